@@ -1,0 +1,45 @@
+"""Split a measured motion into the mechanism's own drift and each input's increment.
+
+Only the names in `__all__` are public. They load on first use, so that `affinedrift --help` is quick.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from ._errors import AffineDriftError, AffineDriftWarning
+from ._version import __version__
+
+if TYPE_CHECKING:
+    from .affine.affine_map import affine_map as affine_map
+    from .affine.authority import authority as authority
+    from .affine.decomposition import decompose as decompose
+    from .affine.derivatives import derivatives as derivatives
+    from .affine.inverse import inverse_dynamics as inverse_dynamics
+    from .affine.projection import project as project
+    from .plant.loading import load as load
+    from .plant.plant import Plant as Plant
+
+_HOMES = {
+    "Plant": "plant.plant",
+    "affine_map": "affine.affine_map",
+    "authority": "affine.authority",
+    "decompose": "affine.decomposition",
+    "derivatives": "affine.derivatives",
+    "inverse_dynamics": "affine.inverse",
+    "load": "plant.loading",
+    "project": "affine.projection",
+}
+__all__ = ["AffineDriftError", "AffineDriftWarning", "__version__", *_HOMES]  # noqa: PLE0604
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module 'affinedrift_pin' has no attribute '{name}'")
+        value = globals()[name] = getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)
+        return value

@@ -1,0 +1,109 @@
+"""Array checks and batched linear algebra. A leading axis N counts states."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._errors import AffineDriftError, listed
+
+Array = NDArray[Any]
+
+# States are evaluated this many at a time, which keeps their matrices in the processor's cache.
+CHUNK = 128
+# Squares and cubes of anything larger overflow or lose every digit; no mechanism in SI units gets near it.
+LARGEST_VALUE = 1e30
+
+_SKEW = np.zeros((3, 9))
+_SKEW[[0, 1, 2], [7, 2, 3]] = 1.0
+_SKEW[[0, 1, 2], [5, 6, 1]] = -1.0
+
+
+def numbers(value: ArrayLike, name: str) -> Array:
+    """A finite native float64 copy: Pinocchio reads anything else wrongly, without a word."""
+    if np.ma.is_masked(value):  # type: ignore[no-untyped-call,unused-ignore]
+        raise AffineDriftError(f"{name} has masked entries. Fill or drop them first.")
+    try:
+        if value is None or np.iscomplexobj(value):
+            raise TypeError
+        array = np.array(value, dtype=np.float64, order="C")
+    except (TypeError, ValueError):
+        raise AffineDriftError(f"{name} must be a rectangular array of real numbers.") from None
+    if array.size and not np.abs(array).max() < LARGEST_VALUE:
+        index = tuple(int(i) for i in np.argwhere(~(np.abs(array) < LARGEST_VALUE))[0])
+        raise AffineDriftError(f"{name} holds {array[index]} at index {index}. Give finite SI values.")
+    return array
+
+
+def scalar(value: ArrayLike, name: str) -> float:
+    array = numbers(value, name)
+    if array.size != 1:
+        raise AffineDriftError(f"{name} must be one number, but has shape {array.shape}.")
+    return float(array.item())
+
+
+def rows(value: ArrayLike, name: str, columns: Sequence[str], count: int) -> Array:
+    """`value` as shape (count, len(columns)); a single row stands for every state."""
+    array = numbers(value, name)
+    width = len(columns)
+    if array.shape not in ((width,), (count, width)) and not (array.ndim == 0 and width == 1):
+        raise AffineDriftError(
+            f"{name} has shape {array.shape}; expected ({width},) or ({count}, {width}), "
+            f"in the order: {listed(columns)}."
+        )
+    return array if array.ndim == 2 else np.tile(array, (count, 1))
+
+
+def increasing_times(value: ArrayLike, name: str) -> Array:
+    times = numbers(value, name)
+    if times.ndim != 1 or not times.size:
+        raise AffineDriftError(f"{name} has shape {times.shape}; expected a list of times in seconds.")
+    backwards = np.flatnonzero(np.diff(times) <= 0)
+    if backwards.size:
+        at = backwards[0] + 1
+        raise AffineDriftError(f"{name} must increase, but entry {at} is {times[at]} after {times[at - 1]}.")
+    return times
+
+
+def frozen(array: Array) -> Array:
+    """Make an array that the caller owns read-only."""
+    array.flags.writeable = False
+    return array
+
+
+def chunks(count: int, size: int = CHUNK) -> Iterator[slice]:
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def skew(vector: Array) -> Array:
+    """(..., 3) to (..., 3, 3), such that skew(a) b = a × b."""
+    matrix: Array = vector @ _SKEW
+    return matrix.reshape(*vector.shape, 3)
+
+
+def apply(matrix: Array, vector: Array) -> Array:
+    """(..., m, n) times (..., n)."""
+    product: Array = matrix @ vector[..., None]
+    return product[..., 0]
+
+
+def cross(first: Array, second: Array) -> Array:
+    """The cross product, several times quicker than NumPy's on a few states."""
+    return apply(skew(first), second)
+
+
+def dot(first: Array, second: Array) -> Array:
+    product: Array = np.vecdot(first, second)
+    return product
+
+
+def norm(vector: Array) -> Array:
+    length: Array = np.sqrt(np.vecdot(vector, vector))
+    return length
+
+
+def unit(vector: Array) -> Array:
+    """The direction of each vector; zero where it has none."""
+    direction: Array = vector / np.maximum(norm(vector), 1e-300)[..., None]
+    return direction

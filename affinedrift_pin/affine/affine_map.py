@@ -1,0 +1,99 @@
+"""The plant as an affine map at a state: a = drift + H u, and x' = f(x) + G(x) u."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import Array, chunks
+from .._result import Result, long_table
+from ..plant.plant import Plant, Terms
+from .allocation import InputSpace
+from .solve import Inspection, Response, summed_rows
+from .states import ByName, States, checked_states
+from .status import ConstraintStatus, constraint_status
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AffineMap(Result):
+    """The state x is (q, v), followed by any activations."""
+
+    drift: Array  # (..., nv)
+    W: Array  # (..., nv, nv): acceleration per unit of generalised load
+    H: Array  # (..., nv, nu): acceleration per unit of input
+    M: Array  # (..., nv, nv)
+    B: Array  # (..., nv, nu)
+    Jc: Array  # (..., m, nv): loop rows, then prescribed rows
+    gamma: Array  # (..., m)
+    #: The rank of Jc; zero for an open chain.
+    rank: Array
+    #: The rank of H: in how many independent ways the inputs act.
+    input_rank: Array
+    f: Array  # (..., nx)
+    G: Array  # (..., nx, nu)
+    constraints: ConstraintStatus
+    _plant: Plant
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """Per state, the drift and each input's column of H."""
+        values = np.concatenate([self.drift[..., None, :], self.H.mT], axis=-2)
+        values = values.reshape(-1, *values.shape[-2:])
+        labels = ("source", ("drift", *self._plant.inputs))
+        return long_table(("state", np.arange(len(values))), labels, values, self._plant.coordinates)
+
+
+def affine_map(
+    plant: Plant,
+    q: ArrayLike,
+    v: ArrayLike,
+    prescribed: ArrayLike | ByName | None = None,
+    *,
+    activation: ArrayLike | ByName | None = None,
+) -> AffineMap:
+    """The drift, W and H at one state, or at N states as rows. Arguments are as in `decompose`."""
+    states = checked_states(plant, q, v, None, prescribed, activation)
+    inspection = Inspection(plant)
+    pieces = [_chunk(plant, states[part], inspection, part.start) for part in chunks(len(states))]
+    inspection.report()
+    drift, mobility, gain, mass, loads, jacobian, gamma, input_rank = map(np.concatenate, zip(*pieces, strict=True))
+    rates = plant._tree.coordinates.position_rates(states.q, states.v, drift)[0]
+    f = np.concatenate([rates, drift, -states.activation / plant._time_constants], axis=1)
+    excitation = np.eye(len(plant.inputs))[plant._lagged] / plant._time_constants[:, None]
+    unmoved = np.zeros((len(states), rates.shape[1], len(plant.inputs)))
+    g = np.concatenate([unmoved, gain, np.broadcast_to(excitation, (len(states), *excitation.shape))], axis=1)
+    status = constraint_status(plant, states)
+    first = map(states.shaped, (drift, mobility, gain, mass, loads, jacobian, gamma))
+    return AffineMap(*first, status.rank, *map(states.shaped, (input_rank, f, g)), status, plant)  # type: ignore[call-arg,arg-type]
+
+
+def acting_unit_loads(plant: Plant, terms: Terms) -> Array:
+    """B', as (N, nu, nv). An excitation's row is zero."""
+    acting = plant._acting(np.ones((len(terms.drift_loads), len(plant.inputs))))
+    return np.asarray(terms.unit_loads * acting[:, :, None])
+
+
+def _chunk(plant: Plant, states: States, inspection: Inspection, first: int) -> tuple[Array, ...]:
+    terms = plant._terms(states.q, states.v, states.activation)
+    response = Response(plant, terms)
+    load, right_side = summed_rows(plant, terms, states.u, states.prescribed)
+    inspection.state(terms, first)
+    inspection.solved(states, response, right_side, first)
+    nv, scale = len(plant.coordinates), plant._constraints.scale
+    mobility = response.solve(np.eye(nv)[None])[0]
+    mobility = (mobility + mobility.mT) / 2
+    loads = acting_unit_loads(plant, terms)
+    rows = terms.rows or plant._constraints.rows(terms.state)
+    return (
+        response.solve(load, right_side)[0][:, 0],
+        mobility,
+        mobility @ loads.mT,
+        plant._tree.mass_matrices(states.q),
+        loads.mT,
+        rows.jacobian / scale[:, None],
+        rows.gamma / scale,
+        InputSpace.of(plant, terms, loads, np.arange(len(plant.inputs))).rank,
+    )

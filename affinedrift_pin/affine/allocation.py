@@ -1,0 +1,106 @@
+"""Choosing inputs that produce a wanted effect, where many do or none does."""
+
+from typing import Literal, get_args
+
+import numpy as np
+from scipy.optimize import lsq_linear
+
+from .._arrays import Array, apply, norm
+from .._errors import AffineDriftError, unknown_name
+from ..plant.constraint_set import RANK_TOLERANCE
+from ..plant.plant import Plant, Terms
+
+Allocation = Literal["min-norm", "strength", "bounded"]
+ALLOCATIONS: tuple[Allocation, ...] = get_args(Allocation)
+_NO_EFFECT = 1e-7
+
+
+def checked_allocation(plant: Plant, allocation: Allocation | None) -> Allocation:
+    """The default is the minimum norm, except with muscles, which cannot push."""
+    if allocation is None:
+        return "bounded" if plant._spec.muscle else "min-norm"
+    if allocation not in ALLOCATIONS:
+        raise unknown_name("allocation", allocation, ALLOCATIONS)
+    return allocation
+
+
+def strengths(plant: Plant, allocation: Allocation, free: Array) -> Array:
+    """The size by which each free input is divided before the norm is taken."""
+    strongest = np.abs(plant.bounds[free]).max(axis=1)
+    stated = np.isfinite(strongest)
+    if allocation == "strength" and not stated.all():
+        name = plant.inputs[free[np.argmin(stated)]]
+        raise AffineDriftError(f"The strength allocation needs finite bounds, and '{name}' has none. Add them.")
+    if allocation == "min-norm" or not stated.all() or not strongest.any():
+        return np.ones(len(free))
+    return np.asarray(np.maximum(strongest, 1e-6 * strongest.max()))
+
+
+def free_motion_projector(plant: Plant, terms: Terms) -> Array:
+    """(N or 1, nv, nv): removes from a unit-free load whatever the constraints take up."""
+    identity = np.eye(len(plant.coordinates))[None]
+    if terms.rows is None:
+        return identity
+    _, values, right = np.linalg.svd(terms.rows.jacobian * plant._tree.step, full_matrices=False)
+    kept = (values > RANK_TOLERANCE) & (np.arange(values.shape[1]) < plant._constraints.rank)
+    return np.asarray(identity - right.mT @ (right * kept[:, :, None]))
+
+
+class InputSpace:
+    """The effects (N, k, n) of n inputs. `sizes` (N or 1, n) are those that a working input would have."""
+
+    def __init__(self, effects: Array, sizes: Array) -> None:
+        self.effects, self._sizes = effects, sizes
+        count = effects.shape[2]
+        left, values, right = np.linalg.svd(effects / sizes[:, None], full_matrices=count > effects.shape[1])
+        kept = values > _NO_EFFECT
+        self.rank: Array = kept.sum(axis=1)
+        self._inverse = right[:, : values.shape[1]].mT @ (left * (kept / np.where(kept, values, 1))[:, None]).mT
+        self._in_kernel = np.arange(count) >= self.rank[:, None]
+        self._kernel = right.mT * self._in_kernel[:, None] / sizes[:, :, None]
+
+    @classmethod
+    def of(cls, plant: Plant, terms: Terms, unit_loads: Array, free: Array) -> "InputSpace":
+        """The free inputs' effect on the motion that the constraints leave, from loads (N or 1, nu, nv)."""
+        loads = unit_loads[:, free] * plant._tree.step
+        typical = np.array([plant._channels[k].typical_moment or np.nan for k in free])
+        sizes = np.where(np.isnan(typical), np.maximum(norm(loads), 1e-12), typical)
+        return cls(free_motion_projector(plant, terms) @ loads.mT, sizes)
+
+    def null_space(self) -> Array:
+        """(N, n, largest nullity): orthonormal columns, then zero columns where the nullity is smaller."""
+        width = int(self._in_kernel.sum(axis=1).max(initial=0))
+        basis = np.linalg.qr(self._kernel[:, :, ::-1][:, :, :width])[0]
+        return np.asarray(basis * self._in_kernel[:, None, ::-1][:, :, :width])
+
+    def least(self, wanted: Array, strength: Array, bounds: Array | None = None) -> Array:
+        """(N, n): of the inputs that come closest to `wanted` (N, k), those with the least |u / strength|."""
+        u = apply(self._inverse, wanted) / self._sizes
+        if self._in_kernel.any():
+            kernel = self._kernel / strength[:, None]
+            kernel = kernel / np.maximum(norm(kernel.mT), 1e-300)[:, None]
+            gram = kernel.mT @ kernel + np.eye(len(strength)) * ~self._in_kernel[:, None]
+            u = u - strength * apply(kernel, np.linalg.solve(gram, kernel.mT @ (u / strength)[..., None])[..., 0])
+        if bounds is not None:
+            effects = np.broadcast_to(self.effects, (len(u), *self.effects.shape[1:]))
+            for state in np.flatnonzero(((u < bounds[:, 0]) | (u > bounds[:, 1])).any(axis=1)):
+                scaled = _least_within(effects[state] * strength, wanted[state], bounds / strength[:, None])
+                u[state] = np.clip(strength * scaled, *bounds.T)
+        return np.asarray(u)
+
+
+def _least_within(effects: Array, wanted: Array, bounds: Array) -> Array:
+    """A heavily weighted fit finds which bounds are met; the other inputs are then solved exactly."""
+    u = bounds[:, 0].copy()
+    loose = bounds[:, 0] < bounds[:, 1]
+    if not loose.any():
+        return u
+    weight = 1e5 / max(float(np.abs(effects).max()), 1e-300)
+    matrix = np.vstack([weight * effects[:, loose], np.eye(loose.sum())])
+    target = np.r_[weight * (wanted - effects[:, ~loose] @ u[~loose]), np.zeros(loose.sum())]
+    fit = lsq_linear(matrix, target, tuple(bounds[loose].T), method="bvls", tol=1e-14, max_iter=20 * len(u))
+    u[loose] = fit.x
+    loose[loose] = fit.active_mask == 0
+    exact = u.copy()
+    exact[loose] = np.linalg.lstsq(effects[:, loose], wanted - effects[:, ~loose] @ u[~loose], rcond=1e-9)[0]
+    return exact if ((exact >= bounds[:, 0] - 1e-9) & (exact <= bounds[:, 1] + 1e-9)).all() else u

@@ -1,0 +1,179 @@
+"""What the controls could do at a state, within their bounds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import Array, apply, norm, rows
+from .._errors import AffineDriftError, listed, warn
+from .._result import Result, data_frame, named_columns
+from ..plant.plant import Plant
+from . import zonotope
+from .allocation import Allocation, InputSpace, checked_allocation, strengths
+from .decomposition import MOTION_COLUMNS, decompose_states
+from .states import ByName, States, checked_states, named_rows
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+EPSILON = 1e-9  # in the unit of the chosen space
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class InputChoice(Result):
+    u: Array  # (..., nu)
+    #: (..., k): the part of the wanted increment that these inputs do not give.
+    residual: Array
+    #: (..., nu, nullity): changes of u that leave the increment as it is.
+    kernel: Array
+    _inputs: tuple[str, ...]
+    _columns: tuple[str, ...]
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        return data_frame(named_columns(self.u, self._inputs) | named_columns(self.residual, self._columns, "_residual"))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Authority(Result):
+    """In one space P of k ≤ 3 accelerations that share a unit, named by `columns`."""
+
+    columns: tuple[str, ...]
+    #: ‖P drift‖ / (max ‖P H u‖ over allowed controls + ε).
+    dcr: Array
+    #: ‖P drift‖ / (‖P H u‖ + ε), with the applied controls.
+    realized_ratio: Array
+    #: max ‖P H u‖ over allowed controls.
+    largest_increment: Array
+    #: (..., k, nu): the coupling matrix P H. A disturbance's column is zero.
+    coupling: Array
+    #: (..., k, 2): the least and greatest increment about the reference, along each column.
+    increments: Array
+    #: (..., k, 2): the least and greatest total acceleration along each column.
+    totals: Array
+    #: Whether every control may be zero.
+    zero_feasible: bool
+    _plant: Plant
+    _reference: Array  # (N, nu)
+    _single: bool
+
+    def vertices(self, state: int = 0) -> Array:
+        """(V, k): the corners of one state's attainable set of increments about the reference."""
+        gain = self.coupling.reshape(-1, *self.coupling.shape[-2:])[state]
+        centre, generators, unbounded = _box_image(self._plant, gain[None])
+        if unbounded.any():
+            raise AffineDriftError("The attainable set is unbounded. Give every control finite bounds.")
+        return zonotope.vertices(centre[0] - gain @ self._reference[state], generators[0])
+
+    def inputs_for(self, increment: ArrayLike, *, allocation: Allocation = "bounded") -> InputChoice:
+        """The controls nearest to the reference that give this increment about it, or come closest."""
+        plant, free = self._plant, np.flatnonzero(self._plant._is_control)
+        gain = self.coupling.reshape(len(self._reference), len(self.columns), -1)[:, :, free]
+        wanted = rows(increment, "increment", self.columns, len(gain))
+        strength = strengths(plant, checked_allocation(plant, allocation), free)
+        u, residual, kernels = self._reference.copy(), np.empty_like(wanted), []
+        for state, effects in enumerate(gain):
+            space = InputSpace(effects[None], np.full((1, len(free)), np.abs(effects).max(initial=1e-300)))
+            room = plant.bounds[free] - u[state, free, None] if allocation == "bounded" else None
+            change = space.least(wanted[state, None], strength, room)[0]
+            u[state, free] += change
+            residual[state] = wanted[state] - effects @ change
+            kernels.append(space.null_space()[0])
+        kernel = np.zeros((*u.shape, max(basis.shape[1] for basis in kernels)))
+        for state, basis in enumerate(kernels):
+            kernel[state, free, : basis.shape[1]] = basis
+        u, residual, kernel = (x[0] if self._single else x for x in (u, residual, kernel))
+        return InputChoice(u, residual, kernel, plant.inputs, self.columns)
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        return data_frame({key: np.atleast_1d(getattr(self, key)) for key in ("dcr", "realized_ratio", "largest_increment")})
+
+
+def authority(
+    plant: Plant,
+    q: ArrayLike,
+    v: ArrayLike,
+    u: ArrayLike | ByName | None = None,
+    prescribed: ArrayLike | ByName | None = None,
+    *,
+    frame: str | None = None,
+    part: Literal["linear", "angular"] = "linear",
+    coordinates: Sequence[str] | None = None,
+    reference: ArrayLike | ByName | None = None,
+    activation: ArrayLike | ByName | None = None,
+) -> Authority:
+    """The attainable accelerations, the DCR and the realized ratio, at one state or N.
+
+    The space is the linear or angular acceleration of `frame`, or up to three `coordinates` that share
+    a unit (by default, all of them). Increments are taken about `reference`, a feasible u, or about zero.
+    """
+    states = checked_states(plant, q, v, u, prescribed, activation)
+    about = named_rows(reference, "reference", plant.inputs, len(states)) * plant._is_control
+    outside = ((about < plant.bounds[:, 0]) | (about > plant.bounds[:, 1])).any(axis=0) & plant._is_control
+    if reference is not None and outside.any():
+        raise AffineDriftError(f"The reference is outside the bounds of {listed(np.array(plant.inputs)[outside])}.")
+    return authority_at(plant, states, _Space(plant, frame, part, coordinates), about)
+
+
+class _Space:
+    def __init__(self, plant: Plant, frame: str | None, part: str, coordinates: Sequence[str] | None) -> None:
+        if part not in ("linear", "angular") or (frame is not None and coordinates is not None):
+            raise AffineDriftError('Give frame= with part="linear" or "angular", or give coordinates=.')
+        self.frame = frame
+        if frame is not None:
+            self.indices = [0, 1, 2] if part == "linear" else [3, 4, 5]
+            self.columns = tuple(MOTION_COLUMNS[k] for k in self.indices)
+            return
+        layout = plant._tree.coordinates
+        self.indices = layout.indices([coordinates] if isinstance(coordinates, str) else coordinates or layout.names)
+        self.columns = tuple(layout.names[k] for k in self.indices)
+        if len(self.indices) > 3 or len(set(layout.is_length[self.indices])) > 1:
+            raise AffineDriftError("Choose the space: frame=NAME, or at most three coordinates= that share a unit.")
+
+
+def frame_authority(plant: Plant, states: States, frame: str) -> Authority:
+    """For the frame's linear acceleration, about zero."""
+    return authority_at(plant, states, _Space(plant, frame, "linear", None), 0 * states.u)
+
+
+def authority_at(plant: Plant, states: States, space: _Space, reference: Array) -> Authority:
+    # With every control at one, each control's increment is its column of H.
+    unit_controls = States(states.q, states.v, np.where(plant._is_control, 1.0, states.u), states.prescribed, states.activation)
+    parts = decompose_states(plant, unit_controls, contacts=False)
+    split = parts if space.frame is None else parts.at(space.frame)
+    drift, uncontrolled = split.drift[:, space.indices], split.ztcf[:, space.indices]
+    gain = split._values[:, len(plant._drift_sources) :, space.indices].mT * plant._is_control
+    centre, generators, unbounded = _box_image(plant, gain)
+    largest = np.where(unbounded.any(axis=1), np.inf, zonotope.farthest(centre, generators))
+    if unbounded.any():
+        names = listed(np.array(plant.inputs)[unbounded.any(axis=0)])
+        warn(f"The DCR is 0 wherever a control without bounds acts ({names}). Give effort limits or [bounds].")
+    effective = np.where(_acts(gain)[:, None] & (np.abs(gain) > 1e-12 * norm(gain.mT)[:, None]), gain, 0.0)
+    ends = effective[..., None] * np.where(effective[..., None] != 0, plant.bounds, 0.0)
+    reach = np.sort(ends, axis=-1).sum(axis=2)
+    values = (
+        norm(drift) / (largest + EPSILON),
+        norm(drift) / (norm(apply(gain, states.u)) + EPSILON),
+        largest,
+        gain,
+        reach - apply(gain, reference)[..., None],
+        reach + uncontrolled[..., None],
+    )
+    limits = plant.bounds[plant._is_control]
+    feasible = bool(((limits[:, 0] <= 0) & (limits[:, 1] >= 0)).all())
+    return Authority(space.columns, *map(states.shaped, values), feasible, plant, reference, states.single)  # type: ignore[call-arg,arg-type]
+
+
+def _acts(gain: Array) -> Array:
+    """(N, nu): whether each input's effect is more than rounding."""
+    size = norm(gain.mT)
+    return np.asarray(size > 1e-12 * size.max(axis=1, keepdims=True, initial=1e-3))
+
+
+def _box_image(plant: Plant, gain: Array) -> tuple[Array, Array, Array]:
+    """Centre (N, k) and generators (N, nu, k) of the bounded inputs' image, and which unbounded inputs act."""
+    finite = np.isfinite(plant.bounds).all(axis=1)
+    bounds = np.where(finite[:, None], plant.bounds, 0.0)
+    return gain @ bounds.mean(axis=1), gain.mT * np.diff(bounds) / 2, _acts(gain) & ~finite

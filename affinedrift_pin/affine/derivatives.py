@@ -1,0 +1,98 @@
+"""Derivatives of the acceleration with respect to the state and the inputs.
+
+Differentiating  M a + h - load - Jc' λ = 0  and  Jc a + γ = b  at fixed a and λ gives one more load
+and right side per direction, so the usual solve finishes the job. Pinocchio differentiates M a + h
+analytically; the declared loads and the constraint rows are differenced centrally.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import Array, apply, chunks
+from .._result import Result, long_table
+from ..plant.plant import Plant
+from .affine_map import acting_unit_loads
+from .solve import Response, summed_rows
+from .states import ByName, States, checked_states
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_STEP = 2e-6
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Derivatives(Result):
+    """Each is (..., nv, n). A change of q is measured like a velocity, so `dq` has nv columns.
+
+    With loops, only combinations of columns that stay on the constraints are physical.
+    """
+
+    dq: Array
+    dv: Array
+    du: Array
+    dactivation: Array
+    _plant: Plant
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        plant = self._plant
+        labels = [*plant.coordinates, *(f"{name}_vel" for name in plant.coordinates)]
+        labels += [*(f"{name}_input" for name in plant.inputs), *(f"{n}_activation" for n in plant.activations)]
+        values = np.concatenate([self.dq, self.dv, self.du, self.dactivation], axis=-1).mT
+        values = values.reshape(-1, *values.shape[-2:])
+        return long_table(("state", np.arange(len(values))), ("with_respect_to", labels), values, plant.coordinates)
+
+
+def derivatives(
+    plant: Plant,
+    q: ArrayLike,
+    v: ArrayLike,
+    u: ArrayLike | ByName | None = None,
+    prescribed: ArrayLike | ByName | None = None,
+    *,
+    activation: ArrayLike | ByName | None = None,
+) -> Derivatives:
+    """The derivatives of the total acceleration at one state or N. Arguments are as in `decompose`."""
+    return derivatives_at(plant, checked_states(plant, q, v, u, prescribed, activation))
+
+
+def derivatives_at(plant: Plant, states: States) -> Derivatives:
+    size = max(1, 512 // (4 * len(plant.coordinates)))
+    pieces = [_chunk(plant, states[part]) for part in chunks(len(states), size)]
+    dq, dv, du, dactivation = (states.shaped(np.concatenate(piece).mT) for piece in zip(*pieces, strict=True))
+    return Derivatives(dq, dv, du, dactivation, plant)
+
+
+def _chunk(plant: Plant, states: States) -> tuple[Array, ...]:
+    terms = plant._terms(states.q, states.v, states.activation)
+    response = Response(plant, terms)
+    a, multipliers = (x[:, 0] for x in response.solve(*summed_rows(plant, terms, states.u, states.prescribed)))
+    nv = len(plant.coordinates)
+    loads = -np.concatenate(plant._tree.inverse_dynamics_slopes(states.q, states.v, a), axis=2).mT
+    right_sides: Array | float = 0.0
+    if plant._elements or plant._constraints.loop_count:
+        slopes = _declared_slopes(plant, states, a, multipliers)
+        loads, right_sides = loads + slopes[..., :nv], -slopes[..., nv:]
+    by_state = response.solve(loads, right_sides)[0]
+    by_input = response.solve(acting_unit_loads(plant, terms))[0]
+    return by_state[:, :nv], by_state[:, nv:], by_input, response.solve(terms.unit_loads[:, plant._lagged])[0]
+
+
+def _declared_slopes(plant: Plant, states: States, a: Array, multipliers: Array) -> Array:
+    """(N, 2 nv, nv + m): the slopes of load + Jc' λ, and of Jc a + γ, along each entry of q and then v."""
+    tree, nv = plant._tree, len(plant.coordinates)
+    sizes = _STEP * np.tile(tree.step, 2)
+    nudges = np.tile(np.vstack([np.diag(sizes), -np.diag(sizes)]), (len(states), 1))
+    owner = np.repeat(np.arange(len(states)), 4 * nv)
+    near = states[owner]
+    terms = plant._terms(tree.coordinates.moved(near.q, nudges[:, :nv]), near.v + nudges[:, nv:], near.activation)
+    values = terms.drift_loads[:, 2:].sum(axis=1) + apply(terms.unit_loads.mT, plant._acting(near.u))
+    if terms.rows is not None:
+        jacobian = terms.rows.jacobian
+        balance = values + apply(jacobian.mT, multipliers[owner])
+        values = np.concatenate([balance, apply(jacobian, a[owner]) + terms.rows.gamma], axis=1)
+    values = values.reshape(len(states), 2, 2 * nv, -1)
+    return np.asarray((values[:, 0] - values[:, 1]) / (2 * sizes[:, None]))

@@ -1,0 +1,107 @@
+"""Inverse dynamics: the inputs that produce a measured acceleration."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import Array, apply, chunks, norm, rows
+from .._result import Result, data_frame, named_columns
+from ..plant.plant import Plant
+from .allocation import Allocation, InputSpace, checked_allocation, free_motion_projector, strengths
+from .solve import Inspection
+from .states import ByName, States, checked_plant, checked_states
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_PARTS = ("inertial", "velocity", "gravity", "passive", "residual")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class InverseDynamics(Result):
+    """inertial + velocity + gravity + passive = B u + Jc' λ + residual, each (..., nv).
+
+    For a muscle driven by excitation, `u` holds the activation.
+    """
+
+    u: Array
+    #: The generalised force that the inputs and constraints cannot supply.
+    residual: Array
+    #: In how many independent ways u could change and give the same motion.
+    nullity: Array
+    #: (..., nu, nullity): an orthonormal basis of those changes.
+    null_space: Array
+    inertial: Array
+    velocity: Array
+    gravity: Array
+    #: What it takes to overcome springs, damping and friction.
+    passive: Array
+    allocation: str
+    #: The inputs whose values, increments and reactions depend on the allocation.
+    allocation_dependent: tuple[str, ...]
+    _plant: Plant
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        columns = named_columns(self.u, self._plant.inputs)
+        for part in _PARTS:
+            columns |= named_columns(getattr(self, part), self._plant.coordinates, f"_{part}")
+        return data_frame(columns | {"nullity": np.atleast_1d(self.nullity)})
+
+
+def inverse_dynamics(
+    plant: Plant,
+    q: ArrayLike,
+    v: ArrayLike,
+    a: ArrayLike,
+    *,
+    allocation: Allocation | None = None,
+    known: ByName | None = None,
+) -> InverseDynamics:
+    """The inputs that give the acceleration `a` at one state, or at N states as rows.
+
+    Where several do, `allocation` chooses: "min-norm" (least Σu², the default), "strength" (least
+    Σ(u / bound)²) or "bounded" (the same within the bounds; the default with muscles). `known` gives
+    inputs that were measured, by name. Disturbances are never solved for, and are zero unless known.
+    """
+    states = checked_states(plant, q, v, known, activation=np.zeros(len(checked_plant(plant).activations)))
+    free = plant._is_control & ~np.isin(plant.inputs, list(known or ()))
+    result = solve_inputs(plant, states, rows(a, "a", plant.coordinates, len(states)), allocation, free)
+    shaped = {name: states.shaped(getattr(result, name)) for name in ("u", "nullity", "null_space", *_PARTS)}
+    return replace(result, **shaped)  # type: ignore[arg-type]
+
+
+def solve_inputs(plant: Plant, states: States, a: Array, allocation: Allocation | None, free: Array) -> InverseDynamics:
+    """Solve for the inputs marked in `free` (nu,), keeping states.u for the others."""
+    allocation = checked_allocation(plant, allocation)
+    unknown = np.flatnonzero(free)
+    strength = strengths(plant, allocation, unknown)
+    bounds = plant.bounds[unknown] if allocation == "bounded" else None
+    u, parts = states.u * ~free, np.empty((len(_PARTS), *a.shape))
+    nullity, kernels = np.zeros(len(a), dtype=int), []
+    step, inspection = plant._tree.step, Inspection(plant)
+    for part in chunks(len(states)):
+        terms = plant._terms(states.q[part], states.v[part])
+        inspection.state(terms, part.start)
+        if terms.rows is not None:
+            allowed = 1e-4 * (1 + norm(a[part] / step) + norm(states.v[part] / step) ** 2)[:, None]
+            departure = apply(terms.rows.jacobian, a[part]) + terms.rows.gamma
+            inspection.residual("acceleration", "m/s² or rad/s²", departure, allowed, part.start)
+        loads = terms.drift_loads
+        inertial = apply(plant._tree.mass_matrices(states.q[part]), a[part])
+        parts[:4, part] = inertial, -loads[:, 1], -loads[:, 0], -loads[:, 2:].sum(axis=1)
+        needed = parts[:4, part].sum(axis=0) - apply(terms.unit_loads.mT, u[part])
+        wanted = apply(free_motion_projector(plant, terms), needed * step)
+        space = InputSpace.of(plant, terms, terms.unit_loads, unknown)
+        u[part, unknown] = space.least(wanted, strength, bounds)
+        parts[4, part] = (wanted - apply(space.effects, u[part, unknown])) / step
+        nullity[part] = len(unknown) - space.rank
+        kernels.append((part, space.null_space()))
+    inspection.report()
+    null_space = np.zeros((len(a), len(plant.inputs), nullity.max()))
+    for part, kernel in kernels:
+        null_space[part, unknown, : kernel.shape[2]] = kernel
+    reach = np.abs(null_space).max(axis=(0, 2), initial=0.0)
+    dependent = tuple(name for name, size in zip(plant.inputs, reach, strict=True) if size > 1e-8)
+    return InverseDynamics(u, parts[4], nullity, null_space, *parts[:4], allocation, dependent, plant)  # type: ignore[call-arg,arg-type]

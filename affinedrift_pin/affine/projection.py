@@ -1,0 +1,68 @@
+"""Putting states back on the constraints."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import Array, apply, chunks, rows
+from .._errors import AffineDriftError
+from .._result import Result, data_frame, named_columns
+from ..plant.constraint_set import RANK_TOLERANCE
+from ..plant.plant import Plant
+from .states import checked_plant
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Projection(Result):
+    q: Array
+    v: Array
+    a: Array
+    #: The largest change to any entry of q, of v and of a, over all the states.
+    correction: tuple[float, float, float]
+    _plant: Plant
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        names = self._plant.coordinates
+        rates = named_columns(self.v, names, "_vel") | named_columns(self.a, names, "_acc")
+        return data_frame(named_columns(self.q, self._plant.positions) | rates)
+
+
+def project(plant: Plant, q: ArrayLike, v: ArrayLike | None = None, a: ArrayLike | None = None) -> Projection:
+    """The nearest positions, velocities and accelerations that satisfy the loops.
+
+    Prescribed joints keep their values. A missing `v` or `a` is taken as zero before it is projected.
+    """
+    positions, single = checked_plant(plant)._tree.coordinates.checked(q)
+    nothing = np.zeros(len(plant.coordinates))
+    velocities = rows(nothing if v is None else v, "v", plant.coordinates, len(positions))
+    accelerations = rows(nothing if a is None else a, "a", plant.coordinates, len(positions))
+    *states, correction = projected(plant._anchored(positions[0]), positions, velocities, accelerations)
+    return Projection(*(x[0] if single else x for x in states), correction, plant)  # type: ignore[call-arg,arg-type]
+
+
+def projected(plant: Plant, q: Array, v: Array, a: Array) -> tuple[Array, Array, Array, tuple[float, float, float]]:
+    constraints = plant._constraints
+    if not constraints.loop_count:
+        return q, v, a, (0.0, 0.0, 0.0)
+    new_q, new_v, new_a = q.copy(), v.copy(), a.copy()
+    is_loop = np.arange(constraints.count) < constraints.loop_count
+    for part in chunks(len(q)):
+        new_q[part], left = constraints.closed(q[part])
+        jacobian = constraints.rows_at(new_q[part]).jacobian
+        new_v[part] += constraints.correction(jacobian, apply(jacobian, v[part]) * is_loop)
+        found = constraints.rows_at(new_q[part], new_v[part])
+        for state in np.flatnonzero(left > RANK_TOLERANCE)[:1]:
+            row = int(np.argmax(np.abs(found.residual[state])))
+            raise AffineDriftError(
+                f"The loop '{constraints.name_of_row(row)}' cannot close near state {part.start + state}: a gap "
+                f"of {abs(found.residual[state, row]) / constraints.scale[row]:.3g} (m or rad) is left. Check "
+                "the posture's units and signs, and that the prescribed joints do not contradict the loop."
+            )
+        new_a[part] += constraints.correction(jacobian, (apply(jacobian, a[part]) + found.gamma) * is_loop)
+    sizes = [float(np.abs(new - old).max()) for new, old in ((new_q, q), (new_v, v), (new_a, a))]
+    return new_q, new_v, new_a, (sizes[0], sizes[1], sizes[2])

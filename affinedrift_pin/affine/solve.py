@@ -1,0 +1,169 @@
+"""The one linear solve: from loads and constraint right sides to accelerations and reactions.
+
+    A = Jc M⁻¹ Jc'      λ = A⁺ (b - Jc M⁻¹ load)      a = M⁻¹ (load + Jc' λ)
+
+Sources are rows here, so every product is the transpose of the one in the docs.
+"""
+
+import numpy as np
+
+from .._arrays import Array, apply, norm
+from .._errors import AffineDriftError, warn
+from ..plant.constraint_set import RANK_TOLERANCE
+from ..plant.plant import Plant, Terms
+from .states import States
+
+NEAR_SINGULAR = 1e-3
+
+
+class Response:
+    """How N states answer any load. Rows of Jc, b and λ are in the constraint set's scaling.
+
+    With `steady`, the rank is taken to be the plant's usual one instead of being found at each state.
+    An integrator needs that: its trial states lie off the constraint, and it watches for
+    singularities itself.
+    """
+
+    def __init__(self, plant: Plant, terms: Terms, steady: bool = False) -> None:
+        self.inverse_mass = plant._tree.inverse_mass_matrices(terms.state.q)
+        self._rows = rows = terms.rows
+        #: (N, m, m): the redundant combinations of rows, as columns; None where there are none.
+        self.redundant: Array | None = None
+        #: (N,): the singular value that vanishes at a singularity; None where it is known to be large.
+        self.margin: Array | None = None
+        if rows is None:
+            return
+        constraints = plant._constraints
+        self._row_response = rows.jacobian @ self.inverse_mass
+        delassus = self._row_response @ rows.jacobian.mT
+        full_rank = constraints.rank == constraints.count
+        if full_rank and (steady or _clearly_independent(rows.jacobian * plant._tree.step)):
+            self._compliance_inverse = np.linalg.inv(delassus)
+            return
+        # Rank is read from the geometry alone. A would mix in the masses and square the condition number.
+        left, values = rank_revealed(plant, rows.jacobian)
+        kept = np.arange(constraints.count) < constraints.rank
+        kept = kept & (values > (1e-9 if steady else RANK_TOLERANCE))
+        basis = left * kept[:, None]
+        core = basis.mT @ delassus @ basis + np.eye(constraints.count) * ~kept[:, None]
+        self._compliance_inverse = basis @ np.linalg.inv(core) @ basis.mT
+        self.redundant = left - basis
+        self.margin = values[:, constraints.rank - 1] if constraints.rank else None
+
+    def solve(self, loads: Array, right_sides: Array | float = 0.0) -> tuple[Array, Array]:
+        """Accelerations (N, S, nv) and λ (N, S, m), for loads (N, S, nv) and Jc a = right_sides."""
+        if self._rows is None:
+            return loads @ self.inverse_mass, np.zeros((len(self.inverse_mass), loads.shape[1], 0))
+        multipliers = (right_sides - loads @ self._row_response.mT) @ self._compliance_inverse
+        return (loads + multipliers @ self._rows.jacobian) @ self.inverse_mass, multipliers
+
+
+def _clearly_independent(jacobian: Array) -> bool:
+    """Whether every singular value is above NEAR_SINGULAR, for a small part of the cost of finding them."""
+    try:
+        np.linalg.cholesky(jacobian @ jacobian.mT - NEAR_SINGULAR**2 * np.eye(jacobian.shape[1]))
+    except np.linalg.LinAlgError:
+        return False
+    return True
+
+
+def rank_revealed(plant: Plant, jacobian: Array) -> tuple[Array, Array]:
+    """Left singular vectors (N, m, m) and singular values (N, m) of the unit-free Jacobian."""
+    count, nv = jacobian.shape[1:]
+    left, values, _ = np.linalg.svd(jacobian * plant._tree.step, full_matrices=count > nv)
+    return left, np.pad(values, ((0, 0), (0, count - values.shape[1])))
+
+
+def source_rows(plant: Plant, terms: Terms, u: Array, prescribed: Array) -> tuple[Array, Array]:
+    """Every source's load (N, S, nv) and constraint right side (N, S, m), in the order of plant.sources."""
+    count, drift_count, nv = terms.drift_loads.shape
+    constraints = plant._constraints
+    loads = np.empty((count, len(plant.sources), nv))
+    loads[:, :drift_count] = terms.drift_loads
+    np.multiply(terms.unit_loads, plant._acting(u)[:, :, None], out=loads[:, drift_count:])
+    right_sides = np.zeros((count, len(plant.sources), constraints.count))
+    if terms.rows is not None:
+        right_sides[:, plant._source_index["velocity"]] = -terms.rows.gamma
+    if prescribed.size:
+        tail = slice(constraints.loop_count, None)
+        right_sides[:, plant._source_index["prescribed"], tail] = prescribed * constraints.scale[tail]
+    return loads, right_sides
+
+
+def summed_rows(plant: Plant, terms: Terms, u: Array, prescribed: Array) -> tuple[Array, Array]:
+    """The sums of `source_rows` over the sources: (N, 1, nv) and (N, 1, m)."""
+    loads, right_sides = source_rows(plant, terms, u, prescribed)
+    return loads.sum(axis=1, keepdims=True), right_sides.sum(axis=1, keepdims=True)
+
+
+class Inspection:
+    """Looks over the states of one call, chunk by chunk, and speaks once about each kind of trouble."""
+
+    def __init__(self, plant: Plant) -> None:
+        self._plant = plant
+        self._worst: dict[str, tuple[float, str]] = {}
+
+    def _note(self, kind: str, size: float, message: str) -> None:
+        if size > self._worst.get(kind, (0.0, ""))[0]:
+            self._worst[kind] = (size, message)
+
+    def residual(self, level: str, unit: str, scaled: Array, allowed: Array | float, first: int) -> None:
+        """Note the worst loop row of `scaled` (N, m) beyond what is allowed."""
+        constraints = self._plant._constraints
+        excess = np.abs(scaled[:, : constraints.loop_count]) / allowed
+        if excess.size and excess.max() > 1:
+            state, row = np.unravel_index(np.argmax(excess), excess.shape)
+            self._note(
+                level,
+                float(excess.max()),
+                f"State {first + state} is off the constraint '{constraints.name_of_row(int(row))}': its {level} "
+                f"residual is {abs(scaled[state, row]) / constraints.scale[row]:.3g} ({unit}). Results there "
+                "describe a slightly different mechanism. Use project(...) first.",
+            )
+
+    def state(self, terms: Terms, first: int) -> None:
+        if terms.rows is None or not self._plant._constraints.loop_count:
+            return
+        pace = 1 + norm(terms.state.v / self._plant._tree.step)[:, None]
+        self.residual("position", "m or rad", terms.rows.residual, RANK_TOLERANCE, first)
+        drift = apply(terms.rows.jacobian, terms.state.v)
+        self.residual("velocity", "m/s or rad/s", drift, RANK_TOLERANCE * pace, first)
+
+    def solved(self, states: States, response: Response, right_sides: Array, first: int) -> None:
+        """Warn near a singularity, and refuse right sides (N, S, m) that no acceleration satisfies."""
+        if response.redundant is None:
+            return
+        if response.margin is not None and response.margin.min() < NEAR_SINGULAR:
+            state = int(np.argmin(response.margin))
+            self._note(
+                "singular",
+                1 / max(float(response.margin[state]), 1e-300),
+                f"State {first + state} is at or near a singularity of the constraints (margin "
+                f"{response.margin[state]:.2g}), where results are unreliable. If that holds in every state, "
+                "the loop is nearly redundant: write the URDF's angles with more digits.",
+            )
+        wanted = right_sides.sum(axis=1)
+        unmet = apply(response.redundant, apply(response.redundant.mT, wanted))
+        size = norm(wanted) + norm(states.v / self._plant._tree.step) ** 2
+        for state in np.flatnonzero(norm(unmet) > 1e-3 * size + 1e-9)[:1]:
+            involved = np.flatnonzero(np.abs(unmet[state]) > 0.05 * np.abs(unmet[state]).max())
+            names = ", ".join(dict.fromkeys(self._plant._constraints.name_of_row(int(row)) for row in involved))
+            raise AffineDriftError(
+                f"In state {first + state} the constraints contradict each other ({names}): no acceleration "
+                "satisfies them all. Prescribe fewer joints, or give a state and prescribed accelerations "
+                "that agree with the loops and are clear of singularities."
+            )
+
+    def report(self) -> None:
+        for _, message in self._worst.values():
+            warn(message)
+
+
+def solved_sources(plant: Plant, states: States, inspection: Inspection, first: int) -> tuple[Array, Array]:
+    """Accelerations (N, S, nv) and scaled λ (N, S, m) of every source at a chunk of states."""
+    terms = plant._terms(states.q, states.v, states.activation)
+    response = Response(plant, terms)
+    loads, right_sides = source_rows(plant, terms, states.u, states.prescribed)
+    inspection.state(terms, first)
+    inspection.solved(states, response, right_sides, first)
+    return response.solve(loads, right_sides)

@@ -1,0 +1,102 @@
+"""A user's states, checked once and held as rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import Array, numbers, rows
+from .._errors import AffineDriftError, listed, unknown_name, warn
+from ..plant.plant import Plant
+
+ByName = Mapping[str, ArrayLike]
+
+
+@dataclass(frozen=True, eq=False)
+class States:
+    q: Array  # (N, nq)
+    v: Array  # (N, nv)
+    u: Array  # (N, nu)
+    prescribed: Array  # (N, prescribed coordinates): accelerations
+    activation: Array  # (N, activations)
+    single: bool = False
+
+    def __len__(self) -> int:
+        return len(self.q)
+
+    def __getitem__(self, index: slice | Array) -> "States":
+        return States(*(x[index] for x in (self.q, self.v, self.u, self.prescribed, self.activation)))
+
+    def shaped(self, values: Array) -> Array:
+        """Drop the leading axis if the user gave one state."""
+        return values[0] if self.single else values  # type: ignore[no-any-return]
+
+    def at_rest(self, plant: Plant) -> "States":
+        """The ZVCF's states: no velocity, no control, prescribed joints held still."""
+        return replace(self, v=0 * self.v, u=self.u * ~plant._is_control, prescribed=0 * self.prescribed)
+
+
+def checked_plant(plant: object) -> Plant:
+    if not isinstance(plant, Plant):
+        raise AffineDriftError(f"Expected a plant from load(...), but got {type(plant).__name__}.")
+    return plant
+
+
+def named_rows(value: ArrayLike | ByName | None, name: str, columns: tuple[str, ...], count: int) -> Array:
+    """(count, len(columns)) from an array, or from a mapping by name in which what is left out is zero."""
+    if value is not None and not isinstance(value, Mapping):
+        return rows(value, name, columns, count)
+    table = np.zeros((count, len(columns)))
+    for key, column in (value or {}).items():
+        if key not in columns:
+            raise unknown_name(f"entry of {name}", key, columns)
+        array = numbers(column, f"{name}['{key}']")
+        if array.shape not in ((), (count,)):
+            raise AffineDriftError(f"{name}['{key}'] has shape {array.shape}; expected () or ({count},).")
+        table[:, columns.index(key)] = array
+    return table
+
+
+def checked_states(
+    plant: Plant,
+    q: ArrayLike,
+    v: ArrayLike,
+    u: ArrayLike | ByName | None = None,
+    prescribed: ArrayLike | ByName | None = None,
+    activation: ArrayLike | ByName | None = None,
+) -> States:
+    positions, single = checked_plant(plant)._tree.coordinates.checked(q)
+    count = len(positions)
+    if plant.activations and activation is None:
+        raise AffineDriftError(f"This plant's state includes activation=...: {listed(plant.activations)}.")
+    states = States(
+        positions,
+        rows(v, "v", plant.coordinates, count),
+        named_rows(u, "u", plant.inputs, count),
+        prescribed_accelerations(plant, prescribed, count),
+        named_rows(activation, "activation", plant.activations, count),
+        single,
+    )
+    for law in plant._laws:
+        applied = states.u[:, plant._input_indices(law.spec.inputs)]
+        for state in zip(states.q, states.v, applied, strict=True) if u is not None else ():
+            law.affine_form(*state)
+    return states
+
+
+def prescribed_accelerations(plant: Plant, value: ArrayLike | ByName | None, count: int) -> Array:
+    """(count, prescribed), from those alone or from a whole acceleration vector."""
+    indices = plant._constraints.prescribed
+    if value is not None and not isinstance(value, Mapping):
+        given = numbers(value, "prescribed")
+        if given.size and not indices.size:
+            raise AffineDriftError("This plant has no prescribed joints. List them under 'prescribed' to load it.")
+        if given.shape[-1:] == (len(plant.coordinates),):
+            return rows(given, "prescribed", plant.coordinates, count)[:, indices]
+        if plant._tree.coordinates.indices(plant._spec.prescribed) != indices.tolist():
+            warn(
+                f"prescribed is read in the order {listed(plant.prescribed)}, which is not the order of the "
+                "declaration. Pass a dict by name to be sure."
+            )
+    return named_rows(value, "prescribed", plant.prescribed, count)

@@ -1,0 +1,98 @@
+"""Forces and moments by source: loop reactions, and the wrench that a joint carries.
+
+Arrays are (N, sources, 6): force, then moment, in world axes.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .._arrays import Array, apply, cross, skew
+from .._errors import unknown_name
+from ..plant.description import Link
+from ..plant.loads import reacting_wrench
+from ..plant.model_builder import BASE_JOINT
+from ..plant.plant import Plant
+from ..plant.tree import FrameMotion, Kinematics
+from .states import States
+
+
+def moved_wrench(wrench: Array, offset: Array) -> Array:
+    """The same wrench about a point that lies `offset` (N, 3) behind its present one."""
+    moved = wrench.copy()
+    moved[..., 3:] += wrench[..., :3] @ skew(offset).mT
+    return moved
+
+
+def loop_reaction(plant: Plant, name: str, state: Kinematics, multipliers: Array) -> Array:
+    """On the loop's first frame, about its origin, from scaled λ (N, sources, m)."""
+    constraints = plant._constraints
+    span = constraints.spans[name]
+    return np.asarray(multipliers[:, :, span] * constraints.scale[span] @ constraints.loops[name].directions(state))
+
+
+def child_link(plant: Plant, joint: str) -> str:
+    robot = plant._tree.robot
+    if joint == BASE_JOINT and plant._spec.floating_base:
+        return robot.root
+    if joint not in robot.joints:
+        raise unknown_name("joint", joint, plant._robot.joints)
+    return robot.joints[joint].child
+
+
+def joint_wrench(
+    plant: Plant, states: States, accelerations: Array, multipliers: Array, joint: str, about: str
+) -> Array:
+    """What the joint applies to everything beyond it: its rate of momentum less every other load on it."""
+    tree = plant._tree
+    first = child_link(plant, joint)
+    beyond = [tree.robot.links[name] for name in (first, *(item.child for item in tree.robot.walk(first)))]
+    massive = [link for link in beyond if link.mass or link.inertia.any()]
+    needed = tuple(dict.fromkeys([about, *plant._frames, *(link.name for link in massive)]))
+    state = tree.kinematics(states.q, states.v, needed)
+    point = state.frames[about].position
+    wrench = np.zeros((*accelerations.shape[:2], 6))
+    for link in massive:
+        frame = state.frames[link.name]
+        lever = frame.rotation @ link.com
+        wrench += moved_wrench(_body_balance(plant, link, frame, accelerations), frame.position + lever - point)
+    inside = {tree.frame_id(link.name) for link in beyond}
+    for name, column, applied in _applied_wrenches(plant, states, state, multipliers):
+        if tree.frame_id(name) in inside:
+            wrench[:, column] -= moved_wrench(applied, state.frames[name].position - point)
+    return wrench
+
+
+def _body_balance(plant: Plant, link: Link, frame: FrameMotion, accelerations: Array) -> Array:
+    """The link's rate of momentum less its weight, about its centre of mass."""
+    lever, spin = frame.rotation @ link.com, frame.velocity[:, 3:]
+    inertia = frame.rotation @ link.inertia @ frame.rotation.mT
+    velocity = plant._source_index["velocity"]
+    motion = accelerations @ frame.jacobian.mT
+    motion[:, velocity] += frame.bias
+    balance = np.concatenate([link.mass * (motion[..., :3] + motion[..., 3:] @ skew(lever)), motion[..., 3:] @ inertia], -1)
+    balance[:, velocity, :3] += link.mass * cross(spin, cross(spin, lever))
+    balance[:, velocity, 3:] += cross(spin, apply(inertia, spin))
+    balance[:, plant._source_index["gravity"], :3] -= link.mass * plant.gravity
+    return balance
+
+
+def _applied_wrenches(
+    plant: Plant, states: States, state: Kinematics, multipliers: Array
+) -> Iterator[tuple[str, slice, Array]]:
+    """Each wrench that lands on a frame, with the sources that it belongs to."""
+    for name, loop in plant._constraints.loops.items():
+        first, second = loop.frames
+        reaction = loop_reaction(plant, name, state, multipliers)
+        offset = state.frames[first].position - state.frames[second].position
+        yield first, slice(None), reaction
+        yield second, slice(None), reacting_wrench(reaction, offset[:, None])
+    for load in plant._element_loads(state):
+        source, size = load.source, np.ones(len(states))
+        if source in plant.activations:
+            source, size = "activation", states.activation[:, plant.activations.index(source)]
+        elif source in plant.inputs:
+            size = states.u[:, plant.inputs.index(source)]
+        column = plant._source_index[source]
+        for frame, wrench in load.wrenches:
+            yield frame, slice(column, column + 1), (size[:, None] * wrench)[:, None]

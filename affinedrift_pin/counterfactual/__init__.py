@@ -1,0 +1,1 @@
+"""What happens over time: simulation, ZTCF, sweeps, origins, sensitivity, uncertainty."""

@@ -1,0 +1,1 @@
+"""The only folder that knows golf: golfer and club, marker sets, events, swing measures."""

@@ -1,0 +1,1 @@
+"""Measurements in: tables, markers, smoothing, marker fitting."""

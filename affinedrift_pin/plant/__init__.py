@@ -1,0 +1,1 @@
+"""The declared model: URDF checks, plant file, inputs, passive loads, constraints."""

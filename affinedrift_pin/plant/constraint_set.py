@@ -1,0 +1,139 @@
+"""All of a plant's constraint rows: loops, users' constraints, then one row per prescribed coordinate."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._arrays import Array, apply, norm
+from .._errors import AffineDriftError, listed, located, unknown_name
+from .constraints import Constraint, Loop, Rows, UserConstraint
+from .spec import PlantSpec
+from .tree import Kinematics, Tree
+
+# Singular values of the scaled Jacobian below this count as redundant rows. It is loose enough that a
+# planar loop whose URDF writes π/2 as 1.5708 does not lock.
+RANK_TOLERANCE = 2e-5
+_SETTLED = 2e-13
+
+
+class ConstraintSet:
+    """Rows come scaled to pure numbers, so that rank and residuals do not depend on units."""
+
+    def __init__(self, tree: Tree, spec: PlantSpec) -> None:
+        self._tree = tree
+        self.loops: dict[str, Loop] = {}
+        for loop in spec.loop:
+            with located(f"loop '{loop.name}'"):
+                self.loops[loop.name] = Loop(loop, tree)
+        self._members: list[Constraint] = [*self.loops.values()]
+        self._members += [UserConstraint(item, tree) for item in spec.constraint]
+        names = [item.name for item in spec.loop] + [item.name for item in spec.constraint]
+        if len(set(names)) < len(names):
+            raise AffineDriftError(f"two constraints share a name ({listed(names)}). Rename one.")
+        with located("'prescribed'"):
+            self.prescribed = _prescribed_indices(tree, spec.prescribed)
+        self.frames = tuple(dict.fromkeys(frame for member in self._members for frame in member.frames))
+        self.scale = np.concatenate([*(m.scale for m in self._members), 1 / tree.step[self.prescribed]])
+        self.count = len(self.scale)
+        self.loop_count = self.count - len(self.prescribed)
+        ends = np.cumsum([0, *(len(member.scale) for member in self._members)])
+        self.spans = {name: slice(int(ends[k]), int(ends[k + 1])) for k, name in enumerate(names)}
+        self._prescribed_rows = np.eye(tree.coordinates.nv)[self.prescribed]
+        #: The rank away from singularities. Rows beyond it are redundant.
+        self.rank = self.count
+        if self._members:
+            self.rank = int((self.singular_values(self.assembled(8)) > 10 * RANK_TOLERANCE).sum(axis=1).max())
+
+    def loop(self, name: str) -> Loop:
+        if name not in self.loops:
+            raise unknown_name("loop", name, self.loops)
+        return self.loops[name]
+
+    def rows(self, state: Kinematics) -> Rows:
+        count, nv = state.v.shape
+        jacobian = np.empty((count, self.count, nv))
+        gamma, residual = np.zeros((2, count, self.count))
+        for member in self._members:
+            rows, span = member.rows(state), self.spans[member.name]
+            jacobian[:, span], gamma[:, span], residual[:, span] = rows.jacobian, rows.gamma, rows.residual
+        jacobian[:, self.loop_count :] = self._prescribed_rows
+        jacobian *= self.scale[:, None]
+        return Rows(jacobian, gamma * self.scale, residual * self.scale)
+
+    def rows_at(self, q: Array, v: Array | None = None) -> Rows:
+        v = np.zeros((len(q), self._tree.coordinates.nv)) if v is None else v
+        return self.rows(self._tree.kinematics(q, v, self.frames))
+
+    def singular_values(self, q: Array) -> Array:
+        return np.asarray(np.linalg.svd(self.rows_at(q).jacobian * self._tree.step, compute_uv=False))
+
+    def correction(self, jacobian: Array, error: Array, damping: Array | float = 0.0) -> Array:
+        """(N, nv): the least change, in typical steps, for which jacobian @ change = -error."""
+        left, values, right = np.linalg.svd(jacobian * self._tree.step, full_matrices=False)
+        # Off the constraint, a redundant row looks as independent as the state is far from it.
+        kept = (values > RANK_TOLERANCE) & (np.arange(values.shape[1]) < self.rank)
+        gains = kept * values / np.maximum(values**2 + damping**2, RANK_TOLERANCE**2)
+        return np.asarray(-apply(right.mT, gains * apply(left.mT, error)) * self._tree.step)
+
+    def closed(self, q: Array, rows: slice = slice(None)) -> tuple[Array, Array]:
+        """The nearest postures that satisfy `rows`, and the largest scaled residual left in each."""
+        q = q.copy()
+        left = np.zeros(len(q))
+        active = np.arange(len(q))
+        for _ in range(80):
+            found = self.rows_at(q[active])
+            residual = found.residual[:, rows]
+            left[active] = np.abs(residual).max(axis=1)
+            # Damping in proportion to the residual keeps far starts stable and the last steps quadratic.
+            step = self.correction(found.jacobian[:, rows], residual, 0.7 * norm(residual)[:, None])
+            moving = np.abs(step / self._tree.step).max(axis=1) > _SETTLED
+            if not moving.any():
+                break
+            active = active[moving]
+            q[active] = self._tree.coordinates.moved(q[active], step[moving])
+        return q, left
+
+    def assembled(self, count: int, seed: int = 0) -> Array:
+        """Up to `count` random postures with every loop closed. Refuses loops that never close."""
+        generator = np.random.default_rng(seed)
+        coordinates = self._tree.coordinates
+        # Prescribed joints are free to move here: where they stand is the motion's business.
+        rows = slice(self.loop_count)
+        for attempts, reach in ((count, 1), (4 * count + 40, 1), (40, 100)):
+            starts = coordinates.random(generator, attempts, reach * self._tree.length)
+            if attempts > count:
+                starts[0] = coordinates.neutral()
+            q, left = self.closed(starts, rows)
+            for tolerance in (1e-9, RANK_TOLERANCE):
+                if (left < tolerance).any():
+                    return np.asarray(q[left < tolerance][:count])
+        raise self._why_open(coordinates.random(generator, 40, self._tree.length))
+
+    def _why_open(self, starts: Array) -> AffineDriftError:
+        for name, span in self.spans.items():
+            q, left = self.closed(starts, span)
+            if left.min() >= RANK_TOLERANCE:
+                gap = (np.abs(self.rows_at(q).residual) / self.scale)[:, span].max(axis=1).min()
+                return AffineDriftError(
+                    f"the loop '{name}' cannot close: the best posture found leaves a gap of {gap:.3g} "
+                    "(m or rad). Check the link lengths, and that its two frames can coincide in every "
+                    "row; a hinge needs kind = \"point\" or fewer rows."
+                )
+        return AffineDriftError(
+            f"the constraints {listed(self.spans)} contradict each other: each can hold alone, but no "
+            "posture was found where all do. Remove or correct one."
+        )
+
+    def name_of_row(self, row: int) -> str:
+        for name, span in self.spans.items():
+            if span.start <= row < span.stop:
+                return name
+        return self._tree.coordinates.names[self.prescribed[row - self.loop_count]]
+
+
+def _prescribed_indices(tree: Tree, names: Sequence[str]) -> Array:
+    indices = sorted(set(tree.coordinates.indices(names)))
+    for _, start in tree.coordinates.floating:
+        if 0 < sum(start <= index < start + 6 for index in indices) < 6:
+            raise AffineDriftError("a floating joint is prescribed as a whole. Give the joint's name.")
+    return np.array(indices, dtype=int)

@@ -1,0 +1,80 @@
+"""Reading TOML declarations into checked models, with refusals that name the key."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from .._errors import AffineDriftError, listed, located, suggestion
+from .._files import read_text
+
+
+class Declared(BaseModel):
+    """A table in which an unknown key is an error, because it is most likely a misspelt one."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+Model = TypeVar("Model", bound=Declared)
+
+
+def read_toml(path: Path, version: int) -> dict[str, Any]:
+    """The file's table, once its `format` is known to be readable."""
+    text = read_text(path, most_megabytes=5)
+    with located(path):
+        try:
+            table = tomllib.loads(text)
+        except tomllib.TOMLDecodeError as error:
+            raise AffineDriftError(
+                f"this is not valid TOML: {error}. Quote text with ' (Windows paths too) and write numbers "
+                "with a decimal point."
+            ) from None
+        check_format(table.pop("format", version), version)
+    return table
+
+
+def check_format(found: object, version: int) -> None:
+    if found != version:
+        newer = isinstance(found, int) and found > version
+        fix = "Upgrade affinedrift_pin to read it." if newer else f"Write format = {version}."
+        raise AffineDriftError(f"the format is {found!r}, and this release reads format {version}. {fix}")
+
+
+def parse(model: type[Model], table: Mapping[str, Any]) -> Model:
+    try:
+        return model.model_validate(_plain(table))
+    except ValidationError as error:
+        # A misspelt key also makes the right one missing; the misspelling is the cause.
+        first = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
+    place = ", ".join(f"entry {part + 1}" if isinstance(part, int) else f"'{part}'" for part in first["loc"])
+    if first["type"] == "extra_forbidden":
+        valid = _keys_beside(model, first["loc"])
+        close = suggestion(str(first["loc"][-1]), valid)
+        raise AffineDriftError(f"{place}: this key is unknown.{close} The keys here are: {listed(valid)}.")
+    if first["type"] == "missing":
+        raise AffineDriftError(f"{place}: this is missing. Add it.")
+    if first["type"] == "value_error":
+        raise AffineDriftError(f"{place}: {first['msg'].removeprefix('Value error, ')}")
+    raise AffineDriftError(f"{place}: {first['msg'].replace('Input', 'the value')}; got {first['input']!r}.")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return str(value) if isinstance(value, Path) else value
+
+
+def _keys_beside(model: type[Declared], location: tuple[int | str, ...]) -> list[str]:
+    for part in location[:-1]:
+        if isinstance(part, str) and part in model.model_fields:
+            annotation = model.model_fields[part].annotation
+            kinds = (annotation, *get_args(annotation))
+            model = next((k for k in kinds if isinstance(k, type) and issubclass(k, Declared)), model)
+    return list(model.model_fields)

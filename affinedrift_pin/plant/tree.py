@@ -1,0 +1,238 @@
+"""Rigid-body terms of the open tree, from Pinocchio, gathered for N states at a time."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pinocchio as pin
+
+from .._arrays import Array, apply, skew
+from .._errors import AffineDriftError, located, unknown_name
+from .coordinates import Coordinates
+from .description import Robot
+from .model_builder import build_model
+from .spec import PlantSpec
+
+_WORLD_AXES = pin.LOCAL_WORLD_ALIGNED
+# Beyond this ratio of a joint's usual inertia to what it has left, fewer than five digits of M⁻¹ are right.
+_MOST_INERTIA_RATIO = 1e11
+
+
+class SingularMassError(AffineDriftError):
+    """Some motion moves no mass at this posture."""
+
+
+@dataclass(slots=True, eq=False)
+class FrameMotion:
+    """A frame's origin in world axes. Six-vectors are linear, then angular.
+
+    Its classical acceleration is `jacobian @ a + bias`.
+    """
+
+    rotation: Array  # (N, 3, 3)
+    position: Array  # (N, 3)
+    jacobian: Array  # (N, 6, nv)
+    velocity: Array  # (N, 6)
+    bias: Array  # (N, 6)
+
+    def relative_to(self, other: "FrameMotion") -> "FrameMotion":
+        """This frame's motion as an observer riding on `other` sees it, still in world axes."""
+        offset = self.position - other.position
+        lever, spin = skew(offset), skew(other.velocity[:, 3:])
+        jacobian = self.jacobian - other.jacobian
+        jacobian[:, :3] += lever @ other.jacobian[:, 3:]
+        velocity = self.velocity - other.velocity
+        carried = apply(spin, offset)
+        velocity[:, :3] -= carried
+        bias = self.bias - other.bias
+        bias[:, :3] += apply(lever, other.bias[:, 3:]) - apply(spin, carried + 2 * velocity[:, :3])
+        bias[:, 3:] -= apply(spin, velocity[:, 3:])
+        return FrameMotion(other.rotation.mT @ self.rotation, offset, jacobian, velocity, bias)
+
+
+@dataclass(slots=True, eq=False)
+class Kinematics:
+    q: Array
+    v: Array
+    frames: Mapping[str, FrameMotion]
+
+
+def rotation_vectors(rotations: Array) -> Array:
+    """(N, 3, 3) to (N, 3): axis times angle."""
+    return np.array([pin.log3(rotation) for rotation in rotations])
+
+
+class Tree:
+    """Owns the model and its one workspace. Every result is copied out of that workspace."""
+
+    def __init__(self, robot: Robot, spec: PlantSpec) -> None:
+        self.robot = robot
+        self.built = build_model(robot, spec)
+        self.model = self.built.model
+        self.coordinates = Coordinates(self.built)
+        armature = np.zeros(self.model.nv)
+        for name, inertia in spec.armature.items():
+            with located("'armature'"):
+                armature[self.model_column(name)] = inertia
+        self.model.armature = armature
+        #: A length (m) typical of the mechanism, which makes tolerances independent of its size.
+        self.length = self._typical_length()
+        #: (nv,): the size of a typical step in each coordinate.
+        self.step = np.where(self.coordinates.is_length, self.length, 1.0)
+        self.data = self.model.createData()
+        self._usual_inertia = self._checked_inertia()
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The workspace grows with the cube of the joint count and holds nothing worth sending.
+        return {key: value for key, value in vars(self).items() if key != "data"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.data = self.model.createData()
+
+    def frame_id(self, name: str) -> int:
+        """A link's frame. A joint's name stands for its child link."""
+        if not isinstance(name, str) or name not in self.built.frame_ids:
+            raise unknown_name("frame", name, self.built.frame_ids)
+        return self.built.frame_ids[name]
+
+    def carrier(self, frame: str) -> int:
+        """The Pinocchio joint that a frame moves with; 0 for the world."""
+        return int(self.model.frames[self.frame_id(frame)].parentJoint)
+
+    def model_column(self, joint: str) -> int:
+        """Where a joint with one coordinate, mimic or not, stands in the model's velocity."""
+        names = [item.name for item in self.built.joints if item.kind != "floating"]
+        if joint not in names:
+            raise unknown_name("moving joint with one coordinate", joint, names)
+        return int(self.model.joints[self.model.getJointId(joint)].idx_v)
+
+    def _typical_length(self) -> float:
+        model = self.model
+        offsets = [frame.placement.translation for frame in model.frames if frame.parentJoint]
+        offsets += [model.jointPlacements[j].translation for j in range(model.njoints) if model.parents[j]]
+        offsets += [inertia.lever for inertia in list(model.inertias)[1:]]
+        return float(np.linalg.norm(offsets, axis=1).max()) or 1.0
+
+    def _checked_inertia(self) -> Array:
+        """The usual diagonal of M. Refuses a model whose M is singular wherever it stands."""
+        postures = self.coordinates.random(np.random.default_rng(0), 5, self.length)
+        mass = np.nan_to_num(self.mass_matrices(postures))
+        usual: Array = np.diagonal(mass, axis1=1, axis2=2).max(axis=0)
+        scaled = usual * self.step**2
+        empty = np.flatnonzero(scaled <= 1e-20 * scaled.max())
+        if empty.size:
+            raise AffineDriftError(
+                f"the joint '{self.coordinates.names[empty[0]]}' moves no mass: everything beyond it is "
+                "massless, or has no inertia about its axis. Give those links an <inertial>, or lock the "
+                "joint or add armature in a plant file."
+            )
+        values, vectors = np.linalg.eigh(mass / np.sqrt(np.outer(usual, usual)))
+        best = int(np.argmax(values[:, 0]))
+        if values[best, 0] < 1 / _MOST_INERTIA_RATIO:
+            weights = np.abs(vectors[best, :, 0])
+            names = [f"'{self.coordinates.names[i]}'" for i in np.flatnonzero(weights > 0.3 * weights.max())]
+            raise AffineDriftError(
+                f"the mass matrix is not positive definite: some motion of {' and '.join(names)} moves no "
+                "mass, or an inertia is impossible. Check the massless links and the inertias there, or lock "
+                "one of the joints or add armature in a plant file."
+            )
+        return usual
+
+    def mass_matrices(self, q: Array) -> Array:
+        """(N, nv, nv), armature included."""
+        mass = np.array([pin.crba(self.model, self.data, row) for row in self.coordinates.to_model(q)])
+        return self.coordinates.reduced(self.coordinates.reduced(mass).mT)
+
+    def inverse_mass_matrices(self, q: Array) -> Array:
+        """(N, nv, nv). Refuses a posture at which M is singular, such as gimbal lock."""
+        if self.coordinates.has_mimics:
+            # Pinocchio's inverse covers the followers too, which may be massless on their own.
+            try:
+                inverse: Array = np.linalg.inv(self.mass_matrices(q))
+            except np.linalg.LinAlgError:
+                raise SingularMassError("the mass matrix is singular at this posture. Add armature.") from None
+        else:
+            inverse = np.empty((len(q), self.model.nv, self.model.nv))
+            for index, row in enumerate(self.coordinates.to_model(q)):
+                inverse[index] = pin.computeMinverse(self.model, self.data, row)
+        ratio = inverse.diagonal(0, 1, 2) * self._usual_inertia
+        if not (ratio.min() > 0 and ratio.max() < _MOST_INERTIA_RATIO):
+            state, column = np.argwhere(~((ratio > 0) & (ratio < _MOST_INERTIA_RATIO)))[0]
+            raise SingularMassError(
+                f"the mass matrix is singular at q = {np.round(q[state], 6).tolist()}: the joint "
+                f"'{self.coordinates.names[column]}' moves no mass there (gimbal lock). Add a small armature."
+            )
+        return inverse
+
+    def gravity_and_velocity_loads(self, q: Array, v: Array) -> Array:
+        """(N, 2, nv): the weight, and -C(q, v) v."""
+        model, data = self.model, self.data
+        loads = np.empty((len(q), 2, model.nv))
+        speeds = self.coordinates.to_model_velocity(v)
+        for index, row in enumerate(self.coordinates.to_model(q)):
+            loads[index, 0] = pin.computeGeneralizedGravity(model, data, row)
+            loads[index, 1] = pin.nonLinearEffects(model, data, row, speeds[index])
+        loads[:, 1] -= loads[:, 0]
+        return self.coordinates.reduced(-loads)
+
+    def coriolis_matrices(self, q: Array, v: Array) -> Array:
+        """(N, nv, nv): C in the Christoffel form."""
+        states = zip(self.coordinates.to_model(q), self.coordinates.to_model_velocity(v), strict=True)
+        matrices = np.array([pin.computeCoriolisMatrix(self.model, self.data, *state) for state in states])
+        return self.coordinates.reduced(self.coordinates.reduced(matrices).mT).mT
+
+    def inverse_dynamics_slopes(self, q: Array, v: Array, a: Array) -> tuple[Array, Array]:
+        """The analytic derivatives of M a + h with respect to q and v, each (N, nv, nv)."""
+        coordinates = self.coordinates
+        states = zip(coordinates.to_model(q), *map(coordinates.to_model_velocity, (v, a)), strict=True)
+        slopes = np.array([np.array(pin.computeRNEADerivatives(self.model, self.data, *x)[:2]) for x in states])
+        slopes = coordinates.reduced(coordinates.reduced(slopes).mT).mT
+        return slopes[:, 0], slopes[:, 1]
+
+    def kinematics(self, q: Array, v: Array, names: Sequence[str]) -> Kinematics:
+        if not names:
+            return Kinematics(q, v, {})
+        model, data = self.model, self.data
+        ids = list(enumerate(map(self.frame_id, names)))
+        placements = np.empty((len(ids), len(q), 4, 4))
+        jacobians = np.empty((len(ids), len(q), 6, model.nv))
+        biases = np.empty((len(ids), len(q), 6))
+        speeds, still = self.coordinates.to_model_velocity(v), np.zeros(model.nv)
+        for index, row in enumerate(self.coordinates.to_model(q)):
+            pin.forwardKinematics(model, data, row, speeds[index], still)
+            pin.computeJointJacobians(model, data)
+            for slot, frame in ids:
+                placements[slot, index] = pin.updateFramePlacement(model, data, frame).homogeneous
+                jacobians[slot, index] = pin.getFrameJacobian(model, data, frame, _WORLD_AXES).reshape(6, -1)
+                biases[slot, index] = pin.getFrameClassicalAcceleration(model, data, frame, _WORLD_AXES).vector
+        jacobians = self.coordinates.reduced(jacobians)
+        parts = (placements[..., :3, :3], placements[..., :3, 3], jacobians, apply(jacobians, v), biases)
+        return Kinematics(q, v, {name: FrameMotion(*[x[k] for x in parts]) for k, name in enumerate(names)})
+
+    def frame_motion(self, q: Array, v: Array, name: str) -> FrameMotion:
+        return self.kinematics(q, v, [name]).frames[name]
+
+    def placements(self, q: Array, names: Sequence[str]) -> Array:
+        """(N, len(names), 4, 4): each frame's pose in the world."""
+        ids = [self.frame_id(name) for name in names]
+        poses = np.empty((len(q), len(ids), 4, 4))
+        for index, row in enumerate(self.coordinates.to_model(q)):
+            pin.forwardKinematics(self.model, self.data, row)
+            for slot, frame in enumerate(ids):
+                poses[index, slot] = pin.updateFramePlacement(self.model, self.data, frame).homogeneous
+        return poses
+
+    def centre_of_mass(self, q: Array, v: Array) -> tuple[Array, Array]:
+        """Jacobian (N, 3, nv) and bias acceleration (N, 3) of the moving bodies' centre of mass."""
+        model, data = self.model, self.data
+        if not sum(inertia.mass for inertia in list(model.inertias)[1:]):
+            raise AffineDriftError("The moving bodies have no mass, so they have no centre of mass.")
+        jacobian, bias = np.empty((len(q), 3, model.nv)), np.empty((len(q), 3))
+        speeds, still = self.coordinates.to_model_velocity(v), np.zeros(model.nv)
+        for index, row in enumerate(self.coordinates.to_model(q)):
+            jacobian[index] = pin.jacobianCenterOfMass(model, data, row).reshape(3, -1)
+            pin.centerOfMass(model, data, row, speeds[index], still)
+            bias[index] = data.acom[0]
+        return self.coordinates.reduced(jacobian), bias

@@ -1,0 +1,1 @@
+"""Results out: the results folder, the Meshcat scene, the page and static plots."""

@@ -1,0 +1,1 @@
+"""Whole analyses: one motion to one results folder, and batches of them."""

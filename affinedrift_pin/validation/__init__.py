@@ -1,0 +1,1 @@
+"""Independent models of a plant, and their comparison with the Pinocchio result."""
