@@ -16,18 +16,34 @@ if TYPE_CHECKING:
     from .affine.derivatives import derivatives as derivatives
     from .affine.inverse import inverse_dynamics as inverse_dynamics
     from .affine.projection import project as project
+    from .counterfactual.branches import intervene as intervene
+    from .counterfactual.branches import ztcf as ztcf
+    from .counterfactual.ensemble import uncertainty as uncertainty
+    from .counterfactual.motion import Motion as Motion
+    from .counterfactual.origins import origins as origins
+    from .counterfactual.sensitivity import sensitivity as sensitivity
+    from .counterfactual.simulation import simulate as simulate
+    from .counterfactual.sweeps import sweep as sweep
     from .plant.loading import load as load
     from .plant.plant import Plant as Plant
 
 _HOMES = {
+    "Motion": "counterfactual.motion",
     "Plant": "plant.plant",
     "affine_map": "affine.affine_map",
     "authority": "affine.authority",
     "decompose": "affine.decomposition",
     "derivatives": "affine.derivatives",
+    "intervene": "counterfactual.branches",
     "inverse_dynamics": "affine.inverse",
     "load": "plant.loading",
+    "origins": "counterfactual.origins",
     "project": "affine.projection",
+    "sensitivity": "counterfactual.sensitivity",
+    "simulate": "counterfactual.simulation",
+    "sweep": "counterfactual.sweeps",
+    "uncertainty": "counterfactual.ensemble",
+    "ztcf": "counterfactual.branches",
 }
 __all__ = ["AffineDriftError", "AffineDriftWarning", "__version__", *_HOMES]  # noqa: PLE0604
 

@@ -42,7 +42,7 @@ class Decomposition(Split):
         """Evaluate an output chunk by chunk. `call` names the method and arguments that give it again at rest."""
         values = np.concatenate([compute(part) for part in chunks(len(self._states))])
         again = partial(_output_at_rest, self, *call) if call else None
-        return Split(columns, self._plant, values, self._single, again)
+        return Split(columns, self.sources, self._plant, values, self._single, again)
 
     def _carried(self, part: slice, jacobian: Array, bias: Array) -> Array:
         values: Array = self._values[part] @ jacobian.mT
@@ -108,8 +108,7 @@ class Decomposition(Split):
         times = increasing_times(time, "time")
         if len(times) != len(self._states) or self._single:
             raise AffineDriftError(f"work needs N states and N times; got {len(self._states)} and {len(times)}.")
-        work = accumulated(self.power()._values, times)
-        return Split(("work",), self._plant, work, False, None)
+        return Split._of(self._plant, ("work",), accumulated(self.power()._values, times))
 
     def reaction(self, name: str, about: str | None = None) -> Split:
         """(..., 6): the force (N), then moment (N·m), that a loop applies to its first frame, in world axes.
@@ -181,7 +180,7 @@ class Decomposition(Split):
             raise unknown_name("case", case, ("total", "ztcf", "zvcf"))
         if case == "zvcf":
             return self._rest.contact(name)
-        multipliers = getattr(Split((), self._plant, self._multipliers, False, None), case)
+        multipliers = getattr(Split._of(self._plant, (), self._multipliers), case)
         margins = contact_margins(self._plant, self._states.q, self._states.v, multipliers)
         return self._states.shaped(frozen(contact_verdicts(margins[:, names.index(name)])))
 
@@ -221,7 +220,7 @@ def decompose_states(plant: Plant, states: States, contacts: bool = True) -> Dec
     inspection = Inspection(plant)
     for part in chunks(len(states)):
         accelerations[part], multipliers[part] = solved_sources(plant, states[part], inspection, part.start)
-    parts = Decomposition(plant.coordinates, plant, accelerations, states.single, None, states, multipliers)
+    parts = Decomposition(plant.coordinates, plant.sources, plant, accelerations, states.single, None, states, multipliers)
     inspection.report()
     for name in (contact.loop.name for contact in plant._contacts if contacts):
         verdicts = np.atleast_1d(parts.contact(name))

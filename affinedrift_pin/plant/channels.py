@@ -11,7 +11,7 @@ from .tree import Tree
 
 DRIFT_SOURCES = ("gravity", "velocity", "elastic", "damping", "friction", "prescribed", "activation")
 # Result tables use these in the same column as input names.
-_RESERVED = (*DRIFT_SOURCES, "total", "drift", "ztcf", "zvcf", "time", "source", "initial", "residual")
+_RESERVED = (*DRIFT_SOURCES, "total", "drift", "ztcf", "zvcf", "time", "source", "initial", "residual", "controls")
 
 
 @dataclass(frozen=True)

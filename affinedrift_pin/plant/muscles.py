@@ -11,10 +11,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._arrays import Array, cross, dot, norm, unit
-from .._errors import AffineDriftError
 from .loads import Load
 from .spec import MuscleSpec
-from .tree import Kinematics
+from .tree import Kinematics, SingularStateError
 
 ACTIVE_WIDTH = 0.45
 HILL_CURVATURE = 0.25
@@ -66,7 +65,7 @@ class Muscle:
         spec = self.spec
         length, wrenches = self.path(state)
         if length.min() <= spec.tendon_length:
-            raise AffineDriftError(
+            raise SingularStateError(
                 f"the path of the muscle '{spec.name}' shortens to {length.min():.4g} m, which leaves no "
                 f"fibre beside a tendon of {spec.tendon_length:g} m. Check its tendon_length and path."
             )

@@ -152,6 +152,11 @@ class Plant:
             found += [self._inputs.index(member) for member in self._spec.groups.get(name, (name,))]
         return list(dict.fromkeys(found))
 
+    def _input_families(self) -> list[str]:
+        """Each group, and each input that is in none, in the order of u."""
+        group_of = {member: group for group, members in self.groups.items() for member in members}
+        return list(dict.fromkeys(group_of.get(name, name) for name in self._inputs))
+
     def _changed(self, robot: Robot | None = None, **keys: Any) -> "Plant":
         """The same plant with another description, or with other values for plant-file keys."""
         provenance = self._provenance if robot is None else Provenance(findings=self._provenance.findings)

@@ -19,8 +19,8 @@ _WORLD_AXES = pin.LOCAL_WORLD_ALIGNED
 _MOST_INERTIA_RATIO = 1e11
 
 
-class SingularMassError(AffineDriftError):
-    """Some motion moves no mass at this posture."""
+class SingularStateError(AffineDriftError):
+    """The plant's equations have no answer at this state. A simulation ends there."""
 
 
 @dataclass(slots=True, eq=False)
@@ -152,7 +152,7 @@ class Tree:
             try:
                 inverse: Array = np.linalg.inv(self.mass_matrices(q))
             except np.linalg.LinAlgError:
-                raise SingularMassError("the mass matrix is singular at this posture. Add armature.") from None
+                raise SingularStateError("the mass matrix is singular at this posture. Add armature.") from None
         else:
             inverse = np.empty((len(q), self.model.nv, self.model.nv))
             for index, row in enumerate(self.coordinates.to_model(q)):
@@ -160,7 +160,7 @@ class Tree:
         ratio = inverse.diagonal(0, 1, 2) * self._usual_inertia
         if not (ratio.min() > 0 and ratio.max() < _MOST_INERTIA_RATIO):
             state, column = np.argwhere(~((ratio > 0) & (ratio < _MOST_INERTIA_RATIO)))[0]
-            raise SingularMassError(
+            raise SingularStateError(
                 f"the mass matrix is singular at q = {np.round(q[state], 6).tolist()}: the joint "
                 f"'{self.coordinates.names[column]}' moves no mass there (gimbal lock). Add a small armature."
             )

@@ -1,0 +1,152 @@
+"""Error-controlled integration that restarts at input steps and says why it ended."""
+
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy.integrate import DOP853, LSODA, Radau
+
+from .._arrays import Array, apply, chunks, scalar
+from .._errors import AffineDriftError, unknown_name, warn
+from ..affine.projection import projected
+from ..affine.solve import Inspection, solved_sources
+from ..affine.states import States
+from ..plant.constraint_set import RANK_TOLERANCE
+from ..plant.plant import Plant
+from ..plant.tree import SingularStateError
+from .flow import Drive, Flow
+from .monitors import Ending, Monitors, Until
+from .motion import Motion
+
+TOLERANCE = 1e-10
+METHODS = {"DOP853": DOP853, "Radau": Radau, "LSODA": LSODA}
+_STALL_WINDOW, _STALL_STEP = 400, 1e-7  # this many steps in a row that average less than this many seconds
+_STIFF_RATE = 1500.0  # 1/s
+
+
+def integrate(
+    plant: Plant,
+    drive: Drive,
+    start: float,
+    initial: Array,
+    times: Array,
+    *,
+    until: Until | None = None,
+    tolerance: float = TOLERANCE,
+    method: str = "auto",
+    visited: Array | None = None,
+) -> Motion:
+    """From x = `initial` at `start`, sampled at `times`. The joint ranges are widened to hold `visited`."""
+    if not 1e-13 <= scalar(tolerance, "tolerance") <= 1e-2:
+        raise AffineDriftError(f"tolerance is {tolerance:g}. Choose one from 1e-13 to 1e-2.")
+    layout = plant._tree.coordinates
+    flow = Flow(plant._anchored(initial[: layout.nq]), drive)
+    initial = _consistent(flow, start, initial)
+    method = _chosen_method(flow, start, initial) if method == "auto" else method
+    if method not in METHODS:
+        raise unknown_name("method", method, ["auto", *METHODS])
+    seen = initial[None, : layout.nq] if visited is None else visited
+    ranges = np.array([np.minimum(layout.lower, seen.min(axis=0)), np.maximum(layout.upper, seen.max(axis=0))])
+    monitors = Monitors(flow, until, ranges)
+    reached, samples, ending = _run(flow, monitors, start, initial, times, method, tolerance)
+    states, accelerations = _finished(flow, reached, samples)
+    ending = ending or Ending(float(times[-1]), "completed", "the last time was reached")
+    left_at, left_joint = monitors.left_range or (None, None)
+    return Motion(
+        reached, states.q, states.v, accelerations, states.u, states.activation, plant,
+        ending.reason, f"At {ending.time:.6g} s {ending.message}.", left_at, left_joint,
+        {"simulated": True, "solver": {"method": method, "tolerance": tolerance}},
+    )  # fmt: skip
+
+
+def _consistent(flow: Flow, start: float, initial: Array) -> Array:
+    """The initial state on the constraints, after every check that `decompose` makes."""
+    states = flow.states(np.array([start]), initial[None])
+    q, v, _, (moved, slowed, _) = projected(flow.plant, states.q, states.v, 0 * states.v)
+    if max(moved, slowed / (1 + np.abs(v).max())) > RANK_TOLERANCE:
+        warn(f"The initial state was off the constraints. It was moved by {moved:.3g} in q and {slowed:.3g} in v.")
+    solved_sources(flow.plant, States(q, v, states.u, states.prescribed, states.activation), Inspection(flow.plant), 0)
+    return np.r_[q[0], v[0], states.activation[0]]
+
+
+def _chosen_method(flow: Flow, start: float, initial: Array) -> str:
+    """Explicit, unless friction or fast-decaying passive motion would hold its steps down."""
+    sources = flow.plant.sources
+    if "friction" in sources:
+        return "LSODA"
+    if "damping" in sources or flow.plant._spec.muscle:
+        decay = -np.linalg.eigvals(flow.jacobian(start, initial)).real.min()
+        if decay > _STIFF_RATE:
+            return "Radau"
+    return "DOP853"
+
+
+def _run(
+    flow: Flow, monitors: Monitors, start: float, x: Array, times: Array, method: str, tolerance: float
+) -> tuple[Array, Array, Ending | None]:
+    """The times reached, x at each, and what ended the run early, if anything did."""
+    reached, samples = ([start], [x]) if times[0] == start else ([], [])
+    last = (start, x)
+    ending = monitors.after(start, start, x, lambda _: last[1])
+    breaks = flow.drive.breaks
+    edges = np.unique(np.r_[start, breaks[(breaks > start + 1e-12) & (breaks < times[-1] - 1e-12)], times[-1]])
+    steps, checkpoint = 0, start
+    try:
+        for first, final in pairwise(edges) if ending is None else ():
+            solver = _solver(flow, method, tolerance, first, final, last[1])
+            while solver.status == "running" and ending is None:
+                with np.errstate(all="ignore"):
+                    solver.step()
+                steps += 1
+                if steps % _STALL_WINDOW == 0:
+                    if solver.t - checkpoint < _STALL_WINDOW * _STALL_STEP:
+                        solver.status = "failed"
+                    checkpoint = solver.t
+                if solver.status == "failed" or not np.abs(solver.y).max() < 1e12:
+                    ending = Ending(last[0], "stalled", "the steps collapsed: the motion diverges, an input "
+                                    "chatters, or a joint without armature nears gimbal lock")  # fmt: skip
+                    break
+                dense = cache(solver.dense_output)
+                ending = monitors.after(last[0], solver.t, solver.y, lambda time, dense=dense: dense()(time))  # type: ignore[misc]
+                horizon = ending.time if ending else solver.t
+                due = times[len(reached) : np.searchsorted(times, horizon, "right")]
+                if due.size:
+                    reached += due.tolist()
+                    samples += list(dense()(due).T)
+                if ending and ending.reason != "singularity" and horizon not in reached[-1:]:
+                    reached.append(horizon)
+                    samples.append(dense()(horizon))
+                last = (solver.t, solver.y.copy())
+            if ending:
+                break
+    except (SingularStateError, np.linalg.LinAlgError) as error:
+        ending = Ending(last[0], "singularity", str(error).rstrip("."))
+    return np.array(reached or [start]), np.array(samples or [x]), ending
+
+
+def _solver(flow: Flow, method: str, tolerance: float, first: float, final: float, x: Array) -> Any:
+    # Just inside the span, an input that steps at either end has this span's value.
+    inside = (np.nextafter(first, np.inf), np.nextafter(final, -np.inf))
+
+    def rates(time: float, state: Array) -> Array:
+        return flow.rates(np.array([min(max(time, inside[0]), inside[1])]), state[None])[0]  # type: ignore[no-any-return]
+
+    implicit = {} if method == "DOP853" else {"jac": flow.jacobian}
+    return METHODS[method](rates, first, x, final, rtol=tolerance, atol=tolerance, max_step=flow.drive.largest_step, **implicit)
+
+
+def _finished(flow: Flow, times: Array, samples: Array) -> tuple[States, Array]:
+    """The sampled states, put back on the loops where they have strayed, and their accelerations."""
+    states = flow.states(times, samples)
+    accelerations = np.empty_like(states.v)
+    loops = slice(flow.plant._constraints.loop_count)
+    for part in chunks(len(times)):
+        terms, accelerations[part], _ = flow.solved(states[part])
+        if terms.rows is not None:
+            errors = np.hstack([terms.rows.residual, apply(terms.rows.jacobian, states.v[part])[:, loops]])
+            if np.abs(errors).max() > 1e-9:
+                states.q[part], states.v[part] = projected(flow.plant, states.q[part], states.v[part], accelerations[part])[:2]
+                accelerations[part] = flow.solved(states[part])[1]
+    q, v, activation = map(np.ascontiguousarray, (states.q, states.v, states.activation))
+    return States(q, v, np.array(states.u), states.prescribed, activation), accelerations
