@@ -1,0 +1,199 @@
+"""Compare a plant with the independent formulations, source by source."""
+
+import hashlib
+import importlib
+from itertools import zip_longest
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._arrays import Array
+from .._errors import AffineDriftError, collected_warnings, import_extra
+from .._files import read_text
+from ..affine.states import States, checked_plant
+from ..plant.constraint_set import RANK_TOLERANCE
+from ..plant.plant import Plant
+from ..plant.urdf_writer import urdf_text
+from ..plant.xml_tree import MOST_MEGABYTES
+from . import sampling
+from .identities import IDENTITY, Identities
+from .independent import lagrangian, newton_euler, screw
+from .independent.mechanism import GRAVITY, JOINTS, VELOCITY, Mechanism, Outputs, State, with_total
+from .independent.mujoco_terms import MujocoTree
+from .independent.symbolic import Equations, is_small
+from .ledger import Check, Ledger, Precision
+from .plant_outputs import PlantOutputs
+from .result import MUJOCO, Validation
+from .rounding import gross_sizes
+
+if TYPE_CHECKING:
+    from ..counterfactual.motion import Motion
+
+EXACT = Precision(tolerance=1e-9, noise=1e-13)
+# Both sides take finite differences of a Python constraint, and the plant's are good to about 1e-9.
+DIFFERENCED = Precision(tolerance=1e-6, noise=1e-8)
+# MuJoCo works about the whole tree's centre of mass, which costs a small, distant body some digits.
+MUJOCO_PRECISION = Precision(tolerance=1e-6, noise=1e-10)
+_MOST_STATES = 10_000
+
+
+def validate(plant: Plant, motion: "Motion | None" = None, *, states: int = 12, seed: int = 0) -> Validation:
+    """Compare every source of the plant with Newton-Euler, Lagrangian and screw-theory models of it.
+
+    They are compared at `states` random states on the constraints, drawn from `seed`, or at that many
+    samples spread evenly over `motion`. A disagreement is not an error: see `passed`, and print the
+    result. It needs the `validate` extra. docs/validation.md defines the error.
+    """
+    checked_plant(plant)
+    if not (isinstance(states, Integral) and 1 <= int(states) <= _MOST_STATES):
+        raise AffineDriftError(f"states must be a whole number from 1 to {_MOST_STATES:,}; got {states!r}.")
+    if not (isinstance(seed, Integral) and int(seed) >= 0):
+        raise AffineDriftError(f"seed must be a whole number, zero or more; got {seed!r}.")
+    import_extra("sympy", "validate")
+    files = plant._provenance.files
+    urdf = read_text(files[0], MOST_MEGABYTES) if files else urdf_text(plant._robot)
+    # Warnings about these states, such as a contact that would slip, say nothing about agreement.
+    with collected_warnings():
+        measured = None if motion is None else sampling.motion_states(plant, motion)
+        if any(loop.kind == "distance" and loop.length is None for loop in plant._spec.loop):
+            first = plant._constraints.assembled(1, seed) if measured is None else measured.q
+            plant = plant._anchored(first[0])
+        mechanism = Mechanism(urdf, plant._spec.model_dump())
+        checks, notes = _layout_failures(plant, mechanism)
+        count, tolerance = 0, EXACT.tolerance
+        if not checks:
+            if measured is None:
+                chosen = sampling.seeded_states(plant, mechanism, states, seed)
+                numbers = np.arange(len(chosen))
+            else:
+                chosen, numbers, notes = sampling.spread_samples(plant, measured, states)
+            comparison = _Comparison(plant, mechanism, chosen)
+            checks, notes = comparison.run(numbers), notes + comparison.notes
+            count, tolerance = len(chosen), comparison.precision.tolerance
+    digest = hashlib.sha256(urdf.encode()).hexdigest()
+    drawn_from = int(seed) if motion is None else None
+    return Validation(plant.name, count, tolerance, tuple(notes), checks, mechanism, drawn_from, digest)
+
+
+def _layout_failures(plant: Plant, mechanism: Mechanism) -> tuple[tuple[Check, ...], list[str]]:
+    """Both sides order their names by the documented rules. If they differ, no number can be compared."""
+    lists = {
+        "positions": (plant.positions, mechanism.positions),
+        "coordinates": (plant.coordinates, mechanism.coordinates),
+        "inputs": (plant.inputs, mechanism.inputs),
+        "prescribed": (plant.prescribed, [mechanism.coordinates[k] for k in mechanism.prescribed]),
+        "frames": (sorted(plant.frames), sorted(mechanism.links)),
+    }
+    for what, pair in lists.items():
+        for own, expected in zip_longest(*pair):
+            if own != expected:
+                check = Check(
+                    IDENTITY, "names", what, np.inf, EXACT.tolerance, own or expected, 0, np.nan, np.nan
+                )
+                return (check,), [f"The plant's {what} have {own!r} where the URDF now gives {expected!r}."]
+    return (), []
+
+
+class _Comparison:
+    def __init__(self, plant: Plant, mechanism: Mechanism, states: States) -> None:
+        self.notes: list[str] = []
+        self._plant, self._mechanism = plant, mechanism
+        columns = (states.q, states.v, states.u, states.prescribed, states.activation)
+        self._states = [State(*row) for row in zip(*columns, strict=True)]
+        self._outputs = PlantOutputs(plant, states, mechanism.sources)
+        self._equations = Equations(mechanism) if is_small(mechanism) else None
+        self.precision = self._attainable_precision()
+        self._mujoco = self._mujoco_tree()
+        self._ledger = Ledger(self.precision, {MUJOCO: MUJOCO_PRECISION})
+
+    def _attainable_precision(self) -> Precision:
+        precision = EXACT
+        if self._plant._spec.constraint:
+            precision = DIFFERENCED
+            self.notes.append("Python constraints are differentiated numerically, which limits agreement.")
+        constraints = self._plant._constraints
+        if constraints.rank < constraints.count:
+            self.notes.append(
+                "Reactions that redundant rows leave open, and joint wrenches, are not compared."
+            )
+            rows = [screw.terms(self._mechanism, state).rows for state in self._states]
+            if any(item.overdriven for item in rows):
+                self.notes.append(
+                    "The loops tie prescribed joints to each other, so only the sum of `velocity` and "
+                    "`prescribed` is defined. Prescribe fewer joints."
+                )
+            # The model itself is ambiguous by as much as its rows fall short of being redundant.
+            gaps = constraints.rows_at(np.array([state.q for state in self._states])).residual
+            slack = min(max(np.abs(gaps).max(), *(item.dropped for item in rows)), RANK_TOLERANCE)
+            if slack > 10 * precision.noise:
+                precision = precision.at_least(
+                    Precision(tolerance=float(100 * slack), noise=float(10 * slack))
+                )
+                self.notes.append(
+                    f"The loops' rows are redundant only to {slack:.0e}, which limits agreement. Write the "
+                    "URDF's angles and lengths with more digits."
+                )
+        return precision
+
+    def _mujoco_tree(self) -> MujocoTree | None:
+        try:
+            return MujocoTree(importlib.import_module("mujoco"), self._mechanism)
+        except Exception as error:  # whatever ails an optional opinion must not stop the other three
+            if not (isinstance(error, ModuleNotFoundError) and error.name == "mujoco"):
+                self.notes.append(f"MuJoCo gives no opinion: {error}")
+            return None
+
+    def run(self, numbers: Array) -> tuple[Check, ...]:
+        for index, number in enumerate(numbers):
+            self._compare_state(index, int(number))
+        if not all(check.agrees for check in self._ledger.checks if check.against == MUJOCO):
+            self.notes.append("MuJoCo disagrees with the plant. Its opinion does not decide the result.")
+        at_joints = (check for check in self._ledger.checks if check.output == "joints")
+        plain = self._ledger.plain_errors["Newton-Euler", "joints"]
+        if plain > self.precision.tolerance and all(check.agrees for check in at_joints):
+            self.notes.append(
+                f"The model is ill-conditioned here: a joint acceleration differs by {plain:.0e} of "
+                "its source's size, which rounding can explain. Look for tiny inertias and aligned axes."
+            )
+        # A source that the plant lacks is worth a row only if an independent model finds it.
+        lacking = set(self._mechanism.sources) - set(self._plant.sources)
+        shown = {check.source for check in self._ledger.checks if check.source not in lacking or check.error}
+        return tuple(check for check in self._ledger.checks if check.source in shown)
+
+    def _compare_state(self, index: int, number: int) -> None:
+        mechanism, state = self._mechanism, self._states[index]
+        by_screws, by_energies = (
+            screw.terms(mechanism, state),
+            lagrangian.terms(mechanism, state, self._equations),
+        )
+        opinions = {
+            "Newton-Euler": newton_euler.solve(mechanism, state),
+            "Lagrangian": lagrangian.solve(mechanism, by_energies),
+            "screw": screw.solve(mechanism, by_screws),
+        }
+        if self._mujoco:
+            opinions[MUJOCO] = self._by_mujoco(self._mujoco, state, by_screws)
+        gross = gross_sizes(mechanism, state, by_screws, opinions["screw"][JOINTS])
+        sources = (*mechanism.sources, "total")
+        for against, opinion in opinions.items():
+            for (kind, name), expected in opinion.items():
+                columns, values = self._outputs.output(kind, name)
+                sides = (values[index], expected, gross.of(kind, name))
+                self._ledger.compare((against, kind), number, (sources, columns), *sides)
+        identities = Identities(mechanism, state, self._outputs, index, number, self._ledger)
+        identities.superposition(opinions["Newton-Euler"][JOINTS][-1], gross)
+        identities.counterfactuals()
+        identities.energy(by_energies, gross)
+        identities.constraints(by_screws, gross)
+
+    def _by_mujoco(self, tree: MujocoTree, state: State, borrowed: screw.Terms) -> Outputs:
+        """MuJoCo's rigid-body terms, with the screw formulation's other loads and constraint rows."""
+        loads, rows = borrowed.loads.copy(), borrowed.rows
+        mass, loads[GRAVITY], loads[VELOCITY] = tree.rigid_terms(state)
+        mass = mass + np.diag(self._mechanism.armature)
+        independent = (rows.independent @ rows.jacobian, rows.right @ rows.independent.T)
+        try:
+            return {JOINTS: screw.constrained(mass, with_total(loads), *independent)[0]}
+        except ValueError:  # rounding has cost its mass matrix a tiny inertia
+            return {}
