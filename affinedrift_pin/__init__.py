@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .counterfactual.sensitivity import sensitivity as sensitivity
     from .counterfactual.simulation import simulate as simulate
     from .counterfactual.sweeps import sweep as sweep
+    from .golf.builder import golfer as golfer
     from .plant.loading import load as load
     from .plant.plant import Plant as Plant
 
@@ -34,6 +35,7 @@ _HOMES = {
     "authority": "affine.authority",
     "decompose": "affine.decomposition",
     "derivatives": "affine.derivatives",
+    "golfer": "golf.builder",
     "intervene": "counterfactual.branches",
     "inverse_dynamics": "affine.inverse",
     "load": "plant.loading",

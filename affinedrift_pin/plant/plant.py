@@ -1,5 +1,6 @@
 """The plant: M(q) a + h(q, v) = B(q, v) u + Jc' λ."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,9 +19,10 @@ from .description import GROUND, Robot, pose
 from .input_law import InputLaw
 from .loads import Bushing, Element, FrameInput, JointPassives, Load
 from .muscles import Muscle
-from .spec import WORLD, PlantSpec
+from .spec import WORLD, PlantSpec, plant_file_text
 from .tree import Kinematics, Tree
 from .urdf_reader import Findings
+from .urdf_writer import urdf_text
 
 
 @dataclass(slots=True, eq=False)
@@ -139,6 +141,23 @@ class Plant:
     def gravity(self) -> Array:
         """(3,): m/s², in world axes."""
         return frozen(np.array(self._spec.gravity))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a plant file at `path` (.toml) and its URDF beside it. Neither may exist yet."""
+        texts = self._file_texts(Path(path).stem)
+        targets = {Path(path).parent / name: text for name, text in texts.items()}
+        for target in targets:
+            if target.exists():
+                raise AffineDriftError(f"{target}: this file exists. Choose another name, or remove it first.")
+        try:
+            for target, text in targets.items():
+                target.write_text(text, encoding="utf-8")
+        except OSError as error:
+            raise AffineDriftError(f"{path}: the plant cannot be written here ({error.strerror}).") from None
+
+    def _file_texts(self, stem: str) -> dict[str, str]:
+        urdf = f"{stem}.urdf"
+        return {f"{stem}.toml": plant_file_text(self._spec, urdf), urdf: urdf_text(self._robot)}
 
     def __repr__(self) -> str:
         return f"<Plant '{self.name}': {len(self.coordinates)} coordinates, {len(self.inputs)} inputs>"
