@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from .counterfactual.simulation import simulate as simulate
     from .counterfactual.sweeps import sweep as sweep
     from .golf.builder import golfer as golfer
+    from .measurement.fitting import fit_markers as fit_markers
+    from .measurement.motion_files import read_motion as read_motion
+    from .measurement.motions import make_motion as make_motion
     from .plant.loading import load as load
     from .plant.plant import Plant as Plant
 
@@ -35,12 +38,15 @@ _HOMES = {
     "authority": "affine.authority",
     "decompose": "affine.decomposition",
     "derivatives": "affine.derivatives",
+    "fit_markers": "measurement.fitting",
     "golfer": "golf.builder",
     "intervene": "counterfactual.branches",
     "inverse_dynamics": "affine.inverse",
     "load": "plant.loading",
+    "make_motion": "measurement.motions",
     "origins": "counterfactual.origins",
     "project": "affine.projection",
+    "read_motion": "measurement.motion_files",
     "sensitivity": "counterfactual.sensitivity",
     "simulate": "counterfactual.simulation",
     "sweep": "counterfactual.sweeps",

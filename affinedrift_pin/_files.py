@@ -4,6 +4,7 @@ import codecs
 import hashlib
 import re
 from pathlib import Path
+from typing import TextIO
 
 from ._errors import AffineDriftError
 
@@ -16,7 +17,8 @@ _BYTE_ORDER_MARKS = (
 )
 
 
-def read_bytes(path: Path, most_megabytes: int) -> bytes:
+def checked_head(path: Path, most_megabytes: int) -> bytes:
+    """The first bytes of a file that exists, can be read, holds something and is within the limit."""
     try:
         if not path.exists():
             raise AffineDriftError(f"{path}: there is no such file. Check the path.")
@@ -28,25 +30,31 @@ def read_bytes(path: Path, most_megabytes: int) -> bytes:
                 f"{path}: the file is {size / 1e6:.1f} MB, over the limit of {most_megabytes} MB. "
                 "Split it, or remove what is not needed."
             )
-        data = path.read_bytes()
+        with path.open("rb") as file:
+            head = file.read(1 << 20)
     except OSError as error:
         raise AffineDriftError(f"{path}: the file cannot be read ({error.strerror}).") from None
-    if not data.strip():
+    if not head.strip():
         raise AffineDriftError(f"{path}: the file is empty. Export it again.")
-    return data
+    return head
+
+
+def open_text(path: Path, most_megabytes: int) -> TextIO:
+    """Open a UTF-8, UTF-16, UTF-32 or Windows file. Its lines end in "\\n", however they were saved."""
+    head = checked_head(path, most_megabytes)
+    for encoding in _likely_encodings(head):
+        try:
+            if "\0" not in codecs.getincrementaldecoder(encoding)().decode(head):
+                return path.open(encoding=encoding, errors="replace")
+        except (UnicodeError, LookupError):
+            continue
+    kind = "a spreadsheet or an archive" if head.startswith((b"PK", b"\xd0\xcf", b"\x1f\x8b")) else "not a text file"
+    raise AffineDriftError(f"{path}: this is {kind}. Export it as plain text (UTF-8).")
 
 
 def read_text(path: Path, most_megabytes: int) -> str:
-    """The text of a UTF-8, UTF-16, UTF-32 or Windows file, with "\\n" ending its lines."""
-    data = read_bytes(path, most_megabytes)
-    for encoding in _likely_encodings(data):
-        try:
-            text = data.decode(encoding)
-        except (UnicodeError, LookupError):
-            continue
-        if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").rstrip("\x1a")
-    raise AffineDriftError(f"{path}: this is not a text file. Export it as plain text (UTF-8).")
+    with open_text(path, most_megabytes) as file:
+        return file.read().lstrip("\ufeff").rstrip("\x1a")
 
 
 def _likely_encodings(data: bytes) -> list[str]:

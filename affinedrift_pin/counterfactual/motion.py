@@ -16,6 +16,9 @@ from ..plant.plant import Plant
 if TYPE_CHECKING:
     import pandas as pd
 
+# A table with angles beyond this (rad) must say that they are not degrees.
+LARGE_ANGLE = 7.0
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Motion(Result):
@@ -57,6 +60,7 @@ class Motion(Result):
             | named_columns(self.a, plant.coordinates, "_acc")
             | named_columns(self.u, inputs)
             | named_columns(self.activation, plant.activations, "_activation")
+            | ({"in_degrees": np.zeros(len(self.time))} if np.abs(self.q).max() > LARGE_ANGLE else {})
         )
 
     def _states(self) -> States:

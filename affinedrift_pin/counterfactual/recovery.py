@@ -15,8 +15,12 @@ from .motion import Motion
 _BLOCK = 2048
 
 
-def with_recovered_inputs(motion: Motion, free: Array, allocation: Allocation | None) -> Motion:
-    """The motion with the inputs marked in `free` (nu,) solved for, and the others kept."""
+def with_recovered_inputs(motion: Motion, free: Array, allocation: Allocation | None, free_excitations: Array | bool = True) -> Motion:
+    """The motion with the inputs marked in `free` (nu,) solved for, and the others kept.
+
+    For a muscle with a lag, `free` speaks of its activation; its excitation follows from that, unless
+    `free_excitations` (activations,) says to keep it.
+    """
     plant = motion._plant
     u = motion.u.copy()
     u[:, plant._lagged] = motion.activation  # what acts is the activation
@@ -33,7 +37,7 @@ def with_recovered_inputs(motion: Motion, free: Array, allocation: Allocation | 
     if plant._lagged.size:
         rate = CubicSpline(motion.time, activation)(motion.time, 1) if len(u) > 1 else 0.0
         excitation = activation + plant._time_constants * rate
-        u[:, plant._lagged] = np.where(free[plant._lagged], excitation, motion.u[:, plant._lagged])
+        u[:, plant._lagged] = np.where(free_excitations, excitation, motion.u[:, plant._lagged])
     unmet = peak_residual * plant._tree.step > 1e-6 * peak_load + 1e-9
     if unmet.any():
         worst = int(np.argmax(peak_residual * plant._tree.step))

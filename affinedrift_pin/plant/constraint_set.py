@@ -25,23 +25,23 @@ class ConstraintSet:
         for loop in spec.loop:
             with located(f"loop '{loop.name}'"):
                 self.loops[loop.name] = Loop(loop, tree)
-        self._members: list[Constraint] = [*self.loops.values()]
-        self._members += [UserConstraint(item, tree) for item in spec.constraint]
+        self.members: list[Constraint] = [*self.loops.values()]
+        self.members += [UserConstraint(item, tree) for item in spec.constraint]
         names = [item.name for item in spec.loop] + [item.name for item in spec.constraint]
         if len(set(names)) < len(names):
             raise AffineDriftError(f"two constraints share a name ({listed(names)}). Rename one.")
         with located("'prescribed'"):
             self.prescribed = _prescribed_indices(tree, spec.prescribed)
-        self.frames = tuple(dict.fromkeys(frame for member in self._members for frame in member.frames))
-        self.scale = np.concatenate([*(m.scale for m in self._members), 1 / tree.step[self.prescribed]])
+        self.frames = tuple(dict.fromkeys(frame for member in self.members for frame in member.frames))
+        self.scale = np.concatenate([*(m.scale for m in self.members), 1 / tree.step[self.prescribed]])
         self.count = len(self.scale)
         self.loop_count = self.count - len(self.prescribed)
-        ends = np.cumsum([0, *(len(member.scale) for member in self._members)])
+        ends = np.cumsum([0, *(len(member.scale) for member in self.members)])
         self.spans = {name: slice(int(ends[k]), int(ends[k + 1])) for k, name in enumerate(names)}
         self._prescribed_rows = np.eye(tree.coordinates.nv)[self.prescribed]
         #: The rank away from singularities. Rows beyond it are redundant.
         self.rank = self.count
-        if self._members:
+        if self.members:
             self.rank = int((self.singular_values(self.assembled(8)) > 10 * RANK_TOLERANCE).sum(axis=1).max())
 
     def loop(self, name: str) -> Loop:
@@ -53,7 +53,7 @@ class ConstraintSet:
         count, nv = state.v.shape
         jacobian = np.empty((count, self.count, nv))
         gamma, residual = np.zeros((2, count, self.count))
-        for member in self._members:
+        for member in self.members:
             rows, span = member.rows(state), self.spans[member.name]
             jacobian[:, span], gamma[:, span], residual[:, span] = rows.jacobian, rows.gamma, rows.residual
         jacobian[:, self.loop_count :] = self._prescribed_rows

@@ -1,0 +1,112 @@
+"""Motion tables: CSV, TSV, Parquet, and OpenSim's .mot and .sto."""
+
+import difflib
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+
+from .._errors import AffineDriftError, listed, located, warn
+from ..affine.allocation import Allocation
+from ..affine.states import checked_plant
+from ..counterfactual.motion import Motion
+from ..plant.plant import Plant
+from .headers import Quantity, Vocabulary, readings, unit_factor
+from .motions import completed
+from .samples import Samples
+from .tables import Table, open_table
+
+MARKER_SUFFIXES = (".c3d", ".trc")
+_DEGREES_COLUMN = "in_degrees"
+
+
+def read_motion(
+    path: str | os.PathLike[str], plant: Plant, *, lowpass: float | None = None, allocation: Allocation | None = None
+) -> Motion:
+    """Read a motion table, matching its columns to the plant by name. docs/motions.md gives the format.
+
+    Missing velocities and accelerations come from a smoothing spline, at `lowpass` (Hz) or at a cut-off
+    found from the data. Loops are closed, and missing inputs come from inverse dynamics under
+    `allocation`. `motion.record` says what was done.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise AffineDriftError(f"read_motion takes the path first, then the plant; got {type(path).__name__} first.")
+    file = Path(path)
+    if file.suffix.lower() in MARKER_SUFFIXES:
+        raise AffineDriftError(f"{file}: this holds markers, not joint angles. Use fit_markers or fit_swing.")
+    with located(file):
+        return completed(_samples(file, checked_plant(plant), open_table(file)), lowpass, allocation)
+
+
+def _samples(path: Path, plant: Plant, table: Table) -> Samples:
+    vocabulary = Vocabulary(plant)
+    matched = _matched_columns(path, table, vocabulary)
+    flag = [k for k, heading in enumerate(table.headings) if heading.strip().lower() == _DEGREES_COLUMN]
+    data, lines = table.read([column for column, _ in matched.values()] + flag)
+    if not len(data):
+        raise AffineDriftError("there are no rows of numbers under the heading row. Export the motion again.")
+    promised = re.search(r"^\W*nRows\s*=\s*(\d+)", table.preamble, re.I | re.M)
+    if promised and int(promised[1]) != len(data):
+        warn(f"{path}: the header promises {promised[1]} rows, but there are {len(data)}. The file may be cut short.")
+    in_degrees = bool(np.nan_to_num(data[:, -1]).any()) if flag else _declares_degrees(table.preamble)
+    widths = {"q": plant.positions, "v": plant.coordinates, "a": plant.coordinates, "u": plant.inputs, "activation": plant.activations}
+    values = {name: np.full((len(data), len(columns)), np.nan) for name, columns in (widths | {"time": ("time",)}).items()}
+    stated, headings = set(), {(item.field, item.index): item.heading for item in vocabulary.quantities}
+    for position, (quantity, (column, unit)) in enumerate(matched.items()):
+        heading = headings[quantity.field, quantity.index] = table.headings[column].strip()
+        unit = unit or "".join(table.units[column : column + 1]).strip()
+        if not unit and in_degrees is not None and quantity.unit.startswith("rad"):
+            unit = quantity.unit.replace("rad", "deg" if in_degrees else "rad")
+        with located(f"column '{heading}'"):
+            values[quantity.field][:, quantity.index] = data[:, position] * (unit_factor(unit, quantity) if unit else 1.0)
+        if np.isnan(data[:, position]).all():
+            if quantity.field == "q":
+                raise AffineDriftError(f"the column '{heading}' is blank in every row, from line {lines[0]} on. Fill it in.")
+            warn(f"{path}: the column '{heading}' is blank, and is ignored.")
+        if unit and quantity.field == "q":
+            stated.add(quantity.index)
+    time = values.pop("time")[:, 0]
+    return Samples(plant, time, values, headings, stated, lines)
+
+
+def _declares_degrees(preamble: str) -> bool | None:
+    if found := re.search(r"inDegrees\s*=\s*(\w*)", preamble, re.I):
+        if found[1].lower() not in ("yes", "no", "true", "false"):
+            raise AffineDriftError(f"the header says {found[0]}. Write inDegrees=yes or inDegrees=no.")
+        return found[1].lower() in ("yes", "true")
+    if found := re.search(r"Angles are in (degrees|radians)", preamble, re.I):
+        return found[1].lower() == "degrees"
+    return None
+
+
+def _matched_columns(path: Path, table: Table, vocabulary: Vocabulary) -> dict[Quantity, tuple[int, str]]:
+    """Each quantity's column and stated unit, with the time first."""
+    matched: dict[Quantity, tuple[int, str]] = {}
+    unused = []
+    for column, heading in enumerate(table.headings):
+        found = vocabulary.find(heading)
+        if found is None:
+            unused += [heading.strip()] * (heading.strip().lower() not in ("", _DEGREES_COLUMN))
+        elif found[0] in matched:
+            raise AffineDriftError(
+                f"the columns '{table.headings[matched[found[0]][0]].strip()}' and '{heading.strip()}' both give "
+                f"'{found[0].heading}'. Remove or rename one."
+            )
+        else:
+            matched[found[0]] = (column, found[1])
+    absent = [item for item in vocabulary.quantities if item not in matched]
+    missing = [item.heading for item in absent if item.field == "q"] + ["time"] * all(item.field != "time" for item in matched)
+    if missing:
+        close = difflib.get_close_matches(missing[0], unused, n=1)
+        raise AffineDriftError(
+            f"the heading row has no column for {listed(repr(name) for name in missing)}. "
+            + (f"Is '{close[0]}' a misspelling? " if close else "")
+            + f"Its columns are: {listed(heading.strip() for heading in table.headings)}. Add or rename the column, or lock the joint."
+        )
+    for heading in unused:
+        close = difflib.get_close_matches(readings(heading)[-1][0].lower(), [item.heading for item in absent], n=1, cutoff=0.85)
+        unused[unused.index(heading)] += f" (did you mean '{close[0]}'?)" if close else ""
+    if unused:
+        warn(f"{path}: these columns match nothing in the model, and are ignored: {listed(unused)}.")
+    return dict(sorted(matched.items(), key=lambda entry: entry[0].field != "time"))

@@ -1,0 +1,173 @@
+"""From measured samples to a complete motion: smooth, differentiate, close the loops, recover the inputs."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import Array, chunks, increasing_times, rows, scalar
+from .._errors import AffineDriftError, listed, warn
+from ..affine.allocation import Allocation, checked_allocation
+from ..affine.decomposition import decompose_states
+from ..affine.projection import projected
+from ..affine.states import ByName, checked_plant, checked_states, named_rows
+from ..counterfactual.motion import Motion
+from ..counterfactual.recovery import with_recovered_inputs
+from ..plant.plant import Plant
+from .headers import Vocabulary
+from .samples import Samples
+from .smoothing import automatic_cutoff, sample_rate, smoothed
+
+# A stated cut-off uses the order that is customary in biomechanics. An automatic one uses a higher order,
+# which keeps the noise out of the second derivative.
+_STATED_ORDER, _AUTOMATIC_ORDER = 3, 4
+_FEWEST_TO_DIFFERENTIATE = 4
+
+
+def make_motion(
+    plant: Plant,
+    time: ArrayLike,
+    q: ArrayLike,
+    v: ArrayLike | None = None,
+    a: ArrayLike | None = None,
+    u: ArrayLike | ByName | None = None,
+    *,
+    activation: ArrayLike | None = None,
+    lowpass: float | None = None,
+    allocation: Allocation | None = None,
+) -> Motion:
+    """A motion from SI arrays, one row a sample. What is left out is worked out as in `read_motion`."""
+    times = increasing_times(time, "time")
+    positions, _ = checked_plant(plant)._tree.coordinates.checked(q)
+    if len(positions) != len(times):
+        raise AffineDriftError(f"q has {len(positions)} rows and time has {len(times)}. Give one row a sample.")
+    names = {"v": plant.coordinates, "a": plant.coordinates, "u": plant.inputs, "activation": plant.activations}
+    values = {"q": positions}
+    for (name, columns), given in zip(names.items(), (v, a, u, activation), strict=True):
+        values[name] = np.full((len(times), len(columns)), np.nan)
+        if isinstance(given, dict):
+            known = np.isin(columns, list(given))
+            values[name][:, known] = named_rows(given, name, columns, len(times))[:, known]
+        elif given is not None:
+            values[name] = rows(given, name, columns, len(times))  # type: ignore[arg-type]
+    headings = {(item.field, item.index): item.heading for item in Vocabulary(plant).quantities}
+    samples = Samples(plant, times, values, headings, stated=set(range(positions.shape[1])))
+    return completed(samples, lowpass, allocation)
+
+
+def completed(samples: Samples, lowpass: float | None, allocation: Allocation | None) -> Motion:
+    allocation = checked_allocation(samples.plant, allocation)
+    samples.clean()
+    plant = samples.plant
+    unmeasured = ~samples.measured("u") & ~plant._is_control
+    if unmeasured.any():
+        names = [f"{name}_input" for name in np.array(plant.inputs)[unmeasured]]
+        raise AffineDriftError(f"a disturbance is a measured load, so it needs its column: {listed(names)}. Add it (zeros will do).")
+    if lowpass is not None:
+        return _filtered(samples, allocation, scalar(lowpass, "lowpass"), _STATED_ORDER, True, 1.0)
+    differentiated = _differentiated_columns(samples)
+    cutoff = automatic_cutoff(samples.time, differentiated, _AUTOMATIC_ORDER) if differentiated.size else None
+    return _filtered(samples, allocation, cutoff, _AUTOMATIC_ORDER, False, 1.0)
+
+
+def _from_positions(samples: Samples) -> Array:
+    """(nv,): whose velocity has to come from q. A floating joint's needs all six columns or none."""
+    lacking = ~samples.measured("v")
+    for _, start in samples.plant._tree.coordinates.floating:
+        lacking[start : start + 6] = lacking[start : start + 6].any()
+    return lacking
+
+
+def _differentiated_columns(samples: Samples) -> Array:
+    lacking = _from_positions(samples)
+    positions = samples.values["q"][:, samples.plant._tree.coordinates.position_indices(np.flatnonzero(lacking))]
+    return np.hstack([positions, samples.values["v"][:, ~lacking & ~samples.measured("a")]])
+
+
+def _filtered(samples: Samples, allocation: Allocation, cutoff: float | None, order: int, stated: bool, factor: float) -> Motion:
+    """With a `stated` cut-off every measured column is filtered alike; otherwise only what is differentiated."""
+    plant, time, layout = samples.plant, samples.time, samples.plant._tree.coordinates
+    used = None if cutoff is None else cutoff if factor == 1 else min(cutoff * factor, 0.49 * sample_rate(time))
+    values = dict(samples.values)
+    lacks_v, lacks_a = _from_positions(samples), ~samples.measured("a")
+    known_u = samples.measured("u")
+    known_u[plant._lagged] = samples.measured("activation")
+    too_short = len(time) < _FEWEST_TO_DIFFERENTIATE
+    if too_short and (lacks_v.any() or (lacks_a.any() and (not known_u.all() or plant.prescribed))):
+        raise AffineDriftError(
+            f"there are {len(time)} samples, too few to differentiate. Give at least {_FEWEST_TO_DIFFERENTIATE}, or add "
+            "velocity columns and acceleration or torque columns."
+        )
+    record: dict[str, Any] = samples.record | {"filter": None, "measured": _measured_names(samples)}
+    if stated or ((lacks_v | lacks_a).any() and not too_short):
+        record["filter"] = {
+            "method": "quintic spline" + (" with a Whittaker penalty" if used else " through the samples, which show no noise"),
+            "cutoff_hz": used,
+            "order": order if used else None,
+            "chosen": "by the user" if stated else "by generalised cross-validation",
+        }
+        values = _smoothed_values(samples, used, order, stated)
+    q, v, a = (np.nan_to_num(values[name], copy=too_short) for name in ("q", "v", "a"))
+    anchored = plant._anchored(q[0])
+    new_q, v, a, correction = projected(anchored, q, v, a)
+    if lacks_v.all() and correction[0] > 0:
+        # Rates of the corrected path belong to it; rates merely projected would not integrate back to it.
+        spline = smoothed(time, layout.continuous(new_q), None)
+        _, v, derived = layout.from_position_rates(new_q, spline(time, 1), spline(time, 2))
+        new_q, v, a, _ = projected(anchored, new_q, v, np.where(lacks_a, derived, a))
+    if plant._constraints.loop_count:
+        record["projection"] = dict(zip(("position", "velocity", "acceleration"), correction, strict=True))
+        if correction[0] > 1e-4:
+            warn(
+                "The motion was off its loops and was projected onto them. The largest corrections were "
+                f"{correction[0]:.3g} in position, {correction[1]:.3g} in velocity and {correction[2]:.3g} in acceleration (SI units)."
+            )
+    again = partial(_filtered, samples, allocation, cutoff, order, stated) if cutoff else None
+    inputs, activation = np.nan_to_num(values["u"]), np.nan_to_num(values["activation"])
+    motion = Motion(time, new_q, v, a, inputs, activation, plant, _record=record, _refiltered=again)
+    if too_short and lacks_a.any():
+        motion = replace(motion, a=np.array(decompose_states(plant, motion._states()).total))
+    return _with_inputs(motion, samples, known_u, allocation)
+
+
+def _measured_names(samples: Samples) -> dict[str, list[str]]:
+    plant = samples.plant
+    names = {"v": ("velocities", plant.coordinates), "a": ("accelerations", plant.coordinates), "u": ("inputs", plant.inputs)}
+    return {key: [n for n, given in zip(columns, samples.measured(name), strict=True) if given] for name, (key, columns) in names.items()}
+
+
+def _smoothed_values(samples: Samples, cutoff: float | None, order: int, stated: bool) -> dict[str, Array]:
+    time, layout = samples.time, samples.plant._tree.coordinates
+    lacks_v, lacks_a = _from_positions(samples), ~samples.measured("a")
+    values = {name: np.nan_to_num(array) for name, array in samples.values.items()}
+    q, v, a = values["q"], values["v"], values["a"]
+    if (lacks_a & ~lacks_v).any():
+        a[:, lacks_a] = smoothed(time, v[:, lacks_a], cutoff, order)(time, 1)
+    if stated:
+        for name, columns in (("v", ~lacks_v), ("a", ~lacks_a), ("u", samples.measured("u"))):
+            if columns.any():
+                values[name][:, columns] = smoothed(time, values[name][:, columns], cutoff, order)(time)
+    if stated or lacks_v.any():
+        spline = smoothed(time, q, cutoff, order)
+        replaced = slice(None) if stated else layout.position_indices(np.flatnonzero(lacks_v))
+        for part in chunks(len(time), 8192):
+            path = layout.from_position_rates(*(spline(time[part], derivative) for derivative in range(3)))
+            q[part, replaced], v[part, lacks_v] = path[0][:, replaced], path[1][:, lacks_v]
+            a[part, lacks_v & lacks_a] = path[2][:, lacks_v & lacks_a]
+    return values
+
+
+def _with_inputs(motion: Motion, samples: Samples, known: Array, allocation: Allocation) -> Motion:
+    plant = motion._plant
+    unmeasured = ~samples.measured("u")
+    if (~unmeasured[plant._lagged] & ~known[plant._lagged]).any():
+        raise AffineDriftError(f"an excitation column needs its NAME_activation column too, for: {listed(plant.activations)}.")
+    if (known & plant._is_control).any() and not known.all():
+        warn(f"There is no column for {listed(np.array(plant.inputs)[~known])}; inverse dynamics supplies those inputs alone.")
+    if unmeasured.any():
+        motion = with_recovered_inputs(motion, ~known, allocation, unmeasured[plant._lagged])
+    if plant._laws:
+        checked_states(plant, motion.q, motion.v, motion.u, activation=motion.activation)
+    return motion

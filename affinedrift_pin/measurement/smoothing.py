@@ -1,0 +1,92 @@
+"""Smoothing and differentiation by a penalised quintic spline (a Whittaker smoother).
+
+With a penalty of order d its gain is 1 / (1 + (f / cutoff)^(2d)): that of a Butterworth filter of order
+d run forwards and backwards. Unlike that filter it takes uneven samples and gaps, and it needs no
+padding, so it invents nothing at a cut.
+"""
+
+from math import comb
+
+import numpy as np
+from scipy import sparse
+from scipy.interpolate import BSpline, make_interp_spline
+from scipy.linalg import solveh_banded
+
+from .._arrays import Array
+from .._errors import AffineDriftError
+
+FEWEST_SAMPLES = 8
+_DEGREE = 5
+# Knots closer than this share of the cut-off's period add nothing and spoil the conditioning.
+_KNOTS_PER_PERIOD = 12
+
+
+def sample_rate(time: Array) -> float:
+    """Hz. For uneven samples, the mean."""
+    return float((len(time) - 1) / (time[-1] - time[0]))
+
+
+def smoothed(time: Array, values: Array, cutoff: float | None, order: int = 3, weights: Array | None = None) -> BSpline:
+    """The spline through, or with a `cutoff` (Hz) near, complete samples (N, k). `weights` is (N,)."""
+    if cutoff is None:
+        return make_interp_spline(time, values, k=min(_DEGREE, len(time) - 1))
+    rate = sample_rate(time)
+    if not 0 < cutoff < rate / 2:
+        raise AffineDriftError(f"The cut-off is {cutoff:g} Hz. Choose one above 0 and below half the sampling rate, {rate / 2:.4g} Hz.")
+    if len(time) < FEWEST_SAMPLES:
+        raise AffineDriftError(f"Smoothing needs at least {FEWEST_SAMPLES} samples, and there are {len(time)}.")
+    spans = _span_count(time, cutoff)
+    spacing = (time[-1] - time[0]) / spans
+    knots = time[0] + spacing * np.arange(-_DEGREE, spans + _DEGREE + 1)
+    basis = BSpline.design_matrix(time, knots, _DEGREE, extrapolate=True)
+    gaps = np.diff(time)
+    # Each sample counts for the time that it covers, so that crowded samples do not raise the cut-off.
+    share = np.minimum(np.r_[gaps[0], (gaps[1:] + gaps[:-1]) / 2, gaps[-1]], 3 / rate) / spacing
+    weighted = basis.T.multiply(share if weights is None else share * weights).tocsr()
+    stencil = [(-1.0) ** k * comb(order, k) for k in range(order + 1)]
+    size = spans + _DEGREE
+    differences = sparse.diags(stencil, range(order + 1), shape=(size - order, size))
+    system = weighted @ basis + differences.T @ differences / _roughness(cutoff * spacing, order)
+    bands = np.array([np.pad(system.diagonal(k), (k, 0)) for k in range(max(_DEGREE, order), -1, -1)])
+    return BSpline(knots, solveh_banded(bands, weighted @ (values - values[0])) + values[0], _DEGREE)
+
+
+def _span_count(time: Array, cutoff: float) -> int:
+    return int(min(len(time) - 1, max(FEWEST_SAMPLES, np.ceil((time[-1] - time[0]) * cutoff * _KNOTS_PER_PERIOD))))
+
+
+def _roughness(cycles_per_knot: Array | float, order: int) -> Array:
+    """The penalty on a sine wave of unit height at the samples."""
+    phase = 2 * np.pi * np.minimum(cycles_per_knot, 0.5)
+    height = (66 + 52 * np.cos(phase) + 2 * np.cos(2 * phase)) / 120
+    return np.asarray((2 * np.sin(phase / 2)) ** (2 * order) / height**2)
+
+
+def automatic_cutoff(time: Array, values: Array, order: int) -> float | None:
+    """One cut-off for all columns, by generalised cross-validation; None if the samples show no noise."""
+    values = values[:, np.ptp(values, axis=0) > 0]
+    if len(time) < 2 * FEWEST_SAMPLES or not values.size:
+        return None
+    if len(time) > 20_000:
+        busiest = int(np.argmax((np.diff(values[::100], 2, axis=0) ** 2 / np.ptp(values, axis=0) ** 2).sum(axis=1)))
+        first = int(np.clip(100 * busiest - 10_000, 0, len(time) - 20_000))
+        time, values = time[first : first + 20_000], values[first : first + 20_000]
+    rate, duration = sample_rate(time), time[-1] - time[0]
+    candidates = np.geomspace(max(1 / duration, rate / 2000), 0.45 * rate, 36)
+    frequencies = (np.arange(len(time)) + 0.5) * rate / (2 * len(time))
+    floor = (1e-13 * np.abs(values).max(axis=0)) ** 2 + 1e-300
+    scores = []
+    for cutoff in candidates:
+        spacing = duration / _span_count(time, cutoff)
+        gains = 1 / (1 + _roughness(frequencies * spacing, order) / _roughness(cutoff * spacing, order))
+        # Plain cross-validation smooths too little for derivatives; the usual cure is this factor of 1.4.
+        unused = 1 - min(1.4 * (gains.mean() + order / 2 / len(time)), 0.99)
+        misfit = np.mean((smoothed(time, values, cutoff, order)(time) - values) ** 2, axis=0)
+        scores.append(np.sum(np.log(misfit + floor)) - 2 * values.shape[1] * np.log(unused))
+    best = float(candidates[np.argmin(scores)])
+    return None if best > rate / 4 else best
+
+
+def gaps(missing: Array) -> Array:
+    """(gaps, 2): the first and one past the last index of each run of True."""
+    return np.flatnonzero(np.diff(np.r_[0, missing.astype(int), 0])).reshape(-1, 2)
