@@ -7,6 +7,9 @@ import numpy as np
 
 from .._arrays import Array
 
+# Where a value is exactly zero, the complex step leaves about 1e-80 in its place.
+_NOTHING = 1e-50
+
 
 @dataclass(frozen=True)
 class Precision:
@@ -42,7 +45,7 @@ def relative_errors(values: Array, expected: Array, floor: Array) -> Array:
     """(K, columns): each difference over its row's largest entry, or over `floor` (K,) if larger."""
     with np.errstate(invalid="ignore"):
         size = np.maximum(np.maximum(np.abs(values), np.abs(expected)).max(axis=1), floor)[:, None]
-        errors = np.abs(values - expected) / np.where(size == 0, 1.0, size)
+        errors = np.abs(values - expected) / np.maximum(size, _NOTHING)
     return np.where(np.isfinite(errors) & np.isfinite(size), errors, np.inf)
 
 

@@ -75,8 +75,9 @@ def gross_sizes(mechanism: Mechanism, state: State, terms: Terms, a: Array) -> G
     in_rows = norm(a / mechanism.steps) + coasting / min(mechanism.length, 1.0)
     known = np.hstack([loads, np.tile(in_rows[:, None], len(jacobian))])
     solved = _through(known, inverse)
-    # Loops may cancel most of the open tree's acceleration, but not its rounding.
+    # Constraints may cancel the acceleration that a load would give, but not its rounding.
     accelerations, free = solved[:, :nv], np.delete(np.arange(nv), mechanism.prescribed)
+    accelerations += loads / roots**2
     accelerations[:, free] += _through(loads[:, free], np.linalg.inv(terms.mass[np.ix_(free, free)]))
     multipliers = np.hstack([solved[:, nv:], loads * mechanism.steps]).max(axis=1)
 

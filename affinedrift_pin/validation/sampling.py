@@ -1,11 +1,12 @@
 """The states at which a plant is validated: seeded ones, or a motion's. All lie on the constraints."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from .._arrays import Array, apply
+from .._arrays import Array, apply, norm
 from .._errors import AffineDriftError
 from ..affine.projection import project
 from ..affine.states import States, checked_states
@@ -37,8 +38,10 @@ def seeded_states(plant: Plant, mechanism: Mechanism, count: int, seed: int) -> 
         # Prescribed joints take part, so that their motion is one that the loops allow.
         loops = slice(constraints.loop_count)
         jacobian = constraints.rows_at(q).jacobian[:, loops]
+        drawn = v
         for _ in range(2):
-            v += constraints.correction(jacobian, apply(jacobian, v))
+            v = v + constraints.correction(jacobian, apply(jacobian, v))
+        v = _without_remnants(v, drawn)
         a += constraints.correction(jacobian, apply(jacobian, a) + constraints.rows_at(q, v).gamma[:, loops])
     lower, upper = plant.bounds.T
     nearest_zero = np.clip(0.0, lower, upper)
@@ -46,6 +49,11 @@ def seeded_states(plant: Plant, mechanism: Mechanism, count: int, seed: int) -> 
     u = generator.uniform(low, high, (count, len(low)))
     activation = generator.uniform(0.1, 1.0, (count, len(plant.activations)))
     return checked_states(plant, q, v, u, a if plant.prescribed else None, activation)
+
+
+def _without_remnants(projected: Array, before: Array) -> Array:
+    """What is left of a velocity that the loops forbid altogether is rounding, in no allowed direction."""
+    return np.where((norm(projected) > 1e-10 * norm(before))[:, None], projected, 0.0)
 
 
 def _postures(plant: Plant, mechanism: Mechanism, count: int, generator: np.random.Generator) -> Array:
@@ -100,7 +108,8 @@ def _near_rest(
 
 
 def _is_sensible(mechanism: Mechanism, q: Array) -> bool:
-    muscles, bushings = mechanism.declaration["muscle"], mechanism.declaration["bushing"]
+    muscles = mechanism.declaration["muscle"]
+    bushings = [item for item in mechanism.declaration["bushing"] if item["stiffness"][1]]
     if not muscles and not bushings:
         return True
     frames = newton_euler.kinematics(mechanism, State(q, np.zeros(len(mechanism.steps)), *np.zeros((3, 0))))
@@ -147,7 +156,7 @@ def spread_samples(plant: Plant, states: States, count: int) -> tuple[States, Ar
                 f"The samples were first put on the constraints, which changed q by up to "
                 f"{closed.correction[0]:.2g} and v by up to {closed.correction[1]:.2g}."
             )
-        states = States(closed.q, closed.v, states.u, states.prescribed, states.activation)
+        states = replace(states, q=closed.q, v=_without_remnants(closed.v, states.v))
     regular = singularity_margins(plant, states.q) >= LEAST_MARGIN
     if not regular.any():
         raise AffineDriftError("Every chosen sample is at a singularity. Validate without the motion.")

@@ -79,7 +79,7 @@ class BodyTree:
         self._robot, self._locked = robot, declaration["locked"]
         self._followers: dict[int, str] = {}
 
-        free = declaration["floating_base"] and "base" not in self._locked
+        free = declaration["floating_base"]
         self._attach(self._free("base", 0, transform()) if free else Body("", 0), robot.base_link.name)
         waiting = self._joints_below(robot.base_link.name)
         while waiting:
