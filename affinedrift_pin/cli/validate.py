@@ -1,0 +1,79 @@
+"""`affinedrift validate`: compare a model with the independent formulations."""
+
+import argparse
+import json
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from .._errors import AffineDriftError
+
+_MOST_BYTES = 100_000_000  # far above any result, so that a mistyped --out is not read into memory
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("motion", nargs="?", type=Path, metavar="MOTION", help="compare at its states, not at random ones")
+    add("--out", type=Path, default=Path("validation.json"), metavar="FILE", help="default: %(default)s")
+    add(
+        "--states",
+        type=int,
+        default=12,
+        metavar="N",
+        help="how many states to compare (default: %(default)s)",
+    )
+    add("--seed", type=int, default=0, metavar="N", help="of the random states (default: %(default)s)")
+    add("--equations", action="store_true", help="also print Lagrange's equations (up to three joints)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """0 if the formulations agree with the plant, and 1 if they do not."""
+    from .. import read_motion
+    from ..validation.comparison import validate
+    from ..validation.result import KIND
+    from .common import load_plant
+
+    out: Path = arguments.out
+    _check_destination(out, KIND)
+    plant = load_plant(arguments)
+    motion = None if arguments.motion is None else read_motion(arguments.motion, plant)
+    result = validate(plant, motion, states=arguments.states, seed=arguments.seed)
+    if arguments.equations:
+        try:
+            print(result.equations(), end="\n\n")
+        except AffineDriftError as error:  # the verdict stands without them
+            print(error, file=sys.stderr)
+    print(result)
+    _write(out, result.to_json() + "\n")
+    print(f"Wrote {out}")
+    return 0 if result.passed else 1
+
+
+def _check_destination(path: Path, kind: str) -> None:
+    """Only an earlier result of this command may be replaced."""
+    if not os.path.lexists(path):
+        return
+    with suppress(OSError, ValueError, AttributeError, RecursionError):
+        plausible = path.is_file() and path.stat().st_size < _MOST_BYTES
+        if plausible and json.loads(path.read_bytes()).get("kind") == kind:
+            return
+    raise AffineDriftError(
+        f"{path}: this exists and is not an earlier validation. Name another file with --out."
+    )
+
+
+def _write(path: Path, text: str) -> None:
+    """Whole or not at all."""
+    unfinished = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        unfinished.write_text(text, encoding="utf-8")
+        unfinished.replace(path)
+    except OSError as error:
+        raise AffineDriftError(
+            f"{path}: the file cannot be written ({error.strerror}). Name another with --out."
+        ) from None
+    finally:
+        with suppress(OSError):
+            unfinished.unlink()
