@@ -79,21 +79,23 @@ def acting_unit_loads(plant: Plant, terms: Terms) -> Array:
 def _chunk(plant: Plant, states: States, inspection: Inspection, first: int) -> tuple[Array, ...]:
     terms = plant._terms(states.q, states.v, states.activation)
     response = Response(plant, terms)
-    load, right_side = summed_rows(plant, terms, states.u, states.prescribed)
+    drift = response.solve(*summed_rows(plant, terms, states.u, states.prescribed))[0][:, 0]
     inspection.state(terms, first)
-    inspection.solved(states, response, right_side, first)
+    inspection.solved(terms, response, drift, first)
     nv, scale = len(plant.coordinates), plant._constraints.scale
-    mobility = response.solve(np.eye(nv)[None])[0]
+    free = plant._tree.free_step > 0
+    mobility = response.solve(np.eye(nv)[None])[0] * np.outer(free, free)
     mobility = (mobility + mobility.mT) / 2
     loads = acting_unit_loads(plant, terms)
     rows = terms.rows or plant._constraints.rows(terms.state)
+    held = np.broadcast_to(np.eye(nv)[~free], (len(states), len(plant.prescribed), nv))
     return (
-        response.solve(load, right_side)[0][:, 0],
+        drift,
         mobility,
         mobility @ loads.mT,
         plant._tree.mass_matrices(states.q),
         loads.mT,
-        rows.jacobian / scale[:, None],
-        rows.gamma / scale,
+        np.concatenate([rows.jacobian / scale[:, None], held], axis=1),
+        np.pad(rows.gamma / scale, ((0, 0), (0, len(plant.prescribed)))),
         InputSpace.of(plant, terms, loads, np.arange(len(plant.inputs))).rank,
     )

@@ -37,11 +37,11 @@ def strengths(plant: Plant, allocation: Allocation, free: Array) -> Array:
 
 
 def free_motion_projector(plant: Plant, terms: Terms) -> Array:
-    """(N or 1, nv, nv): removes from a unit-free load whatever the constraints take up."""
-    identity = np.eye(len(plant.coordinates))[None]
+    """(N or 1, nv, nv): removes from a unit-free load whatever the loops and prescribed joints take up."""
+    identity = np.diag(np.sign(plant._tree.free_step))[None]
     if terms.rows is None:
         return identity
-    _, values, right = np.linalg.svd(terms.rows.jacobian * plant._tree.step, full_matrices=False)
+    _, values, right = np.linalg.svd(terms.rows.jacobian * plant._tree.free_step, full_matrices=False)
     kept = (values > RANK_TOLERANCE) & (np.arange(values.shape[1]) < plant._constraints.rank)
     return np.asarray(identity - right.mT @ (right * kept[:, :, None]))
 

@@ -13,7 +13,7 @@ from .._arrays import Array, apply, chunks, dot, frozen, increasing_times, norm,
 from .._errors import AffineDriftError, unknown_name, warn
 from ..plant.plant import Plant
 from . import wrenches
-from .solve import Inspection, solved_sources, source_rows
+from .solve import Inspection, driving_forces, solved_sources, source_rows
 from .split import Split
 from .states import ByName, States, checked_states
 from .status import ConstraintStatus, constraint_status, contact_margins, contact_verdicts
@@ -96,12 +96,15 @@ class Decomposition(Split):
             terms = plant._terms(states.q, states.v, states.activation)
             power = apply(source_rows(plant, terms, states.u, states.prescribed)[0], states.v)
             power[:, plant._source_index["velocity"]] = 0.0
-            if terms.rows is not None and plant.prescribed:
-                driven = apply(terms.rows.jacobian, states.v) * self._multipliers[part].sum(axis=1)
-                power[:, plant._source_index["prescribed"]] = driven[:, plant._constraints.loop_count :].sum(axis=1)
+            if plant.prescribed:
+                driving = self._driving_forces(part).sum(axis=1)
+                power[:, plant._source_index["prescribed"]] = dot(driving, states.v[:, plant._constraints.prescribed])
             return power
 
         return self._output(("power",), compute, "power")
+
+    def _driving_forces(self, part: slice) -> Array:
+        return driving_forces(self._plant, self._states[part], self._values[part], self._multipliers[part])
 
     def work(self, time: ArrayLike) -> Split:
         """(N,): the work (J) of each source since the first state, by Simpson's rule over `time`."""
@@ -134,15 +137,14 @@ class Decomposition(Split):
     def _generalised_reaction(self, name: str) -> Split:
         plant, constraints = self._plant, self._plant._constraints
         if name in constraints.spans:
-            rows = list(range(constraints.count)[constraints.spans[name]])
-            columns = tuple(f"{name}_{k}" for k in range(len(rows)))
-        elif name in (*plant._spec.prescribed, *plant.prescribed):
-            columns = tuple(plant.coordinates[k] for k in plant._tree.coordinates.indices([name]))
-            rows = [constraints.loop_count + plant.prescribed.index(column) for column in columns]
-        else:
+            span = constraints.spans[name]
+            columns = tuple(f"{name}_{k}" for k in range(span.stop - span.start))
+            return self._output(columns, lambda part: (self._multipliers[part] * constraints.scale)[:, :, span], "reaction", name)
+        if name not in (*plant._spec.prescribed, *plant.prescribed):
             raise unknown_name("constraint or prescribed joint", name, [*constraints.spans, *plant._spec.prescribed])
-        scale = constraints.scale[rows]
-        return self._output(columns, lambda part: self._multipliers[part][:, :, rows] * scale, "reaction", name)
+        columns = tuple(plant.coordinates[k] for k in plant._tree.coordinates.indices([name]))
+        chosen = [plant.prescribed.index(column) for column in columns]
+        return self._output(columns, lambda part: self._driving_forces(part)[:, :, chosen], "reaction", name)
 
     def joint_wrench(self, joint: str, about: str | None = None) -> Split:
         """(..., 6): the force (N), then moment (N·m), that a joint applies to its child link, in world axes.

@@ -73,7 +73,7 @@ def _chunk(plant: Plant, states: States) -> tuple[Array, ...]:
     nv = len(plant.coordinates)
     loads = -np.concatenate(plant._tree.inverse_dynamics_slopes(states.q, states.v, a), axis=2).mT
     right_sides: Array | float = 0.0
-    if plant._elements or plant._constraints.loop_count:
+    if plant._elements or plant._constraints.count:
         slopes = _declared_slopes(plant, states, a, multipliers)
         loads, right_sides = loads + slopes[..., :nv], -slopes[..., nv:]
     by_state = response.solve(loads, right_sides)[0]

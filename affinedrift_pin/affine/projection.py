@@ -47,14 +47,13 @@ def project(plant: Plant, q: ArrayLike, v: ArrayLike | None = None, a: ArrayLike
 
 def projected(plant: Plant, q: Array, v: Array, a: Array) -> tuple[Array, Array, Array, tuple[float, float, float]]:
     constraints = plant._constraints
-    if not constraints.loop_count:
+    if not constraints.count:
         return q, v, a, (0.0, 0.0, 0.0)
     new_q, new_v, new_a = q.copy(), v.copy(), a.copy()
-    is_loop = np.arange(constraints.count) < constraints.loop_count
     for part in chunks(len(q)):
         new_q[part], left = constraints.closed(q[part])
         jacobian = constraints.rows_at(new_q[part]).jacobian
-        new_v[part] += constraints.correction(jacobian, apply(jacobian, v[part]) * is_loop)
+        new_v[part] += constraints.correction(jacobian, apply(jacobian, v[part]))
         found = constraints.rows_at(new_q[part], new_v[part])
         for state in np.flatnonzero(left > RANK_TOLERANCE)[:1]:
             row = int(np.argmax(np.abs(found.residual[state])))
@@ -63,6 +62,6 @@ def projected(plant: Plant, q: Array, v: Array, a: Array) -> tuple[Array, Array,
                 f"of {abs(found.residual[state, row]) / constraints.scale[row]:.3g} (m or rad) is left. Check "
                 "the posture's units and signs, and that the prescribed joints do not contradict the loop."
             )
-        new_a[part] += constraints.correction(jacobian, (apply(jacobian, a[part]) + found.gamma) * is_loop)
+        new_a[part] += constraints.correction(jacobian, apply(jacobian, a[part]) + found.gamma)
     sizes = [float(np.abs(new - old).max()) for new, old in ((new_q, q), (new_v, v), (new_a, a))]
     return new_q, new_v, new_a, (sizes[0], sizes[1], sizes[2])

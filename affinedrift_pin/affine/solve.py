@@ -2,6 +2,7 @@
 
     A = Jc M⁻¹ Jc'      λ = A⁺ (b - Jc M⁻¹ load)      a = M⁻¹ (load + Jc' λ)
 
+A prescribed joint's row is eliminated first, inside M⁻¹ (see IMMOVABLE), so Jc holds the loops alone.
 Sources are rows here, so every product is the transpose of the one in the docs.
 """
 
@@ -11,6 +12,7 @@ from .._arrays import Array, apply, norm
 from .._errors import AffineDriftError, warn
 from ..plant.constraint_set import RANK_TOLERANCE
 from ..plant.plant import Plant, Terms
+from ..plant.tree import IMMOVABLE
 from .states import States
 
 NEAR_SINGULAR = 1e-3
@@ -37,7 +39,7 @@ class Response:
         self._row_response = rows.jacobian @ self.inverse_mass
         delassus = self._row_response @ rows.jacobian.mT
         full_rank = constraints.rank == constraints.count
-        if full_rank and (steady or _clearly_independent(rows.jacobian * plant._tree.step)):
+        if full_rank and (steady or _clearly_independent(rows.jacobian * plant._tree.free_step)):
             self._compliance_inverse = np.linalg.inv(delassus)
             return
         # Rank is read from the geometry alone. A would mix in the masses and square the condition number.
@@ -70,7 +72,7 @@ def _clearly_independent(jacobian: Array) -> bool:
 def rank_revealed(plant: Plant, jacobian: Array) -> tuple[Array, Array]:
     """Left singular vectors (N, m, m) and singular values (N, m) of the unit-free Jacobian."""
     count, nv = jacobian.shape[1:]
-    left, values, _ = np.linalg.svd(jacobian * plant._tree.step, full_matrices=count > nv)
+    left, values, _ = np.linalg.svd(jacobian * plant._tree.free_step, full_matrices=count > nv)
     return left, np.pad(values, ((0, 0), (0, count - values.shape[1])))
 
 
@@ -85,8 +87,7 @@ def source_rows(plant: Plant, terms: Terms, u: Array, prescribed: Array) -> tupl
     if terms.rows is not None:
         right_sides[:, plant._source_index["velocity"]] = -terms.rows.gamma
     if prescribed.size:
-        tail = slice(constraints.loop_count, None)
-        right_sides[:, plant._source_index["prescribed"], tail] = prescribed * constraints.scale[tail]
+        loads[:, plant._source_index["prescribed"], constraints.prescribed] = IMMOVABLE * prescribed
     return loads, right_sides
 
 
@@ -110,7 +111,7 @@ class Inspection:
     def residual(self, level: str, unit: str, scaled: Array, allowed: Array | float, first: int) -> None:
         """Note the worst loop row of `scaled` (N, m) beyond what is allowed."""
         constraints = self._plant._constraints
-        excess = np.abs(scaled[:, : constraints.loop_count]) / allowed
+        excess = np.abs(scaled) / allowed
         if excess.size and excess.max() > 1:
             state, row = np.unravel_index(np.argmax(excess), excess.shape)
             self._note(
@@ -122,16 +123,16 @@ class Inspection:
             )
 
     def state(self, terms: Terms, first: int) -> None:
-        if terms.rows is None or not self._plant._constraints.loop_count:
+        if terms.rows is None:
             return
         pace = 1 + norm(terms.state.v / self._plant._tree.step)[:, None]
         self.residual("position", "m or rad", terms.rows.residual, RANK_TOLERANCE, first)
         drift = apply(terms.rows.jacobian, terms.state.v)
         self.residual("velocity", "m/s or rad/s", drift, RANK_TOLERANCE * pace, first)
 
-    def solved(self, states: States, response: Response, right_sides: Array, first: int) -> None:
-        """Warn near a singularity, and refuse right sides (N, S, m) that no acceleration satisfies."""
-        if response.redundant is None:
+    def solved(self, terms: Terms, response: Response, total: Array, first: int) -> None:
+        """Warn near a singularity, and refuse states whose total acceleration (N, nv) breaks the loops."""
+        if response.redundant is None or terms.rows is None:
             return
         if response.margin is not None and response.margin.min() < NEAR_SINGULAR:
             state = int(np.argmin(response.margin))
@@ -142,9 +143,9 @@ class Inspection:
                 f"{response.margin[state]:.2g}), where results are unreliable. If that holds in every state, "
                 "the loop is nearly redundant: write the URDF's angles with more digits.",
             )
-        wanted = right_sides.sum(axis=1)
-        unmet = apply(response.redundant, apply(response.redundant.mT, wanted))
-        size = norm(wanted) + norm(states.v / self._plant._tree.step) ** 2
+        step = self._plant._tree.step
+        unmet = apply(response.redundant, apply(response.redundant.mT, apply(terms.rows.jacobian, total) + terms.rows.gamma))
+        size = norm(total / step) + norm(terms.state.v / step) ** 2
         for state in np.flatnonzero(norm(unmet) > 1e-3 * size + 1e-9)[:1]:
             involved = np.flatnonzero(np.abs(unmet[state]) > 0.05 * np.abs(unmet[state]).max())
             names = ", ".join(dict.fromkeys(self._plant._constraints.name_of_row(int(row)) for row in involved))
@@ -163,7 +164,21 @@ def solved_sources(plant: Plant, states: States, inspection: Inspection, first: 
     """Accelerations (N, S, nv) and scaled λ (N, S, m) of every source at a chunk of states."""
     terms = plant._terms(states.q, states.v, states.activation)
     response = Response(plant, terms)
-    loads, right_sides = source_rows(plant, terms, states.u, states.prescribed)
+    accelerations, multipliers = response.solve(*source_rows(plant, terms, states.u, states.prescribed))
+    if states.prescribed.size:
+        # Exact zeros read better in a table than the 1e-59 that an immovable joint gives way by.
+        accelerations[:, :, plant._constraints.prescribed] = 0.0
+        accelerations[:, plant._source_index["prescribed"], plant._constraints.prescribed] = states.prescribed
     inspection.state(terms, first)
-    inspection.solved(states, response, right_sides, first)
-    return response.solve(loads, right_sides)
+    if response.redundant is not None:
+        inspection.solved(terms, response, accelerations.sum(axis=1), first)
+    return accelerations, multipliers
+
+
+def driving_forces(plant: Plant, states: States, accelerations: Array, multipliers: Array) -> Array:
+    """(N, S, prescribed): what is left over in the prescribed joints' rows of the equation of motion."""
+    terms = plant._terms(states.q, states.v, states.activation)
+    loads = source_rows(plant, terms, states.u, 0 * states.prescribed)[0]
+    if terms.rows is not None:
+        loads += multipliers @ terms.rows.jacobian
+    return np.asarray((accelerations @ plant._tree.mass_matrices(states.q) - loads)[:, :, plant._constraints.prescribed])

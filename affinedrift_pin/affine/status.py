@@ -41,14 +41,14 @@ def constraint_status(plant: Plant, states: States) -> ConstraintStatus:
     constraints = plant._constraints
     rank = np.zeros(len(states), dtype=int)
     margin, position, velocity = np.ones(len(states)), np.zeros(len(states)), np.zeros(len(states))
-    loops = slice(constraints.loop_count)
     for part in chunks(len(states)) if constraints.count else ():
         rows = constraints.rows_at(states.q[part])
         values = rank_revealed(plant, rows.jacobian)[1][:, : constraints.rank]
         rank[part], margin[part] = (values > RANK_TOLERANCE).sum(axis=1), values.min(axis=1, initial=1.0)
         for column, scaled in ((position, rows.residual), (velocity, apply(rows.jacobian, states.v[part]))):
-            column[part] = np.abs(scaled / constraints.scale)[:, loops].max(axis=1, initial=0.0)
-    columns = (rank, len(plant.coordinates) - rank, margin, rank == constraints.count, position, velocity)
+            column[part] = np.abs(scaled / constraints.scale).max(axis=1)
+    held = rank + len(plant.prescribed)
+    columns = (held, len(plant.coordinates) - held, margin, rank == constraints.count, position, velocity)
     return ConstraintStatus(*map(states.shaped, columns))
 
 

@@ -36,8 +36,6 @@ class Flow:
         self._path = drive.prescribed if isinstance(drive.prescribed, JointPath) and plant.prescribed else None
         #: The entries of x that are read from the path instead of being integrated.
         self.imposed = np.r_[self._driven_q, layout.nq + self._driven_v] if self._path else np.zeros(0, dtype=int)
-        is_loop = np.arange(plant._constraints.count) < plant._constraints.loop_count
-        self._restoring = _RESTORING_RATE * is_loop
 
     def states(self, time: Array, x: Array) -> States:
         """From times (N,) and x (N, nx)."""
@@ -60,7 +58,7 @@ class Flow:
         load, right_side = summed_rows(plant, terms, states.u, states.prescribed)
         if restoring and terms.rows is not None:
             error = 2 * apply(terms.rows.jacobian, states.v) + _RESTORING_RATE * terms.rows.residual
-            right_side[:, 0] -= self._restoring * error
+            right_side[:, 0] -= _RESTORING_RATE * error
         acceleration, multipliers = Response(plant, terms, steady=True).solve(load, right_side)
         return terms, acceleration[:, 0], multipliers[:, 0]
 

@@ -140,11 +140,10 @@ def _finished(flow: Flow, times: Array, samples: Array) -> tuple[States, Array]:
     """The sampled states, put back on the loops where they have strayed, and their accelerations."""
     states = flow.states(times, samples)
     accelerations = np.empty_like(states.v)
-    loops = slice(flow.plant._constraints.loop_count)
     for part in chunks(len(times)):
         terms, accelerations[part], _ = flow.solved(states[part])
         if terms.rows is not None:
-            errors = np.hstack([terms.rows.residual, apply(terms.rows.jacobian, states.v[part])[:, loops]])
+            errors = np.hstack([terms.rows.residual, apply(terms.rows.jacobian, states.v[part])])
             if np.abs(errors).max() > 1e-9:
                 states.q[part], states.v[part] = projected(flow.plant, states.q[part], states.v[part], accelerations[part])[:2]
                 accelerations[part] = flow.solved(states[part])[1]

@@ -30,7 +30,7 @@ class Monitors:
         self._flow, self._until, self._ranges = flow, until, ranges
         self._plant = flow.plant
         self._watches_range = bool(np.isfinite(ranges).any())
-        self._watches_rank = bool(self._plant._constraints.loop_count and self._plant._constraints.rank)
+        self._watches_rank = self._plant._constraints.rank > 0
         self.left_range: tuple[float, str] | None = None
         self._last_event = np.inf
         self._last_basis: tuple[Array, Array] | None = None
@@ -86,7 +86,7 @@ class Monitors:
 
     def _singularity(self, start: float, end: float, now: States, state_at: Callable[[float], States]) -> Ending | None:
         constraints, rank = self._plant._constraints, self._plant._constraints.rank
-        jacobian = constraints.rows_at(now.q).jacobian[0] * self._plant._tree.step
+        jacobian = constraints.rows_at(now.q).jacobian[0] * self._plant._tree.free_step
         left, values, right = np.linalg.svd(jacobian, full_matrices=False)
         time, margin = end, values[rank - 1]
         # A step can pass clean through a singularity. The Jacobian then turns inside out.

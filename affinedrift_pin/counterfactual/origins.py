@@ -150,7 +150,7 @@ class Tracer:
 
 def _jacobian_rate(plant: Plant, states: States) -> Array | float:
     """The transpose of Jc_dot, by a central difference along the motion."""
-    if not plant._constraints.loop_count:
+    if not plant._constraints.count:
         return 0.0
     span = 1e-5 / (1 + norm(states.v / plant._tree.step))[:, None]
     ahead, behind = (plant._constraints.rows_at(plant._tree.coordinates.moved(states.q, side * span * states.v)) for side in (1, -1))

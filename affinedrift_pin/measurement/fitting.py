@@ -181,8 +181,8 @@ class Recording:
             points[:, marker] = smoothed(time, points[:, marker], cutoff, order, weights)(time)
             used.setdefault((cutoff, order), []).append(name)
         q = layout.continuous(fitted(plant, replace(self.targets, points=points), self.q)[0])
-        if plant._constraints.loop_count:
-            q = plant._constraints.closed(q, slice(plant._constraints.loop_count))[0]
+        if plant._constraints.count:
+            q = plant._constraints.closed(q, hold_prescribed=False)[0]
         spline = smoothed(time, q, None)
         q, v, a, correction = projected(plant, *layout.from_position_rates(q, spline(time, 1), spline(time, 2)))
         record = self.record | {

@@ -117,7 +117,7 @@ def _filtered(samples: Samples, allocation: Allocation, cutoff: float | None, or
         spline = smoothed(time, layout.continuous(new_q), None)
         _, v, derived = layout.from_position_rates(new_q, spline(time, 1), spline(time, 2))
         new_q, v, a, _ = projected(anchored, new_q, v, np.where(lacks_a, derived, a))
-    if plant._constraints.loop_count:
+    if plant._constraints.count:
         record["projection"] = dict(zip(("position", "velocity", "acceleration"), correction, strict=True))
         if correction[0] > 1e-4:
             warn(

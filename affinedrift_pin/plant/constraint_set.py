@@ -1,11 +1,9 @@
-"""All of a plant's constraint rows: loops, users' constraints, then one row per prescribed coordinate."""
-
-from collections.abc import Sequence
+"""The rows of all of a plant's loops and user's constraints, and how to close them."""
 
 import numpy as np
 
 from .._arrays import Array, apply, norm
-from .._errors import AffineDriftError, listed, located, unknown_name
+from .._errors import AffineDriftError, listed, located
 from .constraints import Constraint, Loop, Rows, UserConstraint
 from .spec import PlantSpec
 from .tree import Kinematics, Tree
@@ -30,24 +28,22 @@ class ConstraintSet:
         names = [item.name for item in spec.loop] + [item.name for item in spec.constraint]
         if len(set(names)) < len(names):
             raise AffineDriftError(f"two constraints share a name ({listed(names)}). Rename one.")
-        with located("'prescribed'"):
-            self.prescribed = _prescribed_indices(tree, spec.prescribed)
+        self.prescribed = tree.prescribed
         self.frames = tuple(dict.fromkeys(frame for member in self.members for frame in member.frames))
-        self.scale = np.concatenate([*(m.scale for m in self.members), 1 / tree.step[self.prescribed]])
+        self.scale = np.concatenate([np.zeros(0), *(member.scale for member in self.members)])
         self.count = len(self.scale)
-        self.loop_count = self.count - len(self.prescribed)
         ends = np.cumsum([0, *(len(member.scale) for member in self.members)])
         self.spans = {name: slice(int(ends[k]), int(ends[k + 1])) for k, name in enumerate(names)}
-        self._prescribed_rows = np.eye(tree.coordinates.nv)[self.prescribed]
-        #: The rank away from singularities. Rows beyond it are redundant.
+        #: The rank over the free coordinates, away from singularities. Rows beyond it are redundant.
         self.rank = self.count
+        #: Whether the loops also tie the prescribed joints to each other.
+        self.overdetermined = False
         if self.members:
-            self.rank = int((self.singular_values(self.assembled(8)) > 10 * RANK_TOLERANCE).sum(axis=1).max())
-
-    def loop(self, name: str) -> Loop:
-        if name not in self.loops:
-            raise unknown_name("loop", name, self.loops)
-        return self.loops[name]
+            jacobian = self.rows_at(self.assembled(8)).jacobian
+            free, whole = (
+                int(np.linalg.matrix_rank(jacobian * step, 10 * RANK_TOLERANCE).max()) for step in (tree.free_step, tree.step)
+            )
+            self.rank, self.overdetermined = free, whole > free
 
     def rows(self, state: Kinematics) -> Rows:
         count, nv = state.v.shape
@@ -56,7 +52,6 @@ class ConstraintSet:
         for member in self.members:
             rows, span = member.rows(state), self.spans[member.name]
             jacobian[:, span], gamma[:, span], residual[:, span] = rows.jacobian, rows.gamma, rows.residual
-        jacobian[:, self.loop_count :] = self._prescribed_rows
         jacobian *= self.scale[:, None]
         return Rows(jacobian, gamma * self.scale, residual * self.scale)
 
@@ -65,17 +60,18 @@ class ConstraintSet:
         return self.rows(self._tree.kinematics(q, v, self.frames))
 
     def singular_values(self, q: Array) -> Array:
-        return np.asarray(np.linalg.svd(self.rows_at(q).jacobian * self._tree.step, compute_uv=False))
+        return np.asarray(np.linalg.svd(self.rows_at(q).jacobian * self._tree.free_step, compute_uv=False))
 
-    def correction(self, jacobian: Array, error: Array, damping: Array | float = 0.0) -> Array:
+    def correction(self, jacobian: Array, error: Array, damping: Array | float = 0.0, hold_prescribed: bool = True) -> Array:
         """(N, nv): the least change, in typical steps, for which jacobian @ change = -error."""
-        left, values, right = np.linalg.svd(jacobian * self._tree.step, full_matrices=False)
+        step = self._tree.free_step if hold_prescribed else self._tree.step
+        left, values, right = np.linalg.svd(jacobian * step, full_matrices=False)
         # Off the constraint, a redundant row looks as independent as the state is far from it.
-        kept = (values > RANK_TOLERANCE) & (np.arange(values.shape[1]) < self.rank)
+        kept = (values > RANK_TOLERANCE) & (np.arange(values.shape[1]) < (self.rank if hold_prescribed or not self.overdetermined else self.count))
         gains = kept * values / np.maximum(values**2 + damping**2, RANK_TOLERANCE**2)
-        return np.asarray(-apply(right.mT, gains * apply(left.mT, error)) * self._tree.step)
+        return np.asarray(-apply(right.mT, gains * apply(left.mT, error)) * step)
 
-    def closed(self, q: Array, rows: slice = slice(None)) -> tuple[Array, Array]:
+    def closed(self, q: Array, rows: slice = slice(None), hold_prescribed: bool = True) -> tuple[Array, Array]:
         """The nearest postures that satisfy `rows`, and the largest scaled residual left in each."""
         q = q.copy()
         left = np.zeros(len(q))
@@ -85,7 +81,7 @@ class ConstraintSet:
             residual = found.residual[:, rows]
             left[active] = np.abs(residual).max(axis=1)
             # Damping in proportion to the residual keeps far starts stable and the last steps quadratic.
-            step = self.correction(found.jacobian[:, rows], residual, 0.7 * norm(residual)[:, None])
+            step = self.correction(found.jacobian[:, rows], residual, 0.7 * norm(residual)[:, None], hold_prescribed)
             moving = np.abs(step / self._tree.step).max(axis=1) > _SETTLED
             if not moving.any():
                 break
@@ -97,13 +93,12 @@ class ConstraintSet:
         """Up to `count` random postures with every loop closed. Refuses loops that never close."""
         generator = np.random.default_rng(seed)
         coordinates = self._tree.coordinates
-        # Prescribed joints are free to move here: where they stand is the motion's business.
-        rows = slice(self.loop_count)
         for attempts, reach in ((count, 1), (4 * count + 40, 1), (40, 100)):
             starts = coordinates.random(generator, attempts, reach * self._tree.length)
             if attempts > count:
                 starts[0] = coordinates.neutral()
-            q, left = self.closed(starts, rows)
+            # Where the prescribed joints stand is the motion's business, so they may move too.
+            q, left = self.closed(starts, hold_prescribed=False)
             for tolerance in (1e-9, RANK_TOLERANCE):
                 if (left < tolerance).any():
                     return np.asarray(q[left < tolerance][:count])
@@ -111,7 +106,7 @@ class ConstraintSet:
 
     def _why_open(self, starts: Array) -> AffineDriftError:
         for name, span in self.spans.items():
-            q, left = self.closed(starts, span)
+            q, left = self.closed(starts, span, hold_prescribed=False)
             if left.min() >= RANK_TOLERANCE:
                 gap = (np.abs(self.rows_at(q).residual) / self.scale)[:, span].max(axis=1).min()
                 return AffineDriftError(
@@ -125,15 +120,4 @@ class ConstraintSet:
         )
 
     def name_of_row(self, row: int) -> str:
-        for name, span in self.spans.items():
-            if span.start <= row < span.stop:
-                return name
-        return self._tree.coordinates.names[self.prescribed[row - self.loop_count]]
-
-
-def _prescribed_indices(tree: Tree, names: Sequence[str]) -> Array:
-    indices = sorted(set(tree.coordinates.indices(names)))
-    for _, start in tree.coordinates.floating:
-        if 0 < sum(start <= index < start + 6 for index in indices) < 6:
-            raise AffineDriftError("a floating joint is prescribed as a whole. Give the joint's name.")
-    return np.array(indices, dtype=int)
+        return next(name for name, span in self.spans.items() if row < span.stop)

@@ -33,10 +33,15 @@ def load(model: str | os.PathLike[str], **keys: Any) -> Plant:
     with located(path):
         spec = parse(PlantSpec, table | {key: value for key, value in keys.items() if value is not None})
         plant = Plant(robot, spec, Provenance(tuple(dict.fromkeys([urdf.resolve(), path.resolve()])), findings))
-    if plant._constraints.loop_count and plant._constraints.rank == len(plant.coordinates) and not spec.prescribed:
+    if plant._constraints.rank == len(plant.coordinates) and not spec.prescribed:
         findings.warnings.append(
             f"{path}: the loops leave no freedom, so every acceleration is zero. If the mechanism should "
             "move, close hinges with kind = \"point\" and write the URDF's angles with more digits."
+        )
+    if plant._constraints.overdetermined:
+        findings.warnings.append(
+            f"{path}: the loops tie the prescribed joints to each other, so their motions can contradict each "
+            "other, and only the sum of the sources 'velocity' and 'prescribed' is meaningful. Prescribe fewer joints."
         )
     for message in findings.warnings:
         warn(message)

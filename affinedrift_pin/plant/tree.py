@@ -17,6 +17,10 @@ from .spec import PlantSpec
 _WORLD_AXES = pin.LOCAL_WORLD_ALIGNED
 # Beyond this ratio of a joint's usual inertia to what it has left, fewer than five digits of M⁻¹ are right.
 _MOST_INERTIA_RATIO = 1e11
+# A prescribed joint is given this armature and, to move it, this much load per unit of acceleration. It
+# then answers no other load, to all sixteen digits, and M⁻¹ holds the inverse of the free joints' block
+# alone. Unlike a constraint row, that stays exact where the prescribed joints themselves near gimbal lock.
+IMMOVABLE = 2.0**200
 
 
 class SingularStateError(AffineDriftError):
@@ -76,10 +80,20 @@ class Tree:
             with located("'armature'"):
                 armature[self.model_column(name)] = inertia
         self.model.armature = armature
+        with located("'prescribed'"):
+            #: Where the prescribed coordinates stand in v.
+            self.prescribed = self._prescribed_indices(spec.prescribed)
+        # Weightless too, so that the velocity terms are not a small difference of large numbers.
+        self._driven_model = self.model.copy()
+        self._driven_model.gravity = pin.Motion.Zero()
+        self._driven_model.armature = armature + IMMOVABLE * self._own_columns(self.prescribed)
         #: A length (m) typical of the mechanism, which makes tolerances independent of its size.
         self.length = self._typical_length()
         #: (nv,): the size of a typical step in each coordinate.
         self.step = np.where(self.coordinates.is_length, self.length, 1.0)
+        #: The same, with zero for the prescribed coordinates.
+        self.free_step = self.step.copy()
+        self.free_step[self.prescribed] = 0.0
         self.data = self.model.createData()
         self._usual_inertia = self._checked_inertia()
 
@@ -108,6 +122,19 @@ class Tree:
             raise unknown_name("moving joint with one coordinate", joint, names)
         return int(self.model.joints[self.model.getJointId(joint)].idx_v)
 
+    def _prescribed_indices(self, names: Sequence[str]) -> Array:
+        indices = sorted(set(self.coordinates.indices(names)))
+        for _, start in self.coordinates.floating:
+            if 0 < sum(start <= index < start + 6 for index in indices) < 6:
+                raise AffineDriftError("a floating joint is prescribed as a whole. Give the joint's name.")
+        return np.array(indices, dtype=int)
+
+    def _own_columns(self, indices: Array) -> Array:
+        """(model nv,): one at these coordinates in the model's velocity, but not at their followers."""
+        sizes = [joint.nv for joint in list(self.model.joints)[1:]]
+        leads = np.repeat([joint.mimic is None for joint in self.built.joints], sizes)
+        return np.asarray(leads * self.coordinates.expansion[:, indices].sum(axis=1))
+
     def _typical_length(self) -> float:
         model = self.model
         offsets = [frame.placement.translation for frame in model.frames if frame.parentJoint]
@@ -118,10 +145,10 @@ class Tree:
     def _checked_inertia(self) -> Array:
         """The usual diagonal of M. Refuses a model whose M is singular wherever it stands."""
         postures = self.coordinates.random(np.random.default_rng(0), 5, self.length)
-        mass = np.nan_to_num(self.mass_matrices(postures))
+        mass = np.nan_to_num(self.mass_matrices(postures, self._driven_model))
         usual: Array = np.diagonal(mass, axis1=1, axis2=2).max(axis=0)
         scaled = usual * self.step**2
-        empty = np.flatnonzero(scaled <= 1e-20 * scaled.max())
+        empty = np.flatnonzero(scaled <= 1e-20 * scaled[self.free_step > 0].max(initial=0.0))
         if empty.size:
             raise AffineDriftError(
                 f"the joint '{self.coordinates.names[empty[0]]}' moves no mass: everything beyond it is "
@@ -140,23 +167,23 @@ class Tree:
             )
         return usual
 
-    def mass_matrices(self, q: Array) -> Array:
+    def mass_matrices(self, q: Array, model: Any = None) -> Array:
         """(N, nv, nv), armature included."""
-        mass = np.array([pin.crba(self.model, self.data, row) for row in self.coordinates.to_model(q)])
+        mass = np.array([pin.crba(model or self.model, self.data, row) for row in self.coordinates.to_model(q)])
         return self.coordinates.reduced(self.coordinates.reduced(mass).mT)
 
     def inverse_mass_matrices(self, q: Array) -> Array:
-        """(N, nv, nv). Refuses a posture at which M is singular, such as gimbal lock."""
+        """(N, nv, nv), with prescribed joints IMMOVABLE. Refuses a posture at which M is singular, such as gimbal lock."""
         if self.coordinates.has_mimics:
             # Pinocchio's inverse covers the followers too, which may be massless on their own.
             try:
-                inverse: Array = np.linalg.inv(self.mass_matrices(q))
+                inverse: Array = np.linalg.inv(self.mass_matrices(q, self._driven_model))
             except np.linalg.LinAlgError:
                 raise SingularStateError("the mass matrix is singular at this posture. Add armature.") from None
         else:
             inverse = np.empty((len(q), self.model.nv, self.model.nv))
             for index, row in enumerate(self.coordinates.to_model(q)):
-                inverse[index] = pin.computeMinverse(self.model, self.data, row)
+                inverse[index] = pin.computeMinverse(self._driven_model, self.data, row)
         ratio = inverse.diagonal(0, 1, 2) * self._usual_inertia
         if not (ratio.min() > 0 and ratio.max() < _MOST_INERTIA_RATIO):
             state, column = np.argwhere(~((ratio > 0) & (ratio < _MOST_INERTIA_RATIO)))[0]
@@ -173,8 +200,7 @@ class Tree:
         speeds = self.coordinates.to_model_velocity(v)
         for index, row in enumerate(self.coordinates.to_model(q)):
             loads[index, 0] = pin.computeGeneralizedGravity(model, data, row)
-            loads[index, 1] = pin.nonLinearEffects(model, data, row, speeds[index])
-        loads[:, 1] -= loads[:, 0]
+            loads[index, 1] = pin.nonLinearEffects(self._driven_model, data, row, speeds[index])
         return self.coordinates.reduced(-loads)
 
     def coriolis_matrices(self, q: Array, v: Array) -> Array:
