@@ -10,7 +10,7 @@ import numpy as np
 
 from .._arrays import Array
 from .._errors import AffineDriftError, collected_warnings, import_extra
-from .._files import read_text
+from .._files import read_text, sha256
 from ..affine.states import States, checked_plant
 from ..plant.constraint_set import RANK_TOLERANCE
 from ..plant.plant import Plant
@@ -71,7 +71,7 @@ def validate(plant: Plant, motion: "Motion | None" = None, *, states: int = 12, 
             comparison = _Comparison(plant, mechanism, chosen)
             checks, notes = comparison.run(numbers), notes + comparison.notes
             count, tolerance = len(chosen), comparison.precision.tolerance
-    digest = hashlib.sha256(urdf.encode()).hexdigest()
+    digest = sha256(files[0]) if files else hashlib.sha256(urdf.encode()).hexdigest()
     drawn_from = int(seed) if motion is None else None
     return Validation(plant.name, count, tolerance, tuple(notes), checks, mechanism, drawn_from, digest)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._arrays import Array, norm
 from .independent.mechanism import GRAVITY, VELOCITY, Mechanism, State, with_total
-from .independent.screw import Terms
+from .independent.screw import Terms, root_inertias
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ def gross_sizes(mechanism: Mechanism, state: State, terms: Terms, a: Array) -> G
     moments[VELOCITY] += inertias * spins**2
     loads = with_total(_through(forces, levers) + _through(moments, turns) + terms.applied.joints.sizes)
     # Factorising M is as good as changing each entry by a rounding of √(Mii Mjj).
-    roots = np.sqrt(np.diag(terms.mass))
+    roots = root_inertias(terms.mass)
     loads += norm(a * roots)[:, None] * roots
     coasting = mechanism.in_velocity(np.array([max(swings.max(), spins.max() ** 2)]))[:, 0]
 

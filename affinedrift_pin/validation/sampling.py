@@ -34,15 +34,15 @@ def seeded_states(plant: Plant, mechanism: Mechanism, count: int, seed: int) -> 
     v, a = generator.normal(size=(2, count, len(plant.coordinates))) * plant._tree.step
     # Friction is flat but for a sliver near rest, so every fourth state is slow enough to test that.
     v[3::4] *= plant._spec.friction_velocity
-    if constraints.loop_count:
+    if constraints.count:
         # Prescribed joints take part, so that their motion is one that the loops allow.
-        loops = slice(constraints.loop_count)
-        jacobian = constraints.rows_at(q).jacobian[:, loops]
+        jacobian = constraints.rows_at(q).jacobian
         drawn = v
         for _ in range(2):
-            v = v + constraints.correction(jacobian, apply(jacobian, v))
+            v = v + constraints.correction(jacobian, apply(jacobian, v), hold_prescribed=False)
         v = _without_remnants(v, drawn)
-        a += constraints.correction(jacobian, apply(jacobian, a) + constraints.rows_at(q, v).gamma[:, loops])
+        unmet = apply(jacobian, a) + constraints.rows_at(q, v).gamma
+        a += constraints.correction(jacobian, unmet, hold_prescribed=False)
     lower, upper = plant.bounds.T
     nearest_zero = np.clip(0.0, lower, upper)
     low, high = (np.where(np.isinf(end), nearest_zero + np.sign(end), end) for end in (lower, upper))
@@ -62,8 +62,8 @@ def _postures(plant: Plant, mechanism: Mechanism, count: int, generator: np.rand
     found = np.zeros((0, len(plant.positions)))
     for attempt in range(_ROUNDS):
         q = _near_rest(plant, stiffened, mechanism, 2 * count + 4, generator)
-        if constraints.loop_count:
-            q, gap = constraints.closed(q, slice(constraints.loop_count))
+        if constraints.count:
+            q, gap = constraints.closed(q, hold_prescribed=False)
             q = q[gap < RANK_TOLERANCE]
             if attempt and not len(q):
                 q = constraints.assembled(count, int(generator.integers(2**31)))
@@ -104,7 +104,7 @@ def _near_rest(
     if stiffened is None:
         return q
     constraints = stiffened._constraints
-    return tree.coordinates.moved(constraints.closed(q, slice(constraints.loop_count))[0], deflections[1])
+    return tree.coordinates.moved(constraints.closed(q, hold_prescribed=False)[0], deflections[1])
 
 
 def _is_sensible(mechanism: Mechanism, q: Array) -> bool:
@@ -147,10 +147,8 @@ def spread_samples(plant: Plant, states: States, count: int) -> tuple[States, Ar
     """
     samples = np.unique(np.linspace(0, len(states) - 1, min(count, len(states))).round().astype(int))
     states, notes = states[samples], []
-    if plant._constraints.loop_count:
-        a = np.zeros_like(states.v)
-        a[:, plant._constraints.prescribed] = states.prescribed
-        closed = project(plant, states.q, states.v, a)
+    if plant._constraints.count:
+        closed = project(plant, states.q, states.v)
         if max(closed.correction[:2]) > 1e-6:
             notes.append(
                 f"The samples were first put on the constraints, which changed q by up to "

@@ -135,6 +135,26 @@ def test_sources_that_are_zero_but_for_rounding(tmp_path, make):
     agreed(make(tmp_path))
 
 
+def test_prescribed_joints_near_gimbal_lock():
+    plant = ad.golfer(grip="compliant")
+    posture = {"pelvis_yaw": 0.4, "pelvis_tilt": 1.57, "pelvis_list": 1.3}
+    q = np.array([posture.get(name, 0.1) for name in plant.positions])
+    agreed(plant, states=1, motion=ad.simulate(plant, q, np.ones_like(q), [0.0], np.ones(len(plant.inputs))))
+
+
+def test_a_prescribed_joint_that_moves_no_mass(tmp_path):
+    path = write_urdf(
+        tmp_path,
+        link("base"),
+        link("handle"),
+        link("bob", 1.0, (0, 0, -0.5)),
+        joint("drive", "prismatic", "base", "handle", axis=(1, 0, 0)),
+        joint("swing", "revolute", "base", "bob", (0, 0, 1), axis=(0, 1, 0)),
+    )
+    tie = {"name": "tie", "frames": ["bob", "handle"], "stiffness": [0, 2]}
+    agreed(ad.load(path, prescribed=["drive"], bushing=[tie]))
+
+
 def test_plants_with_no_freedom_left():
     agreed(ad.load("arm_2r", prescribed=["shoulder", "elbow"]))
     hook = {"name": "hook", "parent": "world", "xyz": (1, 0, 1)}
@@ -183,7 +203,8 @@ def test_untidy_urdf(tmp_path, encoding):
           <link name="tip"/>
           <joint name="één" type=" revolute "><parent link="base"/><child link="épaule "/>
             <axis xyz="0 1e-6 0"/><dynamics damping="0.1"/></joint>
-          <joint name="two" type="revolute"><parent link="épaule"/><child link="arm"/><limit effort="inf"/></joint>
+          <joint name="two" type="revolute"><parent link="épaule"/><child link="arm"/>
+            <limit effort="inf"/></joint>
           <joint name="end" type="fixed"><parent link="arm"/><child link="tip"/><axis xyz="0 0 0"/>
             <mimic joint="nothing"/></joint>
           <gazebo><sensor:camera/></gazebo><transmission name="bare"/>

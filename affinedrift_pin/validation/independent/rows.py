@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from .geometry import Array
 from .mechanism import PRESCRIBED, VELOCITY, Declared, Mechanism, Outputs, State, with_total
@@ -87,14 +88,19 @@ class Rows:
         right[PRESCRIBED] = [block.demand or 0.0 for block in blocks for _ in block.gap]
         self.right = with_total(right)
 
-        left, values, _ = np.linalg.svd(self.jacobian * mechanism.steps / self.units[:, None])
+        # Prescribed rows always hold, so the loops are judged on the coordinates that remain.
+        scaled = (self.jacobian * mechanism.steps / self.units[:, None])[~self.is_prescribed]
+        left, values, _ = np.linalg.svd(np.delete(scaled, mechanism.prescribed, axis=1))
         rank = int((values > _REDUNDANT).sum())
         #: (rank, rows): combinations of the rows that are independent.
-        self.independent = left[:, :rank].T / self.units
+        self.independent = block_diag(left[:, :rank].T, np.eye(len(mechanism.prescribed))) / self.units
+        # Multipliers that load no free coordinate, and what they put on the prescribed ones.
+        idle = left[:, rank:]
+        passed_on = np.linalg.norm(idle.T @ scaled[:, mechanism.prescribed], axis=0)
         #: (rows,): whether the row's multiplier is determined.
-        self.unique = np.linalg.norm(left[:, rank:], axis=1) < 1e-9
+        self.unique = np.r_[np.linalg.norm(idle, axis=1), passed_on] < 1e-9
         #: Whether the loops alone already fix some prescribed motion.
-        self.overdriven = bool(np.abs(left[self.is_prescribed, rank:]).max(initial=0.0) > 1e-2)
+        self.overdriven = bool((passed_on > 1e-2).any())
         #: The largest singular value that was taken for zero.
         self.dropped = float(values[rank:].max(initial=0.0))
 

@@ -101,9 +101,15 @@ def terms(mechanism: Mechanism, state: State) -> Terms:
     return Terms(mass, loads, rows, world_jacobians, biases, frames, applied)
 
 
+def root_inertias(mass: Array) -> Array:
+    """(nv,): √Mii, as a scale. A prescribed joint may move no mass, and then takes the largest."""
+    own = np.diag(mass)
+    return np.asarray(np.sqrt(np.where(own > 1e-20 * own.max(), own, own.max() or 1.0)))
+
+
 def constrained(mass: Array, loads: Array, jacobian: Array, right: Array) -> tuple[Array, Array]:
     """a (K, nv) and λ (K, rank) with mass a = loads + jacobian' λ and jacobian a = right."""
-    scale = 1 / np.sqrt(np.diag(mass))  # so that a finger weighs as much as a trunk in the factorisation
+    scale = 1 / root_inertias(mass)  # so that a finger weighs as much as a trunk in the factorisation
     mass, loads, rank = scale[:, None] * mass * scale, (loads * scale).T, len(jacobian)
     basis, triangle = qr((jacobian * scale).T)
     held, free, triangle = basis[:, :rank], basis[:, rank:], triangle[:rank]
