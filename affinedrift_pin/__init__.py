@@ -25,11 +25,13 @@ if TYPE_CHECKING:
     from .counterfactual.simulation import simulate as simulate
     from .counterfactual.sweeps import sweep as sweep
     from .golf.builder import golfer as golfer
+    from .golf.capture import fit_swing as fit_swing
     from .measurement.fitting import fit_markers as fit_markers
     from .measurement.motion_files import read_motion as read_motion
     from .measurement.motions import make_motion as make_motion
     from .plant.loading import load as load
     from .plant.plant import Plant as Plant
+    from .validation.comparison import validate as validate
 
 _HOMES = {
     "Motion": "counterfactual.motion",
@@ -39,6 +41,7 @@ _HOMES = {
     "decompose": "affine.decomposition",
     "derivatives": "affine.derivatives",
     "fit_markers": "measurement.fitting",
+    "fit_swing": "golf.capture",
     "golfer": "golf.builder",
     "intervene": "counterfactual.branches",
     "inverse_dynamics": "affine.inverse",
@@ -51,6 +54,7 @@ _HOMES = {
     "simulate": "counterfactual.simulation",
     "sweep": "counterfactual.sweeps",
     "uncertainty": "counterfactual.ensemble",
+    "validate": "validation.comparison",
     "ztcf": "counterfactual.branches",
 }
 __all__ = ["AffineDriftError", "AffineDriftWarning", "__version__", *_HOMES]  # noqa: PLE0604

@@ -27,23 +27,24 @@ HIP_HEIGHT = 0.53  # of body height
 SKIN, SHIRT, TROUSERS = (0.85, 0.69, 0.58, 1.0), (0.42, 0.52, 0.63, 1.0), (0.25, 0.28, 0.33, 1.0)
 # Keeps M invertible where a branch swings a shoulder through gimbal lock.
 ARMATURE = 1e-4
-COMPLIANT_GRIP = {"stiffness": (4e4, 150.0), "damping": (100.0, 0.4)}
+COMPLIANT_GRIP = {"stiffness": (1e5, 600.0), "damping": (100.0, 0.4)}
 
 # Joint: axis on a right-hander's lead (left) side, range in degrees, and torque bound in N·m at 80 kg.
+# The wrist's radial range includes the give of the fingers, since the model's grip has none.
 _SPINE = {
     "spine_flexion": ((0, 1, 0), -40, 60, 300),
     "spine_bend": ((1, 0, 0), -45, 45, 300),
-    "spine_rotation": ((0, 0, 1), -70, 70, 200),
+    "spine_rotation": ((0, 0, 1), -75, 75, 220),
 }
 _ARM = {
     "girdle": {"girdle_elevation": ((1, 0, 0), -25, 45, 180), "girdle_protraction": ((0, 0, -1), -35, 45, 180)},
     "upper_arm": {
-        "shoulder_flexion": ((0, -1, 0), -60, 180, 120),
-        "shoulder_abduction": ((1, 0, 0), -60, 85, 120),
+        "shoulder_flexion": ((0, -1, 0), -60, 180, 150),
+        "shoulder_abduction": ((1, 0, 0), -60, 85, 150),
         "shoulder_rotation": ((0, 0, -1), -100, 100, 70),
     },
     "forearm": {"elbow_flexion": ((0, -1, 0), -10, 150, 90), "forearm_pronation": ((0, 0, -1), -100, 100, 30)},
-    "hand": {"wrist_flexion": ((-1, 0, 0), -85, 80, 40), "wrist_deviation": ((0, -1, 0), -55, 45, 40)},
+    "hand": {"wrist_flexion": ((-1, 0, 0), -85, 80, 40), "wrist_deviation": ((0, -1, 0), -55, 70, 40)},
 }
 _GROUP_OF = {"girdle": "girdle", "upper_arm": "shoulder", "forearm": "elbow", "hand": "wrist"}
 
@@ -73,6 +74,15 @@ def golfer(
         build = parse(Build, keys)
     robot, spec = right_hander(build, checked_club(club))
     return Plant(mirrored(robot) if handedness == "left" else robot, spec)
+
+
+def is_golfer(plant: Plant) -> bool:
+    """Whether the plant has the builder's topology, however it was scaled, fitted or saved."""
+    return {"clubhead", "mid_grip", "thorax", "trail_palm"} <= set(plant.frames) and {"lead_grip", *PELVIS} <= set(plant._robot.joints)
+
+
+def is_left_handed(plant: Plant) -> bool:
+    return bool(plant._robot.joints["pelvis_y"].axis[1] < 0)
 
 
 def right_hander(build: Build, club: Club, lengths: dict[str, float] | None = None) -> tuple[Robot, PlantSpec]:

@@ -130,7 +130,7 @@
     <child link="thorax" />
     <origin xyz="0 0 0" rpy="0 0 0" />
     <axis xyz="0 0 1" />
-    <limit lower="-1.221730476396" upper="1.221730476396" effort="200" velocity="0" />
+    <limit lower="-1.3089969389958" upper="1.3089969389958" effort="220" velocity="0" />
   </joint>
   <link name="thorax">
     <inertial>
@@ -323,7 +323,7 @@
     <child link="lead_shoulder_flexion_link" />
     <origin xyz="0 0.155 -0.015" rpy="0 0 0" />
     <axis xyz="0 -1 0" />
-    <limit lower="-1.0471975511966" upper="3.1415926535898" effort="120" velocity="0" />
+    <limit lower="-1.0471975511966" upper="3.1415926535898" effort="150" velocity="0" />
   </joint>
   <link name="lead_shoulder_flexion_link" />
   <joint name="lead_shoulder_abduction" type="revolute">
@@ -331,7 +331,7 @@
     <child link="lead_shoulder_abduction_link" />
     <origin xyz="0 0 0" rpy="0 0 0" />
     <axis xyz="1 0 0" />
-    <limit lower="-1.0471975511966" upper="1.4835298641952" effort="120" velocity="0" />
+    <limit lower="-1.0471975511966" upper="1.4835298641952" effort="150" velocity="0" />
   </joint>
   <link name="lead_shoulder_abduction_link" />
   <joint name="lead_shoulder_rotation" type="revolute">
@@ -491,7 +491,7 @@
     <child link="lead_hand" />
     <origin xyz="0 0 0" rpy="0 0 0" />
     <axis xyz="0 -1 0" />
-    <limit lower="-0.95993108859688" upper="0.78539816339745" effort="40" velocity="0" />
+    <limit lower="-0.95993108859688" upper="1.221730476396" effort="40" velocity="0" />
   </joint>
   <link name="lead_hand">
     <inertial>
@@ -696,7 +696,7 @@
     <child link="trail_shoulder_flexion_link" />
     <origin xyz="0 -0.155 -0.015" rpy="0 0 0" />
     <axis xyz="0 -1 0" />
-    <limit lower="-1.0471975511966" upper="3.1415926535898" effort="120" velocity="0" />
+    <limit lower="-1.0471975511966" upper="3.1415926535898" effort="150" velocity="0" />
   </joint>
   <link name="trail_shoulder_flexion_link" />
   <joint name="trail_shoulder_abduction" type="revolute">
@@ -704,7 +704,7 @@
     <child link="trail_shoulder_abduction_link" />
     <origin xyz="0 0 0" rpy="0 0 0" />
     <axis xyz="-1 0 0" />
-    <limit lower="-1.0471975511966" upper="1.4835298641952" effort="120" velocity="0" />
+    <limit lower="-1.0471975511966" upper="1.4835298641952" effort="150" velocity="0" />
   </joint>
   <link name="trail_shoulder_abduction_link" />
   <joint name="trail_shoulder_rotation" type="revolute">
@@ -864,7 +864,7 @@
     <child link="trail_hand" />
     <origin xyz="0 0 0" rpy="0 0 0" />
     <axis xyz="0 -1 0" />
-    <limit lower="-0.95993108859688" upper="0.78539816339745" effort="40" velocity="0" />
+    <limit lower="-0.95993108859688" upper="1.221730476396" effort="40" velocity="0" />
   </joint>
   <link name="trail_hand">
     <inertial>

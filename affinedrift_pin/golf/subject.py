@@ -1,0 +1,189 @@
+"""A golfer model that wears a capture's markers, calibrated to the golfer who was captured."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._arrays import Array, norm, unit
+from .._errors import collected_warnings
+from ..affine.inverse import inverse_dynamics
+from ..measurement.calibration import Parameter, calibrated, offsets
+from ..measurement.fitting import Filters, Recording, marker_positions
+from ..measurement.inverse_kinematics import Targets, fitted, tracked
+from ..measurement.smoothing import sample_rate, smoothed
+from ..plant.description import Robot, pose
+from ..plant.plant import Plant
+from .builder import SIDES, Build, right_hander
+from .club import Club
+from .events import Events, centroid
+from .marker_sets import Labelled
+from .orientation import nearest_seen
+from .postures import key_postures
+
+_CLUB_WEIGHT = 3.0
+_CROWN = (-0.04, 0.0, 0.028)  # where head markers are taken to be centred, in the `clubhead` frame
+_CALIBRATION_INSTANTS = 40
+_MARKER_NOISE = 0.005  # m; see `calibrated`
+# How strongly angles are drawn to the typical ones (m/rad): throughout, and in the calibration's first posture.
+_PULL, _REFERENCE_PULL = 0.004, 0.6
+_REFERENCE_WEIGHT = 6.0
+_SHAFT_PULL = 0.002  # m per N·m by which a shaft hinge departs from the bend that its load would give
+_BEND_CUTOFF = 12.0  # Hz
+
+
+@dataclass(frozen=True, eq=False)
+class Session:
+    """A capture in the model's axes, cut at impact. `reference` is the address frame or else the last."""
+
+    time: Array
+    markers: Labelled
+    events: Events
+    left_leads: bool
+    #: (frames, nq): the bend that a flexible shaft's load would give, in its hinges' columns.
+    bend: Array | float = 0.0
+
+    @property
+    def reference(self) -> int:
+        return self.events.impact if self.events.address is None else self.events.address
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return (*self.markers.body, *self.markers.head, *self.markers.shaft)
+
+    def at_reference(self, labels: tuple[str, ...] | list[str]) -> Array:
+        return np.array([nearest_seen(self.markers.tracks[label], self.reference) for label in labels])
+
+    def targets(self, plant: Plant) -> Targets:
+        weights = [marker.weight for marker in self.markers.body.values()]
+        weights += [_CLUB_WEIGHT] * (len(self.labels) - len(weights))
+        stiffness = {spring.joint: spring.stiffness for spring in plant._spec.spring}
+        pull = [_SHAFT_PULL * stiffness[name] if name in stiffness else _PULL for name in plant.coordinates]
+        pull = [0.0 if name in plant.prescribed else value for name, value in zip(plant.coordinates, pull, strict=True)]
+        return Targets.of(self.labels, self.markers.stacked(self.labels), np.array(weights), key_postures(plant).mean(axis=0) + self.bend, np.array(pull))
+
+    def typical_posture(self, plant: Plant) -> Array:
+        """(1, nq): at the reference frame."""
+        return key_postures(plant)[[2 if self.events.address is None else 0]]
+
+    def recording(self, plant: Plant) -> Recording:
+        return Recording.of(plant, self.targets(plant), self.time, self.reference, self.first_posture(plant))
+
+    def first_posture(self, plant: Plant) -> Array:
+        """(nq,): the posture at the reference frame, approached from the typical one by loosening its pull."""
+        q = self.typical_posture(plant)
+        instant = replace(self.targets(plant)[:1], points=self.at_reference(self.labels)[None], posture=q)
+        for pull in (0.5, 0.1, 0.02):
+            q, _ = fitted(plant, replace(instant, pull=np.maximum(instant.pull, pull * (instant.pull > 0))), q, 15, loop_weight=0.2 / pull)
+        return np.asarray(q[0])
+
+
+def with_expected_bend(session: Session, plant: Plant, filters: Filters) -> Session:
+    """Two marker clusters cannot fix the shape of a shaft. The shape that the head's load would give fills that in.
+
+    The markers still decide how far it bends, so what they and the dynamics disagree on stays a residual.
+    """
+    stiffness = np.full(len(plant.coordinates), np.inf)
+    for spring in plant._spec.spring:
+        stiffness[plant.coordinates.index(spring.joint)] = spring.stiffness
+    if np.isinf(stiffness).all():
+        return session
+    with collected_warnings():
+        rough = session.recording(plant).motion(filters, None)
+        needed = inverse_dynamics(plant, rough.q, rough.v, rough.a)
+    bend = -(needed.inertial + needed.velocity + needed.gravity) / stiffness
+    return replace(session, bend=smoothed(session.time, bend, min(_BEND_CUTOFF, 0.4 * sample_rate(session.time)))(session.time))
+
+
+def estimated_height(session: Session, build: Build, club: Club) -> float:
+    """From how far the body's markers are spread, against the set's own at a typical posture."""
+    plant = dressed(session, build, club)
+    body = tuple(session.markers.body)
+    typical = marker_positions(plant, body, session.typical_posture(plant))[0]
+    measured, nominal = (np.sqrt(np.mean(norm(points - points.mean(axis=0)) ** 2)) for points in (session.at_reference(body), typical))
+    return float(build.height * measured / nominal)
+
+
+def dressed(session: Session, build: Build, club: Club) -> Plant:
+    """The nominal golfer, with a frame for each marker."""
+    robot, spec = right_hander(build, club)
+    markers = session.markers
+    lead, trail = ("left", "right") if session.left_leads else ("right", "left")
+    for label, marker in markers.body.items():
+        xyz = np.array(marker.xyz) * (1, 1 if session.left_leads else -1, 1) * build.height / 1.8
+        robot = robot.with_frame(label, marker.link.replace(lead, "lead").replace(trail, "trail"), pose(xyz))
+    return Plant(_with_club_markers(robot, Plant(robot, spec), session), spec)
+
+
+def _with_club_markers(robot: Robot, plant: Plant, session: Session) -> Robot:
+    """Markers do not show the face. It is taken to be square to the golfer at the reference frame, with the
+    head's markers centred on its crown and the shaft's on its axis."""
+    markers = session.markers
+    pieces = ["club", *(joint.child for joint in robot.walk("club") if robot.links[joint.child].mass)]
+    in_world = plant._tree.placements(plant._tree.coordinates.neutral()[None], [*pieces, "clubhead"])[0]
+    *origins, face = np.linalg.inv(in_world[0]) @ in_world
+    crown = (face @ np.r_[_CROWN, 1.0])[:3]
+    head, shaft = (nearest_seen(centroid(markers.stacked(part)), session.reference) for part in (markers.head, markers.shaft))
+    rotation, on_axis = np.eye(3), head
+    for _ in range(10):
+        up_the_shaft = unit(shaft - on_axis)
+        toe = unit(np.cross([0.0, 1.0, 0.0], up_the_shaft))
+        rotation = np.column_stack([toe, np.cross(up_the_shaft, toe), up_the_shaft])
+        on_axis = head - rotation @ (crown * (1, 1, 0))
+    station = (crown + (shaft - head) @ rotation)[2]
+    carrier = max(0, sum(origin[2, 3] > station for origin in origins[:-1]) - 1)
+    for labels, piece in ((markers.head, -1), (markers.shaft, carrier)):
+        for label, point in zip(labels, session.at_reference(labels), strict=True):
+            robot = robot.with_frame(label, pieces[piece], pose(crown + (point - head) @ rotation - origins[piece][:3, 3]))
+    return robot
+
+
+def _parameters(session: Session) -> list[Parameter]:
+    def both(joint: str, axis: int, spread: float, mirrored: bool = False) -> Parameter:
+        return Parameter(tuple((f"{side}_{joint}", axis, -1.0 if mirrored and side == "trail" else 1.0) for side in SIDES), spread)
+
+    parameters = [
+        *offsets("spine_flexion", 0.03, (0, 2)),
+        both("girdle_elevation", 0, 0.03), both("girdle_elevation", 1, 0.02, True), both("girdle_elevation", 2, 0.03),
+        both("shoulder_flexion", 1, 0.025, True), both("elbow_flexion", 2, 0.02), both("wrist_flexion", 2, 0.015),
+        # Both hands may sit higher or lower on the grip, and a little closer or farther apart.
+        Parameter((("lead_grip", 2, 1.0), ("mid_grip_mount", 2, -1.0), ("grip_trail_mount", 2, -1.0)), 0.04),
+        Parameter((("grip_trail_mount", 2, 1.0), ("mid_grip_mount", 2, 0.5)), 0.008),
+    ]  # fmt: skip
+    for side in SIDES:
+        parameters += offsets(f"{side}_palm_mount", 0.012) + offsets(f"{side}_palm_mount", 0.2, (3, 4, 5))
+    for label in session.labels:
+        marker = session.markers.body.get(label)
+        parameters += offsets(f"{label}_mount", marker.spread / marker.weight if marker else 0.002)
+    return parameters
+
+
+def calibrated_golfer(session: Session, build: Build, club: Club) -> Plant:
+    """Fit lengths, marker offsets and both grips to instants spread evenly over the clubhead's travel and over time."""
+    plant = dressed(session, build, club)
+    targets = session.targets(plant)
+    q = tracked(plant, targets, session.time, session.reference, session.first_posture(plant))
+    head = marker_positions(plant, ("clubhead",), q)[:, 0]
+    travel = np.r_[0, np.cumsum(norm(np.diff(head, axis=0)))]
+    progress = travel / travel[-1] + 2 * (session.time - session.time[0]) / np.ptp(session.time)
+    rows = np.r_[session.reference, np.searchsorted(progress, np.linspace(0, 3, _CALIBRATION_INSTANTS) - 1e-9)]
+    chosen = targets[rows]
+    # A posture whose angles are known is what separates the angles from the markers' offsets.
+    jointed = np.isin(plant.coordinates, plant.inputs)
+    chosen.posture[0, jointed] = session.typical_posture(plant)[0, jointed]
+    chosen.weights[0] *= _REFERENCE_WEIGHT
+    chosen.pull[0] = np.where(jointed, _REFERENCE_PULL, chosen.pull[0])
+    plant, _ = calibrated(plant, chosen, q[rows], _parameters(session), _MARKER_NOISE)
+    return resized(plant._robot, build, club)
+
+
+def resized(geometry: Robot, build: Build, club: Club) -> Plant:
+    """The golfer with this geometry (joint origins and marker frames), and masses and inertias to suit it."""
+    joints = geometry.joints
+    lengths = {name: float(-joints[f"lead_{joint}"].origin[2, 3]) for name, joint in (("upper_arm", "elbow_flexion"), ("forearm", "wrist_flexion"))}
+    robot, spec = right_hander(build, club, lengths)
+    placed = [
+        replace(joint, origin=joints[name].origin) for name, joint in robot.joints.items()
+        if name in joints and not name.startswith(("shaft_", "hosel", "clubhead", "pelvis_"))
+    ]  # fmt: skip
+    markers = [joint for name, joint in joints.items() if name not in robot.joints and name.endswith("_mount")]
+    return Plant(robot.updated([geometry.links[joint.child] for joint in markers], placed + markers), spec)
