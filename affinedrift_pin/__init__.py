@@ -31,13 +31,20 @@ if TYPE_CHECKING:
     from .measurement.motions import make_motion as make_motion
     from .plant.loading import load as load
     from .plant.plant import Plant as Plant
+    from .report.results import compare as compare
+    from .report.results import open_results as open_results
+    from .study.analysis import analyze as analyze
+    from .study.batches import batch as batch
     from .validation.comparison import validate as validate
 
 _HOMES = {
     "Motion": "counterfactual.motion",
     "Plant": "plant.plant",
     "affine_map": "affine.affine_map",
+    "analyze": "study.analysis",
     "authority": "affine.authority",
+    "batch": "study.batches",
+    "compare": "report.results",
     "decompose": "affine.decomposition",
     "derivatives": "affine.derivatives",
     "fit_markers": "measurement.fitting",
@@ -47,6 +54,7 @@ _HOMES = {
     "inverse_dynamics": "affine.inverse",
     "load": "plant.loading",
     "make_motion": "measurement.motions",
+    "open_results": "report.results",
     "origins": "counterfactual.origins",
     "project": "affine.projection",
     "read_motion": "measurement.motion_files",

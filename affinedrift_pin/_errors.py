@@ -5,9 +5,11 @@ import importlib
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from types import ModuleType
 
 _MOST_NAMES_LISTED = 40
+_collector: ContextVar[list[str] | None] = ContextVar("collector", default=None)
 
 
 class AffineDriftError(ValueError):
@@ -19,7 +21,11 @@ class AffineDriftWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, AffineDriftWarning, stacklevel=3)
+    messages = _collector.get()
+    if messages is None:
+        warnings.warn(message, AffineDriftWarning, stacklevel=3)
+    elif message not in messages:
+        messages.append(message)
 
 
 def listed(names: Iterable[str]) -> str:
@@ -29,9 +35,9 @@ def listed(names: Iterable[str]) -> str:
     return (", ".join(names[:_MOST_NAMES_LISTED]) or "none") + (f" and {hidden} more" if hidden > 0 else "")
 
 
-def suggestion(name: str, valid: Iterable[str]) -> str:
+def suggestion(name: str, valid: Iterable[str], cutoff: float = 0.6) -> str:
     """A sentence that offers the closest valid name, or nothing."""
-    close = difflib.get_close_matches(name, list(valid), n=1)
+    close = difflib.get_close_matches(name, list(valid), n=1, cutoff=cutoff)
     return f" Did you mean '{close[0]}'?" if close else ""
 
 
@@ -55,17 +61,13 @@ def located(place: object) -> Iterator[None]:
 
 @contextmanager
 def collected_warnings() -> Iterator[list[str]]:
-    """Gather the package's warnings, each once, into a list that is filled when the block ends."""
+    """Gather this thread's warnings, each once, instead of issuing them."""
     messages: list[str] = []
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", AffineDriftWarning)
+    token = _collector.set(messages)
+    try:
         yield messages
-    for item in caught:
-        if issubclass(item.category, AffineDriftWarning):
-            if str(item.message) not in messages:
-                messages.append(str(item.message))
-        else:
-            warnings.warn_explicit(item.message, item.category, item.filename, item.lineno)
+    finally:
+        _collector.reset(token)
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

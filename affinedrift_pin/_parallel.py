@@ -26,7 +26,9 @@ class Failure:
     cause: str
 
 
-def run_all(work: Callable[[Task], Outcome], tasks: Sequence[Task], executor: Workers, label: str) -> list[Outcome | Failure]:
+def run_all(
+    work: Callable[[Task], Outcome], tasks: Sequence[Task], executor: Workers, label: str
+) -> list[Outcome | Failure]:
     """Outcomes in the order of the tasks. `executor` may be a number of local processes."""
     if not (executor is None or hasattr(executor, "submit") or (isinstance(executor, int) and executor > 0)):
         raise AffineDriftError("executor must be a concurrent.futures executor or a number of processes.")
@@ -49,7 +51,9 @@ def _in_place(work: Callable[[Task], Outcome], task: Task) -> Outcome | Failure:
         return _guarded(work, task)
 
 
-def _completed(work: Callable[[Task], Outcome], pending: dict[int, Task], executor: Workers) -> Iterator[tuple[int, Outcome | Failure]]:
+def _completed(
+    work: Callable[[Task], Outcome], pending: dict[int, Task], executor: Workers
+) -> Iterator[tuple[int, Outcome | Failure]]:
     if executor is not None and not isinstance(executor, int):
         yield from _submitted(work, pending, executor)
         yield from ((index, Failure("its worker process died")) for index in pending)
@@ -62,7 +66,11 @@ def _completed(work: Callable[[Task], Outcome], pending: dict[int, Task], execut
         while pending and (processes == 1 or executor is None):
             started, index = time.monotonic(), next(iter(pending))
             yield index, _in_place(work, pending.pop(index))
-            if processes > 1 and len(pending) > 1 and (time.monotonic() - started) * len(pending) > _WORTH_A_POOL:
+            if (
+                processes > 1
+                and len(pending) > 1
+                and (time.monotonic() - started) * len(pending) > _WORTH_A_POOL
+            ):
                 break
     if pending:
         # Unlike the standard pool, loky needs no __main__ guard in users' scripts and takes lambdas.
@@ -73,7 +81,9 @@ def _completed(work: Callable[[Task], Outcome], pending: dict[int, Task], execut
         yield index, alone.get(index, Failure("its worker process died"))
 
 
-def _submitted(work: Callable[[Task], Outcome], pending: dict[int, Task], executor: Executor) -> Iterator[tuple[int, Outcome | Failure]]:
+def _submitted(
+    work: Callable[[Task], Outcome], pending: dict[int, Task], executor: Executor
+) -> Iterator[tuple[int, Outcome | Failure]]:
     """Yield outcomes as they come and remove their tasks from `pending`; a broken pool leaves the rest."""
     futures = {executor.submit(_guarded, work, task): index for index, task in pending.items()}
     try:
@@ -81,7 +91,10 @@ def _submitted(work: Callable[[Task], Outcome], pending: dict[int, Task], execut
             error = future.exception()
             if not isinstance(error, BrokenExecutor):
                 del pending[futures[future]]
-                yield futures[future], Failure(f"{type(error).__name__}: {error}") if error else future.result()
+                yield (
+                    futures[future],
+                    Failure(f"{type(error).__name__}: {error}") if error else future.result(),
+                )
     finally:
         for future in futures:
             future.cancel()

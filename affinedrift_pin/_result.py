@@ -11,6 +11,9 @@ from ._arrays import Array, frozen
 if TYPE_CHECKING:
     import pandas as pd
 
+#: A table's headings and columns, in order.
+Columns = Sequence[tuple[str, Array]]
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
@@ -28,7 +31,9 @@ class Result:
             value = getattr(self, item.name)
             if not item.name.startswith("_"):
                 brief = isinstance(value, str | int | float | None)
-                shown.append(f"{item.name}={value!r}" if brief else item.name + str(getattr(value, "shape", "")))
+                shown.append(
+                    f"{item.name}={value!r}" if brief else item.name + str(getattr(value, "shape", ""))
+                )
         return f"<{type(self).__name__}: {', '.join(shown)}>"
 
 
@@ -38,17 +43,37 @@ def data_frame(columns: Mapping[str, object]) -> "pd.DataFrame":
     return pd.DataFrame(dict(columns))
 
 
+def table(columns: Columns) -> "pd.DataFrame":
+    """Unlike a dict, this keeps a joint's column even if it shares its name with another."""
+    numbered = data_frame({str(index): column for index, (_, column) in enumerate(columns)})
+    return numbered.set_axis([heading for heading, _ in columns], axis=1)
+
+
 def named_columns(values: Array, names: Sequence[str], suffix: str = "") -> dict[str, Array]:
     """(..., len(names)) as flat columns."""
     return {name + suffix: values[..., index].ravel() for index, name in enumerate(names)}
 
 
+def long_columns(
+    key: tuple[str, Array], labels: tuple[str, Sequence[str]], values: Array, names: Sequence[str]
+) -> Columns:
+    """(N, labels, names) as one row per key and label."""
+    count = len(labels[1])
+    leading = [
+        (key[0], np.repeat(key[1], count)),
+        (labels[0], np.tile(np.array(labels[1], object), len(key[1]))),
+    ]
+    return [*leading, *zip(names, values.reshape(len(key[1]) * count, len(names)).T, strict=True)]
+
+
 def long_table(
-    key: tuple[str, Array], labels: tuple[str, Sequence[str]], values: Array, columns: Sequence[str]
+    key: tuple[str, Array], labels: tuple[str, Sequence[str]], values: Array, names: Sequence[str]
 ) -> "pd.DataFrame":
-    """(N, labels, columns) as one row per key and label."""
-    leading = {key[0]: np.repeat(key[1], len(labels[1])), labels[0]: np.tile(np.array(labels[1], object), len(key[1]))}
-    table = data_frame(named_columns(values, columns))
-    for position, (name, column) in enumerate(leading.items()):
-        table.insert(position, name, column, allow_duplicates=True)
-    return table
+    return table(long_columns(key, labels, values, names))
+
+
+def by_source(time: Array, sources: Sequence[str], values: Array, names: Sequence[str]) -> Columns:
+    """(N, sources, names) in the form of the result tables, with a row for the total."""
+    values = values.reshape(len(time), len(sources), len(names))
+    with_total = np.concatenate([values, values.sum(axis=1, keepdims=True)], axis=1)
+    return long_columns(("time", time), ("source", (*sources, "total")), with_total, names)

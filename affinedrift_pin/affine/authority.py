@@ -33,7 +33,9 @@ class InputChoice(Result):
     _columns: tuple[str, ...]
 
     def to_dataframe(self) -> "pd.DataFrame":
-        return data_frame(named_columns(self.u, self._inputs) | named_columns(self.residual, self._columns, "_residual"))
+        return data_frame(
+            named_columns(self.u, self._inputs) | named_columns(self.residual, self._columns, "_residual")
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,7 +90,9 @@ class Authority(Result):
         return InputChoice(u, residual, kernel, plant.inputs, self.columns)
 
     def to_dataframe(self) -> "pd.DataFrame":
-        return data_frame({key: np.atleast_1d(getattr(self, key)) for key in ("dcr", "realized_ratio", "largest_increment")})
+        return data_frame(
+            {key: np.atleast_1d(getattr(self, key)) for key in ("dcr", "realized_ratio", "largest_increment")}
+        )
 
 
 def authority(
@@ -113,7 +117,9 @@ def authority(
     about = named_rows(reference, "reference", plant.inputs, len(states)) * plant._is_control
     outside = ((about < plant.bounds[:, 0]) | (about > plant.bounds[:, 1])).any(axis=0) & plant._is_control
     if reference is not None and outside.any():
-        raise AffineDriftError(f"The reference is outside the bounds of {listed(np.array(plant.inputs)[outside])}.")
+        raise AffineDriftError(
+            f"The reference is outside the bounds of {listed(np.array(plant.inputs)[outside])}."
+        )
     return authority_at(plant, states, _Space(plant, frame, part, coordinates), about)
 
 
@@ -127,20 +133,26 @@ class _Space:
             self.columns = tuple(MOTION_COLUMNS[k] for k in self.indices)
             return
         layout = plant._tree.coordinates
-        self.indices = layout.indices([coordinates] if isinstance(coordinates, str) else coordinates or layout.names)
+        self.indices = layout.indices(
+            [coordinates] if isinstance(coordinates, str) else coordinates or layout.names
+        )
         self.columns = tuple(layout.names[k] for k in self.indices)
         if len(self.indices) > 3 or len(set(layout.is_length[self.indices])) > 1:
-            raise AffineDriftError("Choose the space: frame=NAME, or at most three coordinates= that share a unit.")
+            raise AffineDriftError(
+                "Choose the space: frame=NAME, or at most three coordinates= that share a unit."
+            )
 
 
-def frame_authority(plant: Plant, states: States, frame: str) -> Authority:
-    """For the frame's linear acceleration, about zero."""
-    return authority_at(plant, states, _Space(plant, frame, "linear", None), 0 * states.u)
+def frame_authority(plant: Plant, states: States, frame: str, part: str) -> Authority:
+    """About zero, at checked states."""
+    return authority_at(plant, states, _Space(plant, frame, part, None), 0 * states.u)
 
 
 def authority_at(plant: Plant, states: States, space: _Space, reference: Array) -> Authority:
     # With every control at one, each control's increment is its column of H.
-    unit_controls = States(states.q, states.v, np.where(plant._is_control, 1.0, states.u), states.prescribed, states.activation)
+    unit_controls = States(
+        states.q, states.v, np.where(plant._is_control, 1.0, states.u), states.prescribed, states.activation
+    )
     parts = decompose_states(plant, unit_controls, contacts=False)
     split = parts if space.frame is None else parts.at(space.frame)
     drift, uncontrolled = split.drift[:, space.indices], split.ztcf[:, space.indices]
@@ -149,7 +161,9 @@ def authority_at(plant: Plant, states: States, space: _Space, reference: Array) 
     largest = np.where(unbounded.any(axis=1), np.inf, zonotope.farthest(centre, generators))
     if unbounded.any():
         names = listed(np.array(plant.inputs)[unbounded.any(axis=0)])
-        warn(f"The DCR is 0 wherever a control without bounds acts ({names}). Give effort limits or [bounds].")
+        warn(
+            f"The DCR is 0 wherever a control without bounds acts ({names}). Give effort limits or [bounds]."
+        )
     effective = np.where(_acts(gain)[:, None] & (np.abs(gain) > 1e-12 * norm(gain.mT)[:, None]), gain, 0.0)
     ends = effective[..., None] * np.where(effective[..., None] != 0, plant.bounds, 0.0)
     reach = np.sort(ends, axis=-1).sum(axis=2)

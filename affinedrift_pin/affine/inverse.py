@@ -72,7 +72,9 @@ def inverse_dynamics(
     return replace(result, **shaped)  # type: ignore[arg-type]
 
 
-def solve_inputs(plant: Plant, states: States, a: Array, allocation: Allocation | None, free: Array) -> InverseDynamics:
+def solve_inputs(
+    plant: Plant, states: States, a: Array, allocation: Allocation | None, free: Array
+) -> InverseDynamics:
     """Solve for the inputs marked in `free` (nu,), keeping states.u for the others."""
     allocation = checked_allocation(plant, allocation)
     unknown = np.flatnonzero(free)

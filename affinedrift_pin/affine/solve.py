@@ -144,11 +144,16 @@ class Inspection:
                 "the loop is nearly redundant: write the URDF's angles with more digits.",
             )
         step = self._plant._tree.step
-        unmet = apply(response.redundant, apply(response.redundant.mT, apply(terms.rows.jacobian, total) + terms.rows.gamma))
+        unmet = apply(
+            response.redundant,
+            apply(response.redundant.mT, apply(terms.rows.jacobian, total) + terms.rows.gamma),
+        )
         size = norm(total / step) + norm(terms.state.v / step) ** 2
         for state in np.flatnonzero(norm(unmet) > 1e-3 * size + 1e-9)[:1]:
             involved = np.flatnonzero(np.abs(unmet[state]) > 0.05 * np.abs(unmet[state]).max())
-            names = ", ".join(dict.fromkeys(self._plant._constraints.name_of_row(int(row)) for row in involved))
+            names = ", ".join(
+                dict.fromkeys(self._plant._constraints.name_of_row(int(row)) for row in involved)
+            )
             raise AffineDriftError(
                 f"In state {first + state} the constraints contradict each other ({names}): no acceleration "
                 "satisfies them all. Prescribe fewer joints, or give a state and prescribed accelerations "
@@ -181,4 +186,6 @@ def driving_forces(plant: Plant, states: States, accelerations: Array, multiplie
     loads = source_rows(plant, terms, states.u, 0 * states.prescribed)[0]
     if terms.rows is not None:
         loads += multipliers @ terms.rows.jacobian
-    return np.asarray((accelerations @ plant._tree.mass_matrices(states.q) - loads)[:, :, plant._constraints.prescribed])
+    return np.asarray(
+        (accelerations @ plant._tree.mass_matrices(states.q) - loads)[:, :, plant._constraints.prescribed]
+    )

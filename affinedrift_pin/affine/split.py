@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Array, frozen, numbers
 from .._errors import AffineDriftError, unknown_name
-from .._result import Result, long_table
+from .._result import Columns, Result, by_source, table
 from ..plant.channels import DRIFT_SOURCES
 from ..plant.plant import Plant
 
@@ -40,7 +40,9 @@ class BySource(Result):
         absent = set(DRIFT_SOURCES) - set(self._plant.sources)
         if not isinstance(name, str) or name not in (*self.sources, *groups, *absent):
             raise unknown_name("source", name, [*self.sources, *groups])
-        return self._sum([self.sources.index(item) for item in groups.get(name, (name,)) if item not in absent])
+        return self._sum(
+            [self.sources.index(item) for item in groups.get(name, (name,)) if item not in absent]
+        )
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.sources)
@@ -56,12 +58,15 @@ class BySource(Result):
 
     def to_dataframe(self, time: ArrayLike | None = None) -> "pd.DataFrame":
         """One row per state and source, `total` included. States are numbered unless `time` is given."""
-        values = self._values.reshape(*self._values.shape[:2], -1)
-        key = ("state", np.arange(len(values))) if time is None else ("time", numbers(time, "time").ravel())
-        if len(key[1]) != len(values):
-            raise AffineDriftError(f"time has {len(key[1])} entries; expected {len(values)}.")
-        with_total = np.concatenate([values, values.sum(axis=1, keepdims=True)], axis=1)
-        return long_table(key, ("source", (*self.sources, "total")), with_total, self.columns)
+        count = len(self._values)
+        key = np.arange(count) if time is None else numbers(time, "time").ravel()
+        if len(key) != count:
+            raise AffineDriftError(f"time has {len(key)} entries; expected {count}.")
+        (_, first), *others = self._table(key)
+        return table([("state" if time is None else "time", first), *others])
+
+    def _table(self, time: Array) -> Columns:
+        return by_source(time, self.sources, self._values, self.columns)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self._values)} state(s): {', '.join(self.sources)}>"

@@ -91,7 +91,9 @@ def prescribed_accelerations(plant: Plant, value: ArrayLike | ByName | None, cou
     if value is not None and not isinstance(value, Mapping):
         given = numbers(value, "prescribed")
         if given.size and not indices.size:
-            raise AffineDriftError("This plant has no prescribed joints. List them under 'prescribed' to load it.")
+            raise AffineDriftError(
+                "This plant has no prescribed joints. List them under 'prescribed' to load it."
+            )
         if given.shape[-1:] == (len(plant.coordinates),):
             return rows(given, "prescribed", plant.coordinates, count)[:, indices]
         if plant._tree.coordinates.indices(plant._spec.prescribed) != indices.tolist():

@@ -63,6 +63,6 @@ def contact_margins(plant: Plant, q: Array, v: Array, multipliers: Array) -> Arr
 
 
 def contact_verdicts(margins: Array) -> Array:
-    """"holds", or the first failure. A contact that pulls has no grip or patch to speak of."""
+    """ "holds", or the first failure. A contact that pulls has no grip or patch to speak of."""
     failing = margins < 0
     return np.where(failing.any(axis=-1), np.array(FAILURES)[failing.argmax(axis=-1)], "holds")

@@ -28,7 +28,9 @@ def loop_reaction(plant: Plant, name: str, state: Kinematics, multipliers: Array
     """On the loop's first frame, about its origin, from scaled λ (N, sources, m)."""
     constraints = plant._constraints
     span = constraints.spans[name]
-    return np.asarray(multipliers[:, :, span] * constraints.scale[span] @ constraints.loops[name].directions(state))
+    return np.asarray(
+        multipliers[:, :, span] * constraints.scale[span] @ constraints.loops[name].directions(state)
+    )
 
 
 def child_link(plant: Plant, joint: str) -> str:
@@ -40,23 +42,34 @@ def child_link(plant: Plant, joint: str) -> str:
     return robot.joints[joint].child
 
 
-def joint_wrench(
-    plant: Plant, states: States, accelerations: Array, multipliers: Array, joint: str, about: str
-) -> Array:
-    """What the joint applies to everything beyond it: its rate of momentum less every other load on it."""
-    tree = plant._tree
-    first = child_link(plant, joint)
-    beyond = [tree.robot.links[name] for name in (first, *(item.child for item in tree.robot.walk(first)))]
-    massive = [link for link in beyond if link.mass or link.inertia.any()]
-    needed = tuple(dict.fromkeys([about, *plant._frames, *(link.name for link in massive)]))
-    state = tree.kinematics(states.q, states.v, needed)
-    point = state.frames[about].position
+def _links_beyond(plant: Plant, joint: str) -> list[Link]:
+    robot, first = plant._tree.robot, child_link(plant, joint)
+    return [robot.links[name] for name in (first, *(item.child for item in robot.walk(first)))]
+
+
+def needed_wrench(plant: Plant, states: States, accelerations: Array, joint: str, about: str) -> Array:
+    """The rate of momentum, less the weight, of everything beyond a joint: what all that holds it must supply."""
+    massive = [link for link in _links_beyond(plant, joint) if link.mass or link.inertia.any()]
+    state = plant._tree.kinematics(
+        states.q, states.v, tuple(dict.fromkeys([about, *(link.name for link in massive)]))
+    )
     wrench = np.zeros((*accelerations.shape[:2], 6))
     for link in massive:
         frame = state.frames[link.name]
-        lever = frame.rotation @ link.com
-        wrench += moved_wrench(_body_balance(plant, link, frame, accelerations), frame.position + lever - point)
-    inside = {tree.frame_id(link.name) for link in beyond}
+        offset = frame.position + frame.rotation @ link.com - state.frames[about].position
+        wrench += moved_wrench(_body_balance(plant, link, frame, accelerations), offset)
+    return wrench
+
+
+def joint_wrench(
+    plant: Plant, states: States, accelerations: Array, multipliers: Array, joint: str, about: str
+) -> Array:
+    """What the joint applies to everything beyond it: the needed wrench less every other load there."""
+    tree = plant._tree
+    state = tree.kinematics(states.q, states.v, tuple(dict.fromkeys([about, *plant._frames])))
+    point = state.frames[about].position
+    wrench = needed_wrench(plant, states, accelerations, joint, about)
+    inside = {tree.frame_id(link.name) for link in _links_beyond(plant, joint)}
     for name, column, applied in _applied_wrenches(plant, states, state, multipliers):
         if tree.frame_id(name) in inside:
             wrench[:, column] -= moved_wrench(applied, state.frames[name].position - point)
@@ -70,7 +83,9 @@ def _body_balance(plant: Plant, link: Link, frame: FrameMotion, accelerations: A
     velocity = plant._source_index["velocity"]
     motion = accelerations @ frame.jacobian.mT
     motion[:, velocity] += frame.bias
-    balance = np.concatenate([link.mass * (motion[..., :3] + motion[..., 3:] @ skew(lever)), motion[..., 3:] @ inertia], -1)
+    balance = np.concatenate(
+        [link.mass * (motion[..., :3] + motion[..., 3:] @ skew(lever)), motion[..., 3:] @ inertia], -1
+    )
     balance[:, velocity, :3] += link.mass * cross(spin, cross(spin, lever))
     balance[:, velocity, 3:] += cross(spin, apply(inertia, spin))
     balance[:, plant._source_index["gravity"], :3] -= link.mass * plant.gravity

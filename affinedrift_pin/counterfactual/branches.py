@@ -37,11 +37,16 @@ class Intervention:
         delay: Mapping[str, float] | None = None,
     ) -> "Intervention":
         def indices(name: str) -> list[int]:
-            return np.flatnonzero(plant._is_control).tolist() if name == CONTROLS else plant._input_indices(name)
+            return (
+                np.flatnonzero(plant._is_control).tolist() if name == CONTROLS else plant._input_indices(name)
+            )
 
         gains, lags = np.ones(len(plant.inputs)), np.zeros(len(plant.inputs))
         weight = 1.0
-        factors = [*((name, 0.0) for name in ([off] if isinstance(off, str) else off)), *(scale or {}).items()]
+        factors = [
+            *((name, 0.0) for name in ([off] if isinstance(off, str) else off)),
+            *(scale or {}).items(),
+        ]
         for name, factor in factors:
             if name == "gravity":
                 weight *= scalar(factor, "The scale of gravity")
@@ -49,7 +54,9 @@ class Intervention:
                 gains[indices(name)] *= scalar(factor, f"The scale of '{name}'")
         for name, lag in (delay or {}).items():
             lags[indices(name)] = scalar(lag, f"The delay of '{name}'")
-        return cls(plant if weight == 1 else plant._changed(gravity=tuple(weight * plant.gravity)), gains, lags)
+        return cls(
+            plant if weight == 1 else plant._changed(gravity=tuple(weight * plant.gravity)), gains, lags
+        )
 
     def inputs(self, samples: Signal, time: Array) -> Array:
         """(N, nu): the changed inputs at times (N,)."""
@@ -67,6 +74,7 @@ class Intervention:
         until: Until | None = None,
         tolerance: float = BRANCH_TOLERANCE,
         method: str = "auto",
+        most_steps: float = np.inf,
     ) -> Motion:
         """Past the motion's end, inputs hold their last values and prescribed joints coast."""
         reach = np.abs(self.delay).max(initial=0.0)
@@ -80,10 +88,21 @@ class Intervention:
             JointPath(near),
             np.concatenate([*steps, motion.time[-1:]]),
             5 * float(np.median(np.diff(near.time))) if varies else np.inf,
+            most_steps,
         )
         state = states_at(near, np.array([start]))
         initial = np.r_[state.q[0], state.v[0], state.activation[0]]
-        return integrate(self.plant, drive, start, initial, times, until=until, tolerance=tolerance, method=method, visited=motion.q)
+        return integrate(
+            self.plant,
+            drive,
+            start,
+            initial,
+            times,
+            until=until,
+            tolerance=tolerance,
+            method=method,
+            visited=motion.q,
+        )
 
 
 def intervene(
@@ -109,8 +128,12 @@ def intervene(
     first, last = motion._instant(start, "start"), motion._instant(end, "end", -1)
     times = motion.time[(motion.time >= first) & (motion.time <= last)]
     if not times.size:
-        raise AffineDriftError(f"There is no sample from start ({first:g} s) to end ({last:g} s). Widen that span.")
-    return announced(Intervention.of(plant, off, scale, delay).branch(motion, first, times, until, tolerance, method))
+        raise AffineDriftError(
+            f"There is no sample from start ({first:g} s) to end ({last:g} s). Widen that span."
+        )
+    return announced(
+        Intervention.of(plant, off, scale, delay).branch(motion, first, times, until, tolerance, method)
+    )
 
 
 def ztcf(
@@ -126,4 +149,6 @@ def ztcf(
 ) -> Motion:
     """The branched Zero-Torque Counterfactual: `intervene` with every control, or those in `off`, removed."""
     removed = CONTROLS if off is None else off
-    return intervene(plant, motion, start, off=removed, end=end, until=until, tolerance=tolerance, method=method)
+    return intervene(
+        plant, motion, start, off=removed, end=end, until=until, tolerance=tolerance, method=method
+    )

@@ -47,7 +47,9 @@ def integrate(
     if method not in METHODS:
         raise unknown_name("method", method, ["auto", *METHODS])
     seen = initial[None, : layout.nq] if visited is None else visited
-    ranges = np.array([np.minimum(layout.lower, seen.min(axis=0)), np.maximum(layout.upper, seen.max(axis=0))])
+    ranges = np.array(
+        [np.minimum(layout.lower, seen.min(axis=0)), np.maximum(layout.upper, seen.max(axis=0))]
+    )
     monitors = Monitors(flow, until, ranges)
     reached, samples, ending = _run(flow, monitors, start, initial, times, method, tolerance)
     states, accelerations = _finished(flow, reached, samples)
@@ -65,8 +67,12 @@ def _consistent(flow: Flow, start: float, initial: Array) -> Array:
     states = flow.states(np.array([start]), initial[None])
     q, v, _, (moved, slowed, _) = projected(flow.plant, states.q, states.v, 0 * states.v)
     if max(moved, slowed / (1 + np.abs(v).max())) > RANK_TOLERANCE:
-        warn(f"The initial state was off the constraints. It was moved by {moved:.3g} in q and {slowed:.3g} in v.")
-    solved_sources(flow.plant, States(q, v, states.u, states.prescribed, states.activation), Inspection(flow.plant), 0)
+        warn(
+            f"The initial state was off the constraints. It was moved by {moved:.3g} in q and {slowed:.3g} in v."
+        )
+    solved_sources(
+        flow.plant, States(q, v, states.u, states.prescribed, states.activation), Inspection(flow.plant), 0
+    )
     return np.r_[q[0], v[0], states.activation[0]]
 
 
@@ -90,7 +96,9 @@ def _run(
     last = (start, x)
     ending = monitors.after(start, start, x, lambda _: last[1])
     breaks = flow.drive.breaks
-    edges = np.unique(np.r_[start, breaks[(breaks > start + 1e-12) & (breaks < times[-1] - 1e-12)], times[-1]])
+    edges = np.unique(
+        np.r_[start, breaks[(breaks > start + 1e-12) & (breaks < times[-1] - 1e-12)], times[-1]]
+    )
     steps, checkpoint = 0, start
     try:
         for first, final in pairwise(edges) if ending is None else ():
@@ -100,7 +108,7 @@ def _run(
                     solver.step()
                 steps += 1
                 if steps % _STALL_WINDOW == 0:
-                    if solver.t - checkpoint < _STALL_WINDOW * _STALL_STEP:
+                    if solver.t - checkpoint < _STALL_WINDOW * _STALL_STEP or steps > flow.drive.most_steps:
                         solver.status = "failed"
                     checkpoint = solver.t
                 if solver.status == "failed" or not np.abs(solver.y).max() < 1e12:
@@ -133,7 +141,9 @@ def _solver(flow: Flow, method: str, tolerance: float, first: float, final: floa
         return flow.rates(np.array([min(max(time, inside[0]), inside[1])]), state[None])[0]  # type: ignore[no-any-return]
 
     implicit = {} if method == "DOP853" else {"jac": flow.jacobian}
-    return METHODS[method](rates, first, x, final, rtol=tolerance, atol=tolerance, max_step=flow.drive.largest_step, **implicit)
+    return METHODS[method](
+        rates, first, x, final, rtol=tolerance, atol=tolerance, max_step=flow.drive.largest_step, **implicit
+    )
 
 
 def _finished(flow: Flow, times: Array, samples: Array) -> tuple[States, Array]:
@@ -145,7 +155,9 @@ def _finished(flow: Flow, times: Array, samples: Array) -> tuple[States, Array]:
         if terms.rows is not None:
             errors = np.hstack([terms.rows.residual, apply(terms.rows.jacobian, states.v[part])])
             if np.abs(errors).max() > 1e-9:
-                states.q[part], states.v[part] = projected(flow.plant, states.q[part], states.v[part], accelerations[part])[:2]
+                states.q[part], states.v[part] = projected(
+                    flow.plant, states.q[part], states.v[part], accelerations[part]
+                )[:2]
                 accelerations[part] = flow.solved(states[part])[1]
     q, v, activation = map(np.ascontiguousarray, (states.q, states.v, states.activation))
     return States(q, v, np.array(states.u), states.prescribed, activation), accelerations

@@ -66,6 +66,12 @@ class Motion(Result):
     def _states(self) -> States:
         return States(self.q, self.v, self.u, self.a[:, self._plant._constraints.prescribed], self.activation)
 
+    def _states_with_activation_as_input(self) -> States:
+        """For inverse dynamics, where what acts for a muscle with a lag is its activation."""
+        u = self.u.copy()
+        u[:, self._plant._lagged] = self.activation
+        return replace(self._states(), u=u)
+
     def _part(self, rows: slice | Array) -> "Motion":
         arrays = {name: getattr(self, name)[rows] for name in ("time", "q", "v", "a", "u", "activation")}
         return replace(self, **arrays)
@@ -90,14 +96,18 @@ class Motion(Result):
         first, last = self._instant(start, "start"), self._instant(end, "end", -1)
         window = slice(int(np.searchsorted(self.time, first)), int(np.searchsorted(self.time, last, "right")))
         if window.stop - window.start < 2:
-            raise AffineDriftError(f"There are fewer than two samples from {first:g} to {last:g} s. Widen that span.")
+            raise AffineDriftError(
+                f"There are fewer than two samples from {first:g} to {last:g} s. Widen that span."
+            )
         return self._part(window)
 
 
 def checked_motion(plant: Plant, motion: object) -> Motion:
     """The motion as one of this plant's, which need only share its names with the one that made it."""
     if not isinstance(motion, Motion):
-        raise AffineDriftError(f"Expected a motion from read_motion, make_motion or simulate; got {type(motion).__name__}.")
+        raise AffineDriftError(
+            f"Expected a motion from read_motion, make_motion or simulate; got {type(motion).__name__}."
+        )
     if motion._plant is checked_plant(plant):
         return motion
     for names in ("positions", "inputs", "activations"):

@@ -27,14 +27,19 @@ class Outcomes:
 
     def changes(self, plant: Plant, q: Array, v: Array, base_q: Array, base_v: Array) -> Array:
         """(N, outcomes): from the base states to (q, v). The orientation's is a rotation vector."""
-        new, old = plant._tree.frame_motion(q, v, self.frame), plant._tree.frame_motion(base_q, base_v, self.frame)
+        new, old = (
+            plant._tree.frame_motion(q, v, self.frame),
+            plant._tree.frame_motion(base_q, base_v, self.frame),
+        )
         columns = [
             norm(new.velocity[:, :3]) - norm(old.velocity[:, :3]),
             *(new.position - old.position).T,
             *rotation_vectors(new.rotation @ old.rotation.mT).T,
         ]
         for measure in self.measures.values():
-            after, before = (np.array(list(map(measure, m.position, m.rotation, m.velocity))) for m in (new, old))
+            after, before = (
+                np.array(list(map(measure, m.position, m.rotation, m.velocity))) for m in (new, old)
+            )
             columns.append(after - before)
         return np.stack(columns, axis=1)
 

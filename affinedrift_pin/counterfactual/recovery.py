@@ -15,24 +15,30 @@ from .motion import Motion
 _BLOCK = 2048
 
 
-def with_recovered_inputs(motion: Motion, free: Array, allocation: Allocation | None, free_excitations: Array | bool = True) -> Motion:
+def with_recovered_inputs(
+    motion: Motion, free: Array, allocation: Allocation | None, free_excitations: Array | bool = True
+) -> Motion:
     """The motion with the inputs marked in `free` (nu,) solved for, and the others kept.
 
     For a muscle with a lag, `free` speaks of its activation; its excitation follows from that, unless
     `free_excitations` (activations,) says to keep it.
     """
     plant = motion._plant
-    u = motion.u.copy()
-    u[:, plant._lagged] = motion.activation  # what acts is the activation
-    states = replace(motion._states(), u=u.copy())
+    states = motion._states_with_activation_as_input()
+    u = states.u
     peak_residual, peak_load = np.zeros(len(plant.coordinates)), 0.0
     nullity, dependent = 0, set[str]()
     for part in progress(chunks(len(u), _BLOCK), "Inverse dynamics", -(-len(u) // _BLOCK)):
         found = solve_inputs(plant, states[part], motion.a[part], allocation, free)
         u[part] = found.u
         peak_residual = np.maximum(peak_residual, np.abs(found.residual).max(axis=0))
-        peak_load = max(peak_load, *(float(np.abs(x * plant._tree.step).max()) for x in (found.inertial, found.gravity)))
-        nullity, dependent = max(nullity, int(found.nullity.max())), dependent | set(found.allocation_dependent)
+        peak_load = max(
+            peak_load, *(float(np.abs(x * plant._tree.step).max()) for x in (found.inertial, found.gravity))
+        )
+        nullity, dependent = (
+            max(nullity, int(found.nullity.max())),
+            dependent | set(found.allocation_dependent),
+        )
     activation = u[:, plant._lagged].copy()
     if plant._lagged.size:
         rate = CubicSpline(motion.time, activation)(motion.time, 1) if len(u) > 1 else 0.0
@@ -50,7 +56,11 @@ def with_recovered_inputs(motion: Motion, free: Array, allocation: Allocation | 
         "allocation": found.allocation,
         "nullity": nullity,
         "allocation_dependent": [name for name in plant.inputs if name in dependent],
-        "peak_residual": {name: float(x) for name, x, keep in zip(plant.coordinates, peak_residual, unmet, strict=True) if keep},
+        "peak_residual": {
+            name: float(x)
+            for name, x, keep in zip(plant.coordinates, peak_residual, unmet, strict=True)
+            if keep
+        },
     }
     return replace(motion, u=u, activation=activation, _record=motion._record | {"inverse_dynamics": record})
 

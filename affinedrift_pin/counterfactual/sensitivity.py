@@ -72,12 +72,16 @@ def sensitivity(
     for k in reversed(range(len(motion.time) - 1)):
         steps = int(np.clip(np.ceil(fastest * (motion.time[k + 1] - motion.time[k]) / 0.2), 1, 16))
         h = (motion.time[k + 1] - motion.time[k]) / steps
-        nodes = between(np.linspace(motion.time[k], motion.time[k + 1], 2 * steps + 1)).reshape(-1, *identity.shape)
+        nodes = between(np.linspace(motion.time[k], motion.time[k + 1], 2 * steps + 1)).reshape(
+            -1, *identity.shape
+        )
         for j in reversed(range(0, 2 * steps, 2)):
             # Hermite-Simpson collocation: fourth order, and stable however stiff the springs are.
             early, middle, late = h * nodes[j : j + 3]
             implicit = identity - late / 6 - middle / 3 + middle @ late / 12
-            costate = np.linalg.solve(implicit.T, costate.T).T @ (identity + early / 6 + middle / 3 + middle @ early / 12)
+            costate = np.linalg.solve(implicit.T, costate.T).T @ (
+                identity + early / 6 + middle / 3 + middle @ early / 12
+            )
         gradient[k] = costate @ entry[k]
     return Sensitivity(motion.time, outcomes.names, plant.inputs, gradient, _correction(motion, gradient))
 
@@ -87,7 +91,10 @@ def _final_gradient(motion: Motion, outcomes: Outcomes) -> Array:
     plant, nv = motion._plant, motion.v.shape[1]
     sizes = 1e-6 * np.tile(plant._tree.step, 2)
     q, v = (np.repeat(x[-1:], 2 * nv, axis=0) for x in (motion.q, motion.v))
-    ahead, behind = ((plant._tree.coordinates.moved(q, nudge[:, :nv]), v + nudge[:, nv:]) for nudge in (np.diag(sizes), -np.diag(sizes)))
+    ahead, behind = (
+        (plant._tree.coordinates.moved(q, nudge[:, :nv]), v + nudge[:, nv:])
+        for nudge in (np.diag(sizes), -np.diag(sizes))
+    )
     slopes = outcomes.changes(plant, *ahead, *behind).T / (2 * sizes)
     return np.pad(slopes, ((0, 0), (0, len(plant.activations))))
 

@@ -110,7 +110,10 @@ class JointPath:
 
 def states_at(motion: Motion, time: Array) -> States:
     """The motion's states at times (N,) within it."""
-    near = slice(max(0, int(np.searchsorted(motion.time, time.min())) - 8), int(np.searchsorted(motion.time, time.max())) + 8)
+    near = slice(
+        max(0, int(np.searchsorted(motion.time, time.min())) - 8),
+        int(np.searchsorted(motion.time, time.max())) + 8,
+    )
     motion = motion._part(near)
     q, v, a = JointPath(motion)(time)
     inputs, activation = (Signal(motion.time, values)(time) for values in (motion.u, motion.activation))

@@ -48,6 +48,8 @@ def segments(height: float, mass: float, sex: str, lengths: dict[str, float]) ->
     """`lengths` (m) are measured ones, which replace those scaled from the height."""
     scale = height / _REFERENCE_HEIGHT[sex] / 1000
     return {
-        name: Segment(mass * share / 100, lengths.get(name, scale * length), centre / 100, tuple(r / 100 for r in radii))
+        name: Segment(
+            mass * share / 100, lengths.get(name, scale * length), centre / 100, tuple(r / 100 for r in radii)
+        )
         for name, (share, centre, *radii, length) in _SEGMENTS[sex].items()
     }

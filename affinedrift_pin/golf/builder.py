@@ -37,13 +37,19 @@ _SPINE = {
     "spine_rotation": ((0, 0, 1), -75, 75, 220),
 }
 _ARM = {
-    "girdle": {"girdle_elevation": ((1, 0, 0), -25, 45, 180), "girdle_protraction": ((0, 0, -1), -35, 45, 180)},
+    "girdle": {
+        "girdle_elevation": ((1, 0, 0), -25, 45, 180),
+        "girdle_protraction": ((0, 0, -1), -35, 45, 180),
+    },
     "upper_arm": {
         "shoulder_flexion": ((0, -1, 0), -60, 180, 150),
         "shoulder_abduction": ((1, 0, 0), -60, 85, 150),
         "shoulder_rotation": ((0, 0, -1), -100, 100, 70),
     },
-    "forearm": {"elbow_flexion": ((0, -1, 0), -10, 150, 90), "forearm_pronation": ((0, 0, -1), -100, 100, 30)},
+    "forearm": {
+        "elbow_flexion": ((0, -1, 0), -10, 150, 90),
+        "forearm_pronation": ((0, 0, -1), -100, 100, 30),
+    },
     "hand": {"wrist_flexion": ((-1, 0, 0), -85, 80, 40), "wrist_deviation": ((0, -1, 0), -55, 70, 40)},
 }
 _GROUP_OF = {"girdle": "girdle", "upper_arm": "shoulder", "forearm": "elbow", "hand": "wrist"}
@@ -69,7 +75,14 @@ def golfer(
     grip: Literal["weld", "compliant"] = "weld",
 ) -> Plant:
     """Build a golfer of this height (m) and mass (kg), holding a "driver", a "7-iron" or a measured club."""
-    keys = {"height": height, "mass": mass, "sex": sex, "handedness": handedness, "shaft": shaft, "grip": grip}
+    keys = {
+        "height": height,
+        "mass": mass,
+        "sex": sex,
+        "handedness": handedness,
+        "shaft": shaft,
+        "grip": grip,
+    }
     with located("golfer"):
         build = parse(Build, keys)
     robot, spec = right_hander(build, checked_club(club))
@@ -78,14 +91,19 @@ def golfer(
 
 def is_golfer(plant: Plant) -> bool:
     """Whether the plant has the builder's topology, however it was scaled, fitted or saved."""
-    return {"clubhead", "mid_grip", "thorax", "trail_palm"} <= set(plant.frames) and {"lead_grip", *PELVIS} <= set(plant._robot.joints)
+    return {"clubhead", "mid_grip", "thorax", "trail_palm"} <= set(plant.frames) and {
+        "lead_grip",
+        *PELVIS,
+    } <= set(plant._robot.joints)
 
 
 def is_left_handed(plant: Plant) -> bool:
     return bool(plant._robot.joints["pelvis_y"].axis[1] < 0)
 
 
-def right_hander(build: Build, club: Club, lengths: dict[str, float] | None = None) -> tuple[Robot, PlantSpec]:
+def right_hander(
+    build: Build, club: Club, lengths: dict[str, float] | None = None
+) -> tuple[Robot, PlantSpec]:
     body = segments(build.height, build.mass, build.sex, lengths or {})
     parts = club_parts(club, build.shaft == "flexible")
     robot = Robot("golfer", {"ground": Link("ground")}, {})
@@ -95,7 +113,9 @@ def right_hander(build: Build, club: Club, lengths: dict[str, float] | None = No
     hold = Joint("lead_grip", "fixed", "lead_palm", "club")
     robot = robot.updated(parts.links, [hold, *parts.joints])
     groups = {"trunk": list(_SPINE)} | {
-        f"{side}_{_GROUP_OF[link]}": [f"{side}_{name}" for name in joints] for side in SIDES for link, joints in _ARM.items()
+        f"{side}_{_GROUP_OF[link]}": [f"{side}_{name}" for name in joints]
+        for side in SIDES
+        for link, joints in _ARM.items()
     }
     grip = {"name": "trail_grip", "frames": ["trail_palm", "grip_trail"]}
     table = {
@@ -108,21 +128,38 @@ def right_hander(build: Build, club: Club, lengths: dict[str, float] | None = No
     return robot, parse(PlantSpec, table)
 
 
-def _chain(robot: Robot, parent: str, child: Link, origin: Array, joints: list[tuple[str, str, Array, float, float, float]]) -> Robot:
+def _chain(
+    robot: Robot,
+    parent: str,
+    child: Link,
+    origin: Array,
+    joints: list[tuple[str, str, Array, float, float, float]],
+) -> Robot:
     """Joints (name, kind, axis, lower, upper, effort) that share one point, with massless links between."""
     for index, (name, kind, axis, lower, upper, effort) in enumerate(joints):
         link = child if index == len(joints) - 1 else Link(f"{name}_link")
         placement = pose() if index else pose(origin)
-        robot = robot.updated([link], [Joint(name, kind, parent, link.name, placement, axis, lower, upper, effort)])
+        robot = robot.updated(
+            [link], [Joint(name, kind, parent, link.name, placement, axis, lower, upper, effort)]
+        )
         parent = link.name
     return robot
 
 
-def _anatomical(table: Mapping[str, tuple[tuple[int, int, int], int, int, int]], side: str, mass: float) -> list[tuple[str, str, Array, float, float, float]]:
+def _anatomical(
+    table: Mapping[str, tuple[tuple[int, int, int], int, int, int]], side: str, mass: float
+) -> list[tuple[str, str, Array, float, float, float]]:
     flip = np.array([-1.0, 1.0, -1.0]) if side == "trail" else np.ones(3)
     prefix = f"{side}_" if side else ""
     return [
-        (prefix + name, "revolute", flip * axis, np.radians(lower), np.radians(upper), round(torque * mass / 80, 6))
+        (
+            prefix + name,
+            "revolute",
+            flip * axis,
+            np.radians(lower),
+            np.radians(upper),
+            round(torque * mass / 80, 6),
+        )
         for name, (axis, lower, upper, torque) in table.items()
     ]
 
@@ -138,22 +175,46 @@ def _with_trunk(robot: Robot, build: Build, body: dict[str, Segment]) -> Robot:
     vertex = neck + 0.065 * size + body["head"].length
 
     def across(height: float, half_width: float, radius: float, colour: tuple[float, ...]) -> Any:
-        return capsule(_point(0, -half_width * size, height), _point(0, half_width * size, height), radius * size, colour)
+        return capsule(
+            _point(0, -half_width * size, height), _point(0, half_width * size, height), radius * size, colour
+        )
 
     hips = [*across(0.02, 0.065, 0.105, TROUSERS), *across(0.6 * waist, 0.05, 0.1, TROUSERS)]
     pelvis = composite("pelvis", [body["lower_trunk"].lump(waist)], hips)
     axes = np.eye(3)[[0, 1, 2, 2, 1, 0]]
-    free = [(name, "prismatic" if k < 3 else "revolute", axes[k], -np.inf, np.inf, np.inf) for k, name in enumerate(PELVIS)]
+    free = [
+        (name, "prismatic" if k < 3 else "revolute", axes[k], -np.inf, np.inf, np.inf)
+        for k, name in enumerate(PELVIS)
+    ]
     robot = _chain(robot, "ground", pelvis, _point(0, 0, HIP_HEIGHT * build.height), free)
     chest = [
-        *(shape for y in (-0.055, 0, 0.055) for shape in capsule(_point(0, 0.7 * y * size, 0.02), _point(0, 1.25 * y * size, neck - 0.09), 0.098 * size, SHIRT)),
+        *(
+            shape
+            for y in (-0.055, 0, 0.055)
+            for shape in capsule(
+                _point(0, 0.7 * y * size, 0.02), _point(0, 1.25 * y * size, neck - 0.09), 0.098 * size, SHIRT
+            )
+        ),
         rod(_point(0, 0, neck - 0.03), _point(0.01, 0, vertex - 0.14 * size), 0.048 * size, SKIN),
-        *capsule(_point(0.02, 0, vertex - 0.125 * size), _point(0.015, 0, vertex - 0.09 * size), 0.088 * size, SKIN),
+        *capsule(
+            _point(0.02, 0, vertex - 0.125 * size), _point(0.015, 0, vertex - 0.09 * size), 0.088 * size, SKIN
+        ),
         ball(_point(0.012, 0, vertex - 0.072 * size), 0.088 * size, TROUSERS),
-        rod(_point(0.085 * size, 0, vertex - 0.07 * size), _point(0.085 * size, 0, vertex - 0.06 * size), 0.07 * size, TROUSERS),
+        rod(
+            _point(0.085 * size, 0, vertex - 0.07 * size),
+            _point(0.085 * size, 0, vertex - 0.06 * size),
+            0.07 * size,
+            TROUSERS,
+        ),
     ]
     lumps = [body["middle_trunk"].lump(ribs), body["upper_trunk"].lump(neck), body["head"].lump(vertex)]
-    return _chain(robot, "pelvis", composite("thorax", lumps, chest), _point(0, 0, waist), _anatomical(_SPINE, "", build.mass))
+    return _chain(
+        robot,
+        "pelvis",
+        composite("thorax", lumps, chest),
+        _point(0, 0, waist),
+        _anatomical(_SPINE, "", build.mass),
+    )
 
 
 def _with_arm(robot: Robot, side: str, build: Build, body: dict[str, Segment]) -> Robot:
@@ -164,15 +225,25 @@ def _with_arm(robot: Robot, side: str, build: Build, body: dict[str, Segment]) -
     palm = _point(0, -out * 0.02 * size, -0.9 * body["hand"].length)
     zero = np.zeros(3)
     links = {
-        "girdle": Link(f"{side}_girdle", visuals=tuple(capsule(_point(0, 0, -0.03), shoulder, 0.056 * size, SHIRT))),
-        "upper_arm": [*capsule(zero, elbow / 2, 0.052 * size, SHIRT), *capsule(elbow / 2, elbow, 0.041 * size, SKIN)],
-        "forearm": [*capsule(zero, wrist / 2, 0.038 * size, SKIN), *capsule(wrist / 2, wrist, 0.029 * size, SKIN)],
+        "girdle": Link(
+            f"{side}_girdle", visuals=tuple(capsule(_point(0, 0, -0.03), shoulder, 0.056 * size, SHIRT))
+        ),
+        "upper_arm": [
+            *capsule(zero, elbow / 2, 0.052 * size, SHIRT),
+            *capsule(elbow / 2, elbow, 0.041 * size, SKIN),
+        ],
+        "forearm": [
+            *capsule(zero, wrist / 2, 0.038 * size, SKIN),
+            *capsule(wrist / 2, wrist, 0.029 * size, SKIN),
+        ],
         "hand": [*capsule(zero, knuckle * 0.7, 0.029 * size, SKIN), ball(palm, 0.038 * size, SKIN)],
     }
     origins = (_point(0, out * 0.025 * size, neck), shoulder, elbow, wrist)
     parent = "thorax"
     for (name, shape), origin in zip(links.items(), origins, strict=True):
-        link = shape if isinstance(shape, Link) else composite(f"{side}_{name}", [body[name].lump(0.0)], shape)
+        link = (
+            shape if isinstance(shape, Link) else composite(f"{side}_{name}", [body[name].lump(0.0)], shape)
+        )
         robot = _chain(robot, parent, link, origin, _anatomical(_ARM[name], side, build.mass))
         parent = link.name
     # The shaft crosses the palm obliquely, and each hand sits a little over the top of the grip.

@@ -78,21 +78,46 @@ def fit_swing(
     """
     markers = read_markers(Path(path), length_unit)
     if mass is None and calibration is None:
-        warn("No body mass was given, so 80 kg is assumed. The body's torques scale with it: give --body-mass.")
+        warn(
+            "No body mass was given, so 80 kg is assumed. The body's torques scale with it: give --body-mass."
+        )
     with located("golfer"):
-        build = parse(Build, {"mass": 80.0 if mass is None else mass, "height": 1.8 if height is None else height, "sex": sex, "shaft": shaft, "grip": grip})
+        build = parse(
+            Build,
+            {
+                "mass": 80.0 if mass is None else mass,
+                "height": 1.8 if height is None else height,
+                "sex": sex,
+                "shaft": shaft,
+                "grip": grip,
+            },
+        )
     welded, chosen_club = build.model_copy(update={"grip": "weld"}), checked_club(club)
     earlier = calibration if calibration is None or isinstance(calibration, Plant) else load(calibration)
     with located(markers.path):
         found = labelled(markers, marker_set and Path(marker_set), head_markers, shaft_markers, subject)  # type: ignore[arg-type]
-        events = detect_events(markers.time, centroid(found.stacked(found.head)), {"address": address, "top": top, "impact": impact})
-        first = 0 if events.address is None else int(np.searchsorted(markers.time, markers.time[events.address] - _LEAD_IN))
+        events = detect_events(
+            markers.time,
+            centroid(found.stacked(found.head)),
+            {"address": address, "top": top, "impact": impact},
+        )
+        first = (
+            0
+            if events.address is None
+            else int(np.searchsorted(markers.time, markers.time[events.address] - _LEAD_IN))
+        )
         kept = slice(first, events.impact + 1)
         found = within(found, kept)
-        cut = Events(None if events.address is None else events.address - first, events.top - first, events.impact - first)
+        cut = Events(
+            None if events.address is None else events.address - first,
+            events.top - first,
+            events.impact - first,
+        )
         session = Session(markers.time[kept], found, cut, True)
         if events.address is None and earlier is None:
-            warn("The capture starts after address, so the golfer is calibrated at impact and the face angle is not known.")
+            warn(
+                "The capture starts after address, so the golfer is calibrated at impact and the face angle is not known."
+            )
         frame = orient(found, session.reference, cut.impact, up, target, handedness)
         tracks = {label: frame.to_model(track) for label, track in found.tracks.items()}
         session = replace(session, markers=replace(found, tracks=tracks), left_leads=frame.left_leads)
@@ -102,13 +127,17 @@ def fit_swing(
             session = with_expected_bend(session, plant, filters)
         else:
             if height is None:
-                welded = welded.model_copy(update={"height": _plausible(estimated_height(session, welded, chosen_club))})
+                welded = welded.model_copy(
+                    update={"height": _plausible(estimated_height(session, welded, chosen_club))}
+                )
             session = with_expected_bend(session, dressed(session, welded, chosen_club), filters)
             plant = calibrated_golfer(session, welded, chosen_club)
         fit = session.recording(plant).fit(filters, allocation)
     flip = np.array([1.0, -1.0 if frame.handedness == "left" else 1.0, 1.0])
     final = plant._changed(mirrored(plant._robot)) if frame.handedness == "left" else plant
-    times = {name: None if index is None else float(markers.time[index]) for name, index in vars(events).items()}
+    times = {
+        name: None if index is None else float(markers.time[index]) for name, index in vars(events).items()
+    }
     record = {
         "marker_set": found.name, "head_markers": list(found.head), "shaft_markers": list(found.shaft),
         "rate_hz": sample_rate(markers.time), "frames": vars(events), "events": times,
@@ -120,7 +149,9 @@ def fit_swing(
     motion = _delivered(fit.motion, final, compliant, record)
     body, on_club = tuple(session.markers.body), (*session.markers.head, *session.markers.shaft)
     if fit.rms(*on_club) > 0.01:
-        warn(f"POOR FIT: the club's markers miss the model by {1000 * fit.rms(*on_club):.0f} mm RMS. Check their labels, and that any calibration is this club's.")
+        warn(
+            f"POOR FIT: the club's markers miss the model by {1000 * fit.rms(*on_club):.0f} mm RMS. Check their labels, and that any calibration is this club's."
+        )
     return SwingFit(
         motion._plant, motion, fit.markers, fit.measured * flip, fit.errors,
         times["address"], float(markers.time[events.top]), float(markers.time[events.impact]), fit.rms(*body), fit.rms(*on_club),
@@ -137,7 +168,9 @@ def _filters(session: Session, lowpass: float | None) -> Filters:
 
 def _plausible(height: float) -> float:
     if not 1.0 < height < 2.3:
-        raise AffineDriftError(f"the markers would make the golfer {height:.2f} m tall. Check their labels and the length unit (--length-unit).")
+        raise AffineDriftError(
+            f"the markers would make the golfer {height:.2f} m tall. Check their labels and the length unit (--length-unit)."
+        )
     return round(height, 3)
 
 
@@ -147,10 +180,14 @@ def _reused(earlier: Plant, session: Session) -> tuple[Plant, Session]:
     body = {label: marker for label, marker in markers.body.items() if label in earlier.frames}
     absent = [label for label in session.labels if label not in earlier.frames]
     if len(body) < len(markers.body) - 2 or set(absent) - set(markers.body):
-        raise AffineDriftError(f"the calibration has no markers named {listed(absent)}. Use one fitted to this golfer, club and marker set.")
+        raise AffineDriftError(
+            f"the calibration has no markers named {listed(absent)}. Use one fitted to this golfer, club and marker set."
+        )
     robot = mirrored(earlier._robot) if is_left_handed(earlier) else earlier._robot
     weld = right_hander(Build(), checked_club("driver"))[1].loop
-    return earlier._changed(robot, loop=weld, bushing=()), replace(session, markers=replace(markers, body=body))
+    return earlier._changed(robot, loop=weld, bushing=()), replace(
+        session, markers=replace(markers, body=body)
+    )
 
 
 def _delivered(motion: Motion, plant: Plant, compliant: bool, record: dict[str, Any]) -> Motion:
@@ -160,7 +197,9 @@ def _delivered(motion: Motion, plant: Plant, compliant: bool, record: dict[str, 
     return with_compliant_grip(motion) if compliant else motion
 
 
-def _refiltered(refilter: Any, plant: Plant, compliant: bool, record: dict[str, Any], factor: float) -> Motion:
+def _refiltered(
+    refilter: Any, plant: Plant, compliant: bool, record: dict[str, Any], factor: float
+) -> Motion:
     return _delivered(refilter(factor), plant, compliant, record)
 
 
@@ -171,7 +210,9 @@ def with_compliant_grip(motion: Motion) -> Motion:
     """
     welded, time = motion._plant, motion.time
     loop = welded._spec.loop[0]
-    bushing = parse(type(welded._spec), {"bushing": [{"name": loop.name, "frames": loop.frames} | COMPLIANT_GRIP]}).bushing
+    bushing = parse(
+        type(welded._spec), {"bushing": [{"name": loop.name, "frames": loop.frames} | COMPLIANT_GRIP]}
+    ).bushing
     constraints = welded._constraints
     reaction = decompose_states(welded, motion._states())._multipliers.sum(axis=1) * constraints.scale
     stiffness, damping = (np.repeat(COMPLIANT_GRIP[key], 3) for key in ("stiffness", "damping"))
@@ -181,7 +222,17 @@ def with_compliant_grip(motion: Motion) -> Motion:
     q = motion.q
     for _ in range(6):
         rows = constraints.rows_at(q)
-        q = q + constraints.correction(rows.jacobian * trail_arm, rows.residual - deflection * constraints.scale)
+        q = q + constraints.correction(
+            rows.jacobian * trail_arm, rows.residual - deflection * constraints.scale
+        )
     spline = smoothed(time, q - motion.q, None)
-    opened = replace(motion, q=q, v=motion.v + spline(time, 1), a=motion.a + spline(time, 2), _plant=welded._changed(loop=(), bushing=bushing))
-    return with_recovered_inputs(opened, opened._plant._is_control, motion._record.get("inverse_dynamics", {}).get("allocation"))
+    opened = replace(
+        motion,
+        q=q,
+        v=motion.v + spline(time, 1),
+        a=motion.a + spline(time, 2),
+        _plant=welded._changed(loop=(), bushing=bushing),
+    )
+    return with_recovered_inputs(
+        opened, opened._plant._is_control, motion._record.get("inverse_dynamics", {}).get("allocation")
+    )

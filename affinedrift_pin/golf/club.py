@@ -7,6 +7,7 @@ The link `club` has its origin in the lead palm. Its -z runs down the shaft, +x 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -16,8 +17,9 @@ from .._arrays import Array
 from .._errors import AffineDriftError, located, unknown_name
 from ..plant.bodies import Beam, Lump, ball, capsule, composite, rod
 from ..plant.description import Joint, Link, Visual, pose
-from ..plant.schema import Declared, parse
+from ..plant.schema import Declared, parse, read_toml
 
+FORMAT = 1
 LEAD_PALM, TRAIL_PALM, GRIP_LENGTH = 0.07, 0.155, 0.27
 CLAMP = 0.2  # the hands, like a frequency meter's clamp, hold the shaft straight down to here
 _SHAFT_RADIUS = 0.006
@@ -60,6 +62,14 @@ NOMINAL_CLUBS: dict[str, dict[str, Any]] = {
 }  # fmt: skip
 
 
+def club_file(path: Path) -> dict[str, Any]:
+    """The checked keys of a TOML file of measured properties."""
+    table = read_toml(path, FORMAT)
+    with located(path):
+        checked_club(table)
+    return table
+
+
 def checked_club(club: str | Mapping[str, Any]) -> Club:
     """A nominal club by name, or measured properties over the nominal club named by their key `like`."""
     given = {"like": club} if isinstance(club, str) else dict(club)
@@ -97,7 +107,9 @@ def _with_measured_masses(club: Club) -> Club:
     head = _head(club, 0.0)
     parts = [_uniform(1.0, length).lump(0, length, 0, _SHAFT_RADIUS) for length in (club.length, GRIP_LENGTH)]
     moments = [(-part.com[2], part.com[2] ** 2 + part.inertia[1, 1]) for part in parts]
-    matrix = np.vstack([np.ones(3), np.array([(-head.com[2], head.com[2] ** 2 + head.com[0] ** 2), *moments]).T])
+    matrix = np.vstack(
+        [np.ones(3), np.array([(-head.com[2], head.com[2] ** 2 + head.com[0] ** 2), *moments]).T]
+    )
     second = club.inertia + club.mass * club.balance_point**2 - head.inertia[1, 1]
     masses = np.linalg.solve(matrix, [club.mass, club.mass * club.balance_point, second])
     if masses.min() <= 0:
@@ -111,7 +123,9 @@ def _with_measured_masses(club: Club) -> Club:
 
 def shaft_beam(club: Club) -> Beam:
     stations, values = np.array(sorted(club.stiffness)).T
-    beam = replace(_uniform(club.shaft_mass, club.length), start=CLAMP, rigidity=lambda s: np.interp(s, stations, values))
+    beam = replace(
+        _uniform(club.shaft_mass, club.length), start=CLAMP, rigidity=lambda s: np.interp(s, stations, values)
+    )
     if club.frequency is None:
         return beam
     factor = (club.frequency / beam.first_frequency(club.head_mass, max(club.head_inertia))) ** 2
@@ -134,13 +148,29 @@ def club_parts(club: Club, flexible: bool) -> ClubParts:
     parent, origin = "club", LEAD_PALM
 
     def spring(name: str, child: str, place: float, axis: tuple[int, int, int], stiffness: float) -> None:
-        parts.joints.append(Joint(name, "revolute", parent, child, pose((0, 0, origin - place)), np.array(axis, float), -0.6, 0.6))
-        parts.springs.append({"joint": name, "stiffness": stiffness, "damping": club.damping_time * stiffness})
+        parts.joints.append(
+            Joint(
+                name,
+                "revolute",
+                parent,
+                child,
+                pose((0, 0, origin - place)),
+                np.array(axis, float),
+                -0.6,
+                0.6,
+            )
+        )
+        parts.springs.append(
+            {"joint": name, "stiffness": stiffness, "damping": club.damping_time * stiffness}
+        )
 
     for index, (start, end) in enumerate(pairwise(cuts)):
         if index:
             # Positive angles put the head ahead of the grip's line, and turn its toe down.
-            for name, child, axis in (("lead", f"shaft_{index}_hinge", (1, 0, 0)), ("toe_down", f"shaft_{index}", (0, 1, 0))):
+            for name, child, axis in (
+                ("lead", f"shaft_{index}_hinge", (1, 0, 0)),
+                ("toe_down", f"shaft_{index}", (0, 1, 0)),
+            ):
                 spring(f"shaft_{index}_{name}", child, start, axis, float(stiffnesses[index - 1]))
                 parent, origin = child, start
             parts.links.append(Link(f"shaft_{index}_hinge"))
@@ -175,5 +205,7 @@ def _head_visuals(club: Club) -> list[Visual]:
     plate = Visual("box", (0.012, 0.09, 0.045), face @ pose((-0.006, 0, 0)), _STEEL)
     if club.head_com[0] > -0.02:
         return [plate]
-    heel, toe, back = ((face @ np.array([x, y, 0.004, 1]))[:3] for x, y in ((-0.03, 0.026), (-0.03, -0.026), (-0.055, 0)))
+    heel, toe, back = (
+        (face @ np.array([x, y, 0.004, 1]))[:3] for x, y in ((-0.03, 0.026), (-0.03, -0.026), (-0.055, 0))
+    )
     return [plate, *capsule(heel, toe, 0.028, _DARK), ball(back, 0.032, _DARK)]

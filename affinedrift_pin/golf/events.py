@@ -33,7 +33,9 @@ def centroid(points: Array) -> Array:
     offsets = np.full(points.shape, np.nan)
     for marker in np.flatnonzero(seen[whole].any(axis=0)):
         known = seen[whole, marker]
-        offsets[:, marker] = np.transpose([np.interp(frames, whole[known], axis) for axis in (centre - points[whole, marker])[known].T])
+        offsets[:, marker] = np.transpose(
+            [np.interp(frames, whole[known], axis) for axis in (centre - points[whole, marker])[known].T]
+        )
     estimates = points + offsets
     counts = (~np.isnan(estimates[..., :1])).sum(axis=1)
     return np.asarray(np.nansum(estimates, axis=1) / np.where(counts, counts, np.nan))
@@ -56,14 +58,22 @@ def detect_events(time: Array, head: Array, overrides: dict[str, float | None]) 
     # The top is where the head is slowest among the places farthest from where it is fastest.
     away = norm(path[early:late] - path[peak])
     if "top" not in given and (late <= early or away.max() < 0.7):
-        raise AffineDriftError("no swing was found: there is no downswing before the clubhead's peak speed. Export the whole swing.")
-    top = given["top"] if "top" in given else early + int(np.argmin(np.where(away > 0.6 * away.max(), steady[early:late], np.inf)))
+        raise AffineDriftError(
+            "no swing was found: there is no downswing before the clubhead's peak speed. Export the whole swing."
+        )
+    top = (
+        given["top"]
+        if "top" in given
+        else early + int(np.argmin(np.where(away > 0.6 * away.max(), steady[early:late], np.inf)))
+    )
     low = (steady[:top] < _STILL) | (np.arange(top) == 0) & (steady[:top] < 5 * _STILL)
     resting = np.flatnonzero(low & (norm(path[:top] - path[top]) > 0.7) & seen[:top])
     address = given.get("address", int(resting[-1]) if resting.size else None)
     impact = given["impact"] if "impact" in given else _impact(time, head, path, peak, address)
     if not (address or 0) <= top < impact - 3:
-        raise AffineDriftError(f"the events are out of order: address at frame {address}, top at {top}, impact at {impact}. Correct them with --address, --top and --impact.")
+        raise AffineDriftError(
+            f"the events are out of order: address at frame {address}, top at {top}, impact at {impact}. Correct them with --address, --top and --impact."
+        )
     if impact - top < _FEWEST_DOWNSWING_FRAMES or rate < 199:
         warn(
             f"The frame rate, {rate:.0f} Hz, is too low for the downswing, which has only {impact - top} frames. Speed and "
@@ -74,7 +84,9 @@ def detect_events(time: Array, head: Array, overrides: dict[str, float | None]) 
 
 def _frame_at(time: Array, value: float, name: str) -> int:
     if not time[0] <= value <= time[-1]:
-        raise AffineDriftError(f"{name} is given as {value:g} s, but the capture runs from {time[0]:g} to {time[-1]:g} s. Give it in seconds.")
+        raise AffineDriftError(
+            f"{name} is given as {value:g} s, but the capture runs from {time[0]:g} to {time[-1]:g} s. Give it in seconds."
+        )
     return int(np.argmin(np.abs(time - value)))
 
 
@@ -86,7 +98,9 @@ def _impact(time: Array, head: Array, path: Array, peak: int, address: int | Non
     reach = int(0.05 * rate) + 2 * lag
     near = np.arange(max(3 * lag, peak - reach), min(len(speed), peak + reach))
     shortfall = 2 * speed[near - lag] - speed[near - 2 * lag] - speed[near]
-    lasting = np.fmin(*(speed[near - lag] - speed[np.minimum(near + k * lag, len(speed) - 1)] for k in (1, 2)))
+    lasting = np.fmin(
+        *(speed[near - lag] - speed[np.minimum(near + k * lag, len(speed) - 1)] for k in (1, 2))
+    )
     fastest = np.nanmax(np.r_[speed[near], 0.0])
     noise = 1.5 * np.nanmedian(np.abs(shortfall)) if np.isfinite(shortfall).any() else 0.0
     struck = np.flatnonzero((lasting > 0.1 * fastest) & (shortfall > max(0.022 * fastest, 4 * noise)))
@@ -95,11 +109,17 @@ def _impact(time: Array, head: Array, path: Array, peak: int, address: int | Non
         # With a lag of several frames, the shortfall shows only once the contact is well inside the span.
         return int(near[struck[0]]) + lag // 2
     if address is None:
-        raise AffineDriftError("impact was not found: the clubhead never slows abruptly, and there is no address. Give it with --impact.")
+        raise AffineDriftError(
+            "impact was not found: the clubhead never slows abruptly, and there is no address. Give it with --impact."
+        )
     heading = path[peak + 1] - path[peak]
     frames = np.arange(max(0, peak - 2 * reach), min(len(path), peak + 2 * reach))
     before = frames[((path[frames] - path[address]) @ heading < 0) & ~np.isnan(head[frames, 0])]
     if not before.size or norm(path[before[-1]] - path[address]) > _NEAR_THE_BALL + fastest / rate:
-        raise AffineDriftError("impact was not found: the clubhead is not seen returning to the ball. Export the whole swing, or give --impact.")
-    warn("No ball contact shows in the clubhead's speed. Impact is taken as the last frame seen before the head passes its address position.")
+        raise AffineDriftError(
+            "impact was not found: the clubhead is not seen returning to the ball. Export the whole swing, or give --impact."
+        )
+    warn(
+        "No ball contact shows in the clubhead's speed. Impact is taken as the last frame seen before the head passes its address position."
+    )
     return int(before[-1])

@@ -17,7 +17,9 @@ FORMAT = 1
 _FOLDER = Path(__file__).with_name("marker_sets")
 # Each part of the body needs this many markers on these links.
 _NEEDS = {("pelvis",): 3, ("thorax",): 3} | {
-    tuple(f"{side}_{link}" for link in links): 1 for side in ("left", "right") for links in (("upper_arm",), ("forearm", "hand"))
+    tuple(f"{side}_{link}" for link in links): 1
+    for side in ("left", "right")
+    for links in (("upper_arm",), ("forearm", "hand"))
 }
 
 
@@ -72,7 +74,13 @@ def read_marker_set(name: str | Path) -> MarkerSet:
         return parse(MarkerSet, {"name": path.stem} | table)
 
 
-def labelled(markers: Markers, marker_set: str | Path | None, head: Sequence[str], shaft: Sequence[str], subject: str | None) -> Labelled:
+def labelled(
+    markers: Markers,
+    marker_set: str | Path | None,
+    head: Sequence[str],
+    shaft: Sequence[str],
+    subject: str | None,
+) -> Labelled:
     """Match the capture to the named set, or to the bundled one that it fits best."""
     candidates = [read_marker_set(name) for name in ([marker_set] if marker_set else bundled_sets())]
     found = [markers.find(candidate.markers, subject) for candidate in candidates]
@@ -95,15 +103,23 @@ def labelled(markers: Markers, marker_set: str | Path | None, head: Sequence[str
                 f"The labels found are: {listed(markers.labels)}. Name the club's markers with --head-markers and --shaft-markers."
             )
     body = {label: chosen.markers[label] for label in tracks}
-    return Labelled(chosen.name, body, tuple(club["head"]), tuple(club["shaft"]), tracks | club["head"] | club["shaft"])
+    return Labelled(
+        chosen.name, body, tuple(club["head"]), tuple(club["shaft"]), tracks | club["head"] | club["shaft"]
+    )
 
 
 def within(markers: Labelled, frames: slice) -> Labelled:
     """The same markers over these frames, without those that are hardly seen there."""
-    seen = {label: track[frames] for label, track in markers.tracks.items() if np.isfinite(track[frames, 0]).mean() > 0.3}
+    seen = {
+        label: track[frames]
+        for label, track in markers.tracks.items()
+        if np.isfinite(track[frames, 0]).mean() > 0.3
+    }
     dropped = [label for label in markers.tracks if label not in seen]
     head, shaft = (tuple(label for label in part if label in seen) for part in (markers.head, markers.shaft))
-    kept = Labelled(markers.name, {label: m for label, m in markers.body.items() if label in seen}, head, shaft, seen)
+    kept = Labelled(
+        markers.name, {label: m for label, m in markers.body.items() if label in seen}, head, shaft, seen
+    )
     short = [" or ".join(links) for links, count in _NEEDS.items() if len(kept.on(*links)) < count]
     if short or not head or not shaft:
         raise AffineDriftError(

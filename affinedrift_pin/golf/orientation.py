@@ -9,7 +9,11 @@ from .._errors import AffineDriftError, unknown_name, warn
 from .events import centroid
 from .marker_sets import Labelled
 
-AXES = {f"{sign}{letter}": (1 if sign == "+" else -1) * np.eye(3)[k] for k, letter in enumerate("xyz") for sign in "+-"}
+AXES = {
+    f"{sign}{letter}": (1 if sign == "+" else -1) * np.eye(3)[k]
+    for k, letter in enumerate("xyz")
+    for sign in "+-"
+}
 _SNAP = np.radians(10)
 
 
@@ -45,7 +49,9 @@ def _axis(name: str, what: str) -> str:
     return key
 
 
-def orient(markers: Labelled, frame: int, impact: int, up: str | None, target: str | None, handedness: str | None) -> Orientation:
+def orient(
+    markers: Labelled, frame: int, impact: int, up: str | None, target: str | None, handedness: str | None
+) -> Orientation:
     """From the posture at `frame`, which is address or impact. The last three arguments override the data."""
 
     def centre(labels: list[str] | tuple[str, ...], at: int = frame) -> Array:
@@ -56,7 +62,9 @@ def orient(markers: Labelled, frame: int, impact: int, up: str | None, target: s
     up = _axis(up, "up") if up else max(AXES, key=lambda key: AXES[key] @ rise)
     vertical = AXES[up]
     if vertical @ rise < 0.5:
-        raise AffineDriftError(f"the golfer does not stand along {up}: the chest is not above the clubhead. Give the vertical axis with --up.")
+        raise AffineDriftError(
+            f"the golfer does not stand along {up}: the chest is not above the clubhead. Give the vertical axis with --up."
+        )
 
     def level(vector: Array) -> Array:
         return unit(vector - vertical * (vector @ vertical))
@@ -71,20 +79,34 @@ def orient(markers: Labelled, frame: int, impact: int, up: str | None, target: s
     if handedness not in (None, "right", "left"):
         raise unknown_name("handedness", handedness, ("right", "left"))
     if handedness not in (None, found):
-        warn(f"The markers show a {found}-handed swing. For a {handedness}-hander, the capture's axes are taken to be mirrored.")
-    left_leads = bool((centre(markers.on("left_upper_arm")) - centre(markers.on("right_upper_arm"))) @ towards > 0)
+        warn(
+            f"The markers show a {found}-handed swing. For a {handedness}-hander, the capture's axes are taken to be mirrored."
+        )
+    left_leads = bool(
+        (centre(markers.on("left_upper_arm")) - centre(markers.on("right_upper_arm"))) @ towards > 0
+    )
     if left_leads != (found == "right") and handedness is None:
-        warn(f"The markers labelled left are on the golfer's right, so the labels or the axes are mirrored. The swing is read as {found}-handed.")
+        warn(
+            f"The markers labelled left are on the golfer's right, so the labels or the axes are mirrored. The swing is read as {found}-handed."
+        )
     if target:
         line, source = level(_target_direction(target)), "given"
         if line @ towards < 0.5:
-            raise AffineDriftError(f"the swing does not go towards the target {target}. Leave --target out, or correct it.")
+            raise AffineDriftError(
+                f"the swing does not go towards the target {target}. Leave --target out, or correct it."
+            )
     else:
         nearest = max(AXES, key=lambda key: AXES[key] @ towards)
         snapped = AXES[nearest] @ towards > np.cos(_SNAP)
-        line, source = (AXES[nearest], f"the laboratory's {nearest} axis") if snapped else (towards, "square to the golfer at address")
+        line, source = (
+            (AXES[nearest], f"the laboratory's {nearest} axis")
+            if snapped
+            else (towards, "square to the golfer at address")
+        )
     ground = pelvis + vertical * ((head - pelvis) @ vertical - 0.05)
-    return Orientation(np.array([forward, towards, vertical]), ground, up, handedness or found, left_leads, line, source)
+    return Orientation(
+        np.array([forward, towards, vertical]), ground, up, handedness or found, left_leads, line, source
+    )
 
 
 def _target_direction(target: str) -> Array:
@@ -94,4 +116,6 @@ def _target_direction(target: str) -> Array:
     try:
         return np.array(target.split(","), dtype=float).reshape(3)
     except ValueError:
-        raise AffineDriftError(f"the target '{target}' is neither an axis such as +z nor three numbers such as 1,0,0.2.") from None
+        raise AffineDriftError(
+            f"the target '{target}' is neither an axis such as +z nor three numbers such as 1,0,0.2."
+        ) from None

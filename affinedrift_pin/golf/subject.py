@@ -58,8 +58,17 @@ class Session:
         weights += [_CLUB_WEIGHT] * (len(self.labels) - len(weights))
         stiffness = {spring.joint: spring.stiffness for spring in plant._spec.spring}
         pull = [_SHAFT_PULL * stiffness[name] if name in stiffness else _PULL for name in plant.coordinates]
-        pull = [0.0 if name in plant.prescribed else value for name, value in zip(plant.coordinates, pull, strict=True)]
-        return Targets.of(self.labels, self.markers.stacked(self.labels), np.array(weights), key_postures(plant).mean(axis=0) + self.bend, np.array(pull))
+        pull = [
+            0.0 if name in plant.prescribed else value
+            for name, value in zip(plant.coordinates, pull, strict=True)
+        ]
+        return Targets.of(
+            self.labels,
+            self.markers.stacked(self.labels),
+            np.array(weights),
+            key_postures(plant).mean(axis=0) + self.bend,
+            np.array(pull),
+        )
 
     def typical_posture(self, plant: Plant) -> Array:
         """(1, nq): at the reference frame."""
@@ -73,7 +82,13 @@ class Session:
         q = self.typical_posture(plant)
         instant = replace(self.targets(plant)[:1], points=self.at_reference(self.labels)[None], posture=q)
         for pull in (0.5, 0.1, 0.02):
-            q, _ = fitted(plant, replace(instant, pull=np.maximum(instant.pull, pull * (instant.pull > 0))), q, 15, loop_weight=0.2 / pull)
+            q, _ = fitted(
+                plant,
+                replace(instant, pull=np.maximum(instant.pull, pull * (instant.pull > 0))),
+                q,
+                15,
+                loop_weight=0.2 / pull,
+            )
         return np.asarray(q[0])
 
 
@@ -91,7 +106,10 @@ def with_expected_bend(session: Session, plant: Plant, filters: Filters) -> Sess
         rough = session.recording(plant).motion(filters, None)
         needed = inverse_dynamics(plant, rough.q, rough.v, rough.a)
     bend = -(needed.inertial + needed.velocity + needed.gravity) / stiffness
-    return replace(session, bend=smoothed(session.time, bend, min(_BEND_CUTOFF, 0.4 * sample_rate(session.time)))(session.time))
+    return replace(
+        session,
+        bend=smoothed(session.time, bend, min(_BEND_CUTOFF, 0.4 * sample_rate(session.time)))(session.time),
+    )
 
 
 def estimated_height(session: Session, build: Build, club: Club) -> float:
@@ -99,7 +117,10 @@ def estimated_height(session: Session, build: Build, club: Club) -> float:
     plant = dressed(session, build, club)
     body = tuple(session.markers.body)
     typical = marker_positions(plant, body, session.typical_posture(plant))[0]
-    measured, nominal = (np.sqrt(np.mean(norm(points - points.mean(axis=0)) ** 2)) for points in (session.at_reference(body), typical))
+    measured, nominal = (
+        np.sqrt(np.mean(norm(points - points.mean(axis=0)) ** 2))
+        for points in (session.at_reference(body), typical)
+    )
     return float(build.height * measured / nominal)
 
 
@@ -122,7 +143,10 @@ def _with_club_markers(robot: Robot, plant: Plant, session: Session) -> Robot:
     in_world = plant._tree.placements(plant._tree.coordinates.neutral()[None], [*pieces, "clubhead"])[0]
     *origins, face = np.linalg.inv(in_world[0]) @ in_world
     crown = (face @ np.r_[_CROWN, 1.0])[:3]
-    head, shaft = (nearest_seen(centroid(markers.stacked(part)), session.reference) for part in (markers.head, markers.shaft))
+    head, shaft = (
+        nearest_seen(centroid(markers.stacked(part)), session.reference)
+        for part in (markers.head, markers.shaft)
+    )
     rotation, on_axis = np.eye(3), head
     for _ in range(10):
         up_the_shaft = unit(shaft - on_axis)
@@ -133,13 +157,18 @@ def _with_club_markers(robot: Robot, plant: Plant, session: Session) -> Robot:
     carrier = max(0, sum(origin[2, 3] > station for origin in origins[:-1]) - 1)
     for labels, piece in ((markers.head, -1), (markers.shaft, carrier)):
         for label, point in zip(labels, session.at_reference(labels), strict=True):
-            robot = robot.with_frame(label, pieces[piece], pose(crown + (point - head) @ rotation - origins[piece][:3, 3]))
+            robot = robot.with_frame(
+                label, pieces[piece], pose(crown + (point - head) @ rotation - origins[piece][:3, 3])
+            )
     return robot
 
 
 def _parameters(session: Session) -> list[Parameter]:
     def both(joint: str, axis: int, spread: float, mirrored: bool = False) -> Parameter:
-        return Parameter(tuple((f"{side}_{joint}", axis, -1.0 if mirrored and side == "trail" else 1.0) for side in SIDES), spread)
+        return Parameter(
+            tuple((f"{side}_{joint}", axis, -1.0 if mirrored and side == "trail" else 1.0) for side in SIDES),
+            spread,
+        )
 
     parameters = [
         *offsets("spine_flexion", 0.03, (0, 2)),
@@ -165,7 +194,9 @@ def calibrated_golfer(session: Session, build: Build, club: Club) -> Plant:
     head = marker_positions(plant, ("clubhead",), q)[:, 0]
     travel = np.r_[0, np.cumsum(norm(np.diff(head, axis=0)))]
     progress = travel / travel[-1] + 2 * (session.time - session.time[0]) / np.ptp(session.time)
-    rows = np.r_[session.reference, np.searchsorted(progress, np.linspace(0, 3, _CALIBRATION_INSTANTS) - 1e-9)]
+    rows = np.r_[
+        session.reference, np.searchsorted(progress, np.linspace(0, 3, _CALIBRATION_INSTANTS) - 1e-9)
+    ]
     chosen = targets[rows]
     # A posture whose angles are known is what separates the angles from the markers' offsets.
     jointed = np.isin(plant.coordinates, plant.inputs)
@@ -179,11 +210,16 @@ def calibrated_golfer(session: Session, build: Build, club: Club) -> Plant:
 def resized(geometry: Robot, build: Build, club: Club) -> Plant:
     """The golfer with this geometry (joint origins and marker frames), and masses and inertias to suit it."""
     joints = geometry.joints
-    lengths = {name: float(-joints[f"lead_{joint}"].origin[2, 3]) for name, joint in (("upper_arm", "elbow_flexion"), ("forearm", "wrist_flexion"))}
+    lengths = {
+        name: float(-joints[f"lead_{joint}"].origin[2, 3])
+        for name, joint in (("upper_arm", "elbow_flexion"), ("forearm", "wrist_flexion"))
+    }
     robot, spec = right_hander(build, club, lengths)
     placed = [
         replace(joint, origin=joints[name].origin) for name, joint in robot.joints.items()
         if name in joints and not name.startswith(("shaft_", "hosel", "clubhead", "pelvis_"))
     ]  # fmt: skip
-    markers = [joint for name, joint in joints.items() if name not in robot.joints and name.endswith("_mount")]
+    markers = [
+        joint for name, joint in joints.items() if name not in robot.joints and name.endswith("_mount")
+    ]
     return Plant(robot.updated([geometry.links[joint.child] for joint in markers], placed + markers), spec)

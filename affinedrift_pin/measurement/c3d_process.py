@@ -14,7 +14,9 @@ if __name__ == "__main__":
         packed,
         points=capture["data"]["points"][:3].T,
         rate=capture["header"]["points"]["frame_rate"],
-        labels=np.array([label for key in sorted(point) if key.startswith("LABELS") for label in point[key]["value"]], str),
+        labels=np.array(
+            [label for key in sorted(point) if key.startswith("LABELS") for label in point[key]["value"]], str
+        ),
         unit="".join(point["UNITS"]["value"][:1]),
     )
     sys.stdout.buffer.write(packed.getvalue())

@@ -30,7 +30,9 @@ def offsets(joint: str, spread: float, axes: Sequence[int] = (0, 1, 2)) -> list[
     return [Parameter(((joint, axis, 1.0),), spread) for axis in axes]
 
 
-def calibrated(plant: Plant, targets: Targets, q: Array, parameters: Sequence[Parameter], noise: float) -> tuple[Plant, Array]:
+def calibrated(
+    plant: Plant, targets: Targets, q: Array, parameters: Sequence[Parameter], noise: float
+) -> tuple[Plant, Array]:
     """The plant that best explains the targets, given the parameters' spreads; and the postures (N, nq).
 
     A parameter that strays by its spread costs as much as one marker that misses by `noise` (m) at every
@@ -43,8 +45,13 @@ def calibrated(plant: Plant, targets: Targets, q: Array, parameters: Sequence[Pa
         state = _with_parameter_columns(plant, targets.state(plant, q), parameters)
         residual, jacobian = targets.linearised(plant, state, _LOOP_WEIGHT)
         # Each posture is eliminated on its own, which leaves a small system in the parameters alone.
-        by_posture, by_parameter = jacobian[..., :nv], np.concatenate([jacobian[..., nv:], residual[..., None]], axis=2)
-        following = np.linalg.solve(by_posture.mT @ by_posture + 1e-9 * np.eye(nv), by_posture.mT @ by_parameter)
+        by_posture, by_parameter = (
+            jacobian[..., :nv],
+            np.concatenate([jacobian[..., nv:], residual[..., None]], axis=2),
+        )
+        following = np.linalg.solve(
+            by_posture.mT @ by_posture + 1e-9 * np.eye(nv), by_posture.mT @ by_parameter
+        )
         reduced = (by_parameter - by_posture @ following).reshape(-1, len(parameters) + 1)
         normal = reduced.T @ reduced
         step = -np.linalg.solve(normal[:-1, :-1] + np.diag(prior), normal[:-1, -1] + prior * values)
@@ -63,7 +70,10 @@ def _adjusted(plant: Plant, parameters: Sequence[Parameter], step: Array) -> Pla
         for joint, axis, amount in parameter.moves:
             twists.setdefault(joint, np.zeros(6))[axis] += amount * change
     joints = plant._robot.joints
-    moved = [replace(joints[name], origin=joints[name].origin @ pin.exp6(twist).homogeneous) for name, twist in twists.items()]
+    moved = [
+        replace(joints[name], origin=joints[name].origin @ pin.exp6(twist).homogeneous)
+        for name, twist in twists.items()
+    ]
     return plant._changed(plant._robot.updated(joints=moved))
 
 
@@ -73,7 +83,10 @@ def _with_parameter_columns(plant: Plant, state: Kinematics, parameters: Sequenc
     names = list(dict.fromkeys(joint for parameter in parameters for joint, _, _ in parameter.moves))
     parents = plant._tree.placements(state.q, [robot.joints[name].parent for name in names])
     origins = {name: parents[:, k] @ robot.joints[name].origin for k, name in enumerate(names)}
-    below = {name: {robot.joints[name].child, *(j.child for j in robot.walk(robot.joints[name].child))} for name in names}
+    below = {
+        name: {robot.joints[name].child, *(j.child for j in robot.walk(robot.joints[name].child))}
+        for name in names
+    }
     frames = {}
     for name, frame in state.frames.items():
         columns = np.zeros((len(state.q), 6, len(parameters)))

@@ -4,18 +4,34 @@ import re
 from collections.abc import Iterable
 
 _MISSING = {"", "nan", "-nan", "-nan(ind)", "na", "n/a", "#n/a", "null", "none", "-", "--", "?", "."}
-_CLEANING = str.maketrans({"−": "-", "–": "-", "\u00a0": "", "\u202f": "", "\u2009": "", "'": "", "’": "", '"': "", "\x1a": ""})
+_CLEANING = str.maketrans(
+    {"−": "-", "–": "-", "\u00a0": "", "\u202f": "", "\u2009": "", "'": "", "’": "", '"': "", "\x1a": ""}
+)
 _SPACED_THOUSANDS = re.compile(r"(?<=\d) (?=\d{3}(\D|$))")
-_ONLY_A_DECIMAL = {mark: re.compile(rf"[+-]?(0?{mark}\d+|\d+{mark}(\d{{1,2}}|\d{{4,}})|\d+{mark}\d+e[+-]?\d+)", re.I) for mark in (",", r"\.")}
-_GROUPED = {",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"), ".": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")}
+_ONLY_A_DECIMAL = {
+    mark: re.compile(rf"[+-]?(0?{mark}\d+|\d+{mark}(\d{{1,2}}|\d{{4,}})|\d+{mark}\d+e[+-]?\d+)", re.I)
+    for mark in (",", r"\.")
+}
+_GROUPED = {
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
+}
 
 
 def decimal_mark(cells: Iterable[str], delimiter: str | None) -> str:
-    """"," or ".", from the cells that can be read in only one way."""
+    """ "," or ".", from the cells that can be read in only one way."""
     cells = [cell.strip().translate(_CLEANING) for cell in cells]
-    commas, points = (sum(bool(pattern.fullmatch(cell)) for cell in cells) for pattern in _ONLY_A_DECIMAL.values())
+    commas, points = (
+        sum(bool(pattern.fullmatch(cell)) for cell in cells) for pattern in _ONLY_A_DECIMAL.values()
+    )
     if commas == points:
-        return "," if delimiter != "," and not any("." in cell for cell in cells) and any("," in cell for cell in cells) else "."
+        return (
+            ","
+            if delimiter != ","
+            and not any("." in cell for cell in cells)
+            and any("," in cell for cell in cells)
+            else "."
+        )
     return "," if commas > points else "."
 
 
@@ -33,4 +49,6 @@ def number(cell: str, decimal: str) -> float:
 
 
 def is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"[+-]?[.,]?\d[\d., ]*([ed][+-]?\d+)?", cell.strip().lower().translate(_CLEANING)))
+    return bool(
+        re.fullmatch(r"[+-]?[.,]?\d[\d., ]*([ed][+-]?\d+)?", cell.strip().lower().translate(_CLEANING))
+    )

@@ -8,10 +8,36 @@ from .._errors import AffineDriftError
 from ..plant.plant import Plant
 
 _TIME_NAMES = ("time", "t", "times", "timestamp", "time_stamp", "seconds")
-_ANGLES = {"rad": 1.0, "radian": 1.0, "deg": pi / 180, "degree": pi / 180, "°": pi / 180, "º": pi / 180, "rev": tau}
+_ANGLES = {
+    "rad": 1.0,
+    "radian": 1.0,
+    "deg": pi / 180,
+    "degree": pi / 180,
+    "°": pi / 180,
+    "º": pi / 180,
+    "rev": tau,
+}
 _LENGTHS = {"m": 1.0, "meter": 1.0, "metre": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
-_TIMES = {"s": 1.0, "sec": 1.0, "second": 1.0, "ms": 1e-3, "msec": 1e-3, "millisecond": 1e-3, "us": 1e-6, "μs": 1e-6, "ns": 1e-9, "min": 60.0}
-LENGTH_UNITS = _LENGTHS | {"millimeter": 0.001, "millimetre": 0.001, "centimeter": 0.01, "centimetre": 0.01, "inch": 0.0254, "inche": 0.0254}
+_TIMES = {
+    "s": 1.0,
+    "sec": 1.0,
+    "second": 1.0,
+    "ms": 1e-3,
+    "msec": 1e-3,
+    "millisecond": 1e-3,
+    "us": 1e-6,
+    "μs": 1e-6,
+    "ns": 1e-9,
+    "min": 60.0,
+}
+LENGTH_UNITS = _LENGTHS | {
+    "millimeter": 0.001,
+    "millimetre": 0.001,
+    "centimeter": 0.01,
+    "centimetre": 0.01,
+    "inch": 0.0254,
+    "inche": 0.0254,
+}
 _UNITS = {
     "s": _TIMES,
     "rad": _ANGLES,
@@ -48,8 +74,14 @@ def _key(text: str) -> str:
 
 
 def _unit_key(text: str) -> str:
-    text = re.sub(r"[\s^*·⋅.]|(?<=[a-z])-(?=[a-z])", "", text.casefold().replace("²", "2").replace("_per_", "/"))
-    text = re.sub(r"/?s-(\d)", r"/s\1", re.sub(r"_(?=s)", "/", text).replace("/sec", "/s")).replace("/s1", "/s").replace("/s/s", "/s2")
+    text = re.sub(
+        r"[\s^*·⋅.]|(?<=[a-z])-(?=[a-z])", "", text.casefold().replace("²", "2").replace("_per_", "/")
+    )
+    text = (
+        re.sub(r"/?s-(\d)", r"/s\1", re.sub(r"_(?=s)", "/", text).replace("/sec", "/s"))
+        .replace("/s1", "/s")
+        .replace("/s/s", "/s2")
+    )
     return re.sub(r"^(\w{3,}?)s(?=/|$)", r"\1", text)
 
 
@@ -66,7 +98,11 @@ def readings(heading: str) -> list[tuple[str, str]]:
     found = [(text, "")]
     if bracketed := re.fullmatch(r"(.*?)[\s_]*[(\[]([^()\[\]]*)[)\]]", text):
         found.append((bracketed[1], bracketed[2]))
-    found += [(text[: cut.start()], text[cut.end() :]) for cut in re.finditer(r"\s*[_ /,]\s*", text) if is_unit(text[cut.end() :])]
+    found += [
+        (text[: cut.start()], text[cut.end() :])
+        for cut in re.finditer(r"\s*[_ /,]\s*", text)
+        if is_unit(text[cut.end() :])
+    ]
     return found
 
 
@@ -100,7 +136,9 @@ class Vocabulary:
             usual = "_torque" if field == "u" and name in plant.coordinates else _SUFFIXES[field][0]
             quantity = Quantity(field, index, unit, name + usual)
             self.quantities.append(quantity)
-            spellings.extend((min(rank, 1), name + suffix, quantity) for rank, suffix in enumerate(_SUFFIXES[field]))
+            spellings.extend(
+                (min(rank, 1), name + suffix, quantity) for rank, suffix in enumerate(_SUFFIXES[field])
+            )
             spellings.extend((2, alias, quantity) for alias in aliases)
 
         for index, name in enumerate(layout.positions):
@@ -108,11 +146,21 @@ class Vocabulary:
         for index, name in enumerate(layout.names):
             add("v", index, f"{base[index]}/s", name, (name,))
             add("a", index, f"{base[index]}/s²", name)
-        joints = {item.name: item.joint for item in plant._spec.input if item.joint and item.role == "control"}
+        joints = {
+            item.name: item.joint for item in plant._spec.input if item.joint and item.role == "control"
+        }
         muscles = {muscle.name for muscle in plant._spec.muscle} - set(plant.activations)
         for index, channel in enumerate(plant._channels):
-            aliases = [joints[channel.name] + suffix for suffix in _SUFFIXES["u"][1:5] if channel.name in joints]
-            add("u", index, channel.unit, channel.name, (*aliases, *[f"{channel.name}_activation"] * (channel.name in muscles)))
+            aliases = [
+                joints[channel.name] + suffix for suffix in _SUFFIXES["u"][1:5] if channel.name in joints
+            ]
+            add(
+                "u",
+                index,
+                channel.unit,
+                channel.name,
+                (*aliases, *[f"{channel.name}_activation"] * (channel.name in muscles)),
+            )
         for index, name in enumerate(plant.activations):
             add("activation", index, "", name)
         spellings += [(3, name, Quantity("time", 0, "s", "time")) for name in _TIME_NAMES]

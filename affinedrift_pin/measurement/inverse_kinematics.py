@@ -28,19 +28,27 @@ class Targets:
     pull: Array  # (N, nv)
 
     @classmethod
-    def of(cls, frames: tuple[str, ...], points: Array, weights: Array, posture: Array, pull: Array) -> "Targets":
+    def of(
+        cls, frames: tuple[str, ...], points: Array, weights: Array, posture: Array, pull: Array
+    ) -> "Targets":
         """Repeat for every instant whatever is given once."""
         count = len(points)
-        return cls(frames, points, *(np.broadcast_to(x, (count, x.shape[-1])) for x in (weights, posture, pull)))
+        return cls(
+            frames, points, *(np.broadcast_to(x, (count, x.shape[-1])) for x in (weights, posture, pull))
+        )
 
     def __getitem__(self, rows: slice | Array) -> "Targets":
-        return Targets(self.frames, self.points[rows], self.weights[rows], self.posture[rows], self.pull[rows])
+        return Targets(
+            self.frames, self.points[rows], self.weights[rows], self.posture[rows], self.pull[rows]
+        )
 
     def state(self, plant: Plant, q: Array) -> Kinematics:
         names = tuple(dict.fromkeys([*self.frames, *plant._constraints.frames]))
         return plant._tree.kinematics(q, np.zeros((len(q), len(plant.coordinates))), names)
 
-    def linearised(self, plant: Plant, state: Kinematics, loop_weight: float = _LOOP_WEIGHT) -> tuple[Array, Array]:
+    def linearised(
+        self, plant: Plant, state: Kinematics, loop_weight: float = _LOOP_WEIGHT
+    ) -> tuple[Array, Array]:
         """Weighted residuals (N, rows) and their Jacobian (N, rows, columns).
 
         The frames' Jacobians may have columns beyond nv, for a calibration's parameters.
@@ -53,15 +61,22 @@ class Targets:
         width = slopes.shape[-1]
         pull = self.pull[:, layout.scalar_v]
         residuals = [misses.reshape(count, -1), pull * (state.q - self.posture)[:, layout.scalar_q]]
-        jacobians = [slopes.reshape(count, -1, width), pull[:, :, None] * np.eye(layout.nv, width)[layout.scalar_v]]
+        jacobians = [
+            slopes.reshape(count, -1, width),
+            pull[:, :, None] * np.eye(layout.nv, width)[layout.scalar_v],
+        ]
         for member in plant._constraints.members:
             rows, scale = member.rows(state), loop_weight * plant._tree.length * member.scale
             residuals.append(scale * rows.residual)
-            jacobians.append(scale[:, None] * np.pad(rows.jacobian, ((0, 0), (0, 0), (0, width - rows.jacobian.shape[2]))))
+            jacobians.append(
+                scale[:, None] * np.pad(rows.jacobian, ((0, 0), (0, 0), (0, width - rows.jacobian.shape[2])))
+            )
         return np.concatenate(residuals, axis=1), np.concatenate(jacobians, axis=1)
 
 
-def fitted(plant: Plant, targets: Targets, q: Array, iterations: int = 40, loop_weight: float = _LOOP_WEIGHT) -> tuple[Array, Array]:
+def fitted(
+    plant: Plant, targets: Targets, q: Array, iterations: int = 40, loop_weight: float = _LOOP_WEIGHT
+) -> tuple[Array, Array]:
     """Gauss-Newton from the postures q (N, nq), each on its own. Returns them, and their costs."""
     q, costs = q.copy(), np.empty(len(q))
     layout, step_size = plant._tree.coordinates, plant._tree.step
@@ -87,7 +102,9 @@ def fitted(plant: Plant, targets: Targets, q: Array, iterations: int = 40, loop_
     return q, costs
 
 
-def tracked(plant: Plant, targets: Targets, time: Array, first: int, q: Array, spacing: float = 0.01) -> Array:
+def tracked(
+    plant: Plant, targets: Targets, time: Array, first: int, q: Array, spacing: float = 0.01
+) -> Array:
     """Follow the targets both ways from the instant `first`, whose posture is near q (nq,).
 
     Started cold in mid-motion, a fit can land half a turn away. So instants about `spacing` (s) apart are
@@ -100,7 +117,11 @@ def tracked(plant: Plant, targets: Targets, time: Array, first: int, q: Array, s
         for index in [*range(first, end, stride if end > first else -stride), end][1:]:
             # A pull towards the last posture carries joints whose markers have vanished.
             instant = targets[index : index + 1]
-            instant = replace(instant, posture=(instant.posture + last) / 2, pull=np.maximum(instant.pull, 1e-3 * plant._tree.length))
+            instant = replace(
+                instant,
+                posture=(instant.posture + last) / 2,
+                pull=np.maximum(instant.pull, 1e-3 * plant._tree.length),
+            )
             last = keys[index] = fitted(plant, instant, last, iterations=4)[0]
     order = sorted(keys)
     layout = plant._tree.coordinates

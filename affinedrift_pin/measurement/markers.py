@@ -26,7 +26,11 @@ class Markers:
         names = list(names)
         for column, label in enumerate(self.labels):
             fitting = [name for name in names if label.casefold() == name.casefold()]
-            fitting = fitting or [name for name in names if label.casefold().endswith(tuple(mark + name.casefold() for mark in ":._ "))]
+            fitting = fitting or [
+                name
+                for name in names
+                if label.casefold().endswith(tuple(mark + name.casefold() for mark in ":._ "))
+            ]
             if fitting and not np.isnan(self.points[:, column]).all():
                 name = max(fitting, key=len)
                 by_prefix.setdefault(label[: -len(name)][:-1], {}).setdefault(name, []).append(column)
@@ -35,17 +39,23 @@ class Markers:
         for prefix in sorted(by_prefix, key=lambda prefix: (prefix != subject, -len(by_prefix[prefix]))):
             shared = set(found) & set(by_prefix[prefix])
             if len(shared) > len(found) / 2 and subject not in by_prefix:
-                raise AffineDriftError(f"several subjects carry these markers: {listed(by_prefix)}. Choose one with --subject.")
+                raise AffineDriftError(
+                    f"several subjects carry these markers: {listed(by_prefix)}. Choose one with --subject."
+                )
             found |= {} if len(shared) > len(by_prefix[prefix]) / 2 else by_prefix[prefix] | found
         return {name: self._merged(name, found[name]) for name in names if name in found}
 
     def _merged(self, name: str, columns: list[int]) -> Array:
         """Duplicate labels are pieces of one track, unless they are seen apart in the same frame."""
-        tracks = sorted((self.points[:, column] for column in columns), key=lambda track: np.isnan(track).sum())
+        tracks = sorted(
+            (self.points[:, column] for column in columns), key=lambda track: np.isnan(track).sum()
+        )
         merged = tracks[0].copy()
         for track in tracks[1:]:
             if (np.abs(track - merged) > 0.01).any():
-                warn(f"{self.path}: two different tracks are labelled '{name}'. The more complete, or else the first, is used.")
+                warn(
+                    f"{self.path}: two different tracks are labelled '{name}'. The more complete, or else the first, is used."
+                )
             else:
                 merged = np.where(np.isnan(merged), track, merged)
         return merged
@@ -54,7 +64,9 @@ class Markers:
 def markers_in_metres(path: Path, time: Array, labels: list[str], points: Array, unit: str) -> Markers:
     factor = LENGTH_UNITS.get(unit.strip().lower().removesuffix("s"))
     if factor is None:
-        raise AffineDriftError(f"the length unit is '{unit.strip()}', which is not known. Give it with --length-unit m, cm, mm or in.")
+        raise AffineDriftError(
+            f"the length unit is '{unit.strip()}', which is not known. Give it with --length-unit m, cm, mm or in."
+        )
     if len(time) < 2 or not (np.diff(time) > 0).all():
         raise AffineDriftError("the file needs at least two frames, with increasing times. Export it again.")
     points = np.array(points, dtype=float)

@@ -22,7 +22,11 @@ _DEGREES_COLUMN = "in_degrees"
 
 
 def read_motion(
-    path: str | os.PathLike[str], plant: Plant, *, lowpass: float | None = None, allocation: Allocation | None = None
+    path: str | os.PathLike[str],
+    plant: Plant,
+    *,
+    lowpass: float | None = None,
+    allocation: Allocation | None = None,
 ) -> Motion:
     """Read a motion table, matching its columns to the plant by name. docs/motions.md gives the format.
 
@@ -31,7 +35,9 @@ def read_motion(
     `allocation`. `motion.record` says what was done.
     """
     if not isinstance(path, str | os.PathLike):
-        raise AffineDriftError(f"read_motion takes the path first, then the plant; got {type(path).__name__} first.")
+        raise AffineDriftError(
+            f"read_motion takes the path first, then the plant; got {type(path).__name__} first."
+        )
     file = Path(path)
     if file.suffix.lower() in MARKER_SUFFIXES:
         raise AffineDriftError(f"{file}: this holds markers, not joint angles. Use fit_markers or fit_swing.")
@@ -48,10 +54,21 @@ def _samples(path: Path, plant: Plant, table: Table) -> Samples:
         raise AffineDriftError("there are no rows of numbers under the heading row. Export the motion again.")
     promised = re.search(r"^\W*nRows\s*=\s*(\d+)", table.preamble, re.I | re.M)
     if promised and int(promised[1]) != len(data):
-        warn(f"{path}: the header promises {promised[1]} rows, but there are {len(data)}. The file may be cut short.")
+        warn(
+            f"{path}: the header promises {promised[1]} rows, but there are {len(data)}. The file may be cut short."
+        )
     in_degrees = bool(np.nan_to_num(data[:, -1]).any()) if flag else _declares_degrees(table.preamble)
-    widths = {"q": plant.positions, "v": plant.coordinates, "a": plant.coordinates, "u": plant.inputs, "activation": plant.activations}
-    values = {name: np.full((len(data), len(columns)), np.nan) for name, columns in (widths | {"time": ("time",)}).items()}
+    widths = {
+        "q": plant.positions,
+        "v": plant.coordinates,
+        "a": plant.coordinates,
+        "u": plant.inputs,
+        "activation": plant.activations,
+    }
+    values = {
+        name: np.full((len(data), len(columns)), np.nan)
+        for name, columns in (widths | {"time": ("time",)}).items()
+    }
     stated, headings = set(), {(item.field, item.index): item.heading for item in vocabulary.quantities}
     for position, (quantity, (column, unit)) in enumerate(matched.items()):
         heading = headings[quantity.field, quantity.index] = table.headings[column].strip()
@@ -59,10 +76,14 @@ def _samples(path: Path, plant: Plant, table: Table) -> Samples:
         if not unit and in_degrees is not None and quantity.unit.startswith("rad"):
             unit = quantity.unit.replace("rad", "deg" if in_degrees else "rad")
         with located(f"column '{heading}'"):
-            values[quantity.field][:, quantity.index] = data[:, position] * (unit_factor(unit, quantity) if unit else 1.0)
+            values[quantity.field][:, quantity.index] = data[:, position] * (
+                unit_factor(unit, quantity) if unit else 1.0
+            )
         if np.isnan(data[:, position]).all():
             if quantity.field == "q":
-                raise AffineDriftError(f"the column '{heading}' is blank in every row, from line {lines[0]} on. Fill it in.")
+                raise AffineDriftError(
+                    f"the column '{heading}' is blank in every row, from line {lines[0]} on. Fill it in."
+                )
             warn(f"{path}: the column '{heading}' is blank, and is ignored.")
         if unit and quantity.field == "q":
             stated.add(quantity.index)
@@ -96,7 +117,9 @@ def _matched_columns(path: Path, table: Table, vocabulary: Vocabulary) -> dict[Q
         else:
             matched[found[0]] = (column, found[1])
     absent = [item for item in vocabulary.quantities if item not in matched]
-    missing = [item.heading for item in absent if item.field == "q"] + ["time"] * all(item.field != "time" for item in matched)
+    missing = [item.heading for item in absent if item.field == "q"] + ["time"] * all(
+        item.field != "time" for item in matched
+    )
     if missing:
         close = difflib.get_close_matches(missing[0], unused, n=1)
         raise AffineDriftError(
@@ -105,7 +128,9 @@ def _matched_columns(path: Path, table: Table, vocabulary: Vocabulary) -> dict[Q
             + f"Its columns are: {listed(heading.strip() for heading in table.headings)}. Add or rename the column, or lock the joint."
         )
     for heading in unused:
-        close = difflib.get_close_matches(readings(heading)[-1][0].lower(), [item.heading for item in absent], n=1, cutoff=0.85)
+        close = difflib.get_close_matches(
+            readings(heading)[-1][0].lower(), [item.heading for item in absent], n=1, cutoff=0.85
+        )
         unused[unused.index(heading)] += f" (did you mean '{close[0]}'?)" if close else ""
     if unused:
         warn(f"{path}: these columns match nothing in the model, and are ignored: {listed(unused)}.")

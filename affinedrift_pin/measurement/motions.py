@@ -42,8 +42,15 @@ def make_motion(
     times = increasing_times(time, "time")
     positions, _ = checked_plant(plant)._tree.coordinates.checked(q)
     if len(positions) != len(times):
-        raise AffineDriftError(f"q has {len(positions)} rows and time has {len(times)}. Give one row a sample.")
-    names = {"v": plant.coordinates, "a": plant.coordinates, "u": plant.inputs, "activation": plant.activations}
+        raise AffineDriftError(
+            f"q has {len(positions)} rows and time has {len(times)}. Give one row a sample."
+        )
+    names = {
+        "v": plant.coordinates,
+        "a": plant.coordinates,
+        "u": plant.inputs,
+        "activation": plant.activations,
+    }
     values = {"q": positions}
     for (name, columns), given in zip(names.items(), (v, a, u, activation), strict=True):
         values[name] = np.full((len(times), len(columns)), np.nan)
@@ -64,7 +71,9 @@ def completed(samples: Samples, lowpass: float | None, allocation: Allocation | 
     unmeasured = ~samples.measured("u") & ~plant._is_control
     if unmeasured.any():
         names = [f"{name}_input" for name in np.array(plant.inputs)[unmeasured]]
-        raise AffineDriftError(f"a disturbance is a measured load, so it needs its column: {listed(names)}. Add it (zeros will do).")
+        raise AffineDriftError(
+            f"a disturbance is a measured load, so it needs its column: {listed(names)}. Add it (zeros will do)."
+        )
     if lowpass is not None:
         return _filtered(samples, allocation, scalar(lowpass, "lowpass"), _STATED_ORDER, True, 1.0)
     differentiated = _differentiated_columns(samples)
@@ -82,14 +91,20 @@ def _from_positions(samples: Samples) -> Array:
 
 def _differentiated_columns(samples: Samples) -> Array:
     lacking = _from_positions(samples)
-    positions = samples.values["q"][:, samples.plant._tree.coordinates.position_indices(np.flatnonzero(lacking))]
+    positions = samples.values["q"][
+        :, samples.plant._tree.coordinates.position_indices(np.flatnonzero(lacking))
+    ]
     return np.hstack([positions, samples.values["v"][:, ~lacking & ~samples.measured("a")]])
 
 
-def _filtered(samples: Samples, allocation: Allocation, cutoff: float | None, order: int, stated: bool, factor: float) -> Motion:
+def _filtered(
+    samples: Samples, allocation: Allocation, cutoff: float | None, order: int, stated: bool, factor: float
+) -> Motion:
     """With a `stated` cut-off every measured column is filtered alike; otherwise only what is differentiated."""
     plant, time, layout = samples.plant, samples.time, samples.plant._tree.coordinates
-    used = None if cutoff is None else cutoff if factor == 1 else min(cutoff * factor, 0.49 * sample_rate(time))
+    used = (
+        None if cutoff is None else cutoff if factor == 1 else min(cutoff * factor, 0.49 * sample_rate(time))
+    )
     values = dict(samples.values)
     lacks_v, lacks_a = _from_positions(samples), ~samples.measured("a")
     known_u = samples.measured("u")
@@ -103,7 +118,8 @@ def _filtered(samples: Samples, allocation: Allocation, cutoff: float | None, or
     record: dict[str, Any] = samples.record | {"filter": None, "measured": _measured_names(samples)}
     if stated or ((lacks_v | lacks_a).any() and not too_short):
         record["filter"] = {
-            "method": "quintic spline" + (" with a Whittaker penalty" if used else " through the samples, which show no noise"),
+            "method": "quintic spline"
+            + (" with a Whittaker penalty" if used else " through the samples, which show no noise"),
             "cutoff_hz": used,
             "order": order if used else None,
             "chosen": "by the user" if stated else "by generalised cross-validation",
@@ -134,8 +150,15 @@ def _filtered(samples: Samples, allocation: Allocation, cutoff: float | None, or
 
 def _measured_names(samples: Samples) -> dict[str, list[str]]:
     plant = samples.plant
-    names = {"v": ("velocities", plant.coordinates), "a": ("accelerations", plant.coordinates), "u": ("inputs", plant.inputs)}
-    return {key: [n for n, given in zip(columns, samples.measured(name), strict=True) if given] for name, (key, columns) in names.items()}
+    names = {
+        "v": ("velocities", plant.coordinates),
+        "a": ("accelerations", plant.coordinates),
+        "u": ("inputs", plant.inputs),
+    }
+    return {
+        key: [n for n, given in zip(columns, samples.measured(name), strict=True) if given]
+        for name, (key, columns) in names.items()
+    }
 
 
 def _smoothed_values(samples: Samples, cutoff: float | None, order: int, stated: bool) -> dict[str, Array]:
@@ -163,9 +186,13 @@ def _with_inputs(motion: Motion, samples: Samples, known: Array, allocation: All
     plant = motion._plant
     unmeasured = ~samples.measured("u")
     if (~unmeasured[plant._lagged] & ~known[plant._lagged]).any():
-        raise AffineDriftError(f"an excitation column needs its NAME_activation column too, for: {listed(plant.activations)}.")
+        raise AffineDriftError(
+            f"an excitation column needs its NAME_activation column too, for: {listed(plant.activations)}."
+        )
     if (known & plant._is_control).any() and not known.all():
-        warn(f"There is no column for {listed(np.array(plant.inputs)[~known])}; inverse dynamics supplies those inputs alone.")
+        warn(
+            f"There is no column for {listed(np.array(plant.inputs)[~known])}; inverse dynamics supplies those inputs alone."
+        )
     if unmeasured.any():
         motion = with_recovered_inputs(motion, ~known, allocation, unmeasured[plant._lagged])
     if plant._laws:

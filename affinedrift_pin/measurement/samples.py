@@ -59,7 +59,12 @@ class Samples:
             )
         if len(steps) > 4:
             usual = median_filter(steps, 11, mode="mirror")
-            for index in np.flatnonzero(steps > np.maximum((LONGEST_GAP_SAMPLES + 1.5) * usual, LONGEST_GAP_SECONDS))[:1] + 1:
+            for index in (
+                np.flatnonzero(steps > np.maximum((LONGEST_GAP_SAMPLES + 1.5) * usual, LONGEST_GAP_SECONDS))[
+                    :1
+                ]
+                + 1
+            ):
                 raise AffineDriftError(
                     f"{self.row(index)}, column 'time': there is a gap of {steps[index - 1]:.3g} s before this row, "
                     "too long to bridge. Analyse the two parts separately."
@@ -88,7 +93,10 @@ class Samples:
         if not complete.all():
             warn(f"{(~complete).sum()} rows at the start or end have blank cells, and are left out.")
             self._first = int(np.argmax(complete))
-            self.time, self.values = self.time[complete], {name: x[complete] for name, x in self.values.items()}
+            self.time, self.values = (
+                self.time[complete],
+                {name: x[complete] for name, x in self.values.items()},
+            )
 
     def _check_angles(self) -> None:
         layout = self.plant._tree.coordinates
@@ -112,10 +120,14 @@ class Samples:
                 )
             if not layout.is_length[in_v]:
                 if abs(values[largest]) > LARGE_ANGLE and in_q not in self.stated:
-                    warn(f"'{joint.name}' reaches {values[largest]:.4g} with no unit stated. It is read as radians.")
+                    warn(
+                        f"'{joint.name}' reaches {values[largest]:.4g} with no unit stated. It is read as radians."
+                    )
                 column[seen] = values = self._unwrapped(values, seen, in_v, joint.lower, joint.upper)
             slack = 0.05 * (joint.upper - joint.lower)
-            outside += [joint.name] * bool(values.min() < joint.lower - slack or values.max() > joint.upper + slack)
+            outside += [joint.name] * bool(
+                values.min() < joint.lower - slack or values.max() > joint.upper + slack
+            )
         if outside:
             warn(f"The motion leaves the model's range at: {listed(outside)}. Check the signs and units.")
 
@@ -125,9 +137,14 @@ class Samples:
         largest = np.abs(angles).max()
         if largest <= LARGE_ANGLE or largest > reach + 0.5:
             return bool(largest > LARGE_ANGLE)
-        rise, fall = (angles - np.minimum.accumulate(angles)).max(), (np.maximum.accumulate(angles) - angles).max()
+        rise, fall = (
+            (angles - np.minimum.accumulate(angles)).max(),
+            (np.maximum.accumulate(angles) - angles).max(),
+        )
         fastest = np.abs(np.diff(angles) / np.diff(time)).max(initial=0.0)
-        unlike_spin = abs(angles[0]) > LARGE_ANGLE or min(rise, fall) > 4 * np.pi or fastest > min(top_speed, 100.0)
+        unlike_spin = (
+            abs(angles[0]) > LARGE_ANGLE or min(rise, fall) > 4 * np.pi or fastest > min(top_speed, 100.0)
+        )
         return bool(unlike_spin and largest < 1000)
 
     def _unwrapped(self, angles: Array, seen: Array, in_v: int, lower: float, upper: float) -> Array:
@@ -136,10 +153,14 @@ class Samples:
             return angles
         speed = np.nan_to_num(self.values["v"][seen, in_v])
         expected = (speed[1:] + speed[:-1]) / 2 * np.diff(self.time[seen])
-        jumps = np.where(np.abs(np.diff(angles)) > 1.0, np.round((expected - np.diff(angles)) / (2 * np.pi)), 0.0)
+        jumps = np.where(
+            np.abs(np.diff(angles)) > 1.0, np.round((expected - np.diff(angles)) / (2 * np.pi)), 0.0
+        )
         unwrapped = angles + 2 * np.pi * np.r_[0, np.cumsum(jumps)]
         if upper - lower < 2 * np.pi + 0.1:
-            unwrapped += 2 * np.pi * np.round(((lower + upper) - unwrapped.max() - unwrapped.min()) / (4 * np.pi))
+            unwrapped += (
+                2 * np.pi * np.round(((lower + upper) - unwrapped.max() - unwrapped.min()) / (4 * np.pi))
+            )
         if (unwrapped != angles).any():
             self.record.setdefault("unwrapped", []).append(self.plant.coordinates[in_v])
         return np.asarray(unwrapped)
@@ -150,7 +171,9 @@ class Samples:
             quaternion = q[:, start + 3 : start + 7]
             quaternion[np.isnan(quaternion).any(axis=1)] = np.nan
             for index in np.flatnonzero(np.abs(norm(quaternion) - 1) > 1e-2)[:1]:
-                raise AffineDriftError(f"{self._place('q', start + 3, index)}: the quaternion has length {norm(quaternion[index]):.4g}. Give a unit one.")
+                raise AffineDriftError(
+                    f"{self._place('q', start + 3, index)}: the quaternion has length {norm(quaternion[index]):.4g}. Give a unit one."
+                )
             seen = ~np.isnan(quaternion[:, 0])
             quaternion[seen] = layout.continuous(q[seen])[:, start + 3 : start + 7]
 
@@ -167,7 +190,9 @@ class Samples:
         self.plant._tree.coordinates.normalised(self.values["q"])
         if filled:
             self.record["gaps_filled"] = filled
-            warn(f"Short gaps were filled by interpolation: {listed(f'{k} ({n} rows)' for k, n in filled.items())}.")
+            warn(
+                f"Short gaps were filled by interpolation: {listed(f'{k} ({n} rows)' for k, n in filled.items())}."
+            )
 
     def _check_rates(self) -> None:
         """A rate that was given must be the derivative of the column before it."""
@@ -183,13 +208,17 @@ class Samples:
                 continue
             ratio = summed @ actual / max(actual @ actual, 1e-300)
             proportional = norm(summed - ratio * actual) < 0.2 * norm(summed)
-            if proportional and any(0.8 < ratio**power / factor < 1.25 for factor in (180 / np.pi, 1000) for power in (1, -1)):
+            if proportional and any(
+                0.8 < ratio**power / factor < 1.25 for factor in (180 / np.pi, 1000) for power in (1, -1)
+            ):
                 raise AffineDriftError(
                     f"the column '{self.headings[rate, in_rate]}' is {ratio:.3g} times the rate of '{self.headings[base, in_base]}' "
                     "in every row, so their units (degrees and radians, or those of time) differ. State each unit in its "
                     "heading, such as (deg/s) or (ms)."
                 )
-            unrelated += [self.headings[rate, in_rate]] * bool(norm(summed - actual) > 0.3 * max(norm(actual), norm(summed)))
+            unrelated += [self.headings[rate, in_rate]] * bool(
+                norm(summed - actual) > 0.3 * max(norm(actual), norm(summed))
+            )
         if unrelated:
             warn(
                 f"These columns are not the time derivatives of their joints' columns: {listed(unrelated)}. Same-state "

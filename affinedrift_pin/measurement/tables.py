@@ -40,14 +40,22 @@ def open_table(path: Path) -> Table:
     with open_text(path, MOST_MEGABYTES) as file:
         lines = [file.readline(_MOST_LINE_LENGTH) for _ in range(_HEADER_SEARCH)]
     if any(len(line) == _MOST_LINE_LENGTH for line in lines):
-        raise AffineDriftError(f"{path}: a line is over the limit of {_MOST_LINE_LENGTH:,} characters. Remove unused columns.")
+        raise AffineDriftError(
+            f"{path}: a line is over the limit of {_MOST_LINE_LENGTH:,} characters. Remove unused columns."
+        )
     _check_row_count(path)
     index, delimiter, headings = _heading_row(path, lines)
     if len(headings) > MOST_COLUMNS:
-        raise AffineDriftError(f"{path}: there are {len(headings):,} columns, over the limit of {MOST_COLUMNS:,}. Remove unused ones.")
+        raise AffineDriftError(
+            f"{path}: there are {len(headings):,} columns, over the limit of {MOST_COLUMNS:,}. Remove unused ones."
+        )
     below = [split(line, delimiter) for line in lines[index + 1 :]]
     first = next((k for k, row in enumerate(below) if any(map(str.strip, row))), 0)
-    has_units = bool(below) and any(map(is_unit, below[first])) and not any(cells.is_number(c) and c.strip() != "1" for c in below[first])
+    has_units = (
+        bool(below)
+        and any(map(is_unit, below[first]))
+        and not any(cells.is_number(c) and c.strip() != "1" for c in below[first])
+    )
     decimal = cells.decimal_mark((cell for row in below for cell in row), delimiter)
     body = _Body(path, index + 1 + (first + 1) * has_units, delimiter, decimal, headings)
     return Table(headings, body.read, below[first] if has_units else [], "".join(lines[:index]))
@@ -71,7 +79,9 @@ def _check_row_count(path: Path) -> None:
         while count <= MOST_ROWS and (block := file.read(1 << 24)):
             count += block.count(b"\n") or block.count(b"\r")
     if count > MOST_ROWS:
-        raise AffineDriftError(f"{path}: the table is over the limit of {MOST_ROWS:,} rows. Split it, or resample it.")
+        raise AffineDriftError(
+            f"{path}: the table is over the limit of {MOST_ROWS:,} rows. Split it, or resample it."
+        )
 
 
 def _heading_row(path: Path, lines: list[str]) -> tuple[int, str | None, list[str]]:
@@ -85,7 +95,11 @@ def _heading_row(path: Path, lines: list[str]) -> tuple[int, str | None, list[st
         for delimiter in ("\t", ";", ",", "|", None):
             headings = split(line, delimiter)
             wide_enough = len(headings) > 1 and (found is None or delimiter is not None or found[1] is None)
-            if wide_enough and any(map(is_time, headings[:MOST_COLUMNS])) and not all(is_unit(h) or not h.strip() for h in headings):
+            if (
+                wide_enough
+                and any(map(is_time, headings[:MOST_COLUMNS]))
+                and not all(is_unit(h) or not h.strip() for h in headings)
+            ):
                 if found is None or sum(map(bool, headings)) >= sum(map(bool, found[2])) or found[1] is None:
                     found = (index, delimiter, headings)
                 break
@@ -124,16 +138,28 @@ class _Body:
                 row = split(text, delimiter)
                 if delimiter == "\t" and len(row) < needed and len(text.split()) == width:
                     row = text.split()  # OpenSim files may mix tabs and spaces
-                if not text.strip("\x1a\n\t ,;|\"") or text.lstrip().startswith(("# ", "##", "//")) or row == self.headings:
+                if (
+                    not text.strip('\x1a\n\t ,;|"')
+                    or text.lstrip().startswith(("# ", "##", "//"))
+                    or row == self.headings
+                ):
                     continue
                 stamp = row[columns[0]] if len(row) > columns[0] else ""
                 if not cells.is_number(stamp):
-                    if not text.lstrip().startswith("#") or stamp.startswith(("#N/A", "#VALUE", "#REF", "#DIV")):
+                    if not text.lstrip().startswith("#") or stamp.startswith(
+                        ("#N/A", "#VALUE", "#REF", "#DIV")
+                    ):
                         footer = footer or (line, stamp)
                     continue
                 if footer:
-                    raise AffineDriftError(f"line {footer[0]}, column '{self.headings[columns[0]]}': {footer[1]!r} is not a time. Give one in seconds, or remove the row.")
-                if len(row) < needed or any(map(str.strip, row[width:])) or (delimiter is None and len(row) != width):
+                    raise AffineDriftError(
+                        f"line {footer[0]}, column '{self.headings[columns[0]]}': {footer[1]!r} is not a time. Give one in seconds, or remove the row."
+                    )
+                if (
+                    len(row) < needed
+                    or any(map(str.strip, row[width:]))
+                    or (delimiter is None and len(row) != width)
+                ):
                     raise AffineDriftError(
                         f"line {line} has {len(row)} cells, but the heading row has {width}. The file may be cut "
                         "short, or may use commas both as decimal marks and between cells."
@@ -173,7 +199,9 @@ def _parquet(path: Path) -> Table:
         raise AffineDriftError(f"{path}: this Parquet file is damaged ({error}). Export it again.") from None
     count, headings = file.metadata.num_rows, list(file.schema_arrow.names)
     if count > MOST_ROWS:
-        raise AffineDriftError(f"{path}: the table is over the limit of {MOST_ROWS:,} rows. Split it, or resample it.")
+        raise AffineDriftError(
+            f"{path}: the table is over the limit of {MOST_ROWS:,} rows. Split it, or resample it."
+        )
 
     def read(columns: Sequence[int]) -> tuple[Array, Array]:
         values = np.empty((count, len(columns)))
@@ -183,7 +211,9 @@ def _parquet(path: Path) -> Table:
                 if (np.abs(values[:, position]) >= LARGEST_VALUE).any():
                     raise ValueError
             except (OSError, TypeError, ValueError):
-                raise AffineDriftError(f"the column '{headings[column]}' does not hold finite numbers. Correct it.") from None
+                raise AffineDriftError(
+                    f"the column '{headings[column]}' does not hold finite numbers. Correct it."
+                ) from None
         return values, np.arange(1, count + 1)
 
     return Table(headings, read)

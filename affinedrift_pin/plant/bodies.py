@@ -60,7 +60,11 @@ def mirrored(robot: Robot) -> Robot:
         for link in robot.links.values()
     ]
     joints = [
-        replace(joint, origin=flip @ joint.origin @ flip, axis=turn @ joint.axis * (1 if joint.kind == "prismatic" else -1))
+        replace(
+            joint,
+            origin=flip @ joint.origin @ flip,
+            axis=turn @ joint.axis * (1 if joint.kind == "prismatic" else -1),
+        )
         for joint in robot.joints.values()
     ]
     return robot.updated(links, joints)

@@ -11,7 +11,18 @@ from .tree import Tree
 
 DRIFT_SOURCES = ("gravity", "velocity", "elastic", "damping", "friction", "prescribed", "activation")
 # Result tables use these in the same column as input names.
-_RESERVED = (*DRIFT_SOURCES, "total", "drift", "ztcf", "zvcf", "time", "source", "initial", "residual", "controls")
+_RESERVED = (
+    *DRIFT_SOURCES,
+    "total",
+    "drift",
+    "ztcf",
+    "zvcf",
+    "time",
+    "source",
+    "initial",
+    "residual",
+    "controls",
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +53,9 @@ def declare_channels(tree: Tree, spec: PlantSpec) -> tuple[Channel, ...]:
     def on_joint(name: str, joint: str, role: str = "control") -> Channel:
         column = tree.model_column(joint)
         effort = joints[joint].effort if role == "control" else np.inf
-        return replace(plain(name, joints[joint].kind == "prismatic", role), bounds=(-effort, effort), column=column)
+        return replace(
+            plain(name, joints[joint].kind == "prismatic", role), bounds=(-effort, effort), column=column
+        )
 
     with located("'passive'"):
         without = {coordinates.names[i] for i in coordinates.indices(spec.passive + spec.prescribed)}
@@ -62,7 +75,9 @@ def declare_channels(tree: Tree, spec: PlantSpec) -> tuple[Channel, ...]:
         channels.append(Channel(muscle.name, "", (0.0, 1.0), time_constant=lag, typical_moment=moment))
     names = [channel.name for channel in channels]
     _check_names(names, spec)
-    return tuple(replace(channel, bounds=spec.bounds.get(channel.name, channel.bounds)) for channel in channels)
+    return tuple(
+        replace(channel, bounds=spec.bounds.get(channel.name, channel.bounds)) for channel in channels
+    )
 
 
 def _check_names(inputs: list[str], spec: PlantSpec) -> None:

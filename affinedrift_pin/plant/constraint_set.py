@@ -41,7 +41,8 @@ class ConstraintSet:
         if self.members:
             jacobian = self.rows_at(self.assembled(8)).jacobian
             free, whole = (
-                int(np.linalg.matrix_rank(jacobian * step, 10 * RANK_TOLERANCE).max()) for step in (tree.free_step, tree.step)
+                int(np.linalg.matrix_rank(jacobian * step, 10 * RANK_TOLERANCE).max())
+                for step in (tree.free_step, tree.step)
             )
             self.rank, self.overdetermined = free, whole > free
 
@@ -62,16 +63,23 @@ class ConstraintSet:
     def singular_values(self, q: Array) -> Array:
         return np.asarray(np.linalg.svd(self.rows_at(q).jacobian * self._tree.free_step, compute_uv=False))
 
-    def correction(self, jacobian: Array, error: Array, damping: Array | float = 0.0, hold_prescribed: bool = True) -> Array:
+    def correction(
+        self, jacobian: Array, error: Array, damping: Array | float = 0.0, hold_prescribed: bool = True
+    ) -> Array:
         """(N, nv): the least change, in typical steps, for which jacobian @ change = -error."""
         step = self._tree.free_step if hold_prescribed else self._tree.step
         left, values, right = np.linalg.svd(jacobian * step, full_matrices=False)
         # Off the constraint, a redundant row looks as independent as the state is far from it.
-        kept = (values > RANK_TOLERANCE) & (np.arange(values.shape[1]) < (self.rank if hold_prescribed or not self.overdetermined else self.count))
+        kept = (values > RANK_TOLERANCE) & (
+            np.arange(values.shape[1])
+            < (self.rank if hold_prescribed or not self.overdetermined else self.count)
+        )
         gains = kept * values / np.maximum(values**2 + damping**2, RANK_TOLERANCE**2)
         return np.asarray(-apply(right.mT, gains * apply(left.mT, error)) * step)
 
-    def closed(self, q: Array, rows: slice = slice(None), hold_prescribed: bool = True) -> tuple[Array, Array]:
+    def closed(
+        self, q: Array, rows: slice = slice(None), hold_prescribed: bool = True
+    ) -> tuple[Array, Array]:
         """The nearest postures that satisfy `rows`, and the largest scaled residual left in each."""
         q = q.copy()
         left = np.zeros(len(q))
@@ -81,7 +89,9 @@ class ConstraintSet:
             residual = found.residual[:, rows]
             left[active] = np.abs(residual).max(axis=1)
             # Damping in proportion to the residual keeps far starts stable and the last steps quadratic.
-            step = self.correction(found.jacobian[:, rows], residual, 0.7 * norm(residual)[:, None], hold_prescribed)
+            step = self.correction(
+                found.jacobian[:, rows], residual, 0.7 * norm(residual)[:, None], hold_prescribed
+            )
             moving = np.abs(step / self._tree.step).max(axis=1) > _SETTLED
             if not moving.any():
                 break
@@ -112,7 +122,7 @@ class ConstraintSet:
                 return AffineDriftError(
                     f"the loop '{name}' cannot close: the best posture found leaves a gap of {gap:.3g} "
                     "(m or rad). Check the link lengths, and that its two frames can coincide in every "
-                    "row; a hinge needs kind = \"point\" or fewer rows."
+                    'row; a hinge needs kind = "point" or fewer rows.'
                 )
         return AffineDriftError(
             f"the constraints {listed(self.spans)} contradict each other: each can hold alone, but no "

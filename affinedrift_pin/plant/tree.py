@@ -1,5 +1,6 @@
 """Rigid-body terms of the open tree, from Pinocchio, gathered for N states at a time."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -67,8 +68,17 @@ def rotation_vectors(rotations: Array) -> Array:
     return np.array([pin.log3(rotation) for rotation in rotations])
 
 
+class _Workspace(threading.local):
+    def __init__(self, model: Any) -> None:
+        self.model, self.data = model, model.createData()
+
+    def __reduce__(self) -> tuple[type, tuple[Any]]:
+        # The data grows with the cube of the joint count and holds nothing worth sending.
+        return _Workspace, (self.model,)
+
+
 class Tree:
-    """Owns the model and its one workspace. Every result is copied out of that workspace."""
+    """Owns the model and its workspace. Every result is copied out of that workspace."""
 
     def __init__(self, robot: Robot, spec: PlantSpec) -> None:
         self.robot = robot
@@ -94,16 +104,13 @@ class Tree:
         #: The same, with zero for the prescribed coordinates.
         self.free_step = self.step.copy()
         self.free_step[self.prescribed] = 0.0
-        self.data = self.model.createData()
+        self._workspace = _Workspace(self.model)
         self._usual_inertia = self._checked_inertia()
 
-    def __getstate__(self) -> dict[str, Any]:
-        # The workspace grows with the cube of the joint count and holds nothing worth sending.
-        return {key: value for key, value in vars(self).items() if key != "data"}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self.data = self.model.createData()
+    @property
+    def data(self) -> Any:
+        """This thread's workspace. Threads that shared one would overwrite each other's results."""
+        return self._workspace.data
 
     def frame_id(self, name: str) -> int:
         """A link's frame. A joint's name stands for its child link."""
@@ -169,7 +176,9 @@ class Tree:
 
     def mass_matrices(self, q: Array, model: Any = None) -> Array:
         """(N, nv, nv), armature included."""
-        mass = np.array([pin.crba(model or self.model, self.data, row) for row in self.coordinates.to_model(q)])
+        mass = np.array(
+            [pin.crba(model or self.model, self.data, row) for row in self.coordinates.to_model(q)]
+        )
         return self.coordinates.reduced(self.coordinates.reduced(mass).mT)
 
     def inverse_mass_matrices(self, q: Array) -> Array:
@@ -179,7 +188,9 @@ class Tree:
             try:
                 inverse: Array = np.linalg.inv(self.mass_matrices(q, self._driven_model))
             except np.linalg.LinAlgError:
-                raise SingularStateError("the mass matrix is singular at this posture. Add armature.") from None
+                raise SingularStateError(
+                    "the mass matrix is singular at this posture. Add armature."
+                ) from None
         else:
             inverse = np.empty((len(q), self.model.nv, self.model.nv))
             for index, row in enumerate(self.coordinates.to_model(q)):
@@ -213,7 +224,9 @@ class Tree:
         """The analytic derivatives of M a + h with respect to q and v, each (N, nv, nv)."""
         coordinates = self.coordinates
         states = zip(coordinates.to_model(q), *map(coordinates.to_model_velocity, (v, a)), strict=True)
-        slopes = np.array([np.array(pin.computeRNEADerivatives(self.model, self.data, *x)[:2]) for x in states])
+        slopes = np.array(
+            [np.array(pin.computeRNEADerivatives(self.model, self.data, *x)[:2]) for x in states]
+        )
         slopes = coordinates.reduced(coordinates.reduced(slopes).mT).mT
         return slopes[:, 0], slopes[:, 1]
 
@@ -232,7 +245,9 @@ class Tree:
             for slot, frame in ids:
                 placements[slot, index] = pin.updateFramePlacement(model, data, frame).homogeneous
                 jacobians[slot, index] = pin.getFrameJacobian(model, data, frame, _WORLD_AXES).reshape(6, -1)
-                biases[slot, index] = pin.getFrameClassicalAcceleration(model, data, frame, _WORLD_AXES).vector
+                biases[slot, index] = pin.getFrameClassicalAcceleration(
+                    model, data, frame, _WORLD_AXES
+                ).vector
         jacobians = self.coordinates.reduced(jacobians)
         parts = (placements[..., :3, :3], placements[..., :3, 3], jacobians, apply(jacobians, v), biases)
         return Kinematics(q, v, {name: FrameMotion(*[x[k] for x in parts]) for k, name in enumerate(names)})

@@ -1,0 +1,28 @@
+"""Decompose a motion or a capture, and write its tables, summary and report."""
+
+import argparse
+
+from .analysis_options import add_options, chosen_executor, keywords
+from .common import add_output, load_plant, open_page, print_results
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "motion",
+        metavar="MOTION",
+        help="a table (.csv, .tsv, .mot, .sto, .parquet) or a capture (.c3d, .trc)",
+    )
+    add_output(parser, "out")
+    add_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    # The model is checked before the rest of the package loads, so that a bad one is refused at once.
+    plant = load_plant(arguments)
+    from ..study.analysis import analyze
+
+    with chosen_executor(arguments) as executor:
+        results = analyze(plant, arguments.motion, arguments.out, executor=executor, **keywords(arguments))
+    print_results(results)
+    open_page(results.path / "report.html", arguments)
+    return 0

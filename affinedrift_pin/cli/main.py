@@ -1,0 +1,76 @@
+"""The `affinedrift` command. Each command imports its heavy packages only when it runs."""
+
+import argparse
+import os
+import re
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+from typing import NoReturn
+
+from .._errors import AffineDriftError, collected_warnings
+from .._version import __version__
+from . import analyze, batch, check, demo, validate, view
+from .common import add_model, print_warnings
+
+_COMMANDS = {
+    "demo": demo,
+    "check": check,
+    "analyze": analyze,
+    "validate": validate,
+    "batch": batch,
+    "view": view,
+}
+_WITHOUT_MODEL = ("demo", "view")
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: object) -> None:
+        # Abbreviated flags would stop working as soon as a later release added a similar one.
+        super().__init__(allow_abbrev=False, **settings)  # type: ignore[arg-type]
+        self._negative_number_matcher = re.compile(r"-(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?(,.*)?$|-[xyzXYZ]$")
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(BAD_INPUT, f"error: {message}. See '{self.prog} --help'.\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="affinedrift",
+        description="Split a motion into the mechanism's own drift and each input's increment.",
+    )
+    parser.add_argument("--version", action="version", version=f"affinedrift {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in _COMMANDS.items():
+        purpose = (module.__doc__ or "").split("\n")[0]
+        command = commands.add_parser(name, help=purpose, description=purpose)
+        if name not in _WITHOUT_MODEL:
+            add_model(command)
+        module.add_arguments(command)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """The exit status: 0, 1 if a validation disagreed or part of a batch failed, 2 for bad input."""
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    arguments = _parser().parse_args(argv)
+    # The matrices are small: more threads only get in each other's way.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if argv is None and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with collected_warnings() as warnings:
+            status: int = _COMMANDS[arguments.command].run(arguments)
+    except AffineDriftError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print("Interrupted. Earlier results are as they were.", file=sys.stderr)
+        return INTERRUPTED
+    sys.stdout.flush()
+    print_warnings(warnings)
+    return status

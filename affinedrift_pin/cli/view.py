@@ -1,0 +1,37 @@
+"""Reopen a results folder, compare two, or save their plots. Nothing is recomputed."""
+
+import argparse
+from pathlib import Path
+
+from .common import add_no_open, open_page
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("results", type=Path, metavar="DIR", help="a folder that 'analyze' wrote")
+    parser.add_argument(
+        "other", nargs="?", type=Path, metavar="OTHER", help="a second one, to show beside it"
+    )
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help="write the page here (default for two: comparison.html)"
+    )
+    parser.add_argument("--plots", type=Path, metavar="DIR", help="save the plots in this folder")
+    parser.add_argument("--image-format", choices=("svg", "png"), default="svg", help="default: svg")
+    add_no_open(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from ..report.results import REPORT, compare, open_results
+
+    results = open_results(arguments.results)
+    shown = results if arguments.other is None else compare(results, arguments.other)
+    if arguments.plots:
+        print(
+            f"Saved {len(shown.save_plots(arguments.plots, arguments.image_format))} plots in {arguments.plots}"
+        )
+    page = arguments.out or (results.path / REPORT if shown is results else Path("comparison.html"))
+    if arguments.out or shown is not results or not page.exists():
+        shown.save_page(page)
+    print(f"The report is {page}")
+    if not arguments.plots:
+        open_page(page, arguments)
+    return 0

@@ -1,0 +1,140 @@
+"""What golf researchers read off a swing. Everything is in the golfer's world axes, SI units and radians."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._arrays import Array, apply, chunks, cross, dot, norm, unit
+from ..affine.decomposition import Decomposition, decompose_states
+from ..affine.wrenches import moved_wrench, needed_wrench
+from ..counterfactual.motion import Motion
+from ..plant.plant import Plant
+from .builder import is_left_handed
+
+SEQUENCE = {"pelvis": "pelvis", "thorax": "thorax", "lead_arm": "lead_upper_arm", "club": "club"}
+_UP = np.array([0.0, 0.0, 1.0])
+
+
+@dataclass(frozen=True, eq=False)
+class Aim:
+    """Level unit vectors: at the target, and from the golfer out towards the ball."""
+
+    target: Array
+    outward: Array
+
+    @classmethod
+    def of(cls, motion: Motion) -> "Aim":
+        capture = motion._record.get("capture")
+        towards = np.array([0.0, -1.0 if is_left_handed(motion._plant) else 1.0, 0.0])
+        target = np.array(capture["model_axes"]) @ capture["target"] if capture else towards
+        return cls(target, unit(np.array([1.0, 0.0, 0.0]) - target[0] * target))
+
+    def bearing(self, direction: Array) -> Array:
+        """Positive away from the golfer: an open face, or an in-to-out path, for either hand."""
+        return np.asarray(np.arctan2(direction @ self.outward, direction @ self.target))
+
+    def face_angle(self, position: Array, rotation: Array, velocity: Array) -> float:
+        return float(self.bearing(rotation[:, 0]))
+
+
+def swing_normal(motion: Motion) -> Array:
+    """(3,): the normal of the plane that the club sweeps, for a downswing that ends at impact.
+
+    A positive turn or couple about it takes the club towards the ball.
+    """
+    head, grip = (
+        motion._plant._tree.frame_motion(motion.q, motion.v, name) for name in ("clubhead", "mid_grip")
+    )
+    swept = cross(head.position - grip.position, head.velocity[:, :3] - grip.velocity[:, :3])
+    return unit((swept * norm(swept)[:, None]).sum(axis=0))
+
+
+def hand_wrenches(parts: Decomposition) -> dict[str, Array]:
+    """(N, sources, 6) on the club: each hand's about its own grip point, and the net one about mid-grip."""
+    plant, states = parts._plant, parts._states
+    net = needed_wrench(plant, states, parts._values, "lead_grip", "mid_grip")
+    lead = parts.joint_wrench("lead_grip", "mid_grip")._values
+    mid, *points = plant._tree.placements(states.q, ["mid_grip", "club", "grip_trail"])[:, :, :3, 3].swapaxes(
+        0, 1
+    )
+    return {
+        "lead": moved_wrench(lead, mid - points[0]),
+        "trail": moved_wrench(net - lead, mid - points[1]),
+        "net": net,
+    }
+
+
+def net_wrenches(motion: Motion) -> Array:
+    """(N, 3, 6) at mid-grip: the drift's, the inputs', and the one that the measured acceleration needs."""
+    plant, pieces = motion._plant, []
+    drift = len(plant._drift_sources)
+    for part in chunks(len(motion.time), 1024):
+        states = motion._states()[part]
+        parts = decompose_states(plant, states)._values
+        unexplained = motion.a[part] - parts.sum(axis=1)
+        net = needed_wrench(
+            plant, states, np.concatenate([parts, unexplained[:, None]], axis=1), "lead_grip", "mid_grip"
+        )
+        pieces.append(
+            np.stack([net[:, :drift].sum(axis=1), net[:, drift:-1].sum(axis=1), net.sum(axis=1)], axis=1)
+        )
+    return np.concatenate(pieces)
+
+
+def kinematic_columns(motion: Motion, aim: Aim) -> dict[str, Array]:
+    """Clubhead and hand paths, and each segment's angular speed."""
+    frames = motion._plant._tree.kinematics(
+        motion.q, motion.v, ["clubhead", "mid_grip", *SEQUENCE.values()]
+    ).frames
+    head, hands = frames["clubhead"], frames["mid_grip"]
+    velocity = head.velocity[:, :3]
+    columns = {
+        "clubhead_speed": norm(velocity),
+        "club_path": aim.bearing(velocity),
+        "attack_angle": np.arcsin(unit(velocity) @ _UP),
+        "face_angle": aim.bearing(head.rotation[:, :, 0]),
+        "hand_speed": norm(hands.velocity[:, :3]),
+    } | {f"hand_{axis}": hands.position[:, k].copy() for k, axis in enumerate("xyz")}
+    for segment, frame in SEQUENCE.items():
+        spin, axis = frames[frame].velocity[:, 3:], frames[frame].rotation[:, :, 2]
+        # The trunk turns about its long axis; the arm and the club swing across theirs.
+        along = dot(spin, axis)
+        turning = (
+            along * np.sign(aim.target[1])
+            if segment in ("pelvis", "thorax")
+            else norm(spin - along[:, None] * axis)
+        )
+        columns[f"{segment}_angular_speed"] = turning
+    return columns
+
+
+def shaft_columns(motion: Motion) -> dict[str, Array]:
+    """The shaft's bend (m at its end), twist, stored energy and part in the clubhead's speed; none if rigid."""
+    plant = motion._plant
+    springs = [spring for spring in plant._spec.spring if spring.joint.startswith("shaft_")]
+    if not springs:
+        return {}
+    hinges = [plant.coordinates.index(spring.joint) for spring in springs]
+    frames = plant._tree.kinematics(motion.q, motion.v, ["club", "club_head", "clubhead"]).frames
+    tip = apply(frames["club"].rotation.mT, frames["club_head"].position - frames["club"].position)
+    head = frames["clubhead"]
+    return {
+        "shaft_lead": tip[:, 1] * (-1 if is_left_handed(plant) else 1),
+        "shaft_toe_down": -tip[:, 0],
+        "shaft_twist": motion.q[:, plant.coordinates.index("shaft_twist")],
+        "shaft_energy": motion.q[:, hinges] ** 2 @ [spring.stiffness / 2 for spring in springs],
+        "shaft_speed": dot(
+            apply(head.jacobian[:, :3, hinges], motion.v[:, hinges]), unit(head.velocity[:, :3])
+        ),
+    }
+
+
+def hand_results(plant: Plant, downswing: Motion) -> dict[str, float]:
+    """For the ensemble: the net force and in-plane couple at impact, and the couple's peak."""
+    net = net_wrenches(downswing)[:, 2]
+    couple = net[:, 3:] @ swing_normal(downswing)
+    return {
+        "hand_force": float(norm(net[-1, :3])),
+        "peak_couple": float(couple.max()),
+        "couple_at_impact": float(couple[-1]),
+    }

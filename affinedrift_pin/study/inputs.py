@@ -1,0 +1,122 @@
+"""From what the user named to a plant, a motion and the field of study that they belong to."""
+
+import inspect
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from .._errors import AffineDriftError, listed, located
+from .._files import checked_head, sha256
+from .._presentation import Topic
+from ..counterfactual.motion import Motion, checked_motion
+from ..golf.builder import golfer, is_golfer
+from ..golf.capture import fit_swing
+from ..golf.club import club_file
+from ..golf.topic import golf_topic
+from ..measurement.fitting import MarkerFit, fit_markers
+from ..measurement.motion_files import MARKER_SUFFIXES, read_motion
+from ..measurement.tables import MOST_MEGABYTES
+from ..plant.loading import bundled_models, load
+from ..plant.plant import Plant
+from ..plant.schema import parse
+from .options import Options
+
+Model = Plant | str | os.PathLike[str]
+Measurement = Motion | MarkerFit | str | os.PathLike[str]
+
+_SWING_KEYS = {"body_mass", *inspect.signature(fit_swing).parameters} - {
+    "path",
+    "mass",
+    *Options.model_fields,
+}
+_FILE_KEYS = ("calibration", "marker_set", "club")
+_BUILD_KEYS = ("body_mass", "height", "sex", "club", "shaft", "grip", "handedness")
+
+
+def checked_options(keywords: Mapping[str, Any]) -> Options:
+    given = {key: value for key, value in keywords.items() if value is not None}
+    swing = {key: given.pop(key) for key in sorted(_SWING_KEYS & set(given))}
+    with located("Option"):
+        return parse(Options, given | {"swing": swing})
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    motion: Motion
+    fit: MarkerFit | None
+    topic: Topic
+    #: Whether the plant was built here, and so has to be saved with the results.
+    built: bool
+
+
+def loaded_plant(model: Model, options: Options) -> Plant:
+    if not isinstance(model, Plant):
+        return load(model, gravity=options.gravity)
+    return model if options.gravity is None else model._changed(gravity=options.gravity)
+
+
+def input_files(plant: Plant, measurement: Measurement, options: Options) -> dict[str, Path]:
+    """Every file that the results depend on, by its role."""
+    files = dict(zip(("urdf", "plant_file"), plant._provenance.files, strict=False))
+    if not isinstance(measurement, Motion | MarkerFit):
+        files["motion"] = Path(measurement)
+        checked_head(files["motion"], MOST_MEGABYTES)
+    for key in _FILE_KEYS:
+        value = options.swing.get(key)
+        if isinstance(value, str) and Path(value).is_file():
+            files[key] = Path(value)
+            files |= {"calibration_urdf": load(value)._provenance.files[0]} if key == "calibration" else {}
+    return files
+
+
+def described(files: Mapping[str, Path]) -> dict[str, dict[str, str]]:
+    return {role: {"name": path.name, "sha256": sha256(path)} for role, path in files.items()}
+
+
+def read_subject(plant: Plant, measurement: Measurement, options: Options) -> Subject:
+    swing = {"mass" if key == "body_mass" else key: value for key, value in options.swing.items()}
+    if str(swing.get("club", "")).lower().endswith(".toml"):
+        swing["club"] = club_file(Path(swing["club"]))
+    shared: dict[str, Any] = {
+        key: getattr(options, key) for key in ("lowpass", "allocation", "length_unit", "subject")
+    }
+    is_file = not isinstance(measurement, Motion | MarkerFit)
+    is_capture = is_file and Path(measurement).suffix.lower() in MARKER_SUFFIXES  # type: ignore[arg-type]
+    is_bundled = bundled_models()["golfer"].resolve() in plant._provenance.files
+    built, fit = False, measurement if isinstance(measurement, MarkerFit) else None
+    if is_capture and is_golfer(plant):
+        if options.gravity is not None:
+            raise AffineDriftError(
+                "A golf capture is turned so that z is up. Leave --gravity out, and use --up if need be."
+            )
+        fit, built = (
+            fit_swing(measurement, **({} if is_bundled else {"calibration": plant}) | swing, **shared),
+            True,
+        )  # type: ignore[arg-type]
+    elif is_file and is_bundled and swing and set(options.swing) <= set(_BUILD_KEYS):
+        plant, built = golfer(**swing)._changed(gravity=plant._spec.gravity), True
+    elif swing:
+        flags = listed("--" + key.replace("_", "-") for key in options.swing)
+        raise AffineDriftError(
+            f"{flags} would have no effect: that is for the model 'golfer' with a C3D or TRC capture. Leave it out."
+        )
+    elif is_capture:
+        fit = fit_markers(measurement, plant, **shared)  # type: ignore[arg-type]
+    elif not is_file and (options.lowpass or options.allocation):
+        raise AffineDriftError(
+            "lowpass and allocation apply when a file is read. Give them where the motion is made."
+        )
+    if fit is not None:
+        motion = fit.motion if built else checked_motion(plant, fit.motion)
+    elif isinstance(measurement, Motion):
+        motion = checked_motion(plant, measurement)
+    else:
+        motion = read_motion(measurement, plant, lowpass=options.lowpass, allocation=options.allocation)  # type: ignore[arg-type]
+    if not options.members:
+        motion = replace(motion, _refiltered=None)  # it holds the raw samples, which may be large
+    topic = golf_topic(motion, fit) if is_golfer(motion._plant) else Topic()
+    spec = motion._plant._spec
+    unsaved = not motion._plant._provenance.files and not (spec.constraint or spec.input_law)
+    return Subject(motion, fit, topic, built or unsaved)
