@@ -65,7 +65,7 @@ _HOMES = {
     "validate": "validation.comparison",
     "ztcf": "counterfactual.branches",
 }
-__all__ = ["AffineDriftError", "AffineDriftWarning", "__version__", *_HOMES]  # noqa: PLE0604
+__all__ = ["AffineDriftError", "AffineDriftWarning", "__version__", *_HOMES]
 
 
 def __dir__() -> list[str]:

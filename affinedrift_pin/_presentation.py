@@ -27,6 +27,7 @@ class Plot:
     label: str
     unit: str
     series: Sequence[Series]
+    log: bool = False
 
 
 @dataclass(frozen=True, eq=False)

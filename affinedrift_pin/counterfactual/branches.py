@@ -12,7 +12,7 @@ from .flow import Drive
 from .integration import integrate
 from .monitors import Until
 from .motion import Motion, checked_motion
-from .signals import JointPath, Signal, states_at
+from .signals import JointPath, MeasuredInputs, Signal, states_at
 from .simulation import announced
 
 CONTROLS = "controls"
@@ -80,7 +80,7 @@ class Intervention:
         reach = np.abs(self.delay).max(initial=0.0)
         first, last = np.searchsorted(motion.time, [start - reach, times[-1] + reach])
         near = motion._part(slice(max(0, first - 30), last + 30))
-        samples = Signal(near.time, near.u)
+        samples = MeasuredInputs(near)
         steps = [samples.breaks + lag for lag in set(self.delay[self.gain != 0])]
         varies = np.ptp(near.u * self.gain, axis=0).any()
         drive = Drive(

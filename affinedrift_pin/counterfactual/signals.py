@@ -108,6 +108,35 @@ class JointPath:
         return self._coordinates.from_position_rates(values[:, 0], values[:, 1], values[:, 2])
 
 
+class MeasuredInputs(Signal):
+    """A motion's inputs between its samples.
+
+    Inputs from inverse dynamics flip with each joint's friction, at instants that fall between the samples.
+    That share is taken out before interpolating, and put back from the measured velocity.
+    """
+
+    def __init__(self, motion: Motion) -> None:
+        plant = self._plant = motion._plant
+        recovered = np.isin(plant.inputs, motion._record.get("inverse_dynamics", {}).get("recovered", []))
+        self._path = JointPath(motion) if "friction" in plant.sources and recovered.any() else None
+        if self._path:
+            self._to_inputs = np.linalg.pinv(
+                plant._joint_input_loads[0] * recovered[:, None] * np.sign(plant._tree.free_step)
+            )
+        super().__init__(motion.time, motion.u + self._friction(motion.v) if self._path else motion.u)
+
+    def _friction(self, v: Array) -> Array:
+        return np.asarray(self._plant._passives.friction(v) @ self._to_inputs)
+
+    def __call__(self, time: float | Array) -> Array:
+        inputs = super().__call__(time)
+        return (
+            inputs - self._friction(self._path(np.ravel(time))[1]).reshape(inputs.shape)
+            if self._path
+            else inputs
+        )
+
+
 def states_at(motion: Motion, time: Array) -> States:
     """The motion's states at times (N,) within it."""
     near = slice(
@@ -116,5 +145,5 @@ def states_at(motion: Motion, time: Array) -> States:
     )
     motion = motion._part(near)
     q, v, a = JointPath(motion)(time)
-    inputs, activation = (Signal(motion.time, values)(time) for values in (motion.u, motion.activation))
+    inputs, activation = MeasuredInputs(motion)(time), Signal(motion.time, motion.activation)(time)
     return States(q, v, inputs, a[:, motion._plant._constraints.prescribed], activation)

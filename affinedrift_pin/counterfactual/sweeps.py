@@ -18,7 +18,7 @@ from .branches import CONTROLS, Intervention
 from .monitors import Until
 from .motion import Motion, checked_motion
 from .outcomes import Measure, Outcomes, frame_speed
-from .signals import Signal, states_at
+from .signals import MeasuredInputs, Signal, states_at
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -156,7 +156,7 @@ def _accounting(plan: _Plan, first: float, last: float) -> Signal:
     lower, upper = np.searchsorted(motion.time, [first, last])
     window = motion._part(slice(max(0, lower - 4), upper + 4))
     measured = window._states()
-    changed = replace(measured, u=change.inputs(Signal(motion.time, motion.u), window.time))
+    changed = replace(measured, u=change.inputs(MeasuredInputs(motion), window.time))
     tree = motion._plant._tree
     frame = tree.frame_motion(window.q, window.v, plan.outcomes.frame)
     before = decompose_states(motion._plant, measured, contacts=False)

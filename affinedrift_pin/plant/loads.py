@@ -82,8 +82,11 @@ class JointPassives:
         if "damping" in self.sources:
             yield Load("damping", coordinates.reduced(-self._damping * speeds))
         if "friction" in self.sources:
-            sliding = np.tanh(speeds / self._friction_velocity)
-            yield Load("friction", coordinates.reduced(-self._friction * sliding))
+            yield Load("friction", self.friction(state.v))
+
+    def friction(self, v: Array) -> Array:
+        sliding = np.tanh(self._coordinates.to_model_velocity(v) / self._friction_velocity)
+        return self._coordinates.reduced(-self._friction * sliding)
 
 
 class Bushing:

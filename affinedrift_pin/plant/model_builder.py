@@ -80,7 +80,7 @@ def build_model(robot: Robot, spec: PlantSpec) -> BuiltModel:
         frame_ids[link.name] = model.addFrame(pin.Frame(link.name, index, frame, placement, pin.BODY))
     del frame_ids[GROUND]
     by_joint = {joint.name: frame_ids[joint.child] for joint in joints if joint.name}
-    if WORLD in frame_ids and WORLD != robot.root:
+    if WORLD in frame_ids and robot.root != WORLD:
         raise AffineDriftError(f"only the root link may be named '{WORLD}'. Rename that link.")
     return BuiltModel(model, tuple(moving), parts, by_joint | frame_ids | {WORLD: 0})
 

@@ -64,6 +64,7 @@ class Plant:
         self._joint_input_loads = joint_input_loads(tree, channels)[None]
         self._has_joint_inputs_only = all(channel.column is not None for channel in channels)
         self._laws = [InputLaw(law, self._bounds[self._input_indices(law.inputs)]) for law in spec.input_law]
+        self._passives = JointPassives(tree, spec)
         self._elements = self._declare_elements()
         needed = [frame for element in self._elements for frame in element.frames]
         self._frames = tuple(dict.fromkeys([*self._constraints.frames, *needed]))
@@ -84,7 +85,7 @@ class Plant:
             with located(place):
                 for frame in element.frames:
                     self._tree.frame_id(frame)
-        passives = JointPassives(self._tree, spec)
+        passives = self._passives
         return [*([passives] if passives.sources else []), *(element for _, element in named), *self._laws]
 
     @property

@@ -75,6 +75,7 @@ def _figure(view: dict[str, Any], panel: dict[str, Any], plot: dict[str, Any]) -
             color=view["colours"]["ghost"],
             label=label,
         )
+    axes.set_yscale("log" if plot["log"] else "linear")
     low, high = axes.get_xlim()
     for time in view["events"].values():
         axes.axvline(time, color="0.75", linewidth=0.8, zorder=0)

@@ -53,7 +53,7 @@ def mesh_path(plant: Plant, name: str) -> Path | None:
         candidates = [folder / rest] if scheme in ("", "file") else []
     return next(
         (path for path in candidates if os.path.isfile(path) and path.suffix.lower() in _MESH_SUFFIXES), None
-    )  # noqa: PTH113
+    )
 
 
 def missing_meshes(plant: Plant) -> list[str]:

@@ -74,11 +74,7 @@ def panel_data(
     data = []
     for panel in panels:
         plots = [
-            {
-                "label": plot.label,
-                "unit": plot.unit,
-                "series": [encoded(item, k) for k, item in enumerate(plot.series)],
-            }
+            vars(plot) | {"series": [encoded(item, k) for k, item in enumerate(plot.series)]}
             for plot in panel.plots
             if plot.series
         ]

@@ -93,7 +93,7 @@ def write_results(
             with Tables(draft, options.table_format) as tables:
                 same_state = SameState(subject, frames, options, tables)
                 findings = same_state.write()
-                same_state.write_origins(what_if.moment)
+                same_state.write_origins()
                 what_if.run(tables, executor)
                 if subject.fit is not None:
                     tables.append(
@@ -110,7 +110,7 @@ def write_results(
                     )
                 if bands.unstable_rankings:
                     warn(
-                        f"These rankings do not survive the ensemble: {listed(' and '.join(pair) for pair in bands.unstable_rankings)}."
+                        f"{len(bands.unstable_rankings)} pairs of results swap ranks in the ensemble. The uncertainty table names them."
                     )
             for name, text in (subject.motion._plant._file_texts(FITTED) if subject.built else {}).items():
                 (draft / name).write_text(text, encoding="utf-8")

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._arrays import norm
+from .._arrays import Array, norm
 from .._presentation import Panel, Plot, Series
 from ..counterfactual.ensemble import Uncertainty
 from ..counterfactual.sensitivity import Sensitivity
 from ..counterfactual.sweeps import Sweep
 from ..measurement.fitting import MarkerFit
 from ..plant.plant import Plant
+from .curves import level, shown_sources
 from .same_state import Findings
 from .what_if import WhatIf
 
@@ -48,20 +49,29 @@ def panels(what_if: WhatIf, findings: Findings, frames: tuple[str, ...]) -> list
               [Plot(frame, "m/s", [Series("actual", subject.motion.time, findings.speed, "total")])]),
         Panel("acceleration", "Acceleration by source", "At each instant the sources add up to the total. They do not say what removing one would lead to.", accelerations),
         Panel("origins", "Origins of speed", "Accounting along the actual motion: each line is the speed built so far by one source, with the velocity terms traced back to their causes.",
-              [Plot(name, "m/s", curves.series("origins", k)) for k, name in enumerate(frames)]),
+              [*_recent_origins(what_if), *(Plot(f"{name}, from the start", "m/s", curves.series("origins", k)) for k, name in enumerate(frames))]),
         *_sweep_panel(what_if.sweep, what_if.description),
         *subject.topic.panels,
         _input_panel(plant, findings, what_if),
         Panel("power", "Power and work", "Positive power feeds the motion. The total is the change of kinetic energy.",
               [Plot("Power", "W", curves.series("power", 0)), Plot("Work", "J", curves.series("power", 1))]),
         Panel("authority", "Drift against control", "Above 1, the drift outweighs the most that the inputs could add (DCR), or what they did add (realized ratio).",
-              [Plot(frame, "ratio", authority)]),
+              [Plot(frame, "ratio", authority, log=True)]),
         *_sensitivity_panel(plant, what_if.sensitivity, _OUTCOME_UNITS | subject.topic.units),
         *_uncertainty_panel(what_if.uncertainty),
         Panel("comparison", "Model against measurement", "Where the lines part, the model and its inputs do not explain the measured acceleration.",
               [Plot(name, unit, [replace(s, colour=c) for s, c in zip(curves.series("comparison", k), ("inputs", "total"), strict=False)]) for k, (name, unit) in by_joint]),
         *_fit_panel(subject.fit),
     ]  # fmt: skip
+
+
+def _recent_origins(what_if: WhatIf) -> list[Plot]:
+    found, plant = what_if.origins, what_if.subject.motion._plant
+    if found is None or what_if.start == what_if.subject.motion.time[0]:
+        return []
+    shares = shown_sources(found.speed_shares(what_if.frame))
+    series = [Series(name, found.time, values, name, level(plant, name)) for name, values in shares.items()]
+    return [Plot(f"{what_if.frame}, from {what_if.start:.4g} s", "m/s", series)]
 
 
 def _input_panel(plant: Plant, findings: Findings, what_if: WhatIf) -> Panel:
@@ -123,6 +133,10 @@ def _sweep_panel(found: Sweep | None, description: str) -> list[Panel]:
     return [Panel("sweep", "What if, from each moment", note, plots, x="start")]
 
 
+def _on_log_axis(name: str, time: Array, size: Array, colour: str) -> Series:
+    return Series(name, time, np.where(size > 1e-9 * size.max(), size, np.nan), colour)
+
+
 def _sensitivity_panel(plant: Plant, found: Sensitivity | None, units: dict[str, str]) -> list[Panel]:
     if found is None:
         return []
@@ -133,16 +147,29 @@ def _sensitivity_panel(plant: Plant, found: Sensitivity | None, units: dict[str,
             continue
         strongest = sorted(np.argsort(-norm(gradient.T))[:8])
         per = " or ".join(dict.fromkeys(plant._channels[k].unit or "unit" for k in strongest))
+        name, scale = outcome.replace("_", " "), f"{unit} per {per}·s"
+        families = {
+            family: norm(gradient[:, plant._input_indices(family)]) for family in plant._input_families()
+        }
+        largest = sorted(families, key=lambda family: -families[family].max())[:_MOST_LINES]
+        sizes = [
+            _on_log_axis(family, found.time, families[family], family)
+            for family in families
+            if family in largest
+        ]
         lines = [Series(plant.inputs[k], found.time, gradient[:, k], plant.inputs[k]) for k in strongest]
-        plots.append(Plot(f"Final {outcome.replace('_', ' ')}", f"{unit} per {per}·s", lines))
+        plots += [
+            Plot(f"Final {name}: size", scale, sizes, log=True),
+            Plot(f"Final {name}: with sign", scale, lines),
+        ]
         room = found.correction[:, found.outcomes.index(outcome)]
         if np.isfinite(room).all():
             sides = [
-                Series(name, found.time, room[:, k], "total", dashed=not k)
-                for k, name in enumerate(("least", "greatest"))
+                _on_log_axis(side, found.time, np.abs(room[:, k]), ("drift", "inputs")[k])
+                for k, side in enumerate(("down", "up"))
             ]
-            plots.append(Plot(f"Room left to correct {outcome.replace('_', ' ')}", unit, sides))
-    note = "What a brief extra push at each time would do to the outcome, to first order, for the eight strongest inputs at most."
+            plots.append(Plot(f"Room left to correct {name}", unit, sides, log=True))
+    note = "What a tiny extra push at each time does to the outcome. A steep rise to the left means that fixed inputs are unstable; large pushes do not scale from it."
     return [Panel("sensitivity", "Sensitivity", note, plots)]
 
 

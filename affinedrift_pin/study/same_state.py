@@ -35,7 +35,6 @@ class Findings:
     speed_rate: Array  # (N, sources)
     power: Array  # (N, sources)
     summary: dict[str, Any] = field(default_factory=dict)
-    origin_shares: dict[str, float] = field(default_factory=dict)
 
 
 class SameState:
@@ -262,8 +261,8 @@ class SameState:
             )
         self.findings.summary["work"] = dict(zip(self._plant.sources, work[-1], strict=True))
 
-    def write_origins(self, moment: float) -> None:
-        """Trace the velocity from the first sample on, and note the shares of speed at `moment` (s)."""
+    def write_origins(self) -> None:
+        """Trace the velocity from the first sample on."""
         motion, plant = self._motion, self._plant
         tracer = Tracer(motion)
         for rows, values in progress(tracer.chunks(self._run), "Origins", -(-len(motion.time) // self._run)):
@@ -279,6 +278,4 @@ class SameState:
             )
             split = BySource(self._frames, tracer.sources, plant, shares, False)
             self.findings.curves.add("origins", part.time, shown_sources(split))
-            for row in np.flatnonzero(part.time == moment):
-                self.findings.origin_shares = {name: float(x[row, 0]) for name, x in split._grouped().items()}
         self.findings.summary["origins_closure"] = tracer.closure

@@ -30,18 +30,16 @@ def headlines(what_if: WhatIf, findings: Findings) -> list[Headline]:
         event = next(reversed(topic.events), None)
         at_event = event and row["time"] == what_if.moment
         when = (
-            f"the last {1000 * (row['time'] - row['start']):.0f} ms before {event}"
+            f"for the last {1000 * (row['time'] - row['start']):.0f} ms before {event}"
             if at_event
-            else f"{row['start']:.4g} to {row['time']:.4g} s"
+            else f"from {row['start']:.4g} to {row['time']:.4g} s"
         )
         actual = (
             ""
             if at_event
             else f" (actual: {np.interp(row['time'], what_if.subject.motion.time, findings.speed):.3g} m/s)"
         )
-        lines.append(
-            Headline(row["speed"], "m/s", f"its speed after {what_if.description} for {when}{actual}")
-        )
+        lines.append(Headline(row["speed"], "m/s", f"its speed with {what_if.description} {when}{actual}"))
     lines += topic.headlines[1:]
     plant = what_if.subject.motion._plant
     if plant.inputs:
@@ -118,9 +116,14 @@ def _speed_results(what_if: WhatIf, findings: Findings) -> dict[str, Any]:
             name: np.abs(column).max() for name, column in zip(motion._plant.inputs, motion.u.T, strict=True)
         },
         "outcome_time": what_if.moment,
-        "origins_of_speed": findings.origin_shares,
         "branch": _shown_row(what_if),
     }
+    if what_if.origins is not None:
+        traced = what_if.origins.speed_shares(what_if.frame)._grouped()
+        results["origins_of_speed"] = {
+            "from": what_if.start,
+            "by_source": {name: share[-1] for name, share in traced.items()},
+        }
     window = (motion.time >= what_if.start) & (motion.time <= what_if.moment)
     if window.sum() > 1:
         gained = Signal(motion.time[window], findings.speed_rate[window]).integral(what_if.moment)

@@ -10,6 +10,7 @@ from .._parallel import Workers
 from .._result import long_columns, named_columns
 from ..counterfactual.branches import Intervention
 from ..counterfactual.ensemble import Uncertainty, uncertainty
+from ..counterfactual.origins import Origins, origins
 from ..counterfactual.sensitivity import Sensitivity, sensitivity
 from ..counterfactual.sweeps import Sweep, sweep
 from ..report.table_files import Tables
@@ -24,12 +25,13 @@ _WINDOW_SAMPLES, _WINDOW_COORDINATES = 400, 60
 
 @dataclass(eq=False)
 class WhatIf:
-    """Outcomes are read at `moment` (s). The sensitivity and the ensemble begin at `start`."""
+    """Outcomes are read at `moment` (s). The summary's accounting, the sensitivity and the ensemble begin at `start`."""
 
     subject: Subject
     frame: str
     options: Options
     sweep: Sweep | None = None
+    origins: Origins | None = None
     sensitivity: Sensitivity | None = None
     uncertainty: Uncertainty | None = None
 
@@ -84,6 +86,8 @@ class WhatIf:
                 off=options.off, scale=options.scale, delay=options.delay, measures=topic.measures, executor=executor,
             )  # fmt: skip
             self._write_sweep(self.sweep, tables)
+        if self.start < self.moment:
+            self.origins = origins(plant, motion, self.start, self.moment)
         if self.start < self.moment and plant.inputs and len(plant.coordinates) <= _WINDOW_COORDINATES:
             found = self.sensitivity = sensitivity(
                 plant, motion, self.frame, self.start, self.moment, measures=topic.measures

@@ -139,7 +139,7 @@ class Report {
   showKey() {
     const { layers, scales, gridStep } = this.scene;
     const entry = (colour, name) => element("li", {}, swatch(colour), name);
-    const perSquare = (scale, unit) => element("li", {}, `one square's length: ${Number((scale * gridStep).toPrecision(3))} ${unit}`);
+    const perSquare = (scale, unit) => element("li", {}, `an arrow one square long: ${Number((scale * gridStep).toPrecision(3))} ${unit}`);
     byId("key").replaceChildren(
       ...(layers.arrows.visible ? view.scene.arrows.names.map((name) => entry(view.colours[name], name)) : []),
       ...(layers.attainable.visible ? [entry("#44AA99", "attainable totals")] : []),

@@ -78,15 +78,15 @@ class Chart {
     const focus = this.report.focused && view.focus[0] > first ? view.focus[0] : first;
     const pad = this.panel.x === "start" ? 0.03 * (last - first) : 0;
     const upright = { yref: "paper", y0: 0, y1: 1, layer: "below" };
-    const events = Object.entries(view.events).filter(([, time]) => time >= first && time <= last);
+    const events = Object.entries(view.events).filter(([, time]) => time >= first - 1e-6 && time <= last + 1e-6);
     const shapes = events.map(([, time]) => ({ ...upright, type: "line", x0: time, x1: time, line: { color: "#aab1ba", width: 1 } }));
     const shade = (x0, x1, fillcolor) => shapes.push({ ...upright, type: "rect", x0, x1, fillcolor, line: { width: 0 } });
     if (view.unreliable && this.panel.key !== "speed") shade(view.unreliable[0], view.unreliable[1], "#e69f0030");
     return {
       ...base, shapes, dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
-      annotations: events.map(([name, x]) => ({ x, y: 1, yref: "paper", yanchor: "bottom", xanchor: x === last ? "right" : "center", text: plainText(name), showarrow: false, font: { color: "#59636e" } })),
+      annotations: events.map(([name, x]) => ({ x, y: 1, yref: "paper", yanchor: "bottom", xanchor: x > last - 0.03 * (last - focus) ? "right" : "center", text: plainText(name), showarrow: false, font: { color: "#59636e" } })),
       xaxis: { ...grid, title: { text: this.panel.x === "start" ? "branch time (s)" : "time (s)", standoff: 4 }, range: last > focus ? [focus - pad, last + pad] : undefined },
-      yaxis: { ...grid, title: unit, type: this.plot.unit === "ratio" ? "log" : "linear", dtick: this.plot.unit === "ratio" ? "D2" : undefined },
+      yaxis: { ...grid, title: unit, ...(this.plot.log ? { type: "log", exponentformat: "power", minorloglabels: "complete" } : { type: "linear" }) },
     };
   }
 

@@ -45,10 +45,19 @@ class Figure extends THREE.Group {
   constructor(viewer, data, size, ghostColour) {
     super();
     this.data = data;
-    const ghost = ghostColour && material(ghostColour, 0.3);
+    // The ghost's depth is drawn first, so that it reads as one shell. It is set back a little, so that it
+    // does not tint the body where the two coincide.
+    const behind = { polygonOffset: true, polygonOffsetFactor: 2, polygonOffsetUnits: 400 };
+    const ghost = ghostColour && material(ghostColour, 0.42, behind);
+    const depthOnly = new THREE.MeshBasicMaterial({ colorWrite: false, transparent: true, ...behind });
     this.bodies = Figure.shapes(viewer, data).map((body, index) => {
       const copy = new THREE.Group().add(body.clone());
-      if (ghost) copy.traverse((node) => node.isMesh && (node.material = ghost));
+      if (ghost) {
+        copy.add(body.clone());
+        [depthOnly, ghost].forEach((look, pass) => {
+          copy.children[pass].traverse((node) => node.isMesh && Object.assign(node, { material: look, renderOrder: 1 + pass }));
+        });
+      }
       copy.visible = !(ghost && data.fixed[index]);
       return copy;
     });
@@ -243,7 +252,7 @@ class Scene {
     const back = vector(direction).normalize();
     const right = this.up.clone().cross(back).normalize();
     const above = back.clone().cross(right);
-    const slope = Math.tan((FIELD_OF_VIEW * Math.PI) / 360) / 1.08;
+    const slope = Math.tan((FIELD_OF_VIEW * Math.PI) / 360) / 1.07;
     const distance = this.outline.reduce((farthest, point) => {
       const offset = point.clone().sub(this.centre);
       const across = Math.max(Math.abs(offset.dot(above)), Math.abs(offset.dot(right)) / camera.aspect);

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --prefer-binary --editable
+
+.PHONY: demo test lint benchmark picture
+
+demo: .venv/product
+	$(BIN)/affinedrift demo
+
+test: .venv/tests
+	$(BIN)/python -m pytest -n auto --dist loadfile
+
+lint: .venv/tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+benchmark: .venv/tests
+	$(INSTALL) ".[benchmark]"
+	$(BIN)/python -m benchmarks
+
+picture: .venv/tests
+	$(BIN)/python docs/make_picture.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/product: pyproject.toml | $(BIN)/python
+	$(INSTALL) .
+	@touch $@
+
+.venv/tests: pyproject.toml | $(BIN)/python
+	$(INSTALL) ".[test,lint]"
+	@touch $@ .venv/product
