@@ -48,11 +48,7 @@ def open_text(path: Path, most_megabytes: int) -> TextIO:
                 return path.open(encoding=encoding, errors="replace")
         except (UnicodeError, LookupError):
             continue
-    kind = (
-        "a spreadsheet or an archive"
-        if head.startswith((b"PK", b"\xd0\xcf", b"\x1f\x8b"))
-        else "not a text file"
-    )
+    kind = "a spreadsheet or an archive" if head.startswith((b"PK", b"\xd0\xcf", b"\x1f\x8b")) else "not a text file"
     raise AffineDriftError(f"{path}: this is {kind}. Export it as plain text (UTF-8).")
 
 

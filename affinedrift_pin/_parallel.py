@@ -66,11 +66,7 @@ def _completed(
         while pending and (processes == 1 or executor is None):
             started, index = time.monotonic(), next(iter(pending))
             yield index, _in_place(work, pending.pop(index))
-            if (
-                processes > 1
-                and len(pending) > 1
-                and (time.monotonic() - started) * len(pending) > _WORTH_A_POOL
-            ):
+            if processes > 1 and len(pending) > 1 and (time.monotonic() - started) * len(pending) > _WORTH_A_POOL:
                 break
     if pending:
         # Unlike the standard pool, loky needs no __main__ guard in users' scripts and takes lambdas.

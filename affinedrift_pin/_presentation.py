@@ -7,6 +7,9 @@ from typing import Any
 from ._arrays import Array
 from ._result import Columns
 
+#: Scenery: a polyline (N, points, 3), its radius and its colour.
+Prop = tuple[Array, float, tuple[float, ...]]
+
 
 @dataclass(frozen=True, eq=False)
 class Series:
@@ -51,9 +54,7 @@ class Headline:
     @property
     def figure(self) -> str:
         size = abs(self.value)
-        digits = (
-            f"{self.value:.0f}" if size >= 100 else f"{self.value:.1f}" if size >= 10 else f"{self.value:.2g}"
-        )
+        digits = f"{self.value:.0f}" if size >= 100 else f"{self.value:.1f}" if size >= 10 else f"{self.value:.2g}"
         return f"{digits if size > 1e-9 else 0} {self.unit}".strip()
 
 
@@ -87,5 +88,5 @@ class Topic:
     #: For a motion: forces to draw, each a label, points (N, 3) and vectors (N, 3).
     forces: Callable[..., list[tuple[str, Array, Array]]] | None = None
     force_label: str = ""
-    #: For a motion: scenery that moves with it, each a polyline (N, points, 3), a radius and a colour.
-    props: Callable[..., list[tuple[Array, float, tuple[float, ...]]]] | None = None
+    #: For a motion: scenery that moves with it.
+    props: Callable[..., list[Prop]] | None = None

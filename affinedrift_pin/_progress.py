@@ -16,6 +16,4 @@ def progress(items: Iterable[Item], label: str, total: int) -> Iterator[Item]:
 
     live = sys.stderr.isatty()
     layout = "{desc}: {percentage:3.0f}% ({elapsed}, {remaining} left)"
-    yield from tqdm(
-        items, label, total, leave=not live, delay=1.5, mininterval=0.1 if live else 3, bar_format=layout
-    )
+    yield from tqdm(items, label, total, leave=not live, delay=1.5, mininterval=0.1 if live else 3, bar_format=layout)

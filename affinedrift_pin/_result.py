@@ -31,9 +31,7 @@ class Result:
             value = getattr(self, item.name)
             if not item.name.startswith("_"):
                 brief = isinstance(value, str | int | float | None)
-                shown.append(
-                    f"{item.name}={value!r}" if brief else item.name + str(getattr(value, "shape", ""))
-                )
+                shown.append(f"{item.name}={value!r}" if brief else item.name + str(getattr(value, "shape", "")))
         return f"<{type(self).__name__}: {', '.join(shown)}>"
 
 

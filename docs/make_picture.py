@@ -9,9 +9,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-    subprocess.run(
-        [sys.executable, "-m", "affinedrift_pin", "demo", "--no-open", "--out", folder], check=True
-    )
+    subprocess.run([sys.executable, "-m", "affinedrift_pin", "demo", "--no-open", "--out", folder], check=True)
     flags = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
     page = browser.new_page(viewport={"width": 1280, "height": 850})

@@ -8,9 +8,7 @@ import affinedrift_pin as ad
 # Held level under this gravity, the pendulum obeys a = 3 + 2u.
 lower, upper, reference = 1.0, 2.0, 1.5
 law = {"inputs": ["u"], "function": lambda q, v, u: 2 * u}
-plant = ad.load(
-    "pendulum", gravity=(0, 0, -3), passive=["pivot"], input_law=[law], bounds={"u": [lower, upper]}
-)
+plant = ad.load("pendulum", gravity=(0, 0, -3), passive=["pivot"], input_law=[law], bounds={"u": [lower, upper]})
 q, v = [-np.pi / 2], [0.0]
 
 reach = ad.authority(plant, q, v, reference=[reference])

@@ -23,9 +23,7 @@ rates = ad.decompose(plant, swing.q, swing.v, swing.u).speed_rate("clubhead")
 traced = ad.origins(plant, swing).speed_shares("clubhead")
 for source in ("gravity", "damping", "shoulder", "wrist"):
     direct = np.trapezoid(rates[source], swing.time)
-    print(
-        f"{source:9} direct {direct:5.1f} m/s, with the velocity terms traced back {traced[source][-1]:5.1f} m/s"
-    )
+    print(f"{source:9} direct {direct:5.1f} m/s, with the velocity terms traced back {traced[source][-1]:5.1f} m/s")
 
 what_if = ad.sweep(plant, swing, [0.22], "clubhead", horizons=[0.12])
 print(f"With no torque from 0.22 s, the speed 120 ms later changes by {what_if['speed_change'][0]:.2f} m/s")

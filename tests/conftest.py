@@ -1,8 +1,14 @@
 import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # before NumPy loads: the tests run one process a core
+
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+
+import affinedrift_pin as ad
 
 settings.register_profile(
     "seeded",
@@ -47,3 +53,36 @@ def real_robots():
     if not any(folder.is_dir() for folder in folders):
         pytest.skip("the package example-robot-data is not installed")
     return next(folder for folder in folders if folder.is_dir())
+
+
+@pytest.fixture(scope="session")
+def driver(shared):
+    return shared / "swings" / "driver.c3d"
+
+
+@pytest.fixture(scope="session")
+def demo():
+    from affinedrift_pin.golf.demo import demo_swing
+
+    plant = ad.load("golfer")
+    return plant, demo_swing(plant)
+
+
+@pytest.fixture(scope="session")
+def reach():
+    """A simulated half second of the 2R arm under smooth torques."""
+    plant, time = ad.load("arm_2r"), np.linspace(0, 0.5, 101)
+    torques = np.column_stack([18 + 4 * np.sin(6 * time), 3 + np.cos(9 * time)])
+    return plant, ad.simulate(plant, [0.3, 0.8], [0.5, -0.4], time, torques)
+
+
+@pytest.fixture
+def command(capsys):
+    """Run the command line in this process; gives the status, the output and the errors."""
+    from affinedrift_pin.cli.main import main
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run

@@ -45,24 +45,18 @@ def random_link(name, rng):
     )
 
 
-def random_tree(
-    folder, rng, joints=6, kinds=("revolute", "continuous", "prismatic"), chain=False, passive=True
-):
+def random_tree(folder, rng, joints=6, kinds=("revolute", "continuous", "prismatic"), chain=False, passive=True):
     """Joints j0, j1, ... carry links l0, l1, ... The frame `tip` is on the last link."""
     parts = [random_link("base", rng)]
     for k in range(joints):
         parent = "base" if k == 0 else f"l{k - 1 if chain else rng.integers(max(0, k - 3), k)}"
-        dynamics = (
-            f'<dynamics damping="{rng.uniform(0, 0.5)}" friction="{rng.uniform(0, 0.3)}"/>' if passive else ""
-        )
+        dynamics = f'<dynamics damping="{rng.uniform(0, 0.5)}" friction="{rng.uniform(0, 0.3)}"/>' if passive else ""
         placement = (rng.uniform(-0.4, 0.4, 3), rng.uniform(-2, 2, 3), rng.normal(size=3))
         parts += [
             random_link(f"l{k}", rng),
             joint(f"j{k}", rng.choice(kinds), parent, f"l{k}", *placement, dynamics),
         ]
-    mount = joint(
-        "tip_mount", "fixed", f"l{joints - 1}", "tip", rng.uniform(-0.3, 0.3, 3), rng.uniform(-1, 1, 3)
-    )
+    mount = joint("tip_mount", "fixed", f"l{joints - 1}", "tip", rng.uniform(-0.3, 0.3, 3), rng.uniform(-1, 1, 3))
     return write_urdf(folder, *parts, link("tip"), mount)
 
 

@@ -59,9 +59,7 @@ def affine_map(
     inspection = Inspection(plant)
     pieces = [_chunk(plant, states[part], inspection, part.start) for part in chunks(len(states))]
     inspection.report()
-    drift, mobility, gain, mass, loads, jacobian, gamma, input_rank = map(
-        np.concatenate, zip(*pieces, strict=True)
-    )
+    drift, mobility, gain, mass, loads, jacobian, gamma, input_rank = map(np.concatenate, zip(*pieces, strict=True))
     rates = plant._tree.coordinates.position_rates(states.q, states.v, drift)[0]
     f = np.concatenate([rates, drift, -states.activation / plant._time_constants], axis=1)
     excitation = np.eye(len(plant.inputs))[plant._lagged] / plant._time_constants[:, None]

@@ -30,9 +30,7 @@ def strengths(plant: Plant, allocation: Allocation, free: Array) -> Array:
     stated = np.isfinite(strongest)
     if allocation == "strength" and not stated.all():
         name = plant.inputs[free[np.argmin(stated)]]
-        raise AffineDriftError(
-            f"The strength allocation needs finite bounds, and '{name}' has none. Add them."
-        )
+        raise AffineDriftError(f"The strength allocation needs finite bounds, and '{name}' has none. Add them.")
     if allocation == "min-norm" or not stated.all() or not strongest.any():
         return np.ones(len(free))
     return np.asarray(np.maximum(strongest, 1e-6 * strongest.max()))
@@ -57,9 +55,7 @@ class InputSpace:
         left, values, right = np.linalg.svd(effects / sizes[:, None], full_matrices=count > effects.shape[1])
         kept = values > _NO_EFFECT
         self.rank: Array = kept.sum(axis=1)
-        self._inverse = (
-            right[:, : values.shape[1]].mT @ (left * (kept / np.where(kept, values, 1))[:, None]).mT
-        )
+        self._inverse = right[:, : values.shape[1]].mT @ (left * (kept / np.where(kept, values, 1))[:, None]).mT
         self._in_kernel = np.arange(count) >= self.rank[:, None]
         self._kernel = right.mT * self._in_kernel[:, None] / sizes[:, :, None]
 
@@ -84,9 +80,7 @@ class InputSpace:
             kernel = self._kernel / strength[:, None]
             kernel = kernel / np.maximum(norm(kernel.mT), 1e-300)[:, None]
             gram = kernel.mT @ kernel + np.eye(len(strength)) * ~self._in_kernel[:, None]
-            u = u - strength * apply(
-                kernel, np.linalg.solve(gram, kernel.mT @ (u / strength)[..., None])[..., 0]
-            )
+            u = u - strength * apply(kernel, np.linalg.solve(gram, kernel.mT @ (u / strength)[..., None])[..., 0])
         if bounds is not None:
             effects = np.broadcast_to(self.effects, (len(u), *self.effects.shape[1:]))
             for state in np.flatnonzero(((u < bounds[:, 0]) | (u > bounds[:, 1])).any(axis=1)):

@@ -117,9 +117,7 @@ def authority(
     about = named_rows(reference, "reference", plant.inputs, len(states)) * plant._is_control
     outside = ((about < plant.bounds[:, 0]) | (about > plant.bounds[:, 1])).any(axis=0) & plant._is_control
     if reference is not None and outside.any():
-        raise AffineDriftError(
-            f"The reference is outside the bounds of {listed(np.array(plant.inputs)[outside])}."
-        )
+        raise AffineDriftError(f"The reference is outside the bounds of {listed(np.array(plant.inputs)[outside])}.")
     return authority_at(plant, states, _Space(plant, frame, part, coordinates), about)
 
 
@@ -133,14 +131,10 @@ class _Space:
             self.columns = tuple(MOTION_COLUMNS[k] for k in self.indices)
             return
         layout = plant._tree.coordinates
-        self.indices = layout.indices(
-            [coordinates] if isinstance(coordinates, str) else coordinates or layout.names
-        )
+        self.indices = layout.indices([coordinates] if isinstance(coordinates, str) else coordinates or layout.names)
         self.columns = tuple(layout.names[k] for k in self.indices)
         if len(self.indices) > 3 or len(set(layout.is_length[self.indices])) > 1:
-            raise AffineDriftError(
-                "Choose the space: frame=NAME, or at most three coordinates= that share a unit."
-            )
+            raise AffineDriftError("Choose the space: frame=NAME, or at most three coordinates= that share a unit.")
 
 
 def frame_authority(plant: Plant, states: States, frame: str, part: str) -> Authority:
@@ -158,12 +152,10 @@ def authority_at(plant: Plant, states: States, space: _Space, reference: Array) 
     drift, uncontrolled = split.drift[:, space.indices], split.ztcf[:, space.indices]
     gain = split._values[:, len(plant._drift_sources) :, space.indices].mT * plant._is_control
     centre, generators, unbounded = _box_image(plant, gain)
-    largest = np.where(unbounded.any(axis=1), np.inf, zonotope.farthest(centre, generators))
+    largest = np.where(unbounded.sum(axis=1), np.inf, zonotope.farthest(centre, generators))
     if unbounded.any():
-        names = listed(np.array(plant.inputs)[unbounded.any(axis=0)])
-        warn(
-            f"The DCR is 0 wherever a control without bounds acts ({names}). Give effort limits or [bounds]."
-        )
+        names = listed(name for name, acts in zip(plant.inputs, unbounded.T, strict=True) if acts.any())
+        warn(f"The DCR is 0 wherever a control without bounds acts ({names}). Give effort limits or [bounds].")
     effective = np.where(_acts(gain)[:, None] & (np.abs(gain) > 1e-12 * norm(gain.mT)[:, None]), gain, 0.0)
     ends = effective[..., None] * np.where(effective[..., None] != 0, plant.bounds, 0.0)
     reach = np.sort(ends, axis=-1).sum(axis=2)

@@ -62,9 +62,7 @@ class Decomposition(Split):
         """(..., 3): the acceleration (m/s²) of the moving bodies' centre of mass, in world axes."""
 
         def compute(part: slice) -> Array:
-            return self._carried(
-                part, *self._plant._tree.centre_of_mass(self._states.q[part], self._states.v[part])
-            )
+            return self._carried(part, *self._plant._tree.centre_of_mass(self._states.q[part], self._states.v[part]))
 
         return self._output(MOTION_COLUMNS[:3], compute, "at_com")
 
@@ -100,9 +98,7 @@ class Decomposition(Split):
             power[:, plant._source_index["velocity"]] = 0.0
             if plant.prescribed:
                 driving = self._driving_forces(part).sum(axis=1)
-                power[:, plant._source_index["prescribed"]] = dot(
-                    driving, states.v[:, plant._constraints.prescribed]
-                )
+                power[:, plant._source_index["prescribed"]] = dot(driving, states.v[:, plant._constraints.prescribed])
             return power
 
         return self._output(("power",), compute, "power")
@@ -114,9 +110,7 @@ class Decomposition(Split):
         """(N,): the work (J) of each source since the first state, by Simpson's rule over `time`."""
         times = increasing_times(time, "time")
         if len(times) != len(self._states) or self._single:
-            raise AffineDriftError(
-                f"work needs N states and N times; got {len(self._states)} and {len(times)}."
-            )
+            raise AffineDriftError(f"work needs N states and N times; got {len(self._states)} and {len(times)}.")
         return Split._of(self._plant, ("work",), accumulated(self.power()._values, times))
 
     def reaction(self, name: str, about: str | None = None) -> Split:
@@ -136,9 +130,7 @@ class Decomposition(Split):
             frames = (*constraints.frames, about or first)
             state = plant._tree.kinematics(self._states.q[part], self._states.v[part], frames)
             wrench = wrenches.loop_reaction(plant, name, state, self._multipliers[part])
-            return wrenches.moved_wrench(
-                wrench, state.frames[first].position - state.frames[about or first].position
-            )
+            return wrenches.moved_wrench(wrench, state.frames[first].position - state.frames[about or first].position)
 
         return self._output(WRENCH_COLUMNS, compute, "reaction", name, about)
 
@@ -154,9 +146,7 @@ class Decomposition(Split):
                 name,
             )
         if name not in (*plant._spec.prescribed, *plant.prescribed):
-            raise unknown_name(
-                "constraint or prescribed joint", name, [*constraints.spans, *plant._spec.prescribed]
-            )
+            raise unknown_name("constraint or prescribed joint", name, [*constraints.spans, *plant._spec.prescribed])
         columns = tuple(plant.coordinates[k] for k in plant._tree.coordinates.indices([name]))
         chosen = [plant.prescribed.index(column) for column in columns]
         return self._output(columns, lambda part: self._driving_forces(part)[:, :, chosen], "reaction", name)
@@ -167,9 +157,7 @@ class Decomposition(Split):
         The joint may be fixed. The moment is about the child's origin, or about the frame `about`.
         """
         point = about or wrenches.child_link(self._plant, joint)
-        return self._output(
-            WRENCH_COLUMNS, partial(self._joint_wrench, joint, point), "joint_wrench", joint, about
-        )
+        return self._output(WRENCH_COLUMNS, partial(self._joint_wrench, joint, point), "joint_wrench", joint, about)
 
     def _joint_wrench(self, joint: str, about: str, part: slice) -> Array:
         solved = (self._values[part], self._multipliers[part])
@@ -180,9 +168,7 @@ class Decomposition(Split):
         child = wrenches.child_link(self._plant, joint)
 
         def compute(part: slice) -> Array:
-            velocity = self._plant._tree.frame_motion(
-                self._states.q[part], self._states.v[part], child
-            ).velocity
+            velocity = self._plant._tree.frame_motion(self._states.q[part], self._states.v[part], child).velocity
             wrench = self._joint_wrench(joint, child, part)
             return dot(wrench.reshape(*wrench.shape[:2], 2, 3), velocity.reshape(-1, 1, 2, 3))
 
@@ -206,8 +192,8 @@ class Decomposition(Split):
         return self._states.shaped(frozen(contact_verdicts(margins[:, names.index(name)])))
 
 
-def _output_at_rest(parts: Decomposition, method: str, *arguments: object) -> Split:
-    split: Split = getattr(parts._rest, method)(*arguments)
+def _output_at_rest(parts: Decomposition, *call: object) -> Split:
+    split: Split = getattr(parts._rest, str(call[0]))(*call[1:])
     return split
 
 
@@ -248,7 +234,5 @@ def decompose_states(plant: Plant, states: States, contacts: bool = True) -> Dec
     for name in (contact.loop.name for contact in plant._contacts if contacts):
         verdicts = np.atleast_1d(parts.contact(name))
         for state in np.flatnonzero(verdicts != "holds")[:1]:
-            warn(
-                f"The contact '{name}' would {verdicts[state]}, first in state {state}. Results assume it holds."
-            )
+            warn(f"The contact '{name}' would {verdicts[state]}, first in state {state}. Results assume it holds.")
     return parts

@@ -46,9 +46,7 @@ class Derivatives(Result):
         ]
         values = np.concatenate([self.dq, self.dv, self.du, self.dactivation], axis=-1).mT
         values = values.reshape(-1, *values.shape[-2:])
-        return long_table(
-            ("state", np.arange(len(values))), ("with_respect_to", labels), values, plant.coordinates
-        )
+        return long_table(("state", np.arange(len(values))), ("with_respect_to", labels), values, plant.coordinates)
 
 
 def derivatives(
@@ -74,9 +72,7 @@ def derivatives_at(plant: Plant, states: States) -> Derivatives:
 def _chunk(plant: Plant, states: States) -> tuple[Array, ...]:
     terms = plant._terms(states.q, states.v, states.activation)
     response = Response(plant, terms)
-    a, multipliers = (
-        x[:, 0] for x in response.solve(*summed_rows(plant, terms, states.u, states.prescribed))
-    )
+    a, multipliers = (x[:, 0] for x in response.solve(*summed_rows(plant, terms, states.u, states.prescribed)))
     nv = len(plant.coordinates)
     loads = -np.concatenate(plant._tree.inverse_dynamics_slopes(states.q, states.v, a), axis=2).mT
     right_sides: Array | float = 0.0
@@ -95,9 +91,7 @@ def _declared_slopes(plant: Plant, states: States, a: Array, multipliers: Array)
     nudges = np.tile(np.vstack([np.diag(sizes), -np.diag(sizes)]), (len(states), 1))
     owner = np.repeat(np.arange(len(states)), 4 * nv)
     near = states[owner]
-    terms = plant._terms(
-        tree.coordinates.moved(near.q, nudges[:, :nv]), near.v + nudges[:, nv:], near.activation
-    )
+    terms = plant._terms(tree.coordinates.moved(near.q, nudges[:, :nv]), near.v + nudges[:, nv:], near.activation)
     values = terms.drift_loads[:, 2:].sum(axis=1) + apply(terms.unit_loads.mT, plant._acting(near.u))
     if terms.rows is not None:
         jacobian = terms.rows.jacobian

@@ -72,9 +72,7 @@ def inverse_dynamics(
     return replace(result, **shaped)  # type: ignore[arg-type]
 
 
-def solve_inputs(
-    plant: Plant, states: States, a: Array, allocation: Allocation | None, free: Array
-) -> InverseDynamics:
+def solve_inputs(plant: Plant, states: States, a: Array, allocation: Allocation | None, free: Array) -> InverseDynamics:
     """Solve for the inputs marked in `free` (nu,), keeping states.u for the others."""
     allocation = checked_allocation(plant, allocation)
     unknown = np.flatnonzero(free)
@@ -106,4 +104,4 @@ def solve_inputs(
         null_space[part, unknown, : kernel.shape[2]] = kernel
     reach = np.abs(null_space).max(axis=(0, 2), initial=0.0)
     dependent = tuple(name for name, size in zip(plant.inputs, reach, strict=True) if size > 1e-8)
-    return InverseDynamics(u, parts[4], nullity, null_space, *parts[:4], allocation, dependent, plant)  # type: ignore[call-arg,arg-type]
+    return InverseDynamics(u, parts[4], nullity, null_space, *parts[:4], allocation, dependent, plant)  # type: ignore[call-arg]

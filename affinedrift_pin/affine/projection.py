@@ -45,9 +45,7 @@ def project(plant: Plant, q: ArrayLike, v: ArrayLike | None = None, a: ArrayLike
     return Projection(*(x[0] if single else x for x in states), correction, plant)  # type: ignore[call-arg,arg-type]
 
 
-def projected(
-    plant: Plant, q: Array, v: Array, a: Array
-) -> tuple[Array, Array, Array, tuple[float, float, float]]:
+def projected(plant: Plant, q: Array, v: Array, a: Array) -> tuple[Array, Array, Array, tuple[float, float, float]]:
     constraints = plant._constraints
     if not constraints.count:
         return q, v, a, (0.0, 0.0, 0.0)

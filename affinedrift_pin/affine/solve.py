@@ -151,9 +151,7 @@ class Inspection:
         size = norm(total / step) + norm(terms.state.v / step) ** 2
         for state in np.flatnonzero(norm(unmet) > 1e-3 * size + 1e-9)[:1]:
             involved = np.flatnonzero(np.abs(unmet[state]) > 0.05 * np.abs(unmet[state]).max())
-            names = ", ".join(
-                dict.fromkeys(self._plant._constraints.name_of_row(int(row)) for row in involved)
-            )
+            names = ", ".join(dict.fromkeys(self._plant._constraints.name_of_row(int(row)) for row in involved))
             raise AffineDriftError(
                 f"In state {first + state} the constraints contradict each other ({names}): no acceleration "
                 "satisfies them all. Prescribe fewer joints, or give a state and prescribed accelerations "

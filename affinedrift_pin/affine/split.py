@@ -40,9 +40,7 @@ class BySource(Result):
         absent = set(DRIFT_SOURCES) - set(self._plant.sources)
         if not isinstance(name, str) or name not in (*self.sources, *groups, *absent):
             raise unknown_name("source", name, [*self.sources, *groups])
-        return self._sum(
-            [self.sources.index(item) for item in groups.get(name, (name,)) if item not in absent]
-        )
+        return self._sum([self.sources.index(item) for item in groups.get(name, (name,)) if item not in absent])
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.sources)

@@ -26,11 +26,11 @@ class States:
         return len(self.q)
 
     def __getitem__(self, index: slice | Array) -> "States":
-        return States(*(x[index] for x in (self.q, self.v, self.u, self.prescribed, self.activation)))
+        return States(self.q[index], self.v[index], self.u[index], self.prescribed[index], self.activation[index])
 
     def shaped(self, values: Array) -> Array:
         """Drop the leading axis if the user gave one state."""
-        return values[0] if self.single else values  # type: ignore[no-any-return]
+        return values[0] if self.single else values
 
     def at_rest(self, plant: Plant) -> "States":
         """The ZVCF's states: no velocity, no control, prescribed joints held still."""
@@ -91,9 +91,7 @@ def prescribed_accelerations(plant: Plant, value: ArrayLike | ByName | None, cou
     if value is not None and not isinstance(value, Mapping):
         given = numbers(value, "prescribed")
         if given.size and not indices.size:
-            raise AffineDriftError(
-                "This plant has no prescribed joints. List them under 'prescribed' to load it."
-            )
+            raise AffineDriftError("This plant has no prescribed joints. List them under 'prescribed' to load it.")
         if given.shape[-1:] == (len(plant.coordinates),):
             return rows(given, "prescribed", plant.coordinates, count)[:, indices]
         if plant._tree.coordinates.indices(plant._spec.prescribed) != indices.tolist():

@@ -28,9 +28,7 @@ def loop_reaction(plant: Plant, name: str, state: Kinematics, multipliers: Array
     """On the loop's first frame, about its origin, from scaled λ (N, sources, m)."""
     constraints = plant._constraints
     span = constraints.spans[name]
-    return np.asarray(
-        multipliers[:, :, span] * constraints.scale[span] @ constraints.loops[name].directions(state)
-    )
+    return np.asarray(multipliers[:, :, span] * constraints.scale[span] @ constraints.loops[name].directions(state))
 
 
 def child_link(plant: Plant, joint: str) -> str:
@@ -50,9 +48,7 @@ def _links_beyond(plant: Plant, joint: str) -> list[Link]:
 def needed_wrench(plant: Plant, states: States, accelerations: Array, joint: str, about: str) -> Array:
     """The rate of momentum, less the weight, of everything beyond a joint: what all that holds it must supply."""
     massive = [link for link in _links_beyond(plant, joint) if link.mass or link.inertia.any()]
-    state = plant._tree.kinematics(
-        states.q, states.v, tuple(dict.fromkeys([about, *(link.name for link in massive)]))
-    )
+    state = plant._tree.kinematics(states.q, states.v, tuple(dict.fromkeys([about, *(link.name for link in massive)])))
     wrench = np.zeros((*accelerations.shape[:2], 6))
     for link in massive:
         frame = state.frames[link.name]

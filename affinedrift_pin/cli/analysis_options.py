@@ -123,9 +123,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def keywords(arguments: argparse.Namespace) -> dict[str, Any]:
-    given = {
-        key: value for key, value in vars(arguments).items() if key not in _NOT_OPTIONS and value is not None
-    }
+    given = {key: value for key, value in vars(arguments).items() if key not in _NOT_OPTIONS and value is not None}
     return given | {key: dict(given[key]) for key in ("scale", "delay") if key in given}
 
 
@@ -137,9 +135,7 @@ def chosen_executor(arguments: argparse.Namespace) -> Iterator[Executor | int | 
         yield arguments.workers
         return
     try:
-        client = import_extra("distributed", "dask").Client(
-            arguments.scheduler, timeout=5, set_as_default=False
-        )
+        client = import_extra("distributed", "dask").Client(arguments.scheduler, timeout=5, set_as_default=False)
     except AffineDriftError:
         raise
     except (OSError, ValueError, RuntimeError) as error:

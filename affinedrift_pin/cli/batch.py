@@ -36,6 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"failed: {name}: {cause}", file=sys.stderr)
     table = study.path / f"study.{arguments.table_format or 'csv'}"
     print(
-        f"{len(study.computed)} analysed, {len(study.reused)} already done, {len(study.failures)} failed. The table is {table}"
+        f"{len(study.computed)} analysed, {len(study.reused)} already done, {len(study.failures)} failed. The "
+        f"table is {table}"
     )
     return 1 if study.failures else 0

@@ -24,7 +24,8 @@ def run(arguments: argparse.Namespace) -> int:
     mass = sum(link.mass for link in plant._robot.links.values())
     base = "floating" if plant._tree.coordinates.floating else "fixed"
     print(
-        f"{plant.name}: {len(plant._robot.links)} links, {mass:.4g} kg, {base} base, gravity {tuple(plant.gravity.tolist())} m/s²"
+        f"{plant.name}: {len(plant._robot.links)} links, {mass:.4g} kg, {base} base, gravity "
+        f"{tuple(plant.gravity.tolist())} m/s²"
     )
     _section("Coordinates, in order", _coordinates(plant))
     _section(
@@ -36,9 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
     print(f"Drift sources: {listed(plant._drift_sources)}")
     print(f"Frames: {listed(plant.frames)}")
     _section("Ignored", Counter(plant._provenance.findings.ignored))
-    unbounded = [
-        c.name for c in plant._channels if c.role == "control" and c.bounds[1] - c.bounds[0] == float("inf")
-    ]
+    unbounded = [c.name for c in plant._channels if c.role == "control" and c.bounds[1] - c.bounds[0] == float("inf")]
     warnings += [f"These inputs have no bounds, so the DCR will be 0: {listed(unbounded)}."] * bool(unbounded)
     meshes = missing_meshes(plant)
     warnings += [f"These meshes are missing, so a skeleton will be drawn: {listed(meshes)}."] * bool(meshes)
@@ -60,16 +59,10 @@ def _coordinates(plant: "Plant") -> Iterable[str]:
         joint = joints.get(name)
         notes = ["floating, in the child's axes"] if joint is None else [joint.kind]
         if joint is not None:
-            notes += [f"range {joint.lower:.4g} to {joint.upper:.4g}"] * (
-                joint.upper - joint.lower < float("inf")
-            )
+            notes += [f"range {joint.lower:.4g} to {joint.upper:.4g}"] * (joint.upper - joint.lower < float("inf"))
+            notes += [f"{key} {getattr(joint, key):g}" for key in ("damping", "friction") if getattr(joint, key)]
             notes += [
-                f"{key} {getattr(joint, key):g}" for key in ("damping", "friction") if getattr(joint, key)
-            ]
-            notes += [
-                f"mimicked by {other.name}"
-                for other in joints.values()
-                if other.mimic and other.mimic.leader == name
+                f"mimicked by {other.name}" for other in joints.values() if other.mimic and other.mimic.leader == name
             ]
         notes += [f"spring {spring.stiffness:.4g}" for spring in plant._spec.spring if spring.joint == name]
         notes += [f"armature {plant._spec.armature[name]:g}"] if name in plant._spec.armature else []
@@ -87,4 +80,4 @@ def _constraints(plant: "Plant") -> Iterable[str]:
     if constraints.count:
         mobility = len(plant.coordinates) - constraints.rank - len(plant.prescribed)
         unique = "unique" if constraints.rank == constraints.count else "not unique (redundant rows)"
-        yield f"{constraints.count} loop rows of rank {constraints.rank} leave a mobility of {mobility}; reactions are {unique}"
+        yield f"{constraints.count} rows of rank {constraints.rank}: mobility {mobility}, reactions {unique}"

@@ -17,9 +17,7 @@ _MOST_WARNINGS = 12
 
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a bundled name, a URDF or a plant file")
-    parser.add_argument(
-        "--gravity", nargs=3, type=float, metavar=("X", "Y", "Z"), help="m/s² (default: the model's)"
-    )
+    parser.add_argument("--gravity", nargs=3, type=float, metavar=("X", "Y", "Z"), help="m/s² (default: the model's)")
 
 
 def add_output(parser: argparse.ArgumentParser, default: str) -> None:
@@ -51,9 +49,7 @@ def print_results(results: "Results") -> None:
     summary = results.summary
     motion = summary["motion"]
     kind = "simulated samples" if motion.get("simulated") else "samples"
-    print(
-        f"{summary['plant']['name']}: {motion['samples']} {kind} from {motion['start']:.4g} to {motion['end']:.4g} s"
-    )
+    print(f"{summary['plant']['name']}: {motion['samples']} {kind} from {motion['start']:.4g} to {motion['end']:.4g} s")
     for line in summary["headlines"]:
         print(f"  {line['figure']:>10}  {line['label']}")
     notes = {
@@ -76,7 +72,10 @@ def print_results(results: "Results") -> None:
 def _capture(capture: dict[str, object] | None) -> str:
     if not capture:
         return ""
-    return f"{capture['marker_set']} markers, {capture['handedness']}-handed, up is {capture['up']}, the target line is {capture['target_source']}"
+    return (
+        f"{capture['marker_set']} markers, {capture['handedness']}-handed, up is {capture['up']}, the target line is "
+        f"{capture['target_source']}"
+    )
 
 
 def _filter(record: dict[str, object] | None) -> str:
@@ -94,8 +93,6 @@ def _filter(record: dict[str, object] | None) -> str:
 
 def open_page(page: Path, arguments: argparse.Namespace) -> None:
     # Without a screen, Python would start a text browser in this terminal and wait for it.
-    has_screen = sys.platform != "linux" or any(
-        key in os.environ for key in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
-    )
+    has_screen = sys.platform != "linux" or any(key in os.environ for key in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))
     if not arguments.no_open and has_screen:
         webbrowser.open(page.resolve().as_uri())

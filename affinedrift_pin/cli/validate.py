@@ -58,9 +58,7 @@ def _check_destination(path: Path, kind: str) -> None:
         plausible = path.is_file() and path.stat().st_size < _MOST_BYTES
         if plausible and json.loads(path.read_bytes()).get("kind") == kind:
             return
-    raise AffineDriftError(
-        f"{path}: this exists and is not an earlier validation. Name another file with --out."
-    )
+    raise AffineDriftError(f"{path}: this exists and is not an earlier validation. Name another file with --out.")
 
 
 def _write(path: Path, text: str) -> None:

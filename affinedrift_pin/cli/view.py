@@ -8,9 +8,7 @@ from .common import add_no_open, open_page
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("results", type=Path, metavar="DIR", help="a folder that 'analyze' wrote")
-    parser.add_argument(
-        "other", nargs="?", type=Path, metavar="OTHER", help="a second one, to show beside it"
-    )
+    parser.add_argument("other", nargs="?", type=Path, metavar="OTHER", help="a second one, to show beside it")
     parser.add_argument(
         "--out", type=Path, metavar="FILE", help="write the page here (default for two: comparison.html)"
     )
@@ -25,9 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
     results = open_results(arguments.results)
     shown = results if arguments.other is None else compare(results, arguments.other)
     if arguments.plots:
-        print(
-            f"Saved {len(shown.save_plots(arguments.plots, arguments.image_format))} plots in {arguments.plots}"
-        )
+        print(f"Saved {len(shown.save_plots(arguments.plots, arguments.image_format))} plots in {arguments.plots}")
     page = arguments.out or (results.path / REPORT if shown is results else Path("comparison.html"))
     if arguments.out or shown is not results or not page.exists():
         shown.save_page(page)

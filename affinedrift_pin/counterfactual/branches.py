@@ -37,9 +37,7 @@ class Intervention:
         delay: Mapping[str, float] | None = None,
     ) -> "Intervention":
         def indices(name: str) -> list[int]:
-            return (
-                np.flatnonzero(plant._is_control).tolist() if name == CONTROLS else plant._input_indices(name)
-            )
+            return np.flatnonzero(plant._is_control).tolist() if name == CONTROLS else plant._input_indices(name)
 
         gains, lags = np.ones(len(plant.inputs)), np.zeros(len(plant.inputs))
         weight = 1.0
@@ -54,9 +52,7 @@ class Intervention:
                 gains[indices(name)] *= scalar(factor, f"The scale of '{name}'")
         for name, lag in (delay or {}).items():
             lags[indices(name)] = scalar(lag, f"The delay of '{name}'")
-        return cls(
-            plant if weight == 1 else plant._changed(gravity=tuple(weight * plant.gravity)), gains, lags
-        )
+        return cls(plant if weight == 1 else plant._changed(gravity=tuple(weight * plant.gravity)), gains, lags)
 
     def inputs(self, samples: Signal, time: Array) -> Array:
         """(N, nu): the changed inputs at times (N,)."""
@@ -128,12 +124,8 @@ def intervene(
     first, last = motion._instant(start, "start"), motion._instant(end, "end", -1)
     times = motion.time[(motion.time >= first) & (motion.time <= last)]
     if not times.size:
-        raise AffineDriftError(
-            f"There is no sample from start ({first:g} s) to end ({last:g} s). Widen that span."
-        )
-    return announced(
-        Intervention.of(plant, off, scale, delay).branch(motion, first, times, until, tolerance, method)
-    )
+        raise AffineDriftError(f"There is no sample from start ({first:g} s) to end ({last:g} s). Widen that span.")
+    return announced(Intervention.of(plant, off, scale, delay).branch(motion, first, times, until, tolerance, method))
 
 
 def ztcf(
@@ -149,6 +141,4 @@ def ztcf(
 ) -> Motion:
     """The branched Zero-Torque Counterfactual: `intervene` with every control, or those in `off`, removed."""
     removed = CONTROLS if off is None else off
-    return intervene(
-        plant, motion, start, off=removed, end=end, until=until, tolerance=tolerance, method=method
-    )
+    return intervene(plant, motion, start, off=removed, end=end, until=until, tolerance=tolerance, method=method)

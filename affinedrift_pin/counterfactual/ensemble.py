@@ -53,11 +53,16 @@ class Uncertainty(Result):
 
     def to_dataframe(self) -> "pd.DataFrame":
         swapping = {name for pair in self.unstable_rankings for name in pair}
-        return data_frame({
-            "result": self.names, "nominal": self.nominal, "low": self.bands[:, 0], "high": self.bands[:, 1],
-            "sign_holds": [name not in self.unstable_signs for name in self.names],
-            "rank_holds": [name not in swapping for name in self.names],
-        })  # fmt: skip
+        return data_frame(
+            {
+                "result": self.names,
+                "nominal": self.nominal,
+                "low": self.bands[:, 0],
+                "high": self.bands[:, 1],
+                "sign_holds": [name not in self.unstable_signs for name in self.names],
+                "rank_holds": [name not in swapping for name in self.names],
+            }
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,15 +103,8 @@ def uncertainty(
     motion = checked_motion(plant, motion)
     window = motion._between(start, end)
     plant._tree.frame_id(frame)
-    if (
-        not isinstance(members, int | np.integer)
-        or members < 2
-        or not isinstance(seed, int | np.integer)
-        or seed < 0
-    ):
-        raise AffineDriftError(
-            "An ensemble needs a whole number of members, at least 2, and a seed of 0 or more."
-        )
+    if not isinstance(members, int | np.integer) or members < 2 or not isinstance(seed, int | np.integer) or seed < 0:
+        raise AffineDriftError("An ensemble needs a whole number of members, at least 2, and a seed of 0 or more.")
     for name in set(link_scatter or ()) - set(plant._robot.links):
         raise unknown_name("link", name, plant._robot.links)
     spreads = dict.fromkeys(plant._robot.links, scatter) | dict(link_scatter or {})
@@ -124,7 +122,7 @@ def uncertainty(
             levels = [window if f == 1 else motion._refiltered(float(f))._between(*span) for f in factors]
     branch_at = window._instant(ztcf_from, "ztcf_from", len(window.time) // 2)
     motions = tuple(replace(level, _refiltered=None) for level in levels)
-    chosen = tuple(checked_allocation(plant, name) for name in allocations)
+    chosen = tuple(checked_allocation(plant, name) for name in allocations or [usual])
     plan = _Plan(motions, frame, branch_at, spreads, chosen, headlines, int(seed))
     with collected_warnings():
         nominal, _ = _results(plan, window, usual)
@@ -134,26 +132,26 @@ def uncertainty(
     if len(good) < 2:
         raise AffineDriftError(f"The ensemble's members failed. The first: {failures[0][1]}")
     if failures:
-        warn(
-            f"{len(failures)} of {members} ensemble members failed and are left out. The first: {failures[0][1]}"
-        )
+        warn(f"{len(failures)} of {members} ensemble members failed and are left out. The first: {failures[0][1]}")
     names, centre = tuple(nominal), np.array(list(nominal.values()))
     samples = np.array([[results.get(name, np.nan) for name in names] for results, _ in good])
     bands = np.nanquantile(samples, [_TAIL, 1 - _TAIL], axis=0).T
     noise = 1e-9 * np.abs(samples[np.isfinite(samples)]).max()
-    signs = tuple(
-        name for name, (low, high) in zip(names, bands, strict=True) if low < -noise and high > noise
-    )
+    signs = tuple(name for name, (low, high) in zip(names, bands, strict=True) if low < -noise and high > noise)
     inputs = np.moveaxis(np.quantile([u for _, u in good], [_TAIL, 1 - _TAIL], axis=0), 0, -1)
     assumptions = {
-        "members": members, "seed": seed, "scatter": scatter, "link_scatter": dict(link_scatter or {}),
-        "filter_scatter": filter_scatter if len(levels) > 1 else 0.0, "allocations": chosen,
-        "start": float(span[0]), "end": float(span[1]), "ztcf_from": branch_at,
-    }  # fmt: skip
+        "members": members,
+        "seed": seed,
+        "scatter": scatter,
+        "link_scatter": dict(link_scatter or {}),
+        "filter_scatter": filter_scatter if len(levels) > 1 else 0.0,
+        "allocations": chosen,
+        "start": float(span[0]),
+        "end": float(span[1]),
+        "ztcf_from": branch_at,
+    }
     swaps = _swaps(names, centre, samples, noise)
-    return Uncertainty(
-        names, centre, samples, bands, signs, swaps, failures, window.time, inputs, assumptions
-    )
+    return Uncertainty(names, centre, samples, bands, signs, swaps, failures, window.time, inputs, assumptions)
 
 
 def scattered_link(link: Link, scatter: float, generator: np.random.Generator) -> Link:
@@ -171,9 +169,7 @@ def _member(plan: _Plan, index: int) -> tuple[dict[str, float], Array]:
     generator = np.random.default_rng([plan.seed, index])
     motion = plan.motions[generator.integers(len(plan.motions))]
     robot = motion._plant._robot
-    links = [
-        scattered_link(link, plan.scatter[name], generator) for name, link in robot.links.items() if link.mass
-    ]
+    links = [scattered_link(link, plan.scatter[name], generator) for name, link in robot.links.items() if link.mass]
     plant = motion._plant._changed(robot.updated(links))
     with collected_warnings():
         return _results(plan, replace(motion, _plant=plant), plan.allocations[index % len(plan.allocations)])
@@ -195,9 +191,7 @@ def _results(plan: _Plan, motion: Motion, allocation: Allocation) -> tuple[dict[
     return results | dict(plan.headlines(plant, motion) if plan.headlines else {}), motion.u
 
 
-def _swaps(
-    names: tuple[str, ...], nominal: Array, samples: Array, noise: float
-) -> tuple[tuple[str, str], ...]:
+def _swaps(names: tuple[str, ...], nominal: Array, samples: Array, noise: float) -> tuple[tuple[str, str], ...]:
     swaps = []
     for family in dict.fromkeys(name.split(":")[0] for name in names if ":" in name):
         ranked = [k for k in np.argsort(-nominal) if names[k].startswith(f"{family}:")]

@@ -34,13 +34,9 @@ class Flow:
         self._split = (layout.nq, layout.nq + layout.nv)
         self._driven_v = plant._constraints.prescribed
         self._driven_q = np.array(layout.position_indices(self._driven_v), dtype=int)
-        self._path = (
-            drive.prescribed if isinstance(drive.prescribed, JointPath) and plant.prescribed else None
-        )
+        self._path = drive.prescribed if isinstance(drive.prescribed, JointPath) and plant.prescribed else None
         #: The entries of x that are read from the path instead of being integrated.
-        self.imposed = (
-            np.r_[self._driven_q, layout.nq + self._driven_v] if self._path else np.zeros(0, dtype=int)
-        )
+        self.imposed = np.r_[self._driven_q, layout.nq + self._driven_v] if self._path else np.zeros(0, dtype=int)
 
     def states(self, time: Array, x: Array) -> States:
         """From times (N,) and x (N, nx)."""
@@ -82,7 +78,5 @@ class Flow:
         """(nx, nx) by forward differences, for an implicit method and for judging stiffness."""
         steps = 1e-8 * (1 + np.abs(x))
         points = np.vstack([x, x + np.diag(steps)])
-        rates = np.vstack(
-            [self.rates(np.full(len(points[part]), time), points[part]) for part in chunks(len(points))]
-        )
+        rates = np.vstack([self.rates(np.full(len(points[part]), time), points[part]) for part in chunks(len(points))])
         return np.asarray((rates[1:] - rates[0]).T / steps)

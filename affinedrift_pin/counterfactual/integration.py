@@ -47,19 +47,26 @@ def integrate(
     if method not in METHODS:
         raise unknown_name("method", method, ["auto", *METHODS])
     seen = initial[None, : layout.nq] if visited is None else visited
-    ranges = np.array(
-        [np.minimum(layout.lower, seen.min(axis=0)), np.maximum(layout.upper, seen.max(axis=0))]
-    )
+    ranges = np.array([np.minimum(layout.lower, seen.min(axis=0)), np.maximum(layout.upper, seen.max(axis=0))])
     monitors = Monitors(flow, until, ranges)
     reached, samples, ending = _run(flow, monitors, start, initial, times, method, tolerance)
     states, accelerations = _finished(flow, reached, samples)
     ending = ending or Ending(float(times[-1]), "completed", "the last time was reached")
     left_at, left_joint = monitors.left_range or (None, None)
     return Motion(
-        reached, states.q, states.v, accelerations, states.u, states.activation, plant,
-        ending.reason, f"At {ending.time:.6g} s {ending.message}.", left_at, left_joint,
+        reached,
+        states.q,
+        states.v,
+        accelerations,
+        states.u,
+        states.activation,
+        plant,
+        ending.reason,
+        f"At {ending.time:.6g} s {ending.message}.",
+        left_at,
+        left_joint,
         {"simulated": True, "solver": {"method": method, "tolerance": tolerance}},
-    )  # fmt: skip
+    )
 
 
 def _consistent(flow: Flow, start: float, initial: Array) -> Array:
@@ -67,13 +74,9 @@ def _consistent(flow: Flow, start: float, initial: Array) -> Array:
     states = flow.states(np.array([start]), initial[None])
     q, v, _, (moved, slowed, _) = projected(flow.plant, states.q, states.v, 0 * states.v)
     if max(moved, slowed / (1 + np.abs(v).max())) > RANK_TOLERANCE:
-        warn(
-            f"The initial state was off the constraints. It was moved by {moved:.3g} in q and {slowed:.3g} in v."
-        )
-    solved_sources(
-        flow.plant, States(q, v, states.u, states.prescribed, states.activation), Inspection(flow.plant), 0
-    )
-    return np.r_[q[0], v[0], states.activation[0]]
+        warn(f"The initial state was off the constraints. It was moved by {moved:.3g} in q and {slowed:.3g} in v.")
+    solved_sources(flow.plant, States(q, v, states.u, states.prescribed, states.activation), Inspection(flow.plant), 0)
+    return np.concatenate([q[0], v[0], states.activation[0]])
 
 
 def _chosen_method(flow: Flow, start: float, initial: Array) -> str:
@@ -96,9 +99,7 @@ def _run(
     last = (start, x)
     ending = monitors.after(start, start, x, lambda _: last[1])
     breaks = flow.drive.breaks
-    edges = np.unique(
-        np.r_[start, breaks[(breaks > start + 1e-12) & (breaks < times[-1] - 1e-12)], times[-1]]
-    )
+    edges = np.unique(np.r_[start, breaks[(breaks > start + 1e-12) & (breaks < times[-1] - 1e-12)], times[-1]])
     steps, checkpoint = 0, start
     try:
         for first, final in pairwise(edges) if ending is None else ():
@@ -112,8 +113,12 @@ def _run(
                         solver.status = "failed"
                     checkpoint = solver.t
                 if solver.status == "failed" or not np.abs(solver.y).max() < 1e12:
-                    ending = Ending(last[0], "stalled", "the steps collapsed: the motion diverges, an input "
-                                    "chatters, or a joint without armature nears gimbal lock")  # fmt: skip
+                    ending = Ending(
+                        last[0],
+                        "stalled",
+                        "the steps collapsed: the motion diverges, an input "
+                        "chatters, or a joint without armature nears gimbal lock",
+                    )
                     break
                 dense = cache(solver.dense_output)
                 ending = monitors.after(last[0], solver.t, solver.y, lambda time, dense=dense: dense()(time))  # type: ignore[misc]

@@ -84,9 +84,7 @@ class Monitors:
     def _contact_margins(self, state: States) -> Array:
         return np.asarray(contact_margins(self._plant, state.q, state.v, self._flow.solved(state)[2])[0])
 
-    def _singularity(
-        self, start: float, end: float, now: States, state_at: Callable[[float], States]
-    ) -> Ending | None:
+    def _singularity(self, start: float, end: float, now: States, state_at: Callable[[float], States]) -> Ending | None:
         constraints, rank = self._plant._constraints, self._plant._constraints.rank
         jacobian = constraints.rows_at(now.q).jacobian[0] * self._plant._tree.free_step
         left, values, right = np.linalg.svd(jacobian, full_matrices=False)

@@ -96,9 +96,7 @@ class Motion(Result):
         first, last = self._instant(start, "start"), self._instant(end, "end", -1)
         window = slice(int(np.searchsorted(self.time, first)), int(np.searchsorted(self.time, last, "right")))
         if window.stop - window.start < 2:
-            raise AffineDriftError(
-                f"There are fewer than two samples from {first:g} to {last:g} s. Widen that span."
-            )
+            raise AffineDriftError(f"There are fewer than two samples from {first:g} to {last:g} s. Widen that span.")
         return self._part(window)
 
 

@@ -59,9 +59,7 @@ def origins(plant: Plant, motion: Motion, start: float | None = None, end: float
     motion = checked_motion(plant, motion)._between(start, end)
     tracer = Tracer(motion)
     values = np.concatenate([values for _, values in tracer.chunks()])
-    return Origins(
-        plant.coordinates, tracer.sources, plant, values, False, motion.time, tracer.closure, motion
-    )
+    return Origins(plant.coordinates, tracer.sources, plant, values, False, motion.time, tracer.closure, motion)
 
 
 def speed_shares(motion: Motion, parts: Array, frame: str) -> Array:
@@ -75,9 +73,7 @@ class Tracer:
     def __init__(self, motion: Motion) -> None:
         self._motion, self._plant = motion, motion._plant
         plant, states = motion._plant, motion._states()
-        totals = [
-            decompose_states(plant, states[part], contacts=False).total for part in chunks(len(states), 1024)
-        ]
+        totals = [decompose_states(plant, states[part], contacts=False).total for part in chunks(len(states), 1024)]
         self._unexplained = motion.a - np.concatenate(totals)
         self._has_residual = np.abs(self._unexplained).max() > 1e-7 * np.abs(motion.a).max() + 1e-9
         named = ["initial" if name == "velocity" else name for name in plant.sources]
@@ -91,9 +87,7 @@ class Tracer:
         for rows in chunks(len(motion.time), size):
             values = np.empty((rows.stop - rows.start, *parts.shape))
             values[0] = parts
-            for offset, reached in enumerate(
-                self._advanced(parts, slice(rows.start, rows.stop + 1)), start=1
-            ):
+            for offset, reached in enumerate(self._advanced(parts, slice(rows.start, rows.stop + 1)), start=1):
                 parts = reached
                 values[offset : offset + 1] = parts
             self.closure = max(self.closure, float(np.abs(values.sum(axis=1) - motion.v[rows]).max()) / peak)
@@ -160,7 +154,6 @@ def _jacobian_rate(plant: Plant, states: States) -> Array | float:
         return 0.0
     span = 1e-5 / (1 + norm(states.v / plant._tree.step))[:, None]
     ahead, behind = (
-        plant._constraints.rows_at(plant._tree.coordinates.moved(states.q, side * span * states.v))
-        for side in (1, -1)
+        plant._constraints.rows_at(plant._tree.coordinates.moved(states.q, side * span * states.v)) for side in (1, -1)
     )
     return np.asarray((ahead.jacobian - behind.jacobian).mT / (2 * span[:, None]))

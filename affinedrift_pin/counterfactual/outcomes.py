@@ -37,9 +37,7 @@ class Outcomes:
             *rotation_vectors(new.rotation @ old.rotation.mT).T,
         ]
         for measure in self.measures.values():
-            after, before = (
-                np.array(list(map(measure, m.position, m.rotation, m.velocity))) for m in (new, old)
-            )
+            after, before = (np.array(list(map(measure, m.position, m.rotation, m.velocity))) for m in (new, old))
             columns.append(after - before)
         return np.stack(columns, axis=1)
 

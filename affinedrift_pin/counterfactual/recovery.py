@@ -49,7 +49,8 @@ def with_recovered_inputs(
         worst = int(np.argmax(peak_residual * plant._tree.step))
         warn(
             f"The inputs cannot produce all of the measured motion: a residual of up to {peak_residual[worst]:.3g} "
-            f"(N·m or N) is left at '{plant.coordinates[worst]}'. It is reported apart, and no torque is invented for it."
+            f"(N·m or N) is left at '{plant.coordinates[worst]}'. It is reported apart, and no torque is "
+            "invented for it."
         )
     record = {
         "recovered": [name for name, solved in zip(plant.inputs, free, strict=True) if solved],
@@ -57,9 +58,7 @@ def with_recovered_inputs(
         "nullity": nullity,
         "allocation_dependent": [name for name in plant.inputs if name in dependent],
         "peak_residual": {
-            name: float(x)
-            for name, x, keep in zip(plant.coordinates, peak_residual, unmet, strict=True)
-            if keep
+            name: float(x) for name, x, keep in zip(plant.coordinates, peak_residual, unmet, strict=True) if keep
         },
     }
     return replace(motion, u=u, activation=activation, _record=motion._record | {"inverse_dynamics": record})

@@ -72,9 +72,7 @@ def sensitivity(
     for k in reversed(range(len(motion.time) - 1)):
         steps = int(np.clip(np.ceil(fastest * (motion.time[k + 1] - motion.time[k]) / 0.2), 1, 16))
         h = (motion.time[k + 1] - motion.time[k]) / steps
-        nodes = between(np.linspace(motion.time[k], motion.time[k + 1], 2 * steps + 1)).reshape(
-            -1, *identity.shape
-        )
+        nodes = between(np.linspace(motion.time[k], motion.time[k + 1], 2 * steps + 1)).reshape(-1, *identity.shape)
         for j in reversed(range(0, 2 * steps, 2)):
             # Hermite-Simpson collocation: fourth order, and stable however stiff the springs are.
             early, middle, late = h * nodes[j : j + 3]

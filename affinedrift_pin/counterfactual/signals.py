@@ -58,7 +58,7 @@ class Signal:
         self.breaks: Array = time[1:-1] if interpolation == "linear" else time[1:][steps.any(axis=1)]
 
     def __call__(self, time: float | Array) -> Array:
-        return self._pieces(time) if self._width else np.zeros((*np.shape(time), 0))  # type: ignore[no-any-return]
+        return self._pieces(time) if self._width else np.zeros((*np.shape(time), 0))
 
     def integral(self, time: float | Array) -> Array:
         """From the first sample to `time`."""
@@ -130,11 +130,7 @@ class MeasuredInputs(Signal):
 
     def __call__(self, time: float | Array) -> Array:
         inputs = super().__call__(time)
-        return (
-            inputs - self._friction(self._path(np.ravel(time))[1]).reshape(inputs.shape)
-            if self._path
-            else inputs
-        )
+        return inputs - self._friction(self._path(np.ravel(time))[1]).reshape(inputs.shape) if self._path else inputs
 
 
 def states_at(motion: Motion, time: Array) -> States:

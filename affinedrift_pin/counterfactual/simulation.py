@@ -56,9 +56,7 @@ def simulate(
 
         def inputs(time: Array, q: Array, v: Array) -> Array:
             given = (function(float(t), *state) for t, *state in zip(time, q.copy(), v.copy(), strict=True))
-            return np.vstack(
-                [named_rows(value, "The result of u(t, q, v)", plant.inputs, 1) for value in given]
-            )
+            return np.vstack([named_rows(value, "The result of u(t, q, v)", plant.inputs, 1) for value in given])
 
     else:
         samples = Signal(times, named_rows(u, "u", plant.inputs, len(times)), interpolation)
@@ -88,9 +86,7 @@ def simulate(
         largest_step = min(3 * float(np.median(np.diff(times))), span / 20) if varies else span / 20
     drive = Drive(inputs, path, np.concatenate(restarts), largest_step)
     initial = np.r_[first.q[0], first.v[0], first.activation[0]]
-    motion = integrate(
-        plant, drive, float(times[0]), initial, times, until=until, tolerance=tolerance, method=method
-    )
+    motion = integrate(plant, drive, float(times[0]), initial, times, until=until, tolerance=tolerance, method=method)
     if plant._laws:
         checked_states(plant, motion.q, motion.v, motion.u, activation=motion.activation)
     return announced(motion)

@@ -86,9 +86,7 @@ def sweep(
     spans = None if horizons is None else np.unique(numbers(horizons, "horizons"))
     tasks = [(start, np.array([end]) if spans is None else start + spans) for start in begins]
     if not tasks or any(not ends.size or ends.min() < start for start, ends in tasks):
-        raise AffineDriftError(
-            "A sweep needs at least one start, and every outcome must come after its start."
-        )
+        raise AffineDriftError("A sweep needs at least one start, and every outcome must come after its start.")
     if isinstance(event, str) and event != "arrival":
         raise AffineDriftError(f"The event is '{event}'. Give \"arrival\" or a function of (t, q, v).")
     until = _arrival(motion, frame, end) if isinstance(event, str) else event
@@ -98,28 +96,23 @@ def sweep(
     accounting = _accounting(plan, min(begins), max(ends.max() for _, ends in tasks))
     blank = _blank_row(plan.outcomes)
     rows, branches = [], []
-    for (start, ends), done in zip(
-        tasks, run_all(partial(_branch_rows, plan), tasks, executor, "Sweep"), strict=True
-    ):
+    for (start, ends), done in zip(tasks, run_all(partial(_branch_rows, plan), tasks, executor, "Sweep"), strict=True):
         failed = isinstance(done, Failure)
         branch, found = (
-            (None, [{"ended": "failed", "message": done.cause}] * len(ends))
-            if isinstance(done, Failure)
-            else done
+            (None, [{"ended": "failed", "message": done.cause}] * len(ends)) if isinstance(done, Failure) else done
         )
         branches.append(branch)
         for time, row in zip(ends, found, strict=True):
             row = blank | {"start": start, "time": float(time)} | row
             if not failed and row["ended"] != "beyond the motion":
-                row["accounting_speed_change"] = float(
-                    np.diff(accounting.integral(np.array([start, time]))[:, 0])[0]
-                )
+                row["accounting_speed_change"] = float(np.diff(accounting.integral(np.array([start, time]))[:, 0])[0])
                 row["accounting_difference"] = row["speed_change"] - row["accounting_speed_change"]
             rows.append(row)
     missing = [row for row in rows if np.isnan(row["speed"])]
     if missing:
         warn(
-            f"{len(missing)} of {len(rows)} sweep rows have no outcome. From {missing[0]['start']:g} s: {missing[0]['message']}"
+            f"{len(missing)} of {len(rows)} sweep rows have no outcome. From {missing[0]['start']:g} s: "
+            f"{missing[0]['message']}"
         )
     return Sweep(frame, tuple(branches), tuple(blank), tuple(rows))
 
@@ -144,9 +137,7 @@ def _arrival(motion: Motion, frame: str, time: float) -> Until:
     return partial(_past_plane, motion._plant, frame, there.position[0], unit(there.velocity[0, :3]))
 
 
-def _past_plane(
-    plant: Plant, frame: str, point: Array, normal: Array, time: float, q: Array, v: Array
-) -> float:
+def _past_plane(plant: Plant, frame: str, point: Array, normal: Array, time: float, q: Array, v: Array) -> float:
     return float((plant._tree.placements(q[None], [frame])[0, 0, :3, 3] - point) @ normal)
 
 
@@ -175,18 +166,14 @@ def _branch_rows(plan: _Plan, task: tuple[float, Array]) -> tuple[Motion, list[d
     if plan.until:
         times = np.r_[times, times[-1] + _OVERRUN]
     branch, replay = (
-        change.branch(
-            motion, start, times, plan.until, plan.tolerance, most_steps=_MOST_STEPS + 10 * len(times)
-        )
+        change.branch(motion, start, times, plan.until, plan.tolerance, most_steps=_MOST_STEPS + 10 * len(times))
         for change in (plan.change, Intervention.of(plant))
     )
     rows = []
     for end, possible in zip(ends, within, strict=True):
         found = [_outcome_sample(run, end, plan.until is not None) for run in (branch, replay)]
         left = branch.left_range_at
-        row: dict[str, Any] = {
-            "left_range_at": left if left is not None and (plan.until or left <= end) else np.nan
-        }
+        row: dict[str, Any] = {"left_range_at": left if left is not None and (plan.until or left <= end) else np.nan}
         if not possible:
             row |= {"ended": "beyond the motion", "message": "The horizon lies past the motion's end."}
         elif found[0] is None or found[1] is None:

@@ -14,7 +14,7 @@ from pydantic import Field
 from .._arrays import Array
 from .._errors import located
 from ..plant.bodies import ball, capsule, composite, mirrored, rod
-from ..plant.description import Joint, Link, Robot, pose
+from ..plant.description import Joint, Link, Robot, Visual, pose
 from ..plant.plant import Plant
 from ..plant.schema import Declared, parse
 from ..plant.spec import PlantSpec
@@ -101,9 +101,7 @@ def is_left_handed(plant: Plant) -> bool:
     return bool(plant._robot.joints["pelvis_y"].axis[1] < 0)
 
 
-def right_hander(
-    build: Build, club: Club, lengths: dict[str, float] | None = None
-) -> tuple[Robot, PlantSpec]:
+def right_hander(build: Build, club: Club, lengths: dict[str, float] | None = None) -> tuple[Robot, PlantSpec]:
     body = segments(build.height, build.mass, build.sex, lengths or {})
     parts = club_parts(club, build.shaft == "flexible")
     robot = Robot("golfer", {"ground": Link("ground")}, {})
@@ -139,9 +137,7 @@ def _chain(
     for index, (name, kind, axis, lower, upper, effort) in enumerate(joints):
         link = child if index == len(joints) - 1 else Link(f"{name}_link")
         placement = pose() if index else pose(origin)
-        robot = robot.updated(
-            [link], [Joint(name, kind, parent, link.name, placement, axis, lower, upper, effort)]
-        )
+        robot = robot.updated([link], [Joint(name, kind, parent, link.name, placement, axis, lower, upper, effort)])
         parent = link.name
     return robot
 
@@ -174,7 +170,7 @@ def _with_trunk(robot: Robot, build: Build, body: dict[str, Segment]) -> Robot:
     neck = ribs + body["upper_trunk"].length
     vertex = neck + 0.065 * size + body["head"].length
 
-    def across(height: float, half_width: float, radius: float, colour: tuple[float, ...]) -> Any:
+    def across(height: float, half_width: float, radius: float, colour: tuple[float, ...]) -> list[Visual]:
         return capsule(
             _point(0, -half_width * size, height), _point(0, half_width * size, height), radius * size, colour
         )
@@ -183,8 +179,7 @@ def _with_trunk(robot: Robot, build: Build, body: dict[str, Segment]) -> Robot:
     pelvis = composite("pelvis", [body["lower_trunk"].lump(waist)], hips)
     axes = np.eye(3)[[0, 1, 2, 2, 1, 0]]
     free = [
-        (name, "prismatic" if k < 3 else "revolute", axes[k], -np.inf, np.inf, np.inf)
-        for k, name in enumerate(PELVIS)
+        (name, "prismatic" if k < 3 else "revolute", axes[k], -np.inf, np.inf, np.inf) for k, name in enumerate(PELVIS)
     ]
     robot = _chain(robot, "ground", pelvis, _point(0, 0, HIP_HEIGHT * build.height), free)
     chest = [
@@ -196,9 +191,7 @@ def _with_trunk(robot: Robot, build: Build, body: dict[str, Segment]) -> Robot:
             )
         ),
         rod(_point(0, 0, neck - 0.03), _point(0.01, 0, vertex - 0.14 * size), 0.048 * size, SKIN),
-        *capsule(
-            _point(0.02, 0, vertex - 0.125 * size), _point(0.015, 0, vertex - 0.09 * size), 0.088 * size, SKIN
-        ),
+        *capsule(_point(0.02, 0, vertex - 0.125 * size), _point(0.015, 0, vertex - 0.09 * size), 0.088 * size, SKIN),
         ball(_point(0.012, 0, vertex - 0.072 * size), 0.088 * size, TROUSERS),
         rod(
             _point(0.085 * size, 0, vertex - 0.07 * size),
@@ -224,10 +217,8 @@ def _with_arm(robot: Robot, side: str, build: Build, body: dict[str, Segment]) -
     elbow, wrist, knuckle = (_point(0, 0, -body[name].length) for name in ("upper_arm", "forearm", "hand"))
     palm = _point(0, -out * 0.02 * size, -0.9 * body["hand"].length)
     zero = np.zeros(3)
-    links = {
-        "girdle": Link(
-            f"{side}_girdle", visuals=tuple(capsule(_point(0, 0, -0.03), shoulder, 0.056 * size, SHIRT))
-        ),
+    links: dict[str, Link | list[Visual]] = {
+        "girdle": Link(f"{side}_girdle", visuals=tuple(capsule(_point(0, 0, -0.03), shoulder, 0.056 * size, SHIRT))),
         "upper_arm": [
             *capsule(zero, elbow / 2, 0.052 * size, SHIRT),
             *capsule(elbow / 2, elbow, 0.041 * size, SKIN),
@@ -241,9 +232,7 @@ def _with_arm(robot: Robot, side: str, build: Build, body: dict[str, Segment]) -
     origins = (_point(0, out * 0.025 * size, neck), shoulder, elbow, wrist)
     parent = "thorax"
     for (name, shape), origin in zip(links.items(), origins, strict=True):
-        link = (
-            shape if isinstance(shape, Link) else composite(f"{side}_{name}", [body[name].lump(0.0)], shape)
-        )
+        link = shape if isinstance(shape, Link) else composite(f"{side}_{name}", [body[name].lump(0.0)], shape)
         robot = _chain(robot, parent, link, origin, _anatomical(_ARM[name], side, build.mass))
         parent = link.name
     # The shaft crosses the palm obliquely, and each hand sits a little over the top of the grip.

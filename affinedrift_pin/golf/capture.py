@@ -78,9 +78,7 @@ def fit_swing(
     """
     markers = read_markers(Path(path), length_unit)
     if mass is None and calibration is None:
-        warn(
-            "No body mass was given, so 80 kg is assumed. The body's torques scale with it: give --body-mass."
-        )
+        warn("No body mass was given, so 80 kg is assumed. The body's torques scale with it: give --body-mass.")
     with located("golfer"):
         build = parse(
             Build,
@@ -102,9 +100,7 @@ def fit_swing(
             {"address": address, "top": top, "impact": impact},
         )
         first = (
-            0
-            if events.address is None
-            else int(np.searchsorted(markers.time, markers.time[events.address] - _LEAD_IN))
+            0 if events.address is None else int(np.searchsorted(markers.time, markers.time[events.address] - _LEAD_IN))
         )
         kept = slice(first, events.impact + 1)
         found = within(found, kept)
@@ -116,7 +112,8 @@ def fit_swing(
         session = Session(markers.time[kept], found, cut, True)
         if events.address is None and earlier is None:
             warn(
-                "The capture starts after address, so the golfer is calibrated at impact and the face angle is not known."
+                "The capture starts after address, so the golfer is calibrated at impact and the face angle is "
+                "not known."
             )
         frame = orient(found, session.reference, cut.impact, up, target, handedness)
         tracks = {label: frame.to_model(track) for label, track in found.tracks.items()}
@@ -135,27 +132,45 @@ def fit_swing(
         fit = session.recording(plant).fit(filters, allocation)
     flip = np.array([1.0, -1.0 if frame.handedness == "left" else 1.0, 1.0])
     final = plant._changed(mirrored(plant._robot)) if frame.handedness == "left" else plant
-    times = {
-        name: None if index is None else float(markers.time[index]) for name, index in vars(events).items()
-    }
+    times = {name: None if index is None else float(markers.time[index]) for name, index in vars(events).items()}
     record = {
-        "marker_set": found.name, "head_markers": list(found.head), "shaft_markers": list(found.shaft),
-        "rate_hz": sample_rate(markers.time), "frames": vars(events), "events": times,
-        "up": frame.up, "handedness": frame.handedness, "target": frame.target.tolist(), "target_source": frame.target_source,
-        "model_axes": (flip[:, None] * frame.axes).tolist(), "model_origin": frame.origin.tolist(),
-        "assumed": {"calibration": "reused"} if earlier else welded.model_dump(exclude={"handedness"}) | {"grip": grip, "club": chosen_club.model_dump(exclude_none=True)},
-    }  # fmt: skip
+        "marker_set": found.name,
+        "head_markers": list(found.head),
+        "shaft_markers": list(found.shaft),
+        "rate_hz": sample_rate(markers.time),
+        "frames": vars(events),
+        "events": times,
+        "up": frame.up,
+        "handedness": frame.handedness,
+        "target": frame.target.tolist(),
+        "target_source": frame.target_source,
+        "model_axes": (flip[:, None] * frame.axes).tolist(),
+        "model_origin": frame.origin.tolist(),
+        "assumed": {"calibration": "reused"}
+        if earlier
+        else welded.model_dump(exclude={"handedness"})
+        | {"grip": grip, "club": chosen_club.model_dump(exclude_none=True)},
+    }
     compliant = grip == "compliant" or bool(earlier and earlier._spec.bushing)
     motion = _delivered(fit.motion, final, compliant, record)
     body, on_club = tuple(session.markers.body), (*session.markers.head, *session.markers.shaft)
     if fit.rms(*on_club) > 0.01:
         warn(
-            f"POOR FIT: the club's markers miss the model by {1000 * fit.rms(*on_club):.0f} mm RMS. Check their labels, and that any calibration is this club's."
+            f"POOR FIT: the club's markers miss the model by {1000 * fit.rms(*on_club):.0f} mm RMS. Check their "
+            "labels, and that any calibration is this club's."
         )
     return SwingFit(
-        motion._plant, motion, fit.markers, fit.measured * flip, fit.errors,
-        times["address"], float(markers.time[events.top]), float(markers.time[events.impact]), fit.rms(*body), fit.rms(*on_club),
-    )  # fmt: skip
+        motion._plant,
+        motion,
+        fit.markers,
+        fit.measured * flip,
+        fit.errors,
+        times["address"],
+        float(markers.time[events.top]),
+        float(markers.time[events.impact]),
+        fit.rms(*body),
+        fit.rms(*on_club),
+    )
 
 
 def _filters(session: Session, lowpass: float | None) -> Filters:
@@ -169,7 +184,8 @@ def _filters(session: Session, lowpass: float | None) -> Filters:
 def _plausible(height: float) -> float:
     if not 1.0 < height < 2.3:
         raise AffineDriftError(
-            f"the markers would make the golfer {height:.2f} m tall. Check their labels and the length unit (--length-unit)."
+            f"the markers would make the golfer {height:.2f} m tall. Check their labels and the length unit "
+            "(--length-unit)."
         )
     return round(height, 3)
 
@@ -181,13 +197,12 @@ def _reused(earlier: Plant, session: Session) -> tuple[Plant, Session]:
     absent = [label for label in session.labels if label not in earlier.frames]
     if len(body) < len(markers.body) - 2 or set(absent) - set(markers.body):
         raise AffineDriftError(
-            f"the calibration has no markers named {listed(absent)}. Use one fitted to this golfer, club and marker set."
+            f"the calibration has no markers named {listed(absent)}. Use one fitted to this golfer, club and "
+            "marker set."
         )
     robot = mirrored(earlier._robot) if is_left_handed(earlier) else earlier._robot
     weld = right_hander(Build(), checked_club("driver"))[1].loop
-    return earlier._changed(robot, loop=weld, bushing=()), replace(
-        session, markers=replace(markers, body=body)
-    )
+    return earlier._changed(robot, loop=weld, bushing=()), replace(session, markers=replace(markers, body=body))
 
 
 def _delivered(motion: Motion, plant: Plant, compliant: bool, record: dict[str, Any]) -> Motion:
@@ -197,9 +212,7 @@ def _delivered(motion: Motion, plant: Plant, compliant: bool, record: dict[str, 
     return with_compliant_grip(motion) if compliant else motion
 
 
-def _refiltered(
-    refilter: Any, plant: Plant, compliant: bool, record: dict[str, Any], factor: float
-) -> Motion:
+def _refiltered(refilter: Any, plant: Plant, compliant: bool, record: dict[str, Any], factor: float) -> Motion:
     return _delivered(refilter(factor), plant, compliant, record)
 
 
@@ -222,9 +235,7 @@ def with_compliant_grip(motion: Motion) -> Motion:
     q = motion.q
     for _ in range(6):
         rows = constraints.rows_at(q)
-        q = q + constraints.correction(
-            rows.jacobian * trail_arm, rows.residual - deflection * constraints.scale
-        )
+        q = q + constraints.correction(rows.jacobian * trail_arm, rows.residual - deflection * constraints.scale)
     spline = smoothed(time, q - motion.q, None)
     opened = replace(
         motion,

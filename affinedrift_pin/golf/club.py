@@ -107,9 +107,7 @@ def _with_measured_masses(club: Club) -> Club:
     head = _head(club, 0.0)
     parts = [_uniform(1.0, length).lump(0, length, 0, _SHAFT_RADIUS) for length in (club.length, GRIP_LENGTH)]
     moments = [(-part.com[2], part.com[2] ** 2 + part.inertia[1, 1]) for part in parts]
-    matrix = np.vstack(
-        [np.ones(3), np.array([(-head.com[2], head.com[2] ** 2 + head.com[0] ** 2), *moments]).T]
-    )
+    matrix = np.vstack([np.ones(3), np.array([(-head.com[2], head.com[2] ** 2 + head.com[0] ** 2), *moments]).T])
     second = club.inertia + club.mass * club.balance_point**2 - head.inertia[1, 1]
     masses = np.linalg.solve(matrix, [club.mass, club.mass * club.balance_point, second])
     if masses.min() <= 0:
@@ -160,9 +158,7 @@ def club_parts(club: Club, flexible: bool) -> ClubParts:
                 0.6,
             )
         )
-        parts.springs.append(
-            {"joint": name, "stiffness": stiffness, "damping": club.damping_time * stiffness}
-        )
+        parts.springs.append({"joint": name, "stiffness": stiffness, "damping": club.damping_time * stiffness})
 
     for index, (start, end) in enumerate(pairwise(cuts)):
         if index:

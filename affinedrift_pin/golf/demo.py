@@ -60,9 +60,7 @@ def _club_path(plant: Plant, time: Array, body: Array) -> Array:
     reach = -local[1, 2]
     grip = marker_positions(plant, ("lead_palm", "trail_palm"), body).mean(axis=1)
     # The hands come back to where they began, a little ahead, so that the head meets the ball.
-    grip += (grip[0] + _HANDS_AHEAD * _TARGET - grip[-1]) * _through(
-        np.array([[0.0], [0.0], [1.0]]), time, 0.0, 1.0
-    )
+    grip += (grip[0] + _HANDS_AHEAD * _TARGET - grip[-1]) * _through(np.array([[0.0], [0.0], [1.0]]), time, 0.0, 1.0)
     lie = np.arcsin((grip[0, 2] - 0.015) / reach)
     swing = _through(np.array([[0.0], [np.radians(-255)], [-_HANDS_AHEAD / reach]]), time, 1.6, 2.25)
     up_the_shaft = np.cos(swing) * np.array([-np.cos(lie), 0.0, np.sin(lie)]) - np.sin(swing) * _TARGET
@@ -79,17 +77,11 @@ def demo_swing(plant: Plant) -> Motion:
     time = np.arange(round(IMPACT * _RATE) + 1) / _RATE
     body = _body_path(plant, time)
     firmness = {"pelvis": 3.0, "spine": 0.5, "girdle": 0.15}
-    pull = [
-        next((value for part, value in firmness.items() if part in name), 0.05) for name in plant.coordinates
-    ]
-    targets = Targets.of(
-        _FRAMES, _club_path(plant, time, body), np.array([1.0, 3.0, 3.0]), body, np.array(pull)
-    )
+    pull = [next((value for part, value in firmness.items() if part in name), 0.05) for name in plant.coordinates]
+    targets = Targets.of(_FRAMES, _club_path(plant, time, body), np.array([1.0, 3.0, 3.0]), body, np.array(pull))
     start = fitted(plant, targets[:1], body[:1], loop_weight=1.0)[0][0]
     q = tracked(plant, targets, time, 0, start, spacing=0.02)
-    designed = Recording(plant, time, targets, targets.points, q, {}).motion(
-        dict.fromkeys(_FRAMES, (None, 4)), None
-    )
+    designed = Recording(plant, time, targets, targets.points, q, {}).motion(dict.fromkeys(_FRAMES, (None, 4)), None)
     path, planned = JointPath(designed), Signal(time, designed.u)
     driven = plant._tree.free_step > 0
 
@@ -99,12 +91,9 @@ def demo_swing(plant: Plant) -> Motion:
         steering = _STEERING * (_STEERING * (wanted_q[0] - q) + 2 * (wanted_v[0] - v))
         return np.asarray(planned(t) + (plant._tree.mass_matrices(q[None])[0] @ steering)[driven])
 
-    simulated = simulate(
-        plant, designed.q[0], designed.v[0], time, torques, prescribed=designed, tolerance=1e-8
-    )
+    simulated = simulate(plant, designed.q[0], designed.v[0], time, torques, prescribed=designed, tolerance=1e-8)
     events = {"address": ADDRESS, "top": TOP, "impact": IMPACT}
     return replace(
         simulated,
-        _record=simulated._record
-        | {"inverse_dynamics": designed._record["inverse_dynamics"], "events": events},
+        _record=simulated._record | {"inverse_dynamics": designed._record["inverse_dynamics"], "events": events},
     )

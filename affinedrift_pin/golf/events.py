@@ -51,7 +51,8 @@ def detect_events(time: Array, head: Array, overrides: dict[str, float | None]) 
     if not _SLOWEST_SWING < steady.max() < _FASTEST_SWING:
         raise AffineDriftError(
             f"no swing was found: the clubhead's markers peak at {steady.max():.3g} m/s, and a swing reaches "
-            f"{_SLOWEST_SWING:g} to {_FASTEST_SWING:g}. Check that this is a swing trial, its frame rate and its length unit (--length-unit)."
+            f"{_SLOWEST_SWING:g} to {_FASTEST_SWING:g}. Check that this is a swing trial, its frame rate and its "
+            "length unit (--length-unit)."
         )
     peak = given["impact"] - 1 if "impact" in given else int(np.argmax(steady))
     early, late = (int(np.searchsorted(time, time[peak] - lead)) for lead in (0.7, 0.1))
@@ -72,11 +73,13 @@ def detect_events(time: Array, head: Array, overrides: dict[str, float | None]) 
     impact = given["impact"] if "impact" in given else _impact(time, head, path, peak, address)
     if not (address or 0) <= top < impact - 3:
         raise AffineDriftError(
-            f"the events are out of order: address at frame {address}, top at {top}, impact at {impact}. Correct them with --address, --top and --impact."
+            f"the events are out of order: address at frame {address}, top at {top}, impact at {impact}. Correct "
+            "them with --address, --top and --impact."
         )
     if impact - top < _FEWEST_DOWNSWING_FRAMES or rate < 199:
         warn(
-            f"The frame rate, {rate:.0f} Hz, is too low for the downswing, which has only {impact - top} frames. Speed and "
+            f"The frame rate, {rate:.0f} Hz, is too low for the downswing, which has only {impact - top} frames. "
+            "Speed and "
             "torques near impact are unreliable; capture at 240 Hz or more."
         )
     return Events(address, top, impact)
@@ -85,7 +88,8 @@ def detect_events(time: Array, head: Array, overrides: dict[str, float | None]) 
 def _frame_at(time: Array, value: float, name: str) -> int:
     if not time[0] <= value <= time[-1]:
         raise AffineDriftError(
-            f"{name} is given as {value:g} s, but the capture runs from {time[0]:g} to {time[-1]:g} s. Give it in seconds."
+            f"{name} is given as {value:g} s, but the capture runs from {time[0]:g} to {time[-1]:g} s. Give it "
+            "in seconds."
         )
     return int(np.argmin(np.abs(time - value)))
 
@@ -98,9 +102,7 @@ def _impact(time: Array, head: Array, path: Array, peak: int, address: int | Non
     reach = int(0.05 * rate) + 2 * lag
     near = np.arange(max(3 * lag, peak - reach), min(len(speed), peak + reach))
     shortfall = 2 * speed[near - lag] - speed[near - 2 * lag] - speed[near]
-    lasting = np.fmin(
-        *(speed[near - lag] - speed[np.minimum(near + k * lag, len(speed) - 1)] for k in (1, 2))
-    )
+    lasting = np.fmin(*(speed[near - lag] - speed[np.minimum(near + k * lag, len(speed) - 1)] for k in (1, 2)))
     fastest = np.nanmax(np.r_[speed[near], 0.0])
     noise = 1.5 * np.nanmedian(np.abs(shortfall)) if np.isfinite(shortfall).any() else 0.0
     struck = np.flatnonzero((lasting > 0.1 * fastest) & (shortfall > max(0.022 * fastest, 4 * noise)))
@@ -117,9 +119,11 @@ def _impact(time: Array, head: Array, path: Array, peak: int, address: int | Non
     before = frames[((path[frames] - path[address]) @ heading < 0) & ~np.isnan(head[frames, 0])]
     if not before.size or norm(path[before[-1]] - path[address]) > _NEAR_THE_BALL + fastest / rate:
         raise AffineDriftError(
-            "impact was not found: the clubhead is not seen returning to the ball. Export the whole swing, or give --impact."
+            "impact was not found: the clubhead is not seen returning to the ball. Export the whole swing, or "
+            "give --impact."
         )
     warn(
-        "No ball contact shows in the clubhead's speed. Impact is taken as the last frame seen before the head passes its address position."
+        "No ball contact shows in the clubhead's speed. Impact is taken as the last frame seen before the head "
+        "passes its address position."
     )
     return int(before[-1])

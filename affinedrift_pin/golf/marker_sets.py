@@ -99,32 +99,30 @@ def labelled(
         absent = [label for label in named if label not in club[part]]
         if absent or not club[part]:
             raise AffineDriftError(
-                f"there are no club markers for the {part}: none of {listed(absent or dict.fromkeys(usual))} is ever seen. "
-                f"The labels found are: {listed(markers.labels)}. Name the club's markers with --head-markers and --shaft-markers."
+                f"there are no club markers for the {part}: none of {listed(absent or dict.fromkeys(usual))} is "
+                "ever seen. "
+                f"The labels found are: {listed(markers.labels)}. Name the club's markers with --head-markers "
+                "and --shaft-markers."
             )
     body = {label: chosen.markers[label] for label in tracks}
-    return Labelled(
-        chosen.name, body, tuple(club["head"]), tuple(club["shaft"]), tracks | club["head"] | club["shaft"]
-    )
+    return Labelled(chosen.name, body, tuple(club["head"]), tuple(club["shaft"]), tracks | club["head"] | club["shaft"])
 
 
 def within(markers: Labelled, frames: slice) -> Labelled:
     """The same markers over these frames, without those that are hardly seen there."""
     seen = {
-        label: track[frames]
-        for label, track in markers.tracks.items()
-        if np.isfinite(track[frames, 0]).mean() > 0.3
+        label: track[frames] for label, track in markers.tracks.items() if np.isfinite(track[frames, 0]).mean() > 0.3
     }
     dropped = [label for label in markers.tracks if label not in seen]
     head, shaft = (tuple(label for label in part if label in seen) for part in (markers.head, markers.shaft))
-    kept = Labelled(
-        markers.name, {label: m for label, m in markers.body.items() if label in seen}, head, shaft, seen
-    )
+    kept = Labelled(markers.name, {label: m for label, m in markers.body.items() if label in seen}, head, shaft, seen)
     short = [" or ".join(links) for links, count in _NEEDS.items() if len(kept.on(*links)) < count]
     if short or not head or not shaft:
         raise AffineDriftError(
-            f"too few markers are seen during the swing on: {listed(short or ['the club'])}. The pelvis and thorax need "
-            f"three each; each upper arm and forearm, the club's head and its shaft need one. Mostly missing: {listed(dropped)}."
+            f"too few markers are seen during the swing on: {listed(short or ['the club'])}. The pelvis and "
+            "thorax need "
+            "three each; each upper arm and forearm, the club's head and its shaft need one. Mostly missing: "
+            f"{listed(dropped)}."
         )
     if dropped:
         warn(f"These markers are missing for most of the swing, and are not used: {listed(dropped)}.")

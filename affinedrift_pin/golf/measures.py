@@ -42,9 +42,7 @@ def swing_normal(motion: Motion) -> Array:
 
     A positive turn or couple about it takes the club towards the ball.
     """
-    head, grip = (
-        motion._plant._tree.frame_motion(motion.q, motion.v, name) for name in ("clubhead", "mid_grip")
-    )
+    head, grip = (motion._plant._tree.frame_motion(motion.q, motion.v, name) for name in ("clubhead", "mid_grip"))
     swept = cross(head.position - grip.position, head.velocity[:, :3] - grip.velocity[:, :3])
     return unit((swept * norm(swept)[:, None]).sum(axis=0))
 
@@ -54,9 +52,7 @@ def hand_wrenches(parts: Decomposition) -> dict[str, Array]:
     plant, states = parts._plant, parts._states
     net = needed_wrench(plant, states, parts._values, "lead_grip", "mid_grip")
     lead = parts.joint_wrench("lead_grip", "mid_grip")._values
-    mid, *points = plant._tree.placements(states.q, ["mid_grip", "club", "grip_trail"])[:, :, :3, 3].swapaxes(
-        0, 1
-    )
+    mid, *points = plant._tree.placements(states.q, ["mid_grip", "club", "grip_trail"])[:, :, :3, 3].swapaxes(0, 1)
     return {
         "lead": moved_wrench(lead, mid - points[0]),
         "trail": moved_wrench(net - lead, mid - points[1]),
@@ -75,17 +71,13 @@ def net_wrenches(motion: Motion) -> Array:
         net = needed_wrench(
             plant, states, np.concatenate([parts, unexplained[:, None]], axis=1), "lead_grip", "mid_grip"
         )
-        pieces.append(
-            np.stack([net[:, :drift].sum(axis=1), net[:, drift:-1].sum(axis=1), net.sum(axis=1)], axis=1)
-        )
+        pieces.append(np.stack([net[:, :drift].sum(axis=1), net[:, drift:-1].sum(axis=1), net.sum(axis=1)], axis=1))
     return np.concatenate(pieces)
 
 
 def kinematic_columns(motion: Motion, aim: Aim) -> dict[str, Array]:
     """Clubhead and hand paths, and each segment's angular speed."""
-    frames = motion._plant._tree.kinematics(
-        motion.q, motion.v, ["clubhead", "mid_grip", *SEQUENCE.values()]
-    ).frames
+    frames = motion._plant._tree.kinematics(motion.q, motion.v, ["clubhead", "mid_grip", *SEQUENCE.values()]).frames
     head, hands = frames["clubhead"], frames["mid_grip"]
     velocity = head.velocity[:, :3]
     columns = {
@@ -100,9 +92,7 @@ def kinematic_columns(motion: Motion, aim: Aim) -> dict[str, Array]:
         # The trunk turns about its long axis; the arm and the club swing across theirs.
         along = dot(spin, axis)
         turning = (
-            along * np.sign(aim.target[1])
-            if segment in ("pelvis", "thorax")
-            else norm(spin - along[:, None] * axis)
+            along * np.sign(aim.target[1]) if segment in ("pelvis", "thorax") else norm(spin - along[:, None] * axis)
         )
         columns[f"{segment}_angular_speed"] = turning
     return columns
@@ -123,9 +113,7 @@ def shaft_columns(motion: Motion) -> dict[str, Array]:
         "shaft_toe_down": -tip[:, 0],
         "shaft_twist": motion.q[:, plant.coordinates.index("shaft_twist")],
         "shaft_energy": motion.q[:, hinges] ** 2 @ [spring.stiffness / 2 for spring in springs],
-        "shaft_speed": dot(
-            apply(head.jacobian[:, :3, hinges], motion.v[:, hinges]), unit(head.velocity[:, :3])
-        ),
+        "shaft_speed": dot(apply(head.jacobian[:, :3, hinges], motion.v[:, hinges]), unit(head.velocity[:, :3])),
     }
 
 

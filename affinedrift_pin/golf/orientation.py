@@ -9,11 +9,7 @@ from .._errors import AffineDriftError, unknown_name, warn
 from .events import centroid
 from .marker_sets import Labelled
 
-AXES = {
-    f"{sign}{letter}": (1 if sign == "+" else -1) * np.eye(3)[k]
-    for k, letter in enumerate("xyz")
-    for sign in "+-"
-}
+AXES = {f"{sign}{letter}": (1 if sign == "+" else -1) * np.eye(3)[k] for k, letter in enumerate("xyz") for sign in "+-"}
 _SNAP = np.radians(10)
 
 
@@ -63,7 +59,8 @@ def orient(
     vertical = AXES[up]
     if vertical @ rise < 0.5:
         raise AffineDriftError(
-            f"the golfer does not stand along {up}: the chest is not above the clubhead. Give the vertical axis with --up."
+            f"the golfer does not stand along {up}: the chest is not above the clubhead. Give the vertical axis "
+            "with --up."
         )
 
     def level(vector: Array) -> Array:
@@ -80,14 +77,14 @@ def orient(
         raise unknown_name("handedness", handedness, ("right", "left"))
     if handedness not in (None, found):
         warn(
-            f"The markers show a {found}-handed swing. For a {handedness}-hander, the capture's axes are taken to be mirrored."
+            f"The markers show a {found}-handed swing. For a {handedness}-hander, the capture's axes are taken "
+            "to be mirrored."
         )
-    left_leads = bool(
-        (centre(markers.on("left_upper_arm")) - centre(markers.on("right_upper_arm"))) @ towards > 0
-    )
+    left_leads = bool((centre(markers.on("left_upper_arm")) - centre(markers.on("right_upper_arm"))) @ towards > 0)
     if left_leads != (found == "right") and handedness is None:
         warn(
-            f"The markers labelled left are on the golfer's right, so the labels or the axes are mirrored. The swing is read as {found}-handed."
+            "The markers labelled left are on the golfer's right, so the labels or the axes are mirrored. The "
+            f"swing is read as {found}-handed."
         )
     if target:
         line, source = level(_target_direction(target)), "given"
@@ -112,7 +109,7 @@ def orient(
 def _target_direction(target: str) -> Array:
     """An axis such as "+z", or three numbers separated by commas."""
     if "," not in target:
-        return AXES[_axis(target, "target")]
+        return np.asarray(AXES[_axis(target, "target")])
     try:
         return np.array(target.split(","), dtype=float).reshape(3)
     except ValueError:

@@ -58,10 +58,7 @@ class Session:
         weights += [_CLUB_WEIGHT] * (len(self.labels) - len(weights))
         stiffness = {spring.joint: spring.stiffness for spring in plant._spec.spring}
         pull = [_SHAFT_PULL * stiffness[name] if name in stiffness else _PULL for name in plant.coordinates]
-        pull = [
-            0.0 if name in plant.prescribed else value
-            for name, value in zip(plant.coordinates, pull, strict=True)
-        ]
+        pull = [0.0 if name in plant.prescribed else value for name, value in zip(plant.coordinates, pull, strict=True)]
         return Targets.of(
             self.labels,
             self.markers.stacked(self.labels),
@@ -118,8 +115,7 @@ def estimated_height(session: Session, build: Build, club: Club) -> float:
     body = tuple(session.markers.body)
     typical = marker_positions(plant, body, session.typical_posture(plant))[0]
     measured, nominal = (
-        np.sqrt(np.mean(norm(points - points.mean(axis=0)) ** 2))
-        for points in (session.at_reference(body), typical)
+        np.sqrt(np.mean(norm(points - points.mean(axis=0)) ** 2)) for points in (session.at_reference(body), typical)
     )
     return float(build.height * measured / nominal)
 
@@ -144,8 +140,7 @@ def _with_club_markers(robot: Robot, plant: Plant, session: Session) -> Robot:
     *origins, face = np.linalg.inv(in_world[0]) @ in_world
     crown = (face @ np.r_[_CROWN, 1.0])[:3]
     head, shaft = (
-        nearest_seen(centroid(markers.stacked(part)), session.reference)
-        for part in (markers.head, markers.shaft)
+        nearest_seen(centroid(markers.stacked(part)), session.reference) for part in (markers.head, markers.shaft)
     )
     rotation, on_axis = np.eye(3), head
     for _ in range(10):
@@ -194,9 +189,7 @@ def calibrated_golfer(session: Session, build: Build, club: Club) -> Plant:
     head = marker_positions(plant, ("clubhead",), q)[:, 0]
     travel = np.r_[0, np.cumsum(norm(np.diff(head, axis=0)))]
     progress = travel / travel[-1] + 2 * (session.time - session.time[0]) / np.ptp(session.time)
-    rows = np.r_[
-        session.reference, np.searchsorted(progress, np.linspace(0, 3, _CALIBRATION_INSTANTS) - 1e-9)
-    ]
+    rows = np.r_[session.reference, np.searchsorted(progress, np.linspace(0, 3, _CALIBRATION_INSTANTS) - 1e-9)]
     chosen = targets[rows]
     # A posture whose angles are known is what separates the angles from the markers' offsets.
     jointed = np.isin(plant.coordinates, plant.inputs)
@@ -219,7 +212,5 @@ def resized(geometry: Robot, build: Build, club: Club) -> Plant:
         replace(joint, origin=joints[name].origin) for name, joint in robot.joints.items()
         if name in joints and not name.startswith(("shaft_", "hosel", "clubhead", "pelvis_"))
     ]  # fmt: skip
-    markers = [
-        joint for name, joint in joints.items() if name not in robot.joints and name.endswith("_mount")
-    ]
+    markers = [joint for name, joint in joints.items() if name not in robot.joints and name.endswith("_mount")]
     return Plant(robot.updated([geometry.links[joint.child] for joint in markers], placed + markers), spec)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._arrays import Array, chunks, dot, norm, unit
 from .._errors import AffineDriftError, collected_warnings, warn
-from .._presentation import Headline, Panel, Plot, Series, Topic
+from .._presentation import Headline, Panel, Plot, Prop, Series, Topic
 from .._result import Columns, by_source
 from ..affine.decomposition import WRENCH_COLUMNS, Decomposition, decompose_states
 from ..counterfactual.motion import Motion
@@ -101,27 +101,29 @@ def _add_swing(topic: Topic, motion: Motion, aim: Aim) -> None:
     along = dot(force, unit(force[:, 2:]))
     peak = int(np.argmax(np.where(down, couple[:, 2], -np.inf)))
     negative = peak + np.flatnonzero(couple[peak : last + 1, 2] < 0)
-    peaks = {
-        name: int(np.argmax(np.where(down, columns[f"{name}_angular_speed"], -np.inf))) for name in SEQUENCE
-    }
+    peaks = {name: int(np.argmax(np.where(down, columns[f"{name}_angular_speed"], -np.inf))) for name in SEQUENCE}
     swing: dict[str, Any] = {
         name: columns[name][last]
         for name in ("clubhead_speed", "club_path", "attack_angle", "face_angle", "hand_speed")
     }
     swing |= {
-        "hand_force": along[last, 2], "hand_force_drift": along[last, 0], "hand_force_input": along[last, 1],
-        "couple": couple[last, 2], "couple_drift": couple[last, 0], "couple_input": couple[last, 1],
-        "peak_couple": couple[peak, 2], "couple_turns_negative": time[negative[0]] if negative.size else None,
-        "plane_normal": normal, "target": aim.target,
+        "hand_force": along[last, 2],
+        "hand_force_drift": along[last, 0],
+        "hand_force_input": along[last, 1],
+        "couple": couple[last, 2],
+        "couple_drift": couple[last, 0],
+        "couple_input": couple[last, 1],
+        "peak_couple": couple[peak, 2],
+        "couple_turns_negative": time[negative[0]] if negative.size else None,
+        "plane_normal": normal,
+        "target": aim.target,
         "sequence": {name: {"time": time[k], "peak": columns[f"{name}_angular_speed"][k]} for name, k in peaks.items()},
-    }  # fmt: skip
+    }
     if "capture" in motion._record:
         markers = motion._plant._tree.kinematics(
             motion.q[[last]], motion.v[[last]], motion._record["capture"]["head_markers"]
         )
-        swing["head_marker_speed"] = norm(
-            np.mean([frame.velocity[0, :3] for frame in markers.frames.values()], axis=0)
-        )
+        swing["head_marker_speed"] = norm(np.mean([frame.velocity[0, :3] for frame in markers.frames.values()], axis=0))
     if shaft:
         swing |= {name: column[last] for name, column in shaft.items()} | {
             "peak_shaft_energy": shaft["shaft_energy"].max()
@@ -135,74 +137,90 @@ def _add_swing(topic: Topic, motion: Motion, aim: Aim) -> None:
     def split(values: Array) -> list[Series]:
         return [Series(name, time, values[:, k], name) for k, name in enumerate(("drift", "inputs", "total"))]
 
-    def lines(
-        names: dict[str, Array], factor: float = 1.0, rows: Array | slice = slice(None)
-    ) -> list[Series]:
+    def lines(names: dict[str, Array], factor: float = 1.0, rows: Array | slice = slice(None)) -> list[Series]:
         return [Series(name, time[rows], factor * values[rows]) for name, values in names.items()]
 
     late = down & (time > impact - 0.03)
     topic.panels = [
-        Panel("hands", "Hand force and couple", "What both hands together apply at mid-grip. A positive couple turns the club towards the ball.", [
-            Plot("Force, along its own direction", "N", split(along)), Plot("Couple in the swing plane", "N·m", split(couple)),
-        ]),
-        Panel("sequence", "Kinematic sequence and delivery", "Look at the order in which the segments reach their peaks. Delivery angles are positive when open, in-to-out or rising.", [
-            Plot("Angular speed", "°/s", lines({name: columns[f"{name}_angular_speed"] for name in SEQUENCE}, 180 / np.pi)),
-            Plot("Hand speed", "m/s", lines({"mid-grip": columns["hand_speed"]})),
-            Plot("Delivery", "°", lines({name: columns[name] for name in ("club_path", "attack_angle", "face_angle")}, 180 / np.pi, late)),
-        ]),
-    ]  # fmt: skip
+        Panel(
+            "hands",
+            "Hand force and couple",
+            "What both hands together apply at mid-grip. A positive couple turns the club towards the ball.",
+            [
+                Plot("Force, along its own direction", "N", split(along)),
+                Plot("Couple in the swing plane", "N·m", split(couple)),
+            ],
+        ),
+        Panel(
+            "sequence",
+            "Kinematic sequence and delivery",
+            "Look at the order in which the segments reach their peaks. Delivery angles are positive when open, "
+            "in-to-out or rising.",
+            [
+                Plot(
+                    "Angular speed",
+                    "°/s",
+                    lines({name: columns[f"{name}_angular_speed"] for name in SEQUENCE}, 180 / np.pi),
+                ),
+                Plot("Hand speed", "m/s", lines({"mid-grip": columns["hand_speed"]})),
+                Plot(
+                    "Delivery",
+                    "°",
+                    lines(
+                        {name: columns[name] for name in ("club_path", "attack_angle", "face_angle")}, 180 / np.pi, late
+                    ),
+                ),
+            ],
+        ),
+    ]
     if shaft:
-        topic.panels.append(Panel("shaft", "Shaft", "Bend is the head's offset from the grip's line. The shaft's speed is what its unbending adds to the head's.", [
-            Plot("Bend", "mm", lines({"lead": shaft["shaft_lead"], "toe down": shaft["shaft_toe_down"]}, 1000)),
-            Plot("Stored energy", "J", lines({"energy": shaft["shaft_energy"]})),
-            Plot("Part in clubhead speed", "m/s", lines({"shaft": shaft["shaft_speed"]})),
-        ]))  # fmt: skip
+        topic.panels.append(
+            Panel(
+                "shaft",
+                "Shaft",
+                "Bend is the head's offset from the grip's line. The shaft's speed is what its unbending adds "
+                "to the head's.",
+                [
+                    Plot("Bend", "mm", lines({"lead": shaft["shaft_lead"], "toe down": shaft["shaft_toe_down"]}, 1000)),
+                    Plot("Stored energy", "J", lines({"energy": shaft["shaft_energy"]})),
+                    Plot("Part in clubhead speed", "m/s", lines({"shaft": shaft["shaft_speed"]})),
+                ],
+            )
+        )
 
 
 def _tables(aim: Aim, parts: Decomposition, motion: Motion) -> dict[str, Columns]:
     wrenches = hand_wrenches(parts)
     names = {"lead": "hand_lead", "trail": "hand_trail", "net": "hands_net"}
     tables = {
-        names[key]: by_source(motion.time, parts.sources, values, WRENCH_COLUMNS)
-        for key, values in wrenches.items()
+        names[key]: by_source(motion.time, parts.sources, values, WRENCH_COLUMNS) for key, values in wrenches.items()
     }
     return tables | {
-        "swing": list(
-            ({"time": motion.time} | kinematic_columns(motion, aim) | shaft_columns(motion)).items()
-        )
+        "swing": list(({"time": motion.time} | kinematic_columns(motion, aim) | shaft_columns(motion)).items())
     }
 
 
 def _hand_forces(motion: Motion) -> list[tuple[str, Array, Array]]:
     plant = motion._plant
-    pieces = [
-        hand_wrenches(decompose_states(plant, motion._states()[part]))
-        for part in chunks(len(motion.time), 512)
-    ]
+    pieces = [hand_wrenches(decompose_states(plant, motion._states()[part])) for part in chunks(len(motion.time), 512)]
     points = marker_positions(plant, ("club", "grip_trail", "mid_grip"), motion.q)
     return [
         (label, points[:, k], np.concatenate([piece[key].sum(axis=1)[:, :3] for piece in pieces]))
-        for k, (key, label) in enumerate(
-            {"lead": "lead hand", "trail": "trail hand", "net": "both hands"}.items()
-        )
+        for k, (key, label) in enumerate({"lead": "lead hand", "trail": "trail hand", "net": "both hands"}.items())
     ]
 
 
-def _legs(motion: Motion) -> list[tuple[Array, float, tuple[float, ...]]]:
+def _legs(motion: Motion) -> list[Prop]:
     """The model has no legs. These are scenery: two links from each hip to a planted foot."""
     size = motion._plant._robot.joints["pelvis_x"].origin[2, 3] / HIP_HEIGHT / 1.8
     pelvis = motion._plant._tree.placements(motion.q, ["pelvis"])[:, 0]
-    props = []
+    props: list[Prop] = []
     for side in (1.0, -1.0):
         hip = (pelvis @ np.array([0, 0.085 * side * size, 0, 1]))[:, :3]
-        ankle = np.broadcast_to(
-            [pelvis[0, 0, 3] + 0.03, pelvis[0, 1, 3] + 0.25 * side * size, 0.07], hip.shape
-        )
+        ankle = np.broadcast_to([pelvis[0, 0, 3] + 0.03, pelvis[0, 1, 3] + 0.25 * side * size, 0.07], hip.shape)
         slack = np.sqrt(np.maximum((0.452 * size) ** 2 - norm(hip - ankle) ** 2 / 4, 0))
         knee = (hip + ankle) / 2 + slack[:, None] * unit(pelvis[:, :3, 0] * (1, 1, 0) + (1, 0, 0))
-        shoe = np.stack(
-            [ankle + np.array([-0.03, 0, -0.03]), ankle + np.array([0.16, 0.03 * side, -0.03])], axis=1
-        )
+        shoe = np.stack([ankle + np.array([-0.03, 0, -0.03]), ankle + np.array([0.16, 0.03 * side, -0.03])], axis=1)
         props += [
             (np.stack([hip, knee], 1), 0.075 * size, TROUSERS),
             (np.stack([knee, ankle], 1), 0.056 * size, TROUSERS),

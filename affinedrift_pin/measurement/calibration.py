@@ -49,9 +49,7 @@ def calibrated(
             jacobian[..., :nv],
             np.concatenate([jacobian[..., nv:], residual[..., None]], axis=2),
         )
-        following = np.linalg.solve(
-            by_posture.mT @ by_posture + 1e-9 * np.eye(nv), by_posture.mT @ by_parameter
-        )
+        following = np.linalg.solve(by_posture.mT @ by_posture + 1e-9 * np.eye(nv), by_posture.mT @ by_parameter)
         reduced = (by_parameter - by_posture @ following).reshape(-1, len(parameters) + 1)
         normal = reduced.T @ reduced
         step = -np.linalg.solve(normal[:-1, :-1] + np.diag(prior), normal[:-1, -1] + prior * values)
@@ -84,8 +82,7 @@ def _with_parameter_columns(plant: Plant, state: Kinematics, parameters: Sequenc
     parents = plant._tree.placements(state.q, [robot.joints[name].parent for name in names])
     origins = {name: parents[:, k] @ robot.joints[name].origin for k, name in enumerate(names)}
     below = {
-        name: {robot.joints[name].child, *(j.child for j in robot.walk(robot.joints[name].child))}
-        for name in names
+        name: {robot.joints[name].child, *(j.child for j in robot.walk(robot.joints[name].child))} for name in names
     }
     frames = {}
     for name, frame in state.frames.items():

@@ -21,15 +21,11 @@ _GROUPED = {
 def decimal_mark(cells: Iterable[str], delimiter: str | None) -> str:
     """ "," or ".", from the cells that can be read in only one way."""
     cells = [cell.strip().translate(_CLEANING) for cell in cells]
-    commas, points = (
-        sum(bool(pattern.fullmatch(cell)) for cell in cells) for pattern in _ONLY_A_DECIMAL.values()
-    )
+    commas, points = (sum(bool(pattern.fullmatch(cell)) for cell in cells) for pattern in _ONLY_A_DECIMAL.values())
     if commas == points:
         return (
             ","
-            if delimiter != ","
-            and not any("." in cell for cell in cells)
-            and any("," in cell for cell in cells)
+            if delimiter != "," and not any("." in cell for cell in cells) and any("," in cell for cell in cells)
             else "."
         )
     return "," if commas > points else "."
@@ -49,6 +45,4 @@ def number(cell: str, decimal: str) -> float:
 
 
 def is_number(cell: str) -> bool:
-    return bool(
-        re.fullmatch(r"[+-]?[.,]?\d[\d., ]*([ed][+-]?\d+)?", cell.strip().lower().translate(_CLEANING))
-    )
+    return bool(re.fullmatch(r"[+-]?[.,]?\d[\d., ]*([ed][+-]?\d+)?", cell.strip().lower().translate(_CLEANING)))

@@ -114,17 +114,14 @@ def _cold_start(plant: Plant, instant: Targets, middle: Array) -> Array:
 
 def _check_observed(plant: Plant, targets: Targets, q: Array) -> None:
     rows = np.linspace(0, len(q) - 1, 20).astype(int)
-    jacobian = (
-        targets[rows].linearised(plant, targets.state(plant, q[rows]))[1]
-        * plant._tree.step
-        / plant._tree.length
-    )
+    jacobian = targets[rows].linearised(plant, targets.state(plant, q[rows]))[1] * plant._tree.step / plant._tree.length
     values, vectors = np.linalg.eigh(jacobian.mT @ jacobian)
     best = int(np.argmax(values[:, 0]))
     if values[best, 0] < 1e-9:
         loose = np.abs(vectors[best][:, values[best] < 1e-9]).max(axis=1) > 0.1
         raise AffineDriftError(
-            f"the markers do not determine {listed(np.array(plant.coordinates)[loose])}. Add markers beyond those joints, or lock them."
+            f"the markers do not determine {listed(np.array(plant.coordinates)[loose])}. Add markers beyond "
+            "those joints, or lock them."
         )
 
 
@@ -147,9 +144,7 @@ class Recording:
         is filled with the model's own marker plus the offset that the real one had on either side.
         """
         if len(time) < FEWEST_SAMPLES:
-            raise AffineDriftError(
-                f"there are {len(time)} frames, and a fit needs at least {FEWEST_SAMPLES}."
-            )
+            raise AffineDriftError(f"there are {len(time)} frames, and a fit needs at least {FEWEST_SAMPLES}.")
         measured = _without_spikes(targets.points)
         postures = tracked(plant, _faded(targets, measured, time), time, first, q)
         for _ in range(2):
@@ -157,9 +152,7 @@ class Recording:
             misses = np.nan_to_num(norm(offset))
             usual = np.array([np.median(column[column > 0]) if column.any() else 0.0 for column in misses.T])
             # One wild marker drags its neighbours' misses up too, so only each frame's worst is rejected.
-            stray = (misses > _STRAY + 3 * usual) & (
-                misses - usual == (misses - usual).max(axis=1, keepdims=True)
-            )
+            stray = (misses > _STRAY + 3 * usual) & (misses - usual == (misses - usual).max(axis=1, keepdims=True))
             if not stray.any():
                 break
             measured = np.where(stray[..., None], np.nan, measured)
@@ -172,22 +165,15 @@ class Recording:
             offset = (measured - model)[seen, marker]
             complete[:, marker] += np.column_stack([np.interp(time, time[seen], axis) for axis in offset.T])
         longest = [
-            max((stop - start for start, stop in gaps(column)), default=0) / sample_rate(time)
-            for column in unseen.T
+            max((stop - start for start, stop in gaps(column)), default=0) / sample_rate(time) for column in unseen.T
         ]
-        long = [
-            f"{name} ({span:.2f} s)" for name, span in zip(targets.frames, longest, strict=True) if span > 0.1
-        ]
+        long = [f"{name} ({span:.2f} s)" for name, span in zip(targets.frames, longest, strict=True) if span > 0.1]
         if long:
-            warn(
-                f"Long marker gaps were bridged by the model, so the motion there is less certain: {listed(long)}."
-            )
+            warn(f"Long marker gaps were bridged by the model, so the motion there is less certain: {listed(long)}.")
         rejected = int(unseen.sum() - np.isnan(targets.points[..., 0]).sum())
         if rejected:
             warn(f"{rejected} marker samples lay far from their tracks, and were treated as gaps.")
-        missing = {
-            name: int(count) for name, count in zip(targets.frames, unseen.sum(axis=0), strict=True) if count
-        }
+        missing = {name: int(count) for name, count in zip(targets.frames, unseen.sum(axis=0), strict=True) if count}
         return cls(
             plant,
             time,
@@ -204,9 +190,7 @@ class Recording:
         used: dict[tuple[float | None, int], list[str]] = {}
         for marker, name in enumerate(self.targets.frames):
             cutoff, order = filters[name]
-            cutoff = (
-                cutoff if cutoff is None or factor == 1 else min(cutoff * factor, 0.45 * sample_rate(time))
-            )
+            cutoff = cutoff if cutoff is None or factor == 1 else min(cutoff * factor, 0.45 * sample_rate(time))
             weights = np.where(np.isnan(self.measured[:, marker, 0]), _FILLED_WEIGHT, 1.0)
             points[:, marker] = smoothed(time, points[:, marker], cutoff, order, weights)(time)
             used.setdefault((cutoff, order), []).append(name)
@@ -214,15 +198,12 @@ class Recording:
         if plant._constraints.count:
             q = plant._constraints.closed(q, hold_prescribed=False)[0]
         spline = smoothed(time, q, None)
-        q, v, a, correction = projected(
-            plant, *layout.from_position_rates(q, spline(time, 1), spline(time, 2))
-        )
+        q, v, a, correction = projected(plant, *layout.from_position_rates(q, spline(time, 1), spline(time, 2)))
         record = self.record | {
             "filter": {
                 "method": "markers: quintic spline with a Whittaker penalty",
                 "groups": [
-                    {"cutoff_hz": cutoff, "order": order, "markers": names}
-                    for (cutoff, order), names in used.items()
+                    {"cutoff_hz": cutoff, "order": order, "markers": names} for (cutoff, order), names in used.items()
                 ],
             },
             "projection": dict(zip(("position", "velocity", "acceleration"), correction, strict=True)),
@@ -240,15 +221,14 @@ class Recording:
         errors = norm(marker_positions(motion._plant, names, motion.q) - self.measured)
         fit = MarkerFit(motion._plant, motion, names, self.measured.copy(), errors)
         by_marker = {
-            name: fit.rms(name)
-            for name, column in zip(names, errors.T, strict=True)
-            if not np.isnan(column).all()
+            name: fit.rms(name) for name, column in zip(names, errors.T, strict=True) if not np.isnan(column).all()
         }
         worst = max(by_marker, key=by_marker.__getitem__)
         if fit.rms() > POOR_FIT or by_marker[worst] > 2 * POOR_FIT:
             warn(
                 f"POOR FIT: the markers miss the model by {1000 * fit.rms():.0f} mm RMS, and '{worst}' by "
-                f"{1000 * by_marker[worst]:.0f} mm. Do not rely on these results. Check the labels, the length unit and the model."
+                f"{1000 * by_marker[worst]:.0f} mm. Do not rely on these results. Check the labels, the length "
+                "unit and the model."
             )
         return fit
 

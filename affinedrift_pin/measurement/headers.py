@@ -74,9 +74,7 @@ def _key(text: str) -> str:
 
 
 def _unit_key(text: str) -> str:
-    text = re.sub(
-        r"[\s^*·⋅.]|(?<=[a-z])-(?=[a-z])", "", text.casefold().replace("²", "2").replace("_per_", "/")
-    )
+    text = re.sub(r"[\s^*·⋅.]|(?<=[a-z])-(?=[a-z])", "", text.casefold().replace("²", "2").replace("_per_", "/"))
     text = (
         re.sub(r"/?s-(\d)", r"/s\1", re.sub(r"_(?=s)", "/", text).replace("/sec", "/s"))
         .replace("/s1", "/s")
@@ -136,9 +134,7 @@ class Vocabulary:
             usual = "_torque" if field == "u" and name in plant.coordinates else _SUFFIXES[field][0]
             quantity = Quantity(field, index, unit, name + usual)
             self.quantities.append(quantity)
-            spellings.extend(
-                (min(rank, 1), name + suffix, quantity) for rank, suffix in enumerate(_SUFFIXES[field])
-            )
+            spellings.extend((min(rank, 1), name + suffix, quantity) for rank, suffix in enumerate(_SUFFIXES[field]))
             spellings.extend((2, alias, quantity) for alias in aliases)
 
         for index, name in enumerate(layout.positions):
@@ -146,14 +142,10 @@ class Vocabulary:
         for index, name in enumerate(layout.names):
             add("v", index, f"{base[index]}/s", name, (name,))
             add("a", index, f"{base[index]}/s²", name)
-        joints = {
-            item.name: item.joint for item in plant._spec.input if item.joint and item.role == "control"
-        }
+        joints = {item.name: item.joint for item in plant._spec.input if item.joint and item.role == "control"}
         muscles = {muscle.name for muscle in plant._spec.muscle} - set(plant.activations)
         for index, channel in enumerate(plant._channels):
-            aliases = [
-                joints[channel.name] + suffix for suffix in _SUFFIXES["u"][1:5] if channel.name in joints
-            ]
+            aliases = [joints[channel.name] + suffix for suffix in _SUFFIXES["u"][1:5] if channel.name in joints]
             add(
                 "u",
                 index,

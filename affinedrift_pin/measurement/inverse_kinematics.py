@@ -28,27 +28,19 @@ class Targets:
     pull: Array  # (N, nv)
 
     @classmethod
-    def of(
-        cls, frames: tuple[str, ...], points: Array, weights: Array, posture: Array, pull: Array
-    ) -> "Targets":
+    def of(cls, frames: tuple[str, ...], points: Array, weights: Array, posture: Array, pull: Array) -> "Targets":
         """Repeat for every instant whatever is given once."""
         count = len(points)
-        return cls(
-            frames, points, *(np.broadcast_to(x, (count, x.shape[-1])) for x in (weights, posture, pull))
-        )
+        return cls(frames, points, *(np.broadcast_to(x, (count, x.shape[-1])) for x in (weights, posture, pull)))
 
     def __getitem__(self, rows: slice | Array) -> "Targets":
-        return Targets(
-            self.frames, self.points[rows], self.weights[rows], self.posture[rows], self.pull[rows]
-        )
+        return Targets(self.frames, self.points[rows], self.weights[rows], self.posture[rows], self.pull[rows])
 
     def state(self, plant: Plant, q: Array) -> Kinematics:
         names = tuple(dict.fromkeys([*self.frames, *plant._constraints.frames]))
         return plant._tree.kinematics(q, np.zeros((len(q), len(plant.coordinates))), names)
 
-    def linearised(
-        self, plant: Plant, state: Kinematics, loop_weight: float = _LOOP_WEIGHT
-    ) -> tuple[Array, Array]:
+    def linearised(self, plant: Plant, state: Kinematics, loop_weight: float = _LOOP_WEIGHT) -> tuple[Array, Array]:
         """Weighted residuals (N, rows) and their Jacobian (N, rows, columns).
 
         The frames' Jacobians may have columns beyond nv, for a calibration's parameters.
@@ -102,9 +94,7 @@ def fitted(
     return q, costs
 
 
-def tracked(
-    plant: Plant, targets: Targets, time: Array, first: int, q: Array, spacing: float = 0.01
-) -> Array:
+def tracked(plant: Plant, targets: Targets, time: Array, first: int, q: Array, spacing: float = 0.01) -> Array:
     """Follow the targets both ways from the instant `first`, whose posture is near q (nq,).
 
     Started cold in mid-motion, a fit can land half a turn away. So instants about `spacing` (s) apart are

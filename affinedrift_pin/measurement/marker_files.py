@@ -53,9 +53,7 @@ def _read_c3d(path: Path) -> tuple[Array, list[str], Array, str]:
     # In a process of its own, a damaged file can crash or hang the C++ reader without taking this one down.
     command = [sys.executable, "-P", str(Path(__file__).with_name("c3d_process.py")), str(path)]
     try:
-        done = subprocess.run(
-            command, capture_output=True, timeout=20 + path.stat().st_size / 2e6, check=False
-        )
+        done = subprocess.run(command, capture_output=True, timeout=20 + path.stat().st_size / 2e6, check=False)
     except subprocess.TimeoutExpired:
         raise AffineDriftError("the C3D file is damaged: reading it does not end. Export it again.") from None
     if done.returncode:
@@ -64,9 +62,7 @@ def _read_c3d(path: Path) -> tuple[Array, list[str], Array, str]:
     data = np.load(io.BytesIO(done.stdout))
     points, rate = data["points"], float(data["rate"])
     if not rate > 0 or not points.size:
-        raise AffineDriftError(
-            "the C3D file holds no marker data or no frame rate. Export it again with its markers."
-        )
+        raise AffineDriftError("the C3D file holds no marker data or no frame rate. Export it again with its markers.")
     labels = (data["labels"].tolist() + [""] * points.shape[1])[: points.shape[1]]
     return np.arange(len(points)) / rate, labels, points, str(data["unit"])
 
@@ -79,17 +75,13 @@ def _read_trc(path: Path) -> tuple[Array, list[str], Array, str]:
     ]
     starts = [line.strip(' "').lower() for _, line in lines[:50]]
     names_at, keys_at = (
-        next((k for k, text in enumerate(starts) if text.startswith(word)), -1)
-        for word in ("frame", "datarate")
+        next((k for k, text in enumerate(starts) if text.startswith(word)), -1) for word in ("frame", "datarate")
     )
     if min(names_at, keys_at) < 0 or keys_at + 1 >= len(lines):
-        raise AffineDriftError(
-            "this is not a TRC file: it needs its 'DataRate' and 'Frame#' rows. Export it again."
-        )
+        raise AffineDriftError("this is not a TRC file: it needs its 'DataRate' and 'Frame#' rows. Export it again.")
     delimiter = next((mark for mark in "\t;," if mark in lines[names_at][1]), None)
     keys, values = (
-        [cell.strip().lower() for cell in split(lines[k][1], delimiter) if cell.strip()]
-        for k in (keys_at, keys_at + 1)
+        [cell.strip().lower() for cell in split(lines[k][1], delimiter) if cell.strip()] for k in (keys_at, keys_at + 1)
     )
     header = dict(zip(keys, values, strict=False))
     cells_named = [cell.strip() for cell in split(lines[names_at][1], delimiter)][2:]
@@ -104,13 +96,10 @@ def _read_trc(path: Path) -> tuple[Array, list[str], Array, str]:
     for index, (number, row) in enumerate(body):
         while row and not row[-1].strip():
             row.pop()
-        if (
-            len(row) > table.shape[1]
-            or (len(row) - 2) % 3
-            or (delimiter is None and len(row) < table.shape[1])
-        ):
+        if len(row) > table.shape[1] or (len(row) - 2) % 3 or (delimiter is None and len(row) < table.shape[1]):
             raise AffineDriftError(
-                f"line {number} has {len(row)} cells, which do not fit {len(labels)} markers. The file may be truncated."
+                f"line {number} has {len(row)} cells, which do not fit {len(labels)} markers. The file may be "
+                "truncated."
             )
         try:
             table[index, : len(row)] = [cells.number(cell, decimal) for cell in row]
@@ -124,7 +113,8 @@ def _read_trc(path: Path) -> tuple[Array, list[str], Array, str]:
             )
     if header.get("numframes", "").isdigit() and len(body) < int(header["numframes"]):
         raise AffineDriftError(
-            f"the file is truncated: its header promises {header['numframes']} frames, and it has {len(body)}. Export it again, or correct NumFrames."
+            f"the file is truncated: its header promises {header['numframes']} frames, and it has {len(body)}. "
+            "Export it again, or correct NumFrames."
         )
     return (
         _exact_times(table, header.get("datarate", ""), decimal),
@@ -137,11 +127,7 @@ def _read_trc(path: Path) -> tuple[Array, list[str], Array, str]:
 def _exact_times(table: Array, rate: str, decimal: str) -> Array:
     """Times are often saved to the millisecond, which would wreck derivatives; the frame rate has them exactly."""
     time = table[:, 1]
-    if (
-        len(time) > 1
-        and cells.is_number(rate)
-        and (hertz := cells.number(rate.replace(".", decimal), decimal)) > 0
-    ):
+    if len(time) > 1 and cells.is_number(rate) and (hertz := cells.number(rate.replace(".", decimal), decimal)) > 0:
         even = time[0] + (table[:, 0] - table[0, 0]) / hertz
         if np.abs(even - time).max() < max(1.1e-3, 0.25 / hertz):
             return np.asarray(even)

@@ -27,9 +27,7 @@ class Markers:
         for column, label in enumerate(self.labels):
             fitting = [name for name in names if label.casefold() == name.casefold()]
             fitting = fitting or [
-                name
-                for name in names
-                if label.casefold().endswith(tuple(mark + name.casefold() for mark in ":._ "))
+                name for name in names if label.casefold().endswith(tuple(mark + name.casefold() for mark in ":._ "))
             ]
             if fitting and not np.isnan(self.points[:, column]).all():
                 name = max(fitting, key=len)
@@ -47,14 +45,13 @@ class Markers:
 
     def _merged(self, name: str, columns: list[int]) -> Array:
         """Duplicate labels are pieces of one track, unless they are seen apart in the same frame."""
-        tracks = sorted(
-            (self.points[:, column] for column in columns), key=lambda track: np.isnan(track).sum()
-        )
+        tracks = sorted((self.points[:, column] for column in columns), key=lambda track: np.isnan(track).sum())
         merged = tracks[0].copy()
         for track in tracks[1:]:
             if (np.abs(track - merged) > 0.01).any():
                 warn(
-                    f"{self.path}: two different tracks are labelled '{name}'. The more complete, or else the first, is used."
+                    f"{self.path}: two different tracks are labelled '{name}'. The more complete, or else the "
+                    "first, is used."
                 )
             else:
                 merged = np.where(np.isnan(merged), track, merged)

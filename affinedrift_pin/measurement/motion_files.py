@@ -35,9 +35,7 @@ def read_motion(
     `allocation`. `motion.record` says what was done.
     """
     if not isinstance(path, str | os.PathLike):
-        raise AffineDriftError(
-            f"read_motion takes the path first, then the plant; got {type(path).__name__} first."
-        )
+        raise AffineDriftError(f"read_motion takes the path first, then the plant; got {type(path).__name__} first.")
     file = Path(path)
     if file.suffix.lower() in MARKER_SUFFIXES:
         raise AffineDriftError(f"{file}: this holds markers, not joint angles. Use fit_markers or fit_swing.")
@@ -54,9 +52,7 @@ def _samples(path: Path, plant: Plant, table: Table) -> Samples:
         raise AffineDriftError("there are no rows of numbers under the heading row. Export the motion again.")
     promised = re.search(r"^\W*nRows\s*=\s*(\d+)", table.preamble, re.I | re.M)
     if promised and int(promised[1]) != len(data):
-        warn(
-            f"{path}: the header promises {promised[1]} rows, but there are {len(data)}. The file may be cut short."
-        )
+        warn(f"{path}: the header promises {promised[1]} rows, but there are {len(data)}. The file may be cut short.")
     in_degrees = bool(np.nan_to_num(data[:, -1]).any()) if flag else _declares_degrees(table.preamble)
     widths = {
         "q": plant.positions,
@@ -66,8 +62,7 @@ def _samples(path: Path, plant: Plant, table: Table) -> Samples:
         "activation": plant.activations,
     }
     values = {
-        name: np.full((len(data), len(columns)), np.nan)
-        for name, columns in (widths | {"time": ("time",)}).items()
+        name: np.full((len(data), len(columns)), np.nan) for name, columns in (widths | {"time": ("time",)}).items()
     }
     stated, headings = set(), {(item.field, item.index): item.heading for item in vocabulary.quantities}
     for position, (quantity, (column, unit)) in enumerate(matched.items()):
@@ -125,7 +120,8 @@ def _matched_columns(path: Path, table: Table, vocabulary: Vocabulary) -> dict[Q
         raise AffineDriftError(
             f"the heading row has no column for {listed(repr(name) for name in missing)}. "
             + (f"Is '{close[0]}' a misspelling? " if close else "")
-            + f"Its columns are: {listed(heading.strip() for heading in table.headings)}. Add or rename the column, or lock the joint."
+            + f"Its columns are: {listed(heading.strip() for heading in table.headings)}. "
+            + "Add or rename the column, or lock the joint."
         )
     for heading in unused:
         close = difflib.get_close_matches(

@@ -42,9 +42,7 @@ def make_motion(
     times = increasing_times(time, "time")
     positions, _ = checked_plant(plant)._tree.coordinates.checked(q)
     if len(positions) != len(times):
-        raise AffineDriftError(
-            f"q has {len(positions)} rows and time has {len(times)}. Give one row a sample."
-        )
+        raise AffineDriftError(f"q has {len(positions)} rows and time has {len(times)}. Give one row a sample.")
     names = {
         "v": plant.coordinates,
         "a": plant.coordinates,
@@ -91,9 +89,7 @@ def _from_positions(samples: Samples) -> Array:
 
 def _differentiated_columns(samples: Samples) -> Array:
     lacking = _from_positions(samples)
-    positions = samples.values["q"][
-        :, samples.plant._tree.coordinates.position_indices(np.flatnonzero(lacking))
-    ]
+    positions = samples.values["q"][:, samples.plant._tree.coordinates.position_indices(np.flatnonzero(lacking))]
     return np.hstack([positions, samples.values["v"][:, ~lacking & ~samples.measured("a")]])
 
 
@@ -102,9 +98,7 @@ def _filtered(
 ) -> Motion:
     """With a `stated` cut-off every measured column is filtered alike; otherwise only what is differentiated."""
     plant, time, layout = samples.plant, samples.time, samples.plant._tree.coordinates
-    used = (
-        None if cutoff is None else cutoff if factor == 1 else min(cutoff * factor, 0.49 * sample_rate(time))
-    )
+    used = None if cutoff is None else cutoff if factor == 1 else min(cutoff * factor, 0.49 * sample_rate(time))
     values = dict(samples.values)
     lacks_v, lacks_a = _from_positions(samples), ~samples.measured("a")
     known_u = samples.measured("u")
@@ -112,7 +106,8 @@ def _filtered(
     too_short = len(time) < _FEWEST_TO_DIFFERENTIATE
     if too_short and (lacks_v.any() or (lacks_a.any() and (not known_u.all() or plant.prescribed))):
         raise AffineDriftError(
-            f"there are {len(time)} samples, too few to differentiate. Give at least {_FEWEST_TO_DIFFERENTIATE}, or add "
+            f"there are {len(time)} samples, too few to differentiate. Give at least {_FEWEST_TO_DIFFERENTIATE}, "
+            "or add "
             "velocity columns and acceleration or torque columns."
         )
     record: dict[str, Any] = samples.record | {"filter": None, "measured": _measured_names(samples)}
@@ -138,7 +133,8 @@ def _filtered(
         if correction[0] > 1e-4:
             warn(
                 "The motion was off its loops and was projected onto them. The largest corrections were "
-                f"{correction[0]:.3g} in position, {correction[1]:.3g} in velocity and {correction[2]:.3g} in acceleration (SI units)."
+                f"{correction[0]:.3g} in position, {correction[1]:.3g} in velocity and {correction[2]:.3g} in "
+                "acceleration (SI units)."
             )
     again = partial(_filtered, samples, allocation, cutoff, order, stated) if cutoff else None
     inputs, activation = np.nan_to_num(values["u"]), np.nan_to_num(values["activation"])
@@ -191,7 +187,8 @@ def _with_inputs(motion: Motion, samples: Samples, known: Array, allocation: All
         )
     if (known & plant._is_control).any() and not known.all():
         warn(
-            f"There is no column for {listed(np.array(plant.inputs)[~known])}; inverse dynamics supplies those inputs alone."
+            f"There is no column for {listed(np.array(plant.inputs)[~known])}; inverse dynamics supplies those "
+            "inputs alone."
         )
     if unmeasured.any():
         motion = with_recovered_inputs(motion, ~known, allocation, unmeasured[plant._lagged])

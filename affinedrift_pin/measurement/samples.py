@@ -60,10 +60,7 @@ class Samples:
         if len(steps) > 4:
             usual = median_filter(steps, 11, mode="mirror")
             for index in (
-                np.flatnonzero(steps > np.maximum((LONGEST_GAP_SAMPLES + 1.5) * usual, LONGEST_GAP_SECONDS))[
-                    :1
-                ]
-                + 1
+                np.flatnonzero(steps > np.maximum((LONGEST_GAP_SAMPLES + 1.5) * usual, LONGEST_GAP_SECONDS))[:1] + 1
             ):
                 raise AffineDriftError(
                     f"{self.row(index)}, column 'time': there is a gap of {steps[index - 1]:.3g} s before this row, "
@@ -78,13 +75,15 @@ class Samples:
         """Drop the first and last rows while they lack a position or an input: those cannot be interpolated."""
         complete = np.ones(len(self.time), dtype=bool)
         for name, values in self.values.items():
-            for column in np.flatnonzero(self.measured(name)):
+            for column in np.flatnonzero(self.measured(name)).tolist():
                 missing = np.isnan(values[:, column])
                 for first, stop in gaps(missing):
                     if self._long(first, stop):
                         raise AffineDriftError(
-                            f"{self._place(name, column, first)}: a gap of {stop - first} rows starts here, over the limit "
-                            f"of {LONGEST_GAP_SAMPLES} rows or {LONGEST_GAP_SECONDS} s. Fill it, or analyse the parts separately."
+                            f"{self._place(name, column, first)}: a gap of {stop - first} rows starts here, over "
+                            "the limit "
+                            f"of {LONGEST_GAP_SAMPLES} rows or {LONGEST_GAP_SECONDS} s. Fill it, or analyse the "
+                            "parts separately."
                         )
                     if name not in ("v", "a") and (first == 0 or stop == len(missing)):
                         complete[first:stop] = False
@@ -114,20 +113,18 @@ class Samples:
             if wrong and in_q not in self.stated:
                 units = ("mm", "m") if layout.is_length[in_v] else ("deg", "rad")
                 raise AffineDriftError(
-                    f"{self._place('q', in_q, seen[largest])}: the value {values[largest]:g} looks like {wrong}, but no unit "
-                    f"is stated. Write '{joint.name} ({units[0]})' or '{joint.name} ({units[1]})' in the heading, and likewise "
+                    f"{self._place('q', in_q, seen[largest])}: the value {values[largest]:g} looks like {wrong}, "
+                    "but no unit "
+                    f"is stated. Write '{joint.name} ({units[0]})' or '{joint.name} ({units[1]})' in the "
+                    "heading, and likewise "
                     "for its velocity and acceleration."
                 )
             if not layout.is_length[in_v]:
                 if abs(values[largest]) > LARGE_ANGLE and in_q not in self.stated:
-                    warn(
-                        f"'{joint.name}' reaches {values[largest]:.4g} with no unit stated. It is read as radians."
-                    )
+                    warn(f"'{joint.name}' reaches {values[largest]:.4g} with no unit stated. It is read as radians.")
                 column[seen] = values = self._unwrapped(values, seen, in_v, joint.lower, joint.upper)
             slack = 0.05 * (joint.upper - joint.lower)
-            outside += [joint.name] * bool(
-                values.min() < joint.lower - slack or values.max() > joint.upper + slack
-            )
+            outside += [joint.name] * bool(values.min() < joint.lower - slack or values.max() > joint.upper + slack)
         if outside:
             warn(f"The motion leaves the model's range at: {listed(outside)}. Check the signs and units.")
 
@@ -142,9 +139,7 @@ class Samples:
             (np.maximum.accumulate(angles) - angles).max(),
         )
         fastest = np.abs(np.diff(angles) / np.diff(time)).max(initial=0.0)
-        unlike_spin = (
-            abs(angles[0]) > LARGE_ANGLE or min(rise, fall) > 4 * np.pi or fastest > min(top_speed, 100.0)
-        )
+        unlike_spin = abs(angles[0]) > LARGE_ANGLE or min(rise, fall) > 4 * np.pi or fastest > min(top_speed, 100.0)
         return bool(unlike_spin and largest < 1000)
 
     def _unwrapped(self, angles: Array, seen: Array, in_v: int, lower: float, upper: float) -> Array:
@@ -153,14 +148,10 @@ class Samples:
             return angles
         speed = np.nan_to_num(self.values["v"][seen, in_v])
         expected = (speed[1:] + speed[:-1]) / 2 * np.diff(self.time[seen])
-        jumps = np.where(
-            np.abs(np.diff(angles)) > 1.0, np.round((expected - np.diff(angles)) / (2 * np.pi)), 0.0
-        )
+        jumps = np.where(np.abs(np.diff(angles)) > 1.0, np.round((expected - np.diff(angles)) / (2 * np.pi)), 0.0)
         unwrapped = angles + 2 * np.pi * np.r_[0, np.cumsum(jumps)]
         if upper - lower < 2 * np.pi + 0.1:
-            unwrapped += (
-                2 * np.pi * np.round(((lower + upper) - unwrapped.max() - unwrapped.min()) / (4 * np.pi))
-            )
+            unwrapped += 2 * np.pi * np.round(((lower + upper) - unwrapped.max() - unwrapped.min()) / (4 * np.pi))
         if (unwrapped != angles).any():
             self.record.setdefault("unwrapped", []).append(self.plant.coordinates[in_v])
         return np.asarray(unwrapped)
@@ -172,7 +163,8 @@ class Samples:
             quaternion[np.isnan(quaternion).any(axis=1)] = np.nan
             for index in np.flatnonzero(np.abs(norm(quaternion) - 1) > 1e-2)[:1]:
                 raise AffineDriftError(
-                    f"{self._place('q', start + 3, index)}: the quaternion has length {norm(quaternion[index]):.4g}. Give a unit one."
+                    f"{self._place('q', start + 3, index)}: the quaternion has length "
+                    f"{norm(quaternion[index]):.4g}. Give a unit one."
                 )
             seen = ~np.isnan(quaternion[:, 0])
             quaternion[seen] = layout.continuous(q[seen])[:, start + 3 : start + 7]
@@ -180,7 +172,7 @@ class Samples:
     def _fill_gaps(self) -> None:
         filled = {}
         for name, values in self.values.items():
-            for column in np.flatnonzero(self.measured(name) & np.isnan(values).any(axis=0)):
+            for column in np.flatnonzero(self.measured(name) & np.isnan(values).any(axis=0)).tolist():
                 missing = np.isnan(values[:, column])
                 # Positions are differentiated twice afterwards; inputs may step, and a spline would ring.
                 degree = min(3 if name in ("q", "v") else 1, int((~missing).sum()) - 1)
@@ -190,9 +182,7 @@ class Samples:
         self.plant._tree.coordinates.normalised(self.values["q"])
         if filled:
             self.record["gaps_filled"] = filled
-            warn(
-                f"Short gaps were filled by interpolation: {listed(f'{k} ({n} rows)' for k, n in filled.items())}."
-            )
+            warn(f"Short gaps were filled by interpolation: {listed(f'{k} ({n} rows)' for k, n in filled.items())}.")
 
     def _check_rates(self) -> None:
         """A rate that was given must be the derivative of the column before it."""
@@ -212,8 +202,10 @@ class Samples:
                 0.8 < ratio**power / factor < 1.25 for factor in (180 / np.pi, 1000) for power in (1, -1)
             ):
                 raise AffineDriftError(
-                    f"the column '{self.headings[rate, in_rate]}' is {ratio:.3g} times the rate of '{self.headings[base, in_base]}' "
-                    "in every row, so their units (degrees and radians, or those of time) differ. State each unit in its "
+                    f"the column '{self.headings[rate, in_rate]}' is {ratio:.3g} times the rate of "
+                    f"'{self.headings[base, in_base]}' "
+                    "in every row, so their units (degrees and radians, or those of time) differ. State each "
+                    "unit in its "
                     "heading, such as (deg/s) or (ms)."
                 )
             unrelated += [self.headings[rate, in_rate]] * bool(

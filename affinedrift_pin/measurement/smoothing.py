@@ -26,9 +26,7 @@ def sample_rate(time: Array) -> float:
     return float((len(time) - 1) / (time[-1] - time[0]))
 
 
-def smoothed(
-    time: Array, values: Array, cutoff: float | None, order: int = 3, weights: Array | None = None
-) -> BSpline:
+def smoothed(time: Array, values: Array, cutoff: float | None, order: int = 3, weights: Array | None = None) -> BSpline:
     """The spline through, or with a `cutoff` (Hz) near, complete samples (N, k). `weights` is (N,)."""
     if cutoff is None:
         return make_interp_spline(time, values, k=min(_DEGREE, len(time) - 1))
@@ -38,9 +36,7 @@ def smoothed(
             f"The cut-off is {cutoff:g} Hz. Choose one above 0 and below half the sampling rate, {rate / 2:.4g} Hz."
         )
     if len(time) < FEWEST_SAMPLES:
-        raise AffineDriftError(
-            f"Smoothing needs at least {FEWEST_SAMPLES} samples, and there are {len(time)}."
-        )
+        raise AffineDriftError(f"Smoothing needs at least {FEWEST_SAMPLES} samples, and there are {len(time)}.")
     spans = _span_count(time, cutoff)
     spacing = (time[-1] - time[0]) / spans
     knots = time[0] + spacing * np.arange(-_DEGREE, spans + _DEGREE + 1)
@@ -58,9 +54,7 @@ def smoothed(
 
 
 def _span_count(time: Array, cutoff: float) -> int:
-    return int(
-        min(len(time) - 1, max(FEWEST_SAMPLES, np.ceil((time[-1] - time[0]) * cutoff * _KNOTS_PER_PERIOD)))
-    )
+    return int(min(len(time) - 1, max(FEWEST_SAMPLES, np.ceil((time[-1] - time[0]) * cutoff * _KNOTS_PER_PERIOD))))
 
 
 def _roughness(cycles_per_knot: Array | float, order: int) -> Array:
@@ -76,9 +70,7 @@ def automatic_cutoff(time: Array, values: Array, order: int) -> float | None:
     if len(time) < 2 * FEWEST_SAMPLES or not values.size:
         return None
     if len(time) > 20_000:
-        busiest = int(
-            np.argmax((np.diff(values[::100], 2, axis=0) ** 2 / np.ptp(values, axis=0) ** 2).sum(axis=1))
-        )
+        busiest = int(np.argmax((np.diff(values[::100], 2, axis=0) ** 2 / np.ptp(values, axis=0) ** 2).sum(axis=1)))
         first = int(np.clip(100 * busiest - 10_000, 0, len(time) - 20_000))
         time, values = time[first : first + 20_000], values[first : first + 20_000]
     rate, duration = sample_rate(time), time[-1] - time[0]

@@ -79,9 +79,7 @@ def _check_row_count(path: Path) -> None:
         while count <= MOST_ROWS and (block := file.read(1 << 24)):
             count += block.count(b"\n") or block.count(b"\r")
     if count > MOST_ROWS:
-        raise AffineDriftError(
-            f"{path}: the table is over the limit of {MOST_ROWS:,} rows. Split it, or resample it."
-        )
+        raise AffineDriftError(f"{path}: the table is over the limit of {MOST_ROWS:,} rows. Split it, or resample it.")
 
 
 def _heading_row(path: Path, lines: list[str]) -> tuple[int, str | None, list[str]]:
@@ -146,20 +144,15 @@ class _Body:
                     continue
                 stamp = row[columns[0]] if len(row) > columns[0] else ""
                 if not cells.is_number(stamp):
-                    if not text.lstrip().startswith("#") or stamp.startswith(
-                        ("#N/A", "#VALUE", "#REF", "#DIV")
-                    ):
+                    if not text.lstrip().startswith("#") or stamp.startswith(("#N/A", "#VALUE", "#REF", "#DIV")):
                         footer = footer or (line, stamp)
                     continue
                 if footer:
                     raise AffineDriftError(
-                        f"line {footer[0]}, column '{self.headings[columns[0]]}': {footer[1]!r} is not a time. Give one in seconds, or remove the row."
+                        f"line {footer[0]}, column '{self.headings[columns[0]]}': {footer[1]!r} is not a time. "
+                        "Give one in seconds, or remove the row."
                     )
-                if (
-                    len(row) < needed
-                    or any(map(str.strip, row[width:]))
-                    or (delimiter is None and len(row) != width)
-                ):
+                if len(row) < needed or any(map(str.strip, row[width:])) or (delimiter is None and len(row) != width):
                     raise AffineDriftError(
                         f"line {line} has {len(row)} cells, but the heading row has {width}. The file may be cut "
                         "short, or may use commas both as decimal marks and between cells."
@@ -185,7 +178,8 @@ class _Body:
                     value = np.inf
                 if abs(value) >= LARGEST_VALUE:
                     raise AffineDriftError(
-                        f"line {line}, column '{self.headings[columns[position]].strip()}': {cell.strip()[:40]!r} is not a finite "
+                        f"line {line}, column '{self.headings[columns[position]].strip()}': "
+                        f"{cell.strip()[:40]!r} is not a finite "
                         f"number with '{self.decimal}' as its decimal mark. Correct it, or leave the cell blank."
                     )
         return values
@@ -199,9 +193,7 @@ def _parquet(path: Path) -> Table:
         raise AffineDriftError(f"{path}: this Parquet file is damaged ({error}). Export it again.") from None
     count, headings = file.metadata.num_rows, list(file.schema_arrow.names)
     if count > MOST_ROWS:
-        raise AffineDriftError(
-            f"{path}: the table is over the limit of {MOST_ROWS:,} rows. Split it, or resample it."
-        )
+        raise AffineDriftError(f"{path}: the table is over the limit of {MOST_ROWS:,} rows. Split it, or resample it.")
 
     def read(columns: Sequence[int]) -> tuple[Array, Array]:
         values = np.empty((count, len(columns)))

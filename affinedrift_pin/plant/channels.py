@@ -53,16 +53,12 @@ def declare_channels(tree: Tree, spec: PlantSpec) -> tuple[Channel, ...]:
     def on_joint(name: str, joint: str, role: str = "control") -> Channel:
         column = tree.model_column(joint)
         effort = joints[joint].effort if role == "control" else np.inf
-        return replace(
-            plain(name, joints[joint].kind == "prismatic", role), bounds=(-effort, effort), column=column
-        )
+        return replace(plain(name, joints[joint].kind == "prismatic", role), bounds=(-effort, effort), column=column)
 
     with located("'passive'"):
         without = {coordinates.names[i] for i in coordinates.indices(spec.passive + spec.prescribed)}
     without |= {item.joint for item in spec.input if item.joint and item.role == "control"}
-    channels = [
-        on_joint(name, name) for name in coordinates.names if name in tree.built.parts and name not in without
-    ]
+    channels = [on_joint(name, name) for name in coordinates.names if name in tree.built.parts and name not in without]
     for item in spec.input:
         with located(f"input '{item.name}'"):
             on_frame = plain(item.name, bool(item.force), item.role)
@@ -75,9 +71,7 @@ def declare_channels(tree: Tree, spec: PlantSpec) -> tuple[Channel, ...]:
         channels.append(Channel(muscle.name, "", (0.0, 1.0), time_constant=lag, typical_moment=moment))
     names = [channel.name for channel in channels]
     _check_names(names, spec)
-    return tuple(
-        replace(channel, bounds=spec.bounds.get(channel.name, channel.bounds)) for channel in channels
-    )
+    return tuple(replace(channel, bounds=spec.bounds.get(channel.name, channel.bounds)) for channel in channels)
 
 
 def _check_names(inputs: list[str], spec: PlantSpec) -> None:

@@ -71,15 +71,12 @@ class ConstraintSet:
         left, values, right = np.linalg.svd(jacobian * step, full_matrices=False)
         # Off the constraint, a redundant row looks as independent as the state is far from it.
         kept = (values > RANK_TOLERANCE) & (
-            np.arange(values.shape[1])
-            < (self.rank if hold_prescribed or not self.overdetermined else self.count)
+            np.arange(values.shape[1]) < (self.rank if hold_prescribed or not self.overdetermined else self.count)
         )
         gains = kept * values / np.maximum(values**2 + damping**2, RANK_TOLERANCE**2)
         return np.asarray(-apply(right.mT, gains * apply(left.mT, error)) * step)
 
-    def closed(
-        self, q: Array, rows: slice = slice(None), hold_prescribed: bool = True
-    ) -> tuple[Array, Array]:
+    def closed(self, q: Array, rows: slice = slice(None), hold_prescribed: bool = True) -> tuple[Array, Array]:
         """The nearest postures that satisfy `rows`, and the largest scaled residual left in each."""
         q = q.copy()
         left = np.zeros(len(q))
@@ -89,9 +86,7 @@ class ConstraintSet:
             residual = found.residual[:, rows]
             left[active] = np.abs(residual).max(axis=1)
             # Damping in proportion to the residual keeps far starts stable and the last steps quadratic.
-            step = self.correction(
-                found.jacobian[:, rows], residual, 0.7 * norm(residual)[:, None], hold_prescribed
-            )
+            step = self.correction(found.jacobian[:, rows], residual, 0.7 * norm(residual)[:, None], hold_prescribed)
             moving = np.abs(step / self._tree.step).max(axis=1) > _SETTLED
             if not moving.any():
                 break

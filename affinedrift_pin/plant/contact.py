@@ -25,8 +25,7 @@ class Contact:
                 corners = corners[ConvexHull(corners @ plane.T).vertices]
             except QhullError:
                 raise AffineDriftError(
-                    f"loop '{loop.name}': the patch needs at least three corners that span an area across "
-                    "the normal."
+                    f"loop '{loop.name}': the patch needs at least three corners that span an area across the normal."
                 ) from None
             self._edges = np.stack([corners, unit(np.roll(corners, -1, axis=0) - corners)], axis=1)
 

@@ -130,9 +130,7 @@ class Coordinates:
             q = self._from_model(q, name)
         for start, _ in self.floating:
             quaternion = q[:, start + 3 : start + 7]
-            quaternion /= _checked_length(
-                quaternion, f"{name}: the quaternion at {self.positions[start + 3]}"
-            )
+            quaternion /= _checked_length(quaternion, f"{name}: the quaternion at {self.positions[start + 3]}")
         return q, single
 
     def _from_model(self, model_q: Array, name: str) -> Array:

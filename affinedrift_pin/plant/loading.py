@@ -32,9 +32,7 @@ def load(model: str | os.PathLike[str], **keys: Any) -> Plant:
     robot = read_urdf(urdf, findings)
     with located(path):
         spec = parse(PlantSpec, table | {key: value for key, value in keys.items() if value is not None})
-        plant = Plant(
-            robot, spec, Provenance(tuple(dict.fromkeys([urdf.resolve(), path.resolve()])), findings)
-        )
+        plant = Plant(robot, spec, Provenance(tuple(dict.fromkeys([urdf.resolve(), path.resolve()])), findings))
     if plant._constraints.rank == len(plant.coordinates) and not spec.prescribed:
         findings.warnings.append(
             f"{path}: the loops leave no freedom, so every acceleration is zero. If the mechanism should "
@@ -70,9 +68,7 @@ def _read_plant_file(path: Path) -> tuple[Path, dict[str, Any]]:
         raise AffineDriftError(f'{path}: the plant file names no URDF. Add urdf = "model.urdf" at its top.')
     urdf_path = path.parent / PureWindowsPath(urdf).as_posix()
     if not urdf_path.is_file():
-        raise AffineDriftError(
-            f"{path}: 'urdf': there is no file {urdf_path}. The path starts at the plant file."
-        )
+        raise AffineDriftError(f"{path}: 'urdf': there is no file {urdf_path}. The path starts at the plant file.")
     if isinstance(table.get("package_dirs"), list):
         table["package_dirs"] = [str(path.resolve().parent / str(folder)) for folder in table["package_dirs"]]
     return urdf_path, table

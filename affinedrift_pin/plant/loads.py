@@ -121,6 +121,4 @@ class FrameInput:
     def loads(self, state: Kinematics) -> Iterator[Load]:
         rotation = state.frames[self.frames[0]].rotation
         axes = rotation if self._spec.axes == "body" else np.broadcast_to(np.eye(3), rotation.shape)
-        yield Load(
-            self._spec.name, wrenches=[(self.frames[0], (self._force_and_couple @ axes.mT).reshape(-1, 6))]
-        )
+        yield Load(self._spec.name, wrenches=[(self.frames[0], (self._force_and_couple @ axes.mT).reshape(-1, 6))])

@@ -102,9 +102,7 @@ def _resolved_mimics(robot: Robot) -> dict[str, Mimic]:
             place = f"line {joint.line}, joint '{joint.name}'"
             leader = robot.joints.get(mimic.leader)
             if leader is None:
-                raise AffineDriftError(
-                    f"{place}: <mimic>: {unknown_name('joint', mimic.leader, robot.joints)}"
-                )
+                raise AffineDriftError(f"{place}: <mimic>: {unknown_name('joint', mimic.leader, robot.joints)}")
             if leader.name in seen or max(COORDINATES_BY_KIND[j.kind] for j in (joint, leader)) > 1:
                 raise AffineDriftError(
                     f"{place}: <mimic> must lead, without a cycle, from and to joints with one coordinate."
@@ -124,9 +122,7 @@ def _locked_values(robot: Robot, declared: Mapping[str, float], mimics: dict[str
         if name not in robot.joints:
             raise AffineDriftError(f"'locked': {unknown_name('joint', name, robot.joints)}")
         if name in mimics:
-            raise AffineDriftError(
-                f"'locked': '{name}' mimics '{mimics[name].leader}'. Lock that joint instead."
-            )
+            raise AffineDriftError(f"'locked': '{name}' mimics '{mimics[name].leader}'. Lock that joint instead.")
         if value and COORDINATES_BY_KIND[robot.joints[name].kind] != 1:
             raise AffineDriftError(f"'locked': '{name}' is {robot.joints[name].kind}, so it locks only at 0.")
     still = {name: 0.0 for name, joint in robot.joints.items() if joint.kind == "fixed"} | dict(declared)

@@ -69,9 +69,7 @@ class Muscle:
                 f"the path of the muscle '{spec.name}' shortens to {length.min():.4g} m, which leaves no "
                 f"fibre beside a tendon of {spec.tendon_length:g} m. Check its tendon_length and path."
             )
-        lengthening = -dot(wrenches, np.array([state.frames[name].velocity for name in self.frames])).sum(
-            axis=0
-        )
+        lengthening = -dot(wrenches, np.array([state.frames[name].velocity for name in self.frames])).sum(axis=0)
         fibre = (length - spec.tendon_length) / spec.optimal_length
         rate = lengthening / (spec.optimal_length * spec.max_velocity)
         active = active_force_length(fibre) * force_velocity(rate)

@@ -76,9 +76,7 @@ class Plant:
 
     def _declare_elements(self) -> list[Element]:
         spec = self._spec
-        named: list[tuple[str, Element]] = [
-            (f"bushing '{item.name}'", Bushing(item)) for item in spec.bushing
-        ]
+        named: list[tuple[str, Element]] = [(f"bushing '{item.name}'", Bushing(item)) for item in spec.bushing]
         named += [(f"input '{item.name}'", FrameInput(item, item.frame)) for item in spec.input if item.frame]
         named += [(f"muscle '{item.name}'", Muscle(item)) for item in spec.muscle]
         for place, element in named:
@@ -151,9 +149,7 @@ class Plant:
         targets = {Path(path).parent / name: text for name, text in texts.items()}
         for target in targets:
             if target.exists():
-                raise AffineDriftError(
-                    f"{target}: this file exists. Choose another name, or remove it first."
-                )
+                raise AffineDriftError(f"{target}: this file exists. Choose another name, or remove it first.")
         try:
             for target, text in targets.items():
                 target.write_text(text, encoding="utf-8")

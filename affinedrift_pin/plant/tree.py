@@ -176,21 +176,17 @@ class Tree:
 
     def mass_matrices(self, q: Array, model: Any = None) -> Array:
         """(N, nv, nv), armature included."""
-        mass = np.array(
-            [pin.crba(model or self.model, self.data, row) for row in self.coordinates.to_model(q)]
-        )
+        mass = np.array([pin.crba(model or self.model, self.data, row) for row in self.coordinates.to_model(q)])
         return self.coordinates.reduced(self.coordinates.reduced(mass).mT)
 
     def inverse_mass_matrices(self, q: Array) -> Array:
-        """(N, nv, nv), with prescribed joints IMMOVABLE. Refuses a posture at which M is singular, such as gimbal lock."""
+        """(N, nv, nv), with prescribed joints IMMOVABLE. Refuses a singular M, as at gimbal lock."""
         if self.coordinates.has_mimics:
             # Pinocchio's inverse covers the followers too, which may be massless on their own.
             try:
                 inverse: Array = np.linalg.inv(self.mass_matrices(q, self._driven_model))
             except np.linalg.LinAlgError:
-                raise SingularStateError(
-                    "the mass matrix is singular at this posture. Add armature."
-                ) from None
+                raise SingularStateError("the mass matrix is singular at this posture. Add armature.") from None
         else:
             inverse = np.empty((len(q), self.model.nv, self.model.nv))
             for index, row in enumerate(self.coordinates.to_model(q)):
@@ -224,9 +220,7 @@ class Tree:
         """The analytic derivatives of M a + h with respect to q and v, each (N, nv, nv)."""
         coordinates = self.coordinates
         states = zip(coordinates.to_model(q), *map(coordinates.to_model_velocity, (v, a)), strict=True)
-        slopes = np.array(
-            [np.array(pin.computeRNEADerivatives(self.model, self.data, *x)[:2]) for x in states]
-        )
+        slopes = np.array([np.array(pin.computeRNEADerivatives(self.model, self.data, *x)[:2]) for x in states])
         slopes = coordinates.reduced(coordinates.reduced(slopes).mT).mT
         return slopes[:, 0], slopes[:, 1]
 
@@ -245,9 +239,7 @@ class Tree:
             for slot, frame in ids:
                 placements[slot, index] = pin.updateFramePlacement(model, data, frame).homogeneous
                 jacobians[slot, index] = pin.getFrameJacobian(model, data, frame, _WORLD_AXES).reshape(6, -1)
-                biases[slot, index] = pin.getFrameClassicalAcceleration(
-                    model, data, frame, _WORLD_AXES
-                ).vector
+                biases[slot, index] = pin.getFrameClassicalAcceleration(model, data, frame, _WORLD_AXES).vector
         jacobians = self.coordinates.reduced(jacobians)
         parts = (placements[..., :3, :3], placements[..., :3, 3], jacobians, apply(jacobians, v), biases)
         return Kinematics(q, v, {name: FrameMotion(*[x[k] for x in parts]) for k, name in enumerate(names)})

@@ -164,8 +164,8 @@ def _read_joint(node: Node, findings: Findings) -> Joint:
     damping, friction = (dynamics.number(key, 0.0) if dynamics else 0.0 for key in ("damping", "friction"))
     if min(damping, friction) < 0:
         raise (dynamics or node).refusal("negative damping or friction would add energy. Use zero or more.")
-    follows = mimic and Mimic(
-        mimic.text("joint"), mimic.number("multiplier", 1.0), mimic.number("offset", 0.0)
+    follows = (
+        Mimic(mimic.text("joint"), mimic.number("multiplier", 1.0), mimic.number("offset", 0.0)) if mimic else None
     )
     return Joint(
         name, kind, parent, child, _origin(node), axis / np.linalg.norm(axis),
@@ -180,9 +180,7 @@ def _read_limits(node: Node, kind: str, findings: Findings) -> tuple[float, floa
         if kind in ("revolute", "prismatic"):
             findings.warnings.append(f"{node.place}: there is no <limit>, so range and effort are unbounded.")
         return -np.inf, np.inf, np.inf, np.inf
-    lower, upper, effort, velocity = (
-        limit.limit(key, 0.0) for key in ("lower", "upper", "effort", "velocity")
-    )
+    lower, upper, effort, velocity = (limit.limit(key, 0.0) for key in ("lower", "upper", "effort", "velocity"))
     if lower > upper and kind != "continuous":
         findings.warnings.append(f"{limit.place}: the lower limit is above the upper; the range is ignored.")
     if lower >= upper or kind in ("continuous", "planar"):

@@ -41,9 +41,7 @@ def _link(link: Link) -> Element:
         inertial = SubElement(element, "inertial")
         SubElement(inertial, "origin", xyz=_words(link.com))
         SubElement(inertial, "mass", value=_words([link.mass]))
-        SubElement(
-            inertial, "inertia", {key: _words([link.inertia[at]]) for key, at in _INERTIA_ENTRIES.items()}
-        )
+        SubElement(inertial, "inertia", {key: _words([link.inertia[at]]) for key, at in _INERTIA_ENTRIES.items()})
     element.extend(_visual(visual, f"{link.name}_{index}") for index, visual in enumerate(link.visuals))
     return element
 

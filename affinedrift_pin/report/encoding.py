@@ -15,9 +15,7 @@ def packed(values: Array, dtype: str = "<f4") -> dict[str, Any]:
 
 
 def unpacked(entry: dict[str, Any]) -> Array:
-    return (
-        np.frombuffer(base64.b64decode(entry["data"]), entry["dtype"]).reshape(entry["shape"]).astype(float)
-    )
+    return np.frombuffer(base64.b64decode(entry["data"]), entry["dtype"]).reshape(entry["shape"]).astype(float)
 
 
 def peak_rows(values: Array, bucket: int) -> Array:

@@ -29,9 +29,7 @@ def save_plots(view: dict[str, Any], folder: Path, image_format: str, every: boo
             image = io.BytesIO()
             # A "$" in a user's name must not start a formula.
             with rc_context({"text.parse_math": False, "svg.fonttype": "none"}):
-                _figure(view, panel, plot).savefig(
-                    image, format=image_format, dpi=200, metadata=_SIGNED[image_format]
-                )
+                _figure(view, panel, plot).savefig(image, format=image_format, dpi=200, metadata=_SIGNED[image_format])
             paths.append(folder / f"{stems[plot['label'].lower()]}.{image_format}")
             write_new(paths[-1], image.getvalue(), TOOL.encode())
     return paths
@@ -44,7 +42,7 @@ def _figure(view: dict[str, Any], panel: dict[str, Any], plot: dict[str, Any]) -
         x, y = axis_values(view["axes"][series["x"]]), unpacked(series["y"])
         band = [unpacked(edge) for edge in series["band"] or ()]
         if panel["x"] == "names":
-            axes.hlines(x, *band, color=series["colour"], linewidth=4, alpha=0.5)
+            axes.hlines(x, band[0], band[1], color=series["colour"], linewidth=4, alpha=0.5)
             axes.plot(y, x, "o", color=series["colour"])
             axes.set_yticks(x, [panel["names"][round(k)] for k in x])
             continue

@@ -80,11 +80,7 @@ class Folder:
                 raise AffineDriftError(f"{self.path}: this is a file, not a folder. Choose another --out.")
             index = self.index()
             ours = self._intact(index) | ({self._index} if index else set())
-            foreign = [
-                name
-                for name in (*names, self._index)
-                if os.path.lexists(self.path / name) and name not in ours
-            ]
+            foreign = [name for name in (*names, self._index) if os.path.lexists(self.path / name) and name not in ours]
         if foreign:
             raise AffineDriftError(
                 f"{self.path}: writing here would overwrite {listed(dict.fromkeys(foreign))}, which this tool did not "
@@ -161,9 +157,7 @@ def write_new(path: Path, content: bytes, signature: bytes) -> None:
     """Write one file at once. An existing one is replaced only if `signature` shows that this tool made it."""
     with writing(path):
         if os.path.lexists(path) and (not path.is_file() or signature not in path.read_bytes()[:4096]):
-            raise AffineDriftError(
-                f"{path}: this exists, and this tool did not write it. Choose another name."
-            )
+            raise AffineDriftError(f"{path}: this exists, and this tool did not write it. Choose another name.")
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f"{_DRAFT}{os.getpid()}-{path.name}")
         try:

@@ -33,11 +33,10 @@ def page_html(view: dict[str, Any]) -> str:
         "plotly": _script(_installed("plotly", "package_data/plotly.min.js")),
         "script": "\n".join((_ASSETS / name).read_text(encoding="utf-8") for name in _OWN_SCRIPTS),
     }
-    return re.sub(
-        r"\{\{(\w+)\}\}", lambda slot: pieces[slot[1]], (_ASSETS / "page.html").read_text(encoding="utf-8")
-    )
+    return re.sub(r"\{\{(\w+)\}\}", lambda slot: pieces[slot[1]], (_ASSETS / "page.html").read_text(encoding="utf-8"))
 
 
 def inline_html(view: dict[str, Any]) -> str:
     """For a notebook. The frame keeps the page's styles and keys apart from the notebook's."""
-    return f'<iframe srcdoc="{html.escape(page_html(view))}" style="width:100%;height:860px;border:0" title="Report"></iframe>'
+    page = html.escape(page_html(view))
+    return f'<iframe srcdoc="{page}" style="width:100%;height:860px;border:0" title="Report"></iframe>'

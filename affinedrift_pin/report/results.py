@@ -53,7 +53,8 @@ class Results(Page):
         summary = Folder(path, SUMMARY).index()
         if summary is None:
             raise AffineDriftError(
-                f"{path}: this is not a results folder, since it has no {SUMMARY} from this tool. Run 'affinedrift analyze' first."
+                f"{path}: this is not a results folder, since it has no {SUMMARY} from this tool. Run "
+                "'affinedrift analyze' first."
             )
         with located(path / SUMMARY):
             check_format(summary.get("format"), FORMAT)
@@ -94,9 +95,7 @@ class Results(Page):
                 dtype={"source": str},
             )
         except (OSError, ValueError) as error:
-            raise AffineDriftError(
-                f"{file}: this table cannot be read ({error}). Run the analysis again."
-            ) from None
+            raise AffineDriftError(f"{file}: this table cannot be read ({error}). Run the analysis again.") from None
         if "source" in frame:
             frame["source"] = frame["source"].map(restored_text)
         return frame.rename(columns=restored_text)

@@ -13,13 +13,12 @@ from meshcat import Visualizer, geometry
 from scipy.spatial.transform import Rotation
 
 from .._arrays import Array, norm, unit
-from .._presentation import Topic
+from .._presentation import Prop, Topic
 from ..affine.authority import frame_authority
 from ..affine.decomposition import decompose_states
 from ..counterfactual.motion import Motion
 from ..plant.description import pose
 from ..plant.model_builder import plane_axes
-from ..plant.plant import Plant
 from .encoding import packed
 from .shapes import Shape, body_shapes
 
@@ -77,14 +76,10 @@ class Scene:
     def track(self, motion: Motion, share: float = 1.0) -> dict[str, Any]:
         """Each body's position and quaternion over time, then the chosen frame's. `share` is of the page's room."""
         motion = motion._part(
-            _spread_rows(
-                len(motion.time), min(_MOST_INSTANTS, int(share * 2 * _MOST_POSES / len(self._carried)))
-            )
+            _spread_rows(len(motion.time), min(_MOST_INSTANTS, int(share * 2 * _MOST_POSES / len(self._carried))))
         )
         poses = self._plant._tree.placements(motion.q, self._carried)
-        quaternions = (
-            Rotation.from_matrix(poses[..., :3, :3].reshape(-1, 3, 3)).as_quat().reshape(*poses.shape[:2], 4)
-        )
+        quaternions = Rotation.from_matrix(poses[..., :3, :3].reshape(-1, 3, 3)).as_quat().reshape(*poses.shape[:2], 4)
         speed = norm(self._plant._tree.frame_motion(motion.q, motion.v, self._frame).velocity[:, :3])
         return {
             "time": packed(motion.time, "<f8"),
@@ -109,12 +104,8 @@ class Scene:
             "outline": packed(points),
             "floor": 0.0 if topic.props else float((points @ up).min()),
             "views": topic.views or _views(points, up),
-            "props": [
-                {"points": packed(line), "radius": radius, "rgba": rgba} for line, radius, rgba in props
-            ],
-            "forces": [
-                {"name": name, "points": packed(at), "vectors": packed(force)} for name, at, force in forces
-            ],
+            "props": [{"points": packed(line), "radius": radius, "rgba": rgba} for line, radius, rgba in props],
+            "forces": [{"name": name, "points": packed(at), "vectors": packed(force)} for name, at, force in forces],
             "forceLabel": topic.force_label or "Loop forces",
             "markers": None if markers is None else packed(markers[self._rows]),
         } | self._accelerations()
@@ -140,11 +131,7 @@ class Scene:
             else {"inputs": split.total - split.drift}
         )
         attainable = None
-        if (
-            plant._is_control.any()
-            and np.isfinite(plant.bounds[plant._is_control]).all()
-            and len(plant.inputs) <= 60
-        ):
+        if plant._is_control.any() and np.isfinite(plant.bounds[plant._is_control]).all() and len(plant.inputs) <= 60:
             gain = frame_authority(plant, states, self._frame, "linear").coupling[:, :, plant._is_control]
             bounds = plant.bounds[plant._is_control]
             centre = split.ztcf[:, :3] + gain @ bounds.mean(axis=1)
@@ -184,9 +171,9 @@ def _views(points: Array, up: Array) -> dict[str, Array]:
     return {"Front": front + 0.25 * side + 0.2 * up, "Side": side + 0.12 * up, "Overhead": up + 0.03 * front}
 
 
-def _muscle_lines(motion: Motion) -> list[tuple[Array, float, tuple[float, ...]]]:
-    plant: Plant = motion._plant
-    lines = []
+def _muscle_lines(motion: Motion) -> list[Prop]:
+    plant = motion._plant
+    lines: list[Prop] = []
     for muscle in plant._spec.muscle:
         poses = plant._tree.placements(motion.q, [point.frame for point in muscle.path])
         points = (poses @ np.array([[*point.xyz, 1.0] for point in muscle.path])[:, :, None])[..., :3, 0]

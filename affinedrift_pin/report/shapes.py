@@ -40,26 +40,18 @@ def mesh_path(plant: Plant, name: str) -> Path | None:
     if scheme in ("package", "model"):
         variables = (os.environ.get(key, "") for key in ("ROS_PACKAGE_PATH", "AMENT_PREFIX_PATH"))
         roots = [
-            Path(root)
-            for root in (*plant._spec.package_dirs, *os.pathsep.join(variables).split(os.pathsep))
-            if root
+            Path(root) for root in (*plant._spec.package_dirs, *os.pathsep.join(variables).split(os.pathsep)) if root
         ]
         roots += [folder, *folder.parents]
         # A package's folder is often renamed, so its name is tried both ways.
-        candidates = [
-            root / part for part in (rest, f"share/{rest}", rest.partition("/")[2]) for root in roots
-        ]
+        candidates = [root / part for part in (rest, f"share/{rest}", rest.partition("/")[2]) for root in roots]
     else:
         candidates = [folder / rest] if scheme in ("", "file") else []
-    return next(
-        (path for path in candidates if os.path.isfile(path) and path.suffix.lower() in _MESH_SUFFIXES), None
-    )
+    return next((path for path in candidates if path.is_file() and path.suffix.lower() in _MESH_SUFFIXES), None)
 
 
 def missing_meshes(plant: Plant) -> list[str]:
-    names = dict.fromkeys(
-        v.mesh for link in plant._robot.links.values() for v in link.visuals if v.shape == "mesh"
-    )
+    names = dict.fromkeys(v.mesh for link in plant._robot.links.values() for v in link.visuals if v.shape == "mesh")
     return [name for name in names if mesh_path(plant, name) is None]
 
 
@@ -90,7 +82,8 @@ def body_shapes(plant: Plant) -> dict[str, list[Shape]]:
             shapes[body] += found
     if lost:
         warn(
-            f"These meshes were not found or cannot be read, so a skeleton is drawn instead: {listed(dict.fromkeys(lost))}. Set package_dirs in a plant file."
+            "These meshes were not found or cannot be read, so a skeleton is drawn instead: "
+            f"{listed(dict.fromkeys(lost))}. Set package_dirs in a plant file."
         )
     drawn = any(found for body, found in shapes.items() if body != "world")
     for body in bare if drawn else bodies.values():
@@ -103,9 +96,7 @@ def _skeleton(plant: Plant, body: str, poses: dict[str, Array]) -> list[Shape]:
     """Rods from the body's joint to its centre of mass, its frames and the joints that it carries."""
     tree, size = plant._tree, plant._tree.length
     index, inverse = tree.carrier(body), np.linalg.inv(poses[body])
-    on_body = [
-        joint for joint in tree.robot.joints.values() if tree.carrier(joint.parent or "world") == index
-    ]
+    on_body = [joint for joint in tree.robot.joints.values() if tree.carrier(joint.parent or "world") == index]
     ends = [(inverse @ poses[joint.child])[:3, 3] for joint in on_body]
     visuals = [ball(np.zeros(3), 0.06 * size, _JOINT)] if index else []
     if index and not any(norm(end) > 0.2 * size for end in ends):

@@ -75,10 +75,7 @@ class Tables:
             self._open[stem].write(",".join(csv_text(name) for name, _ in columns) + "\n")
         for rows in chunks(len(columns[0][1]), 8192):
             patterns, cells = zip(
-                *(
-                    _cells(np.asarray(column[rows]), stem in _EXACT or name == "time")
-                    for name, column in columns
-                ),
+                *(_cells(np.asarray(column[rows]), stem in _EXACT or name == "time") for name, column in columns),
                 strict=True,
             )
             pattern = ",".join(patterns) + "\n"

@@ -17,10 +17,20 @@ FORMAT = 1
 MOST_POINTS = 900_000
 # Okabe and Ito's colours for the drift, and Paul Tol's muted ones for the inputs: both suit colour-blind readers.
 _FIXED_COLOURS = {
-    "total": "#1b1f24", "drift": "#0072B2", "inputs": "#D55E00", "ghost": "#E69F00", "gravity": "#56B4E9",
-    "velocity": "#0072B2", "elastic": "#E69F00", "damping": "#8a8f98", "friction": "#5c4033", "prescribed": "#D55E00",
-    "activation": "#CC79A7", "initial": "#b5b9c0", "residual": "#6b5b95",
-}  # fmt: skip
+    "total": "#1b1f24",
+    "drift": "#0072B2",
+    "inputs": "#D55E00",
+    "ghost": "#E69F00",
+    "gravity": "#56B4E9",
+    "velocity": "#0072B2",
+    "elastic": "#E69F00",
+    "damping": "#8a8f98",
+    "friction": "#5c4033",
+    "prescribed": "#D55E00",
+    "activation": "#CC79A7",
+    "initial": "#b5b9c0",
+    "residual": "#6b5b95",
+}
 _INPUT_COLOURS = (
     "#117733",
     "#AA4499",
@@ -42,8 +52,7 @@ def styles(plant: Plant) -> dict[str, tuple[str, str]]:
         turn, place = divmod(index, len(_INPUT_COLOURS))
         found[family] = (_INPUT_COLOURS[place], _DASHES[turn % len(_DASHES)])
         found |= {
-            member: (_INPUT_COLOURS[place], dash)
-            for member, dash in zip(plant.groups.get(family, ()), cycle(_DASHES))
+            member: (_INPUT_COLOURS[place], dash) for member, dash in zip(plant.groups.get(family, ()), cycle(_DASHES))
         }
     return found
 
@@ -66,10 +75,14 @@ def panel_data(
         )
         colour, dash = style.get(series.colour, spare)
         return {
-            "name": series.name, "colour": colour, "dash": "dash" if series.dashed else dash, "level": series.level,
-            "x": axes.setdefault(np.asarray(series.x, float)[rows].tobytes(), len(axes)), "y": packed(series.y[rows]),
+            "name": series.name,
+            "colour": colour,
+            "dash": "dash" if series.dashed else dash,
+            "level": series.level,
+            "x": axes.setdefault(np.asarray(series.x, float)[rows].tobytes(), len(axes)),
+            "y": packed(series.y[rows]),
             "band": series.band and [packed(edge[rows]) for edge in series.band],
-        }  # fmt: skip
+        }
 
     data = []
     for panel in panels:
@@ -96,8 +109,7 @@ def compared(first: dict[str, Any], second: dict[str, Any], names: Sequence[str]
     view, other = copy.deepcopy(first), copy.deepcopy(second)
     shared = [name for name in view["events"] if name in other["events"]]
     anchors = [
-        item["events"][shared[-1]] if shared else unpacked(item["scene"]["track"]["time"])[0]
-        for item in (view, other)
+        item["events"][shared[-1]] if shared else unpacked(item["scene"]["track"]["time"])[0] for item in (view, other)
     ]
     shift = anchors[0] - anchors[1]
     track = other["scene"]["track"]
@@ -105,9 +117,7 @@ def compared(first: dict[str, Any], second: dict[str, Any], names: Sequence[str]
     theirs = {(panel["key"], plot["label"]): plot for panel in other["panels"] for plot in panel["plots"]}
     for panel in view["panels"]:
         panel["plots"] = [
-            plot
-            for plot in panel["plots"]
-            if (panel["key"], plot["label"]) in theirs and panel["x"] != "names"
+            plot for plot in panel["plots"] if (panel["key"], plot["label"]) in theirs and panel["x"] != "names"
         ]
         for plot in panel["plots"]:
             added = [
@@ -118,15 +128,13 @@ def compared(first: dict[str, Any], second: dict[str, Any], names: Sequence[str]
     aligned = f"at {shared[-1]}" if shared else "at their starts"
     return view | {
         "title": f"{names[0]} and {names[1]}",
-        "subtitle": f"A is {names[0]} (solid). B is {names[1]} (ghost, dotted lines). They are aligned {aligned}, on A's clock.",
+        "subtitle": f"A is {names[0]} (solid). B is {names[1]} (ghost, dotted), aligned {aligned} on A's clock.",
         "headlines": [
             line | {"label": f"{letter}: {line['label']}"}
             for letter, item in (("A", view), ("B", other))
             for line in item["headlines"][:3]
         ],
-        "warnings": [
-            f"{letter}: {text}" for letter, item in (("A", view), ("B", other)) for text in item["warnings"]
-        ],
+        "warnings": [f"{letter}: {text}" for letter, item in (("A", view), ("B", other)) for text in item["warnings"]],
         "assumptions": {"A": view["assumptions"], "B": other["assumptions"]},
         "panels": [
             panel | {"note": "A is solid and B dotted."} if panel["key"] == "speed" else panel

@@ -67,18 +67,12 @@ def fingerprint(sources: dict[str, dict[str, str]], options: Options) -> str:
     choices = options.model_dump()
     choices["swing"] = {key: value for key, value in options.swing.items() if key not in sources}
     hashes = {role: source["sha256"] for role, source in sources.items()}
-    return hashlib.sha256(
-        json.dumps(plain([__version__, hashes, choices]), sort_keys=True).encode()
-    ).hexdigest()
+    return hashlib.sha256(json.dumps(plain([__version__, hashes, choices]), sort_keys=True).encode()).hexdigest()
 
 
-def write_results(
-    model: Model, measurement: Measurement, out: Path, options: Options, executor: Workers
-) -> Results:
+def write_results(model: Model, measurement: Measurement, out: Path, options: Options, executor: Workers) -> Results:
     folder = Folder(out, SUMMARY)
-    folder.check(
-        [REPORT, VIEW, *(f"{stem}.{checked_format(options.table_format)}" for stem in _ALWAYS_WRITTEN)]
-    )
+    folder.check([REPORT, VIEW, *(f"{stem}.{checked_format(options.table_format)}" for stem in _ALWAYS_WRITTEN)])
     with collected_warnings() as warnings:
         plant = loaded_plant(model, options)
         for message in plant._provenance.findings.warnings:
@@ -105,18 +99,15 @@ def write_results(
                     )
             if bands := what_if.uncertainty:
                 if bands.unstable_signs:
-                    warn(
-                        f"The sign of these results does not survive the ensemble: {listed(bands.unstable_signs)}."
-                    )
+                    warn(f"The sign of these results does not survive the ensemble: {listed(bands.unstable_signs)}.")
                 if bands.unstable_rankings:
                     warn(
-                        f"{len(bands.unstable_rankings)} pairs of results swap ranks in the ensemble. The uncertainty table names them."
+                        f"{len(bands.unstable_rankings)} pairs of results swap ranks in the ensemble. The "
+                        "uncertainty table names them."
                     )
             for name, text in (subject.motion._plant._file_texts(FITTED) if subject.built else {}).items():
                 (draft / name).write_text(text, encoding="utf-8")
-            record = summary(what_if, findings, frames, sources) | {
-                "fingerprint": fingerprint(sources, options)
-            }
+            record = summary(what_if, findings, frames, sources) | {"fingerprint": fingerprint(sources, options)}
             view = _view(what_if, findings, frames, record)
             # Folders above the inputs may be private, and results get passed on.
             record["warnings"] = view["warnings"] = [_without_folders(message, files) for message in warnings]
@@ -145,45 +136,41 @@ def _frames(subject: Subject, options: Options) -> tuple[str, ...]:
     if options.frame or subject.topic.frame:
         return tuple(dict.fromkeys(options.frame)) or (str(subject.topic.frame),)
     parents = {joint.parent for joint in tree.robot.joints.values()}
-    ends = [
-        joint.child for joint in tree.robot.walk() if joint.child not in parents and tree.carrier(joint.child)
-    ]
+    ends = [joint.child for joint in tree.robot.walk() if joint.child not in parents and tree.carrier(joint.child)]
     rows = np.unique(np.linspace(0, len(motion.time) - 1, 50).astype(int))
     frames = tree.kinematics(motion.q[rows], motion.v[rows], ends[::-1] or [tree.robot.root]).frames
     fastest = max(frames, key=lambda name: round(float(norm(frames[name].velocity[:, :3]).max()), 9))
     if not tree.carrier(fastest) or np.abs(frames[fastest].jacobian[:, :3]).max() < 1e-12:
         warn(
-            f"The frame '{fastest}' lies on its joint's axis and cannot move. Add a frame at the point of interest, and give --frame."
+            f"The frame '{fastest}' lies on its joint's axis and cannot move. Add a frame at the point of "
+            "interest, and give --frame."
         )
     return (fastest,)
 
 
-def _view(
-    what_if: WhatIf, findings: Findings, frames: tuple[str, ...], record: dict[str, Any]
-) -> dict[str, Any]:
+def _view(what_if: WhatIf, findings: Findings, frames: tuple[str, ...], record: dict[str, Any]) -> dict[str, Any]:
     subject = what_if.subject
     motion, topic, plant = subject.motion, subject.topic, subject.motion._plant
     scene, style = Scene(motion, frames[0], topic), views.styles(plant)
     with collected_warnings():  # the tables' pass over the same states has given these already
         scene_data = scene.data(None if subject.fit is None else subject.fit.measured)
     pairs = (
-        [
-            (start, branch)
-            for start, branch in zip(what_if.starts, what_if.sweep.branches, strict=True)
-            if branch
-        ]
+        [(start, branch) for start, branch in zip(what_if.starts, what_if.sweep.branches, strict=True) if branch]
         if what_if.sweep
         else []
     )
     every = -(-len(pairs) // _MOST_GHOSTS)
     pairs = [pair for index, pair in enumerate(pairs) if index % every == 0 or pair[0] == what_if.shown]
     branches = [
-        scene.track(branch, 1 / len(pairs)) | {
-            "start": start, "leftRangeAt": branch.left_range_at, "leftRangeJoint": branch.left_range_joint,
+        scene.track(branch, 1 / len(pairs))
+        | {
+            "start": start,
+            "leftRangeAt": branch.left_range_at,
+            "leftRangeJoint": branch.left_range_joint,
             "stopped": "" if branch.ended in ("completed", "event") else branch.message,
         }
         for start, branch in pairs
-    ]  # fmt: skip
+    ]
     panel_data, axes = views.panel_data(panels(what_if, findings, frames), style)
     simulated = motion._record.get("simulated", False)
     name = record["inputs"].get("motion", {}).get("name", "Simulated motion" if simulated else "Motion")
@@ -209,9 +196,7 @@ def _view(
         },
         "events": topic.events,
         "unreliable": topic.unreliable,
-        "focus": None
-        if topic.start is None
-        else [topic.start - 0.2 * (what_if.moment - topic.start), motion.time[-1]],
+        "focus": None if topic.start is None else [topic.start - 0.2 * (what_if.moment - topic.start), motion.time[-1]],
         "scene": scene_data,
         "other": None,
         "branches": branches,

@@ -108,8 +108,7 @@ def batch(
             (name, item.cause) if isinstance(item, Failure) else name
         )
     columns = tuple(
-        (key, _column([row.get(key) for row in rows]))
-        for key in dict.fromkeys(key for row in rows for key in row)
+        (key, _column([row.get(key) for row in rows])) for key in dict.fromkeys(key for row in rows for key in row)
     )
     with folder.draft() as draft:
         with Tables(draft, shared.table_format) as tables:
@@ -118,9 +117,7 @@ def batch(
             draft,
             {"format": FORMAT, "version": __version__, "motions": names, "failures": dict(outcome["failed"])},
         )
-    return Study(
-        folder.path, tuple(outcome["computed"]), tuple(outcome["reused"]), tuple(outcome["failed"]), columns
-    )
+    return Study(folder.path, tuple(outcome["computed"]), tuple(outcome["reused"]), tuple(outcome["failed"]), columns)
 
 
 def _absolute(value: Any) -> Any:
@@ -129,9 +126,7 @@ def _absolute(value: Any) -> Any:
 
 
 def _located(entry: Entry) -> Entry:
-    options = {
-        key: _absolute(value) if key in FILE_OPTIONS else value for key, value in entry.options.items()
-    }
+    options = {key: _absolute(value) if key in FILE_OPTIONS else value for key, value in entry.options.items()}
     return replace(entry, motion=entry.motion.absolute(), options=options)
 
 
@@ -161,9 +156,7 @@ def _run(task: _Task) -> tuple[str, dict[str, Any]]:
         plant = loaded_plant(model, options)
         wanted = fingerprint(described(input_files(plant, task.entry.motion, options)), options)
     reused = (folder.index() or {}).get("fingerprint") == wanted and folder.is_whole()
-    summary = (
-        Results(task.out) if reused else write_results(model, task.entry.motion, task.out, options, 1)
-    ).summary
+    summary = (Results(task.out) if reused else write_results(model, task.entry.motion, task.out, options, 1)).summary
     row = {"warnings": len(summary["warnings"]), "frame": summary["frames"][0]}
     return "reused" if reused else "computed", row | _flattened(
         {key: summary[key] for key in _SECTIONS if key in summary}
@@ -171,7 +164,7 @@ def _run(task: _Task) -> tuple[str, dict[str, Any]]:
 
 
 def _flattened(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, float] = {}
     for key, value in tree.items():
         if isinstance(value, Mapping) and key not in _TOO_FINE:
             flat |= _flattened(value, f"{prefix}{key}.")

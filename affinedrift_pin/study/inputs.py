@@ -75,48 +75,56 @@ def described(files: Mapping[str, Path]) -> dict[str, dict[str, str]]:
     return {role: {"name": path.name, "sha256": sha256(path)} for role, path in files.items()}
 
 
-def read_subject(plant: Plant, measurement: Measurement, options: Options) -> Subject:
+def _is_bundled_golfer(plant: Plant) -> bool:
+    return bundled_models()["golfer"].resolve() in plant._provenance.files
+
+
+def _refuse_golf_options(options: Options) -> None:
+    if options.swing:
+        flags = listed("--" + key.replace("_", "-") for key in options.swing)
+        raise AffineDriftError(
+            f"{flags} would have no effect: that is for the model 'golfer' with a C3D or TRC capture. Leave it out."
+        )
+
+
+def _read_file(plant: Plant, path: Path, options: Options) -> Motion | MarkerFit:
     swing = {"mass" if key == "body_mass" else key: value for key, value in options.swing.items()}
     if str(swing.get("club", "")).lower().endswith(".toml"):
         swing["club"] = club_file(Path(swing["club"]))
-    shared: dict[str, Any] = {
-        key: getattr(options, key) for key in ("lowpass", "allocation", "length_unit", "subject")
-    }
-    is_file = not isinstance(measurement, Motion | MarkerFit)
-    is_capture = is_file and Path(measurement).suffix.lower() in MARKER_SUFFIXES  # type: ignore[arg-type]
-    is_bundled = bundled_models()["golfer"].resolve() in plant._provenance.files
-    built, fit = False, measurement if isinstance(measurement, MarkerFit) else None
+    shared = {key: getattr(options, key) for key in ("lowpass", "allocation", "length_unit", "subject")}
+    is_capture = path.suffix.lower() in MARKER_SUFFIXES
     if is_capture and is_golfer(plant):
         if options.gravity is not None:
             raise AffineDriftError(
                 "A golf capture is turned so that z is up. Leave --gravity out, and use --up if need be."
             )
-        fit, built = (
-            fit_swing(measurement, **({} if is_bundled else {"calibration": plant}) | swing, **shared),
-            True,
-        )  # type: ignore[arg-type]
-    elif is_file and is_bundled and swing and set(options.swing) <= set(_BUILD_KEYS):
-        plant, built = golfer(**swing)._changed(gravity=plant._spec.gravity), True
-    elif swing:
-        flags = listed("--" + key.replace("_", "-") for key in options.swing)
-        raise AffineDriftError(
-            f"{flags} would have no effect: that is for the model 'golfer' with a C3D or TRC capture. Leave it out."
-        )
-    elif is_capture:
-        fit = fit_markers(measurement, plant, **shared)  # type: ignore[arg-type]
-    elif not is_file and (options.lowpass or options.allocation):
-        raise AffineDriftError(
-            "lowpass and allocation apply when a file is read. Give them where the motion is made."
-        )
-    if fit is not None:
-        motion = fit.motion if built else checked_motion(plant, fit.motion)
-    elif isinstance(measurement, Motion):
-        motion = checked_motion(plant, measurement)
+        if not _is_bundled_golfer(plant):
+            swing.setdefault("calibration", plant)
+        return fit_swing(path, **swing, **shared)
+    if _is_bundled_golfer(plant) and swing and set(options.swing) <= set(_BUILD_KEYS):
+        plant = golfer(**swing)._changed(gravity=plant._spec.gravity)
     else:
-        motion = read_motion(measurement, plant, lowpass=options.lowpass, allocation=options.allocation)  # type: ignore[arg-type]
+        _refuse_golf_options(options)
+    if is_capture:
+        return fit_markers(path, plant, **shared)
+    return read_motion(path, plant, lowpass=options.lowpass, allocation=options.allocation)
+
+
+def read_subject(plant: Plant, measurement: Measurement, options: Options) -> Subject:
+    if isinstance(measurement, Motion | MarkerFit):
+        _refuse_golf_options(options)
+        if options.lowpass or options.allocation:
+            raise AffineDriftError(
+                "lowpass and allocation apply when a file is read. Give them where the motion is made."
+            )
+        fit = measurement if isinstance(measurement, MarkerFit) else None
+        motion = checked_motion(plant, fit.motion if fit else measurement)
+    else:
+        found = _read_file(plant, Path(measurement), options)
+        fit, motion = (found, found.motion) if isinstance(found, MarkerFit) else (None, found)
     if not options.members:
         motion = replace(motion, _refiltered=None)  # it holds the raw samples, which may be large
     topic = golf_topic(motion, fit) if is_golfer(motion._plant) else Topic()
     spec = motion._plant._spec
     unsaved = not motion._plant._provenance.files and not (spec.constraint or spec.input_law)
-    return Subject(motion, fit, topic, built or unsaved)
+    return Subject(motion, fit, topic, unsaved)

@@ -71,15 +71,11 @@ def read_manifest(path: Path) -> list[Entry]:
             )
         reader = csv.reader(io.StringIO("\n".join(lines[first:])), delimiter=delimiter, skipinitialspace=True)
         try:
-            (_, headings), *rows = [
-                (first + reader.line_num, [cell.strip() for cell in row]) for row in reader
-            ]
+            (_, headings), *rows = [(first + reader.line_num, [cell.strip() for cell in row]) for row in reader]
         except csv.Error as error:
             raise AffineDriftError(f"line {first + reader.line_num}: {error}. Check the quotes.") from None
         _check_headings(headings)
-        rows = [
-            (line, row) for line, row in rows if any(row) and not row[0].startswith("#") and row != headings
-        ]
+        rows = [(line, row) for line, row in rows if any(row) and not row[0].startswith("#") and row != headings]
         if not rows:
             raise AffineDriftError("the manifest lists no motions. Add a row for each.")
     return [_entry(path, line, headings, row) for line, row in rows]
@@ -95,17 +91,18 @@ def _check_headings(headings: list[str]) -> None:
             raise AffineDriftError(
                 f"the column '{heading}' is not in SI units. Give {name} in {_NUMBERS.get(name, 'no unit')}."
             )
-        close = suggestion(
-            heading.lower(), {*_OPTIONS} - {*names, "subject", "name", "frame", "model"}, cutoff=0.8
-        )
+        close = suggestion(heading.lower(), {*_OPTIONS} - {*names, "subject", "name", "frame", "model"}, cutoff=0.8)
         if not name and close:
             raise AffineDriftError(
-                f"the column '{heading}' looks like a misspelt option.{close} Correct it, or rename it to keep it as a label."
+                f"the column '{heading}' looks like a misspelt option.{close} Correct it, or rename it to keep "
+                "it as a label."
             )
 
 
 def _entry(path: Path, line: int, headings: list[str], row: list[str]) -> Entry:
-    motion, options, labels, fault = "", {}, {}, ""
+    options: dict[str, Any] = {}
+    labels: dict[str, str] = {}
+    motion = fault = ""
     if any(row[len(headings) :]):
         fault = "the row has more cells than the heading row. Quote cells that hold commas."
     for heading, cell in zip(headings, row, strict=False):
@@ -123,9 +120,7 @@ def _entry(path: Path, line: int, headings: list[str], row: list[str]) -> Entry:
             )
         elif cell and name in _NUMBERS:
             try:
-                options[name] = cells.number(
-                    cell.lower().removesuffix(_NUMBERS[name]), "," if "," in cell else "."
-                )
+                options[name] = cells.number(cell.lower().removesuffix(_NUMBERS[name]), "," if "," in cell else ".")
             except ValueError:
                 fault = f"'{cell}' under '{heading}' is not a number. Correct it."
         elif cell:

@@ -45,24 +45,64 @@ def panels(what_if: WhatIf, findings: Findings, frames: tuple[str, ...]) -> list
         if np.isfinite(s.y).any()
     ]
     return [
-        Panel("speed", "Speed", f"The dashed line is what the {frame} would have done with {what_if.description} from the branch on.",
-              [Plot(frame, "m/s", [Series("actual", subject.motion.time, findings.speed, "total")])]),
-        Panel("acceleration", "Acceleration by source", "At each instant the sources add up to the total. They do not say what removing one would lead to.", accelerations),
-        Panel("origins", "Origins of speed", "Accounting along the actual motion: each line is the speed built so far by one source, with the velocity terms traced back to their causes.",
-              [*_recent_origins(what_if), *(Plot(f"{name}, from the start", "m/s", curves.series("origins", k)) for k, name in enumerate(frames))]),
+        Panel(
+            "speed",
+            "Speed",
+            f"The dashed line is what the {frame} would have done with {what_if.description} from the branch on.",
+            [Plot(frame, "m/s", [Series("actual", subject.motion.time, findings.speed, "total")])],
+        ),
+        Panel(
+            "acceleration",
+            "Acceleration by source",
+            "At each instant the sources add up to the total. They do not say what removing one would lead to.",
+            accelerations,
+        ),
+        Panel(
+            "origins",
+            "Origins of speed",
+            "Accounting along the actual motion: each line is the speed built so far by one source, with the "
+            "velocity terms traced back to their causes.",
+            [
+                *_recent_origins(what_if),
+                *(Plot(f"{name}, from the start", "m/s", curves.series("origins", k)) for k, name in enumerate(frames)),
+            ],
+        ),
         *_sweep_panel(what_if.sweep, what_if.description),
         *subject.topic.panels,
         _input_panel(plant, findings, what_if),
-        Panel("power", "Power and work", "Positive power feeds the motion. The total is the change of kinetic energy.",
-              [Plot("Power", "W", curves.series("power", 0)), Plot("Work", "J", curves.series("power", 1))]),
-        Panel("authority", "Drift against control", "Above 1, the drift outweighs the most that the inputs could add (DCR), or what they did add (realized ratio).",
-              [Plot(frame, "ratio", authority, log=True)]),
+        Panel(
+            "power",
+            "Power and work",
+            "Positive power feeds the motion. The total is the change of kinetic energy.",
+            [Plot("Power", "W", curves.series("power", 0)), Plot("Work", "J", curves.series("power", 1))],
+        ),
+        Panel(
+            "authority",
+            "Drift against control",
+            "Above 1, the drift outweighs the most that the inputs could add (DCR), or what they did add "
+            "(realized ratio).",
+            [Plot(frame, "ratio", authority, log=True)],
+        ),
         *_sensitivity_panel(plant, what_if.sensitivity, _OUTCOME_UNITS | subject.topic.units),
         *_uncertainty_panel(what_if.uncertainty),
-        Panel("comparison", "Model against measurement", "Where the lines part, the model and its inputs do not explain the measured acceleration.",
-              [Plot(name, unit, [replace(s, colour=c) for s, c in zip(curves.series("comparison", k), ("inputs", "total"), strict=False)]) for k, (name, unit) in by_joint]),
+        Panel(
+            "comparison",
+            "Model against measurement",
+            "Where the lines part, the model and its inputs do not explain the measured acceleration.",
+            [
+                Plot(
+                    name,
+                    unit,
+                    [
+                        replace(s, colour=c)
+                        for s, c in zip(curves.series("comparison", k), ("inputs", "total"), strict=False)
+                    ],
+                )
+                for k, (name, unit) in by_joint
+            ],
+        ),
         *_fit_panel(subject.fit),
-    ]  # fmt: skip
+    ]
 
 
 def _recent_origins(what_if: WhatIf) -> list[Plot]:
@@ -129,7 +169,10 @@ def _sweep_panel(found: Sweep | None, description: str) -> list[Panel]:
             [Series("distance", start, 1000 * column["replay_position_error"], "total")],
         ),
     ]
-    note = f"Each point is one simulation with {description} from that time on. Adding up same-state terms (dashed) gives another answer. Click a point to show its branch."
+    note = (
+        f"Each point is one simulation with {description} from that time on. Adding up same-state terms (dashed) "
+        "gives another answer. Click a point to show its branch."
+    )
     return [Panel("sweep", "What if, from each moment", note, plots, x="start")]
 
 
@@ -148,15 +191,9 @@ def _sensitivity_panel(plant: Plant, found: Sensitivity | None, units: dict[str,
         strongest = sorted(np.argsort(-norm(gradient.T))[:8])
         per = " or ".join(dict.fromkeys(plant._channels[k].unit or "unit" for k in strongest))
         name, scale = outcome.replace("_", " "), f"{unit} per {per}·s"
-        families = {
-            family: norm(gradient[:, plant._input_indices(family)]) for family in plant._input_families()
-        }
+        families = {family: norm(gradient[:, plant._input_indices(family)]) for family in plant._input_families()}
         largest = sorted(families, key=lambda family: -families[family].max())[:_MOST_LINES]
-        sizes = [
-            _on_log_axis(family, found.time, families[family], family)
-            for family in families
-            if family in largest
-        ]
+        sizes = [_on_log_axis(family, found.time, families[family], family) for family in families if family in largest]
         lines = [Series(plant.inputs[k], found.time, gradient[:, k], plant.inputs[k]) for k in strongest]
         plots += [
             Plot(f"Final {name}: size", scale, sizes, log=True),
@@ -169,7 +206,10 @@ def _sensitivity_panel(plant: Plant, found: Sensitivity | None, units: dict[str,
                 for k, side in enumerate(("down", "up"))
             ]
             plots.append(Plot(f"Room left to correct {name}", unit, sides, log=True))
-    note = "What a tiny extra push at each time does to the outcome. A steep rise to the left means that fixed inputs are unstable; large pushes do not scale from it."
+    note = (
+        "What a tiny extra push at each time does to the outcome. A steep rise to the left means that fixed inputs "
+        "are unstable; large pushes do not scale from it."
+    )
     return [Panel("sensitivity", "Sensitivity", note, plots)]
 
 
@@ -183,17 +223,16 @@ def _uncertainty_panel(found: Uncertainty | None) -> list[Panel]:
     }
     plots = []
     for family, (label, unit) in families.items():
-        rows = np.array(
-            [k for k in np.argsort(-found.nominal) if found.names[k].startswith(f"{family}:")], dtype=int
-        )
+        rows = np.array([k for k in np.argsort(-found.nominal) if found.names[k].startswith(f"{family}:")], dtype=int)
         series = Series(
             "nominal", rows, found.nominal[rows], "drift", band=(found.bands[rows, 0], found.bands[rows, 1])
         )
         plots.append(Plot(label, unit, [series] if rows.size else []))
-    names = [
-        name.split(":", 1)[-1] + " (sign unsure)" * (name in found.unstable_signs) for name in found.names
-    ]
-    note = f"Bars hold 95% of {len(found.samples)} reruns with other masses, filters and allocations. Do not rank what overlaps."
+    names = [name.split(":", 1)[-1] + " (sign unsure)" * (name in found.unstable_signs) for name in found.names]
+    note = (
+        f"Bars hold 95% of {len(found.samples)} reruns with other masses, filters and allocations. Do not rank what "
+        "overlaps."
+    )
     return [Panel("uncertainty", "Uncertainty", note, plots, x="names", names=names)]
 
 
@@ -209,10 +248,7 @@ def _fit_panel(fit: MarkerFit | None) -> list[Panel]:
     ]
     plots = [
         Plot("All markers", "mm", overall),
-        *(
-            Plot(name, "mm", [Series(name, time, errors[:, k], "total")])
-            for k, name in enumerate(fit.markers)
-        ),
+        *(Plot(name, "mm", [Series(name, time, errors[:, k], "total")]) for k, name in enumerate(fit.markers)),
     ]
     return [
         Panel(

@@ -37,6 +37,10 @@ class Findings:
     summary: dict[str, Any] = field(default_factory=dict)
 
 
+def _renumbered(message: str, first: int) -> str:
+    return re.sub(r"(?<=[Ss]tate )\d+", lambda number: str(first + int(number[0])), message)
+
+
 class SameState:
     def __init__(self, subject: Subject, frames: tuple[str, ...], options: Options, tables: Tables) -> None:
         self._motion, self._topic, self._frames, self._options, self._tables = (
@@ -51,9 +55,7 @@ class SameState:
         self._run = max(16, _VALUES_PER_RUN // (len(plant.sources) * len(plant.coordinates)))
         bucket = -(-2 * count // _PLOTTED_SAMPLES)
         self._run = min(self._run, 8192) // bucket * bucket or self._run
-        self.findings = Findings(
-            Curves(plant, bucket), np.empty(count), *np.empty((2, count, len(plant.sources)))
-        )
+        self.findings = Findings(Curves(plant, bucket), np.empty(count), *np.empty((2, count, len(plant.sources))))
         self._stems = {
             "frame": file_stems("frame_", frames),
             "reaction": file_stems("reaction_", [*plant._constraints.spans]),
@@ -76,32 +78,24 @@ class SameState:
                 kind = re.sub(r"[-+\d.e]*\d", "", message)
                 if kind not in said:
                     said.add(kind)
-                    warn(
-                        re.sub(
-                            r"(?<=[Ss]tate )\d+",
-                            lambda found, first=rows.start: str(first + int(found[0])),
-                            message,
-                        )
-                    )  # type: ignore[misc]
+                    warn(_renumbered(message, rows.start))
         self._write_power()
         if self._compares:
             rms = np.sqrt(self._squared_difference / count)
-            self.findings.summary["model_minus_measured_rms"] = dict(
-                zip(self._plant.coordinates, rms, strict=True)
-            )
+            self.findings.summary["model_minus_measured_rms"] = dict(zip(self._plant.coordinates, rms, strict=True))
             if norm(rms) > 0.1 * np.sqrt(np.mean(norm(motion.a) ** 2)) + 1e-9:
                 warn(
-                    f"The model's acceleration under these inputs differs from the measured one, by {rms.max():.3g} RMS at "
-                    f"'{self._plant.coordinates[rms.argmax()]}'. The split is of the model's; the comparison table has both."
+                    "The model's acceleration under these inputs differs from the measured one, by "
+                    f"{rms.max():.3g} RMS at "
+                    f"'{self._plant.coordinates[rms.argmax()]}'. The split is of the model's; the comparison "
+                    "table has both."
                 )
         return self.findings
 
     def _labelled(self, stem: str, time: Array, rows: dict[str, Array], names: tuple[str, ...]) -> None:
         self._tables.append(
             stem,
-            long_columns(
-                ("time", time), ("source", list(rows)), np.stack(list(rows.values()), axis=1), names
-            ),
+            long_columns(("time", time), ("source", list(rows)), np.stack(list(rows.values()), axis=1), names),
         )
 
     def _write_run(self, motion: Motion, rows: slice) -> None:
@@ -124,9 +118,7 @@ class SameState:
             "min-norm",
             np.zeros(len(plant.inputs), bool),
         )
-        self._labelled(
-            "torques", time, {name: getattr(needed, name) for name in _TORQUE_PARTS}, plant.coordinates
-        )
+        self._labelled("torques", time, {name: getattr(needed, name) for name in _TORQUE_PARTS}, plant.coordinates)
         curves.add("joints", time, shown_sources(parts))
         curves.add("inputs", time, dict(zip(plant.inputs, motion.u.T, strict=True)))
         if self._compares:
@@ -158,9 +150,7 @@ class SameState:
 
     def _write_frames(self, motion: Motion, parts: Decomposition, rows: slice) -> None:
         moving = self._plant._tree.kinematics(motion.q, motion.v, self._frames).frames
-        paths = [
-            np.column_stack([m.position, m.velocity[:, :3], norm(m.velocity[:, :3])]) for m in moving.values()
-        ]
+        paths = [np.column_stack([m.position, m.velocity[:, :3], norm(m.velocity[:, :3])]) for m in moving.values()]
         names = ("x", "y", "z", "vx", "vy", "vz", "speed")
         self._tables.append(
             "paths",
@@ -225,9 +215,7 @@ class SameState:
             values = np.concatenate([wrench._values, power._values], axis=2)
             self._tables.append(
                 stem,
-                by_source(
-                    time, parts.sources, values, (*wrench.columns, "power_by_force", "power_by_moment")
-                ),
+                by_source(time, parts.sources, values, (*wrench.columns, "power_by_force", "power_by_moment")),
             )
         if self._topic.joints:
             flows = np.stack([parts.joint_power(name).total for name in self._topic.joints], axis=1)
@@ -241,7 +229,7 @@ class SameState:
                 (f"{c.loop.name}_{case}", parts.contact(c.loop.name, case))
                 for c in plant._contacts
                 for case in ("total", "ztcf")
-            ]  # type: ignore[arg-type]
+            ]
             self._tables.append("constraints", [("time", time), *status.items(), *contacts])
             worst = self.findings.summary.setdefault("constraints", {})
             for name, values in status.items():

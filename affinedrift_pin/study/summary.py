@@ -23,9 +23,7 @@ def _shown_row(what_if: WhatIf) -> dict[str, Any] | None:
 
 def headlines(what_if: WhatIf, findings: Findings) -> list[Headline]:
     topic, frame = what_if.subject.topic, what_if.frame
-    lines = topic.headlines[:1] or [
-        Headline(float(findings.speed.max()), "m/s", f"peak speed of the {frame}")
-    ]
+    lines = topic.headlines[:1] or [Headline(float(findings.speed.max()), "m/s", f"peak speed of the {frame}")]
     if row := _shown_row(what_if):
         event = next(reversed(topic.events), None)
         at_event = event and row["time"] == what_if.moment
@@ -48,9 +46,7 @@ def headlines(what_if: WhatIf, findings: Findings) -> list[Headline]:
     return lines
 
 
-def summary(
-    what_if: WhatIf, findings: Findings, frames: tuple[str, ...], sources: dict[str, Any]
-) -> dict[str, Any]:
+def summary(what_if: WhatIf, findings: Findings, frames: tuple[str, ...], sources: dict[str, Any]) -> dict[str, Any]:
     subject, options = what_if.subject, what_if.options
     motion, topic = subject.motion, subject.topic
     plant, record = motion._plant, motion.record
@@ -61,21 +57,30 @@ def summary(
         "inputs": sources,
         "options": options.model_dump(exclude_defaults=True, exclude={"swing"}) | options.swing,
         "plant": {
-            "name": plant.name, "coordinates": plant.coordinates, "inputs": plant.inputs, "sources": plant.sources,
+            "name": plant.name,
+            "coordinates": plant.coordinates,
+            "inputs": plant.inputs,
+            "sources": plant.sources,
             "input_bounds": dict(zip(plant.inputs, plant.bounds, strict=True)),
             "mass": sum(link.mass for link in plant._robot.links.values()),
-        } | plant._spec.as_table() | ({"friction_velocity": plant._spec.friction_velocity} if "friction" in plant.sources else {}),
+        }
+        | plant._spec.as_table()
+        | ({"friction_velocity": plant._spec.friction_velocity} if "friction" in plant.sources else {}),
         "filter": record.pop("filter", None),
         "allocation": recovered and recovered["allocation"],
         "inverse_dynamics": recovered,
         "motion": {"samples": len(motion.time), "start": motion.time[0], "end": motion.time[-1]} | record,
         "solver": _solver(what_if),
-        "conventions": {"origins": CONVENTION, "dcr_space": f"linear acceleration of {frames[0]}", "dcr_epsilon": EPSILON},
+        "conventions": {
+            "origins": CONVENTION,
+            "dcr_space": f"linear acceleration of {frames[0]}",
+            "dcr_epsilon": EPSILON,
+        },
         "frames": frames,
         "events": topic.events,
         "results": findings.summary | _speed_results(what_if, findings),
         "headlines": [{"figure": line.figure, "label": line.label} for line in headlines(what_if, findings)],
-    }  # fmt: skip
+    }
     if topic.unreliable:
         found["unreliable"] = dict(zip(("start", "end", "reason"), topic.unreliable, strict=True))
     if subject.fit is not None:
@@ -90,9 +95,11 @@ def summary(
         }
     if bands := what_if.uncertainty:
         found["uncertainty"] = bands._assumptions | {
-            "bands": dict(zip(bands.names, bands.bands, strict=True)), "unstable_signs": bands.unstable_signs,
-            "unstable_rankings": bands.unstable_rankings, "failures": bands.failures,
-        }  # fmt: skip
+            "bands": dict(zip(bands.names, bands.bands, strict=True)),
+            "unstable_signs": bands.unstable_signs,
+            "unstable_rankings": bands.unstable_rankings,
+            "failures": bands.failures,
+        }
     return topic.summary | found
 
 

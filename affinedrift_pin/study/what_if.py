@@ -25,7 +25,7 @@ _WINDOW_SAMPLES, _WINDOW_COORDINATES = 400, 60
 
 @dataclass(eq=False)
 class WhatIf:
-    """Outcomes are read at `moment` (s). The summary's accounting, the sensitivity and the ensemble begin at `start`."""
+    """Outcomes are read at `moment` (s). The accounting, sensitivity and ensemble begin at `start`."""
 
     subject: Subject
     frame: str
@@ -42,9 +42,7 @@ class WhatIf:
         last = int(np.searchsorted(time, self.moment))
         recent = max(int(np.searchsorted(time, self.moment - _LONGEST_WHOLE)), last - _WINDOW_SAMPLES)
         self.start = float(time[max(0, min(recent, last - 1))]) if topic.start is None else topic.start
-        Intervention.of(
-            motion._plant, options.off or (), options.scale, options.delay
-        )  # refuse a wrong name early
+        Intervention.of(motion._plant, options.off or (), options.scale, options.delay)  # refuse a wrong name early
         asked = [motion._instant(start, "--ztcf-from") for start in options.ztcf_from]
         first = time[0] if topic.start is None else topic.start
         self.horizons = options.horizon or (
@@ -57,9 +55,7 @@ class WhatIf:
             *[topic.branch] * bool(topic.branch and count),
         ]
         rows = np.unique(np.minimum(np.searchsorted(time, np.array(grid, float) - 1e-9), len(time) - 1))
-        self.starts = (
-            sorted({*asked, *(float(t) for t in time[rows] if t < self.moment)}) if len(time) > 1 else []
-        )
+        self.starts = sorted({*asked, *(float(t) for t in time[rows] if t < self.moment)}) if len(time) > 1 else []
         wanted = asked[0] if asked else topic.branch or first + 0.5 * (latest - first)
         #: The branch that the page and the headline show.
         self.shown = min(self.starts, key=lambda start: abs(start - wanted), default=None)
@@ -82,9 +78,19 @@ class WhatIf:
         if self.starts:
             at = None if self.horizons else max(self.moment, *self.starts)
             self.sweep = sweep(
-                plant, motion, self.starts, self.frame, at=at, horizons=self._horizons(), event="arrival" if options.arrival else None,
-                off=options.off, scale=options.scale, delay=options.delay, measures=topic.measures, executor=executor,
-            )  # fmt: skip
+                plant,
+                motion,
+                self.starts,
+                self.frame,
+                at=at,
+                horizons=self._horizons(),
+                event="arrival" if options.arrival else None,
+                off=options.off,
+                scale=options.scale,
+                delay=options.delay,
+                measures=topic.measures,
+                executor=executor,
+            )
             self._write_sweep(self.sweep, tables)
         if self.start < self.moment:
             self.origins = origins(plant, motion, self.start, self.moment)
@@ -94,18 +100,23 @@ class WhatIf:
             )
             values = np.concatenate([found.gradient, found.correction], axis=2)
             names = (*plant.inputs, "least_correction", "greatest_correction")
-            tables.append(
-                "sensitivity", long_columns(("time", found.time), ("outcome", found.outcomes), values, names)
-            )
+            tables.append("sensitivity", long_columns(("time", found.time), ("outcome", found.outcomes), values, names))
         if options.members:
             branch = self.shown if self.shown is not None and self.start <= self.shown < self.moment else None
             self.uncertainty = bands = uncertainty(
-                plant, motion, self.frame, self.start, self.moment, members=options.members, seed=options.seed,
-                link_scatter=topic.link_scatter, ztcf_from=branch, headlines=topic.results, executor=executor,
-            )  # fmt: skip
-            tables.append(
-                "uncertainty", [(name, column.to_numpy()) for name, column in bands.to_dataframe().items()]
+                plant,
+                motion,
+                self.frame,
+                self.start,
+                self.moment,
+                members=options.members,
+                seed=options.seed,
+                link_scatter=topic.link_scatter,
+                ztcf_from=branch,
+                headlines=topic.results,
+                executor=executor,
             )
+            tables.append("uncertainty", [(name, column.to_numpy()) for name, column in bands.to_dataframe().items()])
 
     def _horizons(self) -> Array | None:
         return np.array(self.horizons) if self.horizons else None
@@ -121,13 +132,13 @@ class WhatIf:
                 }
                 (_, time), *state = branch._columns().items()
                 state = [column for column in state if column[0] != "in_degrees"]
-                tables.append(
-                    "branches", [("time", time), ("start", np.full(len(time), start)), *state, *path.items()]
-                )
+                tables.append("branches", [("time", time), ("start", np.full(len(time), start)), *state, *path.items()])
         errors = np.nan_to_num(found["replay_position_error"])
         if errors.max() > 0.01 * plant._tree.length:
             warn(
-                f"Replaying the inputs from {found['start'][errors.argmax()]:.4g} s misses the measured '{self.frame}' by "
-                f"{1000 * errors.max():.3g} mm: the plant is unstable under fixed inputs, or they do not reproduce the motion. "
+                f"Replaying the inputs from {found['start'][errors.argmax()]:.4g} s misses the measured "
+                f"'{self.frame}' by "
+                f"{1000 * errors.max():.3g} mm: the plant is unstable under fixed inputs, or they do not "
+                "reproduce the motion. "
                 "The sweep's changes are from the replay; its table gives each replay's error."
             )

@@ -88,9 +88,7 @@ def _layout_failures(plant: Plant, mechanism: Mechanism) -> tuple[tuple[Check, .
     for what, pair in lists.items():
         for own, expected in zip_longest(*pair):
             if own != expected:
-                check = Check(
-                    IDENTITY, "names", what, np.inf, EXACT.tolerance, own or expected, 0, np.nan, np.nan
-                )
+                check = Check(IDENTITY, "names", what, np.inf, EXACT.tolerance, own or expected, 0, np.nan, np.nan)
                 return (check,), [f"The plant's {what} have {own!r} where the URDF now gives {expected!r}."]
     return (), []
 
@@ -114,9 +112,7 @@ class _Comparison:
             self.notes.append("Python constraints are differentiated numerically, which limits agreement.")
         constraints = self._plant._constraints
         if constraints.rank < constraints.count:
-            self.notes.append(
-                "Reactions that redundant rows leave open, and joint wrenches, are not compared."
-            )
+            self.notes.append("Reactions that redundant rows leave open, and joint wrenches, are not compared.")
             rows = [screw.terms(self._mechanism, state).rows for state in self._states]
             if any(item.overdriven for item in rows):
                 self.notes.append(
@@ -127,9 +123,7 @@ class _Comparison:
             gaps = constraints.rows_at(np.array([state.q for state in self._states])).residual
             slack = min(max(np.abs(gaps).max(), *(item.dropped for item in rows)), RANK_TOLERANCE)
             if slack > 10 * precision.noise:
-                precision = precision.at_least(
-                    Precision(tolerance=float(100 * slack), noise=float(10 * slack))
-                )
+                precision = precision.at_least(Precision(tolerance=float(100 * slack), noise=float(10 * slack)))
                 self.notes.append(
                     f"The loops' rows are redundant only to {slack:.0e}, which limits agreement. Write the "
                     "URDF's angles and lengths with more digits."

@@ -45,9 +45,7 @@ class Identities:
     def counterfactuals(self) -> None:
         """The ZTCF and ZVCF are the totals of the states that define them."""
         mechanism, state, parts = self.mechanism, self.state, self.outputs.parts
-        uncontrolled = replace(
-            state, u=state.u * [name in mechanism.disturbances for name in mechanism.inputs]
-        )
+        uncontrolled = replace(state, u=state.u * [name in mechanism.disturbances for name in mechanism.inputs])
         at_rest = replace(uncontrolled, v=0 * state.v, prescribed=0 * state.prescribed)
         for what, values, changed in (("ztcf", parts.ztcf, uncontrolled), ("zvcf", parts.zvcf, at_rest)):
             terms = screw.terms(mechanism, changed)

@@ -17,9 +17,7 @@ class PlantOutputs:
 
     def __init__(self, plant: Plant, states: States, sources: Sequence[str]) -> None:
         named = {name: states.prescribed[:, k] for k, name in enumerate(plant.prescribed)}
-        self.parts = parts = decompose(
-            plant, states.q, states.v, states.u, named, activation=states.activation
-        )
+        self.parts = parts = decompose(plant, states.q, states.v, states.u, named, activation=states.activation)
         affine = affine_map(plant, states.q, states.v, named, activation=states.activation)
         self.by_affine_map: Array = affine.drift + (affine.H @ states.u[..., None])[..., 0]
         self.by_sum: Array = parts.drift + sum(parts[name] for name in plant.inputs)

@@ -103,9 +103,7 @@ class Validation(Result):
 
     def _verdict(self) -> list[str]:
         if self.passed:
-            return [
-                f"AGREE: the worst error is {self.worst_error:.1e}; the tolerance is {self.tolerance:.0e}."
-            ]
+            return [f"AGREE: the worst error is {self.worst_error:.1e}; the tolerance is {self.tolerance:.0e}."]
         # The joints come first, since a fault there spoils every other output too.
         failures = [check for check in self._deciding if not check.agrees]
         failures.sort(key=lambda check: (check.output != "joints", check.source == "total", -check.error))

@@ -40,9 +40,7 @@ def _reaches(mechanism: Mechanism, terms: Terms) -> tuple[Array, Array]:
     levers, turns = np.zeros((2, len(mechanism.bodies), len(mechanism.steps)))
     position = terms.frames.position
     for index, body in enumerate(mechanism.bodies[1:], start=1):
-        levers[index] = levers[body.parent] + turns[body.parent] * norm(
-            position[index] - position[body.parent]
-        )
+        levers[index] = levers[body.parent] + turns[body.parent] * norm(position[index] - position[body.parent])
         turns[index] = turns[body.parent]
         levers[index, body.columns] += norm(body.directions[:3].T)
         turns[index, body.columns] += norm(body.directions[3:].T)

@@ -58,9 +58,7 @@ def every_load(folder, rng, **keys):
             {"joint": "reach", "stiffness": 40, "rest": 0.1, "damping": 0.7},
             {"joint": "gear", "stiffness": 3, "rest": -0.2, "damping": 0.1},
         ],
-        "bushing": [
-            {"name": "mount", "frames": ["parcel", "mark"], "stiffness": [900, 30], "damping": [8, 0.5]}
-        ],
+        "bushing": [{"name": "mount", "frames": ["parcel", "mark"], "stiffness": [900, 30], "damping": [8, 0.5]}],
         "input": [
             {"name": "motor", "joint": "wrist", "bounds": [1, 2]},
             {"name": "knock", "joint": "gear", "role": "disturbance"},

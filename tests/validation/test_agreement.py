@@ -158,9 +158,7 @@ def test_a_prescribed_joint_that_moves_no_mass(tmp_path):
 def test_plants_with_no_freedom_left():
     agreed(ad.load("arm_2r", prescribed=["shoulder", "elbow"]))
     hook = {"name": "hook", "parent": "world", "xyz": (1, 0, 1)}
-    agreed(
-        ad.load("arm_2r", frame=[hook], loop=[{"name": "hold", "frames": ["tip", "hook"], "kind": "point"}])
-    )
+    agreed(ad.load("arm_2r", frame=[hook], loop=[{"name": "hold", "frames": ["tip", "hook"], "kind": "point"}]))
 
 
 @pytest.mark.parametrize("quaternion", [(0, 0, 0, 1), (1, 0, 0, 1e-6)], ids=["straight", "reversed"])

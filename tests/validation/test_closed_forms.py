@@ -70,12 +70,8 @@ def test_bead(tmp_path, rng):
 def test_free_body(tmp_path, rng):
     rotation, (twist, wrench) = Rotation.from_rotvec(rng.normal(size=3)), rng.normal(size=(2, 6))
     halves = {"force": wrench[:3], "couple": wrench[3:]}
-    plant = free_body(
-        tmp_path, input=[{"name": k, "frame": "body", k: x, "axes": "body"} for k, x in halves.items()]
-    )
-    parts = ad.decompose(
-        plant, [1, 2, 3, *rotation.as_quat()], twist, [*map(np.linalg.norm, halves.values())]
-    )
+    plant = free_body(tmp_path, input=[{"name": k, "frame": "body", k: x, "axes": "body"} for k, x in halves.items()])
+    parts = ad.decompose(plant, [1, 2, 3, *rotation.as_quat()], twist, [*map(np.linalg.norm, halves.values())])
     inertia = np.diag([0.1, 0.2, 0.25])
     expected = closed_forms.free_body(rotation.as_matrix(), twist, wrench, 2.0, inertia, plant.gravity)
     assert_same(parts["gravity"], expected["gravity"])

@@ -44,9 +44,7 @@ def test_their_source_imports_nothing_else():
             imported |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
             imported.add(resolve_name("." * node.level + (node.module or ""), PACKAGE))
-    foreign = {
-        name for name in imported if not name.startswith(PACKAGE) and name.split(".")[0] not in LIBRARIES
-    }
+    foreign = {name for name in imported if not name.startswith(PACKAGE) and name.split(".")[0] not in LIBRARIES}
     assert foreign == {"affinedrift_pin._errors"}
 
 
@@ -56,13 +54,9 @@ def test_they_solve_a_plant_without_loading_pinocchio(tmp_path):
     q = plant._tree.coordinates.random(rng, 1, 0.3)[0].tolist()
     state = [q, [0.5] * len(plant.coordinates), [1.0] * len(plant.inputs), [], [0.5]]
     given = json.dumps([plant._provenance.files[0].read_text(), plant._spec.model_dump(), state])
-    done = subprocess.run(
-        [sys.executable, "-c", ALONE], input=given, capture_output=True, text=True, check=True
-    )
+    done = subprocess.run([sys.executable, "-c", ALONE], input=given, capture_output=True, text=True, check=True)
     modules, (by_forces, by_energies, by_screws) = json.loads(done.stdout)
     assert not {"pinocchio", "eigenpy"} & set(modules)
-    assert {
-        name for name in modules if name.startswith("affinedrift_pin") and PACKAGE not in name
-    } <= HARMLESS
+    assert {name for name in modules if name.startswith("affinedrift_pin") and PACKAGE not in name} <= HARMLESS
     assert np.abs(by_forces).max() > 1
     np.testing.assert_allclose([by_energies, by_screws], [by_forces, by_forces], rtol=1e-8, atol=1e-8)

@@ -82,9 +82,7 @@ def test_a_small_error_in_the_golfer(plant_fault):
 def test_friction_smoothed_over_the_wrong_speed(tmp_path, plant_fault):
     plant = ad.load(random_tree(tmp_path, np.random.default_rng(0), 4))
     smoother = plant._changed(friction_velocity=1.1e-3)
-    plant_fault(
-        Plant, "_terms", lambda terms, own, *state: smoother._terms(*state) if own is plant else terms
-    )
+    plant_fault(Plant, "_terms", lambda terms, own, *state: smoother._terms(*state) if own is plant else terms)
     assert blamed(failures(plant, states=4), "joints") == {"friction"}
 
 
@@ -115,9 +113,7 @@ def test_an_inertia_left_unrotated(tmp_path, plant_fault):
 
 
 def test_two_channels_swapped(plant_fault):
-    plant_fault(
-        Plant, "_terms", lambda terms, *_: replace(terms, unit_loads=terms.unit_loads[:, [0, 1, 4, 3, 2, 5]])
-    )
+    plant_fault(Plant, "_terms", lambda terms, *_: replace(terms, unit_loads=terms.unit_loads[:, [0, 1, 4, 3, 2, 5]]))
     assert blamed(failures(ad.load("arm_muscles")), "joints") == {"brachialis", "biceps"}
 
 

@@ -38,9 +38,7 @@ def double_pendulum(
     return {name: np.linalg.solve(mass, load) for name, load in loads.items()}
 
 
-def arm_2r(
-    q: Array, v: Array, u: Array, tip_force: Array, masses: Array, lengths: Array, g: float
-) -> dict[str, Array]:
+def arm_2r(q: Array, v: Array, u: Array, tip_force: Array, masses: Array, lengths: Array, g: float) -> dict[str, Array]:
     """Uniform rods, with q1 from the horizontal. `tip_force` (N) is horizontal, then upward."""
     from_vertical = q + np.array([np.pi / 2, 0.0])
     mass, loads = _two_links(from_vertical, v, u, masses, lengths, lengths / 2, masses * lengths**2 / 12, g)

@@ -143,9 +143,7 @@ def solve(mechanism: Mechanism, state: State) -> Outputs:
     ).T
     factors = splu(system)
     unknown = factors.solve(known)
-    for _ in range(
-        2
-    ):  # masses, inertias and levers differ by many orders, which pivoting alone handles badly
+    for _ in range(2):  # masses, inertias and levers differ by many orders, which pivoting alone handles badly
         unknown += factors.solve(known - system @ unknown)
     x, w, a, multipliers = np.split(unknown.T, np.cumsum([6 * count, 6 * count, nv]), axis=1)
     x, w = x.reshape(-1, count, 6), w.reshape(-1, count, 6)

@@ -128,12 +128,9 @@ class Equations:
             return sympy.Integer(rounded) if rounded.is_integer() else sympy.Float(rounded, _SHOWN_DIGITS)
 
         amounts = [
-            number(body.multiplier) * sympy.Symbol(f"q{body.column + 1}") + number(body.offset)
-            for body in self._moving
+            number(body.multiplier) * sympy.Symbol(f"q{body.column + 1}") + number(body.offset) for body in self._moving
         ]
-        factors = [
-            sympy.sin(x) if b.kind == "turn" else x for b, x in zip(self._moving, amounts, strict=True)
-        ]
+        factors = [sympy.sin(x) if b.kind == "turn" else x for b, x in zip(self._moving, amounts, strict=True)]
         factors += [*map(sympy.cos, amounts), *sympy.symbols(f"v1:{len(self._rates) + 1}")]
         energy = self._potential if polynomial in (self._potential, *self._weight) else self._kinetic
         noise = 1e-14 * max((abs(float(c)) for c in energy.values()), default=0.0)

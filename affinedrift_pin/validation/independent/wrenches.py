@@ -103,20 +103,14 @@ def muscle_path(mechanism: Mechanism, frames: Kinematics, muscle: Declared) -> l
     return path
 
 
-def _add_muscle(
-    mechanism: Mechanism, state: State, frames: Kinematics, muscle: Declared, loads: Loads
-) -> None:
+def _add_muscle(mechanism: Mechanism, state: State, frames: Kinematics, muscle: Declared, loads: Loads) -> None:
     length, pulls = 0.0, []
-    for (body, lever, point), (next_body, next_lever, next_point) in pairwise(
-        muscle_path(mechanism, frames, muscle)
-    ):
+    for (body, lever, point), (next_body, next_lever, next_point) in pairwise(muscle_path(mechanism, frames, muscle)):
         if span := size(next_point - point):
             length += span
             towards = (next_point - point) / span
             pulls += [(body, lever, towards), (next_body, next_lever, -towards)]
-    rate = -sum(
-        towards @ (frames.velocity[body] + cross(frames.spin[body], lever)) for body, lever, towards in pulls
-    )
+    rate = -sum(towards @ (frames.velocity[body] + cross(frames.spin[body], lever)) for body, lever, towards in pulls)
     for source, tension, gross in muscle_tensions(mechanism, state, muscle, length, float(rate)):
         for body, lever, towards in pulls:
             loads.add_force(source, body, tension * towards, lever, gross)
