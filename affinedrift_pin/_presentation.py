@@ -54,7 +54,7 @@ class Headline:
     @property
     def figure(self) -> str:
         size = abs(self.value)
-        digits = f"{self.value:.0f}" if size >= 100 else f"{self.value:.1f}" if size >= 10 else f"{self.value:.2g}"
+        digits = f"{self.value:.0f}" if size >= 100 else f"{self.value:.1f}" if size >= 10 else f"{self.value:.3g}"
         return f"{digits if size > 1e-9 else 0} {self.unit}".strip()
 
 

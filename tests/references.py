@@ -9,7 +9,9 @@ def frame_states(plant, q, v, frame):
     model, data, layout = plant.model, plant.model.createData(), plant._tree.coordinates
     index = model.getFrameId(frame, pin.BODY)
     positions, velocities = [], []
-    for posture, speed in zip(layout.to_model(np.atleast_2d(q)), layout.to_model_velocity(np.atleast_2d(v)), strict=True):
+    for posture, speed in zip(
+        layout.to_model(np.atleast_2d(q)), layout.to_model_velocity(np.atleast_2d(v)), strict=True
+    ):
         pin.forwardKinematics(model, data, posture, speed)
         positions.append(pin.updateFramePlacement(model, data, index).translation.copy())
         velocities.append(pin.getFrameVelocity(model, data, index, pin.LOCAL_WORLD_ALIGNED).vector)

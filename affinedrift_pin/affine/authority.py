@@ -180,6 +180,6 @@ def _acts(gain: Array) -> Array:
 
 def _box_image(plant: Plant, gain: Array) -> tuple[Array, Array, Array]:
     """Centre (N, k) and generators (N, nu, k) of the bounded inputs' image, and which unbounded inputs act."""
-    finite = np.isfinite(plant.bounds).all(axis=1)
+    finite = np.isfinite(np.diff(plant.bounds)[:, 0])
     bounds = np.where(finite[:, None], plant.bounds, 0.0)
     return gain @ bounds.mean(axis=1), gain.mT * np.diff(bounds) / 2, _acts(gain) & ~finite

@@ -1,7 +1,9 @@
 """Decompose a motion or a capture, and write its tables, summary and report."""
 
 import argparse
+from pathlib import Path
 
+from ..measurement.limits import check_motion_size
 from .analysis_options import add_options, chosen_executor, keywords
 from .common import add_output, load_plant, open_page, print_results
 
@@ -17,7 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    # The model is checked before the rest of the package loads, so that a bad one is refused at once.
+    # Both files get a first look before the rest of the package loads, so that a refusal comes at once.
+    check_motion_size(Path(arguments.motion))
     plant = load_plant(arguments)
     from ..study.analysis import analyze
 

@@ -63,6 +63,8 @@ def print_results(results: "Results") -> None:
         "Filter": _filter(summary["filter"]),
         "Inputs": f"from inverse dynamics ({summary['allocation']})" if summary["allocation"] else "as given",
     }
+    if not summary["plant"]["inputs"]:
+        notes["Inputs"] = "none"
     for title, text in notes.items():
         if text:
             print(textwrap.fill(f"{title}: {text}", 110, subsequent_indent="  "))

@@ -23,7 +23,7 @@ _COMMANDS = {
     "view": view,
 }
 _WITHOUT_MODEL = ("demo", "view")
-BAD_INPUT, INTERRUPTED = 2, 130
+BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 
 class _Parser(argparse.ArgumentParser):
@@ -65,12 +65,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with collected_warnings() as warnings:
             status: int = _COMMANDS[arguments.command].run(arguments)
+        sys.stdout.flush()
     except AffineDriftError as error:
         print(f"error: {error}", file=sys.stderr)
         return BAD_INPUT
+    except BrokenPipeError:  # as under `| head`; Python would otherwise fail again while it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
     except KeyboardInterrupt:
         print("Interrupted. Earlier results are as they were.", file=sys.stderr)
         return INTERRUPTED
-    sys.stdout.flush()
     print_warnings(warnings)
     return status

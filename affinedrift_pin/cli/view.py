@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from ..report.results import REPORT, compare, open_results
 
-    results = open_results(arguments.results)
+    results = open_results(arguments.results.parent if arguments.results.name == REPORT else arguments.results)
     shown = results if arguments.other is None else compare(results, arguments.other)
     if arguments.plots:
         print(f"Saved {len(shown.save_plots(arguments.plots, arguments.image_format))} plots in {arguments.plots}")

@@ -119,13 +119,18 @@ def uncertainty(
     if motion._refiltered and filter_scatter:
         with collected_warnings():
             factors = 1 + filter_scatter * np.linspace(-1, 1, _FILTER_LEVELS)
-            levels = [window if f == 1 else motion._refiltered(float(f))._between(*span) for f in factors]
+            levels = [
+                window if f == 1 else checked_motion(plant, motion._refiltered(float(f)))._between(*span)
+                for f in factors
+            ]
     branch_at = window._instant(ztcf_from, "ztcf_from", len(window.time) // 2)
     motions = tuple(replace(level, _refiltered=None) for level in levels)
     chosen = tuple(checked_allocation(plant, name) for name in allocations or [usual])
     plan = _Plan(motions, frame, branch_at, spreads, chosen, headlines, int(seed))
     with collected_warnings():
-        nominal, _ = _results(plan, window, usual)
+        nominal, recovered = _results(plan, window, usual)
+    if np.abs(recovered - window.u).max(initial=0.0) > 0.02 * np.abs(window.u).max(initial=0.0) + 1e-9:
+        warn("The ensemble takes its inputs from inverse dynamics, and they differ from this motion's own.")
     done = run_all(partial(_member, plan), range(members), executor, "Ensemble")
     failures = tuple((index, item.cause) for index, item in enumerate(done) if isinstance(item, Failure))
     good = [item for item in done if not isinstance(item, Failure)]

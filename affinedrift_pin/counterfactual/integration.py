@@ -1,5 +1,6 @@
 """Error-controlled integration that restarts at input steps and says why it ended."""
 
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -96,46 +97,55 @@ def _run(
 ) -> tuple[Array, Array, Ending | None]:
     """The times reached, x at each, and what ended the run early, if anything did."""
     reached, samples = ([start], [x]) if times[0] == start else ([], [])
-    last = (start, x)
-    ending = monitors.after(start, start, x, lambda _: last[1])
-    breaks = flow.drive.breaks
-    edges = np.unique(np.r_[start, breaks[(breaks > start + 1e-12) & (breaks < times[-1] - 1e-12)], times[-1]])
-    steps, checkpoint = 0, start
+    now, ending = start, monitors.after(start, start, x, lambda _: x, times[:0])
     try:
-        for first, final in pairwise(edges) if ending is None else ():
-            solver = _solver(flow, method, tolerance, first, final, last[1])
-            while solver.status == "running" and ending is None:
-                with np.errstate(all="ignore"):
-                    solver.step()
-                steps += 1
-                if steps % _STALL_WINDOW == 0:
-                    if solver.t - checkpoint < _STALL_WINDOW * _STALL_STEP or steps > flow.drive.most_steps:
-                        solver.status = "failed"
-                    checkpoint = solver.t
-                if solver.status == "failed" or not np.abs(solver.y).max() < 1e12:
-                    ending = Ending(
-                        last[0],
-                        "stalled",
-                        "the steps collapsed: the motion diverges, an input "
-                        "chatters, or a joint without armature nears gimbal lock",
-                    )
-                    break
-                dense = cache(solver.dense_output)
-                ending = monitors.after(last[0], solver.t, solver.y, lambda time, dense=dense: dense()(time))  # type: ignore[misc]
-                horizon = ending.time if ending else solver.t
-                due = times[len(reached) : np.searchsorted(times, horizon, "right")]
-                if due.size:
-                    reached += due.tolist()
-                    samples += list(dense()(due).T)
-                if ending and ending.reason != "singularity" and horizon not in reached[-1:]:
-                    reached.append(horizon)
-                    samples.append(dense()(horizon))
-                last = (solver.t, solver.y.copy())
+        for solver in () if ending else _steps(flow, start, x, float(times[-1]), method, tolerance):
+            trace = _trace(solver)
+            due = times[len(reached) : np.searchsorted(times, solver.t, "right")]
+            ending = monitors.after(now, solver.t, solver.y, trace, due)
+            if ending:
+                due = due[due < ending.time]
+                due = due if ending.reason == "singularity" or ending.time in reached[-1:] else np.r_[due, ending.time]
+            if due.size:
+                reached += due.tolist()
+                samples += list(trace(due).T)
             if ending:
                 break
+            now = solver.t
+        if ending is None and now < times[-1]:
+            cause = "the motion diverges, an input chatters, or a joint without armature nears gimbal lock"
+            ending = Ending(now, "stalled", f"the steps collapsed: {cause}")
     except (SingularStateError, np.linalg.LinAlgError) as error:
-        ending = Ending(last[0], "singularity", str(error).rstrip("."))
+        ending = Ending(now, "singularity", str(error).rstrip("."))
     return np.array(reached or [start]), np.array(samples or [x]), ending
+
+
+def _steps(flow: Flow, start: float, x: Array, end: float, method: str, tolerance: float) -> Iterator[Any]:
+    """The solver after each accepted step, restarted at every break. It stops short of `end` on a stall."""
+    breaks = flow.drive.breaks
+    count, checkpoint = 0, start
+    for first, final in pairwise(
+        np.unique(np.r_[start, breaks[(breaks > start + 1e-12) & (breaks < end - 1e-12)], end])
+    ):
+        solver = _solver(flow, method, tolerance, first, final, x)
+        while solver.status == "running":
+            with np.errstate(all="ignore"):
+                solver.step()
+            count += 1
+            if count % _STALL_WINDOW == 0:
+                if solver.t - checkpoint < _STALL_WINDOW * _STALL_STEP or count > flow.drive.most_steps:
+                    return
+                checkpoint = solver.t
+            if solver.status == "failed" or not np.abs(solver.y).max() < 1e12:
+                return
+            yield solver
+        x = solver.y
+
+
+def _trace(solver: Any) -> Callable[[Any], Array]:
+    """x within the last step. The interpolant costs extra evaluations, so it is made only if it is used."""
+    dense = cache(solver.dense_output)
+    return lambda time: dense()(time)
 
 
 def _solver(flow: Flow, method: str, tolerance: float, first: float, final: float, x: Array) -> Any:

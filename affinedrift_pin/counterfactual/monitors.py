@@ -35,8 +35,18 @@ class Monitors:
         self._last_event = np.inf
         self._last_basis: tuple[Array, Array] | None = None
 
-    def after(self, start: float, end: float, x: Array, trace: Trace) -> Ending | None:
-        """Look over the step from `start` to `end`, where the state is x. The first call has start = end."""
+    def after(self, start: float, end: float, x: Array, trace: Trace, samples: Array) -> Ending | None:
+        """Look over the step from `start` to `end`, where the state is x. The first call has start = end.
+
+        An event or a contact failure can come and go within one step, so for those its `samples` count too.
+        """
+        for time in samples[samples < end].tolist() if self._until or self._plant._contacts else ():
+            if ending := self._between(start, time, trace(time), trace):
+                return ending
+            start = time
+        return self._between(start, end, x, trace)
+
+    def _between(self, start: float, end: float, x: Array, trace: Trace) -> Ending | None:
         if not (self._watches_range or self._watches_rank or self._until):
             return None
 

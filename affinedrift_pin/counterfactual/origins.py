@@ -17,12 +17,12 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Array, apply, chunks, norm, unit
 from .._errors import warn
-from ..affine.decomposition import decompose_states
 from ..affine.solve import Response, source_rows
 from ..affine.split import BySource
 from ..affine.states import States
 from ..plant.plant import Plant
 from .motion import Motion, checked_motion
+from .recovery import unexplained_acceleration
 from .signals import Signal, states_at
 
 if TYPE_CHECKING:
@@ -72,12 +72,9 @@ class Tracer:
 
     def __init__(self, motion: Motion) -> None:
         self._motion, self._plant = motion, motion._plant
-        plant, states = motion._plant, motion._states()
-        totals = [decompose_states(plant, states[part], contacts=False).total for part in chunks(len(states), 1024)]
-        self._unexplained = motion.a - np.concatenate(totals)
-        self._has_residual = np.abs(self._unexplained).max() > 1e-7 * np.abs(motion.a).max() + 1e-9
-        named = ["initial" if name == "velocity" else name for name in plant.sources]
-        self.sources = (*named, *(["residual"] if self._has_residual else []))
+        self._unexplained = unexplained_acceleration(motion)
+        named = ["initial" if name == "velocity" else name for name in self._plant.sources]
+        self.sources = (*named, *([] if self._unexplained is None else ["residual"]))
         self.closure = 0.0
 
     def chunks(self, size: int = 512) -> Iterator[tuple[slice, Array]]:
@@ -139,7 +136,7 @@ class Tracer:
         response = Response(plant, terms, steady=True)
         forcing = response.solve(*source_rows(plant, terms, states.u, states.prescribed))[0]
         forcing[:, plant._source_index["velocity"]] = 0.0
-        if self._has_residual:
+        if self._unexplained is not None:
             first, last = np.searchsorted(motion.time, time[[0, -1]])
             near = slice(max(0, first - 8), last + 8)
             residual = Signal(motion.time[near], self._unexplained[near])(time)

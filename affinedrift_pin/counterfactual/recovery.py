@@ -9,6 +9,7 @@ from .._arrays import Array, chunks
 from .._errors import listed, warn
 from .._progress import progress
 from ..affine.allocation import Allocation
+from ..affine.decomposition import decompose_states
 from ..affine.inverse import solve_inputs
 from .motion import Motion
 
@@ -62,6 +63,14 @@ def with_recovered_inputs(
         },
     }
     return replace(motion, u=u, activation=activation, _record=motion._record | {"inverse_dynamics": record})
+
+
+def unexplained_acceleration(motion: Motion) -> Array | None:
+    """(N, nv): the measured acceleration less the model's under the motion's inputs; None if they agree."""
+    states, difference = motion._states(), motion.a.copy()
+    for part in chunks(len(states), 1024):
+        difference[part] -= decompose_states(motion._plant, states[part], contacts=False).total
+    return difference if np.abs(difference).max() > 1e-7 * np.abs(motion.a).max() + 1e-9 else None
 
 
 def warn_of_bounds(motion: Motion) -> None:

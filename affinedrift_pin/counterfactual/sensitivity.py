@@ -1,20 +1,24 @@
 """How an outcome responds to each input at each earlier time, in one backward pass."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
+from scipy.interpolate import CubicHermiteSpline
 
-from .._arrays import Array, skew
-from .._errors import unknown_name
-from .._result import Result, long_table
+from .._arrays import Array, chunks, norm, skew
+from .._errors import AffineDriftError, unknown_name, warn
+from .._result import Columns, Result, long_columns, table
 from ..affine.derivatives import derivatives_at
+from ..affine.states import States
 from ..plant.plant import Plant
+from .branches import Intervention
 from .motion import Motion, checked_motion
 from .outcomes import Measure, Outcomes
-from .signals import Signal
+from .recovery import unexplained_acceleration
+from .signals import states_at
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,9 +45,12 @@ class Sensitivity(Result):
         return self.gradient[:, self.outcomes.index(outcome)]
 
     def to_dataframe(self) -> "pd.DataFrame":
+        return table(self._table())
+
+    def _table(self) -> Columns:
         values = np.concatenate([self.gradient, self.correction], axis=2)
         columns = (*self.inputs, "least_correction", "greatest_correction")
-        return long_table(("time", self.time), ("outcome", self.outcomes), values, columns)
+        return long_columns(("time", self.time), ("outcome", self.outcomes), values, columns)
 
 
 def sensitivity(
@@ -57,31 +64,75 @@ def sensitivity(
 ) -> Sensitivity:
     """The response of the frame's speed, position and orientation at `end` to the inputs since `start`.
 
-    The plant is linearised along the motion. `measures` adds outcomes: functions of the frame's
+    The plant is linearised along the motion, or along its replay if the inputs do not reproduce it.
+    `measures` adds outcomes: functions of the frame's
     position, rotation and velocity.
     """
     motion = checked_motion(plant, motion)._between(start, end)
     outcomes = Outcomes(frame, measures or {})
+    if unexplained_acceleration(motion) is not None:
+        motion = _replayed(motion, frame)
     costate = _final_gradient(motion, outcomes)
-    system, entry = _linearised(motion)
-    between = Signal(motion.time, system.reshape(len(system), -1), "cubic")
-    fastest = max(np.abs(np.linalg.eigvals(system[k])).max() for k in (0, len(system) // 2, -1))
-    gradient = np.empty((len(motion.time), len(outcomes.names), len(plant.inputs)))
-    gradient[-1] = costate @ entry[-1]
-    identity = np.eye(system.shape[1])
-    for k in reversed(range(len(motion.time) - 1)):
-        steps = int(np.clip(np.ceil(fastest * (motion.time[k + 1] - motion.time[k]) / 0.2), 1, 16))
-        h = (motion.time[k + 1] - motion.time[k]) / steps
-        nodes = between(np.linspace(motion.time[k], motion.time[k + 1], 2 * steps + 1)).reshape(-1, *identity.shape)
-        for j in reversed(range(0, 2 * steps, 2)):
-            # Hermite-Simpson collocation: fourth order, and stable however stiff the springs are.
-            early, middle, late = h * nodes[j : j + 3]
-            implicit = identity - late / 6 - middle / 3 + middle @ late / 12
-            costate = np.linalg.solve(implicit.T, costate.T).T @ (
-                identity + early / 6 + middle / 3 + middle @ early / 12
-            )
-        gradient[k] = costate @ entry[k]
+    grid = np.union1d(motion.time, _around_reversals(motion))
+    gradients: dict[float, Array] = {}
+    for block in reversed(list(chunks(len(grid) - 1, 32))):
+        starts, ends = grid[block], grid[1:][block]
+        # Just short of its end, an interval has not yet seen an input step there.
+        nodes = np.column_stack([starts, (starts + ends) / 2, np.nextafter(ends, -np.inf)])
+        system, entry = _linearised(plant, states_at(motion, nodes.ravel()))
+        gradients.setdefault(grid[-1], costate @ entry[-1])
+        for k in reversed(range(len(starts))):
+            costate = _carried_back(costate, system[3 * k : 3 * k + 3], ends[k] - starts[k])
+            gradients[starts[k]] = costate @ entry[3 * k]
+    gradient = np.array([gradients[time] for time in motion.time])
     return Sensitivity(motion.time, outcomes.names, plant.inputs, gradient, _correction(motion, gradient))
+
+
+def _replayed(motion: Motion, frame: str) -> Motion:
+    """Derivatives belong to a motion that the inputs really produce. At other states they can have any sign."""
+    plant = motion._plant
+    replay = Intervention.of(plant).branch(motion, float(motion.time[0]), motion.time, most_steps=10_000)
+    if replay.ended != "completed":
+        raise AffineDriftError(f"There is no sensitivity, since the inputs cannot be replayed. {replay.message}")
+    miss = float(
+        norm(Outcomes(frame, {}).changes(plant, replay.q[-1:], replay.v[-1:], motion.q[-1:], motion.v[-1:])[0, 1:4])
+    )
+    if miss > 1e-3 * plant._tree.length:
+        warn(
+            "The inputs do not reproduce the motion, so the sensitivity is that of their replay, which ends "
+            f"{1000 * miss:.3g} mm from the measured '{frame}'."
+        )
+    return replace(replay, u=motion.u)
+
+
+def _around_reversals(motion: Motion) -> Array:
+    """Extra times where a joint with friction turns round: its friction flips in far less than a sample."""
+    plant, time = motion._plant, motion.time
+    rubbing = np.flatnonzero(plant._passives.friction(np.ones((1, motion.v.shape[1])))[0])
+    extra = [np.zeros(0)]
+    for column in rubbing:
+        speed = CubicHermiteSpline(time, motion.v[:, column], motion.a[:, column])
+        levels = plant._spec.friction_velocity * np.array([-5, -3, -2, -1.2, -0.6, 0, 0.6, 1.2, 2, 3, 5])
+        extra += [speed.solve(level, extrapolate=False) for level in levels]
+    times = np.concatenate(extra)
+    return times[(times > time[0]) & (times < time[-1])]
+
+
+def _carried_back(costate: Array, system: Array, span: float) -> Array:
+    """The costate one interval earlier, given A (3, nx, nx) at the interval's start, middle and end."""
+    size = system.shape[1]
+    # The blocks of A differ in unit, so the norm of A² is a far tighter bound on its fastest rate.
+    fastest = np.linalg.norm(system[1] @ system[1], 1) ** 0.5
+    steps = int(np.clip(np.ceil(fastest * span / 0.3), 1, 16))
+    at = np.linspace(0, 1, 2 * steps + 1)
+    weights = np.column_stack([(1 - at) * (1 - 2 * at), 4 * at * (1 - at), at * (2 * at - 1)])
+    nodes, identity = span / steps * np.tensordot(weights, system, 1), np.eye(size)
+    for first in reversed(range(0, 2 * steps, 2)):
+        # Hermite-Simpson collocation: fourth order, and stable however stiff the springs are.
+        early, middle, late = nodes[first : first + 3]
+        costate = np.linalg.solve((identity - late / 6 - middle / 3 + middle @ late / 12).T, costate.T).T
+        costate = costate + costate @ (early / 6 + middle / 3) + costate @ middle @ early / 12
+    return costate
 
 
 def _final_gradient(motion: Motion, outcomes: Outcomes) -> Array:
@@ -97,10 +148,10 @@ def _final_gradient(motion: Motion, outcomes: Outcomes) -> Array:
     return np.pad(slopes, ((0, 0), (0, len(plant.activations))))
 
 
-def _linearised(motion: Motion) -> tuple[Array, Array]:
+def _linearised(plant: Plant, states: States) -> tuple[Array, Array]:
     """A (N, nx, nx) and B (N, nx, nu) of δx' = A δx + B δu, with δx = (δq, δv, δactivation)."""
-    plant, (count, nv) = motion._plant, motion.v.shape
-    slopes = derivatives_at(plant, motion._states())
+    count, nv = states.v.shape
+    slopes = derivatives_at(plant, states)
     size = 2 * nv + len(plant.activations)
     system, entry = np.zeros((count, size, size)), np.zeros((count, size, len(plant.inputs)))
     system[:, :nv, nv : 2 * nv] = np.eye(nv)
@@ -111,8 +162,8 @@ def _linearised(motion: Motion) -> tuple[Array, Array]:
     for _, first in plant._tree.coordinates.floating:
         # A floating joint's δq is in the body's axes, which move: δq' = δv - v × δq.
         slide, turn = slice(first, first + 3), slice(first + 3, first + 6)
-        system[:, slide, slide] = system[:, turn, turn] = -skew(motion.v[:, turn])
-        system[:, slide, turn] = -skew(motion.v[:, slide])
+        system[:, slide, slide] = system[:, turn, turn] = -skew(states.v[:, turn])
+        system[:, slide, turn] = -skew(states.v[:, slide])
     return system, entry
 
 

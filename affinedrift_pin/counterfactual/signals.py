@@ -112,17 +112,20 @@ class MeasuredInputs(Signal):
     """A motion's inputs between its samples.
 
     Inputs from inverse dynamics flip with each joint's friction, at instants that fall between the samples.
-    That share is taken out before interpolating, and put back from the measured velocity.
+    Where it makes an input smoother, that share is taken out before interpolating, and put back from the
+    measured velocity.
     """
 
     def __init__(self, motion: Motion) -> None:
         plant = self._plant = motion._plant
-        recovered = np.isin(plant.inputs, motion._record.get("inverse_dynamics", {}).get("recovered", []))
-        self._path = JointPath(motion) if "friction" in plant.sources and recovered.any() else None
-        if self._path:
-            self._to_inputs = np.linalg.pinv(
-                plant._joint_input_loads[0] * recovered[:, None] * np.sign(plant._tree.free_step)
+        self._path: JointPath | None = None
+        if "friction" in plant.sources and plant.inputs and len(motion.time) > 2:
+            self._to_inputs = np.linalg.pinv(plant._joint_input_loads[0] * np.sign(plant._tree.free_step))
+            given, apart = (
+                np.abs(np.diff(u, 2, axis=0)).sum(axis=0) for u in (motion.u, motion.u + self._friction(motion.v))
             )
+            self._to_inputs *= apart < given
+            self._path = JointPath(motion) if self._to_inputs.any() else None
         super().__init__(motion.time, motion.u + self._friction(motion.v) if self._path else motion.u)
 
     def _friction(self, v: Array) -> Array:

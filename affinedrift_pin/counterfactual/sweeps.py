@@ -105,7 +105,8 @@ def sweep(
         for time, row in zip(ends, found, strict=True):
             row = blank | {"start": start, "time": float(time)} | row
             if not failed and row["ended"] != "beyond the motion":
-                row["accounting_speed_change"] = float(np.diff(accounting.integral(np.array([start, time]))[:, 0])[0])
+                replayed = time if np.isnan(row["time_change"]) else row["time"] - row["time_change"]
+                row["accounting_speed_change"] = float((accounting.integral(replayed) - accounting.integral(start))[0])
                 row["accounting_difference"] = row["speed_change"] - row["accounting_speed_change"]
             rows.append(row)
     missing = [row for row in rows if np.isnan(row["speed"])]
@@ -132,13 +133,19 @@ def _blank_row(outcomes: Outcomes) -> dict[str, Any]:
 
 
 def _arrival(motion: Motion, frame: str, time: float) -> Until:
-    state = states_at(motion, np.array([time]))
-    there = motion._plant._tree.frame_motion(state.q, state.v, frame)
-    return partial(_past_plane, motion._plant, frame, there.position[0], unit(there.velocity[0, :3]))
+    """The frame rising through the plane square to its travel at `time`, on its last approach to that plane."""
+    tree, state = motion._plant._tree, states_at(motion, np.array([time]))
+    there = tree.frame_motion(state.q, state.v, frame)
+    point, normal = there.position[0], unit(there.velocity[0, :3])
+    earlier = motion._part(motion.time < time - 1e-9)
+    ahead = (tree.placements(earlier.q, [frame])[:, 0, :3, 3] - point) @ normal > 0
+    return partial(_past_plane, motion._plant, frame, point, normal, earlier.time[ahead].max(initial=-np.inf))
 
 
-def _past_plane(plant: Plant, frame: str, point: Array, normal: Array, time: float, q: Array, v: Array) -> float:
-    return float((plant._tree.placements(q[None], [frame])[0, 0, :3, 3] - point) @ normal)
+def _past_plane(
+    plant: Plant, frame: str, point: Array, normal: Array, armed: float, t: float, q: Array, v: Array
+) -> float:
+    return 1.0 if t <= armed else float((plant._tree.placements(q[None], [frame])[0, 0, :3, 3] - point) @ normal)
 
 
 def _accounting(plan: _Plan, first: float, last: float) -> Signal:

@@ -23,6 +23,7 @@ from .club import Club, checked_club, club_parts
 
 SIDES = ("lead", "trail")
 PELVIS = ("pelvis_x", "pelvis_y", "pelvis_z", "pelvis_yaw", "pelvis_tilt", "pelvis_list")
+TARGET_LINE = "target_line"  # a fitted golfer's frame, whose x points at the capture's target
 HIP_HEIGHT = 0.53  # of body height
 SKIN, SHIRT, TROUSERS = (0.85, 0.69, 0.58, 1.0), (0.42, 0.52, 0.63, 1.0), (0.25, 0.28, 0.33, 1.0)
 # Keeps M invertible where a branch swings a shoulder through gimbal lock.
@@ -99,6 +100,22 @@ def is_golfer(plant: Plant) -> bool:
 
 def is_left_handed(plant: Plant) -> bool:
     return bool(plant._robot.joints["pelvis_y"].axis[1] < 0)
+
+
+def build_of(plant: Plant) -> Build:
+    """What a golfer was built from, read back from its pelvis and hand."""
+    links, height = plant._robot.links, plant._robot.joints["pelvis_x"].origin[2, 3] / HIP_HEIGHT
+    shares = {sex: segments(height, 1.0, sex, {}) for sex in ("male", "female")}
+    masses = {sex: links["pelvis"].mass / body["lower_trunk"].mass for sex, body in shares.items()}
+    sex = min(masses, key=lambda sex: abs(masses[sex] * shares[sex]["hand"].mass - links["lead_hand"].mass))
+    found = {
+        "height": round(height, 9),
+        "mass": round(masses[sex], 9),
+        "sex": sex,
+        "shaft": "flexible" if "shaft_twist" in plant.coordinates else "rigid",
+        "grip": "compliant" if plant._spec.bushing else "weld",
+    }
+    return parse(Build, found)
 
 
 def right_hander(build: Build, club: Club, lengths: dict[str, float] | None = None) -> tuple[Robot, PlantSpec]:

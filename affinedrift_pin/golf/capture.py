@@ -10,27 +10,32 @@ from typing import Any, Literal
 import numpy as np
 
 from .._arrays import Array, scalar
-from .._errors import AffineDriftError, listed, located, warn
+from .._errors import AffineDriftError, located, warn
 from ..affine.allocation import Allocation
 from ..affine.decomposition import decompose_states
 from ..counterfactual.motion import Motion
 from ..counterfactual.recovery import with_recovered_inputs
-from ..measurement.fitting import Filters, MarkerFit
+from ..measurement.cleaning import without_ragged_ends
 from ..measurement.marker_files import read_markers
-from ..measurement.smoothing import sample_rate, smoothed
+from ..measurement.recording import Filters, MarkerFit
+from ..measurement.smoothing import gaps, sample_rate, smoothed
 from ..plant.bodies import mirrored
+from ..plant.description import pose
 from ..plant.loading import load
 from ..plant.plant import Plant
 from ..plant.schema import parse
-from .builder import COMPLIANT_GRIP, Build, is_left_handed, right_hander
+from .builder import COMPLIANT_GRIP, TARGET_LINE, Build, build_of, is_golfer
 from .club import checked_club
 from .events import Events, centroid, detect_events
-from .marker_sets import labelled, within
+from .marker_sets import Labelled, labelled, within
 from .orientation import orient
-from .subject import Session, calibrated_golfer, dressed, estimated_height, with_expected_bend
+from .subject import Session, calibrated_golfer, dressed, estimated_height, reused_golfer, with_expected_bend
 
 # Cut-off (Hz) and order of the smoother. A high order keeps the club's curvature up to the cut at impact.
-_BODY_FILTER, _CLUB_FILTER = (15.0, 4), (30.0, 6)
+_BODY_FILTER, CLUB_FILTER = (15.0, 4), (30.0, 6)
+_IMPOSSIBLE_EFFORT = 2.5  # times the bound
+_FEWEST_CYCLES = 2.6  # of the body's cut-off in the downswing
+_HARMLESS_GAP = 0.015  # s
 _LEAD_IN = 0.1  # s kept before address
 
 
@@ -51,10 +56,10 @@ def fit_swing(
     *,
     mass: float | None = None,
     height: float | None = None,
-    sex: Literal["male", "female"] = "male",
-    club: str | Mapping[str, Any] = "driver",
-    shaft: Literal["rigid", "flexible"] = "rigid",
-    grip: Literal["weld", "compliant"] = "weld",
+    sex: Literal["male", "female"] | None = None,
+    club: str | Mapping[str, Any] | None = None,
+    shaft: Literal["rigid", "flexible"] | None = None,
+    grip: Literal["weld", "compliant"] | None = None,
     calibration: Plant | str | os.PathLike[str] | None = None,
     marker_set: str | os.PathLike[str] | None = None,
     head_markers: Sequence[str] = (),
@@ -72,71 +77,51 @@ def fit_swing(
 ) -> SwingFit:
     """Calibrate a golfer of this `mass` (kg) to a C3D or TRC capture, and fit the swing up to impact.
 
-    What is left as None is found from the data; docs/captures.md explains each option. `calibration` is
-    the plant of an earlier fit, which is then used as it is. `lowpass` (Hz) is the body markers' cut-off,
-    and the club's is twice that.
+    docs/captures.md explains each option. What is left as None is found from the data, or comes from
+    `calibration`, the plant of an earlier fit; failing both, it is a man with a rigid driver and a welded grip.
+    `lowpass` (Hz) is the body markers' cut-off, and the club's is twice that.
     """
     markers = read_markers(Path(path), length_unit)
-    if mass is None and calibration is None:
-        warn("No body mass was given, so 80 kg is assumed. The body's torques scale with it: give --body-mass.")
-    with located("golfer"):
-        build = parse(
-            Build,
-            {
-                "mass": 80.0 if mass is None else mass,
-                "height": 1.8 if height is None else height,
-                "sex": sex,
-                "shaft": shaft,
-                "grip": grip,
-            },
-        )
-    welded, chosen_club = build.model_copy(update={"grip": "weld"}), checked_club(club)
     earlier = calibration if calibration is None or isinstance(calibration, Plant) else load(calibration)
+    if earlier is not None and not is_golfer(earlier):
+        raise AffineDriftError("The calibration is not a golfer. Give the fitted.toml of an earlier swing.")
+    if mass is None and earlier is None:
+        warn("No body mass was given, so 80 kg is assumed. The body's torques scale with it: give --body-mass.")
+    asked = {"mass": mass, "height": height, "sex": sex, "shaft": shaft, "grip": grip}
+    with located("golfer"):
+        usual = build_of(earlier).model_dump() if earlier else {}
+        build = parse(Build, usual | {key: value for key, value in asked.items() if value is not None})
+    welded, chosen_club = build.model_copy(update={"grip": "weld"}), checked_club(club or "driver")
     with located(markers.path):
-        found = labelled(markers, marker_set and Path(marker_set), head_markers, shaft_markers, subject)  # type: ignore[arg-type]
-        events = detect_events(
-            markers.time,
-            centroid(found.stacked(found.head)),
-            {"address": address, "top": top, "impact": impact},
-        )
-        first = (
-            0 if events.address is None else int(np.searchsorted(markers.time, markers.time[events.address] - _LEAD_IN))
-        )
-        kept = slice(first, events.impact + 1)
-        found = within(found, kept)
-        cut = Events(
-            None if events.address is None else events.address - first,
-            events.top - first,
-            events.impact - first,
-        )
-        session = Session(markers.time[kept], found, cut, True)
-        if events.address is None and earlier is None:
-            warn(
-                "The capture starts after address, so the golfer is calibrated at impact and the face angle is "
-                "not known."
-            )
-        frame = orient(found, session.reference, cut.impact, up, target, handedness)
-        tracks = {label: frame.to_model(track) for label, track in found.tracks.items()}
-        session = replace(session, markers=replace(found, tracks=tracks), left_leads=frame.left_leads)
+        found = labelled(markers, Path(marker_set) if marker_set else None, head_markers, shaft_markers, subject)
+        overrides = {"address": address, "top": top, "impact": impact}
+        events = detect_events(markers.time, centroid(found.stacked(found.head)), overrides)
+        session = _cut_at_impact(markers.time, found, events)
+        frame = orient(session.markers, session.reference, session.events.impact, up, target, handedness)
+        tracks = {label: frame.to_model(track) for label, track in session.markers.tracks.items()}
+        session = replace(session, markers=replace(session.markers, tracks=tracks), left_leads=frame.left_leads)
         filters = _filters(session, lowpass)
         if earlier is not None:
-            plant, session = _reused(earlier, session)
+            plant, session = reused_golfer(earlier, session, welded, None if club is None else chosen_club)
             session = with_expected_bend(session, plant, filters)
         else:
             if height is None:
-                welded = welded.model_copy(
-                    update={"height": _plausible(estimated_height(session, welded, chosen_club))}
-                )
+                welded = welded.model_copy(update={"height": estimated_height(session, welded, chosen_club)})
             session = with_expected_bend(session, dressed(session, welded, chosen_club), filters)
             plant = calibrated_golfer(session, welded, chosen_club)
         fit = session.recording(plant).fit(filters, allocation)
+    _warn_of_the_club(fit, session)
+    _warn_of_impossible_torques(fit.motion)
     flip = np.array([1.0, -1.0 if frame.handedness == "left" else 1.0, 1.0])
-    final = plant._changed(mirrored(plant._robot)) if frame.handedness == "left" else plant
+    aim = frame.axes @ frame.target
+    robot = plant._robot.with_frame(TARGET_LINE, "ground", pose(rpy=(0, 0, np.arctan2(aim[1], aim[0]))))
+    final = plant._changed(mirrored(robot) if frame.handedness == "left" else robot)
     times = {name: None if index is None else float(markers.time[index]) for name, index in vars(events).items()}
+    club_record = "the calibration's" if earlier else chosen_club.model_dump(exclude_none=True)
     record = {
         "marker_set": found.name,
-        "head_markers": list(found.head),
-        "shaft_markers": list(found.shaft),
+        "head_markers": list(session.markers.head),
+        "shaft_markers": list(session.markers.shaft),
         "rate_hz": sample_rate(markers.time),
         "frames": vars(events),
         "events": times,
@@ -146,19 +131,9 @@ def fit_swing(
         "target_source": frame.target_source,
         "model_axes": (flip[:, None] * frame.axes).tolist(),
         "model_origin": frame.origin.tolist(),
-        "assumed": {"calibration": "reused"}
-        if earlier
-        else welded.model_dump(exclude={"handedness"})
-        | {"grip": grip, "club": chosen_club.model_dump(exclude_none=True)},
+        "assumed": welded.model_dump(exclude={"handedness"}) | {"grip": build.grip, "club": club_record},
     }
-    compliant = grip == "compliant" or bool(earlier and earlier._spec.bushing)
-    motion = _delivered(fit.motion, final, compliant, record)
-    body, on_club = tuple(session.markers.body), (*session.markers.head, *session.markers.shaft)
-    if fit.rms(*on_club) > 0.01:
-        warn(
-            f"POOR FIT: the club's markers miss the model by {1000 * fit.rms(*on_club):.0f} mm RMS. Check their "
-            "labels, and that any calibration is this club's."
-        )
+    motion = _delivered(fit.motion, final, build.grip == "compliant", record)
     return SwingFit(
         motion._plant,
         motion,
@@ -168,41 +143,61 @@ def fit_swing(
         times["address"],
         float(markers.time[events.top]),
         float(markers.time[events.impact]),
-        fit.rms(*body),
-        fit.rms(*on_club),
+        fit.rms(*session.markers.body),
+        fit.rms(*session.markers.head, *session.markers.shaft),
     )
+
+
+def _cut_at_impact(time: Array, markers: Labelled, events: Events) -> Session:
+    if events.address is None:
+        warn("The capture starts after address, so the face angle is not known and any calibration is made at impact.")
+    first = 0 if events.address is None else int(np.searchsorted(time, time[events.address] - _LEAD_IN))
+    swing = slice(first, events.impact + 1)
+    markers = within(markers, swing)
+    late = without_ragged_ends(time[swing], markers.stacked(list(markers.tracks))).start
+    first, markers = first + late, replace(markers, tracks={name: x[late:] for name, x in markers.tracks.items()})
+    address = None if events.address is None else max(0, events.address - first)
+    cut = Events(address, max(0, events.top - first), events.impact - first)
+    return Session(time[first : events.impact + 1], markers, cut, True)
+
+
+def _warn_of_the_club(fit: MarkerFit, session: Session) -> None:
+    parts = (session.markers.head, session.markers.shaft)
+    if (miss := fit.rms(*parts[0], *parts[1])) > 0.01:
+        warn(
+            f"POOR FIT: the club's markers miss the model by {1000 * miss:.0f} mm RMS. Check their labels, and that "
+            "any calibration is this club's."
+        )
+    downswing = fit.errors[session.events.top :]
+    hidden = [np.isnan(downswing[:, [fit.markers.index(name) for name in part]]).all(axis=1) for part in parts]
+    longest = max((stop - first for first, stop in gaps(np.any(hidden, axis=0))), default=0) / sample_rate(session.time)
+    if longest > _HARMLESS_GAP:
+        warn(
+            f"UNRELIABLE: part of the club is unseen for {1000 * longest:.0f} ms of the downswing. Distrust the "
+            "torques there."
+        )
+
+
+def _warn_of_impossible_torques(motion: Motion) -> None:
+    """A jump in the markers hardly moves their RMS, but no golfer is several times stronger than the bounds."""
+    effort = np.abs(motion.u) / motion._plant.bounds[:, 1]
+    sample, channel = np.unravel_index(np.argmax(effort), effort.shape)
+    if effort.max() > _IMPOSSIBLE_EFFORT:
+        warn(
+            f"POOR FIT: {motion._plant.inputs[channel]} needs {motion.u[sample, channel]:.0f} N·m at "
+            f"{motion.time[sample]:.3f} s, which no golfer has. Do not rely on the torques. Look there for a gap, a "
+            "swapped label or a late impact."
+        )
 
 
 def _filters(session: Session, lowpass: float | None) -> Filters:
     fastest = 0.4 * sample_rate(session.time)
     cutoff = _BODY_FILTER[0] if lowpass is None else scalar(lowpass, "lowpass")
+    if cutoff * (session.time[-1] - session.time[session.events.top]) < _FEWEST_CYCLES and lowpass is not None:
+        warn(f"UNRELIABLE: a cut-off of {cutoff:g} Hz suits gait, but distorts a downswing. The default is 15 Hz.")
     body = (min(cutoff, fastest) if lowpass is None else cutoff, _BODY_FILTER[1])
-    club = (min(cutoff * _CLUB_FILTER[0] / _BODY_FILTER[0], fastest), _CLUB_FILTER[1])
+    club = (min(cutoff * CLUB_FILTER[0] / _BODY_FILTER[0], fastest), CLUB_FILTER[1])
     return {label: body if label in session.markers.body else club for label in session.labels}
-
-
-def _plausible(height: float) -> float:
-    if not 1.0 < height < 2.3:
-        raise AffineDriftError(
-            f"the markers would make the golfer {height:.2f} m tall. Check their labels and the length unit "
-            "(--length-unit)."
-        )
-    return round(height, 3)
-
-
-def _reused(earlier: Plant, session: Session) -> tuple[Plant, Session]:
-    """An earlier fit's plant as a welded right-hander, and the session with only the markers that it wears."""
-    markers = session.markers
-    body = {label: marker for label, marker in markers.body.items() if label in earlier.frames}
-    absent = [label for label in session.labels if label not in earlier.frames]
-    if len(body) < len(markers.body) - 2 or set(absent) - set(markers.body):
-        raise AffineDriftError(
-            f"the calibration has no markers named {listed(absent)}. Use one fitted to this golfer, club and "
-            "marker set."
-        )
-    robot = mirrored(earlier._robot) if is_left_handed(earlier) else earlier._robot
-    weld = right_hander(Build(), checked_club("driver"))[1].loop
-    return earlier._changed(robot, loop=weld, bushing=()), replace(session, markers=replace(markers, body=body))
 
 
 def _delivered(motion: Motion, plant: Plant, compliant: bool, record: dict[str, Any]) -> Motion:

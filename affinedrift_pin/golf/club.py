@@ -38,7 +38,7 @@ class Club(Declared):
     #: The head's centre of mass from the face centre, and its principal inertias, in the `clubhead` frame.
     head_com: tuple[float, float, float]
     head_inertia: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
-    frequency: Annotated[float, Field(gt=0, lt=1e4)] | None
+    frequency: Annotated[float, Field(gt=0, lt=50)] | None
     #: Pairs of distance from the butt and EI. With a frequency, only the shape counts.
     stiffness: Annotated[tuple[tuple[NonNegativeFloat, PositiveFloat], ...], Field(min_length=1)]
     pieces: Annotated[int, Field(ge=1, le=40)] = 4
@@ -74,6 +74,7 @@ def checked_club(club: str | Mapping[str, Any]) -> Club:
     """A nominal club by name, or measured properties over the nominal club named by their key `like`."""
     given = {"like": club} if isinstance(club, str) else dict(club)
     like = given.pop("like", "driver")
+    like = like.lower() if isinstance(like, str) else repr(like)
     if like not in NOMINAL_CLUBS:
         raise unknown_name("club", like, NOMINAL_CLUBS)
     unscaled = {"frequency": None} if "stiffness" in given else {}

@@ -13,8 +13,8 @@ from .._arrays import Array
 from ..counterfactual.motion import Motion
 from ..counterfactual.signals import JointPath, Signal
 from ..counterfactual.simulation import simulate
-from ..measurement.fitting import Recording, marker_positions
 from ..measurement.inverse_kinematics import Targets, fitted, tracked
+from ..measurement.recording import Recording, marker_positions
 from ..plant.plant import Plant
 from .postures import key_postures
 

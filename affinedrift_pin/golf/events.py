@@ -7,6 +7,7 @@ from scipy.ndimage import median_filter, uniform_filter1d
 
 from .._arrays import Array, norm
 from .._errors import AffineDriftError, warn
+from ..measurement.cleaning import interpolated
 from ..measurement.smoothing import sample_rate
 
 _SLOWEST_SWING, _FASTEST_SWING = 8.0, 90.0  # m/s
@@ -45,7 +46,7 @@ def detect_events(time: Array, head: Array, overrides: dict[str, float | None]) 
     """`head` is (frames, 3). `overrides` gives any of the three events as a time (s)."""
     given = {name: _frame_at(time, value, name) for name, value in overrides.items() if value is not None}
     rate, seen = sample_rate(time), ~np.isnan(head[:, 0])
-    path = np.column_stack([np.interp(time, time[seen], axis) for axis in head[seen].T])
+    path = interpolated(time, head)
     velocity = median_filter(np.diff(path, axis=0) / np.diff(time)[:, None], (5, 1), mode="nearest")
     steady = norm(uniform_filter1d(velocity, max(1, int(0.02 * rate)) | 1, axis=0, mode="nearest"))
     if not _SLOWEST_SWING < steady.max() < _FASTEST_SWING:
@@ -76,6 +77,18 @@ def detect_events(time: Array, head: Array, overrides: dict[str, float | None]) 
             f"the events are out of order: address at frame {address}, top at {top}, impact at {impact}. Correct "
             "them with --address, --top and --impact."
         )
+    if "impact" in given:
+        _check_given_impact(time, head, path, impact, address)
+    if not seen[impact]:
+        raise AffineDriftError(
+            f"the clubhead's markers are not seen at impact ({time[impact]:.3f} s). Fill that gap in the capture "
+            "software."
+        )
+    around_top = seen[np.abs(time - time[top]) <= 0.012]
+    if "top" not in given and (steady[top] > 0.1 * steady.max() or not around_top.all()):
+        warn(
+            f"The top of the backswing was not captured, so the downswing's figures start at {time[top]:.3f} s instead."
+        )
     if impact - top < _FEWEST_DOWNSWING_FRAMES or rate < 199:
         warn(
             f"The frame rate, {rate:.0f} Hz, is too low for the downswing, which has only {impact - top} frames. "
@@ -94,8 +107,18 @@ def _frame_at(time: Array, value: float, name: str) -> int:
     return int(np.argmin(np.abs(time - value)))
 
 
-def _impact(time: Array, head: Array, path: Array, peak: int, address: int | None) -> int:
-    """The last frame before the speed breaks from its trend; without a break, before the head passes the ball."""
+def _check_given_impact(time: Array, head: Array, path: Array, given: int, address: int | None) -> None:
+    found = _contact(time, head, path, given - 1, address)
+    if found is not None and found < given:
+        warn(
+            f"UNRELIABLE: the clubhead is already slowed by the ball after {time[found]:.4f} s, before the given "
+            "impact. "
+            "Smoothing across contact ruins speed and torques: give the last frame before it."
+        )
+
+
+def _contact(time: Array, head: Array, path: Array, peak: int, address: int | None) -> int | None:
+    """The last frame before the speed breaks from its trend, near the frame `peak` and near the ball."""
     rate = sample_rate(time)
     lag = max(1, round(0.002 * rate))
     speed = norm(head[lag:] - head[:-lag]) / (time[lag:] - time[:-lag])  # entry k starts at frame k
@@ -106,24 +129,33 @@ def _impact(time: Array, head: Array, path: Array, peak: int, address: int | Non
     fastest = np.nanmax(np.r_[speed[near], 0.0])
     noise = 1.5 * np.nanmedian(np.abs(shortfall)) if np.isfinite(shortfall).any() else 0.0
     struck = np.flatnonzero((lasting > 0.1 * fastest) & (shortfall > max(0.022 * fastest, 4 * noise)))
-    struck = struck[shortfall[struck] > 0.08 * lasting[struck]]
+    at_the_ball = address is None or norm(path[near[struck]] - path[address]) < _NEAR_THE_BALL + fastest / rate
+    struck = struck[(shortfall[struck] > 0.08 * lasting[struck]) & at_the_ball]
     if struck.size and np.nanmax(shortfall[struck[0] : struck[0] + 2 * lag + 1]) > 0.05 * fastest:
         # With a lag of several frames, the shortfall shows only once the contact is well inside the span.
         return int(near[struck[0]]) + lag // 2
+    return None
+
+
+def _impact(time: Array, head: Array, path: Array, peak: int, address: int | None) -> int:
+    """The last frame before contact or, if none shows, before the head passes the ball."""
+    contact = _contact(time, head, path, peak, address)
+    if contact is not None:
+        return contact
     if address is None:
         raise AffineDriftError(
             "impact was not found: the clubhead never slows abruptly, and there is no address. Give it with --impact."
         )
     heading = path[peak + 1] - path[peak]
-    frames = np.arange(max(0, peak - 2 * reach), min(len(path), peak + 2 * reach))
+    frames = np.flatnonzero(np.abs(time - time[peak]) < 0.11)
     before = frames[((path[frames] - path[address]) @ heading < 0) & ~np.isnan(head[frames, 0])]
-    if not before.size or norm(path[before[-1]] - path[address]) > _NEAR_THE_BALL + fastest / rate:
+    if not before.size or norm(path[before[-1]] - path[address]) > _NEAR_THE_BALL + norm(heading):
         raise AffineDriftError(
             "impact was not found: the clubhead is not seen returning to the ball. Export the whole swing, or "
             "give --impact."
         )
     warn(
-        "No ball contact shows in the clubhead's speed. Impact is taken as the last frame seen before the head "
-        "passes its address position."
+        "No ball contact shows in the clubhead's speed. Impact is taken as the last frame seen before the head passes "
+        f"its address position, which is {norm(path[before[-1]] - path[address]):.2f} m short of it."
     )
     return int(before[-1])

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field, PositiveFloat
 
 from .._arrays import Array
 from .._errors import AffineDriftError, listed, located, unknown_name, warn
+from ..measurement.cleaning import completed_at, made_rigid, without_leaps
 from ..measurement.markers import Markers
 from ..plant.schema import Declared, parse, read_toml
 
@@ -23,12 +24,15 @@ _NEEDS = {("pelvis",): 3, ("thorax",): 3} | {
 }
 
 
+Offset = Annotated[float, Field(gt=-2, lt=2)]
+
+
 class BodyMarker(Declared):
     link: Literal[
         "pelvis", "thorax", "left_girdle", "left_upper_arm", "left_forearm", "left_hand",
         "right_girdle", "right_upper_arm", "right_forearm", "right_hand",
     ]  # fmt: skip
-    xyz: tuple[float, float, float]
+    xyz: tuple[Offset, Offset, Offset]
     weight: PositiveFloat = 1.0
     spread: PositiveFloat = 0.02
 
@@ -40,7 +44,7 @@ class ClubMarkers(Declared):
 
 class MarkerSet(Declared):
     name: str
-    markers: dict[str, BodyMarker]
+    markers: Annotated[dict[str, BodyMarker], Field(min_length=10)]
     club: ClubMarkers = Field(default_factory=ClubMarkers)
 
 
@@ -56,6 +60,15 @@ class Labelled:
 
     def on(self, *links: str) -> list[str]:
         return [label for label, marker in self.body.items() if marker.link in links]
+
+    def at(self, frame: int) -> dict[str, Array]:
+        """Every marker's place at a frame. A hidden body marker is taken from its nearest sighting."""
+        club = (*self.head, *self.shaft)
+        places = dict(zip(club, completed_at(self.stacked(club), frame), strict=True))
+        for label in self.body:
+            seen = np.flatnonzero(~np.isnan(self.tracks[label][:, 0]))
+            places[label] = self.tracks[label][seen[np.argmin(np.abs(seen - frame))]]
+        return places
 
     def stacked(self, labels: Sequence[str]) -> Array:
         return np.stack([self.tracks[label] for label in labels], axis=1)
@@ -104,6 +117,12 @@ def labelled(
                 f"The labels found are: {listed(markers.labels)}. Name the club's markers with --head-markers "
                 "and --shaft-markers."
             )
+        cleaned = made_rigid(without_leaps(np.stack(list(club[part].values()), axis=1)))
+        club[part] = dict(zip(club[part], cleaned.swapaxes(0, 1), strict=True))
+        if np.isnan(cleaned).all():
+            raise AffineDriftError(
+                f"the markers {listed(club[part])} do not move as one rigid {part}. Check their labels."
+            )
     body = {label: chosen.markers[label] for label in tracks}
     return Labelled(chosen.name, body, tuple(club["head"]), tuple(club["shaft"]), tracks | club["head"] | club["shaft"])
 
@@ -126,4 +145,10 @@ def within(markers: Labelled, frames: slice) -> Labelled:
         )
     if dropped:
         warn(f"These markers are missing for most of the swing, and are not used: {listed(dropped)}.")
+    if len(head) < 3:
+        warn(
+            f"The clubhead has only {len(head)} marker(s), taken to be centred on its crown. If they lie towards "
+            "the heel "
+            "or toe, the speed is off by up to 5%, and the face angle is unreliable."
+        )
     return kept

@@ -1,6 +1,6 @@
 """What golf researchers read off a swing. Everything is in the golfer's world axes, SI units and radians."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from ..affine.decomposition import Decomposition, decompose_states
 from ..affine.wrenches import moved_wrench, needed_wrench
 from ..counterfactual.motion import Motion
 from ..plant.plant import Plant
-from .builder import is_left_handed
+from .builder import TARGET_LINE, is_left_handed
 
 SEQUENCE = {"pelvis": "pelvis", "thorax": "thorax", "lead_arm": "lead_upper_arm", "club": "club"}
 _UP = np.array([0.0, 0.0, 1.0])
@@ -24,9 +24,10 @@ class Aim:
 
     @classmethod
     def of(cls, motion: Motion) -> "Aim":
-        capture = motion._record.get("capture")
-        towards = np.array([0.0, -1.0 if is_left_handed(motion._plant) else 1.0, 0.0])
-        target = np.array(capture["model_axes"]) @ capture["target"] if capture else towards
+        plant = motion._plant
+        target = np.array([0.0, -1.0 if is_left_handed(plant) else 1.0, 0.0])
+        if TARGET_LINE in plant.frames:
+            target = plant._tree.placements(motion.q[:1], [TARGET_LINE])[0, 0, :3, 0]
         return cls(target, unit(np.array([1.0, 0.0, 0.0]) - target[0] * target))
 
     def bearing(self, direction: Array) -> Array:
@@ -96,6 +97,22 @@ def kinematic_columns(motion: Motion, aim: Aim) -> dict[str, Array]:
         )
         columns[f"{segment}_angular_speed"] = turning
     return columns
+
+
+def at_the_ball(motion: Motion, aim: Aim, address: int, impact: int) -> Motion:
+    """The one state at which the face is level with its address position, within a sample of the impact frame.
+
+    Path, attack and face angle each change by about 2° a millisecond, so on a frame they would mostly show
+    where the frames happened to fall.
+    """
+    rows = [address, impact]
+    head = motion._plant._tree.frame_motion(motion.q[rows], motion.v[rows], "clubhead")
+    spacing = motion.time[impact] - motion.time[impact - 1]
+    ahead = (head.position[0] - head.position[1]) @ aim.target / max(head.velocity[1, :3] @ aim.target, 1e-9)
+    lapse, last = float(np.clip(ahead, -spacing, spacing)), motion._part(slice(impact, impact + 1))
+    return replace(
+        last, time=last.time + lapse, q=last.q + lapse * (last.v + lapse / 2 * last.a), v=last.v + lapse * last.a
+    )
 
 
 def shaft_columns(motion: Motion) -> dict[str, Array]:

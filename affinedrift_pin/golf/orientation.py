@@ -32,11 +32,6 @@ class Orientation:
         return np.asarray((points - self.origin) @ self.axes.T)
 
 
-def nearest_seen(track: Array, frame: int) -> Array:
-    seen = np.flatnonzero(~np.isnan(track[:, 0]))
-    return np.asarray(track[seen[np.argmin(np.abs(seen - frame))]])
-
-
 def _axis(name: str, what: str) -> str:
     key = name.strip().lower()
     key = key if key[:1] in "+-" else f"+{key}"
@@ -50,8 +45,10 @@ def orient(
 ) -> Orientation:
     """From the posture at `frame`, which is address or impact. The last three arguments override the data."""
 
-    def centre(labels: list[str] | tuple[str, ...], at: int = frame) -> Array:
-        return nearest_seen(centroid(markers.stacked(labels)), at)
+    places = markers.at(frame)
+
+    def centre(labels: list[str] | tuple[str, ...]) -> Array:
+        return np.asarray(np.mean([places[label] for label in labels], axis=0))
 
     head = centre(markers.head)
     rise = unit(centre(markers.on("thorax")) - head)
@@ -70,7 +67,9 @@ def orient(
     pelvis = centre(markers.on("pelvis"))
     forward = level(level(head - centre(markers.shaft)) + level(head - pelvis))
     left = np.cross(vertical, forward)
-    travel = centre(markers.head, impact) - centre(markers.head, impact - 3)
+    arriving = centroid(markers.stacked(markers.head))[: impact + 1]
+    arriving = arriving[~np.isnan(arriving[:, 0])]
+    travel = arriving[-1] - arriving[max(0, len(arriving) - 3)]
     towards = left * np.sign(travel @ left)
     found = "right" if travel @ left > 0 else "left"
     if handedness not in (None, "right", "left"):

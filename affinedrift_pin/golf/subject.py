@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._arrays import Array, norm, unit
-from .._errors import collected_warnings
+from .._errors import AffineDriftError, collected_warnings, listed
 from ..affine.inverse import inverse_dynamics
 from ..measurement.calibration import Parameter, calibrated, offsets
-from ..measurement.fitting import Filters, Recording, marker_positions
-from ..measurement.inverse_kinematics import Targets, fitted, tracked
+from ..measurement.inverse_kinematics import Targets, fitted
+from ..measurement.recording import Filters, Recording, marker_positions
 from ..measurement.smoothing import sample_rate, smoothed
+from ..plant.bodies import mirrored
 from ..plant.description import Robot, pose
 from ..plant.plant import Plant
-from .builder import SIDES, Build, right_hander
-from .club import Club
-from .events import Events, centroid
+from .builder import SIDES, Build, build_of, is_left_handed, right_hander
+from .club import Club, checked_club
+from .events import Events
 from .marker_sets import Labelled
-from .orientation import nearest_seen
 from .postures import key_postures
 
 _CLUB_WEIGHT = 3.0
@@ -51,7 +51,8 @@ class Session:
         return (*self.markers.body, *self.markers.head, *self.markers.shaft)
 
     def at_reference(self, labels: tuple[str, ...] | list[str]) -> Array:
-        return np.array([nearest_seen(self.markers.tracks[label], self.reference) for label in labels])
+        places = self.markers.at(self.reference)
+        return np.array([places[label] for label in labels])
 
     def targets(self, plant: Plant) -> Targets:
         weights = [marker.weight for marker in self.markers.body.values()]
@@ -117,7 +118,13 @@ def estimated_height(session: Session, build: Build, club: Club) -> float:
     measured, nominal = (
         np.sqrt(np.mean(norm(points - points.mean(axis=0)) ** 2)) for points in (session.at_reference(body), typical)
     )
-    return float(build.height * measured / nominal)
+    height = round(float(build.height * measured / nominal), 3)
+    if not 1.0 < height < 2.3:
+        raise AffineDriftError(
+            f"the markers would make the golfer {height:.2f} m tall. Check their labels and the length unit "
+            "(--length-unit)."
+        )
+    return height
 
 
 def dressed(session: Session, build: Build, club: Club) -> Plant:
@@ -139,9 +146,7 @@ def _with_club_markers(robot: Robot, plant: Plant, session: Session) -> Robot:
     in_world = plant._tree.placements(plant._tree.coordinates.neutral()[None], [*pieces, "clubhead"])[0]
     *origins, face = np.linalg.inv(in_world[0]) @ in_world
     crown = (face @ np.r_[_CROWN, 1.0])[:3]
-    head, shaft = (
-        nearest_seen(centroid(markers.stacked(part)), session.reference) for part in (markers.head, markers.shaft)
-    )
+    head, shaft = (session.at_reference(part).mean(axis=0) for part in (markers.head, markers.shaft))
     rotation, on_axis = np.eye(3), head
     for _ in range(10):
         up_the_shaft = unit(shaft - on_axis)
@@ -184,8 +189,9 @@ def _parameters(session: Session) -> list[Parameter]:
 def calibrated_golfer(session: Session, build: Build, club: Club) -> Plant:
     """Fit lengths, marker offsets and both grips to instants spread evenly over the clubhead's travel and over time."""
     plant = dressed(session, build, club)
-    targets = session.targets(plant)
-    q = tracked(plant, targets, session.time, session.reference, session.first_posture(plant))
+    with collected_warnings():  # the calibrated fit meets the same gaps, and speaks of them
+        rough = session.recording(plant)
+    targets, q = replace(rough.targets, points=rough.measured), rough.q
     head = marker_positions(plant, ("clubhead",), q)[:, 0]
     travel = np.r_[0, np.cumsum(norm(np.diff(head, axis=0)))]
     progress = travel / travel[-1] + 2 * (session.time - session.time[0]) / np.ptp(session.time)
@@ -214,3 +220,31 @@ def resized(geometry: Robot, build: Build, club: Club) -> Plant:
     ]  # fmt: skip
     markers = [joint for name, joint in joints.items() if name not in robot.joints and name.endswith("_mount")]
     return Plant(robot.updated([geometry.links[joint.child] for joint in markers], placed + markers), spec)
+
+
+def reused_golfer(earlier: Plant, session: Session, build: Build, club: Club | None) -> tuple[Plant, Session]:
+    """An earlier fit's plant as a welded right-hander of this mass, and the session with the markers that it wears."""
+    markers, before = session.markers, build_of(earlier)
+    body = {label: marker for label, marker in markers.body.items() if label in earlier.frames}
+    absent = [label for label in session.labels if label not in earlier.frames]
+    if len(body) < len(markers.body) - 2 or set(absent) - set(markers.body):
+        raise AffineDriftError(
+            f"the calibration has no markers named {listed(absent)}. Use one fitted to this golfer, club and "
+            "marker set."
+        )
+    robot = mirrored(earlier._robot) if is_left_handed(earlier) else earlier._robot
+    rebuilt = resized(robot, build.model_copy(update={"shaft": before.shaft}), club or checked_club("driver"))
+    held = ["club", *(joint.child for joint in robot.walk("club"))]
+    differing = [key for key in ("height", "shaft") if getattr(build, key) != getattr(before, key)]
+    new = rebuilt._robot.links
+    if club and not all(name in new and np.allclose(new[name].inertia, robot.links[name].inertia) for name in held):
+        differing.append("club")
+    if differing:
+        raise AffineDriftError(
+            f"the calibration was made with another {' and '.join(differing)}. Leave one of the two out."
+        )
+    if (build.mass, build.sex) != (before.mass, before.sex):
+        joints = [joint for joint in rebuilt._robot.joints.values() if joint.name in rebuilt.inputs]
+        robot = robot.updated([link for name, link in new.items() if name not in held and name in robot.links], joints)
+    plant = earlier._changed(robot, loop=rebuilt._spec.loop, bushing=())
+    return plant, replace(session, markers=replace(markers, body=body))

@@ -11,13 +11,14 @@ from .._presentation import Headline, Panel, Plot, Prop, Series, Topic
 from .._result import Columns, by_source
 from ..affine.decomposition import WRENCH_COLUMNS, Decomposition, decompose_states
 from ..counterfactual.motion import Motion
-from ..measurement.fitting import MarkerFit, marker_positions
-from .builder import HIP_HEIGHT, SIDES, TROUSERS
-from .capture import SwingFit
+from ..measurement.recording import MarkerFit, marker_positions
+from .builder import HIP_HEIGHT, SIDES, TARGET_LINE, TROUSERS
+from .capture import CLUB_FILTER, SwingFit
 from .events import detect_events
 from .measures import (
     SEQUENCE,
     Aim,
+    at_the_ball,
     hand_results,
     hand_wrenches,
     kinematic_columns,
@@ -27,6 +28,7 @@ from .measures import (
 )
 
 _SMOOTHER_REACH = 1 / 3  # of a period of the highest cut-off
+_DELIVERY = ("club_path", "attack_angle", "face_angle")
 _CLUB_SCATTER = 0.03
 _LONGEST_SWING = 20_000  # samples
 _JOINTS = (
@@ -60,13 +62,13 @@ def golf_topic(motion: Motion, fit: MarkerFit | None) -> Topic:
         _add_swing(topic, motion, aim)
     if isinstance(fit, SwingFit):
         topic.summary["fit"] = {"body_rms": fit.body_rms, "club_rms": fit.club_rms}
-        span = _SMOOTHER_REACH / max(group["cutoff_hz"] for group in motion._record["filter"]["groups"])
-        topic.unreliable = (
-            fit.impact - span,
-            fit.impact,
-            f"In the last {1000 * span:.0f} ms, torques depend on the smoother.",
-        )
-        if fit.address is None:
+    if topic.events and TARGET_LINE in plant.frames and not motion._record.get("simulated"):
+        # A fitted motion that was saved and read back no longer says how it was smoothed.
+        groups = (motion._record.get("filter") or {}).get("groups", [{"cutoff_hz": CLUB_FILTER[0]}])
+        span, impact = _SMOOTHER_REACH / max(group["cutoff_hz"] for group in groups), topic.events["impact"]
+        topic.unreliable = (impact - span, impact, f"In the last {1000 * span:.0f} ms, torques depend on the smoother.")
+        capture = motion._record.get("capture")
+        if "address" not in topic.events or (capture and len(capture["head_markers"]) < 3):
             topic.summary["swing"]["face_angle"] = None
     return topic
 
@@ -102,10 +104,11 @@ def _add_swing(topic: Topic, motion: Motion, aim: Aim) -> None:
     peak = int(np.argmax(np.where(down, couple[:, 2], -np.inf)))
     negative = peak + np.flatnonzero(couple[peak : last + 1, 2] < 0)
     peaks = {name: int(np.argmax(np.where(down, columns[f"{name}_angular_speed"], -np.inf))) for name in SEQUENCE}
-    swing: dict[str, Any] = {
-        name: columns[name][last]
-        for name in ("clubhead_speed", "club_path", "attack_angle", "face_angle", "hand_speed")
-    }
+    swing: dict[str, Any] = {name: columns[name][last] for name in ("clubhead_speed", "hand_speed", *_DELIVERY)}
+    if "address" in topic.events:
+        contact = at_the_ball(motion, aim, int(np.searchsorted(time, topic.events["address"])), last)
+        delivery = kinematic_columns(contact, aim)
+        swing |= {name: delivery[name][0] for name in _DELIVERY} | {"delivery_time": contact.time[0]}
     swing |= {
         "hand_force": along[last, 2],
         "hand_force_drift": along[last, 0],
@@ -166,9 +169,7 @@ def _add_swing(topic: Topic, motion: Motion, aim: Aim) -> None:
                 Plot(
                     "Delivery",
                     "°",
-                    lines(
-                        {name: columns[name] for name in ("club_path", "attack_angle", "face_angle")}, 180 / np.pi, late
-                    ),
+                    lines({name: columns[name] for name in _DELIVERY}, 180 / np.pi, late),
                 ),
             ],
         ),

@@ -12,9 +12,10 @@ _ONLY_A_DECIMAL = {
     mark: re.compile(rf"[+-]?(0?{mark}\d+|\d+{mark}(\d{{1,2}}|\d{{4,}})|\d+{mark}\d+e[+-]?\d+)", re.I)
     for mark in (",", r"\.")
 }
+# Only what must be thousands: a lone 1.234 among decimal commas could be either, and is refused.
 _GROUPED = {
-    ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
-    ".": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}((\.\d{3})+,\d*|(\.\d{3}){2,})"),
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}((,\d{3})+\.\d*|(,\d{3}){2,})"),
 }
 
 
@@ -42,6 +43,10 @@ def number(cell: str, decimal: str) -> float:
     if other in text or "_" in text:
         raise ValueError(cell)
     return float(re.sub(r"(?<=\d)d(?=[+-]?\d)", "e", text.replace(",", ".")))
+
+
+def is_blank(cell: str) -> bool:
+    return cell.strip().lower() in _MISSING
 
 
 def is_number(cell: str) -> bool:

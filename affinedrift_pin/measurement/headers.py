@@ -46,7 +46,17 @@ _UNITS = {
     "m/s": {f"{name}/s": x for name, x in _LENGTHS.items()},
     "rad/s²": {f"{name}/s2": x for name, x in _ANGLES.items()},
     "m/s²": {f"{name}/s2": x for name, x in _LENGTHS.items()},
-    "N·m": {"nm": 1.0, "nmm": 1e-3, "ncm": 1e-2, "knm": 1e3, "mnm": 1e-3},
+    "N·m": {
+        "nm": 1.0,
+        "nmm": 1e-3,
+        "ncm": 1e-2,
+        "knm": 1e3,
+        "mnm": 1e-3,
+        "ftlb": 1.3558179483,
+        "lbft": 1.3558179483,
+        "lbfft": 1.3558179483,
+        "ftlbf": 1.3558179483,
+    },
     "N": {"n": 1.0, "kn": 1e3},
     "": {"1": 1.0, "-": 1.0, "%": 0.01},
 }
@@ -54,7 +64,7 @@ _SUFFIXES = {
     "q": ("", "_pos", "_position", "_angle", "_value"),
     "v": ("_vel", "_u", "_speed", "_velocity"),
     "a": ("_acc", "_accel", "_acceleration"),
-    "u": ("_input", "_torque", "_moment", "_force", "_effort", "_excitation", ""),
+    "u": ("_input", "_torque", "_moment", "_force", "_effort", "_tau", "_excitation", ""),
     "activation": ("_activation",),
 }
 
@@ -76,7 +86,7 @@ def _key(text: str) -> str:
 def _unit_key(text: str) -> str:
     text = re.sub(r"[\s^*·⋅.]|(?<=[a-z])-(?=[a-z])", "", text.casefold().replace("²", "2").replace("_per_", "/"))
     text = (
-        re.sub(r"/?s-(\d)", r"/s\1", re.sub(r"_(?=s)", "/", text).replace("/sec", "/s"))
+        re.sub(r"/?s-(\d)", r"/s\1", re.sub(r"_(?=s)", "/", text).replace("_", "").replace("/sec", "/s"))
         .replace("/s1", "/s")
         .replace("/s/s", "/s2")
     )
@@ -84,7 +94,7 @@ def _unit_key(text: str) -> str:
 
 
 def is_unit(text: str) -> bool:
-    return any(_unit_key(text.strip("()[] ")) in units for units in _UNITS.values())
+    return any(_unit_key(text.strip("()[]# ")) in units for units in _UNITS.values())
 
 
 def readings(heading: str) -> list[tuple[str, str]]:
@@ -93,12 +103,12 @@ def readings(heading: str) -> list[tuple[str, str]]:
     path = re.fullmatch(r"/(?:.*/)?([^/]+)/(value|speed|accel|activation)", text)
     if path:
         return [(f"{path[1]}_{path[2]}", "")]
-    found = [(text, "")]
+    found = [(heading.strip(), ""), (text, "")]
     if bracketed := re.fullmatch(r"(.*?)[\s_]*[(\[]([^()\[\]]*)[)\]]", text):
         found.append((bracketed[1], bracketed[2]))
     found += [
         (text[: cut.start()], text[cut.end() :])
-        for cut in re.finditer(r"\s*[_ /,]\s*", text)
+        for cut in re.finditer(r"[_ ]in[_ ]|\s*[_ /,]\s*", text)
         if is_unit(text[cut.end() :])
     ]
     return found
@@ -109,7 +119,7 @@ def is_time(heading: str) -> bool:
 
 
 def unit_factor(unit: str, quantity: Quantity) -> float:
-    key = _unit_key(unit.strip("()[] "))
+    key = _unit_key(unit.strip("()[]# "))
     if key not in _UNITS[quantity.unit]:
         raise AffineDriftError(f"the unit '{unit}' does not suit this column. Use {quantity.unit or 'none'}.")
     return _UNITS[quantity.unit][key]

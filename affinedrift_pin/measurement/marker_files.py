@@ -12,10 +12,10 @@ from .._arrays import Array
 from .._errors import AffineDriftError, located
 from .._files import checked_head, read_text
 from . import cells
+from .limits import MOST_MARKER_MEGABYTES
 from .markers import Markers, markers_in_metres
 from .tables import split
 
-MOST_MEGABYTES = 500
 _BLOCK = 512
 _DEC, _BIG_ENDIAN = 85, 86
 
@@ -29,7 +29,7 @@ def read_markers(path: Path, length_unit: str | None = None) -> Markers:
 
 def _check_whole(path: Path) -> None:
     """ezc3d reads a file that was cut short without complaint, so its size is checked against its header."""
-    head, size = checked_head(path, MOST_MEGABYTES), path.stat().st_size
+    head, size = checked_head(path, MOST_MARKER_MEGABYTES), path.stat().st_size
     if len(head) > 1 and (head[1] != 0x50 or head[0] == 0):
         raise AffineDriftError("this is not a C3D file. Export the capture as C3D or TRC.")
     expected = 3 * _BLOCK
@@ -70,7 +70,7 @@ def _read_c3d(path: Path) -> tuple[Array, list[str], Array, str]:
 def _read_trc(path: Path) -> tuple[Array, list[str], Array, str]:
     lines = [
         (number, line)
-        for number, line in enumerate(read_text(path, MOST_MEGABYTES).split("\n"), 1)
+        for number, line in enumerate(read_text(path, MOST_MARKER_MEGABYTES).split("\n"), 1)
         if line.strip("\t ,;")
     ]
     starts = [line.strip(' "').lower() for _, line in lines[:50]]
@@ -80,9 +80,9 @@ def _read_trc(path: Path) -> tuple[Array, list[str], Array, str]:
     if min(names_at, keys_at) < 0 or keys_at + 1 >= len(lines):
         raise AffineDriftError("this is not a TRC file: it needs its 'DataRate' and 'Frame#' rows. Export it again.")
     delimiter = next((mark for mark in "\t;," if mark in lines[names_at][1]), None)
-    keys, values = (
-        [cell.strip().lower() for cell in split(lines[k][1], delimiter) if cell.strip()] for k in (keys_at, keys_at + 1)
-    )
+    keys, values = ([cell.strip().lower() for cell in split(lines[k][1], delimiter)] for k in (keys_at, keys_at + 1))
+    if len(list(filter(None, keys))) == len(list(filter(None, values))):  # some writers pad with extra tabs
+        keys, values = list(filter(None, keys)), list(filter(None, values))
     header = dict(zip(keys, values, strict=False))
     cells_named = [cell.strip() for cell in split(lines[names_at][1], delimiter)][2:]
     in_threes = any(cells_named[::3]) and not any(cells_named[1::3] + cells_named[2::3])
@@ -91,6 +91,8 @@ def _read_trc(path: Path) -> tuple[Array, list[str], Array, str]:
         labels.pop()
     body = [(number, split(line, delimiter)) for number, line in lines[names_at + 1 :]]
     body = body[next((k for k, (_, row) in enumerate(body[:3]) if cells.is_number(row[0])), len(body)) :]
+    if not body or not labels:
+        raise AffineDriftError("the file has no markers or no frames. Export it again.")
     decimal = cells.decimal_mark((cell for _, row in body[:50] for cell in row), delimiter)
     table = np.full((len(body), 2 + 3 * len(labels)), np.nan)
     for index, (number, row) in enumerate(body):
@@ -131,4 +133,9 @@ def _exact_times(table: Array, rate: str, decimal: str) -> Array:
         even = time[0] + (table[:, 0] - table[0, 0]) / hertz
         if np.abs(even - time).max() < max(1.1e-3, 0.25 / hertz):
             return np.asarray(even)
+        if abs(np.ptp(time) / max(np.ptp(even), 1e-300) - 1) > 0.02:
+            raise AffineDriftError(
+                f"the Time column spans {np.ptp(time):g} s, but at a DataRate of {hertz:g} Hz these frames span "
+                f"{np.ptp(even):g} s. Correct whichever is wrong; Time is in seconds."
+            )
     return time

@@ -32,6 +32,10 @@ class Markers:
             if fitting and not np.isnan(self.points[:, column]).all():
                 name = max(fitting, key=len)
                 by_prefix.setdefault(label[: -len(name)][:-1], {}).setdefault(name, []).append(column)
+        if subject is not None and not any(label.startswith(subject) for label in self.labels):
+            raise AffineDriftError(
+                f"no label starts with the subject '{subject}'. The labels are: {listed(self.labels)}."
+            )
         found: dict[str, list[int]] = {}
         # The body and the club may be different subjects, but two that share labels are two people.
         for prefix in sorted(by_prefix, key=lambda prefix: (prefix != subject, -len(by_prefix[prefix]))):
@@ -66,6 +70,11 @@ def markers_in_metres(path: Path, time: Array, labels: list[str], points: Array,
         )
     if len(time) < 2 or not (np.diff(time) > 0).all():
         raise AffineDriftError("the file needs at least two frames, with increasing times. Export it again.")
+    steps = np.diff(time)
+    if steps.max() > max(11.5 * np.median(steps), 0.04):
+        raise AffineDriftError(
+            f"{steps.max():.3g} s of frames are missing after {time[steps.argmax()]:g} s. Fit the parts separately."
+        )
     points = np.array(points, dtype=float)
     # Many systems write zeros for a marker that they lost.
     points[(points == 0).all(axis=2) | ~(np.abs(points) < 1e9).all(axis=2)] = np.nan

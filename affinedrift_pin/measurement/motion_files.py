@@ -13,11 +13,12 @@ from ..affine.states import checked_plant
 from ..counterfactual.motion import Motion
 from ..plant.plant import Plant
 from .headers import Quantity, Vocabulary, readings, unit_factor
+from .limits import MARKER_SUFFIXES
 from .motions import completed
 from .samples import Samples
 from .tables import Table, open_table
 
-MARKER_SUFFIXES = (".c3d", ".trc")
+_CALENDAR_TIME = 1e8  # s
 _DEGREES_COLUMN = "in_degrees"
 
 
@@ -65,9 +66,16 @@ def _samples(path: Path, plant: Plant, table: Table) -> Samples:
         name: np.full((len(data), len(columns)), np.nan) for name, columns in (widths | {"time": ("time",)}).items()
     }
     stated, headings = set(), {(item.field, item.index): item.heading for item in vocabulary.quantities}
+    units: dict[Quantity, str] = {}
     for position, (quantity, (column, unit)) in enumerate(matched.items()):
         heading = headings[quantity.field, quantity.index] = table.headings[column].strip()
-        unit = unit or "".join(table.units[column : column + 1]).strip()
+        beside = "".join(table.units[column : column + 1]).strip()
+        beside = "" if beside.strip("#:()[] ").lower() in ("-", "unit", "units") else beside
+        with located(f"column '{heading}'"):
+            if unit and beside and unit_factor(unit, quantity) != unit_factor(beside, quantity):
+                raise AffineDriftError(f"its heading says {unit}, but the row of units says {beside}. Correct one.")
+        unit = unit or beside
+        units[quantity] = unit
         if not unit and in_degrees is not None and quantity.unit.startswith("rad"):
             unit = quantity.unit.replace("rad", "deg" if in_degrees else "rad")
         with located(f"column '{heading}'"):
@@ -82,17 +90,35 @@ def _samples(path: Path, plant: Plant, table: Table) -> Samples:
             warn(f"{path}: the column '{heading}' is blank, and is ignored.")
         if unit and quantity.field == "q":
             stated.add(quantity.index)
-    time = values.pop("time")[:, 0]
-    return Samples(plant, time, values, headings, stated, lines)
+    bare = [item.heading for item, unit in units.items() if item.unit == "rad" and not unit]
+    if bare and in_degrees is None and re.search(r"\bdeg|°", " ".join([table.preamble, *units.values()]), re.I):
+        warn(f"{path}: degrees are mentioned, but not for these columns, which are read as radians: {listed(bare)}.")
+    samples = Samples(plant, values.pop("time")[:, 0], values, headings, stated, lines)
+    _check_clock(samples, next(iter(units.values())))
+    return samples
+
+
+def _check_clock(samples: Samples, unit: str) -> None:
+    steps = np.diff(samples.time)
+    if not unit and len(steps) > 2 and np.median(steps) >= 1 and not samples.measured("v").all():
+        raise AffineDriftError(
+            f"column 'time': the rows are {np.median(steps):g} apart, which looks like milliseconds or frame numbers. "
+            "Write 'time (ms)' or 'time (s)' in the heading."
+        )
+    if samples.time[0] > _CALENDAR_TIME:
+        # Seconds since 1970 leave an integrator too few digits.
+        samples.record["time_origin"] = float(samples.time[0])
+        warn(f"The times are calendar times. They are counted from the first, {samples.time[0]:.6f} s, instead.")
+        samples.time = np.round(samples.time - samples.time[0], 6)
 
 
 def _declares_degrees(preamble: str) -> bool | None:
-    if found := re.search(r"inDegrees\s*=\s*(\w*)", preamble, re.I):
+    if found := re.search(r"inDegrees\s*[=:,;\t]\s*(\w*)", preamble, re.I):
         if found[1].lower() not in ("yes", "no", "true", "false"):
             raise AffineDriftError(f"the header says {found[0]}. Write inDegrees=yes or inDegrees=no.")
         return found[1].lower() in ("yes", "true")
-    if found := re.search(r"Angles are in (degrees|radians)", preamble, re.I):
-        return found[1].lower() == "degrees"
+    if found := re.search(r"(?:angles (?:are )?in|\bunits?\s*[=:,;\t])\s*(deg|rad)", preamble, re.I):
+        return found[1].lower() == "deg"
     return None
 
 
@@ -121,7 +147,7 @@ def _matched_columns(path: Path, table: Table, vocabulary: Vocabulary) -> dict[Q
             f"the heading row has no column for {listed(repr(name) for name in missing)}. "
             + (f"Is '{close[0]}' a misspelling? " if close else "")
             + f"Its columns are: {listed(heading.strip() for heading in table.headings)}. "
-            + "Add or rename the column, or lock the joint."
+            + "Add or rename the column, or hold that joint fixed in a plant file."
         )
     for heading in unused:
         close = difflib.get_close_matches(

@@ -106,7 +106,7 @@ def _filtered(
     too_short = len(time) < _FEWEST_TO_DIFFERENTIATE
     if too_short and (lacks_v.any() or (lacks_a.any() and (not known_u.all() or plant.prescribed))):
         raise AffineDriftError(
-            f"there are {len(time)} samples, too few to differentiate. Give at least {_FEWEST_TO_DIFFERENTIATE}, "
+            f"{len(time)} sample(s) are too few to differentiate. Give at least {_FEWEST_TO_DIFFERENTIATE}, "
             "or add "
             "velocity columns and acceleration or torque columns."
         )
@@ -190,7 +190,7 @@ def _with_inputs(motion: Motion, samples: Samples, known: Array, allocation: All
             f"There is no column for {listed(np.array(plant.inputs)[~known])}; inverse dynamics supplies those "
             "inputs alone."
         )
-    if unmeasured.any():
+    if unmeasured.any() or not plant.inputs:
         motion = with_recovered_inputs(motion, ~known, allocation, unmeasured[plant._lagged])
     if plant._laws:
         checked_states(plant, motion.q, motion.v, motion.u, activation=motion.activation)

@@ -11,6 +11,7 @@ from .._arrays import Array, norm
 from .._errors import AffineDriftError, listed, warn
 from ..counterfactual.motion import LARGE_ANGLE
 from ..plant.plant import Plant
+from .cleaning import spikes
 from .smoothing import gaps
 
 # A gap is long when it exceeds both.
@@ -47,6 +48,7 @@ class Samples:
         self._trim_ends()
         self._check_angles()
         self._check_quaternions()
+        self._check_leaps()
         self._fill_gaps()
         self._check_rates()
 
@@ -57,8 +59,8 @@ class Samples:
                 f"{self.row(index)}, column 'time': time goes from {self.time[index - 1]:g} to {self.time[index]:g} s, "
                 "but it must increase. Sort the rows, remove repeated ones, or save more decimals."
             )
-        if len(steps) > 4:
-            usual = median_filter(steps, 11, mode="mirror")
+        if len(steps) > 2:
+            usual = median_filter(steps, 11, mode="mirror") if len(steps) > 10 else np.median(steps)
             for index in (
                 np.flatnonzero(steps > np.maximum((LONGEST_GAP_SAMPLES + 1.5) * usual, LONGEST_GAP_SECONDS))[:1] + 1
             ):
@@ -168,6 +170,29 @@ class Samples:
                 )
             seen = ~np.isnan(quaternion[:, 0])
             quaternion[seen] = layout.continuous(q[seen])[:, start + 3 : start + 7]
+
+    def _check_leaps(self) -> None:
+        """A dropout saved as a number would be differentiated into enormous torques."""
+        layout = self.plant._tree.coordinates
+        has_velocity = self.measured("v")
+        limits = {joint.name: joint.velocity for joint in self.plant._tree.built.joints}
+        for in_q, in_v in zip(layout.scalar_q, layout.scalar_v, strict=True):
+            if has_velocity[in_v]:
+                continue
+            column = self.values["q"][:, in_q]
+            usual = np.nanmedian(np.r_[np.abs(np.diff(column)), 0.0])
+            leaps = np.flatnonzero(spikes(column[:, None], 0.02 * self.plant._tree.step[in_v] + 12 * usual))
+            rates = np.nan_to_num(np.abs(np.diff(column) / np.diff(self.time)))
+            if leaps.size:
+                warn(
+                    f"UNRELIABLE: {self._place('q', in_q, leaps[0])}: the value {column[leaps[0]]:g} (SI) leaps out of "
+                    "line. If it is a dropout, leave the cell blank."
+                )
+            elif rates.size and np.quantile(rates, 0.9) > 1.5 * limits[layout.names[in_v]]:
+                warn(
+                    f"'{layout.names[in_v]}' moves at up to {rates.max():.3g}, far over its velocity limit. "
+                    "Check the units."
+                )
 
     def _fill_gaps(self) -> None:
         filled = {}

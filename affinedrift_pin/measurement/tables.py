@@ -4,22 +4,24 @@ import csv
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
 from .._arrays import LARGEST_VALUE, Array
 from .._errors import AffineDriftError, import_extra, warn
-from .._files import checked_head, open_text
+from .._files import open_text
 from . import cells
 from .headers import is_time, is_unit
+from .limits import MOST_TABLE_MEGABYTES, check_motion_size, check_rows
 
-MOST_MEGABYTES = 1000
-MOST_ROWS = 2_000_000
 MOST_COLUMNS = 5000
 _MOST_LINE_LENGTH = 1_000_000
 _HEADER_SEARCH = 500  # lines
+_OPEN_CELL = re.compile(r'(^|[,;\t])"[^"]*$')
 _BLOCK_CELLS = 200_000
 
 
@@ -35,15 +37,14 @@ class Table:
 
 def open_table(path: Path) -> Table:
     """Find the heading row, which is the first that has a time column, under any title rows."""
-    if checked_head(path, MOST_MEGABYTES).startswith(b"PAR1"):
+    if check_motion_size(path).startswith(b"PAR1"):
         return _parquet(path)
-    with open_text(path, MOST_MEGABYTES) as file:
-        lines = [file.readline(_MOST_LINE_LENGTH) for _ in range(_HEADER_SEARCH)]
-    if any(len(line) == _MOST_LINE_LENGTH for line in lines):
+    with open_text(path, MOST_TABLE_MEGABYTES) as file:
+        lines = list(islice(_records(file), _HEADER_SEARCH))
+    if any(len(line) >= _MOST_LINE_LENGTH for line in lines):
         raise AffineDriftError(
             f"{path}: a line is over the limit of {_MOST_LINE_LENGTH:,} characters. Remove unused columns."
         )
-    _check_row_count(path)
     index, delimiter, headings = _heading_row(path, lines)
     if len(headings) > MOST_COLUMNS:
         raise AffineDriftError(
@@ -58,7 +59,25 @@ def open_table(path: Path) -> Table:
     )
     decimal = cells.decimal_mark((cell for row in below for cell in row), delimiter)
     body = _Body(path, index + 1 + (first + 1) * has_units, delimiter, decimal, headings)
-    return Table(headings, body.read, below[first] if has_units else [], "".join(lines[:index]))
+    above = split(lines[index - 1], delimiter) if index else []
+    units_above = len(above) == len(headings) and sum(map(is_unit, above)) > 1
+    return Table(headings, body.read, below[first] if has_units else above * units_above, "".join(lines[:index]))
+
+
+def _records(file: TextIO) -> Iterator[str]:
+    """The lines, with a quoted cell that spans a few of them joined up. Blank lines keep the numbering."""
+    lines = iter(partial(file.readline, _MOST_LINE_LENGTH), "")
+    for line in lines:
+        if '"' not in line or not _OPEN_CELL.search(line) or line.count('"') % 2 == 0:
+            yield line
+            continue
+        pieces = [line]
+        while len(pieces) < 10 and "".join(pieces).count('"') % 2:
+            pieces.append(next(lines, ""))
+        closed = "".join(pieces).count('"') % 2 == 0
+        yield from (
+            [" ".join(piece.rstrip("\n") for piece in pieces) + "\n", *["\n"] * (len(pieces) - 1)] if closed else pieces
+        )
 
 
 def split(line: str, delimiter: str | None) -> list[str]:
@@ -71,15 +90,6 @@ def split(line: str, delimiter: str | None) -> list[str]:
         return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     except csv.Error:
         return [line]
-
-
-def _check_row_count(path: Path) -> None:
-    count = 0
-    with path.open("rb") as file:
-        while count <= MOST_ROWS and (block := file.read(1 << 24)):
-            count += block.count(b"\n") or block.count(b"\r")
-    if count > MOST_ROWS:
-        raise AffineDriftError(f"{path}: the table is over the limit of {MOST_ROWS:,} rows. Split it, or resample it.")
 
 
 def _heading_row(path: Path, lines: list[str]) -> tuple[int, str | None, list[str]]:
@@ -130,9 +140,10 @@ class _Body:
         """The wanted cells of each data row. The first wanted column is the time."""
         width, needed = len(self.headings), max(columns) + 1
         footer: tuple[int, str] | None = None
+        empty = True
         delimiter = self.delimiter
-        with open_text(self.path, MOST_MEGABYTES) as file:
-            for line, text in islice(enumerate(file, start=1), self.skipped, None):
+        with open_text(self.path, MOST_TABLE_MEGABYTES) as file:
+            for line, text in islice(enumerate(_records(file), start=1), self.skipped, None):
                 row = split(text, delimiter)
                 if delimiter == "\t" and len(row) < needed and len(text.split()) == width:
                     row = text.split()  # OpenSim files may mix tabs and spaces
@@ -148,16 +159,21 @@ class _Body:
                         footer = footer or (line, stamp)
                     continue
                 if footer:
-                    raise AffineDriftError(
-                        f"line {footer[0]}, column '{self.headings[columns[0]]}': {footer[1]!r} is not a time. "
-                        "Give one in seconds, or remove the row."
-                    )
+                    break
                 if len(row) < needed or any(map(str.strip, row[width:])) or (delimiter is None and len(row) != width):
                     raise AffineDriftError(
                         f"line {line} has {len(row)} cells, but the heading row has {width}. The file may be cut "
                         "short, or may use commas both as decimal marks and between cells."
                     )
+                empty = False
                 yield line, [row[column] for column in columns]
+            else:
+                stamp = ""
+        if footer and (empty or stamp):
+            raise AffineDriftError(
+                f"line {footer[0]}, column '{self.headings[columns[0]]}': {footer[1]!r} is not a time. Give one in "
+                "seconds, or remove the row."
+            )
         if footer:
             warn(f"{self.path}: the text from line {footer[0]} on has no time, and is ignored.")
 
@@ -192,8 +208,7 @@ def _parquet(path: Path) -> Table:
     except (OSError, ValueError) as error:
         raise AffineDriftError(f"{path}: this Parquet file is damaged ({error}). Export it again.") from None
     count, headings = file.metadata.num_rows, list(file.schema_arrow.names)
-    if count > MOST_ROWS:
-        raise AffineDriftError(f"{path}: the table is over the limit of {MOST_ROWS:,} rows. Split it, or resample it.")
+    check_rows(path, count)
 
     def read(columns: Sequence[int]) -> tuple[Array, Array]:
         values = np.empty((count, len(columns)))

@@ -44,6 +44,8 @@ class Coordinates:
                 names.append(joint.name)
         for name in {n for group in (names, positions) for n in group if group.count(n) > 1}:
             raise AffineDriftError(f"two joints give a coordinate named '{name}'. Rename one of them.")
+        for name in set(positions) & {f"{other}_{suffix}" for other in names for suffix in ("vel", "acc", "torque")}:
+            raise AffineDriftError(f"in a motion table, '{name}' would also be a column of another joint. Rename it.")
         for name, pieces in built.parts.items():
             if len(pieces) > 1:
                 self.by_joint[name] = [self.by_joint[piece][0] for piece in pieces]

@@ -6,6 +6,7 @@ from typing import Any
 
 from .._errors import AffineDriftError, listed, located, suggestion, warn
 from .plant import Plant, Provenance
+from .plausibility import doubts
 from .schema import parse, read_toml
 from .spec import FORMAT, PlantSpec
 from .urdf_reader import Findings, read_urdf
@@ -27,6 +28,8 @@ def load(model: str | os.PathLike[str], **keys: Any) -> Plant:
     if not isinstance(model, str | os.PathLike):
         raise AffineDriftError(f"Give the model as a bundled name or a path, not as {type(model).__name__}.")
     path = model_path(model)
+    if path.suffix.lower() in (".csv", ".tsv", ".mot", ".sto", ".c3d", ".trc", ".parquet"):
+        raise AffineDriftError(f"{path}: this is a motion, not a model. The model comes first: a URDF or a plant file.")
     urdf, table = _read_plant_file(path) if path.suffix.lower() == ".toml" else (path, {})
     findings = Findings()
     robot = read_urdf(urdf, findings)
@@ -43,6 +46,7 @@ def load(model: str | os.PathLike[str], **keys: Any) -> Plant:
             f"{path}: the loops tie the prescribed joints to each other, so their motions can contradict each "
             "other, and only the sum of the sources 'velocity' and 'prescribed' is meaningful. Prescribe fewer joints."
         )
+    findings.warnings += [f"{path}: {doubt}" for doubt in doubts(robot, spec)]
     for message in findings.warnings:
         warn(message)
     return plant

@@ -48,7 +48,7 @@ def build_model(robot: Robot, spec: PlantSpec) -> BuiltModel:
             f"the model has {count} coordinates, over the limit of {MOST_COORDINATES}. Lock or fix some joints."
         )
     if not count:
-        raise AffineDriftError("the model has no moving joint. Add one, or set floating_base = true.")
+        raise AffineDriftError("the model has no moving joint. Add or unlock one, or set floating_base = true.")
 
     model = pin.Model()
     model.name = robot.name

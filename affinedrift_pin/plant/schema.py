@@ -11,6 +11,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from .._errors import AffineDriftError, listed, located, suggestion
 from .._files import read_text
 
+MISPLACED_KEY = "If it is meant for the whole file, move it above the first [table]."
+
 
 class Declared(BaseModel):
     """A table in which an unknown key is an error, because it is most likely a misspelt one."""
@@ -39,7 +41,7 @@ def read_toml(path: Path, version: int) -> dict[str, Any]:
 def check_format(found: object, version: int) -> None:
     if found != version:
         newer = isinstance(found, int) and found > version
-        fix = "Upgrade affinedrift_pin to read it." if newer else f"Write format = {version}."
+        fix = "Upgrade affinedrift_pin to read it." if newer else "Correct it, or make the file again."
         raise AffineDriftError(f"the format is {found!r}, and this release reads format {version}. {fix}")
 
 
@@ -52,10 +54,23 @@ def parse(model: type[Model], table: Mapping[str, Any]) -> Model:
     place = ", ".join(f"entry {part + 1}" if isinstance(part, int) else f"'{part}'" for part in first["loc"])
     if first["type"] == "extra_forbidden":
         valid = _keys_beside(model, first["loc"])
-        close = suggestion(str(first["loc"][-1]), valid)
+        misplaced = first["loc"][-1] in model.model_fields
+        close = f" {MISPLACED_KEY}" if misplaced else suggestion(str(first["loc"][-1]), valid)
         raise AffineDriftError(f"{place}: this key is unknown.{close} The keys here are: {listed(valid)}.")
     if first["type"] == "missing":
         raise AffineDriftError(f"{place}: this is missing. Add it.")
+    if first["type"] == "tuple_type":
+        fix = (
+            f"Write [[{first['loc'][-1]}]] with two brackets"
+            if isinstance(first["input"], dict)
+            else "Write a list in [ ]"
+        )
+        raise AffineDriftError(f"{place}: got {first['input']!r}. {fix}.")
+    if first["type"] in ("less_than", "greater_than"):
+        limit = first["msg"].replace("Input", "the value")
+        raise AffineDriftError(
+            f"{place}: {limit}; got {first['input']!r}. Units are metres, kilograms, radians and hertz."
+        )
     if first["type"] == "value_error":
         raise AffineDriftError(f"{place}: {first['msg'].removeprefix('Value error, ')}")
     raise AffineDriftError(f"{place}: {first['msg'].replace('Input', 'the value')}; got {first['input']!r}.")

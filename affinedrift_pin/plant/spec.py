@@ -11,11 +11,12 @@ from pydantic import (
     Field,
     NonNegativeFloat,
     PositiveFloat,
+    field_validator,
     model_validator,
 )
 
 from .._errors import AffineDriftError
-from .schema import Declared
+from .schema import MISPLACED_KEY, Declared
 
 FORMAT = 1
 WORLD = "world"
@@ -169,6 +170,19 @@ class PlantSpec(Declared):
     muscle: tuple[MuscleSpec, ...] = ()
     loop: tuple[LoopSpec, ...] = ()
     constraint: tuple[ConstraintSpec, ...] = ()
+
+    @field_validator("locked", "armature", "bounds", "groups", mode="before")
+    @classmethod
+    def _holds_no_key_of_the_file(cls, table: Any) -> Any:
+        for key in set(table if isinstance(table, dict) else ()) & {
+            "gravity",
+            "prescribed",
+            "passive",
+            "locked",
+            "floating_base",
+        }:
+            raise ValueError(f"'{key}' stands inside this table. {MISPLACED_KEY}")
+        return table
 
     def as_table(self) -> dict[str, Any]:
         """The keys that differ from their defaults, with gravity always stated."""

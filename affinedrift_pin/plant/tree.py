@@ -159,7 +159,8 @@ class Tree:
         if empty.size:
             raise AffineDriftError(
                 f"the joint '{self.coordinates.names[empty[0]]}' moves no mass: everything beyond it is "
-                "massless, or has no inertia about its axis. Give those links an <inertial>, or lock the "
+                "massless, or has no inertia about its axis (x, if none is given). Give those links an "
+                "<inertial>, or lock the "
                 "joint or add armature in a plant file."
             )
         values, vectors = np.linalg.eigh(mass / np.sqrt(np.outer(usual, usual)))

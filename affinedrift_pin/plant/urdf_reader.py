@@ -12,6 +12,7 @@ import numpy as np
 from .._arrays import Array
 from .._errors import AffineDriftError, listed, suggestion
 from .description import COORDINATES_BY_KIND, Joint, Link, Mimic, Robot, Visual, pose
+from .plausibility import looks_like_degrees
 from .xml_tree import Node, read_xml
 
 _CHILD_TAGS = {
@@ -80,6 +81,9 @@ def _note_unknown(node: Node, findings: Findings) -> set[str]:
             close = suggestion(name.lower(), set(_ATTRIBUTES[node.tag]) - set(node.attributes))
             harmless = not close and node.tag in ("dynamics", "limit")
             (findings.ignored if harmless else findings.warnings).append(message + close)
+    rpy = node.attributes.get("rpy", "").split() if node.tag == "origin" else []
+    if any(word.lstrip("-").replace(".", "", 1).isdecimal() and looks_like_degrees(float(word)) for word in rpy):
+        findings.warnings.append(f"{node.place}: rpy looks like degrees, but is read as radians.")
     for child in node.children if node.tag in _CHILD_TAGS else ():
         if child.tag in _CHILD_TAGS[node.tag]:
             foreign |= _note_unknown(child, findings)

@@ -15,6 +15,7 @@ MOST_LINKS = 1000
 MOST_ELEMENTS = 200_000
 
 XACRO_FIX = "This is an unexpanded xacro file. Expand it first: xacro model.urdf.xacro > model.urdf"
+_ATTRIBUTES_ONLY = ("origin", "axis", "limit", "dynamics", "mimic", "mass", "inertia")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -116,6 +117,13 @@ def read_xml(path: Path) -> Node:
             "accepted. Write the values out and remove the DOCTYPE."
         )
 
+    def refuse_text(text: str) -> None:
+        if text.strip() and stack[-1].tag in _ATTRIBUTES_ONLY and len(stack) > 2 and stack[2].tag in ("link", "joint"):
+            raise stack[-1].refusal(
+                f'<{stack[-1].tag}> holds the text {text.strip()[:30]!r}. URDF takes attributes, as in xyz="0 0 1".'
+            )
+
+    parser.CharacterDataHandler = refuse_text
     parser.StartElementHandler = start
     parser.EndElementHandler = lambda _: stack.pop()
     parser.EntityDeclHandler = refuse_entity

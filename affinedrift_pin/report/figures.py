@@ -6,6 +6,7 @@ from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
 
 from .._errors import unknown_name
 from .encoding import unpacked
@@ -50,7 +51,7 @@ def _figure(view: dict[str, Any], panel: dict[str, Any], plot: dict[str, Any]) -
         axes.plot(
             x,
             y,
-            marker,
+            marker=marker,
             color=series["colour"],
             linestyle=_DASHES[series["dash"]],
             label=f" {series['name']}",
@@ -58,6 +59,7 @@ def _figure(view: dict[str, Any], panel: dict[str, Any], plot: dict[str, Any]) -
         if band:
             axes.fill_between(x, band[0], band[1], color=series["colour"], alpha=0.2, linewidth=0)
     axes.set_title(f"{panel['title']}: {plot['label']}", loc="left")
+    figure.supxlabel(view["subtitle"] if view["other"] else view["title"], fontsize="x-small", color="0.4")
     axes.spines[["top", "right"]].set_visible(False)
     if panel["x"] == "names":
         axes.set_xlabel(plot["unit"])
@@ -73,7 +75,10 @@ def _figure(view: dict[str, Any], panel: dict[str, Any], plot: dict[str, Any]) -
             color=view["colours"]["ghost"],
             label=label,
         )
-    axes.set_yscale("log" if plot["log"] else "linear")
+    if plot["log"]:
+        axes.set_yscale("log")
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter(NullFormatter())
     low, high = axes.get_xlim()
     for time in view["events"].values():
         axes.axvline(time, color="0.75", linewidth=0.8, zorder=0)

@@ -4,6 +4,7 @@ Its index (a JSON file) lists the hash of every file that was written. New files
 folder. Renaming that folder is the commit; if the moves after it are cut short, the next use finishes them.
 """
 
+import hashlib
 import json
 import math
 import os
@@ -21,6 +22,7 @@ from .._errors import AffineDriftError, listed
 from .._files import sha256
 
 TOOL = "affinedrift_pin"
+_SEAL = "sha256"
 _READY = ".affinedrift-ready"
 _DRAFT = ".affinedrift-draft-"
 _ABANDONED_AFTER = 24 * 3600  # s
@@ -79,7 +81,7 @@ class Folder:
             if os.path.lexists(self.path) and not self.path.is_dir():
                 raise AffineDriftError(f"{self.path}: this is a file, not a folder. Choose another --out.")
             index = self.index()
-            ours = self._intact(index) | ({self._index} if index else set())
+            ours = self._intact(index) | ({self._index} if index and index.get(_SEAL) == _seal(index) else set())
             foreign = [name for name in (*names, self._index) if os.path.lexists(self.path / name) and name not in ours]
         if foreign:
             raise AffineDriftError(
@@ -111,7 +113,8 @@ class Folder:
             for name in self._intact(earlier)
             if earlier and (self.path / name).resolve() in needed
         }
-        text = json.dumps(plain({**index, "tool": TOOL, "files": kept | files}), indent=2, ensure_ascii=False)
+        content = plain({**index, "tool": TOOL, "files": kept | files})
+        text = json.dumps(content | {_SEAL: _seal(content)}, indent=2, ensure_ascii=False)
         (draft / self._index).write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
         if self.path.is_dir():
             draft.rename(self.path / _READY)
@@ -129,6 +132,12 @@ class Folder:
                 path.replace(self.path / path.name)
         if not any(ready.iterdir()):
             ready.rmdir()
+
+
+def _seal(index: Mapping[str, Any]) -> str:
+    """The index's own hash, which shows whether someone has edited it."""
+    content = {key: value for key, value in index.items() if key != _SEAL}
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
 def _read_index(path: Path) -> dict[str, Any] | None:

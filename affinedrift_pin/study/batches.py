@@ -5,16 +5,18 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._errors import AffineDriftError, collected_warnings
+from .._errors import AffineDriftError, collected_warnings, located
 from .._parallel import Failure, Workers, run_all
 from .._result import Result, table
 from .._version import __version__
+from ..golf.builder import is_golfer
 from ..plant.plant import Plant
 from ..report.folder import Folder
 from ..report.results import SUMMARY, Results
@@ -75,49 +77,49 @@ def batch(
         )
     shared = checked_options(options)
     with collected_warnings():
-        loaded_plant(model, shared)
+        plant = loaded_plant(model, shared)
     named = [motions] if isinstance(motions, str | os.PathLike) else motions
-    entries = [Entry(path, {}, {}) for path in dict.fromkeys(map(Path, named))] + (
-        read_manifest(Path(manifest)) if manifest else []
-    )
+    entries = list({Path(path).absolute(): Entry(Path(path).absolute(), str(path)) for path in named}.values())
+    entries += read_manifest(Path(manifest)) if manifest else []
     if not entries:
         raise AffineDriftError("The batch has no motions. Name some files, or give --manifest.")
-    folder, names = Folder(Path(out), INDEX), _folder_names(entries)
+    if not is_golfer(plant) and not any("model" in entry.options for entry in entries):
+        for name in shared.frame:
+            plant._tree.frame_id(name)
+    folder = Folder(Path(out), INDEX)
     folder.check([f"study.{checked_format(shared.table_format)}"])
+    names = _folder_names(entries, (folder.index() or {}).get("folders", {}))
     # Workers elsewhere do not share this working directory.
     common = {key: _absolute(value) if key in FILE_OPTIONS else value for key, value in options.items()}
-    tasks = [
-        _Task(_absolute(model), _located(entry), common, folder.path.absolute() / name)
-        for name, entry in zip(names, entries, strict=True)
-    ]
-    done = run_all(_run, tasks, executor, "Batch")
-    rows, outcome = [], {"computed": [], "reused": [], "failed": []}  # type: ignore[var-annotated]
-    for name, entry, item in zip(names, entries, done, strict=True):
+    tasks = [_Task(_absolute(model), entry, common, folder.path.absolute() / name) for name, entry in names.items()]
+    done = dict(zip(names, run_all(_run, tasks, executor, "Batch"), strict=True))
+    failures = {name: item.cause for name, item in done.items() if isinstance(item, Failure)}
+    finished = {name: item for name, item in done.items() if not isinstance(item, Failure)}
+    rows = []
+    for name, entry in names.items():
         row = {
             "name": name,
-            "motion": entry.motion.name,
-            "status": "failed" if isinstance(item, Failure) else "ok",
+            "motion": entry.typed,
+            "status": "failed" if name in failures else "ok",
+            "cause": failures.get(name, ""),
         }
-        row |= {"cause": item.cause if isinstance(item, Failure) else ""}
-        rows.append(
-            row
-            | {key: text for key, text in entry.labels.items() if key not in row}
-            | ({} if isinstance(item, Failure) else item[1])
-        )
-        outcome["failed" if isinstance(item, Failure) else item[0]].append(
-            (name, item.cause) if isinstance(item, Failure) else name
-        )
-    columns = tuple(
-        (key, _column([row.get(key) for row in rows])) for key in dict.fromkeys(key for row in rows for key in row)
-    )
+        labels = {
+            f"label.{key}" if key in (*row, "warnings", "frame") else key: text for key, text in entry.labels.items()
+        }
+        rows.append(row | labels | (finished[name][1] if name in finished else {}))
+    headings = dict.fromkeys(key for row in rows for key in row)
+    columns = tuple((key, _column([row.get(key) for row in rows])) for key in headings)
     with folder.draft() as draft:
         with Tables(draft, shared.table_format) as tables:
             tables.append("study", columns)
-        folder.commit(
-            draft,
-            {"format": FORMAT, "version": __version__, "motions": names, "failures": dict(outcome["failed"])},
-        )
-    return Study(folder.path, tuple(outcome["computed"]), tuple(outcome["reused"]), tuple(outcome["failed"]), columns)
+        index = {
+            "format": FORMAT,
+            "version": __version__,
+            "folders": {name: _identity(entry) for name, entry in names.items()},
+        }
+        folder.commit(draft, index | {"failures": failures})
+    computed, reused = (tuple(name for name, item in finished.items() if item[0] == kind) for kind in (False, True))
+    return Study(folder.path, computed, reused, tuple(failures.items()), columns)
 
 
 def _absolute(value: Any) -> Any:
@@ -125,42 +127,54 @@ def _absolute(value: Any) -> Any:
     return str(Path(value).absolute()) if is_file else value
 
 
-def _located(entry: Entry) -> Entry:
-    options = {key: _absolute(value) if key in FILE_OPTIONS else value for key, value in entry.options.items()}
-    return replace(entry, motion=entry.motion.absolute(), options=options)
+def _identity(entry: Entry) -> str:
+    """Stands for a motion's path without giving away the folders above it."""
+    return hashlib.sha256(os.fsencode(entry.motion.resolve())).hexdigest()[:16]
 
 
-def _folder_names(entries: list[Entry]) -> list[str]:
-    """A file's stem. Where stems clash, a mark of the file's own path is added, so names do not depend on order."""
-    stems = [
-        re.sub(r"[^\w.-]+", "_", entry.options.get("name", entry.motion.stem)).strip(".")[:80] or "motion"
-        for entry in entries
-    ]
-    clashes = Counter(stem.casefold() for stem in [*stems, INDEX, "study.csv", "study.parquet"])
-    names: list[str] = []
-    for stem, entry in zip(stems, entries, strict=True):
-        mark = hashlib.sha256(repr((str(entry.motion), entry.options)).encode()).hexdigest()[:6]
-        name = f"{stem}-{mark}" if clashes[stem.casefold()] > 1 else stem
-        names.append(f"{name}-{len(names) + 1}" if name in names else name)
+def _folder_names(entries: list[Entry], earlier: dict[str, str]) -> dict[str, Entry]:
+    """A motion keeps the name that it had. A new one gets its file's stem, after its folder's where stems clash."""
+    stems = Counter(entry.motion.stem.casefold() for entry in entries)
+    kept: dict[str, list[str]] = {}
+    for name, identity in earlier.items():
+        kept.setdefault(identity, []).append(name)
+    taken = {INDEX, "study.csv", "study.parquet", *map(str.casefold, earlier)}
+    names: dict[str, Entry] = {}
+    for entry in entries:
+        stem = (
+            entry.motion.stem
+            if stems[entry.motion.stem.casefold()] == 1
+            else f"{entry.motion.parent.name}_{entry.motion.stem}"
+        )
+        old = kept.get(_identity(entry), [])
+        wanted = entry.options.get("name") or (old[0] if old else stem)
+        base = name = re.sub(r"[^\w.-]+", "_", wanted).strip(".")[:80] or "motion"
+        if name in old:
+            old.remove(name)
+        else:
+            name = next(
+                option for k in count(1) if (option := f"{base}-{k}" if k > 1 else base).casefold() not in taken
+            )
+        taken.add(name.casefold())
+        names[name] = entry
     return names
 
 
-def _run(task: _Task) -> tuple[str, dict[str, Any]]:
-    """Whether the motion was "computed" or "reused", and its row of the study's table."""
-    if task.entry.fault:
-        raise AffineDriftError(task.entry.fault)
+def _run(task: _Task) -> tuple[bool, dict[str, Any]]:
+    """Whether the motion's results were reused, and its row of the study's table."""
     own = {key: value for key, value in task.entry.options.items() if key != "name"}
-    model = own.pop("model", task.model)
-    options, folder = checked_options(task.shared | own), Folder(task.out, SUMMARY)
+    model, folder = own.pop("model", task.model), Folder(task.out, SUMMARY)
+    with located(task.entry.place):
+        if task.entry.fault:
+            raise AffineDriftError(task.entry.fault)
+        options = checked_options(task.shared | own)
     with collected_warnings():
         plant = loaded_plant(model, options)
         wanted = fingerprint(described(input_files(plant, task.entry.motion, options)), options)
     reused = (folder.index() or {}).get("fingerprint") == wanted and folder.is_whole()
     summary = (Results(task.out) if reused else write_results(model, task.entry.motion, task.out, options, 1)).summary
-    row = {"warnings": len(summary["warnings"]), "frame": summary["frames"][0]}
-    return "reused" if reused else "computed", row | _flattened(
-        {key: summary[key] for key in _SECTIONS if key in summary}
-    )
+    figures = _flattened({key: summary[key] for key in _SECTIONS if key in summary})
+    return reused, {"warnings": len(summary["warnings"]), "frame": summary["frames"][0]} | figures
 
 
 def _flattened(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -8,16 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import AffineDriftError, listed, located
-from .._files import checked_head, sha256
+from .._files import sha256
 from .._presentation import Topic
 from ..counterfactual.motion import Motion, checked_motion
 from ..golf.builder import golfer, is_golfer
 from ..golf.capture import fit_swing
 from ..golf.club import club_file
 from ..golf.topic import golf_topic
-from ..measurement.fitting import MarkerFit, fit_markers
-from ..measurement.motion_files import MARKER_SUFFIXES, read_motion
-from ..measurement.tables import MOST_MEGABYTES
+from ..measurement.fitting import fit_markers
+from ..measurement.limits import MARKER_SUFFIXES, check_motion_size
+from ..measurement.motion_files import read_motion
+from ..measurement.recording import MarkerFit
 from ..plant.loading import bundled_models, load
 from ..plant.plant import Plant
 from ..plant.schema import parse
@@ -62,7 +63,7 @@ def input_files(plant: Plant, measurement: Measurement, options: Options) -> dic
     files = dict(zip(("urdf", "plant_file"), plant._provenance.files, strict=False))
     if not isinstance(measurement, Motion | MarkerFit):
         files["motion"] = Path(measurement)
-        checked_head(files["motion"], MOST_MEGABYTES)
+        check_motion_size(files["motion"])
     for key in _FILE_KEYS:
         value = options.swing.get(key)
         if isinstance(value, str) and Path(value).is_file():

@@ -9,7 +9,7 @@ from .._presentation import Panel, Plot, Series
 from ..counterfactual.ensemble import Uncertainty
 from ..counterfactual.sensitivity import Sensitivity
 from ..counterfactual.sweeps import Sweep
-from ..measurement.fitting import MarkerFit
+from ..measurement.recording import MarkerFit
 from ..plant.plant import Plant
 from .curves import level, shown_sources
 from .same_state import Findings

@@ -30,7 +30,7 @@ def headlines(what_if: WhatIf, findings: Findings) -> list[Headline]:
         when = (
             f"for the last {1000 * (row['time'] - row['start']):.0f} ms before {event}"
             if at_event
-            else f"from {row['start']:.4g} to {row['time']:.4g} s"
+            else f"from {row['start']:.4g} s on, at {row['time']:.4g} s"
         )
         actual = (
             ""

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._arrays import Array, norm
-from .._errors import warn
+from .._errors import AffineDriftError, warn
 from .._parallel import Workers
-from .._result import long_columns, named_columns
+from .._result import named_columns
 from ..counterfactual.branches import Intervention
 from ..counterfactual.ensemble import Uncertainty, uncertainty
 from ..counterfactual.origins import Origins, origins
+from ..counterfactual.recovery import unexplained_acceleration
 from ..counterfactual.sensitivity import Sensitivity, sensitivity
 from ..counterfactual.sweeps import Sweep, sweep
 from ..report.table_files import Tables
@@ -18,6 +19,7 @@ from .inputs import Subject
 from .options import Options
 
 _BRANCHES = 10
+_CLOSE_REPLAY = 0.01  # of the model's typical length
 # In a motion longer than this (s), branches stop after one second: by then little of the start is left in them.
 _LONGEST_WHOLE, _HORIZON = 3.0, 1.0
 _WINDOW_SAMPLES, _WINDOW_COORDINATES = 400, 60
@@ -95,12 +97,7 @@ class WhatIf:
         if self.start < self.moment:
             self.origins = origins(plant, motion, self.start, self.moment)
         if self.start < self.moment and plant.inputs and len(plant.coordinates) <= _WINDOW_COORDINATES:
-            found = self.sensitivity = sensitivity(
-                plant, motion, self.frame, self.start, self.moment, measures=topic.measures
-            )
-            values = np.concatenate([found.gradient, found.correction], axis=2)
-            names = (*plant.inputs, "least_correction", "greatest_correction")
-            tables.append("sensitivity", long_columns(("time", found.time), ("outcome", found.outcomes), values, names))
+            self._write_sensitivity(tables)
         if options.members:
             branch = self.shown if self.shown is not None and self.start <= self.shown < self.moment else None
             self.uncertainty = bands = uncertainty(
@@ -118,6 +115,27 @@ class WhatIf:
             )
             tables.append("uncertainty", [(name, column.to_numpy()) for name, column in bands.to_dataframe().items()])
 
+    def _write_sensitivity(self, tables: Tables) -> None:
+        motion, start = self.subject.motion, self.start
+        plant = motion._plant
+        if (
+            self.sweep
+            and not self.horizons
+            and unexplained_acceleration(motion._between(start, self.moment)) is not None
+        ):
+            # It will be the replay's, so it begins only where a replay still resembles the motion.
+            close = (self.sweep["replay_position_error"] < _CLOSE_REPLAY * plant._tree.length) & (
+                self.sweep["start"] >= start
+            )
+            start = float(self.sweep["start"][close].min(initial=self.moment))
+        try:
+            found = sensitivity(plant, motion, self.frame, start, self.moment, measures=self.subject.topic.measures)
+        except AffineDriftError:
+            warn("There is no sensitivity table, because no replay of the inputs stays near the motion.")
+            return
+        self.sensitivity = found
+        tables.append("sensitivity", found._table())
+
     def _horizons(self) -> Array | None:
         return np.array(self.horizons) if self.horizons else None
 
@@ -134,7 +152,7 @@ class WhatIf:
                 state = [column for column in state if column[0] != "in_degrees"]
                 tables.append("branches", [("time", time), ("start", np.full(len(time), start)), *state, *path.items()])
         errors = np.nan_to_num(found["replay_position_error"])
-        if errors.max() > 0.01 * plant._tree.length:
+        if errors.max() > _CLOSE_REPLAY * plant._tree.length:
             warn(
                 f"Replaying the inputs from {found['start'][errors.argmax()]:.4g} s misses the measured "
                 f"'{self.frame}' by "

@@ -29,13 +29,17 @@ def test_bounded_input(tmp_path):
 def test_dcr_and_attainable_set_against_every_corner(tmp_path_factory, seed, part):
     rng = np.random.default_rng(seed)
     limits = np.sort(rng.uniform(-5, 5, (9, 2)))
-    plant, q = random_loop(tmp_path_factory.mktemp("loop"), rng, "point", bounds={f"j{k}": b for k, b in enumerate(limits)})
+    plant, q = random_loop(
+        tmp_path_factory.mktemp("loop"), rng, "point", bounds={f"j{k}": b for k, b in enumerate(limits)}
+    )
     state = ad.project(plant, q, rng.normal(size=9))
     split = ad.decompose(plant, [state.q] * 512, state.v, list(product(*limits))).at("l5")
     columns = slice(0, 3) if part == "linear" else slice(3, 6)
     corners = (split.total - split.drift)[:, columns]
     found = ad.authority(plant, state.q, state.v, frame="l5", part=part)
-    assert found.dcr == pytest.approx(np.linalg.norm(split.drift[0, columns]) / np.linalg.norm(corners, axis=1).max(), rel=1e-7)
+    assert found.dcr == pytest.approx(
+        np.linalg.norm(split.drift[0, columns]) / np.linalg.norm(corners, axis=1).max(), rel=1e-7
+    )
     assert_allclose(found.increments.T, [corners.min(axis=0), corners.max(axis=0)], atol=1e-8)
     if np.linalg.matrix_rank(corners, 1e-6) == 3:
         assert ConvexHull(found.vertices()).volume == pytest.approx(ConvexHull(corners).volume)
@@ -44,7 +48,10 @@ def test_dcr_and_attainable_set_against_every_corner(tmp_path_factory, seed, par
 @given(st.integers(0, 10**6))
 def test_parallel_coplanar_and_idle_inputs(seed):
     rng = np.random.default_rng(seed)
-    generators, centre = rng.integers(-1, 2, (40, 8, 3)) * rng.integers(0, 2, (40, 1, 3)) * 1.0, rng.normal(size=(40, 3))
+    generators, centre = (
+        rng.integers(-1, 2, (40, 8, 3)) * rng.integers(0, 2, (40, 1, 3)) * 1.0,
+        rng.normal(size=(40, 3)),
+    )
     corners = centre[:, None] + np.array(list(product([-1, 1], repeat=8))) @ generators
     assert_allclose(farthest(centre, generators), np.linalg.norm(corners, axis=2).max(axis=1), rtol=1e-12)
 
@@ -59,4 +66,7 @@ def test_the_inverse_question_has_a_kernel_and_a_residual():
 
 def test_an_unbounded_control_is_named():
     with pytest.warns(ad.AffineDriftWarning, match="without bounds acts .elbow"):
-        assert ad.authority(ad.load("arm_2r", bounds={"elbow": [-np.inf, np.inf]}), [0.3, 0.8], [1, 1], frame="tip").dcr == 0
+        assert (
+            ad.authority(ad.load("arm_2r", bounds={"elbow": [-np.inf, np.inf]}), [0.3, 0.8], [1, 1], frame="tip").dcr
+            == 0
+        )

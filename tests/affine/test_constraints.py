@@ -17,7 +17,11 @@ def test_bead(tmp_path):
     parts = ad.decompose(bead(tmp_path), [1, 0], [0, 3], [5, 4])
     assert_allclose(parts.total, [-9, 2])
     assert_allclose(parts["x"], 0, atol=1e-14)
-    assert_allclose([parts.reaction("ring")[name][:3] for name in ("velocity", "x", "y")], [[-18, 0, 0], [-5, 0, 0], [0, 0, 0]], atol=1e-13)
+    assert_allclose(
+        [parts.reaction("ring")[name][:3] for name in ("velocity", "x", "y")],
+        [[-18, 0, 0], [-5, 0, 0], [0, 0, 0]],
+        atol=1e-13,
+    )
 
 
 def test_a_distance_without_a_length_keeps_the_first_one(tmp_path):
@@ -42,8 +46,12 @@ def null_space_solve(plant, q, v, u, rows):
     loads |= dict(zip(plant.inputs, np.diag(u), strict=True))
     pin.forwardKinematics(model, data, q, v, 0 * v)
     frames = [model.getFrameId(name) for name in ("tip", "anchor")]
-    gamma = np.subtract(*(pin.getFrameClassicalAcceleration(model, data, k, pin.LOCAL_WORLD_ALIGNED).vector for k in frames))[:rows]
-    jacobian = np.subtract(*(pin.computeFrameJacobian(model, data, q, k, pin.LOCAL_WORLD_ALIGNED) for k in frames))[:rows]
+    gamma = np.subtract(
+        *(pin.getFrameClassicalAcceleration(model, data, k, pin.LOCAL_WORLD_ALIGNED).vector for k in frames)
+    )[:rows]
+    jacobian = np.subtract(*(pin.computeFrameJacobian(model, data, q, k, pin.LOCAL_WORLD_ALIGNED) for k in frames))[
+        :rows
+    ]
     free = null_space(jacobian, 1e-9)
     for source, load in loads.items():
         forced = np.linalg.lstsq(jacobian, -gamma * (source == "velocity"), rcond=1e-9)[0]
@@ -78,7 +86,9 @@ def test_generated_loops(tmp_path_factory, seed, kind, to_world):
 @pytest.mark.parametrize("rows", [None, ["x", "y", "z", "rx", "ry"]])
 def test_rank_and_answer_depend_on_neither_size_nor_tilt(tmp_path, size, rows):
     plain = four_bar(tmp_path, gravity=(0, 0, 0), loop={"rows": ["x", "y"]})
-    plant = four_bar(tmp_path, (0.4, -1.1, 2.0), size, gravity=(0, 0, 0), loop={"kind": "weld" if rows else "point", "rows": rows})
+    plant = four_bar(
+        tmp_path, (0.4, -1.1, 2.0), size, gravity=(0, 0, 0), loop={"kind": "weld" if rows else "point", "rows": rows}
+    )
     state = ad.project(plain, CROSSED, [2, 0, 0])
     parts = ad.decompose(plant, state.q, state.v, size**2 * np.ones(3))
     assert_allclose(parts.total, ad.decompose(plain, state.q, state.v, np.ones(3)).total, atol=1e-9)
@@ -111,7 +121,10 @@ def test_a_prescribed_cart(tmp_path):
     assert_allclose(parts["prescribed"], [4, -4 * np.cos(0.3) / 0.5])
     assert_allclose(parts.zvcf, [0, -9.81 * np.sin(0.3) / 0.5])
     push = 2 * (4 + 0.5 * np.cos(0.3) * parts.total[1])
-    assert (parts.reaction("rail").total, parts.power()["prescribed"]) == (pytest.approx([push]), pytest.approx(1.5 * push))
+    assert (parts.reaction("rail").total, parts.power()["prescribed"]) == (
+        pytest.approx([push]),
+        pytest.approx(1.5 * push),
+    )
 
 
 @ignoring_redundancy
@@ -124,7 +137,8 @@ def test_prescribed_joints_that_contradict_a_loop(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("force", "verdict"), [((0, 0, 0), "holds"), ((3, 0, 0), "holds"), ((0, 0, 30), "pull"), ((11, 0, 0), "slip"), ((0, 5, 0), "tip")]
+    ("force", "verdict"),
+    [((0, 0, 0), "holds"), ((3, 0, 0), "holds"), ((0, 0, 30), "pull"), ((11, 0, 0), "slip"), ((0, 5, 0), "tip")],
 )
 @pytest.mark.filterwarnings("ignore::affinedrift_pin.AffineDriftWarning")
 def test_a_block_pulls_slips_or_tips(tmp_path, force, verdict):

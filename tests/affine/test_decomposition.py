@@ -1,4 +1,4 @@
-import dataclasses
+from dataclasses import FrozenInstanceError, replace
 
 import numpy as np
 import pinocchio as pin
@@ -38,7 +38,9 @@ def test_arm_with_a_force_on_its_tip():
 
 def test_free_body(tmp_path):
     inputs = [
-        {"name": f"{kind}{k}", "frame": "body", kind: np.eye(3)[k], "axes": "body"} for kind in ("force", "couple") for k in range(3)
+        {"name": f"{kind}{k}", "frame": "body", kind: np.eye(3)[k], "axes": "body"}
+        for kind in ("force", "couple")
+        for k in range(3)
     ]
     rotation, inertia = pin.exp3(np.array([0.3, -0.5, 0.8])), np.array([0.1, 0.2, 0.25])
     v, w, f, n = np.random.default_rng(0).normal(size=(4, 3))
@@ -59,7 +61,11 @@ def test_each_source_against_its_own_run_of_aba(tmp_path_factory, seed):
     step, v, u = rng.normal(size=(3, 7))
     q, rest = pin.integrate(model, pin.neutral(model), step), np.zeros(7)
     parts = ad.decompose(plant, q, v, u)
-    runs = {"gravity": (model, rest, rest), "velocity": (weightless, v, rest), "j3": (weightless, rest, u * np.isin(plant.inputs, "j3"))}
+    runs = {
+        "gravity": (model, rest, rest),
+        "velocity": (weightless, v, rest),
+        "j3": (weightless, rest, u * np.isin(plant.inputs, "j3")),
+    }
     for source, (which, speeds, load) in runs.items():
         data = which.createData()
         expected = pin.aba(which, data, q, speeds, load).copy()
@@ -80,8 +86,11 @@ def test_each_source_against_its_own_run_of_aba(tmp_path_factory, seed):
 def test_rates_and_work_against_a_simulated_motion(reach):
     plant, motion = reach
     parts = ad.decompose(plant, motion.q, motion.v, motion.u)
-    rate = np.gradient(speed(plant, motion, "tip"), motion.time)
-    assert_allclose(parts.speed_rate("tip").total[1:-1], rate[1:-1], atol=2e-2)
+    ahead, behind = (
+        speed(plant, replace(motion, q=motion.q + h * motion.v, v=motion.v + h * motion.a), "tip")
+        for h in (1e-6, -1e-6)
+    )
+    assert_allclose(parts.speed_rate("tip").total, (ahead - behind) / 2e-6, atol=1e-6)
     kinetic, potential = energies(plant, motion)
     work = parts.work(motion.time)
     assert_allclose(work.total, kinetic - kinetic[0], atol=1e-6)
@@ -136,5 +145,5 @@ def test_results_are_immutable_and_own_their_arrays():
     np.testing.assert_array_equal(parts.at("tip").total, expected)
     with pytest.raises(ValueError, match="read-only"):
         parts.total[0] = 1
-    with pytest.raises(dataclasses.FrozenInstanceError):
+    with pytest.raises(FrozenInstanceError):
         parts.drift = None

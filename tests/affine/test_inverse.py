@@ -23,7 +23,9 @@ def test_torques_parts_and_residual_against_rnea(tmp_path):
 
 
 def test_a_known_disturbance_is_not_solved_for():
-    plant = ad.load("arm_2r", gravity=(0, 0, 0), input=[{"name": "w", "frame": "tip", "force": [0, 0, -1], "role": "disturbance"}])
+    plant = ad.load(
+        "arm_2r", gravity=(0, 0, 0), input=[{"name": "w", "frame": "tip", "force": [0, 0, -1], "role": "disturbance"}]
+    )
     assert ad.inverse_dynamics(plant, [0, 0], [0, 0], [0, 0], known={"w": 3}).u == pytest.approx([6, 3, 3])
 
 
@@ -40,12 +42,16 @@ def test_allocations_against_a_general_optimiser(tmp_path, allocation):
     rows = np.linalg.svd(gain)[2][:3]
     weights = 1 if allocation == "min-norm" else np.abs(limits).max(axis=1) ** -2
     best = minimize(
-        lambda u: weights * u @ u, true, method="SLSQP", tol=1e-15,
-        constraints={"type": "eq", "fun": lambda u: rows @ (u - true)}, bounds=limits if allocation == "bounded" else None,
-    )  # fmt: skip
+        lambda u: weights * u @ u,
+        true,
+        method="SLSQP",
+        tol=1e-15,
+        constraints={"type": "eq", "fun": lambda u: rows @ (u - true)},
+        bounds=limits if allocation == "bounded" else None,
+    )
     assert_allclose(found.u, best.x, atol=1e-5)
     assert_allclose(found.residual, 0, atol=1e-8)
-    assert (found.nullity, found.allocation_dependent) == (6, plant.inputs)
+    assert (found.nullity, found.allocation_dependent) == (6, plant.inputs[1:]), "j0 is outside the loop"
     assert_allclose(gain @ found.null_space, 0, atol=1e-9)
     if allocation == "bounded":
         assert np.isclose(found.u[:, None], limits).any(), "this case must meet a bound"

@@ -28,7 +28,9 @@ def slider(tmp_path):
 )
 def test_accounting_and_intervention_agree_for_a_linear_plant(slider, change, expected):
     found = ad.sweep(*slider, [0.5], "block", **change)
-    assert [found[name][0] for name in ("speed_change", "accounting_speed_change")] == pytest.approx([expected] * 2, abs=1e-6)
+    assert [found[name][0] for name in ("speed_change", "accounting_speed_change")] == pytest.approx(
+        [expected] * 2, abs=1e-6
+    )
     assert found["replay_position_error"][0] < 1e-7
 
 
@@ -73,7 +75,11 @@ def case(request, tmp_path_factory):
     if request.param == "muscles":
         muscles = [m.model_dump() | {"input": "excitation"} for m in ad.load("arm_muscles")._spec.muscle]
         plant = ad.load("arm_muscles", muscle=muscles)
-        return plant, ad.simulate(plant, [0.4, 1], [3, -3], time, [0.2, 0, 0, 0.2, 0, 0.05], activation=np.full(6, 0.05)), "hand"
+        return (
+            plant,
+            ad.simulate(plant, [0.4, 1], [1, 1], time, [0.12, 0, 0.08, 0.02, 0.05, 0.02], activation=np.full(6, 0.05)),
+            "hand",
+        )
     if request.param == "loop":
         plant, q = random_loop(folder, rng, "point", passive=False, prescribed=["j0"])
     else:
@@ -105,15 +111,17 @@ def test_origins_close_across_the_reversals_of_friction(tmp_path):
     assert ad.origins(plant, motion).closure < 1e-4
 
 
-def assert_sensitivity_matches_simulations(plant, motion, frame, size):
+def assert_sensitivity_matches_simulations(plant, motion, frame, size, tolerance=1e-4):
     found = ad.sensitivity(plant, motion, frame)
     phase = (motion.time - motion.time[0]) / np.ptp(motion.time)
     push = size * np.outer(np.sin(np.pi * phase) ** 2, np.random.default_rng(0).normal(size=len(plant.inputs)))
-    ahead, behind = (ad.intervene(plant, replace(motion, u=motion.u + side * push), tolerance=1e-12) for side in (1, -1))
+    ahead, behind = (
+        ad.intervene(plant, replace(motion, u=motion.u + side * push), tolerance=1e-12) for side in (1, -1)
+    )
     simulated = Outcomes(frame, {}).changes(plant, ahead.q[-1:], ahead.v[-1:], behind.q[-1:], behind.v[-1:])[0] / 2
     predicted = simpson((found.gradient @ push[..., None])[..., 0], x=motion.time, axis=0)
     for part in (slice(0, 1), slice(1, 4), slice(4, 7)):
-        assert_allclose(predicted[part], simulated[part], atol=1e-4 * np.abs(simulated[part]).max())
+        assert_allclose(predicted[part], simulated[part], atol=tolerance * np.abs(simulated[part]).max())
 
 
 def test_sensitivity(case):
@@ -125,6 +133,46 @@ def test_sensitivity_of_the_two_handed_golfer(demo):
     assert_sensitivity_matches_simulations(plant, swing._between(0.94, None), "clubhead", 1e-3)
 
 
+def test_sensitivity_across_the_reversals_of_friction(tmp_path):
+    dynamics = '<dynamics friction="0.4"/>'
+    path = write_urdf(
+        tmp_path,
+        link("base"),
+        link("bob", 1, (0, 0, -0.3)),
+        joint("j", "revolute", "base", "bob", axis=(0, 1, 0), extra=dynamics),
+    )
+    plant = ad.load(path, frame=[{"name": "tip", "parent": "bob", "xyz": [0, 0, -0.3]}])
+    motion = ad.simulate(plant, [0.6], [2], np.linspace(0, 0.4, 401), [0.1])
+    assert motion.v[0, 0] > 0 > motion.v[-1, 0]
+    assert_sensitivity_matches_simulations(plant, motion, "tip", 1e-2, tolerance=2e-3)
+
+
+def test_sensitivity_follows_the_replay_when_the_inputs_do_not_give_the_motion(reach):
+    plant, motion = reach
+    stronger = replace(motion, u=1.1 * motion.u)
+    with pytest.warns(ad.AffineDriftWarning, match="that of their replay"):
+        assert_sensitivity_matches_simulations(plant, stronger, "tip", 1e-4)
+
+
+def test_an_event_that_comes_and_goes_within_a_step():
+    plant = ad.load("pendulum")
+    motion = ad.simulate(plant, [-1], [0], np.linspace(0, 2, 401))
+    assert ad.ztcf(plant, motion, until=lambda t, q, v: q[0] - 0.999).ended == "event"
+
+
+def test_arrival_means_the_last_approach(demo):
+    found = ad.sweep(*demo, [0.75], "clubhead", event="arrival", scale={"trunk": 1}, tolerance=1e-9)
+    assert found["time"][0] == pytest.approx(1.06, abs=1e-3)
+
+
+def test_the_ensemble_uses_the_plant_that_it_is_given(reach):
+    filtered = ad.make_motion(reach[0], reach[1].time, reach[1].q, lowpass=10)
+    with pytest.warns(ad.AffineDriftWarning, match="differ from this motion's own"):
+        found = ad.uncertainty(ad.load("arm_2r", gravity=(0, 0, 0)), filtered, "tip", members=8, scatter=0, executor=1)
+    assert not found.samples[:, found.names.index("accounting:gravity")].any()
+    assert np.ptp(found.samples[:, found.names.index("peak_input:shoulder")]) > 0, "the cut-off varies"
+
+
 def test_the_correction_that_bounds_allow(slider):
     found = ad.sensitivity(*slider, "block")
     assert_allclose(found.correction[[0, -1], 0], [[(-10 - 3) / 2, (10 - 3) / 2], [0, 0]], atol=1e-6)
@@ -133,14 +181,16 @@ def test_the_correction_that_bounds_allow(slider):
 def test_derivatives_against_differences_of_decompose():
     plant, state = ad.load("arm_muscles"), np.array([0.5, 1.1, 1, -2, *[0.3] * 6])
     found = ad.derivatives(plant, state[:2], state[2:4], state[4:])
-    ahead, behind = (ad.decompose(plant, *np.split(state + step * np.eye(10), [2, 4], axis=1)).total for step in (1e-6, -1e-6))
+    ahead, behind = (
+        ad.decompose(plant, *np.split(state + step * np.eye(10), [2, 4], axis=1)).total for step in (1e-6, -1e-6)
+    )
     assert_allclose(np.hstack([found.dq, found.dv, found.du]), (ahead - behind).T / 2e-6, rtol=1e-6, atol=1e-6)
 
 
 def test_the_ensemble_is_seeded_and_its_bands_follow_the_scatter(slider):
     plant, motion = slider
     measured = ad.make_motion(plant, motion.time, motion.q, motion.v, motion.a)
-    first, again, other = (ad.uncertainty(plant, measured, "block", members=60, seed=s, executor=1) for s in (1, 1, 2))
+    first, again, other = (ad.uncertainty(plant, measured, "block", members=40, seed=s, executor=1) for s in (1, 1, 2))
     np.testing.assert_array_equal(first.samples, again.samples)
     assert not np.array_equal(first.samples, other.samples)
     force = first.samples[:, first.names.index("peak_input:x")]

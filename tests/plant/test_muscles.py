@@ -4,7 +4,7 @@ import pytest
 import affinedrift_pin as ad
 from tests.references import frame_states
 
-Q, V = np.array([0.5, 1.1]), np.array([1.0, -2.0])
+Q, V = np.array([-0.2, 0.5]), np.array([1.0, -2.0])
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,9 @@ def test_loads_follow_from_differences_of_path_length(arm):
         fibre = (length - muscle.tendon_length) / muscle.optimal_length
         w = -arms @ V / (10 * muscle.optimal_length)
         fv = (1 + w) / (1 - 4 * w) if w < 0 else 1 + 0.4 * w / (w + 0.08)
-        np.testing.assert_allclose(found.B[:, index], muscle.max_force * np.exp(-((fibre - 1) ** 2) / 0.45) * fv * arms, atol=1e-6)
+        np.testing.assert_allclose(
+            found.B[:, index], muscle.max_force * np.exp(-((fibre - 1) ** 2) / 0.45) * fv * arms, atol=1e-6
+        )
         passive += muscle.max_force * np.expm1(4 * max(fibre - 1, 0) / 0.6) / np.expm1(4) * arms
     assert (np.abs(found.B) > 1).all(axis=0).sum() == 2, "two muscles cross both joints"
     assert np.abs(passive).max() > 0.1

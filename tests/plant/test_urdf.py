@@ -142,7 +142,6 @@ def test_a_mimic_joint_adds_its_inertia_and_damping_to_its_leader(tmp_path):
 
 REFUSED = {
     "alex_psyonic_hands.urdf": "no joint named 'index_q1'",
-    "falcon.urdf": "link 'Z_propeller' is not defined",
     "romeo.urdf": "moves no mass",
     "romeo_laas_small.urdf": "moves no mass",
     "ur3.urdf": "no <link>",
@@ -154,8 +153,7 @@ def test_every_real_robot_agrees_with_pinocchios_own_parser_or_is_refused(real_r
     rng, refused, agreed = np.random.default_rng(0), {}, 0
     for path in sorted(real_robots.rglob("*.urdf")):
         try:
-            rigid = "type=\"revolute" not in path.read_text() and "type=\"continuous" not in path.read_text()
-            plant = ad.load(path, floating_base=rigid and "<joint" not in path.read_text() or path.stem == "iris_simple")
+            plant = ad.load(path, floating_base=path.stem in ("quadrotor_base", "iris_simple"))  # one rigid body each
         except ad.AffineDriftError as error:
             refused[path.name] = str(error)
             continue

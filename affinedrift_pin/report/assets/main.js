@@ -4,7 +4,7 @@ function showHeader() {
   byId("subtitle").textContent = view.subtitle;
   byId("headlines").append(...view.headlines.map((line) => element("div", {}, element("b", {}, line.figure), line.label)));
   const warnings = byId("warnings");
-  const severe = (text) => text.includes("POOR FIT");
+  const severe = (text) => /^(POOR FIT|UNRELIABLE)/.test(text);
   warnings.hidden = !view.warnings.length;
   warnings.classList.toggle("severe", view.warnings.some(severe));
   warnings.firstChild.textContent = view.warnings.length === 1 ? "1 warning" : `${view.warnings.length} warnings`;

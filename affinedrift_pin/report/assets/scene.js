@@ -181,13 +181,21 @@ class Scene {
     this.forces = this.data.forces.map((_, k) => new Arrow(FORCE_COLOURS[k % FORCE_COLOURS.length], radius));
     for (const arrow of this.forces) this.layers.forces.add(arrow);
     const largest = (entry) => numbers(entry).reduce((most, value) => Math.max(most, Math.abs(value)), 1e-9);
-    this.peakAcceleration = largest(vectors);
+    // The chain of arrows can stray far beyond the total, and all of it should stay in view.
+    this.peakAcceleration = 1e-9;
+    for (let low = 0; low < vectors.shape[0]; low++) {
+      const tail = new THREE.Vector3();
+      for (let k = 0; k < names.length - 1; k++) {
+        tail.add(vector(sample(vectors, { low, high: low, share: 0 }, k)));
+        this.peakAcceleration = Math.max(this.peakAcceleration, tail.length());
+      }
+    }
     this.peakForce = Math.max(1e-9, ...this.data.forces.map((force) => largest(force.vectors)));
   }
 
   /** What one metre of arrow stands for. */
   get scales() {
-    const metres = 0.28 * this.size * this.zoom;
+    const metres = 0.22 * this.size * this.zoom;
     return { acceleration: roundScale(this.peakAcceleration / metres), force: roundScale(this.peakForce / metres) };
   }
 

@@ -1,0 +1,193 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.spatial.transform import Rotation
+
+import affinedrift_pin as ad
+from affinedrift_pin.golf.events import centroid, detect_events
+from affinedrift_pin.golf.topic import golf_topic
+from affinedrift_pin.measurement.marker_files import read_markers
+from tests.captures import recovery_errors, simulated_capture, write_c3d, write_trc
+from tests.references import position, speed
+
+pytestmark = pytest.mark.filterwarnings("ignore:These markers are missing")
+HEAD, SHAFT, BACK = [29, 30, 31], [32, 33, 34], [5, 6, 7]
+
+
+@pytest.fixture(scope="module")
+def markers(driver):
+    return read_markers(driver)
+
+
+@pytest.fixture(scope="module")
+def fit(driver):
+    return ad.fit_swing(driver, mass=80, club="driver")
+
+
+def swing_of(fit):
+    return golf_topic(fit.motion, fit).summary["swing"]
+
+
+def hidden(markers, columns, first, stop):
+    points = markers.points.copy()
+    points[first:stop, columns] = np.nan
+    return points
+
+
+def test_the_real_swing(fit):
+    plant, motion, swing = fit.plant, fit.motion, swing_of(fit)
+    frames = motion.record["capture"]["frames"]
+    assert (fit.body_rms <= 0.012, fit.club_rms <= 0.003) == (True, True)
+    assert (frames["impact"], abs(frames["top"] - 397) <= 5, motion.time[-1]) == (476, True, fit.impact)
+    assert swing["head_marker_speed"] == pytest.approx(51.0, rel=0.02)
+    assert 430 < swing["hand_force"] < 530
+    assert (swing["peak_couple"] > 20, swing["couple_turns_negative"] < fit.impact - 0.011) == (True, True)
+    status = ad.decompose(plant, motion.q, motion.v).constraints
+    assert max(status.position_residual.max(), status.velocity_residual.max()) < 1e-9
+    replay = ad.intervene(plant, motion, fit.top)
+    assert np.linalg.norm(position(plant, replay, "clubhead")[-1] - position(plant, motion, "clubhead")[-1]) < 1e-3
+    assert ad.origins(plant, motion).closure < 1e-3
+    assert ((plant._tree.coordinates.lower < motion.q) & (motion.q < plant._tree.coordinates.upper)).all()
+    assert np.degrees(motion.q[0, plant.positions.index("lead_elbow_flexion")]) < 25
+
+
+@pytest.mark.filterwarnings("ignore:The markers labelled left")
+@pytest.mark.parametrize("change", ["mirrored", "left-hander", "turned, Z up, mm, prefixed", "trc"])
+def test_the_same_capture_in_another_form(tmp_path, markers, fit, change):
+    labels, points = list(markers.labels), markers.points
+    if change in ("mirrored", "left-hander"):
+        points = points * (1, 1, -1)
+    if change == "left-hander":
+        swaps = {"Left": "Right", "Right": "Left", "LBack": "RBack", "RBack": "LBack"}
+        labels = [
+            next(
+                (x.replace(a, b) for a, b in swaps.items() if x.endswith(a)),
+                {"L": "R", "R": "L"}.get(x[0], x[0]) + x[1:],
+            )
+            for x in labels
+        ]
+    if "turned" in change:
+        points, labels = (
+            points @ Rotation.from_euler("xz", [90, 127], degrees=True).as_matrix().T + 2,
+            [f"Ann:{x}" for x in labels],
+        )
+    write, name = (write_trc, "swing.trc") if change == "trc" else (write_c3d, "swing.c3d")
+    other = ad.fit_swing(write(tmp_path / name, labels, points, 360), mass=80)
+    assert other.motion.record["capture"]["handedness"] == (
+        "left" if change in ("mirrored", "left-hander") else "right"
+    )
+    assert_allclose(speed(other.plant, other.motion, "clubhead"), speed(fit.plant, fit.motion, "clubhead"), atol=1e-3)
+    assert_allclose(other.motion.u, fit.motion.u, atol=0.1)
+
+
+@pytest.mark.parametrize("club", ["driver", "7-iron"])
+@pytest.mark.parametrize("marker_set", ["gears", "plug-in-gait"])
+@pytest.mark.filterwarnings("ignore::affinedrift_pin.AffineDriftWarning")
+def test_a_known_swing_is_recovered(tmp_path, marker_set, club):
+    path, plant, swing = simulated_capture(tmp_path, marker_set, club)
+    found = ad.fit_swing(path, mass=72, club=club)
+    angles, torques = recovery_errors(found, swing)
+    print(
+        marker_set,
+        club,
+        angles,
+        torques,
+        speed(found.plant, found.motion, "clubhead")[-1] / speed(plant, swing, "clubhead")[-1],
+    )
+    assert (found.impact, found.top) == (pytest.approx(1.06), pytest.approx(0.8, abs=0.015))
+    assert speed(found.plant, found.motion, "clubhead")[-1] == pytest.approx(
+        speed(plant, swing, "clubhead")[-1], rel=0.01
+    )
+    assert (angles < 5, torques < 0.15) == (True, True)
+
+
+def test_faults_in_the_markers_do_not_reach_the_results(tmp_path, markers, fit):
+    points = hidden(markers, HEAD[:1], 0, 70)
+    points[[463, 479], HEAD[1]] += 0.06
+    points[440:, [15, 20]] = points[440:, [20, 15]]
+    points[450:, SHAFT[:2]] = points[450:, SHAFT[1::-1]]
+    points[300:310, 1], points[100:104, 14] = 0, points[100:104, 14] + 0.3
+    labels = [*markers.labels, "LElbowOut"]
+    points = np.concatenate([points, hidden(markers, [13], 0, 200)[:, [13]]], axis=1)
+    points[200:, 13] = np.nan
+    with pytest.warns(ad.AffineDriftWarning, match="far from their tracks|Long marker gaps"):
+        other = ad.fit_swing(write_c3d(tmp_path / "faulty.c3d", labels, points, 360), mass=80)
+    assert other.impact == fit.impact
+    for name, slack in (("clubhead_speed", 0.2), ("hand_force", 5), ("face_angle", 0.02), ("peak_couple", 1)):
+        assert swing_of(other)[name] == pytest.approx(swing_of(fit)[name], abs=slack)
+    assert np.abs(other.motion.u[-150:] - fit.motion.u[-150:]).max() < 20
+
+
+def test_a_gap_in_the_downswing_is_bridged_and_flagged(tmp_path, markers, fit):
+    path = write_c3d(tmp_path / "gap.c3d", markers.labels, hidden(markers, HEAD + SHAFT, 430, 460), 360)
+    with pytest.warns(ad.AffineDriftWarning, match="UNRELIABLE"):
+        other = ad.fit_swing(path, calibration=fit.plant)
+    assert np.abs(other.motion.u).max() < 1.5 * np.abs(fit.motion.u).max()
+
+
+def test_a_calibration_is_reused_with_its_club_and_any_mass(tmp_path, driver, fit):
+    fit.plant.save(tmp_path / "fitted.toml")
+    again = ad.fit_swing(driver, calibration=tmp_path / "fitted.toml", mass=80, club="driver")
+    assert_allclose(again.motion.u, fit.motion.u, atol=1e-3)
+    lighter = ad.fit_swing(driver, calibration=fit.plant, mass=60)
+    assert lighter.plant._robot.links["thorax"].mass == pytest.approx(0.75 * fit.plant._robot.links["thorax"].mass)
+    with pytest.raises(ad.AffineDriftError, match="another club"):
+        ad.fit_swing(driver, calibration=fit.plant, club="7-iron")
+
+
+@pytest.mark.parametrize(("options", "words"), [({"impact": 1.33}, "already slowed"), ({"lowpass": 6}, "suits gait")])
+def test_choices_that_ruin_a_swing_are_flagged(driver, fit, options, words):
+    with pytest.warns(ad.AffineDriftWarning) as caught:
+        ad.fit_swing(driver, calibration=fit.plant, **options)
+    assert all(any(text in str(warning.message) for warning in caught) for text in (words, "which no golfer has"))
+
+
+@pytest.mark.parametrize("phase", [0, 1, 2])
+def test_events_at_a_low_rate(markers, phase):
+    with pytest.warns(ad.AffineDriftWarning, match="too low"):
+        found = detect_events(markers.time[phase::3], centroid(markers.points[phase::3, HEAD]), {})
+    assert found.impact == (476 - phase) // 3
+
+
+def test_a_flexible_shaft_fits_better_and_keeps_its_residual(driver, fit):
+    with pytest.warns(ad.AffineDriftWarning, match="residual"):
+        flexible = ad.fit_swing(driver, mass=80, shaft="flexible")
+    assert flexible.club_rms < 0.5 * fit.club_rms
+    assert flexible.plant.inputs == fit.plant.inputs
+    assert {name[:6] for name in flexible.motion.record["inverse_dynamics"]["peak_residual"]} == {"shaft_"}
+    assert swing_of(flexible)["hand_force"] == pytest.approx(swing_of(fit)["hand_force"], rel=0.1)
+
+
+def test_a_compliant_grip_changes_little(driver, fit):
+    soft = ad.fit_swing(driver, calibration=fit.plant, grip="compliant")
+    branches = [speed(x.plant, ad.ztcf(x.plant, x.motion, x.impact - 0.05), "clubhead")[-1] for x in (soft, fit)]
+    assert (soft.plant._spec.loop, branches[0]) == ((), pytest.approx(branches[1], rel=0.01))
+    assert swing_of(soft)["hand_force"] == pytest.approx(swing_of(fit)["hand_force"], rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ("truncated", "truncated"),
+        ("damaged", "C3D|swing"),
+        ("still", "no swing"),
+        ("no club", "no club markers"),
+        ("unknown", "labels found are: M0.*Gears needs: WaistLeft"),
+        ("hidden impact", "impact was not found"),
+        ("hidden back", "cannot be bridged"),
+    ],
+)
+def test_captures_that_cannot_be_used(tmp_path, driver, markers, fault, words):
+    path, data = tmp_path / "bad.c3d", driver.read_bytes()
+    if fault in ("truncated", "damaged"):
+        path.write_bytes(data[:300_000] if fault == "truncated" else data[:520] + b"\xff" * 900 + data[1420:])
+    else:
+        points = {
+            "still": markers.points[[5] * 300],
+            "no club": hidden(markers, HEAD + SHAFT, 0, 654),
+            "hidden impact": hidden(markers, HEAD, 468, 482),
+            "hidden back": hidden(markers, [*BACK, 11, 12, 16, 17], 445, 480),
+        }.get(fault, markers.points)
+        write_c3d(path, [f"M{k}" for k in range(38)] if fault == "unknown" else markers.labels, points, 360)
+    with pytest.raises(ad.AffineDriftError, match=f"bad.c3d: .*({words})"):
+        ad.fit_swing(path, mass=80)

@@ -1,0 +1,157 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.linalg import eigh
+
+import affinedrift_pin as ad
+from affinedrift_pin.golf.club import checked_club
+from affinedrift_pin.golf.measures import Aim, hand_wrenches, kinematic_columns, shaft_columns
+from affinedrift_pin.plant.bodies import Beam, Lump, composite
+from affinedrift_pin.plant.description import Joint, Link, Robot, pose
+from affinedrift_pin.plant.plant import Plant
+from affinedrift_pin.plant.spec import PlantSpec, SpringSpec
+from tests.references import energies, position, speed
+
+
+def test_the_bundled_golfer_is_what_the_builder_makes(demo):
+    plant, swing = demo
+    built = ad.golfer()
+    assert (len(plant.coordinates), plant._spec) == (27, built._spec)
+    assert_allclose(plant.bounds, built.bounds)
+    state = (swing.q[400], swing.v[400], swing.u[400], swing.a[400])
+    assert_allclose(*(ad.decompose(x, *state).at("clubhead").total for x in (plant, built)), rtol=1e-8)
+
+
+@pytest.mark.parametrize(("sex", "share"), [("male", 0.6028), ("female", 0.5821)])
+def test_de_leva_masses(sex, share):
+    plant = ad.golfer(mass=60, sex=sex, club="7-iron")
+    assert sum(inertia.mass for inertia in plant.model.inertias) == pytest.approx(60 * share + 0.373)
+
+
+def test_a_measured_club_has_its_measured_properties():
+    plant = ad.golfer(club={"mass": 0.33, "balance_point": 0.84, "inertia": 0.06, "length": 1.14})
+    links = [plant._robot.links[name] for name in ("club", "club_head")]
+    whole = composite(
+        "", [Lump(x.mass, x.com - [0, 0, drop], x.inertia) for x, drop in zip(links, (0.07, 1.14), strict=True)]
+    )
+    assert (whole.mass, -whole.com[2]) == pytest.approx((0.33, 0.84))
+    assert whole.inertia[1, 1] == pytest.approx(0.06, rel=5e-3)
+    for wrong in ({"frequency": 260}, {"loft": 10.5}, {"mass": 0.3}, {"like": "putter"}):
+        with pytest.raises(ad.AffineDriftError):
+            checked_club(wrong)
+
+
+def test_the_demo_reads_as_a_swing(demo):
+    plant, swing = demo
+    head, speeds, layout = position(plant, swing, "clubhead"), speed(plant, swing, "clubhead"), plant._tree.coordinates
+    top = swing.time[200 + np.argmin(speeds[200:])]
+    assert (top, swing.time[-1] - top) == pytest.approx((0.8, 0.26), abs=0.02)
+    assert 40 < speeds[-1] < 50
+    assert np.linalg.norm(head[-1] - head[0]) < 0.02
+    assert 0 < head[0, 2] < 0.06
+    assert ((layout.lower <= swing.q) & (swing.q <= layout.upper)).all()
+    assert (np.abs(swing.u) <= plant.bounds[:, 1]).all()
+    assert swing.record["simulated"]
+
+
+def test_recovered_torques_replay_and_the_loop_holds(demo):
+    plant, swing = demo
+    replay = ad.intervene(plant, ad.make_motion(plant, swing.time, swing.q, swing.v, swing.a), 0.8)
+    assert np.linalg.norm(position(plant, replay, "clubhead")[-1] - position(plant, swing, "clubhead")[-1]) < 1e-3
+    branch = ad.ztcf(plant, swing, 0.8)
+    assert ad.decompose(plant, branch.q, branch.v).constraints.position_residual.max() < 1e-8
+    assert_allclose(branch.q[:, :6], swing.q[320:, :6], atol=1e-12)
+    assert 0.8 < branch.left_range_at < 1.06
+
+
+def test_only_each_hands_share_depends_on_the_allocation(demo):
+    plant, swing = demo
+    state, net, trail = (swing.q[380], swing.v[380]), [], []
+    for allocation in ("min-norm", "strength", "bounded"):
+        found = ad.inverse_dynamics(plant, *state, swing.a[380], allocation=allocation)
+        parts = ad.decompose(plant, *state, found.u, swing.a[380])
+        trail.append(-parts.reaction("trail_grip", "grip_trail").total)
+        net.append(parts.joint_wrench("lead_grip", "mid_grip").total - parts.reaction("trail_grip", "mid_grip").total)
+        hands = hand_wrenches(parts)
+        assert_allclose([hands["trail"][0].sum(axis=0), hands["net"][0].sum(axis=0)], [trail[-1], net[-1]], atol=1e-7)
+    assert_allclose(net[1:], [net[0]] * 2, atol=1e-7)
+    assert np.abs(trail[0] - trail[1]).max() > 1
+    assert (found.nullity, "spine_bend" in found.allocation_dependent) == (6, False)
+
+
+def test_a_left_hander_is_the_mirror_image(demo):
+    plant, swing = demo
+    left = ad.golfer(handedness="left")
+    mirror = ad.make_motion(left, swing.time, swing.q, swing.v, swing.a)
+    assert_allclose(position(left, mirror, "clubhead"), position(plant, swing, "clubhead") * (1, -1, 1), atol=1e-9)
+    assert_allclose(mirror.u, swing.u, atol=0.05)
+    ours, theirs = (kinematic_columns(motion._part(slice(-5, None)), Aim.of(motion)) for motion in (swing, mirror))
+    for name in ("club_path", "attack_angle", "face_angle", "thorax_angular_speed"):
+        assert_allclose(ours[name], theirs[name], atol=1e-8)
+
+
+def frequencies(plant, columns, q):
+    stiffness = np.diag([spring.stiffness for spring in plant._spec.spring])
+    mass = ad.affine_map(plant, q, 0 * q).M[np.ix_(columns, columns)]
+    return np.sqrt(eigh(stiffness, mass, eigvals_only=True)) / (2 * np.pi)
+
+
+def reference_beam(pieces):
+    def ring(power):
+        return lambda s: (0.015 - 0.0065 * s) ** power - (0.013 - 0.0065 * s) ** power
+
+    beam = Beam(0, 1, lambda s: 112e9 * np.pi / 64 * ring(4)(s), lambda s: 1600 * np.pi / 4 * ring(2)(s))
+    stations, stiffnesses = beam.hinges(pieces)
+    robot, springs = Robot("beam", {"p0": Link("p0")}, {}), []
+    for k, (start, end) in enumerate(zip(stations, [*stations[1:], 1], strict=True)):
+        tip = [Lump(0.205, np.array([0, 0, start - 1]), 4.8e-4 * np.eye(3))] * int(end == 1)
+        hinge = Joint(f"h{k}", "revolute", f"p{k}", f"p{k + 1}", pose((0, 0, np.r_[0, stations][k] - start)))
+        robot = robot.updated([composite(f"p{k + 1}", [beam.lump(start, end, start, 0.005), *tip])], [hinge])
+        springs.append(SpringSpec(joint=f"h{k}", stiffness=stiffnesses[k]))
+    return frequencies(Plant(robot, PlantSpec(spring=springs)), range(pieces), np.zeros(pieces))
+
+
+def test_the_reference_beam_converges():
+    errors = [abs(reference_beam(pieces)[0] / 5.240 - 1) for pieces in (2, 4, 8, 16)]
+    assert errors[1] < 0.02
+    assert errors == sorted(errors, reverse=True)
+    assert_allclose(reference_beam(32)[:3], [5.240, 62.93, 137.9], rtol=5e-3)
+
+
+def test_the_club_bends_at_its_stated_frequency(demo):
+    plant = ad.golfer(shaft="flexible")
+    q, hinges = flexible_state(plant, demo[1], 0)[0], [plant.coordinates.index(s.joint) for s in plant._spec.spring]
+    assert frequencies(plant, hinges, q)[0] == pytest.approx(260 / 60, rel=0.02)
+
+
+def flexible_state(plant, swing, row):
+    names = swing._plant.coordinates
+    return [
+        np.array([x[row, names.index(n)] if n in names else 0 for n in plant.coordinates])
+        for x in (swing.q, swing.v, swing.a)
+    ]
+
+
+def test_a_stiffer_shaft_tends_to_the_rigid_one(demo):
+    plant, swing = demo
+    rigid, errors = ad.intervene(plant, swing, 0.97, end=1.0), []
+    for frequency in (4, 12, 36):
+        flexible = ad.golfer(shaft="flexible", club={"frequency": frequency, "damping_time": 1e-3})
+        states = np.array([flexible_state(flexible, swing, row) for row in range(380, 410)]).swapaxes(0, 1)
+        motion = ad.make_motion(flexible, swing.time[380:410], *states, swing.u[380:410])
+        branch = ad.intervene(flexible, motion, 0.97, end=1.0, tolerance=1e-7)
+        errors.append(
+            np.linalg.norm(position(flexible, branch, "clubhead")[-1] - position(plant, rigid, "clubhead")[-1])
+        )
+    assert errors[0] > 2 * errors[1] > 10 * errors[2]
+    assert errors[2] < 1e-3
+
+
+def test_an_undamped_shaft_conserves_energy(demo):
+    plant = ad.golfer(shaft="flexible", club={"damping_time": 0, "pieces": 2})
+    q = flexible_state(plant, demo[1], 0)[0] + 0.05 * np.char.startswith(plant.coordinates, "shaft")
+    motion = ad.simulate(plant, q, 0 * q, np.linspace(0, 0.03, 16))
+    shaft = shaft_columns(motion)
+    assert (shaft["shaft_lead"][0] > 0.03, shaft["shaft_toe_down"][0] > 0.03) == (True, True)
+    assert np.ptp(shaft["shaft_energy"]) > 0.1
+    assert np.ptp(np.add(*energies(plant, motion)) + shaft["shaft_energy"]) < 1e-6
