@@ -23,6 +23,7 @@ from .postures import key_postures
 _CLUB_WEIGHT = 3.0
 _CROWN = (-0.04, 0.0, 0.028)  # where head markers are taken to be centred, in the `clubhead` frame
 _CALIBRATION_INSTANTS = 40
+_SKIN_MISFIT = 0.01  # m RMS
 _MARKER_NOISE = 0.005  # m; see `calibrated`
 # How strongly angles are drawn to the typical ones (m/rad): throughout, and in the calibration's first posture.
 _PULL, _REFERENCE_PULL = 0.004, 0.6
@@ -202,8 +203,16 @@ def calibrated_golfer(session: Session, build: Build, club: Club) -> Plant:
     chosen.posture[0, jointed] = session.typical_posture(plant)[0, jointed]
     chosen.weights[0] *= _REFERENCE_WEIGHT
     chosen.pull[0] = np.where(jointed, _REFERENCE_PULL, chosen.pull[0])
-    plant, _ = calibrated(plant, chosen, q[rows], _parameters(session), _MARKER_NOISE)
-    return resized(plant._robot, build, club)
+    # The priors suit skin markers. The better that a rigid model can explain the markers, the less they count.
+    doubt = 1.0
+    for _ in range(3):
+        weighed = replace(chosen, pull=chosen.pull * np.where(jointed, doubt, 1.0))
+        found, postures = calibrated(plant, weighed, q[rows], _parameters(session), doubt * _MARKER_NOISE)
+        misses = norm(marker_positions(found, chosen.frames, postures) - chosen.points)
+        if (ratio := np.sqrt(np.nanmean(misses**2)) / _SKIN_MISFIT) > 0.6 * doubt:
+            break
+        doubt = max(float(ratio), 0.05)
+    return resized(found._robot, build, club)
 
 
 def resized(geometry: Robot, build: Build, club: Club) -> Plant:

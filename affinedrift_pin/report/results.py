@@ -89,7 +89,7 @@ class Results(Page):
                 return pd.read_parquet(file)
             frame = pd.read_csv(
                 file,
-                float_precision="round_trip",
+                
                 keep_default_na=False,
                 na_values=[""],
                 dtype={"source": str},

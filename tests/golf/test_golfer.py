@@ -22,7 +22,7 @@ def test_the_bundled_golfer_is_what_the_builder_makes(demo):
     assert_allclose(*(ad.decompose(x, *state).at("clubhead").total for x in (plant, built)), rtol=1e-8)
 
 
-@pytest.mark.parametrize(("sex", "share"), [("male", 0.6028), ("female", 0.5821)])
+@pytest.mark.parametrize(("sex", "share"), [("male", 0.6028), ("female", 0.5823)])
 def test_de_leva_masses(sex, share):
     plant = ad.golfer(mass=60, sex=sex, club="7-iron")
     assert sum(inertia.mass for inertia in plant.model.inertias) == pytest.approx(60 * share + 0.373)

@@ -1,0 +1,186 @@
+import re
+import shutil
+from xml.sax.saxutils import escape
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import affinedrift_pin as ad
+from affinedrift_pin.report.shapes import body_shapes
+from tests.mechanisms import joint, link, write_urdf
+
+# The frame's marker and the club's own shapes, as drawn: from the scene graph, in the plant's world axes.
+DRAWN = """(figure) => {
+  const { scene } = report;
+  scene.viewer.scene.updateMatrixWorld(true);
+  const place = (node) => scene.world.worldToLocal(node.getWorldPosition(new MeshCat.THREE.Vector3())).toArray();
+  const shapes = [];
+  scene[figure].bodies.forEach((body) => body.traverse((node) => node.isMesh && shapes.push(place(node))));
+  return [place(scene[figure].tip), shapes];
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    executable = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if executable is None:
+        pytest.skip("there is no Chromium on PATH")
+    with playwright.sync_playwright() as driver:
+        flags = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
+        yield driver.chromium.launch(executable_path=executable, args=flags)
+
+
+@pytest.fixture
+def show(browser):
+    """Opens a page with the network blocked, and fails the test on any error or request."""
+    context, troubles = browser.new_context(viewport={"width": 1366, "height": 900}, offline=True), []
+
+    def open_page(path):
+        page = context.new_page()
+        page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
+        page.on("pageerror", lambda error: troubles.append(str(error)))
+        page.on("request", lambda request: request.url.startswith(("http", "ws")) and troubles.append(request.url))
+        page.goto(path.as_uri())
+        return page
+
+    yield open_page
+    context.close()
+    assert troubles == []
+
+
+@pytest.fixture(scope="module")
+def swing(demo, tmp_path_factory):
+    return ad.analyze(*demo, tmp_path_factory.mktemp("swing"), branches=3)
+
+
+def picture(page):
+    return page.evaluate("report.scene.viewer.capture_image()")
+
+
+def slide(page, control, value):
+    page.locator(control).evaluate(
+        "(node, value) => { node.value = value; node.dispatchEvent(new Event('input')); }", value
+    )
+
+
+def test_scrubbing_and_branching_draw_what_the_tables_say(show, swing):
+    page, paths, branches = show(swing.path / "report.html"), swing["paths"], swing["branches"]
+    pictures = set()
+    for row in (0, 320, 410):
+        slide(page, "#time", paths["time"][row])
+        tip, shapes = page.evaluate(DRAWN, "solid")
+        assert_allclose(tip, paths.loc[row, ["x", "y", "z"]].astype(float), atol=1e-5)
+        assert np.linalg.norm(np.subtract(shapes, tip), axis=1).min() < 0.01, "the face is drawn at the frame"
+        pictures.add(picture(page))
+    for index, (start, rows) in enumerate(branches.groupby("start")):
+        slide(page, "#branch", index)
+        expected = rows[rows["time"] == paths["time"][410]][["frame_x", "frame_y", "frame_z"]]
+        assert_allclose(page.evaluate(DRAWN, "ghost")[0], expected.iloc[0], atol=1e-5)
+        assert f"from {start:.3f} s: {rows['frame_speed'].iloc[-1]:.3g}" in page.inner_text("#branch-text").replace(
+            ".0 m/s", " m/s"
+        )
+        pictures.add(picture(page))
+    assert len(pictures) >= 2 + branches["start"].nunique()
+    slide(page, "#branch", 0)
+    assert "left the range" in page.inner_text("#alerts")
+
+
+def test_the_arrows_reach_the_total(show, swing):
+    page = show(swing.path / "report.html")
+    slide(page, "#time", 1.0)
+    chain, total = page.evaluate("report.scene.arrows.slice(-2).map((arrow) => arrow.tip.toArray())")
+    row = swing["frame_clubhead"].query("time == 1.0 and source == 'total'")[["x", "y", "z"]].iloc[0]
+    expected = page.evaluate(DRAWN, "solid")[0] + row.to_numpy() / page.evaluate("report.scene.scales.acceleration")
+    assert_allclose([chain, total], [expected] * 2, atol=1e-5)
+
+
+def test_layers_views_keys_and_play(show, swing):
+    page = show(swing.path / "report.html")
+    before = picture(page)
+    for control in [
+        *(f"#layer-{name}" for name in ("ghost", "paths", "arrows", "forces", "attainable")),
+        "text=Overhead",
+        "text=Down the line",
+    ]:
+        page.click(control)
+        assert (after := picture(page)) != before, control
+        before = after
+    page.click("#marks >> text=top")
+    page.keyboard.press("ArrowRight")
+    assert page.evaluate("report.time") == pytest.approx(0.8025)
+    page.click("#play")
+    page.wait_for_function("report.time > 0.85")
+
+
+def test_plots_follow_and_drive_the_clock(show, swing):
+    page = show(swing.path / "report.html")
+    page.wait_for_selector("#panel-speed .legend button")
+    area = page.locator("#panel-speed .nsewdrag").bounding_box()
+    page.mouse.click(area["x"] + area["width"] / 2, area["y"] + 30)
+    assert page.evaluate("report.time") == pytest.approx((0.748 + 1.06) / 2, abs=0.003)
+    page.keyboard.press("End")
+    assert page.locator("#panel-speed .cursor").bounding_box()["x"] == pytest.approx(area["x"] + area["width"], abs=2)
+    page.wait_for_selector("#panel-acceleration .legend >> text=lead_wrist")
+    assert "lead_wrist_flexion" not in page.inner_text("#panel-acceleration .legend")
+    page.click("#channels")
+    page.wait_for_selector("#panel-acceleration .legend >> text=lead_wrist_flexion")
+    with page.expect_download() as download:
+        page.click("#panel-speed >> text=SVG")
+    assert "ZTCF" in download.value.path().read_text()
+    for panel in page.locator(".panel").all():
+        panel.scroll_into_view_if_needed()
+        panel.locator(".legend button").first.wait_for()
+    page.locator("#panel-sweep").scroll_into_view_if_needed()
+    area = page.locator("#panel-sweep .nsewdrag").bounding_box()
+    page.mouse.click(area["x"] + 8, area["y"] + 30)
+    assert page.evaluate("report.branch.start") == 0.8
+
+
+def test_markup_in_names_is_text_and_a_robot_has_no_golf_words(show, tmp_path):
+    name = "</script><img src=x onerror=alert(1)><b>{{title}}"
+    quoted = escape(name)
+    plant = ad.load(
+        write_urdf(tmp_path, link("base"), link(quoted, 1, (1, 0, 0)), joint(f"j{quoted}", "prismatic", "base", quoted))
+    )
+    table = tmp_path / "<i>&amp;.csv"
+    ad.simulate(plant, [0], [1], np.linspace(0, 0.1, 11), [2]).to_dataframe().to_csv(table, index=False)
+    page = show(ad.analyze(plant, table, tmp_path / "out", branches=1).path / "report.html")
+    page.wait_for_selector("#panel-acceleration .legend button")
+    assert (table.name in page.inner_text("h1"), name in page.inner_text("#panel-acceleration .legend")) == (True, True)
+    assert page.locator("img, h1 i, .legend b").count() == 0
+    words = page.text_content("header") + page.text_content("main")
+    assert not re.search("golf|club|swing|impact|hand", words, re.I)
+
+
+def test_two_results_align_at_impact_and_show_inline(show, swing, demo, tmp_path):
+    plant, motion = demo
+    rows = slice(200, None)
+    later = ad.make_motion(plant, motion.time[rows] + 2, motion.q[rows], motion.v[rows], motion.a[rows])
+    both = ad.compare(swing, ad.analyze(plant, later, tmp_path / "later", branches=0))
+    (tmp_path / "notebook.html").write_text(both._repr_html_())
+    frame = show(tmp_path / "notebook.html").frames[1]
+    frame.wait_for_selector("#panel-speed .legend >> text=B: actual")
+    slide(frame, "#time", 1.0)
+    assert_allclose(frame.evaluate(DRAWN, "ghost")[0], frame.evaluate(DRAWN, "solid")[0], atol=1e-4)
+
+
+@pytest.mark.filterwarnings("error")
+def test_reopening_saves_plots_and_rebuilds_the_page(swing, command, tmp_path):
+    assert command("view", swing.path, "--plots", tmp_path, "--out", tmp_path / "page.html")[0] == 0
+    assert (tmp_path / "page.html").read_text() == (swing.path / "report.html").read_text()
+    assert "ZTCF from" in (tmp_path / "speed_clubhead.svg").read_text()
+    assert "mathdefault" not in (tmp_path / "authority_clubhead.svg").read_text()
+    (tmp_path / "mine.html").write_text("mine")
+    assert command("view", swing.path, "--out", tmp_path / "mine.html", "--no-open")[0] == 2
+
+
+def test_meshes_are_drawn_and_a_missing_one_becomes_a_skeleton(real_robots, tmp_path):
+    urdf = real_robots / "panda_description/urdf/panda.urdf"
+    shapes = body_shapes(ad.load(urdf))
+    assert all(shape.faces is not None for found in shapes.values() for shape in found)
+    assert 0.1 < np.ptp(np.vstack([shape.vertices for shape in shapes["panda_link3"]]), axis=0).max() < 0.3
+    with pytest.warns(ad.AffineDriftWarning, match="skeleton"):
+        bare = body_shapes(ad.load(shutil.copy(urdf, tmp_path)))
+    assert {shape.visual.shape for shape in bare["panda_link3"]} == {"sphere", "cylinder"}
