@@ -10,7 +10,7 @@ from ._errors import AffineDriftError, listed
 
 Array = NDArray[Any]
 
-# States are evaluated this many at a time, which keeps their matrices in the processor's cache.
+# Unless said otherwise, states are evaluated this many at a time, which bounds the memory used.
 CHUNK = 128
 # Squares and cubes of anything larger overflow or lose every digit; no mechanism in SI units gets near it.
 LARGEST_VALUE = 1e30

@@ -59,15 +59,14 @@ def affine_map(
     inspection = Inspection(plant)
     pieces = [_chunk(plant, states[part], inspection, part.start) for part in chunks(len(states))]
     inspection.report()
-    drift, mobility, gain, mass, loads, jacobian, gamma, input_rank = map(np.concatenate, zip(*pieces, strict=True))
-    rates = plant._tree.coordinates.position_rates(states.q, states.v, drift)[0]
-    f = np.concatenate([rates, drift, -states.activation / plant._time_constants], axis=1)
-    excitation = np.eye(len(plant.inputs))[plant._lagged] / plant._time_constants[:, None]
-    unmoved = np.zeros((len(states), rates.shape[1], len(plant.inputs)))
-    g = np.concatenate([unmoved, gain, np.broadcast_to(excitation, (len(states), *excitation.shape))], axis=1)
+    found = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+    rates = plant._tree.coordinates.position_rates(states.q, states.v, found["drift"])[0]
+    found["f"] = np.concatenate([rates, found["drift"], -states.activation / plant._time_constants], axis=1)
+    found["G"] = np.pad(found["H"], ((0, 0), (rates.shape[1], len(plant.activations)), (0, 0)))
+    found["G"][:, np.arange(-len(plant.activations), 0), plant._lagged] = 1 / plant._time_constants
     status = constraint_status(plant, states)
-    first = map(states.shaped, (drift, mobility, gain, mass, loads, jacobian, gamma))
-    return AffineMap(*first, status.rank, *map(states.shaped, (input_rank, f, g)), status, plant)  # type: ignore[call-arg,arg-type]
+    shaped = {name: states.shaped(values) for name, values in found.items()}
+    return AffineMap(**shaped, rank=status.rank, constraints=status, _plant=plant)
 
 
 def acting_unit_loads(plant: Plant, terms: Terms) -> Array:
@@ -76,7 +75,7 @@ def acting_unit_loads(plant: Plant, terms: Terms) -> Array:
     return np.asarray(terms.unit_loads * acting[:, :, None])
 
 
-def _chunk(plant: Plant, states: States, inspection: Inspection, first: int) -> tuple[Array, ...]:
+def _chunk(plant: Plant, states: States, inspection: Inspection, first: int) -> dict[str, Array]:
     terms = plant._terms(states.q, states.v, states.activation)
     response = Response(plant, terms)
     drift = response.solve(*summed_rows(plant, terms, states.u, states.prescribed))[0][:, 0]
@@ -89,13 +88,13 @@ def _chunk(plant: Plant, states: States, inspection: Inspection, first: int) -> 
     loads = acting_unit_loads(plant, terms)
     rows = terms.rows or plant._constraints.rows(terms.state)
     held = np.broadcast_to(np.eye(nv)[~free], (len(states), len(plant.prescribed), nv))
-    return (
-        drift,
-        mobility,
-        mobility @ loads.mT,
-        plant._tree.mass_matrices(states.q),
-        loads.mT,
-        np.concatenate([rows.jacobian / scale[:, None], held], axis=1),
-        np.pad(rows.gamma / scale, ((0, 0), (0, len(plant.prescribed)))),
-        InputSpace.of(plant, terms, loads, np.arange(len(plant.inputs))).rank,
-    )
+    return {
+        "drift": drift,
+        "W": mobility,
+        "H": mobility @ loads.mT,
+        "M": plant._tree.mass_matrices(states.q),
+        "B": loads.mT,
+        "Jc": np.concatenate([rows.jacobian / scale[:, None], held], axis=1),
+        "gamma": np.pad(rows.gamma / scale, ((0, 0), (0, len(plant.prescribed)))),
+        "input_rank": InputSpace.of(plant, terms, loads, np.arange(len(plant.inputs))).rank,
+    }

@@ -159,17 +159,20 @@ def authority_at(plant: Plant, states: States, space: _Space, reference: Array) 
     effective = np.where(_acts(gain)[:, None] & (np.abs(gain) > 1e-12 * norm(gain.mT)[:, None]), gain, 0.0)
     ends = effective[..., None] * np.where(effective[..., None] != 0, plant.bounds, 0.0)
     reach = np.sort(ends, axis=-1).sum(axis=2)
-    values = (
-        norm(drift) / (largest + EPSILON),
-        norm(drift) / (norm(apply(gain, states.u)) + EPSILON),
-        largest,
-        gain,
-        reach - apply(gain, reference)[..., None],
-        reach + uncontrolled[..., None],
-    )
     limits = plant.bounds[plant._is_control]
-    feasible = bool(((limits[:, 0] <= 0) & (limits[:, 1] >= 0)).all())
-    return Authority(space.columns, *map(states.shaped, values), feasible, plant, reference, states.single)  # type: ignore[call-arg,arg-type]
+    return Authority(
+        columns=space.columns,
+        dcr=states.shaped(norm(drift) / (largest + EPSILON)),
+        realized_ratio=states.shaped(norm(drift) / (norm(apply(gain, states.u)) + EPSILON)),
+        largest_increment=states.shaped(largest),
+        coupling=states.shaped(gain),
+        increments=states.shaped(reach - apply(gain, reference)[..., None]),
+        totals=states.shaped(reach + uncontrolled[..., None]),
+        zero_feasible=bool(((limits[:, 0] <= 0) & (limits[:, 1] >= 0)).all()),
+        _plant=plant,
+        _reference=reference,
+        _single=states.single,
+    )
 
 
 def _acts(gain: Array) -> Array:

@@ -40,7 +40,7 @@ class Decomposition(Split):
 
     def _output(self, columns: tuple[str, ...], compute: Callable[[slice], Array], *call: object) -> Split:
         """Evaluate an output chunk by chunk. `call` names the method and arguments that give it again at rest."""
-        values = np.concatenate([compute(part) for part in chunks(len(self._states))])
+        values = np.concatenate([compute(part) for part in chunks(len(self._states), self._plant._tree.chunk)])
         again = partial(_output_at_rest, self, *call) if call else None
         return Split(columns, self.sources, self._plant, values, self._single, again)
 
@@ -225,8 +225,8 @@ def decompose_states(plant: Plant, states: States, contacts: bool = True) -> Dec
     accelerations = np.empty((*shape, len(plant.coordinates)))
     multipliers = np.empty((*shape, plant._constraints.count))
     inspection = Inspection(plant)
-    for part in chunks(len(states)):
-        accelerations[part], multipliers[part] = solved_sources(plant, states[part], inspection, part.start)
+    for part in chunks(len(states), plant._tree.chunk):
+        multipliers[part] = solved_sources(plant, states[part], inspection, part.start, accelerations[part])[1]
     parts = Decomposition(
         plant.coordinates, plant.sources, plant, accelerations, states.single, None, states, multipliers
     )

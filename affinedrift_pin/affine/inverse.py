@@ -1,7 +1,7 @@
 """Inverse dynamics: the inputs that produce a measured acceleration."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -68,8 +68,10 @@ def inverse_dynamics(
     states = checked_states(plant, q, v, known, activation=np.zeros(len(checked_plant(plant).activations)))
     free = plant._is_control & ~np.isin(plant.inputs, list(known or ()))
     result = solve_inputs(plant, states, rows(a, "a", plant.coordinates, len(states)), allocation, free)
-    shaped = {name: states.shaped(getattr(result, name)) for name in ("u", "nullity", "null_space", *_PARTS)}
-    return replace(result, **shaped)  # type: ignore[arg-type]
+    shaped: dict[str, Any] = {
+        name: states.shaped(getattr(result, name)) for name in ("u", "nullity", "null_space", *_PARTS)
+    }
+    return replace(result, **shaped)
 
 
 def solve_inputs(plant: Plant, states: States, a: Array, allocation: Allocation | None, free: Array) -> InverseDynamics:
@@ -104,4 +106,7 @@ def solve_inputs(plant: Plant, states: States, a: Array, allocation: Allocation 
         null_space[part, unknown, : kernel.shape[2]] = kernel
     reach = np.abs(null_space).max(axis=(0, 2), initial=0.0)
     dependent = tuple(name for name, size in zip(plant.inputs, reach, strict=True) if size > 1e-8)
-    return InverseDynamics(u, parts[4], nullity, null_space, *parts[:4], allocation, dependent, plant)  # type: ignore[call-arg]
+    inertial, velocity, gravity, passive, residual = parts
+    return InverseDynamics(
+        u, residual, nullity, null_space, inertial, velocity, gravity, passive, allocation, dependent, plant
+    )

@@ -41,20 +41,17 @@ def project(plant: Plant, q: ArrayLike, v: ArrayLike | None = None, a: ArrayLike
     nothing = np.zeros(len(plant.coordinates))
     velocities = rows(nothing if v is None else v, "v", plant.coordinates, len(positions))
     accelerations = rows(nothing if a is None else a, "a", plant.coordinates, len(positions))
-    *states, correction = projected(plant._anchored(positions[0]), positions, velocities, accelerations)
-    return Projection(*(x[0] if single else x for x in states), correction, plant)  # type: ignore[call-arg,arg-type]
+    correction = close_in_place(plant._anchored(positions[0]), positions, velocities, accelerations)
+    state = 0 if single else slice(None)
+    return Projection(positions[state], velocities[state], accelerations[state], correction, plant)
 
 
-def projected(plant: Plant, q: Array, v: Array, a: Array) -> tuple[Array, Array, Array, tuple[float, float, float]]:
-    constraints = plant._constraints
-    if not constraints.count:
-        return q, v, a, (0.0, 0.0, 0.0)
-    new_q, new_v, new_a = q.copy(), v.copy(), a.copy()
-    for part in chunks(len(q)):
-        new_q[part], left = constraints.closed(q[part])
-        jacobian = constraints.rows_at(new_q[part]).jacobian
-        new_v[part] += constraints.correction(jacobian, apply(jacobian, v[part]))
-        found = constraints.rows_at(new_q[part], new_v[part])
+def close_in_place(plant: Plant, q: Array, v: Array, a: Array) -> tuple[float, float, float]:
+    """Move N states onto the loops. Returns the largest change to q, to v and to a."""
+    constraints, largest = plant._constraints, np.zeros(3)
+    for part in chunks(len(q)) if constraints.count else ():
+        closed, left = constraints.closed(q[part])
+        found = constraints.rows_at(closed)
         for state in np.flatnonzero(left > RANK_TOLERANCE)[:1]:
             row = int(np.argmax(np.abs(found.residual[state])))
             raise AffineDriftError(
@@ -62,6 +59,10 @@ def projected(plant: Plant, q: Array, v: Array, a: Array) -> tuple[Array, Array,
                 f"of {abs(found.residual[state, row]) / constraints.scale[row]:.3g} (m or rad) is left. Check "
                 "the posture's units and signs, and that the prescribed joints do not contradict the loop."
             )
-        new_a[part] += constraints.correction(jacobian, apply(jacobian, a[part]) + found.gamma)
-    sizes = [float(np.abs(new - old).max()) for new, old in ((new_q, q), (new_v, v), (new_a, a))]
-    return new_q, new_v, new_a, (sizes[0], sizes[1], sizes[2])
+        velocity = v[part] + constraints.correction(found.jacobian, apply(found.jacobian, v[part]))
+        error = apply(found.jacobian, a[part]) + constraints.rows_at(closed, velocity).gamma
+        acceleration = a[part] + constraints.correction(found.jacobian, error)
+        for level, (old, new) in enumerate(((q, closed), (v, velocity), (a, acceleration))):
+            largest[level] = max(largest[level], np.abs(new - old[part]).max())
+            old[part] = new
+    return float(largest[0]), float(largest[1]), float(largest[2])

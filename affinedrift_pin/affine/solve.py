@@ -52,12 +52,17 @@ class Response:
         self.redundant = left - basis
         self.margin = values[:, constraints.rank - 1] if constraints.rank else None
 
-    def solve(self, loads: Array, right_sides: Array | float = 0.0) -> tuple[Array, Array]:
-        """Accelerations (N, S, nv) and λ (N, S, m), for loads (N, S, nv) and Jc a = right_sides."""
+    def solve(self, loads: Array, right_sides: Array | float = 0.0, out: Array | None = None) -> tuple[Array, Array]:
+        """Accelerations (N, S, nv) and λ (N, S, m), for loads (N, S, nv) and Jc a = right_sides.
+
+        `out` takes the accelerations, which spares a copy of the largest array.
+        """
         if self._rows is None:
-            return loads @ self.inverse_mass, np.zeros((len(self.inverse_mass), loads.shape[1], 0))
+            return np.matmul(loads, self.inverse_mass, out=out), np.zeros((len(self.inverse_mass), loads.shape[1], 0))
         multipliers = (right_sides - loads @ self._row_response.mT) @ self._compliance_inverse
-        return (loads + multipliers @ self._rows.jacobian) @ self.inverse_mass, multipliers
+        balanced = multipliers @ self._rows.jacobian
+        balanced += loads
+        return np.matmul(balanced, self.inverse_mass, out=out), multipliers
 
 
 def _clearly_independent(jacobian: Array) -> bool:
@@ -163,11 +168,13 @@ class Inspection:
             warn(message)
 
 
-def solved_sources(plant: Plant, states: States, inspection: Inspection, first: int) -> tuple[Array, Array]:
+def solved_sources(
+    plant: Plant, states: States, inspection: Inspection, first: int, out: Array | None = None
+) -> tuple[Array, Array]:
     """Accelerations (N, S, nv) and scaled λ (N, S, m) of every source at a chunk of states."""
     terms = plant._terms(states.q, states.v, states.activation)
     response = Response(plant, terms)
-    accelerations, multipliers = response.solve(*source_rows(plant, terms, states.u, states.prescribed))
+    accelerations, multipliers = response.solve(*source_rows(plant, terms, states.u, states.prescribed), out)
     if states.prescribed.size:
         # Exact zeros read better in a table than the 1e-59 that an immovable joint gives way by.
         accelerations[:, :, plant._constraints.prescribed] = 0.0

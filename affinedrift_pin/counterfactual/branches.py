@@ -74,8 +74,7 @@ class Intervention:
     ) -> Motion:
         """Past the motion's end, inputs hold their last values and prescribed joints coast."""
         reach = np.abs(self.delay).max(initial=0.0)
-        first, last = np.searchsorted(motion.time, [start - reach, times[-1] + reach])
-        near = motion._part(slice(max(0, first - 30), last + 30))
+        near = motion._around(start - reach, times[-1] + reach)
         samples = MeasuredInputs(near)
         steps = [samples.breaks + lag for lag in set(self.delay[self.gain != 0])]
         varies = np.ptp(near.u * self.gain, axis=0).any()

@@ -10,7 +10,7 @@ from scipy.integrate import DOP853, LSODA, Radau
 
 from .._arrays import Array, apply, chunks, scalar
 from .._errors import AffineDriftError, unknown_name, warn
-from ..affine.projection import projected
+from ..affine.projection import close_in_place
 from ..affine.solve import Inspection, solved_sources
 from ..affine.states import States
 from ..plant.constraint_set import RANK_TOLERANCE
@@ -73,10 +73,11 @@ def integrate(
 def _consistent(flow: Flow, start: float, initial: Array) -> Array:
     """The initial state on the constraints, after every check that `decompose` makes."""
     states = flow.states(np.array([start]), initial[None])
-    q, v, _, (moved, slowed, _) = projected(flow.plant, states.q, states.v, 0 * states.v)
+    q, v = states.q, states.v
+    moved, slowed, _ = close_in_place(flow.plant, q, v, 0 * v)
     if max(moved, slowed / (1 + np.abs(v).max())) > RANK_TOLERANCE:
         warn(f"The initial state was off the constraints. It was moved by {moved:.3g} in q and {slowed:.3g} in v.")
-    solved_sources(flow.plant, States(q, v, states.u, states.prescribed, states.activation), Inspection(flow.plant), 0)
+    solved_sources(flow.plant, states, Inspection(flow.plant), 0)
     return np.concatenate([q[0], v[0], states.activation[0]])
 
 
@@ -153,7 +154,7 @@ def _solver(flow: Flow, method: str, tolerance: float, first: float, final: floa
     inside = (np.nextafter(first, np.inf), np.nextafter(final, -np.inf))
 
     def rates(time: float, state: Array) -> Array:
-        return flow.rates(np.array([min(max(time, inside[0]), inside[1])]), state[None])[0]  # type: ignore[no-any-return]
+        return flow.rates(np.array([min(max(time, inside[0]), inside[1])]), state[None]).ravel()
 
     implicit = {} if method == "DOP853" else {"jac": flow.jacobian}
     return METHODS[method](
@@ -170,9 +171,7 @@ def _finished(flow: Flow, times: Array, samples: Array) -> tuple[States, Array]:
         if terms.rows is not None:
             errors = np.hstack([terms.rows.residual, apply(terms.rows.jacobian, states.v[part])])
             if np.abs(errors).max() > 1e-9:
-                states.q[part], states.v[part] = projected(
-                    flow.plant, states.q[part], states.v[part], accelerations[part]
-                )[:2]
+                close_in_place(flow.plant, states.q[part], states.v[part], accelerations[part])
                 accelerations[part] = flow.solved(states[part])[1]
     q, v, activation = map(np.ascontiguousarray, (states.q, states.v, states.activation))
     return States(q, v, np.array(states.u), states.prescribed, activation), accelerations

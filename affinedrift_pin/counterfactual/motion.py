@@ -76,13 +76,18 @@ class Motion(Result):
         arrays = {name: getattr(self, name)[rows] for name in ("time", "q", "v", "a", "u", "activation")}
         return replace(self, **arrays)
 
+    def _around(self, start: float, end: float) -> "Motion":
+        """The samples from `start` to `end`, with enough on either side that splines do not feel the cut."""
+        first, last = np.searchsorted(self.time, [start, end])
+        return replace(self._part(slice(max(0, first - 20), last + 21)), _refiltered=None)
+
     def _instant(self, time: float | None, name: str, default: int = 0) -> float:
         """A user's time, checked, and moved onto a sample that it misses only by rounding."""
         if time is None:
             return float(self.time[default])
         value = scalar(time, name)
         nearest = float(self.time[np.argmin(np.abs(self.time - value))])
-        if abs(nearest - value) <= 1e-3 * np.diff(self.time).min(initial=1.0):
+        if abs(nearest - value) <= 0.02 * np.diff(self.time).min(initial=1.0):
             return nearest
         if not self.time[0] < value < self.time[-1]:
             raise AffineDriftError(

@@ -138,11 +138,7 @@ class MeasuredInputs(Signal):
 
 def states_at(motion: Motion, time: Array) -> States:
     """The motion's states at times (N,) within it."""
-    near = slice(
-        max(0, int(np.searchsorted(motion.time, time.min())) - 8),
-        int(np.searchsorted(motion.time, time.max())) + 8,
-    )
-    motion = motion._part(near)
+    motion = motion._around(time.min(), time.max())
     q, v, a = JointPath(motion)(time)
     inputs, activation = MeasuredInputs(motion)(time), Signal(motion.time, motion.activation)(time)
     return States(q, v, inputs, a[:, motion._plant._constraints.prescribed], activation)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, norm, numbers, unit
+from .._arrays import Array, apply, chunks, dot, norm, numbers, unit
 from .._errors import AffineDriftError, warn
 from .._parallel import Failure, Workers, run_all
 from .._result import Result, data_frame
@@ -47,7 +47,6 @@ class Sweep(Result):
 
 @dataclass(frozen=True, eq=False)
 class _Plan:
-    motion: Motion
     change: Intervention
     outcomes: Outcomes
     until: Until | None
@@ -92,23 +91,23 @@ def sweep(
     until = _arrival(motion, frame, end) if isinstance(event, str) else event
     removed = (() if scale or delay else CONTROLS) if off is None else off
     change = Intervention.of(plant, removed, scale, delay)
-    plan = _Plan(replace(motion, _refiltered=None), change, Outcomes(frame, measures or {}), until, tolerance)
-    accounting = _accounting(plan, min(begins), max(ends.max() for _, ends in tasks))
+    plan = _Plan(change, Outcomes(frame, measures or {}), until, tolerance)
     blank = _blank_row(plan.outcomes)
-    rows, branches = [], []
-    for (start, ends), done in zip(tasks, run_all(partial(_branch_rows, plan), tasks, executor, "Sweep"), strict=True):
-        failed = isinstance(done, Failure)
-        branch, found = (
-            (None, [{"ended": "failed", "message": done.cause}] * len(ends)) if isinstance(done, Failure) else done
-        )
-        branches.append(branch)
-        for time, row in zip(ends, found, strict=True):
-            row = blank | {"start": start, "time": float(time)} | row
-            if not failed and row["ended"] != "beyond the motion":
-                replayed = time if np.isnan(row["time_change"]) else row["time"] - row["time_change"]
-                row["accounting_speed_change"] = float((accounting.integral(replayed) - accounting.integral(start))[0])
-                row["accounting_difference"] = row["speed_change"] - row["accounting_speed_change"]
-            rows.append(row)
+    rows: list[dict[str, Any]] = []
+    branches: list[Motion | None] = []
+    # Each task carries only the samples that it needs, since it may be sent to another process.
+    reach = np.abs(change.delay).max(initial=0.0) + (_OVERRUN if until else 0.0)
+    parcels = [(motion._around(start - reach, ends.max() + reach), start, ends) for start, ends in tasks]
+    for (start, ends), done in zip(
+        tasks, run_all(partial(_branch_rows, plan), parcels, executor, "Sweep"), strict=True
+    ):
+        if isinstance(done, Failure):
+            branches.append(None)
+            found = [{"ended": "failed", "message": done.cause}] * len(ends)
+        else:
+            branches.append(done[0])
+            found = done[1]
+        rows += [blank | {"start": start, "time": float(time)} | row for time, row in zip(ends, found, strict=True)]
     missing = [row for row in rows if np.isnan(row["speed"])]
     if missing:
         warn(
@@ -148,25 +147,23 @@ def _past_plane(
     return 1.0 if t <= armed else float((plant._tree.placements(q[None], [frame])[0, 0, :3, 3] - point) @ normal)
 
 
-def _accounting(plan: _Plan, first: float, last: float) -> Signal:
+def _accounting(plan: _Plan, motion: Motion) -> Signal:
     """The change that the intervention makes to the rate of speed, at each measured state in turn."""
-    motion, change = plan.motion, plan.change
-    lower, upper = np.searchsorted(motion.time, [first, last])
-    window = motion._part(slice(max(0, lower - 4), upper + 4))
-    measured = window._states()
-    changed = replace(measured, u=change.inputs(MeasuredInputs(motion), window.time))
-    tree = motion._plant._tree
-    frame = tree.frame_motion(window.q, window.v, plan.outcomes.frame)
-    before = decompose_states(motion._plant, measured, contacts=False)
-    gained = decompose_states(change.plant, changed, contacts=False).total - before.total
-    resting = norm(frame.velocity[:, :3])[:, None] < 1e-12
-    heading = unit(np.where(resting, before.at(plan.outcomes.frame).total[:, :3], frame.velocity[:, :3]))
-    return Signal(window.time, (heading[:, None] @ frame.jacobian[:, :3] @ gained[:, :, None])[:, 0])
+    inputs, rates = plan.change.inputs(MeasuredInputs(motion), motion.time), []
+    for part in chunks(len(motion.time), 1024):
+        measured = motion._states()[part]
+        frame = motion._plant._tree.frame_motion(measured.q, measured.v, plan.outcomes.frame)
+        jacobian, velocity = frame.jacobian[:, :3], frame.velocity[:, :3]
+        before = decompose_states(motion._plant, measured, contacts=False).total
+        after = decompose_states(plan.change.plant, replace(measured, u=inputs[part]), contacts=False).total
+        heading = np.where(norm(velocity)[:, None] > 1e-12, velocity, apply(jacobian, before) + frame.bias[:, :3])
+        rates.append(dot(unit(heading), apply(jacobian, after - before)))
+    return Signal(motion.time, np.concatenate(rates)[:, None])
 
 
-def _branch_rows(plan: _Plan, task: tuple[float, Array]) -> tuple[Motion, list[dict[str, Any]]]:
-    start, ends = task
-    motion, plant = plan.motion, plan.motion._plant
+def _branch_rows(plan: _Plan, task: tuple[Motion, float, Array]) -> tuple[Motion, list[dict[str, Any]]]:
+    motion, start, ends = task
+    plant, accounting = motion._plant, _accounting(plan, motion)
     within = ends <= motion.time[-1] + 1e-9
     ends = np.minimum(ends, motion.time[-1])
     times = np.union1d(motion.time[(motion.time >= start) & (motion.time <= ends.max())], ends)
@@ -188,7 +185,11 @@ def _branch_rows(plan: _Plan, task: tuple[float, Array]) -> tuple[Motion, list[d
             reason = "no event" if run.ended == "completed" else run.ended
             row |= {"ended": reason, "message": f"The {name} gave no outcome ({reason}). {run.message}"}
         else:
-            row |= {"ended": "event" if plan.until else "completed"} | _compared(plan, found[0], found[1])
+            row |= {"ended": "event" if plan.until else "completed"} | _compared(plan, motion, found[0], found[1])
+        if possible:
+            replayed = end if found[1] is None else found[1].time[0]
+            row["accounting_speed_change"] = float((accounting.integral(replayed) - accounting.integral(start))[0])
+            row["accounting_difference"] = row.get("speed_change", np.nan) - row["accounting_speed_change"]
         rows.append(row)
     return branch, rows
 
@@ -198,10 +199,10 @@ def _outcome_sample(run: Motion, end: float, at_event: bool) -> Motion | None:
     return run._part(reached) if reached.size and (run.ended == "event" or not at_event) else None
 
 
-def _compared(plan: _Plan, branch: Motion, replay: Motion) -> dict[str, float]:
-    plant, outcomes = plan.motion._plant, plan.outcomes
+def _compared(plan: _Plan, motion: Motion, branch: Motion, replay: Motion) -> dict[str, float]:
+    plant, outcomes = motion._plant, plan.outcomes
     changes = outcomes.changes(plant, branch.q, branch.v, replay.q, replay.v)[0]
-    measured = states_at(plan.motion, replay.time)
+    measured = states_at(motion, replay.time)
     errors = outcomes.changes(plant, replay.q, replay.v, measured.q, measured.v)[0]
     return {f"{name}_change": float(value) for name, value in zip(outcomes.names, changes, strict=True)} | {
         "time": float(branch.time[0]),

@@ -44,7 +44,6 @@ def golf_topic(motion: Motion, fit: MarkerFit | None) -> Topic:
         frame="clubhead",
         measures={"face_angle": aim.face_angle},
         units={"face_angle": "rad"},
-        joints=_JOINTS,
         results=hand_results,
         link_scatter={joint.child: _CLUB_SCATTER for joint in plant._robot.walk("lead_palm")},
         tables=partial(_tables, aim),
@@ -94,7 +93,7 @@ def _events(motion: Motion) -> dict[str, float]:
 
 def _add_swing(topic: Topic, motion: Motion, aim: Aim) -> None:
     top, impact = topic.events["top"], topic.events["impact"]
-    topic.start, topic.branch = top, max(top, impact - 0.1)
+    topic.start, topic.branch, topic.joints = top, max(top, impact - 0.1), _JOINTS
     time, down = motion.time, (motion.time >= top) & (motion.time <= impact)
     last = int(np.flatnonzero(down)[-1])
     columns, shaft, net = kinematic_columns(motion, aim), shaft_columns(motion), net_wrenches(motion)

@@ -62,9 +62,11 @@ def _samples(path: Path, plant: Plant, table: Table) -> Samples:
         "u": plant.inputs,
         "activation": plant.activations,
     }
-    values = {
-        name: np.full((len(data), len(columns)), np.nan) for name, columns in (widths | {"time": ("time",)}).items()
-    }
+    values = {}
+    for name, columns in (widths | {"time": ("time",)}).items():
+        # A field without columns takes no memory.
+        blank = np.broadcast_to(np.nan, (len(data), len(columns)))
+        values[name] = blank.copy() if any(quantity.field == name for quantity in matched) else blank
     stated, headings = set(), {(item.field, item.index): item.heading for item in vocabulary.quantities}
     units: dict[Quantity, str] = {}
     for position, (quantity, (column, unit)) in enumerate(matched.items()):

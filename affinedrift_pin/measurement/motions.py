@@ -11,7 +11,7 @@ from .._arrays import Array, chunks, increasing_times, rows, scalar
 from .._errors import AffineDriftError, listed, warn
 from ..affine.allocation import Allocation, checked_allocation
 from ..affine.decomposition import decompose_states
-from ..affine.projection import projected
+from ..affine.projection import close_in_place
 from ..affine.states import ByName, checked_plant, checked_states, named_rows
 from ..counterfactual.motion import Motion
 from ..counterfactual.recovery import with_recovered_inputs
@@ -24,6 +24,7 @@ from .smoothing import automatic_cutoff, sample_rate, smoothed
 # which keeps the noise out of the second derivative.
 _STATED_ORDER, _AUTOMATIC_ORDER = 3, 4
 _FEWEST_TO_DIFFERENTIATE = 4
+_BLOCK = 8192
 
 
 def make_motion(
@@ -107,8 +108,7 @@ def _filtered(
     if too_short and (lacks_v.any() or (lacks_a.any() and (not known_u.all() or plant.prescribed))):
         raise AffineDriftError(
             f"{len(time)} sample(s) are too few to differentiate. Give at least {_FEWEST_TO_DIFFERENTIATE}, "
-            "or add "
-            "velocity columns and acceleration or torque columns."
+            "or add velocity columns and acceleration or torque columns."
         )
     record: dict[str, Any] = samples.record | {"filter": None, "measured": _measured_names(samples)}
     if stated or ((lacks_v | lacks_a).any() and not too_short):
@@ -122,12 +122,14 @@ def _filtered(
         values = _smoothed_values(samples, used, order, stated)
     q, v, a = (np.nan_to_num(values[name], copy=too_short) for name in ("q", "v", "a"))
     anchored = plant._anchored(q[0])
-    new_q, v, a, correction = projected(anchored, q, v, a)
+    correction = close_in_place(anchored, q, v, a)
     if lacks_v.all() and correction[0] > 0:
         # Rates of the corrected path belong to it; rates merely projected would not integrate back to it.
-        spline = smoothed(time, layout.continuous(new_q), None)
-        _, v, derived = layout.from_position_rates(new_q, spline(time, 1), spline(time, 2))
-        new_q, v, a, _ = projected(anchored, new_q, v, np.where(lacks_a, derived, a))
+        spline = smoothed(time, q, None)
+        for part in chunks(len(time), _BLOCK):
+            _, v[part], derived = layout.from_position_rates(q[part], spline(time[part], 1), spline(time[part], 2))
+            a[part, lacks_a] = derived[:, lacks_a]
+        close_in_place(anchored, q, v, a)
     if plant._constraints.count:
         record["projection"] = dict(zip(("position", "velocity", "acceleration"), correction, strict=True))
         if correction[0] > 1e-4:
@@ -138,7 +140,7 @@ def _filtered(
             )
     again = partial(_filtered, samples, allocation, cutoff, order, stated) if cutoff else None
     inputs, activation = np.nan_to_num(values["u"]), np.nan_to_num(values["activation"])
-    motion = Motion(time, new_q, v, a, inputs, activation, plant, _record=record, _refiltered=again)
+    motion = Motion(time, q, v, a, inputs, activation, plant, _record=record, _refiltered=again)
     if too_short and lacks_a.any():
         motion = replace(motion, a=np.array(decompose_states(plant, motion._states()).total))
     return _with_inputs(motion, samples, known_u, allocation)
@@ -171,7 +173,7 @@ def _smoothed_values(samples: Samples, cutoff: float | None, order: int, stated:
     if stated or lacks_v.any():
         spline = smoothed(time, q, cutoff, order)
         replaced = slice(None) if stated else layout.position_indices(np.flatnonzero(lacks_v))
-        for part in chunks(len(time), 8192):
+        for part in chunks(len(time), _BLOCK):
             path = layout.from_position_rates(*(spline(time[part], derivative) for derivative in range(3)))
             q[part, replaced], v[part, lacks_v] = path[0][:, replaced], path[1][:, lacks_v]
             a[part, lacks_v & lacks_a] = path[2][:, lacks_v & lacks_a]

@@ -11,7 +11,7 @@ from .._arrays import Array, norm
 from .._errors import AffineDriftError, listed, warn
 from .._result import Result, data_frame, named_columns
 from ..affine.allocation import Allocation
-from ..affine.projection import projected
+from ..affine.projection import close_in_place
 from ..counterfactual.motion import Motion
 from ..counterfactual.recovery import with_recovered_inputs
 from ..plant.plant import Plant
@@ -112,7 +112,8 @@ class Recording:
         if plant._constraints.count:
             q = plant._constraints.closed(q, hold_prescribed=False)[0]
         spline = smoothed(time, q, None)
-        q, v, a, correction = projected(plant, *layout.from_position_rates(q, spline(time, 1), spline(time, 2)))
+        q, v, a = layout.from_position_rates(q, spline(time, 1), spline(time, 2))
+        correction = close_in_place(plant, q, v, a)
         record = self.record | {
             "filter": {
                 "method": "markers: quintic spline with a Whittaker penalty",
@@ -122,9 +123,9 @@ class Recording:
             },
             "projection": dict(zip(("position", "velocity", "acceleration"), correction, strict=True)),
         }
-        nothing = (np.zeros((len(time), len(names))) for names in (plant.inputs, plant.activations))
+        u, activation = (np.zeros((len(time), len(names))) for names in (plant.inputs, plant.activations))
         again = partial(self.motion, filters, allocation) if any(cutoff for cutoff, _ in used) else None
-        motion = Motion(time, q, v, a, *nothing, plant, _record=record, _refiltered=again)  # type: ignore[call-arg,arg-type,misc]
+        motion = Motion(time, q, v, a, u, activation, plant, _record=record, _refiltered=again)
         return with_recovered_inputs(motion, plant._is_control, allocation)
 
     def fit(self, filters: Filters, allocation: Allocation | None) -> MarkerFit:

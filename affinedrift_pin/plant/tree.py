@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -104,6 +105,8 @@ class Tree:
         #: The same, with zero for the prescribed coordinates.
         self.free_step = self.step.copy()
         self.free_step[self.prescribed] = 0.0
+        #: How many states to evaluate at a time, so that their matrices stay in the processor's cache.
+        self.chunk = int(np.clip(60_000 // self.model.nv**2, 16, 2048))
         self._workspace = _Workspace(self.model)
         self._usual_inertia = self._checked_inertia()
 
@@ -175,9 +178,13 @@ class Tree:
             )
         return usual
 
+    def _each(self, algorithm: Any, model: Any, *states: Array) -> Array:
+        """Stack an algorithm's result for each state. It must be one that returns a copy, not the workspace."""
+        return np.array(list(map(algorithm, repeat(model), repeat(self.data), *states)))
+
     def mass_matrices(self, q: Array, model: Any = None) -> Array:
         """(N, nv, nv), armature included."""
-        mass = np.array([pin.crba(model or self.model, self.data, row) for row in self.coordinates.to_model(q)])
+        mass = self._each(pin.crba, model or self.model, self.coordinates.to_model(q))
         return self.coordinates.reduced(self.coordinates.reduced(mass).mT)
 
     def inverse_mass_matrices(self, q: Array) -> Array:
@@ -189,9 +196,7 @@ class Tree:
             except np.linalg.LinAlgError:
                 raise SingularStateError("the mass matrix is singular at this posture. Add armature.") from None
         else:
-            inverse = np.empty((len(q), self.model.nv, self.model.nv))
-            for index, row in enumerate(self.coordinates.to_model(q)):
-                inverse[index] = pin.computeMinverse(self._driven_model, self.data, row)
+            inverse = self._each(pin.computeMinverse, self._driven_model, self.coordinates.to_model(q))
         ratio = inverse.diagonal(0, 1, 2) * self._usual_inertia
         if not (ratio.min() > 0 and ratio.max() < _MOST_INERTIA_RATIO):
             state, column = np.argwhere(~((ratio > 0) & (ratio < _MOST_INERTIA_RATIO)))[0]
@@ -203,18 +208,16 @@ class Tree:
 
     def gravity_and_velocity_loads(self, q: Array, v: Array) -> Array:
         """(N, 2, nv): the weight, and -C(q, v) v."""
-        model, data = self.model, self.data
-        loads = np.empty((len(q), 2, model.nv))
-        speeds = self.coordinates.to_model_velocity(v)
-        for index, row in enumerate(self.coordinates.to_model(q)):
-            loads[index, 0] = pin.computeGeneralizedGravity(model, data, row)
-            loads[index, 1] = pin.nonLinearEffects(self._driven_model, data, row, speeds[index])
+        postures, speeds = self.coordinates.to_model(q), self.coordinates.to_model_velocity(v)
+        loads = np.empty((len(q), 2, self.model.nv))
+        loads[:, 0] = self._each(pin.computeGeneralizedGravity, self.model, postures)
+        loads[:, 1] = self._each(pin.nonLinearEffects, self._driven_model, postures, speeds)
         return self.coordinates.reduced(-loads)
 
     def coriolis_matrices(self, q: Array, v: Array) -> Array:
         """(N, nv, nv): C in the Christoffel form."""
-        states = zip(self.coordinates.to_model(q), self.coordinates.to_model_velocity(v), strict=True)
-        matrices = np.array([pin.computeCoriolisMatrix(self.model, self.data, *state) for state in states])
+        states = self.coordinates.to_model(q), self.coordinates.to_model_velocity(v)
+        matrices = self._each(pin.computeCoriolisMatrix, self.model, *states)
         return self.coordinates.reduced(self.coordinates.reduced(matrices).mT).mT
 
     def inverse_dynamics_slopes(self, q: Array, v: Array, a: Array) -> tuple[Array, Array]:
@@ -261,12 +264,13 @@ class Tree:
     def centre_of_mass(self, q: Array, v: Array) -> tuple[Array, Array]:
         """Jacobian (N, 3, nv) and bias acceleration (N, 3) of the moving bodies' centre of mass."""
         model, data = self.model, self.data
-        if not sum(inertia.mass for inertia in list(model.inertias)[1:]):
+        mass = pin.computeTotalMass(model)
+        if not mass:
             raise AffineDriftError("The moving bodies have no mass, so they have no centre of mass.")
-        jacobian, bias = np.empty((len(q), 3, model.nv)), np.empty((len(q), 3))
-        speeds, still = self.coordinates.to_model_velocity(v), np.zeros(model.nv)
-        for index, row in enumerate(self.coordinates.to_model(q)):
-            jacobian[index] = pin.jacobianCenterOfMass(model, data, row).reshape(3, -1)
-            pin.centerOfMass(model, data, row, speeds[index], still)
-            bias[index] = data.acom[0]
-        return self.coordinates.reduced(jacobian), bias
+        postures, still = self.coordinates.to_model(q), np.zeros(model.nv)
+        jacobian = self._each(pin.jacobianCenterOfMass, model, postures).reshape(len(q), 3, -1)
+        states = zip(postures, self.coordinates.to_model_velocity(v), strict=True)
+        force = [
+            pin.computeCentroidalMomentumTimeVariation(model, data, row, speed, still).linear for row, speed in states
+        ]
+        return self.coordinates.reduced(jacobian), np.array(force) / mass

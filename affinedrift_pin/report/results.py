@@ -89,7 +89,6 @@ class Results(Page):
                 return pd.read_parquet(file)
             frame = pd.read_csv(
                 file,
-                
                 keep_default_na=False,
                 na_values=[""],
                 dtype={"source": str},

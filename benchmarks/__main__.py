@@ -1,0 +1,13 @@
+import argparse
+
+from .against_opensim import arm26
+from .against_pinocchio import golfer, tree
+from .pipeline import capture, scale
+
+PARTS = {part.__name__: part for part in (tree, golfer, arm26, capture, scale)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m benchmarks")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
+    for name in parser.parse_args().parts or PARTS:
+        PARTS.get(name, lambda name=name: parser.error(f"there is no part named '{name}'"))()
