@@ -115,7 +115,7 @@ def _around_reversals(motion: Motion) -> Array:
         levels = plant._spec.friction_velocity * np.array([-5, -3, -2, -1.2, -0.6, 0, 0.6, 1.2, 2, 3, 5])
         extra += [speed.solve(level, extrapolate=False) for level in levels]
     times = np.concatenate(extra)
-    return times[(times > time[0]) & (times < time[-1])]
+    return np.asarray(times[(times > time[0]) & (times < time[-1])])
 
 
 def _carried_back(costate: Array, system: Array, span: float) -> Array:

@@ -91,9 +91,8 @@ def completed_at(points: Array, frame: int) -> Array:
         return np.asarray(points[frame])
     here, there = points[frame, seen[frame]], points[other, seen[frame]]
     turn = Rotation.align_vectors(here - here.mean(axis=0), there - there.mean(axis=0))[0]
-    return np.where(
-        seen[frame, :, None], points[frame], turn.apply(points[other] - there.mean(axis=0)) + here.mean(axis=0)
-    )
+    carried: Array = turn.apply(points[other] - there.mean(axis=0)) + here.mean(axis=0)
+    return np.where(seen[frame, :, None], points[frame], carried)
 
 
 def bridged(time: Array, points: Array) -> Array:

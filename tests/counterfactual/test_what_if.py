@@ -218,3 +218,9 @@ def test_scattered_inertias_stay_physical():
         low, middle, high = np.linalg.eigvalsh(scattered_link(body, 0.5, generator).inertia)
         assert low >= 0
         assert low + middle >= high - 1e-12
+
+
+def test_the_coriolis_matrix_is_the_christoffel_one(tmp_path):
+    rng = np.random.default_rng(0)
+    tree, (q, v, w) = ad.load(random_tree(tmp_path, rng))._tree, rng.normal(size=(3, 1, 6))
+    assert_allclose(tree.coriolis_matrices(q, v) @ w[0], tree.coriolis_matrices(q, w) @ v[0], atol=1e-12)

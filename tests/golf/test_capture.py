@@ -87,18 +87,11 @@ def test_a_known_swing_is_recovered(tmp_path, marker_set, club):
     path, plant, swing = simulated_capture(tmp_path, marker_set, club)
     found = ad.fit_swing(path, mass=72, club=club)
     angles, torques = recovery_errors(found, swing)
-    print(
-        marker_set,
-        club,
-        angles,
-        torques,
-        speed(found.plant, found.motion, "clubhead")[-1] / speed(plant, swing, "clubhead")[-1],
-    )
     assert (found.impact, found.top) == (pytest.approx(1.06), pytest.approx(0.8, abs=0.015))
     assert speed(found.plant, found.motion, "clubhead")[-1] == pytest.approx(
         speed(plant, swing, "clubhead")[-1], rel=0.01
     )
-    assert (angles < 5, torques < 0.15) == (True, True)
+    assert (angles < 4.5, torques < 0.11) == (True, True)
 
 
 def test_faults_in_the_markers_do_not_reach_the_results(tmp_path, markers, fit):
@@ -191,3 +184,12 @@ def test_captures_that_cannot_be_used(tmp_path, driver, markers, fault, words):
         write_c3d(path, [f"M{k}" for k in range(38)] if fault == "unknown" else markers.labels, points, 360)
     with pytest.raises(ad.AffineDriftError, match=f"bad.c3d: .*({words})"):
         ad.fit_swing(path, mass=80)
+
+
+def test_delivery_angles_do_not_depend_on_where_the_frames_fall(tmp_path, markers, fit):
+    points = markers.points[:476]
+    with pytest.warns(ad.AffineDriftWarning, match="No ball contact"):
+        earlier = ad.fit_swing(write_c3d(tmp_path / "cut.c3d", markers.labels, points, 360), calibration=fit.plant)
+    assert earlier.impact == pytest.approx(fit.impact - 1 / 360)
+    for name in ("club_path", "attack_angle"):
+        assert np.degrees(swing_of(earlier)[name] - swing_of(fit)[name]) == pytest.approx(0, abs=1)

@@ -43,6 +43,8 @@ def test_every_kind_of_key(tmp_path):
         ("gravty = [0, 0, 1]", "Did you mean 'gravity'"),
         ("gravity = [0, 0]", "'gravity'"),
         ("gravity = [0, 0, nan]", "finite"),
+        ("[groups]\npassive = ['elbow']", "above the first"),
+        ("[spring]\njoint = 'elbow'", "two brackets"),
         ("gravity = 9,81", "line 3"),
         ("prescribed = ['elbw']", "Did you mean 'elbow'"),
         ("bounds = { elbow = [2, 1] }", "lower, upper"),

@@ -44,6 +44,7 @@ def load_text(folder, text, encoding="utf-8"):
         ("</robot>", '<link name="rod"/></robot>', "duplicate"),
         ("</robot>", '<link name="stray"/></robot>', "roots"),
         ("</robot>", link("leaf") + joint("wrist", "revolute", "rod", "leaf") + "</robot>", "'wrist' moves no mass"),
+        ("<axis", "<origin>0 0 1</origin><axis", "holds the text"),
         ("</robot>", "", "line 9.*well-formed"),
         ("<robot", '<!DOCTYPE r [<!ENTITY m "2">]><robot', "entities"),
         ("</joint>", '<mimic joint="nobody"/></joint>', "no joint named 'nobody'"),
@@ -171,3 +172,16 @@ def test_every_real_robot_agrees_with_pinocchios_own_parser_or_is_refused(real_r
     assert set(refused) == set(REFUSED), refused
     assert all(cause in refused[name] for name, cause in REFUSED.items()), refused
     assert agreed >= 60
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('lower="-3" upper="3"', 'lower="-90" upper="90"'),
+        ('xyz="0 0 -1"', 'xyz="0 0 -1" rpy="0 90 0"'),
+        ("<axis", '<origin xyz="0 0 300"/><axis'),
+    ],
+)
+def test_degrees_and_millimetres_are_doubted(tmp_path, old, new):
+    with pytest.warns(ad.AffineDriftWarning, match="looks like (degrees|millimetres)"):
+        load_text(tmp_path, GOOD.replace(old, new))

@@ -3,6 +3,7 @@ import shutil
 from xml.sax.saxutils import escape
 
 import numpy as np
+import psutil
 import pytest
 from numpy.testing import assert_allclose
 
@@ -105,7 +106,8 @@ def test_layers_views_keys_and_play(show, swing):
         "text=Down the line",
     ]:
         page.click(control)
-        assert (after := picture(page)) != before, control
+        after = picture(page)
+        assert after != before, control
         before = after
     page.click("#marks >> text=top")
     page.keyboard.press("ArrowRight")
@@ -184,3 +186,13 @@ def test_meshes_are_drawn_and_a_missing_one_becomes_a_skeleton(real_robots, tmp_
     with pytest.warns(ad.AffineDriftWarning, match="skeleton"):
         bare = body_shapes(ad.load(shutil.copy(urdf, tmp_path)))
     assert {shape.visual.shape for shape in bare["panda_link3"]} == {"sphere", "cylinder"}
+
+
+def test_no_server_is_started(reach, tmp_path):
+    process = psutil.Process()
+    before = set(process.children())
+    ad.analyze(*reach, tmp_path, branches=1)
+    assert set(process.children()) <= before
+    assert not [
+        socket for socket in process.net_connections() if socket.status == "LISTEN" and socket.laddr.ip != "127.0.0.1"
+    ]

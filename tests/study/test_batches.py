@@ -54,8 +54,8 @@ def test_a_bad_file_is_listed_and_a_rerun_redoes_only_what_changed(tmp_path, com
 
 def test_a_manifest_as_a_spreadsheet_saves_it(tmp_path):
     path = tmp_path / "subjects.csv"
-    rows = "Study 1\n\nID;File;Mass (kg);Gender;Club;Calibration;Note\n#1;a\\s.c3d;72,5;F;7-Iron;;=1+1\n2;b.c3d;NA;;;b/fitted.toml;\n3;c.c3d;heavy;;;;\n"
-    path.write_text(rows, encoding="utf-16")
+    rows = ["Study 1", "", "ID;File;Mass (kg);Gender;Club;Calibration;Note", "#1;a\\s.c3d;72,5;F;7-Iron;;=1+1"]
+    path.write_text("\n".join([*rows, "2;b.c3d;NA;;;b/fitted.toml;", "3;c.c3d;heavy;;;;"]), encoding="utf-16")
     first, second, third = read_manifest(path)
     assert (first.motion, first.options) == (
         tmp_path / "a/s.c3d",
