@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from .._errors import collected_warnings
 from ..measurement.limits import check_motion_size
 from .analysis_options import add_options, chosen_executor, keywords
 from .common import add_output, load_plant, open_page, print_results
@@ -21,7 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     # Both files get a first look before the rest of the package loads, so that a refusal comes at once.
     check_motion_size(Path(arguments.motion))
-    plant = load_plant(arguments)
+    with collected_warnings():  # the analysis repeats the model's warnings with its own
+        plant = load_plant(arguments)
     from ..study.analysis import analyze
 
     with chosen_executor(arguments) as executor:

@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """0 if the formulations agree with the plant, and 1 if they do not."""
     from .. import read_motion
+    from ..report.folder import write_new
     from ..validation.comparison import validate
     from ..validation.result import KIND
     from .common import load_plant
@@ -45,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
         except AffineDriftError as error:  # the verdict stands without them
             print(error, file=sys.stderr)
     print(result)
-    _write(out, result.to_json() + "\n")
+    write_new(out, f"{result.to_json()}\n".encode(), KIND.encode())
     print(f"Wrote {out}")
     return 0 if result.passed else 1
 
@@ -59,19 +60,3 @@ def _check_destination(path: Path, kind: str) -> None:
         if plausible and json.loads(path.read_bytes()).get("kind") == kind:
             return
     raise AffineDriftError(f"{path}: this exists and is not an earlier validation. Name another file with --out.")
-
-
-def _write(path: Path, text: str) -> None:
-    """Whole or not at all."""
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        unfinished.write_text(text, encoding="utf-8")
-        unfinished.replace(path)
-    except OSError as error:
-        raise AffineDriftError(
-            f"{path}: the file cannot be written ({error.strerror}). Name another with --out."
-        ) from None
-    finally:
-        with suppress(OSError):
-            unfinished.unlink()

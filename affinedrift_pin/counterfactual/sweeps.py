@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import Array, apply, chunks, dot, norm, numbers, unit
-from .._errors import AffineDriftError, warn
+from .._errors import AffineDriftError, unknown_name, warn
 from .._parallel import Failure, Workers, run_all
 from .._result import Result, data_frame
 from ..affine.decomposition import decompose_states
@@ -39,6 +39,8 @@ class Sweep(Result):
     _rows: tuple[dict[str, Any], ...]
 
     def __getitem__(self, column: str) -> Array:
+        if column not in self._columns:
+            raise unknown_name("column", column, self._columns)
         return np.array([row[column] for row in self._rows])
 
     def to_dataframe(self) -> "pd.DataFrame":

@@ -140,9 +140,11 @@ class Samples:
             (angles - np.minimum.accumulate(angles)).max(),
             (np.maximum.accumulate(angles) - angles).max(),
         )
-        fastest = np.abs(np.diff(angles) / np.diff(time)).max(initial=0.0)
+        rates = np.abs(np.diff(angles) / np.diff(time))
+        fastest = rates.max(initial=0.0)
+        comes_to_rest = rates.size > 0 and largest <= 360 and rates[len(rates) // 2 :].min() < 0.1 * fastest
         unlike_spin = abs(angles[0]) > LARGE_ANGLE or min(rise, fall) > 4 * np.pi or fastest > min(top_speed, 100.0)
-        return bool(unlike_spin and largest < 1000)
+        return bool((unlike_spin or (comes_to_rest and largest > 4 * np.pi)) and largest < 1000)
 
     def _unwrapped(self, angles: Array, seen: Array, in_v: int, lower: float, upper: float) -> Array:
         in_short_range = upper - lower < 2 * np.pi and lower <= angles.min() and angles.max() <= upper

@@ -35,7 +35,7 @@ def headlines(what_if: WhatIf, findings: Findings) -> list[Headline]:
         actual = (
             ""
             if at_event
-            else f" (actual: {np.interp(row['time'], what_if.subject.motion.time, findings.speed):.3g} m/s)"
+            else f" (actual: {np.interp(row['time'], what_if.subject.motion.time, findings.speed).round(4):.3g} m/s)"
         )
         lines.append(Headline(row["speed"], "m/s", f"its speed with {what_if.description} {when}{actual}"))
     lines += topic.headlines[1:]

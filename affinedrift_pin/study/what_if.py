@@ -123,15 +123,15 @@ class WhatIf:
             and not self.horizons
             and unexplained_acceleration(motion._between(start, self.moment)) is not None
         ):
-            # It will be the replay's, so it begins only where a replay still resembles the motion.
+            # It will be the replay's, so it begins only where one still resembles the motion, or at the last branch.
             close = (self.sweep["replay_position_error"] < _CLOSE_REPLAY * plant._tree.length) & (
                 self.sweep["start"] >= start
             )
-            start = float(self.sweep["start"][close].min(initial=self.moment))
+            start = float(self.sweep["start"][close].min(initial=self.sweep["start"].max()))
         try:
             found = sensitivity(plant, motion, self.frame, start, self.moment, measures=self.subject.topic.measures)
         except AffineDriftError:
-            warn("There is no sensitivity table, because no replay of the inputs stays near the motion.")
+            warn("There is no sensitivity table, because the inputs cannot be replayed.")
             return
         self.sensitivity = found
         tables.append("sensitivity", found._table())

@@ -77,6 +77,7 @@ def test_opensim_speeds_are_degrees_too_but_moments_are_not(tmp_path):
     ("content", "words"),
     [
         ("time,shoulder,elbow" + DEGREES, r"line \d+.*column 'shoulder'.*degrees"),
+        (text("time,shoulder,elbow", TIME, 20 - 20 * np.cos(np.pi * TIME), TIME), "column 'shoulder'.*degrees"),
         (CLEAN.replace("elbow", "elbw"), "no column for 'elbow'.*'elbw'"),
         (CLEAN.replace("time", "clock"), "'time'"),
         (with_cell(50, 0, "0.3"), "line 52.*must increase"),

@@ -61,7 +61,7 @@ function sample(entry, at, index = 0) {
 }
 
 function figure(value) {
-  return Math.abs(value) >= 100 ? value.toFixed(0) : Math.abs(value) < 1e-9 ? "0" : value.toPrecision(3);
+  return Math.abs(value) >= 100 ? value.toFixed(0) : Math.abs(value) < 5e-5 ? "0" : value.toPrecision(3);
 }
 
 /** The nearest of 1, 2, 5, 10, 20 and so on. */
