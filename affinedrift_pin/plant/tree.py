@@ -105,8 +105,8 @@ class Tree:
         #: The same, with zero for the prescribed coordinates.
         self.free_step = self.step.copy()
         self.free_step[self.prescribed] = 0.0
-        #: How many states to evaluate at a time, so that their matrices stay in the processor's cache.
-        self.chunk = int(np.clip(60_000 // self.model.nv**2, 16, 2048))
+        #: How many states to evaluate at a time: enough to spread NumPy's overhead, few enough for the cache.
+        self.chunk = int(np.clip(200_000 // self.model.nv**2, 16, 2048))
         self._workspace = _Workspace(self.model)
         self._usual_inertia = self._checked_inertia()
 
@@ -180,7 +180,9 @@ class Tree:
 
     def _each(self, algorithm: Any, model: Any, *states: Array) -> Array:
         """Stack an algorithm's result for each state. It must be one that returns a copy, not the workspace."""
-        return np.array(list(map(algorithm, repeat(model), repeat(self.data), *states)))
+        results = list(map(algorithm, repeat(model), repeat(self.data), *states))
+        stacked: Array = np.concatenate(results)
+        return stacked.reshape(len(results), *results[0].shape)
 
     def mass_matrices(self, q: Array, model: Any = None) -> Array:
         """(N, nv, nv), armature included."""
@@ -232,18 +234,19 @@ class Tree:
         if not names:
             return Kinematics(q, v, {})
         model, data = self.model, self.data
-        ids = list(enumerate(map(self.frame_id, names)))
-        placements = np.empty((len(ids), len(q), 4, 4))
-        jacobians = np.empty((len(ids), len(q), 6, model.nv))
-        biases = np.empty((len(ids), len(q), 6))
-        speeds, still = self.coordinates.to_model_velocity(v), np.zeros(model.nv)
-        for index, row in enumerate(self.coordinates.to_model(q)):
-            pin.forwardKinematics(model, data, row, speeds[index], still)
+        ids, still = [self.frame_id(name) for name in names], np.zeros(model.nv)
+        poses, columns, accelerations = [], [], []
+        for row, speed in zip(self.coordinates.to_model(q), self.coordinates.to_model_velocity(v), strict=True):
+            pin.forwardKinematics(model, data, row, speed, still)
             pin.computeJointJacobians(model, data)
-            for slot, frame in ids:
-                placements[slot, index] = pin.updateFramePlacement(model, data, frame).homogeneous
-                jacobians[slot, index] = pin.getFrameJacobian(model, data, frame, _WORLD_AXES).reshape(6, -1)
-                biases[slot, index] = pin.getFrameClassicalAcceleration(model, data, frame, _WORLD_AXES).vector
+            for frame in ids:
+                poses.append(pin.updateFramePlacement(model, data, frame).homogeneous)
+                columns.append(pin.getFrameJacobian(model, data, frame, _WORLD_AXES))
+                accelerations.append(pin.getFrameClassicalAcceleration(model, data, frame, _WORLD_AXES).vector)
+        placements, jacobians, biases = (
+            np.concatenate(found).reshape(len(q), len(ids), *shape).swapaxes(0, 1)
+            for found, shape in ((poses, (4, 4)), (columns, (6, model.nv)), (accelerations, (6,)))
+        )
         jacobians = self.coordinates.reduced(jacobians)
         parts = (placements[..., :3, :3], placements[..., :3, 3], jacobians, apply(jacobians, v), biases)
         return Kinematics(q, v, {name: FrameMotion(*[x[k] for x in parts]) for k, name in enumerate(names)})
@@ -263,14 +266,10 @@ class Tree:
 
     def centre_of_mass(self, q: Array, v: Array) -> tuple[Array, Array]:
         """Jacobian (N, 3, nv) and bias acceleration (N, 3) of the moving bodies' centre of mass."""
-        model, data = self.model, self.data
-        mass = pin.computeTotalMass(model)
+        mass = pin.computeTotalMass(self.model)
         if not mass:
             raise AffineDriftError("The moving bodies have no mass, so they have no centre of mass.")
-        postures, still = self.coordinates.to_model(q), np.zeros(model.nv)
-        jacobian = self._each(pin.jacobianCenterOfMass, model, postures).reshape(len(q), 3, -1)
-        states = zip(postures, self.coordinates.to_model_velocity(v), strict=True)
-        force = [
-            pin.computeCentroidalMomentumTimeVariation(model, data, row, speed, still).linear for row, speed in states
-        ]
-        return self.coordinates.reduced(jacobian), np.array(force) / mass
+        postures, speeds = self.coordinates.to_model(q), self.coordinates.to_model_velocity(v)
+        jacobian = self._each(pin.jacobianCenterOfMass, self.model, postures).reshape(len(q), 3, -1)
+        rate = self._each(pin.computeCentroidalMapTimeVariation, self.model, postures, speeds).reshape(len(q), 6, -1)
+        return self.coordinates.reduced(jacobian), apply(rate[:, :3], speeds) / mass
