@@ -216,7 +216,10 @@ def decompose(
     `u` follows `plant.inputs`. `prescribed` holds the accelerations of `plant.prescribed`, or of every
     coordinate. Both default to zero, and may be dicts by name. `activation` follows `plant.activations`.
     """
-    return decompose_states(plant, checked_states(plant, q, v, u, prescribed, activation))
+    states = checked_states(plant, q, v, u, prescribed, activation)
+    if prescribed is None and np.ptp(states.v[:, plant._constraints.prescribed], axis=0).any():
+        warn("The prescribed joints change speed, but their accelerations are taken as zero. Pass prescribed=motion.a.")
+    return decompose_states(plant, states)
 
 
 def decompose_states(plant: Plant, states: States, contacts: bool = True) -> Decomposition:

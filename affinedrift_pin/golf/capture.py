@@ -29,7 +29,7 @@ from .club import checked_club
 from .events import Events, centroid, detect_events
 from .marker_sets import Labelled, labelled, within
 from .orientation import orient
-from .subject import Session, calibrated_golfer, dressed, estimated_height, reused_golfer, with_expected_bend
+from .subject import Trial, calibrated_golfer, dressed, estimated_height, reused_golfer, with_expected_bend
 
 # Cut-off (Hz) and order of the smoother. A high order keeps the club's curvature up to the cut at impact.
 _BODY_FILTER, CLUB_FILTER = (15.0, 4), (30.0, 6)
@@ -96,21 +96,21 @@ def fit_swing(
         found = labelled(markers, Path(marker_set) if marker_set else None, head_markers, shaft_markers, subject)
         overrides = {"address": address, "top": top, "impact": impact}
         events = detect_events(markers.time, centroid(found.stacked(found.head)), overrides)
-        session = _cut_at_impact(markers.time, found, events)
-        frame = orient(session.markers, session.reference, session.events.impact, up, target, handedness)
-        tracks = {label: frame.to_model(track) for label, track in session.markers.tracks.items()}
-        session = replace(session, markers=replace(session.markers, tracks=tracks), left_leads=frame.left_leads)
-        filters = _filters(session, lowpass)
+        trial = _cut_at_impact(markers.time, found, events)
+        frame = orient(trial.markers, trial.reference, trial.events.impact, up, target, handedness)
+        tracks = {label: frame.to_model(track) for label, track in trial.markers.tracks.items()}
+        trial = replace(trial, markers=replace(trial.markers, tracks=tracks), left_leads=frame.left_leads)
+        filters = _filters(trial, lowpass)
         if earlier is not None:
-            plant, session = reused_golfer(earlier, session, welded, None if club is None else chosen_club)
-            session = with_expected_bend(session, plant, filters)
+            plant, trial = reused_golfer(earlier, trial, welded, None if club is None else chosen_club)
+            trial = with_expected_bend(trial, plant, filters)
         else:
             if height is None:
-                welded = welded.model_copy(update={"height": estimated_height(session, welded, chosen_club)})
-            session = with_expected_bend(session, dressed(session, welded, chosen_club), filters)
-            plant = calibrated_golfer(session, welded, chosen_club)
-        fit = session.recording(plant).fit(filters, allocation)
-    _warn_of_the_club(fit, session)
+                welded = welded.model_copy(update={"height": estimated_height(trial, welded, chosen_club)})
+            trial = with_expected_bend(trial, dressed(trial, welded, chosen_club), filters)
+            plant = calibrated_golfer(trial, welded, chosen_club)
+        fit = trial.recording(plant).fit(filters, allocation)
+    _warn_of_the_club(fit, trial)
     _warn_of_impossible_torques(fit.motion)
     flip = np.array([1.0, -1.0 if frame.handedness == "left" else 1.0, 1.0])
     aim = frame.axes @ frame.target
@@ -120,8 +120,8 @@ def fit_swing(
     club_record = "the calibration's" if earlier else chosen_club.model_dump(exclude_none=True)
     record = {
         "marker_set": found.name,
-        "head_markers": list(session.markers.head),
-        "shaft_markers": list(session.markers.shaft),
+        "head_markers": list(trial.markers.head),
+        "shaft_markers": list(trial.markers.shaft),
         "rate_hz": sample_rate(markers.time),
         "frames": vars(events),
         "events": times,
@@ -143,12 +143,12 @@ def fit_swing(
         times["address"],
         float(markers.time[events.top]),
         float(markers.time[events.impact]),
-        fit.rms(*session.markers.body),
-        fit.rms(*session.markers.head, *session.markers.shaft),
+        fit.rms(*trial.markers.body),
+        fit.rms(*trial.markers.head, *trial.markers.shaft),
     )
 
 
-def _cut_at_impact(time: Array, markers: Labelled, events: Events) -> Session:
+def _cut_at_impact(time: Array, markers: Labelled, events: Events) -> Trial:
     if events.address is None:
         warn("The capture starts after address, so the face angle is not known and any calibration is made at impact.")
     first = 0 if events.address is None else int(np.searchsorted(time, time[events.address] - _LEAD_IN))
@@ -158,19 +158,19 @@ def _cut_at_impact(time: Array, markers: Labelled, events: Events) -> Session:
     first, markers = first + late, replace(markers, tracks={name: x[late:] for name, x in markers.tracks.items()})
     address = None if events.address is None else max(0, events.address - first)
     cut = Events(address, max(0, events.top - first), events.impact - first)
-    return Session(time[first : events.impact + 1], markers, cut, True)
+    return Trial(time[first : events.impact + 1], markers, cut, True)
 
 
-def _warn_of_the_club(fit: MarkerFit, session: Session) -> None:
-    parts = (session.markers.head, session.markers.shaft)
+def _warn_of_the_club(fit: MarkerFit, trial: Trial) -> None:
+    parts = (trial.markers.head, trial.markers.shaft)
     if (miss := fit.rms(*parts[0], *parts[1])) > 0.01:
         warn(
             f"POOR FIT: the club's markers miss the model by {1000 * miss:.0f} mm RMS. Check their labels, and that "
             "any calibration is this club's."
         )
-    downswing = fit.errors[session.events.top :]
+    downswing = fit.errors[trial.events.top :]
     hidden = [np.isnan(downswing[:, [fit.markers.index(name) for name in part]]).all(axis=1) for part in parts]
-    longest = max((stop - first for first, stop in gaps(np.any(hidden, axis=0))), default=0) / sample_rate(session.time)
+    longest = max((stop - first for first, stop in gaps(np.any(hidden, axis=0))), default=0) / sample_rate(trial.time)
     if longest > _HARMLESS_GAP:
         warn(
             f"UNRELIABLE: part of the club is unseen for {1000 * longest:.0f} ms of the downswing. Distrust the "
@@ -190,14 +190,14 @@ def _warn_of_impossible_torques(motion: Motion) -> None:
         )
 
 
-def _filters(session: Session, lowpass: float | None) -> Filters:
-    fastest = 0.4 * sample_rate(session.time)
+def _filters(trial: Trial, lowpass: float | None) -> Filters:
+    fastest = 0.4 * sample_rate(trial.time)
     cutoff = _BODY_FILTER[0] if lowpass is None else scalar(lowpass, "lowpass")
-    if cutoff * (session.time[-1] - session.time[session.events.top]) < _FEWEST_CYCLES and lowpass is not None:
+    if cutoff * (trial.time[-1] - trial.time[trial.events.top]) < _FEWEST_CYCLES and lowpass is not None:
         warn(f"UNRELIABLE: a cut-off of {cutoff:g} Hz suits gait, but distorts a downswing. The default is 15 Hz.")
     body = (min(cutoff, fastest) if lowpass is None else cutoff, _BODY_FILTER[1])
     club = (min(cutoff * CLUB_FILTER[0] / _BODY_FILTER[0], fastest), CLUB_FILTER[1])
-    return {label: body if label in session.markers.body else club for label in session.labels}
+    return {label: body if label in trial.markers.body else club for label in trial.labels}
 
 
 def _delivered(motion: Motion, plant: Plant, compliant: bool, record: dict[str, Any]) -> Motion:

@@ -92,8 +92,7 @@ def detect_events(time: Array, head: Array, overrides: dict[str, float | None]) 
     if impact - top < _FEWEST_DOWNSWING_FRAMES or rate < 199:
         warn(
             f"The frame rate, {rate:.0f} Hz, is too low for the downswing, which has only {impact - top} frames. "
-            "Speed and "
-            "torques near impact are unreliable; capture at 240 Hz or more."
+            "Speed and torques near impact are unreliable; capture at 240 Hz or more."
         )
     return Events(address, top, impact)
 
@@ -112,8 +111,7 @@ def _check_given_impact(time: Array, head: Array, path: Array, given: int, addre
     if found is not None and found < given:
         warn(
             f"UNRELIABLE: the clubhead is already slowed by the ball after {time[found]:.4f} s, before the given "
-            "impact. "
-            "Smoothing across contact ruins speed and torques: give the last frame before it."
+            "impact. Smoothing across contact ruins speed and torques: give the last frame before it."
         )
 
 

@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field, PositiveFloat
+from scipy.ndimage import median_filter
 
-from .._arrays import Array
+from .._arrays import Array, norm
 from .._errors import AffineDriftError, listed, located, unknown_name, warn
 from ..measurement.cleaning import completed_at, made_rigid, without_leaps
 from ..measurement.markers import Markers
@@ -113,9 +114,8 @@ def labelled(
         if absent or not club[part]:
             raise AffineDriftError(
                 f"there are no club markers for the {part}: none of {listed(absent or dict.fromkeys(usual))} is "
-                "ever seen. "
-                f"The labels found are: {listed(markers.labels)}. Name the club's markers with --head-markers "
-                "and --shaft-markers."
+                f"ever seen. The labels found are: {listed(markers.labels)}. Name the club's markers with "
+                "--head-markers and --shaft-markers."
             )
         cleaned = made_rigid(without_leaps(np.stack(list(club[part].values()), axis=1)))
         club[part] = dict(zip(club[part], cleaned.swapaxes(0, 1), strict=True))
@@ -123,8 +123,17 @@ def labelled(
             raise AffineDriftError(
                 f"the markers {listed(club[part])} do not move as one rigid {part}. Check their labels."
             )
+    if _fastest_step(club["shaft"]) > 1.2 * _fastest_step(club["head"]):
+        warn(f"The markers {listed(club['shaft'])} outrun {listed(club['head'])}, so they are taken to be the head's.")
+        club["head"], club["shaft"] = club["shaft"], club["head"]
     body = {label: chosen.markers[label] for label in tracks}
     return Labelled(chosen.name, body, tuple(club["head"]), tuple(club["shaft"]), tracks | club["head"] | club["shaft"])
+
+
+def _fastest_step(tracks: dict[str, Array]) -> float:
+    """The cluster's largest lasting movement (m) from one frame to the next."""
+    steps = np.nan_to_num(norm(np.diff(list(tracks.values()), axis=1))).max(axis=0)
+    return float(median_filter(steps, 5).max())
 
 
 def within(markers: Labelled, frames: slice) -> Labelled:
@@ -138,9 +147,8 @@ def within(markers: Labelled, frames: slice) -> Labelled:
     short = [" or ".join(links) for links, count in _NEEDS.items() if len(kept.on(*links)) < count]
     if short or not head or not shaft:
         raise AffineDriftError(
-            f"too few markers are seen during the swing on: {listed(short or ['the club'])}. The pelvis and "
-            "thorax need "
-            "three each; each upper arm and forearm, the club's head and its shaft need one. Mostly missing: "
+            f"too few markers are seen during the swing on: {listed(short or ['the club'])}. The pelvis and thorax "
+            "need three each; each upper arm and forearm, the club's head and its shaft need one. Mostly missing: "
             f"{listed(dropped)}."
         )
     if dropped:
@@ -148,7 +156,6 @@ def within(markers: Labelled, frames: slice) -> Labelled:
     if len(head) < 3:
         warn(
             f"The clubhead has only {len(head)} marker(s), taken to be centred on its crown. If they lie towards "
-            "the heel "
-            "or toe, the speed is off by up to 5%, and the face angle is unreliable."
+            "the heel or toe, the speed is off by up to 5%, and the face angle is unreliable."
         )
     return kept

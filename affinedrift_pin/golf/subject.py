@@ -33,7 +33,7 @@ _BEND_CUTOFF = 12.0  # Hz
 
 
 @dataclass(frozen=True, eq=False)
-class Session:
+class Trial:
     """A capture in the model's axes, cut at impact. `reference` is the address frame or else the last."""
 
     time: Array
@@ -91,7 +91,7 @@ class Session:
         return np.asarray(q[0])
 
 
-def with_expected_bend(session: Session, plant: Plant, filters: Filters) -> Session:
+def with_expected_bend(trial: Trial, plant: Plant, filters: Filters) -> Trial:
     """Two marker clusters cannot fix the shape of a shaft. The shape that the head's load would give fills that in.
 
     The markers still decide how far it bends, so what they and the dynamics disagree on stays a residual.
@@ -100,24 +100,24 @@ def with_expected_bend(session: Session, plant: Plant, filters: Filters) -> Sess
     for spring in plant._spec.spring:
         stiffness[plant.coordinates.index(spring.joint)] = spring.stiffness
     if np.isinf(stiffness).all():
-        return session
+        return trial
     with collected_warnings():
-        rough = session.recording(plant).motion(filters, None)
+        rough = trial.recording(plant).motion(filters, None)
         needed = inverse_dynamics(plant, rough.q, rough.v, rough.a)
     bend = -(needed.inertial + needed.velocity + needed.gravity) / stiffness
     return replace(
-        session,
-        bend=smoothed(session.time, bend, min(_BEND_CUTOFF, 0.4 * sample_rate(session.time)))(session.time),
+        trial,
+        bend=smoothed(trial.time, bend, min(_BEND_CUTOFF, 0.4 * sample_rate(trial.time)))(trial.time),
     )
 
 
-def estimated_height(session: Session, build: Build, club: Club) -> float:
+def estimated_height(trial: Trial, build: Build, club: Club) -> float:
     """From how far the body's markers are spread, against the set's own at a typical posture."""
-    plant = dressed(session, build, club)
-    body = tuple(session.markers.body)
-    typical = marker_positions(plant, body, session.typical_posture(plant))[0]
+    plant = dressed(trial, build, club)
+    body = tuple(trial.markers.body)
+    typical = marker_positions(plant, body, trial.typical_posture(plant))[0]
     measured, nominal = (
-        np.sqrt(np.mean(norm(points - points.mean(axis=0)) ** 2)) for points in (session.at_reference(body), typical)
+        np.sqrt(np.mean(norm(points - points.mean(axis=0)) ** 2)) for points in (trial.at_reference(body), typical)
     )
     height = round(float(build.height * measured / nominal), 3)
     if not 1.0 < height < 2.3:
@@ -128,26 +128,26 @@ def estimated_height(session: Session, build: Build, club: Club) -> float:
     return height
 
 
-def dressed(session: Session, build: Build, club: Club) -> Plant:
+def dressed(trial: Trial, build: Build, club: Club) -> Plant:
     """The nominal golfer, with a frame for each marker."""
     robot, spec = right_hander(build, club)
-    markers = session.markers
-    lead, trail = ("left", "right") if session.left_leads else ("right", "left")
+    markers = trial.markers
+    lead, trail = ("left", "right") if trial.left_leads else ("right", "left")
     for label, marker in markers.body.items():
-        xyz = np.array(marker.xyz) * (1, 1 if session.left_leads else -1, 1) * build.height / 1.8
+        xyz = np.array(marker.xyz) * (1, 1 if trial.left_leads else -1, 1) * build.height / 1.8
         robot = robot.with_frame(label, marker.link.replace(lead, "lead").replace(trail, "trail"), pose(xyz))
-    return Plant(_with_club_markers(robot, Plant(robot, spec), session), spec)
+    return Plant(_with_club_markers(robot, Plant(robot, spec), trial), spec)
 
 
-def _with_club_markers(robot: Robot, plant: Plant, session: Session) -> Robot:
+def _with_club_markers(robot: Robot, plant: Plant, trial: Trial) -> Robot:
     """Markers do not show the face. It is taken to be square to the golfer at the reference frame, with the
     head's markers centred on its crown and the shaft's on its axis."""
-    markers = session.markers
+    markers = trial.markers
     pieces = ["club", *(joint.child for joint in robot.walk("club") if robot.links[joint.child].mass)]
     in_world = plant._tree.placements(plant._tree.coordinates.neutral()[None], [*pieces, "clubhead"])[0]
     *origins, face = np.linalg.inv(in_world[0]) @ in_world
     crown = (face @ np.r_[_CROWN, 1.0])[:3]
-    head, shaft = (session.at_reference(part).mean(axis=0) for part in (markers.head, markers.shaft))
+    head, shaft = (trial.at_reference(part).mean(axis=0) for part in (markers.head, markers.shaft))
     rotation, on_axis = np.eye(3), head
     for _ in range(10):
         up_the_shaft = unit(shaft - on_axis)
@@ -157,14 +157,14 @@ def _with_club_markers(robot: Robot, plant: Plant, session: Session) -> Robot:
     station = (crown + (shaft - head) @ rotation)[2]
     carrier = max(0, sum(origin[2, 3] > station for origin in origins[:-1]) - 1)
     for labels, piece in ((markers.head, -1), (markers.shaft, carrier)):
-        for label, point in zip(labels, session.at_reference(labels), strict=True):
+        for label, point in zip(labels, trial.at_reference(labels), strict=True):
             robot = robot.with_frame(
                 label, pieces[piece], pose(crown + (point - head) @ rotation - origins[piece][:3, 3])
             )
     return robot
 
 
-def _parameters(session: Session) -> list[Parameter]:
+def _parameters(trial: Trial) -> list[Parameter]:
     def both(joint: str, axis: int, spread: float, mirrored: bool = False) -> Parameter:
         return Parameter(
             tuple((f"{side}_{joint}", axis, -1.0 if mirrored and side == "trail" else 1.0) for side in SIDES),
@@ -181,33 +181,33 @@ def _parameters(session: Session) -> list[Parameter]:
     ]  # fmt: skip
     for side in SIDES:
         parameters += offsets(f"{side}_palm_mount", 0.012) + offsets(f"{side}_palm_mount", 0.2, (3, 4, 5))
-    for label in session.labels:
-        marker = session.markers.body.get(label)
+    for label in trial.labels:
+        marker = trial.markers.body.get(label)
         parameters += offsets(f"{label}_mount", marker.spread / marker.weight if marker else 0.002)
     return parameters
 
 
-def calibrated_golfer(session: Session, build: Build, club: Club) -> Plant:
+def calibrated_golfer(trial: Trial, build: Build, club: Club) -> Plant:
     """Fit lengths, marker offsets and both grips to instants spread evenly over the clubhead's travel and over time."""
-    plant = dressed(session, build, club)
+    plant = dressed(trial, build, club)
     with collected_warnings():  # the calibrated fit meets the same gaps, and speaks of them
-        rough = session.recording(plant)
+        rough = trial.recording(plant)
     targets, q = replace(rough.targets, points=rough.measured), rough.q
     head = marker_positions(plant, ("clubhead",), q)[:, 0]
     travel = np.r_[0, np.cumsum(norm(np.diff(head, axis=0)))]
-    progress = travel / travel[-1] + 2 * (session.time - session.time[0]) / np.ptp(session.time)
-    rows = np.r_[session.reference, np.searchsorted(progress, np.linspace(0, 3, _CALIBRATION_INSTANTS) - 1e-9)]
+    progress = travel / travel[-1] + 2 * (trial.time - trial.time[0]) / np.ptp(trial.time)
+    rows = np.r_[trial.reference, np.searchsorted(progress, np.linspace(0, 3, _CALIBRATION_INSTANTS) - 1e-9)]
     chosen = targets[rows]
     # A posture whose angles are known is what separates the angles from the markers' offsets.
     jointed = np.isin(plant.coordinates, plant.inputs)
-    chosen.posture[0, jointed] = session.typical_posture(plant)[0, jointed]
+    chosen.posture[0, jointed] = trial.typical_posture(plant)[0, jointed]
     chosen.weights[0] *= _REFERENCE_WEIGHT
     chosen.pull[0] = np.where(jointed, _REFERENCE_PULL, chosen.pull[0])
     # The priors suit skin markers. The better that a rigid model can explain the markers, the less they count.
     doubt = 1.0
     for _ in range(3):
         weighed = replace(chosen, pull=chosen.pull * np.where(jointed, doubt, 1.0))
-        found, postures = calibrated(plant, weighed, q[rows], _parameters(session), doubt * _MARKER_NOISE)
+        found, postures = calibrated(plant, weighed, q[rows], _parameters(trial), doubt * _MARKER_NOISE)
         misses = norm(marker_positions(found, chosen.frames, postures) - chosen.points)
         if (ratio := np.sqrt(np.nanmean(misses**2)) / _SKIN_MISFIT) > 0.6 * doubt:
             break
@@ -231,11 +231,11 @@ def resized(geometry: Robot, build: Build, club: Club) -> Plant:
     return Plant(robot.updated([geometry.links[joint.child] for joint in markers], placed + markers), spec)
 
 
-def reused_golfer(earlier: Plant, session: Session, build: Build, club: Club | None) -> tuple[Plant, Session]:
-    """An earlier fit's plant as a welded right-hander of this mass, and the session with the markers that it wears."""
-    markers, before = session.markers, build_of(earlier)
+def reused_golfer(earlier: Plant, trial: Trial, build: Build, club: Club | None) -> tuple[Plant, Trial]:
+    """An earlier fit's plant as a welded right-hander of this mass, and the trial with the markers that it wears."""
+    markers, before = trial.markers, build_of(earlier)
     body = {label: marker for label, marker in markers.body.items() if label in earlier.frames}
-    absent = [label for label in session.labels if label not in earlier.frames]
+    absent = [label for label in trial.labels if label not in earlier.frames]
     if len(body) < len(markers.body) - 2 or set(absent) - set(markers.body):
         raise AffineDriftError(
             f"the calibration has no markers named {listed(absent)}. Use one fitted to this golfer, club and "
@@ -256,4 +256,4 @@ def reused_golfer(earlier: Plant, session: Session, build: Build, club: Club | N
         joints = [joint for joint in rebuilt._robot.joints.values() if joint.name in rebuilt.inputs]
         robot = robot.updated([link for name, link in new.items() if name not in held and name in robot.links], joints)
     plant = earlier._changed(robot, loop=rebuilt._spec.loop, bushing=())
-    return plant, replace(session, markers=replace(markers, body=body))
+    return plant, replace(trial, markers=replace(markers, body=body))

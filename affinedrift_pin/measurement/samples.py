@@ -83,9 +83,8 @@ class Samples:
                     if self._long(first, stop):
                         raise AffineDriftError(
                             f"{self._place(name, column, first)}: a gap of {stop - first} rows starts here, over "
-                            "the limit "
-                            f"of {LONGEST_GAP_SAMPLES} rows or {LONGEST_GAP_SECONDS} s. Fill it, or analyse the "
-                            "parts separately."
+                            f"the limit of {LONGEST_GAP_SAMPLES} rows or {LONGEST_GAP_SECONDS} s. Fill it, or "
+                            "analyse the parts separately."
                         )
                     if name not in ("v", "a") and (first == 0 or stop == len(missing)):
                         complete[first:stop] = False
@@ -116,10 +115,8 @@ class Samples:
                 units = ("mm", "m") if layout.is_length[in_v] else ("deg", "rad")
                 raise AffineDriftError(
                     f"{self._place('q', in_q, seen[largest])}: the value {values[largest]:g} looks like {wrong}, "
-                    "but no unit "
-                    f"is stated. Write '{joint.name} ({units[0]})' or '{joint.name} ({units[1]})' in the "
-                    "heading, and likewise "
-                    "for its velocity and acceleration."
+                    f"but no unit is stated. Write '{joint.name} ({units[0]})' or '{joint.name} ({units[1]})' in "
+                    "the heading, and likewise for its velocity and acceleration."
                 )
             if not layout.is_length[in_v]:
                 if abs(values[largest]) > LARGE_ANGLE and in_q not in self.stated:
@@ -230,10 +227,8 @@ class Samples:
             ):
                 raise AffineDriftError(
                     f"the column '{self.headings[rate, in_rate]}' is {ratio:.3g} times the rate of "
-                    f"'{self.headings[base, in_base]}' "
-                    "in every row, so their units (degrees and radians, or those of time) differ. State each "
-                    "unit in its "
-                    "heading, such as (deg/s) or (ms)."
+                    f"'{self.headings[base, in_base]}' in every row, so their units (degrees and radians, or those "
+                    "of time) differ. State each unit in its heading, such as (deg/s) or (ms)."
                 )
             unrelated += [self.headings[rate, in_rate]] * bool(
                 norm(summed - actual) > 0.3 * max(norm(actual), norm(summed))

@@ -194,9 +194,9 @@ class _Body:
                     value = np.inf
                 if abs(value) >= LARGEST_VALUE:
                     raise AffineDriftError(
-                        f"line {line}, column '{self.headings[columns[position]].strip()}': "
-                        f"{cell.strip()[:40]!r} is not a finite "
-                        f"number with '{self.decimal}' as its decimal mark. Correct it, or leave the cell blank."
+                        f"line {line}, column '{self.headings[columns[position]].strip()}': {cell.strip()[:40]!r} "
+                        f"is not a finite number with '{self.decimal}' as its decimal mark. Correct it, or leave "
+                        "the cell blank."
                     )
         return values
 

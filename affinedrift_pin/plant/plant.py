@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -90,10 +91,10 @@ class Plant:
     def name(self) -> str:
         return self._robot.name
 
-    @property
+    @cached_property
     def model(self) -> Any:
-        """The `pinocchio.Model`. Mimic joints are independent in it. Read it; do not change it."""
-        return self._tree.model
+        """The `pinocchio.Model`, with mimic joints independent. It is a copy: changing it leaves the plant as it is."""
+        return self._tree.model.copy()
 
     @property
     def coordinates(self) -> tuple[str, ...]:

@@ -161,10 +161,9 @@ class Tree:
         empty = np.flatnonzero(scaled <= 1e-20 * scaled[self.free_step > 0].max(initial=0.0))
         if empty.size:
             raise AffineDriftError(
-                f"the joint '{self.coordinates.names[empty[0]]}' moves no mass: everything beyond it is "
-                "massless, or has no inertia about its axis (x, if none is given). Give those links an "
-                "<inertial>, or lock the "
-                "joint or add armature in a plant file."
+                f"the joint '{self.coordinates.names[empty[0]]}' moves no mass: everything beyond it is massless, "
+                "or has no inertia about its axis (x, if none is given). Give those links an <inertial>, or lock "
+                "the joint or add armature in a plant file."
             )
         values, vectors = np.linalg.eigh(mass / np.sqrt(np.outer(usual, usual)))
         best = int(np.argmax(values[:, 0]))

@@ -85,9 +85,8 @@ class SameState:
             self.findings.summary["model_minus_measured_rms"] = dict(zip(self._plant.coordinates, rms, strict=True))
             if norm(rms) > 0.1 * np.sqrt(np.mean(norm(motion.a) ** 2)) + 1e-9:
                 warn(
-                    "The model's acceleration under these inputs differs from the measured one, by "
-                    f"{rms.max():.3g} RMS at "
-                    f"'{self._plant.coordinates[rms.argmax()]}'. The split is of the model's; the comparison "
+                    f"The model's acceleration under these inputs differs from the measured one, by {rms.max():.3g} "
+                    f"RMS at '{self._plant.coordinates[rms.argmax()]}'. The split is of the model's; the comparison "
                     "table has both."
                 )
         return self.findings

@@ -155,8 +155,7 @@ class WhatIf:
         if errors.max() > _CLOSE_REPLAY * plant._tree.length:
             warn(
                 f"Replaying the inputs from {found['start'][errors.argmax()]:.4g} s misses the measured "
-                f"'{self.frame}' by "
-                f"{1000 * errors.max():.3g} mm: the plant is unstable under fixed inputs, or they do not "
-                "reproduce the motion. "
-                "The sweep's changes are from the replay; its table gives each replay's error."
+                f"'{self.frame}' by {1000 * errors.max():.3g} mm: the plant is unstable under fixed inputs, or they "
+                "do not reproduce the motion. The sweep's changes are from the replay; its table gives each "
+                "replay's error."
             )

@@ -42,7 +42,7 @@ def test_the_real_swing(fit):
     assert swing["head_marker_speed"] == pytest.approx(51.0, rel=0.02)
     assert 430 < swing["hand_force"] < 530
     assert (swing["peak_couple"] > 20, swing["couple_turns_negative"] < fit.impact - 0.011) == (True, True)
-    status = ad.decompose(plant, motion.q, motion.v).constraints
+    status = ad.decompose(plant, motion.q, motion.v, prescribed=motion.a).constraints
     assert max(status.position_residual.max(), status.velocity_residual.max()) < 1e-9
     replay = ad.intervene(plant, motion, fit.top)
     assert np.linalg.norm(position(plant, replay, "clubhead")[-1] - position(plant, motion, "clubhead")[-1]) < 1e-3
@@ -193,3 +193,10 @@ def test_delivery_angles_do_not_depend_on_where_the_frames_fall(tmp_path, marker
     assert earlier.impact == pytest.approx(fit.impact - 1 / 360)
     for name in ("club_path", "attack_angle"):
         assert np.degrees(swing_of(earlier)[name] - swing_of(fit)[name]) == pytest.approx(0, abs=1)
+
+
+def test_the_faster_cluster_is_the_head(driver, markers, fit):
+    head, shaft = ([markers.labels[k] for k in cluster] for cluster in (HEAD, SHAFT))
+    with pytest.warns(ad.AffineDriftWarning, match="taken to be the head's"):
+        other = ad.fit_swing(driver, calibration=fit.plant, head_markers=shaft, shaft_markers=head)
+    assert_allclose(other.motion.q, fit.motion.q, atol=1e-6)

@@ -59,7 +59,7 @@ def test_recovered_torques_replay_and_the_loop_holds(demo):
     replay = ad.intervene(plant, ad.make_motion(plant, swing.time, swing.q, swing.v, swing.a), 0.8)
     assert np.linalg.norm(position(plant, replay, "clubhead")[-1] - position(plant, swing, "clubhead")[-1]) < 1e-3
     branch = ad.ztcf(plant, swing, 0.8)
-    assert ad.decompose(plant, branch.q, branch.v).constraints.position_residual.max() < 1e-8
+    assert ad.decompose(plant, branch.q, branch.v, prescribed=branch.a).constraints.position_residual.max() < 1e-8
     assert_allclose(branch.q[:, :6], swing.q[320:, :6], atol=1e-12)
     assert 0.8 < branch.left_range_at < 1.06
 

@@ -96,3 +96,9 @@ def test_threads_do_not_share_a_workspace():
 
     with ThreadPoolExecutor(4) as pool:
         np.testing.assert_array_equal(list(pool.map(tip, states)), [tip(state) for state in states])
+
+
+def test_changing_the_public_model_does_not_half_change_the_plant():
+    plant = ad.load("pendulum")
+    plant.model.inertias[1].mass = 5.0
+    assert ad.decompose(plant, [0.5], [0], [1]).total == pytest.approx([1 - 9.81 * np.sin(0.5)])
