@@ -114,11 +114,17 @@ def authority(
     a unit (by default, all of them). Increments are taken about `reference`, a feasible u, or about zero.
     """
     states = checked_states(plant, q, v, u, prescribed, activation)
-    about = named_rows(reference, "reference", plant.inputs, len(states)) * plant._is_control
+    return authority_at(
+        plant, states, _Space(plant, frame, part, coordinates), _checked_reference(plant, reference, len(states))
+    )
+
+
+def _checked_reference(plant: Plant, reference: ArrayLike | ByName | None, count: int) -> Array:
+    about = named_rows(reference, "reference", plant.inputs, count) * plant._is_control
     outside = ((about < plant.bounds[:, 0]) | (about > plant.bounds[:, 1])).any(axis=0) & plant._is_control
     if reference is not None and outside.any():
         raise AffineDriftError(f"The reference is outside the bounds of {listed(np.array(plant.inputs)[outside])}.")
-    return authority_at(plant, states, _Space(plant, frame, part, coordinates), about)
+    return np.asarray(about)
 
 
 class _Space:
@@ -137,9 +143,11 @@ class _Space:
             raise AffineDriftError("Choose the space: frame=NAME, or at most three coordinates= that share a unit.")
 
 
-def frame_authority(plant: Plant, states: States, frame: str, part: str) -> Authority:
-    """About zero, at checked states."""
-    return authority_at(plant, states, _Space(plant, frame, part, None), 0 * states.u)
+def frame_authority(plant: Plant, states: States, frame: str, part: str, reference: ByName | None = None) -> Authority:
+    """At checked states."""
+    return authority_at(
+        plant, states, _Space(plant, frame, part, None), _checked_reference(plant, reference, len(states))
+    )
 
 
 def authority_at(plant: Plant, states: States, space: _Space, reference: Array) -> Authority:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.integrate import cumulative_simpson
 
-from .._arrays import Array, apply, chunks, dot, frozen, increasing_times, norm, unit
+from .._arrays import Array, apply, chunks, dot, frozen, increasing_times, norm, rows, unit
 from .._errors import AffineDriftError, unknown_name, warn
 from ..plant.plant import Plant
 from . import wrenches
@@ -113,26 +113,37 @@ class Decomposition(Split):
             raise AffineDriftError(f"work needs N states and N times; got {len(self._states)} and {len(times)}.")
         return Split._of(self._plant, ("work",), accumulated(self.power()._values, times))
 
-    def reaction(self, name: str, about: str | None = None) -> Split:
+    def reaction(self, name: str, about: str | ArrayLike | None = None) -> Split:
         """(..., 6): the force (N), then moment (N·m), that a loop applies to its first frame, in world axes.
 
-        The moment is about that frame's origin, or about the frame `about`. For a prescribed joint the
-        result is the generalised force that drives it, and for a user's constraint its multipliers.
+        The moment is about that frame's origin, or `about` a frame or a point in the world (m). For a prescribed
+        joint the result is the generalised force that drives it, and for a user's constraint its multipliers.
         """
         plant, constraints = self._plant, self._plant._constraints
         if constraints.rank < constraints.count:
             warn("The constraints have redundant rows, so reactions are not unique. These are the smallest.")
         if name not in constraints.loops:
             return self._generalised_reaction(name)
-        first = constraints.loops[name].frames[0]
 
         def compute(part: slice) -> Array:
-            frames = (*constraints.frames, about or first)
-            state = plant._tree.kinematics(self._states.q[part], self._states.v[part], frames)
-            wrench = wrenches.loop_reaction(plant, name, state, self._multipliers[part])
-            return wrenches.moved_wrench(wrench, state.frames[first].position - state.frames[about or first].position)
+            state = plant._tree.kinematics(self._states.q[part], self._states.v[part], constraints.frames)
+            return wrenches.loop_reaction(plant, name, state, self._multipliers[part])
 
-        return self._output(WRENCH_COLUMNS, compute, "reaction", name, about)
+        return self._wrench(compute, constraints.loops[name].frames[0], about, "reaction", name)
+
+    def _wrench(
+        self, compute: Callable[[slice], Array], origin: str, about: str | ArrayLike | None, *call: object
+    ) -> Split:
+        """A wrench that `compute` gives about the frame `origin`, moved to the user's point."""
+        tree, q = self._plant._tree, self._states.q
+        if about is None or isinstance(about, str):
+            points = tree.placements(q, [origin if about is None else about])[:, 0, :3, 3]
+        else:
+            about = points = rows(about, "about", MOTION_COLUMNS[:3], len(q))
+        offset = tree.placements(q, [origin])[:, 0, :3, 3] - points
+        return self._output(
+            WRENCH_COLUMNS, lambda part: wrenches.moved_wrench(compute(part), offset[part]), *call, about
+        )
 
     def _generalised_reaction(self, name: str) -> Split:
         plant, constraints = self._plant, self._plant._constraints
@@ -151,13 +162,13 @@ class Decomposition(Split):
         chosen = [plant.prescribed.index(column) for column in columns]
         return self._output(columns, lambda part: self._driving_forces(part)[:, :, chosen], "reaction", name)
 
-    def joint_wrench(self, joint: str, about: str | None = None) -> Split:
+    def joint_wrench(self, joint: str, about: str | ArrayLike | None = None) -> Split:
         """(..., 6): the force (N), then moment (N·m), that a joint applies to its child link, in world axes.
 
-        The joint may be fixed. The moment is about the child's origin, or about the frame `about`.
+        The joint may be fixed. The moment is about the child's origin, or `about` a frame or a point (m).
         """
-        point = about or wrenches.child_link(self._plant, joint)
-        return self._output(WRENCH_COLUMNS, partial(self._joint_wrench, joint, point), "joint_wrench", joint, about)
+        child = wrenches.child_link(self._plant, joint)
+        return self._wrench(partial(self._joint_wrench, joint, child), child, about, "joint_wrench", joint)
 
     def _joint_wrench(self, joint: str, about: str, part: slice) -> Array:
         solved = (self._values[part], self._multipliers[part])

@@ -93,6 +93,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar=("X", "Y", "Z"),
         help="find the inputs that give the frame this increment (m/s²)",
     )
+    add(
+        "--reference",
+        action="append",
+        type=_assignment,
+        metavar="NAME=VALUE",
+        help="take attainable increments about this input (repeatable)",
+    )
     add("--members", type=int, metavar="N", help="run an uncertainty ensemble of this size, such as 200")
     add("--seed", type=int, help="the ensemble's seed (default: 0)")
 
@@ -124,7 +131,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     given = {key: value for key, value in vars(arguments).items() if key not in _NOT_OPTIONS and value is not None}
-    return given | {key: dict(given[key]) for key in ("scale", "delay") if key in given}
+    return given | {key: dict(given[key]) for key in ("scale", "delay", "reference") if key in given}
 
 
 @contextmanager

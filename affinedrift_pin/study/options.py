@@ -31,6 +31,7 @@ class Options(Declared):
     off: Names | None = None
     scale: dict[str, float] = Field(default_factory=dict)
     delay: dict[str, float] = Field(default_factory=dict)
+    reference: dict[str, float] | None = None
     increment: tuple[float, float, float] | None = None
     members: NonNegativeInt = 0
     seed: NonNegativeInt = 0

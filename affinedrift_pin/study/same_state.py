@@ -164,9 +164,9 @@ class SameState:
 
     def _write_authority(self, motion: Motion) -> None:
         plant, time = self._plant, motion.time
-        linear = frame_authority(plant, motion._states(), self._frames[0], "linear")
+        linear = frame_authority(plant, motion._states(), self._frames[0], "linear", self._options.reference)
         with collected_warnings():
-            angular = frame_authority(plant, motion._states(), self._frames[0], "angular")
+            angular = frame_authority(plant, motion._states(), self._frames[0], "angular", self._options.reference)
         self._tables.append(
             "authority", [("time", time), ("dcr", linear.dcr), ("realized_ratio", linear.realized_ratio)]
         )

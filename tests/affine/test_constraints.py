@@ -157,3 +157,10 @@ def test_forgetting_the_prescribed_accelerations_of_a_motion_is_noticed(demo):
     plant, swing = demo
     with pytest.warns(ad.AffineDriftWarning, match="prescribed=motion.a"):
         ad.decompose(plant, swing.q, swing.v, swing.u)
+
+
+def test_a_wrench_about_a_chosen_point(tmp_path):
+    parts = ad.decompose(bead(tmp_path), [1, 0], [0, 3])
+    assert_allclose(parts.reaction("ring", about=[0, 2, 0]).total, [-18, 0, 0, 0, 0, -36], atol=1e-12)
+    held = ad.decompose(ad.load("pendulum"), [np.pi / 2], [0], [9.81]).joint_wrench("pivot", about=[1, 0, 0])
+    assert_allclose(held.total, [0, 0, 9.81, 0, 0, 0], atol=1e-12)

@@ -238,3 +238,10 @@ def test_a_real_capture_in_one_command_and_again_from_its_files(tmp_path, comman
         assert second["swing"][key] == pytest.approx(first["swing"][key], abs=2e-3)
     assert second["unreliable"] == first["unreliable"]
     assert (out / "report.html").stat().st_size < 15e6
+
+
+def test_attainable_increments_about_a_reference(tmp_path, command, table, reach):
+    assert command("analyze", "arm_2r", table, "--out", tmp_path / "out", *QUICK, "--reference", "elbow=20")[0] == 0
+    expected = ad.authority(reach[0], reach[1].q, reach[1].v, frame="tip", reference=[0, 20]).increments[..., 1]
+    found = ad.open_results(tmp_path / "out")["attainable"].query("source == 'greatest_increment'")
+    assert_allclose(found[["x", "y", "z"]], expected, atol=1e-9)
