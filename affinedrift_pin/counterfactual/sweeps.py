@@ -171,10 +171,11 @@ def _branch_rows(plan: _Plan, task: tuple[Motion, float, Array]) -> tuple[Motion
     times = np.union1d(motion.time[(motion.time >= start) & (motion.time <= ends.max())], ends)
     if plan.until:
         times = np.r_[times, times[-1] + _OVERRUN]
-    branch, replay = (
-        change.branch(motion, start, times, plan.until, plan.tolerance, most_steps=_MOST_STEPS + 10 * len(times))
-        for change in (plan.change, Intervention.of(plant))
-    )
+    budget = _MOST_STEPS + 10 * len(times)
+    branch = plan.change.branch(motion, start, times, plan.until, plan.tolerance, most_steps=budget)
+    # Only the replay's outcome is kept, and sampling on the way would cost a fifth more.
+    wanted = times if plan.until else np.unique(ends)
+    replay = Intervention.of(plant).branch(motion, start, wanted, plan.until, plan.tolerance, most_steps=budget)
     rows = []
     for end, possible in zip(ends, within, strict=True):
         found = [_outcome_sample(run, end, plan.until is not None) for run in (branch, replay)]
