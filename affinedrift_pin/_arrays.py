@@ -88,6 +88,15 @@ def apply(matrix: Array, vector: Array) -> Array:
     return product[..., 0]
 
 
+def selecting_product(left: Array, right: Array) -> Array:
+    """left (N or 1, k, n) @ right (N, n, m). Where `left` only selects rows, they are copied instead."""
+    selected = left[0].argmax(axis=1)
+    if len(left) == 1 and np.array_equal(left[0], np.eye(left.shape[2])[selected]):
+        return right.take(selected, axis=1)
+    product: Array = left @ right
+    return product
+
+
 def cross(first: Array, second: Array) -> Array:
     """The cross product, several times quicker than NumPy's on a few states."""
     return apply(skew(first), second)

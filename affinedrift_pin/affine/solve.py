@@ -8,7 +8,7 @@ Sources are rows here, so every product is the transpose of the one in the docs.
 
 import numpy as np
 
-from .._arrays import Array, apply, norm
+from .._arrays import Array, apply, norm, selecting_product
 from .._errors import AffineDriftError, warn
 from ..plant.constraint_set import RANK_TOLERANCE
 from ..plant.plant import Plant, Terms
@@ -52,17 +52,18 @@ class Response:
         self.redundant = left - basis
         self.margin = values[:, constraints.rank - 1] if constraints.rank else None
 
-    def solve(self, loads: Array, right_sides: Array | float = 0.0, out: Array | None = None) -> tuple[Array, Array]:
-        """Accelerations (N, S, nv) and λ (N, S, m), for loads (N, S, nv) and Jc a = right_sides.
+    def solve(self, loads: Array, right_sides: Array | float = 0.0) -> tuple[Array, Array]:
+        """Accelerations (N, S, nv) and λ (N, S, m), for loads (N, S, nv) and Jc a = right_sides."""
+        accelerations = loads @ self.inverse_mass
+        return accelerations, self.close_loops(accelerations, right_sides)
 
-        `out` takes the accelerations, which spares a copy of the largest array.
-        """
+    def close_loops(self, accelerations: Array, right_sides: Array | float) -> Array:
+        """Add to the open tree's accelerations, in place, what the reactions do. Returns λ."""
         if self._rows is None:
-            return np.matmul(loads, self.inverse_mass, out=out), np.zeros((len(self.inverse_mass), loads.shape[1], 0))
-        multipliers = (right_sides - loads @ self._row_response.mT) @ self._compliance_inverse
-        balanced = multipliers @ self._rows.jacobian
-        balanced += loads
-        return np.matmul(balanced, self.inverse_mass, out=out), multipliers
+            return np.zeros((*accelerations.shape[:2], 0))
+        multipliers: Array = (right_sides - accelerations @ self._rows.jacobian.mT) @ self._compliance_inverse
+        accelerations += multipliers @ self._row_response
+        return multipliers
 
 
 def _clearly_independent(jacobian: Array) -> bool:
@@ -81,25 +82,32 @@ def rank_revealed(plant: Plant, jacobian: Array) -> tuple[Array, Array]:
     return left, np.pad(values, ((0, 0), (0, count - values.shape[1])))
 
 
-def source_rows(plant: Plant, terms: Terms, u: Array, prescribed: Array) -> tuple[Array, Array]:
-    """Every source's load (N, S, nv) and constraint right side (N, S, m), in the order of plant.sources."""
-    count, drift_count, nv = terms.drift_loads.shape
-    constraints = plant._constraints
-    loads = np.empty((count, len(plant.sources), nv))
-    loads[:, :drift_count] = terms.drift_loads
-    np.multiply(terms.unit_loads, plant._acting(u)[:, :, None], out=loads[:, drift_count:])
-    right_sides = np.zeros((count, len(plant.sources), constraints.count))
+def _drift_loads(plant: Plant, terms: Terms, prescribed: Array) -> Array:
+    """(N, drift sources, nv), with the load that drives the prescribed joints."""
+    loads = terms.drift_loads.copy()
+    if prescribed.size:
+        loads[:, plant._source_index["prescribed"], plant._constraints.prescribed] = IMMOVABLE * prescribed
+    return loads
+
+
+def _right_sides(plant: Plant, terms: Terms) -> Array:
+    right_sides = np.zeros((len(terms.drift_loads), len(plant.sources), plant._constraints.count))
     if terms.rows is not None:
         right_sides[:, plant._source_index["velocity"]] = -terms.rows.gamma
-    if prescribed.size:
-        loads[:, plant._source_index["prescribed"], constraints.prescribed] = IMMOVABLE * prescribed
-    return loads, right_sides
+    return right_sides
+
+
+def source_rows(plant: Plant, terms: Terms, u: Array, prescribed: Array) -> tuple[Array, Array]:
+    """Every source's load (N, S, nv) and constraint right side (N, S, m), in the order of plant.sources."""
+    loads = [_drift_loads(plant, terms, prescribed), terms.unit_loads * plant._acting(u)[:, :, None]]
+    return np.concatenate(loads, axis=1), _right_sides(plant, terms)
 
 
 def summed_rows(plant: Plant, terms: Terms, u: Array, prescribed: Array) -> tuple[Array, Array]:
     """The sums of `source_rows` over the sources: (N, 1, nv) and (N, 1, m)."""
-    loads, right_sides = source_rows(plant, terms, u, prescribed)
-    return loads.sum(axis=1, keepdims=True), right_sides.sum(axis=1, keepdims=True)
+    load = _drift_loads(plant, terms, prescribed).sum(axis=1, keepdims=True)
+    load += plant._acting(u)[:, None] @ terms.unit_loads
+    return load, load[:, :, :0] if terms.rows is None else -terms.rows.gamma[:, None]
 
 
 class Inspection:
@@ -171,10 +179,18 @@ class Inspection:
 def solved_sources(
     plant: Plant, states: States, inspection: Inspection, first: int, out: Array | None = None
 ) -> tuple[Array, Array]:
-    """Accelerations (N, S, nv) and scaled λ (N, S, m) of every source at a chunk of states."""
+    """Accelerations (N, S, nv) and scaled λ (N, S, m) of every source at a chunk of states.
+
+    `out` takes the accelerations, which spares a copy of the largest array.
+    """
     terms = plant._terms(states.q, states.v, states.activation)
     response = Response(plant, terms)
-    accelerations, multipliers = response.solve(*source_rows(plant, terms, states.u, states.prescribed), out)
+    count, drift_count, nv = terms.drift_loads.shape
+    accelerations = np.empty((count, len(plant.sources), nv)) if out is None else out
+    accelerations[:, :drift_count] = _drift_loads(plant, terms, states.prescribed) @ response.inverse_mass
+    per_unit = selecting_product(terms.unit_loads, response.inverse_mass)
+    np.multiply(per_unit, plant._acting(states.u)[:, :, None], out=accelerations[:, drift_count:])
+    multipliers = response.close_loops(accelerations, _right_sides(plant, terms))
     if states.prescribed.size:
         # Exact zeros read better in a table than the 1e-59 that an immovable joint gives way by.
         accelerations[:, :, plant._constraints.prescribed] = 0.0

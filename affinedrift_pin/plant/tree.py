@@ -1,7 +1,7 @@
 """Rigid-body terms of the open tree, from Pinocchio, gathered for N states at a time."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 from typing import Any
@@ -66,7 +66,12 @@ class Kinematics:
 
 def rotation_vectors(rotations: Array) -> Array:
     """(N, 3, 3) to (N, 3): axis times angle."""
-    return np.array([pin.log3(rotation) for rotation in rotations])
+    return _stacked(map(pin.log3, rotations), (3,))
+
+
+def _stacked(results: Iterable[Array], shape: tuple[int, ...]) -> Array:
+    """(N, *shape) from Pinocchio's float64 results. Joining their bytes is the quickest way to copy small ones."""
+    return np.frombuffer(bytearray().join(map(np.ndarray.tobytes, results))).reshape(-1, *shape)
 
 
 class _Workspace(threading.local):
@@ -86,6 +91,7 @@ class Tree:
         self.built = build_model(robot, spec)
         self.model = self.built.model
         self.coordinates = Coordinates(self.built)
+        self._square = (self.model.nv, self.model.nv)
         armature = np.zeros(self.model.nv)
         for name, inertia in spec.armature.items():
             with located("'armature'"):
@@ -177,15 +183,13 @@ class Tree:
             )
         return usual
 
-    def _each(self, algorithm: Any, model: Any, *states: Array) -> Array:
-        """Stack an algorithm's result for each state. It must be one that returns a copy, not the workspace."""
-        results = list(map(algorithm, repeat(model), repeat(self.data), *states))
-        stacked: Array = np.concatenate(results)
-        return stacked.reshape(len(results), *results[0].shape)
+    def _each(self, algorithm: Any, model: Any, shape: tuple[int, ...], *states: Iterable[Any]) -> Array:
+        """(N, *shape): an algorithm's result for each state."""
+        return _stacked(map(algorithm, repeat(model), repeat(self.data), *states), shape)
 
     def mass_matrices(self, q: Array, model: Any = None) -> Array:
         """(N, nv, nv), armature included."""
-        mass = self._each(pin.crba, model or self.model, self.coordinates.to_model(q))
+        mass = self._each(pin.crba, model or self.model, self._square, self.coordinates.to_model(q))
         return self.coordinates.reduced(self.coordinates.reduced(mass).mT)
 
     def inverse_mass_matrices(self, q: Array) -> Array:
@@ -197,7 +201,7 @@ class Tree:
             except np.linalg.LinAlgError:
                 raise SingularStateError("the mass matrix is singular at this posture. Add armature.") from None
         else:
-            inverse = self._each(pin.computeMinverse, self._driven_model, self.coordinates.to_model(q))
+            inverse = self._each(pin.computeMinverse, self._driven_model, self._square, self.coordinates.to_model(q))
         ratio = inverse.diagonal(0, 1, 2) * self._usual_inertia
         if not (ratio.min() > 0 and ratio.max() < _MOST_INERTIA_RATIO):
             state, column = np.argwhere(~((ratio > 0) & (ratio < _MOST_INERTIA_RATIO)))[0]
@@ -209,16 +213,16 @@ class Tree:
 
     def gravity_and_velocity_loads(self, q: Array, v: Array) -> Array:
         """(N, 2, nv): the weight, and -C(q, v) v."""
-        postures, speeds = self.coordinates.to_model(q), self.coordinates.to_model_velocity(v)
-        loads = np.empty((len(q), 2, self.model.nv))
-        loads[:, 0] = self._each(pin.computeGeneralizedGravity, self.model, postures)
-        loads[:, 1] = self._each(pin.nonLinearEffects, self._driven_model, postures, speeds)
-        return self.coordinates.reduced(-loads)
+        postures, speeds = list(self.coordinates.to_model(q)), self.coordinates.to_model_velocity(v)
+        shape = (1, speeds.shape[1])
+        weight = self._each(pin.computeGeneralizedGravity, self.model, shape, postures)
+        whirl = self._each(pin.nonLinearEffects, self._driven_model, shape, postures, speeds)
+        return self.coordinates.reduced(-np.concatenate([weight, whirl], axis=1))
 
     def coriolis_matrices(self, q: Array, v: Array) -> Array:
         """(N, nv, nv): C in the Christoffel form."""
         states = self.coordinates.to_model(q), self.coordinates.to_model_velocity(v)
-        matrices = self._each(pin.computeCoriolisMatrix, self.model, *states)
+        matrices = self._each(pin.computeCoriolisMatrix, self.model, self._square, *states)
         return self.coordinates.reduced(self.coordinates.reduced(matrices).mT).mT
 
     def inverse_dynamics_slopes(self, q: Array, v: Array, a: Array) -> tuple[Array, Array]:
@@ -242,13 +246,16 @@ class Tree:
                 poses.append(pin.updateFramePlacement(model, data, frame).homogeneous)
                 columns.append(pin.getFrameJacobian(model, data, frame, _WORLD_AXES))
                 accelerations.append(pin.getFrameClassicalAcceleration(model, data, frame, _WORLD_AXES).vector)
-        placements, jacobians, biases = (
-            np.concatenate(found).reshape(len(q), len(ids), *shape).swapaxes(0, 1)
-            for found, shape in ((poses, (4, 4)), (columns, (6, model.nv)), (accelerations, (6,)))
-        )
-        jacobians = self.coordinates.reduced(jacobians)
-        parts = (placements[..., :3, :3], placements[..., :3, 3], jacobians, apply(jacobians, v), biases)
-        return Kinematics(q, v, {name: FrameMotion(*[x[k] for x in parts]) for k, name in enumerate(names)})
+        placements, biases = _stacked(poses, (len(ids), 4, 4)), _stacked(accelerations, (len(ids), 6))
+        jacobians = self.coordinates.reduced(_stacked(columns, (len(ids), 6, model.nv)))
+        velocities = apply(jacobians, v[:, None])
+        frames = {
+            name: FrameMotion(
+                placements[:, k, :3, :3], placements[:, k, :3, 3], jacobians[:, k], velocities[:, k], biases[:, k]
+            )
+            for k, name in enumerate(names)
+        }
+        return Kinematics(q, v, frames)
 
     def frame_motion(self, q: Array, v: Array, name: str) -> FrameMotion:
         return self.kinematics(q, v, [name]).frames[name]
@@ -268,7 +275,8 @@ class Tree:
         mass = pin.computeTotalMass(self.model)
         if not mass:
             raise AffineDriftError("The moving bodies have no mass, so they have no centre of mass.")
-        postures, speeds = self.coordinates.to_model(q), self.coordinates.to_model_velocity(v)
-        jacobian = self._each(pin.jacobianCenterOfMass, self.model, postures).reshape(len(q), 3, -1)
-        rate = self._each(pin.computeCentroidalMapTimeVariation, self.model, postures, speeds).reshape(len(q), 6, -1)
+        postures, speeds = list(self.coordinates.to_model(q)), self.coordinates.to_model_velocity(v)
+        nv, with_subtrees = self.model.nv, repeat(False)
+        jacobian = self._each(pin.jacobianCenterOfMass, self.model, (3, nv), postures, with_subtrees)
+        rate = self._each(pin.computeCentroidalMapTimeVariation, self.model, (6, nv), postures, speeds)
         return self.coordinates.reduced(jacobian), apply(rate[:, :3], speeds) / mass
