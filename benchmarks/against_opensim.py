@@ -89,5 +89,5 @@ def arm26() -> None:
     table = dict(zip(lines[0].split(), np.loadtxt(lines[1:]).T, strict=True))
     for source in plant.sources:
         assert_allclose(ours()[0][source][:, 1], table.get(source, table.get(f"{source}_motor")), atol=1e-6)
-    spent = best_times(ours, repeats=9)[0], best_times(theirs, repeats=2)[0]
+    spent = best_times(ours, theirs)
     compare("arm26, per state, beside OpenSim's InducedAccelerations", *spent, STATES, 100)
