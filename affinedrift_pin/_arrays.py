@@ -91,9 +91,8 @@ def apply(matrix: Array, vector: Array) -> Array:
 def selecting_product(left: Array, right: Array) -> Array:
     """left (N or 1, k, n) @ right (N, n, m). Where `left` only selects rows, they are copied instead."""
     selected = left[0].argmax(axis=1)
-    if len(left) == 1 and np.array_equal(left[0], np.eye(left.shape[2])[selected]):
-        return right.take(selected, axis=1)
-    product: Array = left @ right
+    only_selects = len(left) == 1 and np.array_equal(left[0], np.eye(left.shape[2])[selected])
+    product: Array = right.take(selected, axis=1) if only_selects else left @ right
     return product
 
 
