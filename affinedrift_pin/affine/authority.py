@@ -1,19 +1,20 @@
 """What the controls could do at a state, within their bounds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import Array, apply, norm, rows
-from .._errors import AffineDriftError, listed, warn
+from .._errors import AffineDriftError, collected_warnings, listed, warn
 from .._result import Result, data_frame, named_columns
 from ..plant.plant import Plant
 from . import zonotope
 from .allocation import Allocation, InputSpace, checked_allocation, strengths
 from .decomposition import MOTION_COLUMNS, decompose_states
+from .split import Split
 from .states import ByName, States, checked_states, named_rows
 
 if TYPE_CHECKING:
@@ -114,9 +115,8 @@ def authority(
     a unit (by default, all of them). Increments are taken about `reference`, a feasible u, or about zero.
     """
     states = checked_states(plant, q, v, u, prescribed, activation)
-    return authority_at(
-        plant, states, _Space(plant, frame, part, coordinates), _checked_reference(plant, reference, len(states))
-    )
+    space, about = _Space(plant, frame, part, coordinates), _checked_reference(plant, reference, len(states))
+    return _authority_in(space, _at_unit_controls(plant, states, frame), states, about)
 
 
 def _checked_reference(plant: Plant, reference: ArrayLike | ByName | None, count: int) -> Array:
@@ -131,7 +131,6 @@ class _Space:
     def __init__(self, plant: Plant, frame: str | None, part: str, coordinates: Sequence[str] | None) -> None:
         if part not in ("linear", "angular") or (frame is not None and coordinates is not None):
             raise AffineDriftError('Give frame= with part="linear" or "angular", or give coordinates=.')
-        self.frame = frame
         if frame is not None:
             self.indices = [0, 1, 2] if part == "linear" else [3, 4, 5]
             self.columns = tuple(MOTION_COLUMNS[k] for k in self.indices)
@@ -143,22 +142,37 @@ class _Space:
             raise AffineDriftError("Choose the space: frame=NAME, or at most three coordinates= that share a unit.")
 
 
-def frame_authority(plant: Plant, states: States, frame: str, part: str, reference: ByName | None = None) -> Authority:
-    """At checked states."""
-    return authority_at(
-        plant, states, _Space(plant, frame, part, None), _checked_reference(plant, reference, len(states))
-    )
+def frame_authority(plant: Plant, states: States, frame: str, reference: ByName | None) -> tuple[Authority, Authority]:
+    """Over the frame's linear and its angular acceleration, at checked states. Only the linear one warns."""
+    about, split = _checked_reference(plant, reference, len(states)), _at_unit_controls(plant, states, frame)
+    linear = _authority_in(_Space(plant, frame, "linear", None), split, states, about)
+    with collected_warnings():
+        return linear, _authority_in(_Space(plant, frame, "angular", None), split, states, about)
 
 
-def authority_at(plant: Plant, states: States, space: _Space, reference: Array) -> Authority:
-    # With every control at one, each control's increment is its column of H.
-    unit_controls = States(
-        states.q, states.v, np.where(plant._is_control, 1.0, states.u), states.prescribed, states.activation
-    )
+def attainable_totals(plant: Plant, states: States, frame: str) -> tuple[Array, Array]:
+    """Centre (N, 3) and generators (N, controls, 3) of the frame's linear accelerations, for bounded controls."""
+    split = _at_unit_controls(plant, states, frame)
+    centre, generators, _ = _box_image(plant, _control_gain(split, [0, 1, 2]))
+    return split.ztcf[:, :3] + centre, generators[:, plant._is_control]
+
+
+def _at_unit_controls(plant: Plant, states: States, frame: str | None) -> Split:
+    """The split with every control at one, so that each control's increment is its column of H."""
+    unit_controls = replace(states, u=np.where(plant._is_control, 1.0, states.u), single=False)
     parts = decompose_states(plant, unit_controls, contacts=False)
-    split = parts if space.frame is None else parts.at(space.frame)
+    return parts if frame is None else parts.at(frame)
+
+
+def _control_gain(split: Split, indices: list[int]) -> Array:
+    """(N, len(indices), nu), with zero for the disturbances."""
+    plant = split._plant
+    return np.asarray(split._values[:, len(plant._drift_sources) :, indices].mT * plant._is_control)
+
+
+def _authority_in(space: _Space, split: Split, states: States, reference: Array) -> Authority:
+    plant, gain = split._plant, _control_gain(split, space.indices)
     drift, uncontrolled = split.drift[:, space.indices], split.ztcf[:, space.indices]
-    gain = split._values[:, len(plant._drift_sources) :, space.indices].mT * plant._is_control
     centre, generators, unbounded = _box_image(plant, gain)
     largest = np.where(unbounded.sum(axis=1), np.inf, zonotope.farthest(centre, generators))
     if unbounded.any():

@@ -135,9 +135,11 @@ class Decomposition(Split):
         self, compute: Callable[[slice], Array], origin: str, about: str | ArrayLike | None, *call: object
     ) -> Split:
         """A wrench that `compute` gives about the frame `origin`, moved to the user's point."""
+        if about is None:
+            return self._output(WRENCH_COLUMNS, compute, *call)
         tree, q = self._plant._tree, self._states.q
-        if about is None or isinstance(about, str):
-            points = tree.placements(q, [origin if about is None else about])[:, 0, :3, 3]
+        if isinstance(about, str):
+            points = tree.placements(q, [about])[:, 0, :3, 3]
         else:
             about = points = rows(about, "about", MOTION_COLUMNS[:3], len(q))
         offset = tree.placements(q, [origin])[:, 0, :3, 3] - points
@@ -168,11 +170,11 @@ class Decomposition(Split):
         The joint may be fixed. The moment is about the child's origin, or `about` a frame or a point (m).
         """
         child = wrenches.child_link(self._plant, joint)
-        return self._wrench(partial(self._joint_wrench, joint, child), child, about, "joint_wrench", joint)
+        return self._wrench(partial(self._joint_wrench, joint), child, about, "joint_wrench", joint)
 
-    def _joint_wrench(self, joint: str, about: str, part: slice) -> Array:
+    def _joint_wrench(self, joint: str, part: slice) -> Array:
         solved = (self._values[part], self._multipliers[part])
-        return wrenches.joint_wrench(self._plant, self._states[part], *solved, joint, about)
+        return wrenches.joint_wrench(self._plant, self._states[part], *solved, joint)
 
     def joint_power(self, joint: str) -> Split:
         """(..., 2): the power (W) into a joint's child link, by force and by moment, at the child's origin."""
@@ -180,7 +182,7 @@ class Decomposition(Split):
 
         def compute(part: slice) -> Array:
             velocity = self._plant._tree.frame_motion(self._states.q[part], self._states.v[part], child).velocity
-            wrench = self._joint_wrench(joint, child, part)
+            wrench = self._joint_wrench(joint, part)
             return dot(wrench.reshape(*wrench.shape[:2], 2, 3), velocity.reshape(-1, 1, 2, 3))
 
         return self._output(("by_force", "by_moment"), compute, "joint_power", joint)

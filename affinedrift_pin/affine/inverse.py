@@ -16,7 +16,7 @@ from .states import ByName, States, checked_plant, checked_states
 if TYPE_CHECKING:
     import pandas as pd
 
-_PARTS = ("inertial", "velocity", "gravity", "passive", "residual")
+TORQUE_PARTS = ("inertial", "velocity", "gravity", "passive", "residual")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,7 +45,7 @@ class InverseDynamics(Result):
 
     def to_dataframe(self) -> "pd.DataFrame":
         columns = named_columns(self.u, self._plant.inputs)
-        for part in _PARTS:
+        for part in TORQUE_PARTS:
             columns |= named_columns(getattr(self, part), self._plant.coordinates, f"_{part}")
         return data_frame(columns | {"nullity": np.atleast_1d(self.nullity)})
 
@@ -69,7 +69,7 @@ def inverse_dynamics(
     free = plant._is_control & ~np.isin(plant.inputs, list(known or ()))
     result = solve_inputs(plant, states, rows(a, "a", plant.coordinates, len(states)), allocation, free)
     shaped: dict[str, Any] = {
-        name: states.shaped(getattr(result, name)) for name in ("u", "nullity", "null_space", *_PARTS)
+        name: states.shaped(getattr(result, name)) for name in ("u", "nullity", "null_space", *TORQUE_PARTS)
     }
     return replace(result, **shaped)
 
@@ -80,7 +80,7 @@ def solve_inputs(plant: Plant, states: States, a: Array, allocation: Allocation 
     unknown = np.flatnonzero(free)
     strength = strengths(plant, allocation, unknown)
     bounds = plant.bounds[unknown] if allocation == "bounded" else None
-    u, parts = states.u * ~free, np.empty((len(_PARTS), *a.shape))
+    u, parts = states.u * ~free, np.empty((len(TORQUE_PARTS), *a.shape))
     nullity, kernels = np.zeros(len(a), dtype=int), []
     step, inspection = plant._tree.step, Inspection(plant)
     for part in chunks(len(states)):

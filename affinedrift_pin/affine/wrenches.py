@@ -57,11 +57,9 @@ def needed_wrench(plant: Plant, states: States, accelerations: Array, joint: str
     return wrench
 
 
-def joint_wrench(
-    plant: Plant, states: States, accelerations: Array, multipliers: Array, joint: str, about: str
-) -> Array:
-    """What the joint applies to everything beyond it: the needed wrench less every other load there."""
-    tree = plant._tree
+def joint_wrench(plant: Plant, states: States, accelerations: Array, multipliers: Array, joint: str) -> Array:
+    """What the joint applies, about its child's origin: the needed wrench less every other load beyond it."""
+    tree, about = plant._tree, child_link(plant, joint)
     state = tree.kinematics(states.q, states.v, tuple(dict.fromkeys([about, *plant._frames])))
     point = state.frames[about].position
     wrench = needed_wrench(plant, states, accelerations, joint, about)

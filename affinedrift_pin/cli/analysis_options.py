@@ -10,7 +10,6 @@ from .._errors import AffineDriftError, import_extra
 
 _NOT_OPTIONS = (
     "command",
-    "run",
     "model",
     "motion",
     "motions",

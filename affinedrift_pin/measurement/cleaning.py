@@ -62,12 +62,13 @@ def made_rigid(points: Array) -> Array:
     points = points.copy()
     distances = norm(points[:, :, None] - points[:, None])
     usual = seen_median(distances)
-    scatter = seen_median(np.abs(distances - usual))
+    departures = np.abs(distances - usual)
+    play = _CLUSTER_PLAY + 8 * seen_median(departures)
 
     def broken(cluster: Array) -> Array:
-        return np.asarray(np.abs(norm(cluster[:, None] - cluster) - usual) > _CLUSTER_PLAY + 8 * scatter)
+        return np.asarray(np.abs(norm(cluster[:, None] - cluster) - usual) > play)
 
-    for frame in np.flatnonzero((np.abs(distances - usual) > _CLUSTER_PLAY + 8 * scatter).any(axis=(1, 2))):
+    for frame in np.flatnonzero((departures > play).any(axis=(1, 2))):
         cluster = points[frame]
         for pair in map(list, combinations(range(len(cluster)), 2)):
             swapped = cluster.copy()

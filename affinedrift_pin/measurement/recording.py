@@ -52,6 +52,11 @@ class MarkerFit(Result):
         chosen = [self.markers.index(name) for name in markers] or slice(None)
         return float(np.sqrt(np.nanmean(self.errors[:, chosen] ** 2)))
 
+    def _rms_by_marker(self) -> dict[str, float]:
+        """For the markers that were ever seen."""
+        tracks = zip(self.markers, self.errors.T, strict=True)
+        return {name: self.rms(name) for name, errors in tracks if not np.isnan(errors).all()}
+
     def to_dataframe(self) -> "pd.DataFrame":
         """Each marker's error over time."""
         return data_frame({"time": self.motion.time} | named_columns(self.errors, self.markers))
@@ -129,15 +134,10 @@ class Recording:
         return with_recovered_inputs(motion, plant._is_control, allocation)
 
     def fit(self, filters: Filters, allocation: Allocation | None) -> MarkerFit:
-        return self.assessed(self.motion(filters, allocation))
-
-    def assessed(self, motion: Motion) -> MarkerFit:
-        names = self.targets.frames
+        motion, names = self.motion(filters, allocation), self.targets.frames
         errors = norm(marker_positions(motion._plant, names, motion.q) - self.measured)
         fit = MarkerFit(motion._plant, motion, names, self.measured.copy(), errors)
-        by_marker = {
-            name: fit.rms(name) for name, column in zip(names, errors.T, strict=True) if not np.isnan(column).all()
-        }
+        by_marker = fit._rms_by_marker()
         worst = max(by_marker, key=by_marker.__getitem__)
         if fit.rms() > POOR_FIT or by_marker[worst] > 2 * POOR_FIT:
             warn(

@@ -14,7 +14,7 @@ from scipy.spatial.transform import Rotation
 
 from .._arrays import Array, norm, unit
 from .._presentation import Prop, Topic
-from ..affine.authority import frame_authority
+from ..affine.authority import attainable_totals
 from ..affine.decomposition import decompose_states
 from ..counterfactual.motion import Motion
 from ..plant.description import pose
@@ -132,10 +132,8 @@ class Scene:
         )
         attainable = None
         if plant._is_control.any() and np.isfinite(plant.bounds[plant._is_control]).all() and len(plant.inputs) <= 60:
-            gain = frame_authority(plant, states, self._frame, "linear").coupling[:, :, plant._is_control]
-            bounds = plant.bounds[plant._is_control]
-            centre = split.ztcf[:, :3] + gain @ bounds.mean(axis=1)
-            attainable = packed(np.concatenate([centre[:, None], gain.mT * np.diff(bounds) / 2], axis=1))
+            centre, generators = attainable_totals(plant, states, self._frame)
+            attainable = packed(np.concatenate([centre[:, None], generators], axis=1))
         vectors = np.stack([split.drift, *arrows.values(), split.total], axis=1)[..., :3]
         return {
             "arrows": {"names": ["drift", *arrows, "total"], "vectors": packed(vectors)},

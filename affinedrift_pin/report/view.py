@@ -45,15 +45,18 @@ _INPUT_COLOURS = (
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 
 
+def _numbered_style(index: int) -> tuple[str, str]:
+    """The colours in turn, and another dash each time that they run out."""
+    turn, place = divmod(index, len(_INPUT_COLOURS))
+    return _INPUT_COLOURS[place], _DASHES[turn % len(_DASHES)]
+
+
 def styles(plant: Plant) -> dict[str, tuple[str, str]]:
     """Each source's colour and dash. A group's channels share its colour and differ by dash."""
     found = {name: (colour, "solid") for name, colour in _FIXED_COLOURS.items()}
     for index, family in enumerate(plant._input_families()):
-        turn, place = divmod(index, len(_INPUT_COLOURS))
-        found[family] = (_INPUT_COLOURS[place], _DASHES[turn % len(_DASHES)])
-        found |= {
-            member: (_INPUT_COLOURS[place], dash) for member, dash in zip(plant.groups.get(family, ()), cycle(_DASHES))
-        }
+        colour, _ = found[family] = _numbered_style(index)
+        found |= {member: (colour, dash) for member, dash in zip(plant.groups.get(family, ()), cycle(_DASHES))}
     return found
 
 
@@ -69,11 +72,7 @@ def panel_data(
         rows = peak_rows(series.y, -(-2 * len(series.y) // most))
         if len(rows) < len(series.y):
             rows = np.unique(np.r_[0, rows, len(series.y) - 1])
-        spare = (
-            _INPUT_COLOURS[place % len(_INPUT_COLOURS)],
-            _DASHES[place // len(_INPUT_COLOURS) % len(_DASHES)],
-        )
-        colour, dash = style.get(series.colour, spare)
+        colour, dash = style.get(series.colour, _numbered_style(place))
         return {
             "name": series.name,
             "colour": colour,

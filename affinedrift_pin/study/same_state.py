@@ -12,7 +12,7 @@ from .._progress import progress
 from .._result import by_source, long_columns
 from ..affine.authority import frame_authority
 from ..affine.decomposition import MOTION_COLUMNS, Decomposition, accumulated, decompose_states
-from ..affine.inverse import solve_inputs
+from ..affine.inverse import TORQUE_PARTS, solve_inputs
 from ..affine.split import BySource, Split
 from ..counterfactual.motion import Motion
 from ..counterfactual.origins import Tracer, speed_shares
@@ -21,7 +21,6 @@ from .curves import Curves, shown_sources
 from .inputs import Subject
 from .options import Options
 
-_TORQUE_PARTS = ("inertial", "velocity", "gravity", "passive", "residual")
 _VALUES_PER_RUN = 600_000
 _PLOTTED_SAMPLES = 1200
 
@@ -117,7 +116,7 @@ class SameState:
             "min-norm",
             np.zeros(len(plant.inputs), bool),
         )
-        self._labelled("torques", time, {name: getattr(needed, name) for name in _TORQUE_PARTS}, plant.coordinates)
+        self._labelled("torques", time, {name: getattr(needed, name) for name in TORQUE_PARTS}, plant.coordinates)
         curves.add("joints", time, shown_sources(parts))
         curves.add("inputs", time, dict(zip(plant.inputs, motion.u.T, strict=True)))
         if self._compares:
@@ -164,9 +163,7 @@ class SameState:
 
     def _write_authority(self, motion: Motion) -> None:
         plant, time = self._plant, motion.time
-        linear = frame_authority(plant, motion._states(), self._frames[0], "linear", self._options.reference)
-        with collected_warnings():
-            angular = frame_authority(plant, motion._states(), self._frames[0], "angular", self._options.reference)
+        linear, angular = frame_authority(plant, motion._states(), self._frames[0], self._options.reference)
         self._tables.append(
             "authority", [("time", time), ("dcr", linear.dcr), ("realized_ratio", linear.realized_ratio)]
         )

@@ -84,14 +84,9 @@ def summary(what_if: WhatIf, findings: Findings, frames: tuple[str, ...], source
     if topic.unreliable:
         found["unreliable"] = dict(zip(("start", "end", "reason"), topic.unreliable, strict=True))
     if subject.fit is not None:
-        seen = [
-            name
-            for name, errors in zip(subject.fit.markers, subject.fit.errors.T, strict=True)
-            if np.isfinite(errors).any()
-        ]
         found["fit"] = topic.summary.get("fit", {}) | {
             "rms": subject.fit.rms(),
-            "by_marker": {name: subject.fit.rms(name) for name in seen},
+            "by_marker": subject.fit._rms_by_marker(),
         }
     if bands := what_if.uncertainty:
         found["uncertainty"] = bands._assumptions | {
