@@ -1,31 +1,34 @@
-"""The one error and the one warning that the package raises."""
+"""The refusals that the package raises, and help with wording them."""
 
 import difflib
 import importlib
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from types import ModuleType
 
 _MOST_NAMES_LISTED = 40
-_collector: ContextVar[list[str] | None] = ContextVar("collector", default=None)
 
 
 class AffineDriftError(ValueError):
     """A refusal. The message names the file, the place and the fix."""
 
 
-class AffineDriftWarning(UserWarning):
-    """A result was computed, but something about it needs a look."""
+class FileError(AffineDriftError):
+    """A file cannot be read as what it should be, or cannot be written without loss."""
 
 
-def warn(message: str) -> None:
-    messages = _collector.get()
-    if messages is None:
-        warnings.warn(message, AffineDriftWarning, stacklevel=3)
-    elif message not in messages:
-        messages.append(message)
+class UnknownNameError(AffineDriftError):
+    """A name matches nothing. `valid` holds the names that would."""
+
+    valid: tuple[str, ...] = ()
+
+
+class SingularStateError(AffineDriftError):
+    """The plant's equations have no answer at this state. A simulation ends there."""
+
+
+class MissingPackageError(AffineDriftError):
+    """An optional package is needed and is not installed."""
 
 
 def listed(names: Iterable[str]) -> str:
@@ -41,11 +44,12 @@ def suggestion(name: str, valid: Iterable[str], cutoff: float = 0.6) -> str:
     return f" Did you mean '{close[0]}'?" if close else ""
 
 
-def unknown_name(kind: str, name: object, valid: Iterable[str]) -> AffineDriftError:
-    valid = list(valid)
-    return AffineDriftError(
-        f"There is no {kind} named '{name}'.{suggestion(str(name), valid)} Choose from: {listed(valid)}."
-    )
+def unknown_name(kind: str, name: object, valid: Iterable[str]) -> UnknownNameError:
+    valid = tuple(valid)
+    close = suggestion(str(name), valid)
+    error = UnknownNameError(f"There is no {kind} named '{name}'.{close} Choose from: {listed(valid)}.")
+    error.valid = valid
+    return error
 
 
 @contextmanager
@@ -54,20 +58,9 @@ def located(place: object) -> Iterator[None]:
     try:
         yield
     except AffineDriftError as error:
-        if str(error).startswith(str(place)):
-            raise
-        raise AffineDriftError(f"{place}: {error}") from None
-
-
-@contextmanager
-def collected_warnings() -> Iterator[list[str]]:
-    """Gather this thread's warnings, each once, instead of issuing them."""
-    messages: list[str] = []
-    token = _collector.set(messages)
-    try:
-        yield messages
-    finally:
-        _collector.reset(token)
+        if not str(error).startswith(str(place)):
+            error.args = (f"{place}: {error}",)
+        raise
 
 
 def import_extra(module: str, extra: str) -> ModuleType:
@@ -75,7 +68,6 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError:
-        raise AffineDriftError(
-            f"This needs the package '{module}'. Install it with: pip install \"affinedrift_pin[{extra}]\" "
-            f'(from a checkout: pip install ".[{extra}]").'
+        raise MissingPackageError(
+            f"This needs the package '{module}'. In your clone of affinedrift_pin, run: pip install \".[{extra}]\""
         ) from None

@@ -9,7 +9,8 @@ from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from ._errors import AffineDriftError, collected_warnings
+from ._errors import AffineDriftError
+from ._notices import collected_warnings
 from ._progress import progress
 
 Task = TypeVar("Task")

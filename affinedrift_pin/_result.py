@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
 
@@ -15,15 +15,32 @@ if TYPE_CHECKING:
 Columns = Sequence[tuple[str, Array]]
 
 
+Inner = TypeVar("Inner")
+
+
+class Face(Generic[Inner]):
+    """A public object that stands for a typed internal one. Users see only the face's own names."""
+
+    _inner: Inner
+
+
+def behind(face: Face[Inner]) -> Inner:
+    return face._inner  # noqa: SLF001 (the one place that unwraps a face)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """Subclasses are built from fresh arrays, never from a caller's."""
 
     def __post_init__(self) -> None:
-        for item in fields(self):
-            value = getattr(self, item.name)
+        for value in vars(self).values():
             if isinstance(value, np.ndarray):
                 frozen(value)
+
+    def __setstate__(self, state: Mapping[str, object]) -> None:
+        # Unpickled arrays come back writeable.
+        vars(self).update(state)
+        Result.__post_init__(self)
 
     def __repr__(self) -> str:
         shown = []

@@ -14,7 +14,9 @@ import pandas as pd
 from scipy.interpolate import make_interp_spline
 
 import affinedrift_pin as ad
+from affinedrift_pin._result import behind
 from affinedrift_pin.golf.demo import demo_swing
+from affinedrift_pin.motion.motion import as_motion
 
 from .timing import SHARED, show
 
@@ -82,7 +84,7 @@ def capture() -> None:
 def scale() -> None:
     """The demo's backswing, played forwards and backwards for as long as is needed."""
     plant = ad.load("golfer")
-    swing = demo_swing(plant)
+    swing = as_motion(demo_swing(behind(plant)))
     for count in (20_000, 200_000):
         times = np.arange(count) / 400
         postures = make_interp_spline(swing.time, swing.q, k=5)(0.4 * (1 - np.cos(2 * times)))

@@ -3,14 +3,16 @@
 import numpy as np
 import pinocchio as pin
 
+from affinedrift_pin._result import behind
+
 
 def frame_states(plant, q, v, frame):
     """World positions (N, 3) and velocities (N, 6) straight from Pinocchio."""
-    model, data, layout = plant.model, plant.model.createData(), plant._tree.coordinates
+    model, data, tree = plant.model, plant.model.createData(), behind(plant).tree
     index = model.getFrameId(frame, pin.BODY)
     positions, velocities = [], []
     for posture, speed in zip(
-        layout.to_model(np.atleast_2d(q)), layout.to_model_velocity(np.atleast_2d(v)), strict=True
+        tree.map.posture(np.atleast_2d(q)), tree.map.at(np.atleast_2d(q)).velocity(np.atleast_2d(v)), strict=True
     ):
         pin.forwardKinematics(model, data, posture, speed)
         positions.append(pin.updateFramePlacement(model, data, index).translation.copy())
@@ -28,7 +30,7 @@ def speed(plant, motion, frame):
 
 def energies(plant, motion):
     """Kinetic and gravitational energy, each (N,)."""
-    model, data, layout = plant.model, plant.model.createData(), plant._tree.coordinates
-    states = list(zip(layout.to_model(motion.q), layout.to_model_velocity(motion.v), strict=True))
+    model, data, tree = plant.model, plant.model.createData(), behind(plant).tree
+    states = list(zip(tree.map.posture(motion.q), tree.map.at(motion.q).velocity(motion.v), strict=True))
     kinetic = [v @ pin.crba(model, data, q) @ v / 2 for q, v in states]
     return np.array(kinetic), np.array([pin.computePotentialEnergy(model, data, q) for q, _ in states])

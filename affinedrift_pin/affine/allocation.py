@@ -1,30 +1,30 @@
 """Choosing inputs that produce a wanted effect, where many do or none does."""
 
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 from scipy.optimize import lsq_linear
 
 from .._arrays import Array, apply, norm
 from .._errors import AffineDriftError, unknown_name
-from ..plant.constraint_set import RANK_TOLERANCE
-from ..plant.plant import Plant, Terms
+from ..plant.constraints.constraint_set import RANK_TOLERANCE
+from ..plant.system import System, Terms
+from .choices import Allocation
 
-Allocation = Literal["min-norm", "strength", "bounded"]
 ALLOCATIONS: tuple[Allocation, ...] = get_args(Allocation)
 _NO_EFFECT = 1e-7
 
 
-def checked_allocation(plant: Plant, allocation: Allocation | None) -> Allocation:
+def checked_allocation(plant: System, allocation: Allocation | None) -> Allocation:
     """The default is the minimum norm, except with muscles, which cannot push."""
     if allocation is None:
-        return "bounded" if plant._spec.muscle else "min-norm"
+        return "bounded" if plant.spec.muscle else "min-norm"
     if allocation not in ALLOCATIONS:
         raise unknown_name("allocation", allocation, ALLOCATIONS)
     return allocation
 
 
-def strengths(plant: Plant, allocation: Allocation, free: Array) -> Array:
+def strengths(plant: System, allocation: Allocation, free: Array) -> Array:
     """The size by which each free input is divided before the norm is taken."""
     strongest = np.abs(plant.bounds[free]).max(axis=1)
     stated = np.isfinite(strongest)
@@ -36,13 +36,13 @@ def strengths(plant: Plant, allocation: Allocation, free: Array) -> Array:
     return np.asarray(np.maximum(strongest, 1e-6 * strongest.max()))
 
 
-def free_motion_projector(plant: Plant, terms: Terms) -> Array:
+def free_motion_projector(plant: System, terms: Terms) -> Array:
     """(N or 1, nv, nv): removes from a unit-free load whatever the loops and prescribed joints take up."""
-    identity = np.diag(np.sign(plant._tree.free_step))[None]
+    identity = np.diag(np.sign(plant.tree.free_step))[None]
     if terms.rows is None:
         return identity
-    _, values, right = np.linalg.svd(terms.rows.jacobian * plant._tree.free_step, full_matrices=False)
-    kept = (values > RANK_TOLERANCE) & (np.arange(values.shape[1]) < plant._constraints.rank)
+    _, values, right = np.linalg.svd(terms.rows.jacobian * plant.tree.free_step, full_matrices=False)
+    kept = (values > RANK_TOLERANCE) & (np.arange(values.shape[1]) < plant.constraints.rank)
     return np.asarray(identity - right.mT @ (right * kept[:, :, None]))
 
 
@@ -60,10 +60,10 @@ class InputSpace:
         self._kernel = right.mT * self._in_kernel[:, None] / sizes[:, :, None]
 
     @classmethod
-    def of(cls, plant: Plant, terms: Terms, unit_loads: Array, free: Array) -> "InputSpace":
+    def of(cls, plant: System, terms: Terms, unit_loads: Array, free: Array) -> "InputSpace":
         """The free inputs' effect on the motion that the constraints leave, from loads (N or 1, nu, nv)."""
-        loads = unit_loads[:, free] * plant._tree.step
-        typical = np.array([plant._channels[k].typical_moment or np.nan for k in free])
+        loads = unit_loads[:, free] * plant.tree.step
+        typical = np.array([plant.channels[k].typical_moment or np.nan for k in free])
         sizes = np.where(np.isnan(typical), np.maximum(norm(loads), 1e-12), typical)
         return cls(free_motion_projector(plant, terms) @ loads.mT, sizes)
 

@@ -8,13 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import Array, apply, norm, rows
-from .._errors import AffineDriftError, collected_warnings, listed, warn
+from .._errors import AffineDriftError, listed
+from .._notices import collected_warnings, warn
 from .._result import Result, data_frame, named_columns
-from ..plant.plant import Plant
+from ..plant.plant import Plant, system_of
+from ..plant.system import System
 from . import zonotope
-from .allocation import Allocation, InputSpace, checked_allocation, strengths
-from .decomposition import MOTION_COLUMNS, decompose_states
-from .split import Split
+from .allocation import InputSpace, checked_allocation, strengths
+from .choices import Allocation
+from .parts import MOTION_COLUMNS, Parts
+from .solution import decompose_states
 from .states import ByName, States, checked_states, named_rows
 
 if TYPE_CHECKING:
@@ -58,7 +61,7 @@ class Authority(Result):
     totals: Array
     #: Whether every control may be zero.
     zero_feasible: bool
-    _plant: Plant
+    _plant: System
     _reference: Array  # (N, nu)
     _single: bool
 
@@ -72,7 +75,7 @@ class Authority(Result):
 
     def inputs_for(self, increment: ArrayLike, *, allocation: Allocation = "bounded") -> InputChoice:
         """The controls nearest to the reference that give this increment about it, or come closest."""
-        plant, free = self._plant, np.flatnonzero(self._plant._is_control)
+        plant, free = self._plant, np.flatnonzero(self._plant.is_control)
         gain = self.coupling.reshape(len(self._reference), len(self.columns), -1)[:, :, free]
         wanted = rows(increment, "increment", self.columns, len(gain))
         strength = strengths(plant, checked_allocation(plant, allocation), free)
@@ -109,79 +112,91 @@ def authority(
     reference: ArrayLike | ByName | None = None,
     activation: ArrayLike | ByName | None = None,
 ) -> Authority:
-    """The attainable accelerations, the DCR and the realized ratio, at one state or N.
+    """What the controls could do within their bounds, and the DCR = ‖P drift‖ / (max ‖P H u‖ + ε).
 
-    The space is the linear or angular acceleration of `frame`, or up to three `coordinates` that share
-    a unit (by default, all of them). Increments are taken about `reference`, a feasible u, or about zero.
+    Args:
+        plant, q, v, u, prescribed, activation: As in `decompose`.
+        frame, part: The space P, as the linear (m/s²) or angular (rad/s²) acceleration of a frame.
+        coordinates: Or the space P, as up to three coordinates that share a unit. By default it is all of them.
+        reference: A feasible u about which to take increments, in place of zero.
+
+    Returns:
+        The DCR, the realized ratio, and the attainable accelerations.
     """
-    states = checked_states(plant, q, v, u, prescribed, activation)
-    space, about = _Space(plant, frame, part, coordinates), _checked_reference(plant, reference, len(states))
-    return _authority_in(space, _at_unit_controls(plant, states, frame), states, about)
+    system = system_of(plant)
+    states = checked_states(system, q, v, u, prescribed, activation)
+    space, about = _Space(system, frame, part, coordinates), _checked_reference(system, reference, len(states))
+    return _authority_in(space, at_unit_controls(system, states, frame), states, about)
 
 
-def _checked_reference(plant: Plant, reference: ArrayLike | ByName | None, count: int) -> Array:
-    about = named_rows(reference, "reference", plant.inputs, count) * plant._is_control
-    outside = ((about < plant.bounds[:, 0]) | (about > plant.bounds[:, 1])).any(axis=0) & plant._is_control
+def _checked_reference(plant: System, reference: ArrayLike | ByName | None, count: int) -> Array:
+    about = named_rows(reference, "reference", plant.inputs, count) * plant.is_control
+    outside = ((about < plant.bounds[:, 0]) | (about > plant.bounds[:, 1])).any(axis=0) & plant.is_control
     if reference is not None and outside.any():
         raise AffineDriftError(f"The reference is outside the bounds of {listed(np.array(plant.inputs)[outside])}.")
     return np.asarray(about)
 
 
 class _Space:
-    def __init__(self, plant: Plant, frame: str | None, part: str, coordinates: Sequence[str] | None) -> None:
+    def __init__(self, plant: System, frame: str | None, part: str, coordinates: Sequence[str] | None) -> None:
         if part not in ("linear", "angular") or (frame is not None and coordinates is not None):
             raise AffineDriftError('Give frame= with part="linear" or "angular", or give coordinates=.')
         if frame is not None:
             self.indices = [0, 1, 2] if part == "linear" else [3, 4, 5]
             self.columns = tuple(MOTION_COLUMNS[k] for k in self.indices)
             return
-        layout = plant._tree.coordinates
+        layout = plant.tree.coordinates
         self.indices = layout.indices([coordinates] if isinstance(coordinates, str) else coordinates or layout.names)
         self.columns = tuple(layout.names[k] for k in self.indices)
         if len(self.indices) > 3 or len(set(layout.is_length[self.indices])) > 1:
             raise AffineDriftError("Choose the space: frame=NAME, or at most three coordinates= that share a unit.")
 
 
-def frame_authority(plant: Plant, states: States, frame: str, reference: ByName | None) -> tuple[Authority, Authority]:
-    """Over the frame's linear and its angular acceleration, at checked states. Only the linear one warns."""
-    about, split = _checked_reference(plant, reference, len(states)), _at_unit_controls(plant, states, frame)
+def frame_authority(split: Parts, states: States, frame: str, reference: ByName | None) -> tuple[Authority, Authority]:
+    """Over the frame's linear and its angular acceleration, from `at_unit_controls`. Only the linear one warns."""
+    plant = split.plant
+    about = _checked_reference(plant, reference, len(states))
     linear = _authority_in(_Space(plant, frame, "linear", None), split, states, about)
     with collected_warnings():
         return linear, _authority_in(_Space(plant, frame, "angular", None), split, states, about)
 
 
-def attainable_totals(plant: Plant, states: States, frame: str) -> tuple[Array, Array]:
+def attainable_totals(split: Parts) -> tuple[Array, Array]:
     """Centre (N, 3) and generators (N, controls, 3) of the frame's linear accelerations, for bounded controls."""
-    split = _at_unit_controls(plant, states, frame)
+    plant = split.plant
     centre, generators, _ = _box_image(plant, _control_gain(split, [0, 1, 2]))
-    return split.ztcf[:, :3] + centre, generators[:, plant._is_control]
+    return split.ztcf[:, :3] + centre, generators[:, plant.is_control]
 
 
-def _at_unit_controls(plant: Plant, states: States, frame: str | None) -> Split:
+def at_unit_controls(plant: System, states: States, frame: str | None) -> Parts:
     """The split with every control at one, so that each control's increment is its column of H."""
-    unit_controls = replace(states, u=np.where(plant._is_control, 1.0, states.u), single=False)
+    unit_controls = replace(states, u=np.where(plant.is_control, 1.0, states.u), single=False)
     parts = decompose_states(plant, unit_controls, contacts=False)
-    return parts if frame is None else parts.at(frame)
+    return parts.joints if frame is None else parts.at(frame)
 
 
-def _control_gain(split: Split, indices: list[int]) -> Array:
+def _control_gain(split: Parts, indices: list[int]) -> Array:
     """(N, len(indices), nu), with zero for the disturbances."""
-    plant = split._plant
-    return np.asarray(split._values[:, len(plant._drift_sources) :, indices].mT * plant._is_control)
+    plant = split.plant
+    return np.asarray(split.values[:, len(plant.drift_sources) :, indices].mT * plant.is_control)
 
 
-def _authority_in(space: _Space, split: Split, states: States, reference: Array) -> Authority:
-    plant, gain = split._plant, _control_gain(split, space.indices)
+def _authority_in(space: _Space, split: Parts, states: States, reference: Array) -> Authority:
+    plant, gain = split.plant, _control_gain(split, space.indices)
     drift, uncontrolled = split.drift[:, space.indices], split.ztcf[:, space.indices]
     centre, generators, unbounded = _box_image(plant, gain)
     largest = np.where(unbounded.sum(axis=1), np.inf, zonotope.farthest(centre, generators))
     if unbounded.any():
-        names = listed(name for name, acts in zip(plant.inputs, unbounded.T, strict=True) if acts.any())
-        warn(f"The DCR is 0 wherever a control without bounds acts ({names}). Give effort limits or [bounds].")
+        names = [name for name, acts in zip(plant.inputs, unbounded.T, strict=True) if acts.any()]
+        warn(
+            "unbounded_control",
+            f"The DCR is 0 wherever a control without bounds acts ({listed(names)}). Give effort limits or [bounds].",
+            inputs=names,
+        )
     effective = np.where(_acts(gain)[:, None] & (np.abs(gain) > 1e-12 * norm(gain.mT)[:, None]), gain, 0.0)
     ends = effective[..., None] * np.where(effective[..., None] != 0, plant.bounds, 0.0)
     reach = np.sort(ends, axis=-1).sum(axis=2)
-    limits = plant.bounds[plant._is_control]
+    limits = plant.bounds[plant.is_control]
     return Authority(
         columns=space.columns,
         dcr=states.shaped(norm(drift) / (largest + EPSILON)),
@@ -203,7 +218,7 @@ def _acts(gain: Array) -> Array:
     return np.asarray(size > 1e-12 * size.max(axis=1, keepdims=True, initial=1e-3))
 
 
-def _box_image(plant: Plant, gain: Array) -> tuple[Array, Array, Array]:
+def _box_image(plant: System, gain: Array) -> tuple[Array, Array, Array]:
     """Centre (N, k) and generators (N, nu, k) of the bounded inputs' image, and which unbounded inputs act."""
     finite = np.isfinite(np.diff(plant.bounds)[:, 0])
     bounds = np.where(finite[:, None], plant.bounds, 0.0)

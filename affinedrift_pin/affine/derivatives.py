@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Array, apply, chunks
 from .._result import Result, long_table
-from ..plant.plant import Plant
+from ..plant.plant import Plant, system_of
+from ..plant.system import System
 from .affine_map import acting_unit_loads
 from .solve import Response, summed_rows
 from .states import ByName, States, checked_states
@@ -35,7 +36,7 @@ class Derivatives(Result):
     dv: Array
     du: Array
     dactivation: Array
-    _plant: Plant
+    _plant: System
 
     def to_dataframe(self) -> "pd.DataFrame":
         plant = self._plant
@@ -58,41 +59,49 @@ def derivatives(
     *,
     activation: ArrayLike | ByName | None = None,
 ) -> Derivatives:
-    """The derivatives of the total acceleration at one state or N. Arguments are as in `decompose`."""
-    return derivatives_at(plant, checked_states(plant, q, v, u, prescribed, activation))
+    """The derivatives of the total acceleration: δa = dq δq + dv δv + du δu + dactivation δactivation.
+
+    Args:
+        plant, q, v, u, prescribed, activation: As in `decompose`.
+
+    Returns:
+        The four matrices, each (..., nv, n). δq is measured like a velocity, so it has nv entries.
+    """
+    system = system_of(plant)
+    return derivatives_at(system, checked_states(system, q, v, u, prescribed, activation))
 
 
-def derivatives_at(plant: Plant, states: States) -> Derivatives:
+def derivatives_at(plant: System, states: States) -> Derivatives:
     size = max(1, 512 // (4 * len(plant.coordinates)))
     pieces = [_chunk(plant, states[part]) for part in chunks(len(states), size)]
     dq, dv, du, dactivation = (states.shaped(np.concatenate(piece).mT) for piece in zip(*pieces, strict=True))
     return Derivatives(dq, dv, du, dactivation, plant)
 
 
-def _chunk(plant: Plant, states: States) -> tuple[Array, ...]:
-    terms = plant._terms(states.q, states.v, states.activation)
+def _chunk(plant: System, states: States) -> tuple[Array, ...]:
+    terms = plant.terms(states.q, states.v, states.activation)
     response = Response(plant, terms)
     a, multipliers = (x[:, 0] for x in response.solve(*summed_rows(plant, terms, states.u, states.prescribed)))
     nv = len(plant.coordinates)
-    loads = -np.concatenate(plant._tree.inverse_dynamics_slopes(states.q, states.v, a), axis=2).mT
+    loads = -np.concatenate(plant.tree.inverse_dynamics_slopes(states.q, states.v, a), axis=2).mT
     right_sides: Array | float = 0.0
-    if plant._elements or plant._constraints.count:
+    if plant.elements or not plant.tree.map.is_linear or plant.constraints.count:
         slopes = _declared_slopes(plant, states, a, multipliers)
         loads, right_sides = loads + slopes[..., :nv], -slopes[..., nv:]
     by_state = response.solve(loads, right_sides)[0]
     by_input = response.solve(acting_unit_loads(plant, terms))[0]
-    return by_state[:, :nv], by_state[:, nv:], by_input, response.solve(terms.unit_loads[:, plant._lagged])[0]
+    return by_state[:, :nv], by_state[:, nv:], by_input, response.solve(terms.unit_loads[:, plant.lagged])[0]
 
 
-def _declared_slopes(plant: Plant, states: States, a: Array, multipliers: Array) -> Array:
+def _declared_slopes(plant: System, states: States, a: Array, multipliers: Array) -> Array:
     """(N, 2 nv, nv + m): the slopes of load + Jc' λ, and of Jc a + γ, along each entry of q and then v."""
-    tree, nv = plant._tree, len(plant.coordinates)
+    tree, nv = plant.tree, len(plant.coordinates)
     sizes = _STEP * np.tile(tree.step, 2)
     nudges = np.tile(np.vstack([np.diag(sizes), -np.diag(sizes)]), (len(states), 1))
     owner = np.repeat(np.arange(len(states)), 4 * nv)
     near = states[owner]
-    terms = plant._terms(tree.coordinates.moved(near.q, nudges[:, :nv]), near.v + nudges[:, nv:], near.activation)
-    values = terms.drift_loads[:, 2:].sum(axis=1) + apply(terms.unit_loads.mT, plant._acting(near.u))
+    terms = plant.terms(tree.coordinates.moved(near.q, nudges[:, :nv]), near.v + nudges[:, nv:], near.activation)
+    values = terms.drift_loads[:, 2:].sum(axis=1) + apply(terms.unit_loads.mT, plant.acting(near.u))
     if terms.rows is not None:
         jacobian = terms.rows.jacobian
         balance = values + apply(jacobian.mT, multipliers[owner])

@@ -8,10 +8,12 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Array, apply, chunks, norm, rows
 from .._result import Result, data_frame, named_columns
-from ..plant.plant import Plant
-from .allocation import Allocation, InputSpace, checked_allocation, free_motion_projector, strengths
-from .solve import Inspection
-from .states import ByName, States, checked_plant, checked_states
+from ..plant.plant import Plant, system_of
+from ..plant.system import System
+from .allocation import InputSpace, checked_allocation, free_motion_projector, strengths
+from .choices import Allocation
+from .inspection import Inspection
+from .states import ByName, States, checked_states
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,7 +43,7 @@ class InverseDynamics(Result):
     allocation: str
     #: The inputs whose values, increments and reactions depend on the allocation.
     allocation_dependent: tuple[str, ...]
-    _plant: Plant
+    _plant: System
 
     def to_dataframe(self) -> "pd.DataFrame":
         columns = named_columns(self.u, self._plant.inputs)
@@ -59,22 +61,31 @@ def inverse_dynamics(
     allocation: Allocation | None = None,
     known: ByName | None = None,
 ) -> InverseDynamics:
-    """The inputs that give the acceleration `a` at one state, or at N states as rows.
+    """Solve M a + h = B u + Jc' λ + residual for the inputs u, with the least residual.
 
-    Where several do, `allocation` chooses: "min-norm" (least Σu², the default), "strength" (least
-    Σ(u / bound)²) or "bounded" (the same within the bounds; the default with muscles). `known` gives
-    inputs that were measured, by name. Disturbances are never solved for, and are zero unless known.
+    Args:
+        plant, q, v: As in `decompose`.
+        a: (nv,) or (N, nv): the acceleration to produce.
+        allocation: Where several inputs would do, the choice: "min-norm" (least Σu², the default), "strength"
+            (least Σ(u / bound)²) or "bounded" (the same within the bounds; the default with muscles).
+        known: The inputs that were measured, by name. Disturbances are never solved for, and are zero unless known.
+
+    Returns:
+        The inputs (..., nu), the parts of the torque that is needed, and what the motion leaves open.
     """
-    states = checked_states(plant, q, v, known, activation=np.zeros(len(checked_plant(plant).activations)))
-    free = plant._is_control & ~np.isin(plant.inputs, list(known or ()))
-    result = solve_inputs(plant, states, rows(a, "a", plant.coordinates, len(states)), allocation, free)
+    system = system_of(plant)
+    states = checked_states(system, q, v, known, activation=np.zeros(len(system.activations)))
+    free = system.is_control & ~np.isin(system.inputs, list(known or ()))
+    result = solve_inputs(system, states, rows(a, "a", system.coordinates, len(states)), allocation, free)
     shaped: dict[str, Any] = {
         name: states.shaped(getattr(result, name)) for name in ("u", "nullity", "null_space", *TORQUE_PARTS)
     }
     return replace(result, **shaped)
 
 
-def solve_inputs(plant: Plant, states: States, a: Array, allocation: Allocation | None, free: Array) -> InverseDynamics:
+def solve_inputs(
+    plant: System, states: States, a: Array, allocation: Allocation | None, free: Array
+) -> InverseDynamics:
     """Solve for the inputs marked in `free` (nu,), keeping states.u for the others."""
     allocation = checked_allocation(plant, allocation)
     unknown = np.flatnonzero(free)
@@ -82,16 +93,16 @@ def solve_inputs(plant: Plant, states: States, a: Array, allocation: Allocation 
     bounds = plant.bounds[unknown] if allocation == "bounded" else None
     u, parts = states.u * ~free, np.empty((len(TORQUE_PARTS), *a.shape))
     nullity, kernels = np.zeros(len(a), dtype=int), []
-    step, inspection = plant._tree.step, Inspection(plant)
+    step, inspection = plant.tree.step, Inspection(plant)
     for part in chunks(len(states)):
-        terms = plant._terms(states.q[part], states.v[part])
-        inspection.state(terms, part.start)
+        terms = plant.terms(states.q[part], states.v[part])
+        inspection.state(terms, states.first + part.start)
         if terms.rows is not None:
             allowed = 1e-4 * (1 + norm(a[part] / step) + norm(states.v[part] / step) ** 2)[:, None]
             departure = apply(terms.rows.jacobian, a[part]) + terms.rows.gamma
-            inspection.residual("acceleration", "m/s² or rad/s²", departure, allowed, part.start)
+            inspection.residual("acceleration", "m/s² or rad/s²", departure, allowed, states.first + part.start)
         loads = terms.drift_loads
-        inertial = apply(plant._tree.mass_matrices(states.q[part]), a[part])
+        inertial = apply(plant.tree.mass_matrices(states.q[part]), a[part])
         parts[:4, part] = inertial, -loads[:, 1], -loads[:, 0], -loads[:, 2:].sum(axis=1)
         needed = parts[:4, part].sum(axis=0) - apply(terms.unit_loads.mT, u[part])
         wanted = apply(free_motion_projector(plant, terms), needed * step)

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from .._arrays import Array, apply, chunks, rows
 from .._errors import AffineDriftError
 from .._result import Result, data_frame, named_columns
-from ..plant.constraint_set import RANK_TOLERANCE
-from ..plant.plant import Plant
-from .states import checked_plant
+from ..plant.constraints.constraint_set import RANK_TOLERANCE
+from ..plant.plant import Plant, system_of
+from ..plant.system import System
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +24,7 @@ class Projection(Result):
     a: Array
     #: The largest change to any entry of q, of v and of a, over all the states.
     correction: tuple[float, float, float]
-    _plant: Plant
+    _plant: System
 
     def to_dataframe(self) -> "pd.DataFrame":
         names = self._plant.coordinates
@@ -33,22 +33,28 @@ class Projection(Result):
 
 
 def project(plant: Plant, q: ArrayLike, v: ArrayLike | None = None, a: ArrayLike | None = None) -> Projection:
-    """The nearest positions, velocities and accelerations that satisfy the loops.
+    """The nearest state on the loops: φ(q) = 0, Jc v = 0 and Jc a + γ = 0. Prescribed joints keep their values.
 
-    Prescribed joints keep their values. A missing `v` or `a` is taken as zero before it is projected.
+    Args:
+        plant, q: As in `decompose`.
+        v, a: (nv,) or (N, nv). One that is left out is taken as zero before it is projected.
+
+    Returns:
+        The projected q, v and a, and the largest change to each.
     """
-    positions, single = checked_plant(plant)._tree.coordinates.checked(q)
+    system = system_of(plant)
+    positions, single = system.tree.map.checked(q)
     nothing = np.zeros(len(plant.coordinates))
     velocities = rows(nothing if v is None else v, "v", plant.coordinates, len(positions))
     accelerations = rows(nothing if a is None else a, "a", plant.coordinates, len(positions))
-    correction = close_in_place(plant._anchored(positions[0]), positions, velocities, accelerations)
+    correction = close_in_place(system.anchored(positions[0]), positions, velocities, accelerations)
     state = 0 if single else slice(None)
-    return Projection(positions[state], velocities[state], accelerations[state], correction, plant)
+    return Projection(positions[state], velocities[state], accelerations[state], correction, system)
 
 
-def close_in_place(plant: Plant, q: Array, v: Array, a: Array) -> tuple[float, float, float]:
+def close_in_place(plant: System, q: Array, v: Array, a: Array) -> tuple[float, float, float]:
     """Move N states onto the loops. Returns the largest change to q, to v and to a."""
-    constraints, largest = plant._constraints, np.zeros(3)
+    constraints, largest = plant.constraints, np.zeros(3)
     for part in chunks(len(q)) if constraints.count else ():
         closed, left = constraints.closed(q[part])
         found = constraints.rows_at(closed)

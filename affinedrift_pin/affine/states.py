@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import Array, numbers, rows
-from .._errors import AffineDriftError, listed, unknown_name, warn
-from ..plant.plant import Plant
+from .._errors import AffineDriftError, listed, unknown_name
+from .._notices import warn
+from ..plant.system import System
 
 ByName = Mapping[str, ArrayLike]
 
@@ -21,26 +22,24 @@ class States:
     prescribed: Array  # (N, prescribed coordinates): accelerations
     activation: Array  # (N, activations)
     single: bool = False
+    #: The number by which messages call the first of these states.
+    first: int = 0
 
     def __len__(self) -> int:
         return len(self.q)
 
     def __getitem__(self, index: slice | Array) -> "States":
-        return States(self.q[index], self.v[index], self.u[index], self.prescribed[index], self.activation[index])
+        first = self.first + (index.start or 0) if isinstance(index, slice) else 0
+        arrays = (self.q[index], self.v[index], self.u[index], self.prescribed[index], self.activation[index])
+        return States(*arrays, False, first)
 
     def shaped(self, values: Array) -> Array:
         """Drop the leading axis if the user gave one state."""
         return values[0] if self.single else values
 
-    def at_rest(self, plant: Plant) -> "States":
+    def at_rest(self, plant: System) -> "States":
         """The ZVCF's states: no velocity, no control, prescribed joints held still."""
-        return replace(self, v=0 * self.v, u=self.u * ~plant._is_control, prescribed=0 * self.prescribed)
-
-
-def checked_plant(plant: object) -> Plant:
-    if not isinstance(plant, Plant):
-        raise AffineDriftError(f"Expected a plant from load(...), but got {type(plant).__name__}.")
-    return plant
+        return replace(self, v=0 * self.v, u=self.u * ~plant.is_control, prescribed=0 * self.prescribed)
 
 
 def named_rows(value: ArrayLike | ByName | None, name: str, columns: tuple[str, ...], count: int) -> Array:
@@ -59,14 +58,14 @@ def named_rows(value: ArrayLike | ByName | None, name: str, columns: tuple[str, 
 
 
 def checked_states(
-    plant: Plant,
+    plant: System,
     q: ArrayLike,
     v: ArrayLike,
     u: ArrayLike | ByName | None = None,
     prescribed: ArrayLike | ByName | None = None,
     activation: ArrayLike | ByName | None = None,
 ) -> States:
-    positions, single = checked_plant(plant)._tree.coordinates.checked(q)
+    positions, single = plant.tree.map.checked(q)
     count = len(positions)
     if plant.activations and activation is None:
         raise AffineDriftError(f"This plant's state includes activation=...: {listed(plant.activations)}.")
@@ -78,25 +77,26 @@ def checked_states(
         named_rows(activation, "activation", plant.activations, count),
         single,
     )
-    for law in plant._laws:
-        applied = states.u[:, plant._input_indices(law.spec.inputs)]
+    for law in plant.laws:
+        applied = states.u[:, plant.input_indices(law.spec.inputs)]
         for state in zip(states.q, states.v, applied, strict=True) if u is not None else ():
             law.affine_form(*state)
     return states
 
 
-def prescribed_accelerations(plant: Plant, value: ArrayLike | ByName | None, count: int) -> Array:
+def prescribed_accelerations(plant: System, value: ArrayLike | ByName | None, count: int) -> Array:
     """(count, prescribed), from those alone or from a whole acceleration vector."""
-    indices = plant._constraints.prescribed
+    indices = plant.constraints.prescribed
     if value is not None and not isinstance(value, Mapping):
         given = numbers(value, "prescribed")
         if given.size and not indices.size:
             raise AffineDriftError("This plant has no prescribed joints. List them under 'prescribed' to load it.")
         if given.shape[-1:] == (len(plant.coordinates),):
             return rows(given, "prescribed", plant.coordinates, count)[:, indices]
-        if plant._tree.coordinates.indices(plant._spec.prescribed) != indices.tolist():
+        if plant.tree.coordinates.indices(plant.spec.prescribed) != indices.tolist():
             warn(
+                "prescribed_order",
                 f"prescribed is read in the order {listed(plant.prescribed)}, which is not the order of the "
-                "declaration. Pass a dict by name to be sure."
+                "declaration. Pass a dict by name to be sure.",
             )
     return named_rows(value, "prescribed", plant.prescribed, count)

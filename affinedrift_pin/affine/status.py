@@ -7,9 +7,9 @@ import numpy as np
 
 from .._arrays import Array, apply, chunks
 from .._result import Result, data_frame
-from ..plant.constraint_set import RANK_TOLERANCE
-from ..plant.contact import FAILURES
-from ..plant.plant import Plant
+from ..plant.constraints.constraint_set import RANK_TOLERANCE
+from ..plant.constraints.contact import FAILURES
+from ..plant.system import System
 from .solve import rank_revealed
 from .states import States
 from .wrenches import loop_reaction
@@ -37,8 +37,8 @@ class ConstraintStatus(Result):
         return data_frame({name: np.atleast_1d(value) for name, value in vars(self).items()})
 
 
-def constraint_status(plant: Plant, states: States) -> ConstraintStatus:
-    constraints = plant._constraints
+def constraint_status(plant: System, states: States) -> ConstraintStatus:
+    constraints = plant.constraints
     rank = np.zeros(len(states), dtype=int)
     margin, position, velocity = np.ones(len(states)), np.zeros(len(states)), np.zeros(len(states))
     for part in chunks(len(states)) if constraints.count else ():
@@ -52,11 +52,11 @@ def constraint_status(plant: Plant, states: States) -> ConstraintStatus:
     return ConstraintStatus(*map(states.shaped, columns))
 
 
-def contact_margins(plant: Plant, q: Array, v: Array, multipliers: Array) -> Array:
+def contact_margins(plant: System, q: Array, v: Array, multipliers: Array) -> Array:
     """(N, contacts, 3): the margins against pulling, slipping and tipping, for total λ (N, m)."""
-    state = plant._tree.kinematics(q, v, plant._constraints.frames)
-    margins = np.empty((len(q), len(plant._contacts), len(FAILURES)))
-    for index, contact in enumerate(plant._contacts):
+    state = plant.tree.kinematics(q, v, plant.constraints.frames)
+    margins = np.empty((len(q), len(plant.contacts), len(FAILURES)))
+    for index, contact in enumerate(plant.contacts):
         reaction = loop_reaction(plant, contact.loop.name, state, multipliers[:, None])
         margins[:, index] = contact.margins(state, reaction[:, 0])
     return margins

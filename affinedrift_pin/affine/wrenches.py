@@ -9,11 +9,11 @@ import numpy as np
 
 from .._arrays import Array, apply, cross, skew
 from .._errors import unknown_name
-from ..plant.description import Link
-from ..plant.loads import reacting_wrench
+from ..description.robot import Link
+from ..plant.frames import FrameMotion, Kinematics
+from ..plant.loads.load import reacting_wrench
 from ..plant.model_builder import BASE_JOINT
-from ..plant.plant import Plant
-from ..plant.tree import FrameMotion, Kinematics
+from ..plant.system import System
 from .states import States
 
 
@@ -24,31 +24,31 @@ def moved_wrench(wrench: Array, offset: Array) -> Array:
     return moved
 
 
-def loop_reaction(plant: Plant, name: str, state: Kinematics, multipliers: Array) -> Array:
+def loop_reaction(plant: System, name: str, state: Kinematics, multipliers: Array) -> Array:
     """On the loop's first frame, about its origin, from scaled λ (N, sources, m)."""
-    constraints = plant._constraints
+    constraints = plant.constraints
     span = constraints.spans[name]
     return np.asarray(multipliers[:, :, span] * constraints.scale[span] @ constraints.loops[name].directions(state))
 
 
-def child_link(plant: Plant, joint: str) -> str:
-    robot = plant._tree.robot
-    if joint == BASE_JOINT and plant._spec.floating_base:
+def child_link(plant: System, joint: str) -> str:
+    robot = plant.tree.robot
+    if joint == BASE_JOINT and plant.spec.floating_base:
         return robot.root
     if joint not in robot.joints:
-        raise unknown_name("joint", joint, plant._robot.joints)
+        raise unknown_name("joint", joint, plant.robot.joints)
     return robot.joints[joint].child
 
 
-def _links_beyond(plant: Plant, joint: str) -> list[Link]:
-    robot, first = plant._tree.robot, child_link(plant, joint)
-    return [robot.links[name] for name in (first, *(item.child for item in robot.walk(first)))]
+def _links_beyond(plant: System, joint: str) -> list[Link]:
+    robot, first = plant.tree.robot, child_link(plant, joint)
+    return [robot.links[name] for name in robot.beyond(first)]
 
 
-def needed_wrench(plant: Plant, states: States, accelerations: Array, joint: str, about: str) -> Array:
+def needed_wrench(plant: System, states: States, accelerations: Array, joint: str, about: str) -> Array:
     """The rate of momentum, less the weight, of everything beyond a joint: what all that holds it must supply."""
     massive = [link for link in _links_beyond(plant, joint) if link.mass or link.inertia.any()]
-    state = plant._tree.kinematics(states.q, states.v, tuple(dict.fromkeys([about, *(link.name for link in massive)])))
+    state = plant.tree.kinematics(states.q, states.v, tuple(dict.fromkeys([about, *(link.name for link in massive)])))
     wrench = np.zeros((*accelerations.shape[:2], 6))
     for link in massive:
         frame = state.frames[link.name]
@@ -57,10 +57,10 @@ def needed_wrench(plant: Plant, states: States, accelerations: Array, joint: str
     return wrench
 
 
-def joint_wrench(plant: Plant, states: States, accelerations: Array, multipliers: Array, joint: str) -> Array:
+def joint_wrench(plant: System, states: States, accelerations: Array, multipliers: Array, joint: str) -> Array:
     """What the joint applies, about its child's origin: the needed wrench less every other load beyond it."""
-    tree, about = plant._tree, child_link(plant, joint)
-    state = tree.kinematics(states.q, states.v, tuple(dict.fromkeys([about, *plant._frames])))
+    tree, about = plant.tree, child_link(plant, joint)
+    state = tree.kinematics(states.q, states.v, tuple(dict.fromkeys([about, *plant.loaded_frames])))
     point = state.frames[about].position
     wrench = needed_wrench(plant, states, accelerations, joint, about)
     inside = {tree.frame_id(link.name) for link in _links_beyond(plant, joint)}
@@ -70,11 +70,11 @@ def joint_wrench(plant: Plant, states: States, accelerations: Array, multipliers
     return wrench
 
 
-def _body_balance(plant: Plant, link: Link, frame: FrameMotion, accelerations: Array) -> Array:
+def _body_balance(plant: System, link: Link, frame: FrameMotion, accelerations: Array) -> Array:
     """The link's rate of momentum less its weight, about its centre of mass."""
     lever, spin = frame.rotation @ link.com, frame.velocity[:, 3:]
     inertia = frame.rotation @ link.inertia @ frame.rotation.mT
-    velocity = plant._source_index["velocity"]
+    velocity = plant.source_index["velocity"]
     motion = accelerations @ frame.jacobian.mT
     motion[:, velocity] += frame.bias
     balance = np.concatenate(
@@ -82,26 +82,26 @@ def _body_balance(plant: Plant, link: Link, frame: FrameMotion, accelerations: A
     )
     balance[:, velocity, :3] += link.mass * cross(spin, cross(spin, lever))
     balance[:, velocity, 3:] += cross(spin, apply(inertia, spin))
-    balance[:, plant._source_index["gravity"], :3] -= link.mass * plant.gravity
+    balance[:, plant.source_index["gravity"], :3] -= link.mass * plant.gravity
     return balance
 
 
 def _applied_wrenches(
-    plant: Plant, states: States, state: Kinematics, multipliers: Array
+    plant: System, states: States, state: Kinematics, multipliers: Array
 ) -> Iterator[tuple[str, slice, Array]]:
     """Each wrench that lands on a frame, with the sources that it belongs to."""
-    for name, loop in plant._constraints.loops.items():
+    for name, loop in plant.constraints.loops.items():
         first, second = loop.frames
         reaction = loop_reaction(plant, name, state, multipliers)
         offset = state.frames[first].position - state.frames[second].position
         yield first, slice(None), reaction
         yield second, slice(None), reacting_wrench(reaction, offset[:, None])
-    for load in plant._element_loads(state):
+    for load in plant.element_loads(state):
         source, size = load.source, np.ones(len(states))
         if source in plant.activations:
             source, size = "activation", states.activation[:, plant.activations.index(source)]
         elif source in plant.inputs:
             size = states.u[:, plant.inputs.index(source)]
-        column = plant._source_index[source]
+        column = plant.source_index[source]
         for frame, wrench in load.wrenches:
             yield frame, slice(column, column + 1), (size[:, None] * wrench)[:, None]

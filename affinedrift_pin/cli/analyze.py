@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from .._errors import collected_warnings
-from ..measurement.limits import check_motion_size
+from .._notices import collected_warnings
+from ..measurement.formats.limits import check_motion_size
 from .analysis_options import add_options, chosen_executor, keywords
 from .common import add_output, load_plant, open_page, print_results
 

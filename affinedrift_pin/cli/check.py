@@ -1,48 +1,50 @@
 """Say what was loaded from a model, what was ignored and what looks wrong."""
 
 import argparse
-from collections import Counter
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from .._errors import collected_warnings, listed
-from .common import load_plant
+from .._errors import listed
+from .._notices import collected_warnings
+from .common import add_gravity
 
 if TYPE_CHECKING:
-    from ..plant.plant import Plant
+    from ..plant.system import System
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """The model is all that it takes."""
+    add_gravity(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with collected_warnings() as warnings:
-        plant = load_plant(arguments)
-    from ..report.shapes import missing_meshes
+    from ..description.meshes import missing_meshes
+    from ..plant.plant import load_system
 
-    mass = sum(link.mass for link in plant._robot.links.values())
-    base = "floating" if plant._tree.coordinates.floating else "fixed"
+    with collected_warnings() as notices:
+        plant = load_system(arguments.model, gravity=arguments.gravity)
+    base = "floating" if plant.tree.coordinates.floating else "fixed"
+    gravity = tuple(plant.gravity.tolist())
     print(
-        f"{plant.name}: {len(plant._robot.links)} links, {mass:.4g} kg, {base} base, gravity "
-        f"{tuple(plant.gravity.tolist())} m/s²"
+        f"{plant.name}: {len(plant.robot.links)} links, {plant.robot.mass:.4g} kg, {base} base, gravity {gravity} m/s²"
     )
-    _section("Coordinates, in order", _coordinates(plant))
-    _section(
-        "Inputs, in order",
-        (f"{c.name}: {c.role}, {c.bounds[0]:g} to {c.bounds[1]:g} {c.unit}".strip() for c in plant._channels),
-    )
+    _section("Coordinates, in order", (f"{name}: {', '.join(_traits(plant, name))}" for name in plant.coordinates))
+    inputs = [f"{c.name}: {c.role}, {c.bounds[0]:g} to {c.bounds[1]:g} {c.unit}".strip() for c in plant.channels]
+    _section("Inputs, in order", inputs)
     _section("Groups", (f"{name}: {listed(members)}" for name, members in plant.groups.items()))
     _section("Constraints", _constraints(plant))
-    print(f"Drift sources: {listed(plant._drift_sources)}")
+    print(f"Drift sources: {listed(plant.drift_sources)}")
     print(f"Frames: {listed(plant.frames)}")
-    _section("Ignored", Counter(plant._provenance.findings.ignored))
-    unbounded = [c.name for c in plant._channels if c.role == "control" and c.bounds[1] - c.bounds[0] == float("inf")]
-    warnings += [f"These inputs have no bounds, so the DCR will be 0: {listed(unbounded)}."] * bool(unbounded)
-    meshes = missing_meshes(plant)
-    warnings += [f"These meshes are missing, so a skeleton will be drawn: {listed(meshes)}."] * bool(meshes)
-    _section("Warnings", warnings)
-    if not warnings:
+    _section("Ignored", dict.fromkeys(plant.description.remarks.ignored))
+
+    messages = [item.message for item in notices]
+    controls = [channel for channel in plant.channels if channel.role == "control"]
+    if unbounded := [channel.name for channel in controls if math.isinf(channel.bounds[1] - channel.bounds[0])]:
+        messages.append(f"These inputs have no bounds, so the DCR will be 0: {listed(unbounded)}.")
+    if meshes := missing_meshes(plant.description):
+        messages.append(f"These meshes are missing, so a skeleton will be drawn: {listed(meshes)}.")
+    _section("Warnings", messages)
+    if not messages:
         print("Nothing looks wrong.")
     return 0
 
@@ -53,30 +55,30 @@ def _section(title: str, lines: Iterable[str]) -> None:
         print(f"{title} ({len(lines)}):", *lines, sep="\n  ")
 
 
-def _coordinates(plant: "Plant") -> Iterable[str]:
-    joints = {joint.name: joint for joint in plant._tree.built.joints}
-    for name in plant.coordinates:
-        joint = joints.get(name)
-        notes = ["floating, in the child's axes"] if joint is None else [joint.kind]
-        if joint is not None:
-            notes += [f"range {joint.lower:.4g} to {joint.upper:.4g}"] * (joint.upper - joint.lower < float("inf"))
-            notes += [f"{key} {getattr(joint, key):g}" for key in ("damping", "friction") if getattr(joint, key)]
-            notes += [
-                f"mimicked by {other.name}" for other in joints.values() if other.mimic and other.mimic.leader == name
-            ]
-        notes += [f"spring {spring.stiffness:.4g}" for spring in plant._spec.spring if spring.joint == name]
-        notes += [f"armature {plant._spec.armature[name]:g}"] if name in plant._spec.armature else []
-        yield f"{name}: {', '.join(notes + ['prescribed'] * (name in plant.prescribed))}"
+def _traits(plant: "System", name: str) -> Iterator[str]:
+    joints = {joint.name: joint for joint in plant.tree.built.joints}
+    joint = joints.get(name)
+    yield joint.kind if joint else "floating, in the child's axes"
+    if joint and math.isfinite(joint.upper - joint.lower):
+        yield f"range {joint.lower:.4g} to {joint.upper:.4g}"
+    if joint and joint.damping:
+        yield f"damping {joint.damping:g}"
+    if joint and joint.friction:
+        yield f"friction {joint.friction:g}"
+    yield from (f"mimicked by {x.name}" for x in joints.values() if x.coupling and x.coupling.leader == name)
+    yield from (f"spring {spring.stiffness:.4g}" for spring in plant.spec.spring if spring.joint == name)
+    if name in plant.spec.armature:
+        yield f"armature {plant.spec.armature[name]:g}"
+    if name in plant.prescribed:
+        yield "prescribed"
 
 
-def _constraints(plant: "Plant") -> Iterable[str]:
-    constraints = plant._constraints
-    yield from (f"{name}: locked at {value:g}" for name, value in plant._spec.locked.items())
-    for loop in plant._spec.loop:
-        yield (
-            f"{loop.name}: {loop.kind} between {loop.frames[0]} and {loop.frames[1]}"
-            + ", one-sided" * bool(loop.contact)
-        )
+def _constraints(plant: "System") -> Iterator[str]:
+    constraints = plant.constraints
+    yield from (f"{name}: locked at {value:g}" for name, value in plant.spec.locked.items())
+    for loop in plant.spec.loop:
+        sides = ", one-sided" if loop.contact else ""
+        yield f"{loop.name}: {loop.kind} between {loop.frames[0]} and {loop.frames[1]}{sides}"
     if constraints.count:
         mobility = len(plant.coordinates) - constraints.rank - len(plant.prescribed)
         unique = "unique" if constraints.rank == constraints.count else "not unique (redundant rows)"

@@ -1,4 +1,4 @@
-"""Simulate a golf swing, analyse it and open the report."""
+"""Simulate a motion, analyse it and open the report."""
 
 import argparse
 
@@ -10,13 +10,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..golf.demo import demo_swing
-    from ..plant.loading import load
+    from ..motion.motion import as_motion
+    from ..plant.plant import Plant
     from ..study.analysis import analyze
+    from ..study.domain import plugged_domains
 
-    print("Simulating a swing ...", flush=True)
-    plant = load("golfer")
-    results = analyze(plant, demo_swing(plant), arguments.out)
+    print("Simulating ...", flush=True)
+    motion = next(filter(None, (domain.demo() for domain in plugged_domains())))
+    results = analyze(Plant(motion.plant), as_motion(motion), arguments.out)
     print_results(results)
     open_page(results.path / "report.html", arguments)
     return 0

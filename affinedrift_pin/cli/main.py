@@ -9,7 +9,8 @@ import threading
 from collections.abc import Sequence
 from typing import NoReturn
 
-from .._errors import AffineDriftError, collected_warnings
+from .._errors import AffineDriftError
+from .._notices import collected_warnings
 from .._version import __version__
 from . import analyze, batch, check, demo, validate, view
 from .common import add_model, print_warnings

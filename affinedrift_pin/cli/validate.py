@@ -8,11 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from .._errors import AffineDriftError
+from .common import add_gravity
 
 _MOST_BYTES = 100_000_000  # far above any result, so that a mistyped --out is not read into memory
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_gravity(parser)
     add = parser.add_argument
     add("motion", nargs="?", type=Path, metavar="MOTION", help="compare at its states, not at random ones")
     add("--out", type=Path, default=Path("validation.json"), metavar="FILE", help="default: %(default)s")
@@ -30,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """0 if the formulations agree with the plant, and 1 if they do not."""
     from .. import read_motion
-    from ..report.folder import write_new
+    from ..results.folder import write_new
     from ..validation.comparison import validate
     from ..validation.result import KIND
     from .common import load_plant

@@ -1,1 +1,1 @@
-"""What happens over time: simulation, ZTCF, sweeps, origins, sensitivity, uncertainty."""
+"""What would have happened: branches, sweeps, sensitivity and uncertainty."""

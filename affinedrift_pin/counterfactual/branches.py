@@ -7,13 +7,15 @@ import numpy as np
 
 from .._arrays import Array, scalar
 from .._errors import AffineDriftError
+from ..motion.motion import Motion, as_motion, trajectory_of
+from ..motion.signals import JointPath, MeasuredInputs, Signal, states_at
+from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant
-from .flow import Drive
-from .integration import integrate
-from .monitors import Until
-from .motion import Motion, checked_motion
-from .signals import JointPath, MeasuredInputs, Signal, states_at
-from .simulation import announced
+from ..plant.system import System
+from ..simulation.flow import Drive
+from ..simulation.forward import warn_if_ended_early
+from ..simulation.integration import Start, Stepping, integrate
+from ..simulation.monitors import Until
 
 CONTROLS = "controls"
 # Measured inputs are smooth only to their second derivative, so a tighter default would buy nothing.
@@ -24,20 +26,20 @@ BRANCH_TOLERANCE = 1e-9
 class Intervention:
     """Each input becomes gain × u(t - delay). `plant` is the one to simulate, perhaps without gravity."""
 
-    plant: Plant
+    plant: System
     gain: Array
     delay: Array
 
     @classmethod
     def of(
         cls,
-        plant: Plant,
+        plant: System,
         off: str | Sequence[str] = (),
         scale: Mapping[str, float] | None = None,
         delay: Mapping[str, float] | None = None,
     ) -> "Intervention":
         def indices(name: str) -> list[int]:
-            return np.flatnonzero(plant._is_control).tolist() if name == CONTROLS else plant._input_indices(name)
+            return np.flatnonzero(plant.is_control).tolist() if name == CONTROLS else plant.input_indices(name)
 
         gains, lags = np.ones(len(plant.inputs)), np.zeros(len(plant.inputs))
         weight = 1.0
@@ -52,7 +54,7 @@ class Intervention:
                 gains[indices(name)] *= scalar(factor, f"The scale of '{name}'")
         for name, lag in (delay or {}).items():
             lags[indices(name)] = scalar(lag, f"The delay of '{name}'")
-        return cls(plant if weight == 1 else plant._changed(gravity=tuple(weight * plant.gravity)), gains, lags)
+        return cls(plant if weight == 1 else plant.changed(gravity=tuple(weight * plant.gravity)), gains, lags)
 
     def inputs(self, samples: Signal, time: Array) -> Array:
         """(N, nu): the changed inputs at times (N,)."""
@@ -62,19 +64,10 @@ class Intervention:
             return np.asarray(self.gain * samples(time))
         return np.asarray(self.gain * samples(time[:, None] - self.delay).diagonal(0, 1, 2))
 
-    def branch(
-        self,
-        motion: Motion,
-        start: float,
-        times: Array,
-        until: Until | None = None,
-        tolerance: float = BRANCH_TOLERANCE,
-        method: str = "auto",
-        most_steps: float = np.inf,
-    ) -> Motion:
+    def branch(self, motion: Trajectory, start: float, times: Array, stepping: Stepping) -> Trajectory:
         """Past the motion's end, inputs hold their last values and prescribed joints coast."""
         reach = np.abs(self.delay).max(initial=0.0)
-        near = motion._around(start - reach, times[-1] + reach)
+        near = motion.around(start - reach, times[-1] + reach)
         samples = MeasuredInputs(near)
         steps = [samples.breaks + lag for lag in set(self.delay[self.gain != 0])]
         varies = np.ptp(near.u * self.gain, axis=0).any()
@@ -83,21 +76,9 @@ class Intervention:
             JointPath(near),
             np.concatenate([*steps, motion.time[-1:]]),
             5 * float(np.median(np.diff(near.time))) if varies else np.inf,
-            most_steps,
         )
-        state = states_at(near, np.array([start]))
-        initial = np.r_[state.q[0], state.v[0], state.activation[0]]
-        return integrate(
-            self.plant,
-            drive,
-            start,
-            initial,
-            times,
-            until=until,
-            tolerance=tolerance,
-            method=method,
-            visited=motion.q,
-        )
+        begin = Start.at(start, states_at(near, np.array([start])), visited=motion.q)
+        return integrate(self.plant, drive, begin, times, stepping)
 
 
 def intervene(
@@ -113,18 +94,32 @@ def intervene(
     tolerance: float = BRANCH_TOLERANCE,
     method: str = "auto",
 ) -> Motion:
-    """Branch from the measured state at `start` (s), and sample at the motion's own times up to `end`.
+    """Simulate from a measured state, with each input changed to gain × u(t - delay).
 
-    `off`, `scale` and `delay` (s) name inputs, groups or "controls"; `off` and `scale` also take
-    "gravity". Every other input, and the prescribed joints, stay as measured. With nothing changed this
-    is a replay, whose departure from the motion shows the error of the method.
+    Every other input, and the prescribed joints, stay as measured. With nothing changed this is a replay, whose
+    departure from the motion shows the error of the method.
+
+    Args:
+        plant: From `load`.
+        motion: The measured motion.
+        start, end: When (s) to branch and to stop. By default they are the motion's own ends.
+        off: The inputs or groups to remove, or "controls" or "gravity".
+        scale: A factor for each of those names.
+        delay: A lag (s) for inputs, groups or "controls".
+        until, tolerance, method: As in `simulate`.
+
+    Returns:
+        The branch, sampled at the motion's own times.
     """
-    motion = checked_motion(plant, motion)
-    first, last = motion._instant(start, "start"), motion._instant(end, "end", -1)
-    times = motion.time[(motion.time >= first) & (motion.time <= last)]
+    measured = trajectory_of(motion, plant)
+    first, last = measured.instant(start, "start"), measured.instant(end, "end", -1)
+    times = measured.time[(measured.time >= first) & (measured.time <= last)]
     if not times.size:
         raise AffineDriftError(f"There is no sample from start ({first:g} s) to end ({last:g} s). Widen that span.")
-    return announced(Intervention.of(plant, off, scale, delay).branch(motion, first, times, until, tolerance, method))
+    change = Intervention.of(measured.plant, off, scale, delay)
+    branch = change.branch(measured, first, times, Stepping(tolerance, method, until))
+    warn_if_ended_early(branch)
+    return as_motion(branch)
 
 
 def ztcf(
@@ -138,6 +133,14 @@ def ztcf(
     tolerance: float = BRANCH_TOLERANCE,
     method: str = "auto",
 ) -> Motion:
-    """The branched Zero-Torque Counterfactual: `intervene` with every control, or those in `off`, removed."""
+    """The branched Zero-Torque Counterfactual: simulate from a measured state with u = 0 for every control.
+
+    Args:
+        plant, motion, start, end, until, tolerance, method: As in `intervene`.
+        off: The inputs or groups to remove, in place of every control.
+
+    Returns:
+        The branch, sampled at the motion's own times. Passive loads, disturbances and prescribed motion stay.
+    """
     removed = CONTROLS if off is None else off
     return intervene(plant, motion, start, off=removed, end=end, until=until, tolerance=tolerance, method=method)

@@ -7,20 +7,27 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
+from pydantic import Field
 
 from .._arrays import Array, scalar
-from .._errors import AffineDriftError, collected_warnings, unknown_name, warn
+from .._errors import AffineDriftError, unknown_name
+from .._notices import collected_warnings, warn
 from .._parallel import Failure, Workers, run_all
 from .._result import Result, data_frame
-from ..affine.allocation import Allocation, checked_allocation
-from ..affine.decomposition import accumulated, decompose_states
-from ..plant.description import Link
+from .._schema import Stored
+from ..affine.allocation import checked_allocation
+from ..affine.choices import Allocation
+from ..affine.parts import accumulated
+from ..affine.solution import decompose_states
+from ..attribution.origins import speed_shares, traced
+from ..description.robot import Link
+from ..motion.motion import Motion, as_motion, trajectory_of
+from ..motion.recovery import with_recovered_inputs
+from ..motion.trajectory import Trajectory, on_plant
 from ..plant.plant import Plant
+from ..simulation.integration import Stepping
 from .branches import CONTROLS, Intervention
-from .motion import Motion, checked_motion
-from .origins import origins
 from .outcomes import frame_speed
-from .recovery import with_recovered_inputs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +35,7 @@ if TYPE_CHECKING:
 Headlines = Callable[[Plant, Motion], Mapping[str, float]]
 _TAIL = 0.025
 _FILTER_LEVELS = 5
+_ROUGH = Stepping(tolerance=1e-6)  # a member's scatter is thousands of times this
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,9 +57,9 @@ class Uncertainty(Result):
     time: Array
     #: (N, nu, 2): the band of each input over time.
     input_bands: Array
-    _assumptions: dict[str, object]
 
     def to_dataframe(self) -> "pd.DataFrame":
+        """One row per result: its nominal value, its band, and whether its sign and its rank hold."""
         swapping = {name for pair in self.unstable_rankings for name in pair}
         return data_frame(
             {
@@ -65,15 +73,114 @@ class Uncertainty(Result):
         )
 
 
+class Scatter(Stored):
+    """What an ensemble varies. `uncertainty` explains the fields."""
+
+    members: int
+    seed: int
+    scatter: float = 0.1
+    link_scatter: dict[str, float] = Field(default_factory=dict)
+    filter_scatter: float = 0.2
+    allocations: tuple[Allocation, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
-class _Plan:
-    motions: tuple[Motion, ...]  # one per filter level
+class Ensemble:
+    """The members' common ground. `motions` has the span at each level of the filter."""
+
+    motions: tuple[Trajectory, ...]
     frame: str
     ztcf_from: float
-    scatter: dict[str, float]
-    allocations: tuple[Allocation, ...]
-    headlines: Headlines | None
-    seed: int
+    varied: Scatter
+    more_results: Callable[[Trajectory], Mapping[str, float]] | None = None
+
+    @classmethod
+    def of(cls, window: Trajectory, frame: str, ztcf_from: float | None, varied: Scatter) -> "Ensemble":
+        plant = window.plant
+        plant.tree.frame_id(frame)
+        for name in set(varied.link_scatter) - set(plant.robot.links):
+            raise unknown_name("link", name, plant.robot.links)
+        levels = _filter_levels(window, varied.filter_scatter)
+        settled = varied.but(
+            scatter=varied.scatter,
+            link_scatter=varied.link_scatter,
+            filter_scatter=varied.filter_scatter if len(levels) > 1 else 0.0,
+            allocations=varied.allocations or _usual_allocations(window),
+        )
+        return cls(levels, frame, window.instant(ztcf_from, "ztcf_from", len(window.time) // 2), settled)
+
+    def member(self, index: int) -> tuple[dict[str, float], Array]:
+        varied = self.varied
+        generator = np.random.default_rng([varied.seed, index])
+        motion = self.motions[generator.integers(len(self.motions))]
+        links = [
+            scattered_link(link, varied.link_scatter.get(name, varied.scatter), generator)
+            for name, link in motion.plant.robot.links.items()
+            if link.mass
+        ]
+        scattered = replace(motion, plant=motion.plant.with_inertias(links))
+        return self.results(scattered, varied.allocations[index % len(varied.allocations)])
+
+    def results(self, motion: Trajectory, allocation: Allocation | None) -> tuple[dict[str, float], Array]:
+        """The named results, and the inputs (N, nu) that gave them."""
+        plant, frame = motion.plant, self.frame
+        with collected_warnings():
+            motion = with_recovered_inputs(motion, plant.is_control, allocation)
+            results = {"speed": float(frame_speed(plant, motion.q[-1:], motion.v[-1:], frame)[0])}
+            branch = Intervention.of(plant, CONTROLS).branch(motion, self.ztcf_from, motion.time[-1:], _ROUGH)
+            if branch.ended == "completed":
+                results["ztcf_speed"] = float(frame_speed(plant, branch.q, branch.v, frame)[0])
+            for name, rate in decompose_states(plant, motion.states()).speed_rate(frame).grouped().items():
+                results[f"accounting:{name}"] = float(accumulated(rate, motion.time)[-1])
+            for name, share in speed_shares(motion, traced(motion)[0], frame).grouped().items():
+                results[f"origin:{name}"] = float(share[-1])
+            for name in plant.input_families():
+                results[f"peak_input:{name}"] = float(np.abs(motion.u[:, plant.input_indices(name)]).max())
+            return results | dict(self.more_results(motion) if self.more_results else {}), motion.u
+
+    def run(self, executor: Workers) -> Uncertainty:
+        window = self.motions[len(self.motions) // 2]
+        nominal, recovered = self.results(window, window.record.allocation)
+        if np.abs(recovered - window.u).max(initial=0.0) > 0.02 * np.abs(window.u).max(initial=0.0) + 1e-9:
+            message = "The ensemble takes its inputs from inverse dynamics, and they differ from this motion's own."
+            warn("ensemble_inputs_differ", message)
+        done = run_all(self.member, range(self.varied.members), executor, "Ensemble")
+        failures = tuple((index, item.cause) for index, item in enumerate(done) if isinstance(item, Failure))
+        good = [item for item in done if not isinstance(item, Failure)]
+        if len(good) < 2:
+            raise AffineDriftError(f"The ensemble's members failed. The first: {failures[0][1]}")
+        if failures:
+            message = f"{len(failures)} of {len(done)} ensemble members failed and are left out."
+            warn("members_failed", f"{message} The first: {failures[0][1]}", members=len(failures))
+
+        names, centre = tuple(nominal), np.array(list(nominal.values()))
+        samples = np.array([[results.get(name, np.nan) for name in names] for results, _ in good])
+        bands = np.nanquantile(samples, [_TAIL, 1 - _TAIL], axis=0).T
+        noise = 1e-9 * np.abs(samples[np.isfinite(samples)]).max()
+        signs = tuple(name for name, (low, high) in zip(names, bands, strict=True) if low < -noise and high > noise)
+        inputs = np.moveaxis(np.quantile([u for _, u in good], [_TAIL, 1 - _TAIL], axis=0), 0, -1)
+        swaps = _swaps(names, centre, samples, noise)
+        return Uncertainty(names, centre, samples, bands, signs, swaps, failures, window.time, inputs)
+
+
+def _filter_levels(window: Trajectory, spread: float) -> tuple[Trajectory, ...]:
+    levels = [window]
+    if window.refiltered and spread:
+        with collected_warnings():
+            levels = [
+                window
+                if factor == 1
+                else on_plant(window.plant, window.refiltered(factor)).between(*window.time[[0, -1]])
+                for factor in (1 + spread * np.linspace(-1, 1, _FILTER_LEVELS)).tolist()
+            ]
+    return tuple(replace(level, refiltered=None) for level in levels)
+
+
+def _usual_allocations(motion: Trajectory) -> tuple[Allocation, ...]:
+    plant = motion.plant
+    own = checked_allocation(plant, motion.record.allocation)
+    weighable = own != "bounded" and np.isfinite(plant.bounds[plant.is_control]).all()
+    return ("min-norm", "strength") if weighable else (own,)
 
 
 def uncertainty(
@@ -93,70 +200,45 @@ def uncertainty(
     headlines: Headlines | None = None,
     executor: Workers = None,
 ) -> Uncertainty:
-    """Redo inverse dynamics and the headline results from `start` to `end` for each of `members` plants.
+    """Redo inverse dynamics and the headline results for plants drawn around this one.
 
-    `scatter` is the relative standard deviation of each link's mass and of its size along each principal
-    axis; the centre of mass moves by that fraction of the size. `link_scatter` overrides it by link. Where
-    the motion was filtered here, the cut-off varies by up to ± `filter_scatter`. Each member takes one of
-    `allocations`. `headlines(plant, motion)` adds results; names with a common "family:" are ranked.
+    Each link's mass = nominal × exp(scatter × z).
+
+    Args:
+        plant, motion, frame, executor: As in `sweep`.
+        start, end: The span (s). By default it is the whole motion.
+        members, seed: How many plants to draw, and from what seed.
+        scatter: The relative standard deviation of each link's mass, and of its size along each principal axis.
+            The centre of mass moves by that fraction of the size.
+        link_scatter: The same, for named links.
+        filter_scatter: Where the motion was filtered here, the cut-off varies by up to this fraction.
+        allocations: Each member takes one of these in turn.
+        ztcf_from: When (s) each member's ZTCF branches. By default it is half-way.
+        headlines: `headlines(plant, motion)` gives more results by name. Those with a common "family:" are ranked.
+
+    Returns:
+        Each result's nominal value and 95% band, and which signs and rankings do not survive.
     """
-    motion = checked_motion(plant, motion)
-    window = motion._between(start, end)
-    plant._tree.frame_id(frame)
+    window = trajectory_of(motion, plant).between(start, end)
     if not isinstance(members, int | np.integer) or members < 2 or not isinstance(seed, int | np.integer) or seed < 0:
         raise AffineDriftError("An ensemble needs a whole number of members, at least 2, and a seed of 0 or more.")
-    for name in set(link_scatter or ()) - set(plant._robot.links):
-        raise unknown_name("link", name, plant._robot.links)
-    spreads = dict.fromkeys(plant._robot.links, scatter) | dict(link_scatter or {})
-    if not all(0 <= scalar(value, "A scatter") < 1 for value in (*spreads.values(), filter_scatter)):
+    by_link = dict(link_scatter or {})
+    if not all(0 <= scalar(value, "A scatter") < 1 for value in (scatter, *by_link.values(), filter_scatter)):
         raise AffineDriftError("Each scatter is a fraction, from 0 up to 1.")
-    usual = checked_allocation(plant, motion._record.get("inverse_dynamics", {}).get("allocation"))
-    if allocations is None:
-        weighable = usual != "bounded" and np.isfinite(plant.bounds[plant._is_control]).all()
-        allocations = ("min-norm", "strength") if weighable else (usual,)
-    span = window.time[[0, -1]]
-    levels = [window]
-    if motion._refiltered and filter_scatter:
-        with collected_warnings():
-            factors = 1 + filter_scatter * np.linspace(-1, 1, _FILTER_LEVELS)
-            levels = [
-                window if f == 1 else checked_motion(plant, motion._refiltered(float(f)))._between(*span)
-                for f in factors
-            ]
-    branch_at = window._instant(ztcf_from, "ztcf_from", len(window.time) // 2)
-    motions = tuple(replace(level, _refiltered=None) for level in levels)
-    chosen = tuple(checked_allocation(plant, name) for name in allocations or [usual])
-    plan = _Plan(motions, frame, branch_at, spreads, chosen, headlines, int(seed))
-    with collected_warnings():
-        nominal, recovered = _results(plan, window, usual)
-    if np.abs(recovered - window.u).max(initial=0.0) > 0.02 * np.abs(window.u).max(initial=0.0) + 1e-9:
-        warn("The ensemble takes its inputs from inverse dynamics, and they differ from this motion's own.")
-    done = run_all(partial(_member, plan), range(members), executor, "Ensemble")
-    failures = tuple((index, item.cause) for index, item in enumerate(done) if isinstance(item, Failure))
-    good = [item for item in done if not isinstance(item, Failure)]
-    if len(good) < 2:
-        raise AffineDriftError(f"The ensemble's members failed. The first: {failures[0][1]}")
-    if failures:
-        warn(f"{len(failures)} of {members} ensemble members failed and are left out. The first: {failures[0][1]}")
-    names, centre = tuple(nominal), np.array(list(nominal.values()))
-    samples = np.array([[results.get(name, np.nan) for name in names] for results, _ in good])
-    bands = np.nanquantile(samples, [_TAIL, 1 - _TAIL], axis=0).T
-    noise = 1e-9 * np.abs(samples[np.isfinite(samples)]).max()
-    signs = tuple(name for name, (low, high) in zip(names, bands, strict=True) if low < -noise and high > noise)
-    inputs = np.moveaxis(np.quantile([u for _, u in good], [_TAIL, 1 - _TAIL], axis=0), 0, -1)
-    assumptions = {
-        "members": members,
-        "seed": seed,
-        "scatter": scatter,
-        "link_scatter": dict(link_scatter or {}),
-        "filter_scatter": filter_scatter if len(levels) > 1 else 0.0,
-        "allocations": chosen,
-        "start": float(span[0]),
-        "end": float(span[1]),
-        "ztcf_from": branch_at,
-    }
-    swaps = _swaps(names, centre, samples, noise)
-    return Uncertainty(names, centre, samples, bands, signs, swaps, failures, window.time, inputs, assumptions)
+    varied = Scatter(
+        members=int(members),
+        seed=int(seed),
+        scatter=scatter,
+        link_scatter=by_link,
+        filter_scatter=filter_scatter,
+        allocations=tuple(checked_allocation(window.plant, name) for name in allocations or ()),
+    )
+    more = partial(_with_faces, headlines) if headlines else None
+    return replace(Ensemble.of(window, frame, ztcf_from, varied), more_results=more).run(executor)
+
+
+def _with_faces(headlines: Headlines, motion: Trajectory) -> Mapping[str, float]:
+    return headlines(Plant(motion.plant), as_motion(motion))
 
 
 def scattered_link(link: Link, scatter: float, generator: np.random.Generator) -> Link:
@@ -168,32 +250,6 @@ def scattered_link(link: Link, scatter: float, generator: np.random.Generator) -
     com = link.com + axes @ (shift * np.sqrt(np.maximum(spread, 0) / (link.mass or np.inf)))
     inertia = np.trace(second_moment) * np.eye(3) - second_moment
     return replace(link, mass=link.mass * density, com=com, inertia=inertia)
-
-
-def _member(plan: _Plan, index: int) -> tuple[dict[str, float], Array]:
-    generator = np.random.default_rng([plan.seed, index])
-    motion = plan.motions[generator.integers(len(plan.motions))]
-    robot = motion._plant._robot
-    links = [scattered_link(link, plan.scatter[name], generator) for name, link in robot.links.items() if link.mass]
-    plant = motion._plant._changed(robot.updated(links))
-    with collected_warnings():
-        return _results(plan, replace(motion, _plant=plant), plan.allocations[index % len(plan.allocations)])
-
-
-def _results(plan: _Plan, motion: Motion, allocation: Allocation) -> tuple[dict[str, float], Array]:
-    plant, frame = motion._plant, plan.frame
-    motion = with_recovered_inputs(motion, plant._is_control, allocation)
-    results = {"speed": float(frame_speed(plant, motion.q[-1:], motion.v[-1:], frame)[0])}
-    branch = Intervention.of(plant, CONTROLS).branch(motion, plan.ztcf_from, motion.time[-1:], tolerance=1e-6)
-    if branch.ended == "completed":
-        results["ztcf_speed"] = float(frame_speed(plant, branch.q, branch.v, frame)[0])
-    for name, rate in decompose_states(plant, motion._states()).speed_rate(frame)._grouped().items():
-        results[f"accounting:{name}"] = float(accumulated(rate, motion.time)[-1])
-    for name, share in origins(plant, motion).speed_shares(frame)._grouped().items():
-        results[f"origin:{name}"] = float(share[-1])
-    for name in plant._input_families():
-        results[f"peak_input:{name}"] = float(np.abs(motion.u[:, plant._input_indices(name)]).max())
-    return results | dict(plan.headlines(plant, motion) if plan.headlines else {}), motion.u
 
 
 def _swaps(names: tuple[str, ...], nominal: Array, samples: Array, noise: float) -> tuple[tuple[str, str], ...]:

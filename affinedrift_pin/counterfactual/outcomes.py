@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from .._arrays import Array, norm
-from ..affine.decomposition import MOTION_COLUMNS
-from ..plant.plant import Plant
-from ..plant.tree import rotation_vectors
+from .._arrays import Array, norm, unit
+from ..affine.parts import MOTION_COLUMNS
+from ..motion.signals import states_at
+from ..motion.trajectory import Trajectory
+from ..plant.frames import rotation_vectors
+from ..plant.system import System
+from ..simulation.monitors import Until
 
 #: A further outcome, from the frame's position (3,), rotation (3, 3) and velocity (6,) in world axes.
 Measure = Callable[[Array, Array, Array], float]
@@ -25,11 +29,11 @@ class Outcomes:
     def names(self) -> tuple[str, ...]:
         return ("speed", *MOTION_COLUMNS, *self.measures)
 
-    def changes(self, plant: Plant, q: Array, v: Array, base_q: Array, base_v: Array) -> Array:
+    def changes(self, plant: System, q: Array, v: Array, base_q: Array, base_v: Array) -> Array:
         """(N, outcomes): from the base states to (q, v). The orientation's is a rotation vector."""
         new, old = (
-            plant._tree.frame_motion(q, v, self.frame),
-            plant._tree.frame_motion(base_q, base_v, self.frame),
+            plant.tree.frame_motion(q, v, self.frame),
+            plant.tree.frame_motion(base_q, base_v, self.frame),
         )
         columns = [
             norm(new.velocity[:, :3]) - norm(old.velocity[:, :3]),
@@ -42,6 +46,22 @@ class Outcomes:
         return np.stack(columns, axis=1)
 
 
-def frame_speed(plant: Plant, q: Array, v: Array, frame: str) -> Array:
+def frame_speed(plant: System, q: Array, v: Array, frame: str) -> Array:
     """(N,): m/s."""
-    return norm(plant._tree.frame_motion(q, v, frame).velocity[:, :3])
+    return norm(plant.tree.frame_motion(q, v, frame).velocity[:, :3])
+
+
+def arrival(motion: Trajectory, frame: str, time: float) -> Until:
+    """The frame rising through the plane square to its travel at `time`, on its last approach to that plane."""
+    tree, state = motion.plant.tree, states_at(motion, np.array([time]))
+    there = tree.frame_motion(state.q, state.v, frame)
+    point, normal = there.position[0], unit(there.velocity[0, :3])
+    earlier = motion.part(motion.time < time - 1e-9)
+    ahead = (tree.placements(earlier.q, [frame])[:, 0, :3, 3] - point) @ normal > 0
+    return partial(_past_plane, motion.plant, frame, point, normal, earlier.time[ahead].max(initial=-np.inf))
+
+
+def _past_plane(
+    plant: System, frame: str, point: Array, normal: Array, armed: float, t: float, q: Array, v: Array
+) -> float:
+    return 1.0 if t <= armed else float((plant.tree.placements(q[None], [frame])[0, 0, :3, 3] - point) @ normal)

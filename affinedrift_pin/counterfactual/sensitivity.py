@@ -9,16 +9,20 @@ from scipy.integrate import cumulative_trapezoid
 from scipy.interpolate import CubicHermiteSpline
 
 from .._arrays import Array, chunks, norm, skew
-from .._errors import AffineDriftError, unknown_name, warn
+from .._errors import AffineDriftError, unknown_name
+from .._notices import warn
 from .._result import Columns, Result, long_columns, table
 from ..affine.derivatives import derivatives_at
 from ..affine.states import States
+from ..motion.motion import Motion, trajectory_of
+from ..motion.recovery import unexplained_acceleration
+from ..motion.signals import states_at
+from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant
-from .branches import Intervention
-from .motion import Motion, checked_motion
+from ..plant.system import System
+from ..simulation.integration import Stepping
+from .branches import BRANCH_TOLERANCE, Intervention
 from .outcomes import Measure, Outcomes
-from .recovery import unexplained_acceleration
-from .signals import states_at
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,12 +49,14 @@ class Sensitivity(Result):
         return self.gradient[:, self.outcomes.index(outcome)]
 
     def to_dataframe(self) -> "pd.DataFrame":
-        return table(self._table())
+        """One row per time and outcome, with a column for each input."""
+        return table(sensitivity_table(self))
 
-    def _table(self) -> Columns:
-        values = np.concatenate([self.gradient, self.correction], axis=2)
-        columns = (*self.inputs, "least_correction", "greatest_correction")
-        return long_columns(("time", self.time), ("outcome", self.outcomes), values, columns)
+
+def sensitivity_table(found: Sensitivity) -> Columns:
+    values = np.concatenate([found.gradient, found.correction], axis=2)
+    columns = (*found.inputs, "least_correction", "greatest_correction")
+    return long_columns(("time", found.time), ("outcome", found.outcomes), values, columns)
 
 
 def sensitivity(
@@ -62,16 +68,24 @@ def sensitivity(
     *,
     measures: Mapping[str, Measure] | None = None,
 ) -> Sensitivity:
-    """The response of the frame's speed, position and orientation at `end` to the inputs since `start`.
+    """How the outcomes at `end` respond to each input at each earlier time: δoutcome = ∫ gradient(t) · δu(t) dt.
 
     The plant is linearised along the motion, or along its replay if the inputs do not reproduce it.
-    `measures` adds outcomes: functions of the frame's
-    position, rotation and velocity.
+
+    Args:
+        plant, motion, frame, measures: As in `sweep`.
+        start, end: The span (s). By default it is the whole motion.
+
+    Returns:
+        The gradient (N, outcomes, nu), and the first-order correction that the bounds still allow.
     """
-    motion = checked_motion(plant, motion)._between(start, end)
-    outcomes = Outcomes(frame, measures or {})
+    return sensitivity_along(trajectory_of(motion, plant).between(start, end), Outcomes(frame, measures or {}))
+
+
+def sensitivity_along(motion: Trajectory, outcomes: Outcomes) -> Sensitivity:
+    plant = motion.plant
     if unexplained_acceleration(motion) is not None:
-        motion = _replayed(motion, frame)
+        motion = _replayed(motion, outcomes.frame)
     costate = _final_gradient(motion, outcomes)
     grid = np.union1d(motion.time, _around_reversals(motion))
     gradients: dict[float, Array] = {}
@@ -88,31 +102,35 @@ def sensitivity(
     return Sensitivity(motion.time, outcomes.names, plant.inputs, gradient, _correction(motion, gradient))
 
 
-def _replayed(motion: Motion, frame: str) -> Motion:
+def _replayed(motion: Trajectory, frame: str) -> Trajectory:
     """Derivatives belong to a motion that the inputs really produce. At other states they can have any sign."""
-    plant = motion._plant
-    replay = Intervention.of(plant).branch(motion, float(motion.time[0]), motion.time, most_steps=10_000)
+    plant = motion.plant
+    replay = Intervention.of(plant).branch(
+        motion, float(motion.time[0]), motion.time, Stepping(BRANCH_TOLERANCE, most_steps=10_000)
+    )
     if replay.ended != "completed":
         raise AffineDriftError(f"There is no sensitivity, since the inputs cannot be replayed. {replay.message}")
     miss = float(
         norm(Outcomes(frame, {}).changes(plant, replay.q[-1:], replay.v[-1:], motion.q[-1:], motion.v[-1:])[0, 1:4])
     )
-    if miss > 1e-3 * plant._tree.length:
+    if miss > 1e-3 * plant.tree.length:
         warn(
+            "sensitivity_of_replay",
             "The inputs do not reproduce the motion, so the sensitivity is that of their replay, which ends "
-            f"{1000 * miss:.3g} mm from the measured '{frame}'."
+            f"{1000 * miss:.3g} mm from the measured '{frame}'.",
+            distance=miss,
         )
     return replace(replay, u=motion.u)
 
 
-def _around_reversals(motion: Motion) -> Array:
+def _around_reversals(motion: Trajectory) -> Array:
     """Extra times where a joint with friction turns round: its friction flips in far less than a sample."""
-    plant, time = motion._plant, motion.time
-    rubbing = np.flatnonzero(plant._passives.friction(np.ones((1, motion.v.shape[1])))[0])
+    plant, time = motion.plant, motion.time
+    rubbing = np.flatnonzero(plant.passives.friction(motion.q[:1], np.ones((1, motion.v.shape[1])))[0])
     extra = [np.zeros(0)]
     for column in rubbing:
         speed = CubicHermiteSpline(time, motion.v[:, column], motion.a[:, column])
-        levels = plant._spec.friction_velocity * np.array([-5, -3, -2, -1.2, -0.6, 0, 0.6, 1.2, 2, 3, 5])
+        levels = plant.spec.friction_velocity * np.array([-5, -3, -2, -1.2, -0.6, 0, 0.6, 1.2, 2, 3, 5])
         extra += [speed.solve(level, extrapolate=False) for level in levels]
     times = np.concatenate(extra)
     return np.asarray(times[(times > time[0]) & (times < time[-1])])
@@ -135,20 +153,20 @@ def _carried_back(costate: Array, system: Array, span: float) -> Array:
     return costate
 
 
-def _final_gradient(motion: Motion, outcomes: Outcomes) -> Array:
+def _final_gradient(motion: Trajectory, outcomes: Outcomes) -> Array:
     """(outcomes, nx): the derivative with respect to the last state."""
-    plant, nv = motion._plant, motion.v.shape[1]
-    sizes = 1e-6 * np.tile(plant._tree.step, 2)
+    plant, nv = motion.plant, motion.v.shape[1]
+    sizes = 1e-6 * np.tile(plant.tree.step, 2)
     q, v = (np.repeat(x[-1:], 2 * nv, axis=0) for x in (motion.q, motion.v))
     ahead, behind = (
-        (plant._tree.coordinates.moved(q, nudge[:, :nv]), v + nudge[:, nv:])
+        (plant.tree.coordinates.moved(q, nudge[:, :nv]), v + nudge[:, nv:])
         for nudge in (np.diag(sizes), -np.diag(sizes))
     )
     slopes = outcomes.changes(plant, *ahead, *behind).T / (2 * sizes)
     return np.pad(slopes, ((0, 0), (0, len(plant.activations))))
 
 
-def _linearised(plant: Plant, states: States) -> tuple[Array, Array]:
+def _linearised(plant: System, states: States) -> tuple[Array, Array]:
     """A (N, nx, nx) and B (N, nx, nu) of δx' = A δx + B δu, with δx = (δq, δv, δactivation)."""
     count, nv = states.v.shape
     slopes = derivatives_at(plant, states)
@@ -156,10 +174,10 @@ def _linearised(plant: Plant, states: States) -> tuple[Array, Array]:
     system, entry = np.zeros((count, size, size)), np.zeros((count, size, len(plant.inputs)))
     system[:, :nv, nv : 2 * nv] = np.eye(nv)
     system[:, nv : 2 * nv] = np.concatenate([slopes.dq, slopes.dv, slopes.dactivation], axis=2)
-    system[:, 2 * nv :, 2 * nv :] = np.diag(-1 / plant._time_constants)
+    system[:, 2 * nv :, 2 * nv :] = np.diag(-1 / plant.time_constants)
     entry[:, nv : 2 * nv] = slopes.du
-    entry[:, np.arange(2 * nv, size), plant._lagged] = 1 / plant._time_constants
-    for _, first in plant._tree.coordinates.floating:
+    entry[:, np.arange(2 * nv, size), plant.lagged] = 1 / plant.time_constants
+    for _, first in plant.tree.coordinates.floating:
         # A floating joint's δq is in the body's axes, which move: δq' = δv - v × δq.
         slide, turn = slice(first, first + 3), slice(first + 3, first + 6)
         system[:, slide, slide] = system[:, turn, turn] = -skew(states.v[:, turn])
@@ -167,10 +185,10 @@ def _linearised(plant: Plant, states: States) -> tuple[Array, Array]:
     return system, entry
 
 
-def _correction(motion: Motion, gradient: Array) -> Array:
-    plant = motion._plant
+def _correction(motion: Trajectory, gradient: Array) -> Array:
+    plant = motion.plant
     room = plant.bounds - motion.u[:, :, None]
     room = np.stack([np.minimum(room[..., 0], 0), np.maximum(room[..., 1], 0)], axis=-1)
-    acts = (np.abs(gradient) > 1e-12 * np.abs(gradient).max(initial=0.0)) & plant._is_control
+    acts = (np.abs(gradient) > 1e-12 * np.abs(gradient).max(initial=0.0)) & plant.is_control
     rates = np.sort(gradient[..., None] * np.where(acts[..., None], room[:, None], 0.0), axis=-1).sum(axis=2)
     return np.asarray(cumulative_trapezoid(rates[::-1], -motion.time[::-1], axis=0, initial=0)[::-1].copy())

@@ -4,19 +4,19 @@ The body is led through key postures and the club round an inclined plane. Inver
 those paths into torques, and the golfer is then simulated forwards under those torques.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.interpolate import BPoly
 
 from .._arrays import Array
-from ..counterfactual.motion import Motion
-from ..counterfactual.signals import JointPath, Signal
-from ..counterfactual.simulation import simulate
-from ..measurement.inverse_kinematics import Targets, fitted, tracked
-from ..measurement.recording import Recording, marker_positions
+from ..measurement.markers.inverse_kinematics import Targets, fitted, tracked
+from ..measurement.markers.recording import Recording, marker_positions
+from ..motion.motion import as_motion, trajectory_of
+from ..motion.signals import JointPath, Signal
+from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant
-from .postures import key_postures
+from ..plant.system import System
+from ..simulation.forward import simulate
+from .model.postures import key_postures
 
 ADDRESS, TOP, IMPACT = 0.0, 0.8, 1.06  # s
 _RATE = 400.0  # Hz
@@ -41,9 +41,9 @@ def _through(keys: Array, time: Array, start: float, finish: float, lead: float 
     return np.asarray(BPoly.from_derivatives([ADDRESS, TOP - lead, IMPACT], derivatives)(time))
 
 
-def _body_path(plant: Plant, time: Array) -> Array:
+def _body_path(plant: System, time: Array, style: Array | float) -> Array:
     """(N, nq): the key postures joined up, with the hips turning first, then the chest, then the arms."""
-    keys = key_postures(plant)
+    keys = key_postures(plant) + style
     keys[:, plant.positions.index("pelvis_y")] = 0.0, -0.02, 0.08
     keys[:, plant.positions.index("pelvis_z")] = -0.04, -0.055, -0.025
     path = _through(keys, time, 1.8, 1.6)
@@ -53,9 +53,9 @@ def _body_path(plant: Plant, time: Array) -> Array:
     return path
 
 
-def _club_path(plant: Plant, time: Array, body: Array) -> Array:
+def _club_path(plant: System, time: Array, body: Array) -> Array:
     """(N, frames, 3): the club turning in the plane of its shaft at address, carried by the hands."""
-    poses = plant._tree.placements(body[:1], _FRAMES)[0]
+    poses = plant.tree.placements(body[:1], _FRAMES)[0]
     local = (np.linalg.inv(poses[0]) @ poses)[:, :3, 3]
     reach = -local[1, 2]
     grip = marker_positions(plant, ("lead_palm", "trail_palm"), body).mean(axis=1)
@@ -72,28 +72,29 @@ def _club_path(plant: Plant, time: Array, body: Array) -> Array:
     return np.asarray(grip[:, None] + local @ rotation.mT)
 
 
-def demo_swing(plant: Plant) -> Motion:
-    """Address, an 0.8 s backswing and a 0.26 s downswing, for a right-hander with a rigid club and a welded grip."""
+def demo_swing(plant: System, style: Array | float = 0.0) -> Trajectory:
+    """Address, an 0.8 s backswing and a 0.26 s downswing, for a right-hander with a rigid club and a welded grip.
+
+    `style` (3, nq) is added to the key postures, to give a swing that the fit's priors have not seen.
+    """
     time = np.arange(round(IMPACT * _RATE) + 1) / _RATE
-    body = _body_path(plant, time)
+    body = _body_path(plant, time, style)
     firmness = {"pelvis": 3.0, "spine": 0.5, "girdle": 0.15}
     pull = [next((value for part, value in firmness.items() if part in name), 0.05) for name in plant.coordinates]
     targets = Targets.of(_FRAMES, _club_path(plant, time, body), np.array([1.0, 3.0, 3.0]), body, np.array(pull))
     start = fitted(plant, targets[:1], body[:1], loop_weight=1.0)[0][0]
     q = tracked(plant, targets, time, 0, start, spacing=0.02)
-    designed = Recording(plant, time, targets, targets.points, q, {}).motion(dict.fromkeys(_FRAMES, (None, 4)), None)
+    designed = Recording(plant, time, targets, targets.points, q).motion(dict.fromkeys(_FRAMES, (None, 4)), None)
     path, planned = JointPath(designed), Signal(time, designed.u)
-    driven = plant._tree.free_step > 0
+    driven = plant.tree.free_step > 0
 
     def torques(t: float, q: Array, v: Array) -> Array:
         # A club held up by fixed torques topples, so over a whole second the golfer has to steer a little.
         wanted_q, wanted_v, _ = path(np.array([t]))
         steering = _STEERING * (_STEERING * (wanted_q[0] - q) + 2 * (wanted_v[0] - v))
-        return np.asarray(planned(t) + (plant._tree.mass_matrices(q[None])[0] @ steering)[driven])
+        return np.asarray(planned(t) + (plant.tree.mass_matrices(q[None])[0] @ steering)[driven])
 
-    simulated = simulate(plant, designed.q[0], designed.v[0], time, torques, prescribed=designed, tolerance=1e-8)
+    followed = as_motion(designed)
+    simulated = simulate(Plant(plant), designed.q[0], designed.v[0], time, torques, prescribed=followed, tolerance=1e-8)
     events = {"address": ADDRESS, "top": TOP, "impact": IMPACT}
-    return replace(
-        simulated,
-        _record=simulated._record | {"inverse_dynamics": designed._record["inverse_dynamics"], "events": events},
-    )
+    return trajectory_of(simulated).recording(inverse_dynamics=designed.record.inverse_dynamics, events=events)

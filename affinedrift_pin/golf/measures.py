@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._arrays import Array, apply, chunks, cross, dot, norm, unit
-from ..affine.decomposition import Decomposition, decompose_states
+from .._arrays import Array, apply, cross, dot, norm, unit
+from ..affine.solution import Solution, decompose_states
 from ..affine.wrenches import moved_wrench, needed_wrench
-from ..counterfactual.motion import Motion
-from ..plant.plant import Plant
-from .builder import TARGET_LINE, is_left_handed
+from ..motion.trajectory import Trajectory
+from .model.builder import TARGET_LINE, is_left_handed
+from .model.recipe import shaft_stiffness
 
 SEQUENCE = {"pelvis": "pelvis", "thorax": "thorax", "lead_arm": "lead_upper_arm", "club": "club"}
 _UP = np.array([0.0, 0.0, 1.0])
@@ -23,11 +23,11 @@ class Aim:
     outward: Array
 
     @classmethod
-    def of(cls, motion: Motion) -> "Aim":
-        plant = motion._plant
+    def of(cls, motion: Trajectory) -> "Aim":
+        plant = motion.plant
         target = np.array([0.0, -1.0 if is_left_handed(plant) else 1.0, 0.0])
         if TARGET_LINE in plant.frames:
-            target = plant._tree.placements(motion.q[:1], [TARGET_LINE])[0, 0, :3, 0]
+            target = plant.tree.placements(motion.q[:1], [TARGET_LINE])[0, 0, :3, 0]
         return cls(target, unit(np.array([1.0, 0.0, 0.0]) - target[0] * target))
 
     def bearing(self, direction: Array) -> Array:
@@ -38,22 +38,22 @@ class Aim:
         return float(self.bearing(rotation[:, 0]))
 
 
-def swing_normal(motion: Motion) -> Array:
+def swing_normal(motion: Trajectory) -> Array:
     """(3,): the normal of the plane that the club sweeps, for a downswing that ends at impact.
 
     A positive turn or couple about it takes the club towards the ball.
     """
-    head, grip = (motion._plant._tree.frame_motion(motion.q, motion.v, name) for name in ("clubhead", "mid_grip"))
+    head, grip = (motion.plant.tree.frame_motion(motion.q, motion.v, name) for name in ("clubhead", "mid_grip"))
     swept = cross(head.position - grip.position, head.velocity[:, :3] - grip.velocity[:, :3])
     return unit((swept * norm(swept)[:, None]).sum(axis=0))
 
 
-def hand_wrenches(parts: Decomposition) -> dict[str, Array]:
+def hand_wrenches(parts: Solution) -> dict[str, Array]:
     """(N, sources, 6) on the club: each hand's about its own grip point, and the net one about mid-grip."""
-    plant, states = parts._plant, parts._states
-    net = needed_wrench(plant, states, parts._values, "lead_grip", "mid_grip")
-    lead = parts.joint_wrench("lead_grip", "mid_grip")._values
-    mid, *points = plant._tree.placements(states.q, ["mid_grip", "club", "grip_trail"])[:, :, :3, 3].swapaxes(0, 1)
+    plant, states = parts.plant, parts.states
+    net = needed_wrench(plant, states, parts.accelerations, "lead_grip", "mid_grip")
+    lead = parts.joint_wrench("lead_grip", "mid_grip").values
+    mid, *points = plant.tree.placements(states.q, ["mid_grip", "club", "grip_trail"])[:, :, :3, 3].swapaxes(0, 1)
     return {
         "lead": moved_wrench(lead, mid - points[0]),
         "trail": moved_wrench(net - lead, mid - points[1]),
@@ -61,24 +61,18 @@ def hand_wrenches(parts: Decomposition) -> dict[str, Array]:
     }
 
 
-def net_wrenches(motion: Motion) -> Array:
-    """(N, 3, 6) at mid-grip: the drift's, the inputs', and the one that the measured acceleration needs."""
-    plant, pieces = motion._plant, []
-    drift = len(plant._drift_sources)
-    for part in chunks(len(motion.time), 1024):
-        states = motion._states()[part]
-        parts = decompose_states(plant, states)._values
-        unexplained = motion.a[part] - parts.sum(axis=1)
-        net = needed_wrench(
-            plant, states, np.concatenate([parts, unexplained[:, None]], axis=1), "lead_grip", "mid_grip"
-        )
-        pieces.append(np.stack([net[:, :drift].sum(axis=1), net[:, drift:-1].sum(axis=1), net.sum(axis=1)], axis=1))
-    return np.concatenate(pieces)
+def net_wrenches(solution: Solution, measured: Array) -> Array:
+    """(N, 3, 6) at mid-grip: the drift's, the inputs', and the one that the `measured` acceleration (N, nv) needs."""
+    plant, drift = solution.plant, len(solution.plant.drift_sources)
+    unexplained = measured - solution.joints.total
+    parts = np.concatenate([solution.accelerations, unexplained[:, None]], axis=1)
+    net = needed_wrench(plant, solution.states, parts, "lead_grip", "mid_grip")
+    return np.stack([net[:, :drift].sum(axis=1), net[:, drift:-1].sum(axis=1), net.sum(axis=1)], axis=1)
 
 
-def kinematic_columns(motion: Motion, aim: Aim) -> dict[str, Array]:
+def kinematic_columns(motion: Trajectory, aim: Aim) -> dict[str, Array]:
     """Clubhead and hand paths, and each segment's angular speed."""
-    frames = motion._plant._tree.kinematics(motion.q, motion.v, ["clubhead", "mid_grip", *SEQUENCE.values()]).frames
+    frames = motion.plant.tree.kinematics(motion.q, motion.v, ["clubhead", "mid_grip", *SEQUENCE.values()]).frames
     head, hands = frames["clubhead"], frames["mid_grip"]
     velocity = head.velocity[:, :3]
     columns = {
@@ -99,44 +93,44 @@ def kinematic_columns(motion: Motion, aim: Aim) -> dict[str, Array]:
     return columns
 
 
-def at_the_ball(motion: Motion, aim: Aim, address: int, impact: int) -> Motion:
+def at_the_ball(motion: Trajectory, aim: Aim, address: int, impact: int) -> Trajectory:
     """The one state at which the face is level with its address position, within a sample of the impact frame.
 
     Path, attack and face angle each change by about 2° a millisecond, so on a frame they would mostly show
     where the frames happened to fall.
     """
     rows = [address, impact]
-    head = motion._plant._tree.frame_motion(motion.q[rows], motion.v[rows], "clubhead")
+    head = motion.plant.tree.frame_motion(motion.q[rows], motion.v[rows], "clubhead")
     spacing = motion.time[impact] - motion.time[impact - 1]
     ahead = (head.position[0] - head.position[1]) @ aim.target / max(head.velocity[1, :3] @ aim.target, 1e-9)
-    lapse, last = float(np.clip(ahead, -spacing, spacing)), motion._part(slice(impact, impact + 1))
+    lapse, last = float(np.clip(ahead, -spacing, spacing)), motion.part(slice(impact, impact + 1))
     return replace(
         last, time=last.time + lapse, q=last.q + lapse * (last.v + lapse / 2 * last.a), v=last.v + lapse * last.a
     )
 
 
-def shaft_columns(motion: Motion) -> dict[str, Array]:
+def shaft_columns(motion: Trajectory) -> dict[str, Array]:
     """The shaft's bend (m at its end), twist, stored energy and part in the clubhead's speed; none if rigid."""
-    plant = motion._plant
-    springs = [spring for spring in plant._spec.spring if spring.joint.startswith("shaft_")]
-    if not springs:
+    plant = motion.plant
+    stiffness = shaft_stiffness(plant)
+    if not stiffness:
         return {}
-    hinges = [plant.coordinates.index(spring.joint) for spring in springs]
-    frames = plant._tree.kinematics(motion.q, motion.v, ["club", "club_head", "clubhead"]).frames
+    hinges = [plant.coordinates.index(name) for name in stiffness]
+    frames = plant.tree.kinematics(motion.q, motion.v, ["club", "club_head", "clubhead"]).frames
     tip = apply(frames["club"].rotation.mT, frames["club_head"].position - frames["club"].position)
     head = frames["clubhead"]
     return {
         "shaft_lead": tip[:, 1] * (-1 if is_left_handed(plant) else 1),
         "shaft_toe_down": -tip[:, 0],
         "shaft_twist": motion.q[:, plant.coordinates.index("shaft_twist")],
-        "shaft_energy": motion.q[:, hinges] ** 2 @ [spring.stiffness / 2 for spring in springs],
+        "shaft_energy": motion.q[:, hinges] ** 2 @ np.array(list(stiffness.values())) / 2,
         "shaft_speed": dot(apply(head.jacobian[:, :3, hinges], motion.v[:, hinges]), unit(head.velocity[:, :3])),
     }
 
 
-def hand_results(plant: Plant, downswing: Motion) -> dict[str, float]:
+def hand_results(downswing: Trajectory) -> dict[str, float]:
     """For the ensemble: the net force and in-plane couple at impact, and the couple's peak."""
-    net = net_wrenches(downswing)[:, 2]
+    net = net_wrenches(decompose_states(downswing.plant, downswing.states()), downswing.a)[:, 2]
     couple = net[:, 3:] @ swing_normal(downswing)
     return {
         "hand_force": float(norm(net[-1, :3])),

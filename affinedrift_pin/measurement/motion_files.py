@@ -7,44 +7,57 @@ from pathlib import Path
 
 import numpy as np
 
-from .._errors import AffineDriftError, listed, located, warn
-from ..affine.allocation import Allocation
-from ..affine.states import checked_plant
-from ..counterfactual.motion import Motion
-from ..plant.plant import Plant
-from .headers import Quantity, Vocabulary, readings, unit_factor
-from .limits import MARKER_SUFFIXES
+from .._errors import AffineDriftError, listed, located
+from .._files import Location, user_path
+from .._notices import warn
+from ..affine.choices import Allocation
+from ..motion.motion import Motion, as_motion
+from ..motion.trajectory import Trajectory
+from ..plant.plant import Plant, system_of
+from ..plant.system import System
+from .formats.headers import Quantity, Vocabulary, readings, unit_factor
+from .formats.limits import MARKER_SUFFIXES
+from .formats.tables import Table, open_table
 from .motions import completed
+from .reading import Reading
 from .samples import Samples
-from .tables import Table, open_table
 
 _CALENDAR_TIME = 1e8  # s
 _DEGREES_COLUMN = "in_degrees"
 
 
 def read_motion(
-    path: str | os.PathLike[str],
+    path: Location,
     plant: Plant,
     *,
     lowpass: float | None = None,
     allocation: Allocation | None = None,
 ) -> Motion:
-    """Read a motion table, matching its columns to the plant by name. docs/motions.md gives the format.
+    """Read a motion table, matching its columns to the plant by name, and complete it: v = q', a = v', B u = M a + h.
 
-    Missing velocities and accelerations come from a smoothing spline, at `lowpass` (Hz) or at a cut-off
-    found from the data. Loops are closed, and missing inputs come from inverse dynamics under
-    `allocation`. `motion.record` says what was done.
+    Args:
+        path: A CSV, TSV, Parquet, .mot or .sto file. docs/motions.md gives the format.
+        plant: From `load`.
+        lowpass: The cut-off (Hz) for every column. By default, only what has to be differentiated is smoothed, at a
+            cut-off found from the data.
+        allocation: For the inputs that have no column, as in `inverse_dynamics`.
+
+    Returns:
+        The motion, on its loops. Its `record` says what was done.
     """
     if not isinstance(path, str | os.PathLike):
         raise AffineDriftError(f"read_motion takes the path first, then the plant; got {type(path).__name__} first.")
-    file = Path(path)
+    return as_motion(read_table(user_path(path), system_of(plant), Reading(lowpass, allocation)))
+
+
+def read_table(file: Path, plant: System, reading: Reading) -> Trajectory:
     if file.suffix.lower() in MARKER_SUFFIXES:
         raise AffineDriftError(f"{file}: this holds markers, not joint angles. Use fit_markers or fit_swing.")
     with located(file):
-        return completed(_samples(file, checked_plant(plant), open_table(file)), lowpass, allocation)
+        return completed(_samples(file, plant, open_table(file)), reading.lowpass, reading.allocation)
 
 
-def _samples(path: Path, plant: Plant, table: Table) -> Samples:
+def _samples(path: Path, plant: System, table: Table) -> Samples:
     vocabulary = Vocabulary(plant)
     matched = _matched_columns(path, table, vocabulary)
     flag = [k for k, heading in enumerate(table.headings) if heading.strip().lower() == _DEGREES_COLUMN]
@@ -53,7 +66,10 @@ def _samples(path: Path, plant: Plant, table: Table) -> Samples:
         raise AffineDriftError("there are no rows of numbers under the heading row. Export the motion again.")
     promised = re.search(r"^\W*nRows\s*=\s*(\d+)", table.preamble, re.I | re.M)
     if promised and int(promised[1]) != len(data):
-        warn(f"{path}: the header promises {promised[1]} rows, but there are {len(data)}. The file may be cut short.")
+        warn(
+            "table",
+            f"{path}: the header promises {promised[1]} rows, but there are {len(data)}. The file may be cut short.",
+        )
     in_degrees = bool(np.nan_to_num(data[:, -1]).any()) if flag else _declares_degrees(table.preamble)
     widths = {
         "q": plant.positions,
@@ -89,12 +105,15 @@ def _samples(path: Path, plant: Plant, table: Table) -> Samples:
                 raise AffineDriftError(
                     f"the column '{heading}' is blank in every row, from line {lines[0]} on. Fill it in."
                 )
-            warn(f"{path}: the column '{heading}' is blank, and is ignored.")
+            warn("table", f"{path}: the column '{heading}' is blank, and is ignored.")
         if unit and quantity.field == "q":
             stated.add(quantity.index)
     bare = [item.heading for item, unit in units.items() if item.unit == "rad" and not unit]
     if bare and in_degrees is None and re.search(r"\bdeg|°", " ".join([table.preamble, *units.values()]), re.I):
-        warn(f"{path}: degrees are mentioned, but not for these columns, which are read as radians: {listed(bare)}.")
+        warn(
+            "table",
+            f"{path}: degrees are mentioned, but not for these columns, which are read as radians: {listed(bare)}.",
+        )
     samples = Samples(plant, values.pop("time")[:, 0], values, headings, stated, lines)
     _check_clock(samples, next(iter(units.values())))
     return samples
@@ -109,8 +128,10 @@ def _check_clock(samples: Samples, unit: str) -> None:
         )
     if samples.time[0] > _CALENDAR_TIME:
         # Seconds since 1970 leave an integrator too few digits.
-        samples.record["time_origin"] = float(samples.time[0])
-        warn(f"The times are calendar times. They are counted from the first, {samples.time[0]:.6f} s, instead.")
+        samples.record = samples.record.but(time_origin=float(samples.time[0]))
+        warn(
+            "table", f"The times are calendar times. They are counted from the first, {samples.time[0]:.6f} s, instead."
+        )
         samples.time = np.round(samples.time - samples.time[0], 6)
 
 
@@ -157,5 +178,5 @@ def _matched_columns(path: Path, table: Table, vocabulary: Vocabulary) -> dict[Q
         )
         unused[unused.index(heading)] += f" (did you mean '{close[0]}'?)" if close else ""
     if unused:
-        warn(f"{path}: these columns match nothing in the model, and are ignored: {listed(unused)}.")
+        warn("table", f"{path}: these columns match nothing in the model, and are ignored: {listed(unused)}.")
     return dict(sorted(matched.items(), key=lambda entry: entry[0].field != "time"))

@@ -1,17 +1,18 @@
 """Measured samples before they become a motion: gaps, wrapped angles and wrong units."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
 from scipy.ndimage import median_filter
 
 from .._arrays import Array, norm
-from .._errors import AffineDriftError, listed, warn
-from ..counterfactual.motion import LARGE_ANGLE
-from ..plant.plant import Plant
-from .cleaning import spikes
+from .._errors import AffineDriftError, listed
+from .._notices import warn
+from ..motion.record import Record
+from ..motion.trajectory import LARGE_ANGLE
+from ..plant.system import System
+from .markers.cleaning import spikes
 from .smoothing import gaps
 
 # A gap is long when it exceeds both.
@@ -22,7 +23,7 @@ LONGEST_GAP_SAMPLES, LONGEST_GAP_SECONDS = 10, 0.04
 class Samples:
     """SI arrays by field, NaN where missing. A column that is all NaN was not measured."""
 
-    plant: Plant
+    plant: System
     time: Array
     values: dict[str, Array]
     #: The heading of each (field, column), for messages.
@@ -31,7 +32,7 @@ class Samples:
     stated: set[int]
     #: Each row's line in its file, if it came from one.
     lines: Array | None = None
-    record: dict[str, Any] = field(default_factory=dict)
+    record: Record = field(default_factory=Record)
     _first: int = 0
 
     def measured(self, name: str) -> Array:
@@ -91,7 +92,7 @@ class Samples:
         if not complete.any():
             raise AffineDriftError("no row has every position and input. Fill in the blank cells.")
         if not complete.all():
-            warn(f"{(~complete).sum()} rows at the start or end have blank cells, and are left out.")
+            warn("samples", f"{(~complete).sum()} rows at the start or end have blank cells, and are left out.")
             self._first = int(np.argmax(complete))
             self.time, self.values = (
                 self.time[complete],
@@ -99,8 +100,8 @@ class Samples:
             )
 
     def _check_angles(self) -> None:
-        layout = self.plant._tree.coordinates
-        joints = {joint.name: joint for joint in self.plant._tree.built.joints}
+        layout = self.plant.tree.coordinates
+        joints = {joint.name: joint for joint in self.plant.tree.built.joints}
         outside = []
         for in_q, in_v in zip(layout.scalar_q, layout.scalar_v, strict=True):
             column, joint = self.values["q"][:, in_q], joints[layout.names[in_v]]
@@ -120,12 +121,15 @@ class Samples:
                 )
             if not layout.is_length[in_v]:
                 if abs(values[largest]) > LARGE_ANGLE and in_q not in self.stated:
-                    warn(f"'{joint.name}' reaches {values[largest]:.4g} with no unit stated. It is read as radians.")
+                    warn(
+                        "samples",
+                        f"'{joint.name}' reaches {values[largest]:.4g} with no unit stated. It is read as radians.",
+                    )
                 column[seen] = values = self._unwrapped(values, seen, in_v, joint.lower, joint.upper)
             slack = 0.05 * (joint.upper - joint.lower)
             outside += [joint.name] * bool(values.min() < joint.lower - slack or values.max() > joint.upper + slack)
         if outside:
-            warn(f"The motion leaves the model's range at: {listed(outside)}. Check the signs and units.")
+            warn("samples", f"The motion leaves the model's range at: {listed(outside)}. Check the signs and units.")
 
     @staticmethod
     def _looks_like_degrees(time: Array, angles: Array, reach: float, top_speed: float) -> bool:
@@ -154,11 +158,11 @@ class Samples:
         if upper - lower < 2 * np.pi + 0.1:
             unwrapped += 2 * np.pi * np.round(((lower + upper) - unwrapped.max() - unwrapped.min()) / (4 * np.pi))
         if (unwrapped != angles).any():
-            self.record.setdefault("unwrapped", []).append(self.plant.coordinates[in_v])
+            self.record = self.record.but(unwrapped=[*self.record.unwrapped, self.plant.coordinates[in_v]])
         return np.asarray(unwrapped)
 
     def _check_quaternions(self) -> None:
-        layout, q = self.plant._tree.coordinates, self.values["q"]
+        layout, q = self.plant.tree.coordinates, self.values["q"]
         for start, _ in layout.floating:
             quaternion = q[:, start + 3 : start + 7]
             quaternion[np.isnan(quaternion).any(axis=1)] = np.nan
@@ -172,25 +176,27 @@ class Samples:
 
     def _check_leaps(self) -> None:
         """A dropout saved as a number would be differentiated into enormous torques."""
-        layout = self.plant._tree.coordinates
+        layout = self.plant.tree.coordinates
         has_velocity = self.measured("v")
-        limits = {joint.name: joint.velocity for joint in self.plant._tree.built.joints}
+        limits = {joint.name: joint.velocity for joint in self.plant.tree.built.joints}
         for in_q, in_v in zip(layout.scalar_q, layout.scalar_v, strict=True):
             if has_velocity[in_v]:
                 continue
             column = self.values["q"][:, in_q]
             usual = np.nanmedian(np.r_[np.abs(np.diff(column)), 0.0])
-            leaps = np.flatnonzero(spikes(column[:, None], 0.02 * self.plant._tree.step[in_v] + 12 * usual))
+            leaps = np.flatnonzero(spikes(column[:, None], 0.02 * self.plant.tree.step[in_v] + 12 * usual))
             rates = np.nan_to_num(np.abs(np.diff(column) / np.diff(self.time)))
             if leaps.size:
                 warn(
+                    "samples",
                     f"UNRELIABLE: {self._place('q', in_q, leaps[0])}: the value {column[leaps[0]]:g} (SI) leaps out of "
-                    "line. If it is a dropout, leave the cell blank."
+                    "line. If it is a dropout, leave the cell blank.",
                 )
             elif rates.size and np.quantile(rates, 0.9) > 1.5 * limits[layout.names[in_v]]:
                 warn(
+                    "samples",
                     f"'{layout.names[in_v]}' moves at up to {rates.max():.3g}, far over its velocity limit. "
-                    "Check the units."
+                    "Check the units.",
                 )
 
     def _fill_gaps(self) -> None:
@@ -203,14 +209,17 @@ class Samples:
                 bridge = make_interp_spline(self.time[~missing], values[~missing, column], k=degree)
                 values[missing, column] = bridge(self.time[missing])
                 filled[self.headings[name, column]] = int(missing.sum())
-        self.plant._tree.coordinates.normalised(self.values["q"])
+        self.plant.tree.coordinates.normalised(self.values["q"])
         if filled:
-            self.record["gaps_filled"] = filled
-            warn(f"Short gaps were filled by interpolation: {listed(f'{k} ({n} rows)' for k, n in filled.items())}.")
+            self.record = self.record.but(gaps_filled=filled)
+            warn(
+                "samples",
+                f"Short gaps were filled by interpolation: {listed(f'{k} ({n} rows)' for k, n in filled.items())}.",
+            )
 
     def _check_rates(self) -> None:
         """A rate that was given must be the derivative of the column before it."""
-        layout = self.plant._tree.coordinates
+        layout = self.plant.tree.coordinates
         pairs = [("q", in_q, "v", in_v) for in_q, in_v in zip(layout.scalar_q, layout.scalar_v, strict=True)]
         pairs += [("v", index, "a", index) for index in range(layout.nv)]
         unrelated = []
@@ -235,6 +244,7 @@ class Samples:
             )
         if unrelated:
             warn(
+                "samples",
                 f"These columns are not the time derivatives of their joints' columns: {listed(unrelated)}. Same-state "
-                "results use them as given, but branches, work and origins are not meaningful."
+                "results use them as given, but branches, work and origins are not meaningful.",
             )

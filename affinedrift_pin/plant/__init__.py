@@ -1,1 +1,1 @@
-"""The declared model: URDF checks, plant file, inputs, passive loads, constraints."""
+"""A description made ready to compute with: coordinates, loads, inputs, constraints, and terms from Pinocchio."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._arrays import Array
 from .._errors import AffineDriftError, located, unknown_name
-from .spec import UNBOUNDED, PlantSpec
+from ..description.spec import UNBOUNDED, PlantSpec
 from .tree import Tree
 
 DRIFT_SOURCES = ("gravity", "velocity", "elastic", "damping", "friction", "prescribed", "activation")
@@ -92,9 +92,9 @@ def _check_names(inputs: list[str], spec: PlantSpec) -> None:
 
 
 def joint_input_loads(tree: Tree, channels: tuple[Channel, ...]) -> Array:
-    """(nu, nv): the load of one unit of each joint input; zero for inputs that depend on the state."""
-    loads = np.zeros((len(channels), tree.coordinates.nv))
+    """(nu, model nv): the load of one unit of each joint input; zero for inputs that depend on the state."""
+    loads = np.zeros((len(channels), tree.model.nv))
     for row, channel in enumerate(channels):
         if channel.column is not None:
-            loads[row] = tree.coordinates.expansion[channel.column]
+            loads[row, channel.column] = 1.0
     return loads

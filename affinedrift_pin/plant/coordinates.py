@@ -1,23 +1,22 @@
-"""The plant's own coordinates, and how they map to Pinocchio's.
+"""The plant's own coordinates.
 
 `q` holds one number per revolute, continuous or prismatic joint and seven per floating joint
-(position, then quaternion x y z w). `v` holds six per floating joint, in the child's axes. Mimic
-joints appear in neither.
+(position, then quaternion x y z w). `v` holds six per floating joint, in the child's axes. A joint that
+follows another appears in neither.
 """
 
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import ArrayLike
+import pinocchio as pin
 from scipy.spatial.transform import Rotation
 
-from .._arrays import Array, apply, cross, dot, norm, numbers
-from .._errors import AffineDriftError, listed, unknown_name
+from .._arrays import Array, apply, cross, dot, norm
+from .._errors import AffineDriftError, unknown_name
 from .model_builder import BuiltModel
 
 _FLOATING_POSITIONS = ("x", "y", "z", "qx", "qy", "qz", "qw")
 _FLOATING_VELOCITIES = ("vx", "vy", "vz", "wx", "wy", "wz")
-_UNIT_TOLERANCE = 1e-3  # lets through quaternions that were saved with four decimals
 
 
 class Coordinates:
@@ -30,7 +29,7 @@ class Coordinates:
         self.by_joint: dict[str, list[int]] = {}
         scalars = []
         for joint in built.joints:
-            if joint.mimic:
+            if joint.coupling:
                 continue
             if joint.kind == "floating":
                 self.floating.append((len(positions), len(names)))
@@ -60,32 +59,9 @@ class Coordinates:
             self.is_length[in_v] = joint.kind == "prismatic"
         for _, in_v in self.floating:
             self.is_length[in_v : in_v + 3] = True
-        self._map_to_model(built)
-
-    def _map_to_model(self, built: BuiltModel) -> None:
-        """Each entry of the model's q is scale × one of ours + offset, or the cosine or sine of that."""
-        model = built.model
-        self._source = np.zeros(model.nq, dtype=int)
-        self._scale, self._offset = np.ones(model.nq), np.zeros(model.nq)
-        self._own = np.zeros(self.nq, dtype=int)  # where each of our entries stands in the model's q
-        expansion = np.zeros((model.nv, self.nv))
-        cosines = []
-        for joint, in_model in zip(built.joints, list(model.joints)[1:], strict=True):
-            columns = self.by_joint[joint.mimic.leader if joint.mimic else joint.name]
-            own = self.position_indices(columns)
-            span = slice(in_model.idx_q, in_model.idx_q + in_model.nq)
-            self._source[span] = own
-            if joint.mimic:
-                self._scale[span], self._offset[span] = joint.mimic.multiplier, joint.mimic.offset
-            else:
-                self._own[own] = in_model.idx_q + np.arange(len(own))
-            expansion[in_model.idx_v + np.arange(in_model.nv), columns] = self._scale[in_model.idx_q]
-            if joint.kind == "continuous":
-                cosines.append(in_model.idx_q)
-        self._cosines = np.array(cosines, dtype=int)
-        #: (model nv, nv): the model's velocity is expansion @ v.
-        self.expansion = expansion
-        self.has_mimics = model.nv != self.nv
+        #: One free joint, for Pinocchio to move floating joints with.
+        self._free_body = pin.Model()
+        self._free_body.addJoint(0, pin.JointModelFreeFlyer(), pin.SE3.Identity(), "free")
 
     def indices(self, names: Iterable[str]) -> list[int]:
         """Where the named joints or coordinates stand in v."""
@@ -117,53 +93,6 @@ class Coordinates:
         high[self.scalar_v] = np.minimum(self.upper[self.scalar_q], centre + reach[self.scalar_v])
         return self.moved(np.tile(self.neutral(), (count, 1)), generator.uniform(low, high, (count, self.nv)))
 
-    def checked(self, value: ArrayLike, name: str = "q") -> tuple[Array, bool]:
-        """A user's q, in either layout, as (N, nq); and whether it was a single state."""
-        q = numbers(value, name)
-        single = q.ndim < 2
-        given = q.shape
-        q = np.atleast_2d(q)
-        if q.ndim > 2 or not q.size or q.shape[1] not in (self.nq, len(self._source)):
-            raise AffineDriftError(
-                f"{name} has shape {given}; expected ({self.nq},) or (N, {self.nq}), "
-                f"in the order: {listed(self.positions)}."
-            )
-        if q.shape[1] != self.nq:
-            q = self._from_model(q, name)
-        for start, _ in self.floating:
-            quaternion = q[:, start + 3 : start + 7]
-            quaternion /= _checked_length(quaternion, f"{name}: the quaternion at {self.positions[start + 3]}")
-        return q, single
-
-    def _from_model(self, model_q: Array, name: str) -> Array:
-        angles = model_q.copy()
-        for start in self._cosines:
-            joint = self.positions[self._source[start]]
-            _checked_length(model_q[:, start : start + 2], f"{name}: the cosine and sine of {joint}")
-            angles[:, start] = np.arctan2(model_q[:, start + 1], model_q[:, start])
-        q = np.ascontiguousarray(angles[:, self._own])
-        if np.abs(self.to_model(q) - model_q).max() > 2 * _UNIT_TOLERANCE:
-            raise AffineDriftError(
-                f"{name} is in Pinocchio's layout, but its mimic joints do not follow their leaders. "
-                f"Give only: {listed(self.positions)}."
-            )
-        return q
-
-    def to_model(self, q: Array) -> Array:
-        if len(self._source) == self.nq:
-            return np.ascontiguousarray(q)
-        model_q: Array = np.ascontiguousarray(q[:, self._source] * self._scale + self._offset)
-        angles = model_q[:, self._cosines]
-        model_q[:, self._cosines], model_q[:, self._cosines + 1] = np.cos(angles), np.sin(angles)
-        return model_q
-
-    def to_model_velocity(self, v: Array) -> Array:
-        return np.ascontiguousarray(v @ self.expansion.T if self.has_mimics else v)
-
-    def reduced(self, covectors: Array) -> Array:
-        """Loads or Jacobian rows, (..., model nv), on our coordinates: (..., nv)."""
-        return covectors @ self.expansion if self.has_mimics else covectors
-
     def normalised(self, q: Array) -> Array:
         """Unit quaternions, in place."""
         for start, _ in self.floating:
@@ -177,14 +106,9 @@ class Coordinates:
         result = q.copy()
         result[:, self.scalar_q] += step[:, self.scalar_v]
         for in_q, in_v in self.floating:
-            start = Rotation.from_quat(q[:, in_q + 3 : in_q + 7])
-            slide, turn = step[:, in_v : in_v + 3], step[:, in_v + 3 : in_v + 6]
-            angle = np.maximum(norm(turn), 1e-4)[:, None]
-            swept = cross(turn, slide)
-            screw = 0.5 * np.sinc(angle / (2 * np.pi)) ** 2 * swept
-            screw += (angle - np.sin(angle)) / angle**3 * cross(turn, swept)
-            result[:, in_q : in_q + 3] += start.apply(slide + screw)
-            result[:, in_q + 3 : in_q + 7] = (start * Rotation.from_rotvec(turn)).as_quat()
+            poses, twists = (np.ascontiguousarray(x) for x in (q[:, in_q : in_q + 7], step[:, in_v : in_v + 6]))
+            for row, (start, twist) in enumerate(zip(poses, twists, strict=True)):
+                result[row, in_q : in_q + 7] = pin.integrate(self._free_body, start, twist)
         return result
 
     def position_rates(self, q: Array, v: Array, a: Array) -> tuple[Array, Array]:
@@ -236,11 +160,3 @@ def _quaternion_rate(quaternion: Array) -> Array:
     """(N, 4, 3): from angular velocity in body axes to the quaternion's derivative."""
     x, y, z, w = quaternion.T / 2
     return np.array([[w, -z, y], [z, w, -x], [-y, x, w], [-x, -y, -z]]).transpose(2, 0, 1)
-
-
-def _checked_length(vectors: Array, what: str) -> Array:
-    length = norm(vectors)
-    worst = int(np.argmax(np.abs(length - 1)))
-    if abs(length[worst] - 1) > _UNIT_TOLERANCE:
-        raise AffineDriftError(f"{what} must have length 1, but has {length[worst]:.6g} in state {worst}.")
-    return length[:, None]

@@ -4,7 +4,7 @@ The model is built through Pinocchio's own joints and inertias rather than its U
 locked joints are exact, planar joints honour their axis, and nothing is read twice.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 import pinocchio as pin
 
-from .._arrays import Array, unit
-from .._errors import AffineDriftError, unknown_name
-from .description import COORDINATES_BY_KIND, GROUND, Joint, Link, Mimic, Robot, pose
-from .spec import WORLD, PlantSpec
+from .._errors import AffineDriftError, located, unknown_name
+from ..description.robot import COORDINATES_BY_KIND, GROUND, Coupling, Joint, Link, Robot, plane_axes, pose
+from ..description.spec import WORLD, PlantSpec
 
 MOST_COORDINATES = 200
 BASE_JOINT = "base"
@@ -32,8 +31,8 @@ class BuiltModel:
 
 
 def build_model(robot: Robot, spec: PlantSpec) -> BuiltModel:
-    mimics = _resolved_mimics(robot)
-    locked = _locked_values(robot, spec.locked, mimics)
+    couplings = _resolved_couplings(robot)
+    locked = _locked_values(robot, spec.locked, couplings)
     joints = [*robot.walk(), *robot.walk(GROUND)]
     if spec.floating_base:
         if BASE_JOINT in robot.joints or any(j.kind == "floating" and j.parent == robot.root for j in joints):
@@ -66,7 +65,7 @@ def build_model(robot: Robot, spec: PlantSpec) -> BuiltModel:
         if joint.name in locked:
             placement = placement * _displacement(joint, locked[joint.name])
         elif joint.kind != "fixed":
-            pieces = _pieces(replace(joint, mimic=mimics.get(joint.name)))
+            pieces = _pieces(replace(joint, coupling=couplings.get(joint.name)))
             parts[joint.name] = tuple(piece.name for piece in pieces)
             for piece in pieces:
                 index = _add_joint(model, index, piece, placement)
@@ -75,7 +74,7 @@ def build_model(robot: Robot, spec: PlantSpec) -> BuiltModel:
             moving += pieces
         link = robot.links[joint.child]
         if link.mass or link.inertia.any():
-            model.appendBodyToJoint(index, _inertia(link), placement)
+            model.appendBodyToJoint(index, spatial_inertia(link), placement)
         carriers[link.name] = (index, placement)
         frame_ids[link.name] = model.addFrame(pin.Frame(link.name, index, frame, placement, pin.BODY))
     del frame_ids[GROUND]
@@ -85,7 +84,7 @@ def build_model(robot: Robot, spec: PlantSpec) -> BuiltModel:
     return BuiltModel(model, tuple(moving), parts, by_joint | frame_ids | {WORLD: 0})
 
 
-def _inertia(link: Link) -> Any:
+def spatial_inertia(link: Link) -> Any:
     # The usual constructor rejects the slightly indefinite inertias that real URDFs and rounding give.
     parameters = np.r_[1.0, 0.0, 0.0, 0.0, link.inertia[np.tril_indices(3)]]
     inertia = pin.Inertia.FromDynamicParameters(parameters)
@@ -93,40 +92,40 @@ def _inertia(link: Link) -> Any:
     return inertia
 
 
-def _resolved_mimics(robot: Robot) -> dict[str, Mimic]:
+def _resolved_couplings(robot: Robot) -> dict[str, Coupling]:
     """Each follower in terms of a joint that follows no other."""
     resolved = {}
     for joint in robot.joints.values():
-        mimic, seen = joint.mimic, {joint.name}
-        while mimic is not None:
-            place = f"line {joint.line}, joint '{joint.name}'"
-            leader = robot.joints.get(mimic.leader)
-            if leader is None:
-                raise AffineDriftError(f"{place}: <mimic>: {unknown_name('joint', mimic.leader, robot.joints)}")
-            if leader.name in seen or max(COORDINATES_BY_KIND[j.kind] for j in (joint, leader)) > 1:
-                raise AffineDriftError(
-                    f"{place}: <mimic> must lead, without a cycle, from and to joints with one coordinate."
-                )
+        coupling, seen = joint.coupling, {joint.name}
+        while coupling is not None:
+            with located(f"{joint.place}, joint '{joint.name}'"):
+                if coupling.leader not in robot.joints:
+                    raise unknown_name("joint", coupling.leader, robot.joints)
+                leader = robot.joints[coupling.leader]
+                if leader.name in seen or max(COORDINATES_BY_KIND[j.kind] for j in (joint, leader)) > 1:
+                    raise AffineDriftError(
+                        "a mimic must lead, without a cycle, from and to joints with one coordinate."
+                    )
             seen.add(leader.name)
-            resolved[joint.name] = mimic
-            mimic = leader.mimic and Mimic(
-                leader.mimic.leader,
-                mimic.multiplier * leader.mimic.multiplier,
-                mimic.multiplier * leader.mimic.offset + mimic.offset,
-            )
+            resolved[joint.name] = coupling
+            coupling = leader.coupling and coupling.after(leader.coupling)
     return resolved
 
 
-def _locked_values(robot: Robot, declared: Mapping[str, float], mimics: dict[str, Mimic]) -> dict[str, float]:
+def _locked_values(robot: Robot, declared: Mapping[str, float], couplings: dict[str, Coupling]) -> dict[str, float]:
     for name, value in declared.items():
         if name not in robot.joints:
             raise AffineDriftError(f"'locked': {unknown_name('joint', name, robot.joints)}")
-        if name in mimics:
-            raise AffineDriftError(f"'locked': '{name}' mimics '{mimics[name].leader}'. Lock that joint instead.")
+        if name in couplings:
+            raise AffineDriftError(f"'locked': '{name}' mimics '{couplings[name].leader}'. Lock that joint instead.")
         if value and COORDINATES_BY_KIND[robot.joints[name].kind] != 1:
             raise AffineDriftError(f"'locked': '{name}' is {robot.joints[name].kind}, so it locks only at 0.")
     still = {name: 0.0 for name, joint in robot.joints.items() if joint.kind == "fixed"} | dict(declared)
-    followers = {n: m.multiplier * still[m.leader] + m.offset for n, m in mimics.items() if m.leader in still}
+    followers = {
+        name: float(coupling.derivative(0, still[coupling.leader]))
+        for name, coupling in couplings.items()
+        if coupling.leader in still
+    }
     return dict(declared) | followers
 
 
@@ -134,13 +133,6 @@ def _displacement(joint: Joint, value: float) -> Any:
     if joint.kind == "prismatic":
         return pin.SE3(pose(value * joint.axis))
     return pin.SE3(pin.exp3(value * joint.axis), np.zeros(3))
-
-
-def plane_axes(normal: Array) -> tuple[Array, Array]:
-    """A right-handed pair across `normal`: (x, y) for z, (y, z) for x and (z, x) for y."""
-    following = np.eye(3)[(int(np.argmax(np.abs(normal))) + 1) % 3]
-    first = unit(following - normal * (following @ normal))
-    return first, np.cross(normal, first)
 
 
 def _pieces(joint: Joint) -> list[Joint]:
@@ -172,3 +164,15 @@ def _add_joint(model: Any, parent: int, joint: Joint, placement: Any) -> int:
     lower, upper = ([-1.01] * 2, [1.01] * 2) if joint.kind == "continuous" else ([joint.lower], [joint.upper])
     limits = ([joint.effort], [joint.velocity], lower, upper)
     return int(model.addJoint(parent, kind, placement, joint.name, *(np.array(x, float) for x in limits)))
+
+
+def with_inertias(built: BuiltModel, links: Iterable[Link]) -> BuiltModel:
+    """A copy whose bodies are made of these links, which must be all of them."""
+    model = built.model.copy()
+    for index in range(model.njoints):
+        model.inertias[index] = pin.Inertia.Zero()
+    for link in links:
+        if link.mass or link.inertia.any():
+            frame = model.frames[built.frame_ids[link.name]]
+            model.appendBodyToJoint(frame.parentJoint, spatial_inertia(link), frame.placement)
+    return replace(built, model=model)

@@ -1,20 +1,22 @@
 """Rigid-body terms of the open tree, from Pinocchio, gathered for N states at a time."""
 
+import copy
 import threading
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 import pinocchio as pin
 
-from .._arrays import Array, apply, skew
-from .._errors import AffineDriftError, located, unknown_name
+from .._arrays import Array, apply
+from .._errors import AffineDriftError, SingularStateError, located, unknown_name
+from ..description.robot import Link, Robot
+from ..description.spec import PlantSpec
+from .coordinate_map import CoordinateMap
 from .coordinates import Coordinates
-from .description import Robot
-from .model_builder import build_model
-from .spec import PlantSpec
+from .frames import FrameMotion, Kinematics, stacked
+from .model_builder import build_model, with_inertias
 
 _WORLD_AXES = pin.LOCAL_WORLD_ALIGNED
 # Beyond this ratio of a joint's usual inertia to what it has left, fewer than five digits of M⁻¹ are right.
@@ -23,55 +25,6 @@ _MOST_INERTIA_RATIO = 1e11
 # then answers no other load, to all sixteen digits, and M⁻¹ holds the inverse of the free joints' block
 # alone. Unlike a constraint row, that stays exact where the prescribed joints themselves near gimbal lock.
 IMMOVABLE = 2.0**200
-
-
-class SingularStateError(AffineDriftError):
-    """The plant's equations have no answer at this state. A simulation ends there."""
-
-
-@dataclass(slots=True, eq=False)
-class FrameMotion:
-    """A frame's origin in world axes. Six-vectors are linear, then angular.
-
-    Its classical acceleration is `jacobian @ a + bias`.
-    """
-
-    rotation: Array  # (N, 3, 3)
-    position: Array  # (N, 3)
-    jacobian: Array  # (N, 6, nv)
-    velocity: Array  # (N, 6)
-    bias: Array  # (N, 6)
-
-    def relative_to(self, other: "FrameMotion") -> "FrameMotion":
-        """This frame's motion as an observer riding on `other` sees it, still in world axes."""
-        offset = self.position - other.position
-        lever, spin = skew(offset), skew(other.velocity[:, 3:])
-        jacobian = self.jacobian - other.jacobian
-        jacobian[:, :3] += lever @ other.jacobian[:, 3:]
-        velocity = self.velocity - other.velocity
-        carried = apply(spin, offset)
-        velocity[:, :3] -= carried
-        bias = self.bias - other.bias
-        bias[:, :3] += apply(lever, other.bias[:, 3:]) - apply(spin, carried + 2 * velocity[:, :3])
-        bias[:, 3:] -= apply(spin, velocity[:, 3:])
-        return FrameMotion(other.rotation.mT @ self.rotation, offset, jacobian, velocity, bias)
-
-
-@dataclass(slots=True, eq=False)
-class Kinematics:
-    q: Array
-    v: Array
-    frames: Mapping[str, FrameMotion]
-
-
-def rotation_vectors(rotations: Array) -> Array:
-    """(N, 3, 3) to (N, 3): axis times angle."""
-    return _stacked(map(pin.log3, rotations), (3,))
-
-
-def _stacked(results: Iterable[Array], shape: tuple[int, ...]) -> Array:
-    """(N, *shape) from Pinocchio's float64 results. Joining their bytes is the quickest way to copy small ones."""
-    return np.frombuffer(bytearray().join(map(np.ndarray.tobytes, results))).reshape(-1, *shape)
 
 
 class _Workspace(threading.local):
@@ -91,6 +44,7 @@ class Tree:
         self.built = build_model(robot, spec)
         self.model = self.built.model
         self.coordinates = Coordinates(self.built)
+        self.map = CoordinateMap(self.built, self.coordinates)
         self._square = (self.model.nv, self.model.nv)
         armature = np.zeros(self.model.nv)
         for name, inertia in spec.armature.items():
@@ -100,10 +54,7 @@ class Tree:
         with located("'prescribed'"):
             #: Where the prescribed coordinates stand in v.
             self.prescribed = self._prescribed_indices(spec.prescribed)
-        # Weightless too, so that the velocity terms are not a small difference of large numbers.
-        self._driven_model = self.model.copy()
-        self._driven_model.gravity = pin.Motion.Zero()
-        self._driven_model.armature = armature + IMMOVABLE * self._own_columns(self.prescribed)
+        self.driven_model = self._as_driven(self.model)
         #: A length (m) typical of the mechanism, which makes tolerances independent of its size.
         self.length = self._typical_length()
         #: (nv,): the size of a typical step in each coordinate.
@@ -115,6 +66,22 @@ class Tree:
         self.chunk = int(np.clip(200_000 // self.model.nv**2, 16, 2048))
         self._workspace = _Workspace(self.model)
         self._usual_inertia = self._checked_inertia()
+
+    def _as_driven(self, model: Any) -> Any:
+        """With immovable prescribed joints. Weightless too, so that velocity terms are no small difference."""
+        driven, armature = model.copy(), model.armature.copy()
+        armature[self.map.own_columns[self.prescribed]] += IMMOVABLE
+        driven.gravity, driven.armature = pin.Motion.Zero(), armature
+        return driven
+
+    def with_inertias(self, links: Iterable[Link]) -> "Tree":
+        """The same tree, in which these links have other masses, centres and inertias."""
+        other = copy.copy(self)
+        other.robot = self.robot.updated(links)
+        other.built = with_inertias(self.built, other.robot.links.values())
+        other.model = other.built.model
+        other.driven_model = self._as_driven(other.model)
+        return other
 
     @property
     def data(self) -> Any:
@@ -145,12 +112,6 @@ class Tree:
                 raise AffineDriftError("a floating joint is prescribed as a whole. Give the joint's name.")
         return np.array(indices, dtype=int)
 
-    def _own_columns(self, indices: Array) -> Array:
-        """(model nv,): one at these coordinates in the model's velocity, but not at their followers."""
-        sizes = [joint.nv for joint in list(self.model.joints)[1:]]
-        leads = np.repeat([joint.mimic is None for joint in self.built.joints], sizes)
-        return np.asarray(leads * self.coordinates.expansion[:, indices].sum(axis=1))
-
     def _typical_length(self) -> float:
         model = self.model
         offsets = [frame.placement.translation for frame in model.frames if frame.parentJoint]
@@ -161,7 +122,7 @@ class Tree:
     def _checked_inertia(self) -> Array:
         """The usual diagonal of M. Refuses a model whose M is singular wherever it stands."""
         postures = self.coordinates.random(np.random.default_rng(0), 5, self.length)
-        mass = np.nan_to_num(self.mass_matrices(postures, self._driven_model))
+        mass = np.nan_to_num(self.mass_matrices(postures, self.driven_model))
         usual: Array = np.diagonal(mass, axis1=1, axis2=2).max(axis=0)
         scaled = usual * self.step**2
         empty = np.flatnonzero(scaled <= 1e-20 * scaled[self.free_step > 0].max(initial=0.0))
@@ -185,23 +146,22 @@ class Tree:
 
     def _each(self, algorithm: Any, model: Any, shape: tuple[int, ...], *states: Iterable[Any]) -> Array:
         """(N, *shape): an algorithm's result for each state."""
-        return _stacked(map(algorithm, repeat(model), repeat(self.data), *states), shape)
+        return stacked(map(algorithm, repeat(model), repeat(self.data), *states), shape)
 
     def mass_matrices(self, q: Array, model: Any = None) -> Array:
         """(N, nv, nv), armature included."""
-        mass = self._each(pin.crba, model or self.model, self._square, self.coordinates.to_model(q))
-        return self.coordinates.reduced(self.coordinates.reduced(mass).mT)
+        return self.map.at(q).matrix(self._each(pin.crba, model or self.model, self._square, self.map.posture(q)))
 
     def inverse_mass_matrices(self, q: Array) -> Array:
         """(N, nv, nv), with prescribed joints IMMOVABLE. Refuses a singular M, as at gimbal lock."""
-        if self.coordinates.has_mimics:
+        if self.map.followers:
             # Pinocchio's inverse covers the followers too, which may be massless on their own.
             try:
-                inverse: Array = np.linalg.inv(self.mass_matrices(q, self._driven_model))
+                inverse: Array = np.linalg.inv(self.mass_matrices(q, self.driven_model))
             except np.linalg.LinAlgError:
                 raise SingularStateError("the mass matrix is singular at this posture. Add armature.") from None
         else:
-            inverse = self._each(pin.computeMinverse, self._driven_model, self._square, self.coordinates.to_model(q))
+            inverse = self._each(pin.computeMinverse, self.driven_model, self._square, self.map.posture(q))
         ratio = inverse.diagonal(0, 1, 2) * self._usual_inertia
         if not (ratio.min() > 0 and ratio.max() < _MOST_INERTIA_RATIO):
             state, column = np.argwhere(~((ratio > 0) & (ratio < _MOST_INERTIA_RATIO)))[0]
@@ -213,41 +173,57 @@ class Tree:
 
     def gravity_and_velocity_loads(self, q: Array, v: Array) -> Array:
         """(N, 2, nv): the weight, and -C(q, v) v."""
-        postures, speeds = list(self.coordinates.to_model(q)), self.coordinates.to_model_velocity(v)
-        shape = (1, speeds.shape[1])
+        mapped, shape = self.map.at(q), (1, self.model.nv)
+        postures, speeds = list(self.map.posture(q)), mapped.velocity(v)
         weight = self._each(pin.computeGeneralizedGravity, self.model, shape, postures)
-        whirl = self._each(pin.nonLinearEffects, self._driven_model, shape, postures, speeds)
-        return self.coordinates.reduced(-np.concatenate([weight, whirl], axis=1))
+        if self.map.is_linear:
+            velocity_load = self._each(pin.nonLinearEffects, self.driven_model, shape, postures, speeds)
+        else:
+            velocity_load = self._each(pin.rnea, self.driven_model, shape, postures, speeds, self.map.bias(q, v))
+        return mapped.reduced(-np.concatenate([weight, velocity_load], axis=1))
 
     def coriolis_matrices(self, q: Array, v: Array) -> Array:
         """(N, nv, nv): C in the Christoffel form."""
-        states = self.coordinates.to_model(q), self.coordinates.to_model_velocity(v)
-        matrices = self._each(pin.computeCoriolisMatrix, self.model, self._square, *states)
-        return self.coordinates.reduced(self.coordinates.reduced(matrices).mT).mT
+        mapped, postures = self.map.at(q), self.map.posture(q)
+        of_tree = self._each(pin.computeCoriolisMatrix, self.model, self._square, postures, mapped.velocity(v))
+        if self.map.is_linear:
+            return mapped.matrix(of_tree)
+        mass = self._each(pin.crba, self.model, self._square, postures)
+        return np.asarray(mapped.matrix(of_tree) + mapped.reduced(mass).mT @ self.map.jacobian_rate(q, v))
 
     def inverse_dynamics_slopes(self, q: Array, v: Array, a: Array) -> tuple[Array, Array]:
         """The analytic derivatives of M a + h with respect to q and v, each (N, nv, nv)."""
-        coordinates = self.coordinates
-        states = zip(coordinates.to_model(q), *map(coordinates.to_model_velocity, (v, a)), strict=True)
-        slopes = np.array([np.array(pin.computeRNEADerivatives(self.model, self.data, *x)[:2]) for x in states])
-        slopes = coordinates.reduced(coordinates.reduced(slopes).mT).mT
-        return slopes[:, 0], slopes[:, 1]
+        mapped, model = self.map.at(q), self.model
+        states = (self.map.posture(q), mapped.velocity(v), mapped.velocity(a) + self.map.bias(q, v))
+        slopes = [np.array(pin.computeRNEADerivatives(model, self.data, *x)[:2]) for x in zip(*states, strict=True)]
+        by_q, by_v = np.array(slopes).swapaxes(0, 1)
+        dq, dv = mapped.matrix(by_q), mapped.matrix(by_v)
+        if self.map.is_linear:
+            return dq, dv
+        # A follower's velocity, its acceleration and its share of the load all change with its leader's position.
+        second, third = (self.map.by_leader(self.map.derivative(order, q)) for order in (2, 3))
+        mass = mapped.reduced(self._each(pin.crba, model, self._square, states[0])).mT
+        dq += mapped.reduced(by_v.mT).mT @ (second * v[:, None]) + mass @ (
+            second * a[:, None] + third * v[:, None] ** 2
+        )
+        dq += apply(second.mT, self._each(pin.rnea, model, (model.nv,), *states))[:, None] * np.eye(v.shape[1])
+        return dq, dv + 2 * mass @ (second * v[:, None])
 
     def kinematics(self, q: Array, v: Array, names: Sequence[str]) -> Kinematics:
         if not names:
             return Kinematics(q, v, {})
         model, data = self.model, self.data
-        ids, still = [self.frame_id(name) for name in names], np.zeros(model.nv)
+        ids, mapped = [self.frame_id(name) for name in names], self.map.at(q)
         poses, columns, accelerations = [], [], []
-        for row, speed in zip(self.coordinates.to_model(q), self.coordinates.to_model_velocity(v), strict=True):
-            pin.forwardKinematics(model, data, row, speed, still)
+        for state in zip(self.map.posture(q), mapped.velocity(v), self.map.bias(q, v), strict=True):
+            pin.forwardKinematics(model, data, *state)
             pin.computeJointJacobians(model, data)
             for frame in ids:
                 poses.append(pin.updateFramePlacement(model, data, frame).homogeneous)
                 columns.append(pin.getFrameJacobian(model, data, frame, _WORLD_AXES))
                 accelerations.append(pin.getFrameClassicalAcceleration(model, data, frame, _WORLD_AXES).vector)
-        placements, biases = _stacked(poses, (len(ids), 4, 4)), _stacked(accelerations, (len(ids), 6))
-        jacobians = self.coordinates.reduced(_stacked(columns, (len(ids), 6, model.nv)))
+        placements, biases = stacked(poses, (len(ids), 4, 4)), stacked(accelerations, (len(ids), 6))
+        jacobians = mapped.reduced(stacked(columns, (len(ids) * 6, model.nv))).reshape(len(q), len(ids), 6, -1)
         velocities = apply(jacobians, v[:, None])
         frames = {
             name: FrameMotion(
@@ -264,7 +240,7 @@ class Tree:
         """(N, len(names), 4, 4): each frame's pose in the world."""
         ids = [self.frame_id(name) for name in names]
         poses = np.empty((len(q), len(ids), 4, 4))
-        for index, row in enumerate(self.coordinates.to_model(q)):
+        for index, row in enumerate(self.map.posture(q)):
             pin.forwardKinematics(self.model, self.data, row)
             for slot, frame in enumerate(ids):
                 poses[index, slot] = pin.updateFramePlacement(self.model, self.data, frame).homogeneous
@@ -275,8 +251,9 @@ class Tree:
         mass = pin.computeTotalMass(self.model)
         if not mass:
             raise AffineDriftError("The moving bodies have no mass, so they have no centre of mass.")
-        postures, speeds = list(self.coordinates.to_model(q)), self.coordinates.to_model_velocity(v)
+        mapped = self.map.at(q)
+        postures, speeds = list(self.map.posture(q)), mapped.velocity(v)
         nv, with_subtrees = self.model.nv, repeat(False)
         jacobian = self._each(pin.jacobianCenterOfMass, self.model, (3, nv), postures, with_subtrees)
         rate = self._each(pin.computeCentroidalMapTimeVariation, self.model, (6, nv), postures, speeds)
-        return self.coordinates.reduced(jacobian), apply(rate[:, :3], speeds) / mass
+        return mapped.reduced(jacobian), apply(rate[:, :3], speeds) / mass + apply(jacobian, self.map.bias(q, v))

@@ -1,1 +1,1 @@
-"""Results out: the results folder, the Meshcat scene, the page and static plots."""
+"""The page, its 3D scene and its plots. It draws what it is given, and computes no mechanics."""

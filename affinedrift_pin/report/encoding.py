@@ -1,21 +1,31 @@
 """Arrays inside the page's JSON, and fewer samples that keep every peak."""
 
 import base64
-from typing import Any
 
 import numpy as np
 
 from .._arrays import Array
+from .._schema import Stored
 
 
-def packed(values: Array, dtype: str = "<f4") -> dict[str, Any]:
+class Packed(Stored):
+    """An array's bytes in base 64. `offset`, if there is one, is to be added to every value."""
+
+    dtype: str
+    shape: tuple[int, ...]
+    data: str
+    offset: float = 0.0
+
+
+def packed(values: Array, dtype: str = "<f4") -> Packed:
     with np.errstate(over="ignore"):
         array = np.ascontiguousarray(values, dtype=dtype)
-    return {"dtype": dtype, "shape": array.shape, "data": base64.b64encode(array.tobytes()).decode()}
+    return Packed(dtype=dtype, shape=array.shape, data=base64.b64encode(array.tobytes()).decode())
 
 
-def unpacked(entry: dict[str, Any]) -> Array:
-    return np.frombuffer(base64.b64decode(entry["data"]), entry["dtype"]).reshape(entry["shape"]).astype(float)
+def unpacked(entry: Packed) -> Array:
+    values = np.frombuffer(base64.b64decode(entry.data), entry.dtype).reshape(entry.shape)
+    return np.asarray(values.astype(float) + entry.offset)
 
 
 def peak_rows(values: Array, bucket: int) -> Array:

@@ -2,10 +2,10 @@
 
 import html
 import importlib.util
-import json
 import re
 from pathlib import Path
-from typing import Any
+
+from .view import View
 
 SIGNATURE = b'<meta name="generator" content="affinedrift_pin">'
 _ASSETS = Path(__file__).with_name("assets")
@@ -23,12 +23,12 @@ def _script(source: str) -> str:
     return re.sub(r"<(?=/script|!--)", r"\\x3C", source, flags=re.I)
 
 
-def page_html(view: dict[str, Any]) -> str:
+def page_html(view: View) -> str:
     pieces = {
-        "title": html.escape(view["title"]),
+        "title": html.escape(view.title),
         "style": (_ASSETS / "page.css").read_text(encoding="utf-8"),
         # Without a "<", no name in the data can end its script element or start a tag.
-        "data": json.dumps(view, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
+        "data": view.as_json().replace("<", "\\u003c"),
         "meshcat": _script(_installed("meshcat", "viewer/dist/main.min.js")),
         "plotly": _script(_installed("plotly", "package_data/plotly.min.js")),
         "script": "\n".join((_ASSETS / name).read_text(encoding="utf-8") for name in _OWN_SCRIPTS),
@@ -36,7 +36,7 @@ def page_html(view: dict[str, Any]) -> str:
     return re.sub(r"\{\{(\w+)\}\}", lambda slot: pieces[slot[1]], (_ASSETS / "page.html").read_text(encoding="utf-8"))
 
 
-def inline_html(view: dict[str, Any]) -> str:
+def inline_html(view: View) -> str:
     """For a notebook. The frame keeps the page's styles and keys apart from the notebook's."""
     page = html.escape(page_html(view))
     return f'<iframe srcdoc="{page}" style="width:100%;height:860px;border:0" title="Report"></iframe>'

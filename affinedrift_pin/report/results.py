@@ -1,44 +1,52 @@
-"""A results folder, reopened without recomputing anything."""
+"""The public faces of a page and of a results folder, reopened without recomputing anything."""
 
-import json
-import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from .._errors import AffineDriftError, located, unknown_name
-from ..plant.schema import check_format
-from . import view as views
-from .folder import Folder, write_new
+from .._errors import unknown_name
+from .._files import Location, user_path
+from ..results.folder import plain, write_new
+from ..results.summary import read_summary
+from ..results.table_files import FORMATS, read_table_file
+from .comparison import compared
 from .page import SIGNATURE, inline_html, page_html
-from .table_files import FORMATS, restored_text
+from .view import View, read_view
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 1
-SUMMARY, VIEW, REPORT = "summary.json", "view.json", "report.html"
-Location = str | os.PathLike[str]
+REPORT = "report.html"
 
 
 class Page:
     """A report. In a notebook it shows itself inline."""
 
-    def __init__(self, view: Callable[[], dict[str, Any]]) -> None:
+    def __init__(self, view: Callable[[], View]) -> None:
         self._view = view
 
     def save_page(self, path: Location) -> Path:
-        """Write the report as one offline HTML file."""
-        write_new(Path(path), page_html(self._view()).encode(errors="backslashreplace"), SIGNATURE)
-        return Path(path)
+        """Write the report as one offline HTML file at `path`, and return that path."""
+        write_new(user_path(path), page_html(self._view()).encode(errors="backslashreplace"), SIGNATURE)
+        return user_path(path)
 
     def save_plots(
         self, folder: Location, image_format: Literal["svg", "png"] = "svg", *, every: bool = False
     ) -> list[Path]:
-        """Write the report's plots as files. With `every`, that includes one for each joint."""
+        """Write the report's plots as files.
+
+        Args:
+            folder: Where to put them.
+            image_format: "svg" or "png".
+            every: Whether to include the plots of which a panel has many, such as one for each joint.
+
+        Returns:
+            The files.
+        """
         from .figures import save_plots  # Matplotlib is slow to import
 
-        return save_plots(self._view(), Path(folder), image_format, every)
+        return save_plots(self._view(), user_path(folder), image_format, every)
 
     def _repr_html_(self) -> str:
         return inline_html(self._view())
@@ -48,30 +56,22 @@ class Results(Page):
     """Index it by a table's name for a data frame."""
 
     def __init__(self, path: Path) -> None:
-        super().__init__(self._read_view)
-        self._path = path
-        summary = Folder(path, SUMMARY).index()
-        if summary is None:
-            raise AffineDriftError(
-                f"{path}: this is not a results folder, since it has no {SUMMARY} from this tool. Run "
-                "'affinedrift analyze' first."
-            )
-        with located(path / SUMMARY):
-            check_format(summary.get("format"), FORMAT)
-        self._summary = json.dumps(summary)
+        super().__init__(partial(read_view, path))
+        self._path, self._summary = path, read_summary(path)
 
     @property
     def path(self) -> Path:
+        """The folder."""
         return self._path
 
     @property
     def summary(self) -> dict[str, Any]:
         """The contents of summary.json."""
-        summary: dict[str, Any] = json.loads(self._summary)
-        return summary
+        return dict(plain(self._summary))
 
     @property
     def tables(self) -> tuple[str, ...]:
+        """The names of its tables."""
         return tuple(self._table_files())
 
     def _table_files(self) -> dict[str, Path]:
@@ -79,46 +79,35 @@ class Results(Page):
         return {file.stem: file for file in files if file.suffix[1:] in FORMATS}
 
     def __getitem__(self, table: str) -> "pd.DataFrame":
-        import pandas as pd
-
-        file = self._table_files().get(table)
-        if file is None:
+        if table not in self.tables:
             raise unknown_name("table", table, self.tables)
-        try:
-            if file.suffix == ".parquet":
-                return pd.read_parquet(file)
-            frame = pd.read_csv(
-                file,
-                keep_default_na=False,
-                na_values=[""],
-                dtype={"source": str},
-            )
-        except (OSError, ValueError) as error:
-            raise AffineDriftError(f"{file}: this table cannot be read ({error}). Run the analysis again.") from None
-        if "source" in frame:
-            frame["source"] = frame["source"].map(restored_text)
-        return frame.rename(columns=restored_text)
-
-    def _read_view(self) -> dict[str, Any]:
-        with located(self._path / VIEW):
-            try:
-                view: dict[str, Any] = json.loads((self._path / VIEW).read_text(encoding="utf-8"))
-            except (OSError, ValueError):
-                raise AffineDriftError("this file is missing or damaged. Run the analysis again.") from None
-            check_format(view.get("format"), views.FORMAT)
-        return view
+        return read_table_file(self._table_files()[table])
 
     def __repr__(self) -> str:
         return f"<Results in '{self._path}': {', '.join(self.tables)}>"
 
 
 def open_results(folder: Location) -> Results:
-    """Open a folder that `analyze` wrote."""
-    return Results(Path(folder))
+    """Open a results folder, of this release or an earlier one.
+
+    Args:
+        folder: One that `analyze` wrote.
+
+    Returns:
+        Its summary, tables and report.
+    """
+    return Results(user_path(folder))
 
 
 def compare(first: Results | Location, second: Results | Location) -> Page:
-    """Two results on one page, aligned at their last shared event (impact, for swings) or else at their starts."""
-    pair = [item if isinstance(item, Results) else open_results(item) for item in (first, second)]
-    view = views.compared(pair[0]._view(), pair[1]._view(), [item.path.resolve().name for item in pair])
+    """Show two results on one page, aligned at their last shared event, or else at their starts.
+
+    Args:
+        first, second: Results or their folders. The second is drawn as the ghost, and with dotted lines.
+
+    Returns:
+        The page.
+    """
+    paths = [(item if isinstance(item, Results) else open_results(item)).path for item in (first, second)]
+    view = compared(read_view(paths[0]), read_view(paths[1]), [path.resolve().name for path in paths])
     return Page(lambda: view)

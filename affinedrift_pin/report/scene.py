@@ -12,20 +12,13 @@ import umsgpack
 from meshcat import Visualizer, geometry
 from scipy.spatial.transform import Rotation
 
-from .._arrays import Array, norm, unit
-from .._presentation import Prop, Topic
-from ..affine.authority import attainable_totals
-from ..affine.decomposition import decompose_states
-from ..counterfactual.motion import Motion
-from ..plant.description import pose
-from ..plant.model_builder import plane_axes
+from .._arrays import Array
+from ..description.robot import plane_axes, pose
+from ..description.spec import WORLD
 from .encoding import packed
-from .shapes import Shape, body_shapes
-
-_MOST_POSES = 60_000  # bodies × instants, for the motion and again for all its branches
-_MOST_INSTANTS = 3000
-_MOST_ARROWS = 12
-_MUSCLE = (0.75, 0.27, 0.27, 1.0)
+from .presentation import Staging, Track
+from .shapes import Shape
+from .view import ArrowData, ForceData, PropData, SceneData, TrackData
 
 
 class _Recorder:
@@ -58,87 +51,52 @@ def _commands(shapes: dict[str, list[Shape]]) -> list[str]:
     return recorder.commands
 
 
-def _spread_rows(count: int, most: int, wanted: Sequence[int] = ()) -> Array:
+def spread_rows(count: int, most: int, wanted: Sequence[int] = ()) -> Array:
+    """At most `most` evenly spread rows of `count`, and the wanted ones."""
     return np.union1d(np.linspace(0, count - 1, min(count, max(2, most))).round(), wanted).astype(int)
 
 
-class Scene:
-    def __init__(self, motion: Motion, frame: str, topic: Topic) -> None:
-        self._plant, self._frame, self._topic = motion._plant, frame, topic
-        self._shapes = body_shapes(self._plant)
-        self._carried = [*self._shapes, frame]
-        events = np.minimum(np.searchsorted(motion.time, list(topic.events.values())), len(motion.time) - 1)
-        self._rows = _spread_rows(
-            len(motion.time), min(_MOST_INSTANTS, _MOST_POSES // len(self._carried)), events.tolist()
-        )
-        self._motion = motion._part(self._rows)
+def track_data(track: Track) -> TrackData:
+    rotations = track.poses[..., :3, :3]
+    quaternions = Rotation.from_matrix(rotations.reshape(-1, 3, 3)).as_quat().reshape(*rotations.shape[:2], 4)
+    poses = np.concatenate([track.poses[..., :3, 3], quaternions], axis=2)
+    return TrackData(time=packed(track.time, "<f8"), poses=packed(poses), speed=packed(track.speed))
 
-    def track(self, motion: Motion, share: float = 1.0) -> dict[str, Any]:
-        """Each body's position and quaternion over time, then the chosen frame's. `share` is of the page's room."""
-        motion = motion._part(
-            _spread_rows(len(motion.time), min(_MOST_INSTANTS, int(share * 2 * _MOST_POSES / len(self._carried))))
-        )
-        poses = self._plant._tree.placements(motion.q, self._carried)
-        quaternions = Rotation.from_matrix(poses[..., :3, :3].reshape(-1, 3, 3)).as_quat().reshape(*poses.shape[:2], 4)
-        speed = norm(self._plant._tree.frame_motion(motion.q, motion.v, self._frame).velocity[:, :3])
-        return {
-            "time": packed(motion.time, "<f8"),
-            "poses": packed(np.concatenate([poses[..., :3, 3], quaternions], axis=2)),
-            "speed": packed(speed),
-        }
 
-    def data(self, markers: Array | None) -> dict[str, Any]:
-        """`markers` is (samples, markers, 3) for the whole motion."""
-        plant, motion, topic = self._plant, self._motion, self._topic
-        props = [*(topic.props(motion) if topic.props else ()), *_muscle_lines(motion)]
-        points = self._outline([line for line, _, _ in props])
-        up = -unit(plant.gravity) if plant.gravity.any() else np.array([0.0, 0.0, 1.0])
-        forces = topic.forces(motion) if topic.forces else _loop_forces(motion)
-        return {
-            "commands": _commands(self._shapes),
-            "bodies": len(self._shapes),
-            "fixed": [name == "world" for name in self._shapes],
-            "track": self.track(motion),
-            "frame": self._frame,
-            "up": up,
-            "outline": packed(points),
-            "floor": 0.0 if topic.props else float((points @ up).min()),
-            "views": topic.views or _views(points, up),
-            "props": [{"points": packed(line), "radius": radius, "rgba": rgba} for line, radius, rgba in props],
-            "forces": [{"name": name, "points": packed(at), "vectors": packed(force)} for name, at, force in forces],
-            "forceLabel": topic.force_label or "Loop forces",
-            "markers": None if markers is None else packed(markers[self._rows]),
-        } | self._accelerations()
+def scene_data(shapes: dict[str, list[Shape]], staging: Staging) -> SceneData:
+    points = _outline(shapes, staging)
+    views = staging.views or _views(points, staging.up)
+    return SceneData(
+        commands=_commands(shapes),
+        bodies=len(shapes),
+        fixed=[name == WORLD for name in shapes],
+        track=track_data(staging.track),
+        frame=staging.frame,
+        up=staging.up.tolist(),
+        outline=packed(points),
+        floor=float((points @ staging.up).min()) if staging.floor is None else staging.floor,
+        views={name: list(direction) for name, direction in views.items()},
+        props=[
+            PropData(points=packed(prop.points), radius=prop.radius, rgba=list(prop.rgba)) for prop in staging.props
+        ],
+        forces=[ForceData(name=x.name, points=packed(x.points), vectors=packed(x.vectors)) for x in staging.forces],
+        force_label=staging.force_label,
+        markers=None if staging.markers is None else packed(staging.markers),
+        arrows=ArrowData(names=list(staging.arrows), vectors=packed(np.stack(list(staging.arrows.values()), axis=1))),
+        attainable=None if staging.attainable is None else packed(staging.attainable),
+    )
 
-    def _outline(self, lines: list[Array]) -> Array:
-        """(points, 3) that the camera should take in."""
-        rows = _spread_rows(len(self._rows), 40)
-        poses = self._plant._tree.placements(self._motion.q[rows], self._carried)
-        points = [poses[:, -1, :3, 3], *(line[rows].reshape(-1, 3) for line in lines)]
-        for body, found in enumerate(self._shapes.values()):
-            corners = np.vstack([_corners(shape) for shape in found])
-            extremes = corners[np.r_[corners[:, :3].argmin(axis=0), corners[:, :3].argmax(axis=0)]]
-            points.append((extremes @ poses[:, body].mT)[..., :3].reshape(-1, 3))
-        return np.vstack(points)
 
-    def _accelerations(self) -> dict[str, Any]:
-        plant, states = self._plant, self._motion._states()
-        split = decompose_states(plant, states, contacts=False).at(self._frame)
-        families = plant._input_families()
-        arrows = (
-            {name: split[name] for name in families}
-            if len(families) <= _MOST_ARROWS
-            else {"inputs": split.total - split.drift}
-        )
-        attainable = None
-        if plant._is_control.any() and np.isfinite(plant.bounds[plant._is_control]).all() and len(plant.inputs) <= 60:
-            centre, generators = attainable_totals(plant, states, self._frame)
-            attainable = packed(np.concatenate([centre[:, None], generators], axis=1))
-        vectors = np.stack([split.drift, *arrows.values(), split.total], axis=1)[..., :3]
-        return {
-            "arrows": {"names": ["drift", *arrows, "total"], "vectors": packed(vectors)},
-            "attainable": attainable,
-        }
+def _outline(shapes: dict[str, list[Shape]], staging: Staging) -> Array:
+    """(points, 3) that the camera should take in."""
+    rows = spread_rows(len(staging.track.time), 40)
+    poses = staging.track.poses[rows]
+    points = [poses[:, -1, :3, 3], *(prop.points[rows].reshape(-1, 3) for prop in staging.props)]
+    for body, found in enumerate(shapes.values()):
+        corners = np.vstack([_corners(shape) for shape in found])
+        extremes = corners[np.r_[corners[:, :3].argmin(axis=0), corners[:, :3].argmax(axis=0)]]
+        points.append((extremes @ poses[:, body].mT)[..., :3].reshape(-1, 3))
+    return np.vstack(points)
 
 
 def _corners(shape: Shape) -> Array:
@@ -167,26 +125,3 @@ def _views(points: Array, up: Array) -> dict[str, Array]:
     front = -front * np.sign(front[np.argmax(np.abs(front))]) * np.sign(up[2] - 0.5)
     side = np.cross(up, front)
     return {"Front": front + 0.25 * side + 0.2 * up, "Side": side + 0.12 * up, "Overhead": up + 0.03 * front}
-
-
-def _muscle_lines(motion: Motion) -> list[Prop]:
-    plant = motion._plant
-    lines: list[Prop] = []
-    for muscle in plant._spec.muscle:
-        poses = plant._tree.placements(motion.q, [point.frame for point in muscle.path])
-        points = (poses @ np.array([[*point.xyz, 1.0] for point in muscle.path])[:, :, None])[..., :3, 0]
-        lines.append((points, 0.012 * plant._tree.length, _MUSCLE))
-    return lines
-
-
-def _loop_forces(motion: Motion) -> list[tuple[str, Array, Array]]:
-    plant = motion._plant
-    parts = decompose_states(plant, motion._states(), contacts=False)
-    return [
-        (
-            loop.name,
-            plant._tree.placements(motion.q, loop.frames[:1])[:, 0, :3, 3],
-            parts.reaction(loop.name).total[:, :3],
-        )
-        for loop in plant._spec.loop
-    ]

@@ -1,22 +1,21 @@
 """What each body looks like: the URDF's visuals, its meshes, or else a drawn skeleton."""
 
-import os
 from collections import defaultdict
-from dataclasses import dataclass
-from pathlib import Path
-from urllib.parse import unquote
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .._arrays import Array, norm
-from .._errors import listed, warn
-from ..plant.bodies import ball, rod
-from ..plant.description import Visual
-from ..plant.plant import Plant
+from .._errors import listed
+from .._notices import warn
+from ..description.bodies import ball, rod
+from ..description.meshes import mesh_path
+from ..description.robot import Visual
+from ..description.spec import WORLD
+from .presentation import Rigging
 
 _MOST_TRIANGLES = 250_000
 _MOST_MESH_BYTES = 200e6
-_MESH_SUFFIXES = (".stl", ".obj", ".dae", ".ply", ".glb", ".gltf", ".off")
 _GREY = (0.6, 0.65, 0.7, 1.0)
 _JOINT = (0.25, 0.29, 0.35, 1.0)
 
@@ -32,83 +31,54 @@ class Shape:
     faces: Array | None = None
 
 
-def mesh_path(plant: Plant, name: str) -> Path | None:
-    """Where a URDF's mesh is on this machine. Nothing is ever fetched."""
-    folder = plant._robot.folder
-    name = unquote(name).replace("\\", "/")
-    scheme, _, rest = name.rpartition("://")
-    if scheme in ("package", "model"):
-        variables = (os.environ.get(key, "") for key in ("ROS_PACKAGE_PATH", "AMENT_PREFIX_PATH"))
-        roots = [
-            Path(root) for root in (*plant._spec.package_dirs, *os.pathsep.join(variables).split(os.pathsep)) if root
-        ]
-        roots += [folder, *folder.parents]
-        # A package's folder is often renamed, so its name is tried both ways.
-        candidates = [root / part for part in (rest, f"share/{rest}", rest.partition("/")[2]) for root in roots]
-    else:
-        candidates = [folder / rest] if scheme in ("", "file") else []
-    return next((path for path in candidates if path.is_file() and path.suffix.lower() in _MESH_SUFFIXES), None)
-
-
-def missing_meshes(plant: Plant) -> list[str]:
-    names = dict.fromkeys(v.mesh for link in plant._robot.links.values() for v in link.visuals if v.shape == "mesh")
-    return [name for name in names if mesh_path(plant, name) is None]
-
-
-def body_shapes(plant: Plant) -> dict[str, list[Shape]]:
+def body_shapes(rigging: Rigging) -> dict[str, list[Shape]]:
     """The shapes of each rigid body, by the name of the frame that carries them."""
-    tree = plant._tree
-    names = ["world", *(joint.child for joint in tree.built.joints)]
-    bodies = {tree.carrier(name): name for name in names}
-    neutral = tree.coordinates.neutral()[None]
-    links = list(tree.robot.links)
-    poses = dict(zip([*links, "world"], tree.placements(neutral, [*links, "world"])[0], strict=True))
     shapes: dict[str, list[Shape]] = defaultdict(list)
-    lost, bare = [], set()
-    for link in tree.robot.links.values():
-        body = bodies[tree.carrier(link.name)]
-        within = np.linalg.inv(poses[body]) @ poses[link.name]
+    lost, bare = [], []
+    for link in rigging.robot.links.values():
+        body = rigging.body_of[link.name]
+        within = np.linalg.inv(rigging.poses[body]) @ rigging.poses[link.name]
         for visual in link.visuals:
-            found = (
-                _meshes(plant, visual)
-                if visual.shape == "mesh"
-                else [Shape(visual, visual.origin, visual.rgba or _GREY)]
-            )
+            found = _meshes(rigging, visual) if visual.shape == "mesh" else [_primitive(visual)]
             if not found:
                 lost.append(visual.mesh)
-                bare.add(body)
-            for shape in found:
-                shape.pose = within @ shape.pose
-            shapes[body] += found
-    if lost:
+                bare.append(body)
+            shapes[body] += [replace(shape, pose=within @ shape.pose) for shape in found]
+    if lost := list(dict.fromkeys(lost)):
         warn(
-            "These meshes were not found or cannot be read, so a skeleton is drawn instead: "
-            f"{listed(dict.fromkeys(lost))}. Set package_dirs in a plant file."
+            "missing_meshes",
+            f"These meshes were not found or cannot be read, so a skeleton is drawn instead: {listed(lost)}. Set "
+            "package_dirs in a plant file.",
+            meshes=lost,
         )
-    drawn = any(found for body, found in shapes.items() if body != "world")
-    for body in bare if drawn else bodies.values():
-        shapes[body] += _skeleton(plant, body, poses)
+    drawn = any(found for body, found in shapes.items() if body != WORLD)
+    for body in dict.fromkeys(bare) if drawn else rigging.centres:
+        shapes[body] += _skeleton(rigging, body)
     _thin_out([shape for found in shapes.values() for shape in found if shape.faces is not None])
     return {body: found for body, found in shapes.items() if found}
 
 
-def _skeleton(plant: Plant, body: str, poses: dict[str, Array]) -> list[Shape]:
+def _primitive(visual: Visual) -> Shape:
+    return Shape(visual, visual.origin, visual.rgba or _GREY)
+
+
+def _skeleton(rigging: Rigging, body: str) -> list[Shape]:
     """Rods from the body's joint to its centre of mass, its frames and the joints that it carries."""
-    tree, size = plant._tree, plant._tree.length
-    index, inverse = tree.carrier(body), np.linalg.inv(poses[body])
-    on_body = [joint for joint in tree.robot.joints.values() if tree.carrier(joint.parent or "world") == index]
-    ends = [(inverse @ poses[joint.child])[:3, 3] for joint in on_body]
-    visuals = [ball(np.zeros(3), 0.06 * size, _JOINT)] if index else []
-    if index and not any(norm(end) > 0.2 * size for end in ends):
-        ends.append(np.array(tree.model.inertias[index].lever))
+    size, moves, inverse = rigging.size, body != WORLD, np.linalg.inv(rigging.poses[body])
+    on_body = [joint for joint in rigging.robot.joints.values() if rigging.body_of[joint.parent or WORLD] == body]
+    ends = [(inverse @ rigging.poses[joint.child])[:3, 3] for joint in on_body]
+    visuals = [ball(np.zeros(3), 0.06 * size, _JOINT)] if moves else []
+    if moves and not any(norm(end) > 0.2 * size for end in ends):
+        ends.append(rigging.centres[body])
     for end in ends:
         visuals.append(ball(end, 0.04 * size, _GREY))
-        visuals += [rod(np.zeros(3), end, 0.028 * size, _GREY)] if index and norm(end) > 1e-6 * size else []
-    return [Shape(visual, visual.origin, visual.rgba or _GREY) for visual in visuals]
+        if moves and norm(end) > 1e-6 * size:
+            visuals.append(rod(np.zeros(3), end, 0.028 * size, _GREY))
+    return [_primitive(visual) for visual in visuals]
 
 
-def _meshes(plant: Plant, visual: Visual) -> list[Shape]:
-    path = mesh_path(plant, visual.mesh)
+def _meshes(rigging: Rigging, visual: Visual) -> list[Shape]:
+    path = mesh_path(visual.mesh, rigging.robot.folder, rigging.package_dirs)
     if path is None or path.stat().st_size > _MOST_MESH_BYTES:
         return []
     import trimesh  # slow to import, and most models have no meshes

@@ -1,151 +1,141 @@
-"""Everything that the page shows, as JSON. It is kept in the results folder, so the page can be rebuilt."""
+"""Everything that the page shows. It is kept in the results folder as view.json, so the page can be rebuilt."""
 
-import copy
-from collections.abc import Iterable, Sequence
-from itertools import cycle
-from typing import Any
+import json
+from pathlib import Path
 
-import numpy as np
+from pydantic import ConfigDict, JsonValue
+from pydantic.alias_generators import to_camel
 
-from .._arrays import Array
-from .._presentation import Panel, Series
-from ..plant.plant import Plant
-from .encoding import packed, peak_rows, unpacked
+from .._errors import FileError, located
+from .._notices import Notice
+from .._schema import Stored, check_format
+from ..results.folder import plain
+from ..results.summary import Figure, notices_from_messages
+from .encoding import Packed
 
-FORMAT = 1
-#: The plots may hold this many points in all.
-MOST_POINTS = 900_000
-# Okabe and Ito's colours for the drift, and Paul Tol's muted ones for the inputs: both suit colour-blind readers.
-_FIXED_COLOURS = {
-    "total": "#1b1f24",
-    "drift": "#0072B2",
-    "inputs": "#D55E00",
-    "ghost": "#E69F00",
-    "gravity": "#56B4E9",
-    "velocity": "#0072B2",
-    "elastic": "#E69F00",
-    "damping": "#8a8f98",
-    "friction": "#5c4033",
-    "prescribed": "#D55E00",
-    "activation": "#CC79A7",
-    "initial": "#b5b9c0",
-    "residual": "#6b5b95",
-}
-_INPUT_COLOURS = (
-    "#117733",
-    "#AA4499",
-    "#999933",
-    "#882255",
-    "#44AA99",
-    "#332288",
-    "#CC6677",
-    "#88CCEE",
-    "#DDCC77",
-)
-_DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
+VIEW_FORMAT = 2
+VIEW = "view.json"
 
 
-def _numbered_style(index: int) -> tuple[str, str]:
-    """The colours in turn, and another dash each time that they run out."""
-    turn, place = divmod(index, len(_INPUT_COLOURS))
-    return _INPUT_COLOURS[place], _DASHES[turn % len(_DASHES)]
+class PageData(Stored):
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
 
 
-def styles(plant: Plant) -> dict[str, tuple[str, str]]:
-    """Each source's colour and dash. A group's channels share its colour and differ by dash."""
-    found = {name: (colour, "solid") for name, colour in _FIXED_COLOURS.items()}
-    for index, family in enumerate(plant._input_families()):
-        colour, _ = found[family] = _numbered_style(index)
-        found |= {member: (colour, dash) for member, dash in zip(plant.groups.get(family, ()), cycle(_DASHES))}
-    return found
+class SeriesData(PageData):
+    name: str
+    colour: str
+    dash: str
+    level: str
+    #: The number of its x array among the view's `axes`.
+    x: int
+    y: Packed
+    band: list[Packed] | None
 
 
-def panel_data(
-    panels: Sequence[Panel], style: dict[str, tuple[str, str]]
-) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
-    """The panels, and the x arrays that their series refer to by number."""
-    every = [series for panel in panels for plot in panel.plots for series in plot.series]
-    most = int(np.clip(MOST_POINTS // max(1, len(every)), 100, 4000))
-    axes: dict[bytes, int] = {}
-
-    def encoded(series: Series, place: int) -> dict[str, Any]:
-        rows = peak_rows(series.y, -(-2 * len(series.y) // most))
-        if len(rows) < len(series.y):
-            rows = np.unique(np.r_[0, rows, len(series.y) - 1])
-        colour, dash = style.get(series.colour, _numbered_style(place))
-        return {
-            "name": series.name,
-            "colour": colour,
-            "dash": "dash" if series.dashed else dash,
-            "level": series.level,
-            "x": axes.setdefault(np.asarray(series.x, float)[rows].tobytes(), len(axes)),
-            "y": packed(series.y[rows]),
-            "band": series.band and [packed(edge[rows]) for edge in series.band],
-        }
-
-    data = []
-    for panel in panels:
-        plots = [
-            vars(plot) | {"series": [encoded(item, k) for k, item in enumerate(plot.series)]}
-            for plot in panel.plots
-            if plot.series
-        ]
-        data += [vars(panel) | {"plots": plots}] if plots else []
-    return data, [_axis(np.frombuffer(values)) for values in axes]
+class PlotData(PageData):
+    label: str
+    unit: str
+    series: list[SeriesData]
+    log: bool
 
 
-def _axis(values: Array) -> dict[str, Any]:
-    """Single precision from the first value on, which keeps clock times such as 1.7e9 s apart."""
-    return packed(values - values[0]) | {"offset": float(values[0])}
+class PanelData(PageData):
+    key: str
+    title: str
+    note: str
+    plots: list[PlotData]
+    x: str
+    names: list[str]
 
 
-def axis_values(entry: dict[str, Any]) -> Array:
-    return np.asarray(unpacked(entry) + entry["offset"])
+class TrackData(PageData):
+    """`poses` is (N, bodies + 1, 7): a position and a quaternion."""
+
+    time: Packed
+    poses: Packed
+    speed: Packed
 
 
-def compared(first: dict[str, Any], second: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
-    """The first view with the second as its ghost and as dotted lines, aligned at their last events or their starts."""
-    view, other = copy.deepcopy(first), copy.deepcopy(second)
-    shared = [name for name in view["events"] if name in other["events"]]
-    anchors = [
-        item["events"][shared[-1]] if shared else unpacked(item["scene"]["track"]["time"])[0] for item in (view, other)
-    ]
-    shift = anchors[0] - anchors[1]
-    track = other["scene"]["track"]
-    track["time"] = packed(unpacked(track["time"]) + shift, "<f8")
-    theirs = {(panel["key"], plot["label"]): plot for panel in other["panels"] for plot in panel["plots"]}
-    for panel in view["panels"]:
-        panel["plots"] = [
-            plot for plot in panel["plots"] if (panel["key"], plot["label"]) in theirs and panel["x"] != "names"
-        ]
-        for plot in panel["plots"]:
-            added = [
-                item | {"dash": "dot", "x": item["x"] + len(view["axes"])}
-                for item in theirs[panel["key"], plot["label"]]["series"]
-            ]
-            plot["series"] = [*_labelled(plot["series"], "A"), *_labelled(added, "B")]
-    aligned = f"at {shared[-1]}" if shared else "at their starts"
-    return view | {
-        "title": f"{names[0]} and {names[1]}",
-        "subtitle": f"A is {names[0]} (solid). B is {names[1]} (ghost, dotted), aligned {aligned} on A's clock.",
-        "headlines": [
-            line | {"label": f"{letter}: {line['label']}"}
-            for letter, item in (("A", view), ("B", other))
-            for line in item["headlines"][:3]
-        ],
-        "warnings": [f"{letter}: {text}" for letter, item in (("A", view), ("B", other)) for text in item["warnings"]],
-        "assumptions": {"A": view["assumptions"], "B": other["assumptions"]},
-        "panels": [
-            panel | {"note": "A is solid and B dotted."} if panel["key"] == "speed" else panel
-            for panel in view["panels"]
-            if panel["plots"]
-        ],
-        "axes": view["axes"] + [axis | {"offset": axis["offset"] + shift} for axis in other["axes"]],
-        "branches": [],
-        "ghostLabel": "B",
-        "other": other["scene"],
-    }
+class BranchData(TrackData):
+    start: float
+    left_range_at: float | None
+    left_range_joint: str | None
+    #: Why it ended early, if it did.
+    stopped: str
 
 
-def _labelled(series: Iterable[dict[str, Any]], letter: str) -> list[dict[str, Any]]:
-    return [item | {"name": f"{letter}: {item['name']}"} for item in series if item["level"] != "channel"]
+class PropData(PageData):
+    points: Packed
+    radius: float
+    rgba: list[float]
+
+
+class ForceData(PageData):
+    name: str
+    points: Packed
+    vectors: Packed
+
+
+class ArrowData(PageData):
+    names: list[str]
+    vectors: Packed
+
+
+class SceneData(PageData):
+    #: Meshcat's own commands, which make the shapes.
+    commands: list[str]
+    bodies: int
+    fixed: list[bool]
+    track: TrackData
+    frame: str
+    up: list[float]
+    outline: Packed
+    floor: float
+    views: dict[str, list[float]]
+    props: list[PropData]
+    forces: list[ForceData]
+    force_label: str
+    markers: Packed | None
+    arrows: ArrowData
+    attainable: Packed | None
+
+
+class View(PageData):
+    format: int
+    title: str
+    subtitle: str
+    headlines: list[Figure]
+    notices: list[Notice]
+    assumptions: dict[str, JsonValue]
+    events: dict[str, float]
+    unreliable: tuple[float, float, str] | None
+    #: The span (s) that plots open on.
+    focus: tuple[float, float] | None
+    scene: SceneData
+    #: In a comparison, the second run.
+    other: SceneData | None
+    branches: list[BranchData]
+    first_branch: int
+    ghost_label: str
+    ghost_note: str
+    colours: dict[str, str]
+    has_channels: bool
+    panels: list[PanelData]
+    axes: list[Packed]
+
+    def as_json(self) -> str:
+        return json.dumps(plain(self), separators=(",", ":"), allow_nan=False)
+
+
+def read_view(folder: Path) -> View:
+    with located(folder / VIEW):
+        try:
+            content = json.loads((folder / VIEW).read_text(encoding="utf-8"))
+            check_format(content["format"], VIEW_FORMAT)
+            if content["format"] == 1:
+                content |= {"format": VIEW_FORMAT, "notices": notices_from_messages(content.pop("warnings"))}
+            return View.model_validate(content)
+        except FileError:
+            raise
+        except (OSError, ValueError, KeyError, TypeError):
+            raise FileError("this file is missing or damaged. Run the analysis again.") from None

@@ -6,46 +6,46 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from .._errors import AffineDriftError, collected_warnings, located
+from .._errors import AffineDriftError, FileError, located
+from .._files import Location, sha256, user_path
+from .._notices import collected_warnings
 from .._parallel import Failure, Workers, run_all
-from .._result import Result, table
+from .._result import Columns, Result, table
 from .._version import __version__
-from ..golf.builder import is_golfer
 from ..plant.plant import Plant
-from ..report.folder import Folder
-from ..report.results import SUMMARY, Results
-from ..report.table_files import Tables, checked_format
-from .analysis import fingerprint, write_results
-from .inputs import checked_options, described, input_files, loaded_plant
-from .manifest import FILE_OPTIONS, Entry, read_manifest
+from ..results.folder import Folder, plain
+from ..results.summary import SUMMARY, read_summary
+from ..results.table_files import checked_format
+from .analysis import write_results
+from .domain import Domain, domain_of
+from .manifest import Entry, read_manifest
+from .options import checked_options, every_option
+from .study_table import INDEX, STUDY_FORMAT, Row, StudyIndex, read_study, row_of, write_study
+from .subject import described, fingerprint, input_files, loaded_plant
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 1
-INDEX = "study.json"
-_SECTIONS = ("events", "swing", "fit", "results")
 _TOO_FINE = ("by_marker", "model_minus_measured_rms")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study(Result):
-    """`to_dataframe()` is the study's table. Each motion is in exactly one of the three lists."""
+    """Each motion of this batch is in exactly one of the three lists."""
 
     path: Path
     computed: tuple[str, ...]
     reused: tuple[str, ...]
     #: Each failed motion's name and cause.
     failures: tuple[tuple[str, str], ...]
-    _columns: tuple[tuple[str, Any], ...]
+    _columns: Columns
 
     def to_dataframe(self) -> "pd.DataFrame":
+        """The study's table, with the motions of earlier batches too."""
         return table(self._columns)
 
 
@@ -53,78 +53,91 @@ class Study(Result):
 class _Task:
     model: str
     entry: Entry
-    shared: dict[str, Any]
+    shared: dict[str, object]
     out: Path
 
 
 def batch(
-    model: str | os.PathLike[str],
-    motions: Iterable[str | os.PathLike[str]],
-    out: str | os.PathLike[str],
+    model: Location,
+    motions: Iterable[Location],
+    out: Location,
     *,
-    manifest: str | os.PathLike[str] | None = None,
+    manifest: Location | None = None,
     executor: Workers = None,
     **options: Any,
 ) -> Study:
-    """Analyse each of `motions`, and each row of `manifest`, into its own folder under `out`.
+    """Analyse many motions, each into its own folder, and add a row for each to the study's table.
 
-    `options` are as for `analyze`; a manifest's cells override them. A motion whose folder is whole, and
-    whose files and options are unchanged, is not run again. A bad one does not stop the others.
+    A motion whose folder is whole, and whose files and options are unchanged, is not run again. A bad one does
+    not stop the others.
+
+    Args:
+        model: A bundled name or a file.
+        motions: Tables or captures.
+        out: The study's folder. What earlier batches put there stays.
+        manifest: A table that names more motions, with a column for each option that varies.
+        executor: As in `sweep`.
+        **options: As in `analyze`. A manifest's cells override them.
+
+    Returns:
+        What was computed, reused and failed, and the table.
     """
     if isinstance(model, Plant):
         raise AffineDriftError(
             "A batch needs the model as a name or a file, to tell when it changes. Use plant.save(...)."
         )
-    shared = checked_options(options)
+    shared, entries = checked_options(options), _entries(motions, manifest)
     with collected_warnings():
         plant = loaded_plant(model, shared)
-    named = [motions] if isinstance(motions, str | os.PathLike) else motions
-    entries = list({Path(path).absolute(): Entry(Path(path).absolute(), str(path)) for path in named}.values())
-    entries += read_manifest(Path(manifest)) if manifest else []
-    if not entries:
-        raise AffineDriftError("The batch has no motions. Name some files, or give --manifest.")
-    if not is_golfer(plant) and not any("model" in entry.options for entry in entries):
+    # A domain may build a plant with more frames, and a row may name another model.
+    if type(domain_of(plant)) is Domain and not any("model" in entry.options for entry in entries):
         for name in shared.frame:
-            plant._tree.frame_id(name)
-    folder = Folder(Path(out), INDEX)
+            plant.tree.frame_id(name)
+
+    folder = Folder(user_path(out), INDEX)
     folder.check([f"study.{checked_format(shared.table_format)}"])
-    names = _folder_names(entries, (folder.index() or {}).get("folders", {}))
+    earlier = read_study(folder)
+    names = _folder_names(entries, earlier, folder.path)
     # Workers elsewhere do not share this working directory.
-    common = {key: _absolute(value) if key in FILE_OPTIONS else value for key, value in options.items()}
-    tasks = [_Task(_absolute(model), entry, common, folder.path.absolute() / name) for name, entry in names.items()]
+    common = {key: _absolute(value) if every_option()[key].is_file else value for key, value in shared.given().items()}
+    tasks = [
+        _Task(str(_absolute(model)), entry, common, folder.path.absolute() / name) for name, entry in names.items()
+    ]
     done = dict(zip(names, run_all(_run, tasks, executor, "Batch"), strict=True))
+
     failures = {name: item.cause for name, item in done.items() if isinstance(item, Failure)}
     finished = {name: item for name, item in done.items() if not isinstance(item, Failure)}
-    rows = []
-    for name, entry in names.items():
-        row = {
-            "name": name,
-            "motion": entry.typed,
-            "status": "failed" if name in failures else "ok",
-            "cause": failures.get(name, ""),
-        }
-        labels = {
-            f"label.{key}" if key in (*row, "warnings", "frame") else key: text for key, text in entry.labels.items()
-        }
-        rows.append(row | labels | (finished[name][1] if name in finished else {}))
-    headings = dict.fromkeys(key for row in rows for key in row)
-    columns = tuple((key, _column([row.get(key) for row in rows])) for key in headings)
-    with folder.draft() as draft:
-        with Tables(draft, shared.table_format) as tables:
-            tables.append("study", columns)
-        index = {
-            "format": FORMAT,
-            "version": __version__,
-            "folders": {name: _identity(entry) for name, entry in names.items()},
-        }
-        folder.commit(draft, index | {"failures": failures})
-    computed, reused = (tuple(name for name, item in finished.items() if item[0] == kind) for kind in (False, True))
+    rows = {
+        name: row_of(name, names[name], item if isinstance(item, Failure) else item.figures)
+        for name, item in done.items()
+    }
+    index = StudyIndex(
+        format=STUDY_FORMAT,
+        version=__version__,
+        folders=earlier.folders | {name: _identity(entry) for name, entry in names.items()},
+        failures={name: cause for name, cause in earlier.failures.items() if name not in done} | failures,
+        rows=earlier.rows | rows,
+    )
+    columns = write_study(folder, index, shared.table_format)
+    computed = tuple(name for name, item in finished.items() if not item.reused)
+    reused = tuple(name for name, item in finished.items() if item.reused)
     return Study(folder.path, computed, reused, tuple(failures.items()), columns)
 
 
-def _absolute(value: Any) -> Any:
-    is_file = isinstance(value, str | os.PathLike) and Path(value).suffix
-    return str(Path(value).absolute()) if is_file else value
+def _entries(motions: Iterable[Location], manifest: Location | None) -> list[Entry]:
+    named = [motions] if isinstance(motions, str | os.PathLike) else motions
+    typed = {user_path(path).absolute(): str(path) for path in named}
+    entries = [Entry(path, text) for path, text in typed.items()]
+    entries += read_manifest(user_path(manifest)) if manifest else []
+    if not entries:
+        raise AffineDriftError("The batch has no motions. Name some files, or give --manifest.")
+    return entries
+
+
+def _absolute(value: object) -> object:
+    if isinstance(value, str | os.PathLike) and Path(value).suffix:
+        return str(user_path(value).absolute())
+    return value
 
 
 def _identity(entry: Entry) -> str:
@@ -132,38 +145,52 @@ def _identity(entry: Entry) -> str:
     return hashlib.sha256(os.fsencode(entry.motion.resolve())).hexdigest()[:16]
 
 
-def _folder_names(entries: list[Entry], earlier: dict[str, str]) -> dict[str, Entry]:
+def _folder_names(entries: list[Entry], earlier: StudyIndex, study: Path) -> dict[str, Entry]:
     """A motion keeps the name that it had. A new one gets its file's stem, after its folder's where stems clash."""
     stems = Counter(entry.motion.stem.casefold() for entry in entries)
-    kept: dict[str, list[str]] = {}
-    for name, identity in earlier.items():
-        kept.setdefault(identity, []).append(name)
-    taken = {INDEX, "study.csv", "study.parquet", *map(str.casefold, earlier)}
+    taken = {INDEX, "study.csv", "study.parquet"}
     names: dict[str, Entry] = {}
     for entry in entries:
-        stem = (
-            entry.motion.stem
-            if stems[entry.motion.stem.casefold()] == 1
-            else f"{entry.motion.parent.name}_{entry.motion.stem}"
-        )
-        old = kept.get(_identity(entry), [])
-        wanted = entry.options.get("name") or (old[0] if old else stem)
-        base = name = re.sub(r"[^\w.-]+", "_", wanted).strip(".")[:80] or "motion"
-        if name in old:
-            old.remove(name)
+        own = [name for name, identity in earlier.folders.items() if identity == _identity(entry) and name not in names]
+        stem, qualified = entry.motion.stem, f"{entry.motion.parent.name}_{entry.motion.stem}"
+        if "name" in entry.options:
+            wanted = [str(entry.options["name"])]
         else:
-            name = next(
-                option for k in count(1) if (option := f"{base}-{k}" if k > 1 else base).casefold() not in taken
-            )
+            wanted = own[:1] or ([stem, qualified] if stems[stem.casefold()] == 1 else [qualified])
+        bases = [re.sub(r"[^\w.-]+", "_", text).strip(".")[:80] or "motion" for text in wanted]
+        choices = chain(bases, (f"{bases[-1]}-{number}" for number in count(2)))
+        name = next(
+            x for x in choices if x.casefold() not in taken and (x in own or _is_free(x, entry, earlier, study))
+        )
         taken.add(name.casefold())
         names[name] = entry
     return names
 
 
-def _run(task: _Task) -> tuple[bool, dict[str, Any]]:
-    """Whether the motion's results were reused, and its row of the study's table."""
+def _is_free(name: str, entry: Entry, earlier: StudyIndex, study: Path) -> bool:
+    """Whether a folder of this name would hold no other motion's results.
+
+    One that the index lacks was left by a run that was cut short. One that it has under another path is this
+    motion's only if the whole study was moved.
+    """
+    holder = next((other for other in earlier.folders if other.casefold() == name.casefold()), None)
+    try:
+        held = read_summary(study / name).inputs["motion"].sha256
+    except (FileError, KeyError):
+        return holder is None
+    is_same = entry.motion.is_file() and held == sha256(entry.motion)
+    return is_same and (holder is None or earlier.rows.get(holder, {}).get("motion") == entry.typed)
+
+
+@dataclass(frozen=True)
+class _Done:
+    reused: bool
+    figures: Row
+
+
+def _run(task: _Task) -> _Done:
     own = {key: value for key, value in task.entry.options.items() if key != "name"}
-    model, folder = own.pop("model", task.model), Folder(task.out, SUMMARY)
+    model, folder = str(own.pop("model", task.model)), Folder(task.out, SUMMARY)
     with located(task.entry.place):
         if task.entry.fault:
             raise AffineDriftError(task.entry.fault)
@@ -171,13 +198,17 @@ def _run(task: _Task) -> tuple[bool, dict[str, Any]]:
     with collected_warnings():
         plant = loaded_plant(model, options)
         wanted = fingerprint(described(input_files(plant, task.entry.motion, options)), options)
-    reused = (folder.index() or {}).get("fingerprint") == wanted and folder.is_whole()
-    summary = (Results(task.out) if reused else write_results(model, task.entry.motion, task.out, options, 1)).summary
-    figures = _flattened({key: summary[key] for key in _SECTIONS if key in summary})
-    return reused, {"warnings": len(summary["warnings"]), "frame": summary["frames"][0]} | figures
+    reused = folder.is_whole() and read_summary(task.out).fingerprint == wanted
+    if not reused:
+        write_results(model, task.entry.motion, task.out, options, 1)
+    summary = read_summary(task.out)
+    stored = plain(summary)
+    sections = ("events", *domain_of(plant).sections, "fit", "results")
+    figures = _flattened({key: stored[key] for key in sections if key in stored})
+    return _Done(reused, {"warnings": len(summary.warnings), "frame": summary.frames[0], **figures})
 
 
-def _flattened(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+def _flattened(tree: Mapping[str, object], prefix: str = "") -> dict[str, float]:
     flat: dict[str, float] = {}
     for key, value in tree.items():
         if isinstance(value, Mapping) and key not in _TOO_FINE:
@@ -185,9 +216,3 @@ def _flattened(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
         elif isinstance(value, int | float):
             flat[prefix.removeprefix("results.") + key] = float(value)
     return flat
-
-
-def _column(values: list[Any]) -> Any:
-    if any(isinstance(value, str) for value in values):
-        return np.array(["" if value is None else value for value in values], dtype=object)
-    return np.array([np.nan if value is None else value for value in values], dtype=float)

@@ -2,26 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from .._arrays import Array
-from .._presentation import Series
-from ..affine.split import BySource
-from ..plant.plant import Plant
+from ..affine.parts import Parts
+from ..plant.system import System
 from ..report.encoding import peak_rows
+from ..report.presentation import Series
 
 _MOST_LINES = 24
 _MOST_SERIES = 1500
 
 
-def shown_sources(split: BySource) -> dict[str, Array]:
+def shown_sources(split: Parts) -> dict[str, Array]:
     """What a plot by source draws: each source and group, and the total. Too many inputs are added up."""
-    plant = split._plant
-    lines = split._grouped()
+    plant = split.plant
+    lines = split.grouped()
     width = len(split.columns)
     if len(lines) > _MOST_LINES or len(lines) * width > _MOST_SERIES:
-        others = {name: values for name, values in lines.items() if name not in plant._input_families()}
+        others = {name: values for name, values in lines.items() if name not in plant.input_families()}
         return others | {"inputs": split.total - sum(others.values()), "total": split.total}
     members = [name for group in plant.groups.values() for name in group]
     if (len(lines) + len(members)) * width <= _MOST_SERIES:
@@ -29,15 +30,24 @@ def shown_sources(split: BySource) -> dict[str, Array]:
     return lines | {"total": split.total}
 
 
-def level(plant: Plant, name: str) -> str:
+def level(plant: System, name: str) -> str:
     grouped = any(name in members for members in plant.groups.values())
     return "group" if name in plant.groups else "channel" if grouped else ""
+
+
+def series_by_source(time: Array, split: Parts) -> list[Series]:
+    """The lines of a scalar output, not thinned."""
+    return [Series(name, time, values, name, level(split.plant, name)) for name, values in shown_sources(split).items()]
+
+
+def recoloured(series: Sequence[Series], *colours: str) -> list[Series]:
+    return [replace(line, colour=colour) for line, colour in zip(series, colours, strict=False)]
 
 
 class Curves:
     """Keeps the least and the greatest value of each series in every `bucket` of samples."""
 
-    def __init__(self, plant: Plant, bucket: int) -> None:
+    def __init__(self, plant: System, bucket: int) -> None:
         self._plant, self._bucket = plant, bucket
         self._names: dict[str, list[str]] = {}
         self._pieces: dict[str, list[tuple[Array, Array]]] = defaultdict(list)
@@ -51,12 +61,10 @@ class Curves:
         self._names[key] = list(lines)
         self._pieces[key].append((time[rows], np.take_along_axis(values, rows, axis=0)))
 
-    def series(self, key: str, column: int = 0, only: Sequence[str] | None = None) -> list[Series]:
+    def series(self, key: str, column: int = 0) -> list[Series]:
         if key not in self._names:
             return []
         x, y = (np.concatenate([piece[k][:, :, column] for piece in self._pieces[key]]) for k in (0, 1))
         return [
-            Series(name, x[:, k], y[:, k], name, level(self._plant, name))
-            for k, name in enumerate(self._names[key])
-            if only is None or name in only
+            Series(name, x[:, k], y[:, k], name, level(self._plant, name)) for k, name in enumerate(self._names[key])
         ]

@@ -1,42 +1,103 @@
-"""The choices that an analysis takes. Each is a keyword of `analyze` and a flag of the command."""
+"""The options of an analysis. Each is a keyword of `analyze` and `batch`, and a flag of their commands."""
 
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from functools import cache, partial
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat
+from annotated_types import Ge, Gt, Interval
 
-from ..affine.allocation import Allocation
-from ..plant.schema import Declared
+from .._domains import domain_modules
+from .._errors import located
+from ..affine.choices import Allocation
+from ..measurement.reading import Reading
+from .declaration import Column, Option, given_values, option, options_of
 
-
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
-
-
-Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
-Times = Annotated[tuple[float, ...], BeforeValidator(_as_list)]
+_what_if = partial(option, section="what if")
+_capture = partial(option, section="marker captures")
 
 
-class Options(Declared):
-    gravity: tuple[float, float, float] | None = None
-    lowpass: PositiveFloat | None = None
-    allocation: Allocation | None = None
-    frame: Names = ()
-    joint: Names = ()
-    table_format: Literal["csv", "parquet"] = "csv"
+@dataclass(frozen=True)
+class Options:
+    gravity: tuple[float, float, float] | None = option(None, "m/s² (default: the model's)", ("X", "Y", "Z"))
+    lowpass: Annotated[float, Gt(0)] | None = option(
+        None, "the filter's cut-off (default: found from the data)", "HZ", column=Column(("cutoff", "cut_off"), "hz")
+    )
+    allocation: Allocation | None = option(None, "how redundant inputs share a load", column=Column())
+    frame: tuple[str, ...] = option(
+        (), "a frame to tabulate; the first leads the report", "NAME", column=Column(keeps_case=True)
+    )
+    joint: tuple[str, ...] = option((), "a joint whose wrench and power to tabulate", "NAME")
+    table_format: Literal["csv", "parquet"] = option("csv", "default: csv")
 
-    ztcf_from: Times = ()
-    branches: Annotated[int, Field(ge=0, le=1000)] | None = None
-    horizon: Times = ()
-    arrival: bool = False
-    off: Names | None = None
-    scale: dict[str, float] = Field(default_factory=dict)
-    delay: dict[str, float] = Field(default_factory=dict)
-    reference: dict[str, float] | None = None
-    increment: tuple[float, float, float] | None = None
-    members: NonNegativeInt = 0
-    seed: NonNegativeInt = 0
+    ztcf_from: tuple[float, ...] = _what_if(
+        (), "branch at this time (s), and show it first", "T", column=Column(unit="s")
+    )
+    branches: Annotated[int, Interval(ge=0, le=1000)] | None = _what_if(
+        None, "evenly spread branches to add (default: 10)", "N"
+    )
+    horizon: tuple[float, ...] = _what_if((), "read outcomes this long after each branch", "S")
+    arrival: bool = _what_if(False, "read outcomes when the frame passes its final place")
+    off: tuple[str, ...] | None = _what_if(None, "remove only this input or group, 'controls' or 'gravity'", "NAME")
+    scale: dict[str, float] | None = _what_if(None, "scale it instead", "NAME=FACTOR")
+    delay: dict[str, float] | None = _what_if(None, "delay it instead", "NAME=S")
+    reference: dict[str, float] | None = _what_if(None, "take attainable increments about this input", "NAME=VALUE")
+    increment: tuple[float, float, float] | None = _what_if(
+        None, "find the inputs that give the frame this increment (m/s²)", ("X", "Y", "Z")
+    )
+    members: Annotated[int, Ge(0)] = _what_if(0, "run an uncertainty ensemble of this size, such as 200", "N")
+    seed: Annotated[int, Ge(0)] = _what_if(0, "the ensemble's seed (default: 0)")
 
-    length_unit: str | None = None
-    subject: str | None = None
-    #: Passed on to `fit_swing`, with `body_mass` as its `mass`.
-    swing: dict[str, Any] = Field(default_factory=dict)
+    length_unit: str | None = _capture(None, "m, cm, mm or in, in place of the file's", "UNIT", column=Column())
+    # In a study, a column named "subject" labels the person.
+    subject: str | None = _capture(
+        None,
+        "whose markers to use, where there are several people",
+        "PREFIX",
+        column=Column(("marker_subject",), renamed=True, keeps_case=True),
+    )
+    up: str | None = _capture(None, "the capture's vertical axis, such as z or -y", "AXIS", column=Column())
+
+    #: Each domain's own options, by the domain's name.
+    domains: Mapping[str, object] = field(default_factory=dict)
+
+    def given(self) -> dict[str, object]:
+        """Every option that differs from its default, the domains' too."""
+        return {
+            name: value for holder in (self, *self.domains.values()) for name, value in given_values(holder).items()
+        }
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(**{item.name: getattr(self, item.name) for item in fields(Reading)})
+
+
+def _domain_holders() -> dict[str, type]:
+    return {name: module.OPTIONS for name, module in domain_modules("options").items()}
+
+
+@cache
+def every_option() -> dict[str, Option]:
+    return {item.name: item for holder in (Options, *_domain_holders().values()) for item in options_of(holder)}
+
+
+def checked_options(keywords: Mapping[str, object]) -> Options:
+    """From users' keywords. None stands for the default, and a single value for a list of one."""
+    from pydantic import create_model  # slow to import
+
+    from .._schema import Declared, parse
+
+    declared = every_option()
+    given = {name: value for name, value in keywords.items() if value is not None}
+    for name, value in given.items():
+        if name in declared and declared[name].is_list and (isinstance(value, str) or not isinstance(value, Iterable)):
+            given[name] = [value]
+    definitions: Any = {name: (item.annotation, None) for name, item in declared.items()}
+    with located("Option"):
+        checked = parse(create_model("Keywords", __base__=Declared, **definitions), given)
+
+    def values(holder: type) -> Any:
+        return {item.name: getattr(checked, item.name) for item in options_of(holder) if item.name in given}
+
+    domains = {name: holder(**values(holder)) for name, holder in _domain_holders().items()}
+    return Options(**values(Options), domains=domains)

@@ -4,18 +4,23 @@ import hashlib
 import importlib
 from itertools import zip_longest
 from numbers import Integral
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._arrays import Array
-from .._errors import AffineDriftError, collected_warnings, import_extra
+from .._errors import AffineDriftError, import_extra
 from .._files import read_text, sha256
-from ..affine.states import States, checked_plant
-from ..plant.constraint_set import RANK_TOLERANCE
-from ..plant.plant import Plant
-from ..plant.urdf_writer import urdf_text
-from ..plant.xml_tree import MOST_MEGABYTES
+from .._notices import collected_warnings
+from ..affine.states import States
+from ..description.description import Description
+from ..description.readers.urdf import read_urdf
+from ..description.readers.xml_tree import MOST_MEGABYTES
+from ..description.reading import READERS
+from ..description.urdf_writer import urdf_text
+from ..motion.motion import Motion, trajectory_of
+from ..plant.constraints.constraint_set import RANK_TOLERANCE
+from ..plant.plant import Plant, system_of
+from ..plant.system import System
 from . import sampling
 from .identities import IDENTITY, Identities
 from .independent import lagrangian, newton_euler, screw
@@ -27,9 +32,6 @@ from .plant_outputs import PlantOutputs
 from .result import MUJOCO, Validation
 from .rounding import gross_sizes
 
-if TYPE_CHECKING:
-    from ..counterfactual.motion import Motion
-
 EXACT = Precision(tolerance=1e-9, noise=1e-13)
 # Both sides take finite differences of a Python constraint, and the plant's are good to about 1e-9.
 DIFFERENCED = Precision(tolerance=1e-6, noise=1e-8)
@@ -38,28 +40,47 @@ MUJOCO_PRECISION = Precision(tolerance=1e-6, noise=1e-10)
 _MOST_STATES = 10_000
 
 
-def validate(plant: Plant, motion: "Motion | None" = None, *, states: int = 12, seed: int = 0) -> Validation:
+def validate(plant: Plant, motion: Motion | None = None, *, states: int = 12, seed: int = 0) -> Validation:
     """Compare every source of the plant with Newton-Euler, Lagrangian and screw-theory models of it.
 
-    They are compared at `states` random states on the constraints, drawn from `seed`, or at that many
-    samples spread evenly over `motion`. A disagreement is not an error: see `passed`, and print the
-    result. It needs the `validate` extra. docs/validation.md defines the error.
+    For each source and output, error = largest difference / largest entry; docs/validation.md gives the floor
+    under that. It needs the `validate` extra.
+
+    Args:
+        plant: From `load`.
+        motion: Compare at samples spread evenly over it, in place of random states on the constraints.
+        states: How many states.
+        seed: Of the random states.
+
+    Returns:
+        The verdict and every check. A disagreement is not an error: see `passed`, and print the result.
     """
-    checked_plant(plant)
+    system = system_of(plant)
     if not (isinstance(states, Integral) and 1 <= int(states) <= _MOST_STATES):
         raise AffineDriftError(f"states must be a whole number from 1 to {_MOST_STATES:,}; got {states!r}.")
     if not (isinstance(seed, Integral) and int(seed) >= 0):
         raise AffineDriftError(f"seed must be a whole number, zero or more; got {seed!r}.")
     import_extra("sympy", "validate")
-    files = plant._provenance.files
-    urdf = read_text(files[0], MOST_MEGABYTES) if files else urdf_text(plant._robot)
+    measured = None if motion is None else trajectory_of(motion, plant).states()
+    return _validated(system, measured, states, seed)
+
+
+def _as_urdf(description: Description) -> tuple[str, str]:
+    """The tree as URDF, and that text's hash. A URDF file is taken as it is, so that a mistake in reading it shows."""
+    if description.files and READERS.get(description.files[0].suffix.lower(), read_urdf) is read_urdf:
+        return read_text(description.files[0], MOST_MEGABYTES), sha256(description.files[0])
+    urdf = urdf_text(description.robot)
+    return urdf, hashlib.sha256(urdf.encode()).hexdigest()
+
+
+def _validated(plant: System, measured: States | None, states: int, seed: int) -> Validation:
+    urdf, digest = _as_urdf(plant.description)
     # Warnings about these states, such as a contact that would slip, say nothing about agreement.
     with collected_warnings():
-        measured = None if motion is None else sampling.motion_states(plant, motion)
-        if any(loop.kind == "distance" and loop.length is None for loop in plant._spec.loop):
-            first = plant._constraints.assembled(1, seed) if measured is None else measured.q
-            plant = plant._anchored(first[0])
-        mechanism = Mechanism(urdf, plant._spec.model_dump())
+        if any(loop.kind == "distance" and loop.length is None for loop in plant.spec.loop):
+            first = plant.constraints.assembled(1, seed) if measured is None else measured.q
+            plant = plant.anchored(first[0])
+        mechanism = Mechanism(urdf, plant.spec.model_dump())
         checks, notes = _layout_failures(plant, mechanism)
         count, tolerance = 0, EXACT.tolerance
         if not checks:
@@ -71,12 +92,11 @@ def validate(plant: Plant, motion: "Motion | None" = None, *, states: int = 12, 
             comparison = _Comparison(plant, mechanism, chosen)
             checks, notes = comparison.run(numbers), notes + comparison.notes
             count, tolerance = len(chosen), comparison.precision.tolerance
-    digest = sha256(files[0]) if files else hashlib.sha256(urdf.encode()).hexdigest()
-    drawn_from = int(seed) if motion is None else None
+    drawn_from = int(seed) if measured is None else None
     return Validation(plant.name, count, tolerance, tuple(notes), checks, mechanism, drawn_from, digest)
 
 
-def _layout_failures(plant: Plant, mechanism: Mechanism) -> tuple[tuple[Check, ...], list[str]]:
+def _layout_failures(plant: System, mechanism: Mechanism) -> tuple[tuple[Check, ...], list[str]]:
     """Both sides order their names by the documented rules. If they differ, no number can be compared."""
     lists = {
         "positions": (plant.positions, mechanism.positions),
@@ -94,12 +114,12 @@ def _layout_failures(plant: Plant, mechanism: Mechanism) -> tuple[tuple[Check, .
 
 
 class _Comparison:
-    def __init__(self, plant: Plant, mechanism: Mechanism, states: States) -> None:
+    def __init__(self, plant: System, mechanism: Mechanism, states: States) -> None:
         self.notes: list[str] = []
         self._plant, self._mechanism = plant, mechanism
         columns = (states.q, states.v, states.u, states.prescribed, states.activation)
         self._states = [State(*row) for row in zip(*columns, strict=True)]
-        self._outputs = PlantOutputs(plant, states, mechanism.sources)
+        self._outputs = PlantOutputs(Plant(plant), states, mechanism.sources)
         self._equations = Equations(mechanism) if is_small(mechanism) else None
         self.precision = self._attainable_precision()
         self._mujoco = self._mujoco_tree()
@@ -107,10 +127,10 @@ class _Comparison:
 
     def _attainable_precision(self) -> Precision:
         precision = EXACT
-        if self._plant._spec.constraint:
+        if self._plant.spec.constraint:
             precision = DIFFERENCED
             self.notes.append("Python constraints are differentiated numerically, which limits agreement.")
-        constraints = self._plant._constraints
+        constraints = self._plant.constraints
         if constraints.rank < constraints.count:
             self.notes.append("Reactions that redundant rows leave open, and joint wrenches, are not compared.")
             rows = [screw.terms(self._mechanism, state).rows for state in self._states]

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -10,9 +9,10 @@ from .._arrays import Array, apply, norm
 from .._errors import AffineDriftError
 from ..affine.projection import project
 from ..affine.states import States, checked_states
-from ..plant.constraint_set import RANK_TOLERANCE
+from ..description.spec import LoopSpec
+from ..plant.constraints.constraint_set import RANK_TOLERANCE
 from ..plant.plant import Plant
-from ..plant.spec import LoopSpec
+from ..plant.system import System
 from .independent import newton_euler
 from .independent.force_laws import fibre_length
 from .independent.mechanism import Mechanism, State
@@ -27,13 +27,13 @@ _MOST_BUSHING_TWIST = 3.0  # rad: at π the rotation vector jumps
 _ROUNDS = 8
 
 
-def seeded_states(plant: Plant, mechanism: Mechanism, count: int, seed: int) -> States:
+def seeded_states(plant: System, mechanism: Mechanism, count: int, seed: int) -> States:
     generator = np.random.default_rng(seed)
     q = _postures(plant, mechanism, count, generator)
-    count, constraints = len(q), plant._constraints
-    v, a = generator.normal(size=(2, count, len(plant.coordinates))) * plant._tree.step
+    count, constraints = len(q), plant.constraints
+    v, a = generator.normal(size=(2, count, len(plant.coordinates))) * plant.tree.step
     # Friction is flat but for a sliver near rest, so every fourth state is slow enough to test that.
-    v[3::4] *= plant._spec.friction_velocity
+    v[3::4] *= plant.spec.friction_velocity
     if constraints.count:
         # Prescribed joints take part, so that their motion is one that the loops allow.
         jacobian = constraints.rows_at(q).jacobian
@@ -56,9 +56,9 @@ def _without_remnants(projected: Array, before: Array) -> Array:
     return np.where((norm(projected) > 1e-10 * norm(before))[:, None], projected, 0.0)
 
 
-def _postures(plant: Plant, mechanism: Mechanism, count: int, generator: np.random.Generator) -> Array:
+def _postures(plant: System, mechanism: Mechanism, count: int, generator: np.random.Generator) -> Array:
     """Up to `count` closed postures, preferring those far from a singularity."""
-    stiffened, constraints = _with_rigid_bushings(plant), plant._constraints
+    stiffened, constraints = _with_rigid_bushings(plant), plant.constraints
     found = np.zeros((0, len(plant.positions)))
     for attempt in range(_ROUNDS):
         q = _near_rest(plant, stiffened, mechanism, 2 * count + 4, generator)
@@ -81,29 +81,29 @@ def _postures(plant: Plant, mechanism: Mechanism, count: int, generator: np.rand
     return found[best]
 
 
-def _with_rigid_bushings(plant: Plant) -> Plant | None:
+def _with_rigid_bushings(plant: System) -> System | None:
     """The plant with a weld for each bushing, if it has any and they can all be at rest together."""
-    spec = plant._spec
+    spec = plant.spec
     welds = [LoopSpec(name=f"bushing {item.name}", frames=item.frames) for item in spec.bushing]
     with suppress(AffineDriftError):
-        return plant._changed(loop=(*spec.loop, *welds)) if welds else None
+        return plant.changed(loop=(*spec.loop, *welds)) if welds else None
     return None
 
 
 def _near_rest(
-    plant: Plant, stiffened: Plant | None, mechanism: Mechanism, count: int, generator: np.random.Generator
+    plant: System, stiffened: System | None, mechanism: Mechanism, count: int, generator: np.random.Generator
 ) -> Array:
     """Random postures in which springs and bushings are deflected only a little."""
-    tree = plant._tree
+    tree = plant.tree
     q = tree.coordinates.random(generator, count, tree.length)
     deflections = generator.uniform(-_DEFLECTION, _DEFLECTION, (2, count, len(tree.step))) * tree.step
-    for spring in plant._spec.spring:
+    for spring in plant.spec.spring:
         if spring.stiffness and spring.joint in plant.coordinates:
             body = mechanism.joint(spring.joint)
             q[:, body.place] = spring.rest + deflections[0, :, body.column]
     if stiffened is None:
         return q
-    constraints = stiffened._constraints
+    constraints = stiffened.constraints
     return tree.coordinates.moved(constraints.closed(q, hold_prescribed=False)[0], deflections[1])
 
 
@@ -122,33 +122,22 @@ def _is_sensible(mechanism: Mechanism, q: Array) -> bool:
     return bool(max(twists, default=0.0) < _MOST_BUSHING_TWIST)
 
 
-def singularity_margins(plant: Plant, q: Array) -> Array:
-    constraints = plant._constraints
+def singularity_margins(plant: System, q: Array) -> Array:
+    constraints = plant.constraints
     if not constraints.count or not len(q):
         return np.ones(len(q))
     return np.asarray(constraints.singular_values(q)[:, : constraints.rank].min(axis=1, initial=1.0))
 
 
-def motion_states(plant: Plant, motion: Any) -> States:
-    """Every sample, checked but not yet on the constraints."""
-    if not all(hasattr(motion, name) for name in ("q", "v", "a", "u", "activation")):
-        raise AffineDriftError(
-            f"Expected a motion from read_motion(...) or simulate(...), but got {type(motion).__name__}."
-        )
-    return checked_states(
-        plant, motion.q, motion.v, motion.u, motion.a if plant.prescribed else None, motion.activation
-    )
-
-
-def spread_samples(plant: Plant, states: States, count: int) -> tuple[States, Array, list[str]]:
+def spread_samples(plant: System, states: States, count: int) -> tuple[States, Array, list[str]]:
     """Up to `count` evenly spread states put on the constraints, their sample numbers, and notes.
 
     Off a constraint, equally right ways to write it give different accelerations.
     """
     samples = np.unique(np.linspace(0, len(states) - 1, min(count, len(states))).round().astype(int))
     states, notes = states[samples], []
-    if plant._constraints.count:
-        closed = project(plant, states.q, states.v)
+    if plant.constraints.count:
+        closed = project(Plant(plant), states.q, states.v)
         if max(closed.correction[:2]) > 1e-6:
             notes.append(
                 f"The samples were first put on the constraints, which changed q by up to "

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.integrate import cumulative_simpson
 
 import affinedrift_pin as ad
 from tests.mechanisms import free_body, random_tree
@@ -95,11 +96,13 @@ def test_rates_and_work_against_a_simulated_motion(reach):
     work = parts.work(motion.time)
     assert_allclose(work.total, kinetic - kinetic[0], atol=1e-6)
     assert_allclose(work["gravity"], potential[0] - potential, atol=1e-6)
-    # What flows through the elbow is what the forearm gains: its weight's power aside, force times velocity.
-    velocity = frame_states(plant, motion.q, motion.v, "forearm")[1]
+    # What flows through the elbow is what the forearm gains. It is a uniform rod of 1 kg and 1 m.
+    (elbow, at_elbow), (tip, at_tip) = (frame_states(plant, motion.q, motion.v, name) for name in ("forearm", "tip"))
+    spin, centre_speed = motion.v.sum(axis=1), np.linalg.norm((at_elbow + at_tip)[:, :3], axis=1) / 2
+    energy = centre_speed**2 / 2 + spin**2 / 24 + 9.81 * (elbow + tip)[:, 2] / 2
     flow = parts.joint_power("elbow").total
-    assert_allclose(flow[:, 1], motion.u[:, 1] * motion.v.sum(axis=1), atol=1e-10)
-    assert_allclose(flow[:, 0], np.sum(parts.joint_wrench("elbow").total[:, :3] * velocity[:, :3], axis=1), atol=1e-10)
+    assert_allclose(cumulative_simpson(flow.sum(axis=1), x=motion.time, initial=0), energy - energy[0], atol=1e-6)
+    assert_allclose(flow[:, 1], motion.u[:, 1] * spin, atol=1e-10)
 
 
 def test_one_joint_has_the_same_shapes_as_many():

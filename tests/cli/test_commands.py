@@ -1,3 +1,4 @@
+import inspect
 import re
 import subprocess
 import sys
@@ -38,31 +39,19 @@ def test_the_demo_runs_from_the_wheel_alone(tmp_path):
     python("-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT, folder=tmp_path)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path)
-    where = python("-c", "import affinedrift_pin as ad; print(ad.load('golfer')._provenance.files[0])", folder=tmp_path)
+    where = python(
+        "-c", "import affinedrift_pin as ad; print(ad.load('golfer')._inner.description.files[0])", folder=tmp_path
+    )
     assert Path(where.stdout.strip()).is_relative_to(tmp_path)
     assert "simulated" in python("-m", "affinedrift_pin", "demo", "--no-open", "--out", "out", folder=tmp_path).stdout
     assert 40 < ad.open_results(tmp_path / "out").summary["swing"]["clubhead_speed"] < 50
     assert list(tmp_path.glob("affinedrift_pin/golf/marker_sets/gears.toml"))
 
 
-@pytest.mark.parametrize("example", sorted(path.name for path in (ROOT / "examples").glob("*.py")))
-def test_examples(tmp_path, example):
-    run = python(ROOT / "examples" / example, folder=tmp_path)
-    assert run.stdout or list(tmp_path.iterdir())
-    assert "Warning" not in run.stderr
-
-
 def test_the_readmes_python(capsys):
     scope = {}
     exec(re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1], scope)
     assert scope["branch"].time[0] == 0.2
-
-
-def test_every_public_name_loads_and_is_documented():
-    manual = (ROOT / "docs/python.md").read_text()
-    for name in set(ad.__all__) - {"__version__"}:
-        assert getattr(ad, name).__doc__
-        assert name in manual
 
 
 def test_links_between_the_docs():
@@ -75,3 +64,28 @@ def test_links_between_the_docs():
                 page.name,
                 anchor,
             )
+
+
+def public_calls():
+    return [name for name in ad.__all__ if inspect.isfunction(getattr(ad, name))]
+
+
+@pytest.mark.parametrize("name", public_calls())
+def test_a_docstring_explains_every_argument_and_the_result(name):
+    call = getattr(ad, name)
+    arguments, _, result = inspect.getdoc(call).partition("\nArgs:\n")[2].partition("\nReturns:\n")
+    explained = [
+        word.strip(" *") for names in re.findall(r"^    ([\w*, ]+): ", arguments, re.M) for word in names.split(",")
+    ]
+    assert sorted(explained) == sorted(inspect.signature(call).parameters)
+    assert result.strip()
+
+
+def test_the_manuals_table_of_calls_is_the_packages():
+    """Each public call has a row, and each argument that a row shows exists, in that order."""
+    cells = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/python.md").read_text(), re.M)
+    shown = [call for cell in cells for call in re.findall(r"`(\w+)(?:\((.*?)\))?`", cell)]
+    assert {name for name, _ in shown} == set(public_calls())
+    for name, arguments in shown:
+        remaining = iter(inspect.signature(getattr(ad, name)).parameters)
+        assert all(argument in remaining for argument in re.findall(r"\w+", arguments)), name

@@ -4,9 +4,13 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 import affinedrift_pin as ad
-from affinedrift_pin.golf.events import centroid, detect_events
-from affinedrift_pin.golf.topic import golf_topic
-from affinedrift_pin.measurement.marker_files import read_markers
+from affinedrift_pin._result import behind
+from affinedrift_pin.affine.solution import decompose_states
+from affinedrift_pin.golf.capture.events import centroid, detect_events
+from affinedrift_pin.golf.capture.record import events_of
+from affinedrift_pin.golf.measures import net_wrenches
+from affinedrift_pin.golf.swing import SwingCurves
+from affinedrift_pin.measurement.formats.marker_files import read_markers
 from tests.captures import recovery_errors, simulated_capture, write_c3d, write_trc
 from tests.references import position, speed
 
@@ -25,7 +29,9 @@ def fit(driver):
 
 
 def swing_of(fit):
-    return golf_topic(fit.motion, fit).summary["swing"]
+    motion = behind(fit.motion)
+    net = net_wrenches(decompose_states(motion.plant, motion.states()), motion.a)
+    return SwingCurves(motion, events_of(motion), net).section().stored()
 
 
 def hidden(markers, columns, first, stop):
@@ -47,7 +53,7 @@ def test_the_real_swing(fit):
     replay = ad.intervene(plant, motion, fit.top)
     assert np.linalg.norm(position(plant, replay, "clubhead")[-1] - position(plant, motion, "clubhead")[-1]) < 1e-3
     assert ad.origins(plant, motion).closure < 1e-3
-    assert ((plant._tree.coordinates.lower < motion.q) & (motion.q < plant._tree.coordinates.upper)).all()
+    assert ((behind(plant).tree.coordinates.lower < motion.q) & (motion.q < behind(plant).tree.coordinates.upper)).all()
     assert np.degrees(motion.q[0, plant.positions.index("lead_elbow_flexion")]) < 25
 
 
@@ -123,7 +129,9 @@ def test_a_calibration_is_reused_with_its_club_and_any_mass(tmp_path, driver, fi
     again = ad.fit_swing(driver, calibration=tmp_path / "fitted.toml", mass=80, club="driver")
     assert_allclose(again.motion.u, fit.motion.u, atol=1e-3)
     lighter = ad.fit_swing(driver, calibration=fit.plant, mass=60)
-    assert lighter.plant._robot.links["thorax"].mass == pytest.approx(0.75 * fit.plant._robot.links["thorax"].mass)
+    assert behind(lighter.plant).robot.links["thorax"].mass == pytest.approx(
+        0.75 * behind(fit.plant).robot.links["thorax"].mass
+    )
     with pytest.raises(ad.AffineDriftError, match="another club"):
         ad.fit_swing(driver, calibration=fit.plant, club="7-iron")
 
@@ -154,7 +162,7 @@ def test_a_flexible_shaft_fits_better_and_keeps_its_residual(driver, fit):
 def test_a_compliant_grip_changes_little(driver, fit):
     soft = ad.fit_swing(driver, calibration=fit.plant, grip="compliant")
     branches = [speed(x.plant, ad.ztcf(x.plant, x.motion, x.impact - 0.05), "clubhead")[-1] for x in (soft, fit)]
-    assert (soft.plant._spec.loop, branches[0]) == ((), pytest.approx(branches[1], rel=0.01))
+    assert (behind(soft.plant).spec.loop, branches[0]) == ((), pytest.approx(branches[1], rel=0.01))
     assert swing_of(soft)["hand_force"] == pytest.approx(swing_of(fit)["hand_force"], rel=1e-3)
 
 

@@ -4,19 +4,23 @@ from numpy.testing import assert_allclose
 from scipy.linalg import eigh
 
 import affinedrift_pin as ad
-from affinedrift_pin.golf.club import checked_club
+from affinedrift_pin._result import behind
+from affinedrift_pin.description.bodies import Beam, Lump, composite
+from affinedrift_pin.description.description import Description
+from affinedrift_pin.description.robot import Joint, Link, Robot, pose
+from affinedrift_pin.description.spec import PlantSpec, SpringSpec
 from affinedrift_pin.golf.measures import Aim, hand_wrenches, kinematic_columns, shaft_columns
-from affinedrift_pin.plant.bodies import Beam, Lump, composite
-from affinedrift_pin.plant.description import Joint, Link, Robot, pose
+from affinedrift_pin.golf.model.club import checked_club
+from affinedrift_pin.golf.model.recipe import recipe_of, shaft_stiffness
 from affinedrift_pin.plant.plant import Plant
-from affinedrift_pin.plant.spec import PlantSpec, SpringSpec
+from affinedrift_pin.plant.system import System
 from tests.references import energies, position, speed
 
 
 def test_the_bundled_golfer_is_what_the_builder_makes(demo):
     plant, swing = demo
     built = ad.golfer()
-    assert (len(plant.coordinates), plant._spec) == (27, built._spec)
+    assert (len(plant.coordinates), behind(plant).spec) == (27, behind(built).spec)
     assert_allclose(plant.bounds, built.bounds)
     state = (swing.q[400], swing.v[400], swing.u[400], swing.a[400])
     assert_allclose(*(ad.decompose(x, *state).at("clubhead").total for x in (plant, built)), rtol=1e-8)
@@ -30,7 +34,7 @@ def test_de_leva_masses(sex, share):
 
 def test_a_measured_club_has_its_measured_properties():
     plant = ad.golfer(club={"mass": 0.33, "balance_point": 0.84, "inertia": 0.06, "length": 1.14})
-    links = [plant._robot.links[name] for name in ("club", "club_head")]
+    links = [behind(plant).robot.links[name] for name in ("club", "club_head")]
     whole = composite(
         "", [Lump(x.mass, x.com - [0, 0, drop], x.inertia) for x, drop in zip(links, (0.07, 1.14), strict=True)]
     )
@@ -43,7 +47,11 @@ def test_a_measured_club_has_its_measured_properties():
 
 def test_the_demo_reads_as_a_swing(demo):
     plant, swing = demo
-    head, speeds, layout = position(plant, swing, "clubhead"), speed(plant, swing, "clubhead"), plant._tree.coordinates
+    head, speeds, layout = (
+        position(plant, swing, "clubhead"),
+        speed(plant, swing, "clubhead"),
+        behind(plant).tree.coordinates,
+    )
     top = swing.time[200 + np.argmin(speeds[200:])]
     assert (top, swing.time[-1] - top) == pytest.approx((0.8, 0.26), abs=0.02)
     assert 40 < speeds[-1] < 50
@@ -72,7 +80,7 @@ def test_only_each_hands_share_depends_on_the_allocation(demo):
         parts = ad.decompose(plant, *state, found.u, swing.a[380])
         trail.append(-parts.reaction("trail_grip", "grip_trail").total)
         net.append(parts.joint_wrench("lead_grip", "mid_grip").total - parts.reaction("trail_grip", "mid_grip").total)
-        hands = hand_wrenches(parts)
+        hands = hand_wrenches(parts._solution)
         assert_allclose([hands["trail"][0].sum(axis=0), hands["net"][0].sum(axis=0)], [trail[-1], net[-1]], atol=1e-7)
     assert_allclose(net[1:], [net[0]] * 2, atol=1e-7)
     assert np.abs(trail[0] - trail[1]).max() > 1
@@ -85,13 +93,13 @@ def test_a_left_hander_is_the_mirror_image(demo):
     mirror = ad.make_motion(left, swing.time, swing.q, swing.v, swing.a)
     assert_allclose(position(left, mirror, "clubhead"), position(plant, swing, "clubhead") * (1, -1, 1), atol=1e-9)
     assert_allclose(mirror.u, swing.u, atol=0.05)
-    ours, theirs = (kinematic_columns(motion._part(slice(-5, None)), Aim.of(motion)) for motion in (swing, mirror))
+    ours, theirs = (kinematic_columns(x.part(slice(-5, None)), Aim.of(x)) for x in map(behind, (swing, mirror)))
     for name in ("club_path", "attack_angle", "face_angle", "thorax_angular_speed"):
         assert_allclose(ours[name], theirs[name], atol=1e-8)
 
 
 def frequencies(plant, columns, q):
-    stiffness = np.diag([spring.stiffness for spring in plant._spec.spring])
+    stiffness = np.diag([spring.stiffness for spring in behind(plant).spec.spring])
     mass = ad.affine_map(plant, q, 0 * q).M[np.ix_(columns, columns)]
     return np.sqrt(eigh(stiffness, mass, eigvals_only=True)) / (2 * np.pi)
 
@@ -108,7 +116,7 @@ def reference_beam(pieces):
         hinge = Joint(f"h{k}", "revolute", f"p{k}", f"p{k + 1}", pose((0, 0, np.r_[0, stations][k] - start)))
         robot = robot.updated([composite(f"p{k + 1}", [beam.lump(start, end, start, 0.005), *tip])], [hinge])
         springs.append(SpringSpec(joint=f"h{k}", stiffness=stiffnesses[k]))
-    return frequencies(Plant(robot, PlantSpec(spring=springs)), range(pieces), np.zeros(pieces))
+    return frequencies(Plant(System(Description(robot, PlantSpec(spring=springs)))), range(pieces), np.zeros(pieces))
 
 
 def test_the_reference_beam_converges():
@@ -120,12 +128,15 @@ def test_the_reference_beam_converges():
 
 def test_the_club_bends_at_its_stated_frequency(demo):
     plant = ad.golfer(shaft="flexible")
-    q, hinges = flexible_state(plant, demo[1], 0)[0], [plant.coordinates.index(s.joint) for s in plant._spec.spring]
+    q, hinges = (
+        flexible_state(plant, demo[1], 0)[0],
+        [plant.coordinates.index(s.joint) for s in behind(plant).spec.spring],
+    )
     assert frequencies(plant, hinges, q)[0] == pytest.approx(260 / 60, rel=0.02)
 
 
 def flexible_state(plant, swing, row):
-    names = swing._plant.coordinates
+    names = behind(swing).plant.coordinates
     return [
         np.array([x[row, names.index(n)] if n in names else 0 for n in plant.coordinates])
         for x in (swing.q, swing.v, swing.a)
@@ -151,7 +162,25 @@ def test_an_undamped_shaft_conserves_energy(demo):
     plant = ad.golfer(shaft="flexible", club={"damping_time": 0, "pieces": 2})
     q = flexible_state(plant, demo[1], 0)[0] + 0.05 * np.char.startswith(plant.coordinates, "shaft")
     motion = ad.simulate(plant, q, 0 * q, np.linspace(0, 0.03, 16))
-    shaft = shaft_columns(motion)
+    shaft = shaft_columns(behind(motion))
     assert (shaft["shaft_lead"][0] > 0.03, shaft["shaft_toe_down"][0] > 0.03) == (True, True)
     assert np.ptp(shaft["shaft_energy"]) > 0.1
     assert np.ptp(np.add(*energies(plant, motion)) + shaft["shaft_energy"]) < 1e-6
+
+
+def test_a_golfer_stores_what_it_was_built_from(tmp_path):
+    ad.golfer(mass=61, sex="female", club="7-iron", shaft="flexible").save(tmp_path / "golfer.toml")
+    urdf = tmp_path / "golfer.urdf"
+    urdf.write_text(urdf.read_text().replace(f'"{61 * 0.0056:.4f}"', f'"{61 * 0.0061:.4f}"'))  # a heavy glove
+    recipe = recipe_of(behind(ad.load(tmp_path / "golfer.toml")))
+    assert (recipe.build.sex, recipe.build.mass, recipe.club.length, len(recipe.shaft_hinges)) == (
+        "female",
+        61,
+        0.95,
+        9,
+    )
+
+
+def test_a_spring_of_the_users_own_is_no_shaft():
+    braced = ad.load("golfer", spring=[{"joint": "lead_elbow_flexion", "stiffness": 5}])
+    assert shaft_stiffness(behind(braced)) == {}

@@ -129,7 +129,7 @@ def test_wrapped_angles_and_a_spin_that_reads_back(tmp_path):
     spin = np.column_stack([20 * TIME, -9 * TIME])
     motion = read(tmp_path, text("time,shoulder,elbow", TIME, (spin + np.pi) % (2 * np.pi) - np.pi))
     assert_allclose(motion.q, spin, atol=1e-9)
-    again = read(tmp_path, motion._part(slice(50, None)).to_dataframe().to_csv(index=False))
+    again = read(tmp_path, motion.to_dataframe()[50:].to_csv(index=False))
     assert_allclose([again.q, again.v, again.u], [motion.q[50:], motion.v[50:], motion.u[50:]], atol=1e-12)
 
 

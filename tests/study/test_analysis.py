@@ -11,8 +11,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
-from affinedrift_pin.report import folder as folders
-from affinedrift_pin.report.encoding import unpacked
+from affinedrift_pin._files import sha256
+from affinedrift_pin.report.encoding import Packed, unpacked
+from affinedrift_pin.report.view import read_view
+from affinedrift_pin.results.folder import Folder
 from tests.mechanisms import four_bar, free_body, joint, link, write_urdf
 
 QUICK = ("--no-open", "--branches", 1)
@@ -69,7 +71,7 @@ def test_the_tables_hold_what_python_gives(tmp_path, command, table, reach):
     np.testing.assert_array_equal(ad.read_motion(results.path / "motion.csv", plant).a, motion.a)
     summary = results.summary
     assert (summary["format"], summary["version"], summary["warnings"]) == (1, ad.__version__, [])
-    assert summary["inputs"]["motion"]["sha256"] == folders.sha256(table)
+    assert summary["inputs"]["motion"]["sha256"] == sha256(table)
     assert str(tmp_path) not in json.dumps(summary)
 
 
@@ -97,7 +99,7 @@ def test_every_kind_of_plant_gets_a_whole_folder_without_nan(tmp_path, kind):
     results = ad.analyze(plant, motion, tmp_path / "out", branches=2)
     for name in set(results.tables) - {"sweep"}:
         assert not results[name].isna().any(axis=None), name
-    assert all(plot["series"] for panel in results._view()["panels"] for plot in panel["plots"])
+    assert all(plot["series"] for panel in read_view(results.path).stored()["panels"] for plot in panel["plots"])
     assert pickle.loads(pickle.dumps(motion)).q.shape == motion.q.shape
 
 
@@ -121,7 +123,7 @@ def test_what_if_flags(tmp_path, command, table, reach):
     expected = ad.sweep(*reach, [0.1], "tip", horizons=[0.2], off="gravity", scale={"elbow": 0.5})
     assert_allclose(results["sweep"]["speed_change"], expected["speed_change"])
     assert results.summary["uncertainty"]["members"] == 4
-    assert "ZTCF" not in results._view()["ghostLabel"]
+    assert "ZTCF" not in read_view(results.path).stored()["ghostLabel"]
 
 
 @pytest.mark.parametrize(
@@ -165,14 +167,14 @@ def test_a_commit_that_is_cut_short_is_finished_by_the_next_use(tmp_path, reach,
     ad.analyze(*reach, tmp_path, branches=1)
     with monkeypatch.context() as patch:
         patch.setattr(
-            folders.Folder,
+            Folder,
             "_finish",
             lambda self: (self.path / ".affinedrift-ready/inputs.csv").replace(self.path / "inputs.csv") and 1 / 0,
         )
         with pytest.raises(ZeroDivisionError):
             ad.analyze(reach[0], reach[1]._between(0.1, 0.3), tmp_path, branches=1)
     assert ad.open_results(tmp_path).summary["motion"]["samples"] == 41
-    assert folders.Folder(tmp_path, "summary.json").is_whole()
+    assert Folder(tmp_path, "summary.json").is_whole()
 
 
 def test_an_interrupted_run_leaves_earlier_results_whole(tmp_path, command, table):
@@ -212,8 +214,8 @@ def test_a_long_motion_gives_a_small_page_that_keeps_its_peaks(tmp_path):
     motion = ad.make_motion(plant, times, np.sin(times)[:, None], np.cos(times)[:, None], a[:, None])
     results = ad.analyze(plant, motion, tmp_path, branches=1, table_format="parquet")
     assert (tmp_path / "report.html").stat().st_size < 25e6
-    torques = next(panel for panel in results._view()["panels"] if panel["key"] == "inputs")
-    drawn = unpacked(torques["plots"][0]["series"][0]["y"])
+    torques = next(panel for panel in read_view(results.path).stored()["panels"] if panel["key"] == "inputs")
+    drawn = unpacked(Packed(**torques["plots"][0]["series"][0]["y"]))
     assert (len(drawn) < 5000, drawn.max(), drawn.min()) == (
         True,
         pytest.approx(motion.u.max()),

@@ -118,7 +118,7 @@ def test_a_dask_cluster_that_loses_a_worker(tmp_path, motions, serial):
             assert run.wait() == 0
         motion = ad.read_motion(motions[0], ad.load("arm_2r"))
         here, there = (
-            ad.sweep(motion._plant, motion, [0.1, 0.2], "tip", executor=x) for x in (1, client.get_executor())
+            ad.sweep(ad.load("arm_2r"), motion, [0.1, 0.2], "tip", executor=x) for x in (1, client.get_executor())
         )
     pd.testing.assert_frame_equal(here.to_dataframe(), there.to_dataframe())
     assert (out / "study.csv").read_text() == (tmp_path / "serial" / "study.csv").read_text()

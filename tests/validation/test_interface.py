@@ -10,6 +10,7 @@ import sympy
 
 import affinedrift_pin as ad
 from affinedrift_pin.cli.main import main
+from affinedrift_pin.plant.system import System
 from affinedrift_pin.validation.comparison import validate
 from affinedrift_pin.validation.independent.mujoco_terms import MujocoTree
 from tests.mechanisms import bead, random_tree
@@ -97,7 +98,7 @@ def test_a_urdf_that_changed_after_loading(tmp_path):
 @pytest.mark.parametrize("package", ["urchin", "sympy"])
 def test_a_missing_package_gives_the_install_command(arm, monkeypatch, package):
     monkeypatch.setitem(sys.modules, package, None)
-    with pytest.raises(ad.AffineDriftError, match=r"pip install \"affinedrift_pin\[validate\]\""):
+    with pytest.raises(ad.AffineDriftError, match=r"pip install \"\.\[validate\]\""):
         validate(arm)
 
 
@@ -138,13 +139,13 @@ class TestCommand:
         assert (record["seed"], record["states"]) == (None, 3)
 
     def test_it_exits_1_on_disagreement(self, tmp_path, monkeypatch, capsys):
-        right = ad.Plant._terms
+        right = System.terms
 
         def doubled(*arguments):
             terms = right(*arguments)
             return dataclasses.replace(terms, unit_loads=2 * terms.unit_loads)
 
-        monkeypatch.setattr(ad.Plant, "_terms", doubled)
+        monkeypatch.setattr(System, "terms", doubled)
         assert main(["validate", "pendulum", "--states", "1"]) == 1
         assert "source 'pivot', joint 'pivot'" in capsys.readouterr().out
         assert json.loads((tmp_path / "validation.json").read_text())["passed"] is False

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 import affinedrift_pin as ad
-from affinedrift_pin.affine.decomposition import Decomposition
+from affinedrift_pin._result import behind
+from affinedrift_pin.affine.solution import Solution
 from affinedrift_pin.affine.split import Split
-from affinedrift_pin.plant import urdf_reader
-from affinedrift_pin.plant.constraint_set import ConstraintSet
-from affinedrift_pin.plant.plant import Plant
+from affinedrift_pin.description.readers import urdf
+from affinedrift_pin.plant.constraints.constraint_set import ConstraintSet
+from affinedrift_pin.plant.system import System
 from affinedrift_pin.plant.tree import Tree
 from affinedrift_pin.validation.comparison import validate
 from tests.mechanisms import four_bar, random_loop, random_tree
@@ -52,7 +53,7 @@ def scaled_load(source, factor):
 
 
 def test_damping_dropped(plant_fault):
-    plant_fault(Plant, "_terms", scaled_load("damping", 0.0))
+    plant_fault(System, "terms", scaled_load("damping", 0.0))
     plant = ad.load("golfer_planar")
     assert blamed(failures(plant), "joints") == {"damping"}
     verdict = str(validate(plant, states=1)).split("DISAGREE")[1].splitlines()[1]
@@ -61,7 +62,7 @@ def test_damping_dropped(plant_fault):
 
 
 def test_a_source_that_the_plant_does_not_know_it_has(plant_fault):
-    plant_fault(urdf_reader, "_read_joint", lambda joint, *_: replace(joint, damping=0.0))
+    plant_fault(urdf, "_read_joint", lambda joint, *_: replace(joint, damping=0.0))
     plant = ad.load("golfer_planar")
     assert "damping" not in plant.sources
     assert blamed(failures(plant), "joints") == {"damping"}
@@ -70,19 +71,19 @@ def test_a_source_that_the_plant_does_not_know_it_has(plant_fault):
 def test_a_small_error_in_a_tiny_source(plant_fault):
     plant = ad.load("arm_2r", spring=[{"joint": "elbow", "damping": 1e-14}])
     assert validate(plant, states=2).passed
-    plant_fault(Plant, "_terms", scaled_load("damping", 1 + 1e-8))
+    plant_fault(System, "terms", scaled_load("damping", 1 + 1e-8))
     assert blamed(failures(plant), "joints") == {"damping"}
 
 
 def test_a_small_error_in_the_golfer(plant_fault):
-    plant_fault(Plant, "_terms", scaled_load("gravity", 1 + 1e-8))
+    plant_fault(System, "terms", scaled_load("gravity", 1 + 1e-8))
     assert blamed(failures(ad.load("golfer")), "joints") == {"gravity"}
 
 
 def test_friction_smoothed_over_the_wrong_speed(tmp_path, plant_fault):
     plant = ad.load(random_tree(tmp_path, np.random.default_rng(0), 4))
-    smoother = plant._changed(friction_velocity=1.1e-3)
-    plant_fault(Plant, "_terms", lambda terms, own, *state: smoother._terms(*state) if own is plant else terms)
+    smoother = behind(plant).changed(friction_velocity=1.1e-3)
+    plant_fault(System, "terms", lambda terms, own, *state: smoother.terms(*state) if own is behind(plant) else terms)
     assert blamed(failures(plant, states=4), "joints") == {"friction"}
 
 
@@ -103,22 +104,22 @@ def test_j_dot_v_left_out(plant_fault):
 def test_an_inertia_left_unrotated(tmp_path, plant_fault):
     def unrotated(link, node, *_):
         inertial = node.optional("inertial")
-        axes = np.eye(3) if inertial is None else urdf_reader._origin(inertial)[:3, :3]
+        axes = np.eye(3) if inertial is None else urdf._origin(inertial)[:3, :3]
         return replace(link, inertia=axes.T @ link.inertia @ axes)
 
-    plant_fault(urdf_reader, "_read_link", unrotated)
+    plant_fault(urdf, "_read_link", unrotated)
     table = failures(ad.load(random_tree(tmp_path, np.random.default_rng(0), 4, ("revolute",))))
     assert {"gravity", "velocity", "j0"} <= blamed(table, "joints")
     assert "energy balance" in set(table.output)
 
 
 def test_two_channels_swapped(plant_fault):
-    plant_fault(Plant, "_terms", lambda terms, *_: replace(terms, unit_loads=terms.unit_loads[:, [0, 1, 4, 3, 2, 5]]))
+    plant_fault(System, "terms", lambda terms, *_: replace(terms, unit_loads=terms.unit_loads[:, [0, 1, 4, 3, 2, 5]]))
     assert blamed(failures(ad.load("arm_muscles")), "joints") == {"brachialis", "biceps"}
 
 
 def test_a_reaction_on_the_wrong_body(tmp_path, plant_fault):
-    plant_fault(Decomposition, "reaction", lambda split, *_: replace(split, _values=-split._values))
+    plant_fault(Solution, "reaction", lambda split, *_: replace(split, values=-split.values))
     table = failures(random_loop(tmp_path, np.random.default_rng(0))[0])
     assert set(table.output) == {"reaction"}
     assert "gravity" in blamed(table, "reaction")
@@ -132,7 +133,7 @@ def test_gravity_counted_twice(monkeypatch, total, identity):
 
 
 def test_power_that_is_slightly_off(plant_fault):
-    plant_fault(Decomposition, "power", lambda split, *_: replace(split, _values=split._values * (1 + 1e-7)))
+    plant_fault(Solution, "power", lambda split, *_: replace(split, values=split.values * (1 + 1e-7)))
     assert set(failures(ad.load("arm_2r")).output) == {"energy balance"}
 
 
@@ -143,7 +144,7 @@ def test_a_loop_closed_in_the_wrong_place(tmp_path, plant_fault):
 
 
 def test_a_result_that_is_not_a_number(plant_fault):
-    plant_fault(Decomposition, "at", lambda split, *_: replace(split, _values=split._values * np.nan))
+    plant_fault(Solution, "at", lambda split, *_: replace(split, values=split.values * np.nan))
     result = validate(ad.load("pendulum"), states=2)
     assert not result.passed
     assert '"worst_error": null' in result.to_json()

@@ -4,11 +4,12 @@ function showHeader() {
   byId("subtitle").textContent = view.subtitle;
   byId("headlines").append(...view.headlines.map((line) => element("div", {}, element("b", {}, line.figure), line.label)));
   const warnings = byId("warnings");
-  const severe = (text) => /^(POOR FIT|UNRELIABLE)/.test(text);
-  warnings.hidden = !view.warnings.length;
-  warnings.classList.toggle("severe", view.warnings.some(severe));
-  warnings.firstChild.textContent = view.warnings.length === 1 ? "1 warning" : `${view.warnings.length} warnings`;
-  warnings.lastChild.append(...view.warnings.toSorted((a, b) => severe(b) - severe(a)).map((text) => element("li", {}, text)));
+  const { notices } = view;
+  const severe = (notice) => notice.severity === "severe";
+  warnings.hidden = !notices.length;
+  warnings.classList.toggle("severe", notices.some(severe));
+  warnings.firstChild.textContent = notices.length === 1 ? "1 warning" : `${notices.length} warnings`;
+  warnings.lastChild.append(...notices.toSorted((a, b) => severe(b) - severe(a)).map((notice) => element("li", {}, notice.message)));
   byId("assumptions").append(describe(view.assumptions));
 }
 

@@ -44,20 +44,20 @@ class Jet:
         acceleration = times(self.acceleration, other.value) + times(self.value, other.acceleration)
         return Jet(times(self.value, other.value), rate, acceleration + 2 * times(self.rate, other.rate))
 
-    def _chained(self, value: Array, slope: Array, curvature: Array) -> "Jet":
+    def chained(self, value: Array, slope: Array, curvature: Array) -> "Jet":
         return Jet(value, slope * self.rate, slope * self.acceleration + curvature * self.rate**2)
 
     def sin(self) -> "Jet":
-        return self._chained(np.sin(self.value), np.cos(self.value), -np.sin(self.value))
+        return self.chained(np.sin(self.value), np.cos(self.value), -np.sin(self.value))
 
     def cos(self) -> "Jet":
-        return self._chained(np.cos(self.value), -np.sin(self.value), -np.cos(self.value))
+        return self.chained(np.cos(self.value), -np.sin(self.value), -np.cos(self.value))
 
     def norm(self) -> "Jet":
         """The length along the last axis, without the conjugate that would spoil a complex step."""
         square = (self * self).mapped(lambda part: part.sum(axis=-1))
         root = np.sqrt(square.value)
-        return square._chained(root, 0.5 / root, -0.25 / root**3)
+        return square.chained(root, 0.5 / root, -0.25 / root**3)
 
     def transposed(self) -> "Jet":
         return self.mapped(lambda part: part.mT)

@@ -1,0 +1,83 @@
+"""Warnings as data. Code acts on a notice's code, severity and fields; the message is for people alone."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import Literal
+
+Severity = Literal["caution", "severe"]
+FieldValue = str | int | float | list[str] | None
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A severe notice means that the results should not be relied on."""
+
+    code: str
+    message: str
+    severity: Severity = "caution"
+    fields: Mapping[str, FieldValue] = field(default_factory=dict)
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        """What it is about. Two notices on one subject differ only in where and how much."""
+        return (self.code, *(value for value in self.fields.values() if isinstance(value, str)))
+
+
+class AffineDriftWarning(UserWarning):
+    """A result was computed, but something about it needs a look.
+
+    Attributes:
+        code: The kind of trouble, such as "poor_fit".
+        severity: "severe" if the result should not be relied on, and otherwise "caution".
+        fields: The names, places and sizes that the message speaks of, in SI units.
+    """
+
+    code: str = ""
+    severity: Severity = "caution"
+    fields: Mapping[str, FieldValue] = MappingProxyType({})
+
+
+_collector: ContextVar[list[Notice] | None] = ContextVar("collector", default=None)
+
+
+def notice(code: str, message: str, /, severe: bool = False, **fields: FieldValue) -> Notice:
+    return Notice(code, message, "severe" if severe else "caution", fields)
+
+
+def warn(code: str, message: str, /, severe: bool = False, **fields: FieldValue) -> None:
+    issue([notice(code, message, severe, **fields)])
+
+
+def issue(notices: Iterable[Notice]) -> None:
+    """Hand the notices to the innermost `collected_warnings`, or else raise them as Python warnings."""
+    collected = _collector.get()
+    for item in notices:
+        if collected is None:
+            warning = AffineDriftWarning(item.message)
+            warning.code, warning.severity, warning.fields = item.code, item.severity, dict(item.fields)
+            warnings.warn(warning, stacklevel=4)
+        elif all(item.message != earlier.message for earlier in collected):
+            collected.append(item)
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[Notice]]:
+    """Gather this thread's notices, each once, instead of issuing them."""
+    notices: list[Notice] = []
+    token = _collector.set(notices)
+    try:
+        yield notices
+    finally:
+        _collector.reset(token)
+
+
+def one_a_subject(notices: Iterable[Notice]) -> list[Notice]:
+    """The first notice on each subject."""
+    first: dict[tuple[str, ...], Notice] = {}
+    for item in notices:
+        first.setdefault(item.subject, item)
+    return list(first.values())

@@ -1,0 +1,1 @@
+"""Accounting along a measured motion."""

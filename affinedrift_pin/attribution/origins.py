@@ -1,0 +1,183 @@
+"""Origins of velocity: the velocity terms, traced back to the loads that built the velocity.
+
+Along the measured motion, each source's part v_i obeys
+
+    M v_i' + C(q, v) v_i = load_i + Jc' λ_i        Jc v_i' + Jc_dot v_i = its prescribed accelerations
+
+with the Christoffel C. The equations are linear in v_i and add up to the equation of motion, so the
+parts add up to v. This is accounting under that convention, not what removing a source would do.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import Array, apply, chunks, norm, unit
+from .._notices import warn
+from ..affine.parts import Parts
+from ..affine.solve import Response, source_rows
+from ..affine.split import BySource
+from ..affine.states import States
+from ..motion.motion import Motion, trajectory_of
+from ..motion.recovery import unexplained_acceleration
+from ..motion.signals import Signal, states_at
+from ..motion.trajectory import Trajectory
+from ..plant.plant import Plant
+from ..plant.system import System
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CONVENTION = "accounting along the measured motion, with the Christoffel form of C"
+_LARGEST_TURN = 0.1  # rad per integration step
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Origins(BySource):
+    """Each source's accumulated part of the velocity, (N, nv).
+
+    `initial` is the velocity at the start. `residual` appears when the inputs do not reproduce the
+    measured acceleration. There is no `velocity` source: it has been shared out among the others.
+    """
+
+    time: Array
+    #: The largest gap between the parts' sum and the measured velocity, over the peak velocity.
+    closure: float
+    _motion: Trajectory
+
+    def speed_shares(self, frame: str) -> BySource:
+        """Each source's part of a frame's speed, (J v_i) · v / |v|.
+
+        Args:
+            frame: A link or a declared frame.
+
+        Returns:
+            Parts (N,) in m/s, along the measured direction of travel.
+        """
+        return BySource(speed_shares(self._motion, self._parts, frame), False)
+
+    def to_dataframe(self, time: ArrayLike | None = None) -> "pd.DataFrame":
+        return super().to_dataframe(self.time if time is None else time)
+
+
+def origins(plant: Plant, motion: Motion, start: float | None = None, end: float | None = None) -> Origins:
+    """Trace the velocity to its sources, by integrating M v_i' + C(q, v) v_i = load_i + Jc' λ_i for each.
+
+    Args:
+        plant: From `load`.
+        motion: The measured motion.
+        start, end: The span (s) to trace. By default it is the whole motion.
+
+    Returns:
+        Each source's part of the velocity, (N, nv). This is accounting, not what removing the source would do.
+    """
+    window = trajectory_of(motion, plant).between(start, end)
+    parts, closure = traced(window)
+    return Origins(parts, False, window.time, closure, window)
+
+
+def traced(motion: Trajectory) -> tuple[Parts, float]:
+    """Each source's part of the velocity, and how far their sum is from it."""
+    tracer = Tracer(motion)
+    values = np.concatenate([parts.values for _, parts in tracer.chunks()])
+    return Parts(motion.plant, tracer.sources, motion.plant.coordinates, values), tracer.closure
+
+
+def speed_shares(motion: Trajectory, velocities: Parts, frame: str) -> Parts:
+    moving = motion.plant.tree.frame_motion(motion.q, motion.v, frame)
+    along = apply(moving.jacobian[:, :3].mT, unit(moving.velocity[:, :3]))
+    return replace(velocities, columns=("speed",), values=apply(velocities.values, along))
+
+
+class Tracer:
+    """Integrates the parts a chunk at a time, so that a long motion never has to be held whole."""
+
+    def __init__(self, motion: Trajectory) -> None:
+        self._motion, self._plant = motion, motion.plant
+        self._unexplained = unexplained_acceleration(motion)
+        named = ["initial" if name == "velocity" else name for name in self._plant.sources]
+        self.sources = (*named, *([] if self._unexplained is None else ["residual"]))
+        self.closure = 0.0
+
+    def chunks(self, size: int = 512) -> Iterator[tuple[slice, Parts]]:
+        """Rows of the motion, and the parts of the velocity there."""
+        motion = self._motion
+        parts, peak = self._initial_parts(), max(float(np.abs(motion.v).max()), 1e-12)
+        for rows in chunks(len(motion.time), size):
+            values = np.empty((rows.stop - rows.start, *parts.shape))
+            values[0] = parts
+            for offset, reached in enumerate(self._advanced(parts, slice(rows.start, rows.stop + 1)), start=1):
+                parts = reached
+                values[offset : offset + 1] = parts
+            self.closure = max(self.closure, float(np.abs(values.sum(axis=1) - motion.v[rows]).max()) / peak)
+            yield rows, Parts(self._plant, self.sources, self._plant.coordinates, values)
+        if self.closure > 1e-2:
+            warn(
+                "origins_open",
+                f"The origins miss the measured velocity by {self.closure:.1%} of its peak, so do not rely on them. "
+                "The sampling is too coarse, or the accelerations are not the derivative of the velocities.",
+                closure=self.closure,
+            )
+
+    def _initial_parts(self) -> Array:
+        """The prescribed joints' initial velocity, with what it drags along, belongs to `prescribed`."""
+        plant, first = self._plant, self._motion.states()[:1]
+        parts = np.zeros((len(self.sources), len(plant.coordinates)))
+        if plant.prescribed:
+            terms = plant.terms(first.q, first.v, first.activation)
+            loads, right_sides = source_rows(plant, terms, first.u, first.v[:, plant.constraints.prescribed])
+            index = plant.source_index["prescribed"]
+            parts[index] = Response(plant, terms).solve(loads, right_sides)[0][0, index]
+        parts[self.sources.index("initial")] = first.v[0] - parts.sum(axis=0)
+        return parts
+
+    def _advanced(self, parts: Array, rows: slice) -> Iterator[Array]:
+        """The parts at each later sample of `rows`, by classical Runge-Kutta steps."""
+        motion, time = self._motion, self._motion.time[rows]
+        if len(time) < 2:
+            return
+        turn = np.abs(motion.v[rows][1:] / self._plant.tree.step).max(axis=1) * np.diff(time)
+        steps = int(np.clip(np.ceil(turn.max() / _LARGEST_TURN), 1, 16))
+        grid = time[:-1, None] + np.diff(time)[:, None] * np.linspace(0, 1, 2 * steps + 1)
+        grid[:, -1] = np.nextafter(time[1:], -np.inf)  # an input that steps at a sample has not yet done so
+        for block in chunks(len(grid), max(1, 256 // grid.shape[1])):
+            forcing, coupling = self._equations(grid[block].ravel())
+            forcing, coupling = (x.reshape(-1, grid.shape[1], *x.shape[1:]) for x in (forcing, coupling))
+            for push, mix, h in zip(forcing, coupling, np.diff(time)[block] / steps, strict=True):
+                for k in range(0, 2 * steps, 2):
+                    first = push[k] + parts @ mix[k]
+                    second = push[k + 1] + (parts + h / 2 * first) @ mix[k + 1]
+                    third = push[k + 1] + (parts + h / 2 * second) @ mix[k + 1]
+                    fourth = push[k + 2] + (parts + h * third) @ mix[k + 2]
+                    parts = parts + h / 6 * (first + 2 * (second + third) + fourth)
+                yield parts
+
+    def _equations(self, time: Array) -> tuple[Array, Array]:
+        """v_i' = forcing[i] + v_i @ coupling, at times (N,)."""
+        plant, motion = self._plant, self._motion
+        states = states_at(motion, time)
+        terms = plant.terms(states.q, states.v, states.activation)
+        response = Response(plant, terms, steady=True)
+        forcing = response.solve(*source_rows(plant, terms, states.u, states.prescribed))[0]
+        forcing[:, plant.source_index["velocity"]] = 0.0
+        if self._unexplained is not None:
+            first, last = np.searchsorted(motion.time, time[[0, -1]])
+            near = slice(max(0, first - 8), last + 8)
+            residual = Signal(motion.time[near], self._unexplained[near])(time)
+            forcing = np.concatenate([forcing, residual[:, None]], axis=1)
+        coriolis = plant.tree.coriolis_matrices(states.q, states.v)
+        return forcing, response.solve(-coriolis.mT, -_jacobian_rate(plant, states))[0]
+
+
+def _jacobian_rate(plant: System, states: States) -> Array | float:
+    """The transpose of Jc_dot, by a central difference along the motion."""
+    if not plant.constraints.count:
+        return 0.0
+    span = 1e-5 / (1 + norm(states.v / plant.tree.step))[:, None]
+    ahead, behind = (
+        plant.constraints.rows_at(plant.tree.coordinates.moved(states.q, side * span * states.v)) for side in (1, -1)
+    )
+    return np.asarray((ahead.jacobian - behind.jacobian).mT / (2 * span[:, None]))

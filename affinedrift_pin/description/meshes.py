@@ -1,0 +1,31 @@
+"""Finding the mesh files that a model names."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import unquote
+
+from .description import Description
+
+_MESH_SUFFIXES = (".stl", ".obj", ".dae", ".ply", ".glb", ".gltf", ".off")
+
+
+def mesh_path(name: str, folder: Path, package_dirs: Sequence[str]) -> Path | None:
+    """Where a URDF's mesh is on this machine. Nothing is ever fetched."""
+    name = unquote(name).replace("\\", "/")
+    scheme, _, rest = name.rpartition("://")
+    if scheme in ("package", "model"):
+        variables = (os.environ.get(key, "") for key in ("ROS_PACKAGE_PATH", "AMENT_PREFIX_PATH"))
+        roots = [Path(root) for root in (*package_dirs, *os.pathsep.join(variables).split(os.pathsep)) if root]
+        roots += [folder, *folder.parents]
+        # A package's folder is often renamed, so its name is tried both ways.
+        candidates = [root / part for part in (rest, f"share/{rest}", rest.partition("/")[2]) for root in roots]
+    else:
+        candidates = [folder / rest] if scheme in ("", "file") else []
+    return next((path for path in candidates if path.is_file() and path.suffix.lower() in _MESH_SUFFIXES), None)
+
+
+def missing_meshes(description: Description) -> list[str]:
+    robot = description.robot
+    names = dict.fromkeys(v.mesh for link in robot.links.values() for v in link.visuals if v.shape == "mesh")
+    return [name for name in names if mesh_path(name, robot.folder, description.spec.package_dirs) is None]

@@ -1,0 +1,50 @@
+"""The plant file, which names a model's file and adds what that cannot state."""
+
+from pathlib import Path, PureWindowsPath
+
+import tomli_w
+
+from .._errors import AffineDriftError, FileError
+from .._schema import read_toml
+from .description import Description
+from .urdf_writer import urdf_text
+
+FORMAT = 2
+# A file that uses none of these is written as format 1, so that the first release can read it too.
+_KEYS_OF_FORMAT_2 = {"built_from"}
+
+
+def read_plant_file(path: Path) -> tuple[Path, dict[str, object]]:
+    """The model's file, and the other keys, unchecked."""
+    table = read_toml(path, FORMAT)
+    urdf = table.pop("urdf", None)
+    if not isinstance(urdf, str):
+        raise FileError(f'{path}: the plant file names no URDF. Add urdf = "model.urdf" at its top.')
+    urdf_path = path.parent / PureWindowsPath(urdf).as_posix()
+    if not urdf_path.is_file():
+        raise FileError(f"{path}: 'urdf': there is no file {urdf_path}. The path starts at the plant file.")
+    if isinstance(table.get("package_dirs"), list):
+        table["package_dirs"] = [str(path.resolve().parent / str(folder)) for folder in table["package_dirs"]]
+    return urdf_path, table
+
+
+def file_texts(description: Description, stem: str) -> dict[str, str]:
+    """The plant file and its URDF, by file name."""
+    if description.spec.constraint or description.spec.input_law:
+        raise AffineDriftError("A plant that holds Python functions cannot be written to a plant file.")
+    table, urdf = description.spec.as_table(), f"{stem}.urdf"
+    version = FORMAT if _KEYS_OF_FORMAT_2 & set(table) else 1
+    plant_file = tomli_w.dumps({"format": version, "urdf": urdf} | table)
+    return {f"{stem}.toml": plant_file, urdf: urdf_text(description.robot)}
+
+
+def save_description(description: Description, path: Path) -> None:
+    targets = {path.parent / name: text for name, text in file_texts(description, path.stem).items()}
+    for target in targets:
+        if target.exists():
+            raise FileError(f"{target}: this file exists. Choose another name, or remove it first.")
+    try:
+        for target, text in targets.items():
+            target.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise FileError(f"{path}: the plant cannot be written here ({error.strerror}).") from None

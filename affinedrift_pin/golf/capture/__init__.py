@@ -1,0 +1,1 @@
+"""From a capture's markers to a calibrated golfer and a swing."""

@@ -1,0 +1,176 @@
+"""A golfer model that wears a capture's markers, calibrated to the golfer who was captured."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..._arrays import norm, unit
+from ..._errors import AffineDriftError, listed
+from ..._notices import collected_warnings
+from ...description.bodies import mirrored
+from ...description.description import Description
+from ...description.robot import Robot, pose
+from ...measurement.markers.calibration import Parameter, calibrated, offsets
+from ...measurement.markers.recording import marker_positions
+from ...plant.system import System
+from ..model.builder import SIDES, is_left_handed, right_hander
+from ..model.club import Club, checked_club
+from ..model.recipe import Build, recipe_of
+from .trial import Swing
+
+_CROWN = (-0.04, 0.0, 0.028)  # where head markers are taken to be centred, in the `clubhead` frame
+_CALIBRATION_INSTANTS = 40
+_SKIN_MISFIT = 0.01  # m RMS
+_MARKER_NOISE = 0.005  # m; see `calibrated`
+_REFERENCE_PULL = 0.6  # m/rad, towards the typical angles in the calibration's first posture
+_REFERENCE_WEIGHT = 6.0
+
+
+def estimated_height(trial: Swing, build: Build, club: Club) -> float:
+    """From how far the body's markers are spread, against the set's own at a typical posture."""
+    plant = with_markers(trial, build, club)
+    body = tuple(trial.markers.body)
+    typical = marker_positions(plant, body, trial.typical_posture(plant))[0]
+    measured, nominal = (
+        np.sqrt(np.mean(norm(points - points.mean(axis=0)) ** 2)) for points in (trial.at_reference(body), typical)
+    )
+    height = round(float(build.height * measured / nominal), 3)
+    if not 1.0 < height < 2.3:
+        raise AffineDriftError(
+            f"the markers would make the golfer {height:.2f} m tall. Check their labels and the length unit "
+            "(--length-unit)."
+        )
+    return height
+
+
+def with_markers(trial: Swing, build: Build, club: Club) -> System:
+    """The nominal golfer, with a frame for each marker."""
+    robot, spec = right_hander(build, club)
+    markers = trial.markers
+    lead, trail = ("left", "right") if trial.left_leads else ("right", "left")
+    for label, marker in markers.body.items():
+        xyz = np.array(marker.xyz) * (1, 1 if trial.left_leads else -1, 1) * build.height / 1.8
+        robot = robot.with_frame(label, marker.link.replace(lead, "lead").replace(trail, "trail"), pose(xyz))
+    return System(Description(_with_club_markers(robot, System(Description(robot, spec)), trial), spec))
+
+
+def _with_club_markers(robot: Robot, plant: System, trial: Swing) -> Robot:
+    """Markers do not show the face. It is taken to be square to the golfer at the reference frame, with the
+    head's markers centred on its crown and the shaft's on its axis."""
+    markers = trial.markers
+    pieces = ["club", *(joint.child for joint in robot.walk("club") if robot.links[joint.child].mass)]
+    in_world = plant.tree.placements(plant.tree.coordinates.neutral()[None], [*pieces, "clubhead"])[0]
+    *origins, face = np.linalg.inv(in_world[0]) @ in_world
+    crown = (face @ np.r_[_CROWN, 1.0])[:3]
+    head, shaft = (trial.at_reference(part).mean(axis=0) for part in (markers.head, markers.shaft))
+    rotation, on_axis = np.eye(3), head
+    for _ in range(10):
+        up_the_shaft = unit(shaft - on_axis)
+        toe = unit(np.cross([0.0, 1.0, 0.0], up_the_shaft))
+        rotation = np.column_stack([toe, np.cross(up_the_shaft, toe), up_the_shaft])
+        on_axis = head - rotation @ (crown * (1, 1, 0))
+    station = (crown + (shaft - head) @ rotation)[2]
+    carrier = max(0, sum(origin[2, 3] > station for origin in origins[:-1]) - 1)
+    for labels, piece in ((markers.head, -1), (markers.shaft, carrier)):
+        for label, point in zip(labels, trial.at_reference(labels), strict=True):
+            robot = robot.with_frame(
+                label, pieces[piece], pose(crown + (point - head) @ rotation - origins[piece][:3, 3])
+            )
+    return robot
+
+
+def _parameters(trial: Swing) -> list[Parameter]:
+    def both(joint: str, axis: int, spread: float, mirrored: bool = False) -> Parameter:
+        return Parameter(
+            tuple((f"{side}_{joint}", axis, -1.0 if mirrored and side == "trail" else 1.0) for side in SIDES),
+            spread,
+        )
+
+    parameters = [
+        *offsets("spine_flexion", 0.03, (0, 2)),
+        both("girdle_elevation", 0, 0.03), both("girdle_elevation", 1, 0.02, True), both("girdle_elevation", 2, 0.03),
+        both("shoulder_flexion", 1, 0.025, True), both("elbow_flexion", 2, 0.02), both("wrist_flexion", 2, 0.015),
+        # Both hands may sit higher or lower on the grip, and a little closer or farther apart.
+        Parameter((("lead_grip", 2, 1.0), ("mid_grip_mount", 2, -1.0), ("grip_trail_mount", 2, -1.0)), 0.04),
+        Parameter((("grip_trail_mount", 2, 1.0), ("mid_grip_mount", 2, 0.5)), 0.008),
+    ]  # fmt: skip
+    for side in SIDES:
+        parameters += offsets(f"{side}_palm_mount", 0.012) + offsets(f"{side}_palm_mount", 0.2, (3, 4, 5))
+    for label in trial.labels:
+        marker = trial.markers.body.get(label)
+        parameters += offsets(f"{label}_mount", marker.spread / marker.weight if marker else 0.002)
+    return parameters
+
+
+def calibrated_golfer(trial: Swing, build: Build, club: Club) -> System:
+    """Fit lengths, marker offsets and both grips to instants spread evenly over the clubhead's travel and over time."""
+    plant = with_markers(trial, build, club)
+    with collected_warnings():  # the calibrated fit meets the same gaps, and speaks of them
+        rough = trial.recording(plant)
+    targets, q = replace(rough.targets, points=rough.measured), rough.q
+    head = marker_positions(plant, ("clubhead",), q)[:, 0]
+    travel = np.r_[0, np.cumsum(norm(np.diff(head, axis=0)))]
+    progress = travel / travel[-1] + 2 * (trial.time - trial.time[0]) / np.ptp(trial.time)
+    rows = np.r_[trial.reference, np.searchsorted(progress, np.linspace(0, 3, _CALIBRATION_INSTANTS) - 1e-9)]
+    chosen = targets[rows]
+    # A posture whose angles are known is what separates the angles from the markers' offsets.
+    jointed = np.isin(plant.coordinates, plant.inputs)
+    chosen.posture[0, jointed] = trial.typical_posture(plant)[0, jointed]
+    chosen.weights[0] *= _REFERENCE_WEIGHT
+    chosen.pull[0] = np.where(jointed, _REFERENCE_PULL, chosen.pull[0])
+    # The priors suit skin markers. The better that a rigid model can explain the markers, the less they count.
+    doubt = 1.0
+    for _ in range(3):
+        weighed = replace(chosen, pull=chosen.pull * np.where(jointed, doubt, 1.0))
+        found, postures = calibrated(plant, weighed, q[rows], _parameters(trial), doubt * _MARKER_NOISE)
+        misses = norm(marker_positions(found, chosen.frames, postures) - chosen.points)
+        if (ratio := np.sqrt(np.nanmean(misses**2)) / _SKIN_MISFIT) > 0.6 * doubt:
+            break
+        doubt = max(float(ratio), 0.05)
+    return resized(found.robot, build, club)
+
+
+def resized(geometry: Robot, build: Build, club: Club) -> System:
+    """The golfer with this geometry (joint origins and marker frames), and masses and inertias to suit it."""
+    joints = geometry.joints
+    lengths = {
+        name: float(-joints[f"lead_{joint}"].origin[2, 3])
+        for name, joint in (("upper_arm", "elbow_flexion"), ("forearm", "wrist_flexion"))
+    }
+    robot, spec = right_hander(build, club, lengths)
+    placed = [
+        replace(joint, origin=joints[name].origin) for name, joint in robot.joints.items()
+        if name in joints and not name.startswith(("shaft_", "hosel", "clubhead", "pelvis_"))
+    ]  # fmt: skip
+    markers = [joint for name, joint in joints.items() if name not in robot.joints and name.endswith("_mount")]
+    robot = robot.updated([geometry.links[joint.child] for joint in markers], placed + markers)
+    return System(Description(robot, spec))
+
+
+def reused_golfer(earlier: System, trial: Swing, build: Build, club: Club | None) -> tuple[System, Swing]:
+    """An earlier fit's plant as a welded right-hander of this mass, and the trial with the markers that it wears."""
+    markers, before = trial.markers, recipe_of(earlier).build
+    body = {label: marker for label, marker in markers.body.items() if label in earlier.frames}
+    absent = [label for label in trial.labels if label not in earlier.frames]
+    if len(body) < len(markers.body) - 2 or set(absent) - set(markers.body):
+        raise AffineDriftError(
+            f"the calibration has no markers named {listed(absent)}. Use one fitted to this golfer, club and "
+            "marker set."
+        )
+    robot = mirrored(earlier.robot) if is_left_handed(earlier) else earlier.robot
+    rebuilt = resized(robot, build.model_copy(update={"shaft": before.shaft}), club or checked_club("driver"))
+    held = robot.beyond("club")
+    differing = [key for key in ("height", "shaft") if getattr(build, key) != getattr(before, key)]
+    new = rebuilt.robot.links
+    if club and not all(name in new and np.allclose(new[name].inertia, robot.links[name].inertia) for name in held):
+        differing.append("club")
+    if differing:
+        raise AffineDriftError(
+            f"the calibration was made with another {' and '.join(differing)}. Leave one of the two out."
+        )
+    if (build.mass, build.sex) != (before.mass, before.sex):
+        joints = [joint for joint in rebuilt.robot.joints.values() if joint.name in rebuilt.inputs]
+        robot = robot.updated([link for name, link in new.items() if name not in held and name in robot.links], joints)
+    recipe = recipe_of(earlier).model_copy(update={"build": build})
+    plant = earlier.changed(robot, loop=rebuilt.spec.loop, bushing=(), built_from=recipe.as_key())
+    return plant, replace(trial, markers=replace(markers, body=body))

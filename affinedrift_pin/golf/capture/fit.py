@@ -1,0 +1,251 @@
+"""From a golf capture to a calibrated golfer and its motion."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from ..._arrays import Array, scalar
+from ..._errors import AffineDriftError, located
+from ..._files import user_path
+from ..._notices import warn
+from ..._schema import parse
+from ...affine.choices import Allocation
+from ...description.bodies import mirrored
+from ...description.robot import pose
+from ...measurement.formats.marker_files import read_markers
+from ...measurement.markers.cleaning import without_ragged_ends
+from ...measurement.markers.fit import Fit, MarkerFit
+from ...measurement.markers.recording import Filters
+from ...measurement.reading import Reading
+from ...measurement.smoothing import sample_rate
+from ...motion.trajectory import Trajectory
+from ...plant.plant import Plant, load_system, system_of
+from ...plant.system import System
+from ..model.builder import TARGET_LINE, is_golfer
+from ..model.club import checked_club
+from ..model.recipe import Build, Recipe, recipe_of
+from ..options import GolfOptions
+from .calibration import calibrated_golfer, estimated_height, reused_golfer, with_markers
+from .checks import warn_of_impossible_torques, warn_of_the_club
+from .compliant_grip import with_compliant_grip
+from .events import Events, centroid, detect_events
+from .labels import Labelled, labelled, within
+from .orientation import Orientation, orient
+from .record import Assumed, Capture, events_of
+from .trial import Swing, with_expected_bend
+
+# Cut-off (Hz) and order of the smoother. A high order keeps the club's curvature up to the cut at impact.
+_BODY_FILTER, CLUB_FILTER = (15.0, 4), (30.0, 6)
+_FEWEST_CYCLES = 2.6  # of the body's cut-off in the downswing
+_LEAD_IN = 0.1  # s kept before address
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SwingFit(MarkerFit):
+    """A fit that ends at impact. `motion.record["capture"]` says what was found and what was assumed."""
+
+    #: Times (s). `impact` is the last frame before contact. `address` is None if the capture starts later.
+    address: float | None
+    top: float
+    impact: float
+    #: m, over the body's markers and over the club's.
+    body_rms: float
+    club_rms: float
+
+
+def fit_swing(
+    path: str | os.PathLike[str],
+    *,
+    mass: float | None = None,
+    height: float | None = None,
+    sex: Literal["male", "female"] | None = None,
+    club: str | Mapping[str, Any] | None = None,
+    shaft: Literal["rigid", "flexible"] | None = None,
+    grip: Literal["weld", "compliant"] | None = None,
+    calibration: Plant | str | os.PathLike[str] | None = None,
+    marker_set: str | os.PathLike[str] | None = None,
+    head_markers: Sequence[str] = (),
+    shaft_markers: Sequence[str] = (),
+    subject: str | None = None,
+    length_unit: str | None = None,
+    up: str | None = None,
+    target: str | None = None,
+    handedness: Literal["right", "left"] | None = None,
+    address: float | None = None,
+    top: float | None = None,
+    impact: float | None = None,
+    lowpass: float | None = None,
+    allocation: Allocation | None = None,
+) -> SwingFit:
+    """Calibrate a golfer to a capture, and fit the swing up to impact by minimising Σ |frame(q) - marker|².
+
+    What is left as None is found from the data, or comes from `calibration`. Failing both, the golfer is a man of
+    80 kg with a rigid driver and a welded grip. docs/captures.md explains each step.
+
+    Args:
+        path: A C3D or TRC file.
+        mass, height, sex, club, shaft, grip, handedness: As in `golfer`.
+        calibration: The plant of an earlier fit of this golfer, or its file.
+        marker_set: "gears", "plug-in-gait" or a file.
+        head_markers, shaft_markers: The labels on the club, where the set does not name them.
+        subject, length_unit, up, allocation: As in `fit_markers`.
+        target: The direction of the target in the capture: an axis such as "+z", or "X,Y,Z".
+        address, top, impact: Times (s) in the capture.
+        lowpass: The cut-off (Hz) of the body's markers. The club's is twice that.
+
+    Returns:
+        The calibrated golfer and its motion, in the golfer's own axes, with the events and the markers' errors.
+    """
+    options = GolfOptions(
+        body_mass=mass,
+        height=height,
+        sex=sex,
+        club=club,
+        shaft=shaft,
+        grip=grip,
+        calibration=calibration,
+        marker_set=None if marker_set is None else str(marker_set),
+        head_markers=tuple(head_markers),
+        shaft_markers=tuple(shaft_markers),
+        target=target,
+        handedness=handedness,
+        address=address,
+        top=top,
+        impact=impact,
+    )
+    reading = Reading(lowpass=lowpass, allocation=allocation, length_unit=length_unit, subject=subject, up=up)
+    fit = fitted_swing(user_path(path), options, reading)
+    events = events_of(fit.motion)
+    body, on_club = (fit.rms(*markers) for markers in fit.groups.values())
+    return SwingFit(fit, events.get("address"), events["top"], events["impact"], body, on_club)
+
+
+def fitted_swing(path: Path, options: GolfOptions, reading: Reading) -> Fit:
+    markers = read_markers(path, reading.length_unit)
+    earlier = _calibration(options.calibration)
+    build, club = _build(options, earlier), None if options.club is None else checked_club(options.club)
+    with located(markers.path):
+        marker_set = user_path(options.marker_set) if options.marker_set else None
+        found = labelled(markers, marker_set, options.head_markers, options.shaft_markers, reading.subject)
+        given = {"address": options.address, "top": options.top, "impact": options.impact}
+        events = detect_events(markers.time, centroid(found.stacked(found.head)), given)
+        trial = _cut_at_impact(markers.time, found, events)
+        axes = orient(
+            trial.markers, trial.reference, trial.events.impact, reading.up, options.target, options.handedness
+        )
+        tracks = {label: axes.to_model(track) for label, track in trial.markers.tracks.items()}
+        trial = replace(trial, markers=replace(trial.markers, tracks=tracks), left_leads=axes.left_leads)
+        filters = _filters(trial, reading.lowpass)
+        welded = build.model_copy(update={"grip": "weld", "handedness": "right"})
+        if earlier:
+            plant, trial = reused_golfer(earlier, trial, welded, club)
+            trial = with_expected_bend(trial, plant, filters)
+        else:
+            club = club or checked_club("driver")
+            if options.height is None:
+                welded = welded.model_copy(update={"height": estimated_height(trial, welded, club)})
+            trial = with_expected_bend(trial, with_markers(trial, welded, club), filters)
+            plant = calibrated_golfer(trial, welded, club)
+        fit = trial.recording(plant).fit(filters, reading.allocation)
+    warn_of_the_club(fit, trial)
+    warn_of_impossible_torques(fit.motion)
+
+    final = _as_captured(plant, axes, build.grip)
+    capture = _capture(markers.time, trial, events, axes, recipe_of(final))
+    groups = {"body": tuple(trial.markers.body), "club": (*trial.markers.head, *trial.markers.shaft)}
+    return replace(fit, motion=_delivered(fit.motion, final, capture), measured=fit.measured * axes.flip, groups=groups)
+
+
+def _calibration(given: object) -> System | None:
+    if given is None:
+        return None
+    earlier = load_system(given) if isinstance(given, str | os.PathLike) else system_of(given)
+    if not is_golfer(earlier):
+        raise AffineDriftError("The calibration is not a golfer. Give the fitted.toml of an earlier swing.")
+    return earlier
+
+
+def _build(options: GolfOptions, earlier: System | None) -> Build:
+    if options.body_mass is None and earlier is None:
+        message = "No body mass was given, so 80 kg is assumed. The body's torques scale with it: give --body-mass."
+        warn("mass_assumed", message, mass=Build().mass)
+    return asked_build(options, recipe_of(earlier).build if earlier else Build())
+
+
+def asked_build(options: GolfOptions, usual: Build) -> Build:
+    """The usual build, with what the options change."""
+    asked = {"mass": options.body_mass} | {key: getattr(options, key) for key in Build.model_fields if key != "mass"}
+    with located("golfer"):
+        return parse(Build, usual.model_dump() | {key: value for key, value in asked.items() if value is not None})
+
+
+def _as_captured(plant: System, axes: Orientation, grip: str) -> System:
+    """The fitted right-hander, with the capture's target line and handedness. Its grip is still welded."""
+    aim = axes.axes @ axes.target
+    robot = plant.robot.with_frame(TARGET_LINE, "ground", pose(rpy=(0, 0, np.arctan2(aim[1], aim[0]))))
+    recipe = recipe_of(plant)
+    build = recipe.build.model_copy(update={"handedness": axes.handedness, "grip": grip})
+    built_from = recipe.model_copy(update={"build": build}).as_key()
+    return plant.changed(mirrored(robot) if axes.handedness == "left" else robot, built_from=built_from)
+
+
+def _capture(time: Array, trial: Swing, events: Events, axes: Orientation, recipe: Recipe) -> Capture:
+    club = recipe.club.model_dump(mode="json", exclude_none=True) if recipe.club else "the calibration's"
+    return Capture(
+        marker_set=trial.markers.name,
+        head_markers=list(trial.markers.head),
+        shaft_markers=list(trial.markers.shaft),
+        rate_hz=sample_rate(time),
+        frames=vars(events),
+        events={name: None if index is None else time[index] for name, index in vars(events).items()},
+        up=axes.up,
+        handedness=axes.handedness,
+        target=axes.target.tolist(),
+        target_source=axes.target_source,
+        model_axes=(axes.flip[:, None] * axes.axes).tolist(),
+        model_origin=axes.origin.tolist(),
+        assumed=Assumed(**recipe.build.model_dump(exclude={"handedness"}), club=club),
+    )
+
+
+def _delivered(motion: Trajectory, plant: System, capture: Capture) -> Trajectory:
+    """The fitted motion as one of the final plant's, and likewise each of its refiltered versions."""
+    again = partial(_refiltered, motion.refiltered, plant, capture) if motion.refiltered else None
+    motion = replace(motion, plant=plant, refiltered=again).recording(capture=capture)
+    return with_compliant_grip(motion) if capture.assumed.grip == "compliant" else motion
+
+
+def _refiltered(refilter: Callable[[float], Trajectory], plant: System, capture: Capture, factor: float) -> Trajectory:
+    return _delivered(refilter(factor), plant, capture)
+
+
+def _cut_at_impact(time: Array, markers: Labelled, events: Events) -> Swing:
+    if events.address is None:
+        message = (
+            "The capture starts after address, so the face angle is not known and any calibration is made at impact."
+        )
+        warn("no_address", message)
+    first = 0 if events.address is None else int(np.searchsorted(time, time[events.address] - _LEAD_IN))
+    swing = slice(first, events.impact + 1)
+    markers = within(markers, swing)
+    late = without_ragged_ends(time[swing], markers.stacked(list(markers.tracks))).start
+    first, markers = first + late, replace(markers, tracks={name: x[late:] for name, x in markers.tracks.items()})
+    address = None if events.address is None else max(0, events.address - first)
+    cut = Events(address, max(0, events.top - first), events.impact - first)
+    return Swing(time[first : events.impact + 1], markers, cut, True)
+
+
+def _filters(trial: Swing, lowpass: float | None) -> Filters:
+    fastest = 0.4 * sample_rate(trial.time)
+    cutoff = _BODY_FILTER[0] if lowpass is None else scalar(lowpass, "lowpass")
+    if cutoff * (trial.time[-1] - trial.time[trial.events.top]) < _FEWEST_CYCLES and lowpass is not None:
+        message = f"UNRELIABLE: a cut-off of {cutoff:g} Hz suits gait, but distorts a downswing. The default is 15 Hz."
+        warn("low_cutoff", message, severe=True, cutoff=cutoff)
+    body = (min(cutoff, fastest) if lowpass is None else cutoff, _BODY_FILTER[1])
+    club = (min(cutoff * CLUB_FILTER[0] / _BODY_FILTER[0], fastest), CLUB_FILTER[1])
+    return {label: body if label in trial.markers.body else club for label in trial.labels}

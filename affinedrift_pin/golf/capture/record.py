@@ -1,0 +1,47 @@
+"""What a golf capture's record holds."""
+
+from pydantic import JsonValue
+
+from ..._schema import Stored
+from ...motion.trajectory import Trajectory
+
+
+class Assumed(Stored):
+    height: float
+    mass: float
+    sex: str
+    shaft: str
+    grip: str
+    #: The club's properties, or a few words where they are not known.
+    club: dict[str, JsonValue] | str
+
+
+class Capture(Stored):
+    marker_set: str
+    head_markers: list[str]
+    shaft_markers: list[str]
+    rate_hz: float
+    #: Address, top and impact, as frame numbers and as times (s).
+    frames: dict[str, int | None]
+    events: dict[str, float | None]
+    up: str
+    handedness: str
+    #: The target line in the capture's axes, and how it was found.
+    target: list[float]
+    target_source: str
+    #: The model's axes as rows, and its origin, in the capture's.
+    model_axes: list[list[float]]
+    model_origin: list[float]
+    assumed: Assumed
+
+
+def capture_of(motion: Trajectory) -> Capture | None:
+    stored = motion.record.capture
+    return None if stored is None else Capture.model_validate(stored.stored())
+
+
+def events_of(motion: Trajectory) -> dict[str, float]:
+    """The times (s) of the events that a motion's record knows."""
+    capture = capture_of(motion)
+    known = capture.events if capture else motion.record.events
+    return {name: time for name, time in known.items() if time is not None}

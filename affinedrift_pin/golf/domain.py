@@ -1,0 +1,136 @@
+"""Golf as it plugs into a study: its captures, its events, its stage and its demo."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+
+from .._arrays import norm
+from .._errors import AffineDriftError
+from .._files import user_path
+from .._notices import collected_warnings, warn
+from ..description.reading import bundled_models, read_description
+from ..measurement.formats.limits import MARKER_SUFFIXES
+from ..measurement.markers.fit import Fit
+from ..measurement.markers.recording import marker_positions
+from ..measurement.motion_files import read_table
+from ..motion.trajectory import Trajectory
+from ..plant.plant import Plant, load_system
+from ..plant.system import System
+from ..results.summary import Doubt
+from ..study.declaration import given_values
+from ..study.domain import Domain
+from ..study.framing import Framing
+from ..study.options import Options
+from ..study.stage import Stage
+from .capture.events import detect_events
+from .capture.fit import CLUB_FILTER, asked_build, fitted_swing
+from .capture.record import events_of
+from .demo import demo_swing
+from .measures import Aim, hand_results
+from .model.builder import TARGET_LINE, built_golfer, is_golfer
+from .model.club import checked_club
+from .model.recipe import Build
+from .options import GolfOptions
+from .scenery import hand_forces, legs
+from .stage import SwingMeasures
+
+_SMOOTHER_REACH = 1 / 3  # of a period of the highest cut-off
+_LONGEST_SWING = 20_000  # samples
+_CLUB_SCATTER = 0.03  # a club is weighed, where a body is only estimated
+_BRANCH_LEAD = 0.1  # s before impact, for the branch that is shown first
+_BUILD_OPTIONS = {"body_mass", "height", "sex", "club", "shaft", "grip", "handedness"}
+
+
+class Golf(Domain):
+    sections = ("swing",)
+
+    def claims(self, plant: System) -> bool:
+        return is_golfer(plant)
+
+    def read(self, plant: System, path: Path, options: Options) -> Trajectory | Fit:
+        own = _own(options)
+        is_bundled = bundled_models()["golfer"].resolve() in plant.description.files
+        if path.suffix.lower() in MARKER_SUFFIXES:
+            if options.gravity is not None:
+                raise AffineDriftError(
+                    "A golf capture is turned so that z is up. Leave --gravity out, and use --up if need be."
+                )
+            if not is_bundled and own.calibration is None:
+                own = replace(own, calibration=Plant(plant))
+            return fitted_swing(path, own, options.reading)
+        given = set(given_values(own))
+        if is_bundled and given and given <= _BUILD_OPTIONS:
+            built = built_golfer(asked_build(own, Build()), checked_club(own.club or "driver"))
+            return read_table(path, built.changed(gravity=plant.spec.gravity), options.reading)
+        return super().read(plant, path, options)
+
+    def more_files(self, options: Options) -> dict[str, Path]:
+        calibration = _own(options).calibration
+        if not isinstance(calibration, str) or not user_path(calibration).is_file():
+            return {}
+        return {"calibration_urdf": read_description(user_path(calibration), {}).files[0]}
+
+    def framing(self, motion: Trajectory) -> Framing:
+        aim, events = Aim.of(motion), events_of(motion) or _found_events(motion)
+        side = float(np.sign(aim.target[1]))
+        return Framing(
+            frame="clubhead",
+            events=events,
+            start=events.get("top"),
+            branch=max(events["top"], events["impact"] - _BRANCH_LEAD) if events else None,
+            unreliable=_smoothers_end(motion, events["impact"]) if events else None,
+            measures={"face_angle": aim.face_angle},
+            units={"face_angle": "rad"},
+            more_results=hand_results,
+            link_scatter={joint.child: _CLUB_SCATTER for joint in motion.plant.robot.walk("lead_palm")},
+            views={"Face-on": (1, 0.02 * side, 0.16), "Down the line": (0.1, -side, 0.16), "Overhead": (0.03, 0, 1)},
+            forces=hand_forces,
+            force_label="Hand forces",
+            props=legs,
+            floor=0.0,
+        )
+
+    def stages(self) -> Sequence[type[Stage]]:
+        return (SwingMeasures,)
+
+    def demo(self) -> Trajectory:
+        return demo_swing(load_system("golfer"))
+
+
+DOMAIN = Golf()
+
+
+def _own(options: Options) -> GolfOptions:
+    return cast(GolfOptions, options.domains["golf"])
+
+
+def _smoothers_end(motion: Trajectory, impact: float) -> Doubt | None:
+    """For a fitted swing, the span before impact in which the torques depend on how the smoother ends."""
+    if TARGET_LINE not in motion.plant.frames or motion.record.simulated:
+        return None
+    # A fitted motion that was saved and read back may no longer say how it was smoothed.
+    smoothing = motion.record.filter
+    cutoff = max(smoothing.cutoffs) if smoothing and smoothing.groups else CLUB_FILTER[0]
+    span = _SMOOTHER_REACH / cutoff
+    return Doubt(
+        start=impact - span, end=impact, reason=f"In the last {1000 * span:.0f} ms, torques depend on the smoother."
+    )
+
+
+def _found_events(motion: Trajectory) -> dict[str, float]:
+    try:
+        if not 8 <= len(motion.time) <= _LONGEST_SWING:
+            raise AffineDriftError("its length is not that of one swing")
+        head = marker_positions(motion.plant, ("clubhead",), motion.q)[:, 0]
+        # A motion that ends at full speed, low down, was cut at impact.
+        steps = norm(np.diff(head, axis=0))
+        cut = steps[-1] > 0.93 * steps.max() and head[-1, 2] < head[:, 2].min() + 0.15
+        with collected_warnings():
+            found = detect_events(motion.time, head, {"impact": float(motion.time[-1]) if cut else None})
+    except AffineDriftError as error:
+        warn("no_swing", f"This motion gets no swing measures, because {error}")
+        return {}
+    return {name: float(motion.time[index]) for name, index in vars(found).items() if index is not None}

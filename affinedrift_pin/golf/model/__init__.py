@@ -1,0 +1,1 @@
+"""The golfer and the club."""

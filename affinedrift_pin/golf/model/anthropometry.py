@@ -1,0 +1,55 @@
+"""Body segments after de Leva (1996), J. Biomech. 29:1223, scaled to a height and mass."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...description.bodies import Lump
+
+# Per cent of body mass; centre of mass from the upper landmark, and radii of gyration about the
+# sagittal, transverse and longitudinal axes, in per cent of length; length (mm) at the reference height.
+_SEGMENTS = {
+    "male": {
+        "head": (6.94, 59.76, 36.2, 37.6, 31.2, 203.3),
+        "upper_trunk": (15.96, 29.99, 71.6, 45.4, 65.9, 170.7),
+        "middle_trunk": (16.33, 45.02, 48.2, 38.3, 46.8, 215.5),
+        "lower_trunk": (11.17, 61.15, 61.5, 55.1, 58.7, 145.7),
+        "upper_arm": (2.71, 57.72, 28.5, 26.9, 15.8, 281.7),
+        "forearm": (1.62, 45.74, 27.6, 26.5, 12.1, 268.9),
+        "hand": (0.61, 79.00, 62.8, 51.3, 40.1, 86.2),
+    },
+    "female": {
+        "head": (6.68, 58.94, 33.0, 35.9, 31.8, 200.2),
+        "upper_trunk": (15.45, 20.77, 74.6, 50.2, 71.8, 142.5),
+        "middle_trunk": (14.65, 45.12, 43.3, 35.4, 41.5, 205.3),
+        "lower_trunk": (12.47, 49.20, 43.3, 40.2, 44.4, 181.5),
+        "upper_arm": (2.55, 57.54, 27.8, 26.0, 14.8, 275.1),
+        "forearm": (1.38, 45.59, 26.1, 25.7, 9.4, 264.3),
+        "hand": (0.56, 74.74, 53.1, 45.4, 33.5, 78.0),
+    },
+}
+_REFERENCE_HEIGHT = {"male": 1.741, "female": 1.735}
+
+
+@dataclass(frozen=True)
+class Segment:
+    mass: float
+    length: float
+    com_fraction: float
+    radii: tuple[float, ...]
+
+    def lump(self, top: float) -> Lump:
+        """Standing upright, with its upper landmark at the height `top` in the link."""
+        inertia = self.mass * np.diag(np.square(self.length * np.array(self.radii)))
+        return Lump(self.mass, np.array([0.0, 0.0, top - self.com_fraction * self.length]), inertia)
+
+
+def segments(height: float, mass: float, sex: str, lengths: dict[str, float]) -> dict[str, Segment]:
+    """`lengths` (m) are measured ones, which replace those scaled from the height."""
+    scale = height / _REFERENCE_HEIGHT[sex] / 1000
+    return {
+        name: Segment(
+            mass * share / 100, lengths.get(name, scale * length), centre / 100, tuple(r / 100 for r in radii)
+        )
+        for name, (share, centre, *radii, length) in _SEGMENTS[sex].items()
+    }

@@ -1,0 +1,39 @@
+"""Typical joint angles through a swing. They are priors for the fit and key postures for the demo."""
+
+import numpy as np
+
+from ..._arrays import Array
+from ...plant.system import System
+
+# Degrees, at address, at the top and at impact.
+_ANGLES = {
+    "pelvis_yaw": (0, -42, 40),
+    "pelvis_tilt": (22, 18, 8),
+    "pelvis_list": (0, -3, 6),
+    "spine_flexion": (18, 10, 18),
+    "spine_bend": (7, -10, 28),
+    "spine_rotation": (2, -55, -22),
+    "lead_girdle_elevation": (0, 20, 0),
+    "lead_girdle_protraction": (10, 22, 10),
+    "lead_shoulder_flexion": (38, 100, 40),
+    "lead_shoulder_abduction": (-10, -28, -8),
+    "lead_shoulder_rotation": (25, 35, 25),
+    "lead_elbow_flexion": (12, 25, 12),
+    "lead_forearm_pronation": (0, 45, 5),
+    "lead_wrist_flexion": (-15, -10, 5),
+    "lead_wrist_deviation": (-28, 35, -35),
+    "trail_girdle_elevation": (-5, 0, -8),
+    "trail_girdle_protraction": (14, 5, 12),
+    "trail_shoulder_flexion": (38, 60, 34),
+    "trail_shoulder_abduction": (-4, 22, 8),
+    "trail_shoulder_rotation": (15, -25, 5),
+    "trail_elbow_flexion": (18, 100, 42),
+    "trail_forearm_pronation": (-10, -10, -15),
+    "trail_wrist_flexion": (-10, -50, -25),
+    "trail_wrist_deviation": (-25, 20, -35),
+}
+
+
+def key_postures(plant: System) -> Array:
+    """(3, nq): address, top and impact. The loop is not closed in them."""
+    return np.radians([_ANGLES.get(name, (0, 0, 0)) for name in plant.positions]).T

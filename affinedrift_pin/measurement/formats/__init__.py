@@ -1,0 +1,1 @@
+"""The file formats that motions and markers come in."""

@@ -1,0 +1,1 @@
+"""From marker tracks to joint angles: cleaning, calibration and fitting."""

@@ -1,0 +1,127 @@
+"""Marker tracks before any model sees them: spikes, swapped labels and short gaps.
+
+Points are (frames, markers, 3) in metres, NaN where unseen.
+"""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.ndimage import median_filter
+from scipy.spatial.transform import Rotation
+
+from ..._arrays import Array, norm
+from ..._errors import AffineDriftError
+from ..smoothing import gaps, sample_rate, smoothed
+
+#: A gap up to this long (s), between seen frames, can be bridged from the marker's own track.
+BRIDGEABLE = 0.1
+_BRIDGE_CUTOFF, _BRIDGE_ORDER = 25.0, 4
+_SWAP_JUMP = 0.03  # m
+_CLUSTER_PLAY = 0.006  # m by which the markers of a rigid cluster may seem to move against each other
+
+
+def spikes(values: Array, floor: Array | float) -> Array:
+    """(frames,): which rows of (frames, k) leap out of line by more than `floor` for a frame or two."""
+    seen = np.flatnonzero(~np.isnan(values[:, 0]))
+    found = np.zeros(len(values), dtype=bool)
+    if len(seen) > 9:
+        steps = median_filter(norm(np.diff(values[seen], axis=0)) / np.diff(seen), 9, mode="mirror")
+        away = norm(values[seen] - median_filter(values[seen], (5, 1), mode="nearest"))
+        found[seen] = (away > floor + 2 * np.r_[steps, steps[-1]]) & (np.gradient(seen) == 1)
+    return found
+
+
+def _unswapped(points: Array) -> Array:
+    """Where two markers each jump to where the other was heading, give them their labels back."""
+    points = points.copy()
+    jumps = norm(np.diff(points, 2, axis=0)) > _SWAP_JUMP
+    for frame in np.flatnonzero(jumps.sum(axis=1) > 1) + 2:
+        heading = 2 * points[frame - 1] - points[frame - 2]
+        misses = norm(points[frame, :, None] - heading)
+        own = np.diag(misses)
+        for pair in np.argwhere(np.triu(np.maximum(misses, misses.T) < 0.25 * np.minimum.outer(own, own), 1)):
+            if own[pair].min() > _SWAP_JUMP:
+                points[frame:, pair] = points[frame:, pair[::-1]]
+    return points
+
+
+def without_leaps(points: Array) -> Array:
+    """The points with swapped labels put back and spikes blanked."""
+    points = _unswapped(points)
+    leaping = np.column_stack([spikes(track, 0.02) for track in points.swapaxes(0, 1)])
+    return np.where(leaping[..., None], np.nan, points)
+
+
+def seen_median(values: Array) -> Array:
+    """Over the frames, leaving out NaN; zero for what is never seen."""
+    return np.asarray(np.nanmedian(np.where(np.isnan(values).all(axis=0), 0.0, values), axis=0))
+
+
+def made_rigid(points: Array) -> Array:
+    """For markers on one rigid body: undo swapped labels, and blank what breaks the distances between them."""
+    points = points.copy()
+    distances = norm(points[:, :, None] - points[:, None])
+    usual = seen_median(distances)
+    departures = np.abs(distances - usual)
+    play = _CLUSTER_PLAY + 8 * seen_median(departures)
+
+    def broken(cluster: Array) -> Array:
+        return np.asarray(np.abs(norm(cluster[:, None] - cluster) - usual) > play)
+
+    for frame in np.flatnonzero((departures > play).any(axis=(1, 2))):
+        cluster = points[frame]
+        for pair in map(list, combinations(range(len(cluster)), 2)):
+            swapped = cluster.copy()
+            swapped[pair] = cluster[pair[::-1]]
+            if not np.isnan(swapped).any() and not broken(swapped).any():
+                cluster[:] = swapped
+                break
+        while (faults := broken(cluster).sum(axis=1)).any():
+            cluster[faults == faults.max()] = np.nan
+    return points
+
+
+def completed_at(points: Array, frame: int) -> Array:
+    """(markers, 3) of a rigid body at one frame. Hidden markers are carried over from the nearest whole frame."""
+    seen = ~np.isnan(points[..., 0])
+    usable, whole = np.flatnonzero(seen.sum(axis=1) >= min(3, seen.shape[1])), np.flatnonzero(seen.all(axis=1))
+    if not whole.size:
+        raise AffineDriftError("the markers of one rigid body are never all seen together. Leave out the worst one.")
+    frame, other = (int(rows[np.argmin(np.abs(rows - frame))]) for rows in (usable, whole))
+    if seen[frame].all():
+        return np.asarray(points[frame])
+    here, there = points[frame, seen[frame]], points[other, seen[frame]]
+    turn = Rotation.align_vectors(here - here.mean(axis=0), there - there.mean(axis=0))[0]
+    carried: Array = turn.apply(points[other] - there.mean(axis=0)) + here.mean(axis=0)
+    return np.where(seen[frame, :, None], points[frame], carried)
+
+
+def bridged(time: Array, points: Array) -> Array:
+    """The points with their bridgeable gaps filled smoothly."""
+    points = points.copy()
+    cutoff = min(_BRIDGE_CUTOFF, 0.2 * sample_rate(time))
+    for track in points.swapaxes(0, 1):
+        seen = ~np.isnan(track[:, 0])
+        inner = [(first, stop) for first, stop in gaps(~seen) if first > 0 and stop < len(time)]
+        short = [slice(first, stop) for first, stop in inner if time[stop - 1] - time[first] < BRIDGEABLE]
+        if short:
+            path = smoothed(time, interpolated(time, track), cutoff, _BRIDGE_ORDER, np.where(seen, 1.0, 1e-9))
+            for gap in short:
+                track[gap] = path(time[gap])
+    return points
+
+
+def interpolated(time: Array, track: Array) -> Array:
+    """(frames, k) with straight lines across its gaps, and level beyond its ends."""
+    seen = ~np.isnan(track[:, 0])
+    return np.column_stack([np.interp(time, time[seen], axis) for axis in track[seen].T])
+
+
+def without_ragged_ends(time: Array, points: Array) -> slice:
+    """The frames left once short gaps at the very start and end, which cannot be bridged, are cut off."""
+    first, stop = 0, len(time)
+    for column in np.isnan(points[..., 0]).T:
+        for start, end in gaps(column):
+            if time[end - 1] - time[start] < BRIDGEABLE:
+                first, stop = max(first, end) if start == 0 else first, min(stop, start) if end == len(time) else stop
+    return slice(int(first), int(stop))

@@ -1,0 +1,84 @@
+"""A motion that was fitted to markers, and how well it explains them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..._arrays import Array, frozen
+from ..._errors import unknown_name
+from ..._result import Face, Result, data_frame, named_columns
+from ...motion.motion import Motion, as_motion
+from ...motion.trajectory import Trajectory
+from ...plant.plant import Plant
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """What stands behind a `MarkerFit`. `groups` are sets of markers that get an RMS of their own."""
+
+    motion: Trajectory
+    markers: tuple[str, ...]
+    measured: Array
+    errors: Array
+    groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def rms(self, *markers: str) -> float:
+        for name in markers:
+            if name not in self.markers:
+                raise unknown_name("fitted marker", name, self.markers)
+        chosen = [self.markers.index(name) for name in markers] or slice(None)
+        return float(np.sqrt(np.nanmean(self.errors[:, chosen] ** 2)))
+
+    def rms_by_marker(self) -> dict[str, float]:
+        """For the markers that were ever seen."""
+        tracks = zip(self.markers, self.errors.T, strict=True)
+        return {name: self.rms(name) for name, errors in tracks if not np.isnan(errors).all()}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MarkerFit(Result, Face[Fit]):
+    """A motion, the plant that it was fitted with, and how well they explain the unfiltered markers."""
+
+    _inner: Fit
+
+    @cached_property
+    def plant(self) -> Plant:
+        """The plant that the motion belongs to."""
+        return Plant(self._inner.motion.plant)
+
+    @cached_property
+    def motion(self) -> Motion:
+        """The fitted motion, with its inputs."""
+        return as_motion(self._inner.motion)
+
+    @property
+    def markers(self) -> tuple[str, ...]:
+        """The markers that were used."""
+        return self._inner.markers
+
+    @property
+    def measured(self) -> Array:
+        """(N, markers, 3): the measured positions (m) in the plant's world axes, NaN where unseen."""
+        return frozen(self._inner.measured)
+
+    @property
+    def errors(self) -> Array:
+        """(N, markers): each marker's distance (m) from its frame, NaN where unseen."""
+        return frozen(self._inner.errors)
+
+    def rms(self, *markers: str) -> float:
+        """The RMS distance (m) of the named markers, or of all, over every frame in which they were seen."""
+        return self._inner.rms(*markers)
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """Each marker's error over time."""
+        return data_frame({"time": self.motion.time} | named_columns(self.errors, self.markers))
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self.markers)} markers: {1000 * self.rms():.1f} mm RMS>"

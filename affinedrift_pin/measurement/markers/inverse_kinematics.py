@@ -1,0 +1,120 @@
+"""Postures that put a plant's frames on target points, with its loops closed."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..._arrays import Array, apply, chunks, dot
+from ...plant.frames import Kinematics
+from ...plant.system import System
+
+# A loop error counts this many times a marker error of the same size. What is left is projected away.
+_LOOP_WEIGHT = 300.0
+_LARGEST_STEP = 0.4  # rad; longer steps can land a full turn away
+_SETTLED = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """Minimise Σ |weight (frame - point)|² + Σ (pull (q - posture))², at each of N instants.
+
+    `pull` (m/rad) is what decides the angles that the markers leave open.
+    """
+
+    frames: tuple[str, ...]
+    points: Array  # (N, frames, 3), NaN where unknown
+    weights: Array  # (N, frames)
+    posture: Array  # (N, nq)
+    pull: Array  # (N, nv)
+
+    @classmethod
+    def of(cls, frames: tuple[str, ...], points: Array, weights: Array, posture: Array, pull: Array) -> "Targets":
+        """Repeat for every instant whatever is given once."""
+        count = len(points)
+        return cls(frames, points, *(np.broadcast_to(x, (count, x.shape[-1])) for x in (weights, posture, pull)))
+
+    def __getitem__(self, rows: slice | Array) -> "Targets":
+        return Targets(self.frames, self.points[rows], self.weights[rows], self.posture[rows], self.pull[rows])
+
+    def state(self, plant: System, q: Array) -> Kinematics:
+        names = tuple(dict.fromkeys([*self.frames, *plant.constraints.frames]))
+        return plant.tree.kinematics(q, np.zeros((len(q), len(plant.coordinates))), names)
+
+    def linearised(self, plant: System, state: Kinematics, loop_weight: float = _LOOP_WEIGHT) -> tuple[Array, Array]:
+        """Weighted residuals (N, rows) and their Jacobian (N, rows, columns).
+
+        The frames' Jacobians may have columns beyond nv, for a calibration's parameters.
+        """
+        layout, count = plant.tree.coordinates, len(state.q)
+        weights = np.where(np.isnan(self.points[..., 0]), 0.0, self.weights)[..., None]
+        frames = [state.frames[name] for name in self.frames]
+        misses = weights * np.nan_to_num(np.stack([frame.position for frame in frames], axis=1) - self.points)
+        slopes = weights[..., None] * np.stack([frame.jacobian[:, :3] for frame in frames], axis=1)
+        width = slopes.shape[-1]
+        pull = self.pull[:, layout.scalar_v]
+        residuals = [misses.reshape(count, -1), pull * (state.q - self.posture)[:, layout.scalar_q]]
+        jacobians = [
+            slopes.reshape(count, -1, width),
+            pull[:, :, None] * np.eye(layout.nv, width)[layout.scalar_v],
+        ]
+        for member in plant.constraints.members:
+            rows, scale = member.rows(state), loop_weight * plant.tree.length * member.scale
+            residuals.append(scale * rows.residual)
+            jacobians.append(
+                scale[:, None] * np.pad(rows.jacobian, ((0, 0), (0, 0), (0, width - rows.jacobian.shape[2])))
+            )
+        return np.concatenate(residuals, axis=1), np.concatenate(jacobians, axis=1)
+
+
+def fitted(
+    plant: System, targets: Targets, q: Array, iterations: int = 40, loop_weight: float = _LOOP_WEIGHT
+) -> tuple[Array, Array]:
+    """Gauss-Newton from the postures q (N, nq), each on its own. Returns them, and their costs."""
+    q, costs = q.copy(), np.empty(len(q))
+    layout, step_size = plant.tree.coordinates, plant.tree.step
+    for part in chunks(len(q)):
+        active = np.arange(part.start, part.stop)
+        stride, previous = np.ones(len(active)), np.zeros((len(active), layout.nv))
+        for _ in range(iterations):
+            chosen = targets[active]
+            residual, jacobian = chosen.linearised(plant, chosen.state(plant, q[active]), loop_weight)
+            costs[active] = dot(residual, residual)
+            jacobian = jacobian * step_size
+            normal = jacobian.mT @ jacobian + 1e-8 * plant.tree.length**2 * np.eye(layout.nv)
+            step = -np.linalg.solve(normal, apply(jacobian.mT, residual)[..., None])[..., 0]
+            # With large residuals Gauss-Newton can hop to and fro; shorter strides settle it.
+            stride = np.where(dot(step, previous) < -0.5 * dot(previous, previous), stride / 2, stride)
+            size = np.abs(step).max(axis=1)
+            scaled = step * np.minimum(stride, _LARGEST_STEP / np.maximum(size, 1e-300))[:, None]
+            q[active] = layout.moved(q[active], scaled * step_size)
+            moving = size > _SETTLED
+            active, stride, previous = active[moving], stride[moving], step[moving]
+            if not active.size:
+                break
+    return q, costs
+
+
+def tracked(plant: System, targets: Targets, time: Array, first: int, q: Array, spacing: float = 0.01) -> Array:
+    """Follow the targets both ways from the instant `first`, whose posture is near q (nq,).
+
+    Started cold in mid-motion, a fit can land half a turn away. So instants about `spacing` (s) apart are
+    fitted in order, each from the last, and the ones between start from their interpolation.
+    """
+    stride = max(1, int(spacing / np.median(np.diff(time))))
+    keys = {first: fitted(plant, targets[first : first + 1], q[None])[0]}
+    for end in (0, len(time) - 1):
+        last = keys[first]
+        for index in [*range(first, end, stride if end > first else -stride), end][1:]:
+            # A pull towards the last posture carries joints whose markers have vanished.
+            instant = targets[index : index + 1]
+            instant = replace(
+                instant,
+                posture=(instant.posture + last) / 2,
+                pull=np.maximum(instant.pull, 1e-3 * plant.tree.length),
+            )
+            last = keys[index] = fitted(plant, instant, last, iterations=4)[0]
+    order = sorted(keys)
+    layout = plant.tree.coordinates
+    columns = layout.continuous(np.vstack([keys[index] for index in order])).T
+    guesses = layout.normalised(np.column_stack([np.interp(time, time[order], column) for column in columns]))
+    return fitted(plant, targets, guesses, iterations=4)[0]

@@ -1,0 +1,193 @@
+"""From marker tracks with gaps and faults to a smooth motion, and how well it fits them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..._arrays import Array, norm
+from ..._errors import AffineDriftError, listed
+from ..._notices import warn
+from ...affine.choices import Allocation
+from ...affine.projection import close_in_place
+from ...motion.record import Correction, Filter, FilterGroup, Record
+from ...motion.recovery import with_recovered_inputs
+from ...motion.trajectory import Trajectory
+from ...plant.system import System
+from ..smoothing import FEWEST_SAMPLES, gaps, sample_rate, smoothed
+from .cleaning import BRIDGEABLE, bridged, interpolated, seen_median, without_leaps
+from .fit import Fit
+from .inverse_kinematics import Targets, fitted, tracked
+
+if TYPE_CHECKING:
+    pass
+
+POOR_FIT = 0.025  # m RMS
+_FADE = 0.05  # s over which a marker's weight falls before a gap and returns after it
+_BRIEF = 0.03  # s: a bridge across so short a gap is as good as the marker
+_BRIDGE_WEIGHT = 0.1  # in tracking, for a longer bridge: it matters only where no other marker does
+_FILLED_WEIGHT = 0.002  # in smoothing
+_STRAY = 0.06  # m beyond its own usual miss, at which a sample is a mislabelled or ghost marker
+# An unseen marker is placed by the others if their errors reach it magnified by less than this.
+_MOST_MAGNIFICATION = 40.0
+
+#: Each marker's cut-off (Hz, or None for none) and the smoother's order.
+Filters = Mapping[str, tuple[float | None, int]]
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Markers made complete, with rough postures that follow them without a jump."""
+
+    plant: System
+    time: Array
+    targets: Targets  # gaps filled
+    measured: Array  # (N, markers, 3): NaN in gaps and where a sample was rejected
+    q: Array
+    record: Record = field(default_factory=Record)
+
+    @classmethod
+    def of(cls, plant: System, targets: Targets, time: Array, first: int, q: Array) -> "Recording":
+        """Track from the instant `first`, whose posture is near q (nq,).
+
+        A gap is filled with the model's own marker plus the offset that the real one had on either side.
+        """
+        if len(time) < FEWEST_SAMPLES:
+            raise AffineDriftError(f"there are {len(time)} frames, and a fit needs at least {FEWEST_SAMPLES}.")
+        measured = without_leaps(targets.points)
+        for _ in range(6):
+            guide = with_faded_gaps(replace(targets, points=measured), time)
+            postures = tracked(plant, guide, time, first, q)
+            model = marker_positions(plant, targets.frames, postures)
+            stray = _strays(norm(measured - model))
+            if not stray.any():
+                break
+            measured = np.where(stray[..., None], np.nan, measured)
+        unseen = np.isnan(measured[..., 0])
+        rejected = unseen & ~np.isnan(targets.points[..., 0])
+        if rejected.any():
+            counts = [f"{name} ({count})" for name, count in _counts(targets.frames, rejected).items()]
+            message = (
+                f"Samples that lay far from their tracks were treated as gaps. Check the labels of: {listed(counts)}."
+            )
+            warn("stray_samples", message, markers=list(_counts(targets.frames, rejected)))
+        _check_gaps(plant, replace(targets, points=measured), guide, time, postures)
+        complete = model.copy()
+        for marker in np.flatnonzero(~unseen.all(axis=0)):
+            complete[:, marker] += interpolated(time, (measured - model)[:, marker])
+        record = Record(gaps_filled=_counts(targets.frames, unseen), rejected_samples=_counts(targets.frames, rejected))
+        return cls(plant, time, replace(targets, points=complete), measured, postures, record)
+
+    def motion(self, filters: Filters, allocation: Allocation | None, factor: float = 1.0) -> Trajectory:
+        """Smooth the markers, with each cut-off multiplied by `factor`; fit; differentiate; recover the inputs."""
+        plant, time, layout = self.plant, self.time, self.plant.tree.coordinates
+        points = self.targets.points.copy()
+        used: dict[tuple[float | None, int], list[str]] = {}
+        for marker, name in enumerate(self.targets.frames):
+            cutoff, order = filters[name]
+            cutoff = cutoff if cutoff is None or factor == 1 else min(cutoff * factor, 0.45 * sample_rate(time))
+            weights = np.where(np.isnan(self.measured[:, marker, 0]), _FILLED_WEIGHT, 1.0)
+            points[:, marker] = smoothed(time, points[:, marker], cutoff, order, weights)(time)
+            used.setdefault((cutoff, order), []).append(name)
+        q = layout.continuous(fitted(plant, replace(self.targets, points=points), self.q)[0])
+        if plant.constraints.count:
+            q = plant.constraints.closed(q, hold_prescribed=False)[0]
+        spline = smoothed(time, q, None)
+        q, v, a = layout.from_position_rates(q, spline(time, 1), spline(time, 2))
+        correction = close_in_place(plant, q, v, a)
+        groups = [FilterGroup(cutoff_hz=cutoff, order=order, markers=names) for (cutoff, order), names in used.items()]
+        smoothing = Filter(method="markers: quintic spline with a Whittaker penalty", groups=groups)
+        record = self.record.but(filter=smoothing, projection=Correction.of(correction))
+        u, activation = (np.zeros((len(time), len(names))) for names in (plant.inputs, plant.activations))
+        again = partial(self.motion, filters, allocation) if any(cutoff for cutoff, _ in used) else None
+        motion = Trajectory(time, q, v, a, u, activation, plant, record=record, refiltered=again)
+        return with_recovered_inputs(motion, plant.is_control, allocation)
+
+    def fit(self, filters: Filters, allocation: Allocation | None) -> Fit:
+        motion, names = self.motion(filters, allocation), self.targets.frames
+        errors = norm(marker_positions(motion.plant, names, motion.q) - self.measured)
+        fit = Fit(motion, names, self.measured.copy(), errors)
+        by_marker = fit.rms_by_marker()
+        worst = max(by_marker, key=by_marker.__getitem__)
+        if fit.rms() > POOR_FIT or by_marker[worst] > 2 * POOR_FIT:
+            warn(
+                "poor_fit",
+                f"POOR FIT: the markers miss the model by {1000 * fit.rms():.0f} mm RMS, and '{worst}' by "
+                f"{1000 * by_marker[worst]:.0f} mm. Do not rely on these results. Check the labels, the length "
+                "unit and the model.",
+                severe=True,
+                rms=fit.rms(),
+                marker=worst,
+            )
+        return fit
+
+
+def marker_positions(plant: System, names: tuple[str, ...], q: Array) -> Array:
+    return plant.tree.placements(q, names)[:, :, :3, 3]
+
+
+def with_faded_gaps(targets: Targets, time: Array) -> Targets:
+    """Targets that can be tracked without a jump: gaps are bridged, and weights fade before the longer ones."""
+    points = bridged(time, targets.points)
+    fade = np.ones(points.shape[:2])
+    for marker, unseen in enumerate(np.isnan(targets.points[..., 0]).T):
+        for first, stop in gaps(unseen):
+            floor = 0.0 if np.isnan(points[first, marker, 0]) else _BRIDGE_WEIGHT
+            if not floor or time[stop - 1] - time[first] > _BRIEF:
+                distance = np.maximum(np.maximum(time[first] - time, time - time[stop - 1]), 0)
+                fade[:, marker] = np.minimum(
+                    fade[:, marker], floor + np.sin(np.pi / 2 * np.minimum(distance / _FADE, 1))
+                )
+    return replace(targets, points=points, weights=targets.weights * fade)
+
+
+def _counts(names: tuple[str, ...], marked: Array) -> dict[str, int]:
+    return {name: int(count) for name, count in zip(names, marked.sum(axis=0), strict=True) if count}
+
+
+def _strays(misses: Array) -> Array:
+    """One wild marker drags its neighbours' misses up too, so only each frame's worst few are taken."""
+    usual = seen_median(misses)
+    excess = np.nan_to_num(misses - usual)
+    return np.asarray((excess > _STRAY + 2 * usual) & (excess > 0.7 * excess.max(axis=1, keepdims=True)))
+
+
+def _check_gaps(plant: System, seen: Targets, guide: Targets, time: Array, q: Array) -> None:
+    """Refuse a gap that nothing can fill, and warn of one whose filling is a guess."""
+    guessed, long = [], []
+    for marker, name in enumerate(seen.frames):
+        for first, stop in gaps(np.isnan(seen.points[:, marker, 0])):
+            span, is_bridged = time[stop - 1] - time[first], not np.isnan(guide.points[first, marker, 0])
+            if is_bridged and span <= _BRIEF:
+                continue
+            place = f"{name} from {time[first]:.3f} to {time[stop - 1]:.3f} s"
+            rows = np.unique(np.linspace(first, stop - 1, 9).astype(int))
+            if _magnification(plant, (seen if is_bridged else guide)[rows], q[rows], name) < _MOST_MAGNIFICATION:
+                if span > BRIDGEABLE:
+                    long.append(place)
+            elif is_bridged:
+                guessed.append(place)
+            else:
+                raise AffineDriftError(
+                    f"the other markers do not show where {place} is, and that gap cannot be bridged: it is at an end "
+                    f"of the motion or longer than {BRIDGEABLE} s. Fill or relabel it in the capture software, "
+                    "or crop the trial."
+                )
+    if guessed:
+        message = f"UNRELIABLE near these gaps, which only interpolation could fill: {listed(guessed)}."
+        warn("guessed_gaps", message, severe=True, gaps=guessed)
+    if long:
+        message = f"Long marker gaps were filled from the model, so the motion there is less certain: {listed(long)}."
+        warn("long_gaps", message, gaps=long)
+
+
+def _magnification(plant: System, targets: Targets, q: Array, name: str) -> float:
+    """How far a frame could be misplaced, at worst, by a unit error in the markers that are seen."""
+    state = targets.state(plant, q)
+    unweighted = replace(targets, weights=np.ones_like(targets.weights), pull=0 * targets.pull)
+    jacobian = unweighted.linearised(plant, state)[1] * plant.tree.step
+    own = state.frames[name].jacobian[:, :3] * plant.tree.step
+    normal = jacobian.mT @ jacobian + 1e-9 * plant.tree.length**2 * np.eye(len(plant.coordinates))
+    return float(np.sqrt(np.trace(own @ np.linalg.solve(normal, own.mT), axis1=1, axis2=2).max()))

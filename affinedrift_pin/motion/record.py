@@ -1,0 +1,87 @@
+"""How a motion was made. `Motion.record` and summary.json hold these models as they serialise."""
+
+from pydantic import Field
+
+from .._schema import Stored
+from ..affine.choices import Allocation
+
+
+class Solver(Stored):
+    method: str
+    tolerance: float
+
+
+class FilterGroup(Stored):
+    """Markers that were smoothed alike."""
+
+    cutoff_hz: float | None
+    order: int
+    markers: list[str]
+
+
+class Filter(Stored):
+    """A table has one cut-off, and a capture has `groups`."""
+
+    method: str
+    cutoff_hz: float | None = None
+    order: int | None = None
+    chosen: str = ""
+    groups: list[FilterGroup] = Field(default_factory=list)
+
+    @property
+    def cutoffs(self) -> list[float]:
+        """Hz."""
+        return [cutoff for cutoff in (self.cutoff_hz, *(group.cutoff_hz for group in self.groups)) if cutoff]
+
+
+class Measured(Stored):
+    """The coordinates and inputs that had a column."""
+
+    velocities: list[str]
+    accelerations: list[str]
+    inputs: list[str]
+
+
+class Correction(Stored):
+    """The largest change that closing the loops made, in SI units."""
+
+    position: float
+    velocity: float
+    acceleration: float
+
+    @classmethod
+    def of(cls, largest: tuple[float, float, float]) -> "Correction":
+        return cls(position=largest[0], velocity=largest[1], acceleration=largest[2])
+
+
+class Recovery(Stored):
+    """What inverse dynamics did. `peak_residual` names only the coordinates that have one."""
+
+    recovered: list[str]
+    allocation: Allocation
+    nullity: int
+    allocation_dependent: list[str]
+    peak_residual: dict[str, float]
+
+
+class Record(Stored):
+    simulated: bool = False
+    solver: Solver | None = None
+    #: The calendar time (s) of the first row, where times are counted from it.
+    time_origin: float | None = None
+    unwrapped: list[str] = Field(default_factory=list)
+    #: By column or marker, how many samples.
+    gaps_filled: dict[str, int] = Field(default_factory=dict)
+    rejected_samples: dict[str, int] = Field(default_factory=dict)
+    filter: Filter | None = None
+    measured: Measured | None = None
+    projection: Correction | None = None
+    inverse_dynamics: Recovery | None = None
+    #: Named times (s) that are known, not found.
+    events: dict[str, float] = Field(default_factory=dict)
+    #: What a domain found in a marker capture, in a model of its own.
+    capture: Stored | None = None
+
+    @property
+    def allocation(self) -> Allocation | None:
+        return self.inverse_dynamics.allocation if self.inverse_dynamics else None

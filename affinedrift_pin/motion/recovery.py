@@ -1,0 +1,90 @@
+"""The inputs of a measured motion, by inverse dynamics."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from .._arrays import Array, chunks
+from .._errors import listed
+from .._notices import warn
+from .._progress import progress
+from ..affine.allocation import checked_allocation
+from ..affine.choices import Allocation
+from ..affine.inverse import solve_inputs
+from ..affine.solution import decompose_states
+from .record import Recovery
+from .trajectory import Trajectory
+
+_BLOCK = 2048
+
+
+def with_recovered_inputs(
+    motion: Trajectory, free: Array, allocation: Allocation | None, free_excitations: Array | bool = True
+) -> Trajectory:
+    """The motion with the inputs marked in `free` (nu,) solved for, and the others kept.
+
+    For a muscle with a lag, `free` speaks of its activation; its excitation follows from that, unless
+    `free_excitations` (activations,) says to keep it.
+    """
+    plant = motion.plant
+    states = motion.states_with_activation_as_input()
+    u = states.u
+    peak_residual, peak_load = np.zeros(len(plant.coordinates)), 0.0
+    nullity, dependent = 0, set[str]()
+    for part in progress(chunks(len(u), _BLOCK), "Inverse dynamics", -(-len(u) // _BLOCK)):
+        found = solve_inputs(plant, states[part], motion.a[part], allocation, free)
+        u[part] = found.u
+        peak_residual = np.maximum(peak_residual, np.abs(found.residual).max(axis=0))
+        peak_load = max(peak_load, *(float(np.abs(x * plant.tree.step).max()) for x in (found.inertial, found.gravity)))
+        nullity, dependent = (
+            max(nullity, int(found.nullity.max())),
+            dependent | set(found.allocation_dependent),
+        )
+    activation = u[:, plant.lagged].copy()
+    if plant.lagged.size:
+        rate = CubicSpline(motion.time, activation)(motion.time, 1) if len(u) > 1 else 0.0
+        excitation = activation + plant.time_constants * rate
+        u[:, plant.lagged] = np.where(free_excitations, excitation, motion.u[:, plant.lagged])
+    unmet = peak_residual * plant.tree.step > 1e-6 * peak_load + 1e-9
+    if unmet.any():
+        worst = int(np.argmax(peak_residual * plant.tree.step))
+        joint, size = plant.coordinates[worst], float(peak_residual[worst])
+        warn(
+            "residual",
+            f"The inputs cannot produce all of the measured motion: a residual of up to {size:.3g} (N·m or N) is "
+            f"left at '{joint}'. It is reported apart, and no torque is invented for it.",
+            joint=joint,
+            residual=size,
+        )
+    residuals = zip(plant.coordinates, peak_residual.tolist(), unmet, strict=True)
+    recovery = Recovery(
+        recovered=[name for name, solved in zip(plant.inputs, free, strict=True) if solved],
+        allocation=checked_allocation(plant, allocation),
+        nullity=nullity,
+        allocation_dependent=[name for name in plant.inputs if name in dependent],
+        peak_residual={name: size for name, size, is_unmet in residuals if is_unmet},
+    )
+    return replace(motion, u=u, activation=activation).recording(inverse_dynamics=recovery)
+
+
+def unexplained_acceleration(motion: Trajectory) -> Array | None:
+    """(N, nv): the measured acceleration less the model's under the motion's inputs; None if they agree."""
+    states, difference = motion.states(), motion.a.copy()
+    for part in chunks(len(states), 1024):
+        difference[part] -= decompose_states(motion.plant, states[part], contacts=False).joints.total
+    return difference if np.abs(difference).max() > 1e-7 * np.abs(motion.a).max() + 1e-9 else None
+
+
+def warn_of_bounds(motion: Trajectory) -> None:
+    bounds = motion.plant.bounds
+    slack = 1e-6 * (1 + np.abs(motion.u))
+    outside = ((motion.u < bounds[:, 0] - slack) | (motion.u > bounds[:, 1] + slack)).any(axis=0)
+    if outside.any():
+        names = np.array(motion.plant.inputs)[outside].tolist()
+        warn(
+            "beyond_bounds",
+            f"Inputs exceed their declared bounds: {listed(names)}. The DCR and the attainable set use the "
+            "declared bounds.",
+            inputs=names,
+        )

@@ -1,0 +1,145 @@
+"""Between the samples: inputs that may step, and joint paths."""
+
+from itertools import pairwise
+from typing import Literal, get_args
+
+import numpy as np
+from scipy.interpolate import CubicSpline, PPoly
+
+from .._arrays import Array
+from .._errors import unknown_name
+from ..affine.states import States
+from .trajectory import Trajectory
+
+Interpolation = Literal["auto", "cubic", "linear", "hold"]
+_STEP_RATIO = 20.0
+
+
+def step_intervals(time: Array, values: Array) -> Array:
+    """(N - 1, k): whether each column jumps in each interval, far faster than it changes around it."""
+    slopes = np.abs(np.diff(values, axis=0)) / np.diff(time)[:, None]
+    if len(slopes) < 3:
+        return np.zeros(slopes.shape, dtype=bool)
+    padded = np.pad(slopes, ((2, 2), (0, 0)))
+    around = np.sort([padded[:-4], padded[1:-3], padded[3:-1], padded[4:]], axis=0)
+    # One steep neighbour is allowed, so that a pulse counts as two steps. At the ends there are too few
+    # neighbours to spare one.
+    usual = around[2]
+    usual[[0, -1]] = around[3][[0, -1]]
+    noise = 1e-9 * np.abs(values).max(axis=0, initial=0.0) + 1e-12
+    return np.asarray((slopes > _STEP_RATIO * usual) & (np.abs(np.diff(values, axis=0)) > noise))
+
+
+class Signal:
+    """Samples (N, k) as a function of time that holds its end values outside them.
+
+    "auto" is a cubic spline, cut at steps so that it does not ring. A step happens at the first sample
+    that shows the new value.
+    """
+
+    def __init__(self, time: Array, values: Array, interpolation: Interpolation = "auto") -> None:
+        if interpolation not in get_args(Interpolation):
+            raise unknown_name("interpolation", interpolation, get_args(Interpolation))
+        coefficients = np.zeros((4, len(time) + 1, values.shape[1]))
+        coefficients[3] = np.vstack([values[0], values])
+        inner = coefficients[:, 1:-1]
+        steps = step_intervals(time, values) & (interpolation == "auto")
+        if interpolation == "linear":
+            inner[2] = np.diff(values, axis=0) / np.diff(time)[:, None]
+        elif interpolation == "hold":
+            steps = np.diff(values, axis=0) != 0
+        elif len(time) > 1 and values.size:
+            inner[:] = CubicSpline(time, values).c
+            for column in np.flatnonzero(steps.any(axis=0)):
+                inner[:, :, column] = _cut_spline(time, values[:, column], np.flatnonzero(steps[:, column]))
+        self._pieces = PPoly.construct_fast(coefficients, np.r_[time[0] - 1, time, time[-1] + 1])
+        self._width = values.shape[1]
+        #: The times at which an integrator should restart.
+        self.breaks: Array = time[1:-1] if interpolation == "linear" else time[1:][steps.any(axis=1)]
+
+    def __call__(self, time: float | Array) -> Array:
+        return self._pieces(time) if self._width else np.zeros((*np.shape(time), 0))
+
+    def integral(self, time: float | Array) -> Array:
+        """From the first sample to `time`."""
+        antiderivative = self._pieces.antiderivative()
+        return np.asarray(antiderivative(time) - antiderivative(self._pieces.x[1]))
+
+
+def _cut_spline(time: Array, values: Array, steps: Array) -> Array:
+    coefficients = np.zeros((4, len(time) - 1))
+    coefficients[3] = values[:-1]
+    for first, stop in pairwise([0, *(steps + 1), len(time)]):
+        if stop - first > 1:
+            piece = CubicSpline(time[first:stop], values[first:stop])
+            coefficients[:, first : stop - 1] = piece.c
+            if stop < len(time):
+                coefficients[2, stop - 1] = piece(time[stop - 1], 1)
+    return coefficients
+
+
+class JointPath:
+    """The quintic through each sample's q, v and a. After the last sample it coasts at its last rate."""
+
+    def __init__(self, motion: Trajectory) -> None:
+        self._coordinates = layout = motion.plant.tree.coordinates
+        q = layout.continuous(motion.q)
+        first, second = layout.position_rates(q, motion.v, motion.a)
+        h = np.diff(motion.time)[:, None]
+        position_gap = (q[1:] - q[:-1] - first[:-1] * h) / h**2 - second[:-1] / 2
+        rate_gap = (first[1:] - first[:-1]) / h - second[:-1]
+        curvature_gap = second[1:] - second[:-1]
+        quintic = np.zeros((6, *q.shape))
+        quintic[0, :-1] = (6 * position_gap - 3 * rate_gap + curvature_gap / 2) / h**3
+        quintic[1, :-1] = (-15 * position_gap + 7 * rate_gap - curvature_gap) / h**2
+        quintic[2, :-1] = (10 * position_gap - 4 * rate_gap + curvature_gap / 2) / h
+        quintic[3, :-1], quintic[4], quintic[5] = second[:-1] / 2, first, q
+        # The last sample itself belongs to the measured path, not to the coasting.
+        knots = np.r_[motion.time[:-1], np.nextafter(motion.time[-1], np.inf), motion.time[-1] + 1]
+        path = PPoly.construct_fast(quintic, knots)
+        stacked = np.zeros((6, len(q), 3, q.shape[1]))
+        for order in range(3):
+            stacked[order:, :, order] = path.derivative(order).c
+        self._all = PPoly.construct_fast(stacked, knots)
+
+    def __call__(self, time: Array) -> tuple[Array, Array, Array]:
+        """q, v and a at times (N,)."""
+        values = self._all(time)
+        return self._coordinates.from_position_rates(values[:, 0], values[:, 1], values[:, 2])
+
+
+class MeasuredInputs(Signal):
+    """A motion's inputs between its samples.
+
+    Inputs from inverse dynamics flip with each joint's friction, at instants that fall between the samples.
+    Where it makes an input smoother, that share is taken out before interpolating, and put back from the
+    measured velocity.
+    """
+
+    def __init__(self, motion: Trajectory) -> None:
+        plant = self._plant = motion.plant
+        self._path: JointPath | None = None
+        if "friction" in plant.sources and plant.inputs and len(motion.time) > 2:
+            self._to_inputs = np.linalg.pinv(plant.joint_input_loads(motion.q[:1])[0] * np.sign(plant.tree.free_step))
+            given, apart = (
+                np.abs(np.diff(u, 2, axis=0)).sum(axis=0)
+                for u in (motion.u, motion.u + self._friction(motion.q, motion.v))
+            )
+            self._to_inputs *= apart < given
+            self._path = JointPath(motion) if self._to_inputs.any() else None
+        super().__init__(motion.time, motion.u + self._friction(motion.q, motion.v) if self._path else motion.u)
+
+    def _friction(self, q: Array, v: Array) -> Array:
+        return np.asarray(self._plant.passives.friction(q, v) @ self._to_inputs)
+
+    def __call__(self, time: float | Array) -> Array:
+        inputs = super().__call__(time)
+        return inputs - self._friction(*self._path(np.ravel(time))[:2]).reshape(inputs.shape) if self._path else inputs
+
+
+def states_at(motion: Trajectory, time: Array) -> States:
+    """The motion's states at times (N,) within it."""
+    motion = motion.around(time.min(), time.max())
+    q, v, a = JointPath(motion)(time)
+    inputs, activation = MeasuredInputs(motion)(time), Signal(motion.time, motion.activation)(time)
+    return States(q, v, inputs, a[:, motion.plant.constraints.prescribed], activation)

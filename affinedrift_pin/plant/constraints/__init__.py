@@ -1,0 +1,1 @@
+"""Loops and users' constraints: their rows, their rank and their contacts."""

@@ -1,0 +1,1 @@
+"""Passive loads, and inputs whose effect depends on the state."""

@@ -1,0 +1,102 @@
+"""Passive loads and inputs. Each element says what it applies; the plant adds them up by source."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..._arrays import Array, apply
+from ..._errors import located
+from ...description.spec import BushingSpec, InputSpec, PlantSpec
+from ..frames import Kinematics, rotation_vectors
+from ..tree import Tree
+from .load import Element, Load, reacting_wrench
+from .muscles import Muscle
+
+
+class JointPassives:
+    """Joint springs, viscous damping, and Coulomb friction smoothed as tanh(v / friction_velocity).
+
+    Its arrays are (model nv,), so a follower has entries of its own.
+    """
+
+    frames: tuple[str, ...] = ()
+
+    def __init__(self, tree: Tree, spec: PlantSpec) -> None:
+        self._map = tree.map
+        self.friction_velocity = spec.friction_velocity
+        self.stiffness, self.preload, self.damping, self.coulomb = np.zeros((4, tree.model.nv))
+        for joint in tree.built.joints:
+            if joint.kind != "floating":
+                column = tree.model_column(joint.name)
+                self.damping[column], self.coulomb[column] = joint.damping, joint.friction
+        for spring in spec.spring:
+            with located("'spring'"):
+                column = tree.model_column(spring.joint)
+            self.stiffness[column] += spring.stiffness
+            self.preload[column] += spring.stiffness * spring.rest
+            self.damping[column] += spring.damping
+        present = {"elastic": self.stiffness, "damping": self.damping, "friction": self.coulomb}
+        self.sources = tuple(name for name, values in present.items() if values.any())
+
+    def loads(self, state: Kinematics) -> Iterator[Load]:
+        mapped = self._map.at(state.q)
+        if "elastic" in self.sources:
+            yield Load("elastic", mapped.load(self.preload - self.stiffness * self._map.joint_positions(state.q)))
+        if "damping" in self.sources:
+            yield Load("damping", mapped.load(-self.damping * mapped.velocity(state.v)))
+        if "friction" in self.sources:
+            yield Load("friction", self.friction(state.q, state.v))
+
+    def friction(self, q: Array, v: Array) -> Array:
+        """(N, nv)."""
+        mapped = self._map.at(q)
+        return mapped.load(-self.coulomb * np.tanh(mapped.velocity(v) / self.friction_velocity))
+
+
+class Bushing:
+    """A spring and damper, the same in every direction, that pulls two frames together."""
+
+    def __init__(self, spec: BushingSpec) -> None:
+        self.frames: tuple[str, ...] = spec.frames
+        self._stiffness, self._damping = np.repeat(spec.stiffness, 3), np.repeat(spec.damping, 3)
+        self.sources: tuple[str, ...] = ("elastic", "damping") if any(spec.damping) else ("elastic",)
+
+    def loads(self, state: Kinematics) -> Iterator[Load]:
+        first, second = self.frames
+        gap = state.frames[first].relative_to(state.frames[second])
+        twist = apply(state.frames[second].rotation, rotation_vectors(gap.rotation))
+        stretch = np.concatenate([gap.position, twist], axis=1)
+        wrenches = {"elastic": -self._stiffness * stretch, "damping": -self._damping * gap.velocity}
+        for source in self.sources:
+            wrench = wrenches[source]
+            yield Load(source, wrenches=[(first, wrench), (second, reacting_wrench(wrench, gap.position))])
+
+
+class FrameInput:
+    """A force or couple that the surroundings apply to a frame."""
+
+    sources: tuple[str, ...] = ()
+
+    def __init__(self, spec: InputSpec, frame: str) -> None:
+        self.frames: tuple[str, ...] = (frame,)
+        self._spec = spec
+        self._force_and_couple = np.array([spec.force or (0, 0, 0), spec.couple or (0, 0, 0)], dtype=float)
+
+    def loads(self, state: Kinematics) -> Iterator[Load]:
+        rotation = state.frames[self.frames[0]].rotation
+        axes = rotation if self._spec.axes == "body" else np.broadcast_to(np.eye(3), rotation.shape)
+        yield Load(self._spec.name, wrenches=[(self.frames[0], (self._force_and_couple @ axes.mT).reshape(-1, 6))])
+
+
+def declared_elements(tree: Tree, spec: PlantSpec) -> list[Element]:
+    """An element for each table of the plant file that declares a load on frames."""
+    named: dict[str, Element] = {
+        f"bushing {k + 1}, '{item.name}'": Bushing(item) for k, item in enumerate(spec.bushing)
+    }
+    named |= {f"input '{item.name}'": FrameInput(item, item.frame) for item in spec.input if item.frame}
+    named |= {f"muscle '{item.name}'": Muscle(item) for item in spec.muscle}
+    for place, element in named.items():
+        with located(place):
+            for frame in element.frames:
+                tree.frame_id(frame)
+    return list(named.values())

@@ -1,0 +1,164 @@
+"""What stands behind a `Plant`: every term of M(q) a + h(q, v) = B(q, v) u + Jc' λ."""
+
+import copy
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._arrays import Array, norm
+from .._errors import unknown_name
+from ..description.description import Description
+from ..description.robot import Link, Robot
+from .channels import DRIFT_SOURCES, declare_channels, joint_input_loads
+from .constraints.constraint_set import ConstraintSet
+from .constraints.contact import Contact
+from .constraints.kinds import Rows
+from .frames import Kinematics
+from .loads.elements import JointPassives, declared_elements
+from .loads.input_law import InputLaw
+from .loads.load import Element, Load
+from .tree import Tree
+
+
+@dataclass(slots=True, eq=False)
+class Terms:
+    """Everything in the equation of motion at N states. Loads are rows."""
+
+    state: Kinematics
+    drift_loads: Array  # (N, drift sources, nv)
+    unit_loads: Array  # (N or 1, nu, nv): per unit of input or, for an excitation, of its activation
+    rows: Rows | None
+
+
+class System:
+    """A description, made ready to compute with. The attributes that a `Plant` also has mean the same."""
+
+    def __init__(self, description: Description) -> None:
+        self.description = description
+        self.robot, self.spec = robot, spec = description.robot, description.spec
+        self.name, self.groups, self.gravity = robot.name, spec.groups, np.array(spec.gravity)
+        self.frames = (*robot.links, *(frame.name for frame in spec.frame))
+
+        self.tree = tree = Tree(description.with_frames(), spec)
+        self.coordinates, self.positions = tree.coordinates.names, tree.coordinates.positions
+        self.prescribed = tuple(self.coordinates[index] for index in tree.prescribed)
+        self.constraints = ConstraintSet(tree, spec)
+
+        self.channels = channels = declare_channels(tree, spec)
+        self.inputs = tuple(channel.name for channel in channels)
+        self.bounds = np.array([channel.bounds for channel in channels]).reshape(-1, 2)
+        self.is_control = np.array([channel.role == "control" for channel in channels], dtype=bool)
+        #: The inputs that are excitations, whose activations are states.
+        self.lagged = np.array([k for k, channel in enumerate(channels) if channel.time_constant], dtype=int)
+        self.time_constants = np.array([channels[k].time_constant for k in self.lagged], dtype=float)
+        self.activations = tuple(self.inputs[index] for index in self.lagged)
+        #: (nu, model nv): the load of one unit of each joint input, and zero for the other inputs.
+        self._on_joints = joint_input_loads(tree, channels)
+        self.has_joint_inputs_only = all(channel.column is not None for channel in channels)
+
+        self.laws = [InputLaw(law, self.bounds[self.input_indices(law.inputs)]) for law in spec.input_law]
+        self.passives = JointPassives(tree, spec)
+        self.elements: list[Element] = [self.passives] if self.passives.sources else []
+        self.elements += [*declared_elements(tree, spec), *self.laws]
+        #: The frames that a loop or a load acts on.
+        needed = [frame for element in self.elements for frame in element.frames]
+        self.loaded_frames = tuple(dict.fromkeys([*self.constraints.frames, *needed]))
+
+        self.drift_sources = self._present_drift_sources()
+        self.sources = self.drift_sources + self.inputs
+        self.source_index = {name: index for index, name in enumerate(self.sources)}
+
+    def _present_drift_sources(self) -> tuple[str, ...]:
+        present = {"gravity", "velocity", *(name for element in self.elements for name in element.sources)}
+        if self.prescribed:
+            present.add("prescribed")
+        if self.activations:
+            present.add("activation")
+        return tuple(name for name in DRIFT_SOURCES if name in present)
+
+    @property
+    def contacts(self) -> list[Contact]:
+        return self.constraints.contacts
+
+    def input_indices(self, names: str | Iterable[str]) -> list[int]:
+        """Where the named inputs, and the members of the named groups, stand in u."""
+        found: list[int] = []
+        for name in [names] if isinstance(names, str) else names:
+            if name not in self.inputs and name not in self.spec.groups:
+                raise unknown_name("input or group", name, [*self.inputs, *self.spec.groups])
+            found += [self.inputs.index(member) for member in self.spec.groups.get(name, (name,))]
+        return list(dict.fromkeys(found))
+
+    def input_families(self) -> list[str]:
+        """Each group, and each input that is in none, in the order of u."""
+        group_of = {member: group for group, members in self.groups.items() for member in members}
+        return list(dict.fromkeys(group_of.get(name, name) for name in self.inputs))
+
+    def changed(self, robot: Robot | None = None, **keys: object) -> "System":
+        """The plant built again with another tree, or with other checked values for plant-file keys."""
+        return System(self.description.changed(robot, **keys))
+
+    def with_inertias(self, links: Iterable[Link]) -> "System":
+        """The same plant, in which these links have other masses, centres and inertias. Nothing is rebuilt."""
+        links = list(links)
+        other = copy.copy(self)
+        other.robot = self.robot.updated(links)
+        other.description = self.description.changed(other.robot)
+        other.tree = self.tree.with_inertias(links)
+        return other
+
+    def with_active(self, names: Collection[str]) -> "System":
+        """The same plant, in which only the named constraints hold. Nothing is rebuilt."""
+        other = copy.copy(self)
+        other.constraints = self.constraints.only(names)
+        other.description = self.description.changed(
+            loop=tuple(loop for loop in self.spec.loop if loop.name in names),
+            constraint=tuple(item for item in self.spec.constraint if item.name in names),
+        )
+        other.spec = other.description.spec
+        return other
+
+    def anchored(self, q: Array) -> "System":
+        """The plant in which each distance loop without a length keeps the one it has at q (nq,)."""
+        loops = list(self.spec.loop)
+        for index, loop in enumerate(loops):
+            if loop.kind == "distance" and loop.length is None:
+                ends = self.tree.placements(q[None], loop.frames)[0, :, :3, 3]
+                loops[index] = loop.model_copy(update={"length": float(norm(ends[0] - ends[1]))})
+        return self if tuple(loops) == self.spec.loop else self.changed(loop=tuple(loops))
+
+    def element_loads(self, state: Kinematics) -> Iterator[Load]:
+        for element in self.elements:
+            yield from element.loads(state)
+
+    def joint_input_loads(self, q: Array) -> Array:
+        """(N or 1, nu, nv): the load of one unit of each joint input, and zero for the other inputs."""
+        return self.tree.map.at(q).reduced(self._on_joints[None])
+
+    def terms(self, q: Array, v: Array, activation: Array | None = None) -> Terms:
+        """Terms at checked states. Without `activation` (N, activations), that source is zero."""
+        state = self.tree.kinematics(q, v, self.loaded_frames)
+        drift_count = len(self.drift_sources)
+        drift = np.zeros((len(q), drift_count, v.shape[1]))
+        drift[:, :2] = self.tree.gravity_and_velocity_loads(q, v)
+        unit = self.joint_input_loads(q)
+        if not self.has_joint_inputs_only:
+            unit = np.broadcast_to(unit, (len(q), *unit.shape[1:])).copy()
+        for load in self.element_loads(state):
+            index = self.source_index[load.source]
+            if index < drift_count:
+                drift[:, index] += load.generalised(state)
+            else:
+                unit[:, index - drift_count] = load.generalised(state)
+        if activation is not None and self.lagged.size:
+            drift[:, self.source_index["activation"]] = (activation[:, None] @ unit[:, self.lagged])[:, 0]
+        return Terms(state, drift, unit, self.constraints.rows(state) if self.constraints.count else None)
+
+    def acting(self, u: Array) -> Array:
+        """The part of u (..., nu) that acts at once: an excitation does not."""
+        if not self.lagged.size:
+            return u
+        u = u.copy()
+        u[..., self.lagged] = 0.0
+        return u

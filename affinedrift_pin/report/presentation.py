@@ -1,0 +1,116 @@
+"""What a report is to show, as arrays. The stages of a study fill these in, and the report draws them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from .._arrays import Array
+from ..description.robot import Robot
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """A line. `colour` is the source whose colour it takes. `level` is "group" for a sum of channels,
+    "channel" for one of those, and "" for what is always shown."""
+
+    name: str
+    x: Array
+    y: Array
+    colour: str = ""
+    level: str = ""
+    dashed: bool = False
+    band: tuple[Array, Array] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    label: str
+    unit: str
+    series: Sequence[Series]
+    log: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Plots that answer one question, with one line on how to read them. `x` is "time", "start" or "names"."""
+
+    key: str
+    title: str
+    note: str
+    plots: Sequence[Plot]
+    x: str = "time"
+    names: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Headline:
+    value: float
+    unit: str
+    label: str
+
+    @property
+    def figure(self) -> str:
+        size = abs(self.value)
+        digits = f"{self.value:.0f}" if size >= 100 else f"{self.value:.1f}" if size >= 10 else f"{self.value:.3g}"
+        return f"{digits if size > 1e-9 else 0} {self.unit}".strip()
+
+
+@dataclass(frozen=True, eq=False)
+class Prop:
+    """Scenery: a polyline (N, points, 3) with a radius (m)."""
+
+    points: Array
+    radius: float
+    rgba: tuple[float, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Force:
+    """Vectors (N, 3) in newtons, at points (N, 3)."""
+
+    name: str
+    points: Array
+    vectors: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Rigging:
+    """How a model's links are fixed to its rigid bodies. A body is named after the frame that carries it."""
+
+    robot: Robot
+    package_dirs: tuple[str, ...]
+    body_of: dict[str, str]
+    #: Each link's pose (4, 4) with every joint at zero.
+    poses: dict[str, Array]
+    #: Each body's centre of mass in its own frame, with "world" first.
+    centres: dict[str, Array]
+    #: A length (m) typical of the model.
+    size: float
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """The poses (N, bodies + 1, 4, 4) of the drawn bodies and then of the chosen frame, and that frame's speed."""
+
+    time: Array
+    poses: Array
+    speed: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Staging:
+    """What the 3D view shows at each instant of its track. Vectors are in world axes."""
+
+    frame: str
+    track: Track
+    up: Array
+    #: (N, 3) by name: the frame's drift, its increments and their total.
+    arrows: dict[str, Array]
+    #: (N, 1 + controls, 3): the centre and the generators of the attainable set.
+    attainable: Array | None
+    forces: Sequence[Force]
+    force_label: str
+    props: Sequence[Prop]
+    markers: Array | None
+    #: The floor's height, and named directions from which to look. Without them, they are chosen to suit.
+    floor: float | None
+    views: Mapping[str, tuple[float, float, float]]

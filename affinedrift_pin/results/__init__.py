@@ -1,0 +1,1 @@
+"""The results folder, its tables and its summary."""

@@ -1,0 +1,99 @@
+"""summary.json: what an analysis assumed, and what it found. Stages add sections of their own."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from pydantic import Field, JsonValue, ValidationError
+
+from .._errors import FileError, located
+from .._notices import Notice, notice
+from .._schema import Stored, check_format
+from ..affine.choices import Allocation
+from ..motion.record import Filter, Record, Recovery
+from .folder import Folder
+
+SUMMARY_FORMAT = 1
+SUMMARY = "summary.json"
+# Before warnings had a severity, these words began the severe ones.
+_SEVERE_OPENINGS = ("POOR FIT", "UNRELIABLE")
+
+
+class InputFile(Stored):
+    name: str
+    sha256: str
+
+
+class PlantSummary(Stored):
+    """The plant file's keys follow these. An infinite bound is stored as null."""
+
+    name: str
+    coordinates: list[str]
+    inputs: list[str]
+    sources: list[str]
+    input_bounds: dict[str, list[float | None]]
+    mass: float
+
+
+class MotionSummary(Record):
+    samples: int
+    start: float
+    end: float
+
+
+class Figure(Stored):
+    figure: str
+    label: str
+
+
+class Doubt(Stored):
+    """A span (s) in which the inputs should not be trusted."""
+
+    start: float
+    end: float
+    reason: str
+
+
+class Summary(Stored):
+    format: int
+    version: str
+    inputs: dict[str, InputFile]
+    options: dict[str, JsonValue]
+    plant: PlantSummary
+    filter: Filter | None
+    allocation: Allocation | None
+    inverse_dynamics: Recovery | None
+    motion: MotionSummary
+    frames: list[str]
+    events: dict[str, float]
+    results: dict[str, JsonValue]
+    headlines: list[Figure]
+    unreliable: Doubt | None = None
+    #: Short statements of what was found or assumed, by title.
+    notes: dict[str, str] = Field(default_factory=dict)
+    #: The same for two runs that would give the same results.
+    fingerprint: str
+    #: The messages of `notices`.
+    warnings: list[str]
+    notices: list[Notice] = Field(default_factory=list)
+
+
+def notices_from_messages(messages: Iterable[str]) -> list[Notice]:
+    """For what the first release stored, which is the messages alone."""
+    return [notice("stored", message, message.startswith(_SEVERE_OPENINGS)) for message in messages]
+
+
+def read_summary(folder: Path) -> Summary:
+    index = Folder(folder, SUMMARY).index()
+    if index is None:
+        raise FileError(
+            f"{folder}: this is not a results folder, since it has no {SUMMARY} from this tool. Run "
+            "'affinedrift analyze' first."
+        )
+    content = index.stored()
+    with located(folder / SUMMARY):
+        check_format(content.get("format"), SUMMARY_FORMAT)
+        try:
+            summary = Summary.model_validate(content)
+        except ValidationError:
+            raise FileError("this file is damaged. Run the analysis again.") from None
+    return summary if "notices" in content else summary.but(notices=notices_from_messages(summary.warnings))

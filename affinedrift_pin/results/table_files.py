@@ -1,0 +1,120 @@
+"""Result tables as CSV or Parquet, written a run of rows at a time."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._arrays import Array, chunks
+from .._errors import FileError, import_extra, unknown_name
+from .._result import Columns
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMATS = ("csv", "parquet")
+# These read back into the tool, so they keep every digit. The others keep 13.
+_EXACT = ("motion", "inputs")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def file_stems(prefix: str, names: Iterable[str]) -> dict[str, str]:
+    """A safe and distinct file stem for each of a user's names."""
+    stems: dict[str, str] = {}
+    for name in names:
+        base = stem = prefix + re.sub(r"[^\w.-]+", "_", name)[:60]
+        while stem.casefold() in map(str.casefold, stems.values()):
+            stem = f"{base}_{len(stems) + len(stem) - len(base) + 1}"
+        stems[name] = stem
+    return stems
+
+
+def csv_text(value: object) -> str:
+    """A cell that a spreadsheet shows as text and never runs as a formula."""
+    text = str(value)
+    text = f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\n\r\t]', text) else text
+
+
+def restored_text(value: object) -> object:
+    return (
+        value[1:]
+        if isinstance(value, str) and value.startswith("'") and value[1:].startswith(_FORMULA_STARTS)
+        else value
+    )
+
+
+class Tables:
+    """Opens each table when its first rows come. Use it as a context manager."""
+
+    def __init__(self, folder: Path, table_format: str) -> None:
+        self._folder, self._format = folder, checked_format(table_format)
+        self._open: dict[str, Any] = {}
+
+    def __enter__(self) -> "Tables":
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        for file in self._open.values():
+            file.close()
+
+    def append(self, stem: str, columns: Columns) -> None:
+        path = self._folder / f"{stem}.{self._format}"
+        if self._format == "parquet":
+            arrow = import_extra("pyarrow", "parquet")
+            table = arrow.table([arrow.array(column) for _, column in columns], [name for name, _ in columns])
+            if stem not in self._open:
+                texts = [name for name, column in columns if np.asarray(column).dtype.kind in "OU"]
+                self._open[stem] = import_extra("pyarrow.parquet", "parquet").ParquetWriter(
+                    path, table.schema, use_dictionary=texts
+                )
+            self._open[stem].write_table(table)
+            return
+        if stem not in self._open:
+            self._open[stem] = path.open("w", encoding="utf-8", errors="backslashreplace", newline="")
+            self._open[stem].write(",".join(csv_text(name) for name, _ in columns) + "\n")
+        for rows in chunks(len(columns[0][1]), 8192):
+            patterns, cells = zip(
+                *(_cells(np.asarray(column[rows]), stem in _EXACT or name == "time") for name, column in columns),
+                strict=True,
+            )
+            pattern = ",".join(patterns) + "\n"
+            self._open[stem].write("".join([pattern % row for row in zip(*cells, strict=True)]))
+
+
+def checked_format(table_format: str) -> str:
+    if table_format not in FORMATS:
+        raise unknown_name("table format", table_format, FORMATS)
+    if table_format == "parquet":
+        import_extra("pyarrow", "parquet")
+    return table_format
+
+
+def _cells(column: Array, exact: bool) -> tuple[str, list[Any]]:
+    if column.dtype.kind in "OU":
+        texts = {value: csv_text(value) for value in set(column.tolist())}
+        return "%s", [texts[value] for value in column.tolist()]
+    if column.dtype.kind != "f":
+        return "%s", column.tolist()
+    pattern, values = "%r" if exact else "%.13g", (column + 0.0).tolist()
+    if np.isnan(column).any():
+        return "%s", ["" if value != value else pattern % value for value in values]
+    return pattern, values
+
+
+def read_table_file(file: Path, texts: Sequence[str] = ("source",)) -> "pd.DataFrame":
+    """`texts` are the columns that hold names, which may look like numbers."""
+    import pandas as pd  # slow to import
+
+    try:
+        if file.suffix == ".parquet":
+            return pd.read_parquet(file)
+        frame = pd.read_csv(file, keep_default_na=False, na_values=[""], dtype=dict.fromkeys(texts, str))
+    except (OSError, ValueError) as error:
+        raise FileError(f"{file}: this table cannot be read ({error}). Run the analysis again.") from None
+    for name in set(texts) & set(frame):
+        frame[name] = frame[name].map(restored_text)
+    return frame.rename(columns=restored_text)

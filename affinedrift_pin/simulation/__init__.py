@@ -1,0 +1,1 @@
+"""Integration of a plant over time, and the events that end it."""

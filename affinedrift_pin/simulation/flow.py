@@ -1,0 +1,81 @@
+"""The plant as a first-order system x' = F(t, x), with x = (q, v, activation)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._arrays import Array, apply, chunks
+from ..affine.solve import Response, summed_rows
+from ..affine.states import States
+from ..motion.signals import JointPath
+from ..plant.system import System, Terms
+
+# Loop errors decay at this rate (1/s). It is slow enough to add no stiffness, since they start at rounding.
+_RESTORING_RATE = 20.0
+
+
+@dataclass(frozen=True, eq=False)
+class Drive:
+    """What is imposed from outside. Functions take one time for N states, or N times."""
+
+    inputs: Callable[[Array, Array, Array], Array]  # (t, q, v) to u (N, nu)
+    #: The path that prescribed joints follow, or their accelerations (N, prescribed) as a function of t.
+    prescribed: JointPath | Callable[[Array], Array]
+    breaks: Array
+    largest_step: float = np.inf
+
+
+class Flow:
+    def __init__(self, plant: System, drive: Drive) -> None:
+        self.plant, self.drive = plant, drive
+        self._layout = layout = plant.tree.coordinates
+        self._split = (layout.nq, layout.nq + layout.nv)
+        self._driven_v = plant.constraints.prescribed
+        self._driven_q = np.array(layout.position_indices(self._driven_v), dtype=int)
+        self._path = drive.prescribed if isinstance(drive.prescribed, JointPath) and plant.prescribed else None
+        #: The entries of x that are read from the path instead of being integrated.
+        self.imposed = np.r_[self._driven_q, layout.nq + self._driven_v] if self._path else np.zeros(0, dtype=int)
+
+    def states(self, time: Array, x: Array) -> States:
+        """From times (N,) and x (N, nx)."""
+        x = x.copy()
+        q, v = self._layout.normalised(x[:, : self._split[0]]), x[:, self._split[0] : self._split[1]]
+        if self._path:
+            path_q, path_v, path_a = self._path(time)
+            q[:, self._driven_q], v[:, self._driven_v] = path_q[:, self._driven_q], path_v[:, self._driven_v]
+            prescribed = path_a[:, self._driven_v]
+        elif isinstance(self.drive.prescribed, JointPath):
+            prescribed = x[:, :0]
+        else:
+            prescribed = self.drive.prescribed(time)
+        return States(q, v, self.drive.inputs(time, q, v), prescribed, x[:, self._split[1] :])
+
+    def solved(self, states: States, restoring: bool = False) -> tuple[Terms, Array, Array]:
+        """The terms, the total acceleration (N, nv) and the total scaled λ (N, m)."""
+        plant = self.plant
+        terms = plant.terms(states.q, states.v, states.activation)
+        load, right_side = summed_rows(plant, terms, states.u, states.prescribed)
+        if restoring and terms.rows is not None:
+            error = 2 * apply(terms.rows.jacobian, states.v) + _RESTORING_RATE * terms.rows.residual
+            right_side[:, 0] -= _RESTORING_RATE * error
+        acceleration, multipliers = Response(plant, terms, steady=True).solve(load, right_side)
+        return terms, acceleration[:, 0], multipliers[:, 0]
+
+    def rates(self, time: Array, x: Array) -> Array:
+        """(N, nx)."""
+        plant, states = self.plant, self.states(time, x)
+        acceleration = self.solved(states, restoring=True)[1]
+        pieces = [self._layout.position_rates(states.q, states.v, acceleration)[0], acceleration]
+        if plant.lagged.size:
+            pieces.append((states.u[:, plant.lagged] - states.activation) / plant.time_constants)
+        rates = np.concatenate(pieces, axis=1)
+        rates[:, self.imposed] = 0.0
+        return rates
+
+    def jacobian(self, time: float, x: Array) -> Array:
+        """(nx, nx) by forward differences, for an implicit method and for judging stiffness."""
+        steps = 1e-8 * (1 + np.abs(x))
+        points = np.vstack([x, x + np.diag(steps)])
+        rates = np.vstack([self.rates(np.full(len(points[part]), time), points[part]) for part in chunks(len(points))])
+        return np.asarray((rates[1:] - rates[0]).T / steps)

@@ -1,0 +1,122 @@
+"""Forward simulation from a given state."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import Array, increasing_times, numbers
+from .._errors import AffineDriftError
+from .._notices import warn
+from ..affine.states import ByName, checked_states, named_rows, prescribed_accelerations
+from ..motion.motion import Motion, as_motion, trajectory_of
+from ..motion.signals import Interpolation, JointPath, Signal
+from ..motion.trajectory import Trajectory
+from ..plant.plant import Plant, system_of
+from ..plant.system import System
+from .flow import Drive
+from .integration import TOLERANCE, Start, Stepping, integrate
+from .monitors import Until
+
+InputFunction = Callable[[float, Array, Array], ArrayLike | ByName]
+
+
+def simulate(
+    plant: Plant,
+    q0: ArrayLike,
+    v0: ArrayLike,
+    times: ArrayLike,
+    u: ArrayLike | ByName | InputFunction | None = None,
+    *,
+    prescribed: Motion | ArrayLike | ByName | Callable[[float], ArrayLike] | None = None,
+    activation: ArrayLike | ByName | None = None,
+    until: Until | None = None,
+    breaks: ArrayLike = (),
+    interpolation: Interpolation = "auto",
+    tolerance: float = TOLERANCE,
+    method: str = "auto",
+) -> Motion:
+    """Integrate q' = v, v' = drift(q, v) + H(q, v) u forwards in time.
+
+    Args:
+        plant: From `load`.
+        q0, v0, activation: The state at times[0], as in `decompose`.
+        times: (N,) the times (s) at which to sample.
+        u: None, a vector, samples at `times`, or a function of (t, q, v). It is not clipped to its bounds.
+        prescribed: A motion for the prescribed joints to follow, or their accelerations in the same forms as
+            `u`. A function takes t alone.
+        until: A function of (t, q, v). The run ends when it rises through zero.
+        breaks: The times at which a function steps. Without them, the error control finds any step or pulse
+            that the sampling could show.
+        interpolation: How samples are joined. "auto" is a cubic spline that is cut at steps.
+        tolerance: The solver's relative and absolute tolerance.
+        method: "DOP853", "Radau" or "LSODA". "auto" chooses by the plant's friction and stiffness.
+
+    Returns:
+        The motion. It ends early if a contact fails or at a singularity, and `ended` and `message` say so.
+    """
+    system, times = system_of(plant), increasing_times(times, "times")
+    first = checked_states(system, q0, v0, activation=activation)
+    if len(first) != 1:
+        raise AffineDriftError(f"q0 holds {len(first)} states; simulate starts from one.")
+    inputs, input_steps = _inputs(system, u, times, interpolation)
+    path, path_steps = _prescribed(plant, prescribed, times, interpolation)
+    varies = callable(u) or callable(prescribed) or isinstance(u, Mapping) or np.ndim(u) == 2  # type: ignore[arg-type]
+    restarts = np.concatenate([numbers(breaks, "breaks").ravel(), input_steps, path_steps])
+    drive = Drive(inputs, path, restarts, _largest_step(times, varies))
+    motion = integrate(system, drive, Start.at(times[0], first), times, Stepping(tolerance, method, until))
+    if system.laws:
+        checked_states(system, motion.q, motion.v, motion.u, activation=motion.activation)
+    warn_if_ended_early(motion)
+    return as_motion(motion)
+
+
+def _inputs(
+    plant: System, u: ArrayLike | ByName | InputFunction | None, times: Array, interpolation: Interpolation
+) -> tuple[Callable[[Array, Array, Array], Array], Array]:
+    """The inputs as a function of N times and states, and the times at which they step."""
+    if not callable(u):
+        samples = Signal(times, named_rows(u, "u", plant.inputs, len(times)), interpolation)
+        return lambda time, q, v: samples(time), samples.breaks
+
+    def inputs(time: Array, q: Array, v: Array) -> Array:
+        given = (u(float(t), *state) for t, *state in zip(time, q.copy(), v.copy(), strict=True))
+        return np.vstack([named_rows(value, "The result of u(t, q, v)", plant.inputs, 1) for value in given])
+
+    return inputs, np.zeros(0)
+
+
+def _prescribed(
+    plant: Plant,
+    prescribed: Motion | ArrayLike | ByName | Callable[[float], ArrayLike] | None,
+    times: Array,
+    interpolation: Interpolation,
+) -> tuple[JointPath | Callable[[Array], Array], Array]:
+    """The prescribed joints' path or accelerations, and the times at which those step."""
+    system = system_of(plant)
+    if isinstance(prescribed, Motion):
+        followed = trajectory_of(prescribed, plant)
+        for time in times[[0, -1]]:
+            followed.instant(time, "A time of the simulation")
+        return JointPath(followed), np.zeros(0)
+    if not callable(prescribed):
+        samples = Signal(times, prescribed_accelerations(system, prescribed, len(times)), interpolation)
+        return samples, samples.breaks
+
+    def accelerations(time: Array) -> Array:
+        return np.vstack([prescribed_accelerations(system, prescribed(float(t)), 1) for t in time])
+
+    return accelerations, np.zeros(0)
+
+
+def _largest_step(times: Array, varies: bool) -> float:
+    """A long step could jump a pulse that comes after a quiet stretch."""
+    if len(times) < 2:
+        return np.inf
+    longest = float(times[-1] - times[0]) / 20
+    return min(3 * float(np.median(np.diff(times))), longest) if varies else longest
+
+
+def warn_if_ended_early(motion: Trajectory) -> None:
+    if motion.ended not in ("completed", "event"):
+        warn("ended_early", f"The simulation ended early. {motion.message}", reason=motion.ended)

@@ -1,0 +1,197 @@
+"""Error-controlled integration that restarts at input steps and says why it ended."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy.integrate import DOP853, LSODA, Radau
+
+from .._arrays import Array, apply, chunks, scalar
+from .._errors import AffineDriftError, SingularStateError, unknown_name
+from .._notices import warn
+from ..affine.inspection import Inspection
+from ..affine.projection import close_in_place
+from ..affine.solution import solved_sources
+from ..affine.states import States
+from ..motion.record import Record, Solver
+from ..motion.trajectory import Trajectory
+from ..plant.constraints.constraint_set import RANK_TOLERANCE
+from ..plant.system import System
+from .flow import Drive, Flow
+from .monitors import Ending, Monitors, Until
+
+TOLERANCE = 1e-10
+METHODS = {"DOP853": DOP853, "Radau": Radau, "LSODA": LSODA}
+_STALL_WINDOW, _STALL_STEP = 400, 1e-7  # this many steps in a row that average less than this many seconds
+_STIFF_RATE = 1500.0  # 1/s
+
+
+@dataclass(frozen=True)
+class Stepping:
+    """How to integrate. A run that takes more than `most_steps` ends as stalled."""
+
+    tolerance: float = TOLERANCE
+    method: str = "auto"
+    until: Until | None = None
+    most_steps: float = np.inf
+
+    def __post_init__(self) -> None:
+        if not 1e-13 <= scalar(self.tolerance, "tolerance") <= 1e-2:
+            raise AffineDriftError(f"tolerance is {self.tolerance:g}. Choose one from 1e-13 to 1e-2.")
+        if self.method not in ("auto", *METHODS):
+            raise unknown_name("method", self.method, ["auto", *METHODS])
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """The time (s) and the state x = (q, v, activation). The joint ranges are widened to hold `visited` (N, nq)."""
+
+    time: float
+    x: Array
+    visited: Array | None = None
+
+    @classmethod
+    def at(cls, time: float, states: States, visited: Array | None = None) -> "Start":
+        return cls(float(time), np.concatenate([states.q[0], states.v[0], states.activation[0]]), visited)
+
+
+def integrate(plant: System, drive: Drive, start: Start, times: Array, stepping: Stepping) -> Trajectory:
+    """Integrate from `start`, and sample at `times` (s)."""
+    layout = plant.tree.coordinates
+    flow = Flow(plant.anchored(start.x[: layout.nq]), drive)
+    initial = _consistent(flow, start.time, start.x)
+    if stepping.method == "auto":
+        stepping = replace(stepping, method=_chosen_method(flow, start.time, initial))
+    seen = initial[None, : layout.nq] if start.visited is None else start.visited
+    ranges = np.array([np.minimum(layout.lower, seen.min(axis=0)), np.maximum(layout.upper, seen.max(axis=0))])
+    monitors = Monitors(flow, stepping.until, ranges)
+    reached, samples, ending = _run(flow, monitors, start.time, initial, times, stepping)
+    states, accelerations = _finished(flow, reached, samples)
+    ending = ending or Ending(float(times[-1]), "completed", "the last time was reached")
+    left_at, left_joint = monitors.left_range or (None, None)
+    return Trajectory(
+        reached,
+        states.q,
+        states.v,
+        accelerations,
+        states.u,
+        states.activation,
+        plant,
+        ended=ending.reason,
+        message=f"At {ending.time:.6g} s {ending.message}.",
+        left_range_at=left_at,
+        left_range_joint=left_joint,
+        record=Record(simulated=True, solver=Solver(method=stepping.method, tolerance=stepping.tolerance)),
+    )
+
+
+def _consistent(flow: Flow, start: float, initial: Array) -> Array:
+    """The initial state on the constraints, after every check that `decompose` makes."""
+    states = flow.states(np.array([start]), initial[None])
+    q, v = states.q, states.v
+    moved, slowed, _ = close_in_place(flow.plant, q, v, 0 * v)
+    if max(moved, slowed / (1 + np.abs(v).max())) > RANK_TOLERANCE:
+        message = f"The initial state was off the constraints. It was moved by {moved:.3g} in q and {slowed:.3g} in v."
+        warn("start_projected", message, position=moved, velocity=slowed)
+    solved_sources(flow.plant, states, Inspection(flow.plant))
+    return np.concatenate([q[0], v[0], states.activation[0]])
+
+
+def _chosen_method(flow: Flow, start: float, initial: Array) -> str:
+    """Explicit, unless friction or fast-decaying passive motion would hold its steps down."""
+    sources = flow.plant.sources
+    if "friction" in sources:
+        return "LSODA"
+    if "damping" in sources or flow.plant.spec.muscle:
+        decay = -np.linalg.eigvals(flow.jacobian(start, initial)).real.min()
+        if decay > _STIFF_RATE:
+            return "Radau"
+    return "DOP853"
+
+
+def _run(
+    flow: Flow, monitors: Monitors, start: float, x: Array, times: Array, stepping: Stepping
+) -> tuple[Array, Array, Ending | None]:
+    """The times reached, x at each, and what ended the run early, if anything did."""
+    reached, samples = ([start], [x]) if times[0] == start else ([], [])
+    now, ending = start, monitors.after(start, start, x, lambda _: x, times[:0])
+    try:
+        for solver in () if ending else _steps(flow, start, x, float(times[-1]), stepping):
+            trace = _trace(solver)
+            due = times[len(reached) : np.searchsorted(times, solver.t, "right")]
+            ending = monitors.after(now, solver.t, solver.y, trace, due)
+            if ending:
+                due = due[due < ending.time]
+                due = due if ending.reason == "singularity" or ending.time in reached[-1:] else np.r_[due, ending.time]
+            if due.size:
+                reached += due.tolist()
+                samples += list(trace(due).T)
+            if ending:
+                break
+            now = solver.t
+        if ending is None and now < times[-1]:
+            cause = "the motion diverges, an input chatters, or a joint without armature nears gimbal lock"
+            ending = Ending(now, "stalled", f"the steps collapsed: {cause}")
+    except (SingularStateError, np.linalg.LinAlgError) as error:
+        ending = Ending(now, "singularity", str(error).rstrip("."))
+    return np.array(reached or [start]), np.array(samples or [x]), ending
+
+
+def _steps(flow: Flow, start: float, x: Array, end: float, stepping: Stepping) -> Iterator[Any]:
+    """The solver after each accepted step, restarted at every break. It stops short of `end` on a stall."""
+    breaks = flow.drive.breaks
+    count, checkpoint = 0, start
+    for first, final in pairwise(
+        np.unique(np.r_[start, breaks[(breaks > start + 1e-12) & (breaks < end - 1e-12)], end])
+    ):
+        solver = _solver(flow, stepping, first, final, x)
+        while solver.status == "running":
+            with np.errstate(all="ignore"):
+                solver.step()
+            count += 1
+            if count % _STALL_WINDOW == 0:
+                if solver.t - checkpoint < _STALL_WINDOW * _STALL_STEP or count > stepping.most_steps:
+                    return
+                checkpoint = solver.t
+            if solver.status == "failed" or not np.abs(solver.y).max() < 1e12:
+                return
+            yield solver
+        x = solver.y
+
+
+def _trace(solver: Any) -> Callable[[Any], Array]:
+    """x within the last step. The interpolant costs extra evaluations, so it is made only if it is used."""
+    dense = cache(solver.dense_output)
+    return lambda time: dense()(time)
+
+
+def _solver(flow: Flow, stepping: Stepping, first: float, final: float, x: Array) -> Any:
+    # Just inside the span, an input that steps at either end has this span's value.
+    inside = (np.nextafter(first, np.inf), np.nextafter(final, -np.inf))
+
+    def rates(time: float, state: Array) -> Array:
+        return flow.rates(np.array([min(max(time, inside[0]), inside[1])]), state[None]).ravel()
+
+    method, tolerance = stepping.method, stepping.tolerance
+    implicit = {} if method == "DOP853" else {"jac": flow.jacobian}
+    return METHODS[method](
+        rates, first, x, final, rtol=tolerance, atol=tolerance, max_step=flow.drive.largest_step, **implicit
+    )
+
+
+def _finished(flow: Flow, times: Array, samples: Array) -> tuple[States, Array]:
+    """The sampled states, put back on the loops where they have strayed, and their accelerations."""
+    states = flow.states(times, samples)
+    accelerations = np.empty_like(states.v)
+    for part in chunks(len(times)):
+        terms, accelerations[part], _ = flow.solved(states[part])
+        if terms.rows is not None:
+            errors = np.hstack([terms.rows.residual, apply(terms.rows.jacobian, states.v[part])])
+            if np.abs(errors).max() > 1e-9:
+                close_in_place(flow.plant, states.q[part], states.v[part], accelerations[part])
+                accelerations[part] = flow.solved(states[part])[1]
+    q, v, activation = map(np.ascontiguousarray, (states.q, states.v, states.activation))
+    return States(q, v, np.array(states.u), states.prescribed, activation), accelerations

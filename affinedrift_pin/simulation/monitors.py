@@ -1,0 +1,117 @@
+"""What an integration watches for after each step."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import brentq, minimize_scalar
+
+from .._arrays import Array, scalar
+from ..affine.solve import NEAR_SINGULAR
+from ..affine.states import States
+from ..affine.status import contact_margins, contact_verdicts
+from .flow import Flow
+
+Until = Callable[[float, Array, Array], float]
+Trace = Callable[[float], Array]  # x within the last step
+
+
+@dataclass(frozen=True)
+class Ending:
+    time: float
+    reason: str
+    message: str
+
+
+class Monitors:
+    """`ranges` (2, nq) are the joint ranges whose first breach is noted; that ends nothing."""
+
+    def __init__(self, flow: Flow, until: Until | None, ranges: Array) -> None:
+        self._flow, self._until, self._ranges = flow, until, ranges
+        self._plant = flow.plant
+        self._watches_range = bool(np.isfinite(ranges).any())
+        self._watches_rank = self._plant.constraints.rank > 0
+        self.left_range: tuple[float, str] | None = None
+        self._last_event = np.inf
+        self._last_basis: tuple[Array, Array] | None = None
+
+    def after(self, start: float, end: float, x: Array, trace: Trace, samples: Array) -> Ending | None:
+        """Look over the step from `start` to `end`, where the state is x. The first call has start = end.
+
+        An event or a contact failure can come and go within one step, so for those its `samples` count too.
+        """
+        for time in samples[samples < end].tolist() if self._until or self._plant.contacts else ():
+            if ending := self._between(start, time, trace(time), trace):
+                return ending
+            start = time
+        return self._between(start, end, x, trace)
+
+    def _between(self, start: float, end: float, x: Array, trace: Trace) -> Ending | None:
+        if not (self._watches_range or self._watches_rank or self._until):
+            return None
+
+        def state_at(time: float) -> States:
+            return self._flow.states(np.array([time]), (x if time == end else trace(time))[None])
+
+        def root(margin: Callable[[States], float]) -> float:
+            """When `margin`, which is negative at the end of the step, became so."""
+            if start == end or margin(state_at(start)) <= 0:
+                return start
+            return float(brentq(lambda time: margin(state_at(time)), start, end, xtol=1e-13))
+
+        now = state_at(end)
+        endings = [self._singularity(start, end, now, state_at)] if self._watches_rank else []
+        if self._plant.contacts and not any(endings) and (margins := self._contact_margins(now)).min() < 0:
+            time = root(lambda state: float(self._contact_margins(state).min()))
+            # Slip and tipping come before lift-off, so the failure is read just after it begins.
+            verdicts = contact_verdicts(self._contact_margins(state_at(min(end, time + 1e-9))))
+            verdicts = verdicts if (verdicts != "holds").any() else contact_verdicts(margins)
+            failing = int(np.argmax(verdicts != "holds"))
+            name = self._plant.contacts[failing].loop.name
+            endings.append(Ending(time, "contact", f"the contact '{name}' would {verdicts[failing]}"))
+        if self._until:
+            value = self._event(end, now)
+            if self._last_event < 0 <= value:
+                time = float(brentq(lambda t: self._event(t, state_at(t)), start, end, xtol=1e-13))
+                endings.append(Ending(time, "event", "the event was reached"))
+            self._last_event = value
+        ending = min(filter(None, endings), key=lambda found: found.time, default=None)
+        if self._watches_range and (room := self._room(now)).min() < 0:
+            joints = np.flatnonzero(room < 0)
+            times = [root(lambda state, k=k: float(self._room(state)[k])) for k in joints]  # type: ignore[misc]
+            if ending is None or min(times) <= ending.time:
+                self.left_range = (min(times), self._plant.positions[joints[np.argmin(times)]])
+                self._watches_range = False
+        return ending
+
+    def _event(self, time: float, state: States) -> float:
+        assert self._until is not None
+        return scalar(self._until(time, state.q[0], state.v[0]), "The result of until(t, q, v)")
+
+    def _room(self, state: States) -> Array:
+        return np.asarray(np.minimum(state.q[0] - self._ranges[0], self._ranges[1] - state.q[0]) + 1e-9)
+
+    def _contact_margins(self, state: States) -> Array:
+        return np.asarray(contact_margins(self._plant, state.q, state.v, self._flow.solved(state)[2])[0])
+
+    def _singularity(self, start: float, end: float, now: States, state_at: Callable[[float], States]) -> Ending | None:
+        constraints, rank = self._plant.constraints, self._plant.constraints.rank
+        jacobian = constraints.rows_at(now.q).jacobian[0] * self._plant.tree.free_step
+        left, values, right = np.linalg.svd(jacobian, full_matrices=False)
+        time, margin = end, values[rank - 1]
+        # A step can pass clean through a singularity. The Jacobian then turns inside out.
+        if self._last_basis and np.linalg.det(self._last_basis[0].T @ jacobian @ self._last_basis[1].T) < 0:
+            lowest = minimize_scalar(
+                lambda t: constraints.singular_values(state_at(t).q)[0, rank - 1],
+                bounds=(start, end),
+                options={"xatol": 1e-6 * (end - start)},
+            )
+            time, margin = float(lowest.x), lowest.fun
+        self._last_basis = (left[:, :rank], right[:rank])
+        if margin < NEAR_SINGULAR:
+            return Ending(
+                time,
+                "singularity",
+                "the constraints reach a singularity, beyond which the motion is not unique",
+            )
+        return None

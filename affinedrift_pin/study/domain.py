@@ -1,0 +1,68 @@
+"""A field of study, such as one sport, and what it may change about an analysis."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from .._domains import domain_modules
+from .._errors import AffineDriftError, listed
+from ..measurement.formats.limits import MARKER_SUFFIXES
+from ..measurement.markers.fit import Fit
+from ..measurement.markers.fitting import fit_capture
+from ..measurement.motion_files import read_table
+from ..measurement.reading import Reading
+from ..motion.trajectory import Trajectory
+from ..plant.system import System
+from .declaration import given_values
+from .framing import Framing
+from .options import Options, every_option
+from .stage import Stage
+
+
+class Domain:
+    """This one suits any mechanism. A subclass plugs in through `_domains.py`."""
+
+    #: Its own sections of the summary, whose figures go into a study's table.
+    sections: tuple[str, ...] = ()
+
+    def claims(self, plant: System) -> bool:
+        return True
+
+    def read(self, plant: System, path: Path, options: Options) -> Trajectory | Fit:
+        refuse_domain_options(options)
+        return read_measurement(plant, path, options.reading)
+
+    def more_files(self, options: Options) -> dict[str, Path]:
+        """The files that results depend on but that no option names, by role."""
+        return {}
+
+    def framing(self, motion: Trajectory) -> Framing:
+        return Framing()
+
+    def stages(self) -> Sequence[type[Stage]]:
+        return ()
+
+    def demo(self) -> Trajectory | None:
+        """A simulated motion to show a newcomer."""
+        return None
+
+
+def plugged_domains() -> list[Domain]:
+    return [module.DOMAIN for module in domain_modules("domain").values()]
+
+
+def domain_of(plant: System) -> Domain:
+    return next((domain for domain in plugged_domains() if domain.claims(plant)), Domain())
+
+
+def read_measurement(plant: System, path: Path, reading: Reading) -> Trajectory | Fit:
+    is_capture = path.suffix.lower() in MARKER_SUFFIXES
+    return fit_capture(path, plant, reading) if is_capture else read_table(path, plant, reading)
+
+
+def refuse_domain_options(options: Options) -> None:
+    for name, own in options.domains.items():
+        if flags := [every_option()[key].flag for key in given_values(own)]:
+            raise AffineDriftError(
+                f"{listed(flags)} would have no effect: that is for a {name} model with a C3D or TRC capture. "
+                "Leave it out."
+            )

@@ -1,0 +1,43 @@
+"""How a motion is to be looked at."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from ..affine.solution import Solution
+from ..counterfactual.outcomes import Measure
+from ..motion.trajectory import Trajectory
+from ..report.presentation import Force, Prop
+from ..results.summary import Doubt
+
+
+def loop_forces(solution: Solution) -> list[Force]:
+    plant, q = solution.plant, solution.states.q
+    return [
+        Force(name, plant.tree.placements(q, loop.frames[:1])[:, 0, :3, 3], solution.reaction(name).total[:, :3])
+        for name, loop in plant.constraints.loops.items()
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Framing:
+    """What a domain knows about a motion before it is analysed. The defaults suit any mechanism."""
+
+    frame: str | None = None
+    #: Times (s) to mark. The last is the moment at which outcomes are read.
+    events: Mapping[str, float] = field(default_factory=dict)
+    #: Where the branches, the sensitivity and the ensemble begin (s), and the branch to show first.
+    start: float | None = None
+    branch: float | None = None
+    unreliable: Doubt | None = None
+    #: Further outcomes of the frame, and their units.
+    measures: Mapping[str, Measure] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)
+    #: For the ensemble: further results, and links whose inertia is known better than the others'.
+    more_results: Callable[[Trajectory], Mapping[str, float]] | None = None
+    link_scatter: Mapping[str, float] = field(default_factory=dict)
+    #: For the 3D view: directions to look from, forces to draw, scenery that moves with the motion, and the floor.
+    views: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
+    forces: Callable[[Solution], list[Force]] = loop_forces
+    force_label: str = "Loop forces"
+    props: Callable[[Trajectory], list[Prop]] | None = None
+    floor: float | None = None

@@ -1,0 +1,133 @@
+"""From finished stages to the summary and the page's data."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from .._notices import Notice
+from .._schema import Stored
+from .._version import __version__
+from ..plant.system import System
+from ..report.panels import panel_data, styles
+from ..report.view import VIEW_FORMAT, View
+from ..results.folder import plain
+from ..results.summary import SUMMARY_FORMAT, Figure, MotionSummary, PlantSummary, Summary
+from .options import every_option
+from .stage import Case, Stage
+from .stages.branches import intervention_words, is_ztcf
+from .stages.scene import Scene
+from .subject import described, fingerprint
+
+_ASSUMPTIONS = (
+    "version",
+    "inputs",
+    "options",
+    "filter",
+    "inverse_dynamics",
+    "solver",
+    "conventions",
+    "motion",
+    "plant",
+)
+
+
+def summary_of(case: Case, stages: Sequence[Stage], files: Mapping[str, Path], notices: Sequence[Notice]) -> Summary:
+    motion, record, sources = case.motion, case.motion.record, described(files)
+    sections: dict[str, object] = {}
+    for name in dict.fromkeys(name for stage in stages for name in stage.sections()):
+        sections[name] = _joined(stage.sections().get(name, Stored()) for stage in stages)
+    if case.framing.unreliable:
+        sections["unreliable"] = case.framing.unreliable
+    headlines = {key: line for stage in stages for key, line in stage.headlines().items()}
+    events = ", ".join(f"{name} {time:.3f} s" for name, time in case.framing.events.items())
+    notes = {"Events": events} | {title: text for stage in stages for title, text in stage.notes().items()}
+    rest = {key: value for key, value in record.stored().items() if key not in ("filter", "inverse_dynamics")}
+    # Folders above the inputs may be private, and results get passed on.
+    public = [_without_folders(item, files.values()) for item in notices]
+    options = case.options.given() | {role: source.name for role, source in sources.items() if role in every_option()}
+    return Summary(
+        format=SUMMARY_FORMAT,
+        version=__version__,
+        inputs=sources,
+        options=plain(options),
+        plant=_plant_summary(case.plant),
+        filter=record.filter,
+        allocation=record.allocation,
+        inverse_dynamics=record.inverse_dynamics,
+        motion=MotionSummary(samples=len(motion.time), start=motion.time[0], end=motion.time[-1], **rest),
+        frames=list(case.frames),
+        events=dict(case.framing.events),
+        results=_joined(stage.results() for stage in stages),
+        headlines=[Figure(figure=line.figure, label=line.label) for line in headlines.values()],
+        notes={title: text for title, text in notes.items() if text},
+        fingerprint=fingerprint(sources, case.options),
+        warnings=[item.message for item in public],
+        notices=public,
+    ).but(**sections)
+
+
+def _joined(sections: Iterable[Stored]) -> dict[str, JsonValue]:
+    return {key: value for section in sections for key, value in plain(section).items()}
+
+
+def _plant_summary(plant: System) -> PlantSummary:
+    keys = plant.spec.as_table()
+    if "friction" in plant.sources:
+        keys["friction_velocity"] = plant.spec.friction_velocity
+    return PlantSummary(
+        name=plant.name,
+        coordinates=list(plant.coordinates),
+        inputs=list(plant.inputs),
+        sources=list(plant.sources),
+        input_bounds=dict(zip(plant.inputs, plant.bounds.tolist(), strict=True)),
+        mass=plant.robot.mass,
+        **plain(keys),
+    )
+
+
+def _without_folders(item: Notice, files: Iterable[Path]) -> Notice:
+    names = {spelling: path.name for path in files for spelling in (str(path.resolve()), str(path))}
+
+    def short(text: str) -> str:
+        for spelling, name in names.items():
+            text = text.replace(spelling, name)
+        return text
+
+    shortened = {key: short(value) for key, value in item.fields.items() if isinstance(value, str)}
+    return replace(item, message=short(item.message), fields={**item.fields, **shortened})
+
+
+def view_of(case: Case, stages: Sequence[Stage], scene: Scene, summary: Summary) -> View:
+    plant, framing, timing = case.plant, case.framing, case.timing
+    style = styles({family: plant.groups.get(family, ()) for family in plant.input_families()})
+    panels, axes = panel_data([panel for stage in stages for panel in stage.panels()], style)
+    ghosts, stored = scene.ghosts(case.swept), plain(summary)
+    simulated = case.motion.record.simulated
+    unnamed = "Simulated motion" if simulated else "Motion"
+    name = summary.inputs["motion"].name if "motion" in summary.inputs else unnamed
+    origin = "Simulated, not measured. " if simulated else ""
+    doubt = framing.unreliable
+    lead_in = 0.2 * (timing.moment - timing.start)
+    return View(
+        format=VIEW_FORMAT,
+        title=f"{name} · {plant.name}",
+        subtitle=f"{origin}How much of the motion is the mechanism's own drift, and how much each input adds.",
+        headlines=summary.headlines,
+        notices=summary.notices,
+        assumptions={key: stored[key] for key in _ASSUMPTIONS if key in stored},
+        events=summary.events,
+        unreliable=(doubt.start, doubt.end, doubt.reason) if doubt else None,
+        focus=None if framing.start is None else (framing.start - lead_in, case.motion.time[-1]),
+        scene=scene.data(),
+        other=None,
+        branches=ghosts,
+        first_branch=next((k for k, ghost in enumerate(ghosts) if ghost.start == timing.shown), 0),
+        ghost_label="ZTCF" if is_ztcf(case.options) else intervention_words(case.options),
+        ghost_note=intervention_words(case.options),
+        colours={key: colour for key, (colour, _) in style.items()},
+        has_channels=bool(plant.groups),
+        panels=panels,
+        axes=axes,
+    )

@@ -1,0 +1,122 @@
+"""A stage of an analysis, and what it is given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from .._arrays import Array
+from .._parallel import Workers
+from .._result import long_columns
+from .._schema import Stored
+from ..affine.authority import at_unit_controls
+from ..affine.parts import Parts
+from ..affine.solution import Solution
+from ..counterfactual.ensemble import Uncertainty
+from ..counterfactual.outcomes import Outcomes
+from ..counterfactual.sweeps import Swept
+from ..measurement.markers.fit import Fit
+from ..motion.trajectory import Trajectory
+from ..report.presentation import Headline, Panel
+from ..results.table_files import Tables
+from .curves import Curves
+from .framing import Framing
+from .options import Options
+from .timing import Timing
+
+_VALUES_PER_RUN = 600_000  # of the largest array, which keeps memory flat however long the motion is
+_PLOTTED_SAMPLES = 1200
+
+
+@dataclass(eq=False)
+class Case:
+    """One motion under analysis. The first of `frames` leads the report."""
+
+    motion: Trajectory
+    fit: Fit | None
+    framing: Framing
+    frames: tuple[str, ...]
+    options: Options
+    timing: Timing
+    tables: Tables
+    executor: Workers
+    #: What a stage leaves for later ones.
+    speed: Array = field(init=False)
+    swept: Swept | None = None
+    uncertainty: Uncertainty | None = None
+
+    def __post_init__(self) -> None:
+        self.plant, self.frame = self.motion.plant, self.frames[0]
+        count = len(self.motion.time)
+        self.speed = np.empty(count)
+        bucket = -(-2 * count // _PLOTTED_SAMPLES)
+        self.curves = Curves(self.plant, bucket)
+        most = max(16, _VALUES_PER_RUN // (len(self.plant.sources) * len(self.plant.coordinates)))
+        #: How many samples a run has: a whole number of the plots' buckets.
+        self.run_length = min(most, 8192) // bucket * bucket or most
+
+    @property
+    def window(self) -> Trajectory:
+        """The span that the analyses over time cover."""
+        return self.motion.between(self.timing.start, self.timing.moment)
+
+    @property
+    def outcomes(self) -> Outcomes:
+        return Outcomes(self.frame, self.framing.measures)
+
+    def by_label(self, table: str, time: Array, rows: Mapping[str, Array], names: Sequence[str]) -> None:
+        """Append to a table one row for each time and label, from arrays (N, names)."""
+        values = np.stack(list(rows.values()), axis=1)
+        self.tables.append(table, long_columns(("time", time), ("source", list(rows)), values, names))
+
+
+@dataclass(eq=False)
+class Run:
+    """Consecutive samples of the motion, with their split."""
+
+    rows: slice
+    motion: Trajectory
+    solution: Solution
+    frame: str
+
+    @property
+    def time(self) -> Array:
+        return self.motion.time
+
+    @cached_property
+    def at_unit_controls(self) -> Parts:
+        """At the leading frame, with every control at one."""
+        return at_unit_controls(self.solution.plant, self.solution.states, self.frame)
+
+
+class Stage:
+    """Every stage visits each run in turn, then every stage finishes, and then each is asked what it has."""
+
+    def __init__(self, case: Case) -> None:
+        self.case = case
+
+    def visit(self, run: Run) -> None:
+        """Write the tables that hold one state at a time."""
+
+    def finish(self) -> None:
+        """Do what needs the whole motion."""
+
+    def results(self) -> Stored:
+        """Entries for the summary's `results`."""
+        return Stored()
+
+    def sections(self) -> Mapping[str, Stored]:
+        """Whole sections of the summary. Those of one name from several stages are joined."""
+        return {}
+
+    def headlines(self) -> Mapping[str, Headline]:
+        """A later stage's headline takes the place of an earlier one that has its key."""
+        return {}
+
+    def notes(self) -> Mapping[str, str]:
+        """Short statements for the terminal, by title."""
+        return {}
+
+    def panels(self) -> Sequence[Panel]:
+        return ()

@@ -1,0 +1,78 @@
+"""What the controls could have done at the leading frame."""
+
+import numpy as np
+
+from ..._arrays import Array, norm
+from ..._result import long_columns, named_columns
+from ..._schema import Stored
+from ...affine.authority import EPSILON, InputChoice, frame_authority
+from ...affine.parts import MOTION_COLUMNS
+from ...report.presentation import Panel, Plot
+from ..curves import recoloured
+from ..stage import Run, Stage
+
+# A ratio whose denominator is nothing but ε would flatten the rest of the plot.
+_LARGEST_RATIO_DRAWN = 1e6
+
+
+class AuthorityResults(Stored):
+    zero_input_feasible: bool
+
+
+class AuthorityConventions(Stored):
+    dcr_space: str
+    dcr_epsilon: float
+
+
+class ControlAuthority(Stage):
+    _zero_feasible = True
+
+    def visit(self, run: Run) -> None:
+        case, time = self.case, run.time
+        linear, angular = frame_authority(run.at_unit_controls, run.solution.states, case.frame, case.options.reference)
+        self._zero_feasible = linear.zero_feasible
+        case.tables.append(
+            "authority", [("time", time), ("dcr", linear.dcr), ("realized_ratio", linear.realized_ratio)]
+        )
+        increments = np.concatenate([linear.increments, angular.increments], axis=1)
+        totals = np.concatenate([linear.totals, angular.totals], axis=1)
+        ranges = {
+            "least_increment": increments[..., 0],
+            "greatest_increment": increments[..., 1],
+            "least_total": totals[..., 0],
+            "greatest_total": totals[..., 1],
+        }
+        case.by_label("attainable", time, ranges, MOTION_COLUMNS)
+        if not case.plant.inputs:
+            return
+        coupling = np.concatenate([linear.coupling, angular.coupling], axis=1).mT
+        case.tables.append(
+            "coupling", long_columns(("time", time), ("source", case.plant.inputs), coupling, MOTION_COLUMNS)
+        )
+        ratios = {"DCR": linear.dcr, "realized ratio": linear.realized_ratio}
+        drawn = {name: np.where((x > 0) & (x < _LARGEST_RATIO_DRAWN), x, np.nan) for name, x in ratios.items()}
+        case.curves.add("authority", time, drawn)
+        if case.options.increment is not None:
+            self._write_increment(time, linear.inputs_for(case.options.increment))
+
+    def _write_increment(self, time: Array, choice: InputChoice) -> None:
+        inputs = zip(self.case.plant.inputs, choice.u.T, strict=True)
+        residual = named_columns(choice.residual, ("x", "y", "z"), "_residual")
+        nullity = (norm(choice.kernel.mT) > 0).sum(axis=1)
+        self.case.tables.append("increment", [("time", time), *inputs, *residual.items(), ("nullity", nullity)])
+
+    def results(self) -> AuthorityResults:
+        return AuthorityResults(zero_input_feasible=self._zero_feasible)
+
+    def sections(self) -> dict[str, Stored]:
+        space = f"linear acceleration of {self.case.frame}"
+        return {"conventions": AuthorityConventions(dcr_space=space, dcr_epsilon=EPSILON)}
+
+    def panels(self) -> list[Panel]:
+        lines = recoloured(self.case.curves.series("authority"), "drift", "inputs")
+        plot = Plot(self.case.frame, "ratio", [line for line in lines if np.isfinite(line.y).any()], log=True)
+        note = (
+            "Above 1, the drift outweighs the most that the inputs could add (DCR), or what they did add "
+            "(realized ratio)."
+        )
+        return [Panel("authority", "Drift against control", note, [plot])]

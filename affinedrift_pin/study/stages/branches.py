@@ -1,0 +1,149 @@
+"""The sweep of branches: what would have happened, from each of several moments."""
+
+import numpy as np
+
+from ..._arrays import norm
+from ..._notices import warn
+from ..._result import named_columns
+from ..._schema import Stored
+from ...counterfactual.branches import CONTROLS, Intervention
+from ...counterfactual.sweeps import SWEEP_TOLERANCE, Schedule, Swept, run_sweep
+from ...counterfactual.trials import SweepRow, Trial
+from ...motion.trajectory import Trajectory
+from ...report.presentation import Headline, Panel, Plot, Series
+from ..options import Options
+from ..stage import Case, Stage
+
+#: A replay that ends within this share of the model's typical length counts as following the motion.
+CLOSE_REPLAY = 0.01
+
+
+class BranchResults(Stored):
+    #: The sweep's row for the branch that is shown.
+    branch: dict[str, float | str] | None
+
+
+class SolverSection(Stored):
+    methods: list[str]
+    tolerance: float
+    input_interpolation: str
+    intervention: str
+    branch_starts: list[float]
+    horizons: list[float]
+
+
+def is_ztcf(options: Options) -> bool:
+    return options.off is None and not options.scale and not options.delay
+
+
+def intervention_words(options: Options) -> str:
+    """What the branches change, to follow the word "with"."""
+    changes = [f"{name} off" for name in options.off or ()]
+    changes += [f"{name} × {factor:g}" for name, factor in (options.scale or {}).items()]
+    changes += [f"{name} delayed {lag:g} s" for name, lag in (options.delay or {}).items()]
+    return "no torque" if is_ztcf(options) else ", ".join(changes) or "nothing changed"
+
+
+class Branches(Stage):
+    def __init__(self, case: Case) -> None:
+        super().__init__(case)
+        options = case.options
+        removed = CONTROLS if is_ztcf(options) else options.off or ()
+        self._change = Intervention.of(case.plant, removed, options.scale, options.delay)
+
+    def finish(self) -> None:
+        case, timing = self.case, self.case.timing
+        if not timing.starts:
+            return
+        schedule = Schedule(
+            timing.starts,
+            at=None if timing.horizons else max(timing.moment, *timing.starts),
+            horizons=np.unique(timing.horizons) if timing.horizons else None,
+            event="arrival" if case.options.arrival else None,
+        )
+        trial = Trial(self._change, case.outcomes, SWEEP_TOLERANCE)
+        case.swept = swept = run_sweep(case.motion, trial, schedule, case.executor)
+        case.tables.append("sweep", list(swept.columns.items()))
+        for start, branch in zip(timing.starts, swept.branches, strict=True):
+            if branch is not None:
+                self._write_branch(start, branch)
+        self._warn_of_replays(swept)
+
+    def _write_branch(self, start: float, branch: Trajectory) -> None:
+        frame = self.case.plant.tree.frame_motion(branch.q, branch.v, self.case.frame)
+        columns = [
+            ("time", branch.time),
+            ("start", np.full(len(branch.time), start)),
+            *branch.state_columns().items(),
+            *named_columns(frame.position, ("frame_x", "frame_y", "frame_z")).items(),
+            ("frame_speed", norm(frame.velocity[:, :3])),
+        ]
+        self.case.tables.append("branches", columns)
+
+    def _warn_of_replays(self, swept: Swept) -> None:
+        worst = swept.rows[int(np.nan_to_num(swept.columns["replay_position_error"]).argmax())]
+        if worst.replay_position_error > CLOSE_REPLAY * self.case.plant.tree.length:
+            warn(
+                "replay_misses",
+                f"Replaying the inputs from {worst.start:.4g} s misses the measured '{self.case.frame}' by "
+                f"{1000 * worst.replay_position_error:.3g} mm: the plant is unstable under fixed inputs, or they do "
+                "not reproduce the motion. The sweep's changes are from the replay; its table gives each replay's "
+                "error.",
+                start=worst.start,
+                distance=worst.replay_position_error,
+            )
+
+    @property
+    def _shown(self) -> SweepRow | None:
+        rows = [row for row in (self.case.swept.rows if self.case.swept else ()) if row.start == self.case.timing.shown]
+        return rows[-1] if rows and np.isfinite(rows[-1].speed) else None
+
+    def results(self) -> BranchResults:
+        return BranchResults(branch=self._shown.cells(self.case.outcomes) if self._shown else None)
+
+    def sections(self) -> dict[str, Stored]:
+        case = self.case
+        solvers = [branch.record.solver for branch in (case.swept.branches if case.swept else ()) if branch]
+        section = SolverSection(
+            methods=sorted({solver.method for solver in solvers if solver}),
+            tolerance=SWEEP_TOLERANCE,
+            input_interpolation="cubic spline, cut at steps",
+            intervention="branched ZTCF" if is_ztcf(case.options) else intervention_words(case.options),
+            branch_starts=case.timing.starts,
+            horizons=list(case.timing.horizons),
+        )
+        return {"solver": section}
+
+    def headlines(self) -> dict[str, Headline]:
+        case, row = self.case, self._shown
+        if row is None:
+            return {}
+        event = next(reversed(list(case.framing.events)), None)
+        if event and row.time == case.timing.moment:
+            when = f"for the last {1000 * (row.time - row.start):.0f} ms before {event}"
+        else:
+            actual = np.interp(row.time, case.motion.time, case.speed).round(4)
+            when = f"from {row.start:.4g} s on, at {row.time:.4g} s (actual: {actual:.3g} m/s)"
+        return {"branch": Headline(row.speed, "m/s", f"its speed with {intervention_words(case.options)} {when}")}
+
+    def panels(self) -> list[Panel]:
+        swept = self.case.swept
+        if swept is None:
+            return []
+        per_start = len(swept.rows) // len(swept.branches)
+        last = {name: column[per_start - 1 :: per_start] for name, column in swept.columns.items()}
+        speed = [
+            Series("simulated change", last["start"], last["speed_change"], "ghost"),
+            Series("stitched accounting", last["start"], last["accounting_speed_change"], "damping", dashed=True),
+        ]
+        error = Series("distance", last["start"], 1000 * last["replay_position_error"], "total")
+        plots = [
+            Plot("Change in final speed", "m/s", speed),
+            Plot("Change in final position", "m", [Series("distance", last["start"], last["distance"], "ghost")]),
+            Plot("Error of the replay", "mm", [error]),
+        ]
+        note = (
+            f"Each point is one simulation with {intervention_words(self.case.options)} from that time on. Adding up "
+            "same-state terms (dashed) gives another answer. Click a point to show its branch."
+        )
+        return [Panel("sweep", "What if, from each moment", note, plots, x="start")]

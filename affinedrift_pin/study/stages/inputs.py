@@ -1,0 +1,70 @@
+"""The motion as it was used, its inputs, and the parts of the torque that it needs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..._schema import Stored
+from ...affine.inverse import TORQUE_PARTS, solve_inputs
+from ...motion.recovery import warn_of_bounds
+from ...report.presentation import Panel, Plot, Series
+from ..stage import Run, Stage
+
+_MOST_BANDS = 12  # in one plot
+
+
+class InputResults(Stored):
+    peak_inputs: dict[str, float]
+
+
+class Inputs(Stage):
+    def visit(self, run: Run) -> None:
+        case, plant, motion = self.case, self.case.plant, run.motion
+        inputs = dict(zip(plant.inputs, motion.u.T, strict=True))
+        case.tables.append("motion", list(motion.columns().items()))
+        case.tables.append("inputs", [("time", run.time), *inputs.items()])
+        case.curves.add("inputs", run.time, inputs)
+        states = replace(motion.states_with_activation_as_input(), first=run.rows.start)
+        needed = solve_inputs(plant, states, motion.a, "min-norm", np.zeros(len(plant.inputs), bool))
+        case.by_label("torques", run.time, {name: getattr(needed, name) for name in TORQUE_PARTS}, plant.coordinates)
+
+    def finish(self) -> None:
+        warn_of_bounds(self.case.motion)
+
+    def results(self) -> InputResults:
+        peaks = np.abs(self.case.motion.u).max(axis=0)
+        return InputResults(peak_inputs=dict(zip(self.case.plant.inputs, peaks, strict=True)))
+
+    def notes(self) -> dict[str, str]:
+        record, notes = self.case.motion.record, {}
+        if record.filter:
+            cutoffs = " and ".join(f"{cutoff:.3g} Hz" for cutoff in record.filter.cutoffs)
+            chosen = f"chosen {record.filter.chosen}" if cutoffs and record.filter.chosen else ""
+            notes["Filter"] = ", ".join(filter(None, [record.filter.method, cutoffs, chosen]))
+        origin = f"from inverse dynamics ({record.allocation})" if record.allocation else "as given"
+        return notes | {"Inputs": origin if self.case.plant.inputs else "none"}
+
+    def panels(self) -> list[Panel]:
+        plant, recovery = self.case.plant, self.case.motion.record.inverse_dynamics
+        units = {channel.name: channel.unit or "fraction" for channel in plant.channels}
+        sets = dict(plant.groups)
+        for unit in dict.fromkeys(units.values()):
+            sets[f"All in {unit}"] = tuple(name for name in plant.inputs if units[name] == unit)
+        lines = {series.name: replace(series, level="") for series in self.case.curves.series("inputs")}
+        plots = []
+        for label, members in sets.items():
+            unit = " or ".join(dict.fromkeys(units[name] for name in members))
+            plots.append(Plot(label, unit, [*(lines[name] for name in members), *self._bands(members)]))
+        note = "What each input applies."
+        if recovery and recovery.nullity:
+            note += " The motion does not fix how they share the load; this is the stated allocation."
+        return [Panel("inputs", "Torques" if set(units.values()) == {"N·m"} else "Inputs", note, plots)]
+
+    def _bands(self, names: Sequence[str]) -> Iterator[Series]:
+        found = self.case.uncertainty
+        if found is None or len(names) > _MOST_BANDS:
+            return
+        for name, column in zip(names, self.case.plant.input_indices(names), strict=True):
+            low, high = found.input_bands[:, column].T
+            yield Series(f"{name}, 95% band", found.time, self.case.window.u[:, column], name, band=(low, high))

@@ -1,0 +1,80 @@
+"""How the outcomes respond to each input at each earlier time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..._arrays import Array, norm
+from ..._errors import AffineDriftError
+from ..._notices import warn
+from ...counterfactual.sensitivity import Sensitivity, sensitivity_along, sensitivity_table
+from ...motion.recovery import unexplained_acceleration
+from ...plant.system import System
+from ...report.presentation import Panel, Plot, Series
+from ..stage import Stage
+from .branches import CLOSE_REPLAY
+
+_OUTCOME_UNITS = {"speed": "m/s", "x": "m", "y": "m", "z": "m"}
+_MOST_COORDINATES = 60  # the work grows with their cube
+_MOST_LINES, _MOST_SIGNED_LINES = 12, 8
+
+
+class OutcomeSensitivity(Stage):
+    _found: Sensitivity | None = None
+
+    def finish(self) -> None:
+        case = self.case
+        if case.timing.start >= case.timing.moment or not case.plant.inputs:
+            return
+        if len(case.plant.coordinates) > _MOST_COORDINATES:
+            return
+        try:
+            self._found = sensitivity_along(case.motion.between(self._start(), case.timing.moment), case.outcomes)
+        except AffineDriftError:
+            warn("no_sensitivity", "There is no sensitivity table, because the inputs cannot be replayed.")
+        else:
+            case.tables.append("sensitivity", sensitivity_table(self._found))
+
+    def _start(self) -> float:
+        """A replay's sensitivity begins only where one still resembles the motion, or at the last branch."""
+        case, start = self.case, self.case.timing.start
+        if case.swept is None or case.timing.horizons or unexplained_acceleration(case.window) is None:
+            return start
+        allowed = CLOSE_REPLAY * case.plant.tree.length
+        close = [row.start for row in case.swept.rows if row.start >= start and row.replay_position_error < allowed]
+        return min(close, default=case.timing.starts[-1])
+
+    def panels(self) -> list[Panel]:
+        if self._found is None:
+            return []
+        units = {**_OUTCOME_UNITS, **self.case.framing.units}
+        plots = [
+            plot for outcome, unit in units.items() for plot in _plots(self.case.plant, self._found, outcome, unit)
+        ]
+        note = (
+            "What a tiny extra push at each time does to the outcome. A steep rise to the left means that fixed "
+            "inputs are unstable; large pushes do not scale from it."
+        )
+        return [Panel("sensitivity", "Sensitivity", note, plots)]
+
+
+def _plots(plant: System, found: Sensitivity, outcome: str, unit: str) -> Iterator[Plot]:
+    gradient, name = found[outcome], outcome.replace("_", " ")
+    if np.abs(gradient).max() < 1e-12:
+        return
+    strongest = sorted(np.argsort(-norm(gradient.T))[:_MOST_SIGNED_LINES])
+    per = " or ".join(dict.fromkeys(plant.channels[k].unit or "unit" for k in strongest))
+    sizes = {family: norm(gradient[:, plant.input_indices(family)]) for family in plant.input_families()}
+    largest = sorted(sizes, key=lambda family: -sizes[family].max())[:_MOST_LINES]
+    lines = [_on_log_axis(family, found.time, size, family) for family, size in sizes.items() if family in largest]
+    yield Plot(f"Final {name}: size", f"{unit} per {per}·s", lines, log=True)
+    lines = [Series(plant.inputs[k], found.time, gradient[:, k], plant.inputs[k]) for k in strongest]
+    yield Plot(f"Final {name}: with sign", f"{unit} per {per}·s", lines)
+    down, up = np.abs(found.correction[:, found.outcomes.index(outcome)]).T
+    if np.isfinite([down, up]).all():
+        lines = [_on_log_axis("down", found.time, down, "drift"), _on_log_axis("up", found.time, up, "inputs")]
+        yield Plot(f"Room left to correct {name}", unit, lines, log=True)
+
+
+def _on_log_axis(name: str, time: Array, size: Array, colour: str) -> Series:
+    return Series(name, time, np.where(size > 1e-9 * size.max(), size, np.nan), colour)

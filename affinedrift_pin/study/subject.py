@@ -1,0 +1,88 @@
+"""From what the user named to a plant and a motion, and the files that they came from."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .._errors import AffineDriftError
+from .._files import Location, sha256, user_path
+from .._notices import issue
+from .._result import behind
+from .._version import __version__
+from ..measurement.formats.limits import check_motion_size
+from ..measurement.markers.fit import Fit, MarkerFit
+from ..motion.motion import Motion, trajectory_of
+from ..motion.trajectory import Trajectory, on_plant
+from ..plant.plant import Plant, load_system, system_of
+from ..plant.system import System
+from ..results.folder import plain
+from ..results.summary import InputFile
+from .domain import Domain, domain_of, refuse_domain_options
+from .options import Options, every_option
+
+Model = Plant | Location
+Measurement = Motion | MarkerFit | Location
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    motion: Trajectory
+    fit: Fit | None
+    domain: Domain
+
+
+def loaded_plant(model: Model, options: Options) -> System:
+    if not isinstance(model, Plant):
+        return load_system(model, gravity=options.gravity)
+    plant = system_of(model)
+    issue(plant.description.remarks.notices)
+    return plant if options.gravity is None else plant.changed(gravity=options.gravity)
+
+
+def input_files(plant: System, measurement: Measurement, options: Options) -> dict[str, Path]:
+    """Every file that the results depend on, by its role."""
+    files = dict(zip(("urdf", "plant_file"), plant.description.files, strict=False))
+    if not isinstance(measurement, Motion | MarkerFit):
+        if not isinstance(measurement, str | os.PathLike):
+            raise AffineDriftError(
+                f"Give the motion as a file, a motion or a fit, not as {type(measurement).__name__}."
+            )
+        files["motion"] = user_path(measurement)
+        check_motion_size(files["motion"])
+    for name, value in options.given().items():
+        if every_option()[name].is_file and isinstance(value, str) and user_path(value).is_file():
+            files[name] = user_path(value)
+    return files | domain_of(plant).more_files(options)
+
+
+def described(files: Mapping[str, Path]) -> dict[str, InputFile]:
+    return {role: InputFile(name=path.name, sha256=sha256(path)) for role, path in files.items()}
+
+
+def fingerprint(sources: Mapping[str, InputFile], options: Options) -> str:
+    """The same for two runs that would give the same results."""
+    choices = {name: value for name, value in options.given().items() if name not in sources}
+    hashes = {role: source.sha256 for role, source in sources.items()}
+    return hashlib.sha256(json.dumps(plain([__version__, hashes, choices]), sort_keys=True).encode()).hexdigest()
+
+
+def read_subject(plant: System, measurement: Measurement, options: Options) -> Subject:
+    domain = domain_of(plant)
+    if isinstance(measurement, Motion | MarkerFit):
+        found = _already_made(plant, measurement, options)
+    else:
+        found = domain.read(plant, user_path(measurement), options)
+    return Subject(found.motion, found, domain) if isinstance(found, Fit) else Subject(found, None, domain)
+
+
+def _already_made(plant: System, measurement: Motion | MarkerFit, options: Options) -> Trajectory | Fit:
+    refuse_domain_options(options)
+    if options.lowpass or options.allocation:
+        raise AffineDriftError("lowpass and allocation apply when a file is read. Give them where the motion is made.")
+    if isinstance(measurement, Motion):
+        return on_plant(plant, trajectory_of(measurement))
+    fit = behind(measurement)
+    return replace(fit, motion=on_plant(plant, fit.motion))

@@ -1,0 +1,65 @@
+"""The times that an analysis turns on: where outcomes are read, and where branches start."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._arrays import Array
+from ..motion.trajectory import Trajectory
+from .framing import Framing
+from .options import Options
+
+_BRANCHES = 10
+# In a motion longer than this (s), branches stop after one second: by then little of the start is left in them.
+_LONGEST_WHOLE, _HORIZON = 3.0, 1.0
+_WINDOW_SAMPLES = 400  # keeps the analyses over time to about a second each
+
+
+@dataclass(frozen=True)
+class Timing:
+    """All in seconds."""
+
+    #: When outcomes are read.
+    moment: float
+    #: Where the accounting, the sensitivity and the ensemble begin.
+    start: float
+    #: Where branches begin, and how long after that they are read. Without horizons, they are read at `moment`.
+    starts: list[float]
+    horizons: tuple[float, ...]
+    #: The branch that the page and the headline show.
+    shown: float | None
+
+
+def timing_of(motion: Trajectory, framing: Framing, options: Options) -> Timing:
+    time = motion.time
+    moment = float([time[-1], *framing.events.values()][-1])
+    first = float(time[0]) if framing.start is None else framing.start
+    horizons = options.horizon
+    if not horizons and not options.arrival and moment - first > _LONGEST_WHOLE:
+        horizons = (_HORIZON,)
+    latest = max(first, moment - max(horizons, default=0.0))
+
+    count = _BRANCHES if options.branches is None else options.branches
+    wanted = np.linspace(first, latest, count, endpoint=bool(horizons)).tolist()
+    if framing.branch and count:
+        wanted.append(framing.branch)
+    asked = [motion.instant(start, "--ztcf-from") for start in options.ztcf_from]
+    on_samples = [start for start in _on_samples(time, wanted) if start < moment]
+    starts = sorted({*asked, *on_samples}) if len(time) > 1 else []
+
+    preferred = asked[0] if asked else framing.branch or (first + latest) / 2
+    shown = min(starts, key=lambda start: abs(start - preferred), default=None)
+    start = _recent_start(time, moment) if framing.start is None else framing.start
+    return Timing(moment, start, starts, horizons, shown)
+
+
+def _on_samples(time: Array, wanted: list[float]) -> list[float]:
+    """The first sample at or after each wanted time."""
+    rows = np.searchsorted(time, np.array(wanted) - 1e-9)
+    return [float(time[min(row, len(time) - 1)]) for row in rows]
+
+
+def _recent_start(time: Array, moment: float) -> float:
+    last = int(np.searchsorted(time, moment))
+    recent = max(int(np.searchsorted(time, moment - _LONGEST_WHOLE)), last - _WINDOW_SAMPLES)
+    return float(time[max(0, min(recent, last - 1))])
