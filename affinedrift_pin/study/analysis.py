@@ -117,9 +117,10 @@ def _run_stages(case: Case, stages: Sequence[Stage]) -> None:
             run = Run(rows, part, decompose_states(case.plant, replace(part.states(), first=rows.start)), case.frame)
             for stage in stages:
                 stage.visit(run)
+        for stage in stages:
+            stage.finish()
+    # Each run, and each stage that goes over the states again, finds the same troubles.
     issue(one_a_subject(notices))
-    for stage in stages:
-        stage.finish()
 
 
 def _plant_files(plant: System) -> dict[str, str]:

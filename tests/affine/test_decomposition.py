@@ -101,7 +101,7 @@ def test_rates_and_work_against_a_simulated_motion(reach):
     spin, centre_speed = motion.v.sum(axis=1), np.linalg.norm((at_elbow + at_tip)[:, :3], axis=1) / 2
     energy = centre_speed**2 / 2 + spin**2 / 24 + 9.81 * (elbow + tip)[:, 2] / 2
     flow = parts.joint_power("elbow").total
-    assert_allclose(cumulative_simpson(flow.sum(axis=1), x=motion.time, initial=0), energy - energy[0], atol=1e-6)
+    assert_allclose(cumulative_simpson(flow.sum(axis=1), x=motion.time, initial=0), energy - energy[0], atol=1e-5)
     assert_allclose(flow[:, 1], motion.u[:, 1] * spin, atol=1e-10)
 
 

@@ -117,12 +117,8 @@ def assert_sensitivity_matches_simulations(plant, motion, frame, size, tolerance
     found = ad.sensitivity(plant, motion, frame)
     phase = (motion.time - motion.time[0]) / np.ptp(motion.time)
     push = size * np.outer(np.sin(np.pi * phase) ** 2, np.random.default_rng(0).normal(size=len(plant.inputs)))
-    ahead, behind = (
-        ad.intervene(plant, replace(motion, u=motion.u + side * push), tolerance=1e-12) for side in (1, -1)
-    )
-    simulated = (
-        Outcomes(frame, {}).changes(behind(plant), ahead.q[-1:], ahead.v[-1:], behind.q[-1:], behind.v[-1:])[0] / 2
-    )
+    ahead, back = (ad.intervene(plant, replace(motion, u=motion.u + side * push), tolerance=1e-12) for side in (1, -1))
+    simulated = Outcomes(frame, {}).changes(behind(plant), ahead.q[-1:], ahead.v[-1:], back.q[-1:], back.v[-1:])[0] / 2
     predicted = simpson((found.gradient @ push[..., None])[..., 0], x=motion.time, axis=0)
     for part in (slice(0, 1), slice(1, 4), slice(4, 7)):
         assert_allclose(predicted[part], simulated[part], atol=tolerance * np.abs(simulated[part]).max())

@@ -22,7 +22,7 @@ CURVE = (0.2, -0.8, 0.5, 0.3)
 def coupled_and_constrained(tmp_path_factory):
     """One mechanism twice: with j2 following j0 along a cubic, and with j2 free but constrained to that cubic."""
     path = random_tree(tmp_path_factory.mktemp("tree"), np.random.default_rng(3), 4, ("revolute",), chain=True)
-    keys = {"spring": [{"joint": "j2", "stiffness": 3, "rest": 0.1}], "armature": {"j2": 0.05}}
+    keys = {"spring": [{"joint": "j2", "stiffness": 3, "rest": 0.1}], "armature": {"j2": 0.05}, "friction_velocity": 1}
     free = behind(ad.load(path, **keys))
     follower = replace(free.robot.joints["j2"], coupling=Coupling("j0", CURVE))
     curve = {"name": "curve", "function": lambda q: [q[2] - np.polyval(CURVE[::-1], q[0])]}

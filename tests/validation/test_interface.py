@@ -71,7 +71,7 @@ def test_bad_arguments(arm, options, message):
 
 
 def test_a_motion_of_another_plant(arm):
-    with pytest.raises(ad.AffineDriftError, match="expected"):
+    with pytest.raises(ad.AffineDriftError, match="Read the motion with this plant"):
         validate(arm, ad.simulate(ad.load("pendulum"), [1.0], [0.0], [0, 0.1]))
 
 
