@@ -1,12 +1,15 @@
 """Array checks and batched linear algebra. A leading axis N counts states."""
 
+import inspect
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._errors import AffineDriftError, listed
+from ._labels import by_label, in_seconds, labels_of
 
 Array = NDArray[Any]
 
@@ -27,13 +30,25 @@ def numbers(value: ArrayLike, name: str) -> Array:
     try:
         if value is None or np.iscomplexobj(value):
             raise TypeError
-        array = np.array(value, dtype=np.float64, order="C")
+        array = np.asarray(value)
+        if array.dtype.kind in "mMO":
+            array = _durations(array, name)
+        array = np.array(array, dtype=np.float64, order="C")
+    except AffineDriftError:
+        raise
     except (TypeError, ValueError):
         raise AffineDriftError(f"{name} must be a rectangular array of real numbers.") from None
     if array.size and not np.abs(array).max() < LARGEST_VALUE:
         index = tuple(int(i) for i in np.argwhere(~(np.abs(array) < LARGEST_VALUE))[0])
         raise AffineDriftError(f"{name} holds {array[index]} at index {index}. Give finite SI values.")
     return array
+
+
+def _durations(array: Array, name: str) -> Array:
+    """NumPy would turn a duration or a date into a count of nanoseconds."""
+    if array.size and isinstance(array.flat[0], datetime | np.datetime64):
+        raise AffineDriftError(f"{name} is a date. Give seconds on the motion's own clock, or a duration.")
+    return np.asarray(in_seconds(array))
 
 
 def scalar(value: ArrayLike, name: str) -> float:
@@ -43,9 +58,21 @@ def scalar(value: ArrayLike, name: str) -> float:
     return float(array.item())
 
 
+def in_order(value: ArrayLike, name: str, columns: Sequence[str]) -> ArrayLike:
+    """A labelled series or data frame in the order of `columns`, and anything else as it is."""
+    found = by_label(value, name, columns)
+    if found is None:
+        return value
+    if missing := [column for column in columns if column not in found]:
+        raise AffineDriftError(
+            f"{name} has no label for {listed(missing)}. Its labels are: {listed(labels_of(value) or ())}."
+        )
+    return np.stack([found[column] for column in columns], axis=-1)
+
+
 def rows(value: ArrayLike, name: str, columns: Sequence[str], count: int) -> Array:
     """`value` as shape (count, len(columns)); a single row stands for every state."""
-    array = numbers(value, name)
+    array = numbers(in_order(value, name, columns), name)
     width = len(columns)
     if array.shape not in ((width,), (count, width)) and not (array.ndim == 0 and width == 1):
         raise AffineDriftError(
@@ -56,7 +83,7 @@ def rows(value: ArrayLike, name: str, columns: Sequence[str], count: int) -> Arr
 
 
 def increasing_times(value: ArrayLike, name: str) -> Array:
-    times = numbers(value, name)
+    times = numbers(in_seconds(value), name)
     if times.ndim != 1 or not times.size:
         raise AffineDriftError(f"{name} has shape {times.shape}; expected a list of times in seconds.")
     backwards = np.flatnonzero(np.diff(times) <= 0)
@@ -115,3 +142,14 @@ def unit(vector: Array) -> Array:
     """The direction of each vector; zero where it has none."""
     direction: Array = vector / np.maximum(norm(vector), 1e-300)[..., None]
     return direction
+
+
+def checked_function(function: object, name: str, *parameters: str) -> None:
+    """Refuse a user's function that cannot be called with these arguments."""
+    try:
+        inspect.signature(function).bind(*parameters)  # type: ignore[arg-type]
+    except ValueError:  # a compiled function may not tell its signature
+        return
+    except TypeError:
+        wanted = ", ".join(parameters)
+        raise AffineDriftError(f"{name} must be a function of ({wanted}). Write it as lambda {wanted}: ...") from None

@@ -81,3 +81,12 @@ def one_a_subject(notices: Iterable[Notice]) -> list[Notice]:
     for item in notices:
         first.setdefault(item.subject, item)
     return list(first.values())
+
+
+# Before warnings had a severity, these words began the severe ones.
+_SEVERE_OPENINGS = ("POOR FIT", "UNRELIABLE")
+
+
+def notices_from_messages(messages: Iterable[str]) -> list[Notice]:
+    """For what the first release stored, which is the messages alone."""
+    return [notice("stored", message, message.startswith(_SEVERE_OPENINGS)) for message in messages]

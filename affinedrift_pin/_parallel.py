@@ -1,11 +1,14 @@
 """Run independent tasks, on local processes or any executor. One that fails does not lose the others."""
 
 import multiprocessing
+import os
+import signal
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, as_completed
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from threadpoolctl import threadpool_limits
 
@@ -19,6 +22,7 @@ Workers = Executor | int | None
 
 # Starting worker processes takes about a second, so less work than this is done in place.
 _WORTH_A_POOL = 3.0
+_WAIT_FOR_WORKERS = 10  # s: long enough for a local cluster's first worker to start
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
 
@@ -33,8 +37,46 @@ def run_all(
     """Outcomes in the order of the tasks. `executor` may be a number of local processes."""
     if not (executor is None or hasattr(executor, "submit") or (isinstance(executor, int) and executor > 0)):
         raise AffineDriftError("executor must be a concurrent.futures executor or a number of processes.")
+    if hasattr(executor, "get_executor"):
+        executor = _dask_executor(executor)
     done = dict(progress(_completed(work, dict(enumerate(tasks)), executor), label, len(tasks)))
     return [done[index] for index in range(len(tasks))]
+
+
+def _dask_executor(client: Any) -> Executor:
+    """A Dask client looks like an executor, but its futures are of another kind."""
+    try:
+        client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS)
+    except TimeoutError:
+        raise AffineDriftError(
+            f"The Dask scheduler at {client.scheduler.address} has had no workers for {_WAIT_FOR_WORKERS} s. Start "
+            "one with 'dask worker', or run without Dask."
+        ) from None
+    return cast(Executor, client.get_executor(pure=False))
+
+
+def _follow_parent(parent: int) -> None:
+    """In a worker: end when the parent does. A parent that is killed cannot tell its workers to stop."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _on_local_processes(
+    work: Callable[[Task], Outcome], pending: dict[int, Task], processes: int
+) -> Iterator[tuple[int, Outcome | Failure]]:
+    import loky  # unlike the standard pool, it needs no __main__ guard in users' scripts, and takes lambdas
+
+    pool = loky.get_reusable_executor(processes, env=_ONE_THREAD, initializer=_follow_parent, initargs=(os.getpid(),))
+    try:
+        yield from _submitted(work, pending, pool, cancels=False)  # killing the pool fails on a cancelled future
+    except (KeyboardInterrupt, GeneratorExit):
+        pool.shutdown(kill_workers=True)
+        raise
 
 
 def _guarded(work: Callable[[Task], Outcome], task: Task) -> Outcome | Failure:
@@ -70,16 +112,15 @@ def _completed(
             if processes > 1 and len(pending) > 1 and (time.monotonic() - started) * len(pending) > _WORTH_A_POOL:
                 break
     if pending:
-        # Unlike the standard pool, loky needs no __main__ guard in users' scripts and takes lambdas.
-        yield from _submitted(work, pending, loky.get_reusable_executor(processes, env=_ONE_THREAD))
+        yield from _on_local_processes(work, pending, processes)
     for index, task in pending.items():
         # A crash breaks the whole pool. Alone, each task that was left can take only itself down.
-        alone = dict(_submitted(work, {index: task}, loky.get_reusable_executor(1, env=_ONE_THREAD)))
+        alone = dict(_on_local_processes(work, {index: task}, 1))
         yield index, alone.get(index, Failure("its worker process died"))
 
 
 def _submitted(
-    work: Callable[[Task], Outcome], pending: dict[int, Task], executor: Executor
+    work: Callable[[Task], Outcome], pending: dict[int, Task], executor: Executor, cancels: bool = True
 ) -> Iterator[tuple[int, Outcome | Failure]]:
     """Yield outcomes as they come and remove their tasks from `pending`; a broken pool leaves the rest."""
     futures = {executor.submit(_guarded, work, task): index for index, task in pending.items()}
@@ -93,5 +134,5 @@ def _submitted(
                     Failure(f"{type(error).__name__}: {error}") if error else future.result(),
                 )
     finally:
-        for future in futures:
+        for future in futures if cancels else ():
             future.cancel()

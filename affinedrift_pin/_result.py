@@ -58,10 +58,18 @@ def data_frame(columns: Mapping[str, object]) -> "pd.DataFrame":
     return pd.DataFrame(dict(columns))
 
 
+def distinct(columns: Columns) -> Columns:
+    """A heading that is taken already, as when a joint is named `time`, gets the suffix _2."""
+    found: dict[str, Array] = {}
+    for heading, column in columns:
+        while heading in found:
+            heading += "_2"
+        found[heading] = column
+    return list(found.items())
+
+
 def table(columns: Columns) -> "pd.DataFrame":
-    """Unlike a dict, this keeps a joint's column even if it shares its name with another."""
-    numbered = data_frame({str(index): column for index, (_, column) in enumerate(columns)})
-    return numbered.set_axis([heading for heading, _ in columns], axis=1)
+    return data_frame(dict(distinct(columns)))
 
 
 def named_columns(values: Array, names: Sequence[str], suffix: str = "") -> dict[str, Array]:

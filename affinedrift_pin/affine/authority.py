@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 EPSILON = 1e-9  # in the unit of the chosen space
+#: The work and memory for one state grow with the cube of the inputs. This many take about 0.3 s and 300 MB.
+MOST_INPUTS = 300
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,6 +69,9 @@ class Authority(Result):
 
     def vertices(self, state: int = 0) -> Array:
         """(V, k): the corners of one state's attainable set of increments about the reference."""
+        count = len(self._reference)
+        if not isinstance(state, int | np.integer) or not -count <= state < count:
+            raise AffineDriftError(f"state is {state!r}, but this result holds {count} state(s), numbered from 0.")
         gain = self.coupling.reshape(-1, *self.coupling.shape[-2:])[state]
         centre, generators, unbounded = _box_image(self._plant, gain[None])
         if unbounded.any():
@@ -124,13 +129,17 @@ def authority(
         The DCR, the realized ratio, and the attainable accelerations.
     """
     system = system_of(plant)
+    if len(system.inputs) > MOST_INPUTS:
+        raise AffineDriftError(
+            f"The plant has {len(system.inputs)} inputs, over authority's limit of {MOST_INPUTS}. Remove some."
+        )
     states = checked_states(system, q, v, u, prescribed, activation)
     space, about = _Space(system, frame, part, coordinates), _checked_reference(system, reference, len(states))
     return _authority_in(space, at_unit_controls(system, states, frame), states, about)
 
 
 def _checked_reference(plant: System, reference: ArrayLike | ByName | None, count: int) -> Array:
-    about = named_rows(reference, "reference", plant.inputs, count) * plant.is_control
+    about = named_rows(reference, "reference", plant.inputs, count, plant.groups) * plant.is_control
     outside = ((about < plant.bounds[:, 0]) | (about > plant.bounds[:, 1])).any(axis=0) & plant.is_control
     if reference is not None and outside.any():
         raise AffineDriftError(f"The reference is outside the bounds of {listed(np.array(plant.inputs)[outside])}.")

@@ -13,7 +13,7 @@ from ..plant.system import System
 from .allocation import InputSpace, checked_allocation, free_motion_projector, strengths
 from .choices import Allocation
 from .inspection import Inspection
-from .states import ByName, States, checked_states
+from .states import ByName, States, checked_states, given_columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,7 +59,7 @@ def inverse_dynamics(
     a: ArrayLike,
     *,
     allocation: Allocation | None = None,
-    known: ByName | None = None,
+    known: ArrayLike | ByName | None = None,
 ) -> InverseDynamics:
     """Solve M a + h = B u + Jc' λ + residual for the inputs u, with the least residual.
 
@@ -68,14 +68,16 @@ def inverse_dynamics(
         a: (nv,) or (N, nv): the acceleration to produce.
         allocation: Where several inputs would do, the choice: "min-norm" (least Σu², the default), "strength"
             (least Σ(u / bound)²) or "bounded" (the same within the bounds; the default with muscles).
-        known: The inputs that were measured, by name. Disturbances are never solved for, and are zero unless known.
+        known: The inputs that were measured: some by name, or all in order. Disturbances are never solved for, and
+            are zero unless known.
 
     Returns:
         The inputs (..., nu), the parts of the torque that is needed, and what the motion leaves open.
     """
     system = system_of(plant)
     states = checked_states(system, q, v, known, activation=np.zeros(len(system.activations)))
-    free = system.is_control & ~np.isin(system.inputs, list(known or ()))
+    given = given_columns(known, "known", system.inputs, len(states), system.groups)
+    free = system.is_control & ~np.isin(system.inputs, list(given))
     result = solve_inputs(system, states, rows(a, "a", system.coordinates, len(states)), allocation, free)
     shaped: dict[str, Any] = {
         name: states.shaped(getattr(result, name)) for name in ("u", "nullity", "null_space", *TORQUE_PARTS)

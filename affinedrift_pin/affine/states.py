@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, numbers, rows
+from .._arrays import Array, in_order, numbers, rows
 from .._errors import AffineDriftError, listed, unknown_name
+from .._labels import by_label, labels_of
 from .._notices import warn
 from ..plant.system import System
 
 ByName = Mapping[str, ArrayLike]
+Groups = Mapping[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,18 +44,49 @@ class States:
         return replace(self, v=0 * self.v, u=self.u * ~plant.is_control, prescribed=0 * self.prescribed)
 
 
-def named_rows(value: ArrayLike | ByName | None, name: str, columns: tuple[str, ...], count: int) -> Array:
-    """(count, len(columns)) from an array, or from a mapping by name in which what is left out is zero."""
-    if value is not None and not isinstance(value, Mapping):
+def given_columns(
+    value: ArrayLike | ByName | None, name: str, columns: tuple[str, ...], count: int, groups: Groups | None = None
+) -> dict[str, Array]:
+    """The columns (count,) that an array, a mapping or a labelled pandas object gives.
+
+    A group takes one value for all its members, or one for each. A member's own value overrides it.
+    """
+    groups = groups or {}
+    if value is None:
+        return {}
+    if not isinstance(value, Mapping):
+        labelled = by_label(value, name, (*columns, *groups))
+        if labelled is None:
+            return dict(zip(columns, rows(value, name, columns, count).T, strict=True))
+        if len(labelled) < min(len(columns), len(labels_of(value) or ())) and not set(labelled) & set(groups):
+            in_order(value, name, columns)  # refuses: some labels match nothing, and some names have none
+        value = labelled
+    given: dict[str, Array] = {}
+    for key in sorted(value, key=lambda key: key not in groups):
+        if key not in columns and key not in groups:
+            raise unknown_name(f"entry of {name}", key, [*columns, *groups])
+        members, place = groups.get(key, (key,)), f"{name}['{key}']"
+        array = numbers(in_order(value[key], place, members), place)
+        if key in groups and array.shape[-1:] == (len(members),) and (array.ndim == 2 or len(members) > 1):
+            if array.ndim == 1 and count == len(members) and np.ptp(array):
+                raise AffineDriftError(f"{place} could hold a value a state or a value a member. Give it both axes.")
+            given |= zip(members, rows(array, place, members, count).T, strict=True)
+        elif array.shape in ((), (count,)):
+            given |= dict.fromkeys(members, np.broadcast_to(array, count))
+        else:
+            raise AffineDriftError(f"{place} has shape {array.shape}; expected () or ({count},).")
+    return given
+
+
+def named_rows(
+    value: ArrayLike | ByName | None, name: str, columns: tuple[str, ...], count: int, groups: Groups | None = None
+) -> Array:
+    """(count, len(columns)), in which what is left out is zero."""
+    if value is not None and not isinstance(value, Mapping) and labels_of(value) is None:
         return rows(value, name, columns, count)
     table = np.zeros((count, len(columns)))
-    for key, column in (value or {}).items():
-        if key not in columns:
-            raise unknown_name(f"entry of {name}", key, columns)
-        array = numbers(column, f"{name}['{key}']")
-        if array.shape not in ((), (count,)):
-            raise AffineDriftError(f"{name}['{key}'] has shape {array.shape}; expected () or ({count},).")
-        table[:, columns.index(key)] = array
+    for key, column in given_columns(value, name, columns, count, groups).items():
+        table[:, columns.index(key)] = column
     return table
 
 
@@ -72,7 +105,7 @@ def checked_states(
     states = States(
         positions,
         rows(v, "v", plant.coordinates, count),
-        named_rows(u, "u", plant.inputs, count),
+        named_rows(u, "u", plant.inputs, count, plant.groups),
         prescribed_accelerations(plant, prescribed, count),
         named_rows(activation, "activation", plant.activations, count),
         single,
@@ -87,7 +120,7 @@ def checked_states(
 def prescribed_accelerations(plant: System, value: ArrayLike | ByName | None, count: int) -> Array:
     """(count, prescribed), from those alone or from a whole acceleration vector."""
     indices = plant.constraints.prescribed
-    if value is not None and not isinstance(value, Mapping):
+    if value is not None and not isinstance(value, Mapping) and not by_label(value, "prescribed", plant.prescribed):
         given = numbers(value, "prescribed")
         if given.size and not indices.size:
             raise AffineDriftError("This plant has no prescribed joints. List them under 'prescribed' to load it.")

@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 CONVENTION = "accounting along the measured motion, with the Christoffel form of C"
+# Shares of the fastest speed so far: below the first a direction is noise, and below the second a frame is stopping.
+_AT_REST, _STOPPING = 0.02, 0.1
 _LARGEST_TURN = 0.1  # rad per integration step
 
 
@@ -55,9 +57,10 @@ class Origins(BySource):
             frame: A link or a declared frame.
 
         Returns:
-            Parts (N,) in m/s, along the measured direction of travel.
+            Parts (N,) in m/s, along the measured direction of travel. Where the frame has all but stopped, that is the
+            direction that it last had.
         """
-        return BySource(speed_shares(self._motion, self._parts, frame), False)
+        return BySource(Travel.of(self._motion, frame).shares(self._parts), False)
 
     def to_dataframe(self, time: ArrayLike | None = None) -> "pd.DataFrame":
         return super().to_dataframe(self.time if time is None else time)
@@ -86,10 +89,32 @@ def traced(motion: Trajectory) -> tuple[Parts, float]:
     return Parts(motion.plant, tracer.sources, motion.plant.coordinates, values), tracer.closure
 
 
-def speed_shares(motion: Trajectory, velocities: Parts, frame: str) -> Parts:
-    moving = motion.plant.tree.frame_motion(motion.q, motion.v, frame)
-    along = apply(moving.jacobian[:, :3].mT, unit(moving.velocity[:, :3]))
-    return replace(velocities, columns=("speed",), values=apply(velocities.values, along))
+@dataclass(frozen=True, eq=False)
+class Travel:
+    """A frame's speed (N,), and `along` (N, nv): its speed in its direction of travel, per unit of each velocity."""
+
+    speed: Array
+    along: Array
+
+    @classmethod
+    def of(cls, motion: Trajectory, frame: str) -> "Travel":
+        """Nearly at rest, the direction is noise and can turn right round, so the last clear one is kept."""
+        tree, rows = motion.plant.tree, np.arange(len(motion.time))
+        pieces = list(chunks(len(rows), 1024))
+        velocity = np.vstack([tree.frame_motion(motion.q[k], motion.v[k], frame).velocity[:, :3] for k in pieces])
+        speed = norm(velocity)
+        last_clear = np.maximum.accumulate(np.where(speed > _AT_REST * np.maximum.accumulate(speed), rows, 0))
+        direction = unit(velocity[last_clear])
+        jacobians = (tree.frame_motion(motion.q[k], motion.v[k], frame).jacobian[:, :3] for k in pieces)
+        return cls(speed, np.vstack([apply(x.mT, direction[k]) for k, x in zip(pieces, jacobians, strict=True)]))
+
+    def shares(self, velocities: Parts, rows: slice = slice(None)) -> Parts:
+        return replace(velocities, columns=("speed",), values=apply(velocities.values, self.along[rows]))
+
+    @property
+    def quoted_row(self) -> int:
+        """Where shares are worth quoting: at the end or, if the frame has all but stopped by then, at its fastest."""
+        return len(self.speed) - 1 if self.speed[-1] >= _STOPPING * self.speed.max() else int(self.speed.argmax())
 
 
 class Tracer:

@@ -76,4 +76,4 @@ def chosen_executor(arguments: argparse.Namespace) -> Iterator[Executor | int | 
             f"There is no Dask scheduler at {arguments.scheduler} ({error}). Start one, or leave --scheduler out."
         ) from None
     with client:
-        yield client.get_executor(pure=False)
+        yield client

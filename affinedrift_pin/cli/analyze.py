@@ -1,8 +1,8 @@
 """Decompose a motion or a capture, and write its tables, summary and report."""
 
 import argparse
-from pathlib import Path
 
+from .._files import user_path
 from .._notices import collected_warnings
 from ..measurement.formats.limits import check_motion_size
 from .analysis_options import add_options, chosen_executor, keywords
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     # Both files get a first look before the rest of the package loads, so that a refusal comes at once.
-    check_motion_size(Path(arguments.motion))
+    check_motion_size(user_path(arguments.motion))
     with collected_warnings():  # the analysis repeats the model's warnings with its own
         plant = load_plant(arguments)
     from ..study.analysis import analyze

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .._errors import AffineDriftError
+from .._files import user_path
 from .common import add_gravity
 
 _MOST_BYTES = 100_000_000  # far above any result, so that a mistyped --out is not read into memory
@@ -16,8 +17,8 @@ _MOST_BYTES = 100_000_000  # far above any result, so that a mistyped --out is n
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_gravity(parser)
     add = parser.add_argument
-    add("motion", nargs="?", type=Path, metavar="MOTION", help="compare at its states, not at random ones")
-    add("--out", type=Path, default=Path("validation.json"), metavar="FILE", help="default: %(default)s")
+    add("motion", nargs="?", type=user_path, metavar="MOTION", help="compare at its states, not at random ones")
+    add("--out", type=user_path, default=Path("validation.json"), metavar="FILE", help="default: %(default)s")
     add(
         "--states",
         type=int,
@@ -32,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """0 if the formulations agree with the plant, and 1 if they do not."""
     from .. import read_motion
-    from ..results.folder import write_new
+    from ..results.folder import write_whole
     from ..validation.comparison import validate
     from ..validation.result import KIND
     from .common import load_plant
@@ -48,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         except AffineDriftError as error:  # the verdict stands without them
             print(error, file=sys.stderr)
     print(result)
-    write_new(out, f"{result.to_json()}\n".encode(), KIND.encode())
+    write_whole(out, f"{result.to_json()}\n".encode())
     print(f"Wrote {out}")
     return 0 if result.passed else 1
 

@@ -3,16 +3,17 @@
 import argparse
 from pathlib import Path
 
+from .._files import user_path
 from .common import add_no_open, open_page
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("results", type=Path, metavar="DIR", help="a folder that 'analyze' wrote")
-    parser.add_argument("other", nargs="?", type=Path, metavar="OTHER", help="a second one, to show beside it")
+    parser.add_argument("results", type=user_path, metavar="DIR", help="a folder that 'analyze' wrote")
+    parser.add_argument("other", nargs="?", type=user_path, metavar="OTHER", help="a second one, to show beside it")
     parser.add_argument(
-        "--out", type=Path, metavar="FILE", help="write the page here (default for two: comparison.html)"
+        "--out", type=user_path, metavar="FILE", help="write the page here (default for two: comparison.html)"
     )
-    parser.add_argument("--plots", type=Path, metavar="DIR", help="save the plots in this folder")
+    parser.add_argument("--plots", type=user_path, metavar="DIR", help="save the plots in this folder")
     parser.add_argument("--image-format", choices=("svg", "png"), default="svg", help="default: svg")
     add_no_open(parser)
 

@@ -70,7 +70,9 @@ class Intervention:
         near = motion.around(start - reach, times[-1] + reach)
         samples = MeasuredInputs(near)
         steps = [samples.breaks + lag for lag in set(self.delay[self.gain != 0])]
-        varies = np.ptp(near.u * self.gain, axis=0).any()
+        # A long step could jump a pulse, in an input or in a prescribed joint, that comes after a quiet stretch.
+        driven = self.plant.tree.prescribed
+        varies = np.ptp(np.hstack([near.u * self.gain, near.v[:, driven], near.a[:, driven]]), axis=0).any()
         drive = Drive(
             lambda time, q, v: self.inputs(samples, time),
             JointPath(near),

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
-from .._arrays import Array, scalar
+from .._arrays import Array, checked_function, scalar
 from .._errors import AffineDriftError, unknown_name
 from .._notices import collected_warnings, warn
 from .._parallel import Failure, Workers, run_all
@@ -19,7 +19,7 @@ from ..affine.allocation import checked_allocation
 from ..affine.choices import Allocation
 from ..affine.parts import accumulated
 from ..affine.solution import decompose_states
-from ..attribution.origins import speed_shares, traced
+from ..attribution.origins import Travel, traced
 from ..description.robot import Link
 from ..motion.motion import Motion, as_motion, trajectory_of
 from ..motion.recovery import with_recovered_inputs
@@ -28,6 +28,7 @@ from ..plant.plant import Plant
 from ..simulation.integration import Stepping
 from .branches import CONTROLS, Intervention
 from .outcomes import frame_speed
+from .trials import PATIENT
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
 Headlines = Callable[[Plant, Motion], Mapping[str, float]]
 _TAIL = 0.025
 _FILTER_LEVELS = 5
-_ROUGH = Stepping(tolerance=1e-6)  # a member's scatter is thousands of times this
+_ROUGH = Stepping(tolerance=1e-6, most_evaluations=PATIENT.fixed)  # a member's scatter is thousands of times this
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,6 +94,8 @@ class Ensemble:
     ztcf_from: float
     varied: Scatter
     more_results: Callable[[Trajectory], Mapping[str, float]] | None = None
+    #: Inputs after this time (s) do not count towards their peaks.
+    trusted_until: float = np.inf
 
     @classmethod
     def of(cls, window: Trajectory, frame: str, ztcf_from: float | None, varied: Scatter) -> "Ensemble":
@@ -132,10 +135,12 @@ class Ensemble:
                 results["ztcf_speed"] = float(frame_speed(plant, branch.q, branch.v, frame)[0])
             for name, rate in decompose_states(plant, motion.states()).speed_rate(frame).grouped().items():
                 results[f"accounting:{name}"] = float(accumulated(rate, motion.time)[-1])
-            for name, share in speed_shares(motion, traced(motion)[0], frame).grouped().items():
-                results[f"origin:{name}"] = float(share[-1])
+            travel = Travel.of(motion, frame)
+            for name, share in travel.shares(traced(motion)[0]).grouped().items():
+                results[f"origin:{name}"] = float(share[travel.quoted_row])
+            trusted = motion.u[motion.time <= max(self.trusted_until, motion.time[0])]
             for name in plant.input_families():
-                results[f"peak_input:{name}"] = float(np.abs(motion.u[:, plant.input_indices(name)]).max())
+                results[f"peak_input:{name}"] = float(np.abs(trusted[:, plant.input_indices(name)]).max())
             return results | dict(self.more_results(motion) if self.more_results else {}), motion.u
 
     def run(self, executor: Workers) -> Uncertainty:
@@ -233,6 +238,8 @@ def uncertainty(
         filter_scatter=filter_scatter,
         allocations=tuple(checked_allocation(window.plant, name) for name in allocations or ()),
     )
+    if headlines is not None:
+        checked_function(headlines, "headlines", "plant", "motion")
     more = partial(_with_faces, headlines) if headlines else None
     return replace(Ensemble.of(window, frame, ztcf_from, varied), more_results=more).run(executor)
 

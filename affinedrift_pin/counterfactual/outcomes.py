@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from .._arrays import Array, norm, unit
+from .._arrays import Array, checked_function, norm, unit
 from ..affine.parts import MOTION_COLUMNS
 from ..motion.signals import states_at
 from ..motion.trajectory import Trajectory
@@ -24,6 +24,10 @@ class Outcomes:
 
     frame: str
     measures: Mapping[str, Measure]
+
+    def __post_init__(self) -> None:
+        for name, measure in self.measures.items():
+            checked_function(measure, f"The measure '{name}'", "position", "rotation", "velocity")
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -23,6 +23,7 @@ from ..plant.system import System
 from ..simulation.integration import Stepping
 from .branches import BRANCH_TOLERANCE, Intervention
 from .outcomes import Measure, Outcomes
+from .trials import PATIENT
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -79,13 +80,14 @@ def sensitivity(
     Returns:
         The gradient (N, outcomes, nu), and the first-order correction that the bounds still allow.
     """
-    return sensitivity_along(trajectory_of(motion, plant).between(start, end), Outcomes(frame, measures or {}))
+    window = trajectory_of(motion, plant).between(start, end)
+    return sensitivity_along(window, Outcomes(frame, measures or {}), PATIENT.evaluations(len(window.time)))
 
 
-def sensitivity_along(motion: Trajectory, outcomes: Outcomes) -> Sensitivity:
+def sensitivity_along(motion: Trajectory, outcomes: Outcomes, most_evaluations: int) -> Sensitivity:
     plant = motion.plant
     if unexplained_acceleration(motion) is not None:
-        motion = _replayed(motion, outcomes.frame)
+        motion = _replayed(motion, outcomes.frame, most_evaluations)
     costate = _final_gradient(motion, outcomes)
     grid = np.union1d(motion.time, _around_reversals(motion))
     gradients: dict[float, Array] = {}
@@ -102,11 +104,11 @@ def sensitivity_along(motion: Trajectory, outcomes: Outcomes) -> Sensitivity:
     return Sensitivity(motion.time, outcomes.names, plant.inputs, gradient, _correction(motion, gradient))
 
 
-def _replayed(motion: Trajectory, frame: str) -> Trajectory:
+def _replayed(motion: Trajectory, frame: str, most_evaluations: int) -> Trajectory:
     """Derivatives belong to a motion that the inputs really produce. At other states they can have any sign."""
     plant = motion.plant
     replay = Intervention.of(plant).branch(
-        motion, float(motion.time[0]), motion.time, Stepping(BRANCH_TOLERANCE, most_steps=10_000)
+        motion, float(motion.time[0]), motion.time, Stepping(BRANCH_TOLERANCE, most_evaluations=most_evaluations)
     )
     if replay.ended != "completed":
         raise AffineDriftError(f"There is no sensitivity, since the inputs cannot be replayed. {replay.message}")

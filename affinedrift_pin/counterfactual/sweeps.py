@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, numbers
+from .._arrays import Array, checked_function, numbers
 from .._errors import AffineDriftError, unknown_name
 from .._notices import warn
 from .._parallel import Failure, Workers, run_all
@@ -74,6 +74,8 @@ class Schedule:
             raise AffineDriftError("Give horizons, or at and event, but not both.")
         if isinstance(self.event, str) and self.event != "arrival":
             raise AffineDriftError(f"The event is '{self.event}'. Give \"arrival\" or a function of (t, q, v).")
+        if not isinstance(self.event, str | None):
+            checked_function(self.event, "event", "t", "q", "v")
 
 
 def sweep(

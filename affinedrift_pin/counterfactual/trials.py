@@ -14,8 +14,22 @@ from ..simulation.monitors import Until
 from .branches import Intervention
 from .outcomes import Outcomes, frame_speed
 
-_MOST_STEPS = 10_000  # so that one wild branch cannot hold up the rest
 _OVERRUN = 0.15  # s past the measured time that a branch is given to reach an event
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How many evaluations of the plant one run may take, so that a wild or stiff one cannot hold up the rest."""
+
+    fixed: int
+    per_sample: int
+
+    def evaluations(self, samples: int) -> int:
+        return self.fixed + self.per_sample * samples
+
+
+#: For a call that a user makes, and for the many runs that `analyze` makes unasked.
+PATIENT, QUICK = Budget(120_000, 120), Budget(6000, 30)
 
 
 @dataclass(frozen=True)
@@ -65,6 +79,7 @@ class Trial:
     change: Intervention
     outcomes: Outcomes
     tolerance: float
+    budget: Budget = PATIENT
     until: Until | None = None
 
     @property
@@ -78,7 +93,7 @@ class Trial:
         times = np.union1d(motion.time[(motion.time >= start) & (motion.time <= ends.max())], ends)
         if self.until:
             times = np.r_[times, times[-1] + _OVERRUN]
-        stepping = Stepping(self.tolerance, until=self.until, most_steps=_MOST_STEPS + 10 * len(times))
+        stepping = Stepping(self.tolerance, until=self.until, most_evaluations=self.budget.evaluations(len(times)))
         branch = self.change.branch(motion, start, times, stepping)
         # Only the replay's outcome is kept, and sampling on the way would cost a fifth more.
         replay = Intervention.of(motion.plant).branch(motion, start, times if self.until else np.unique(ends), stepping)

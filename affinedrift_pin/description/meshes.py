@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
 from .description import Description
+from .robot import Visual
 
 _MESH_SUFFIXES = (".stl", ".obj", ".dae", ".ply", ".glb", ".gltf", ".off")
 
@@ -29,3 +31,18 @@ def missing_meshes(description: Description) -> list[str]:
     robot = description.robot
     names = dict.fromkeys(v.mesh for link in robot.links.values() for v in link.visuals if v.shape == "mesh")
     return [name for name in names if mesh_path(name, robot.folder, description.spec.package_dirs) is None]
+
+
+def with_meshes_from(description: Description, folder: Path) -> Description:
+    """The same description for saving in `folder`: every mesh that is found, and each package, is named from there."""
+    robot, packages = description.robot, description.spec.package_dirs
+
+    def relative(path: Path | str) -> str:
+        return Path(os.path.relpath(Path(path).resolve(), folder.resolve())).as_posix()
+
+    def renamed(visual: Visual) -> Visual:
+        found = mesh_path(visual.mesh, robot.folder, packages) if visual.shape == "mesh" else None
+        return replace(visual, mesh=relative(found).replace("%", "%25")) if found else visual
+
+    links = [replace(link, visuals=tuple(map(renamed, link.visuals))) for link in robot.links.values()]
+    return description.changed(robot.updated(links), package_dirs=tuple(map(relative, packages)))

@@ -7,6 +7,7 @@ import tomli_w
 from .._errors import AffineDriftError, FileError
 from .._schema import read_toml
 from .description import Description
+from .meshes import with_meshes_from
 from .urdf_writer import urdf_text
 
 FORMAT = 2
@@ -39,7 +40,8 @@ def file_texts(description: Description, stem: str) -> dict[str, str]:
 
 
 def save_description(description: Description, path: Path) -> None:
-    targets = {path.parent / name: text for name, text in file_texts(description, path.stem).items()}
+    texts = file_texts(with_meshes_from(description, path.parent), path.stem)
+    targets = {path.parent / name: text for name, text in texts.items()}
     for target in targets:
         if target.exists():
             raise FileError(f"{target}: this file exists. Choose another name, or remove it first.")

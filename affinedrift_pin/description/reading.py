@@ -34,6 +34,10 @@ def read_description(path: Path, keys: Mapping[str, object]) -> Description:
     given = {key: value for key, value in keys.items() if value is not None}
     with located(path):
         spec = parse(PlantSpec, read.spec.as_table() | table | given)
+    # An armature that is stated for one joint leaves the other joints' rotors as they are.
+    rotors = {joint: inertia for joint, inertia in read.spec.armature.items() if joint not in spec.locked}
+    own = spec.armature if "armature" in table | given else {}
+    spec = spec.model_copy(update={"armature": rotors | own})
     return replace(read, spec=spec, files=tuple(dict.fromkeys([model_file.resolve(), path.resolve()])))
 
 

@@ -25,7 +25,7 @@ def pose(xyz: Sequence[float] | Array = (0, 0, 0), rpy: Sequence[float] | Array 
 
 @dataclass(frozen=True, eq=False)
 class Visual:
-    """`size` is a box's sides, a cylinder's radius and length, a sphere's radius or a mesh's scale."""
+    """`size` is a box's sides, a cylinder's or a capsule's radius and length, a sphere's radius or a mesh's scale."""
 
     shape: str
     size: tuple[float, ...]

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 import pinocchio as pin
 
-from .._arrays import Array
+from .._arrays import LARGEST_VALUE, Array
 from .._errors import AffineDriftError
 from .robot import Joint, Link, Robot, Visual
 
@@ -54,6 +54,7 @@ def _visual(visual: Visual, material: str) -> Element:
         "box": {"size": _words(visual.size)},
         "sphere": {"radius": _words(visual.size)},
         "cylinder": {"radius": _words(visual.size[:1]), "length": _words(visual.size[1:])},
+        "capsule": {"radius": _words(visual.size[:1]), "length": _words(visual.size[1:])},
         "mesh": {"filename": visual.mesh, "scale": _words(visual.size)},
     }
     SubElement(SubElement(element, "geometry"), visual.shape, attributes[visual.shape])
@@ -71,7 +72,11 @@ def _joint(joint: Joint) -> Element:
         return element
     SubElement(element, "axis", xyz=_words(joint.axis))
     limits = {"lower": joint.lower, "upper": joint.upper, "effort": joint.effort, "velocity": joint.velocity}
-    SubElement(element, "limit", {key: _words([x if math.isfinite(x) else 0]) for key, x in limits.items()})
+    # Zeros mean "none". A range that is open at one end has a number there that is read as infinite.
+    is_ranged = math.isfinite(joint.lower) or math.isfinite(joint.upper)
+    unlimited = {"lower": -LARGEST_VALUE, "upper": LARGEST_VALUE} if is_ranged else {}
+    words = {key: _words([x if math.isfinite(x) else unlimited.get(key, 0)]) for key, x in limits.items()}
+    SubElement(element, "limit", words)
     if joint.damping or joint.friction:
         SubElement(element, "dynamics", damping=_words([joint.damping]), friction=_words([joint.friction]))
     if joint.coupling:

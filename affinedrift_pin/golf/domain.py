@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -30,9 +30,9 @@ from .capture.fit import CLUB_FILTER, asked_build, fitted_swing
 from .capture.record import events_of
 from .demo import demo_swing
 from .measures import Aim, hand_results
-from .model.builder import TARGET_LINE, built_golfer, is_golfer
+from .model.builder import TARGET_LINE, built_golfer, is_golfer, right_hander
 from .model.club import checked_club
-from .model.recipe import Build
+from .model.recipe import Build, recipe_of
 from .options import GolfOptions
 from .scenery import hand_forces, legs
 from .stage import SwingMeasures
@@ -51,20 +51,24 @@ class Golf(Domain):
         return is_golfer(plant)
 
     def read(self, plant: System, path: Path, options: Options) -> Trajectory | Fit:
-        own = _own(options)
-        is_bundled = bundled_models()["golfer"].resolve() in plant.description.files
+        own, is_fitted = _own(options), TARGET_LINE in plant.frames
         if path.suffix.lower() in MARKER_SUFFIXES:
             if options.gravity is not None:
                 raise AffineDriftError(
                     "A golf capture is turned so that z is up. Leave --gravity out, and use --up if need be."
                 )
-            if not is_bundled and own.calibration is None:
-                own = replace(own, calibration=Plant(plant))
-            return fitted_swing(path, own, options.reading)
+            if is_fitted:
+                own = replace(own, calibration=own.calibration or Plant(plant))
+                return fitted_swing(path, own, options.reading)
+            return fitted_swing(
+                path, own if own.calibration else _as_built(plant, own), options.reading, _own_keys(plant)
+            )
         given = set(given_values(own))
-        if is_bundled and given and given <= _BUILD_OPTIONS:
-            built = built_golfer(asked_build(own, Build()), checked_club(own.club or "driver"))
-            return read_table(path, built.changed(gravity=plant.spec.gravity), options.reading)
+        if given and given <= _BUILD_OPTIONS and not is_fitted:
+            recipe = recipe_of(plant)
+            club = checked_club(own.club) if own.club else recipe.club or checked_club("driver")
+            built = built_golfer(asked_build(own, recipe.build), club)
+            return read_table(path, built.changed(None, **_own_keys(plant)), options.reading)
         return super().read(plant, path, options)
 
     def more_files(self, options: Options) -> dict[str, Path]:
@@ -105,6 +109,26 @@ DOMAIN = Golf()
 
 def _own(options: Options) -> GolfOptions:
     return cast(GolfOptions, options.domains["golf"])
+
+
+def _as_built(plant: System, options: GolfOptions) -> GolfOptions:
+    """The options, with what an unfitted golfer was built from in place of those that are not given."""
+    recipe, usual = recipe_of(plant), Build()
+    built: dict[str, Any] = {
+        key: value for key, value in recipe.build if value != getattr(usual, key) and key != "mass"
+    }
+    if bundled_models()["golfer"].resolve() not in plant.description.files:
+        built["body_mass"] = recipe.build.mass
+    if recipe.club:
+        built["club"] = recipe.club.model_dump()
+    return replace(options, **{key: value for key, value in built.items() if getattr(options, key) is None})
+
+
+def _own_keys(plant: System) -> dict[str, object]:
+    """The plant-file values in which a user's golfer differs from the one that its recipe builds."""
+    recipe = recipe_of(plant)
+    built = right_hander(recipe.build, recipe.club or checked_club("driver"))[1]
+    return {key: value for key, value in plant.spec if key != "built_from" and value != getattr(built, key)}
 
 
 def _smoothers_end(motion: Trajectory, impact: float) -> Doubt | None:

@@ -38,6 +38,9 @@ class GolfOptions:
     handedness: Literal["right", "left"] | None = _golf(
         None, "default: from the data", column=Column(("hand",), spelt_out={"r": "right", "l": "left"})
     )
+    swing: int | None = _golf(
+        None, "which swing of several in the file, from 1 (default: the fastest)", "N", column=Column()
+    )
     address: float | None = _golf(None, _EVENT, "T", column=Column(unit="s"))
     top: float | None = _golf(None, _EVENT, "T", column=Column(unit="s"))
     impact: float | None = _golf(None, _EVENT, "T", column=Column(unit="s"))

@@ -13,7 +13,8 @@ from ..study.stage import Case, Run, Stage
 from .capture.record import capture_of
 from .measures import SEQUENCE, Aim, hand_wrenches, kinematic_columns, net_wrenches, shaft_columns
 from .model.builder import SIDES
-from .swing import DELIVERY, SwingCurves, SwingSection
+from .model.recipe import recipe_of
+from .swing import DELIVERY, SwingCurves, SwingSection, sequence_in_words
 
 _HAND_TABLES = {"lead": "hand_lead", "trail": "hand_trail", "net": "hands_net"}
 _POWER_JOINTS = (
@@ -62,17 +63,23 @@ class SwingMeasures(Stage):
         }
 
     def notes(self) -> dict[str, str]:
-        if not (capture := capture_of(self.case.motion)):
-            return {}
-        return {
-            "Capture": f"{capture.marker_set} markers, {capture.handedness}-handed, up is {capture.up}, the target "
-            f"line is {capture.target_source}"
-        }
+        club, notes = recipe_of(self.case.plant).club, {}
+        if capture := capture_of(self.case.motion):
+            notes["Capture"] = (
+                f"{capture.marker_set} markers, {capture.handedness}-handed, up is {capture.up}, the target line is "
+                f"{capture.target_source}"
+            )
+        mass = sum(self.case.plant.robot.links[name].mass for name in self.case.plant.robot.beyond("club"))
+        kind = f"{club.like}, {club.length:.2f} m" if club else "the model's own"
+        notes["Club assumed"] = f"{kind}, {1000 * mass:.0f} g"
+        if self._section:
+            notes["Kinematic sequence"] = sequence_in_words(self._section.sequence)
+        return notes
 
     def panels(self) -> list[Panel]:
-        if self._curves is None:
+        if self._curves is None or self._section is None:
             return []
-        panels = [_hand_panel(self._curves), _sequence_panel(self._curves)]
+        panels = [_hand_panel(self._curves), _sequence_panel(self._curves, sequence_in_words(self._section.sequence))]
         return [*panels, _shaft_panel(self._curves)] if self._curves.shaft else panels
 
 
@@ -89,7 +96,7 @@ def _hand_panel(swing: SwingCurves) -> Panel:
     return Panel("hands", "Hand force and couple", note, plots)
 
 
-def _sequence_panel(swing: SwingCurves) -> Panel:
+def _sequence_panel(swing: SwingCurves, order: str) -> Panel:
     time, columns = swing.motion.time, swing.columns
     late = swing.downswing[time[swing.downswing] > swing.events["impact"] - _DELIVERY_SHOWN]
     spins = [Series(name, time, np.degrees(columns[f"{name}_angular_speed"])) for name in SEQUENCE]
@@ -99,7 +106,7 @@ def _sequence_panel(swing: SwingCurves) -> Panel:
         Plot("Delivery", "°", [Series(name, time[late], np.degrees(columns[name][late])) for name in DELIVERY]),
     ]
     note = (
-        "Look at the order in which the segments reach their peaks. Delivery angles are positive when open, "
+        f"The segments reach their peaks in this order: {order} Delivery angles are positive when open, "
         "in-to-out or rising."
     )
     return Panel("sequence", "Kinematic sequence and delivery", note, plots)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from scipy.signal import find_peaks
 
 from .._arrays import Array, dot, norm, unit
 from .._schema import Stored
@@ -13,11 +14,15 @@ from .measures import SEQUENCE, Aim, at_the_ball, kinematic_columns, shaft_colum
 from .model.builder import TARGET_LINE
 
 DELIVERY = ("club_path", "attack_angle", "face_angle")
+_NEAR_TIE = 0.95  # of the highest peak; the choice of filter moves a peak by about this much
+_SAME_PEAK = 0.015  # s
 
 
 class Peak(Stored):
     time: float
     peak: float
+    #: The time (s) of a second peak that is nearly as high, if there is one.
+    rival_time: float | None = None
 
 
 class SwingSection(Stored):
@@ -58,6 +63,14 @@ class SwingCurves:
     def _peak_row(self, values: Array) -> int:
         return int(self.downswing[np.argmax(values[self.downswing])])
 
+    def _peak(self, spin: Array) -> Peak:
+        row, time = self._peak_row(spin), self.motion.time
+        # Padding lets a speed that is still rising at impact count as a peak.
+        tops = self.downswing[find_peaks(np.r_[-np.inf, spin[self.downswing], -np.inf])[0] - 1]
+        rivals = [k for k in tops if spin[k] > _NEAR_TIE * spin[row] and abs(time[k] - time[row]) > _SAME_PEAK]
+        peak = Peak(time=time[row], peak=spin[row])
+        return peak.but(rival_time=float(time[max(rivals, key=spin.__getitem__)])) if rivals else peak
+
     def section(self) -> SwingSection:
         time, last = self.motion.time, int(self.downswing[-1])
         peak = self._peak_row(self.couple[:, 2])
@@ -76,7 +89,7 @@ class SwingCurves:
             couple_turns_negative=time[negative[0]] if negative.size else None,
             plane_normal=self.normal.tolist(),
             target=self.aim.target.tolist(),
-            sequence={name: Peak(time=time[self._peak_row(x)], peak=x[self._peak_row(x)]) for name, x in spins.items()},
+            sequence={name: self._peak(spin) for name, spin in spins.items()},
             **self._delivery(last),
             **self._extras(last),
         )
@@ -99,7 +112,24 @@ class SwingCurves:
         motion, extras = self.motion, {name: float(column[last]) for name, column in self.shaft.items()}
         if self.shaft:
             extras["peak_shaft_energy"] = float(self.shaft["shaft_energy"].max())
-        if capture := capture_of(motion):
+        if (capture := capture_of(motion)) and set(capture.head_markers) <= set(motion.plant.frames):
             markers = motion.plant.tree.kinematics(motion.q[[last]], motion.v[[last]], capture.head_markers).frames
             extras["head_marker_speed"] = float(norm(np.mean([x.velocity[0, :3] for x in markers.values()], axis=0)))
         return extras
+
+
+def sequence_in_words(peaks: Mapping[str, Peak]) -> str:
+    """The order of the peaks, and any near-tie that would change it."""
+
+    def order(times: Mapping[str, float]) -> str:
+        return ", ".join(sorted(times, key=times.__getitem__))
+
+    times = {name: peak.time for name, peak in peaks.items()}
+    words = f"{order(times)}."
+    for name, peak in peaks.items():
+        if peak.rival_time is not None and (other := order(times | {name: peak.rival_time})) != order(times):
+            words += (
+                f" This is a near-tie: the {name} has a second peak within {1 - _NEAR_TIE:.0%} of its first, at "
+                f"{peak.rival_time:.3f} s, which would give {other}."
+            )
+    return words

@@ -7,23 +7,22 @@ from pathlib import Path
 
 import numpy as np
 
-from .._errors import AffineDriftError, listed, located
+from .._errors import AffineDriftError, FileError, listed, located
 from .._files import Location, user_path
-from .._notices import warn
+from .._notices import collected_warnings, warn
 from ..affine.choices import Allocation
 from ..motion.motion import Motion, as_motion
-from ..motion.trajectory import Trajectory
+from ..motion.trajectory import DEGREES_COLUMN, WARNING_PREFIX, Trajectory
 from ..plant.plant import Plant, system_of
 from ..plant.system import System
-from .formats.headers import Quantity, Vocabulary, readings, unit_factor
+from .checks.samples import Samples
+from .earlier_record import with_earlier_record
+from .formats.headers import CLOCK, Quantity, Vocabulary, field_names, readings, unit_factor
 from .formats.limits import MARKER_SUFFIXES
+from .formats.opensim_header import declares_degrees, promised_rows
 from .formats.tables import Table, open_table
 from .motions import completed
-from .reading import Reading
-from .samples import Samples
-
-_CALENDAR_TIME = 1e8  # s
-_DEGREES_COLUMN = "in_degrees"
+from .reading import AngleUnit, BaseVelocity, Reading, TimeUnit
 
 
 def read_motion(
@@ -32,6 +31,9 @@ def read_motion(
     *,
     lowpass: float | None = None,
     allocation: Allocation | None = None,
+    angle_unit: AngleUnit | None = None,
+    time_unit: TimeUnit | None = None,
+    base_velocity: BaseVelocity | None = None,
 ) -> Motion:
     """Read a motion table, matching its columns to the plant by name, and complete it: v = q', a = v', B u = M a + h.
 
@@ -41,142 +43,131 @@ def read_motion(
         lowpass: The cut-off (Hz) for every column. By default, only what has to be differentiated is smoothed, at a
             cut-off found from the data.
         allocation: For the inputs that have no column, as in `inverse_dynamics`.
+        angle_unit: "rad" or "deg", for the angles and their rates whose headings state no unit.
+        time_unit: "s", "ms", "us" or "ns", for a time column whose heading states none. Rates stay per second.
+        base_velocity: A floating joint's rates are in its own axes ("local"), in the world's ("world"), or linear in
+            the world's and angular in its own ("mujoco"). By default this is found from the positions.
 
     Returns:
-        The motion, on its loops. Its `record` says what was done.
+        The motion, on its loops. Its `record` says what was done, and holds the warnings.
     """
     if not isinstance(path, str | os.PathLike):
         raise AffineDriftError(f"read_motion takes the path first, then the plant; got {type(path).__name__} first.")
-    return as_motion(read_table(user_path(path), system_of(plant), Reading(lowpass, allocation)))
+    reading = Reading(lowpass, allocation, angle_unit, time_unit, base_velocity)
+    return as_motion(read_table(user_path(path), system_of(plant), reading))
 
 
 def read_table(file: Path, plant: System, reading: Reading) -> Trajectory:
     if file.suffix.lower() in MARKER_SUFFIXES:
-        raise AffineDriftError(f"{file}: this holds markers, not joint angles. Use fit_markers or fit_swing.")
-    with located(file):
-        return completed(_samples(file, plant, open_table(file)), reading.lowpass, reading.allocation)
+        raise FileError(f"{file}: this holds markers, not joint angles. Use fit_markers or fit_swing.")
+    with located(file), collected_warnings() as notices:
+        reading.refuse(["up"], "a table of joint angles is already in the model's axes")
+        table = open_table(file)
+        motion = completed(_samples(file, plant, table, reading), reading)
+    return with_earlier_record(motion, file, table.headings).warned(notices)
 
 
-def _samples(path: Path, plant: System, table: Table) -> Samples:
+def _samples(path: Path, plant: System, table: Table, reading: Reading) -> Samples:
     vocabulary = Vocabulary(plant)
     matched = _matched_columns(path, table, vocabulary)
-    flag = [k for k, heading in enumerate(table.headings) if heading.strip().lower() == _DEGREES_COLUMN]
-    data, lines = table.read([column for column, _ in matched.values()] + flag)
+    used = [column for column, _ in matched.values()]
+    flag = [
+        k for k, heading in enumerate(table.headings) if heading.strip().lower() == DEGREES_COLUMN and k not in used
+    ]
+    data, lines = table.read(used + flag)
     if not len(data):
-        raise AffineDriftError("there are no rows of numbers under the heading row. Export the motion again.")
-    promised = re.search(r"^\W*nRows\s*=\s*(\d+)", table.preamble, re.I | re.M)
-    if promised and int(promised[1]) != len(data):
-        warn(
-            "table",
-            f"{path}: the header promises {promised[1]} rows, but there are {len(data)}. The file may be cut short.",
-        )
-    in_degrees = bool(np.nan_to_num(data[:, -1]).any()) if flag else _declares_degrees(table.preamble)
-    widths = {
-        "q": plant.positions,
-        "v": plant.coordinates,
-        "a": plant.coordinates,
-        "u": plant.inputs,
-        "activation": plant.activations,
-    }
-    values = {}
-    for name, columns in (widths | {"time": ("time",)}).items():
-        # A field without columns takes no memory.
-        blank = np.broadcast_to(np.nan, (len(data), len(columns)))
-        values[name] = blank.copy() if any(quantity.field == name for quantity in matched) else blank
-    stated, headings = set(), {(item.field, item.index): item.heading for item in vocabulary.quantities}
-    units: dict[Quantity, str] = {}
-    for position, (quantity, (column, unit)) in enumerate(matched.items()):
+        raise FileError("there are no rows of numbers under the heading row. Export the motion again.")
+    promised = promised_rows(table.preamble)
+    if promised not in (None, len(data)):
+        message = f"{path}: the header promises {promised} rows, but there are {len(data)}. The file may be cut short."
+        warn("row_count", message, promised=promised, rows=len(data))
+    in_degrees = bool(np.nan_to_num(data[:, -1]).any()) if flag else declares_degrees(table.preamble, path.suffix)
+    angle_unit = reading.angle_unit or {None: "", True: "deg", False: "rad"}[in_degrees]
+
+    # A field without columns takes no memory.
+    values = {name: np.broadcast_to(np.nan, (len(data), len(names))) for name, names in field_names(plant).items()}
+    values |= {item.field: values[item.field].copy() for item in matched if item != CLOCK}
+    headings = {(item.field, item.index): item.heading for item in vocabulary.quantities}
+    samples, units = Samples(plant, data[:, 0], values, headings, lines, is_file=True), {}
+    for position, (quantity, (column, in_heading)) in enumerate(matched.items()):
         heading = headings[quantity.field, quantity.index] = table.headings[column].strip()
-        beside = "".join(table.units[column : column + 1]).strip()
-        beside = "" if beside.strip("#:()[] ").lower() in ("-", "unit", "units") else beside
         with located(f"column '{heading}'"):
-            if unit and beside and unit_factor(unit, quantity) != unit_factor(beside, quantity):
-                raise AffineDriftError(f"its heading says {unit}, but the row of units says {beside}. Correct one.")
-        unit = unit or beside
-        units[quantity] = unit
-        if not unit and in_degrees is not None and quantity.unit.startswith("rad"):
-            unit = quantity.unit.replace("rad", "deg" if in_degrees else "rad")
-        with located(f"column '{heading}'"):
-            values[quantity.field][:, quantity.index] = data[:, position] * (
-                unit_factor(unit, quantity) if unit else 1.0
+            unit = units[quantity] = _unit(quantity, in_heading, table, column) or _usual_unit(
+                quantity, angle_unit, reading
             )
-        if np.isnan(data[:, position]).all():
-            if quantity.field == "q":
-                raise AffineDriftError(
-                    f"the column '{heading}' is blank in every row, from line {lines[0]} on. Fill it in."
-                )
-            warn("table", f"{path}: the column '{heading}' is blank, and is ignored.")
-        if unit and quantity.field == "q":
-            stated.add(quantity.index)
+            scaled = data[:, position] * (unit_factor(unit, quantity) if unit else 1.0)
+        if np.isnan(scaled).all() and quantity.field == "q":
+            raise FileError(f"the column '{heading}' is blank in every row, from line {lines[0]} on. Fill it in.")
+        if np.isnan(scaled).all():
+            warn("blank_column", f"{path}: the column '{heading}' is blank, and is ignored.", column=heading)
+        if quantity == CLOCK:
+            samples.time, samples.clock_stated = scaled, bool(unit)
+        else:
+            values[quantity.field][:, quantity.index] = scaled
+    samples.stated = {item.index for item, unit in units.items() if unit and item.field == "q"}
     bare = [item.heading for item, unit in units.items() if item.unit == "rad" and not unit]
-    if bare and in_degrees is None and re.search(r"\bdeg|°", " ".join([table.preamble, *units.values()]), re.I):
-        warn(
-            "table",
-            f"{path}: degrees are mentioned, but not for these columns, which are read as radians: {listed(bare)}.",
+    if bare and re.search(r"\bdeg|°", " ".join([table.preamble, *units.values()]), re.I):
+        message = (
+            f"{path}: degrees are mentioned, but not for these columns, which are read as radians: {listed(bare)}."
         )
-    samples = Samples(plant, values.pop("time")[:, 0], values, headings, stated, lines)
-    _check_clock(samples, next(iter(units.values())))
+        warn("mixed_units", message, columns=bare)
     return samples
 
 
-def _check_clock(samples: Samples, unit: str) -> None:
-    steps = np.diff(samples.time)
-    if not unit and len(steps) > 2 and np.median(steps) >= 1 and not samples.measured("v").all():
-        raise AffineDriftError(
-            f"column 'time': the rows are {np.median(steps):g} apart, which looks like milliseconds or frame numbers. "
-            "Write 'time (ms)' or 'time (s)' in the heading."
-        )
-    if samples.time[0] > _CALENDAR_TIME:
-        # Seconds since 1970 leave an integrator too few digits.
-        samples.record = samples.record.but(time_origin=float(samples.time[0]))
-        warn(
-            "table", f"The times are calendar times. They are counted from the first, {samples.time[0]:.6f} s, instead."
-        )
-        samples.time = np.round(samples.time - samples.time[0], 6)
+def _unit(quantity: Quantity, in_heading: str, table: Table, column: int) -> str:
+    """The unit that the file states for one column, in its heading or in a row of units."""
+    beside = "".join(table.units[column : column + 1]).strip()
+    if beside.strip("#:()[] ").lower() in ("-", "unit", "units"):
+        beside = ""
+    if in_heading and beside and unit_factor(in_heading, quantity) != unit_factor(beside, quantity):
+        raise FileError(f"its heading says {in_heading}, but the row of units says {beside}. Correct one.")
+    return in_heading or beside
 
 
-def _declares_degrees(preamble: str) -> bool | None:
-    if found := re.search(r"inDegrees\s*[=:,;\t]\s*(\w*)", preamble, re.I):
-        if found[1].lower() not in ("yes", "no", "true", "false"):
-            raise AffineDriftError(f"the header says {found[0]}. Write inDegrees=yes or inDegrees=no.")
-        return found[1].lower() in ("yes", "true")
-    if found := re.search(r"(?:angles (?:are )?in|\bunits?\s*[=:,;\t])\s*(deg|rad)", preamble, re.I):
-        return found[1].lower() == "deg"
-    return None
+def _usual_unit(quantity: Quantity, angle_unit: str, reading: Reading) -> str:
+    """The unit that the user or the file's header states for every column of a kind."""
+    if quantity == CLOCK:
+        return reading.time_unit or ""
+    return quantity.unit.replace("rad", angle_unit) if angle_unit and quantity.unit.startswith("rad") else ""
 
 
 def _matched_columns(path: Path, table: Table, vocabulary: Vocabulary) -> dict[Quantity, tuple[int, str]]:
     """Each quantity's column and stated unit, with the time first."""
     matched: dict[Quantity, tuple[int, str]] = {}
     unused = []
-    for column, heading in enumerate(table.headings):
+    for column, heading in enumerate(map(str.strip, table.headings)):
         found = vocabulary.find(heading)
+        is_flag = heading.lower() == DEGREES_COLUMN and (found is None or found[0] in matched)
+        if is_flag or (found is None and (not heading or heading.startswith(WARNING_PREFIX))):
+            continue
         if found is None:
-            unused += [heading.strip()] * (heading.strip().lower() not in ("", _DEGREES_COLUMN))
+            unused.append(heading)
         elif found[0] in matched:
-            raise AffineDriftError(
-                f"the columns '{table.headings[matched[found[0]][0]].strip()}' and '{heading.strip()}' both give "
-                f"'{found[0].heading}'. Remove or rename one."
+            earlier = table.headings[matched[found[0]][0]].strip()
+            raise FileError(
+                f"the columns '{earlier}' and '{heading}' both give '{found[0].heading}'. Remove or rename one."
             )
         else:
             matched[found[0]] = (column, found[1])
-    absent = [item for item in vocabulary.quantities if item not in matched]
-    missing = [item.heading for item in absent if item.field == "q"] + ["time"] * all(
-        item.field != "time" for item in matched
-    )
-    if missing:
+    absent = [item for item in (*vocabulary.quantities, CLOCK) if item not in matched]
+    if missing := [item.heading for item in absent if item.field in ("q", "time")]:
         close = difflib.get_close_matches(missing[0], unused, n=1)
-        raise AffineDriftError(
+        raise FileError(
             f"the heading row has no column for {listed(repr(name) for name in missing)}. "
             + (f"Is '{close[0]}' a misspelling? " if close else "")
             + f"Its columns are: {listed(heading.strip() for heading in table.headings)}. "
             + "Add or rename the column, or hold that joint fixed in a plant file."
         )
-    for heading in unused:
-        close = difflib.get_close_matches(
-            readings(heading)[-1][0].lower(), [item.heading for item in absent], n=1, cutoff=0.85
-        )
-        unused[unused.index(heading)] += f" (did you mean '{close[0]}'?)" if close else ""
     if unused:
-        warn("table", f"{path}: these columns match nothing in the model, and are ignored: {listed(unused)}.")
-    return dict(sorted(matched.items(), key=lambda entry: entry[0].field != "time"))
+        named = listed(heading + _near_miss(heading, absent) for heading in unused)
+        warn(
+            "unused_columns",
+            f"{path}: these columns match nothing in the model, and are ignored: {named}.",
+            columns=unused,
+        )
+    return {CLOCK: matched[CLOCK]} | matched
+
+
+def _near_miss(heading: str, absent: list[Quantity]) -> str:
+    close = difflib.get_close_matches(readings(heading)[-1][0].lower(), [item.heading for item in absent], 1, 0.85)
+    return f" (did you mean '{close[0]}'?)" if close else ""

@@ -1,33 +1,44 @@
-"""From measured samples to a complete motion: smooth, differentiate, close the loops, recover the inputs."""
+"""From measured samples to a complete motion: check, smooth, differentiate, close the loops, recover the inputs."""
 
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, chunks, increasing_times, rows, scalar
+from .._arrays import Array, numbers
 from .._errors import AffineDriftError, listed
-from .._notices import warn
+from .._labels import in_seconds
+from .._notices import collected_warnings, warn
 from ..affine.allocation import checked_allocation
 from ..affine.choices import Allocation
-from ..affine.projection import close_in_place
 from ..affine.solution import decompose_states
-from ..affine.states import ByName, checked_states, named_rows
+from ..affine.states import ByName, checked_states, given_columns
 from ..motion.motion import Motion, as_motion
-from ..motion.record import Correction, Filter, Measured
+from ..motion.record import Correction, Measured
 from ..motion.recovery import with_recovered_inputs
 from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant, system_of
-from .formats.headers import Vocabulary
-from .samples import Samples
-from .smoothing import automatic_cutoff, sample_rate, smoothed
+from .checks.everything import check_samples
+from .checks.samples import Samples
+from .cutoff_guard import FACTORS, with_cutoff_sensitivity
+from .differentiation import (
+    Smoothing,
+    chosen_smoothing,
+    lacking_velocity,
+    smoothed_values,
+    velocity_noise,
+    with_loops_closed,
+)
+from .formats.headers import CLOCK, Vocabulary, field_names, unit_factor
+from .friction_at_rest import stilled, warn_of_rests
+from .reading import AngleUnit, BaseVelocity, Reading, TimeUnit
 
-# A stated cut-off uses the order that is customary in biomechanics. An automatic one uses a higher order,
-# which keeps the noise out of the second derivative.
-_STATED_ORDER, _AUTOMATIC_ORDER = 3, 4
 _FEWEST_TO_DIFFERENTIATE = 4
-_BLOCK = 8192
+_NOTICEABLE = 1e-4  # rad or m, of a projection
+# A projection beyond these leaves another motion than the one measured: in rad or typical lengths, and of its speed.
+_FAR_IN_POSITION, _FAR_IN_VELOCITY = 0.05, 0.1
 
 
 def make_motion(
@@ -41,171 +52,152 @@ def make_motion(
     activation: ArrayLike | None = None,
     lowpass: float | None = None,
     allocation: Allocation | None = None,
+    angle_unit: AngleUnit | None = None,
+    time_unit: TimeUnit | None = None,
+    base_velocity: BaseVelocity | None = None,
 ) -> Motion:
-    """Make a motion from arrays, and complete it as `read_motion` does: v = q', a = v', B u = M a + h.
+    """Make a motion from arrays. It is checked and completed as a file is: v = q', a = v', B u = M a + h.
 
     Args:
-        plant, lowpass, allocation: As in `read_motion`.
-        time: (N,) seconds.
+        plant, lowpass, allocation, angle_unit, time_unit, base_velocity: As in `read_motion`.
+        time: (N,) seconds, durations or dates.
         q, v, a, u, activation: One row a sample, as in `decompose`. What is left out is worked out.
 
     Returns:
         The motion, on its loops. Its `record` says what was done.
     """
-    times = increasing_times(time, "time")
-    positions, _ = system_of(plant).tree.map.checked(q)
-    if len(positions) != len(times):
-        raise AffineDriftError(f"q has {len(positions)} rows and time has {len(times)}. Give one row a sample.")
-    names = {
-        "v": plant.coordinates,
-        "a": plant.coordinates,
-        "u": plant.inputs,
-        "activation": plant.activations,
-    }
-    values = {"q": positions}
-    for (name, columns), given in zip(names.items(), (v, a, u, activation), strict=True):
+    system = system_of(plant)
+    reading = Reading(lowpass, allocation, angle_unit, time_unit, base_velocity)
+    seconds = in_seconds(time)
+    times = numbers(seconds, "time")
+    if times.ndim != 1 or not times.size:
+        raise AffineDriftError(f"time has shape {times.shape}; expected a list of times in seconds.")
+    values = {"q": system.tree.map.checked(q)[0]}
+    if len(values["q"]) != len(times):
+        raise AffineDriftError(f"q has {len(values['q'])} rows and time has {len(times)}. Give one row a sample.")
+    for (name, columns), given in zip(list(field_names(system).items())[1:], (v, a, u, activation), strict=True):
         values[name] = np.full((len(times), len(columns)), np.nan)
-        if isinstance(given, dict):
-            known = np.isin(columns, list(given))
-            values[name][:, known] = named_rows(given, name, columns, len(times))[:, known]
-        elif given is not None:
-            values[name] = rows(given, name, columns, len(times))  # type: ignore[arg-type]
-    headings = {(item.field, item.index): item.heading for item in Vocabulary(system_of(plant)).quantities}
-    samples = Samples(system_of(plant), times, values, headings, stated=set(range(positions.shape[1])))
-    return as_motion(completed(samples, lowpass, allocation))
+        for key, column in given_columns(
+            given, name, columns, len(times), system.groups if name == "u" else {}
+        ).items():
+            values[name][:, columns.index(key)] = column
+
+    quantities = Vocabulary(system).quantities
+    headings = {(item.field, item.index): item.heading for item in quantities}
+    samples = Samples(system, times, values, headings, np.arange(len(times)), is_file=False)
+    for item in quantities if angle_unit else ():
+        if item.unit.startswith("rad"):
+            values[item.field][:, item.index] *= unit_factor(item.unit.replace("rad", str(angle_unit)), item)
+            samples.stated |= {item.index} if item.field == "q" else set()
+    if seconds is time and time_unit:
+        samples.time = times * unit_factor(time_unit, CLOCK)
+    samples.clock_stated = seconds is not time or bool(time_unit)
+    with collected_warnings() as notices:
+        motion = completed(samples, reading)
+    return as_motion(motion.warned(notices))
 
 
-def completed(samples: Samples, lowpass: float | None, allocation: Allocation | None) -> Trajectory:
-    allocation = checked_allocation(samples.plant, allocation)
-    samples.clean()
+def completed(samples: Samples, reading: Reading) -> Trajectory:
     plant = samples.plant
-    unmeasured = ~samples.measured("u") & ~plant.is_control
-    if unmeasured.any():
-        names = [f"{name}_input" for name in np.array(plant.inputs)[unmeasured]]
+    allocation = checked_allocation(plant, reading.allocation)
+    check_samples(samples, reading)
+    _check_enough_is_given(samples)
+    smoothing = chosen_smoothing(samples, reading.lowpass)
+    motion = _filtered(samples, smoothing, allocation)
+    if smoothing.cutoff is None:
+        return motion
+    others = (smoothed_values(samples, smoothing.times(factor, samples.time))["a"] for factor in FACTORS)
+    return with_cutoff_sensitivity(motion, others, smoothing.cutoff)
+
+
+def _known_inputs(samples: Samples) -> Array:
+    """(nu,): what inverse dynamics need not supply. For a muscle with a lag, that is its activation."""
+    known = samples.measured("u")
+    known[samples.plant.lagged] = samples.measured("activation")
+    return known
+
+
+def _check_enough_is_given(samples: Samples) -> None:
+    plant, measured, known = samples.plant, samples.measured("u"), _known_inputs(samples)
+    if unmeasured := [f"{name}_input" for name in np.array(plant.inputs)[~measured & ~plant.is_control]]:
         raise AffineDriftError(
-            f"a disturbance is a measured load, so it needs its column: {listed(names)}. Add it (zeros will do)."
+            f"a disturbance is a measured load, so it needs its column: {listed(unmeasured)}. Add it (zeros will do)."
         )
-    if lowpass is not None:
-        return _filtered(samples, allocation, scalar(lowpass, "lowpass"), _STATED_ORDER, True, 1.0)
-    differentiated = _differentiated_columns(samples)
-    cutoff = automatic_cutoff(samples.time, differentiated, _AUTOMATIC_ORDER) if differentiated.size else None
-    return _filtered(samples, allocation, cutoff, _AUTOMATIC_ORDER, False, 1.0)
-
-
-def _from_positions(samples: Samples) -> Array:
-    """(nv,): whose velocity has to come from q. A floating joint's needs all six columns or none."""
-    lacking = ~samples.measured("v")
-    for _, start in samples.plant.tree.coordinates.floating:
-        lacking[start : start + 6] = lacking[start : start + 6].any()
-    return lacking
-
-
-def _differentiated_columns(samples: Samples) -> Array:
-    lacking = _from_positions(samples)
-    positions = samples.values["q"][:, samples.plant.tree.coordinates.position_indices(np.flatnonzero(lacking))]
-    return np.hstack([positions, samples.values["v"][:, ~lacking & ~samples.measured("a")]])
-
-
-def _filtered(
-    samples: Samples, allocation: Allocation, cutoff: float | None, order: int, stated: bool, factor: float
-) -> Trajectory:
-    """With a `stated` cut-off every measured column is filtered alike; otherwise only what is differentiated."""
-    plant, time, layout = samples.plant, samples.time, samples.plant.tree.coordinates
-    used = None if cutoff is None else cutoff if factor == 1 else min(cutoff * factor, 0.49 * sample_rate(time))
-    values = dict(samples.values)
-    lacks_v, lacks_a = _from_positions(samples), ~samples.measured("a")
-    known_u = samples.measured("u")
-    known_u[plant.lagged] = samples.measured("activation")
-    too_short = len(time) < _FEWEST_TO_DIFFERENTIATE
-    if too_short and (lacks_v.any() or (lacks_a.any() and (not known_u.all() or plant.prescribed))):
-        raise AffineDriftError(
-            f"{len(time)} sample(s) are too few to differentiate. Give at least {_FEWEST_TO_DIFFERENTIATE}, "
-            "or add velocity columns and acceleration or torque columns."
-        )
-    record = samples.record.but(filter=None, measured=Measured(**_measured_names(samples)))
-    if stated or ((lacks_v | lacks_a).any() and not too_short):
-        method = "quintic spline" + (
-            " with a Whittaker penalty" if used else " through the samples, which show no noise"
-        )
-        chosen = "by the user" if stated else "by generalised cross-validation"
-        record = record.but(filter=Filter(method=method, cutoff_hz=used, order=order if used else None, chosen=chosen))
-        values = _smoothed_values(samples, used, order, stated)
-    q, v, a = (np.nan_to_num(values[name], copy=too_short) for name in ("q", "v", "a"))
-    anchored = plant.anchored(q[0])
-    correction = close_in_place(anchored, q, v, a)
-    if lacks_v.all() and correction[0] > 0:
-        # Rates of the corrected path belong to it; rates merely projected would not integrate back to it.
-        spline = smoothed(time, q, None)
-        for part in chunks(len(time), _BLOCK):
-            _, v[part], derived = layout.from_position_rates(q[part], spline(time[part], 1), spline(time[part], 2))
-            a[part, lacks_a] = derived[:, lacks_a]
-        close_in_place(anchored, q, v, a)
-    if plant.constraints.count:
-        record = record.but(projection=Correction.of(correction))
-        if correction[0] > 1e-4:
-            warn(
-                "motions",
-                "The motion was off its loops and was projected onto them. The largest corrections were "
-                f"{correction[0]:.3g} in position, {correction[1]:.3g} in velocity and {correction[2]:.3g} in "
-                "acceleration (SI units).",
-            )
-    again = partial(_filtered, samples, allocation, cutoff, order, stated) if cutoff else None
-    inputs, activation = np.nan_to_num(values["u"]), np.nan_to_num(values["activation"])
-    motion = Trajectory(time, q, v, a, inputs, activation, plant, record=record, refiltered=again)
-    if too_short and lacks_a.any():
-        motion = replace(motion, a=np.array(decompose_states(plant, motion.states()).joints.total))
-    return _with_inputs(motion, samples, known_u, allocation)
-
-
-def _measured_names(samples: Samples) -> dict[str, list[str]]:
-    plant = samples.plant
-    names = {
-        "v": ("velocities", plant.coordinates),
-        "a": ("accelerations", plant.coordinates),
-        "u": ("inputs", plant.inputs),
-    }
-    return {
-        key: [n for n, given in zip(columns, samples.measured(name), strict=True) if given]
-        for name, (key, columns) in names.items()
-    }
-
-
-def _smoothed_values(samples: Samples, cutoff: float | None, order: int, stated: bool) -> dict[str, Array]:
-    time, layout = samples.time, samples.plant.tree.coordinates
-    lacks_v, lacks_a = _from_positions(samples), ~samples.measured("a")
-    values = {name: np.nan_to_num(array) for name, array in samples.values.items()}
-    q, v, a = values["q"], values["v"], values["a"]
-    if (lacks_a & ~lacks_v).any():
-        a[:, lacks_a] = smoothed(time, v[:, lacks_a], cutoff, order)(time, 1)
-    if stated:
-        for name, columns in (("v", ~lacks_v), ("a", ~lacks_a), ("u", samples.measured("u"))):
-            if columns.any():
-                values[name][:, columns] = smoothed(time, values[name][:, columns], cutoff, order)(time)
-    if stated or lacks_v.any():
-        spline = smoothed(time, q, cutoff, order)
-        replaced = slice(None) if stated else layout.position_indices(np.flatnonzero(lacks_v))
-        for part in chunks(len(time), _BLOCK):
-            path = layout.from_position_rates(*(spline(time[part], derivative) for derivative in range(3)))
-            q[part, replaced], v[part, lacks_v] = path[0][:, replaced], path[1][:, lacks_v]
-            a[part, lacks_v & lacks_a] = path[2][:, lacks_v & lacks_a]
-    return values
-
-
-def _with_inputs(motion: Trajectory, samples: Samples, known: Array, allocation: Allocation) -> Trajectory:
-    plant = motion.plant
-    unmeasured = ~samples.measured("u")
-    if (~unmeasured[plant.lagged] & ~known[plant.lagged]).any():
+    if (measured & ~known).any():
         raise AffineDriftError(
             f"an excitation column needs its NAME_activation column too, for: {listed(plant.activations)}."
         )
-    if (known & plant.is_control).any() and not known.all():
-        warn(
-            "motions",
-            f"There is no column for {listed(np.array(plant.inputs)[~known])}; inverse dynamics supplies those "
-            "inputs alone.",
+    model_gives_a = known.all() and not plant.prescribed
+    needs_rates = lacking_velocity(samples).any() or not (samples.measured("a").all() or model_gives_a)
+    if len(samples.time) < _FEWEST_TO_DIFFERENTIATE and needs_rates:
+        raise AffineDriftError(
+            f"{len(samples.time)} sample(s) are too few to differentiate. Give at least {_FEWEST_TO_DIFFERENTIATE}, "
+            "or add velocity columns and acceleration or torque columns."
         )
+    if (known & plant.is_control).any() and (missing := np.array(plant.inputs)[~known].tolist()):
+        message = f"There is no column for {listed(missing)}; inverse dynamics supplies those inputs alone."
+        warn("some_inputs_missing", message, inputs=missing)
+
+
+def _filtered(samples: Samples, smoothing: Smoothing, allocation: Allocation, factor: float = 1.0) -> Trajectory:
+    plant, time = samples.plant, samples.time
+    used, lacks_a = smoothing.times(factor, time), ~samples.measured("a")
+    too_short = len(time) < _FEWEST_TO_DIFFERENTIATE
+    record = samples.record.but(filter=None, measured=_measured_names(samples))
+    if smoothing.stated or ((lacking_velocity(samples) | lacks_a).any() and not too_short):
+        record, values = record.but(filter=used.as_filter()), smoothed_values(samples, used)
+    else:
+        values = {name: np.nan_to_num(array) for name, array in samples.values.items()}
+    q, v, a = values["q"], values["v"], values["a"]
+    if plant.constraints.count:
+        before = q.copy(), v.copy()
+        record = record.but(projection=Correction.of(with_loops_closed(samples, q, v, a)))
+        _warn_of_projection(samples, q - before[0], v - before[1], before[1])
+    again = partial(_filtered, samples, smoothing, allocation) if smoothing.cutoff else None
+    motion = Trajectory(time, q, v, a, values["u"], values["activation"], plant, record=record, refiltered=again)
+    if too_short and lacks_a.any():
+        motion = replace(motion, a=decompose_states(plant, motion.states()).joints.total)
+    return _with_inputs(motion, samples, used, allocation)
+
+
+def _warn_of_projection(samples: Samples, moved: Array, sped: Array, velocity: Array) -> None:
+    tree = samples.plant.tree
+    in_q = np.ones(tree.coordinates.nq)
+    in_q[tree.coordinates.position_indices(np.flatnonzero(tree.coordinates.is_length))] = tree.length
+    for start, _ in tree.coordinates.floating:
+        in_q[start + 3 : start + 7] = 0.5  # a quaternion moves by half the angle
+    in_position = np.abs(moved / in_q).max(axis=1)
+    # A floor of a tenth of a radian a second keeps a still mechanism's noise from counting as its whole speed.
+    in_velocity = np.abs(sped / tree.step).max(axis=1) / max(np.abs(velocity / tree.step).max(), 0.1)
+    farness = np.maximum(in_position / _FAR_IN_POSITION, in_velocity / _FAR_IN_VELOCITY)
+    position, speed, time = float(np.abs(moved).max()), float(np.abs(sped).max()), float(samples.time[farness.argmax()])
+    sizes = f"The largest corrections were {position:.3g} in position and {speed:.3g} in velocity (SI units)"
+    if farness.max() > 1:
+        message = (
+            f"UNRELIABLE: the motion was far off its loops, most of all at {time:.4g} s, and was projected onto them. "
+            f"{sizes}, so it is no longer the measured one. Check the model's lengths, and the signs and units."
+        )
+        warn("projected_far", message, severe=True, position=position, velocity=speed, time=time)
+    elif position > _NOTICEABLE:
+        message = f"The motion was off its loops and was projected onto them. {sizes}."
+        warn("projected", message, position=position, velocity=speed)
+
+
+def _measured_names(samples: Samples) -> Measured:
+    def names(field: str) -> list[str]:
+        return list(compress(field_names(samples.plant)[field], samples.measured(field)))
+
+    return Measured(velocities=names("v"), accelerations=names("a"), inputs=names("u"))
+
+
+def _with_inputs(motion: Trajectory, samples: Samples, smoothing: Smoothing, allocation: Allocation) -> Trajectory:
+    plant, unmeasured = motion.plant, ~samples.measured("u")
     if unmeasured.any() or not plant.inputs:
-        motion = with_recovered_inputs(motion, ~known, allocation, unmeasured[plant.lagged])
+        rests: dict[int, Array] = {}
+        if "friction" in plant.sources and plant.inputs:
+            motion, rests = stilled(motion, velocity_noise(samples, smoothing))
+        motion = with_recovered_inputs(motion, ~_known_inputs(samples), allocation, unmeasured[plant.lagged])
+        warn_of_rests(motion, rests)
     if plant.laws:
         checked_states(plant, motion.q, motion.v, motion.u, activation=motion.activation)
     return motion

@@ -64,31 +64,6 @@ def _roughness(cycles_per_knot: Array | float, order: int) -> Array:
     return np.asarray((2 * np.sin(phase / 2)) ** (2 * order) / height**2)
 
 
-def automatic_cutoff(time: Array, values: Array, order: int) -> float | None:
-    """One cut-off for all columns, by generalised cross-validation; None if the samples show no noise."""
-    values = values[:, np.ptp(values, axis=0) > 0]
-    if len(time) < 2 * FEWEST_SAMPLES or not values.size:
-        return None
-    if len(time) > 20_000:
-        busiest = int(np.argmax((np.diff(values[::100], 2, axis=0) ** 2 / np.ptp(values, axis=0) ** 2).sum(axis=1)))
-        first = int(np.clip(100 * busiest - 10_000, 0, len(time) - 20_000))
-        time, values = time[first : first + 20_000], values[first : first + 20_000]
-    rate, duration = sample_rate(time), time[-1] - time[0]
-    candidates = np.geomspace(max(1 / duration, rate / 2000), 0.45 * rate, 36)
-    frequencies = (np.arange(len(time)) + 0.5) * rate / (2 * len(time))
-    floor = (1e-13 * np.abs(values).max(axis=0)) ** 2 + 1e-300
-    scores = []
-    for cutoff in candidates:
-        spacing = duration / _span_count(time, cutoff)
-        gains = 1 / (1 + _roughness(frequencies * spacing, order) / _roughness(cutoff * spacing, order))
-        # Plain cross-validation smooths too little for derivatives; the usual cure is this factor of 1.4.
-        unused = 1 - min(1.4 * (gains.mean() + order / 2 / len(time)), 0.99)
-        misfit = np.mean((smoothed(time, values, cutoff, order)(time) - values) ** 2, axis=0)
-        scores.append(np.sum(np.log(misfit + floor)) - 2 * values.shape[1] * np.log(unused))
-    best = float(candidates[np.argmin(scores)])
-    return None if best > rate / 4 else best
-
-
 def gaps(missing: Array) -> Array:
     """(gaps, 2): the first and one past the last index of each run of True."""
     return np.flatnonzero(np.diff(np.r_[0, missing.astype(int), 0])).reshape(-1, 2)

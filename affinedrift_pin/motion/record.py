@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from .._notices import Notice
 from .._schema import Stored
 from ..affine.choices import Allocation
 
@@ -64,16 +65,33 @@ class Recovery(Stored):
     peak_residual: dict[str, float]
 
 
+class CutoffSensitivity(Stored):
+    """The largest change in any input, away from the ends, with the cut-off √2 higher or lower."""
+
+    input: str
+    time: float
+    change: float
+    #: The change over that input's peak, or over a fifth of the largest input's peak if that is more.
+    share: float
+
+
 class Record(Stored):
     simulated: bool = False
     solver: Solver | None = None
     #: The calendar time (s) of the first row, where times are counted from it.
     time_origin: float | None = None
     unwrapped: list[str] = Field(default_factory=list)
+    #: The joints that were put back on one of two equivalent sets of angles.
+    unflipped: list[str] = Field(default_factory=list)
+    repeated_rows: int = 0
+    #: By column, for how many rows each reading was held.
+    held: dict[str, float] = Field(default_factory=dict)
+    base_velocity: str = "local"
     #: By column or marker, how many samples.
     gaps_filled: dict[str, int] = Field(default_factory=dict)
     rejected_samples: dict[str, int] = Field(default_factory=dict)
     filter: Filter | None = None
+    cutoff_sensitivity: CutoffSensitivity | None = None
     measured: Measured | None = None
     projection: Correction | None = None
     inverse_dynamics: Recovery | None = None
@@ -81,6 +99,8 @@ class Record(Stored):
     events: dict[str, float] = Field(default_factory=dict)
     #: What a domain found in a marker capture, in a model of its own.
     capture: Stored | None = None
+    #: What was noticed while the motion was made. It goes wherever the motion does.
+    notices: list[Notice] = Field(default_factory=list)
 
     @property
     def allocation(self) -> Allocation | None:

@@ -6,13 +6,14 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from .._arrays import Array, chunks
-from .._errors import listed
+from .._errors import AffineDriftError, listed
 from .._notices import warn
 from .._progress import progress
 from ..affine.allocation import checked_allocation
 from ..affine.choices import Allocation
 from ..affine.inverse import solve_inputs
 from ..affine.solution import decompose_states
+from ..plant.system import System
 from .record import Recovery
 from .trajectory import Trajectory
 
@@ -88,3 +89,13 @@ def warn_of_bounds(motion: Trajectory) -> None:
             "declared bounds.",
             inputs=names,
         )
+
+
+def with_plant(motion: Trajectory, plant: System, allocation: Allocation | None) -> Trajectory:
+    """The same movement as another plant's, with the same coordinates. Its controls are recovered again."""
+    u, activation = np.zeros((len(motion.time), len(plant.inputs))), np.zeros((len(motion.time), len(plant.lagged)))
+    for column in np.flatnonzero(~plant.is_control):
+        if plant.inputs[column] not in motion.plant.inputs:
+            raise AffineDriftError(f"The motion does not give the disturbance '{plant.inputs[column]}'.")
+        u[:, column] = motion.u[:, motion.plant.inputs.index(plant.inputs[column])]
+    return with_recovered_inputs(replace(motion, plant=plant, u=u, activation=activation), plant.is_control, allocation)

@@ -1,6 +1,6 @@
 """What stands behind a `Motion`: states and inputs over time, with their plant and their record."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from .._arrays import Array, scalar
 from .._errors import AffineDriftError, listed
+from .._notices import Notice, collected_warnings, issue
 from .._result import named_columns
 from ..affine.states import States, checked_states
 from ..plant.system import System
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 
 # A table with angles beyond this (rad) must say that they are not degrees.
 LARGE_ANGLE = 7.0
+DEGREES_COLUMN = "in_degrees"
+# A severe warning travels in a table as a column of ones, headed with this and its code.
+WARNING_PREFIX = "warning_"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,22 +47,33 @@ class Trajectory:
         """The same motion, with these entries set in its record."""
         return replace(self, record=self.record.but(**entries))
 
-    def state_columns(self) -> dict[str, Array]:
-        """Every position, rate, input and activation, under its usual heading."""
+    def state_columns(self, taken: Collection[str]) -> dict[str, Array]:
+        """Every position, rate, input and activation. A position whose name is `taken` gets the suffix _pos."""
         plant = self.plant
+        positions = [f"{name}_pos" if name in taken else name for name in plant.positions]
         inputs = [name + ("_torque" if name in plant.coordinates else "_input") for name in plant.inputs]
         return (
-            named_columns(self.q, plant.positions)
+            named_columns(self.q, positions)
             | named_columns(self.v, plant.coordinates, "_vel")
             | named_columns(self.a, plant.coordinates, "_acc")
             | named_columns(self.u, inputs)
             | named_columns(self.activation, plant.activations, "_activation")
         )
 
-    def columns(self) -> dict[str, Array]:
-        """A table that reads back."""
-        flags = {"in_degrees": np.zeros(len(self.time))} if np.abs(self.q).max() > LARGE_ANGLE else {}
-        return {"time": self.time} | self.state_columns() | flags
+    def columns(self, whole: "Trajectory | None" = None) -> dict[str, Array]:
+        """A table that reads back, severe warnings included. `whole` is the motion that this one is part of."""
+        marks = {WARNING_PREFIX + item.code: 1.0 for item in self.record.notices if item.severity == "severe"}
+        if max((whole or self).q.max(), -(whole or self).q.min()) > LARGE_ANGLE:
+            marks[DEGREES_COLUMN] = 0.0
+        flags = {heading: np.full(len(self.time), value) for heading, value in marks.items()}
+        return {"time": self.time} | self.state_columns(("time", DEGREES_COLUMN)) | flags
+
+    def warned(self, notices: Iterable[Notice]) -> "Trajectory":
+        """Issue what was noticed while this motion was made, and keep that in its record."""
+        with collected_warnings() as kept:
+            issue([*self.record.notices, *notices])
+        issue(kept)
+        return self.recording(notices=kept) if kept else self
 
     def states(self) -> States:
         return States(self.q, self.v, self.u, self.a[:, self.plant.constraints.prescribed], self.activation)

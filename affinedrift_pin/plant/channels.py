@@ -17,8 +17,6 @@ _RESERVED = (
     "drift",
     "ztcf",
     "zvcf",
-    "time",
-    "source",
     "initial",
     "residual",
     "controls",
@@ -71,7 +69,11 @@ def declare_channels(tree: Tree, spec: PlantSpec) -> tuple[Channel, ...]:
         channels.append(Channel(muscle.name, "", (0.0, 1.0), time_constant=lag, typical_moment=moment))
     names = [channel.name for channel in channels]
     _check_names(names, spec)
-    return tuple(replace(channel, bounds=spec.bounds.get(channel.name, channel.bounds)) for channel in channels)
+    bounds = {
+        member: spec.bounds[group] for group in spec.groups if group in spec.bounds for member in spec.groups[group]
+    }
+    bounds |= spec.bounds  # an input's own override its group's
+    return tuple(replace(channel, bounds=bounds.get(channel.name, channel.bounds)) for channel in channels)
 
 
 def _check_names(inputs: list[str], spec: PlantSpec) -> None:
@@ -83,7 +85,7 @@ def _check_names(inputs: list[str], spec: PlantSpec) -> None:
                 "input or group."
             )
     grouped = [name for members in spec.groups.values() for name in members]
-    for key, used in (("bounds", list(spec.bounds)), ("groups", grouped)):
+    for key, used in (("bounds", [name for name in spec.bounds if name not in spec.groups]), ("groups", grouped)):
         for name in used:
             if name not in inputs:
                 raise AffineDriftError(f"'{key}': {unknown_name('input', name, inputs)}")

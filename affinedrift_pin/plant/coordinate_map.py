@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, apply, norm, numbers
+from .._arrays import Array, apply, in_order, norm, numbers
 from .._errors import AffineDriftError, listed
 from ..description.robot import Coupling
 from .coordinates import Coordinates
@@ -130,7 +130,7 @@ class CoordinateMap:
     def checked(self, value: ArrayLike, name: str = "q") -> tuple[Array, bool]:
         """A user's q, in the plant's layout or the tree's, as (N, nq); and whether it was a single state."""
         layout = self._coordinates
-        given = numbers(value, name)
+        given = numbers(in_order(value, name, layout.positions), name)
         q = np.atleast_2d(given)
         if q.ndim > 2 or not q.size or q.shape[1] not in (layout.nq, self._model_nq):
             raise AffineDriftError(

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pinocchio as pin
 
-from .._arrays import Array, apply
+from .._arrays import Array, apply, norm
 from .._errors import AffineDriftError, SingularStateError, located, unknown_name
 from ..description.robot import Link, Robot
 from ..description.spec import PlantSpec
@@ -113,11 +113,12 @@ class Tree:
         return np.array(indices, dtype=int)
 
     def _typical_length(self) -> float:
-        model = self.model
-        offsets = [frame.placement.translation for frame in model.frames if frame.parentJoint]
-        offsets += [model.jointPlacements[j].translation for j in range(model.njoints) if model.parents[j]]
-        offsets += [inertia.lever for inertia in list(model.inertias)[1:]]
-        return float(np.linalg.norm(offsets, axis=1).max()) or 1.0
+        """From the joints and the bodies alone. It weighs forces against moments, so a massless frame has no say."""
+        model, bodies = self.model, [inertia for inertia in list(self.model.inertias)[1:] if inertia.mass]
+        lengths = [norm(model.jointPlacements[j].translation) for j in range(model.njoints) if model.parents[j]]
+        lengths += [norm(body.lever) for body in bodies]
+        lengths += [np.sqrt(np.abs(body.inertia).max() / body.mass) for body in bodies]
+        return float(max(lengths, default=0.0)) or 1.0
 
     def _checked_inertia(self) -> Array:
         """The usual diagonal of M. Refuses a model whose M is singular wherever it stands."""

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
 from .._errors import unknown_name
-from ..results.folder import TOOL, write_new
+from ..results.folder import TOOL
+from ..results.seals import write_sealed
 from ..results.table_files import file_stems
 from .encoding import unpacked
 from .view import PanelData, PlotData, View
@@ -21,7 +22,7 @@ _MOST_PER_PANEL = 4
 def save_plots(view: View, folder: Path, image_format: str, every: bool) -> list[Path]:
     if image_format not in _SIGNED:
         raise unknown_name("image format", image_format, _SIGNED)
-    paths = []
+    images = {}
     for panel in view.panels:
         plots = panel.plots if every or len(panel.plots) <= _MOST_PER_PANEL else panel.plots[:1]
         stems = file_stems(f"{panel.key}_", [plot.label.lower() for plot in plots])
@@ -30,9 +31,9 @@ def save_plots(view: View, folder: Path, image_format: str, every: bool) -> list
             # A "$" in a user's name must not start a formula.
             with rc_context({"text.parse_math": False, "svg.fonttype": "none"}):
                 _figure(view, panel, plot).savefig(image, format=image_format, dpi=200, metadata=_SIGNED[image_format])
-            paths.append(folder / f"{stems[plot.label.lower()]}.{image_format}")
-            write_new(paths[-1], image.getvalue(), TOOL.encode())
-    return paths
+            images[folder / f"{stems[plot.label.lower()]}.{image_format}"] = image.getvalue()
+    write_sealed(images)
+    return list(images)
 
 
 def _figure(view: View, panel: PanelData, plot: PlotData) -> Figure:

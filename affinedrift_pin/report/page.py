@@ -7,7 +7,6 @@ from pathlib import Path
 
 from .view import View
 
-SIGNATURE = b'<meta name="generator" content="affinedrift_pin">'
 _ASSETS = Path(__file__).with_name("assets")
 _OWN_SCRIPTS = ("data.js", "scene.js", "plots.js", "main.js")
 
@@ -40,3 +39,7 @@ def inline_html(view: View) -> str:
     """For a notebook. The frame keeps the page's styles and keys apart from the notebook's."""
     page = html.escape(page_html(view))
     return f'<iframe srcdoc="{page}" style="width:100%;height:860px;border:0" title="Report"></iframe>'
+
+
+def page_bytes(view: View) -> bytes:
+    return page_html(view).encode(errors="backslashreplace")

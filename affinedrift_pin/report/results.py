@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from .._errors import unknown_name
 from .._files import Location, user_path
-from ..results.folder import plain, write_new
+from ..results.folder import plain
+from ..results.seals import write_sealed
 from ..results.summary import read_summary
 from ..results.table_files import FORMATS, read_table_file
 from .comparison import compared
-from .page import SIGNATURE, inline_html, page_html
+from .page import inline_html, page_bytes
 from .view import View, read_view
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class Page:
 
     def save_page(self, path: Location) -> Path:
         """Write the report as one offline HTML file at `path`, and return that path."""
-        write_new(user_path(path), page_html(self._view()).encode(errors="backslashreplace"), SIGNATURE)
+        write_sealed({user_path(path): page_bytes(self._view())})
         return user_path(path)
 
     def save_plots(

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -39,7 +41,7 @@ def body_shapes(rigging: Rigging) -> dict[str, list[Shape]]:
         body = rigging.body_of[link.name]
         within = np.linalg.inv(rigging.poses[body]) @ rigging.poses[link.name]
         for visual in link.visuals:
-            found = _meshes(rigging, visual) if visual.shape == "mesh" else [_primitive(visual)]
+            found = _meshes(rigging, visual) if visual.shape == "mesh" else _primitives(visual)
             if not found:
                 lost.append(visual.mesh)
                 bare.append(body)
@@ -58,8 +60,13 @@ def body_shapes(rigging: Rigging) -> dict[str, list[Shape]]:
     return {body: found for body, found in shapes.items() if found}
 
 
-def _primitive(visual: Visual) -> Shape:
-    return Shape(visual, visual.origin, visual.rgba or _GREY)
+def _primitives(visual: Visual) -> list[Shape]:
+    """Meshcat has no capsule, so that is a cylinder with a ball at each end."""
+    if visual.shape != "capsule":
+        return [Shape(visual, visual.origin, visual.rgba or _GREY)]
+    radius, length = visual.size
+    ends = [ball((visual.origin @ (0, 0, side * length / 2, 1))[:3], radius, visual.rgba) for side in (1, -1)]
+    return [shape for piece in (replace(visual, shape="cylinder"), *ends) for shape in _primitives(piece)]
 
 
 def _skeleton(rigging: Rigging, body: str) -> list[Shape]:
@@ -74,7 +81,7 @@ def _skeleton(rigging: Rigging, body: str) -> list[Shape]:
         visuals.append(ball(end, 0.04 * size, _GREY))
         if moves and norm(end) > 1e-6 * size:
             visuals.append(rod(np.zeros(3), end, 0.028 * size, _GREY))
-    return [_primitive(visual) for visual in visuals]
+    return [shape for visual in visuals for shape in _primitives(visual)]
 
 
 def _meshes(rigging: Rigging, visual: Visual) -> list[Shape]:
@@ -85,6 +92,7 @@ def _meshes(rigging: Rigging, visual: Visual) -> list[Shape]:
 
     try:
         parts = trimesh.load(path, force="scene").dump()
+        metres = _collada_unit(path) if path.suffix.lower() == ".dae" else 1.0
     except Exception:  # each format's reader fails in its own way
         return []
     shapes = []
@@ -97,11 +105,19 @@ def _meshes(rigging: Rigging, visual: Visual) -> list[Shape]:
                     visual,
                     visual.origin,
                     rgba or _GREY,
-                    np.array(part.vertices) * visual.size,
+                    np.array(part.vertices) * metres * visual.size,
                     np.array(part.faces),
                 )
             )
     return shapes
+
+
+def _collada_unit(path: Path) -> float:
+    """Metres in one of the file's own units, which trimesh leaves as they are."""
+    for _, element in ElementTree.iterparse(path):
+        if element.tag.rpartition("}")[2] == "unit":
+            return float(element.get("meter", 1))
+    return 1.0
 
 
 def _thin_out(meshes: list[Shape]) -> None:

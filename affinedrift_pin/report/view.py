@@ -7,10 +7,10 @@ from pydantic import ConfigDict, JsonValue
 from pydantic.alias_generators import to_camel
 
 from .._errors import FileError, located
-from .._notices import Notice
+from .._notices import Notice, notices_from_messages
 from .._schema import Stored, check_format
 from ..results.folder import plain
-from ..results.summary import Figure, notices_from_messages
+from ..results.summary import Figure
 from .encoding import Packed
 
 VIEW_FORMAT = 2

@@ -170,11 +170,9 @@ def _remove_abandoned(home: Path) -> None:
             continue
 
 
-def write_new(path: Path, content: bytes, signature: bytes) -> None:
-    """Write one file at once. An existing one is replaced only if `signature` shows that this tool made it."""
+def write_whole(path: Path, content: bytes) -> None:
+    """Write one file at once, so that a failure leaves any earlier one as it was."""
     with writing(path):
-        if os.path.lexists(path) and (not path.is_file() or signature not in path.read_bytes()[:4096]):
-            raise FileError(f"{path}: this exists, and this tool did not write it. Choose another name.")
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f"{_DRAFT}{os.getpid()}-{path.name}")
         try:

@@ -1,12 +1,11 @@
 """summary.json: what an analysis assumed, and what it found. Stages add sections of their own."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from pydantic import Field, JsonValue, ValidationError
 
 from .._errors import FileError, located
-from .._notices import Notice, notice
+from .._notices import Notice, notices_from_messages
 from .._schema import Stored, check_format
 from ..affine.choices import Allocation
 from ..motion.record import Filter, Record, Recovery
@@ -14,8 +13,6 @@ from .folder import Folder
 
 SUMMARY_FORMAT = 1
 SUMMARY = "summary.json"
-# Before warnings had a severity, these words began the severe ones.
-_SEVERE_OPENINGS = ("POOR FIT", "UNRELIABLE")
 
 
 class InputFile(Stored):
@@ -75,11 +72,6 @@ class Summary(Stored):
     #: The messages of `notices`.
     warnings: list[str]
     notices: list[Notice] = Field(default_factory=list)
-
-
-def notices_from_messages(messages: Iterable[str]) -> list[Notice]:
-    """For what the first release stored, which is the messages alone."""
-    return [notice("stored", message, message.startswith(_SEVERE_OPENINGS)) for message in messages]
 
 
 def read_summary(folder: Path) -> Summary:

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._arrays import Array, chunks
 from .._errors import FileError, import_extra, unknown_name
-from .._result import Columns
+from .._result import Columns, distinct
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,7 +62,7 @@ class Tables:
             file.close()
 
     def append(self, stem: str, columns: Columns) -> None:
-        path = self._folder / f"{stem}.{self._format}"
+        path, columns = self._folder / f"{stem}.{self._format}", distinct(columns)
         if self._format == "parquet":
             arrow = import_extra("pyarrow", "parquet")
             table = arrow.table([arrow.array(column) for _, column in columns], [name for name, _ in columns])

@@ -29,6 +29,7 @@ class Drive:
 class Flow:
     def __init__(self, plant: System, drive: Drive) -> None:
         self.plant, self.drive = plant, drive
+        self.evaluations = 0
         self._layout = layout = plant.tree.coordinates
         self._split = (layout.nq, layout.nq + layout.nv)
         self._driven_v = plant.constraints.prescribed
@@ -64,6 +65,7 @@ class Flow:
 
     def rates(self, time: Array, x: Array) -> Array:
         """(N, nx)."""
+        self.evaluations += 1
         plant, states = self.plant, self.states(time, x)
         acceleration = self.solved(states, restoring=True)[1]
         pieces = [self._layout.position_rates(states.q, states.v, acceleration)[0], acceleration]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, increasing_times, numbers
+from .._arrays import Array, checked_function, increasing_times, numbers
 from .._errors import AffineDriftError
 from .._notices import warn
 from ..affine.states import ByName, checked_states, named_rows, prescribed_accelerations
@@ -45,7 +45,7 @@ def simulate(
         u: None, a vector, samples at `times`, or a function of (t, q, v). It is not clipped to its bounds.
         prescribed: A motion for the prescribed joints to follow, or their accelerations in the same forms as
             `u`. A function takes t alone.
-        until: A function of (t, q, v). The run ends when it rises through zero.
+        until: A function of (t, q, v). The run ends when it rises through zero, or turns true.
         breaks: The times at which a function steps. Without them, the error control finds any step or pulse
             that the sampling could show.
         interpolation: How samples are joined. "auto" is a cubic spline that is cut at steps.
@@ -61,9 +61,12 @@ def simulate(
         raise AffineDriftError(f"q0 holds {len(first)} states; simulate starts from one.")
     inputs, input_steps = _inputs(system, u, times, interpolation)
     path, path_steps = _prescribed(plant, prescribed, times, interpolation)
-    varies = callable(u) or callable(prescribed) or isinstance(u, Mapping) or np.ndim(u) == 2  # type: ignore[arg-type]
+    varies = any(callable(x) or isinstance(x, Mapping) or np.ndim(x) == 2 for x in (u, prescribed))  # type: ignore[arg-type]
+    largest_step = _largest_step(times, varies)
+    if isinstance(prescribed, Motion):
+        largest_step = min(largest_step, _largest_step(prescribed.time, True))
     restarts = np.concatenate([numbers(breaks, "breaks").ravel(), input_steps, path_steps])
-    drive = Drive(inputs, path, restarts, _largest_step(times, varies))
+    drive = Drive(inputs, path, restarts, largest_step)
     motion = integrate(system, drive, Start.at(times[0], first), times, Stepping(tolerance, method, until))
     if system.laws:
         checked_states(system, motion.q, motion.v, motion.u, activation=motion.activation)
@@ -76,12 +79,15 @@ def _inputs(
 ) -> tuple[Callable[[Array, Array, Array], Array], Array]:
     """The inputs as a function of N times and states, and the times at which they step."""
     if not callable(u):
-        samples = Signal(times, named_rows(u, "u", plant.inputs, len(times)), interpolation)
+        samples = Signal(times, named_rows(u, "u", plant.inputs, len(times), plant.groups), interpolation)
         return lambda time, q, v: samples(time), samples.breaks
+    checked_function(u, "u", "t", "q", "v")
 
     def inputs(time: Array, q: Array, v: Array) -> Array:
         given = (u(float(t), *state) for t, *state in zip(time, q.copy(), v.copy(), strict=True))
-        return np.vstack([named_rows(value, "The result of u(t, q, v)", plant.inputs, 1) for value in given])
+        return np.vstack(
+            [named_rows(value, "The result of u(t, q, v)", plant.inputs, 1, plant.groups) for value in given]
+        )
 
     return inputs, np.zeros(0)
 
@@ -102,6 +108,7 @@ def _prescribed(
     if not callable(prescribed):
         samples = Signal(times, prescribed_accelerations(system, prescribed, len(times)), interpolation)
         return samples, samples.breaks
+    checked_function(prescribed, "prescribed", "t")
 
     def accelerations(time: Array) -> Array:
         return np.vstack([prescribed_accelerations(system, prescribed(float(t)), 1) for t in time])

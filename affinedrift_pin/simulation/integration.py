@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.integrate import DOP853, LSODA, Radau
 
-from .._arrays import Array, apply, chunks, scalar
+from .._arrays import Array, apply, checked_function, chunks, scalar
 from .._errors import AffineDriftError, SingularStateError, unknown_name
 from .._notices import warn
 from ..affine.inspection import Inspection
@@ -26,23 +26,34 @@ from .monitors import Ending, Monitors, Until
 TOLERANCE = 1e-10
 METHODS = {"DOP853": DOP853, "Radau": Radau, "LSODA": LSODA}
 _STALL_WINDOW, _STALL_STEP = 400, 1e-7  # this many steps in a row that average less than this many seconds
+_COLLAPSED = (
+    "the steps collapsed: the motion diverges, an input chatters, or a joint without armature nears gimbal lock"
+)
+_CUT_SHORT = (
+    "the run was cut short at its limit of work: the plant is very stiff, or the motion is wild. Soften or damp the "
+    "stiffest spring, or call ztcf(...), which has no such limit"
+)
+# A start that moves by more than this (rad, or a share of its speed) is no longer the one that was asked for.
+_FAR = 0.05
 _STIFF_RATE = 1500.0  # 1/s
 
 
 @dataclass(frozen=True)
 class Stepping:
-    """How to integrate. A run that takes more than `most_steps` ends as stalled."""
+    """How to integrate. A run that evaluates the plant more than `most_evaluations` times ends as stalled."""
 
     tolerance: float = TOLERANCE
     method: str = "auto"
     until: Until | None = None
-    most_steps: float = np.inf
+    most_evaluations: float = np.inf
 
     def __post_init__(self) -> None:
         if not 1e-13 <= scalar(self.tolerance, "tolerance") <= 1e-2:
             raise AffineDriftError(f"tolerance is {self.tolerance:g}. Choose one from 1e-13 to 1e-2.")
         if self.method not in ("auto", *METHODS):
             raise unknown_name("method", self.method, ["auto", *METHODS])
+        if self.until is not None:
+            checked_function(self.until, "until", "t", "q", "v")
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,9 +104,9 @@ def _consistent(flow: Flow, start: float, initial: Array) -> Array:
     states = flow.states(np.array([start]), initial[None])
     q, v = states.q, states.v
     moved, slowed, _ = close_in_place(flow.plant, q, v, 0 * v)
-    if max(moved, slowed / (1 + np.abs(v).max())) > RANK_TOLERANCE:
+    if (share := max(moved, slowed / (1 + float(np.abs(v).max())))) > RANK_TOLERANCE:
         message = f"The initial state was off the constraints. It was moved by {moved:.3g} in q and {slowed:.3g} in v."
-        warn("start_projected", message, position=moved, velocity=slowed)
+        warn("start_projected", message, severe=share > _FAR, position=moved, velocity=slowed)
     solved_sources(flow.plant, states, Inspection(flow.plant))
     return np.concatenate([q[0], v[0], states.activation[0]])
 
@@ -133,8 +144,7 @@ def _run(
                 break
             now = solver.t
         if ending is None and now < times[-1]:
-            cause = "the motion diverges, an input chatters, or a joint without armature nears gimbal lock"
-            ending = Ending(now, "stalled", f"the steps collapsed: {cause}")
+            ending = Ending(now, "stalled", _CUT_SHORT if flow.evaluations > stepping.most_evaluations else _COLLAPSED)
     except (SingularStateError, np.linalg.LinAlgError) as error:
         ending = Ending(now, "singularity", str(error).rstrip("."))
     return np.array(reached or [start]), np.array(samples or [x]), ending
@@ -153,12 +163,14 @@ def _steps(flow: Flow, start: float, x: Array, end: float, stepping: Stepping) -
                 solver.step()
             count += 1
             if count % _STALL_WINDOW == 0:
-                if solver.t - checkpoint < _STALL_WINDOW * _STALL_STEP or count > stepping.most_steps:
+                if solver.t - checkpoint < _STALL_WINDOW * _STALL_STEP:
                     return
                 checkpoint = solver.t
             if solver.status == "failed" or not np.abs(solver.y).max() < 1e12:
                 return
             yield solver
+            if flow.evaluations > stepping.most_evaluations:
+                return
         x = solver.y
 
 

@@ -86,7 +86,10 @@ class Monitors:
 
     def _event(self, time: float, state: States) -> float:
         assert self._until is not None
-        return scalar(self._until(time, state.q[0], state.v[0]), "The result of until(t, q, v)")
+        result = self._until(time, state.q[0], state.v[0])
+        value = scalar(result, "The result of until(t, q, v)")
+        # A condition that turns true is a function that rises through zero.
+        return value - 0.5 if np.asarray(result).dtype == bool else value
 
     def _room(self, state: States) -> Array:
         return np.asarray(np.minimum(state.q[0] - self._ranges[0], self._ranges[1] - state.q[0]) + 1e-9)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import chunks, norm
+from .._errors import FileError
 from .._files import Location, user_path
 from .._notices import collected_warnings, issue, one_a_subject, warn
 from .._parallel import Workers
@@ -16,10 +17,11 @@ from ..affine.solution import decompose_states
 from ..description.plant_file import file_texts
 from ..motion.trajectory import Trajectory
 from ..plant.system import System
-from ..report.page import page_html
+from ..report.page import page_bytes
 from ..report.results import REPORT, Results
 from ..report.view import VIEW
 from ..results.folder import Folder
+from ..results.seals import sealed
 from ..results.summary import SUMMARY, Summary
 from ..results.table_files import Tables, checked_format
 from .domain import Domain
@@ -86,6 +88,7 @@ def write_results(model: Model, measurement: Measurement, out: Path, options: Op
     with collected_warnings() as notices:
         plant = loaded_plant(model, options)
         files = input_files(plant, measurement, options)
+        _refuse_to_replace_the_motion(files.get("motion"), out)
         subject = read_subject(plant, measurement, options)
         with folder.draft() as draft:
             with Tables(draft, options.table_format) as tables:
@@ -94,11 +97,20 @@ def write_results(model: Model, measurement: Measurement, out: Path, options: Op
                 _run_stages(case, [*stages, scene])
             summary = summary_of(case, stages, files, notices)
             view = view_of(case, stages, scene, summary)
-            texts = {VIEW: view.as_json(), REPORT: page_html(view)} | _plant_files(case.plant)
-            for name, text in texts.items():
+            (draft / REPORT).write_bytes(sealed(page_bytes(view)))
+            for name, text in ({VIEW: view.as_json()} | _plant_files(case.plant)).items():
                 (draft / name).write_text(text, encoding="utf-8", errors="backslashreplace")
             folder.commit(draft, summary, keep=files.values())
     return summary
+
+
+def _refuse_to_replace_the_motion(motion: Path | None, out: Path) -> None:
+    index = Folder(out, SUMMARY).index()
+    if motion and index and motion.resolve().parent == out.resolve() and motion.resolve().name in index.files:
+        raise FileError(
+            f"{motion}: this is one of the results in {out}. Writing there would overwrite it, and lose the record of "
+            "how it was made. Choose another --out."
+        )
 
 
 def _case(subject: Subject, options: Options, tables: Tables, executor: Workers) -> Case:
@@ -127,7 +139,7 @@ def _plant_files(plant: System) -> dict[str, str]:
     """A plant that no file states is saved with its results, if it can be."""
     if plant.description.files or plant.spec.constraint or plant.spec.input_law:
         return {}
-    return file_texts(plant.description, FITTED)
+    return file_texts(plant.description.changed(package_dirs=()), FITTED)
 
 
 def _fastest_end(motion: Trajectory) -> str:

@@ -10,10 +10,11 @@ from annotated_types import Ge, Gt, Interval
 from .._domains import domain_modules
 from .._errors import located
 from ..affine.choices import Allocation
-from ..measurement.reading import Reading
+from ..measurement.reading import AngleUnit, BaseVelocity, Reading, TimeUnit
 from .declaration import Column, Option, given_values, option, options_of
 
 _what_if = partial(option, section="what if")
+_table = partial(option, section="motion tables")
 _capture = partial(option, section="marker captures")
 
 
@@ -47,6 +48,12 @@ class Options:
     )
     members: Annotated[int, Ge(0)] = _what_if(0, "run an uncertainty ensemble of this size, such as 200", "N")
     seed: Annotated[int, Ge(0)] = _what_if(0, "the ensemble's seed (default: 0)")
+
+    angle_unit: AngleUnit | None = _table(None, "of the columns that state none", column=Column())
+    time_unit: TimeUnit | None = _table(None, "of the time column, if it states none", column=Column())
+    base_velocity: BaseVelocity | None = _table(
+        None, "a floating base's velocity is in its own axes, the world's, or MuJoCo's mix", column=Column()
+    )
 
     length_unit: str | None = _capture(None, "m, cm, mm or in, in place of the file's", "UNIT", column=Column())
     # In a study, a column named "subject" labels the person.

@@ -1,5 +1,6 @@
 """From finished stages to the summary and the page's data."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -43,9 +44,11 @@ def summary_of(case: Case, stages: Sequence[Stage], files: Mapping[str, Path], n
     headlines = {key: line for stage in stages for key, line in stage.headlines().items()}
     events = ", ".join(f"{name} {time:.3f} s" for name, time in case.framing.events.items())
     notes = {"Events": events} | {title: text for stage in stages for title, text in stage.notes().items()}
-    rest = {key: value for key, value in record.stored().items() if key not in ("filter", "inverse_dynamics")}
     # Folders above the inputs may be private, and results get passed on.
     public = [_without_folders(item, files.values()) for item in notices]
+    if record.notices:
+        record = record.but(notices=[_without_folders(item, files.values()) for item in record.notices])
+    rest = {key: value for key, value in record.stored().items() if key not in ("filter", "inverse_dynamics")}
     options = case.options.given() | {role: source.name for role, source in sources.items() if role in every_option()}
     return Summary(
         format=SUMMARY_FORMAT,
@@ -74,6 +77,8 @@ def _joined(sections: Iterable[Stored]) -> dict[str, JsonValue]:
 
 def _plant_summary(plant: System) -> PlantSummary:
     keys = plant.spec.as_table()
+    if plant.spec.package_dirs:
+        keys["package_dirs"] = [Path(folder).name for folder in plant.spec.package_dirs]
     if "friction" in plant.sources:
         keys["friction_velocity"] = plant.spec.friction_velocity
     return PlantSummary(
@@ -96,7 +101,9 @@ def _without_folders(item: Notice, files: Iterable[Path]) -> Notice:
         return text
 
     shortened = {key: short(value) for key, value in item.fields.items() if isinstance(value, str)}
-    return replace(item, message=short(item.message), fields={**item.fields, **shortened})
+    # A motion that was made earlier names a file that this analysis never saw.
+    message = re.sub(r"^(?:/|[A-Za-z]:\\)[^:]*[/\\](?=[^/\\:]+: )", "", short(item.message))
+    return replace(item, message=message, fields={**item.fields, **shortened})
 
 
 def view_of(case: Case, stages: Sequence[Stage], scene: Scene, summary: Summary) -> View:

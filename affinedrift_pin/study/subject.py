@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from .._errors import AffineDriftError
@@ -14,6 +14,7 @@ from .._result import behind
 from .._version import __version__
 from ..measurement.formats.limits import check_motion_size
 from ..measurement.markers.fit import Fit, MarkerFit
+from ..measurement.reading import Reading
 from ..motion.motion import Motion, trajectory_of
 from ..motion.trajectory import Trajectory, on_plant
 from ..plant.plant import Plant, load_system, system_of
@@ -80,9 +81,9 @@ def read_subject(plant: System, measurement: Measurement, options: Options) -> S
 
 def _already_made(plant: System, measurement: Motion | MarkerFit, options: Options) -> Trajectory | Fit:
     refuse_domain_options(options)
-    if options.lowpass or options.allocation:
-        raise AffineDriftError("lowpass and allocation apply when a file is read. Give them where the motion is made.")
-    if isinstance(measurement, Motion):
-        return on_plant(plant, trajectory_of(measurement))
-    fit = behind(measurement)
-    return replace(fit, motion=on_plant(plant, fit.motion))
+    choices = [item.name for item in fields(Reading) if item.name not in ("length_unit", "subject")]
+    options.reading.refuse(choices, "that applies when a file is read, so give it where the motion is made")
+    fit = behind(measurement) if isinstance(measurement, MarkerFit) else None
+    motion = on_plant(plant, fit.motion if fit else trajectory_of(measurement))
+    issue(motion.record.notices)
+    return replace(fit, motion=motion) if fit else motion

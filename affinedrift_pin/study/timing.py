@@ -44,7 +44,9 @@ def timing_of(motion: Trajectory, framing: Framing, options: Options) -> Timing:
     if framing.branch and count:
         wanted.append(framing.branch)
     asked = [motion.instant(start, "--ztcf-from") for start in options.ztcf_from]
-    on_samples = [start for start in _on_samples(time, wanted) if start < moment]
+    # A start that was moved up to a sample must still leave room for its horizon.
+    last = float(time[max(0, int(np.searchsorted(time, latest + 1e-9)) - 1)]) if horizons else moment
+    on_samples = [min(start, last) for start in _on_samples(time, wanted) if start < moment]
     starts = sorted({*asked, *on_samples}) if len(time) > 1 else []
 
     preferred = asked[0] if asked else framing.branch or (first + latest) / 2

@@ -134,9 +134,9 @@
   </joint>
   <link name="thorax">
     <inertial>
-      <origin xyz="0 0 0.28899889958379" />
+      <origin xyz="0 0 0.2978008134797" />
       <mass value="31.384" />
-      <inertia ixx="1.1658022291025" ixy="0" ixz="0" iyy="0.99089532336397" iyz="0" izz="0.33862312290086" />
+      <inertia ixx="1.3206907570127" ixy="0" ixz="0" iyy="1.1458462620061" iyz="0" izz="0.33859851046" />
     </inertial>
     <visual>
       <origin xyz="0 -0.053625 0.16464388282596" rpy="0.10418851817228 0 0" />
@@ -220,16 +220,16 @@
       </material>
     </visual>
     <visual>
-      <origin xyz="0.005 0 0.45188253877082" rpy="0 0.06046273175346 0" />
+      <origin xyz="0.005 0 0.47676335439403" rpy="0 0.04648867286877 0" />
       <geometry>
-        <cylinder radius="0.048" length="0.16549195202864" />
+        <cylinder radius="0.048" length="0.21518366272058" />
       </geometry>
       <material name="thorax_9">
         <color rgba="0.85 0.69 0.58 1" />
       </material>
     </visual>
     <visual>
-      <origin xyz="0.0175 0 0.56697731188972" rpy="0 -0.14189705460416 0" />
+      <origin xyz="0.0175 0 0.61673894313613" rpy="0 -0.14189705460416 0" />
       <geometry>
         <cylinder radius="0.088" length="0.03535533905933" />
       </geometry>
@@ -238,7 +238,7 @@
       </material>
     </visual>
     <visual>
-      <origin xyz="0.02 0 0.54947731188972" rpy="0 0 0" />
+      <origin xyz="0.02 0 0.59923894313613" rpy="0 0 0" />
       <geometry>
         <sphere radius="0.088" />
       </geometry>
@@ -247,7 +247,7 @@
       </material>
     </visual>
     <visual>
-      <origin xyz="0.015 0 0.58447731188972" rpy="0 0 0" />
+      <origin xyz="0.015 0 0.63423894313613" rpy="0 0 0" />
       <geometry>
         <sphere radius="0.088" />
       </geometry>
@@ -256,7 +256,7 @@
       </material>
     </visual>
     <visual>
-      <origin xyz="0.012 0 0.60247731188972" rpy="0 0 0" />
+      <origin xyz="0.012 0 0.65223894313613" rpy="0 0 0" />
       <geometry>
         <sphere radius="0.088" />
       </geometry>
@@ -265,7 +265,7 @@
       </material>
     </visual>
     <visual>
-      <origin xyz="0.085 0 0.60947731188972" rpy="0 0 0" />
+      <origin xyz="0.085 0 0.65923894313613" rpy="0 0 0" />
       <geometry>
         <cylinder radius="0.07" length="0.01" />
       </geometry>
@@ -497,7 +497,7 @@
     <inertial>
       <origin xyz="0 0 -0.07040574382539" />
       <mass value="0.488" />
-      <inertia ixx="0.00152862553182" ixy="0" ixz="0" iyy="0.0010200384716" iyz="0" izz="0.00062326188218" />
+      <inertia ixx="0.0010200384716" ixy="0" ixz="0" iyy="0.00152862553182" iyz="0" izz="0.00062326188218" />
     </inertial>
     <visual>
       <origin xyz="0 0 -0.03119241815049" rpy="-3.1415926535898 0 0" />
@@ -870,7 +870,7 @@
     <inertial>
       <origin xyz="0 0 -0.07040574382539" />
       <mass value="0.488" />
-      <inertia ixx="0.00152862553182" ixy="0" ixz="0" iyy="0.0010200384716" iyz="0" izz="0.00062326188218" />
+      <inertia ixx="0.0010200384716" ixy="0" ixz="0" iyy="0.00152862553182" iyz="0" izz="0.00062326188218" />
     </inertial>
     <visual>
       <origin xyz="0 0 -0.03119241815049" rpy="-3.1415926535898 0 0" />

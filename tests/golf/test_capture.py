@@ -10,7 +10,7 @@ from affinedrift_pin.golf.capture.events import centroid, detect_events
 from affinedrift_pin.golf.capture.record import events_of
 from affinedrift_pin.golf.measures import net_wrenches
 from affinedrift_pin.golf.swing import SwingCurves
-from affinedrift_pin.measurement.formats.marker_files import read_markers
+from affinedrift_pin.measurement.markers.tracks import read_markers
 from tests.captures import recovery_errors, simulated_capture, write_c3d, write_trc
 from tests.references import position, speed
 

@@ -7,12 +7,15 @@ number is read or refused, and whatever is left out is reported.
 from pathlib import Path
 
 import numpy as np
+import pinocchio as pin
 
 from ..._arrays import Array
 from ..._errors import AffineDriftError, listed, suggestion
 from ..description import Description, Remarks
 from ..plausibility import looks_like_degrees
 from ..robot import COORDINATES_BY_KIND, Coupling, Joint, Link, Robot, Visual, pose
+from ..spec import WORLD, PlantSpec
+from .urdf_extensions import note_springs_and_loops, rotor_inertias
 from .xml_tree import Node, read_xml
 
 _CHILD_TAGS = {
@@ -22,7 +25,7 @@ _CHILD_TAGS = {
     "joint": ("origin", "parent", "child", "axis", "limit", "dynamics", "mimic"),
 }
 _ATTRIBUTES = {
-    "origin": ("xyz", "rpy"),
+    "origin": ("xyz", "rpy", "quat_xyzw"),
     "axis": ("xyz",),
     "limit": ("lower", "upper", "effort", "velocity"),
     "dynamics": ("damping", "friction"),
@@ -38,10 +41,12 @@ def read_urdf(path: Path) -> Description:
     root, remarks = read_xml(path), Remarks()
     if root.tag != "robot":
         raise root.refusal(f"the top element is <{root.tag}>, not <robot>. Convert the model to URDF.")
-    foreign = sorted(_note_unknown(root, remarks))
-    if foreign:
-        remarks.ignored.append(f"Tags that do not affect the dynamics: {listed(foreign)}.")
-    colours = {node.attributes.get("name", ""): node for node in root.every("material")}
+    foreign = _note_unknown(root, remarks)
+    # A material that one visual defines may be used by name in any other.
+    materials = [
+        node for node in (*root.descendants(), *root.children) if node.tag == "material" and node.every("color")
+    ]
+    colours = {node.attributes.get("name", ""): node for node in materials}
     links: dict[str, Link] = {}
     joints: dict[str, Joint] = {}
     for node in root.every("link"):
@@ -50,9 +55,15 @@ def read_urdf(path: Path) -> Description:
         raise root.refusal("the robot has no <link>. Check that this is the whole, expanded model.")
     for node in root.every("joint"):
         joints[_new_name(node, joints)] = _read_joint(node, remarks)
+    if WORLD not in links and any(joint.parent == WORLD for joint in joints.values()):
+        links = {WORLD: Link(WORLD)} | links  # Gazebo and Drake take it for the ground
     robot = Robot(root.attributes.get("name", "").strip() or path.stem, links, joints, path.resolve().parent)
     _check_tree(robot, path)
-    return Description(robot, remarks=remarks)
+    armature = rotor_inertias(root, robot, remarks)
+    foreign -= note_springs_and_loops(root, robot, remarks) | ({"transmission"} if armature else set())
+    if foreign:
+        remarks.ignored.append(f"Tags that do not affect the dynamics: {listed(sorted(foreign))}.")
+    return Description(robot, PlantSpec(armature=armature), remarks=remarks)
 
 
 def _new_name(node: Node, taken: dict[str, Link] | dict[str, Joint]) -> str:
@@ -69,7 +80,9 @@ def _note_unknown(node: Node, remarks: Remarks) -> set[str]:
         if name not in _ATTRIBUTES.get(node.tag, (name,)):
             message = f"{node.place}: the attribute {name} of <{node.tag}> is ignored."
             if name.startswith("quat"):
-                raise node.refusal(f"<{node.tag}> uses {name}, which is not read. Give the rotation as rpy.")
+                raise node.refusal(
+                    f"<{node.tag}> uses {name}, which is not read. Give the rotation as rpy or quat_xyzw."
+                )
             close = suggestion(name.lower(), set(_ATTRIBUTES[node.tag]) - set(node.attributes))
             harmless = not close and node.tag in ("dynamics", "limit")
             if harmless:
@@ -99,7 +112,15 @@ def _note_unknown(node: Node, remarks: Remarks) -> set[str]:
 
 def _origin(parent: Node) -> Array:
     node = parent.optional("origin")
-    return pose() if node is None else pose(*(node.vector(key, 3, (0, 0, 0)) for key in ("xyz", "rpy")))
+    if node is None:
+        return pose()
+    origin = pose(*(node.vector(key, 3, (0, 0, 0)) for key in ("xyz", "rpy")))
+    if "quat_xyzw" in node.attributes:
+        quaternion = np.array(node.vector("quat_xyzw", 4))
+        if "rpy" in node.attributes or not quaternion.any():
+            raise node.refusal("<origin> needs either rpy or a quat_xyzw that is not zero. Keep one.")
+        origin[:3, :3] = pin.Quaternion(quaternion).normalized().matrix()
+    return origin
 
 
 def _read_link(node: Node, colours: dict[str, Node], remarks: Remarks) -> Link:
@@ -108,7 +129,7 @@ def _read_link(node: Node, colours: dict[str, Node], remarks: Remarks) -> Link:
         try:
             visuals.append(_read_visual(visual, colours))
         except AffineDriftError as error:
-            remarks.note("bad_visual", f"{error} This visual is not drawn.")
+            remarks.note("bad_visual", f"{error} This visual is not drawn.", place=visual.place)
     inertial = node.optional("inertial")
     if inertial is None:
         return Link(node.text("name"), visuals=tuple(visuals), place=f"line {node.line}")
@@ -139,7 +160,7 @@ def _read_inertia(node: Node, remarks: Remarks) -> Array:
 def _read_visual(node: Node, colours: dict[str, Node]) -> Visual:
     shapes = node.required("geometry").children
     if not shapes or shapes[0].tag not in ("box", "cylinder", "capsule", "sphere", "mesh"):
-        raise node.refusal("<geometry> needs a box, cylinder, sphere or mesh.")
+        raise node.refusal("<geometry> needs a box, cylinder, capsule, sphere or mesh.")
     shape = shapes[0]
     rgba = None
     for material in node.every("material"):
@@ -153,7 +174,7 @@ def _read_visual(node: Node, colours: dict[str, Node]) -> Visual:
         return Visual("box", shape.vector("size", 3), _origin(node), rgba)
     if shape.tag == "sphere":
         return Visual("sphere", (shape.number("radius"),), _origin(node), rgba)
-    return Visual("cylinder", (shape.number("radius"), shape.number("length")), _origin(node), rgba)
+    return Visual(shape.tag, (shape.number("radius"), shape.number("length")), _origin(node), rgba)
 
 
 def _read_joint(node: Node, remarks: Remarks) -> Joint:

@@ -2,7 +2,8 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from xml.parsers import expat
 
@@ -29,6 +30,19 @@ class Node:
     line: int
     owner: str
     children: list["Node"] = field(default_factory=list)
+    #: The text between its tags.
+    content: str = ""
+
+    def descendants(self) -> Iterator["Node"]:
+        pending = self.children[::-1]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending += node.children[::-1]
+
+    def quantity(self) -> float:
+        """A number that is written as its text, or as its value attribute."""
+        return replace(self, attributes={"value": self.content, **self.attributes}).number("value")
 
     @property
     def place(self) -> str:
@@ -86,9 +100,14 @@ def _moderate(words: list[str]) -> bool:
     return all(abs(float(word)) < LARGEST_VALUE for word in words)
 
 
+def without_comments(text: str) -> str:
+    """XML forbids "--" inside a comment, but ROS allows it. Lines keep their numbers."""
+    return re.sub(r"<!--.*?(-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), text, flags=re.S)
+
+
 def read_xml(path: Path) -> Node:
     """The root element. Limits are checked while reading, so an oversized file is refused at once."""
-    text = read_text(path, MOST_MEGABYTES)
+    text = without_comments(read_text(path, MOST_MEGABYTES))
     body = text.lstrip()
     skipped_lines = text[: len(text) - len(body)].count("\n")
     parser = expat.ParserCreate("utf-8")
@@ -117,13 +136,14 @@ def read_xml(path: Path) -> Node:
             "accepted. Write the values out and remove the DOCTYPE."
         )
 
-    def refuse_text(text: str) -> None:
+    def take_text(text: str) -> None:
+        stack[-1].content += text.strip()
         if text.strip() and stack[-1].tag in _ATTRIBUTES_ONLY and len(stack) > 2 and stack[2].tag in ("link", "joint"):
             raise stack[-1].refusal(
                 f'<{stack[-1].tag}> holds the text {text.strip()[:30]!r}. URDF takes attributes, as in xyz="0 0 1".'
             )
 
-    parser.CharacterDataHandler = refuse_text
+    parser.CharacterDataHandler = take_text
     parser.StartElementHandler = start
     parser.EndElementHandler = lambda _: stack.pop()
     parser.EntityDeclHandler = refuse_entity

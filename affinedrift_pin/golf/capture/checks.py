@@ -2,10 +2,17 @@
 
 import numpy as np
 
+from ..._arrays import norm
+from ..._errors import AffineDriftError
 from ..._notices import warn
+from ...counterfactual.outcomes import frame_speed
+from ...measurement.markers.cleaning import interpolated
 from ...measurement.markers.fit import Fit
 from ...measurement.smoothing import gaps, sample_rate
 from ...motion.trajectory import Trajectory
+from ...plant.system import System
+from ..model.club import NOMINAL_CLUBS, Club, checked_club
+from .events import centroid
 from .trial import Swing
 
 
@@ -34,7 +41,10 @@ def warn_of_the_club(fit: Fit, trial: Swing) -> None:
 
 def warn_of_impossible_torques(motion: Trajectory) -> None:
     """A jump in the markers hardly moves their RMS, but no golfer is several times stronger than the bounds."""
-    effort = np.abs(motion.u) / motion.plant.bounds[:, 1]
+    effort = np.abs(motion.u) / [
+        motion.plant.robot.joints[name].effort if name in motion.plant.coordinates else np.inf
+        for name in motion.plant.inputs
+    ]
     sample, channel = np.unravel_index(np.argmax(effort), effort.shape)
     if effort.max() > _IMPOSSIBLE_EFFORT:
         name, torque, time = motion.plant.inputs[channel], float(motion.u[sample, channel]), float(motion.time[sample])
@@ -52,3 +62,41 @@ def warn_of_impossible_torques(motion: Trajectory) -> None:
 
 _IMPOSSIBLE_EFFORT = 2.5  # times the bound
 _HARMLESS_GAP = 0.015  # s
+
+
+# Real hands sit within about 4 cm of the model's place on the grip. Farther, the fit is making up for the club.
+_MOST_GRIP_SHIFT = 0.08  # m
+_HOPELESS_CLUB = 0.05  # m RMS
+_HOPELESS_SPEED = 1.5  # times the markers' own
+
+
+def warn_of_another_club(plant: System, club: Club) -> None:
+    """A fit finds room for a club of the wrong length by sliding the hands along its grip."""
+    shift = float(plant.robot.joints["lead_grip"].origin[2, 3])
+    if abs(shift) > _MOST_GRIP_SHIFT:
+        length = club.length - shift
+        likeliest = min(NOMINAL_CLUBS, key=lambda name: abs(checked_club(name).length - length))
+        advice = f"--club {likeliest}, or " if likeliest != club.like else "--club with "
+        warn(
+            "club_mismatch",
+            f"POOR FIT: the markers do not match the assumed club, a {club.like} of {club.length:.2f} m. The hands had "
+            f"to slide {100 * abs(shift):.0f} cm {'down' if shift > 0 else 'up'} the grip, as for a club of about "
+            f"{length:.2f} m, so the forces are wrong. Give {advice}a file of the real club's properties.",
+            severe=True,
+            shift=shift,
+            length=length,
+        )
+
+
+def refuse_a_hopeless_fit(fit: Fit, trial: Swing) -> None:
+    motion, markers = fit.motion, trial.markers
+    miss = fit.rms(*markers.head, *markers.shaft)
+    head = interpolated(trial.time, centroid(markers.stacked(markers.head)))
+    measured = (norm(np.diff(head, axis=0)) / np.diff(trial.time)).max()
+    fitted = frame_speed(motion.plant, motion.q, motion.v, "clubhead").max()
+    if miss > _HOPELESS_CLUB or fitted > _HOPELESS_SPEED * measured:
+        raise AffineDriftError(
+            f"the fit is hopeless, so no result is given: the club's markers miss the model by {1000 * miss:.0f} mm "
+            f"RMS, and the model's clubhead reaches {fitted:.0f} m/s where its markers reach {measured:.0f}. Check the "
+            "labels, the club and the calibration."
+        )

@@ -1,17 +1,25 @@
 """Address, top and impact, from the clubhead's markers alone."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import median_filter, uniform_filter1d
+from scipy.signal import find_peaks
 
 from ..._arrays import Array, norm
-from ..._errors import AffineDriftError
+from ..._errors import AffineDriftError, listed
 from ..._notices import warn
 from ...measurement.markers.cleaning import interpolated
 from ...measurement.smoothing import sample_rate
 
 _SLOWEST_SWING, _FASTEST_SWING = 8.0, 90.0  # m/s
+_SWINGS_APART = 1.0  # s at least, from one peak of speed to the next
+_ALSO_A_SWING = 0.5  # of the fastest's speed; a backswing reaches about a quarter
+_SMEAR = 0.04  # s, over which a filter as low as 10 Hz spreads the contact
+_LOSS_TO_A_BALL = 0.1  # of the head's speed at least, even when filtered; unfiltered it is over a fifth
+# Contact leaves a fourth difference about as large as the loss of speed. A cut-off of 60 Hz leaves a sixth of that.
+_LEAST_KINK = 0.2
 _STILL = 0.2  # m/s
 _NEAR_THE_BALL = 0.3  # m
 _FEWEST_DOWNSWING_FRAMES = 40
@@ -43,8 +51,8 @@ def centroid(points: Array) -> Array:
     return np.asarray(np.nansum(estimates, axis=1) / np.where(counts, counts, np.nan))
 
 
-def detect_events(time: Array, head: Array, overrides: dict[str, float | None]) -> Events:
-    """`head` is (frames, 3). `overrides` gives any of the three events as a time (s)."""
+def detect_events(time: Array, head: Array, overrides: dict[str, float | None], swing: int | None = None) -> Events:
+    """`head` is (frames, 3). `overrides` gives any of the three events as a time (s), and `swing` counts from 1."""
     given = {name: _frame_at(time, value, name) for name, value in overrides.items() if value is not None}
     rate, seen = sample_rate(time), ~np.isnan(head[:, 0])
     path = interpolated(time, head)
@@ -56,7 +64,9 @@ def detect_events(time: Array, head: Array, overrides: dict[str, float | None]) 
             f"{_SLOWEST_SWING:g} to {_FASTEST_SWING:g}. Check that this is a swing trial, its frame rate and its "
             "length unit (--length-unit)."
         )
-    peak = given["impact"] - 1 if "impact" in given else int(np.argmax(steady))
+    peak = given["impact"] - 1 if "impact" in given else _chosen_swing(time, steady, swing, given)
+    if _is_filtered_across_impact(time, head, path, peak):
+        _refuse_or_warn_of_filtering(float(time[peak]), has_impact="impact" in given)
     early, late = (int(np.searchsorted(time, time[peak] - lead)) for lead in (0.7, 0.1))
     # The top is where the head is slowest among the places farthest from where it is fastest.
     away = norm(path[early:late] - path[peak])
@@ -101,6 +111,61 @@ def detect_events(time: Array, head: Array, overrides: dict[str, float | None]) 
             rate=rate,
         )
     return Events(address, top, impact)
+
+
+def _chosen_swing(time: Array, speed: Array, number: int | None, given: Mapping[str, int]) -> int:
+    """The frame of the chosen swing's peak speed. A given address or top chooses the swing that follows it."""
+    apart = max(1, int(_SWINGS_APART * sample_rate(time)))
+    peaks = (
+        find_peaks(np.r_[0, speed, 0], height=max(_SLOWEST_SWING, _ALSO_A_SWING * speed.max()), distance=apart)[0] - 1
+    )
+    swings = [f"{k} at {time[peak]:.2f} s ({speed[peak]:.1f} m/s)" for k, peak in enumerate(peaks, start=1)]
+    if number is not None:
+        if number not in range(1, len(peaks) + 1):
+            raise AffineDriftError(
+                f"there is no swing {number}. The file's swings are: {listed(swings)}. Choose with --swing."
+            )
+        return int(peaks[number - 1])
+    if given and (later := peaks[peaks > max(given.values())]).size:
+        return int(later[0])
+    fastest = int(np.argmax(speed[peaks]))
+    if len(peaks) > 1:
+        warn(
+            "several_swings",
+            f"The file holds {len(peaks)} swings: {listed(swings)}. The fastest, swing {fastest + 1}, is used. Choose "
+            "another with --swing.",
+            swings=swings,
+            used=fastest + 1,
+        )
+    return int(peaks[fastest])
+
+
+def _is_filtered_across_impact(time: Array, head: Array, path: Array, peak: int) -> bool:
+    """Whether the head loses speed as it does to a ball, but without the kink that contact leaves in its path."""
+    rate = sample_rate(time)
+    reach = max(4, round(_SMEAR * rate))
+    near = slice(max(0, peak - reach), peak + 2 * reach)
+    if near.stop > len(time) or np.isnan(head[near]).any():
+        return False
+    speed = norm(np.diff(path[near], axis=0)) * rate
+    fastest = int(np.argmax(speed[: 2 * reach]))
+    after = speed[fastest:]
+    loss = speed[fastest] - after[: reach + 1].min()
+    # A practice swing slows ever faster past the ball, where a struck one slows at once and then levels off.
+    levels_off = after[len(after) // 2] - after[-1] < 0.5 * loss
+    kink = norm(np.diff(path[near], 4, axis=0)).max() * rate
+    return bool(loss > _LOSS_TO_A_BALL * speed[fastest] and levels_off and kink < _LEAST_KINK * loss)
+
+
+def _refuse_or_warn_of_filtering(time: float, has_impact: bool) -> None:
+    cause = (
+        f"the capture was filtered across impact: near {time:.3f} s the clubhead loses its speed smoothly, where a "
+        "ball takes it within one frame. That lowers the clubhead's speed by 10 to 20% and ruins the torques before "
+        "impact. Export the markers again without the low-pass filter"
+    )
+    if not has_impact:
+        raise AffineDriftError(f"{cause}, or give --impact to go on all the same.")
+    warn("filtered_across_impact", f"UNRELIABLE: {cause}.", severe=True, time=time)
 
 
 def _frame_at(time: Array, value: float, name: str) -> int:

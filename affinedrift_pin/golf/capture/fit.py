@@ -12,17 +12,19 @@ import numpy as np
 from ..._arrays import Array, scalar
 from ..._errors import AffineDriftError, located
 from ..._files import user_path
-from ..._notices import warn
+from ..._notices import collected_warnings, warn
 from ..._schema import parse
 from ...affine.choices import Allocation
 from ...description.bodies import mirrored
 from ...description.robot import pose
-from ...measurement.formats.marker_files import read_markers
 from ...measurement.markers.cleaning import without_ragged_ends
 from ...measurement.markers.fit import Fit, MarkerFit
+from ...measurement.markers.fitting import refuse_table_choices
 from ...measurement.markers.recording import Filters
+from ...measurement.markers.tracks import read_markers
 from ...measurement.reading import Reading
 from ...measurement.smoothing import sample_rate
+from ...motion.recovery import with_plant
 from ...motion.trajectory import Trajectory
 from ...plant.plant import Plant, load_system, system_of
 from ...plant.system import System
@@ -31,7 +33,7 @@ from ..model.club import checked_club
 from ..model.recipe import Build, Recipe, recipe_of
 from ..options import GolfOptions
 from .calibration import calibrated_golfer, estimated_height, reused_golfer, with_markers
-from .checks import warn_of_impossible_torques, warn_of_the_club
+from .checks import refuse_a_hopeless_fit, warn_of_another_club, warn_of_impossible_torques, warn_of_the_club
 from .compliant_grip import with_compliant_grip
 from .events import Events, centroid, detect_events
 from .labels import Labelled, labelled, within
@@ -42,6 +44,7 @@ from .trial import Swing, with_expected_bend
 # Cut-off (Hz) and order of the smoother. A high order keeps the club's curvature up to the cut at impact.
 _BODY_FILTER, CLUB_FILTER = (15.0, 4), (30.0, 6)
 _FEWEST_CYCLES = 2.6  # of the body's cut-off in the downswing
+_HOPELESS = 0.08  # of the golfer's typical length, which makes about 60 mm: five times a good fit's miss
 _LEAD_IN = 0.1  # s kept before address
 
 
@@ -76,6 +79,7 @@ def fit_swing(
     up: str | None = None,
     target: str | None = None,
     handedness: Literal["right", "left"] | None = None,
+    swing: int | None = None,
     address: float | None = None,
     top: float | None = None,
     impact: float | None = None,
@@ -95,6 +99,7 @@ def fit_swing(
         head_markers, shaft_markers: The labels on the club, where the set does not name them.
         subject, length_unit, up, allocation: As in `fit_markers`.
         target: The direction of the target in the capture: an axis such as "+z", or "X,Y,Z".
+        swing: Which of several swings in the file, from 1. By default it is the fastest.
         address, top, impact: Times (s) in the capture.
         lowpass: The cut-off (Hz) of the body's markers. The club's is twice that.
 
@@ -114,6 +119,7 @@ def fit_swing(
         shaft_markers=tuple(shaft_markers),
         target=target,
         handedness=handedness,
+        swing=swing,
         address=address,
         top=top,
         impact=impact,
@@ -125,7 +131,15 @@ def fit_swing(
     return SwingFit(fit, events.get("address"), events["top"], events["impact"], body, on_club)
 
 
-def fitted_swing(path: Path, options: GolfOptions, reading: Reading) -> Fit:
+def fitted_swing(path: Path, options: GolfOptions, reading: Reading, keys: Mapping[str, object] | None = None) -> Fit:
+    """`keys` are a user's own plant-file values, such as bounds, for the fitted golfer to keep."""
+    refuse_table_choices(reading)
+    with collected_warnings() as notices:
+        fit = _fit(path, options, reading, keys or {})
+    return replace(fit, motion=fit.motion.warned(notices))
+
+
+def _fit(path: Path, options: GolfOptions, reading: Reading, keys: Mapping[str, object]) -> Fit:
     markers = read_markers(path, reading.length_unit)
     earlier = _calibration(options.calibration)
     build, club = _build(options, earlier), None if options.club is None else checked_club(options.club)
@@ -133,7 +147,7 @@ def fitted_swing(path: Path, options: GolfOptions, reading: Reading) -> Fit:
         marker_set = user_path(options.marker_set) if options.marker_set else None
         found = labelled(markers, marker_set, options.head_markers, options.shaft_markers, reading.subject)
         given = {"address": options.address, "top": options.top, "impact": options.impact}
-        events = detect_events(markers.time, centroid(found.stacked(found.head)), given)
+        events = detect_events(markers.time, centroid(found.stacked(found.head)), given, options.swing)
         trial = _cut_at_impact(markers.time, found, events)
         axes = orient(
             trial.markers, trial.reference, trial.events.impact, reading.up, options.target, options.handedness
@@ -151,14 +165,18 @@ def fitted_swing(path: Path, options: GolfOptions, reading: Reading) -> Fit:
                 welded = welded.model_copy(update={"height": estimated_height(trial, welded, club)})
             trial = with_expected_bend(trial, with_markers(trial, welded, club), filters)
             plant = calibrated_golfer(trial, welded, club)
-        fit = trial.recording(plant).fit(filters, reading.allocation)
+            warn_of_another_club(plant, club)
+        fit = replace(trial.recording(plant), hopeless=_HOPELESS).fit(filters, reading.allocation)
+        refuse_a_hopeless_fit(fit, trial)
     warn_of_the_club(fit, trial)
     warn_of_impossible_torques(fit.motion)
 
     final = _as_captured(plant, axes, build.grip)
     capture = _capture(markers.time, trial, events, axes, recipe_of(final))
     groups = {"body": tuple(trial.markers.body), "club": (*trial.markers.head, *trial.markers.shaft)}
-    return replace(fit, motion=_delivered(fit.motion, final, capture), measured=fit.measured * axes.flip, groups=groups)
+    return replace(
+        fit, motion=_Delivery(final, capture, keys).of(fit.motion), measured=fit.measured * axes.flip, groups=groups
+    )
 
 
 def _calibration(given: object) -> System | None:
@@ -213,15 +231,25 @@ def _capture(time: Array, trial: Swing, events: Events, axes: Orientation, recip
     )
 
 
-def _delivered(motion: Trajectory, plant: System, capture: Capture) -> Trajectory:
-    """The fitted motion as one of the final plant's, and likewise each of its refiltered versions."""
-    again = partial(_refiltered, motion.refiltered, plant, capture) if motion.refiltered else None
-    motion = replace(motion, plant=plant, refiltered=again).recording(capture=capture)
-    return with_compliant_grip(motion) if capture.assumed.grip == "compliant" else motion
+@dataclass(frozen=True, eq=False)
+class _Delivery:
+    """Makes a fitted motion one of the final plant's, and likewise each of its refiltered versions."""
 
+    plant: System
+    capture: Capture
+    keys: Mapping[str, object]
 
-def _refiltered(refilter: Callable[[float], Trajectory], plant: System, capture: Capture, factor: float) -> Trajectory:
-    return _delivered(refilter(factor), plant, capture)
+    def of(self, motion: Trajectory) -> Trajectory:
+        again = partial(self._refiltered, motion.refiltered) if motion.refiltered else None
+        motion = replace(motion, plant=self.plant, refiltered=again).recording(capture=self.capture)
+        if self.capture.assumed.grip == "compliant":
+            motion = with_compliant_grip(motion)
+        if self.keys:
+            motion = with_plant(motion, motion.plant.changed(None, **self.keys), motion.record.allocation)
+        return motion
+
+    def _refiltered(self, refilter: Callable[[float], Trajectory], factor: float) -> Trajectory:
+        return self.of(refilter(factor))
 
 
 def _cut_at_impact(time: Array, markers: Labelled, events: Events) -> Swing:

@@ -1,6 +1,6 @@
 """Marker sets: where each label sits on a 1.8 m golfer, and which labels are on the club."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -26,6 +26,9 @@ _NEEDS = {("pelvis",): 3, ("thorax",): 3} | {
 }
 
 
+_NEEDS_IN_WORDS = (
+    "The pelvis and thorax need three each; each upper arm and forearm, the club's head and its shaft need one"
+)
 Offset = Annotated[float, Field(gt=-2, lt=2)]
 
 
@@ -46,7 +49,7 @@ class ClubMarkers(Declared):
 
 class MarkerSet(Declared):
     name: str
-    markers: Annotated[dict[str, BodyMarker], Field(min_length=10)]
+    markers: dict[str, BodyMarker]
     club: ClubMarkers = Field(default_factory=ClubMarkers)
 
 
@@ -86,7 +89,15 @@ def read_marker_set(name: str | Path) -> MarkerSet:
         raise unknown_name("marker set", name, bundled_sets())
     table = read_toml(path, FORMAT)
     with located(path):
-        return parse(MarkerSet, {"name": path.stem} | table)
+        found = parse(MarkerSet, {"name": path.stem} | table)
+        if short := _short_of_markers(found.markers):
+            raise AffineDriftError(f"the set has too few markers on: {listed(short)}. {_NEEDS_IN_WORDS}. Add them.")
+    return found
+
+
+def _short_of_markers(body: Mapping[str, BodyMarker]) -> list[str]:
+    links: list[str] = [marker.link for marker in body.values()]
+    return [" or ".join(part) for part, count in _NEEDS.items() if sum(map(links.count, part)) < count]
 
 
 def labelled(
@@ -130,6 +141,7 @@ def labelled(
         )
         warn("clusters_swapped", message, head=list(club["shaft"]))
         club["head"], club["shaft"] = club["shaft"], club["head"]
+    markers.warn_of_frozen([*tracks, *club["head"], *club["shaft"]])
     body = {label: chosen.markers[label] for label in tracks}
     return Labelled(chosen.name, body, tuple(club["head"]), tuple(club["shaft"]), tracks | club["head"] | club["shaft"])
 
@@ -148,11 +160,11 @@ def within(markers: Labelled, frames: slice) -> Labelled:
     dropped = [label for label in markers.tracks if label not in seen]
     head, shaft = (tuple(label for label in part if label in seen) for part in (markers.head, markers.shaft))
     kept = Labelled(markers.name, {label: m for label, m in markers.body.items() if label in seen}, head, shaft, seen)
-    short = [" or ".join(links) for links, count in _NEEDS.items() if len(kept.on(*links)) < count]
+    short = _short_of_markers(kept.body)
     if short or not head or not shaft:
         raise AffineDriftError(
-            f"too few markers are seen during the swing on: {listed(short or ['the club'])}. The pelvis and thorax "
-            "need three each; each upper arm and forearm, the club's head and its shaft need one. Mostly missing: "
+            f"too few markers are seen during the swing on: {listed(short or ['the club'])}. {_NEEDS_IN_WORDS}. "
+            "Mostly missing: "
             f"{listed(dropped)}."
         )
     if dropped:

@@ -7,10 +7,10 @@ import numpy as np
 from ..._arrays import Array, unit
 from ..._errors import AffineDriftError, unknown_name
 from ..._notices import warn
+from ...measurement.markers.axes import AXES, checked_axis
 from .events import centroid
 from .labels import Labelled
 
-AXES = {f"{sign}{letter}": (1 if sign == "+" else -1) * np.eye(3)[k] for k, letter in enumerate("xyz") for sign in "+-"}
 _SNAP = np.radians(10)
 
 
@@ -38,14 +38,6 @@ class Orientation:
         return np.asarray((points - self.origin) @ self.axes.T)
 
 
-def _axis(name: str, what: str) -> str:
-    key = name.strip().lower()
-    key = key if key[:1] in "+-" else f"+{key}"
-    if key not in AXES:
-        raise unknown_name(f"{what} axis", name, AXES)
-    return key
-
-
 def orient(
     markers: Labelled, frame: int, impact: int, up: str | None, target: str | None, handedness: str | None
 ) -> Orientation:
@@ -58,7 +50,7 @@ def orient(
 
     head = centre(markers.head)
     rise = unit(centre(markers.on("thorax")) - head)
-    up = _axis(up, "up") if up else max(AXES, key=lambda key: AXES[key] @ rise)
+    up = checked_axis(up, "up") if up else max(AXES, key=lambda key: AXES[key] @ rise)
     vertical = AXES[up]
     if vertical @ rise < 0.5:
         raise AffineDriftError(
@@ -116,7 +108,7 @@ def orient(
 def _target_direction(target: str) -> Array:
     """An axis such as "+z", or three numbers separated by commas."""
     if "," not in target:
-        return np.asarray(AXES[_axis(target, "target")])
+        return np.asarray(AXES[checked_axis(target, "target")])
     try:
         return np.array(target.split(","), dtype=float).reshape(3)
     except ValueError:

@@ -1,6 +1,6 @@
 """Body segments after de Leva (1996), J. Biomech. 29:1223, scaled to a height and mass."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ...description.bodies import Lump
 # sagittal, transverse and longitudinal axes, in per cent of length; length (mm) at the reference height.
 _SEGMENTS = {
     "male": {
-        "head": (6.94, 59.76, 36.2, 37.6, 31.2, 203.3),
+        "head": (6.94, 50.02, 30.3, 31.5, 26.1, 242.9),
         "upper_trunk": (15.96, 29.99, 71.6, 45.4, 65.9, 170.7),
         "middle_trunk": (16.33, 45.02, 48.2, 38.3, 46.8, 215.5),
         "lower_trunk": (11.17, 61.15, 61.5, 55.1, 58.7, 145.7),
@@ -19,7 +19,7 @@ _SEGMENTS = {
         "hand": (0.61, 79.00, 62.8, 51.3, 40.1, 86.2),
     },
     "female": {
-        "head": (6.68, 58.94, 33.0, 35.9, 31.8, 200.2),
+        "head": (6.68, 48.41, 27.1, 29.5, 26.1, 243.7),
         "upper_trunk": (15.45, 20.77, 74.6, 50.2, 71.8, 142.5),
         "middle_trunk": (14.65, 45.12, 43.3, 35.4, 41.5, 205.3),
         "lower_trunk": (12.47, 49.20, 43.3, 40.2, 44.4, 181.5),
@@ -28,6 +28,8 @@ _SEGMENTS = {
         "hand": (0.56, 74.74, 53.1, 45.4, 33.5, 78.0),
     },
 }
+# The head runs from the vertex to C7, which stands this far (mm) above the hips at the reference height.
+_C7_HEIGHT = {"male": 603.3, "female": 614.8}
 _REFERENCE_HEIGHT = {"male": 1.741, "female": 1.735}
 
 
@@ -47,9 +49,17 @@ class Segment:
 def segments(height: float, mass: float, sex: str, lengths: dict[str, float]) -> dict[str, Segment]:
     """`lengths` (m) are measured ones, which replace those scaled from the height."""
     scale = height / _REFERENCE_HEIGHT[sex] / 1000
-    return {
+    found = {
         name: Segment(
             mass * share / 100, lengths.get(name, scale * length), centre / 100, tuple(r / 100 for r in radii)
         )
         for name, (share, centre, *radii, length) in _SEGMENTS[sex].items()
     }
+    # The table's palm faces forwards, and the model's faces the thigh, so the hand's first two axes change places.
+    sagittal, transverse, longitudinal = found["hand"].radii
+    return found | {"hand": replace(found["hand"], radii=(transverse, sagittal, longitudinal))}
+
+
+def c7_height(height: float, sex: str) -> float:
+    """Above the hips (m)."""
+    return _C7_HEIGHT[sex] / 1000 * height / _REFERENCE_HEIGHT[sex]

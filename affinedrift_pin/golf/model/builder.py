@@ -19,7 +19,7 @@ from ...description.robot import Joint, Link, Robot, Visual, pose
 from ...description.spec import PlantSpec
 from ...plant.plant import Plant
 from ...plant.system import System
-from .anthropometry import Segment, segments
+from .anthropometry import Segment, c7_height, segments
 from .club import Club, checked_club, club_parts
 from .recipe import HIP_HEIGHT, Build, Recipe
 
@@ -179,7 +179,7 @@ def _with_trunk(robot: Robot, build: Build, body: dict[str, Segment]) -> Robot:
     size = build.height / 1.8
     waist, ribs = body["lower_trunk"].length, body["middle_trunk"].length
     neck = ribs + body["upper_trunk"].length
-    vertex = neck + 0.065 * size + body["head"].length
+    vertex = c7_height(build.height, build.sex) - waist + body["head"].length
 
     def across(height: float, half_width: float, radius: float, colour: tuple[float, ...]) -> list[Visual]:
         return capsule(

@@ -31,6 +31,8 @@ _DARK, _STEEL = (0.13, 0.14, 0.16, 1.0), (0.45, 0.47, 0.5, 1.0)
 class Club(Declared):
     """SI units and radians. docs/golf.md explains each key."""
 
+    #: The nominal club that supplied what was left out.
+    like: str = "driver"
     length: Annotated[float, Field(gt=0.5, lt=1.5)]
     head_mass: Annotated[float, Field(gt=0, lt=2)]
     shaft_mass: Annotated[float, Field(gt=0, lt=2)]
@@ -81,7 +83,7 @@ def checked_club(club: str | Mapping[str, Any]) -> Club:
         raise unknown_name("club", like, NOMINAL_CLUBS)
     unscaled = {"frequency": None} if "stiffness" in given else {}
     with located("club"):
-        return _with_measured_masses(parse(Club, NOMINAL_CLUBS[like] | unscaled | given))
+        return _with_measured_masses(parse(Club, NOMINAL_CLUBS[like] | unscaled | given | {"like": like}))
 
 
 def face_pose(club: Club) -> Array:

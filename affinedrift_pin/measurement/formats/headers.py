@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import pi, tau
 
 from ..._errors import AffineDriftError
+from ..._labels import SUFFIXES
 from ...plant.system import System
 
 _TIME_NAMES = ("time", "t", "times", "timestamp", "time_stamp", "seconds")
@@ -60,13 +61,6 @@ _UNITS = {
     "N": {"n": 1.0, "kn": 1e3},
     "": {"1": 1.0, "-": 1.0, "%": 0.01},
 }
-_SUFFIXES = {
-    "q": ("", "_pos", "_position", "_angle", "_value"),
-    "v": ("_vel", "_u", "_speed", "_velocity"),
-    "a": ("_acc", "_accel", "_acceleration"),
-    "u": ("_input", "_torque", "_moment", "_force", "_effort", "_tau", "_excitation", ""),
-    "activation": ("_activation",),
-}
 
 
 @dataclass(frozen=True)
@@ -77,6 +71,20 @@ class Quantity:
     index: int
     unit: str
     heading: str  # the usual spelling
+
+
+CLOCK = Quantity("time", 0, "s", "time")
+
+
+def field_names(plant: System) -> dict[str, tuple[str, ...]]:
+    """The names of the columns of each of a motion's arrays."""
+    return {
+        "q": plant.positions,
+        "v": plant.coordinates,
+        "a": plant.coordinates,
+        "u": plant.inputs,
+        "activation": plant.activations,
+    }
 
 
 def _key(text: str) -> str:
@@ -141,10 +149,10 @@ class Vocabulary:
         spellings: list[tuple[int, str, Quantity]] = []
 
         def add(field: str, index: int, unit: str, name: str, aliases: tuple[str, ...] = ()) -> None:
-            usual = "_torque" if field == "u" and name in plant.coordinates else _SUFFIXES[field][0]
+            usual = "_torque" if field == "u" and name in plant.coordinates else SUFFIXES[field][0]
             quantity = Quantity(field, index, unit, name + usual)
             self.quantities.append(quantity)
-            spellings.extend((min(rank, 1), name + suffix, quantity) for rank, suffix in enumerate(_SUFFIXES[field]))
+            spellings.extend((min(rank, 1), name + suffix, quantity) for rank, suffix in enumerate(SUFFIXES[field]))
             spellings.extend((2, alias, quantity) for alias in aliases)
 
         for index, name in enumerate(layout.positions):
@@ -155,13 +163,14 @@ class Vocabulary:
         joints = {item.name: item.joint for item in plant.spec.input if item.joint and item.role == "control"}
         muscles = {muscle.name for muscle in plant.spec.muscle} - set(plant.activations)
         for index, channel in enumerate(plant.channels):
-            aliases = [joints[channel.name] + suffix for suffix in _SUFFIXES["u"][1:5] if channel.name in joints]
+            aliases = [joints[channel.name] + suffix for suffix in SUFFIXES["u"][1:5] if channel.name in joints]
             if channel.name in muscles:
                 aliases.append(f"{channel.name}_activation")
             add("u", index, channel.unit, channel.name, tuple(aliases))
         for index, name in enumerate(plant.activations):
             add("activation", index, "", name)
-        spellings += [(3, name, Quantity("time", 0, "s", "time")) for name in _TIME_NAMES]
+        # The heading "time" is always the clock's. A joint of that name has the heading "time_pos".
+        spellings += [(-1 if name == "time" else 3, name, CLOCK) for name in _TIME_NAMES]
         self._loose: dict[str, Quantity] = {}
         for _, spelling, quantity in sorted(spellings, key=lambda entry: entry[0]):
             self._exact.setdefault(spelling, quantity)

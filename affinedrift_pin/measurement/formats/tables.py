@@ -10,6 +10,7 @@ import numpy as np
 from ..._arrays import LARGEST_VALUE, Array
 from ..._errors import FileError, import_extra
 from ..._files import read_text
+from ..._labels import in_seconds
 from ..._notices import warn
 from . import cells
 from .delimited import MOST_COLUMNS, Sheet, read_sheet
@@ -145,11 +146,12 @@ def _parquet(path: Path) -> Table:
         values = np.empty((count, len(columns)))
         for position, column in enumerate(columns):
             try:
-                values[:, position] = file.read([headings[column]]).column(0).to_numpy()
+                values[:, position] = in_seconds(file.read([headings[column]]).column(0).to_numpy())
                 if (np.abs(values[:, position]) >= LARGEST_VALUE).any():
                     raise ValueError
             except (OSError, TypeError, ValueError):
                 raise FileError(f"the column '{headings[column]}' does not hold finite numbers. Correct it.") from None
         return values, np.arange(1, count + 1)
 
-    return Table(headings, read)
+    is_a_time = import_extra("pyarrow", "parquet").types.is_temporal
+    return Table(headings, read, ["s" if is_a_time(kind) else "" for kind in file.schema_arrow.types])

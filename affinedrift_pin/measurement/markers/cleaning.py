@@ -16,6 +16,7 @@ from ..smoothing import gaps, sample_rate, smoothed
 #: A gap up to this long (s), between seen frames, can be bridged from the marker's own track.
 BRIDGEABLE = 0.1
 _BRIDGE_CUTOFF, _BRIDGE_ORDER = 25.0, 4
+_FROZEN_MOVE = 0.0005  # m in a frame; a marker that is slower loses nothing by freezing briefly
 _SWAP_JUMP = 0.03  # m
 _CLUSTER_PLAY = 0.006  # m by which the markers of a rigid cluster may seem to move against each other
 
@@ -29,6 +30,24 @@ def spikes(values: Array, floor: Array | float) -> Array:
         away = norm(values[seen] - median_filter(values[seen], (5, 1), mode="nearest"))
         found[seen] = (away > floor + 2 * np.r_[steps, steps[-1]]) & (np.gradient(seen) == 1)
     return found
+
+
+def frozen_samples(track: Array) -> Array:
+    """(frames,): where a moving marker repeats its last value exactly, as when software fills a gap with it."""
+    steps = norm(np.diff(track, axis=0))
+    frozen = np.zeros(len(track), dtype=bool)
+    if not (steps == 0).any() or not (steps > 0).any():
+        return frozen
+    # Rounding makes a slow marker repeat too, and then move by its last digit.
+    digits = np.abs(np.diff(track, axis=0))
+    least = max(_FROZEN_MOVE, 2.5 * digits[digits > 0].min())
+    padded = np.r_[0.0, 0.0, steps, 0.0, 0.0]
+    for first, stop in gaps(steps == 0):
+        (earlier, arriving), (leaving, later) = padded[first : first + 2], padded[stop + 2 : stop + 4]
+        stops_dead = arriving > max(4 * least, 0.8 * earlier) and stop - first > 1
+        catches_up = leaving > least + 1.5 * later and (later > 0 or arriving > 0)
+        frozen[first + 1 : stop + 1] = stops_dead or catches_up
+    return frozen
 
 
 def _unswapped(points: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._arrays import Array, frozen
 from ..._errors import unknown_name
-from ..._result import Face, Result, data_frame, named_columns
+from ..._result import Face, Result, table
 from ...motion.motion import Motion, as_motion
 from ...motion.trajectory import Trajectory
 from ...plant.plant import Plant
@@ -78,7 +78,7 @@ class MarkerFit(Result, Face[Fit]):
 
     def to_dataframe(self) -> "pd.DataFrame":
         """Each marker's error over time."""
-        return data_frame({"time": self.motion.time} | named_columns(self.errors, self.markers))
+        return table([("time", self.motion.time), *zip(self.markers, self.errors.T, strict=True)])
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self.markers)} markers: {1000 * self.rms():.1f} mm RMS>"

@@ -1,5 +1,6 @@
 """Fit any plant whose frames are named after the markers."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,17 +8,18 @@ import numpy as np
 from ..._arrays import Array, norm, scalar
 from ..._errors import AffineDriftError, listed, located
 from ..._files import Location, user_path
-from ..._notices import warn
+from ..._notices import collected_warnings, warn
 from ...affine.choices import Allocation
 from ...plant.plant import Plant, system_of
 from ...plant.system import System
-from ..formats.marker_files import read_markers
+from ..cutoff import AUTOMATIC_ORDER, automatic_cutoff
 from ..reading import Reading
-from ..smoothing import automatic_cutoff
+from .axes import turn_upright, warn_if_base_is_over
 from .cleaning import without_ragged_ends
 from .fit import Fit, MarkerFit
 from .inverse_kinematics import Targets, fitted
 from .recording import Recording
+from .tracks import Markers, read_markers
 
 
 def fit_markers(
@@ -28,6 +30,7 @@ def fit_markers(
     allocation: Allocation | None = None,
     length_unit: str | None = None,
     subject: str | None = None,
+    up: str | None = None,
 ) -> MarkerFit:
     """Fit a plant to a capture: at each frame, the posture that minimises Σ |frame(q) - marker|² with its loops closed.
 
@@ -38,47 +41,60 @@ def fit_markers(
         allocation: As in `inverse_dynamics`.
         length_unit: "m", "cm", "mm" or "in", in place of the file's.
         subject: The prefix of the labels to use, where the file holds several people.
+        up: The capture's vertical axis, such as "y". The capture is turned so that gravity acts along it.
 
     Returns:
         The motion with its inputs, and each marker's error.
     """
-    return MarkerFit(fit_capture(user_path(path), system_of(plant), Reading(lowpass, allocation, length_unit, subject)))
+    reading = Reading(lowpass, allocation, length_unit=length_unit, subject=subject, up=up)
+    return MarkerFit(fit_capture(user_path(path), system_of(plant), reading))
 
 
 def fit_capture(path: Path, plant: System, reading: Reading) -> Fit:
-    markers = read_markers(path, reading.length_unit)
-    with located(markers.path):
-        tracks = markers.find(plant.frames, reading.subject)
-        names = tuple(tracks)
-        if not any(map(plant.tree.carrier, names)):
-            raise AffineDriftError(
-                f"no marker is named after a moving frame of the model. The file has: {listed(markers.labels)}. The "
-                f"model has: {listed(plant.frames)}. Add a link or [[frame]] with each marker's name."
-            )
-        if not plant.is_control.all():
-            raise AffineDriftError(
-                "markers do not give the model's disturbances. Use a motion table with their columns."
-            )
-        points = np.stack(list(tracks.values()), axis=1)
-        kept = without_ragged_ends(markers.time, points)
-        if len(points[kept]) < len(points):
-            count = len(points) - len(points[kept])
-            warn("ends_dropped", f"{count} frame(s) at the start or end lack a marker, and are left out.", rows=count)
-        time, points, layout = markers.time[kept], points[kept], plant.tree.coordinates
-        if not len(time):
-            raise AffineDriftError("no frame is left once the gaps at the start and end are cut off. Fill them first.")
-        middle = np.clip(layout.neutral(), layout.lower, layout.upper)
-        targets = Targets.of(names, points, np.ones(len(names)), middle, np.zeros(layout.nv))
-        first = int(np.argmin(np.isnan(points[..., 0]).sum(axis=1)))
-        start = _cold_start(plant, targets[first : first + 1], middle)
-        recording = Recording.of(plant, targets, time, first, start)
-        _check_observed(plant, targets, recording.q)
+    with collected_warnings() as notices, located(path):
+        refuse_table_choices(reading)
+        recording = _recording(read_markers(path, reading.length_unit), plant, reading)
         if reading.lowpass is None:
-            complete = recording.targets.points.reshape(len(points), -1)
-            filters = dict.fromkeys(names, (automatic_cutoff(time, complete, 4), 4))
+            complete = recording.targets.points.reshape(len(recording.time), -1)
+            smoother = (automatic_cutoff(recording.time, complete).cutoff, AUTOMATIC_ORDER)
         else:
-            filters = dict.fromkeys(names, (scalar(reading.lowpass, "lowpass"), 3))
-        return recording.fit(filters, reading.allocation)
+            smoother = (scalar(reading.lowpass, "lowpass"), 3)
+        fit = recording.fit(dict.fromkeys(recording.targets.frames, smoother), reading.allocation)
+        if not reading.up:
+            warn_if_base_is_over(fit.motion)
+    return replace(fit, motion=fit.motion.warned(notices))
+
+
+def refuse_table_choices(reading: Reading) -> None:
+    reading.refuse(["angle_unit", "time_unit", "base_velocity"], "that is for a table of joint angles, not for markers")
+
+
+def _recording(markers: Markers, plant: System, reading: Reading) -> Recording:
+    tracks = markers.find(plant.frames, reading.subject)
+    names = tuple(tracks)
+    if not any(map(plant.tree.carrier, names)):
+        raise AffineDriftError(
+            f"no marker is named after a moving frame of the model. The file has: {listed(markers.labels)}. The "
+            f"model has: {listed(plant.frames)}. Add a link or [[frame]] with each marker's name."
+        )
+    if not plant.is_control.all():
+        raise AffineDriftError("markers do not give the model's disturbances. Use a motion table with their columns.")
+    markers.warn_of_frozen(names)
+    points = np.stack(list(tracks.values()), axis=1)
+    if reading.up:
+        points = points @ turn_upright(reading.up, plant).T
+    kept = without_ragged_ends(markers.time, points)
+    if count := len(points) - len(points[kept]):
+        warn("ends_dropped", f"{count} frame(s) at the start or end lack a marker, and are left out.", rows=count)
+    time, points, layout = markers.time[kept], points[kept], plant.tree.coordinates
+    if not len(time):
+        raise AffineDriftError("no frame is left once the gaps at the start and end are cut off. Fill them first.")
+    middle = np.clip(layout.neutral(), layout.lower, layout.upper)
+    targets = Targets.of(names, points, np.ones(len(names)), middle, np.zeros(layout.nv))
+    first = int(np.argmin(np.isnan(points[..., 0]).sum(axis=1)))
+    recording = Recording.of(plant, targets, time, first, _cold_start(plant, targets[first : first + 1], middle))
+    _check_observed(plant, targets, recording.q)
+    return recording
 
 
 def _cold_start(plant: System, instant: Targets, middle: Array) -> Array:

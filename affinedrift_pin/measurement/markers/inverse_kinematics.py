@@ -1,5 +1,6 @@
 """Postures that put a plant's frames on target points, with its loops closed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -92,6 +93,19 @@ def fitted(
             if not active.size:
                 break
     return q, costs
+
+
+def posture_shifts(plant: System, targets: Targets, q: Array, others: Sequence[Array]) -> Array:
+    """(others, N, nv): to first order, how the fitted postures q move if the points move to each of `others`."""
+    shifts = np.empty((len(others), len(q), len(plant.coordinates)))
+    for part in chunks(len(q)):
+        chosen = targets[part]
+        jacobian = chosen.linearised(plant, chosen.state(plant, q[part]))[1]
+        moves = np.stack([chosen.weights[..., None] * (points[part] - chosen.points) for points in others], axis=-1)
+        moves = moves.reshape(len(moves), -1, len(others))
+        normal = jacobian.mT @ jacobian + 1e-8 * np.diag((plant.tree.length / plant.tree.step) ** 2)
+        shifts[:, part] = np.linalg.solve(normal, jacobian[:, : moves.shape[1]].mT @ moves).transpose(2, 0, 1)
+    return shifts
 
 
 def tracked(plant: System, targets: Targets, time: Array, first: int, q: Array, spacing: float = 0.01) -> Array:

@@ -1,6 +1,6 @@
 """From marker tracks with gaps and faults to a smooth motion, and how well it fits them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -16,10 +16,11 @@ from ...motion.record import Correction, Filter, FilterGroup, Record
 from ...motion.recovery import with_recovered_inputs
 from ...motion.trajectory import Trajectory
 from ...plant.system import System
+from ..cutoff_guard import FACTORS, with_cutoff_sensitivity
 from ..smoothing import FEWEST_SAMPLES, gaps, sample_rate, smoothed
 from .cleaning import BRIDGEABLE, bridged, interpolated, seen_median, without_leaps
 from .fit import Fit
-from .inverse_kinematics import Targets, fitted, tracked
+from .inverse_kinematics import Targets, fitted, posture_shifts, tracked
 
 if TYPE_CHECKING:
     pass
@@ -47,6 +48,8 @@ class Recording:
     measured: Array  # (N, markers, 3): NaN in gaps and where a sample was rejected
     q: Array
     record: Record = field(default_factory=Record)
+    #: A fit that misses by more than this share of the model's typical length has not found the motion at all.
+    hopeless: float = 0.25
 
     @classmethod
     def of(cls, plant: System, targets: Targets, time: Array, first: int, q: Array) -> "Recording":
@@ -80,10 +83,9 @@ class Recording:
         record = Record(gaps_filled=_counts(targets.frames, unseen), rejected_samples=_counts(targets.frames, rejected))
         return cls(plant, time, replace(targets, points=complete), measured, postures, record)
 
-    def motion(self, filters: Filters, allocation: Allocation | None, factor: float = 1.0) -> Trajectory:
-        """Smooth the markers, with each cut-off multiplied by `factor`; fit; differentiate; recover the inputs."""
-        plant, time, layout = self.plant, self.time, self.plant.tree.coordinates
-        points = self.targets.points.copy()
+    def _smoothed(self, filters: Filters, factor: float) -> tuple[Targets, list[FilterGroup]]:
+        """The markers, smoothed with each cut-off multiplied by `factor`."""
+        time, points = self.time, self.targets.points.copy()
         used: dict[tuple[float | None, int], list[str]] = {}
         for marker, name in enumerate(self.targets.frames):
             cutoff, order = filters[name]
@@ -91,17 +93,30 @@ class Recording:
             weights = np.where(np.isnan(self.measured[:, marker, 0]), _FILLED_WEIGHT, 1.0)
             points[:, marker] = smoothed(time, points[:, marker], cutoff, order, weights)(time)
             used.setdefault((cutoff, order), []).append(name)
-        q = layout.continuous(fitted(plant, replace(self.targets, points=points), self.q)[0])
+        groups = [FilterGroup(cutoff_hz=cutoff, order=order, markers=names) for (cutoff, order), names in used.items()]
+        return replace(self.targets, points=points), groups
+
+    def _accelerations_at(self, motion: Trajectory, filters: Filters) -> Iterator[Array]:
+        """At each of the guard's other cut-offs. The markers move so little that one linear step will do."""
+        plant, usual = self.plant, self._smoothed(filters, 1.0)[0]
+        others = [self._smoothed(filters, factor)[0].points for factor in FACTORS]
+        for shift in posture_shifts(plant, usual, motion.q, others):
+            yield motion.a + smoothed(self.time, shift, None)(self.time, 2)
+
+    def motion(self, filters: Filters, allocation: Allocation | None, factor: float = 1.0) -> Trajectory:
+        """Smooth the markers, with each cut-off multiplied by `factor`; fit; differentiate; recover the inputs."""
+        plant, time, layout = self.plant, self.time, self.plant.tree.coordinates
+        targets, groups = self._smoothed(filters, factor)
+        q = layout.continuous(fitted(plant, targets, self.q)[0])
         if plant.constraints.count:
             q = plant.constraints.closed(q, hold_prescribed=False)[0]
         spline = smoothed(time, q, None)
         q, v, a = layout.from_position_rates(q, spline(time, 1), spline(time, 2))
         correction = close_in_place(plant, q, v, a)
-        groups = [FilterGroup(cutoff_hz=cutoff, order=order, markers=names) for (cutoff, order), names in used.items()]
         smoothing = Filter(method="markers: quintic spline with a Whittaker penalty", groups=groups)
         record = self.record.but(filter=smoothing, projection=Correction.of(correction))
         u, activation = (np.zeros((len(time), len(names))) for names in (plant.inputs, plant.activations))
-        again = partial(self.motion, filters, allocation) if any(cutoff for cutoff, _ in used) else None
+        again = partial(self.motion, filters, allocation) if smoothing.cutoffs else None
         motion = Trajectory(time, q, v, a, u, activation, plant, record=record, refiltered=again)
         return with_recovered_inputs(motion, plant.is_control, allocation)
 
@@ -111,6 +126,12 @@ class Recording:
         fit = Fit(motion, names, self.measured.copy(), errors)
         by_marker = fit.rms_by_marker()
         worst = max(by_marker, key=by_marker.__getitem__)
+        if fit.rms() > max(self.hopeless * self.plant.tree.length, 2 * POOR_FIT):
+            raise AffineDriftError(
+                f"the markers miss the model by {1000 * fit.rms():.0f} mm RMS, and '{worst}' by "
+                f"{1000 * by_marker[worst]:.0f} mm, so the fit is hopeless and no result is given. Check the labels, "
+                "the length unit (--length-unit), the vertical (--up) and the model."
+            )
         if fit.rms() > POOR_FIT or by_marker[worst] > 2 * POOR_FIT:
             warn(
                 "poor_fit",
@@ -121,6 +142,9 @@ class Recording:
                 rms=fit.rms(),
                 marker=worst,
             )
+        if cutoffs := [cutoff for cutoff, _ in filters.values() if cutoff]:
+            others = self._accelerations_at(motion, filters)
+            fit = replace(fit, motion=with_cutoff_sensitivity(motion, others, min(cutoffs)))
         return fit
 
 

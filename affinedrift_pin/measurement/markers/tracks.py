@@ -7,9 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from ..._arrays import Array
-from ..._errors import AffineDriftError, listed
+from ..._errors import AffineDriftError, listed, located
 from ..._notices import warn
+from ..formats.c3d import read_c3d
 from ..formats.headers import LENGTH_UNITS
+from ..formats.raw_markers import RawMarkers
+from ..formats.trc import read_trc
+from ..smoothing import gaps
+from .cleaning import frozen_samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +25,20 @@ class Markers:
     time: Array
     labels: tuple[str, ...]
     points: Array
+    #: (frames, markers): the samples that only repeated the last one, and were blanked.
+    frozen: Array
+
+    def warn_of_frozen(self, names: Iterable[str]) -> None:
+        """Of the markers that are used, under these names."""
+        ends = tuple(name.casefold() for name in names)
+        spans = [
+            f"{label} from {self.time[first]:.3f} to {self.time[stop - 1]:.3f} s"
+            for label, frozen in zip(self.labels, self.frozen.T, strict=True)
+            for first, stop in (gaps(frozen)[:3] if label.casefold().endswith(ends) else ())
+        ]
+        if spans:
+            message = f"Markers that froze at their last value are treated as gaps: {listed(spans)}."
+            warn("frozen_markers", message, gaps=spans)
 
     def find(self, names: Iterable[str], subject: str | None = None) -> dict[str, Array]:
         """The (frames, 3) track of each name that is here, ignoring case and subject prefixes."""
@@ -65,7 +84,15 @@ class Markers:
         return merged
 
 
-def markers_in_metres(path: Path, time: Array, labels: list[str], points: Array, unit: str) -> Markers:
+def read_markers(path: Path, length_unit: str | None = None) -> Markers:
+    """`length_unit` replaces the unit that the file states."""
+    with located(path):
+        raw = read_c3d(path) if path.suffix.lower() == ".c3d" else read_trc(path)
+        return _in_metres(path, raw, length_unit or raw.unit)
+
+
+def _in_metres(path: Path, raw: RawMarkers, unit: str) -> Markers:
+    time = raw.time
     factor = LENGTH_UNITS.get(unit.strip().lower().removesuffix("s"))
     if factor is None:
         raise AffineDriftError(
@@ -78,7 +105,10 @@ def markers_in_metres(path: Path, time: Array, labels: list[str], points: Array,
         raise AffineDriftError(
             f"{steps.max():.3g} s of frames are missing after {time[steps.argmax()]:g} s. Fit the parts separately."
         )
-    points = np.array(points, dtype=float)
+    points = np.array(raw.points, dtype=float)
     # Many systems write zeros for a marker that they lost.
     points[(points == 0).all(axis=2) | ~(np.abs(points) < 1e9).all(axis=2)] = np.nan
-    return Markers(path, time, tuple(label.strip() for label in labels), points * factor)
+    points *= factor
+    frozen = np.column_stack([frozen_samples(track) for track in points.swapaxes(0, 1)])
+    points[frozen] = np.nan
+    return Markers(path, time, tuple(label.strip() for label in raw.labels), points, frozen)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from ..._arrays import Array, norm
 from ..._result import by_source, long_columns
@@ -25,11 +25,10 @@ _FRAME_AXES = {
 
 
 class SpeedSplit(Stored):
-    """Each source's and group's part (m/s) of the speed, counted from a time (s)."""
-
-    model_config = ConfigDict(populate_by_name=True)
+    """Each source's and group's part (m/s) of the speed, counted from one time to another (s)."""
 
     start: float = Field(serialization_alias="from")
+    to: float
     by_source: dict[str, float]
 
 
@@ -86,7 +85,7 @@ class Accelerations(Stage):
             return results
         gained = Signal(time[window], self._speed_rate[window]).integral(timing.moment)
         shares = {name: share[0] for name, share in Parts.of(case.plant, ("speed",), gained[None]).grouped().items()}
-        return results.but(speed_accounting=SpeedSplit(start=timing.start, by_source=shares))
+        return results.but(speed_accounting=SpeedSplit(start=timing.start, to=timing.moment, by_source=shares))
 
     def headlines(self) -> dict[str, Headline]:
         return {"speed": Headline(float(self.case.speed.max()), "m/s", f"peak speed of the {self.case.frame}")}

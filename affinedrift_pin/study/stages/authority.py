@@ -3,16 +3,18 @@
 import numpy as np
 
 from ..._arrays import Array, norm
+from ..._notices import warn
 from ..._result import long_columns, named_columns
 from ..._schema import Stored
-from ...affine.authority import EPSILON, InputChoice, frame_authority
+from ...affine.authority import EPSILON, MOST_INPUTS, InputChoice, frame_authority
 from ...affine.parts import MOTION_COLUMNS
 from ...report.presentation import Panel, Plot
 from ..curves import recoloured
-from ..stage import Run, Stage
+from ..stage import Case, Run, Stage
 
 # A ratio whose denominator is nothing but ε would flatten the rest of the plot.
 _LARGEST_RATIO_DRAWN = 1e6
+_MOST_WORK = 4e9  # samples × inputs³, which is about a minute
 
 
 class AuthorityResults(Stored):
@@ -25,12 +27,26 @@ class AuthorityConventions(Stored):
 
 
 class ControlAuthority(Stage):
-    _zero_feasible = True
+    def __init__(self, case: Case) -> None:
+        super().__init__(case)
+        controls, samples = len(case.plant.inputs), len(case.motion.time)
+        lower, upper = case.plant.bounds[case.plant.is_control].T
+        self._zero_feasible = bool(((lower <= 0) & (upper >= 0)).all())
+        self._is_too_much = controls > MOST_INPUTS or samples * controls**3 > _MOST_WORK
+        if self._is_too_much:
+            warn(
+                "authority_left_out",
+                f"There are no authority tables, because {controls} inputs at {samples} samples are over the limit: "
+                f"{MOST_INPUTS} inputs, and {_MOST_WORK:.0e} for samples × inputs³. Call authority(...) at chosen "
+                "states.",
+                inputs=controls,
+            )
 
     def visit(self, run: Run) -> None:
+        if self._is_too_much:
+            return
         case, time = self.case, run.time
         linear, angular = frame_authority(run.at_unit_controls, run.solution.states, case.frame, case.options.reference)
-        self._zero_feasible = linear.zero_feasible
         case.tables.append(
             "authority", [("time", time), ("dcr", linear.dcr), ("realized_ratio", linear.realized_ratio)]
         )

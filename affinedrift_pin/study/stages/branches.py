@@ -8,7 +8,7 @@ from ..._result import named_columns
 from ..._schema import Stored
 from ...counterfactual.branches import CONTROLS, Intervention
 from ...counterfactual.sweeps import SWEEP_TOLERANCE, Schedule, Swept, run_sweep
-from ...counterfactual.trials import SweepRow, Trial
+from ...counterfactual.trials import QUICK, SweepRow, Trial
 from ...motion.trajectory import Trajectory
 from ...report.presentation import Headline, Panel, Plot, Series
 from ..options import Options
@@ -61,7 +61,7 @@ class Branches(Stage):
             horizons=np.unique(timing.horizons) if timing.horizons else None,
             event="arrival" if case.options.arrival else None,
         )
-        trial = Trial(self._change, case.outcomes, SWEEP_TOLERANCE)
+        trial = Trial(self._change, case.outcomes, SWEEP_TOLERANCE, QUICK)
         case.swept = swept = run_sweep(case.motion, trial, schedule, case.executor)
         case.tables.append("sweep", list(swept.columns.items()))
         for start, branch in zip(timing.starts, swept.branches, strict=True):
@@ -71,14 +71,10 @@ class Branches(Stage):
 
     def _write_branch(self, start: float, branch: Trajectory) -> None:
         frame = self.case.plant.tree.frame_motion(branch.q, branch.v, self.case.frame)
-        columns = [
-            ("time", branch.time),
-            ("start", np.full(len(branch.time), start)),
-            *branch.state_columns().items(),
-            *named_columns(frame.position, ("frame_x", "frame_y", "frame_z")).items(),
-            ("frame_speed", norm(frame.velocity[:, :3])),
-        ]
-        self.case.tables.append("branches", columns)
+        times = {"time": branch.time, "start": np.full(len(branch.time), start)}
+        path = named_columns(frame.position, ("frame_x", "frame_y", "frame_z"))
+        path["frame_speed"] = norm(frame.velocity[:, :3])
+        self.case.tables.append("branches", list((times | branch.state_columns([*times, *path]) | path).items()))
 
     def _warn_of_replays(self, swept: Swept) -> None:
         worst = swept.rows[int(np.nan_to_num(swept.columns["replay_position_error"]).argmax())]

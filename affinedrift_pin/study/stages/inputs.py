@@ -15,14 +15,16 @@ _MOST_BANDS = 12  # in one plot
 
 
 class InputResults(Stored):
+    #: Outside any span in which the inputs should not be trusted; and when (s) each peak comes.
     peak_inputs: dict[str, float]
+    peak_input_times: dict[str, float]
 
 
 class Inputs(Stage):
     def visit(self, run: Run) -> None:
         case, plant, motion = self.case, self.case.plant, run.motion
         inputs = dict(zip(plant.inputs, motion.u.T, strict=True))
-        case.tables.append("motion", list(motion.columns().items()))
+        case.tables.append("motion", list(motion.columns(case.motion).items()))
         case.tables.append("inputs", [("time", run.time), *inputs.items()])
         case.curves.add("inputs", run.time, inputs)
         states = replace(motion.states_with_activation_as_input(), first=run.rows.start)
@@ -33,8 +35,14 @@ class Inputs(Stage):
         warn_of_bounds(self.case.motion)
 
     def results(self) -> InputResults:
-        peaks = np.abs(self.case.motion.u).max(axis=0)
-        return InputResults(peak_inputs=dict(zip(self.case.plant.inputs, peaks, strict=True)))
+        motion, doubt, names = self.case.motion, self.case.framing.unreliable, self.case.plant.inputs
+        sizes = np.abs(motion.u)
+        if doubt:
+            sizes[(motion.time > doubt.start) & (motion.time <= doubt.end)] = 0.0
+        return InputResults(
+            peak_inputs=dict(zip(names, sizes.max(axis=0), strict=True)),
+            peak_input_times=dict(zip(names, motion.time[sizes.argmax(axis=0)], strict=True)),
+        )
 
     def notes(self) -> dict[str, str]:
         record, notes = self.case.motion.record, {}

@@ -8,7 +8,7 @@ from ..._progress import progress
 from ..._result import long_columns
 from ..._schema import Stored
 from ...affine.parts import Parts
-from ...attribution.origins import CONVENTION, Tracer, speed_shares, traced
+from ...attribution.origins import CONVENTION, Tracer, Travel, traced
 from ...report.presentation import Panel, Plot
 from ..curves import series_by_source, shown_sources
 from ..stage import Stage
@@ -28,14 +28,15 @@ class OriginsOfSpeed(Stage):
     _closure = 0.0
     #: The shares of the leading frame's speed over the case's window.
     _recent: Parts | None = None
+    _quoted_row = -1
 
     def finish(self) -> None:
         case, motion = self.case, self.case.motion
-        tracer = Tracer(motion)
+        tracer, travels = Tracer(motion), [Travel.of(motion, frame) for frame in case.frames]
         count = -(-len(motion.time) // case.run_length)
         for rows, velocities in progress(tracer.chunks(case.run_length), "Origins", count):
             part = motion.part(rows)
-            shares = np.stack([speed_shares(part, velocities, frame).values for frame in case.frames], axis=2)
+            shares = np.stack([travel.shares(velocities, rows).values for travel in travels], axis=2)
             speeds = replace(velocities, columns=case.frames, values=shares)
             for table, split in (("origins", velocities), ("origins_speed", speeds)):
                 columns = long_columns(("time", part.time), ("source", split.sources), split.values, split.columns)
@@ -43,14 +44,16 @@ class OriginsOfSpeed(Stage):
             case.curves.add("origins", part.time, shown_sources(speeds))
         self._closure = tracer.closure
         if case.timing.start < case.timing.moment:
-            self._recent = speed_shares(case.window, traced(case.window)[0], case.frame)
+            travel = Travel.of(case.window, case.frame)
+            self._recent, self._quoted_row = travel.shares(traced(case.window)[0]), travel.quoted_row
 
     def results(self) -> OriginResults:
         results = OriginResults(origins_closure=self._closure)
         if self._recent is None:
             return results
-        shares = {name: share[-1] for name, share in self._recent.grouped().items()}
-        return results.but(origins_of_speed=SpeedSplit(start=self.case.timing.start, by_source=shares))
+        shares = {name: share[self._quoted_row] for name, share in self._recent.grouped().items()}
+        end = self.case.window.time[self._quoted_row]
+        return results.but(origins_of_speed=SpeedSplit(start=self.case.timing.start, to=end, by_source=shares))
 
     def sections(self) -> dict[str, Stored]:
         return {"conventions": OriginConventions(origins=CONVENTION)}

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..._arrays import Array, apply, unit
+from ..._arrays import Array, apply
 from ...affine.authority import attainable_totals
 from ...counterfactual.outcomes import frame_speed
 from ...counterfactual.sweeps import Swept
 from ...description.spec import WORLD
+from ...measurement.markers.axes import upwards
 from ...motion.trajectory import Trajectory
 from ...plant.system import System
 from ...report.presentation import Force, Prop, Rigging, Staging, Track
@@ -71,7 +72,6 @@ class Scene(Stage):
 
     def data(self) -> SceneData:
         case, framing, motion = self.case, self.case.framing, self.case.motion.part(self._rows)
-        gravity = case.plant.gravity
         forces = [
             Force(pieces[0].name, np.vstack([x.points for x in pieces]), np.vstack([x.vectors for x in pieces]))
             for pieces in zip(*self._forces, strict=True)
@@ -79,7 +79,7 @@ class Scene(Stage):
         staging = Staging(
             frame=case.frame,
             track=self._track(motion),
-            up=-unit(gravity) if gravity.any() else np.array([0.0, 0.0, 1.0]),
+            up=upwards(case.plant),
             arrows={name: np.vstack([piece[name][:, :3] for piece in self._arrows]) for name in self._arrows[0]},
             attainable=np.concatenate(self._attainable) if self._attainable else None,
             forces=forces,

@@ -8,6 +8,7 @@ from ..._arrays import Array, norm
 from ..._errors import AffineDriftError
 from ..._notices import warn
 from ...counterfactual.sensitivity import Sensitivity, sensitivity_along, sensitivity_table
+from ...counterfactual.trials import QUICK
 from ...motion.recovery import unexplained_acceleration
 from ...plant.system import System
 from ...report.presentation import Panel, Plot, Series
@@ -26,12 +27,19 @@ class OutcomeSensitivity(Stage):
         case = self.case
         if case.timing.start >= case.timing.moment or not case.plant.inputs:
             return
-        if len(case.plant.coordinates) > _MOST_COORDINATES:
+        if (count := len(case.plant.coordinates)) > _MOST_COORDINATES:
+            warn(
+                "no_sensitivity",
+                f"There is no sensitivity table, because the plant has {count} coordinates and analyze makes one for "
+                f"up to {_MOST_COORDINATES}. Call sensitivity(...) for it.",
+                coordinates=count,
+            )
             return
         try:
-            self._found = sensitivity_along(case.motion.between(self._start(), case.timing.moment), case.outcomes)
-        except AffineDriftError:
-            warn("no_sensitivity", "There is no sensitivity table, because the inputs cannot be replayed.")
+            window = case.motion.between(self._start(), case.timing.moment)
+            self._found = sensitivity_along(window, case.outcomes, QUICK.evaluations(len(window.time)))
+        except AffineDriftError as error:
+            warn("no_sensitivity", str(error))
         else:
             case.tables.append("sensitivity", sensitivity_table(self._found))
 

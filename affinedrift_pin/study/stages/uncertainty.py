@@ -38,7 +38,9 @@ class EnsembleBands(Stage):
         branch = timing.shown if timing.shown is not None and timing.start <= timing.shown < timing.moment else None
         varied = Scatter(members=options.members, seed=options.seed, link_scatter=dict(case.framing.link_scatter))
         ensemble = Ensemble.of(case.window, case.frame, branch, varied)
-        case.uncertainty = found = replace(ensemble, more_results=case.framing.more_results).run(case.executor)
+        trusted_until = case.framing.unreliable.start if case.framing.unreliable else np.inf
+        ensemble = replace(ensemble, more_results=case.framing.more_results, trusted_until=trusted_until)
+        case.uncertainty = found = ensemble.run(case.executor)
         case.tables.append("uncertainty", [(name, column.to_numpy()) for name, column in found.to_dataframe().items()])
         self._section = UncertaintySection(
             **ensemble.varied.stored(),

@@ -1,9 +1,13 @@
 """A URDF's links and joints, as urchin reads them."""
 
 import io
+import math
+import re
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, TreeBuilder, tostring
 from xml.parsers import expat
+
+from scipy.spatial.transform import Rotation
 
 from ..._errors import AffineDriftError, import_extra
 
@@ -26,6 +30,9 @@ def read_urdf(text: str) -> Any:
     urchin = import_extra("urchin", "validate")
     try:
         robot = _stripped(_parsed(text))
+        _declare_the_world(robot)
+        for origin in robot.iter("origin"):
+            _as_angles(origin)
         for link in robot.findall("link"):
             _state_no_mass(link)
         for joint in robot.findall("joint"):
@@ -46,7 +53,7 @@ def _parsed(text: str) -> Element:
     builder, parser = TreeBuilder(), expat.ParserCreate("utf-8")
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     parser.EntityDeclHandler = refuse_entity
-    parser.Parse(text.lstrip().encode(), True)
+    parser.Parse(re.sub(r"(?s)<!--.*?-->", "", text).lstrip().encode(), True)
     return builder.close()
 
 
@@ -75,3 +82,20 @@ def _complete_joint(joint: Element) -> None:
         direction = [float(word) for word in axis.attrib["xyz"].split()]
         if max(map(abs, direction)) < 1e-3:
             axis.set("xyz", " ".join(repr(value * 2.0**40) for value in direction))
+
+
+def _declare_the_world(robot: Element) -> None:
+    links = {link.get("name") for link in robot.findall("link")}
+    if "world" not in links and any(parent.get("link") == "world" for parent in robot.iter("parent")):
+        SubElement(robot, "link", name="world")
+
+
+def _as_angles(origin: Element) -> None:
+    """urchin does not know URDF 1.1's quaternions."""
+    if "quat_xyzw" in origin.attrib:
+        matrix = Rotation.from_quat([float(word) for word in origin.attrib.pop("quat_xyzw").split()]).as_matrix()
+        # With the yaw taken out first, this stays exact at a pitch of 90°.
+        yaw = math.atan2(matrix[1, 0], matrix[0, 0])
+        rest = Rotation.from_euler("z", -yaw).as_matrix() @ matrix
+        angles = (math.atan2(-rest[1, 2], rest[1, 1]), math.atan2(-rest[2, 0], rest[0, 0]), yaw)
+        origin.set("rpy", " ".join(map(repr, angles)))

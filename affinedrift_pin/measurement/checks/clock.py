@@ -1,0 +1,97 @@
+"""The time column: its unit, its order, and whether it can be believed."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from ..._arrays import Array
+from ..._errors import AffineDriftError
+from ..._notices import warn
+from ..cutoff import Choice
+from .samples import Samples
+
+# A gap is long when it exceeds both.
+LONGEST_GAP_SAMPLES, LONGEST_GAP_SECONDS = 10, 0.04
+# Dates from 1973 on. Each unit is a thousand times the last, so the size of a date gives its unit.
+_CALENDAR = {"ns": 1e17, "us": 1e14, "ms": 1e11, "s": 1e8}
+_SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
+_UNIT_WORDS = {"ns": "nanoseconds", "us": "microseconds", "ms": "milliseconds", "s": "seconds"}
+# Stamps are replaced by an even clock where that makes accelerations which change this much this many times steadier.
+_UNSTEADY, _STEADIER = 0.02, 4.0
+
+
+def check_clock(samples: Samples) -> None:
+    _count_from_the_first(samples)
+    _drop_repeated_rows(samples)
+    time, steps = samples.time, np.diff(samples.time)
+    for index in np.flatnonzero(~(steps > 0))[:1] + 1:
+        raise AffineDriftError(
+            f"{samples.row(index)}, column 'time': time goes from {time[index - 1]:g} to {time[index]:g} s, but it "
+            "must increase. Sort the rows, remove repeated ones, or save more decimals."
+        )
+    if len(steps) > 2:
+        usual = median_filter(steps, 11, mode="mirror") if len(steps) > 10 else np.median(steps)
+        for index in np.flatnonzero(steps > np.maximum((LONGEST_GAP_SAMPLES + 1.5) * usual, LONGEST_GAP_SECONDS))[:1]:
+            raise AffineDriftError(
+                f"{samples.row(index + 1)}, column 'time': there is a gap of {steps[index]:.3g} s before this row, "
+                "too long to bridge. Analyse the two parts separately."
+            )
+
+
+def _count_from_the_first(samples: Samples) -> None:
+    """Seconds since 1970 would leave an integrator too few digits."""
+    first = float(samples.time[0])
+    unit = next((unit for unit, least in _CALENDAR.items() if first > least), None)
+    if unit is None:
+        return
+    unit = "s" if samples.clock_stated else unit
+    origin = first * _SECONDS[unit]
+    samples.time, samples.clock_stated = np.round((samples.time - first) * _SECONDS[unit], 6), True
+    samples.note(time_origin=origin)
+    message = f"The times are calendar times, in {_UNIT_WORDS[unit]}. They are counted from the first, {origin:.6f} s."
+    warn("calendar_time", message, origin=origin)
+
+
+def _drop_repeated_rows(samples: Samples) -> None:
+    """A row that was saved twice, as OpenSim's tools save their last, adds nothing."""
+    repeats = np.flatnonzero(np.diff(samples.time) == 0) + 1
+    if not repeats.size:
+        return
+    for values in samples.values.values():
+        allowed = 1e-6 * (1 + np.abs(values[repeats]))
+        repeats = repeats[~(np.abs(values[repeats] - values[repeats - 1]) > allowed).any(axis=1)]
+    if repeats.size:
+        samples.keep(np.delete(np.arange(len(samples.time)), repeats))
+        samples.note(repeated_rows=len(repeats))
+
+
+def check_clock_unit(samples: Samples, rates_confirm_it: bool) -> None:
+    steps = np.diff(samples.time)
+    if not (samples.clock_stated or rates_confirm_it) and len(steps) > 2 and np.median(steps) >= 1:
+        samples.doubt_unit(
+            f"column 'time': the rows are {np.median(steps):g} apart, which looks like milliseconds, microseconds, "
+            "nanoseconds or frame numbers. State the unit with --time-unit, or write 'time (ms)' or 'time (s)' in "
+            "the heading.",
+            "time",
+        )
+
+
+def steady_clock(samples: Samples, choose: Callable[[Array], Choice]) -> Choice:
+    """The cut-off that `choose` gives for the stamps or, if readings plainly came at an even rate, for that clock."""
+    time, choice = samples.time, choose(samples.time)
+    even = np.linspace(time[0], time[-1], len(time))
+    error = float(np.abs(time - even).max())
+    if choice.change < _UNSTEADY or error < 1e-3 * (even[1] - even[0]):
+        return choice
+    evened = choose(even)
+    if _STEADIER * evened.change > choice.change:
+        return choice
+    samples.time = even
+    warn(
+        "clock_evened",
+        f"The time stamps wander by up to {1000 * error:.3g} ms, but the readings are smooth only on an even clock. "
+        f"They are taken to be {1000 * (even[1] - even[0]):.4g} ms apart.",
+        error=error,
+    )
+    return evened

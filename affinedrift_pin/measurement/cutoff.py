@@ -1,0 +1,122 @@
+"""Choosing a cut-off from the data.
+
+Cross-validation assumes white noise, so it follows encoder steps, held readings and a wandering clock. Instead, the
+samples are smoothed at cut-offs √2 apart. The accelerations change from one to the next while the motion is being
+let through, stop changing once it all is, and change again as noise comes in. The cut-off is taken in that valley.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from .._arrays import Array, norm
+from .smoothing import FEWEST_SAMPLES, sample_rate, smoothed
+
+#: This order keeps the noise out of the second derivative.
+AUTOMATIC_ORDER = 4
+#: With fewer samples than this, the cut-offs that fit are too few to show a valley.
+FEWEST_TO_TRUST = 40
+_MOST_SAMPLES = 20_000
+_ENDS = 0.05  # of the samples at each end, where every smoother is uncertain
+# A valley is clear where the accelerations change by less than this share of their size.
+CLEAR = 0.1
+# Where leaving out the smoothing changes them by less than this share, the samples show no noise.
+_NOISELESS = 2e-3
+# From one cut-off to the next, white noise in the acceleration grows 2.4-fold, and a tone up to 16-fold.
+_BROADBAND_GROWTH = 4.5
+_STEADY_KURTOSIS = 8.0  # that of Gaussian noise is 3, and that of a brief movement far more
+_SMALL = 0.02  # of the motion's spread, for what can be taken for noise
+_ALIKE = 0.02  # share of their size by which the accelerations differ within one valley
+_MOST_REMOVED = 0.1  # of the motion's spread
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The cut-off (Hz), or None where the samples need none, and how much the accelerations change about it."""
+
+    cutoff: float | None
+    change: float
+
+
+@dataclass(frozen=True, eq=False)
+class _Level:
+    cutoff: float | None
+    acceleration: Array
+    removed: Array
+    #: The accelerations near the ends, which the other two leave out.
+    ends: Array
+
+
+def automatic_cutoff(time: Array, positions: Array, velocities: Array | None = None) -> Choice:
+    """One cut-off for positions (N, k) that are to be differentiated twice, and velocities (N, j) once."""
+    values = positions if velocities is None else np.hstack([positions, velocities])
+    twice = np.arange(values.shape[1]) < positions.shape[1]
+    varies = np.ptp(values, axis=0) > 0
+    if len(time) < FEWEST_SAMPLES or not varies.any():
+        return Choice(None, 0.0)
+    rows = _busiest(values[:, varies])
+    time, values, twice = time[rows], values[rows][:, varies], twice[varies]
+    levels = [_level(time, values, twice, cutoff) for cutoff in (*_ladder(time), None)]
+    sizes = np.array([_size(level.acceleration) for level in levels]) + 1e-300
+    changes = np.array([np.inf, *(_size(b.acceleration - a.acceleration) for a, b in pairwise(levels))])
+    best = _valley(levels, changes, changes / sizes, _size(values - values.mean(axis=0)))
+    unsmoothed = _size(levels[-1].acceleration - levels[best].acceleration) / sizes[best]
+    is_exact = np.abs(levels[best].removed).max() <= 1e-12 * np.abs(values).max()
+    if unsmoothed < _NOISELESS or is_exact:
+        return Choice(None, 0.0)
+    return Choice(levels[_steadiest_at_the_ends(levels, best)].cutoff, float(changes[best] / sizes[best]))
+
+
+def _steadiest_at_the_ends(levels: list[_Level], best: int) -> int:
+    """In a wide valley many cut-offs agree away from the ends, so the ends decide among them."""
+    inner = levels[best].acceleration
+    alike = [k for k in range(1, len(levels) - 1) if _size(levels[k].acceleration - inner) < _ALIKE * _size(inner)]
+    return min(alike, key=lambda k: _size(levels[k].ends - levels[k - 1].ends), default=best)
+
+
+def _busiest(values: Array) -> slice:
+    """Of a long log, the stretch that moves most sharply."""
+    if len(values) <= _MOST_SAMPLES:
+        return slice(None)
+    centre = 100 * int(np.argmax(norm(np.diff(values[::100], 2, axis=0))))
+    first = int(np.clip(centre - _MOST_SAMPLES // 2, 0, len(values) - _MOST_SAMPLES))
+    return slice(first, first + _MOST_SAMPLES)
+
+
+def _ladder(time: Array) -> list[float]:
+    """From about one cycle in the whole log, to nearly half the sampling rate."""
+    highest = 0.4 * sample_rate(time)
+    count = max(2, int(2 * np.log2(highest * np.ptp(time))))
+    return [highest / 2 ** (rung / 2) for rung in range(count, -1, -1)]
+
+
+def _level(time: Array, values: Array, twice: Array, cutoff: float | None) -> _Level:
+    spline, margin = smoothed(time, values, cutoff, AUTOMATIC_ORDER), max(1, int(_ENDS * len(time)))
+    inner, acceleration = slice(margin, -margin), np.where(twice, spline(time, 2), spline(time, 1))
+    return _Level(cutoff, acceleration[inner], (values - spline(time))[inner], np.delete(acceleration, inner, axis=0))
+
+
+def _size(values: Array) -> float:
+    """A mean of fourth powers, so that a brief fast movement counts in a long slow log."""
+    return float(np.mean(np.vecdot(values, values) ** 2) ** 0.25)
+
+
+def _valley(levels: list[_Level], changes: Array, shares: Array, spread: float) -> int:
+    removed = np.array([_size(level.removed) for level in levels])
+    # White noise shows most of its size two rungs from the top. A cut-off that removes far more removes motion.
+    keeps_motion = removed <= max(_MOST_REMOVED * spread, 2 * removed[-4 if len(levels) > 4 else 0])
+    around = np.r_[np.inf, shares, np.inf]
+    valleys = np.flatnonzero(keeps_motion & (shares <= around[:-2]) & (shares <= around[2:]) & (shares < CLEAR))
+    if not valleys.size:
+        return int(np.argmin(np.where(keeps_motion, changes, np.inf)[:-1]))
+    # Noise that was filtered or upsampled has a valley above it too. So has a second, faster part of the motion.
+    top = int(valleys[-1])
+    for lower in valleys[:-1].tolist():
+        between = levels[top].acceleration - levels[lower].acceleration
+        growth = (changes[lower + 1 : top + 1] / np.maximum(changes[lower:top], 1e-300)).max()
+        kurtosis = (_size(between) ** 2 / max(np.vecdot(between, between).mean(), 1e-300)) ** 2
+        is_noise = growth < _BROADBAND_GROWTH and kurtosis < _STEADY_KURTOSIS and removed[lower] < _SMALL * spread
+        if is_noise or _size(between) < CLEAR / 2 * _size(levels[top].acceleration):
+            return int(lower)
+    return top

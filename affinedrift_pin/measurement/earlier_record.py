@@ -1,0 +1,57 @@
+"""A motion that this tool saved brings back how it was made, and what was wrong with it."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from .._files import sha256
+from .._notices import Notice, notice, notices_from_messages
+from ..motion.record import Record
+from ..motion.trajectory import WARNING_PREFIX, Trajectory
+
+# What an earlier record says of the movement itself, and so still holds when the table is read again.
+_LASTING = ("simulated", "events", "capture", "gaps_filled", "rejected_samples", "cutoff_sensitivity", "notices")
+
+
+def with_earlier_record(motion: Trajectory, file: Path, headings: Sequence[str]) -> Trajectory:
+    """The whole record comes from a summary beside the file. Severe warnings are in the table's own columns too."""
+    earlier = _summarised(file)
+    if earlier is not None:
+        motion = motion.recording(
+            **{name: getattr(earlier, name) for name in _LASTING if name in earlier.model_fields_set}
+        )
+        if earlier.filter and not motion.record.filter:
+            motion = motion.recording(filter=earlier.filter)
+    known = {item.code for item in motion.record.notices}
+    codes = [
+        heading.strip().removeprefix(WARNING_PREFIX)
+        for heading in headings
+        if heading.strip().startswith(WARNING_PREFIX)
+    ]
+    is_ours = all(f"{name}_acc" in headings for name in motion.plant.coordinates)
+    marked = [_marked(code) for code in codes if is_ours and code not in known]
+    return motion.recording(notices=[*motion.record.notices, *marked]) if marked else motion
+
+
+def _marked(code: str) -> Notice:
+    opening = "POOR FIT" if "fit" in code.split("_") else "UNRELIABLE"
+    message = (
+        f"{opening}: this motion was saved with the severe warning '{code}' (the column {WARNING_PREFIX}{code}). The "
+        "summary of the run that made it gives the details."
+    )
+    return notice(code, message, severe=True)
+
+
+def _summarised(file: Path) -> Record | None:
+    """The record in the summary of the results folder that holds this very file, if there is one."""
+    try:
+        summary = json.loads(file.with_name("summary.json").read_text(encoding="utf-8"))
+        if summary["files"][file.name] != sha256(file):
+            return None
+        record = Record.model_validate(summary["motion"] | {"filter": summary["filter"]})
+        if "notices" in summary:
+            return record
+        severe = [item for item in notices_from_messages(summary["warnings"]) if item.severity == "severe"]
+        return record.but(notices=severe) if severe else record
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
