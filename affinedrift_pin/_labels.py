@@ -51,7 +51,7 @@ def in_seconds(value: Any) -> Any:
     array = np.asarray(value) if hasattr(value, "dtype") else np.array(value, dtype=object)
     first = array.flat[0] if array.size else None
     if isinstance(first, datetime | np.datetime64):
-        array = array - first
+        array = array - array.ravel()[:1].reshape(np.ones(array.ndim, dtype=int))
         first = array.flat[0]
     if not isinstance(first, timedelta | np.timedelta64):
         return value

@@ -75,6 +75,11 @@ def collected_warnings() -> Iterator[list[Notice]]:
         _collector.reset(token)
 
 
+def already_said(*codes: str) -> bool:
+    """Whether the innermost `collected_warnings` holds a notice of one of these kinds."""
+    return any(item.code in codes for item in _collector.get() or ())
+
+
 def one_a_subject(notices: Iterable[Notice]) -> list[Notice]:
     """The first notice on each subject."""
     first: dict[tuple[str, ...], Notice] = {}

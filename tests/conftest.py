@@ -43,6 +43,11 @@ def shared():
 
 
 @pytest.fixture(scope="session")
+def cases(shared):
+    return shared / "cases"
+
+
+@pytest.fixture(scope="session")
 def arm26(shared):
     return shared / "reference" / "arm26"
 

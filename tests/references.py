@@ -1,5 +1,7 @@
 """Quantities derived another way than the package derives them."""
 
+import warnings
+
 import numpy as np
 import pinocchio as pin
 
@@ -34,3 +36,11 @@ def energies(plant, motion):
     states = list(zip(tree.map.posture(motion.q), tree.map.at(motion.q).velocity(motion.v), strict=True))
     kinetic = [v @ pin.crba(model, data, q) @ v / 2 for q, v in states]
     return np.array(kinetic), np.array([pin.computePotentialEnergy(model, data, q) for q, _ in states])
+
+
+def heard(call, *arguments, **options):
+    """What a call returns, and its warnings by code."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        result = call(*arguments, **options)
+    return result, {item.message.code: item.message for item in caught}

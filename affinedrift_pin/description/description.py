@@ -32,6 +32,12 @@ class Description:
     files: tuple[Path, ...] = ()
     remarks: Remarks = field(default_factory=Remarks)
 
+    def notices(self) -> list[Notice]:
+        """The reader's notices, less those of a spring or a loop that the plant file has since applied."""
+        applied = {("spring_left_out", spring.joint) for spring in self.spec.spring}
+        applied |= {("loop_left_out", "") for _ in self.spec.loop}
+        return [item for item in self.remarks.notices if (item.code, item.fields.get("joint")) not in applied]
+
     def changed(self, robot: Robot | None = None, **keys: object) -> "Description":
         """The same with another tree, or with other checked values for plant-file keys."""
         files = self.files if robot is None else ()

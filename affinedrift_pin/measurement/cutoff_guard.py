@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from .._arrays import Array
-from .._notices import collected_warnings, warn
+from .._notices import already_said, collected_warnings, warn
 from ..affine.inverse import solve_inputs
 from ..motion.record import CutoffSensitivity
 from ..motion.trajectory import Trajectory
@@ -16,6 +16,8 @@ _TOO_MUCH = 0.35  # of an input's peak
 # A small input beside large ones is judged against this share of the largest, since its own peak may be noise.
 _SMALL_INPUT = 0.2
 _MOST_ROWS = 300
+# Each of these makes the torques depend on the filter, and its own warning names the cause better.
+_KNOWN_CAUSES = ("step", "leap", "clamp", "too_short_to_smooth")
 
 
 def with_cutoff_sensitivity(motion: Trajectory, others: Iterable[Array], cutoff: float) -> Trajectory:
@@ -33,7 +35,7 @@ def with_cutoff_sensitivity(motion: Trajectory, others: Iterable[Array], cutoff:
     peaks = np.abs(motion.u[inner]).max(axis=0) * moments
     scale = np.maximum(peaks, _SMALL_INPUT * peaks.max() + 1e-9) / moments
     worst = max((_largest_change(motion, a, inner, scale) for a in others), key=lambda found: found.share)
-    if worst.share > _TOO_MUCH:
+    if worst.share > _TOO_MUCH and not already_said(*_KNOWN_CAUSES):
         unit = plant.channels[plant.inputs.index(worst.input)].unit
         warn(
             "cutoff_sensitive",

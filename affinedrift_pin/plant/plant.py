@@ -119,7 +119,7 @@ def load_system(model: Location, **keys: object) -> System:
         system = System(description)
     for item in (*_doubts_about_loops(system), *doubts(description.robot, description.spec)):
         description.remarks.notices.append(replace(item, message=f"{path}: {item.message}"))
-    issue(description.remarks.notices)
+    issue(description.notices())
     return system
 
 

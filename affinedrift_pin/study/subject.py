@@ -39,7 +39,7 @@ def loaded_plant(model: Model, options: Options) -> System:
     if not isinstance(model, Plant):
         return load_system(model, gravity=options.gravity)
     plant = system_of(model)
-    issue(plant.description.remarks.notices)
+    issue(plant.description.notices())
     return plant if options.gravity is None else plant.changed(gravity=options.gravity)
 
 

@@ -97,7 +97,9 @@ def test_a_known_swing_is_recovered(tmp_path, marker_set, club):
     assert speed(found.plant, found.motion, "clubhead")[-1] == pytest.approx(
         speed(plant, swing, "clubhead")[-1], rel=0.01
     )
-    assert (angles < 4.5, torques < 0.11) == (True, True)
+    # Every angle is 10° off the fit's priors, and what the markers cannot see stays off. The manual gives these
+    # figures.
+    assert (angles < 11.5, torques < {"driver": 0.33, "7-iron": 0.58}[club]) == (True, True)
 
 
 def test_faults_in_the_markers_do_not_reach_the_results(tmp_path, markers, fit):

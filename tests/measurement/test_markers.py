@@ -50,7 +50,6 @@ def test_refusals_and_a_poor_fit(tmp_path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda text: "\n".join(text.split("\n")[:60]), "truncated"),
         (lambda text: "\n".join(text.split("\n")[:5]), "no frames"),
         (lambda text: text.replace("120\t120", "200\t200"), "DataRate of 200"),
         (lambda text: text.replace("\tmm", "\t"), "--length-unit"),

@@ -45,11 +45,11 @@ def note_springs_and_loops(root: Node, robot: Robot, remarks: Remarks) -> set[st
                 lines = f'[[spring]]\njoint = "{joint}"\nstiffness = {node.quantity():g}\nrest = {(rests or [0])[0]:g}'
                 kind = "spring"
             elif node.tag in _LOOP_TAGS or (top.tag == "gazebo" and node in top.every("joint")):
-                kind, lines = "loop", _loop_lines(node, robot)
+                kind, joint, lines = "loop", "", _loop_lines(node, robot)
             else:
                 continue
             message = f"{node.place}: the {kind} in <{top.tag}> is left out. To apply it, add to a plant file:\n{lines}"
-            remarks.note(f"{kind}_left_out", message, place=node.place)
+            remarks.note(f"{kind}_left_out", message, place=node.place, joint=joint)
             holders.add(top.tag)
     return holders
 

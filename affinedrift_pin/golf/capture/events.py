@@ -148,13 +148,13 @@ def _is_filtered_across_impact(time: Array, head: Array, path: Array, peak: int)
     if near.stop > len(time) or np.isnan(head[near]).any():
         return False
     speed = norm(np.diff(path[near], axis=0)) * rate
-    fastest = int(np.argmax(speed[: 2 * reach]))
-    after = speed[fastest:]
-    loss = speed[fastest] - after[: reach + 1].min()
+    after = speed[np.argmax(speed[: 3 * reach // 2]) :][: 3 * reach // 2]
+    loss, slowing = after[0] - after.min(), -np.diff(after)
     # A practice swing slows ever faster past the ball, where a struck one slows at once and then levels off.
-    levels_off = after[len(after) // 2] - after[-1] < 0.5 * loss
+    hardest = int(np.argmax(slowing[: 2 * reach // 3]))
+    levels_off = slowing[hardest:].min() < 0.7 * slowing[hardest]
     kink = norm(np.diff(path[near], 4, axis=0)).max() * rate
-    return bool(loss > _LOSS_TO_A_BALL * speed[fastest] and levels_off and kink < _LEAST_KINK * loss)
+    return bool(loss > _LOSS_TO_A_BALL * after[0] and levels_off and kink < _LEAST_KINK * loss)
 
 
 def _refuse_or_warn_of_filtering(time: float, has_impact: bool) -> None:

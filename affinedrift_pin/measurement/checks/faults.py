@@ -24,8 +24,8 @@ def check_faults(samples: Samples) -> None:
         heading = samples.position_heading(in_v)
         steps = np.abs(np.diff(column))
         # An encoder's count is no fault, however coarse.
-        count = float(np.median(np.sort(steps[steps > 0])[:9])) if (steps > 0).sum() > 9 else 0.0
-        smallest = max(_SMALLEST * tree.step[in_v], 2.5 * count * (steps == 0).any())
+        count = _encoder_count(steps)
+        smallest = max(_SMALLEST * tree.step[in_v], 2.5 * count)
         if _name_a_jump(samples, column, heading, smallest):
             continue
         if not samples.measured("a")[in_v]:
@@ -39,6 +39,16 @@ def check_faults(samples: Samples) -> None:
             warn("too_fast", message, column=heading, speed=float(rates.max()))
 
 
+def _encoder_count(steps: Array) -> float:
+    """The size of which the smaller steps (all ≥ 0) are whole multiples, or zero if there is none."""
+    moves = steps[steps > 0]
+    if len(moves) < FEWEST_SAMPLES:
+        return 0.0
+    counts = moves[moves < 10 * moves.min()] / moves.min()
+    is_whole = len(counts) >= FEWEST_SAMPLES and np.mean(np.abs(counts - counts.round()) < 0.1) > 0.95
+    return float(moves.min()) if is_whole else 0.0
+
+
 def _name_a_jump(samples: Samples, column: Array, heading: str, smallest: float) -> bool:
     """Warn of the first value that leaps out of line or steps to another level, and say whether there was one."""
     steps, spans = np.diff(column), np.diff(samples.time)
@@ -48,7 +58,8 @@ def _name_a_jump(samples: Samples, column: Array, heading: str, smallest: float)
     jumps = np.flatnonzero(np.minimum(np.abs(by_row), np.abs(by_time)) > least)
     if not jumps.size:
         return False
-    first = int(jumps[0] + np.argmax(np.abs(by_time[jumps[0] : jumps[0] + 2])))
+    # A jump may be spread over two rows, and is then placed at the larger part.
+    first = int(jumps[0] + np.argmax(by_time[jumps[0] : jumps[0] + 2] * np.sign(by_time[jumps[0]])))
     size, row, time = float(by_time[first]), samples.row(first + 1), float(samples.time[first + 1])
     comes_back = (by_time[first + 1 : first + 4] / size < -0.7).any()
     if comes_back or first in (0, len(steps) - 1):

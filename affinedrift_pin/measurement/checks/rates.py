@@ -46,8 +46,9 @@ def settle_base_velocity(samples: Samples, stated: BaseVelocity | None) -> None:
         convention = stated or _found_convention(samples, own, to_body)
         if convention != "local":
             values["v"][:, own] = velocity = _in_own_axes(values["v"][:, own], to_body, convention)
-            values["a"][:, own] = _in_own_axes(values["a"][:, own], to_body, convention)
-            values["a"][:, in_v : in_v + 3] -= cross(velocity[:, 3:], velocity[:, :3])
+            if samples.measured("a")[own].any():
+                values["a"][:, own] = _in_own_axes(values["a"][:, own], to_body, convention)
+                values["a"][:, in_v : in_v + 3] -= cross(velocity[:, 3:], velocity[:, :3])
             samples.note(base_velocity=convention)
 
 

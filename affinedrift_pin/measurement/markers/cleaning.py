@@ -6,7 +6,7 @@ Points are (frames, markers, 3) in metres, NaN where unseen.
 from itertools import combinations
 
 import numpy as np
-from scipy.ndimage import median_filter
+from scipy.ndimage import binary_dilation, median_filter
 from scipy.spatial.transform import Rotation
 
 from ..._arrays import Array, norm
@@ -16,6 +16,8 @@ from ..smoothing import gaps, sample_rate, smoothed
 #: A gap up to this long (s), between seen frames, can be bridged from the marker's own track.
 BRIDGEABLE = 0.1
 _BRIDGE_CUTOFF, _BRIDGE_ORDER = 25.0, 4
+# A gap up to this long (s) is bridged too, if such a bridge misses by no more than this (m) wherever it can be tried.
+_LONGEST_TRIED, _TRIED_MISS = 0.3, 0.005
 _FROZEN_MOVE = 0.0005  # m in a frame; a marker that is slower loses nothing by freezing briefly
 _SWAP_JUMP = 0.03  # m
 _CLUSTER_PLAY = 0.006  # m by which the markers of a rigid cluster may seem to move against each other
@@ -118,16 +120,38 @@ def completed_at(points: Array, frame: int) -> Array:
 def bridged(time: Array, points: Array) -> Array:
     """The points with their bridgeable gaps filled smoothly."""
     points = points.copy()
-    cutoff = min(_BRIDGE_CUTOFF, 0.2 * sample_rate(time))
     for track in points.swapaxes(0, 1):
-        seen = ~np.isnan(track[:, 0])
-        inner = [(first, stop) for first, stop in gaps(~seen) if first > 0 and stop < len(time)]
-        short = [slice(first, stop) for first, stop in inner if time[stop - 1] - time[first] < BRIDGEABLE]
-        if short:
-            path = smoothed(time, interpolated(time, track), cutoff, _BRIDGE_ORDER, np.where(seen, 1.0, 1e-9))
-            for gap in short:
-                track[gap] = path(time[gap])
+        seen = track.copy()
+        inner = [slice(first, stop) for first, stop in gaps(np.isnan(track[:, 0])) if first > 0 and stop < len(time)]
+        spans = [time[gap.stop - 1] - time[gap.start] for gap in inner]
+        path = _path(time, seen, _BRIDGE_CUTOFF) if min(spans, default=np.inf) < BRIDGEABLE else seen
+        for gap, span in zip(inner, spans, strict=True):
+            if span < BRIDGEABLE:
+                track[gap] = path[gap]
+            # Nothing faster than about one cycle in the gap can be followed across it.
+            elif span < _LONGEST_TRIED and _trial_miss(time, seen, gap.stop - gap.start, 1 / span) < _TRIED_MISS:
+                track[gap] = _path(time, seen, 1 / span)[gap]
     return points
+
+
+def _path(time: Array, track: Array, cutoff: float) -> Array:
+    """(frames, 3): the smooth path through what was seen."""
+    weights, cutoff = np.where(np.isnan(track[:, 0]), 1e-9, 1.0), min(cutoff, 0.2 * sample_rate(time))
+    return np.asarray(smoothed(time, interpolated(time, track), cutoff, _BRIDGE_ORDER, weights)(time))
+
+
+def _trial_miss(time: Array, track: Array, length: int, cutoff: float) -> float:
+    """The most (m) by which a bridge misses when each seen stretch of `length` frames is hidden in turn."""
+    block, unseen = np.arange(len(time)) // length, np.isnan(track[:, 0])
+    # A bridge needs a stretch of frames on each side to rest on.
+    can_be_tried = ~binary_dilation(unseen, iterations=length, border_value=1)
+    if can_be_tried.sum() < 3 * length:
+        return np.inf
+    misses = np.zeros(len(time))
+    for turn in range(3):
+        hidden = can_be_tried & (block % 3 == turn)
+        misses[hidden] = norm(_path(time, np.where(hidden[:, None], np.nan, track), cutoff) - track)[hidden]
+    return float(misses.max())
 
 
 def interpolated(time: Array, track: Array) -> Array:

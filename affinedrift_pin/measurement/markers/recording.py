@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,9 +20,6 @@ from ..smoothing import FEWEST_SAMPLES, gaps, sample_rate, smoothed
 from .cleaning import BRIDGEABLE, bridged, interpolated, seen_median, without_leaps
 from .fit import Fit
 from .inverse_kinematics import Targets, fitted, posture_shifts, tracked
-
-if TYPE_CHECKING:
-    pass
 
 POOR_FIT = 0.025  # m RMS
 _FADE = 0.05  # s over which a marker's weight falls before a gap and returns after it
@@ -196,7 +192,7 @@ def _check_gaps(plant: System, seen: Targets, guide: Targets, time: Array, q: Ar
             else:
                 raise AffineDriftError(
                     f"the other markers do not show where {place} is, and that gap cannot be bridged: it is at an end "
-                    f"of the motion or longer than {BRIDGEABLE} s. Fill or relabel it in the capture software, "
+                    f"of the motion, or too long for so fast a marker. Fill or relabel it in the capture software, "
                     "or crop the trial."
                 )
     if guessed:

@@ -1,0 +1,67 @@
+"""URDF as other programs extend it."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.spatial.transform import Rotation
+
+import affinedrift_pin as ad
+from affinedrift_pin._result import behind
+from tests.mechanisms import joint, link, words, write_urdf
+from tests.references import heard
+
+
+def gain(plant):
+    return ad.affine_map(plant, [0.0], [0.0]).H.item()
+
+
+@pytest.mark.parametrize("name", ["motor_inertia", "drake_rotor"])
+def test_a_rotor_adds_its_reflected_inertia(cases, name):
+    plant = ad.load(cases / f"urdf/{name}.urdf")
+    assert gain(plant) == pytest.approx(1 / 1.51)
+    assert ad.validate(plant).passed
+
+
+@pytest.mark.parametrize(
+    ("name", "table"), [("gazebo_spring", "spring"), ("gazebo_loop", "loop"), ("drake_loop", "loop")]
+)
+def test_what_is_left_out_comes_with_the_lines_that_apply_it(cases, tmp_path, name, table):
+    path = cases / f"urdf/{name}.urdf"
+    message = str(heard(ad.load, path)[1][f"{table}_left_out"])
+    plant_file = tmp_path / "plant.toml"
+    plant_file.write_text(f'format = 1\nurdf = "{path}"\n{message[message.index("[[") :]}\n')
+    assert heard(ad.load, plant_file)[1] == {}
+
+
+def test_a_quaternion_origin_is_the_same_as_its_angles(tmp_path):
+    angles = (0.3, -0.5, 0.9)
+    path = write_urdf(
+        tmp_path, link("base"), link("arm", 2, (0.5, 0.1, 0)), joint("j", "revolute", "base", "arm", rpy=angles)
+    )
+    expected = ad.decompose(ad.load(path), [0.2], [0.0]).drift
+    quaternion = words(Rotation.from_euler("xyz", angles).as_quat())
+    path.write_text(path.read_text().replace(f'rpy="{words(angles)}"', f'quat_xyzw="{quaternion}"'))
+    assert_allclose(ad.decompose(ad.load(path), [0.2], [0.0]).drift, expected)
+
+
+@pytest.mark.parametrize("name", ["quat_v11", "quat_visual", "double_hyphen_comment", "capsule", "inline_material"])
+def test_what_urdfdom_reads_is_read_without_a_word(cases, name):
+    assert heard(ad.load, cases / f"urdf/{name}.urdf")[1] == {}
+
+
+def test_an_undeclared_world_is_the_ground(shared):
+    plant = heard(ad.load, shared / "reference/double_pendulum/double_pendulum.urdf")[0]
+    assert plant.coordinates == ("Joint1", "Joint2")
+
+
+def test_a_saved_plant_keeps_a_one_sided_range_and_its_meshes(tmp_path):
+    (tmp_path / "part.stl").write_text("solid part\nendsolid part\n")
+    visual = '<visual><geometry><mesh filename="part.stl"/></geometry></visual></link>'
+    hinge = joint("j", "revolute", "base", "arm").replace('lower="-30" upper="30"', 'lower="-1" upper="inf"')
+    plant = ad.load(write_urdf(tmp_path, link("base"), link("arm", 1).replace("</link>", visual), hinge))
+    (tmp_path / "elsewhere").mkdir()
+    plant.save(tmp_path / "elsewhere/saved.toml")
+    again, said = heard(ad.load, tmp_path / "elsewhere/saved.toml")
+    layout = behind(again).tree.coordinates
+    assert (layout.lower[0], layout.upper[0], said) == (-1, np.inf, {})
+    assert "../part.stl" in (tmp_path / "elsewhere/saved.urdf").read_text()

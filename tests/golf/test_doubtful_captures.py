@@ -1,0 +1,66 @@
+"""Captures and choices that would give a wrong swing if nothing were said."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.signal import butter, sosfiltfilt
+
+import affinedrift_pin as ad
+from affinedrift_pin.measurement.markers.cleaning import interpolated
+from affinedrift_pin.measurement.markers.tracks import read_markers
+from tests.captures import simulated_capture, write_c3d
+from tests.references import heard
+
+pytestmark = pytest.mark.filterwarnings("ignore:These markers are missing")
+
+
+def test_the_real_swing_raises_no_false_alarm(tmp_path, driver):
+    results, said = heard(ad.analyze, ad.golfer(mass=70), driver, tmp_path, branches=0)
+    assert list(said) == ["markers_unused"]
+    assert "near-tie" in results.summary["notes"]["Kinematic sequence"]
+    assert max(results.summary["results"]["peak_input_times"].values()) < 1.3223 - 0.011
+
+
+def test_a_loaded_golfer_keeps_its_bounds(tmp_path, driver):
+    heard(ad.analyze, ad.load("golfer", bounds={"lead_wrist": [-55, 55]}), driver, tmp_path, branches=0, body_mass=80)
+    fitted = ad.load(tmp_path / "fitted.toml")
+    assert_allclose(fitted.bounds[fitted.inputs.index("lead_wrist_flexion")], [-55, 55])
+
+
+def test_an_iron_taken_for_a_driver_is_noticed(tmp_path):
+    path = simulated_capture(tmp_path, "gears", "7-iron")[0]
+    assert heard(ad.fit_swing, path, mass=72)[1]["club_mismatch"].severity == "severe"
+
+
+def test_a_capture_that_was_filtered_across_impact_is_noticed(tmp_path, driver):
+    markers = read_markers(driver)
+    kept = np.isnan(markers.points[..., 0]).mean(axis=0) < 0.5
+    whole = np.stack([interpolated(markers.time, track) for track in markers.points[:, kept].swapaxes(0, 1)], axis=1)
+    filtered = sosfiltfilt(butter(2, 20, fs=360, output="sos"), whole, axis=0)
+    path = write_c3d(tmp_path / "smooth.c3d", np.array(markers.labels)[kept].tolist(), filtered, 360)
+    with pytest.raises(ad.AffineDriftError, match="filtered across impact"):
+        ad.fit_swing(path, mass=80)
+    assert heard(ad.fit_swing, path, mass=80, impact=1.322)[1]["filtered_across_impact"].severity == "severe"
+
+
+def test_several_swings_are_listed_and_one_can_be_chosen(tmp_path, driver):
+    markers = read_markers(driver)
+    between = np.linspace(markers.points[-1], markers.points[0], 720)[1:-1]
+    path = write_c3d(
+        tmp_path / "two.c3d", markers.labels, np.concatenate([markers.points, between, markers.points]), 360
+    )
+    assert "--swing" in str(heard(ad.fit_swing, path, mass=80)[1]["several_swings"])
+    second, said = heard(ad.fit_swing, path, mass=80, swing=2)
+    assert second.impact == pytest.approx((len(markers.points) + len(between) + 476) / 360)
+    assert "several_swings" not in said
+
+
+@pytest.mark.filterwarnings("ignore::affinedrift_pin.AffineDriftWarning")
+def test_a_hopeless_fit_and_too_few_markers_are_refused(tmp_path, driver):
+    markers = read_markers(driver)
+    order = np.r_[np.random.default_rng(0).permutation(29), 29 : len(markers.labels)]
+    with pytest.raises(ad.AffineDriftError):
+        ad.fit_swing(write_c3d(tmp_path / "mixed.c3d", markers.labels, markers.points[:, order], 360), mass=80)
+    with pytest.raises(ad.AffineDriftError, match="markers") as refusal:
+        ad.fit_swing(write_c3d(tmp_path / "few.c3d", markers.labels[20:], markers.points[:, 20:], 360), mass=80)
+    assert "validation error" not in str(refusal.value)
