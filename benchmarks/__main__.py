@@ -1,10 +1,10 @@
 import argparse
 
 from .against_opensim import arm26
-from .against_pinocchio import golfer, tree
-from .pipeline import capture, scale
+from .against_pinocchio import arm, golfer, tree
+from .pipeline import capture, log, scale
 
-PARTS = {part.__name__: part for part in (tree, golfer, arm26, capture, scale)}
+PARTS = {part.__name__: part for part in (arm, tree, golfer, arm26, capture, log, scale)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks")

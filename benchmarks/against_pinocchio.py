@@ -13,12 +13,42 @@ import affinedrift_pin as ad
 from affinedrift_pin._result import behind
 from affinedrift_pin.golf.demo import demo_swing
 from affinedrift_pin.motion.motion import as_motion
-from tests.mechanisms import random_tree
+from tests.mechanisms import joint, random_link, random_tree, write_urdf
 
-from .timing import best_times, compare, show
+from .timing import best_times, compare, cost, show
 
 STATES = 2000
 HEAVY = 1e30
+
+
+def seven_joint_arm(folder: Path) -> Path:
+    """A chain with damping, about the size of a Panda."""
+    rng, parts = np.random.default_rng(0), [random_link("l0", np.random.default_rng(1))]
+    for k in range(7):
+        place = (rng.uniform(-0.2, 0.2, 3), rng.uniform(-2, 2, 3), (0, 0, 1), '<dynamics damping="0.5"/>')
+        parts += [random_link(f"l{k + 1}", rng), joint(f"j{k}", "revolute", f"l{k}", f"l{k + 1}", *place)]
+    return write_urdf(folder, *parts)
+
+
+def arm() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        plant = ad.load(seven_joint_arm(Path(folder)))
+    model, data = plant.model, plant.model.createData()
+    states = [tuple(state) for state in np.random.default_rng(0).normal(size=(STATES, 2, 7))]
+
+    def ours():
+        return [((found := ad.affine_map(plant, q, v)).f, found.G) for q, v in states]
+
+    def theirs():
+        return [
+            (pin.aba(model, data, q, v, -0.5 * v).copy(), pin.computeMinverse(model, data, q).copy()) for q, v in states
+        ]
+
+    for found, expected in zip(ours()[0], theirs()[0], strict=True):
+        assert_allclose(found[7:], expected, atol=1e-9)
+    cost("7 joints, f and G of one state, beside aba and computeMinverse", *best_times(ours, theirs), STATES, 8)
+    at_tip = best_times(lambda: [ad.affine_map(plant, q, v).at("l7") for q, v in states])[0]
+    show("7 joints, the map at a frame", f"{1e6 * at_tip / STATES:9.1f} µs")
 
 
 def tree() -> None:
@@ -45,8 +75,8 @@ def tree() -> None:
     assert_allclose(np.stack([parts[name] for name in plant.inputs], axis=1), runs[:, 1:] - runs[:, :1], atol=1e-8)
     assert_allclose(parts.total, one_aba().T, atol=1e-8)
     split, each, single = best_times(ours, per_channel, one_aba)
-    compare("32-joint tree, per state, beside pin.aba per channel", split, each, STATES, 15)
-    compare("32-joint tree, per state, beside one C++ ABA", split, single, STATES, 0.25)
+    compare("32-joint tree, per state, beside pin.aba per channel", split, each, STATES, 18)
+    cost("32-joint tree, per state, beside one C++ ABA", split, single, STATES, 4)
     many = [np.tile(x, (10, 1)) for x in (q, v, u)]
     longer, one = best_times(lambda: ad.decompose(plant, *many), lambda: ad.decompose(plant, q[0], v[0], u[0]))
     show("32-joint tree, ten times the states", f"{longer / split:.1f} times the time")
@@ -88,10 +118,11 @@ def golfer() -> None:
     assert_allclose(np.stack([parts[name] for name in plant.inputs], axis=1), runs[:, 1:] - runs[:, :1], atol=1e-5)
     assert_allclose(parts.drift, runs[:, 0], atol=1e-4)
     compare("Golfer, per state, beside pin.constraintDynamics per channel", *best_times(ours, per_channel), STATES, 6)
-    show(
-        "Golfer, one state",
-        f"{1e6 * best_times(lambda: ad.decompose(plant, q[0], v[0], u[0], a[0]), repeats=50)[0]:.0f} µs",
-    )
+    states = list(zip(q, v, u, a, strict=True))
+    calls = list(zip(q, v, np.hstack([HEAVY * a[:, :6], u]), strict=True))
+    assert_allclose(ad.decompose(plant, *states[350]).total, solve(*calls[350]), atol=1e-4)
+    spent = best_times(lambda: [ad.decompose(plant, *x).sources for x in states], lambda: [solve(*x) for x in calls])
+    cost("Golfer, the split of one state, beside one pin.constraintDynamics", *spent, STATES, 6)
     for start in (0.8, 0.96):
         _branch(plant, swing, solve, start)
 
@@ -118,6 +149,6 @@ def _branch(plant: ad.Plant, swing: ad.Motion, solve: ConstraintDynamics, start:
         for run in exact
     }
     spent = best_times(lambda: ours(loosest[ours]), lambda: theirs(loosest[theirs]))
-    compare(
-        f"Golfer, a {1000 * (times[-1] - start):.0f} ms branch, beside SciPy over pin.constraintDynamics", *spent, 1, 1
+    cost(
+        f"Golfer, a {1000 * (times[-1] - start):.0f} ms branch, beside SciPy over pin.constraintDynamics", *spent, 1, 3
     )

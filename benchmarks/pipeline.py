@@ -18,6 +18,7 @@ from affinedrift_pin._result import behind
 from affinedrift_pin.golf.demo import demo_swing
 from affinedrift_pin.motion.motion import as_motion
 
+from .against_pinocchio import seven_joint_arm
 from .timing import SHARED, show
 
 
@@ -79,6 +80,17 @@ def capture() -> None:
     flexible = ad.fit_swing(path, mass=80, shaft="flexible")
     with timed("A 100 ms branch with a flexible shaft"):
         ad.ztcf(flexible.plant, flexible.motion, fit.impact - 0.1)
+
+
+def log() -> None:
+    """Simulated encoder readings, at 1 kHz."""
+    rng, times = np.random.default_rng(0), np.arange(21_000) / 1000
+    angles = np.sin(np.outer(times, rng.uniform(0.5, 2, 7))) + rng.normal(0, 1e-5, (len(times), 7))
+    with tempfile.TemporaryDirectory() as folder:
+        table = pd.DataFrame(np.column_stack([times, angles]), columns=["time", *(f"j{k}" for k in range(7))])
+        table.to_csv(Path(folder, "log.csv"), index=False)
+        files = (seven_joint_arm(Path(folder)), Path(folder, "log.csv"), "--out", Path(folder, "out"))
+        command("21 s of a 7-joint arm at 1 kHz, with two branches", "analyze", *files, "--branches", 2, "--no-open")
 
 
 def scale() -> None:

@@ -25,3 +25,10 @@ def compare(work: str, ours: float, theirs: float, count: int, target: float) ->
     verdict = "met" if theirs / ours >= target else "MISSED"
     times = f"{1e6 * ours / count:9.1f} µs against {1e6 * theirs / count:9.1f} µs"
     show(work, f"{times}: {theirs / ours:6.2f} times as fast (target {target:g}, {verdict})")
+
+
+def cost(work: str, ours: float, theirs: float, count: int, most: float) -> None:
+    """`most` is the greatest acceptable ratio of our time to theirs."""
+    verdict = "met" if ours / theirs <= most else "MISSED"
+    times = f"{1e6 * ours / count:9.1f} µs against {1e6 * theirs / count:9.1f} µs"
+    show(work, f"{times}: {ours / theirs:6.2f} times its cost (target {most:g}, {verdict})")

@@ -1,19 +1,22 @@
 """The plant as an affine map at a state: a = drift + H u, and x' = f(x) + G(x) u."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, chunks
+from .._arrays import Array, apply, chunks, frozen
 from .._result import Result, long_table
 from ..plant.plant import Plant, system_of
 from ..plant.system import System, Terms
 from .allocation import InputSpace
 from .inspection import Inspection
+from .parts import MOTION_COLUMNS
 from .solve import Response, summed_rows
-from .states import ByName, States, checked_states
+from .states import ByName, States, as_states, checked_states, plain_state
 from .status import ConstraintStatus, constraint_status
 
 if TYPE_CHECKING:
@@ -21,31 +24,131 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class FrameMap(Result):
+    """A frame's classical acceleration is `drift + H @ u`. Six-vectors are linear, then angular, in world axes."""
+
+    drift: Array  # (..., 6)
+    H: Array  # (..., 6, nu)
+    #: (..., 6, nv): the frame's velocity per unit of v, and its displacement per unit of δq.
+    J: Array
+    position: Array  # (..., 3)
+    rotation: Array  # (..., 3, 3)
+    velocity: Array  # (..., 6)
+    _inputs: tuple[str, ...]
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """Per state, the drift and each input's column of H."""
+        return _table(self.drift, self.H, self._inputs, MOTION_COLUMNS)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class AffineMap(Result):
-    """The state x is (q, v), followed by any activations."""
+    """The state x is (q, v), followed by any activations. What is not a field is worked out when it is first read."""
 
     drift: Array  # (..., nv)
     W: Array  # (..., nv, nv): acceleration per unit of generalised load
     H: Array  # (..., nv, nu): acceleration per unit of input
-    M: Array  # (..., nv, nv)
-    B: Array  # (..., nv, nu)
-    Jc: Array  # (..., m, nv): loop rows, then prescribed rows
-    gamma: Array  # (..., m)
-    #: The rank of Jc; zero for an open chain.
-    rank: Array
-    #: The rank of H: in how many independent ways the inputs act.
-    input_rank: Array
-    f: Array  # (..., nx)
-    G: Array  # (..., nx, nu)
-    constraints: ConstraintStatus
     _plant: System
+    _states: States
+
+    def _shaped(self, values: Array) -> Array:
+        return frozen(values[0] if self._states.single else values)
+
+    def _gathered(self, compute: Callable[[System, Terms], Array]) -> Array:
+        pieces = (self._states[part] for part in chunks(len(self._states)))
+        found = [compute(self._plant, self._plant.terms(x.q, x.v, x.activation)) for x in pieces]
+        return self._states.shaped(frozen(np.concatenate(found)))
+
+    def _rates(self, of_positions: Array) -> Array:
+        pieces = [of_positions, self.drift.reshape(len(of_positions), -1)]
+        if self._plant.activations:
+            pieces.append(-self._states.activation / self._plant.time_constants)
+        return self._shaped(np.concatenate(pieces, axis=1))
+
+    def _gains(self, positions: int) -> Array:
+        plant, (nv, nu) = self._plant, self.H.shape[-2:]
+        gains = np.zeros((*self.H.shape[:-2], positions + nv + len(plant.activations), nu))
+        gains[..., positions : positions + nv, :] = self.H
+        if plant.activations:
+            gains[..., np.arange(-len(plant.activations), 0), plant.lagged] = 1 / plant.time_constants
+        return frozen(gains)
+
+    @cached_property
+    def f(self) -> Array:
+        """(..., nx): x' with no input. A floating joint has the rates of its position and its quaternion."""
+        q, v = self._states.q, self._states.v
+        return self._rates(self._plant.tree.coordinates.position_rates(q, v, v)[0])
+
+    @cached_property
+    def G(self) -> Array:
+        """(..., nx, nu): x' per unit of input."""
+        return self._gains(len(self._plant.positions))
+
+    @cached_property
+    def f_tangent(self) -> Array:
+        """`f` with v as the rate of q, so that it composes with `derivatives` and with a frame's `J`."""
+        return self._rates(self._states.v)
+
+    @cached_property
+    def G_tangent(self) -> Array:
+        """`G` in the same coordinates as `f_tangent`."""
+        return self._gains(len(self._plant.coordinates))
+
+    @cached_property
+    def M(self) -> Array:
+        """(..., nv, nv): the mass matrix."""
+        return self._shaped(self._plant.tree.mass_matrices(self._states.q))
+
+    @cached_property
+    def B(self) -> Array:
+        """(..., nv, nu): the generalised load per unit of input."""
+        return self._gathered(lambda plant, terms: acting_unit_loads(plant, terms).mT)
+
+    @cached_property
+    def Jc(self) -> Array:
+        """(..., m, nv): loop rows, then prescribed rows."""
+        return self._gathered(_constraint_jacobian)
+
+    @cached_property
+    def gamma(self) -> Array:
+        """(..., m): the rows' acceleration when a is zero."""
+        return self._gathered(_constraint_bias)
+
+    @cached_property
+    def input_rank(self) -> Array:
+        """The rank of H: in how many independent ways the inputs act."""
+        return self._gathered(_input_rank)
+
+    @cached_property
+    def constraints(self) -> ConstraintStatus:
+        """How the constraints stand."""
+        return constraint_status(self._plant, self._states)
+
+    @property
+    def rank(self) -> Array:
+        """The rank of Jc; zero for an open chain."""
+        return self.constraints.rank
+
+    def at(self, frame: str) -> FrameMap:
+        """The same map for a frame's acceleration: J drift + J_dot v, and J H.
+
+        Args:
+            frame: A link, a declared frame, or a joint, which stands for its child link.
+
+        Returns:
+            The frame's drift (m/s², rad/s²) and input gain, with its pose, velocity and Jacobian.
+        """
+        motion = self._plant.tree.frame_motion(self._states.q, self._states.v, frame)
+        jacobian = motion.jacobian
+        mapped = (apply(jacobian, self.drift) + motion.bias, jacobian @ self.H, jacobian)
+        drift, gain, jacobian, position, rotation, velocity = map(
+            self._states.shaped, (*mapped, motion.position, motion.rotation, motion.velocity)
+        )
+        return FrameMap(drift, gain, jacobian, position, rotation, velocity, self._plant.inputs)
 
     def to_dataframe(self) -> "pd.DataFrame":
         """Per state, the drift and each input's column of H."""
-        values = np.concatenate([self.drift[..., None, :], self.H.mT], axis=-2)
-        values = values.reshape(-1, *values.shape[-2:])
-        labels = ("source", ("drift", *self._plant.inputs))
-        return long_table(("state", np.arange(len(values))), labels, values, self._plant.coordinates)
+        return _table(self.drift, self.H, self._plant.inputs, self._plant.coordinates)
 
 
 def affine_map(
@@ -65,21 +168,15 @@ def affine_map(
         The drift, H, and the terms that they are made from. Each has a leading axis N if q has.
     """
     system = system_of(plant)
-    return _affine_map(system, checked_states(system, q, v, None, prescribed, activation))
-
-
-def _affine_map(plant: System, states: States) -> AffineMap:
-    inspection = Inspection(plant)
-    pieces = [_chunk(plant, states[part], inspection, part.start) for part in chunks(len(states))]
+    routine = system.one_state if activation is None else None
+    state = routine and plain_state(system, q, v, None, prescribed)
+    if routine and state and (found := routine.drift_and_mobility(state[0], state[1], state[3])):
+        return AffineMap(*found, found[1].dot(routine.unit_loads.T), system, as_states(state))
+    states, inspection = checked_states(system, q, v, None, prescribed, activation), Inspection(system)
+    pieces = [_solved(system, states[part], inspection) for part in chunks(len(states))]
     inspection.report()
-    found = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
-    rates = plant.tree.coordinates.position_rates(states.q, states.v, found["drift"])[0]
-    found["f"] = np.concatenate([rates, found["drift"], -states.activation / plant.time_constants], axis=1)
-    found["G"] = np.pad(found["H"], ((0, 0), (rates.shape[1], len(plant.activations)), (0, 0)))
-    found["G"][:, np.arange(-len(plant.activations), 0), plant.lagged] = 1 / plant.time_constants
-    status = constraint_status(plant, states)
-    shaped = {name: states.shaped(values) for name, values in found.items()}
-    return AffineMap(**shaped, rank=status.rank, constraints=status, _plant=plant)
+    drift, mobility, gain = (states.shaped(np.concatenate(piece)) for piece in zip(*pieces, strict=True))
+    return AffineMap(drift, mobility, gain, system, states)
 
 
 def acting_unit_loads(plant: System, terms: Terms) -> Array:
@@ -88,26 +185,35 @@ def acting_unit_loads(plant: System, terms: Terms) -> Array:
     return np.asarray(terms.unit_loads * acting[:, :, None])
 
 
-def _chunk(plant: System, states: States, inspection: Inspection, first: int) -> dict[str, Array]:
+def _solved(plant: System, states: States, inspection: Inspection) -> tuple[Array, Array, Array]:
+    """The drift, W and H."""
     terms = plant.terms(states.q, states.v, states.activation)
     response = Response(plant, terms)
     drift = response.solve(*summed_rows(plant, terms, states.u, states.prescribed))[0][:, 0]
-    inspection.state(terms, first)
-    inspection.solved(terms, response, drift, first)
-    nv, scale = len(plant.coordinates), plant.constraints.scale
+    inspection.state(terms, states.first)
+    inspection.solved(terms, response, drift, states.first)
     free = plant.tree.free_step > 0
-    mobility = response.solve(np.eye(nv)[None])[0] * np.outer(free, free)
+    mobility = response.solve(np.eye(len(free))[None])[0] * np.outer(free, free)
     mobility = (mobility + mobility.mT) / 2
-    loads = acting_unit_loads(plant, terms)
+    return drift, mobility, mobility @ acting_unit_loads(plant, terms).mT
+
+
+def _constraint_jacobian(plant: System, terms: Terms) -> Array:
     rows = terms.rows or plant.constraints.rows(terms.state)
-    held = np.broadcast_to(np.eye(nv)[~free], (len(states), len(plant.prescribed), nv))
-    return {
-        "drift": drift,
-        "W": mobility,
-        "H": mobility @ loads.mT,
-        "M": plant.tree.mass_matrices(states.q),
-        "B": loads.mT,
-        "Jc": np.concatenate([rows.jacobian / scale[:, None], held], axis=1),
-        "gamma": np.pad(rows.gamma / scale, ((0, 0), (0, len(plant.prescribed)))),
-        "input_rank": InputSpace.of(plant, terms, loads, np.arange(len(plant.inputs))).rank,
-    }
+    held = np.tile(np.eye(len(plant.coordinates))[plant.tree.prescribed], (len(rows.jacobian), 1, 1))
+    return np.concatenate([rows.jacobian / plant.constraints.scale[:, None], held], axis=1)
+
+
+def _constraint_bias(plant: System, terms: Terms) -> Array:
+    rows = terms.rows or plant.constraints.rows(terms.state)
+    return np.pad(rows.gamma / plant.constraints.scale, ((0, 0), (0, len(plant.prescribed))))
+
+
+def _input_rank(plant: System, terms: Terms) -> Array:
+    return InputSpace.of(plant, terms, acting_unit_loads(plant, terms), np.arange(len(plant.inputs))).rank
+
+
+def _table(drift: Array, gain: Array, inputs: tuple[str, ...], columns: tuple[str, ...]) -> "pd.DataFrame":
+    values = np.concatenate([drift[..., None, :], gain.mT], axis=-2)
+    values = values.reshape(-1, *values.shape[-2:])
+    return long_table(("state", np.arange(len(values))), ("source", ("drift", *inputs)), values, columns)

@@ -15,7 +15,7 @@ from ..plant.plant import Plant, system_of
 from .parts import MOTION_COLUMNS, Parts, accumulated
 from .solution import Solution, decompose_states
 from .split import Split
-from .states import ByName, checked_states
+from .states import ByName, as_states, checked_states, plain_state
 from .status import ConstraintStatus, constraint_status
 
 
@@ -169,11 +169,16 @@ def decompose(
         Parts (..., nv) in rad/s² or m/s², by source. Its methods give the other outputs.
     """
     system = system_of(plant)
-    states = checked_states(system, q, v, u, prescribed, activation)
-    if prescribed is None and system.prescribed and np.ptp(states.v[:, system.tree.prescribed], axis=0).any():
-        warn(
-            "prescribed_missing",
-            "The prescribed joints change speed, but their accelerations are taken as zero. Pass prescribed=motion.a.",
-        )
-    solution = decompose_states(system, states)
-    return Decomposition(solution.joints, states.single, partial(solution.output_at_rest, Solution.of_joints), solution)
+    routine = system.one_state if activation is None and not system.contacts else None
+    state = routine and plain_state(system, q, v, u, prescribed)
+    if routine and state and (found := routine.by_source(*state)):
+        solution = Solution(system, as_states(state), found[0][None], found[1][None])
+    else:
+        states = checked_states(system, q, v, u, prescribed, activation)
+        if prescribed is None and system.prescribed and np.ptp(states.v[:, system.tree.prescribed], axis=0).any():
+            message = "The prescribed joints change speed, but their accelerations are taken as zero."
+            warn("prescribed_missing", f"{message} Pass prescribed=motion.a.")
+        solution = decompose_states(system, states)
+    return Decomposition(
+        solution.joints, solution.states.single, partial(solution.output_at_rest, Solution.of_joints), solution
+    )

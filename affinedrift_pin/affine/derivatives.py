@@ -6,12 +6,13 @@ analytically; the declared loads and the constraint rows are differenced central
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, apply, chunks
+from .._arrays import Array, apply, chunks, frozen, skew
 from .._result import Result, long_table
 from ..plant.plant import Plant, system_of
 from ..plant.system import System
@@ -37,6 +38,31 @@ class Derivatives(Result):
     du: Array
     dactivation: Array
     _plant: System
+    _velocity: Array
+
+    @cached_property
+    def A(self) -> Array:
+        """(..., nx, nx): δx' = A δx + B δu, for δx = (δq, δv, δactivation) about the motion through this state."""
+        plant, nv = self._plant, len(self._plant.coordinates)
+        count = 2 * nv + len(plant.activations)
+        matrix = np.zeros((*self.dq.shape[:-2], count, count))
+        matrix[..., :nv, nv : 2 * nv] = np.eye(nv)
+        matrix[..., nv : 2 * nv, :] = np.concatenate([self.dq, self.dv, self.dactivation], axis=-1)
+        matrix[..., 2 * nv :, 2 * nv :] = np.diag(-1 / plant.time_constants)
+        # A floating joint's δq is along its own axes, which move under it.
+        for _, start in plant.tree.coordinates.floating:
+            slide, turn = slice(start, start + 3), slice(start + 3, start + 6)
+            matrix[..., slide, slide] = matrix[..., turn, turn] = -skew(self._velocity[..., turn])
+            matrix[..., slide, turn] = -skew(self._velocity[..., slide])
+        return frozen(matrix)
+
+    @cached_property
+    def B(self) -> Array:
+        """(..., nx, nu): see `A`."""
+        plant = self._plant
+        lag = np.eye(len(plant.inputs))[plant.lagged] / plant.time_constants[:, None]
+        lag = np.broadcast_to(lag, (*self.du.shape[:-2], *lag.shape))
+        return frozen(np.concatenate([np.zeros_like(self.du), self.du, lag], axis=-2))
 
     def to_dataframe(self) -> "pd.DataFrame":
         plant = self._plant
@@ -75,7 +101,7 @@ def derivatives_at(plant: System, states: States) -> Derivatives:
     size = max(1, 512 // (4 * len(plant.coordinates)))
     pieces = [_chunk(plant, states[part]) for part in chunks(len(states), size)]
     dq, dv, du, dactivation = (states.shaped(np.concatenate(piece).mT) for piece in zip(*pieces, strict=True))
-    return Derivatives(dq, dv, du, dactivation, plant)
+    return Derivatives(dq, dv, du, dactivation, plant, states.shaped(states.v))
 
 
 def _chunk(plant: System, states: States) -> tuple[Array, ...]:

@@ -5,9 +5,9 @@ import numpy as np
 from .._arrays import Array, apply, norm
 from .._errors import AffineDriftError
 from .._notices import Notice, issue, notice
-from ..plant.constraints.constraint_set import RANK_TOLERANCE
+from ..plant.constraints.constraint_set import NEAR_SINGULAR, RANK_TOLERANCE
 from ..plant.system import System, Terms
-from .solve import NEAR_SINGULAR, Response
+from .solve import Response
 
 
 class Inspection:

@@ -16,7 +16,7 @@ MOTION_COLUMNS = ("x", "y", "z", "rx", "ry", "rz")
 WRENCH_COLUMNS = ("fx", "fy", "fz", "mx", "my", "mz")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Parts:
     """`values` is (N, sources, columns), or (N, sources) for a scalar."""
 

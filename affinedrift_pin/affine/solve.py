@@ -9,11 +9,9 @@ Sources are rows here, so every product is the transpose of the one in the docs.
 import numpy as np
 
 from .._arrays import Array
-from ..plant.constraints.constraint_set import RANK_TOLERANCE
+from ..plant.constraints.constraint_set import NEAR_SINGULAR, RANK_TOLERANCE
 from ..plant.system import System, Terms
 from ..plant.tree import IMMOVABLE
-
-NEAR_SINGULAR = 1e-3
 
 
 class Response:

@@ -2,21 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, in_order, numbers, rows
+from .._arrays import LARGEST_VALUE, Array, in_order, numbers, rows
 from .._errors import AffineDriftError, listed, unknown_name
 from .._labels import by_label, labels_of
 from .._notices import warn
+from ..plant.coordinate_map import UNIT_TOLERANCE
 from ..plant.system import System
 
 ByName = Mapping[str, ArrayLike]
 Groups = Mapping[str, tuple[str, ...]]
+_PLAIN = frozenset((np.ndarray, list, tuple))
+_NO_ACTIVATION = np.zeros((1, 0))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class States:
     q: Array  # (N, nq)
     v: Array  # (N, nv)
@@ -126,10 +130,49 @@ def prescribed_accelerations(plant: System, value: ArrayLike | ByName | None, co
             raise AffineDriftError("This plant has no prescribed joints. List them under 'prescribed' to load it.")
         if given.shape[-1:] == (len(plant.coordinates),):
             return rows(given, "prescribed", plant.coordinates, count)[:, indices]
-        if plant.tree.coordinates.indices(plant.spec.prescribed) != indices.tolist():
+        if not plant.prescribed_in_order:
             warn(
                 "prescribed_order",
                 f"prescribed is read in the order {listed(plant.prescribed)}, which is not the order of the "
                 "declaration. Pass a dict by name to be sure.",
             )
     return named_rows(value, "prescribed", plant.prescribed, count)
+
+
+#: q, v, u and the prescribed accelerations of one state, each a vector.
+PlainState = tuple[Array, Array, Array, Array]
+
+
+def plain_state(plant: System, q: object, v: object, u: object, prescribed: object) -> PlainState | None:
+    """A checked copy of one state that was given as plain vectors. For anything else, use `checked_states`."""
+    nq, nv, nu, driven = len(plant.positions), len(plant.coordinates), len(plant.inputs), len(plant.prescribed)
+    u = np.zeros(nu) if u is None else u
+    prescribed = np.zeros(driven) if prescribed is None else prescribed
+    given: Any = (q, v, u, prescribed)
+    if not _PLAIN.issuperset(map(type, given)):
+        return None
+    try:
+        values = np.concatenate(given, dtype=np.float64)
+    except (TypeError, ValueError):
+        return None
+    if values.ndim > 1 or (len(given[0]), len(given[1]), len(given[2])) != (nq, nv, nu):
+        return None
+    if not values.dot(values) < LARGEST_VALUE:
+        return None
+    accelerations = values[nq + nv + nu :]
+    if driven and len(accelerations) == nv:
+        accelerations = accelerations.take(plant.tree.prescribed)
+    elif len(accelerations) != driven or not plant.prescribed_in_order:
+        return None
+    for start, _ in plant.tree.coordinates.floating:
+        quaternion = values[start + 3 : start + 7]
+        length = quaternion.dot(quaternion) ** 0.5
+        if abs(length - 1) > UNIT_TOLERANCE:
+            return None
+        quaternion /= length
+    return values[:nq], values[nq : nq + nv], values[nq + nv : nq + nv + nu], accelerations
+
+
+def as_states(state: PlainState) -> States:
+    q, v, u, prescribed = state
+    return States(q[None], v[None], u[None], prescribed[None], _NO_ACTIVATION, True)

@@ -1,6 +1,6 @@
 """Branches: simulations that start from a measured state, with something changed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,13 +56,11 @@ class Intervention:
             lags[indices(name)] = scalar(lag, f"The delay of '{name}'")
         return cls(plant if weight == 1 else plant.changed(gravity=tuple(weight * plant.gravity)), gains, lags)
 
-    def inputs(self, samples: Signal, time: Array) -> Array:
-        """(N, nu): the changed inputs at times (N,)."""
-        if not self.gain.any():
-            return np.zeros((len(time), len(self.gain)))
+    def inputs(self, samples: Signal, time: float | Array) -> Array:
+        """(..., nu): the changed inputs at one time or at N."""
         if not self.delay.any():
             return np.asarray(self.gain * samples(time))
-        return np.asarray(self.gain * samples(time[:, None] - self.delay).diagonal(0, 1, 2))
+        return np.asarray(self.gain * samples(np.subtract.outer(time, self.delay)).diagonal(0, -2, -1))
 
     def branch(self, motion: Trajectory, start: float, times: Array, stepping: Stepping) -> Trajectory:
         """Past the motion's end, inputs hold their last values and prescribed joints coast."""
@@ -74,13 +72,17 @@ class Intervention:
         driven = self.plant.tree.prescribed
         varies = np.ptp(np.hstack([near.u * self.gain, near.v[:, driven], near.a[:, driven]]), axis=0).any()
         drive = Drive(
-            lambda time, q, v: self.inputs(samples, time),
+            (lambda time, q, v: self.inputs(samples, time)) if self.gain.any() else _no_inputs(len(self.gain)),
             JointPath(near),
             np.concatenate([*steps, motion.time[-1:]]),
             5 * float(np.median(np.diff(near.time))) if varies else np.inf,
         )
         begin = Start.at(start, states_at(near, np.array([start])), visited=motion.q)
         return integrate(self.plant, drive, begin, times, stepping)
+
+
+def _no_inputs(count: int) -> Callable[[float | Array, Array, Array], Array]:
+    return lambda time, q, v: np.zeros((*q.shape[:-1], count))
 
 
 def intervene(

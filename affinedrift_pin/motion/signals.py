@@ -1,5 +1,6 @@
 """Between the samples: inputs that may step, and joint paths."""
 
+from bisect import bisect_right
 from itertools import pairwise
 from typing import Literal, get_args
 
@@ -30,6 +31,23 @@ def step_intervals(time: Array, values: Array) -> Array:
     return np.asarray((slopes > _STEP_RATIO * usual) & (np.abs(np.diff(values, axis=0)) > noise))
 
 
+class _Pieces:
+    """A piecewise polynomial. SciPy's takes ten times as long at one time, which an integrator asks for."""
+
+    def __init__(self, coefficients: Array, knots: Array) -> None:
+        self.polynomial = PPoly.construct_fast(coefficients, knots)
+        self._starts = knots[:-1].tolist()
+        self._by_piece = np.ascontiguousarray(np.moveaxis(coefficients, 0, -1))
+        self._powers = np.arange(len(coefficients) - 1.0, -1.0, -1.0)
+
+    def __call__(self, time: float | Array) -> Array:
+        if not isinstance(time, float):
+            return np.asarray(self.polynomial(time))
+        piece = max(bisect_right(self._starts, time) - 1, 0)
+        values: Array = self._by_piece[piece] @ (time - self._starts[piece]) ** self._powers
+        return values
+
+
 class Signal:
     """Samples (N, k) as a function of time that holds its end values outside them.
 
@@ -52,7 +70,7 @@ class Signal:
             inner[:] = CubicSpline(time, values).c
             for column in np.flatnonzero(steps.any(axis=0)):
                 inner[:, :, column] = _cut_spline(time, values[:, column], np.flatnonzero(steps[:, column]))
-        self._pieces = PPoly.construct_fast(coefficients, np.r_[time[0] - 1, time, time[-1] + 1])
+        self._pieces = _Pieces(coefficients, np.r_[time[0] - 1, time, time[-1] + 1])
         self._width = values.shape[1]
         #: The times at which an integrator should restart.
         self.breaks: Array = time[1:-1] if interpolation == "linear" else time[1:][steps.any(axis=1)]
@@ -62,8 +80,8 @@ class Signal:
 
     def integral(self, time: float | Array) -> Array:
         """From the first sample to `time`."""
-        antiderivative = self._pieces.antiderivative()
-        return np.asarray(antiderivative(time) - antiderivative(self._pieces.x[1]))
+        antiderivative = self._pieces.polynomial.antiderivative()
+        return np.asarray(antiderivative(time) - antiderivative(antiderivative.x[1]))
 
 
 def _cut_spline(time: Array, values: Array, steps: Array) -> Array:
@@ -100,7 +118,11 @@ class JointPath:
         stacked = np.zeros((6, len(q), 3, q.shape[1]))
         for order in range(3):
             stacked[order:, :, order] = path.derivative(order).c
-        self._all = PPoly.construct_fast(stacked, knots)
+        self._all = _Pieces(stacked, knots)
+
+    def at(self, time: float) -> Array | tuple[Array, ...]:
+        """q, v and a at one time, as vectors."""
+        return tuple(x[0] for x in self(np.array([time]))) if self._coordinates.floating else self._all(time)
 
     def __call__(self, time: Array) -> tuple[Array, Array, Array]:
         """q, v and a at times (N,)."""

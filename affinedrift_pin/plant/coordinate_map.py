@@ -16,7 +16,7 @@ from ..description.robot import Coupling
 from .coordinates import Coordinates
 from .model_builder import BuiltModel
 
-_UNIT_TOLERANCE = 1e-3  # lets through quaternions that were saved with four decimals
+UNIT_TOLERANCE = 1e-3  # lets through quaternions that were saved with four decimals
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ class CoordinateMap:
             _checked_length(posture[:, start : start + 2], f"{name}: the cosine and sine of {joint}")
             angles[:, start] = np.arctan2(posture[:, start + 1], posture[:, start])
         q = np.ascontiguousarray(angles[:, self._own_places])
-        if np.abs(self.posture(q) - posture).max() > 2 * _UNIT_TOLERANCE:
+        if np.abs(self.posture(q) - posture).max() > 2 * UNIT_TOLERANCE:
             raise AffineDriftError(
                 f"{name} is in Pinocchio's layout, but its mimic joints do not follow their leaders. "
                 f"Give only: {listed(self._coordinates.positions)}."
@@ -161,6 +161,6 @@ class CoordinateMap:
 def _checked_length(vectors: Array, what: str) -> Array:
     length = norm(vectors)
     worst = int(np.argmax(np.abs(length - 1)))
-    if abs(length[worst] - 1) > _UNIT_TOLERANCE:
+    if abs(length[worst] - 1) > UNIT_TOLERANCE:
         raise AffineDriftError(f"{what} must have length 1, but has {length[worst]:.6g} in state {worst}.")
     return length[:, None]

@@ -18,6 +18,7 @@ from .frames import Kinematics
 from .loads.elements import JointPassives, declared_elements
 from .loads.input_law import InputLaw
 from .loads.load import Element, Load
+from .one_state.routine import OneState
 from .tree import Tree
 
 
@@ -44,6 +45,8 @@ class System:
         self.coordinates, self.positions = tree.coordinates.names, tree.coordinates.positions
         self.prescribed = tuple(self.coordinates[index] for index in tree.prescribed)
         self.constraints = ConstraintSet(tree, spec)
+        #: Whether the prescribed joints were declared in the order of the coordinates.
+        self.prescribed_in_order = tree.coordinates.indices(spec.prescribed) == tree.prescribed.tolist()
 
         self.channels = channels = declare_channels(tree, spec)
         self.inputs = tuple(channel.name for channel in channels)
@@ -68,6 +71,7 @@ class System:
         self.drift_sources = self._present_drift_sources()
         self.sources = self.drift_sources + self.inputs
         self.source_index = {name: index for index, name in enumerate(self.sources)}
+        self.one_state = OneState.of(self)
 
     def _present_drift_sources(self) -> tuple[str, ...]:
         present = {"gravity", "velocity", *(name for element in self.elements for name in element.sources)}
@@ -106,6 +110,7 @@ class System:
         other.robot = self.robot.updated(links)
         other.description = self.description.changed(other.robot)
         other.tree = self.tree.with_inertias(links)
+        other.one_state = OneState.of(other)
         return other
 
     def with_active(self, names: Collection[str]) -> "System":
@@ -117,6 +122,7 @@ class System:
             constraint=tuple(item for item in self.spec.constraint if item.name in names),
         )
         other.spec = other.description.spec
+        other.one_state = OneState.of(other)
         return other
 
     def anchored(self, q: Array) -> "System":

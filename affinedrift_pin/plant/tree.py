@@ -20,7 +20,7 @@ from .model_builder import build_model, with_inertias
 
 _WORLD_AXES = pin.LOCAL_WORLD_ALIGNED
 # Beyond this ratio of a joint's usual inertia to what it has left, fewer than five digits of M⁻¹ are right.
-_MOST_INERTIA_RATIO = 1e11
+MOST_INERTIA_RATIO = 1e11
 # A prescribed joint is given this armature and, to move it, this much load per unit of acceleration. It
 # then answers no other load, to all sixteen digits, and M⁻¹ holds the inverse of the free joints' block
 # alone. Unlike a constraint row, that stays exact where the prescribed joints themselves near gimbal lock.
@@ -65,7 +65,8 @@ class Tree:
         #: How many states to evaluate at a time: enough to spread NumPy's overhead, few enough for the cache.
         self.chunk = int(np.clip(200_000 // self.model.nv**2, 16, 2048))
         self._workspace = _Workspace(self.model)
-        self._usual_inertia = self._checked_inertia()
+        #: (nv,): the usual diagonal of M.
+        self.usual_inertia = self._checked_inertia()
 
     def _as_driven(self, model: Any) -> Any:
         """With immovable prescribed joints. Weightless too, so that velocity terms are no small difference."""
@@ -135,7 +136,7 @@ class Tree:
             )
         values, vectors = np.linalg.eigh(mass / np.sqrt(np.outer(usual, usual)))
         best = int(np.argmax(values[:, 0]))
-        if values[best, 0] < 1 / _MOST_INERTIA_RATIO:
+        if values[best, 0] < 1 / MOST_INERTIA_RATIO:
             weights = np.abs(vectors[best, :, 0])
             names = [f"'{self.coordinates.names[i]}'" for i in np.flatnonzero(weights > 0.3 * weights.max())]
             raise AffineDriftError(
@@ -163,9 +164,9 @@ class Tree:
                 raise SingularStateError("the mass matrix is singular at this posture. Add armature.") from None
         else:
             inverse = self._each(pin.computeMinverse, self.driven_model, self._square, self.map.posture(q))
-        ratio = inverse.diagonal(0, 1, 2) * self._usual_inertia
-        if not (ratio.min() > 0 and ratio.max() < _MOST_INERTIA_RATIO):
-            state, column = np.argwhere(~((ratio > 0) & (ratio < _MOST_INERTIA_RATIO)))[0]
+        ratio = inverse.diagonal(0, 1, 2) * self.usual_inertia
+        if not (ratio.min() > 0 and ratio.max() < MOST_INERTIA_RATIO):
+            state, column = np.argwhere(~((ratio > 0) & (ratio < MOST_INERTIA_RATIO)))[0]
             raise SingularStateError(
                 f"the mass matrix is singular at q = {np.round(q[state], 6).tolist()}: the joint "
                 f"'{self.coordinates.names[column]}' moves no mass there (gimbal lock). Add a small armature."

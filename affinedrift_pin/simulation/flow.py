@@ -17,11 +17,11 @@ _RESTORING_RATE = 20.0
 
 @dataclass(frozen=True, eq=False)
 class Drive:
-    """What is imposed from outside. Functions take one time for N states, or N times."""
+    """What is imposed from outside. Functions take one time and give a vector, or N times and give N rows."""
 
-    inputs: Callable[[Array, Array, Array], Array]  # (t, q, v) to u (N, nu)
+    inputs: Callable[[float | Array, Array, Array], Array]  # (t, q, v) to u
     #: The path that prescribed joints follow, or their accelerations (N, prescribed) as a function of t.
-    prescribed: JointPath | Callable[[Array], Array]
+    prescribed: JointPath | Callable[[float | Array], Array]
     breaks: Array
     largest_step: float = np.inf
 
@@ -73,6 +73,30 @@ class Flow:
             pieces.append((states.u[:, plant.lagged] - states.activation) / plant.time_constants)
         rates = np.concatenate(pieces, axis=1)
         rates[:, self.imposed] = 0.0
+        return rates
+
+    def rates_at(self, time: float, x: Array) -> Array:
+        """(nx,): `rates` at one state, by the short routine where the plant has one."""
+        routine, nq = self.plant.one_state, self._split[0]
+        if routine is None:
+            return self.rates(np.array([time]), x[None]).ravel()
+        x = x.copy()
+        q, v = x[:nq], x[nq:]
+        if self._layout.floating:
+            self._layout.normalised(q[None])
+        if self._path:
+            path = self._path.at(time)
+            x[self.imposed] = np.concatenate(path[:2]).take(self.imposed)
+            prescribed = path[2].take(self._driven_v)
+        else:
+            prescribed = x[:0] if isinstance(self.drive.prescribed, JointPath) else self.drive.prescribed(time)
+        acceleration = routine.total(q, v, self.drive.inputs(time, q, v), prescribed, _RESTORING_RATE)
+        if acceleration is None:
+            return self.rates(np.array([time]), x[None]).ravel()
+        self.evaluations += 1
+        rates = np.concatenate((self._layout.position_rates(q[None], v[None], v[None])[0][0], acceleration))
+        if self._path:
+            rates[self.imposed] = 0.0
         return rates
 
     def jacobian(self, time: float, x: Array) -> Array:

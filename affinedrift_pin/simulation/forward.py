@@ -76,18 +76,18 @@ def simulate(
 
 def _inputs(
     plant: System, u: ArrayLike | ByName | InputFunction | None, times: Array, interpolation: Interpolation
-) -> tuple[Callable[[Array, Array, Array], Array], Array]:
-    """The inputs as a function of N times and states, and the times at which they step."""
+) -> tuple[Callable[[float | Array, Array, Array], Array], Array]:
+    """The inputs as a function of one time and state or of N, and the times at which they step."""
     if not callable(u):
         samples = Signal(times, named_rows(u, "u", plant.inputs, len(times), plant.groups), interpolation)
         return lambda time, q, v: samples(time), samples.breaks
     checked_function(u, "u", "t", "q", "v")
 
-    def inputs(time: Array, q: Array, v: Array) -> Array:
-        given = (u(float(t), *state) for t, *state in zip(time, q.copy(), v.copy(), strict=True))
-        return np.vstack(
-            [named_rows(value, "The result of u(t, q, v)", plant.inputs, 1, plant.groups) for value in given]
-        )
+    def inputs(time: float | Array, q: Array, v: Array) -> Array:
+        if not isinstance(time, float):
+            return np.array([inputs(float(t), *state) for t, *state in zip(time, q, v, strict=True)])
+        value = u(float(time), q.copy(), v.copy())
+        return np.asarray(named_rows(value, "The result of u(t, q, v)", plant.inputs, 1, plant.groups)[0])
 
     return inputs, np.zeros(0)
 
@@ -97,7 +97,7 @@ def _prescribed(
     prescribed: Motion | ArrayLike | ByName | Callable[[float], ArrayLike] | None,
     times: Array,
     interpolation: Interpolation,
-) -> tuple[JointPath | Callable[[Array], Array], Array]:
+) -> tuple[JointPath | Callable[[float | Array], Array], Array]:
     """The prescribed joints' path or accelerations, and the times at which those step."""
     system = system_of(plant)
     if isinstance(prescribed, Motion):
@@ -110,8 +110,9 @@ def _prescribed(
         return samples, samples.breaks
     checked_function(prescribed, "prescribed", "t")
 
-    def accelerations(time: Array) -> Array:
-        return np.vstack([prescribed_accelerations(system, prescribed(float(t)), 1) for t in time])
+    def accelerations(time: float | Array) -> Array:
+        found = np.vstack([prescribed_accelerations(system, prescribed(float(t)), 1) for t in np.ravel(time)])
+        return found[0] if isinstance(time, float) else found
 
     return accelerations, np.zeros(0)
 

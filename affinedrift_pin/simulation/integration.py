@@ -1,5 +1,6 @@
 """Error-controlled integration that restarts at input steps and says why it ended."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
@@ -182,10 +183,10 @@ def _trace(solver: Any) -> Callable[[Any], Array]:
 
 def _solver(flow: Flow, stepping: Stepping, first: float, final: float, x: Array) -> Any:
     # Just inside the span, an input that steps at either end has this span's value.
-    inside = (np.nextafter(first, np.inf), np.nextafter(final, -np.inf))
+    earliest, latest = math.nextafter(first, math.inf), math.nextafter(final, -math.inf)
 
     def rates(time: float, state: Array) -> Array:
-        return flow.rates(np.array([min(max(time, inside[0]), inside[1])]), state[None]).ravel()
+        return flow.rates_at(min(max(float(time), earliest), latest), state)
 
     method, tolerance = stepping.method, stepping.tolerance
     implicit = {} if method == "DOP853" else {"jac": flow.jacobian}

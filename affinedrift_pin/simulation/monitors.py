@@ -7,9 +7,9 @@ import numpy as np
 from scipy.optimize import brentq, minimize_scalar
 
 from .._arrays import Array, scalar
-from ..affine.solve import NEAR_SINGULAR
 from ..affine.states import States
 from ..affine.status import contact_margins, contact_verdicts
+from ..plant.constraints.constraint_set import NEAR_SINGULAR
 from .flow import Flow
 
 Until = Callable[[float, Array, Array], float]
@@ -99,7 +99,9 @@ class Monitors:
 
     def _singularity(self, start: float, end: float, now: States, state_at: Callable[[float], States]) -> Ending | None:
         constraints, rank = self._plant.constraints, self._plant.constraints.rank
-        jacobian = constraints.rows_at(now.q).jacobian[0] * self._plant.tree.free_step
+        routine = self._plant.one_state
+        jacobian = routine.loop_jacobian(now.q[0]) if routine else constraints.rows_at(now.q).jacobian[0]
+        jacobian = jacobian * self._plant.tree.free_step
         left, values, right = np.linalg.svd(jacobian, full_matrices=False)
         time, margin = end, values[rank - 1]
         # A step can pass clean through a singularity. The Jacobian then turns inside out.

@@ -16,6 +16,8 @@ from .kinds import Constraint, Loop, Rows, declared_constraints
 # Singular values of the scaled Jacobian below this count as redundant rows. It is loose enough that a
 # planar loop whose URDF writes π/2 as 1.5708 does not lock.
 RANK_TOLERANCE = 2e-5
+# Below this singular value, a loop magnifies the errors of a measured state more than a thousandfold.
+NEAR_SINGULAR = 1e-3
 _SETTLED = 2e-13
 
 
