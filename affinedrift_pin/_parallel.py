@@ -5,8 +5,10 @@ import os
 import signal
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, as_completed
+from concurrent.futures import BrokenExecutor, Executor, Future, as_completed
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
@@ -20,8 +22,8 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 Workers = Executor | int | None
 
-# Starting worker processes takes about a second, so less work than this is done in place.
-_WORTH_A_POOL = 3.0
+# Starting worker processes takes over a second, so less work than this (s) is done in place.
+_WORTH_A_POOL = 2.0
 _WAIT_FOR_WORKERS = 10  # s: long enough for a local cluster's first worker to start
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
@@ -67,13 +69,15 @@ def _follow_parent(parent: int) -> None:
 
 
 def _on_local_processes(
-    work: Callable[[Task], Outcome], pending: dict[int, Task], processes: int
+    work: Callable[[Task], Outcome], pending: dict[int, Task], processes: int, helps: bool = False
 ) -> Iterator[tuple[int, Outcome | Failure]]:
+    """With `helps`, this process works too, so no time is lost while the others start."""
     import loky  # unlike the standard pool, it needs no __main__ guard in users' scripts, and takes lambdas
 
     pool = loky.get_reusable_executor(processes, env=_ONE_THREAD, initializer=_follow_parent, initargs=(os.getpid(),))
     try:
-        yield from _submitted(work, pending, pool, cancels=False)  # killing the pool fails on a cancelled future
+        # Killing the pool fails on a cancelled future.
+        yield from _shared(work, pending, pool, processes) if helps else _submitted(work, pending, pool, cancels=False)
     except (KeyboardInterrupt, GeneratorExit):
         pool.shutdown(kill_workers=True)
         raise
@@ -112,7 +116,7 @@ def _completed(
             if processes > 1 and len(pending) > 1 and (time.monotonic() - started) * len(pending) > _WORTH_A_POOL:
                 break
     if pending:
-        yield from _on_local_processes(work, pending, processes)
+        yield from _on_local_processes(work, pending, executor or processes - 1, helps=executor is None)
     for index, task in pending.items():
         # A crash breaks the whole pool. Alone, each task that was left can take only itself down.
         alone = dict(_on_local_processes(work, {index: task}, 1))
@@ -126,13 +130,37 @@ def _submitted(
     futures = {executor.submit(_guarded, work, task): index for index, task in pending.items()}
     try:
         for future in as_completed(futures):
-            error = future.exception()
-            if not isinstance(error, BrokenExecutor):
-                del pending[futures[future]]
-                yield (
-                    futures[future],
-                    Failure(f"{type(error).__name__}: {error}") if error else future.result(),
-                )
+            yield from _settled(future, futures[future], pending)
     finally:
         for future in futures if cancels else ():
             future.cancel()
+
+
+def _shared(
+    work: Callable[[Task], Outcome], pending: dict[int, Task], pool: Executor, processes: int
+) -> Iterator[tuple[int, Outcome | Failure]]:
+    """Like `_submitted`, but every task that the pool has no room for is done in place."""
+    waiting = deque(pending)
+    futures: dict[Future[Outcome | Failure], int] = {}
+    with threadpool_limits(1), suppress(BrokenExecutor):
+        while waiting:
+            # Each worker has a second task in hand, since it gets no more while this process is busy.
+            while len(futures) < 2 * processes and len(waiting) > 1:
+                index = waiting.popleft()
+                futures[pool.submit(_guarded, work, pending[index])] = index
+            index = waiting.popleft()
+            yield index, _in_place(work, pending.pop(index))
+            for future in [future for future in futures if future.done()]:
+                yield from _settled(future, futures.pop(future), pending)
+    for future in as_completed(futures):
+        yield from _settled(future, futures[future], pending)
+
+
+def _settled(
+    future: Future[Outcome | Failure], index: int, pending: dict[int, Task]
+) -> Iterator[tuple[int, Outcome | Failure]]:
+    """A finished task's outcome. If its pool broke there is none, and the task stays pending."""
+    error = future.exception()
+    if not isinstance(error, BrokenExecutor):
+        del pending[index]
+        yield index, Failure(f"{type(error).__name__}: {error}") if error else future.result()

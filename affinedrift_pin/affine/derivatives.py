@@ -126,8 +126,10 @@ def _declared_slopes(plant: System, states: States, a: Array, multipliers: Array
     nudges = np.tile(np.vstack([np.diag(sizes), -np.diag(sizes)]), (len(states), 1))
     owner = np.repeat(np.arange(len(states)), 4 * nv)
     near = states[owner]
-    terms = plant.terms(tree.coordinates.moved(near.q, nudges[:, :nv]), near.v + nudges[:, nv:], near.activation)
-    values = terms.drift_loads[:, 2:].sum(axis=1) + apply(terms.unit_loads.mT, plant.acting(near.u))
+    terms = plant.declared_terms(
+        tree.coordinates.moved(near.q, nudges[:, :nv]), near.v + nudges[:, nv:], near.activation
+    )
+    values = terms.drift_loads.sum(axis=1) + apply(terms.unit_loads.mT, plant.acting(near.u))
     if terms.rows is not None:
         jacobian = terms.rows.jacobian
         balance = values + apply(jacobian.mT, multipliers[owner])

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg.blas import dasum
 
 from .._arrays import LARGEST_VALUE, Array, in_order, numbers, rows
 from .._errors import AffineDriftError, listed, unknown_name
@@ -157,7 +158,7 @@ def plain_state(plant: System, q: object, v: object, u: object, prescribed: obje
         return None
     if values.ndim > 1 or (len(given[0]), len(given[1]), len(given[2])) != (nq, nv, nu):
         return None
-    if not values.dot(values) < LARGEST_VALUE:
+    if not dasum(values) < LARGEST_VALUE:
         return None
     accelerations = values[nq + nv + nu :]
     if driven and len(accelerations) == nv:

@@ -23,7 +23,7 @@ from ..affine.split import BySource
 from ..affine.states import States
 from ..motion.motion import Motion, trajectory_of
 from ..motion.recovery import unexplained_acceleration
-from ..motion.signals import Signal, states_at
+from ..motion.signals import MeasuredStates, Signal
 from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant
 from ..plant.system import System
@@ -165,11 +165,12 @@ class Tracer:
         if len(time) < 2:
             return
         turn = np.abs(motion.v[rows][1:] / self._plant.tree.step).max(axis=1) * np.diff(time)
-        steps = int(np.clip(np.ceil(turn.max() / _LARGEST_TURN), 1, 16))
-        grid = time[:-1, None] + np.diff(time)[:, None] * np.linspace(0, 1, 2 * steps + 1)
-        grid[:, -1] = np.nextafter(time[1:], -np.inf)  # an input that steps at a sample has not yet done so
-        for block in chunks(len(grid), max(1, 256 // grid.shape[1])):
-            forcing, coupling = self._equations(grid[block].ravel())
+        measured = MeasuredStates(motion, time[0], time[-1])
+        for block in chunks(len(turn), 64):
+            steps = int(np.clip(np.ceil(turn[block].max() / _LARGEST_TURN), 1, 16))
+            grid = time[:-1][block, None] + np.diff(time)[block, None] * np.linspace(0, 1, 2 * steps + 1)
+            grid[:, -1] = np.nextafter(time[1:][block], -np.inf)  # an input that steps at a sample has not yet done so
+            forcing, coupling = self._equations(grid.ravel(), measured(grid.ravel()))
             forcing, coupling = (x.reshape(-1, grid.shape[1], *x.shape[1:]) for x in (forcing, coupling))
             for push, mix, h in zip(forcing, coupling, np.diff(time)[block] / steps, strict=True):
                 for k in range(0, 2 * steps, 2):
@@ -180,10 +181,9 @@ class Tracer:
                     parts = parts + h / 6 * (first + 2 * (second + third) + fourth)
                 yield parts
 
-    def _equations(self, time: Array) -> tuple[Array, Array]:
+    def _equations(self, time: Array, states: States) -> tuple[Array, Array]:
         """v_i' = forcing[i] + v_i @ coupling, at times (N,)."""
         plant, motion = self._plant, self._motion
-        states = states_at(motion, time)
         terms = plant.terms(states.q, states.v, states.activation)
         response = Response(plant, terms, steady=True)
         forcing = response.solve(*source_rows(plant, terms, states.u, states.prescribed))[0]

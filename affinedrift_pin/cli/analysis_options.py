@@ -32,7 +32,9 @@ def add_flag(parser: Any, option: Option) -> None:
     elif get_origin(kind) is dict:
         settings |= {"action": "append", "type": _assignment}
     elif option.is_list:
-        settings |= {"type": members[0]} | ({"nargs": "+"} if option.in_one_flag else {"action": "append"})
+        is_choice = get_origin(members[0]) is Literal
+        settings |= {"choices": get_args(members[0])} if is_choice else {"type": members[0]}
+        settings |= {"nargs": "+"} if option.in_one_flag else {"action": "append"}
     elif get_origin(kind) is tuple:
         settings |= {"type": members[0], "nargs": len(members)}
     elif kind in (int, float):

@@ -8,18 +8,16 @@ import numpy as np
 from scipy.integrate import cumulative_trapezoid
 from scipy.interpolate import CubicHermiteSpline
 
-from .._arrays import Array, chunks, norm, skew
+from .._arrays import Array, chunks, norm
 from .._errors import AffineDriftError, unknown_name
 from .._notices import warn
 from .._result import Columns, Result, long_columns, table
 from ..affine.derivatives import derivatives_at
-from ..affine.states import States
 from ..motion.motion import Motion, trajectory_of
 from ..motion.recovery import unexplained_acceleration
-from ..motion.signals import states_at
+from ..motion.signals import MeasuredInputs, MeasuredStates
 from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant
-from ..plant.system import System
 from ..simulation.integration import Stepping
 from .branches import BRANCH_TOLERANCE, Intervention
 from .outcomes import Measure, Outcomes
@@ -91,11 +89,14 @@ def sensitivity_along(motion: Trajectory, outcomes: Outcomes, most_evaluations: 
     costate = _final_gradient(motion, outcomes)
     grid = np.union1d(motion.time, _around_reversals(motion))
     gradients: dict[float, Array] = {}
+    measured, steps = MeasuredStates(motion, grid[0], grid[-1]), MeasuredInputs(motion).breaks
     for block in reversed(list(chunks(len(grid) - 1, 32))):
         starts, ends = grid[block], grid[1:][block]
         # Just short of its end, an interval has not yet seen an input step there.
-        nodes = np.column_stack([starts, (starts + ends) / 2, np.nextafter(ends, -np.inf)])
-        system, entry = _linearised(plant, states_at(motion, nodes.ravel()))
+        lasts = np.where(np.isin(ends, steps), np.nextafter(ends, -np.inf), ends)
+        nodes, order = np.unique(np.column_stack([starts, (starts + ends) / 2, lasts]).ravel(), return_inverse=True)
+        slopes = derivatives_at(plant, measured(nodes))
+        system, entry = slopes.A[order], slopes.B[order]
         gradients.setdefault(grid[-1], costate @ entry[-1])
         for k in reversed(range(len(starts))):
             costate = _carried_back(costate, system[3 * k : 3 * k + 3], ends[k] - starts[k])
@@ -166,25 +167,6 @@ def _final_gradient(motion: Trajectory, outcomes: Outcomes) -> Array:
     )
     slopes = outcomes.changes(plant, *ahead, *behind).T / (2 * sizes)
     return np.pad(slopes, ((0, 0), (0, len(plant.activations))))
-
-
-def _linearised(plant: System, states: States) -> tuple[Array, Array]:
-    """A (N, nx, nx) and B (N, nx, nu) of δx' = A δx + B δu, with δx = (δq, δv, δactivation)."""
-    count, nv = states.v.shape
-    slopes = derivatives_at(plant, states)
-    size = 2 * nv + len(plant.activations)
-    system, entry = np.zeros((count, size, size)), np.zeros((count, size, len(plant.inputs)))
-    system[:, :nv, nv : 2 * nv] = np.eye(nv)
-    system[:, nv : 2 * nv] = np.concatenate([slopes.dq, slopes.dv, slopes.dactivation], axis=2)
-    system[:, 2 * nv :, 2 * nv :] = np.diag(-1 / plant.time_constants)
-    entry[:, nv : 2 * nv] = slopes.du
-    entry[:, np.arange(2 * nv, size), plant.lagged] = 1 / plant.time_constants
-    for _, first in plant.tree.coordinates.floating:
-        # A floating joint's δq is in the body's axes, which move: δq' = δv - v × δq.
-        slide, turn = slice(first, first + 3), slice(first + 3, first + 6)
-        system[:, slide, slide] = system[:, turn, turn] = -skew(states.v[:, turn])
-        system[:, slide, turn] = -skew(states.v[:, slide])
-    return system, entry
 
 
 def _correction(motion: Trajectory, gradient: Array) -> Array:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Array, checked_function, numbers
 from .._errors import AffineDriftError, unknown_name
-from .._notices import warn
+from .._notices import collected_warnings, warn
 from .._parallel import Failure, Workers, run_all
 from .._result import Result, data_frame
 from ..motion.motion import Motion, as_motion, trajectory_of
@@ -131,10 +131,14 @@ def run_sweep(motion: Trajectory, trial: Trial, schedule: Schedule, executor: Wo
     trial = replace(trial, until=until)
 
     # Each task carries only the samples that it needs, since it may be sent to another process.
-    tasks = [
-        Task(motion.around(start - trial.reach, times.max() + trial.reach), start, times)
-        for start, times in zip(starts, ends, strict=True)
+    parts = [
+        motion.around(start - trial.reach, times.max() + trial.reach) for start, times in zip(starts, ends, strict=True)
     ]
+    rows_of = [np.searchsorted(motion.time, part.time) for part in parts]
+    needed, accounting = np.unique(np.concatenate(rows_of)), np.zeros(len(motion.time))
+    with collected_warnings():
+        accounting[needed] = trial.speed_rate_changes(motion, needed)
+    tasks = list(map(Task, parts, starts, ends, (accounting[own] for own in rows_of)))
     branches: list[Trajectory | None] = []
     rows: list[SweepRow] = []
     for task, done in zip(tasks, run_all(trial.run, tasks, executor, "Sweep"), strict=True):

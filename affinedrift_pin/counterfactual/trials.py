@@ -70,6 +70,8 @@ class Task:
     motion: Trajectory
     start: float
     ends: Array
+    #: (N,): `Trial.speed_rate_changes` at the motion's samples. Starts share it, since their samples overlap.
+    accounting: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +99,7 @@ class Trial:
         branch = self.change.branch(motion, start, times, stepping)
         # Only the replay's outcome is kept, and sampling on the way would cost a fifth more.
         replay = Intervention.of(motion.plant).branch(motion, start, times if self.until else np.unique(ends), stepping)
-        accounting = self._accounting(motion)
+        accounting = Signal(motion.time, task.accounting[:, None])
         return branch, [self._row(task, float(end), branch, replay, accounting) for end in task.ends]
 
     def _row(self, task: Task, wanted: float, branch: Trajectory, replay: Trajectory, accounting: Signal) -> SweepRow:
@@ -144,15 +146,15 @@ class Trial:
             ended="event" if self.until else "completed",
         )
 
-    def _accounting(self, motion: Trajectory) -> Signal:
-        """The change that the intervention makes to the rate of speed, at each measured state in turn."""
-        inputs, rates = self.change.inputs(MeasuredInputs(motion), motion.time), []
-        for part in chunks(len(motion.time), 1024):
-            measured = motion.states()[part]
+    def speed_rate_changes(self, motion: Trajectory, rows: Array) -> Array:
+        """The change that the intervention makes to the rate of speed, at each of these samples in turn."""
+        inputs, rates = self.change.inputs(MeasuredInputs(motion), motion.time[rows]), []
+        for part in chunks(len(rows), 1024):
+            measured = motion.states()[rows[part]]
             frame = motion.plant.tree.frame_motion(measured.q, measured.v, self.outcomes.frame)
             jacobian = frame.jacobian[:, :3]
             before = decompose_states(motion.plant, measured, contacts=False).joints.total
             after = decompose_states(self.change.plant, replace(measured, u=inputs[part]), contacts=False).joints.total
             direction = heading(frame.velocity[:, :3], apply(jacobian, before) + frame.bias[:, :3])
             rates.append(dot(direction, apply(jacobian, after - before)))
-        return Signal(motion.time, np.concatenate(rates)[:, None])
+        return np.concatenate(rates)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy.signal import find_peaks
+from scipy.ndimage import maximum_filter1d
 
 from .._arrays import Array, dot, norm, unit
 from .._schema import Stored
@@ -65,8 +65,8 @@ class SwingCurves:
 
     def _peak(self, spin: Array) -> Peak:
         row, time = self._peak_row(spin), self.motion.time
-        # Padding lets a speed that is still rising at impact count as a peak.
-        tops = self.downswing[find_peaks(np.r_[-np.inf, spin[self.downswing], -np.inf])[0] - 1]
+        # A speed that is still rising at impact counts as a peak.
+        tops = self.downswing[spin[self.downswing] == maximum_filter1d(spin[self.downswing], 3)]
         rivals = [k for k in tops if spin[k] > _NEAR_TIE * spin[row] and abs(time[k] - time[row]) > _SAME_PEAK]
         peak = Peak(time=time[row], peak=spin[row])
         return peak.but(rival_time=float(time[max(rivals, key=spin.__getitem__)])) if rivals else peak

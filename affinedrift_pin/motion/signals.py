@@ -32,19 +32,19 @@ def step_intervals(time: Array, values: Array) -> Array:
 
 
 class _Pieces:
-    """A piecewise polynomial. SciPy's takes ten times as long at one time, which an integrator asks for."""
+    """A piecewise polynomial. At one time it gives a flat vector, in a fifth of the time that SciPy's takes."""
 
     def __init__(self, coefficients: Array, knots: Array) -> None:
         self.polynomial = PPoly.construct_fast(coefficients, knots)
         self._starts = knots[:-1].tolist()
-        self._by_piece = np.ascontiguousarray(np.moveaxis(coefficients, 0, -1))
+        self._by_piece = coefficients.swapaxes(0, 1).reshape(len(knots) - 1, len(coefficients), -1)
         self._powers = np.arange(len(coefficients) - 1.0, -1.0, -1.0)
 
     def __call__(self, time: float | Array) -> Array:
         if not isinstance(time, float):
             return np.asarray(self.polynomial(time))
         piece = max(bisect_right(self._starts, time) - 1, 0)
-        values: Array = self._by_piece[piece] @ (time - self._starts[piece]) ** self._powers
+        values: Array = ((time - self._starts[piece]) ** self._powers).dot(self._by_piece[piece])
         return values
 
 
@@ -120,9 +120,9 @@ class JointPath:
             stacked[order:, :, order] = path.derivative(order).c
         self._all = _Pieces(stacked, knots)
 
-    def at(self, time: float) -> Array | tuple[Array, ...]:
-        """q, v and a at one time, as vectors."""
-        return tuple(x[0] for x in self(np.array([time]))) if self._coordinates.floating else self._all(time)
+    def at(self, time: float) -> Array:
+        """q, v and a at one time, end to end."""
+        return np.hstack(self(np.array([time])))[0] if self._coordinates.floating else self._all(time)
 
     def __call__(self, time: Array) -> tuple[Array, Array, Array]:
         """q, v and a at times (N,)."""
@@ -159,9 +159,19 @@ class MeasuredInputs(Signal):
         return inputs - self._friction(*self._path(np.ravel(time))[:2]).reshape(inputs.shape) if self._path else inputs
 
 
+class MeasuredStates:
+    """A motion's states between its samples, from `first` to `last` (s)."""
+
+    def __init__(self, motion: Trajectory, first: float, last: float) -> None:
+        near = motion.around(first, last)
+        self._path, self._inputs = JointPath(near), MeasuredInputs(near)
+        self._activation, self._prescribed = Signal(near.time, near.activation), motion.plant.tree.prescribed
+
+    def __call__(self, time: Array) -> States:
+        q, v, a = self._path(time)
+        return States(q, v, self._inputs(time), a[:, self._prescribed], self._activation(time))
+
+
 def states_at(motion: Trajectory, time: Array) -> States:
     """The motion's states at times (N,) within it."""
-    motion = motion.around(time.min(), time.max())
-    q, v, a = JointPath(motion)(time)
-    inputs, activation = MeasuredInputs(motion)(time), Signal(motion.time, motion.activation)(time)
-    return States(q, v, inputs, a[:, motion.plant.constraints.prescribed], activation)
+    return MeasuredStates(motion, time.min(), time.max())(time)

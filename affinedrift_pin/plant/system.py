@@ -144,10 +144,15 @@ class System:
 
     def terms(self, q: Array, v: Array, activation: Array | None = None) -> Terms:
         """Terms at checked states. Without `activation` (N, activations), that source is zero."""
+        terms = self.declared_terms(q, v, activation)
+        terms.drift_loads[:, :2] = self.tree.gravity_and_velocity_loads(q, v)
+        return terms
+
+    def declared_terms(self, q: Array, v: Array, activation: Array | None) -> Terms:
+        """The terms, with zero for the tree's own gravity and velocity loads."""
         state = self.tree.kinematics(q, v, self.loaded_frames)
         drift_count = len(self.drift_sources)
         drift = np.zeros((len(q), drift_count, v.shape[1]))
-        drift[:, :2] = self.tree.gravity_and_velocity_loads(q, v)
         unit = self.joint_input_loads(q)
         if not self.has_joint_inputs_only:
             unit = np.broadcast_to(unit, (len(q), *unit.shape[1:])).copy()

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pinocchio as pin
 
-from .._arrays import Array, apply, norm
+from .._arrays import Array, apply, norm, skew
 from .._errors import AffineDriftError, SingularStateError, located, unknown_name
 from ..description.robot import Link, Robot
 from ..description.spec import PlantSpec
@@ -65,6 +65,7 @@ class Tree:
         #: How many states to evaluate at a time: enough to spread NumPy's overhead, few enough for the cache.
         self.chunk = int(np.clip(200_000 // self.model.nv**2, 16, 2048))
         self._workspace = _Workspace(self.model)
+        self._known_mountings: dict[tuple[str, ...], tuple[list[int], Array, Array, Array]] = {}
         #: (nv,): the usual diagonal of M.
         self.usual_inertia = self._checked_inertia()
 
@@ -234,6 +235,45 @@ class Tree:
             for k, name in enumerate(names)
         }
         return Kinematics(q, v, frames)
+
+    def kinematics_at_rest(self, q: Array, names: Sequence[str]) -> Kinematics:
+        """`kinematics` with v = 0. Pinocchio is asked for the joints alone, which is quicker for many frames."""
+        model, data, count = self.model, self.data, len(q)
+        carriers, owners, offsets, moved_by = self._mountings(tuple(names))
+        jacobians, poses = [], []
+        for posture in self.map.posture(q):
+            jacobians.append(pin.computeJointJacobians(model, data, posture).reshape(6, -1))
+            placed = data.oMi.tolist()
+            poses += [placed[joint].homogeneous for joint in carriers]
+        at_origin = stacked(jacobians, (1, 6, model.nv))
+        placements = stacked(poses, (len(carriers), 4, 4))[:, owners] @ offsets
+        of_tree = at_origin * moved_by
+        of_tree[:, :, :3] -= skew(placements[..., :3, 3]) @ of_tree[:, :, 3:]
+        of_plant = self.map.at(q).reduced(of_tree.reshape(count, -1, model.nv)).reshape(count, len(names), 6, -1)
+        still = np.zeros((count, 6))
+        rotations, positions = placements[..., :3, :3], placements[..., :3, 3]
+        frames = {
+            name: FrameMotion(rotations[:, k], positions[:, k], of_plant[:, k], still, still)
+            for k, name in enumerate(names)
+        }
+        return Kinematics(q, np.zeros((count, self.coordinates.nv)), frames)
+
+    def _mountings(self, names: tuple[str, ...]) -> tuple[list[int], Array, Array, Array]:
+        """The joints that carry the frames; and each frame's among them, its place on it, and what moves it."""
+        if names not in self._known_mountings:
+            frames = [self.model.frames[self.frame_id(name)] for name in names]
+            carriers, owners = np.unique([frame.parentJoint for frame in frames], return_inverse=True)
+            offsets = np.array([frame.placement.homogeneous for frame in frames])
+            moved_by = np.array([self.moved_by(name) for name in names])[:, None]
+            self._known_mountings[names] = (carriers.tolist(), owners, offsets, moved_by)
+        return self._known_mountings[names]
+
+    def moved_by(self, frame: str) -> Array:
+        """(model nv,): one for each of the model's coordinates that moves the frame, and zero for the others."""
+        moves = np.zeros(self.model.nv)
+        for index in list(self.model.supports[self.carrier(frame)])[1:]:
+            moves[self.model.idx_vs[index] :][: self.model.nvs[index]] = 1.0
+        return moves
 
     def frame_motion(self, q: Array, v: Array, name: str) -> FrameMotion:
         return self.kinematics(q, v, [name]).frames[name]

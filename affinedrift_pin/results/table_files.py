@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from pydantic_core import to_json
 
 from .._arrays import Array, chunks
 from .._errors import FileError, import_extra, unknown_name
@@ -76,13 +78,13 @@ class Tables:
         if stem not in self._open:
             self._open[stem] = path.open("w", encoding="utf-8", errors="backslashreplace", newline="")
             self._open[stem].write(",".join(csv_text(name) for name, _ in columns) + "\n")
-        for rows in chunks(len(columns[0][1]), 8192):
-            patterns, cells = zip(
-                *(_cells(np.asarray(column[rows]), stem in _EXACT or name == "time") for name, column in columns),
-                strict=True,
-            )
-            pattern = ",".join(patterns) + "\n"
-            self._open[stem].write("".join([pattern % row for row in zip(*cells, strict=True)]))
+        for rows in chunks(len(columns[0][1]), 1024):
+            pieces = [(name, np.asarray(column[rows])) for name, column in columns]
+            cells = [
+                _numbers(list(run), stem in _EXACT) if is_number else _texts([column for _, column in run])
+                for is_number, run in groupby(pieces, lambda piece: piece[1].dtype.kind == "f")
+            ]
+            self._open[stem].write("\n".join(map(",".join, zip(*cells, strict=True))) + "\n")
 
 
 def checked_format(table_format: str) -> str:
@@ -93,16 +95,32 @@ def checked_format(table_format: str) -> str:
     return table_format
 
 
-def _cells(column: Array, exact: bool) -> tuple[str, list[Any]]:
-    if column.dtype.kind in "OU":
-        texts = {value: csv_text(value) for value in set(column.tolist())}
-        return "%s", [texts[value] for value in column.tolist()]
-    if column.dtype.kind != "f":
-        return "%s", column.tolist()
-    pattern, values = "%r" if exact else "%.13g", (column + 0.0).tolist()
-    if np.isnan(column).any():
-        return "%s", ["" if value != value else pattern % value for value in values]
-    return pattern, values
+def _texts(columns: list[Array]) -> list[str]:
+    """Each row of neighbouring columns that do not hold floats."""
+    cells = []
+    for column in columns:
+        spell = csv_text if column.dtype.kind in "OU" else str
+        texts = {value: spell(value) for value in set(column.tolist())}
+        cells.append([texts[value] for value in column.tolist()])
+    return cells[0] if len(cells) == 1 else list(map(",".join, zip(*cells, strict=True)))
+
+
+def _numbers(columns: Columns, exact: bool) -> list[str]:
+    """Each row of neighbouring float columns. A JSON encoder spells floats several times faster than Python does."""
+    values = np.column_stack([column if exact or name == "time" else _rounded(column) for name, column in columns])
+    spelt = to_json((values + 0.0).ravel().tolist(), inf_nan_mode="constants")[1:-1] + b","
+    text = bytearray(spelt if exact else spelt.replace(b".0,", b","))
+    characters, width = np.frombuffer(text, dtype=np.uint8), len(columns)
+    characters[np.flatnonzero(characters == ord(","))[width - 1 :: width]] = ord("\n")
+    return text.replace(b"NaN", b"").replace(b"Infinity", b"inf").decode().split("\n")[:-1]
+
+
+def _rounded(values: Array) -> Array:
+    """To 13 digits, and then the nearest float, which is spelt with no more."""
+    with np.errstate(all="ignore"):
+        scale = 10.0 ** (12 - np.floor(np.log10(np.abs(values))))
+        rounded = np.rint(values * scale) / scale
+    return np.where(np.isfinite(rounded), rounded, values)
 
 
 def read_table_file(file: Path, texts: Sequence[str] = ("source",)) -> "pd.DataFrame":

@@ -13,6 +13,7 @@ from ..plant.system import System, Terms
 
 # Loop errors decay at this rate (1/s). It is slow enough to add no stiffness, since they start at rounding.
 _RESTORING_RATE = 20.0
+_RESTORING = np.array([_RESTORING_RATE**2, 2 * _RESTORING_RATE, 1.0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,21 +83,22 @@ class Flow:
             return self.rates(np.array([time]), x[None]).ravel()
         x = x.copy()
         q, v = x[:nq], x[nq:]
-        if self._layout.floating:
+        is_floating = bool(self._layout.floating)
+        if is_floating:
             self._layout.normalised(q[None])
         if self._path:
             path = self._path.at(time)
-            x[self.imposed] = np.concatenate(path[:2]).take(self.imposed)
-            prescribed = path[2].take(self._driven_v)
+            x.put(self.imposed, path.take(self.imposed))
+            prescribed = path[len(x) :].take(self._driven_v)
         else:
             prescribed = x[:0] if isinstance(self.drive.prescribed, JointPath) else self.drive.prescribed(time)
-        acceleration = routine.total(q, v, self.drive.inputs(time, q, v), prescribed, _RESTORING_RATE)
+        acceleration = routine.total(q, v, self.drive.inputs(time, q, v), prescribed, _RESTORING)
         if acceleration is None:
             return self.rates(np.array([time]), x[None]).ravel()
         self.evaluations += 1
-        rates = np.concatenate((self._layout.position_rates(q[None], v[None], v[None])[0][0], acceleration))
-        if self._path:
-            rates[self.imposed] = 0.0
+        position_rates = self._layout.position_rates(q[None], v[None], v[None])[0][0] if is_floating else v
+        rates = np.concatenate((position_rates, acceleration))
+        rates.put(self.imposed, 0.0)
         return rates
 
     def jacobian(self, time: float, x: Array) -> Array:

@@ -200,11 +200,11 @@ def _finished(flow: Flow, times: Array, samples: Array) -> tuple[States, Array]:
     states = flow.states(times, samples)
     accelerations = np.empty_like(states.v)
     for part in chunks(len(times)):
-        terms, accelerations[part], _ = flow.solved(states[part])
-        if terms.rows is not None:
-            errors = np.hstack([terms.rows.residual, apply(terms.rows.jacobian, states.v[part])])
-            if np.abs(errors).max() > 1e-9:
-                close_in_place(flow.plant, states.q[part], states.v[part], accelerations[part])
-                accelerations[part] = flow.solved(states[part])[1]
+        q, v = states.q[part], states.v[part]
+        if flow.plant.constraints.count:
+            rows = flow.plant.constraints.rows_at(q)
+            if np.abs(np.hstack([rows.residual, apply(rows.jacobian, v)])).max() > 1e-9:
+                close_in_place(flow.plant, q, v, np.zeros_like(v))
+        accelerations[part] = flow.solved(states[part])[1]
     q, v, activation = map(np.ascontiguousarray, (states.q, states.v, states.activation))
     return States(q, v, np.array(states.u), states.prescribed, activation), accelerations

@@ -76,11 +76,10 @@ class Monitors:
                 endings.append(Ending(time, "event", "the event was reached"))
             self._last_event = value
         ending = min(filter(None, endings), key=lambda found: found.time, default=None)
-        if self._watches_range and (room := self._room(now)).min() < 0:
-            joints = np.flatnonzero(room < 0)
-            times = [root(lambda state, k=k: float(self._room(state)[k])) for k in joints]  # type: ignore[misc]
-            if ending is None or min(times) <= ending.time:
-                self.left_range = (min(times), self._plant.positions[joints[np.argmin(times)]])
+        if self._watches_range and self._room(now).min() < 0:
+            time = root(lambda state: float(self._room(state).min()))
+            if ending is None or time <= ending.time:
+                self.left_range = (time, self._plant.positions[int(np.argmin(self._room(state_at(time))))])
                 self._watches_range = False
         return ending
 

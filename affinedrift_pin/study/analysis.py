@@ -93,7 +93,8 @@ def write_results(model: Model, measurement: Measurement, out: Path, options: Op
         with folder.draft() as draft:
             with Tables(draft, options.table_format) as tables:
                 case = _case(subject, options, tables, executor)
-                stages, scene = [kind(case) for kind in stages_for(subject.domain)], Scene(case)
+                stages = [kind(case) for kind in stages_for(subject.domain) if kind.name not in options.skip]
+                scene = Scene(case)
                 _run_stages(case, [*stages, scene])
             summary = summary_of(case, stages, files, notices)
             view = view_of(case, stages, scene, summary)

@@ -13,6 +13,8 @@ from ..affine.choices import Allocation
 from ..measurement.reading import AngleUnit, BaseVelocity, Reading, TimeUnit
 from .declaration import Column, Option, given_values, option, options_of
 
+Skippable = Literal["origins", "branches", "authority", "sensitivity", "power", "reactions"]
+
 _what_if = partial(option, section="what if")
 _table = partial(option, section="motion tables")
 _capture = partial(option, section="marker captures")
@@ -30,6 +32,7 @@ class Options:
     )
     joint: tuple[str, ...] = option((), "a joint whose wrench and power to tabulate", "NAME")
     table_format: Literal["csv", "parquet"] = option("csv", "default: csv")
+    skip: tuple[Skippable, ...] = option((), "an analysis to leave out, with its tables and plots")
 
     ztcf_from: tuple[float, ...] = _what_if(
         (), "branch at this time (s), and show it first", "T", column=Column(unit="s")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from ..report.presentation import Headline, Panel
 from ..results.table_files import Tables
 from .curves import Curves
 from .framing import Framing
-from .options import Options
+from .options import Options, Skippable
 from .timing import Timing
 
 _VALUES_PER_RUN = 600_000  # of the largest array, which keeps memory flat however long the motion is
@@ -92,6 +93,9 @@ class Run:
 
 class Stage:
     """Every stage visits each run in turn, then every stage finishes, and then each is asked what it has."""
+
+    #: The name by which a user may leave the stage out. Later stages cannot do without one that has none.
+    name: ClassVar[Skippable | None] = None
 
     def __init__(self, case: Case) -> None:
         self.case = case

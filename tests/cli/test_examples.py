@@ -11,6 +11,7 @@ import pytest
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 # By example: a pattern for each claim, and the numbers that its groups must be near.
 CLAIMS = {
+    "barrier": {r"Without.* to (\S+)": (np.sin(-1.2) + np.sin(-0.6),), r"With the.* to (\S+)": (-0.5,)},
     "bead": {
         r"velocity +acceleration \[ *(\S+).*reaction \[ *(\S+)": (-(3**2), -2 * 3**2),
         r"radial +acceleration \[ *(\S+).*reaction \[ *(\S+)": (0, -5),

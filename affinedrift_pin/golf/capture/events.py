@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import median_filter, uniform_filter1d
-from scipy.signal import find_peaks
+from scipy.ndimage import maximum_filter1d, median_filter, uniform_filter1d
 
 from ..._arrays import Array, norm
 from ..._errors import AffineDriftError, listed
@@ -116,9 +115,9 @@ def detect_events(time: Array, head: Array, overrides: dict[str, float | None], 
 def _chosen_swing(time: Array, speed: Array, number: int | None, given: Mapping[str, int]) -> int:
     """The frame of the chosen swing's peak speed. A given address or top chooses the swing that follows it."""
     apart = max(1, int(_SWINGS_APART * sample_rate(time)))
-    peaks = (
-        find_peaks(np.r_[0, speed, 0], height=max(_SLOWEST_SWING, _ALSO_A_SWING * speed.max()), distance=apart)[0] - 1
-    )
+    is_fast = speed >= max(_SLOWEST_SWING, _ALSO_A_SWING * speed.max())
+    peaks = np.flatnonzero(is_fast & (speed == maximum_filter1d(speed, 2 * apart - 1)))
+    peaks = peaks[np.diff(peaks, prepend=-apart) >= apart]  # a level top counts once
     swings = [f"{k} at {time[peak]:.2f} s ({speed[peak]:.1f} m/s)" for k, peak in enumerate(peaks, start=1)]
     if number is not None:
         if number not in range(1, len(peaks) + 1):

@@ -39,7 +39,7 @@ class Targets:
 
     def state(self, plant: System, q: Array) -> Kinematics:
         names = tuple(dict.fromkeys([*self.frames, *plant.constraints.frames]))
-        return plant.tree.kinematics(q, np.zeros((len(q), len(plant.coordinates))), names)
+        return plant.tree.kinematics_at_rest(q, names)
 
     def linearised(self, plant: System, state: Kinematics, loop_weight: float = _LOOP_WEIGHT) -> tuple[Array, Array]:
         """Weighted residuals (N, rows) and their Jacobian (N, rows, columns).
@@ -50,7 +50,8 @@ class Targets:
         weights = np.where(np.isnan(self.points[..., 0]), 0.0, self.weights)[..., None]
         frames = [state.frames[name] for name in self.frames]
         misses = weights * np.nan_to_num(np.stack([frame.position for frame in frames], axis=1) - self.points)
-        slopes = weights[..., None] * np.stack([frame.jacobian[:, :3] for frame in frames], axis=1)
+        slopes = np.stack([frame.jacobian[:, :3] for frame in frames], axis=1)
+        slopes *= weights[..., None]
         width = slopes.shape[-1]
         pull = self.pull[:, layout.scalar_v]
         residuals = [misses.reshape(count, -1), pull * (state.q - self.posture)[:, layout.scalar_q]]
@@ -61,9 +62,8 @@ class Targets:
         for member in plant.constraints.members:
             rows, scale = member.rows(state), loop_weight * plant.tree.length * member.scale
             residuals.append(scale * rows.residual)
-            jacobians.append(
-                scale[:, None] * np.pad(rows.jacobian, ((0, 0), (0, 0), (0, width - rows.jacobian.shape[2])))
-            )
+            jacobians.append(np.zeros((count, len(scale), width)))
+            jacobians[-1][..., : rows.jacobian.shape[2]] = scale[:, None] * rows.jacobian
         return np.concatenate(residuals, axis=1), np.concatenate(jacobians, axis=1)
 
 

@@ -15,16 +15,12 @@ class Closure:
     """Its rows are those of `Loop`: at the first frame's origin, along the second's axes, and scaled."""
 
     def __init__(self, loop: Loop, tree: Tree) -> None:
-        model = tree.model
         self._frames = [tree.frame_id(name) for name in loop.frames]
         self._joints = [tree.carrier(name) for name in loop.frames]
-        #: (nv,): +1 for a joint that moves the first frame alone, and -1 for one that moves the second alone.
-        self._sides = np.zeros(model.nv)
-        for carrier, side in zip(self._joints, (1, -1), strict=True):
-            for joint in (model.joints[index] for index in list(model.supports[carrier])[1:]):
-                self._sides[joint.idx_v : joint.idx_v + joint.nv] += side
+        #: +1 for a joint that moves the first frame alone, and -1 for one that moves the second alone.
+        self._sides = np.outer(tree.moved_by(loop.frames[0]) - tree.moved_by(loop.frames[1]), np.ones(6))
         kept = [ROWS.index(row) for row in loop.spec.kept_rows]
-        self._selection = loop.scale[:, None] * np.eye(6)[kept]
+        self._selection = np.eye(6)[:, kept] * loop.scale
 
     @staticmethod
     def covers(constraint: object) -> bool:
@@ -33,20 +29,19 @@ class Closure:
             return False
         return sum(row.startswith("r") for row in constraint.spec.kept_rows) in (0, 3)
 
-    def rows(self, model: Any, data: Any) -> Array:
-        """(m, nv + 3): the Jacobian, and then φ, φ' and the φ'' of the motion that ABA found."""
+    def columns(self, model: Any, data: Any) -> Array:
+        """(nv + 3, m): the Jacobian's transpose, and then φ, φ' and the φ'' of the motion that ABA found."""
         (first, second), velocities, accelerations = self._joints, data.ov, data.oa_gf
         held = pin.updateFramePlacement(model, data, self._frames[0])
-        holder = pin.updateFramePlacement(model, data, self._frames[1])
-        gap, axes = holder.actInv(held), pin.SE3(holder.rotation, held.translation)
+        axes = pin.updateFramePlacement(model, data, self._frames[1])
+        gap = axes.actInv(held)
+        axes.translation = held.translation
         carried = velocities[second]
         slip = velocities[first] - carried
         velocity = axes.actInv(slip)
         acceleration = axes.actInv(accelerations[first] - accelerations[second] - carried.cross(slip))
-        rows = np.empty((6, model.nv + 3))
-        rows[:, :-3] = axes.toActionMatrixInverse().dot(data.J * self._sides)
-        rows[:3, -3], rows[3:, -3] = gap.translation, pin.log3(gap.rotation)
-        rows[:, -2] = velocity.vector
-        rows[:3, -1], rows[3:, -1] = pin.classicAcceleration(velocity, acceleration), acceleration.angular
-        scaled: Array = self._selection.dot(rows)
+        motion = (gap.translation, pin.log3(gap.rotation), velocity.vector)
+        change = (pin.classicAcceleration(velocity, acceleration), acceleration.angular)
+        jacobian = (data.J.T * self._sides).dot(axes.actionInverse.T)
+        scaled: Array = np.concatenate((jacobian.ravel(), *motion, *change)).reshape(-1, 6).dot(self._selection)
         return scaled

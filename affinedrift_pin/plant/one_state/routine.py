@@ -32,9 +32,10 @@ class OneState:
         self._first_input, self._source_count = len(plant.drift_sources), len(plant.sources)
         #: (nu, nv): the load of one unit of each input.
         self.unit_loads = plant.joint_input_loads(tree.coordinates.neutral()[None])[0]
-        self._held = np.eye(self._nv)[tree.prescribed]
-        self._driving, self._free = IMMOVABLE * self._held, np.sign(tree.free_step)
-        self._per_step, self._free_step = 1 / tree.step, tree.free_step
+        self._held = _as_slice(tree.prescribed)
+        self._driving = IMMOVABLE * np.eye(self._nv)[tree.prescribed]
+        self._per_step = 1 / tree.step
+        self._free_step = np.outer(tree.free_step, np.ones(plant.constraints.count))
         self._least_margin = NEAR_SINGULAR**2 * np.eye(plant.constraints.count)
         self._rest = np.zeros(self._nv)
 
@@ -83,41 +84,43 @@ class OneState:
         ratio = inverse.diagonal() * self._tree.usual_inertia
         return (acceleration, inverse) if ratio.dot(ratio) < MOST_INERTIA_RATIO**2 else None
 
-    def _loop_rows(self) -> Array:
+    def _loop_columns(self) -> Array:
         model, data = self._tree.model, self._tree.data
         if len(self._closures) == 1:
-            return self._closures[0].rows(model, data)
-        return np.concatenate([closure.rows(model, data) for closure in self._closures])
+            return self._closures[0].columns(model, data)
+        return np.concatenate([closure.columns(model, data) for closure in self._closures], axis=1)
 
-    def _is_ordinary(self, rows: Array, v: Array) -> bool:
+    def _is_ordinary(self, columns: Array, v: Array) -> bool:
         """Whether the state is on its loops and clear of singularities, so that there is nothing to warn of."""
-        gap, slip, pace = rows[:, -3], rows[:, -2], v * self._per_step
-        if gap.dot(gap) + slip.dot(slip) / (1 + pace.dot(pace)) > RANK_TOLERANCE**2:
-            return False
-        free = rows[:, :-3] * self._free_step
-        return not dpotrf(free.dot(free.T) - self._least_margin)[1]
+        errors = columns[-3:-1].ravel()
+        if errors.dot(errors) > RANK_TOLERANCE**2:
+            gap, slip, pace = columns[-3], columns[-2], v * self._per_step
+            if gap.dot(gap) + slip.dot(slip) / (1 + pace.dot(pace)) > RANK_TOLERANCE**2:
+                return False
+        free = columns[:-3] * self._free_step
+        return not dpotrf(free.T.dot(free) - self._least_margin)[1]
 
     def _summed_load(self, q: Array, v: Array, load: Array, prescribed: Array) -> Array:
-        for passive in self._passive_loads(q, v).values():
+        for passive in self._passive_loads(q, v).values() if self._passives.sources else ():
             load = load + passive
         return load + prescribed.dot(self._driving) if prescribed.size else load
 
-    def total(self, q: Array, v: Array, u: Array, prescribed: Array, restoring_rate: float) -> Array | None:
-        """(nv,), for an integrator. Its states lie off the loops, whose errors decay at `restoring_rate` (1/s)."""
+    def total(self, q: Array, v: Array, u: Array, prescribed: Array, restoring: Array) -> Array | None:
+        """(nv,), for an integrator. Its states lie off the loops, so it asks that `restoring` · (φ, φ', φ'') = 0."""
         load = self._summed_load(q, v, u.dot(self.unit_loads), prescribed)
         found = self._open_tree(self._weighted_model, self._posture(q), v, load)
         if found is None or not self._closures:
             return found and found[0].copy()
-        (acceleration, inverse), rows = found, self._loop_rows()
-        response = rows[:, :-3].dot(inverse)
-        miss = rows[:, -3:].dot((restoring_rate**2, 2 * restoring_rate, 1.0))
-        _, multipliers, failed = dposv(response.dot(rows[:, :-3].T), miss)
+        (acceleration, inverse), columns = found, self._loop_columns()
+        jacobian = columns[:-3].T
+        response = jacobian.dot(inverse)
+        _, multipliers, failed = dposv(response.dot(jacobian.T), restoring.dot(columns[-3:]))
         return None if failed else acceleration - multipliers.dot(response)
 
     def loop_jacobian(self, q: Array) -> Array:
         """(m, nv), scaled."""
         pin.aba(self._tree.driven_model, self._tree.data, self._posture(q), self._rest, self._rest, _WORLD)
-        return self._loop_rows()[:, :-3]
+        return self._loop_columns()[:-3].T
 
     def drift_and_mobility(self, q: Array, v: Array, prescribed: Array) -> tuple[Array, Array] | None:
         """The drift (nv,), and W (nv, nv): the acceleration per unit of generalised load."""
@@ -127,23 +130,26 @@ class OneState:
             return None
         drift, mobility = found
         if self._closures:
-            rows = self._loop_rows()
-            if not self._is_ordinary(rows, v):
+            columns = self._loop_columns()
+            if not self._is_ordinary(columns, v):
                 return None
-            response = rows[:, :-3].dot(mobility)
-            correction = dposv(response.dot(rows[:, :-3].T), response)[1]
-            drift, mobility = drift - rows[:, -1].dot(correction), mobility - response.T.dot(correction)
-        return drift.copy(), mobility * self._free * self._free[:, None] if prescribed.size else mobility.copy()
+            response = columns[:-3].T.dot(mobility)
+            correction = dposv(response.dot(columns[:-3]), response)[1]
+            drift, mobility = drift - columns[-1].dot(correction), mobility - response.T.dot(correction)
+        mobility = mobility.copy()
+        if prescribed.size:
+            mobility[self._held] = mobility[:, self._held] = 0.0
+        return drift.copy(), mobility
 
     def by_source(self, q: Array, v: Array, u: Array, prescribed: Array) -> tuple[Array, Array] | None:
         """Each source's acceleration (sources, nv) and scaled λ (sources, m)."""
         tree, posture = self._tree, self._posture(q)
         loads = np.zeros((self._source_count, self._nv))
         loads[0] = -self._reduced(pin.computeGeneralizedGravity(tree.model, tree.data, posture))
-        for name, load in self._passive_loads(q, v).items():
+        for name, load in self._passive_loads(q, v).items() if self._passives.sources else ():
             loads[self._rows[name]] = load
         if prescribed.size:
-            loads[self._rows["prescribed"]] = prescribed.dot(self._driving)
+            prescribed.dot(self._driving, out=loads[self._rows["prescribed"]])
         np.multiply(self.unit_loads, u[:, None], out=loads[self._first_input :])
         # Without weight or load, what is left of the motion is the velocity's part.
         found = self._open_tree(tree.driven_model, posture, v, self._rest)
@@ -152,15 +158,21 @@ class OneState:
         parts, multipliers = loads.dot(found[1]), loads[:, :0]
         parts[1] = found[0]
         if self._closures:
-            rows = self._loop_rows()
-            if not self._is_ordinary(rows, v):
+            columns = self._loop_columns()
+            if not self._is_ordinary(columns, v):
                 return None
-            jacobian = rows[:, :-3]
-            response, misses = jacobian.dot(found[1]), jacobian.dot(parts.T)
-            misses[:, 1] = rows[:, -1]
-            multipliers = -dposv(response.dot(jacobian.T), misses)[1].T
+            transpose = columns[:-3]
+            response, misses = transpose.T.dot(found[1]), parts.dot(transpose)
+            misses[1] = columns[-1]
+            multipliers = -dposv(response.dot(transpose), misses.T)[1].T
             parts += multipliers.dot(response)
         if prescribed.size:
-            parts *= self._free
-            parts[self._rows["prescribed"]] += prescribed.dot(self._held)
+            parts[:, self._held] = 0.0
+            parts[self._rows["prescribed"], self._held] = prescribed
         return parts, multipliers
+
+
+def _as_slice(indices: Array) -> slice | Array:
+    """Where sorted indices are consecutive, a slice selects them several times faster."""
+    is_consecutive = indices.size and indices[-1] - indices[0] + 1 == indices.size
+    return slice(int(indices[0]), int(indices[-1]) + 1) if is_consecutive else indices

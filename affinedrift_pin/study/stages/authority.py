@@ -27,6 +27,8 @@ class AuthorityConventions(Stored):
 
 
 class ControlAuthority(Stage):
+    name = "authority"
+
     def __init__(self, case: Case) -> None:
         super().__init__(case)
         controls, samples = len(case.plant.inputs), len(case.motion.time)

@@ -45,6 +45,8 @@ def intervention_words(options: Options) -> str:
 
 
 class Branches(Stage):
+    name = "branches"
+
     def __init__(self, case: Case) -> None:
         super().__init__(case)
         options = case.options

@@ -25,6 +25,8 @@ class OriginConventions(Stored):
 
 
 class OriginsOfSpeed(Stage):
+    name = "origins"
+
     _closure = 0.0
     #: The shares of the leading frame's speed over the case's window.
     _recent: Parts | None = None

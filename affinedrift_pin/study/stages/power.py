@@ -16,6 +16,8 @@ class PowerResults(Stored):
 
 
 class Power(Stage):
+    name = "power"
+
     def __init__(self, case: Case) -> None:
         super().__init__(case)
         self._power = np.empty((len(case.motion.time), len(case.plant.sources)))

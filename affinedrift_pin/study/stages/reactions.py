@@ -20,6 +20,8 @@ class ConstraintResults(Stored):
 
 
 class Reactions(Stage):
+    name = "reactions"
+
     def __init__(self, case: Case) -> None:
         super().__init__(case)
         for joint in case.options.joint:

@@ -21,6 +21,8 @@ _MOST_LINES, _MOST_SIGNED_LINES = 12, 8
 
 
 class OutcomeSensitivity(Stage):
+    name = "sensitivity"
+
     _found: Sensitivity | None = None
 
     def finish(self) -> None:
