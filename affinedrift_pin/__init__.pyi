@@ -11,6 +11,7 @@ from .affine.decomposition import decompose as decompose
 from .affine.derivatives import derivatives as derivatives
 from .affine.inverse import inverse_dynamics as inverse_dynamics
 from .affine.projection import project as project
+from .attribution.energy import energy_flow as energy_flow
 from .attribution.origins import origins as origins
 from .counterfactual.branches import intervene as intervene
 from .counterfactual.branches import ztcf as ztcf

@@ -76,6 +76,8 @@ def origins(plant: Plant, motion: Motion, start: float | None = None, end: float
 
     Returns:
         Each source's part of the velocity, (N, nv). This is accounting, not what removing the source would do.
+        It can move by most of the speed with the choice of prescribed joints: `uncertainty` shows how far, and
+        `energy_flow` does not depend on that choice.
     """
     window = trajectory_of(motion, plant).between(start, end)
     parts, closure = traced(window)

@@ -1,12 +1,12 @@
 """Branches: simulations that start from a measured state, with something changed."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .._arrays import Array, scalar
-from .._errors import AffineDriftError
+from .._errors import AffineDriftError, located
 from ..motion.motion import Motion, as_motion, trajectory_of
 from ..motion.signals import JointPath, MeasuredInputs, Signal, states_at
 from ..motion.trajectory import Trajectory
@@ -16,10 +16,33 @@ from ..simulation.flow import Drive
 from ..simulation.forward import warn_if_ended_early
 from ..simulation.integration import Start, Stepping, integrate
 from ..simulation.monitors import Until
+from .impedance import Feedback, impedance_gains
 
 CONTROLS = "controls"
 # Measured inputs are smooth only to their second derivative, so a tighter default would buy nothing.
 BRANCH_TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class Body:
+    """What keeps a branch a body. `intervene` explains the fields."""
+
+    stops: bool = False
+    impedance: float = 0.0
+    follow: str | Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if scalar(self.impedance, "impedance") < 0:
+            raise AffineDriftError(f"impedance is {self.impedance:g}. Give zero or more; 1 is a firm hold.")
+        if not isinstance(self.stops, bool | np.bool_):
+            raise AffineDriftError("stops is True or False. Declare single stops in the plant, with stop=[...].")
+
+    def plant_for(self, plant: System, visited: Array) -> System:
+        """`visited` (N, nq) is the measured motion, which the stops must leave alone."""
+        if joints := plant.joints_of(self.follow):
+            with located("follow"):
+                plant = plant.following(joints)
+        return plant.with_stops_around(visited) if self.stops else plant
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +52,8 @@ class Intervention:
     plant: System
     gain: Array
     delay: Array
+    #: (nu, nv): see `impedance_gains`. None if no input reacts.
+    impedance: Array | None = None
 
     @classmethod
     def of(
@@ -56,6 +81,25 @@ class Intervention:
             lags[indices(name)] = scalar(lag, f"The delay of '{name}'")
         return cls(plant if weight == 1 else plant.changed(gravity=tuple(weight * plant.gravity)), gains, lags)
 
+    def held_by(self, body: Body, motion: Trajectory) -> "Intervention":
+        gains = impedance_gains(self.plant, body.impedance, self.gain != 0)
+        return replace(self, plant=body.plant_for(self.plant, motion.q), impedance=gains if gains.any() else None)
+
+    def replay(self, body: Body, motion: Trajectory) -> "Intervention":
+        """Nothing changed, in the same body. Only the controls that react in this intervention react in its replay."""
+        plant = self.plant if np.array_equal(self.plant.gravity, motion.plant.gravity) else None
+        return Intervention(
+            plant or body.plant_for(motion.plant, motion.q), np.ones_like(self.gain), 0 * self.delay, self.impedance
+        )
+
+    def _controller(self, samples: Signal, path: JointPath) -> Callable[[float | Array, Array, Array], Array]:
+        if not self.gain.any():
+            return lambda time, q, v: np.zeros((*q.shape[:-1], len(self.gain)))
+        if self.impedance is None:
+            return lambda time, q, v: self.inputs(samples, time)
+        feedback = Feedback(self.plant, self.impedance, path)
+        return lambda time, q, v: self.inputs(samples, time) + feedback(time, q, v)
+
     def inputs(self, samples: Signal, time: float | Array) -> Array:
         """(..., nu): the changed inputs at one time or at N."""
         if not self.delay.any():
@@ -71,18 +115,13 @@ class Intervention:
         # A long step could jump a pulse, in an input or in a prescribed joint, that comes after a quiet stretch.
         driven = self.plant.tree.prescribed
         varies = np.ptp(np.hstack([near.u * self.gain, near.v[:, driven], near.a[:, driven]]), axis=0).any()
+        path, reacts = JointPath(near), self.impedance is not None
+        largest_step = 5 * float(np.median(np.diff(near.time))) if varies or reacts else np.inf
         drive = Drive(
-            (lambda time, q, v: self.inputs(samples, time)) if self.gain.any() else _no_inputs(len(self.gain)),
-            JointPath(near),
-            np.concatenate([*steps, motion.time[-1:]]),
-            5 * float(np.median(np.diff(near.time))) if varies else np.inf,
+            self._controller(samples, path), path, np.concatenate([*steps, motion.time[-1:]]), largest_step, reacts
         )
         begin = Start.at(start, states_at(near, np.array([start])), visited=motion.q)
         return integrate(self.plant, drive, begin, times, stepping)
-
-
-def _no_inputs(count: int) -> Callable[[float | Array, Array, Array], Array]:
-    return lambda time, q, v: np.zeros((*q.shape[:-1], count))
 
 
 def intervene(
@@ -93,6 +132,9 @@ def intervene(
     off: str | Sequence[str] = (),
     scale: Mapping[str, float] | None = None,
     delay: Mapping[str, float] | None = None,
+    stops: bool = False,
+    impedance: float = 0.0,
+    follow: str | Sequence[str] = (),
     end: float | None = None,
     until: Until | None = None,
     tolerance: float = BRANCH_TOLERANCE,
@@ -110,6 +152,10 @@ def intervene(
         off: The inputs or groups to remove, or "controls" or "gravity".
         scale: A factor for each of those names.
         delay: A lag (s) for inputs, groups or "controls".
+        stops: Whether every joint range, widened to hold the measured motion, ends in a stop.
+        impedance: K. Each control that is not off adds K × bound × ((q* - q) + 0.02 s × (v* - v)), which draws its
+            joint back to the measured q* and v*.
+        follow: The joints or groups to keep on their measured paths, whatever load that takes.
         until, tolerance, method: As in `simulate`.
 
     Returns:
@@ -120,7 +166,7 @@ def intervene(
     times = measured.time[(measured.time >= first) & (measured.time <= last)]
     if not times.size:
         raise AffineDriftError(f"There is no sample from start ({first:g} s) to end ({last:g} s). Widen that span.")
-    change = Intervention.of(measured.plant, off, scale, delay)
+    change = Intervention.of(measured.plant, off, scale, delay).held_by(Body(stops, impedance, follow), measured)
     branch = change.branch(measured, first, times, Stepping(tolerance, method, until))
     warn_if_ended_early(branch)
     return as_motion(branch)
@@ -132,6 +178,9 @@ def ztcf(
     start: float | None = None,
     off: str | Sequence[str] | None = None,
     *,
+    stops: bool = False,
+    impedance: float = 0.0,
+    follow: str | Sequence[str] = (),
     end: float | None = None,
     until: Until | None = None,
     tolerance: float = BRANCH_TOLERANCE,
@@ -140,11 +189,23 @@ def ztcf(
     """The branched Zero-Torque Counterfactual: simulate from a measured state with u = 0 for every control.
 
     Args:
-        plant, motion, start, end, until, tolerance, method: As in `intervene`.
+        plant, motion, start, stops, impedance, follow, end, until, tolerance, method: As in `intervene`.
         off: The inputs or groups to remove, in place of every control.
 
     Returns:
         The branch, sampled at the motion's own times. Passive loads, disturbances and prescribed motion stay.
     """
     removed = CONTROLS if off is None else off
-    return intervene(plant, motion, start, off=removed, end=end, until=until, tolerance=tolerance, method=method)
+    return intervene(
+        plant,
+        motion,
+        start,
+        off=removed,
+        stops=stops,
+        impedance=impedance,
+        follow=follow,
+        end=end,
+        until=until,
+        tolerance=tolerance,
+        method=method,
+    )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
-from .._arrays import Array, checked_function, scalar
+from .._arrays import Array, checked_function, numbers, scalar
 from .._errors import AffineDriftError, unknown_name
 from .._notices import collected_warnings, warn
 from .._parallel import Failure, Workers, run_all
@@ -19,14 +19,17 @@ from ..affine.allocation import checked_allocation
 from ..affine.choices import Allocation
 from ..affine.parts import accumulated
 from ..affine.solution import decompose_states
-from ..attribution.origins import Travel, traced
+from ..attribution.energy import flows_along
 from ..description.robot import Link
 from ..motion.motion import Motion, as_motion, trajectory_of
 from ..motion.recovery import with_recovered_inputs
 from ..motion.trajectory import Trajectory, on_plant
 from ..plant.plant import Plant
+from ..plant.system import System
 from ..simulation.integration import Stepping
-from .branches import CONTROLS, Intervention
+from .branches import CONTROLS, Body, Intervention
+from .choices import each_group, quoted_shares, usual_allocations, with_prescribed
+from .impedance import can_react
 from .outcomes import frame_speed
 from .trials import PATIENT
 
@@ -36,6 +39,7 @@ if TYPE_CHECKING:
 Headlines = Callable[[Plant, Motion], Mapping[str, float]]
 _TAIL = 0.025
 _FILTER_LEVELS = 5
+_MORE = 1.05  # times every control, for the what-if that the impedance bears on
 _ROUGH = Stepping(tolerance=1e-6, most_evaluations=PATIENT.fixed)  # a member's scatter is thousands of times this
 
 
@@ -83,6 +87,21 @@ class Scatter(Stored):
     link_scatter: dict[str, float] = Field(default_factory=dict)
     filter_scatter: float = 0.2
     allocations: tuple[Allocation, ...] = ()
+    prescribed: tuple[tuple[str, ...], ...] | None = None
+    stops: tuple[bool, ...] = (False, True)
+    impedances: tuple[float, ...] = (0.5, 1.0, 2.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """One set of choices. `held` is the motion's plant with the `prescribed` groups' joints prescribed."""
+
+    motion: Trajectory
+    allocation: Allocation | None
+    stops: bool
+    impedance: float
+    prescribed: tuple[str, ...] = ()
+    held: System | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,9 +112,13 @@ class Ensemble:
     frame: str
     ztcf_from: float
     varied: Scatter
+    #: The plant under each of the choices of prescribed groups.
+    held: tuple[System, ...]
     more_results: Callable[[Trajectory], Mapping[str, float]] | None = None
     #: Inputs after this time (s) do not count towards their peaks.
     trusted_until: float = np.inf
+    #: The frames of the body whose energy is traced, if it is not just the frame's.
+    body: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, window: Trajectory, frame: str, ztcf_from: float | None, varied: Scatter) -> "Ensemble":
@@ -108,9 +131,13 @@ class Ensemble:
             scatter=varied.scatter,
             link_scatter=varied.link_scatter,
             filter_scatter=varied.filter_scatter if len(levels) > 1 else 0.0,
-            allocations=varied.allocations or _usual_allocations(window),
+            allocations=varied.allocations or usual_allocations(window),
+            prescribed=each_group(plant) if varied.prescribed is None else varied.prescribed,
+            stops=varied.stops,
+            impedances=varied.impedances if can_react(plant).any() else (),
         )
-        return cls(levels, frame, window.instant(ztcf_from, "ztcf_from", len(window.time) // 2), settled)
+        held = tuple(plant.following(plant.joints_of(groups)) for groups in settled.prescribed or ())
+        return cls(levels, frame, window.instant(ztcf_from, "ztcf_from", len(window.time) // 2), settled, held)
 
     def member(self, index: int) -> tuple[dict[str, float], Array]:
         varied = self.varied
@@ -122,30 +149,61 @@ class Ensemble:
             if link.mass
         ]
         scattered = replace(motion, plant=motion.plant.with_inertias(links))
-        return self.results(scattered, varied.allocations[index % len(varied.allocations)])
+        stops, impedance = (
+            options[generator.integers(len(options))] for options in (varied.stops, varied.impedances or (0,))
+        )
+        member = Member(scattered, varied.allocations[index % len(varied.allocations)], bool(stops), impedance)
+        # Half of the members keep the model's own choice, and the others take each alternative in turn.
+        if varied.prescribed and index // 2 % 2:
+            choice = (index // 4 * 2 + index % 2) % len(varied.prescribed)
+            member = replace(member, prescribed=varied.prescribed[choice], held=self.held[choice].with_inertias(links))
+        return self.results(member)
 
-    def results(self, motion: Trajectory, allocation: Allocation | None) -> tuple[dict[str, float], Array]:
+    def results(self, member: Member) -> tuple[dict[str, float], Array]:
         """The named results, and the inputs (N, nu) that gave them."""
-        plant, frame = motion.plant, self.frame
+        plant = member.motion.plant
         with collected_warnings():
-            motion = with_recovered_inputs(motion, plant.is_control, allocation)
-            results = {"speed": float(frame_speed(plant, motion.q[-1:], motion.v[-1:], frame)[0])}
-            branch = Intervention.of(plant, CONTROLS).branch(motion, self.ztcf_from, motion.time[-1:], _ROUGH)
-            if branch.ended == "completed":
-                results["ztcf_speed"] = float(frame_speed(plant, branch.q, branch.v, frame)[0])
-            for name, rate in decompose_states(plant, motion.states()).speed_rate(frame).grouped().items():
-                results[f"accounting:{name}"] = float(accumulated(rate, motion.time)[-1])
-            travel = Travel.of(motion, frame)
-            for name, share in travel.shares(traced(motion)[0]).grouped().items():
-                results[f"origin:{name}"] = float(share[travel.quoted_row])
+            motion = with_recovered_inputs(member.motion, plant.is_control, member.allocation)
+            results = {"speed": float(frame_speed(plant, motion.q[-1:], motion.v[-1:], self.frame)[0])}
+            results |= self._what_ifs(motion, member)
+            results |= self._attributions(motion, member)
             trusted = motion.u[motion.time <= max(self.trusted_until, motion.time[0])]
             for name in plant.input_families():
                 results[f"peak_input:{name}"] = float(np.abs(trusted[:, plant.input_indices(name)]).max())
             return results | dict(self.more_results(motion) if self.more_results else {}), motion.u
 
+    def _what_ifs(self, motion: Trajectory, member: Member) -> dict[str, float]:
+        plant = motion.plant
+        changes = {"ztcf_speed": Intervention.of(plant, CONTROLS).held_by(Body(stops=member.stops), motion)}
+        if member.impedance:
+            more = Intervention.of(plant, scale={CONTROLS: _MORE})
+            changes["speed_with_more_input"] = more.held_by(Body(impedance=member.impedance), motion)
+        branches = {name: x.branch(motion, self.ztcf_from, motion.time[-1:], _ROUGH) for name, x in changes.items()}
+        return {
+            name: float(frame_speed(plant, branch.q, branch.v, self.frame)[0])
+            for name, branch in branches.items()
+            if branch.ended == "completed"
+        }
+
+    def _attributions(self, motion: Trajectory, member: Member) -> dict[str, float]:
+        if member.held:
+            motion = with_prescribed(motion, member.prescribed, member.held, member.allocation)
+        rates = decompose_states(motion.plant, motion.states()).speed_rate(self.frame).grouped()
+        results = {f"accounting:{name}": float(accumulated(rate, motion.time)[-1]) for name, rate in rates.items()}
+        results |= {f"origin:{name}": share for name, share in quoted_shares(motion, self.frame).items()}
+        if not motion.plant.tree.carrier(self.frame):
+            return results
+        # Prescribing a group only files its work under another name, so those two names then say nothing.
+        renamed = (*member.prescribed, "prescribed") if member.held else ()
+        energy = flows_along(motion, self.body or (self.frame,)).sources
+        kept = {name: row for name, row in energy.items() if name not in renamed}
+        results |= {f"work:{name}": row.work for name, row in kept.items() if name != "initial"}
+        return results | {f"energy_share:{name}": row.share for name, row in kept.items()}
+
     def run(self, executor: Workers) -> Uncertainty:
         window = self.motions[len(self.motions) // 2]
-        nominal, recovered = self.results(window, window.record.allocation)
+        impedance = float(np.median(self.varied.impedances or (0,)))
+        nominal, recovered = self.results(Member(window, window.record.allocation, self.varied.stops[0], impedance))
         if np.abs(recovered - window.u).max(initial=0.0) > 0.02 * np.abs(window.u).max(initial=0.0) + 1e-9:
             message = "The ensemble takes its inputs from inverse dynamics, and they differ from this motion's own."
             warn("ensemble_inputs_differ", message)
@@ -181,13 +239,6 @@ def _filter_levels(window: Trajectory, spread: float) -> tuple[Trajectory, ...]:
     return tuple(replace(level, refiltered=None) for level in levels)
 
 
-def _usual_allocations(motion: Trajectory) -> tuple[Allocation, ...]:
-    plant = motion.plant
-    own = checked_allocation(plant, motion.record.allocation)
-    weighable = own != "bounded" and np.isfinite(plant.bounds[plant.is_control]).all()
-    return ("min-norm", "strength") if weighable else (own,)
-
-
 def uncertainty(
     plant: Plant,
     motion: Motion,
@@ -201,6 +252,9 @@ def uncertainty(
     link_scatter: Mapping[str, float] | None = None,
     filter_scatter: float = 0.2,
     allocations: Sequence[Allocation] | None = None,
+    prescribed: Sequence[str | Sequence[str]] | None = None,
+    stops: Sequence[bool] = (False, True),
+    impedances: Sequence[float] = (0.5, 1.0, 2.0),
     ztcf_from: float | None = None,
     headlines: Headlines | None = None,
     executor: Workers = None,
@@ -218,7 +272,11 @@ def uncertainty(
         link_scatter: The same, for named links.
         filter_scatter: Where the motion was filtered here, the cut-off varies by up to this fraction.
         allocations: Each member takes one of these in turn.
-        ztcf_from: When (s) each member's ZTCF branches. By default it is half-way.
+        prescribed: Half of the members take one of these in turn, each a group or several, as prescribed. By default
+            they are the plant's groups, one at a time.
+        stops: Each member's ZTCF takes one of these. The nominal one takes the first.
+        impedances: Each member takes one of these as K, for a branch with 5% more of every control.
+        ztcf_from: When (s) each member's branches start. By default it is half-way.
         headlines: `headlines(plant, motion)` gives more results by name. Those with a common "family:" are ranked.
 
     Returns:
@@ -237,6 +295,9 @@ def uncertainty(
         link_scatter=by_link,
         filter_scatter=filter_scatter,
         allocations=tuple(checked_allocation(window.plant, name) for name in allocations or ()),
+        prescribed=None if prescribed is None else tuple((x,) if isinstance(x, str) else tuple(x) for x in prescribed),
+        stops=tuple(map(bool, np.atleast_1d(stops))) or (False,),
+        impedances=tuple(Body(impedance=value).impedance for value in numbers(impedances, "impedances").ravel()),
     )
     if headlines is not None:
         checked_function(headlines, "headlines", "plant", "motion")

@@ -1,6 +1,6 @@
 """How an outcome responds to each input at each earlier time, in one backward pass."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -19,7 +19,8 @@ from ..motion.signals import MeasuredInputs, MeasuredStates
 from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant
 from ..simulation.integration import Stepping
-from .branches import BRANCH_TOLERANCE, Intervention
+from .branches import BRANCH_TOLERANCE, Body, Intervention
+from .impedance import DAMPING_TIME
 from .outcomes import Measure, Outcomes
 from .trials import PATIENT
 
@@ -66,27 +67,45 @@ def sensitivity(
     end: float | None = None,
     *,
     measures: Mapping[str, Measure] | None = None,
+    stops: bool = False,
+    impedance: float = 0.0,
+    follow: str | Sequence[str] = (),
 ) -> Sensitivity:
     """How the outcomes at `end` respond to each input at each earlier time: δoutcome = ∫ gradient(t) · δu(t) dt.
 
     The plant is linearised along the motion, or along its replay if the inputs do not reproduce it.
 
     Args:
-        plant, motion, frame, measures: As in `sweep`.
+        plant, motion, frame, measures, stops, impedance, follow: As in `sweep`.
         start, end: The span (s). By default it is the whole motion.
 
     Returns:
         The gradient (N, outcomes, nu), and the first-order correction that the bounds still allow.
     """
-    window = trajectory_of(motion, plant).between(start, end)
-    return sensitivity_along(window, Outcomes(frame, measures or {}), PATIENT.evaluations(len(window.time)))
+    measured = trajectory_of(motion, plant)
+    window, held = (
+        measured.between(start, end),
+        Intervention.of(measured.plant).held_by(Body(stops, impedance, follow), measured),
+    )
+    outcomes = Outcomes(frame, measures or {})
+    return sensitivities_along(window, held, outcomes, PATIENT.evaluations(len(window.time)))[0]
 
 
-def sensitivity_along(motion: Trajectory, outcomes: Outcomes, most_evaluations: int) -> Sensitivity:
-    plant = motion.plant
+def sensitivities_along(
+    motion: Trajectory, held: Intervention, outcomes: Outcomes, most_evaluations: int, others: Sequence[Array] = ()
+) -> list[Sensitivity]:
+    """In the body that `held` holds, and then with each of the `others` as its impedance gains (nu, nv).
+
+    They share one linearisation, which is most of the work.
+    """
+    plant = held.plant
+    motion = replace(motion, plant=plant)
     if unexplained_acceleration(motion) is not None:
-        motion = _replayed(motion, outcomes.frame, most_evaluations)
-    costate = _final_gradient(motion, outcomes)
+        motion = _replayed(motion, held, outcomes.frame, most_evaluations)
+    own = np.zeros((len(plant.inputs), len(plant.coordinates))) if held.impedance is None else held.impedance
+    padding = np.zeros((len(plant.inputs), len(plant.activations)))
+    feedbacks = [np.hstack([gains, DAMPING_TIME * gains, padding]) for gains in (own, *others)]
+    costates = [_final_gradient(motion, outcomes)] * len(feedbacks)
     grid = np.union1d(motion.time, _around_reversals(motion))
     gradients: dict[float, Array] = {}
     measured, steps = MeasuredStates(motion, grid[0], grid[-1]), MeasuredInputs(motion).breaks
@@ -96,19 +115,25 @@ def sensitivity_along(motion: Trajectory, outcomes: Outcomes, most_evaluations: 
         lasts = np.where(np.isin(ends, steps), np.nextafter(ends, -np.inf), ends)
         nodes, order = np.unique(np.column_stack([starts, (starts + ends) / 2, lasts]).ravel(), return_inverse=True)
         slopes = derivatives_at(plant, measured(nodes))
-        system, entry = slopes.A[order], slopes.B[order]
-        gradients.setdefault(grid[-1], costate @ entry[-1])
+        entry = slopes.B[order]
+        systems = [slopes.A[order] - entry @ feedback for feedback in feedbacks]
+        gradients.setdefault(grid[-1], np.array(costates) @ entry[-1])
         for k in reversed(range(len(starts))):
-            costate = _carried_back(costate, system[3 * k : 3 * k + 3], ends[k] - starts[k])
-            gradients[starts[k]] = costate @ entry[3 * k]
-    gradient = np.array([gradients[time] for time in motion.time])
-    return Sensitivity(motion.time, outcomes.names, plant.inputs, gradient, _correction(motion, gradient))
+            costates = [
+                _carried_back(costate, system[3 * k : 3 * k + 3], ends[k] - starts[k])
+                for costate, system in zip(costates, systems, strict=True)
+            ]
+            gradients[starts[k]] = np.array(costates) @ entry[3 * k]
+    return [
+        Sensitivity(motion.time, outcomes.names, plant.inputs, gradient, _correction(motion, gradient))
+        for gradient in np.stack([gradients[time] for time in motion.time], axis=1)
+    ]
 
 
-def _replayed(motion: Trajectory, frame: str, most_evaluations: int) -> Trajectory:
+def _replayed(motion: Trajectory, held: Intervention, frame: str, most_evaluations: int) -> Trajectory:
     """Derivatives belong to a motion that the inputs really produce. At other states they can have any sign."""
     plant = motion.plant
-    replay = Intervention.of(plant).branch(
+    replay = held.branch(
         motion, float(motion.time[0]), motion.time, Stepping(BRANCH_TOLERANCE, most_evaluations=most_evaluations)
     )
     if replay.ended != "completed":
@@ -123,7 +148,7 @@ def _replayed(motion: Trajectory, frame: str, most_evaluations: int) -> Trajecto
             f"{1000 * miss:.3g} mm from the measured '{frame}'.",
             distance=miss,
         )
-    return replace(replay, u=motion.u)
+    return replay if held.impedance is not None else replace(replay, u=motion.u)
 
 
 def _around_reversals(motion: Trajectory) -> Array:

@@ -17,7 +17,7 @@ from ..motion.motion import Motion, as_motion, trajectory_of
 from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant
 from ..simulation.monitors import Until
-from .branches import CONTROLS, Intervention
+from .branches import CONTROLS, Body, Intervention
 from .outcomes import Measure, Outcomes, arrival
 from .trials import SweepRow, Task, Trial
 
@@ -90,6 +90,9 @@ def sweep(
     off: str | Sequence[str] | None = None,
     scale: Mapping[str, float] | None = None,
     delay: Mapping[str, float] | None = None,
+    stops: bool = False,
+    impedance: float = 0.0,
+    follow: str | Sequence[str] = (),
     measures: Mapping[str, Measure] | None = None,
     tolerance: float = SWEEP_TOLERANCE,
     executor: Workers = None,
@@ -98,6 +101,7 @@ def sweep(
 
     Args:
         plant, motion, off, scale, delay: As in `intervene`. With no change given, each branch is a ZTCF.
+        stops, impedance, follow: As in `intervene`. They hold in each replay too.
         starts: The branch times (s).
         frame: Whose speed (m/s), position (m) and orientation (rad) are the outcomes.
         at: When (s) to read them. By default it is the motion's end.
@@ -115,7 +119,9 @@ def sweep(
     spans = None if horizons is None else np.unique(numbers(horizons, "horizons"))
     schedule = Schedule(numbers(starts, "starts").ravel().tolist(), at, spans, event)
     removed = (() if scale or delay else CONTROLS) if off is None else off
-    trial = Trial(Intervention.of(measured.plant, removed, scale, delay), Outcomes(frame, measures or {}), tolerance)
+    body = Body(stops, impedance, follow)
+    change = Intervention.of(measured.plant, removed, scale, delay).held_by(body, measured)
+    trial = Trial(change, change.replay(body, measured), Outcomes(frame, measures or {}), tolerance)
     swept = run_sweep(measured, trial, schedule, executor)
     return Sweep(frame, tuple(as_motion(branch) if branch else None for branch in swept.branches), swept)
 

@@ -79,6 +79,7 @@ class Trial:
     """What every start of a sweep shares."""
 
     change: Intervention
+    replay: Intervention
     outcomes: Outcomes
     tolerance: float
     budget: Budget = PATIENT
@@ -98,7 +99,7 @@ class Trial:
         stepping = Stepping(self.tolerance, until=self.until, most_evaluations=self.budget.evaluations(len(times)))
         branch = self.change.branch(motion, start, times, stepping)
         # Only the replay's outcome is kept, and sampling on the way would cost a fifth more.
-        replay = Intervention.of(motion.plant).branch(motion, start, times if self.until else np.unique(ends), stepping)
+        replay = self.replay.branch(motion, start, times if self.until else np.unique(ends), stepping)
         accounting = Signal(motion.time, task.accounting[:, None])
         return branch, [self._row(task, float(end), branch, replay, accounting) for end in task.ends]
 
@@ -150,10 +151,10 @@ class Trial:
         """The change that the intervention makes to the rate of speed, at each of these samples in turn."""
         inputs, rates = self.change.inputs(MeasuredInputs(motion), motion.time[rows]), []
         for part in chunks(len(rows), 1024):
-            measured = motion.states()[rows[part]]
+            measured = replace(motion, plant=self.replay.plant).states()[rows[part]]
             frame = motion.plant.tree.frame_motion(measured.q, measured.v, self.outcomes.frame)
             jacobian = frame.jacobian[:, :3]
-            before = decompose_states(motion.plant, measured, contacts=False).joints.total
+            before = decompose_states(self.replay.plant, measured, contacts=False).joints.total
             after = decompose_states(self.change.plant, replace(measured, u=inputs[part]), contacts=False).joints.total
             direction = heading(frame.velocity[:, :3], apply(jacobian, before) + frame.bias[:, :3])
             rates.append(dot(direction, apply(jacobian, after - before)))

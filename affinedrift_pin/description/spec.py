@@ -60,6 +60,15 @@ class SpringSpec(Declared):
     damping: NonNegativeFloat = 0.0
 
 
+class StopSpec(Declared):
+    """What is left out comes from the joint: its range, and its input's bound as the strength."""
+
+    joint: Name
+    range: Bounds | None = None
+    #: The load (N·m or N) that the joint meets 10° beyond its range.
+    strength: PositiveFloat | None = None
+
+
 class BushingSpec(Declared):
     """Each pair is (linear, angular)."""
 
@@ -162,6 +171,8 @@ class PlantSpec(Declared):
     package_dirs: tuple[str, ...] = ()
     frame: tuple[FrameSpec, ...] = ()
     spring: tuple[SpringSpec, ...] = ()
+    stop: tuple[StopSpec, ...] = ()
+    stops: bool = False
     bushing: tuple[BushingSpec, ...] = ()
     input: tuple[InputSpec, ...] = ()
     input_law: tuple[InputLawSpec, ...] = ()

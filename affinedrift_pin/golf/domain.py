@@ -26,7 +26,7 @@ from ..study.framing import Framing
 from ..study.options import Options
 from ..study.stage import Stage
 from .capture.events import detect_events
-from .capture.fit import CLUB_FILTER, asked_build, fitted_swing
+from .capture.fit import CLUB_FILTER, asked_build, calibration_captures, fitted_swing
 from .capture.record import events_of
 from .demo import demo_swing
 from .measures import Aim, hand_results
@@ -73,13 +73,14 @@ class Golf(Domain):
 
     def more_files(self, options: Options) -> dict[str, Path]:
         calibration = _own(options).calibration
-        if not isinstance(calibration, str) or not user_path(calibration).is_file():
-            return {}
+        captures = {f"capture_{k + 1}": user_path(path) for k, path in enumerate(calibration_captures(_own(options)))}
+        if captures or not isinstance(calibration, str) or not user_path(calibration).is_file():
+            return {role: path for role, path in captures.items() if path.is_file()}
         return {"calibration_urdf": read_description(user_path(calibration), {}).files[0]}
 
     def framing(self, motion: Trajectory) -> Framing:
         aim, events = Aim.of(motion), events_of(motion) or _found_events(motion)
-        side = float(np.sign(aim.target[1]))
+        side, girdles = float(np.sign(aim.target[1])), ("lead_girdle", "trail_girdle")
         return Framing(
             frame="clubhead",
             events=events,
@@ -88,6 +89,10 @@ class Golf(Domain):
             unreliable=_smoothers_end(motion, events["impact"]) if events else None,
             measures={"face_angle": aim.face_angle},
             units={"face_angle": "rad"},
+            body=("clubhead", *motion.plant.robot.beyond("club")),
+            body_name="club and hands" if motion.plant.spec.loop else "club and lead hand",
+            is_alive=bool(events),
+            prescribable=(girdles,) if set(girdles) <= set(motion.plant.groups) else None,
             more_results=hand_results,
             link_scatter={joint.child: _CLUB_SCATTER for joint in motion.plant.robot.walk("lead_palm")},
             views={"Face-on": (1, 0.02 * side, 0.16), "Down the line": (0.1, -side, 0.16), "Overhead": (0.03, 0, 1)},

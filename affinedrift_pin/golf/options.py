@@ -27,7 +27,13 @@ class GolfOptions:
     grip: Literal["weld", "compliant"] | None = _golf(None, "default: weld", column=Column())
     #: A file, or a `Plant`.
     calibration: object = _golf(
-        None, "fitted.toml from an earlier swing of the same golfer and club", "FILE", column=Column(), is_file=True
+        None, "fitted.toml from an earlier swing of the same golfer", "FILE", column=Column(), is_file=True
+    )
+    calibrate_on: tuple[str, ...] = _golf(
+        (),
+        "captures to calibrate the body on: swings with any club, or a static trial at address",
+        "FILE",
+        in_one_flag=True,
     )
     marker_set: str | None = _golf(
         None, "default: from the labels", "gears|plug-in-gait|FILE", column=Column(), is_file=True

@@ -14,6 +14,7 @@ from .capture.record import capture_of
 from .measures import SEQUENCE, Aim, hand_wrenches, kinematic_columns, net_wrenches, shaft_columns
 from .model.builder import SIDES
 from .model.recipe import recipe_of
+from .postures import angles_panel, event_angles
 from .swing import DELIVERY, SwingCurves, SwingSection, sequence_in_words
 
 _HAND_TABLES = {"lead": "hand_lead", "trail": "hand_trail", "net": "hands_net"}
@@ -30,6 +31,7 @@ class SwingMeasures(Stage):
         self._aim = Aim.of(case.motion)
         self._net: list[Array] = []
         self._curves: SwingCurves | None = None
+        self._angles: dict[str, Array] = {}
 
     def visit(self, run: Run) -> None:
         tables, solution = self.case.tables, run.solution
@@ -45,7 +47,12 @@ class SwingMeasures(Stage):
 
     def finish(self) -> None:
         if self._net:
-            self._curves = SwingCurves(self.case.motion, self.case.framing.events, np.concatenate(self._net))
+            events = self.case.framing.events
+            self._curves = SwingCurves(self.case.motion, events, np.concatenate(self._net))
+            self._angles = event_angles(self.case.motion, events)
+            self.case.tables.append(
+                "swing_angles", [("event", np.array(list(events), dtype=object)), *self._angles.items()]
+            )
 
     @cached_property
     def _section(self) -> SwingSection | None:
@@ -79,11 +86,15 @@ class SwingMeasures(Stage):
     def panels(self) -> list[Panel]:
         if self._curves is None or self._section is None:
             return []
-        panels = [_hand_panel(self._curves), _sequence_panel(self._curves, sequence_in_words(self._section.sequence))]
+        panels = [
+            _hand_panel(self._curves, self._section),
+            angles_panel(self._angles, list(self.case.framing.events)),
+            _sequence_panel(self._curves, sequence_in_words(self._section.sequence)),
+        ]
         return [*panels, _shaft_panel(self._curves)] if self._curves.shaft else panels
 
 
-def _hand_panel(swing: SwingCurves) -> Panel:
+def _hand_panel(swing: SwingCurves, section: SwingSection) -> Panel:
     def split(values: Array) -> list[Series]:
         names = ("drift", "inputs", "total")
         return [Series(name, swing.motion.time, values[:, k], name) for k, name in enumerate(names)]
@@ -93,7 +104,11 @@ def _hand_panel(swing: SwingCurves) -> Panel:
         Plot("Couple in the swing plane", "N·m", split(swing.couple)),
     ]
     note = "What both hands together apply at mid-grip. A positive couple turns the club towards the ball."
-    return Panel("hands", "Hand force and couple", note, plots)
+    answer = (
+        f"In the downswing the hands do {section.linear_work:.0f} J of linear work on the club, along a path of "
+        f"{section.hand_path_length:.2f} m, and {section.angular_work:.0f} J of angular work."
+    )
+    return Panel("hands", "Hand force and couple", note, plots, answer=answer)
 
 
 def _sequence_panel(swing: SwingCurves, order: str) -> Panel:

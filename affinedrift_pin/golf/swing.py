@@ -8,6 +8,7 @@ from scipy.ndimage import maximum_filter1d
 
 from .._arrays import Array, dot, norm, unit
 from .._schema import Stored
+from ..affine.parts import accumulated
 from ..motion.trajectory import Trajectory
 from .capture.record import capture_of
 from .measures import SEQUENCE, Aim, at_the_ball, kinematic_columns, shaft_columns, swing_normal
@@ -42,6 +43,10 @@ class SwingSection(Stored):
     couple_input: float
     peak_couple: float
     couple_turns_negative: float | None
+    #: Over the downswing: the work (J) of the hands' net force and couple at mid-grip, and that point's path (m).
+    linear_work: float
+    angular_work: float
+    hand_path_length: float
     plane_normal: list[float]
     target: list[float]
     sequence: dict[str, Peak]
@@ -59,6 +64,9 @@ class SwingCurves:
         #: Each (N, 3): the drift's part, the inputs', and the total.
         self.couple = net[:, :, 3:] @ self.normal
         self.force = dot(net[:, :, :3], unit(net[:, 2:, :3]))
+        grip = motion.plant.tree.frame_motion(motion.q, motion.v, "mid_grip").velocity
+        rates = np.column_stack([dot(net[:, 2].reshape(-1, 2, 3), grip.reshape(-1, 2, 3)), norm(grip[:, :3])])
+        self._over_downswing = accumulated(rates[self.downswing], motion.time[self.downswing])[-1]
 
     def _peak_row(self, values: Array) -> int:
         return int(self.downswing[np.argmax(values[self.downswing])])
@@ -87,6 +95,9 @@ class SwingCurves:
             couple_input=self.couple[last, 1],
             peak_couple=self.couple[peak, 2],
             couple_turns_negative=time[negative[0]] if negative.size else None,
+            linear_work=self._over_downswing[0],
+            angular_work=self._over_downswing[1],
+            hand_path_length=self._over_downswing[2],
             plane_normal=self.normal.tolist(),
             target=self.aim.target.tolist(),
             sequence={name: self._peak(spin) for name, spin in spins.items()},

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._arrays import Array, scalar
+from .._arrays import Array, norm, scalar
 from .._errors import AffineDriftError, listed
 from .._notices import Notice, collected_warnings, issue
 from .._result import named_columns
@@ -92,6 +92,15 @@ class Trajectory:
         """The samples from `start` to `end`, with enough on either side that splines do not feel the cut."""
         first, last = np.searchsorted(self.time, [start, end])
         return replace(self.part(slice(max(0, first - 20), last + 21)), refiltered=None)
+
+    def fastest_end(self) -> str:
+        """The end of the mechanism that moves fastest."""
+        tree = self.plant.tree
+        parents = {joint.parent for joint in tree.robot.joints.values()}
+        ends = [joint.child for joint in tree.robot.walk() if joint.child not in parents and tree.carrier(joint.child)]
+        rows = np.unique(np.linspace(0, len(self.time) - 1, 50).astype(int))
+        frames = tree.kinematics(self.q[rows], self.v[rows], ends[::-1] or [tree.robot.root]).frames
+        return max(frames, key=lambda name: round(float(norm(frames[name].velocity[:, :3]).max()), 9))
 
     def instant(self, time: float | None, name: str, default: int = 0) -> float:
         """A user's time, checked, and moved onto a sample that it misses only by rounding."""

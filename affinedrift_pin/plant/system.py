@@ -1,7 +1,7 @@
 """What stands behind a `Plant`: every term of M(q) a + h(q, v) = B(q, v) u + Jc' λ."""
 
 import copy
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ from .._arrays import Array, norm
 from .._errors import unknown_name
 from ..description.description import Description
 from ..description.robot import Link, Robot
-from .channels import DRIFT_SOURCES, declare_channels, joint_input_loads
+from .channels import DRIFT_SOURCES, Channel, declare_channels, joint_input_loads
 from .constraints.constraint_set import ConstraintSet
 from .constraints.contact import Contact
 from .constraints.kinds import Rows
@@ -18,6 +18,7 @@ from .frames import Kinematics
 from .loads.elements import JointPassives, declared_elements
 from .loads.input_law import InputLaw
 from .loads.load import Element, Load
+from .loads.stops import JointStops, Stop, settled_stops
 from .one_state.routine import OneState
 from .tree import Tree
 
@@ -35,7 +36,8 @@ class Terms:
 class System:
     """A description, made ready to compute with. The attributes that a `Plant` also has mean the same."""
 
-    def __init__(self, description: Description) -> None:
+    def __init__(self, description: Description, channels: tuple[Channel, ...] | None = None) -> None:
+        """`channels` are the inputs to keep, in place of those that the description implies."""
         self.description = description
         self.robot, self.spec = robot, spec = description.robot, description.spec
         self.name, self.groups, self.gravity = robot.name, spec.groups, np.array(spec.gravity)
@@ -48,7 +50,7 @@ class System:
         #: Whether the prescribed joints were declared in the order of the coordinates.
         self.prescribed_in_order = tree.coordinates.indices(spec.prescribed) == tree.prescribed.tolist()
 
-        self.channels = channels = declare_channels(tree, spec)
+        self.channels = channels = declare_channels(tree, spec) if channels is None else channels
         self.inputs = tuple(channel.name for channel in channels)
         self.bounds = np.array([channel.bounds for channel in channels]).reshape(-1, 2)
         self.is_control = np.array([channel.role == "control" for channel in channels], dtype=bool)
@@ -62,12 +64,19 @@ class System:
 
         self.laws = [InputLaw(law, self.bounds[self.input_indices(law.inputs)]) for law in spec.input_law]
         self.passives = JointPassives(tree, spec)
-        self.elements: list[Element] = [self.passives] if self.passives.sources else []
-        self.elements += [*declared_elements(tree, spec), *self.laws]
+        self._declared_elements: list[Element] = [*declared_elements(tree, spec), *self.laws]
         #: The frames that a loop or a load acts on.
-        needed = [frame for element in self.elements for frame in element.frames]
+        needed = [frame for element in self._declared_elements for frame in element.frames]
         self.loaded_frames = tuple(dict.fromkeys([*self.constraints.frames, *needed]))
+        self.set_stops(settled_stops(tree, channels, spec.stop, spec.stops))
 
+    def set_stops(self, stops: Sequence[Stop]) -> None:
+        """In place, with all that follows from the loads. A plant that is in use is copied first."""
+        self.stops = tuple(stops)
+        self.stop_loads = JointStops(self.tree, stops) if stops else None
+        self.elements: list[Element] = [self.passives] if self.passives.sources else []
+        self.elements += [self.stop_loads] if self.stop_loads else []
+        self.elements += self._declared_elements
         self.drift_sources = self._present_drift_sources()
         self.sources = self.drift_sources + self.inputs
         self.source_index = {name: index for index, name in enumerate(self.sources)}
@@ -125,6 +134,35 @@ class System:
         other.one_state = OneState.of(other)
         return other
 
+    def with_stops_around(self, visited: Array) -> "System":
+        """The same plant with a stop at every range, widened to hold the postures `visited` (N, nq)."""
+        own, reached = {stop.joint: stop for stop in self.stops}, dict(zip(self.positions, visited.T, strict=True))
+        stops = [
+            own.get(stop.joint) or stop.holding(reached[stop.joint].min(), reached[stop.joint].max())
+            for stop in settled_stops(self.tree, self.channels, self.spec.stop, everywhere=True)
+        ]
+        other = copy.copy(self)
+        other.set_stops(stops)
+        return other
+
+    def joints_of(self, names: str | Iterable[str]) -> tuple[str, ...]:
+        """The named joints, and the joints that the named groups' inputs act on."""
+        by_column = dict(zip(self.tree.map.own_columns.tolist(), self.coordinates, strict=True))
+        joints: list[str] = []
+        for name in [names] if isinstance(names, str) else names:
+            if name in self.groups:
+                columns = [self.channels[k].column for k in self.input_indices(name)]
+                joints += [by_column[column] for column in columns if column in by_column]
+            else:
+                self.tree.coordinates.indices([name])
+                joints.append(name)
+        return tuple(dict.fromkeys(joints))
+
+    def following(self, joints: Sequence[str]) -> "System":
+        """The plant in which these joints are prescribed too. It keeps their inputs, which then move nothing."""
+        prescribed = tuple(dict.fromkeys([*self.spec.prescribed, *joints]))
+        return System(self.description.changed(prescribed=prescribed), self.channels)
+
     def anchored(self, q: Array) -> "System":
         """The plant in which each distance loop without a length keeps the one it has at q (nq,)."""
         loops = list(self.spec.loop)
@@ -132,7 +170,11 @@ class System:
             if loop.kind == "distance" and loop.length is None:
                 ends = self.tree.placements(q[None], loop.frames)[0, :, :3, 3]
                 loops[index] = loop.model_copy(update={"length": float(norm(ends[0] - ends[1]))})
-        return self if tuple(loops) == self.spec.loop else self.changed(loop=tuple(loops))
+        if tuple(loops) == self.spec.loop:
+            return self
+        other = System(self.description.changed(loop=tuple(loops)), self.channels)
+        other.set_stops(self.stops)
+        return other
 
     def element_loads(self, state: Kinematics) -> Iterator[Load]:
         for element in self.elements:

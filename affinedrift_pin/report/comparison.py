@@ -28,6 +28,7 @@ def compared(first: View, second: View, names: Sequence[str]) -> View:
         panels=list(_shared_panels(first, second)),
         axes=first.axes + [axis.but(offset=axis.offset + shift) for axis in second.axes],
         branches=[],
+        other_ghosts=(),
         ghost_label="B",
         other=second.scene.but(track=track),
     )
@@ -42,7 +43,8 @@ def _shared_panels(first: View, second: View) -> Iterator[PanelData]:
                 dotted = [series.but(dash="dot", x=series.x + len(first.axes)) for series in other.series]
                 plots.append(plot.but(series=[*_labelled(plot.series, "A"), *_labelled(dotted, "B")]))
         if plots:
-            yield panel.but(plots=plots, note="A is solid and B dotted." if panel.key == "speed" else panel.note)
+            note = "A is solid and B dotted." if panel.key == "speed" else panel.note
+            yield panel.but(plots=plots, note=note, answer="", table=None, flow=())
 
 
 def _labelled(series: Iterable[SeriesData], letter: str) -> list[SeriesData]:

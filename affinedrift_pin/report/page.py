@@ -8,7 +8,7 @@ from pathlib import Path
 from .view import View
 
 _ASSETS = Path(__file__).with_name("assets")
-_OWN_SCRIPTS = ("data.js", "scene.js", "plots.js", "main.js")
+_OWN_SCRIPTS = ("data.js", "scene.js", "answers.js", "plots.js", "main.js")
 
 
 def _installed(package: str, path: str) -> str:

@@ -86,11 +86,9 @@ def panel_data(panels: Sequence[Panel], style: dict[str, tuple[str, str]]) -> tu
 
     data = []
     for panel in panels:
-        if plots := [encoded_plot(plot) for plot in panel.plots if plot.series]:
-            names = list(panel.names)
-            data.append(
-                PanelData(key=panel.key, title=panel.title, note=panel.note, plots=plots, x=panel.x, names=names)
-            )
+        plots = [encoded_plot(plot) for plot in panel.plots if plot.series]
+        if plots or panel.table:
+            data.append(PanelData.model_validate(vars(panel) | {"plots": plots}))
     return data, [_axis(np.frombuffer(values)) for values in axes]
 
 

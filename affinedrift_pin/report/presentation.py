@@ -30,6 +30,25 @@ class Plot:
 
 
 @dataclass(frozen=True, eq=False)
+class Table:
+    """Cells as they are to be read. The first of each row names it."""
+
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """In a flow diagram, what a joint passes from the part `start` to the part `end`, and what it adds itself (J)."""
+
+    name: str
+    start: str
+    end: str
+    passed: float
+    added: float
+
+
+@dataclass(frozen=True, eq=False)
 class Panel:
     """Plots that answer one question, with one line on how to read them. `x` is "time", "start" or "names"."""
 
@@ -39,6 +58,10 @@ class Panel:
     plots: Sequence[Plot]
     x: str = "time"
     names: Sequence[str] = ()
+    #: What comes before the plots: the answer in a sentence, a table and a flow diagram.
+    answer: str = ""
+    table: Table | None = None
+    flow: Sequence[Passage] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from .._schema import Stored, check_format
 from ..results.folder import plain
 from ..results.summary import Figure
 from .encoding import Packed
+from .presentation import Passage, Table
 
 VIEW_FORMAT = 2
 VIEW = "view.json"
@@ -46,6 +47,9 @@ class PanelData(PageData):
     plots: list[PlotData]
     x: str
     names: list[str]
+    answer: str = ""
+    table: Table | None = None
+    flow: tuple[Passage, ...] = ()
 
 
 class TrackData(PageData):
@@ -62,6 +66,15 @@ class BranchData(TrackData):
     left_range_joint: str | None
     #: Why it ended early, if it did.
     stopped: str
+
+
+class GhostKind(PageData):
+    """Another set of branches that the user can switch to."""
+
+    label: str
+    note: str
+    assumes: str
+    branches: list[BranchData]
 
 
 class PropData(PageData):
@@ -118,6 +131,8 @@ class View(PageData):
     first_branch: int
     ghost_label: str
     ghost_note: str
+    ghost_assumes: str = ""
+    other_ghosts: tuple[GhostKind, ...] = ()
     colours: dict[str, str]
     has_channels: bool
     panels: list[PanelData]

@@ -25,6 +25,8 @@ class Drive:
     prescribed: JointPath | Callable[[float | Array], Array]
     breaks: Array
     largest_step: float = np.inf
+    #: Whether the inputs damp the state, which can make the motion stiff.
+    damps: bool = False
 
 
 class Flow:

@@ -117,7 +117,7 @@ def _chosen_method(flow: Flow, start: float, initial: Array) -> str:
     sources = flow.plant.sources
     if "friction" in sources:
         return "LSODA"
-    if "damping" in sources or flow.plant.spec.muscle:
+    if "damping" in sources or flow.plant.spec.muscle or flow.drive.damps:
         decay = -np.linalg.eigvals(flow.jacobian(start, initial)).real.min()
         if decay > _STIFF_RATE:
             return "Radau"

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import chunks, norm
+from .._arrays import chunks
 from .._errors import FileError
 from .._files import Location, user_path
 from .._notices import collected_warnings, issue, one_a_subject, warn
@@ -30,8 +30,9 @@ from .presenting import summary_of, view_of
 from .stage import Case, Run, Stage
 from .stages.accelerations import Accelerations
 from .stages.authority import ControlAuthority
-from .stages.branches import Branches
+from .stages.branches import Branches, BranchesWithStops
 from .stages.comparison import ModelAgainstMeasurement
+from .stages.energy import Energy
 from .stages.inputs import Inputs
 from .stages.marker_fit import FitQuality
 from .stages.origins import OriginsOfSpeed
@@ -50,15 +51,17 @@ _ALWAYS_WRITTEN = ("motion", "inputs", "accelerations")
 def stages_for(domain: Domain) -> list[type[Stage]]:
     """In the order of their panels on the page."""
     return [
+        Energy,
         Accelerations,
-        OriginsOfSpeed,
         Branches,
+        BranchesWithStops,
+        OutcomeSensitivity,
+        OriginsOfSpeed,
         *domain.stages(),
         Inputs,
         Reactions,
         Power,
         ControlAuthority,
-        OutcomeSensitivity,
         EnsembleBands,
         ModelAgainstMeasurement,
         FitQuality,
@@ -144,14 +147,8 @@ def _plant_files(plant: System) -> dict[str, str]:
 
 
 def _fastest_end(motion: Trajectory) -> str:
-    """The end of the mechanism that moves fastest."""
-    tree = motion.plant.tree
-    parents = {joint.parent for joint in tree.robot.joints.values()}
-    ends = [joint.child for joint in tree.robot.walk() if joint.child not in parents and tree.carrier(joint.child)]
-    rows = np.unique(np.linspace(0, len(motion.time) - 1, 50).astype(int))
-    frames = tree.kinematics(motion.q[rows], motion.v[rows], ends[::-1] or [tree.robot.root]).frames
-    fastest = max(frames, key=lambda name: round(float(norm(frames[name].velocity[:, :3]).max()), 9))
-    if not tree.carrier(fastest) or np.abs(frames[fastest].jacobian[:, :3]).max() < 1e-12:
+    tree, fastest, rows = motion.plant.tree, motion.fastest_end(), slice(None, None, len(motion.time) // 50 + 1)
+    if np.abs(tree.frame_motion(motion.q[rows], motion.v[rows], fastest).jacobian[:, :3]).max() < 1e-12:
         warn(
             "still_frame",
             f"The frame '{fastest}' lies on its joint's axis and cannot move. Add a frame at the point of "

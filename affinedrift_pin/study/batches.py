@@ -203,7 +203,7 @@ def _run(task: _Task) -> _Done:
         write_results(model, task.entry.motion, task.out, options, 1)
     summary = read_summary(task.out)
     stored = plain(summary)
-    sections = ("events", *domain_of(plant).sections, "fit", "results")
+    sections = ("events", *domain_of(plant).sections, "fit", "results", "energy")
     figures = _flattened({key: stored[key] for key in sections if key in stored})
     return _Done(reused, {"warnings": len(summary.warnings), "frame": summary.frames[0], **figures})
 

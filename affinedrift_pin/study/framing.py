@@ -32,6 +32,13 @@ class Framing:
     #: Further outcomes of the frame, and their units.
     measures: Mapping[str, Measure] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
+    #: The frames of the body whose energy is traced, and what to call it. By default it is the leading frame's.
+    body: tuple[str, ...] = ()
+    body_name: str = ""
+    #: Whether the mechanism is a living body, whose report opens on what-ifs that keep it one.
+    is_alive: bool = False
+    #: The sets of groups that a modeller might well prescribe. By default they are the groups, one at a time.
+    prescribable: tuple[tuple[str, ...], ...] | None = None
     #: For the ensemble: further results, and links whose inertia is known better than the others'.
     more_results: Callable[[Trajectory], Mapping[str, float]] | None = None
     link_scatter: Mapping[str, float] = field(default_factory=dict)

@@ -13,7 +13,7 @@ from ..affine.choices import Allocation
 from ..measurement.reading import AngleUnit, BaseVelocity, Reading, TimeUnit
 from .declaration import Column, Option, given_values, option, options_of
 
-Skippable = Literal["origins", "branches", "authority", "sensitivity", "power", "reactions"]
+Skippable = Literal["energy", "origins", "branches", "authority", "sensitivity", "power", "reactions"]
 
 _what_if = partial(option, section="what if")
 _table = partial(option, section="motion tables")
@@ -45,6 +45,9 @@ class Options:
     off: tuple[str, ...] | None = _what_if(None, "remove only this input or group, 'controls' or 'gravity'", "NAME")
     scale: dict[str, float] | None = _what_if(None, "scale it instead", "NAME=FACTOR")
     delay: dict[str, float] | None = _what_if(None, "delay it instead", "NAME=S")
+    stops: bool = _what_if(False, "end every joint's range in a stop")
+    impedance: Annotated[float, Ge(0)] = _what_if(0.0, "draw the controls that are not off to the measured motion", "K")
+    follow: tuple[str, ...] = _what_if((), "keep this joint or group on its measured path", "NAME")
     reference: dict[str, float] | None = _what_if(None, "take attainable increments about this input", "NAME=VALUE")
     increment: tuple[float, float, float] | None = _what_if(
         None, "find the inputs that give the frame this increment (m/s²)", ("X", "Y", "Z")

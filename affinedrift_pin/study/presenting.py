@@ -10,14 +10,16 @@ from pydantic import JsonValue
 from .._notices import Notice
 from .._schema import Stored
 from .._version import __version__
+from ..counterfactual.branches import Body
+from ..counterfactual.sweeps import Swept
 from ..plant.system import System
 from ..report.panels import panel_data, styles
-from ..report.view import VIEW_FORMAT, View
+from ..report.view import VIEW_FORMAT, GhostKind, View
 from ..results.folder import plain
 from ..results.summary import SUMMARY_FORMAT, Figure, MotionSummary, PlantSummary, Summary
 from .options import every_option
 from .stage import Case, Stage
-from .stages.branches import intervention_words, is_ztcf
+from .stages.branches import assumption_words, intervention_words, is_ztcf
 from .stages.scene import Scene
 from .subject import described, fingerprint
 
@@ -42,6 +44,8 @@ def summary_of(case: Case, stages: Sequence[Stage], files: Mapping[str, Path], n
     if case.framing.unreliable:
         sections["unreliable"] = case.framing.unreliable
     headlines = {key: line for stage in stages for key, line in stage.headlines().items()}
+    if work := headlines.pop("work", None):  # speeds come first
+        headlines["work"] = work
     events = ", ".join(f"{name} {time:.3f} s" for name, time in case.framing.events.items())
     notes = {"Events": events} | {title: text for stage in stages for title, text in stage.notes().items()}
     # Folders above the inputs may be private, and results get passed on.
@@ -50,6 +54,9 @@ def summary_of(case: Case, stages: Sequence[Stage], files: Mapping[str, Path], n
         record = record.but(notices=[_without_folders(item, files.values()) for item in record.notices])
     rest = {key: value for key, value in record.stored().items() if key not in ("filter", "inverse_dynamics")}
     options = case.options.given() | {role: source.name for role, source in sources.items() if role in every_option()}
+    for name, files_given in options.items():
+        if isinstance(files_given, tuple) and every_option()[name].metavar == "FILE":
+            options[name] = [Path(file).name for file in files_given]
     return Summary(
         format=SUMMARY_FORMAT,
         version=__version__,
@@ -110,7 +117,9 @@ def view_of(case: Case, stages: Sequence[Stage], scene: Scene, summary: Summary)
     plant, framing, timing = case.plant, case.framing, case.timing
     style = styles({family: plant.groups.get(family, ()) for family in plant.input_families()})
     panels, axes = panel_data([panel for stage in stages for panel in stage.panels()], style)
-    ghosts, stored = scene.ghosts(case.swept), plain(summary)
+    kinds = [(case.swept_with_stops, replace(case.body, stops=True))] if case.swept_with_stops else []
+    opening, *others = (_ghost_kind(case, scene, *kind) for kind in (*kinds, (case.swept, case.body)))
+    ghosts, stored = opening.branches, plain(summary)
     simulated = case.motion.record.simulated
     unnamed = "Simulated motion" if simulated else "Motion"
     name = summary.inputs["motion"].name if "motion" in summary.inputs else unnamed
@@ -131,10 +140,22 @@ def view_of(case: Case, stages: Sequence[Stage], scene: Scene, summary: Summary)
         other=None,
         branches=ghosts,
         first_branch=next((k for k, ghost in enumerate(ghosts) if ghost.start == timing.shown), 0),
-        ghost_label="ZTCF" if is_ztcf(case.options) else intervention_words(case.options),
-        ghost_note=intervention_words(case.options),
+        ghost_label=opening.label,
+        ghost_note=opening.note,
+        ghost_assumes=opening.assumes if ghosts else "",
+        other_ghosts=tuple(kind for kind in others if kind.branches),
         colours={key: colour for key, (colour, _) in style.items()},
         has_channels=bool(plant.groups),
         panels=panels,
         axes=axes,
+    )
+
+
+def _ghost_kind(case: Case, scene: Scene, swept: Swept | None, body: Body) -> GhostKind:
+    change = "ZTCF" if is_ztcf(case.options) else intervention_words(case.options)
+    return GhostKind(
+        label=change + (" with stops" if body.stops else ""),
+        note=intervention_words(case.options),
+        assumes=assumption_words(body, case.plant),
+        branches=scene.ghosts(swept),
     )

@@ -14,6 +14,7 @@ from .._schema import Stored
 from ..affine.authority import at_unit_controls
 from ..affine.parts import Parts
 from ..affine.solution import Solution
+from ..counterfactual.branches import Body
 from ..counterfactual.ensemble import Uncertainty
 from ..counterfactual.outcomes import Outcomes
 from ..counterfactual.sweeps import Swept
@@ -45,6 +46,7 @@ class Case:
     #: What a stage leaves for later ones.
     speed: Array = field(init=False)
     swept: Swept | None = None
+    swept_with_stops: Swept | None = None
     uncertainty: Uncertainty | None = None
 
     def __post_init__(self) -> None:
@@ -61,6 +63,22 @@ class Case:
     def window(self) -> Trajectory:
         """The span that the analyses over time cover."""
         return self.motion.between(self.timing.start, self.timing.moment)
+
+    @property
+    def body(self) -> Body:
+        return Body(self.options.stops, self.options.impedance, self.options.follow)
+
+    @property
+    def traced_body(self) -> tuple[str, ...]:
+        """The frames of the body whose energy is traced."""
+        return self.framing.body if self.frame in self.framing.body else (self.frame,)
+
+    @property
+    def span_in_words(self) -> str:
+        """Of `window`."""
+        names = {time: name for name, time in self.framing.events.items()}
+        start, end = (names.get(time, f"{time:.4g} s") for time in (self.timing.start, self.timing.moment))
+        return f"from {start} to {end}"
 
     @property
     def outcomes(self) -> Outcomes:

@@ -80,7 +80,7 @@ def _validated(plant: System, measured: States | None, states: int, seed: int) -
         if any(loop.kind == "distance" and loop.length is None for loop in plant.spec.loop):
             first = plant.constraints.assembled(1, seed) if measured is None else measured.q
             plant = plant.anchored(first[0])
-        mechanism = Mechanism(urdf, plant.spec.model_dump())
+        mechanism = Mechanism(urdf, plant.spec.model_dump() | {"stop": [vars(stop) for stop in plant.stops]})
         checks, notes = _layout_failures(plant, mechanism)
         count, tolerance = 0, EXACT.tolerance
         if not checks:

@@ -38,6 +38,7 @@ def two_loops(folder, rng):
 PLANTS = {
     "tree": (tree, True),
     "springs": (partial(tree, spring=[{"joint": "j1", "stiffness": 9, "rest": 0.2}], passive=["j2"]), True),
+    "stops": (partial(joints_only, stop=[{"joint": "waist", "range": [0, 0.01]}], stops=True), True),
     "floating": (partial(tree, floating_base=True), True),
     "prescribed": (partial(tree, prescribed=["j0", "j3"]), True),
     "prescribed base": (partial(tree, floating_base=True, prescribed=["base"]), True),

@@ -90,6 +90,17 @@ def test_scrubbing_and_branching_draw_what_the_tables_say(show, swing):
     assert "left the range" in page.inner_text("#alerts")
 
 
+def test_a_swing_opens_on_its_energy_and_on_the_ghost_with_stops(show, swing):
+    page = show(swing.report)
+    assert page.locator(".panel").first.get_attribute("id") == "panel-energy"
+    assert page.locator("#panel-energy .band").count() == len(swing["energy_joints"])
+    assert f"{swing.summary['results']['branch_with_stops']['speed']:.1f} m/s" in page.inner_text("#branch-text")
+    assert "stops" in page.inner_text("#ghost-assumes")
+    page.select_option("#ghost-kind", "ZTCF")
+    assert f"{swing.summary['results']['branch']['speed']:.1f} m/s" in page.inner_text("#branch-text")
+    assert "Nothing holds" in page.inner_text("#ghost-assumes")
+
+
 def test_the_arrows_reach_the_total(show, swing):
     page = show(swing.path / "report.html")
     slide(page, "#time", 1.0)

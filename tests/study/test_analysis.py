@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from affinedrift_pin.motion.motion import as_motion
 from affinedrift_pin.report.encoding import Packed, unpacked
 from affinedrift_pin.report.view import read_view
 from affinedrift_pin.results.folder import Folder
+from affinedrift_pin.study.options import Skippable
 from tests.mechanisms import four_bar, free_body, joint, link, write_urdf
 
 QUICK = ("--no-open", "--branches", 1)
@@ -249,3 +251,11 @@ def test_attainable_increments_about_a_reference(tmp_path, command, table, reach
     expected = ad.authority(reach[0], reach[1].q, reach[1].v, frame="tip", reference=[0, 20]).increments[..., 1]
     found = ad.open_results(tmp_path / "out")["attainable"].query("source == 'greatest_increment'")
     assert_allclose(found[["x", "y", "z"]], expected, atol=1e-9)
+
+
+def test_skipped_analyses_leave_no_table_and_change_no_other(reach, tmp_path):
+    whole = ad.analyze(*reach, tmp_path / "whole", branches=2)
+    part = ad.analyze(*reach, tmp_path / "part", skip=get_args(Skippable))
+    written = {path.stem for path in (tmp_path / "part").glob("*.csv")}
+    assert not written & {"energy", "origins", "sweep", "authority", "sensitivity", "power"}
+    assert all(part[name].equals(whole[name]) for name in written)

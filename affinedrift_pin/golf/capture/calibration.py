@@ -1,10 +1,11 @@
 """A golfer model that wears a capture's markers, calibrated to the golfer who was captured."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from ..._arrays import norm, unit
+from ..._arrays import Array, norm, unit
 from ..._errors import AffineDriftError, listed
 from ..._notices import collected_warnings
 from ...description.bodies import mirrored
@@ -102,16 +103,37 @@ def _parameters(trial: Swing) -> list[Parameter]:
     return parameters
 
 
-def calibrated_golfer(trial: Swing, build: Build, club: Club) -> System:
-    """Fit lengths, marker offsets and both grips to instants spread evenly over the clubhead's travel and over time."""
-    plant = with_markers(trial, build, club)
+def skeleton_of(*golfers: Robot) -> dict[str, Array]:
+    """The body's part of a calibration: its joints' origins and its markers' places, averaged over these golfers.
+
+    The club, its markers and the two grips are no part of it.
+    """
+    places: dict[str, list[Array]] = {}
+    for robot in golfers:
+        held = robot.beyond("lead_palm")
+        for joint in robot.walk("pelvis"):
+            if joint.child not in held and joint.child != "trail_palm":
+                places.setdefault(joint.name, []).append(joint.origin)
+    # A calibration slides these origins and never turns them, so their mean is a rigid transform too.
+    return {name: np.mean(origins, axis=0) for name, origins in places.items()}
+
+
+def calibrated_golfer(trial: Swing, build: Build, club: Club, skeleton: Mapping[str, Array] | None = None) -> System:
+    """Fit lengths, marker offsets and both grips to instants spread evenly over the clubhead's travel and over time.
+
+    What a `skeleton` gives is kept as it is.
+    """
+    plant, kept = with_markers(trial, build, club), skeleton or {}
+    placed = [replace(joint, origin=kept[name]) for name, joint in plant.robot.joints.items() if name in kept]
+    plant = plant.changed(plant.robot.updated(joints=placed)) if placed else plant
+    parameters = [parameter for parameter in _parameters(trial) if parameter.moves[0][0] not in kept]
     with collected_warnings():  # the calibrated fit meets the same gaps, and speaks of them
         rough = trial.recording(plant)
     targets, q = replace(rough.targets, points=rough.measured), rough.q
     head = marker_positions(plant, ("clubhead",), q)[:, 0]
     travel = np.r_[0, np.cumsum(norm(np.diff(head, axis=0)))]
-    progress = travel / travel[-1] + 2 * (trial.time - trial.time[0]) / np.ptp(trial.time)
-    rows = np.r_[trial.reference, np.searchsorted(progress, np.linspace(0, 3, _CALIBRATION_INSTANTS) - 1e-9)]
+    progress = travel / max(travel[-1], 1e-12) + 2 * (trial.time - trial.time[0]) / np.ptp(trial.time)
+    rows = np.r_[trial.reference, np.searchsorted(progress, np.linspace(0, progress[-1], _CALIBRATION_INSTANTS) - 1e-9)]
     chosen = targets[rows]
     # A posture whose angles are known is what separates the angles from the markers' offsets.
     jointed = np.isin(plant.coordinates, plant.inputs)
@@ -122,7 +144,7 @@ def calibrated_golfer(trial: Swing, build: Build, club: Club) -> System:
     doubt = 1.0
     for _ in range(3):
         weighed = replace(chosen, pull=chosen.pull * np.where(jointed, doubt, 1.0))
-        found, postures = calibrated(plant, weighed, q[rows], _parameters(trial), doubt * _MARKER_NOISE)
+        found, postures = calibrated(plant, weighed, q[rows], parameters, doubt * _MARKER_NOISE)
         misses = norm(marker_positions(found, chosen.frames, postures) - chosen.points)
         if (ratio := np.sqrt(np.nanmean(misses**2)) / _SKIN_MISFIT) > 0.6 * doubt:
             break
@@ -147,27 +169,36 @@ def resized(geometry: Robot, build: Build, club: Club) -> System:
     return System(Description(robot, spec))
 
 
+def right_handed(golfer: System) -> Robot:
+    return mirrored(golfer.robot) if is_left_handed(golfer) else golfer.robot
+
+
+def has_this_club(earlier: System, trial: Swing, build: Build, club: Club | None) -> bool:
+    """Whether an earlier fit holds the club that is asked for, with the markers that this trial has on it."""
+    before, robot = recipe_of(earlier).build, right_handed(earlier)
+    if build.height != before.height:
+        raise AffineDriftError("the calibration was made with another height. Leave one of the two out.")
+    if absent := [label for label in trial.markers.body if label not in earlier.frames][2:]:
+        raise AffineDriftError(
+            f"the calibration has no markers named {listed(absent)}, among others. Use one fitted to this golfer and "
+            "marker set."
+        )
+    if build.shaft != before.shaft or not {*trial.markers.head, *trial.markers.shaft} <= set(earlier.frames):
+        return False
+    asked = right_hander(build, club)[0].links if club else robot.links
+    return all(
+        name not in asked or np.allclose(asked[name].inertia, robot.links[name].inertia)
+        for name in robot.beyond("club")
+    )
+
+
 def reused_golfer(earlier: System, trial: Swing, build: Build, club: Club | None) -> tuple[System, Swing]:
     """An earlier fit's plant as a welded right-hander of this mass, and the trial with the markers that it wears."""
     markers, before = trial.markers, recipe_of(earlier).build
     body = {label: marker for label, marker in markers.body.items() if label in earlier.frames}
-    absent = [label for label in trial.labels if label not in earlier.frames]
-    if len(body) < len(markers.body) - 2 or set(absent) - set(markers.body):
-        raise AffineDriftError(
-            f"the calibration has no markers named {listed(absent)}. Use one fitted to this golfer, club and "
-            "marker set."
-        )
-    robot = mirrored(earlier.robot) if is_left_handed(earlier) else earlier.robot
-    rebuilt = resized(robot, build.model_copy(update={"shaft": before.shaft}), club or checked_club("driver"))
-    held = robot.beyond("club")
-    differing = [key for key in ("height", "shaft") if getattr(build, key) != getattr(before, key)]
-    new = rebuilt.robot.links
-    if club and not all(name in new and np.allclose(new[name].inertia, robot.links[name].inertia) for name in held):
-        differing.append("club")
-    if differing:
-        raise AffineDriftError(
-            f"the calibration was made with another {' and '.join(differing)}. Leave one of the two out."
-        )
+    robot = right_handed(earlier)
+    rebuilt = resized(robot, build, club or checked_club("driver"))
+    held, new = robot.beyond("club"), rebuilt.robot.links
     if (build.mass, build.sex) != (before.mass, before.sex):
         joints = [joint for joint in rebuilt.robot.joints.values() if joint.name in rebuilt.inputs]
         robot = robot.updated([link for name, link in new.items() if name not in held and name in robot.links], joints)

@@ -11,13 +11,13 @@ import numpy as np
 
 from ..._arrays import Array, scalar
 from ..._errors import AffineDriftError, located
-from ..._files import user_path
+from ..._files import Location, user_path
 from ..._notices import collected_warnings, warn
 from ..._schema import parse
 from ...affine.choices import Allocation
 from ...description.bodies import mirrored
-from ...description.robot import pose
-from ...measurement.markers.cleaning import without_ragged_ends
+from ...description.robot import Robot, pose
+from ...measurement.formats.limits import MARKER_SUFFIXES
 from ...measurement.markers.fit import Fit, MarkerFit
 from ...measurement.markers.fitting import refuse_table_choices
 from ...measurement.markers.recording import Filters
@@ -29,15 +29,23 @@ from ...motion.trajectory import Trajectory
 from ...plant.plant import Plant, load_system, system_of
 from ...plant.system import System
 from ..model.builder import TARGET_LINE, is_golfer
-from ..model.club import checked_club
+from ..model.club import NOMINAL_CLUBS, checked_club
 from ..model.recipe import Build, Recipe, recipe_of
 from ..options import GolfOptions
-from .calibration import calibrated_golfer, estimated_height, reused_golfer, with_markers
+from .calibration import (
+    calibrated_golfer,
+    estimated_height,
+    has_this_club,
+    reused_golfer,
+    right_handed,
+    skeleton_of,
+    with_markers,
+)
 from .checks import refuse_a_hopeless_fit, warn_of_another_club, warn_of_impossible_torques, warn_of_the_club
 from .compliant_grip import with_compliant_grip
-from .events import Events, centroid, detect_events
-from .labels import Labelled, labelled, within
-from .orientation import Orientation, orient
+from .events import Events
+from .orientation import Orientation
+from .preparation import calibration_trial, swing_trial
 from .record import Assumed, Capture, events_of
 from .trial import Swing, with_expected_bend
 
@@ -45,7 +53,6 @@ from .trial import Swing, with_expected_bend
 _BODY_FILTER, CLUB_FILTER = (15.0, 4), (30.0, 6)
 _FEWEST_CYCLES = 2.6  # of the body's cut-off in the downswing
 _HOPELESS = 0.08  # of the golfer's typical length, which makes about 60 mm: five times a good fit's miss
-_LEAD_IN = 0.1  # s kept before address
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,7 +77,7 @@ def fit_swing(
     club: str | Mapping[str, Any] | None = None,
     shaft: Literal["rigid", "flexible"] | None = None,
     grip: Literal["weld", "compliant"] | None = None,
-    calibration: Plant | str | os.PathLike[str] | None = None,
+    calibration: Plant | Location | Sequence[Location] | None = None,
     marker_set: str | os.PathLike[str] | None = None,
     head_markers: Sequence[str] = (),
     shaft_markers: Sequence[str] = (),
@@ -94,7 +101,8 @@ def fit_swing(
     Args:
         path: A C3D or TRC file.
         mass, height, sex, club, shaft, grip, handedness: As in `golfer`.
-        calibration: The plant of an earlier fit of this golfer, or its file.
+        calibration: The plant of an earlier fit of this golfer, or its file; or captures to calibrate the body on. With
+            another club the body is kept, and only the club and the grips are calibrated.
         marker_set: "gears", "plug-in-gait" or a file.
         head_markers, shaft_markers: The labels on the club, where the set does not name them.
         subject, length_unit, up, allocation: As in `fit_markers`.
@@ -141,30 +149,25 @@ def fitted_swing(path: Path, options: GolfOptions, reading: Reading, keys: Mappi
 
 def _fit(path: Path, options: GolfOptions, reading: Reading, keys: Mapping[str, object]) -> Fit:
     markers = read_markers(path, reading.length_unit)
-    earlier = _calibration(options.calibration)
+    captures = calibration_captures(options)
+    earlier = None if captures else _calibration(options.calibration)
     build, club = _build(options, earlier), None if options.club is None else checked_club(options.club)
     with located(markers.path):
-        marker_set = user_path(options.marker_set) if options.marker_set else None
-        found = labelled(markers, marker_set, options.head_markers, options.shaft_markers, reading.subject)
-        given = {"address": options.address, "top": options.top, "impact": options.impact}
-        events = detect_events(markers.time, centroid(found.stacked(found.head)), given, options.swing)
-        trial = _cut_at_impact(markers.time, found, events)
-        axes = orient(
-            trial.markers, trial.reference, trial.events.impact, reading.up, options.target, options.handedness
-        )
-        tracks = {label: axes.to_model(track) for label, track in trial.markers.tracks.items()}
-        trial = replace(trial, markers=replace(trial.markers, tracks=tracks), left_leads=axes.left_leads)
+        trial, events, axes = swing_trial(markers, options, reading)
         filters = _filters(trial, reading.lowpass)
         welded = build.model_copy(update={"grip": "weld", "handedness": "right"})
-        if earlier:
+        if earlier and has_this_club(earlier, trial, welded, club):
             plant, trial = reused_golfer(earlier, trial, welded, club)
             trial = with_expected_bend(trial, plant, filters)
         else:
-            club = club or checked_club("driver")
-            if options.height is None:
-                welded = welded.model_copy(update={"height": estimated_height(trial, welded, club)})
+            club = club or (earlier and recipe_of(earlier).club) or checked_club("driver")
+            others = [_calibration_trial(path, options, reading, axes) for path in captures]
+            if options.height is None and not earlier:
+                heights = [estimated_height(other, welded, club) for other in others or [trial]]
+                welded = welded.model_copy(update={"height": round(float(np.mean(heights)), 3)})
+            bodies = [right_handed(earlier)] if earlier else [_calibrated_body(other, welded) for other in others]
             trial = with_expected_bend(trial, with_markers(trial, welded, club), filters)
-            plant = calibrated_golfer(trial, welded, club)
+            plant = calibrated_golfer(trial, welded, club, skeleton_of(*bodies))
             warn_of_another_club(plant, club)
         fit = replace(trial.recording(plant), hopeless=_HOPELESS).fit(filters, reading.allocation)
         refuse_a_hopeless_fit(fit, trial)
@@ -177,6 +180,30 @@ def _fit(path: Path, options: GolfOptions, reading: Reading, keys: Mapping[str, 
     return replace(
         fit, motion=_Delivery(final, capture, keys).of(fit.motion), measured=fit.measured * axes.flip, groups=groups
     )
+
+
+def calibration_captures(options: GolfOptions) -> list[Path]:
+    """The captures to calibrate the body on. `calibration` may name them too."""
+    given = options.calibration if isinstance(options.calibration, list | tuple) else [options.calibration]
+    named = [user_path(item) for item in given if isinstance(item, str | os.PathLike)]
+    captures = [path for path in named if path.suffix.lower() in MARKER_SUFFIXES]
+    if (captures or options.calibrate_on) and options.calibration is not None and len(captures) < len(given):
+        raise AffineDriftError("Calibrate on captures or on one fitted golfer, but not on both.")
+    return [*captures, *map(user_path, options.calibrate_on)]
+
+
+def _calibration_trial(path: Path, options: GolfOptions, reading: Reading, axes: Orientation) -> Swing:
+    markers = read_markers(path, reading.length_unit)
+    with collected_warnings(), located(f"the calibration capture {path}"):
+        return calibration_trial(markers, options, reading, axes)
+
+
+def _calibrated_body(trial: Swing, build: Build) -> Robot:
+    """The trial's own club is not known. The nominal one whose length suits its markers stands in for it."""
+    rigid = build.model_copy(update={"shaft": "rigid"})
+    with collected_warnings():
+        fits = (calibrated_golfer(trial, rigid, checked_club(name)).robot for name in NOMINAL_CLUBS)
+        return min(fits, key=lambda robot: abs(robot.joints["lead_grip"].origin[2, 3]))
 
 
 def _calibration(given: object) -> System | None:
@@ -250,22 +277,6 @@ class _Delivery:
 
     def _refiltered(self, refilter: Callable[[float], Trajectory], factor: float) -> Trajectory:
         return self.of(refilter(factor))
-
-
-def _cut_at_impact(time: Array, markers: Labelled, events: Events) -> Swing:
-    if events.address is None:
-        message = (
-            "The capture starts after address, so the face angle is not known and any calibration is made at impact."
-        )
-        warn("no_address", message)
-    first = 0 if events.address is None else int(np.searchsorted(time, time[events.address] - _LEAD_IN))
-    swing = slice(first, events.impact + 1)
-    markers = within(markers, swing)
-    late = without_ragged_ends(time[swing], markers.stacked(list(markers.tracks))).start
-    first, markers = first + late, replace(markers, tracks={name: x[late:] for name, x in markers.tracks.items()})
-    address = None if events.address is None else max(0, events.address - first)
-    cut = Events(address, max(0, events.top - first), events.impact - first)
-    return Swing(time[first : events.impact + 1], markers, cut, True)
 
 
 def _filters(trial: Swing, lowpass: float | None) -> Filters:

@@ -22,7 +22,8 @@ class OneState:
 
     def __init__(self, plant: "System") -> None:
         self._tree = tree = plant.tree
-        self._nv, self._passives = tree.coordinates.nv, plant.passives
+        self._nv, self._passives, self._stops = tree.coordinates.nv, plant.passives, plant.stop_loads
+        self._has_passive_loads = bool(plant.elements)
         self._closures = [Closure(loop, tree) for loop in plant.constraints.loops.values()]
         self._is_mapped = tree.model.nq != tree.coordinates.nq
         self._to_tree = tree.map.at(tree.coordinates.neutral()[None]).jacobian
@@ -43,7 +44,7 @@ class OneState:
     def of(cls, plant: "System") -> "OneState | None":
         """The routine for a plant whose loads all act on joints, and whose loops have plain, independent rows."""
         constraints, coupling = plant.constraints, plant.tree.map
-        has_plain_loads = all(element is plant.passives for element in plant.elements)
+        has_plain_loads = all(element in (plant.passives, plant.stop_loads) for element in plant.elements)
         has_plain_loops = constraints.rank == constraints.count and all(map(Closure.covers, constraints.members))
         has_plain_followers = coupling.is_linear and not (coupling.followers and constraints.count)
         return cls(plant) if has_plain_loads and has_plain_loops and has_plain_followers else None
@@ -55,14 +56,16 @@ class OneState:
         return load if self._to_tree is None else load.dot(self._to_tree[0])
 
     def _passive_loads(self, q: Array, v: Array) -> dict[str, Array]:
-        passives, loads = self._passives, {}
+        passives, loads = self._passives, self._stops.by_source(q, v) if self._stops else {}
         speeds = v if self._to_tree is None else self._to_tree[0].dot(v)
         if "elastic" in passives.sources:
             is_plain = len(q) == self._tree.model.nv == self._nv
             positions = q if is_plain else self._tree.map.joint_positions(q[None])[0]
-            loads["elastic"] = self._reduced(passives.preload - passives.stiffness * positions)
+            loads["elastic"] = self._reduced(passives.preload - passives.stiffness * positions) + loads.get(
+                "elastic", 0
+            )
         if "damping" in passives.sources:
-            loads["damping"] = self._reduced(-passives.damping * speeds)
+            loads["damping"] = self._reduced(-passives.damping * speeds) + loads.get("damping", 0)
         if "friction" in passives.sources:
             loads["friction"] = self._reduced(passives.coulomb * np.tanh(speeds / -passives.friction_velocity))
         return loads
@@ -101,7 +104,7 @@ class OneState:
         return not dpotrf(free.T.dot(free) - self._least_margin)[1]
 
     def _summed_load(self, q: Array, v: Array, load: Array, prescribed: Array) -> Array:
-        for passive in self._passive_loads(q, v).values() if self._passives.sources else ():
+        for passive in self._passive_loads(q, v).values() if self._has_passive_loads else ():
             load = load + passive
         return load + prescribed.dot(self._driving) if prescribed.size else load
 
@@ -146,7 +149,7 @@ class OneState:
         tree, posture = self._tree, self._posture(q)
         loads = np.zeros((self._source_count, self._nv))
         loads[0] = -self._reduced(pin.computeGeneralizedGravity(tree.model, tree.data, posture))
-        for name, load in self._passive_loads(q, v).items() if self._passives.sources else ():
+        for name, load in self._passive_loads(q, v).items() if self._has_passive_loads else ():
             loads[self._rows[name]] = load
         if prescribed.size:
             prescribed.dot(self._driving, out=loads[self._rows["prescribed"]])

@@ -30,6 +30,8 @@ class Report {
     [this.first, this.last] = [this.times[0], this.times.at(-1)];
     this.digits = (this.last - this.first) / this.times.length < 9e-4 ? 4 : 3;
     Object.assign(this, { time: this.first, playing: false, channels: false, focused: Boolean(view.focus), branch: null });
+    this.ghosts = { label: view.ghostLabel, note: view.ghostNote, assumes: view.ghostAssumes, branches: view.branches };
+    this.addGhostChoice([this.ghosts, ...view.otherGhosts]);
     try {
       this.scene = new Scene(byId("viewer"));
     } catch (error) {
@@ -52,6 +54,17 @@ class Report {
 
   seconds(time) {
     return `${time.toFixed(this.digits)} s`;
+  }
+
+  addGhostChoice(kinds) {
+    const choice = byId("ghost-kind");
+    choice.hidden = kinds.length < 2;
+    choice.append(...kinds.map((kind) => element("option", {}, kind.label)));
+    choice.onchange = () => {
+      this.ghosts = kinds[choice.selectedIndex];
+      byId("branch").max = this.ghosts.branches.length - 1;
+      this.chooseBranchNear(this.branch.start);
+    };
   }
 
   addClockControls() {
@@ -152,17 +165,18 @@ class Report {
   }
 
   chooseBranchNear(time) {
-    const gaps = view.branches.map((branch) => Math.abs(branch.start - time));
+    const gaps = this.ghosts.branches.map((branch) => Math.abs(branch.start - time));
     if (gaps.length) this.chooseBranch(gaps.indexOf(Math.min(...gaps)));
   }
 
   chooseBranch(index) {
-    const branch = (this.branch = view.branches[index]);
+    const branch = (this.branch = this.ghosts.branches[index]);
+    byId("ghost-assumes").textContent = this.ghosts.assumes;
     const end = numbers(branch.time).at(-1);
     const actual = sample(view.scene.track.speed, locate(this.times, end))[0];
     byId("branch").value = index;
     byId("branch-text").textContent =
-      `With ${view.ghostNote} from ${this.seconds(branch.start)}: ${figure(numbers(branch.speed).at(-1))} m/s ` +
+      `With ${this.ghosts.note} from ${this.seconds(branch.start)}: ${figure(numbers(branch.speed).at(-1))} m/s ` +
       `at ${this.seconds(end)}, against ${figure(actual)} m/s`;
     this.scene?.follow(branch);
     for (const chart of this.charts) if (chart.drawn && chart.panel.key === "speed") chart.draw();
@@ -188,7 +202,7 @@ class Report {
     byId("clock").textContent = this.seconds(time);
     byId("readout").replaceChildren(
       speed(view.scene.track, view.colours.total, view.other ? "A" : view.scene.frame),
-      running ? speed(ghost, view.colours.ghost, `${view.ghostLabel} (ghost)`) : "",
+      running ? speed(ghost, view.colours.ghost, `${this.ghosts.label} (ghost)`) : "",
     );
     const alerts = [
       running && branch?.leftRangeAt != null && time >= branch.leftRangeAt && `The ghost left the range of ${branch.leftRangeJoint} at ${this.seconds(branch.leftRangeAt)}.`,

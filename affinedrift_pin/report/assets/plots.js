@@ -27,10 +27,12 @@ class Chart {
       "article",
       { className: "panel", id: `panel-${panel.key}` },
       element("div", { className: "panel-head" }, element("h2", {}, panel.title), choice, ...saves),
+      ...answerNodes(panel),
       element("p", { className: "note" }, panel.note),
       this.frame,
       this.legend,
     );
+    for (const node of [this.frame, ...saves]) node.hidden = !this.plot;
     if (panel.x === "names") this.frame.style.height = `${70 + 19 * Math.max(...panel.plots.map((plot) => plot.series[0].y.shape[0]))}px`;
     // Plotly covers the page while the mouse is down, so the release is heard on the window.
     this.graph.addEventListener("pointerdown", (down) => {
@@ -47,7 +49,7 @@ class Chart {
       .map((series) => ({ ...series, x: numbers(view.axes[series.x]), y: numbers(series.y), band: series.band?.map(numbers) }));
     const { branch } = this.report;
     if (this.panel.key === "speed" && branch) {
-      lines.push({ name: view.ghostLabel, colour: view.colours.ghost, dash: "dash", x: numbers(branch.time), y: numbers(branch.speed) });
+      lines.push({ name: this.report.ghosts.label, colour: view.colours.ghost, dash: "dash", x: numbers(branch.time), y: numbers(branch.speed) });
     }
     return lines;
   }
@@ -91,6 +93,7 @@ class Chart {
   }
 
   async draw() {
+    if (!this.plot) return;
     const lines = this.lines();
     await plotly().react(this.graph, this.traces(lines), this.layout(lines), { displayModeBar: false, responsive: true, showTips: false });
     if (!this.drawn) this.graph.on("plotly_afterplot", () => this.placeCursor());

@@ -1,15 +1,19 @@
 """The sweep of branches: what would have happened, from each of several moments."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..._arrays import norm
+from ..._errors import listed
 from ..._notices import warn
 from ..._result import named_columns
 from ..._schema import Stored
-from ...counterfactual.branches import CONTROLS, Intervention
+from ...counterfactual.branches import CONTROLS, Body, Intervention
 from ...counterfactual.sweeps import SWEEP_TOLERANCE, Schedule, Swept, run_sweep
 from ...counterfactual.trials import QUICK, SweepRow, Trial
 from ...motion.trajectory import Trajectory
+from ...plant.system import System
 from ...report.presentation import Headline, Panel, Plot, Series
 from ..options import Options
 from ..stage import Case, Stage
@@ -44,6 +48,21 @@ def intervention_words(options: Options) -> str:
     return "no torque" if is_ztcf(options) else ", ".join(changes) or "nothing changed"
 
 
+def assumption_words(body: Body, plant: System) -> str:
+    """What a ghost assumes."""
+    if body.stops or plant.stops:
+        sentences = ["Joints meet stops at the ends of their ranges, which reach full strength 10° beyond them."]
+    else:
+        sentences = ["Nothing holds a joint within its range, so the ghost may take postures that the real one cannot."]
+    if body.impedance:
+        sentences.append(
+            f"The controls that are not off pull towards the measured motion, with K = {body.impedance:g}."
+        )
+    if followed := [*plant.spec.prescribed, *plant.joints_of(body.follow)]:
+        sentences.append(f"These move as measured: {listed(followed)}.")
+    return " ".join(sentences)
+
+
 class Branches(Stage):
     name = "branches"
 
@@ -52,31 +71,37 @@ class Branches(Stage):
         options = case.options
         removed = CONTROLS if is_ztcf(options) else options.off or ()
         self._change = Intervention.of(case.plant, removed, options.scale, options.delay)
+        self._swept: Swept | None = None
 
     def finish(self) -> None:
+        if self.case.timing.starts:
+            self.case.swept = self._run(self.case.body, "")
+            self._warn_of_replays(self.case.swept)
+
+    def _run(self, body: Body, suffix: str) -> Swept:
+        """`suffix` goes on the names of its tables."""
         case, timing = self.case, self.case.timing
-        if not timing.starts:
-            return
         schedule = Schedule(
             timing.starts,
             at=None if timing.horizons else max(timing.moment, *timing.starts),
             horizons=np.unique(timing.horizons) if timing.horizons else None,
             event="arrival" if case.options.arrival else None,
         )
-        trial = Trial(self._change, case.outcomes, SWEEP_TOLERANCE, QUICK)
-        case.swept = swept = run_sweep(case.motion, trial, schedule, case.executor)
-        case.tables.append("sweep", list(swept.columns.items()))
+        change = self._change.held_by(body, case.motion)
+        trial = Trial(change, change.replay(body, case.motion), case.outcomes, SWEEP_TOLERANCE, QUICK)
+        self._swept = swept = run_sweep(case.motion, trial, schedule, case.executor)
+        case.tables.append(f"sweep{suffix}", list(swept.columns.items()))
         for start, branch in zip(timing.starts, swept.branches, strict=True):
             if branch is not None:
-                self._write_branch(start, branch)
-        self._warn_of_replays(swept)
+                self._write_branch(f"branches{suffix}", start, branch)
+        return swept
 
-    def _write_branch(self, start: float, branch: Trajectory) -> None:
+    def _write_branch(self, table: str, start: float, branch: Trajectory) -> None:
         frame = self.case.plant.tree.frame_motion(branch.q, branch.v, self.case.frame)
         times = {"time": branch.time, "start": np.full(len(branch.time), start)}
         path = named_columns(frame.position, ("frame_x", "frame_y", "frame_z"))
         path["frame_speed"] = norm(frame.velocity[:, :3])
-        self.case.tables.append("branches", list((times | branch.state_columns([*times, *path]) | path).items()))
+        self.case.tables.append(table, list((times | branch.state_columns([*times, *path]) | path).items()))
 
     def _warn_of_replays(self, swept: Swept) -> None:
         worst = swept.rows[int(np.nan_to_num(swept.columns["replay_position_error"]).argmax())]
@@ -93,10 +118,10 @@ class Branches(Stage):
 
     @property
     def _shown(self) -> SweepRow | None:
-        rows = [row for row in (self.case.swept.rows if self.case.swept else ()) if row.start == self.case.timing.shown]
+        rows = [row for row in (self._swept.rows if self._swept else ()) if row.start == self.case.timing.shown]
         return rows[-1] if rows and np.isfinite(rows[-1].speed) else None
 
-    def results(self) -> BranchResults:
+    def results(self) -> Stored:
         return BranchResults(branch=self._shown.cells(self.case.outcomes) if self._shown else None)
 
     def sections(self) -> dict[str, Stored]:
@@ -122,7 +147,8 @@ class Branches(Stage):
         else:
             actual = np.interp(row.time, case.motion.time, case.speed).round(4)
             when = f"from {row.start:.4g} s on, at {row.time:.4g} s (actual: {actual:.3g} m/s)"
-        return {"branch": Headline(row.speed, "m/s", f"its speed with {intervention_words(case.options)} {when}")}
+        held = ", with joint stops" if case.options.stops or case.swept_with_stops is self._swept else ""
+        return {"branch": Headline(row.speed, "m/s", f"its speed with {intervention_words(case.options)} {when}{held}")}
 
     def panels(self) -> list[Panel]:
         swept = self.case.swept
@@ -134,6 +160,13 @@ class Branches(Stage):
             Series("simulated change", last["start"], last["speed_change"], "ghost"),
             Series("stitched accounting", last["start"], last["accounting_speed_change"], "damping", dashed=True),
         ]
+        if stopped := self.case.swept_with_stops:
+            speed.insert(
+                0,
+                Series(
+                    "with stops", last["start"], stopped.columns["speed_change"][per_start - 1 :: per_start], "drift"
+                ),
+            )
         error = Series("distance", last["start"], 1000 * last["replay_position_error"], "total")
         plots = [
             Plot("Change in final speed", "m/s", speed),
@@ -145,3 +178,25 @@ class Branches(Stage):
             "same-state terms (dashed) gives another answer. Click a point to show its branch."
         )
         return [Panel("sweep", "What if, from each moment", note, plots, x="start")]
+
+
+class StoppedResults(Stored):
+    branch_with_stops: dict[str, float | str]
+
+
+class BranchesWithStops(Branches):
+    """For a living body, the same branches again with joint stops. They take the headline and open the page."""
+
+    def finish(self) -> None:
+        case = self.case
+        if case.timing.starts and case.framing.is_alive and not case.options.stops:
+            case.swept_with_stops = self._run(replace(case.body, stops=True), "_with_stops")
+
+    def results(self) -> Stored:
+        return StoppedResults(branch_with_stops=self._shown.cells(self.case.outcomes)) if self._shown else Stored()
+
+    def sections(self) -> dict[str, Stored]:
+        return {}
+
+    def panels(self) -> list[Panel]:
+        return []

@@ -1,6 +1,8 @@
 """The origins of velocity and speed."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from types import MappingProxyType
 
 import numpy as np
 
@@ -9,15 +11,20 @@ from ..._result import long_columns
 from ..._schema import Stored
 from ...affine.parts import Parts
 from ...attribution.origins import CONVENTION, Tracer, Travel, traced
+from ...counterfactual.choices import each_group, origins_by_choice
 from ...report.presentation import Panel, Plot
 from ..curves import series_by_source, shown_sources
 from ..stage import Stage
 from .accelerations import SpeedSplit
 
+_MOST_CHOICES = 4  # each takes as long as the origins themselves
+
 
 class OriginResults(Stored):
     origins_closure: float
     origins_of_speed: SpeedSplit | None = None
+    #: The same shares under other modelling choices, by choice.
+    origins_by_choice: dict[str, dict[str, float]] | None = None
 
 
 class OriginConventions(Stored):
@@ -31,6 +38,7 @@ class OriginsOfSpeed(Stage):
     #: The shares of the leading frame's speed over the case's window.
     _recent: Parts | None = None
     _quoted_row = -1
+    _by_choice: Mapping[str, dict[str, float]] = MappingProxyType({})
 
     def finish(self) -> None:
         case, motion = self.case, self.case.motion
@@ -48,6 +56,18 @@ class OriginsOfSpeed(Stage):
         if case.timing.start < case.timing.moment:
             travel = Travel.of(case.window, case.frame)
             self._recent, self._quoted_row = travel.shares(traced(case.window)[0]), travel.quoted_row
+            choices = case.framing.prescribable or each_group(case.plant)[:_MOST_CHOICES]
+            self._by_choice = origins_by_choice(case.window, case.frame, choices)
+
+    def _how_far_they_move(self) -> str:
+        sentences = ["They depend on which joints are prescribed and on the allocation, which the work does not."]
+        own = {name: x[self._quoted_row] for name, x in self._recent.grouped().items()} if self._recent else {}
+        for choice, shares in self._by_choice.items():
+            moves = {name: shares[name] - own[name] for name in self.case.plant.input_families()}
+            ends = dict.fromkeys((min(moves, key=moves.__getitem__), max(moves, key=moves.__getitem__)))
+            changes = [f"{name} goes from {own[name]:.1f} to {shares[name]:.1f}" for name in ends]
+            sentences.append(f"With {choice}, {' and '.join(changes)} m/s.")
+        return " ".join(sentences)
 
     def results(self) -> OriginResults:
         results = OriginResults(origins_closure=self._closure)
@@ -55,7 +75,8 @@ class OriginsOfSpeed(Stage):
             return results
         shares = {name: share[self._quoted_row] for name, share in self._recent.grouped().items()}
         end = self.case.window.time[self._quoted_row]
-        return results.but(origins_of_speed=SpeedSplit(start=self.case.timing.start, to=end, by_source=shares))
+        quoted = SpeedSplit(start=self.case.timing.start, to=end, by_source=shares)
+        return results.but(origins_of_speed=quoted, origins_by_choice=dict(self._by_choice))
 
     def sections(self) -> dict[str, Stored]:
         return {"conventions": OriginConventions(origins=CONVENTION)}
@@ -72,6 +93,6 @@ class OriginsOfSpeed(Stage):
             )
         note = (
             "Accounting along the actual motion: each line is the speed built so far by one source, with the "
-            "velocity terms traced back to their causes."
+            f"velocity terms traced back to their causes. {self._how_far_they_move()}"
         )
         return [Panel("origins", "Origins of speed", note, plots)]

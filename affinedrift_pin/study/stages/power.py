@@ -5,7 +5,7 @@ import numpy as np
 from ..._arrays import chunks
 from ..._schema import Stored
 from ...affine.parts import Parts, accumulated
-from ...report.presentation import Headline, Panel, Plot
+from ...report.presentation import Panel, Plot
 from ..curves import shown_sources
 from ..stage import Case, Run, Stage
 
@@ -38,11 +38,6 @@ class Power(Stage):
 
     def results(self) -> PowerResults:
         return PowerResults(work=self._work)
-
-    def headlines(self) -> dict[str, Headline]:
-        inputs = self.case.plant.inputs
-        work = sum(self._work[name] for name in inputs)
-        return {"work": Headline(work, "J", "net work done by the inputs")} if inputs else {}
 
     def panels(self) -> list[Panel]:
         curves = self.case.curves

@@ -7,13 +7,17 @@ import numpy as np
 from ..._arrays import Array, norm
 from ..._errors import AffineDriftError
 from ..._notices import warn
-from ...counterfactual.sensitivity import Sensitivity, sensitivity_along, sensitivity_table
+from ...counterfactual.branches import Intervention
+from ...counterfactual.impedance import can_react, impedance_gains
+from ...counterfactual.sensitivity import Sensitivity, sensitivities_along, sensitivity_table
 from ...counterfactual.trials import QUICK
 from ...motion.recovery import unexplained_acceleration
+from ...motion.trajectory import Trajectory
 from ...plant.system import System
 from ...report.presentation import Panel, Plot, Series
 from ..stage import Stage
 from .branches import CLOSE_REPLAY
+from .responses import STIFFNESSES, Responses
 
 _OUTCOME_UNITS = {"speed": "m/s", "x": "m", "y": "m", "z": "m"}
 _MOST_COORDINATES = 60  # the work grows with their cube
@@ -24,6 +28,7 @@ class OutcomeSensitivity(Stage):
     name = "sensitivity"
 
     _found: Sensitivity | None = None
+    _responses: Responses | None = None
 
     def finish(self) -> None:
         case = self.case
@@ -39,11 +44,29 @@ class OutcomeSensitivity(Stage):
             return
         try:
             window = case.motion.between(self._start(), case.timing.moment)
-            self._found = sensitivity_along(window, case.outcomes, QUICK.evaluations(len(window.time)))
+            held = Intervention.of(case.plant).held_by(case.body, case.motion)
+            gains = [
+                impedance_gains(case.plant, stiffness, can_react(case.plant)) for stiffness in self._stiffnesses(window)
+            ]
+            self._found, *firm = sensitivities_along(
+                window, held, case.outcomes, QUICK.evaluations(len(window.time)), gains
+            )
         except AffineDriftError as error:
             warn("no_sensitivity", str(error))
         else:
             case.tables.append("sensitivity", sensitivity_table(self._found))
+            if firm:
+                self._responses = Responses.of(window, firm)
+                case.tables.append("responses", self._responses.columns())
+
+    def _stiffnesses(self, window: Trajectory) -> tuple[float, ...]:
+        """Responses share the motion's own linearisation, so the inputs must reproduce it."""
+        is_wanted = self.case.framing.is_alive or self.case.options.impedance
+        return (
+            STIFFNESSES
+            if is_wanted and can_react(window.plant).any() and unexplained_acceleration(window) is None
+            else ()
+        )
 
     def _start(self) -> float:
         """A replay's sensitivity begins only where one still resembles the motion, or at the last branch."""
@@ -65,7 +88,8 @@ class OutcomeSensitivity(Stage):
             "What a tiny extra push at each time does to the outcome. A steep rise to the left means that fixed "
             "inputs are unstable; large pushes do not scale from it."
         )
-        return [Panel("sensitivity", "Sensitivity", note, plots)]
+        responses = [self._responses.panel(self.case.span_in_words)] if self._responses else []
+        return [*responses, Panel("sensitivity", "Sensitivity", note, plots)]
 
 
 def _plots(plant: System, found: Sensitivity, outcome: str, unit: str) -> Iterator[Plot]:

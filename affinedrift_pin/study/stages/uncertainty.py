@@ -12,6 +12,8 @@ from ...report.presentation import Panel, Plot, Series
 from ..stage import Stage
 
 _FAMILIES = {
+    "energy_share": ("Shares of the final energy", "fraction"),
+    "work": ("Work", "J"),
     "origin": ("Origins of speed", "m/s"),
     "accounting": ("Speed accounting", "m/s"),
     "peak_input": ("Peak inputs", "each input's unit"),
@@ -36,10 +38,17 @@ class EnsembleBands(Stage):
         if not options.members:
             return
         branch = timing.shown if timing.shown is not None and timing.start <= timing.shown < timing.moment else None
-        varied = Scatter(members=options.members, seed=options.seed, link_scatter=dict(case.framing.link_scatter))
+        varied = Scatter(
+            members=options.members,
+            seed=options.seed,
+            link_scatter=dict(case.framing.link_scatter),
+            prescribed=case.framing.prescribable,
+        )
         ensemble = Ensemble.of(case.window, case.frame, branch, varied)
         trusted_until = case.framing.unreliable.start if case.framing.unreliable else np.inf
-        ensemble = replace(ensemble, more_results=case.framing.more_results, trusted_until=trusted_until)
+        ensemble = replace(
+            ensemble, more_results=case.framing.more_results, trusted_until=trusted_until, body=case.traced_body
+        )
         case.uncertainty = found = ensemble.run(case.executor)
         case.tables.append("uncertainty", [(name, column.to_numpy()) for name, column in found.to_dataframe().items()])
         self._section = UncertaintySection(
@@ -78,7 +87,8 @@ class EnsembleBands(Stage):
             name.split(":", 1)[-1] + (" (sign unsure)" if name in found.unstable_signs else "") for name in found.names
         ]
         note = (
-            f"Bars hold 95% of {len(found.samples)} reruns with other masses, filters and allocations. Do not rank "
+            f"Bars hold 95% of {len(found.samples)} reruns with other masses, filters, allocations and prescribed "
+            "groups. Do not rank "
             "what overlaps."
         )
         return [Panel("uncertainty", "Uncertainty", note, plots, x="names", names=names)]

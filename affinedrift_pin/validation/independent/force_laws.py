@@ -25,12 +25,14 @@ class JointLoads:
 
 
 def joint_loads(mechanism: Mechanism, state: State) -> JointLoads:
-    """Friction, joint inputs and input laws: the joint loads that have no potential."""
+    """Friction, stops, joint inputs and input laws: the joint loads that are declared as loads."""
     loads = JointLoads(*np.zeros((2, len(mechanism.sources), len(state.v))))
     for body in mechanism.bodies:
         if body.friction:
             rate = body.multiplier * state.v[body.column] / mechanism.declaration["friction_velocity"]
             loads.add(FRICTION, body, -body.friction * math.tanh(rate))
+    for stop in mechanism.declaration["stop"]:
+        _add_stop(loads, stop, mechanism.joint(stop["joint"]), state)
     for name, joint in mechanism.joint_inputs.items():
         source, strength = mechanism.applied(name, state)
         loads.add(source, mechanism.joint(joint), strength)
@@ -45,6 +47,16 @@ def joint_loads(mechanism: Mechanism, state: State) -> JointLoads:
             loads.values[source] += values
             loads.sizes[source] += sizes
     return loads
+
+
+def _add_stop(loads: JointLoads, stop: Declared, body: Body, state: State) -> None:
+    for outwards, limit in ((1, stop["upper"]), (-1, stop["lower"])):
+        degrees = math.degrees(outwards * (state.q[body.place] - limit) / stop["radian"])
+        if degrees > 0:
+            spring = stop["strength"] * (degrees / 10) ** 2
+            whole = spring * max(0.0, 1 + 0.05 * outwards * state.v[body.column] / stop["radian"])
+            loads.add(ELASTIC, body, -outwards * spring)
+            loads.add(DAMPING, body, -outwards * (whole - spring), spring)
 
 
 def _affine_form(mechanism: Mechanism, law: Declared, q: Array, v: Array) -> tuple[Array, Array, Array]:

@@ -1,0 +1,229 @@
+"""Energy flow: who did the work, how it passed from segment to segment, and whose energy a body ends with."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from .._arrays import Array, chunks
+from .._errors import AffineDriftError
+from .._notices import warn
+from .._result import Columns, Result, table
+from .._schema import Stored
+from ..affine.parts import accumulated
+from ..description.spec import WORLD
+from ..motion.motion import Motion, trajectory_of
+from ..motion.recovery import unexplained_acceleration
+from ..motion.trajectory import Trajectory
+from ..plant.plant import Plant
+from .exchanges import passed_on, powers_of
+from .mixing import CONVENTION, flows, mixed
+from .segments import GROUND_SEGMENT, TRANSMISSION, Segments
+
+_BLOCK = 512
+# Simpson's rule on a sound motion closes a hundred times better than this share of the work.
+_OPEN_BALANCE = 0.02
+
+
+class SourceEnergy(Stored):
+    """J, but for the share of the body's final kinetic energy."""
+
+    work: float
+    generated: float
+    absorbed: float
+    share: float
+
+
+class JointEnergy(Stored):
+    """J. Transfers are net, and positive towards the child."""
+
+    parent: str
+    child: str
+    generated: float
+    absorbed: float
+    transferred: float
+    by_force: float
+    by_moment: float
+
+
+class SegmentEnergy(Stored):
+    """J. `imbalance` is the largest gap, at any time, between the change of kinetic energy and the work done on it."""
+
+    kinetic_start: float
+    kinetic_end: float
+    work: float
+    imbalance: float
+
+
+@dataclass(frozen=True, eq=False)
+class Flows:
+    """What stands behind an `EnergyFlow`."""
+
+    time: Array
+    body: str
+    sources: dict[str, SourceEnergy]
+    joints: dict[str, JointEnergy]
+    segments: dict[str, SegmentEnergy]
+    #: (N,) each: the work of each source so far, and each segment's kinetic energy.
+    work_so_far: dict[str, Array]
+    energies: dict[str, Array]
+    closure: float
+
+    @property
+    def final_energy(self) -> float:
+        return self.segments[self.body].kinetic_end
+
+    def table(self, name: Literal["sources", "joints", "segments"]) -> Columns:
+        rows: Mapping[str, Stored] = getattr(self, name)
+        fields = [(key, np.array([getattr(row, key) for row in rows.values()])) for key, _ in next(iter(rows.values()))]
+        return [(name[:-1], np.array(list(rows), dtype=object)), *fields]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EnergyFlow(Result):
+    """Work needs no convention. `shares` does: see `convention`. Inputs that are in a group count as that group."""
+
+    time: Array
+    #: The segment whose energy is traced, and its kinetic energy (J) at the end.
+    body: str
+    energy: float
+    #: The largest imbalance of any segment at any time, over the work that was generated or absorbed.
+    closure: float
+    convention: str
+    _flows: Flows
+
+    @property
+    def work(self) -> dict[str, float]:
+        """The net work (J) of each source. `prescribed` is that of whatever drives the prescribed joints."""
+        return {name: row.work for name, row in self._flows.sources.items() if name != "initial"}
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """The fraction of `energy` that each source generated. `initial` was there at the start."""
+        return {name: row.share for name, row in self._flows.sources.items()}
+
+    def joints(self) -> "pd.DataFrame":
+        """For each joint: the energy (J) that it generated, absorbed and transferred, by force and by moment."""
+        return table(self._flows.table("joints"))
+
+    def segments(self) -> "pd.DataFrame":
+        """For each segment: its kinetic energy (J) at the start and the end, the work done on it, and the imbalance."""
+        return table(self._flows.table("segments"))
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """For each source: its net work, the work that it generated and absorbed, and its share."""
+        return table(self._flows.table("sources"))
+
+
+def energy_flow(
+    plant: Plant,
+    motion: Motion,
+    start: float | None = None,
+    end: float | None = None,
+    *,
+    body: str | Sequence[str] | None = None,
+) -> EnergyFlow:
+    """Account for each segment's kinetic energy, dT/dt = Σ wrench · twist, and trace one body's to who generated it.
+
+    Args:
+        plant: From `load`.
+        motion: The measured motion.
+        start, end: The span (s). By default it is the whole motion.
+        body: A frame on the body to trace, or several whose bodies count as one. By default it is the end of the
+            mechanism that moves fastest. Bodies that are welded to it belong to it.
+
+    Returns:
+        The work and the share of each source, the transfers through each joint, and each segment's balance.
+    """
+    window = trajectory_of(motion, plant).between(start, end)
+    found = flows_along(window, [body] if isinstance(body, str) else list(body or [window.fastest_end()]))
+    return EnergyFlow(window.time, found.body, found.final_energy, found.closure, CONVENTION, found)
+
+
+def flows_along(motion: Trajectory, body: Sequence[str]) -> Flows:
+    plant, time = motion.plant, motion.time
+    segments, has_residual = Segments(plant, body), unexplained_acceleration(motion) is not None
+    traced = segments.of_body[plant.tree.carrier(body[0])]
+    if traced == GROUND_SEGMENT:
+        raise AffineDriftError(f"The frame '{body[0]}' is fixed to the world, so it has no energy. Choose another.")
+    passive = [name for name in plant.drift_sources if name not in ("velocity", "activation")]
+    sources = ["initial", *passive, *plant.input_families(), *(["residual"] if has_residual else [])]
+
+    mix = np.eye(len(sources))[np.zeros(len(segments.names), dtype=int)]
+    by_source, (energies, supplied) = np.zeros((len(time), len(sources))), np.zeros((2, len(time), len(segments.names)))
+    sides = np.empty((len(time), len(segments.linkages), 2, 2))
+    for block in chunks(len(time) - 1, _BLOCK):
+        rows = slice(block.start, block.stop + 1)
+        powers = powers_of(motion.part(rows), segments, has_residual)
+        mix = mixed(mix, time[rows], powers.energies, *flows(powers, sources))
+        energies[rows], sides[rows], by_source[rows], supplied[rows] = powers.energies, powers.sides, 0.0, 0.0
+        for exchange in powers.exchanges:
+            for name, power in exchange.sources.items():
+                by_source[rows, sources.index(name)] += power
+            for segment in set(exchange.into) - {GROUND_SEGMENT}:
+                supplied[rows, segment] += exchange.into[segment]
+
+    work, received = accumulated(by_source, time), accumulated(supplied, time)
+    generated, absorbed = _generated_and_absorbed(by_source, time)
+    imbalance = np.abs(energies - energies[0] - received).max(axis=0)
+    closure = float(imbalance.max() / max(generated.sum(), absorbed.sum(), 1e-6 * energies.max(), 1e-12))
+    if closure > _OPEN_BALANCE:
+        warn(
+            "energy_open",
+            f"The energy balance misses by {closure:.1%} of the work, so do not rely on it. The sampling is too "
+            "coarse, or the accelerations are not the derivative of the velocities.",
+            closure=closure,
+        )
+    shown = [k for k, name in enumerate(segments.names) if name != TRANSMISSION or energies[:, k].any()]
+    return Flows(
+        time=time,
+        body=segments.names[traced],
+        sources={
+            name: SourceEnergy(
+                work=work[-1, k], generated=generated[k], absorbed=absorbed[k], share=max(mix[traced, k], 0)
+            )
+            for k, name in enumerate(sources)
+        },
+        joints=_joint_energies(segments, sides, time),
+        segments={
+            segments.names[k]: SegmentEnergy(
+                kinetic_start=energies[0, k], kinetic_end=energies[-1, k], work=received[-1, k], imbalance=imbalance[k]
+            )
+            for k in shown
+        },
+        work_so_far=dict(zip(sources[1:], work.T[1:], strict=True)),
+        energies={segments.names[k]: energies[:, k] for k in shown},
+        closure=closure,
+    )
+
+
+def _generated_and_absorbed(power: Array, time: Array) -> tuple[Array, Array]:
+    """The integrals of the positive and the negative part of (N, k), both as positive amounts."""
+    gained, lost = (np.maximum(accumulated(np.maximum(sign * power, 0), time)[-1], 0) for sign in (1, -1))
+    return gained, lost
+
+
+def _joint_energies(segments: Segments, sides: Array, time: Array) -> dict[str, JointEnergy]:
+    generated, absorbed = _generated_and_absorbed(sides.sum(axis=(2, 3)), time)
+    whole = accumulated(passed_on(sides[:, :, 0].sum(axis=2), sides[:, :, 1].sum(axis=2)), time)[-1]
+    parts = accumulated(passed_on(sides[:, :, 0], sides[:, :, 1]), time)[-1]
+    names = dict(enumerate(segments.names)) | {GROUND_SEGMENT: WORLD}
+    joints: dict[str, JointEnergy] = {}
+    for k, linkage in enumerate(segments.linkages):
+        name = f"{linkage.name} ({segments.links[linkage.child_body]})" if linkage.name in joints else linkage.name
+        joints[name] = JointEnergy(
+            parent=names[segments.of_body[linkage.parent_body]],
+            child=names[segments.of_body[linkage.child_body]],
+            generated=generated[k],
+            absorbed=absorbed[k],
+            transferred=whole[k],
+            by_force=parts[k, 0],
+            by_moment=parts[k, 1],
+        )
+    return joints

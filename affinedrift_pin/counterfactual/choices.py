@@ -1,0 +1,56 @@
+"""The modeller's choices that change the accounting without changing the motion."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from .._notices import collected_warnings
+from ..affine.allocation import checked_allocation
+from ..affine.choices import Allocation
+from ..attribution.origins import Travel, traced
+from ..motion.recovery import with_recovered_inputs
+from ..motion.trajectory import Trajectory
+from ..plant.system import System
+
+
+def with_prescribed(
+    motion: Trajectory, groups: Sequence[str], plant: System, allocation: Allocation | None
+) -> Trajectory:
+    """The motion on `plant`, in which these groups' joints are prescribed. The other controls are recovered again."""
+    taken_over = np.isin(np.arange(len(plant.inputs)), plant.input_indices(groups))
+    motion = replace(motion, plant=plant, u=motion.u * ~taken_over)
+    return with_recovered_inputs(motion, plant.is_control & ~taken_over, allocation)
+
+
+def usual_allocations(motion: Trajectory) -> tuple[Allocation, ...]:
+    plant = motion.plant
+    own = checked_allocation(plant, motion.record.allocation)
+    weighable = own != "bounded" and np.isfinite(plant.bounds[plant.is_control]).all()
+    return ("min-norm", "strength") if weighable else (own,)
+
+
+def each_group(plant: System) -> tuple[tuple[str, ...], ...]:
+    """The groups that a modeller could prescribe, one at a time, and still have something left to explain."""
+    return tuple((group,) for group in plant.groups if plant.joints_of(group) and len(plant.input_families()) > 1)
+
+
+def origins_by_choice(
+    motion: Trajectory, frame: str, prescribable: Sequence[Sequence[str]]
+) -> dict[str, dict[str, float]]:
+    """Each source's share of a frame's speed (m/s), under each choice that differs from the motion's own."""
+    plant, own, recovery = motion.plant, motion.record.allocation, motion.record.inverse_dynamics
+    others = {}
+    with collected_warnings():
+        for groups in prescribable:
+            held = plant.following(plant.joints_of(groups))
+            others[f"{' and '.join(groups)} prescribed"] = with_prescribed(motion, groups, held, own)
+        for allocation in usual_allocations(motion) if recovery and recovery.nullity else ():
+            if allocation != own:
+                others[f"the {allocation} allocation"] = with_prescribed(motion, (), plant, allocation)
+        return {choice: quoted_shares(other, frame) for choice, other in others.items()}
+
+
+def quoted_shares(motion: Trajectory, frame: str) -> dict[str, float]:
+    travel = Travel.of(motion, frame)
+    return {name: float(x[travel.quoted_row]) for name, x in travel.shares(traced(motion)[0]).grouped().items()}
