@@ -116,9 +116,11 @@ def apply(matrix: Array, vector: Array) -> Array:
 
 
 def selecting_product(left: Array, right: Array) -> Array:
-    """left (N or 1, k, n) @ right (N, n, m). Where `left` only selects rows, they are copied instead."""
+    """left (N or 1, k, n) @ right (N, n, m). Where `left` only selects rows, they are taken instead."""
     selected = left[0].argmax(axis=1)
     only_selects = len(left) == 1 and np.array_equal(left[0], np.eye(left.shape[2])[selected])
+    if only_selects and np.array_equal(selected, np.arange(right.shape[1])):
+        return right
     product: Array = right.take(selected, axis=1) if only_selects else left @ right
     return product
 
