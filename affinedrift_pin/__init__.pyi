@@ -20,6 +20,7 @@ from .counterfactual.sensitivity import sensitivity as sensitivity
 from .counterfactual.sweeps import sweep as sweep
 from .golf.capture.fit import fit_swing as fit_swing
 from .golf.model.builder import golfer as golfer
+from .identification.identify import identify as identify
 from .measurement.markers.fitting import fit_markers as fit_markers
 from .measurement.motion_files import read_motion as read_motion
 from .measurement.motions import make_motion as make_motion
@@ -31,4 +32,5 @@ from .report.results import open_results as open_results
 from .simulation.forward import simulate as simulate
 from .study.analysis import analyze as analyze
 from .study.batches import batch as batch
+from .study.quick_look import show as show
 from .validation.comparison import validate as validate

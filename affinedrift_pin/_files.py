@@ -52,5 +52,8 @@ def read_text(path: Path, most_megabytes: int) -> str:
 
 
 def sha256(path: Path) -> str:
+    """Of a file or, for a folder such as a ROS 2 bag, of its files' hashes."""
+    if path.is_dir():
+        return hashlib.sha256("".join(sha256(x) for x in sorted(path.iterdir()) if x.is_file()).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

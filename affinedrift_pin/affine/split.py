@@ -1,15 +1,15 @@
 """The public faces of an output that is split by source."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, frozen, numbers
-from .._errors import AffineDriftError
+from .._arrays import Array, frozen, numbers, rows
+from .._errors import AffineDriftError, unknown_name
 from .._result import Result, table
 from .parts import Parts
 
@@ -59,6 +59,40 @@ class BySource(Result):
             raise AffineDriftError(f"time has {len(key)} entries; expected {count}.")
         (_, first), *others = self._parts.table(key)
         return table([("state" if time is None else "time", first), *others])
+
+    def plot(self, time: ArrayLike | None = None, columns: str | Sequence[str] | None = None) -> Any:
+        """Draw each source and group with Matplotlib: as lines over the states, or as bars for one state.
+
+        Args:
+            time: (N,) seconds. By default the states are numbered.
+            columns: Which of `columns` to draw. By default they all are.
+
+        Returns:
+            The Matplotlib axes, one for each column.
+        """
+        from matplotlib import pyplot, rc_context  # slow to import
+
+        chosen = [columns] if isinstance(columns, str) else list(columns or self.columns)
+        for name in set(chosen) - set(self.columns):
+            raise unknown_name("column", name, self.columns)
+        count, lines = len(self._parts.values), self._parts.grouped() | {"total": self._parts.total}
+        x = np.arange(count) if time is None else rows(np.ravel(time)[:, None], "time", ["time"], count)[:, 0]
+        with rc_context({"text.parse_math": False}):  # a "$" in a user's name must not start a formula
+            size = (8, 1 + 1.8 * len(chosen))
+            figure, axes = pyplot.subplots(
+                len(chosen), squeeze=False, sharex=count > 1, figsize=size, layout="constrained"
+            )
+            for name, own in zip(chosen, axes[:, 0], strict=True):
+                values = {source: y.reshape(count, -1)[:, self.columns.index(name)] for source, y in lines.items()}
+                own.set_title(name, loc="left")
+                if count == 1:
+                    own.barh(list(values), np.ravel(list(values.values())))
+                for source, y in values.items() if count > 1 else ():
+                    own.plot(x, y, label=f" {source}", color="black" if source == "total" else None)
+            if count > 1:
+                axes[-1, 0].set_xlabel("state" if time is None else "time (s)")
+                figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside right upper")
+        return axes[:, 0]
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self._parts.values)} state(s): {', '.join(self.sources)}>"

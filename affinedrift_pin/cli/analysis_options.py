@@ -21,6 +21,13 @@ def _assignment(text: str) -> tuple[str, float]:
     raise argparse.ArgumentTypeError(f"write NAME=NUMBER, not '{text}'")
 
 
+def _text_assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise argparse.ArgumentTypeError(f"write NAME=VALUE, not '{text}'")
+    return name.removesuffix(":"), value  # ROS writes NAME:=VALUE
+
+
 def add_flag(parser: Any, option: Option) -> None:
     """The flag that an option's declaration implies."""
     kind, members = option.kind, get_args(option.kind)
@@ -30,7 +37,7 @@ def add_flag(parser: Any, option: Option) -> None:
     elif get_origin(kind) is Literal:
         settings["choices"] = members
     elif get_origin(kind) is dict:
-        settings |= {"action": "append", "type": _assignment}
+        settings |= {"action": "append", "type": _assignment if members[1] is float else _text_assignment}
     elif option.is_list:
         is_choice = get_origin(members[0]) is Literal
         settings |= {"choices": get_args(members[0])} if is_choice else {"type": members[0]}

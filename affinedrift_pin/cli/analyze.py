@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "motion",
         metavar="MOTION",
-        help="a table (.csv, .tsv, .mot, .sto, .parquet) or a capture (.c3d, .trc)",
+        help="a table (.csv, .tsv, .mot, .sto, .parquet, .xlsx), a ROS bag or a capture (.c3d, .trc)",
     )
     add_output(parser, "out")
     add_options(parser)

@@ -2,19 +2,20 @@
 
 import argparse
 import math
+import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from .._errors import listed
 from .._notices import collected_warnings
-from .common import add_gravity
+from .common import add_model_options, model_keys
 
 if TYPE_CHECKING:
     from ..plant.system import System
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_gravity(parser)
+    add_model_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -22,11 +23,12 @@ def run(arguments: argparse.Namespace) -> int:
     from ..plant.plant import load_system
 
     with collected_warnings() as notices:
-        plant = load_system(arguments.model, gravity=arguments.gravity)
+        plant = load_system(arguments.model, **model_keys(arguments))
     base = "floating" if plant.tree.coordinates.floating else "fixed"
     gravity = tuple(plant.gravity.tolist())
     print(
-        f"{plant.name}: {len(plant.robot.links)} links, {plant.robot.mass:.4g} kg, {base} base, gravity {gravity} m/s²"
+        f"{plant.name}: {len(plant.robot.links)} links, {plant.tree.robot.mass:.4g} kg, {base} base, gravity "
+        f"{gravity} m/s²"
     )
     _section("Coordinates, in order", (f"{name}: {', '.join(_traits(plant, name))}" for name in plant.coordinates))
     inputs = [f"{c.name}: {c.role}, {c.bounds[0]:g} to {c.bounds[1]:g} {c.unit}".strip() for c in plant.channels]
@@ -35,9 +37,9 @@ def run(arguments: argparse.Namespace) -> int:
     _section("Constraints", _constraints(plant))
     print(f"Drift sources: {listed(plant.drift_sources)}")
     print(f"Frames: {listed(plant.frames)}")
-    _section("Ignored", dict.fromkeys(plant.description.remarks.ignored))
+    _section("Ignored", _grouped(plant.description.remarks.ignored))
 
-    messages = [item.message for item in notices]
+    messages = _grouped(item.message for item in notices)
     controls = [channel for channel in plant.channels if channel.role == "control"]
     if unbounded := [channel.name for channel in controls if math.isinf(channel.bounds[1] - channel.bounds[0])]:
         messages.append(f"These inputs have no bounds, so the DCR will be 0: {listed(unbounded)}.")
@@ -47,6 +49,20 @@ def run(arguments: argparse.Namespace) -> int:
     if not messages:
         print("Nothing looks wrong.")
     return 0
+
+
+def _grouped(messages: Iterable[str]) -> list[str]:
+    """Findings that differ only in their place, their numbers or an attribute's name are given once."""
+    alike: dict[str, list[str]] = {}
+    for message in dict.fromkeys(messages):
+        finding = re.sub(r"^.*?, line \d+(, \w+ '[^']*')?: ", "", message)
+        alike.setdefault(re.sub(r"attribute \S+|-?\d[\d.e+-]*", "", finding), []).append(message)
+    lines = []
+    for first, *others in alike.values():
+        names = dict.fromkeys(re.findall(r"(?:link|joint) ('[^']*')|attribute (\S+)", " ".join(others)))
+        where = listed(place or attribute for place, attribute in names if (place or attribute) not in first.split())
+        lines.append(f"{first} There are {len(others)} more like it: {where}." if others else first)
+    return lines
 
 
 def _section(title: str, lines: Iterable[str]) -> None:

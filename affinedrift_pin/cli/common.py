@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._notices import Notice
-from ..study.options import every_option
+from ..study.options import Options, every_option
 from .analysis_options import add_flag
 
 if TYPE_CHECKING:
@@ -19,11 +19,17 @@ _MOST_WARNINGS = 12
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a bundled name, a URDF or a plant file")
+    parser.add_argument("model", metavar="MODEL", help="a bundled name, a URDF, xacro or MJCF file, or a plant file")
 
 
-def add_gravity(parser: argparse.ArgumentParser) -> None:
-    add_flag(parser, every_option()["gravity"])
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    for name in ("gravity", "xacro_arg", "lock"):
+        add_flag(parser, every_option()[name])
+
+
+def model_keys(arguments: argparse.Namespace) -> dict[str, object]:
+    options = Options(arguments.gravity, xacro_arg=dict(arguments.xacro_arg or ()), lock=tuple(arguments.lock or ()))
+    return options.model_keys
 
 
 def add_output(parser: argparse.ArgumentParser, default: str) -> None:
@@ -38,7 +44,7 @@ def add_no_open(parser: argparse.ArgumentParser) -> None:
 def load_plant(arguments: argparse.Namespace) -> "Plant":
     from ..plant.plant import load
 
-    return load(arguments.model, gravity=arguments.gravity)
+    return load(arguments.model, **model_keys(arguments))
 
 
 def print_warnings(notices: list[Notice]) -> None:

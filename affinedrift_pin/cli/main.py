@@ -12,13 +12,14 @@ from typing import NoReturn
 from .._errors import AffineDriftError
 from .._notices import collected_warnings
 from .._version import __version__
-from . import analyze, batch, check, demo, validate, view
+from . import analyze, batch, check, demo, identify, validate, view
 from .common import add_model, print_warnings
 
 _COMMANDS = {
     "demo": demo,
     "check": check,
     "analyze": analyze,
+    "identify": identify,
     "validate": validate,
     "batch": batch,
     "view": view,

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from .._errors import AffineDriftError
 from .._files import user_path
-from .common import add_gravity
+from .common import add_model_options
 
 _MOST_BYTES = 100_000_000  # far above any result, so that a mistyped --out is not read into memory
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_gravity(parser)
+    add_model_options(parser)
     add = parser.add_argument
     add("motion", nargs="?", type=user_path, metavar="MOTION", help="compare at its states, not at random ones")
     add("--out", type=user_path, default=Path("validation.json"), metavar="FILE", help="default: %(default)s")

@@ -1,11 +1,12 @@
 """A whole model as plain data, whatever it was read from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from .._errors import AffineDriftError, located, unknown_name
 from .._notices import FieldValue, Notice, notice
-from .robot import GROUND, Robot, pose
+from .robot import GROUND, Link, Robot, pose
 from .spec import WORLD, PlantSpec
 
 
@@ -43,9 +44,29 @@ class Description:
         files = self.files if robot is None else ()
         return Description(robot or self.robot, self.spec.model_copy(update=keys), files, self.remarks)
 
+    def adjusted(self) -> Robot:
+        """The tree with the plant file's payloads, friction and damping. Without any, it is the same object."""
+        robot = self.robot
+        for key, values in (("friction", self.spec.friction), ("damping", self.spec.damping)):
+            moving = [name for name, joint in robot.joints.items() if joint.kind not in ("fixed", "floating")]
+            for name, value in values.items():
+                if name not in moving:
+                    raise AffineDriftError(f"'{key}': {unknown_name('moving joint', name, moving)}")
+                changes: Any = {key: value}
+                robot = robot.updated(joints=[replace(robot.joints[name], **changes)])
+        for payload in self.spec.payload:
+            with located(f"payload '{payload.name}'"):
+                if payload.frame not in robot.links:
+                    raise unknown_name("link", payload.frame, robot.links)
+                if payload.name in robot.links:
+                    raise AffineDriftError("a link or another payload has this name. Choose another.")
+            robot = robot.with_frame(payload.name, payload.frame, pose(payload.xyz))
+            robot = robot.updated([Link(payload.name, payload.mass)])
+        return robot
+
     def with_frames(self) -> Robot:
         """The tree, with a massless link for each declared frame."""
-        robot = self.robot
+        robot = self.adjusted()
         for frame in self.spec.frame:
             with located(f"frame '{frame.name}'"):
                 if frame.name in robot.links or f"{frame.name}_mount" in robot.joints:

@@ -12,7 +12,7 @@ from .urdf_writer import urdf_text
 
 FORMAT = 2
 # A file that uses none of these is written as format 1, so that the first release can read it too.
-_KEYS_OF_FORMAT_2 = {"built_from", "stop", "stops"}
+_KEYS_OF_FORMAT_2 = {"built_from", "stop", "stops", "friction", "damping", "offset", "payload"}
 
 
 def read_plant_file(path: Path) -> tuple[Path, dict[str, object]]:

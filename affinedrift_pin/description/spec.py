@@ -60,6 +60,15 @@ class SpringSpec(Declared):
     damping: NonNegativeFloat = 0.0
 
 
+class PayloadSpec(Declared):
+    """A point mass that a link carries."""
+
+    name: Name = "payload"
+    frame: Name
+    mass: NonNegativeFloat
+    xyz: Vector = (0.0, 0.0, 0.0)
+
+
 class StopSpec(Declared):
     """What is left out comes from the joint: its range, and its input's bound as the strength."""
 
@@ -168,7 +177,11 @@ class PlantSpec(Declared):
     bounds: dict[Name, Bounds] = Field(default_factory=dict)
     groups: dict[Name, Annotated[tuple[Name, ...], Field(min_length=1)]] = Field(default_factory=dict)
     friction_velocity: PositiveFloat = 1e-3
+    friction: dict[Name, NonNegativeFloat] = Field(default_factory=dict)
+    damping: dict[Name, NonNegativeFloat] = Field(default_factory=dict)
+    offset: dict[Name, float] = Field(default_factory=dict)
     package_dirs: tuple[str, ...] = ()
+    payload: tuple[PayloadSpec, ...] = ()
     frame: tuple[FrameSpec, ...] = ()
     spring: tuple[SpringSpec, ...] = ()
     stop: tuple[StopSpec, ...] = ()
@@ -182,7 +195,7 @@ class PlantSpec(Declared):
     #: What a builder, such as `golfer`, made this plant from, under the builder's name. The mechanics ignore it.
     built_from: dict[Name, dict[str, JsonValue]] = Field(default_factory=dict)
 
-    @field_validator("locked", "armature", "bounds", "groups", mode="before")
+    @field_validator("locked", "friction", "damping", "offset", "armature", "bounds", "groups", mode="before")
     @classmethod
     def _holds_no_key_of_the_file(cls, table: Any) -> Any:
         for key in set(table if isinstance(table, dict) else ()) & {

@@ -13,9 +13,9 @@ from ..motion.trajectory import WARNING_PREFIX, Trajectory
 _LASTING = ("simulated", "events", "capture", "gaps_filled", "rejected_samples", "cutoff_sensitivity", "notices")
 
 
-def with_earlier_record(motion: Trajectory, file: Path, headings: Sequence[str]) -> Trajectory:
+def with_earlier_record(motion: Trajectory, file: Path, headings: Sequence[str], is_whole: bool) -> Trajectory:
     """The whole record comes from a summary beside the file. Severe warnings are in the table's own columns too."""
-    earlier = _summarised(file)
+    earlier = _summarised(file) if is_whole else None
     if earlier is not None:
         motion = motion.recording(
             **{name: getattr(earlier, name) for name in _LASTING if name in earlier.model_fields_set}

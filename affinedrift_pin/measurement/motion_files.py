@@ -3,10 +3,14 @@
 import difflib
 import os
 import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .._arrays import Array
 from .._errors import AffineDriftError, FileError, listed, located
 from .._files import Location, user_path
 from .._notices import collected_warnings, warn
@@ -19,16 +23,29 @@ from .checks.samples import Samples
 from .earlier_record import with_earlier_record
 from .formats.headers import CLOCK, Quantity, Vocabulary, field_names, readings, unit_factor
 from .formats.limits import MARKER_SUFFIXES
+from .formats.logs import Source, open_log
 from .formats.opensim_header import declares_degrees, promised_rows
-from .formats.tables import Table, open_table
+from .formats.streams import Stream, is_regularly_sparse, on_clock
+from .formats.tables import Table
 from .motions import completed
 from .reading import AngleUnit, BaseVelocity, Reading, TimeUnit
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Under a column map, angles up to this size (rad) are taken for radians. In degrees they would hardly be a motion.
+_PLAUSIBLE_ANGLE = 15.0
+
 
 def read_motion(
-    path: Location,
+    path: "Location | pd.DataFrame | Sequence[Location | pd.DataFrame]",
     plant: Plant,
     *,
+    columns: Location | Mapping[str, object] | None = None,
+    rate: float | None = None,
+    start: float | None = None,
+    end: float | None = None,
+    topic: str | None = None,
     lowpass: float | None = None,
     allocation: Allocation | None = None,
     angle_unit: AngleUnit | None = None,
@@ -38,8 +55,14 @@ def read_motion(
     """Read a motion table, matching its columns to the plant by name, and complete it: v = q', a = v', B u = M a + h.
 
     Args:
-        path: A CSV, TSV, Parquet, .mot or .sto file. docs/motions.md gives the format.
+        path: A CSV, TSV, Parquet, Excel, .mot or .sto file, a ROS bag or a data frame; or several on one clock.
+            docs/motions.md and docs/robots.md give the formats.
         plant: From `load`.
+        columns: Our column names and the log's, or a TOML file of them. An entry may be
+            {"from": heading, "scale": 1, "offset": 0}, for scale × reading + offset.
+        rate: The sample rate (Hz), in place of a clock.
+        start, end: The span (s) to read. Calendar times count from the first row.
+        topic: A bag's JointState topic, if it has several.
         lowpass: The cut-off (Hz) for every column. By default, only what has to be differentiated is smoothed, at a
             cut-off found from the data.
         allocation: For the inputs that have no column, as in `inverse_dynamics`.
@@ -51,20 +74,38 @@ def read_motion(
     Returns:
         The motion, on its loops. Its `record` says what was done, and holds the warnings.
     """
-    if not isinstance(path, str | os.PathLike):
+    given = list(path) if isinstance(path, list | tuple) else [path]
+    if not given or not all(isinstance(x, str | os.PathLike) or hasattr(x, "iloc") for x in given):
         raise AffineDriftError(f"read_motion takes the path first, then the plant; got {type(path).__name__} first.")
+    sources = [user_path(x) if isinstance(x, str | os.PathLike) else x for x in given]
     reading = Reading(lowpass, allocation, angle_unit, time_unit, base_velocity)
-    return as_motion(read_table(user_path(path), system_of(plant), reading))
+    reading = replace(reading, columns=columns, rate=rate, start=start, end=end, topic=topic)
+    return as_motion(read_table(sources[0], system_of(plant), reading, sources[1:]))
 
 
-def read_table(file: Path, plant: System, reading: Reading) -> Trajectory:
+def read_table(source: Source, plant: System, reading: Reading, more: Sequence[Source] = ()) -> Trajectory:
+    sources = [source, *more, *map(user_path, reading.merge)]
+    file = source if isinstance(source, Path) else Path("The data frame")
     if file.suffix.lower() in MARKER_SUFFIXES:
         raise FileError(f"{file}: this holds markers, not joint angles. Use fit_markers or fit_swing.")
     with located(file), collected_warnings() as notices:
         reading.refuse(["up"], "a table of joint angles is already in the model's axes")
-        table = open_table(file)
+        table = open_log(sources, Vocabulary(plant), reading)
         motion = completed(_samples(file, plant, table, reading), reading)
-    return with_earlier_record(motion, file, table.headings).warned(notices)
+    is_whole = len(sources) == 1 and (reading.start, reading.end) == (None, None)
+    return with_earlier_record(motion, file, table.headings, is_whole).warned(notices)
+
+
+def _on_one_clock(data: Array, lines: Array, fields: Sequence[str]) -> tuple[Array, Array]:
+    """Where signals of several rates share a table: the first position's rows, with the others brought onto them."""
+    sparse = [k for k in range(1, len(fields)) if is_regularly_sparse(data[:, k])]
+    if not sparse or np.isnan(data[:, 0]).any():
+        return data, lines
+    rows = ~np.isnan(data[:, fields.index("q")]) if fields.index("q") in sparse else slice(None)
+    kept = data[rows].copy()
+    for k in sparse:
+        kept[:, k] = on_clock(Stream(data[:, 0], data[:, k]), kept[:, 0], fields[k] == "q")
+    return kept, lines[rows]
 
 
 def _samples(path: Path, plant: System, table: Table, reading: Reading) -> Samples:
@@ -81,6 +122,7 @@ def _samples(path: Path, plant: System, table: Table, reading: Reading) -> Sampl
     if promised not in (None, len(data)):
         message = f"{path}: the header promises {promised} rows, but there are {len(data)}. The file may be cut short."
         warn("row_count", message, promised=promised, rows=len(data))
+    data, lines = _on_one_clock(data, lines, [item.field for item in matched])
     in_degrees = bool(np.nan_to_num(data[:, -1]).any()) if flag else declares_degrees(table.preamble, path.suffix)
     angle_unit = reading.angle_unit or {None: "", True: "deg", False: "rad"}[in_degrees]
 
@@ -105,6 +147,9 @@ def _samples(path: Path, plant: System, table: Table, reading: Reading) -> Sampl
         else:
             values[quantity.field][:, quantity.index] = scaled
     samples.stated = {item.index for item, unit in units.items() if unit and item.field == "q"}
+    samples.span, sizes = (reading.start, reading.end), np.nanmax(np.abs(values["q"]), axis=0)
+    if table.in_si or table.is_mapped:
+        samples.stated |= set(np.flatnonzero(table.in_si | (sizes < _PLAUSIBLE_ANGLE)).tolist())
     bare = [item.heading for item, unit in units.items() if item.unit == "rad" and not unit]
     if bare and re.search(r"\bdeg|°", " ".join([table.preamble, *units.values()]), re.I):
         message = (
@@ -156,7 +201,7 @@ def _matched_columns(path: Path, table: Table, vocabulary: Vocabulary) -> dict[Q
             f"the heading row has no column for {listed(repr(name) for name in missing)}. "
             + (f"Is '{close[0]}' a misspelling? " if close else "")
             + f"Its columns are: {listed(heading.strip() for heading in table.headings)}. "
-            + "Add or rename the column, or hold that joint fixed in a plant file."
+            + "Add or rename the column, map it with --columns, or hold that joint fixed with --lock."
         )
     if unused:
         named = listed(heading + _near_miss(heading, absent) for heading in unused)

@@ -1,15 +1,29 @@
 """The choices that turn a measurement into a motion. This module is light, since the options name its types."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 from .._errors import AffineDriftError, listed, unknown_name
+from .._files import Location
 from ..affine.choices import Allocation
 
 AngleUnit = Literal["rad", "deg"]
 TimeUnit = Literal["s", "ms", "us", "ns"]
 BaseVelocity = Literal["local", "world", "mujoco"]
+#: The choices that apply to a table of joint positions alone, and then `lowpass`, which applies to markers too.
+TABLE_CHOICES = (
+    "angle_unit",
+    "time_unit",
+    "base_velocity",
+    "columns",
+    "rate",
+    "start",
+    "end",
+    "topic",
+    "merge",
+    "lowpass",
+)
 _CHOICES = {"angle_unit": AngleUnit, "time_unit": TimeUnit, "base_velocity": BaseVelocity}
 
 
@@ -25,6 +39,13 @@ class Reading:
     length_unit: str | None = None
     subject: str | None = None
     up: str | None = None
+    columns: Location | Mapping[str, object] | None = None
+    rate: float | None = None
+    start: float | None = None
+    end: float | None = None
+    topic: str | None = None
+    #: Further files of the same log.
+    merge: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name, kind in _CHOICES.items():
@@ -33,5 +54,5 @@ class Reading:
 
     def refuse(self, names: Iterable[str], reason: str) -> None:
         """Refuse these choices, if they were made, because they would do nothing."""
-        if flags := ["--" + name.replace("_", "-") for name in names if getattr(self, name) is not None]:
+        if flags := ["--" + name.replace("_", "-") for name in names if getattr(self, name) not in (None, ())]:
             raise AffineDriftError(f"{listed(flags)} would have no effect: {reason}. Leave it out.")

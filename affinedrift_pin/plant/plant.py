@@ -13,7 +13,7 @@ from .._notices import Notice, issue, notice
 from .._result import Face, behind
 from ..description.plant_file import save_description
 from ..description.plausibility import doubts
-from ..description.reading import model_path, read_description
+from ..description.reading import ModelSource, described
 from .system import System
 
 
@@ -98,13 +98,13 @@ def system_of(plant: object) -> System:
     return behind(plant)
 
 
-def load(model: Location, **keys: Any) -> Plant:
+def load(model: ModelSource, **keys: Any) -> Plant:
     """Load the plant M(q) a + h(q, v) = B(q, v) u + Jc' λ.
 
     Args:
-        model: A bundled name, a URDF, or a plant file (.toml).
+        model: A bundled name; a URDF, xacro or MJCF file; a plant file (.toml); URDF text; or a `pinocchio.Model`.
         **keys: Plant-file keys, such as `gravity=(0, -9.81, 0)` or `loop=[{"name": ...}]`. Each replaces the
-            file's value for that key. docs/plant-file.md lists them.
+            file's value for that key. docs/plant-file.md lists them. A Pinocchio model also takes `geometry`.
 
     Returns:
         The plant. What looks wrong in it is issued as an `AffineDriftWarning`.
@@ -112,9 +112,8 @@ def load(model: Location, **keys: Any) -> Plant:
     return Plant(load_system(model, **keys))
 
 
-def load_system(model: Location, **keys: object) -> System:
-    path = model_path(model)
-    description = read_description(path, keys)
+def load_system(model: ModelSource, **keys: object) -> System:
+    description, path = described(model, keys)
     with located(path):
         system = System(description)
     for item in (*_doubts_about_loops(system), *doubts(description.robot, description.spec)):

@@ -41,7 +41,7 @@ class System:
         self.description = description
         self.robot, self.spec = robot, spec = description.robot, description.spec
         self.name, self.groups, self.gravity = robot.name, spec.groups, np.array(spec.gravity)
-        self.frames = (*robot.links, *(frame.name for frame in spec.frame))
+        self.frames = (*robot.links, *(item.name for item in spec.payload), *(frame.name for frame in spec.frame))
 
         self.tree = tree = Tree(description.with_frames(), spec)
         self.coordinates, self.positions = tree.coordinates.names, tree.coordinates.positions

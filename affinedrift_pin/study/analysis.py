@@ -98,7 +98,7 @@ def write_results(model: Model, measurement: Measurement, out: Path, options: Op
                 case = _case(subject, options, tables, executor)
                 stages = [kind(case) for kind in stages_for(subject.domain) if kind.name not in options.skip]
                 scene = Scene(case)
-                _run_stages(case, [*stages, scene])
+                run_stages(case, [*stages, scene])
             summary = summary_of(case, stages, files, notices)
             view = view_of(case, stages, scene, summary)
             (draft / REPORT).write_bytes(sealed(page_bytes(view)))
@@ -125,7 +125,7 @@ def _case(subject: Subject, options: Options, tables: Tables, executor: Workers)
     return Case(motion, subject.fit, framing, frames, options, timing_of(motion, framing, options), tables, executor)
 
 
-def _run_stages(case: Case, stages: Sequence[Stage]) -> None:
+def run_stages(case: Case, stages: Sequence[Stage]) -> None:
     count = len(case.motion.time)
     with collected_warnings() as notices:
         for rows in progress(chunks(count, case.run_length), "Decomposing", -(-count // case.run_length)):

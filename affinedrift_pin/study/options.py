@@ -1,5 +1,6 @@
 """The options of an analysis. Each is a keyword of `analyze` and `batch`, and a flag of their commands."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache, partial
@@ -23,6 +24,8 @@ _capture = partial(option, section="marker captures")
 @dataclass(frozen=True)
 class Options:
     gravity: tuple[float, float, float] | None = option(None, "m/s² (default: the model's)", ("X", "Y", "Z"))
+    xacro_arg: dict[str, str] | None = option(None, "an argument of a xacro model", "NAME=VALUE")
+    lock: tuple[str, ...] = option((), "lock this joint at zero, as one that was not logged", "JOINT")
     lowpass: Annotated[float, Gt(0)] | None = option(
         None, "the filter's cut-off (default: found from the data)", "HZ", column=Column(("cutoff", "cut_off"), "hz")
     )
@@ -55,6 +58,19 @@ class Options:
     members: Annotated[int, Ge(0)] = _what_if(0, "run an uncertainty ensemble of this size, such as 200", "N")
     seed: Annotated[int, Ge(0)] = _what_if(0, "the ensemble's seed (default: 0)")
 
+    columns: str | Mapping[str, object] | None = _table(
+        None, "a TOML file that maps our column names to the log's", "FILE", column=Column(), is_file=True
+    )
+    rate: Annotated[float, Gt(0)] | None = _table(
+        None, "the sample rate, in place of a clock", "HZ", column=Column(("sample_rate",), "hz", renamed=True)
+    )
+    # In a study, columns named "rate", "start", "end" or "topic" may well be labels.
+    start: float | None = _table(None, "read from this time (s)", "T", column=Column(("log_start",), "s", renamed=True))
+    end: float | None = _table(None, "read up to this time (s)", "T", column=Column(("log_end",), "s", renamed=True))
+    topic: str | None = _table(
+        None, "a bag's JointState topic", "NAME", column=Column(("bag_topic",), renamed=True, keeps_case=True)
+    )
+    merge: tuple[str, ...] = _table((), "another file of the same log, on the same clock", "FILE")
     angle_unit: AngleUnit | None = _table(None, "of the columns that state none", column=Column())
     time_unit: TimeUnit | None = _table(None, "of the time column, if it states none", column=Column())
     base_velocity: BaseVelocity | None = _table(
@@ -81,6 +97,11 @@ class Options:
         }
 
     @property
+    def model_keys(self) -> dict[str, object]:
+        """For `load`."""
+        return {"gravity": self.gravity, "xacro_args": self.xacro_arg or None, "locked": list(self.lock) or None}
+
+    @property
     def reading(self) -> Reading:
         return Reading(**{item.name: getattr(self, item.name) for item in fields(Reading)})
 
@@ -103,6 +124,8 @@ def checked_options(keywords: Mapping[str, object]) -> Options:
     declared = every_option()
     given = {name: value for name, value in keywords.items() if value is not None}
     for name, value in given.items():
+        if isinstance(value, os.PathLike):
+            given[name] = value = os.fspath(value)
         if name in declared and declared[name].is_list and (isinstance(value, str) or not isinstance(value, Iterable)):
             given[name] = [value]
     definitions: Any = {name: (item.annotation, None) for name, item in declared.items()}

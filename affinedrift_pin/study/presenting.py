@@ -49,9 +49,9 @@ def summary_of(case: Case, stages: Sequence[Stage], files: Mapping[str, Path], n
     events = ", ".join(f"{name} {time:.3f} s" for name, time in case.framing.events.items())
     notes = {"Events": events} | {title: text for stage in stages for title, text in stage.notes().items()}
     # Folders above the inputs may be private, and results get passed on.
-    public = [_without_folders(item, files.values()) for item in notices]
+    public = [without_folders(item, files.values()) for item in notices]
     if record.notices:
-        record = record.but(notices=[_without_folders(item, files.values()) for item in record.notices])
+        record = record.but(notices=[without_folders(item, files.values()) for item in record.notices])
     rest = {key: value for key, value in record.stored().items() if key not in ("filter", "inverse_dynamics")}
     options = case.options.given() | {role: source.name for role, source in sources.items() if role in every_option()}
     for name, files_given in options.items():
@@ -99,7 +99,7 @@ def _plant_summary(plant: System) -> PlantSummary:
     )
 
 
-def _without_folders(item: Notice, files: Iterable[Path]) -> Notice:
+def without_folders(item: Notice, files: Iterable[Path]) -> Notice:
     names = {spelling: path.name for path in files for spelling in (str(path.resolve()), str(path))}
 
     def short(text: str) -> str:

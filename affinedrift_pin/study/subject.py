@@ -6,12 +6,14 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import TypeAlias
 
 from .._errors import AffineDriftError
 from .._files import Location, sha256, user_path
 from .._notices import issue
 from .._result import behind
 from .._version import __version__
+from ..description.reading import ModelSource
 from ..measurement.formats.limits import check_motion_size
 from ..measurement.markers.fit import Fit, MarkerFit
 from ..measurement.reading import Reading
@@ -24,7 +26,7 @@ from ..results.summary import InputFile
 from .domain import Domain, domain_of, refuse_domain_options
 from .options import Options, every_option
 
-Model = Plant | Location
+Model: TypeAlias = Plant | ModelSource
 Measurement = Motion | MarkerFit | Location
 
 
@@ -37,9 +39,11 @@ class Subject:
 
 def loaded_plant(model: Model, options: Options) -> System:
     if not isinstance(model, Plant):
-        return load_system(model, gravity=options.gravity)
+        return load_system(model, **options.model_keys)
     plant = system_of(model)
     issue(plant.description.notices())
+    if unlocked := [name for name in options.lock if name not in plant.spec.locked]:
+        plant = plant.changed(locked=plant.spec.locked | dict.fromkeys(unlocked, 0.0))
     return plant if options.gravity is None else plant.changed(gravity=options.gravity)
 
 
@@ -53,6 +57,7 @@ def input_files(plant: System, measurement: Measurement, options: Options) -> di
             )
         files["motion"] = user_path(measurement)
         check_motion_size(files["motion"])
+        files |= {f"merged_{k + 1}": user_path(name) for k, name in enumerate(options.merge)}
     for name, value in options.given().items():
         if every_option()[name].is_file and isinstance(value, str) and user_path(value).is_file():
             files[name] = user_path(value)

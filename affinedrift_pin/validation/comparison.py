@@ -13,9 +13,8 @@ from .._files import read_text, sha256
 from .._notices import collected_warnings
 from ..affine.states import States
 from ..description.description import Description
-from ..description.readers.urdf import read_urdf
 from ..description.readers.xml_tree import MOST_MEGABYTES
-from ..description.reading import READERS
+from ..description.reading import format_of
 from ..description.urdf_writer import urdf_text
 from ..motion.motion import Motion, trajectory_of
 from ..plant.constraints.constraint_set import RANK_TOLERANCE
@@ -67,9 +66,10 @@ def validate(plant: Plant, motion: Motion | None = None, *, states: int = 12, se
 
 def _as_urdf(description: Description) -> tuple[str, str]:
     """The tree as URDF, and that text's hash. A URDF file is taken as it is, so that a mistake in reading it shows."""
-    if description.files and READERS.get(description.files[0].suffix.lower(), read_urdf) is read_urdf:
+    robot = description.adjusted()
+    if description.files and format_of(description.files[0]) == "urdf" and robot is description.robot:
         return read_text(description.files[0], MOST_MEGABYTES), sha256(description.files[0])
-    urdf = urdf_text(description.robot)
+    urdf = urdf_text(robot)
     return urdf, hashlib.sha256(urdf.encode()).hexdigest()
 
 

@@ -62,7 +62,8 @@ def test_the_sensitivity_in_a_held_body_matches_simulations(reach, body):
     motion = reach[1]
     found = ad.sensitivity(BOUNDED, motion, "tip", **body)
     up, down = (
-        ad.sweep(BOUNDED, motion, [0], "tip", scale={"shoulder": x}, tolerance=1e-11, **body) for x in (1.00001, 0.99999)
+        ad.sweep(BOUNDED, motion, [0], "tip", scale={"shoulder": x}, tolerance=1e-11, **body)
+        for x in (1.00001, 0.99999)
     )
     linear = np.trapezoid(found["speed"][:, 0] * motion.u[:, 0], motion.time)
     assert linear == pytest.approx((up["speed_change"][0] - down["speed_change"][0]) / 2e-5, rel=2e-3)

@@ -12,6 +12,7 @@ from affinedrift_pin._result import behind
 from affinedrift_pin.report.shapes import body_shapes
 from affinedrift_pin.study.stages.scene import rigging_of
 from tests.mechanisms import joint, link, write_urdf
+from tests.references import position
 
 # The frame's marker and the club's own shapes, as drawn: from the scene graph, in the plant's world axes.
 DRAWN = """(figure) => {
@@ -99,6 +100,14 @@ def test_a_swing_opens_on_its_energy_and_on_the_ghost_with_stops(show, swing):
     page.select_option("#ghost-kind", "ZTCF")
     assert f"{swing.summary['results']['branch']['speed']:.1f} m/s" in page.inner_text("#branch-text")
     assert "Nothing holds" in page.inner_text("#ghost-assumes")
+
+
+def test_a_quick_look_draws_the_motion_and_its_ghost(show, reach, tmp_path):
+    plant, motion = reach
+    branch = ad.ztcf(plant, motion, 0.2)
+    page = show(ad.show(motion, ghost=branch).save(tmp_path / "look.html"))
+    page.evaluate("report.scrub(0.5)")
+    assert_allclose(page.evaluate(DRAWN, "ghost")[0], position(plant, branch, "tip")[-1], atol=1e-5)
 
 
 def test_the_arrows_reach_the_total(show, swing):

@@ -37,8 +37,9 @@ _OTHER_TOOLS_TAGS = {
 }  # fmt: skip
 
 
-def read_urdf(path: Path) -> Description:
-    root, remarks = read_xml(path), Remarks()
+def read_urdf(path: Path, text: str | None = None) -> Description:
+    """`text` stands for the file's own. Messages still name the path, and meshes are looked for from its folder."""
+    root, remarks = read_xml(path, text), Remarks()
     if root.tag != "robot":
         raise root.refusal(f"the top element is <{root.tag}>, not <robot>. Convert the model to URDF.")
     foreign = _note_unknown(root, remarks)

@@ -15,7 +15,7 @@ MOST_MEGABYTES = 20
 MOST_LINKS = 1000
 MOST_ELEMENTS = 200_000
 
-XACRO_FIX = "This is an unexpanded xacro file. Expand it first: xacro model.urdf.xacro > model.urdf"
+XACRO_FIX = "This is an unexpanded xacro file. Give it a name that ends in .xacro, and it will be expanded."
 _ATTRIBUTES_ONLY = ("origin", "axis", "limit", "dynamics", "mimic", "mass", "inertia")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
@@ -105,9 +105,9 @@ def without_comments(text: str) -> str:
     return re.sub(r"<!--.*?(-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), text, flags=re.S)
 
 
-def read_xml(path: Path) -> Node:
-    """The root element. Limits are checked while reading, so an oversized file is refused at once."""
-    text = without_comments(read_text(path, MOST_MEGABYTES))
+def read_xml(path: Path, text: str | None = None) -> Node:
+    """The root element of the file, or of `text`. Limits are checked while reading, so that a refusal comes at once."""
+    text = without_comments(read_text(path, MOST_MEGABYTES) if text is None else text)
     body = text.lstrip()
     skipped_lines = text[: len(text) - len(body)].count("\n")
     parser = expat.ParserCreate("utf-8")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.ndimage import median_filter
 
-from ..._arrays import Array
+from ..._arrays import Array, scalar
 from ..._errors import AffineDriftError
 from ..._notices import warn
 from ..cutoff import Choice
@@ -23,6 +23,7 @@ _UNSTEADY, _STEADIER = 0.02, 4.0
 
 def check_clock(samples: Samples) -> None:
     _count_from_the_first(samples)
+    _crop(samples)
     _drop_repeated_rows(samples)
     time, steps = samples.time, np.diff(samples.time)
     for index in np.flatnonzero(~(steps > 0))[:1] + 1:
@@ -51,6 +52,20 @@ def _count_from_the_first(samples: Samples) -> None:
     samples.note(time_origin=origin)
     message = f"The times are calendar times, in {_UNIT_WORDS[unit]}. They are counted from the first, {origin:.6f} s."
     warn("calendar_time", message, origin=origin)
+
+
+def _crop(samples: Samples) -> None:
+    start, end = (
+        default if x is None else scalar(x, "start or end")
+        for x, default in zip(samples.span, (-np.inf, np.inf), strict=True)
+    )
+    wanted = (samples.time >= start - 1e-9) & (samples.time <= end + 1e-9)
+    if not wanted.any():
+        raise AffineDriftError(
+            f"no row lies between start and end. The log runs from {samples.time[0]:g} to {samples.time[-1]:g} s."
+        )
+    if not wanted.all():
+        samples.keep(wanted)
 
 
 def _drop_repeated_rows(samples: Samples) -> None:

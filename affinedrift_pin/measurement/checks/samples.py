@@ -28,6 +28,8 @@ class Samples:
     stated: set[int] = field(default_factory=set)
     clock_stated: bool = False
     record: Record = field(default_factory=Record)
+    #: The times (s) between which rows are wanted.
+    span: tuple[float | None, float | None] = (None, None)
 
     def measured(self, name: str) -> Array:
         return np.asarray(~np.isnan(self.values[name]).all(axis=0))

@@ -108,7 +108,7 @@ def is_unit(text: str) -> bool:
 def readings(heading: str) -> list[tuple[str, str]]:
     """The ways to take a heading as a name and a unit, the most literal first."""
     text = heading.strip().strip('"').lstrip("'\ufeff#% ").strip()
-    path = re.fullmatch(r"/(?:.*/)?([^/]+)/(value|speed|accel|activation)", text)
+    path = re.fullmatch(r"/(?:.*/)?([^/]+)/(value|speed|accel|activation|position|velocity|effort)", text)
     if path:
         return [(f"{path[1]}_{path[2]}", "")]
     found = [(heading.strip(), ""), (text, "")]

@@ -1,9 +1,13 @@
 """Tables of numbers with a time column, from delimited text or Parquet."""
 
+import io
+import re
+import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +21,11 @@ from .delimited import MOST_COLUMNS, Sheet, read_sheet
 from .headers import is_time, is_unit
 from .limits import MOST_TABLE_MEGABYTES, check_motion_size, check_rows
 
+_MARKER_EXPORTS = {
+    "Vicon": r'^"?Trajectories"?[,;\t]*$',
+    "Motive": r'^"?Format Version"?[,;].*Take Name',
+    "QTM": r"^NO_OF_(MARKERS|FRAMES)\t",
+}
 _BLOCK_CELLS = 200_000
 _ROWS_SAMPLED = 500  # to find the decimal mark
 
@@ -29,18 +38,71 @@ class Table:
     read: Callable[[Sequence[int]], tuple[Array, Array]]
     units: list[str] = field(default_factory=list)
     preamble: str = ""
+    #: Whether the format itself says that values are in SI, and whether a user's map chose the columns.
+    in_si: bool = False
+    is_mapped: bool = False
 
 
-def open_table(path: Path) -> Table:
-    if check_motion_size(path).startswith(b"PAR1"):
+def array_table(headings: Sequence[str], columns: Sequence[Any], first_line: int = 1) -> Table:
+    """From columns that are in memory. Dates and durations become seconds."""
+
+    def read(wanted: Sequence[int]) -> tuple[Array, Array]:
+        values = np.empty((len(columns[0]), len(wanted)))
+        for position, column in enumerate(wanted):
+            try:
+                values[:, position] = in_seconds(np.asarray(columns[column]))
+                if (np.abs(values[:, position]) >= LARGEST_VALUE).any():
+                    raise ValueError
+            except (TypeError, ValueError):
+                raise FileError(f"the column '{headings[column]}' does not hold finite numbers. Correct it.") from None
+        return values, first_line + np.arange(len(values))
+
+    return Table(
+        list(headings), read, ["s" if getattr(x, "dtype", np.dtype(float)).kind in "mM" else "" for x in columns]
+    )
+
+
+def frame_table(frame: Any) -> Table:
+    """A data frame. Its index is the clock if it is named so or holds times, and no column does."""
+    headings, columns = [str(name) for name in frame.columns], [column for _, column in frame.items()]
+    is_clock = is_time(str(frame.index.name)) or frame.index.dtype.kind in "mMf"
+    if is_clock and not any(map(is_time, headings)):
+        headings, columns = (
+            [str(frame.index.name) if is_time(str(frame.index.name)) else "time", *headings],
+            [frame.index, *columns],
+        )
+    return array_table(headings, columns)
+
+
+def _workbook_text(path: Path) -> str:
+    """The first sheet as tab-separated text, so that title rows and rows of units are found as in any table."""
+    try:
+        book = import_extra("openpyxl", "excel").load_workbook(
+            io.BytesIO(path.read_bytes()), read_only=True, data_only=True
+        )
+    except (OSError, KeyError, ValueError, zipfile.BadZipFile):
+        raise FileError("this is not an Excel workbook, or it is damaged. Save it again as .xlsx or CSV.") from None
+    rows = book.worksheets[0].iter_rows(values_only=True)
+    return "\n".join("\t".join("" if cell is None else " ".join(str(cell).split()) for cell in row) for row in rows)
+
+
+def open_table(path: Path, is_known: Callable[[str], bool] = is_time) -> Table:
+    """The heading row is one with a heading that `is_known`."""
+    head = check_motion_size(path)
+    if head.startswith(b"PAR1"):
         return _parquet(path)
-    text = read_text(path, MOST_TABLE_MEGABYTES)
-    sheet = read_sheet(text, _names_a_time, numeric=True)
+    text = _workbook_text(path) if head.startswith(b"PK\x03\x04") else read_text(path, MOST_TABLE_MEGABYTES)
+    for maker, opening in _MARKER_EXPORTS.items():
+        if re.search(opening, text[:3000], re.M):
+            raise FileError(f"this is a table of markers from {maker}, not of joint angles. Export it as C3D or TRC.")
+    if re.search(r"^[\d.]+ sec\b", text[:3000], re.M):  # MATLAB writes a timetable's unit in every row
+        text = re.sub(r"(?m)^([-+\d.eE]+) sec\b", r"\1", text)
+    sheet = read_sheet(text, lambda row: _is_heading_row(row, is_known), numeric=True)
     if sheet is None:
         start = text[:1000].strip().split("\n")[0][:120]
         raise FileError(
             f"no heading row with a 'time' column was found (the file starts with {start!r}). Add a row that names "
-            "'time' and each joint."
+            "'time' and each joint. If the clock has another name, or there is none, give --columns or --rate."
         )
     sample = [row for _, row in islice(sheet.rows(), _ROWS_SAMPLED)]
     decimal = cells.decimal_mark((cell for row in sample for cell in row), sheet.delimiter)
@@ -51,9 +113,10 @@ def open_table(path: Path) -> Table:
     return Table(sheet.headings, _Body(path, sheet, units_below, decimal).read, units, "\n".join(sheet.preamble))
 
 
-def _names_a_time(row: list[str]) -> bool:
+def _is_heading_row(row: list[str], is_known: Callable[[str], bool]) -> bool:
     is_units = all(is_unit(cell) or not cell.strip() for cell in row[:MOST_COLUMNS])
-    return len(row) > 1 and any(map(is_time, row[:MOST_COLUMNS])) and not is_units
+    is_only_a_clock = len(row) == 1 and is_time(row[0])
+    return any(map(is_known, row[:MOST_COLUMNS])) and not (is_units or is_only_a_clock)
 
 
 @dataclass

@@ -13,7 +13,7 @@ from ...affine.choices import Allocation
 from ...plant.plant import Plant, system_of
 from ...plant.system import System
 from ..cutoff import AUTOMATIC_ORDER, automatic_cutoff
-from ..reading import Reading
+from ..reading import TABLE_CHOICES, Reading
 from .axes import turn_upright, warn_if_base_is_over
 from .cleaning import without_ragged_ends
 from .fit import Fit, MarkerFit
@@ -66,7 +66,7 @@ def fit_capture(path: Path, plant: System, reading: Reading) -> Fit:
 
 
 def refuse_table_choices(reading: Reading) -> None:
-    reading.refuse(["angle_unit", "time_unit", "base_velocity"], "that is for a table of joint angles, not for markers")
+    reading.refuse(TABLE_CHOICES[:-1], "that is for a table of joint angles, not for markers")
 
 
 def _recording(markers: Markers, plant: System, reading: Reading) -> Recording:

@@ -35,7 +35,10 @@ class JointPassives:
             self.stiffness[column] += spring.stiffness
             self.preload[column] += spring.stiffness * spring.rest
             self.damping[column] += spring.damping
-        present = {"elastic": self.stiffness, "damping": self.damping, "friction": self.coulomb}
+        for name, offset in spec.offset.items():
+            with located("'offset'"):
+                self.preload[tree.model_column(name)] -= offset
+        present = {"elastic": self.stiffness + np.abs(self.preload), "damping": self.damping, "friction": self.coulomb}
         self.sources = tuple(name for name, values in present.items() if values.any())
 
     def loads(self, state: Kinematics) -> Iterator[Load]:

@@ -5,16 +5,19 @@ import numpy as np
 from ..._arrays import Array, norm
 from ..._notices import warn
 from ..._schema import Stored
+from ...affine.inverse import solve_inputs
 from ...report.presentation import Panel, Plot
 from ..curves import recoloured
 from ..stage import Case, Run, Stage
 from .accelerations import acceleration_units
 
-_TOLERATED = 0.1  # of the measured acceleration's RMS
+_TOLERATED = 0.1  # of the RMS of the torque that the motion needs
 
 
 class ComparisonResults(Stored):
     model_minus_measured_rms: dict[str, float]
+    #: N·m or N: the torque that the motion needs and the inputs do not give.
+    torque_error_rms: dict[str, float]
 
 
 class ModelAgainstMeasurement(Stage):
@@ -23,7 +26,8 @@ class ModelAgainstMeasurement(Stage):
         record = case.motion.record
         has_residual = record.inverse_dynamics and record.inverse_dynamics.peak_residual
         self._can_differ = bool(has_residual or (record.measured and record.measured.inputs))
-        self._squares = np.zeros(len(case.plant.coordinates))
+        self._has_torques = bool(record.measured and record.measured.inputs)
+        self._squares, self._torque_squares, self._error_squares = np.zeros((3, len(case.plant.coordinates)))
 
     def visit(self, run: Run) -> None:
         if self._can_differ:
@@ -32,26 +36,40 @@ class ModelAgainstMeasurement(Stage):
             self._squares += (difference**2).sum(axis=0)
             self.case.by_label("comparison", run.time, both | {"difference": difference}, self.case.plant.coordinates)
             self.case.curves.add("comparison", run.time, both)
+            plant, states = self.case.plant, run.motion.states_with_activation_as_input()
+            balance = solve_inputs(plant, states, run.motion.a, None, np.zeros(len(plant.inputs), dtype=bool))
+            needed = balance.inertial + balance.velocity + balance.gravity + balance.passive
+            self._torque_squares += (needed**2).sum(axis=0)
+            self._error_squares += (balance.residual**2).sum(axis=0)
 
     @property
     def _rms(self) -> Array:
         return np.sqrt(self._squares / len(self.case.motion.time))
 
+    @property
+    def _torque_errors(self) -> Array:
+        return np.sqrt(self._error_squares / len(self.case.motion.time))
+
     def finish(self) -> None:
-        rms = self._rms
-        if norm(rms) > _TOLERATED * np.sqrt(np.mean(norm(self.case.motion.a) ** 2)) + 1e-9:
-            joint = self.case.plant.coordinates[rms.argmax()]
+        plant, errors = self.case.plant, self._torque_errors
+        needed, weights = np.sqrt(self._torque_squares / len(self.case.motion.time)), plant.tree.free_step
+        if self._has_torques and norm(errors * weights) > _TOLERATED * norm(needed * weights) + 1e-9:
+            worst = int(np.argmax(errors * weights))
+            joint, unit = plant.coordinates[worst], "N" if plant.tree.coordinates.is_length[worst] else "N·m"
             warn(
                 "model_misses",
-                f"The model's acceleration under these inputs differs from the measured one, by {rms.max():.3g} "
-                f"RMS at '{joint}'. The split is of the model's; the comparison table has both.",
+                f"The model's torque differs from the measured one, by {errors[worst]:.3g} {unit} RMS at '{joint}', "
+                f"where the model needs {needed[worst]:.3g}. The split is of the model's acceleration under the "
+                "measured torques. To find the cause and mend the model, run 'affinedrift identify'.",
                 joint=joint,
-                rms=float(rms.max()),
+                rms=float(errors[worst]),
             )
 
     def results(self) -> Stored:
         by_joint = dict(zip(self.case.plant.coordinates, self._rms, strict=True))
-        return ComparisonResults(model_minus_measured_rms=by_joint) if self._can_differ else Stored()
+        torques = dict(zip(self.case.plant.coordinates, self._torque_errors, strict=True))
+        results = ComparisonResults(model_minus_measured_rms=by_joint, torque_error_rms=torques)
+        return results if self._can_differ else Stored()
 
     def panels(self) -> list[Panel]:
         plant = self.case.plant

@@ -102,16 +102,16 @@ class Scene(Stage):
         every = -(-len(made) // _MOST_GHOSTS)
         kept = [(start, branch) for k, (start, branch) in enumerate(made) if k % every == 0 or start == timing.shown]
         most = min(_MOST_INSTANTS, 2 * _MOST_POSES // (len(self._carried) * max(1, len(kept))))
-        return [
-            BranchData(
-                **dict(track_data(self._track(branch.part(spread_rows(len(branch.time), most))))),
-                start=start,
-                left_range_at=branch.left_range_at,
-                left_range_joint=branch.left_range_joint,
-                stopped="" if branch.ended in ("completed", "event") else branch.message,
-            )
-            for start, branch in kept
-        ]
+        return [self.ghost(start, branch, most) for start, branch in kept]
+
+    def ghost(self, start: float, branch: Trajectory, most_instants: int = _MOST_INSTANTS) -> BranchData:
+        return BranchData(
+            **dict(track_data(self._track(branch.part(spread_rows(len(branch.time), most_instants))))),
+            start=start,
+            left_range_at=branch.left_range_at,
+            left_range_joint=branch.left_range_joint,
+            stopped="" if branch.ended in ("completed", "event") else branch.message,
+        )
 
     def _track(self, motion: Trajectory) -> Track:
         plant = self.case.plant

@@ -31,6 +31,8 @@ def joint_loads(mechanism: Mechanism, state: State) -> JointLoads:
         if body.friction:
             rate = body.multiplier * state.v[body.column] / mechanism.declaration["friction_velocity"]
             loads.add(FRICTION, body, -body.friction * math.tanh(rate))
+    for joint, offset in mechanism.declaration["offset"].items():
+        loads.add(ELASTIC, mechanism.joint(joint), -offset)
     for stop in mechanism.declaration["stop"]:
         _add_stop(loads, stop, mechanism.joint(stop["joint"]), state)
     for name, joint in mechanism.joint_inputs.items():

@@ -1,0 +1,1 @@
+"""Parameters from logs, and why a model misses them."""

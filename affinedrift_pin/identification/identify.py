@@ -1,0 +1,257 @@
+"""Fit a plant to logs with measured torques."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, get_args
+
+import numpy as np
+
+from .._arrays import Array, norm
+from .._errors import AffineDriftError, listed, located, unknown_name
+from .._notices import warn
+from .._result import Columns, Face, Result, table
+from ..affine.allocation import free_motion_projector
+from ..motion.motion import Motion, trajectory_of
+from ..motion.trajectory import Trajectory
+from ..plant.plant import Plant, system_of
+from ..plant.system import System
+from .causes import Cause, likely_causes, payload_links
+from .choices import Fitted
+from .equations import Equations, equations_of, fitted_joints, measured_inputs, regressor_at, trusted_rows
+from .fitting import Estimate, Problem
+from .parameters import Block, BodyBlock, JointBlock, PayloadBlock, joint_columns
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_TERMS = {"armature": ("armature",), "friction": ("damping", "friction"), "offsets": ("offset",)}
+_FITTED_SHARE = 0.75  # of each log, where none is held out
+_FRICTION_VELOCITIES = (1e-3, 1e-2, 5e-2)  # rad/s. Noisy velocities make a sharp reversal chatter.
+_FEWEST_SAMPLES = 20
+# How many times less certain the torques may be for other motions of this vigour than for the logs themselves.
+_MOST_EXTRAPOLATION = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class Identified:
+    """What stands behind an `Identification`. The equations are those of the held-out data."""
+
+    plant: System
+    before: Equations
+    after: Equations
+    parameters: Columns
+    causes: list[Cause]
+
+    @cached_property
+    def coordinates(self) -> Array:
+        """Those at which the logs say anything."""
+        return np.flatnonzero(np.abs(self.before.regressor).max(axis=(0, 2)) > 1e-9)
+
+    def errors(self) -> Columns:
+        chosen, layout = self.coordinates, self.plant.tree.coordinates
+        loads = {"measured": self.before.measured, "before": self.before.error, "after": self.after.error}
+        return [
+            ("joint", np.array(layout.names, dtype=object)[chosen]),
+            ("unit", np.where(layout.is_length, "N", "N·m").astype(object)[chosen]),
+            *((name, np.sqrt(np.mean(load**2, axis=0))[chosen]) for name, load in loads.items()),
+        ]
+
+    def cause_in_words(self) -> str:
+        if not self.causes:
+            return "No simple cause explains the mismatch: it is not a payload, friction, rotor inertia or an offset."
+        return f"The likeliest cause of the mismatch is {', then '.join(map(str, self.causes))}."
+
+    def __str__(self) -> str:
+        rows = zip(*(column for _, column in self.errors()), strict=True)
+        lines = [
+            f"  {joint}: {before:.3g} before, {after:.3g} after ({unit}; the torque itself is {size:.3g})"
+            for joint, unit, size, before, after in rows
+        ]
+        determined = dict(self.parameters)["determined"]
+        count = f"The motion determines {determined.sum()} of {len(determined)} parameters."
+        return "\n".join(["Torque error on held-out data, RMS:", *lines, self.cause_in_words(), count])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Identification(Result, Face[Identified]):
+    """A fitted plant, and how well it does on data that the fit did not see. Print it for a summary."""
+
+    _inner: Identified
+
+    @cached_property
+    def plant(self) -> Plant:
+        """The fitted plant. Motions that were read with the given one work with it."""
+        return Plant(self._inner.plant)
+
+    @property
+    def causes(self) -> tuple[str, ...]:
+        """The mismatch's simple causes, the likeliest first: "payload", "friction", "rotor inertia" or "offset"."""
+        return tuple(cause.name for cause in self._inner.causes)
+
+    def errors(self) -> "pd.DataFrame":
+        """For each joint, on the held-out data: the RMS of the measured torque, and of its error before and after."""
+        return table(self._inner.errors())
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """Each parameter as given and as fitted (SI), its standard error, and whether the motion determines it."""
+        return table(self._inner.parameters)
+
+    def __repr__(self) -> str:
+        return str(self._inner)
+
+
+def identify(
+    plant: Plant,
+    motions: Motion | Sequence[Motion],
+    held_out: Motion | Sequence[Motion] = (),
+    *,
+    fit: Fitted | Sequence[Fitted] | None = None,
+    payload_on: str | None = None,
+) -> Identification:
+    """Find the physical parameters, near the given ones, that minimise the torque error M a + h - B u.
+
+    Args:
+        plant: From `load`.
+        motions: Logs with measured torques.
+        held_out: Logs to judge the fit on. By default the last quarter of each of `motions` is held out.
+        fit: Any of "inertias", "payload", "armature", "friction" and "offsets". By default they are all fitted, but a
+            payload only if it explains much of the mismatch.
+        payload_on: The link that carries a payload. By default it is the end that suits the data best.
+
+    Returns:
+        The fitted plant, each joint's error before and after, the parameters and the likeliest causes.
+    """
+    logs = [
+        [trajectory_of(motion, plant) for motion in (given if isinstance(given, list | tuple) else [given])]
+        for given in (motions, held_out)
+    ]
+    return Identification(
+        identified(system_of(plant), logs[0], logs[1], [fit] if isinstance(fit, str) else fit, payload_on)
+    )
+
+
+def identified(
+    plant: System,
+    logs: Sequence[Trajectory],
+    held_out: Sequence[Trajectory],
+    fit: Sequence[Fitted] | None,
+    payload_on: str | None,
+) -> Identified:
+    for name in set(fit or ()) - set(get_args(Fitted)):
+        raise unknown_name("kind of parameter", name, get_args(Fitted))
+    if payload_on is not None and (payload_on not in plant.robot.links or not plant.tree.carrier(payload_on)):
+        raise unknown_name("moving link", payload_on, filter(plant.tree.carrier, plant.robot.links))
+    if not logs:
+        raise AffineDriftError("Give at least one log to fit to.")
+    for number, log in enumerate([*logs, *held_out], start=1):
+        with located(f"Log {number}"):
+            check_for_torques(log)
+    seen, unseen = _split(logs, held_out)
+    fitted = get_args(Fitted) if fit is None else fit
+    start = _with_best_friction_velocity(plant, seen) if "friction" in fitted else plant
+    equations = _equations(start, seen)
+    problem = Problem.of(equations)
+    links = [payload_on] if payload_on else payload_links(plant)
+    causes = likely_causes(start, problem, links)
+    carriers = [cause.link for cause in causes if cause.mass > 0]
+    wants_payload = "payload" in fitted and (fit is not None or payload_on or carriers)
+    blocks = _blocks(start, fitted, equations, [*carriers, *links][0] if wants_payload else None)
+    estimate = Estimate(problem, blocks)
+    _warn_of_poor_excitation(start, seen, equations, estimate)
+    result = System(estimate.applied(start.description))
+    return Identified(result, _equations(plant, unseen), _equations(result, unseen), estimate.parameters(), causes)
+
+
+def check_for_torques(log: Trajectory) -> None:
+    plant, measured = log.plant, log.record.measured
+    if not (measured_inputs(log) & plant.is_control).any():
+        rates = [f"{name}_vel" for name in measured.velocities] if measured else []
+        raise AffineDriftError(
+            "there are no measured torques, so there is nothing to fit to. The log has: "
+            f"{listed([*plant.positions, *rates])}. "
+            f"It needs: {listed(f'{name}_torque' for name in plant.inputs)}. Map other names with --columns."
+        )
+
+
+#: Logs, each with the rows to use.
+Chosen = list[tuple[Trajectory, Array]]
+
+
+def _split(logs: Sequence[Trajectory], held_out: Sequence[Trajectory]) -> tuple[Chosen, Chosen]:
+    seen, unseen = ([(log, trusted_rows(log)) for log in given] for given in (logs, held_out))
+    if min(len(rows) for _, rows in (*seen, *unseen)) < _FEWEST_SAMPLES:
+        raise AffineDriftError(f"A log has fewer than {_FEWEST_SAMPLES} usable samples. Give longer ones.")
+    if unseen:
+        return seen, unseen
+    cuts = [(log, np.split(rows, [int(_FITTED_SHARE * len(rows))])) for log, rows in seen]
+    return [(log, rows[0]) for log, rows in cuts], [(log, rows[1]) for log, rows in cuts]
+
+
+def _equations(plant: System, chosen: Chosen) -> Equations:
+    return Equations.joined([equations_of(replace(log, plant=plant), rows, k) for k, (log, rows) in enumerate(chosen)])
+
+
+def _with_best_friction_velocity(plant: System, seen: Chosen) -> System:
+    """Unless the user has set it, the sharpness of friction's reversal that suits the logs."""
+    if "friction_velocity" in plant.spec.as_table():
+        return plant
+    few = [(log, rows[::4]) for log, rows in seen]
+
+    def misfit(other: System) -> float:
+        equations = _equations(other, few)
+        slopes = equations.regressor.reshape(-1, equations.regressor.shape[2])
+        problem = Problem(slopes, equations.error.ravel())
+        return problem.misfit(problem.best_change(np.arange(slopes.shape[1])))
+
+    return min((plant.changed(friction_velocity=value) for value in _FRICTION_VELOCITIES), key=misfit)
+
+
+def _blocks(plant: System, fitted: Sequence[str], equations: Equations, payload_link: str | None) -> list[Block]:
+    blocks: list[Block] = []
+    if "inertias" in fitted:
+        bodies = (BodyBlock(plant, body) for body in range(1, plant.tree.model.njoints))
+        blocks += [body for body in bodies if body.mass]
+    if payload_link:
+        blocks.append(PayloadBlock(plant, payload_link))
+    joints = plant.tree.coordinates.indices(fitted_joints(plant))
+    torques = np.sqrt(np.mean(equations.measured**2 + equations.error**2, axis=0))
+    torques = np.maximum(torques, 0.05 * torques.max())[joints]
+    for term in (term for name, terms in _TERMS.items() if name in fitted and joints for term in terms):
+        # At its spread, a term would carry about the joint's whole torque. A joint that stands still counts as slow.
+        sizes = np.sqrt(np.mean(norm(equations.regressor[:, :, joint_columns(plant, term)].mT) ** 2, axis=0))
+        blocks.append(JointBlock(plant, term, torques / np.maximum(sizes, 0.3)))
+    if not blocks:
+        raise AffineDriftError(f"There is nothing to fit. Choose from: {listed(get_args(Fitted))}.")
+    return blocks
+
+
+def _warn_of_poor_excitation(plant: System, seen: Chosen, equations: Equations, estimate: Estimate) -> None:
+    """Compare the fit's uncertainty in the logs with that at random postures, at the logs' own pace."""
+    generator, tree, count = np.random.default_rng(0), plant.tree, 200
+    paces = (
+        np.sqrt(np.mean(np.vstack([getattr(log, x)[rows] for log, rows in seen]) ** 2 / tree.step**2)) for x in "va"
+    )
+    v, a = (max(pace, 1.0) * tree.free_step * generator.normal(size=(count, len(tree.step))) for pace in paces)
+    q = (
+        plant.constraints.assembled(count)
+        if plant.constraints.count
+        else tree.coordinates.random(generator, count, tree.length)
+    )
+    projector = free_motion_projector(plant, plant.terms(q, v[: len(q)])) * tree.step / tree.step[:, None]
+    informed = np.abs(equations.regressor).max(axis=(0, 2)) > 1e-9
+    elsewhere = projector @ regressor_at(plant, q, v[: len(q)], a[: len(q)])
+    spread = estimate.change_slopes(estimate.x) @ np.linalg.cholesky(estimate.covariance)
+    here, there = (
+        np.sqrt(np.mean(norm(x[:, informed] @ spread) ** 2, axis=0)) for x in (equations.regressor, elsewhere)
+    )
+    ratios = there / np.maximum(here, 1e-3 * here.max() + 1e-300)
+    if ratios.max() > _MOST_EXTRAPOLATION:
+        joint = str(np.array(plant.coordinates)[informed][ratios.argmax()])
+        warn(
+            "poor_excitation",
+            f"The logs excite the model poorly: in other postures the fitted torque at '{joint}' is {ratios.max():.0f} "
+            "times less certain than in theirs. Add logs that take every joint both ways through its range.",
+            joint=joint,
+            ratio=float(ratios.max()),
+        )

@@ -1,0 +1,156 @@
+"""Any log as one table under our own column names: mapped, timed, and merged onto one clock."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..._arrays import Array, scalar
+from ..._errors import AffineDriftError, FileError, listed, suggestion, unknown_name
+from ..._files import read_text
+from ..reading import Reading
+from .column_map import ColumnSource, read_column_map
+from .headers import CLOCK, Quantity, Vocabulary, is_time, is_unit, readings, unit_factor
+from .joint_states import bag_streams, echoed_streams
+from .limits import MOST_TABLE_MEGABYTES, check_motion_size, is_bag
+from .streams import Stream, on_clock
+from .tables import Table, array_table, frame_table, open_table
+
+#: A file, a bag's folder or a data frame.
+Source = Any
+
+
+def open_log(sources: Sequence[Source], vocabulary: Vocabulary, reading: Reading) -> Table:
+    mapping = read_column_map(reading.columns)
+    for ours in mapping:
+        if vocabulary.find(ours) is None:
+            raise AffineDriftError(
+                f"The column map: {unknown_name('column', ours, ['time', *(x.heading for x in vocabulary.quantities)])}"
+            )
+    if reading.topic and not any(isinstance(source, Path) and is_bag(source) for source in sources):
+        reading.refuse(["topic"], "that is for a ROS bag")
+
+    def is_known(heading: str) -> bool:
+        theirs = [source.heading for ours, source in mapping.items() if reading.rate or is_time(ours)]
+        return heading.strip() in theirs or is_time(heading) or bool(reading.rate and vocabulary.find(heading))
+
+    tables = [_opened(source, reading, is_known, vocabulary, mapping) for source in sources]
+    headings = [heading.strip() for table in tables for heading in table.headings]
+    for ours, source in mapping.items():
+        if source.heading not in headings:
+            raise FileError(
+                f"the column map takes '{ours}' from '{source.heading}', but there is no such column."
+                f"{suggestion(source.heading, headings)} The columns are: {listed(headings)}."
+            )
+    tables = [_mapped(table, mapping, vocabulary) if mapping else table for table in tables]
+    if reading.rate is not None:
+        tables = [_at_rate(table, scalar(reading.rate, "rate"), vocabulary) for table in tables]
+    return tables[0] if len(tables) == 1 else _merged(tables, vocabulary, reading)
+
+
+def _opened(
+    source: Source,
+    reading: Reading,
+    is_known: Callable[[str], bool],
+    vocabulary: Vocabulary,
+    mapping: Mapping[str, ColumnSource],
+) -> Table:
+    if not isinstance(source, Path):
+        return frame_table(source)
+    if is_bag(source):
+        streams = bag_streams(source, reading.topic)
+    elif check_motion_size(source).lstrip(b"\xef\xbb\xbf").startswith(b"%time,field."):
+        streams = echoed_streams(read_text(source, MOST_TABLE_MEGABYTES))
+    else:
+        return open_table(source, is_known)
+    ours = {item.heading: name for name, item in mapping.items()}
+
+    return replace(_joined(streams, lambda heading: vocabulary.find(ours.get(heading, heading))), in_si=True)
+
+
+def _joined(streams: Mapping[str, Stream], find: Callable[[str], tuple[Quantity, str] | None]) -> Table:
+    """On the clock of the model's first position that is there, over the span that all the positions cover."""
+    found = {heading: match[0] for heading in streams if (match := find(heading))}
+    positions = sorted((x for x in found if found[x].field == "q"), key=lambda x: found[x].index) or list(streams)
+    leading = streams[positions[0]]
+    clock = np.unique(leading.time[~np.isnan(leading.values)])
+    needed = [streams[x].time for x in found if found[x].field in ("q", "u")] or [clock]
+    first, last = max(time.min() for time in needed), min(time.max() for time in needed)
+    clock = clock[(clock >= first) & (clock <= last)]
+    if not clock.size:
+        raise FileError("the log's columns have no time in common. Give them on one clock.")
+    values = [on_clock(stream, clock, heading in positions) for heading, stream in streams.items()]
+    return array_table(["time (s)", *streams], [clock, *values])
+
+
+def _mapped(table: Table, mapping: Mapping[str, ColumnSource], vocabulary: Vocabulary) -> Table:
+    """The mapped columns under our names, and those of the others that need no map."""
+    theirs = [heading.strip() for heading in table.headings]
+    chosen = {ours: (theirs.index(x.heading), x) for ours, x in mapping.items() if x.heading in theirs}
+    taken = {match[0] for ours in chosen if (match := vocabulary.find(ours))}
+    used = {column for column, _ in chosen.values()}
+    for column, heading in enumerate(theirs):
+        if column not in used and (match := vocabulary.find(heading)) and match[0] not in taken:
+            chosen[heading] = (column, ColumnSource.model_validate({"from": heading}))
+    columns, sources = zip(*chosen.values(), strict=True) if chosen else ((), ())
+
+    def read(wanted: Sequence[int]) -> tuple[Array, Array]:
+        values, lines = table.read([columns[k] for k in wanted])
+        return values * [sources[k].scale for k in wanted] + [sources[k].offset for k in wanted], lines
+
+    # A scale converts the reading, so the file's own unit holds only for a column that is merely renamed.
+    units = [_stated_unit(table, column) if source.scale == 1 else "" for column, source in chosen.values()]
+    return replace(table, headings=list(chosen), read=read, units=units, is_mapped=True)
+
+
+def _stated_unit(table: Table, column: int) -> str:
+    in_heading = [unit for _, unit in readings(table.headings[column]) if unit and is_unit(unit)]
+    return "".join(in_heading[:1] or table.units[column : column + 1])
+
+
+def _at_rate(table: Table, rate: float, vocabulary: Vocabulary) -> Table:
+    """With a clock that counts the rows, in place of any that the table has."""
+    if rate <= 0:
+        raise AffineDriftError(f"rate is {rate:g}. Give the samples per second.")
+    kept = [k for k, heading in enumerate(table.headings) if (vocabulary.find(heading) or (None,))[0] != CLOCK]
+
+    def read(wanted: Sequence[int]) -> tuple[Array, Array]:
+        values, lines = table.read([kept[k - 1] for k in wanted if k])
+        return np.insert(values, list(wanted).index(0), np.arange(len(values)) / rate, axis=1), lines
+
+    units = ["", *("".join(table.units[k : k + 1]) for k in kept)]
+    return replace(table, headings=["time (s)", *(table.headings[k] for k in kept)], read=read, units=units)
+
+
+def _merged(tables: Sequence[Table], vocabulary: Vocabulary, reading: Reading) -> Table:
+    streams, units = {}, {}
+    for number, table in enumerate(tables, start=1):
+        found = {k: match for k, heading in enumerate(table.headings) if (match := vocabulary.find(heading))}
+        clocks = [k for k in found if found[k][0] == CLOCK]
+        if not clocks or len(found) == 1:
+            raise FileError(
+                f"file {number} of the log needs a time and a column of the model. It has: {listed(table.headings)}."
+            )
+        others = [k for k in found if k not in clocks]
+        values = table.read([clocks[0], *others])[0]
+        time = values[:, 0] * unit_factor(_stated_unit(table, clocks[0]) or reading.time_unit or "s", CLOCK)
+        for k, column in zip(others, values.T[1:], strict=True):
+            if table.headings[k] in streams:
+                raise FileError(f"two files of the log have the column '{table.headings[k]}'. Keep it in one.")
+            streams[table.headings[k]], units[table.headings[k]] = Stream(time, column), "".join(table.units[k : k + 1])
+    joined = _joined(streams, vocabulary.find)
+    stated = all(_has_unit_of_time(table) for table in tables) or reading.time_unit
+    headings = ["time (s)" if stated else "time", *streams]
+    return replace(
+        joined,
+        headings=headings,
+        units=["", *units.values()],
+        preamble=tables[0].preamble,
+        is_mapped=tables[0].is_mapped,
+    )
+
+
+def _has_unit_of_time(table: Table) -> bool:
+    return any(is_time(heading) and _stated_unit(table, k) for k, heading in enumerate(table.headings))

@@ -1,0 +1,88 @@
+"""A page with the 3D view, without an analysis."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from .._errors import AffineDriftError, listed
+from .._files import Location
+from .._notices import collected_warnings
+from ..counterfactual.outcomes import frame_speed
+from ..motion.motion import Motion, trajectory_of
+from ..motion.trajectory import Trajectory
+from ..report.panels import panel_data, styles
+from ..report.presentation import Panel, Plot, Series
+from ..report.results import Page
+from ..report.view import VIEW_FORMAT, View
+from ..results.table_files import Tables
+from .analysis import run_stages
+from .domain import domain_of
+from .options import Options
+from .stage import Case
+from .stages.scene import Scene
+from .timing import timing_of
+
+
+class Look(Page):
+    """In a notebook it shows itself inline."""
+
+    def save(self, path: Location) -> Path:
+        """Write it as one offline HTML file at `path`, and return that path."""
+        return self.save_page(path)
+
+
+def show(motion: Motion, ghost: Motion | None = None) -> Look:
+    """Play a motion in the 3D view, with its acceleration split into arrows.
+
+    Args:
+        motion: Any motion. It knows its own plant.
+        ghost: Another motion of the same mechanism, such as a branch, to draw beside it.
+
+    Returns:
+        A page that shows itself in a notebook, and that `.save(path)` writes.
+    """
+    measured = trajectory_of(motion)
+    other = None if ghost is None else trajectory_of(ghost)
+    if other and other.plant.positions != measured.plant.positions:
+        raise AffineDriftError(
+            f"The ghost has the positions {listed(other.plant.positions)}, which are not the motion's."
+        )
+    view = quick_view(measured, other)
+    return Look(lambda: view)
+
+
+def quick_view(motion: Trajectory, ghost: Trajectory | None = None, panels: Sequence[Panel] = ()) -> View:
+    """Without `panels`, it plots the leading frame's speed."""
+    plant, options = motion.plant, Options(branches=0)
+    with collected_warnings():  # they were given when the motion was made
+        framing = domain_of(plant).framing(motion)
+        frame = framing.frame or motion.fastest_end()
+        # The scene writes no table, so these are never opened.
+        case = Case(
+            motion, None, framing, (frame,), options, timing_of(motion, framing, options), Tables(Path(), "csv"), 1
+        )
+        scene = Scene(case)
+        run_stages(case, [scene])
+    speed = Series("actual", motion.time, frame_speed(plant, motion.q, motion.v, frame), "total")
+    style = styles({family: plant.groups.get(family, ()) for family in plant.input_families()})
+    drawn, axes = panel_data(panels or [Panel("speed", "Speed", "", [Plot(frame, "m/s", [speed])])], style)
+    return View(
+        format=VIEW_FORMAT,
+        title=plant.name,
+        subtitle="Simulated, not measured." if motion.record.simulated else "",
+        headlines=[],
+        notices=[item for item in motion.record.notices if item.severity == "severe"],
+        assumptions={},
+        events=dict(framing.events),
+        unreliable=None,
+        focus=None,
+        scene=scene.data(),
+        other=None,
+        branches=[scene.ghost(float(ghost.time[0]), ghost)] if ghost else [],
+        first_branch=0,
+        ghost_label="the other motion",
+        ghost_note="the ghost",
+        colours={key: colour for key, (colour, _) in style.items()},
+        has_channels=False,
+        panels=drawn,
+        axes=axes,
+    )

@@ -1,0 +1,206 @@
+"""MJCF, xacro, URDF text and Pinocchio's own models, each against the program that defines it."""
+
+from functools import partial
+
+import mujoco
+import numpy as np
+import pinocchio as pin
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy.spatial.transform import Rotation
+
+import affinedrift_pin as ad
+from affinedrift_pin._result import behind
+from tests.mechanisms import random_tree, words
+from tests.references import heard
+
+XACRO = """<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro">
+<xacro:arg name="mass"/><xacro:arg name="reach" default="0.5"/>
+<xacro:include filename="$(find parts)/rod.xacro"/>
+<link name="base"/><xacro:rod mass="$(arg mass)" reach="$(arg reach)"/></robot>"""
+ROD = """<robot xmlns:xacro="http://www.ros.org/wiki/xacro"><xacro:macro name="rod" params="mass reach">
+<link name="arm"><inertial><origin xyz="0 0 ${-reach}"/><mass value="${mass}"/>
+<inertia ixx="0" iyy="0" izz="0" ixy="0" ixz="0" iyz="0"/></inertial></link>
+<joint name="j" type="continuous"><parent link="base"/><child link="arm"/><axis xyz="0 1
+0"/></joint></xacro:macro></robot>"""
+
+
+def random_mjcf(folder, rng, free, equality=""):
+    def body(name, joints, *inner):
+        place = f'pos="{words(rng.uniform(-0.3, 0.3, 3))}" euler="{words(rng.uniform(-90, 90, 3))}"'
+        shape = f'<geom type="box" size="{words(rng.uniform(0.03, 0.1, 3))}" pos="{words(rng.uniform(-0.1, 0.1, 3))}"/>'
+        return f'<body name="{name}" {place}>{joints}{shape}{"".join(inner)}</body>'
+
+    def axle(name, kind="hinge", more=""):
+        place = f'pos="{words(rng.uniform(-0.1, 0.1, 3))}" axis="{words(rng.normal(size=3))}"'
+        return f'<joint name="{name}" type="{kind}" {place} {more}/>'
+
+    hand = body("hand", axle("wrist", "ball", 'armature="0" stiffness="2"'), body("tool", ""))
+    arm = body(
+        "upper",
+        axle("shoulder", more='ref="20" stiffness="3" springref="35"'),
+        body("lower", axle("elbow") + axle("reach", "slide"), hand),
+    )
+    (folder / "defaults.xml").write_text(
+        '<mujoco><default><joint armature="0.05" damping="0.3"/><geom contype="0" conaffinity="0"/></default></mujoco>'
+    )
+    path = folder / "model.xml"
+    path.write_text(
+        f'<mujoco><include file="defaults.xml"/><worldbody>{body("trunk", "<freejoint/>" * free, arm, body("wheel", axle("spin")))}</worldbody>'
+        f'<equality>{equality}</equality><actuator><motor joint="shoulder" gear="20" ctrlrange="-1 2"/>'
+        '<position joint="elbow" kp="9" forcerange="-7 7"/></actuator></mujoco>'
+    )
+    return path
+
+
+def in_mujoco(model, plant, q, v):
+    """MuJoCo's data at one of our states."""
+    data, ours, rates = (
+        mujoco.MjData(model),
+        dict(zip(plant.positions, q, strict=True)),
+        dict(zip(plant.coordinates, v, strict=True)),
+    )
+    for name in ("shoulder", "elbow", "reach", "spin"):
+        data.joint(name).qpos, data.joint(name).qvel = ours[name], rates[name]
+    angles, turning = (np.array([x[f"wrist_{axis}"] for axis in "xyz"]) for x in (ours, rates))
+    data.joint("wrist").qpos = Rotation.from_euler("XYZ", angles).as_quat(scalar_first=True)
+    after = [Rotation.from_euler("XYZ", angles * (np.arange(3) > k)) for k in range(3)]
+    data.joint("wrist").qvel = sum(
+        turn.inv().apply(axis) * rate for turn, axis, rate in zip(after, np.eye(3), turning, strict=True)
+    )
+    if model.nq > 8:
+        data.qpos[:7], data.qvel[:6] = (
+            np.r_[q[:3], q[6], q[3:6]],
+            np.r_[Rotation.from_quat(q[3:7]).apply(np.array(v[:3])), v[3:6]],
+        )
+    mujoco.mj_forward(model, data)
+    return data
+
+
+@given(seed=st.integers(0, 10_000), free=st.booleans())
+def test_mjcf_accelerates_as_in_mujoco(tmp_path, seed, free):
+    rng = np.random.default_rng(seed)
+    path = random_mjcf(tmp_path, rng, free)
+    plant, model = ad.load(path), mujoco.MjModel.from_xml_path(str(path))
+    assert (plant.inputs, plant.bounds.tolist()) == (("shoulder", "elbow"), [[-20, 40], [-7, 7]])
+    q, v = behind(plant).tree.coordinates.random(rng, 1, 0.3)[0] * 1.0, rng.normal(size=model.nv)
+    model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_ACTUATION
+    data, ours = in_mujoco(model, plant, q, v), ad.decompose(plant, q, v)
+    mujoco.mj_rnePostConstraint(model, data)
+    for name in ("tool", "wheel"):
+        theirs = np.zeros(6)
+        mujoco.mj_objectAcceleration(model, data, mujoco.mjtObj.mjOBJ_XBODY, model.body(name).id, theirs, 0)
+        assert_allclose(ours.at(name).total, np.r_[theirs[3:] + plant.gravity, theirs[:3]], rtol=1e-8, atol=1e-8)
+
+
+@pytest.mark.parametrize("kind", ['connect anchor="0.1 0 0.05"', 'weld anchor="0 0.1 0"'])
+def test_mjcf_loops_close_where_mujoco_closes_them(tmp_path, kind):
+    rng = np.random.default_rng(2)
+    path = random_mjcf(tmp_path, rng, False, f'<{kind} name="cut" body1="tool" body2="wheel"/>')
+    plant, model = ad.load(path), mujoco.MjModel.from_xml_path(str(path))
+    state = ad.project(plant, 0.03 + np.radians(20) * (np.array(plant.positions) == "shoulder"), rng.normal(size=7))
+    data = in_mujoco(model, plant, state.q, state.v)
+    assert_allclose(np.r_[data.efc_pos, data.efc_vel], np.zeros(2 * data.nefc), atol=1e-8)
+    assert data.nefc == len(ad.affine_map(plant, state.q, state.v).Jc)
+    plant.save(tmp_path / "saved.toml")
+    again = ad.load(tmp_path / "saved.toml")
+    assert_allclose(ad.decompose(again, state.q, state.v).total, ad.decompose(plant, state.q, state.v).total, atol=1e-7)
+    assert ad.validate(plant, states=3).passed
+
+
+def test_an_mjcf_joint_equality_is_a_mimic(tmp_path):
+    path = random_mjcf(
+        tmp_path, np.random.default_rng(0), False, '<joint joint1="spin" joint2="shoulder" polycoef="0.1 2 0 0 0"/>'
+    )
+    coupling = behind(ad.load(path)).robot.joints["spin"].coupling
+    assert coupling.derivative(0, np.radians(20) + 0.3) == pytest.approx(0.7)
+
+
+@pytest.mark.parametrize(
+    ("inertial", "code"),
+    [('<inertial pos="0 0 -1" mass="1" diaginertia="1 1 1"/>', "missing_meshes"), ("", "inertia_missing")],
+)
+def test_a_missing_mesh_and_a_tendon_only_warn(tmp_path, inertial, code):
+    (tmp_path / "m.xml").write_text(
+        f'<mujoco><asset><mesh file="gone.stl"/></asset><worldbody><body name="b"><joint name="j"/>'
+        f'{inertial}<geom size="0.1"/>'
+        '<geom type="mesh" mesh="gone"/></body></worldbody>'
+        '<tendon><fixed><joint joint="j" coef="1"/></fixed></tendon></mujoco>'
+    )
+    said = heard(ad.load, tmp_path / "m.xml")[1]
+    assert (set(said), "tendons" in str(said["left_out"])) == ({code, "left_out"}, True)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        pin.buildSampleModelManipulator,
+        pin.buildSampleModelHumanoidRandom,
+        pin.buildSampleModelHumanoid,
+        partial(pin.buildSampleModelHumanoid, False),
+    ],
+)
+def test_pinocchios_sample_models_accelerate_as_in_aba(build, tmp_path):
+    model, rng = build(), np.random.default_rng(0)
+    model.armature = np.where(np.arange(model.nv) >= 6, 0.1, 0.0)
+    model.damping, model.friction = np.zeros((2, model.nv))
+    plant = heard(ad.load, model)[0]
+    q, v = pin.integrate(model, pin.neutral(model), rng.uniform(-1, 1, model.nv)), rng.normal(size=model.nv)
+    names = list(plant.coordinates)
+    order = [
+        names.index(x)
+        for k in range(1, model.njoints)
+        for x in names
+        if x == model.names[k] or (model.nvs[k] > 1 and x.startswith(model.names[k]))
+    ]
+    ours_q, ours_v = q.copy(), v.copy()
+    ours_v[order], ours_q[model.nq - model.nv + np.array(order[6:], int)] = v, q[model.nq - model.nv + 6 :]
+    assert_allclose(
+        ad.decompose(plant, ours_q, ours_v).total[order], pin.aba(model, model.createData(), q, v, 0 * v), atol=1e-8
+    )
+    plant.save(tmp_path / "saved.toml")
+    assert heard(ad.load, tmp_path / "saved.toml")[0].coordinates == plant.coordinates
+
+
+def test_a_pinocchio_model_keeps_its_geometry_and_validates():
+    model = pin.buildSampleModelManipulator()
+    geometry = pin.buildSampleGeometryModelManipulator(model)
+    plant = ad.load(model, geometry=geometry)
+    assert sum(len(link.visuals) for link in behind(plant).robot.links.values()) == geometry.ngeoms
+    assert ad.validate(plant, states=2).passed
+
+
+def test_urdf_text(tmp_path):
+    path = random_tree(tmp_path, np.random.default_rng(0))
+    assert_allclose(*(ad.decompose(ad.load(x), np.ones(6), np.ones(6)).total for x in (path, path.read_text())))
+
+
+def test_xacro_with_an_argument_and_a_package(tmp_path, command):
+    (tmp_path / "ws/parts").mkdir(parents=True)
+    (tmp_path / "ws/parts/rod.xacro").write_text(ROD)
+    (tmp_path / "arm.urdf.xacro").write_text(XACRO)
+    (tmp_path / "arm.toml").write_text('urdf = "arm.urdf.xacro"\npackage_dirs = ["ws"]\n')
+    assert ad.affine_map(ad.load(tmp_path / "arm.toml", xacro_args={"mass": 2}), [0], [0]).H.item() == pytest.approx(2)
+    assert command("validate", tmp_path / "arm.toml", "--xacro-arg", "mass=2", "--out", tmp_path / "v.json")[0] == 0
+    with pytest.raises(ad.AffineDriftError, match=r"'mass' is needed.*declares: mass, reach"):
+        ad.load(tmp_path / "arm.toml")
+
+
+def test_check_gives_a_repeated_finding_once(real_robots, command):
+    assert command("check", real_robots / "panda_description/urdf/panda.urdf")[1].count("is ignored") == 1
+
+
+def test_payloads_friction_and_offsets_as_plant_file_keys():
+    keys = {
+        "payload": [{"frame": "tip", "mass": 2}],
+        "friction": {"pivot": 0.3},
+        "damping": {"pivot": 0.1},
+        "offset": {"pivot": 0.5},
+    }
+    plant = ad.load("pendulum", **keys)
+    assert ad.inverse_dynamics(plant, [0.4], [2.0], [1.0]).u[0] == pytest.approx(
+        3 + 3 * 9.81 * np.sin(0.4) + 0.3 + 0.2 + 0.5
+    )
+    assert ad.validate(plant).passed

@@ -1,0 +1,133 @@
+"""Identification, on a real pendulum and on simulated logs with planted faults."""
+
+import re
+
+import numpy as np
+import pytest
+import tomli_w
+from numpy.testing import assert_allclose
+
+import affinedrift_pin as ad
+from affinedrift_pin._result import behind
+from tests.mechanisms import four_bar, joint, link, random_tree, write_urdf
+from tests.references import heard
+
+PENDULUM_COLUMNS = {
+    f"Joint{k}{ours}": f"{theirs}_meas{k}"
+    for k in (1, 2)
+    for ours, theirs in (("", "pos"), ("_vel", "vel"), ("_torque", "tau"))
+}
+FRICTION = {f"j{k}": 0.4 + 0.1 * k for k in range(7)}
+
+
+def simulated_log(plant, true, seed, size=1.0):
+    """Noisy readings of a rich motion, with the torques that the `true` plant needs for it."""
+    rng, time, count = np.random.default_rng(seed), np.arange(0, 12, 0.005), len(plant.coordinates)
+    rates, phases = rng.uniform([[[0.5]], [[0]]], [[[4]], [[6]]], (2, 4, count))
+    q, v, a = (
+        size * 0.5 * (np.sin(time[:, None, None] * rates + phases + k * np.pi / 2) * rates**k).sum(axis=1)
+        for k in range(3)
+    )
+    u = ad.inverse_dynamics(true, q, v, a).u
+    return heard(ad.make_motion, plant, time, q + rng.normal(0, 2e-5, q.shape), u=u + rng.normal(0, 0.1, u.shape))[0]
+
+
+@pytest.fixture(scope="module")
+def arm(tmp_path_factory):
+    return random_tree(
+        tmp_path_factory.mktemp("arm"), np.random.default_rng(0), 7, ("revolute",), chain=True, passive=False
+    )
+
+
+def test_a_planted_payload_and_friction_are_named_and_recovered(arm, tmp_path):
+    plant = ad.load(arm)
+    true = ad.load(arm, payload=[{"frame": "tip", "mass": 1.0, "xyz": (0.02, 0, 0.05)}], friction=FRICTION)
+    found = ad.identify(plant, simulated_log(plant, true, 1), simulated_log(plant, true, 2))
+    fitted = found.to_dataframe().set_index("parameter")
+    assert found.causes[:2] == ("payload", "friction")
+    assert fitted.fitted["payload.mass"] == pytest.approx(1, rel=0.05)
+    assert {name: fitted.fitted[f"{name}.friction"] for name in FRICTION} == pytest.approx(FRICTION, rel=0.1)
+    assert (found.errors().after < 0.15).all()
+    # The first link only turns about one axis, so its mass says nothing.
+    assert (fitted.determined["j3.friction"], fitted.determined["l0.mass"]) == (True, False)
+    assert fitted.fitted["l0.mass"] == pytest.approx(fitted.given["l0.mass"], rel=0.05)
+    found.plant.save(tmp_path / "fitted.toml")
+    state = np.random.default_rng(0).normal(size=(3, 7))
+    assert_allclose(*(ad.inverse_dynamics(x, *state).u for x in (found.plant, ad.load(tmp_path / "fitted.toml"))))
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause", "fit", "name", "value"),
+    [
+        ({"payload": [{"frame": "l6", "mass": 0.5}]}, "payload", "payload", "payload.mass", 0.5),
+        ({"armature": dict.fromkeys(FRICTION, 0.3)}, "rotor inertia", "armature", "j4.armature", 0.3),
+        ({"offset": {"j2": -2.0}}, "offset", "offsets", "j2.offset", -2.0),
+        ({"damping": {"j1": 1.5}}, "friction", "friction", "j1.damping", 1.5),
+    ],
+)
+def test_each_simple_cause_is_named_and_can_be_fitted_alone(arm, keys, cause, fit, name, value):
+    plant = ad.load(arm)
+    found = ad.identify(plant, simulated_log(plant, ad.load(arm, **keys), 3), fit=fit)
+    row = found.to_dataframe().set_index("parameter").loc[name]
+    assert (found.causes[0], row.fitted) == (cause, pytest.approx(value, rel=0.03))
+    assert abs(row.fitted - value) < 5 * row.standard_error
+
+
+@pytest.mark.filterwarnings("ignore::affinedrift_pin.AffineDriftWarning")
+@pytest.mark.parametrize("kind", ["loop", "mimic", "prescribed"])
+def test_loops_mimics_and_prescribed_joints(tmp_path, kind):
+    def make(**keys):
+        if kind == "loop":
+            return four_bar(tmp_path, tilt=(1.2, 0, 0), passive=["coupler", "rocker"], **keys)
+        follows = '<mimic joint="crank" multiplier="-2"/>' if kind == "mimic" else ""
+        parts = [
+            link("base"),
+            link("a", 1, (0.3, 0, 0)),
+            link("b", 1, (0.2, 0, 0)),
+            joint("crank", "revolute", "base", "a", axis=(0, 1, 0)),
+        ]
+        path = write_urdf(
+            tmp_path, *parts, joint("other", "revolute", "a", "b", (0.5, 0, 0), axis=(0, 1, 0), extra=follows)
+        )
+        return ad.load(path, prescribed=["other"] if kind == "prescribed" else [], **keys)
+
+    plant, true, time = make(), make(damping={"crank": 0.7}), np.linspace(0, 4, 401)
+    q = behind(plant).constraints.assembled(1)[0] if kind == "loop" else np.zeros(len(plant.positions))
+    driven = np.sin(2 * time)[:, None] if kind == "prescribed" else None
+    log = ad.simulate(true, q, 0 * q, time, 4 * np.sin(3 * time)[:, None], prescribed=driven, tolerance=1e-8)
+    found = ad.identify(plant, log)
+    assert found.causes[0] == "friction"
+    assert found.errors().after.max() < 0.02 * found.errors().before.max()
+
+
+def test_a_log_without_torques_is_refused_with_what_it_needs(reach):
+    plant, motion = reach
+    with pytest.raises(ad.AffineDriftError, match=r"has: shoulder, elbow.*needs: shoulder_torque, elbow_torque"):
+        ad.identify(plant, ad.make_motion(plant, motion.time, motion.q))
+
+
+@pytest.mark.filterwarnings("ignore::affinedrift_pin.AffineDriftWarning")
+def test_the_real_pendulum(shared, tmp_path, command):
+    folder = shared / "reference/double_pendulum"
+    urdf, runs = folder / "double_pendulum.urdf", [folder / f"trajectory_{k}.csv" for k in ("00", "01", "04", "11")]
+    (tmp_path / "map.toml").write_text(tomli_w.dumps({"format": 1, "columns": PENDULUM_COLUMNS}))
+    flags = ("--columns", tmp_path / "map.toml", "--lowpass", 10, "--no-open")
+    status, _, said = command("identify", urdf, *runs[:3], "--held-out", runs[3], "--out", tmp_path / "fit", *flags)
+    assert (status, "poorly" in said) == (0, False)
+
+    def error(plant):
+        log = ad.read_motion(runs[3], plant, columns=PENDULUM_COLUMNS, lowpass=10)
+        return np.sqrt(np.mean((ad.inverse_dynamics(plant, log.q, log.v, log.a).u - log.u)[100:-100] ** 2))
+
+    given, fitted = ad.load(urdf), ad.load(tmp_path / "fit/identified.toml")
+    print(error(given), error(fitted))
+    assert (error(given), error(fitted) <= 0.25) == (pytest.approx(1.017, rel=0.03), True)
+    for body in behind(fitted).robot.links.values():
+        least, middle, greatest = np.linalg.eigvalsh(body.inertia)
+        assert least >= 0 and least + middle >= greatest
+    assert (
+        "poor_excitation"
+        in heard(ad.identify, given, ad.read_motion(runs[0], given, columns=PENDULUM_COLUMNS, lowpass=10))[1]
+    )
+    said = command("analyze", urdf, runs[3], "--out", tmp_path / "out", "--branches", 0, *flags)[2]
+    assert re.search(r"N·m RMS at 'Joint1'.*affinedrift identify", said)
