@@ -48,6 +48,11 @@ def cases(shared):
 
 
 @pytest.fixture(scope="session")
+def gait(shared):
+    return shared / "reference" / "gait"
+
+
+@pytest.fixture(scope="session")
 def arm26(shared):
     return shared / "reference" / "arm26"
 

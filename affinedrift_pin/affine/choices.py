@@ -3,3 +3,7 @@
 from typing import Literal
 
 Allocation = Literal["min-norm", "strength", "bounded"]
+
+
+#: How the ground holds a loaded body. "measured" holds nothing, and leaves the load a disturbance.
+ContactModel = Literal["rolling", "point", "weld", "measured"]

@@ -19,7 +19,9 @@ _MOST_WARNINGS = 12
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a bundled name, a URDF, xacro or MJCF file, or a plant file")
+    parser.add_argument(
+        "model", metavar="MODEL", help="a bundled name, a URDF, xacro, MJCF or .osim file, or a plant file"
+    )
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:

@@ -23,6 +23,14 @@ CONTROLS = "controls"
 BRANCH_TOLERANCE = 1e-9
 
 
+def refuse_held_feet(motion: Trajectory) -> None:
+    if motion.ground and motion.ground.contact != "measured":
+        raise AffineDriftError(
+            "What-ifs cannot hold a foot on the ground. To replay the measured loads as they are, whatever the "
+            'changed motion does, read the motion with contact="measured".'
+        )
+
+
 @dataclass(frozen=True)
 class Body:
     """What keeps a branch a body. `intervene` explains the fields."""
@@ -108,6 +116,7 @@ class Intervention:
 
     def branch(self, motion: Trajectory, start: float, times: Array, stepping: Stepping) -> Trajectory:
         """Past the motion's end, inputs hold their last values and prescribed joints coast."""
+        refuse_held_feet(motion)
         reach = np.abs(self.delay).max(initial=0.0)
         near = motion.around(start - reach, times[-1] + reach)
         samples = MeasuredInputs(near)

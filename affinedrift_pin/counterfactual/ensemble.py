@@ -27,7 +27,7 @@ from ..motion.trajectory import Trajectory, on_plant
 from ..plant.plant import Plant
 from ..plant.system import System
 from ..simulation.integration import Stepping
-from .branches import CONTROLS, Body, Intervention
+from .branches import CONTROLS, Body, Intervention, refuse_held_feet
 from .choices import each_group, quoted_shares, usual_allocations, with_prescribed
 from .impedance import can_react
 from .outcomes import frame_speed
@@ -123,6 +123,7 @@ class Ensemble:
     @classmethod
     def of(cls, window: Trajectory, frame: str, ztcf_from: float | None, varied: Scatter) -> "Ensemble":
         plant = window.plant
+        refuse_held_feet(window)
         plant.tree.frame_id(frame)
         for name in set(varied.link_scatter) - set(plant.robot.links):
             raise unknown_name("link", name, plant.robot.links)

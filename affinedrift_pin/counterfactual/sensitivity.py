@@ -19,7 +19,7 @@ from ..motion.signals import MeasuredInputs, MeasuredStates
 from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant
 from ..simulation.integration import Stepping
-from .branches import BRANCH_TOLERANCE, Body, Intervention
+from .branches import BRANCH_TOLERANCE, Body, Intervention, refuse_held_feet
 from .impedance import DAMPING_TIME
 from .outcomes import Measure, Outcomes
 from .trials import PATIENT
@@ -98,6 +98,7 @@ def sensitivities_along(
 
     They share one linearisation, which is most of the work.
     """
+    refuse_held_feet(motion)
     plant = held.plant
     motion = replace(motion, plant=plant)
     if unexplained_acceleration(motion) is not None:

@@ -17,7 +17,7 @@ from ..motion.motion import Motion, as_motion, trajectory_of
 from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant
 from ..simulation.monitors import Until
-from .branches import CONTROLS, Body, Intervention
+from .branches import CONTROLS, Body, Intervention, refuse_held_feet
 from .outcomes import Measure, Outcomes, arrival
 from .trials import SweepRow, Task, Trial
 
@@ -127,6 +127,7 @@ def sweep(
 
 
 def run_sweep(motion: Trajectory, trial: Trial, schedule: Schedule, executor: Workers) -> Swept:
+    refuse_held_feet(motion)
     motion.plant.tree.frame_id(trial.outcomes.frame)
     end = motion.instant(schedule.at, "at", -1)
     starts = [motion.instant(start, "A start") for start in schedule.starts]

@@ -1,13 +1,14 @@
 """A whole model as plain data, whatever it was read from."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from .._errors import AffineDriftError, located, unknown_name
 from .._notices import FieldValue, Notice, notice
+from .couplings import Polynomial, Spline
 from .robot import GROUND, Link, Robot, pose
-from .spec import WORLD, PlantSpec
+from .spec import WORLD, CouplingSpec, PlantSpec
 
 
 @dataclass
@@ -44,8 +45,18 @@ class Description:
         files = self.files if robot is None else ()
         return Description(robot or self.robot, self.spec.model_copy(update=keys), files, self.remarks)
 
+    def with_curves_as_keys(self) -> "Description":
+        """The same, with the couplings that a URDF cannot state moved from the tree into the plant file's keys."""
+        curved = [x for x in self.robot.joints.values() if x.coupling and not x.coupling.is_linear]
+        if not curved:
+            return self
+        tables: list[dict[str, Any]] = [{"joint": x.name} | asdict(x.coupling) for x in curved if x.coupling]
+        keys = [CouplingSpec(polynomial=table.pop("coefficients", ()), **table) for table in tables]
+        freed = self.robot.updated(joints=[replace(joint, coupling=None) for joint in curved])
+        return self.changed(freed, coupling=(*keys, *self.spec.coupling))
+
     def adjusted(self) -> Robot:
-        """The tree with the plant file's payloads, friction and damping. Without any, it is the same object."""
+        """The tree with the plant file's payloads, couplings, friction and damping; or, without any, itself."""
         robot = self.robot
         for key, values in (("friction", self.spec.friction), ("damping", self.spec.damping)):
             moving = [name for name, joint in robot.joints.items() if joint.kind not in ("fixed", "floating")]
@@ -54,6 +65,15 @@ class Description:
                     raise AffineDriftError(f"'{key}': {unknown_name('moving joint', name, moving)}")
                 changes: Any = {key: value}
                 robot = robot.updated(joints=[replace(robot.joints[name], **changes)])
+        for item in self.spec.coupling:
+            if item.joint not in robot.joints:
+                raise AffineDriftError(f"'coupling': {unknown_name('joint', item.joint, robot.joints)}")
+            curve = (
+                Polynomial(item.leader, item.polynomial)
+                if item.polynomial
+                else Spline(item.leader, item.knots, item.values)
+            )
+            robot = robot.updated(joints=[replace(robot.joints[item.joint], coupling=curve)])
         for payload in self.spec.payload:
             with located(f"payload '{payload.name}'"):
                 if payload.frame not in robot.links:

@@ -12,7 +12,7 @@ from .urdf_writer import urdf_text
 
 FORMAT = 2
 # A file that uses none of these is written as format 1, so that the first release can read it too.
-_KEYS_OF_FORMAT_2 = {"built_from", "stop", "stops", "friction", "damping", "offset", "payload"}
+_KEYS_OF_FORMAT_2 = {"built_from", "stop", "stops", "friction", "damping", "offset", "payload", "coupling"}
 
 
 def read_plant_file(path: Path) -> tuple[Path, dict[str, object]]:
@@ -33,6 +33,7 @@ def file_texts(description: Description, stem: str) -> dict[str, str]:
     """The plant file and its URDF, by file name."""
     if description.spec.constraint or description.spec.input_law:
         raise AffineDriftError("A plant that holds Python functions cannot be written to a plant file.")
+    description = description.with_curves_as_keys()
     table, urdf = description.spec.as_table(), f"{stem}.urdf"
     version = FORMAT if _KEYS_OF_FORMAT_2 & set(table) else 1
     plant_file = tomli_w.dumps({"format": version, "urdf": urdf} | table)

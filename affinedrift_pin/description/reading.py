@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -15,6 +15,7 @@ from .._schema import parse
 from .description import Description
 from .plant_file import read_plant_file
 from .readers.mjcf import read_mjcf
+from .readers.osim import read_osim
 from .readers.pinocchio_model import read_model
 from .readers.urdf import read_urdf
 from .readers.xacro import read_xacro
@@ -23,6 +24,7 @@ from .spec import PlantSpec
 
 #: A bundled name, a file, URDF text or a `pinocchio.Model`.
 ModelSource: TypeAlias = Location | pin.Model
+_READERS: dict[str, Callable[[Path], Description]] = {"urdf": read_urdf, "mjcf": read_mjcf, "osim": read_osim}
 _MOTION_SUFFIXES = (".csv", ".tsv", ".mot", ".sto", ".c3d", ".trc", ".parquet")
 
 
@@ -33,14 +35,14 @@ def bundled_models() -> dict[str, Path]:
     return {path.stem: path for suffix in ("urdf", "toml") for path in sorted(folder.glob(f"*.{suffix}"))}
 
 
-def format_of(path: Path) -> Literal["urdf", "xacro", "mjcf"]:
+def format_of(path: Path) -> Literal["urdf", "xacro", "mjcf", "osim"]:
     """MJCF and URDF both go by .xml, so there the top element tells. Any other suffix is taken for a URDF."""
     suffix = path.suffix.lower()
     if suffix in (".xml", ".mjcf") and re.search(
         rb"<mujoco[\s>]", checked_head(path, MOST_MEGABYTES).split(b"<robot")[0]
     ):
         return "mjcf"
-    return "xacro" if suffix == ".xacro" else "urdf"
+    return "xacro" if suffix == ".xacro" else "osim" if suffix == ".osim" else "urdf"
 
 
 def described(model: ModelSource, keys: Mapping[str, object]) -> tuple[Description, str]:
@@ -71,7 +73,7 @@ def read_description(path: Path, keys: Mapping[str, object]) -> Description:
             packages = parse(PlantSpec, {"package_dirs": table.get("package_dirs", ())}).package_dirs
         read = read_xacro(model_file, arguments, packages)
     else:
-        read = read_mjcf(model_file) if kind == "mjcf" else read_urdf(model_file)
+        read = _READERS[kind](model_file)
     with located(path):
         return replace(_with_keys(read, table), files=tuple(dict.fromkeys([model_file.resolve(), path.resolve()])))
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pinocchio as pin
-from numpy.polynomial import polynomial
 
 from .._arrays import Array, unit
+from .couplings import Coupling
 
 COORDINATES_BY_KIND = {"revolute": 1, "continuous": 1, "prismatic": 1, "planar": 3, "floating": 6, "fixed": 0}
 # The parent of whatever is fixed to the world itself. No URDF link can have this name.
@@ -44,27 +44,6 @@ class Link:
     inertia: Array = field(default_factory=lambda: np.zeros((3, 3)))
     visuals: tuple[Visual, ...] = ()
     place: str = ""  # where it was declared, for messages
-
-
-@dataclass(frozen=True)
-class Coupling:
-    """A joint stands at a polynomial of its leader's position. `coefficients` run from the constant up."""
-
-    leader: str
-    coefficients: tuple[float, ...] = (0.0, 1.0)
-
-    @property
-    def is_linear(self) -> bool:
-        return not any(self.coefficients[2:])
-
-    def derivative(self, order: int, position: Array | float) -> Array:
-        """The follower's position, or its derivative of this order, at the leader's position."""
-        return np.asarray(polynomial.polyval(position, polynomial.polyder(self.coefficients, order)))
-
-    def after(self, inner: "Coupling") -> "Coupling":
-        """The coupling to the leader's own leader."""
-        composed = polynomial.Polynomial(self.coefficients)(polynomial.Polynomial(inner.coefficients))
-        return Coupling(inner.leader, tuple(map(float, composed.coef)))
 
 
 @dataclass(frozen=True, eq=False)

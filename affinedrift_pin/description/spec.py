@@ -1,6 +1,7 @@
 """The keys of a plant file. `load` takes the same keys as arguments. See docs/plant-file.md."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -67,6 +68,23 @@ class PayloadSpec(Declared):
     frame: Name
     mass: NonNegativeFloat
     xyz: Vector = (0.0, 0.0, 0.0)
+
+
+class CouplingSpec(Declared):
+    """`joint` stands at a polynomial of its leader's position, from the constant up, or on a spline through points."""
+
+    joint: Name
+    leader: Name
+    polynomial: tuple[float, ...] = ()
+    knots: tuple[float, ...] = ()
+    values: tuple[float, ...] = ()
+
+    @model_validator(mode="after")
+    def _is_one_curve(self) -> Self:
+        is_spline = len(self.knots) == len(self.values) > 1 and all(a < b for a, b in pairwise(self.knots))
+        if not (is_spline and not self.polynomial) and not (self.polynomial and not self.knots + self.values):
+            raise ValueError(f"give '{self.joint}' either a polynomial, or increasing knots with as many values.")
+        return self
 
 
 class StopSpec(Declared):
@@ -182,6 +200,7 @@ class PlantSpec(Declared):
     offset: dict[Name, float] = Field(default_factory=dict)
     package_dirs: tuple[str, ...] = ()
     payload: tuple[PayloadSpec, ...] = ()
+    coupling: tuple[CouplingSpec, ...] = ()
     frame: tuple[FrameSpec, ...] = ()
     spring: tuple[SpringSpec, ...] = ()
     stop: tuple[StopSpec, ...] = ()

@@ -69,7 +69,7 @@ class Estimate:
         least = np.concatenate([block.least for block in blocks])
         found = least_squares(
             lambda x: np.r_[problem.slopes @ self.change(x) + problem.start, x],
-            np.maximum(least + 1e-3, 0.0),
+            np.concatenate([block.start for block in blocks]),
             lambda x: np.vstack([problem.slopes @ self.change_slopes(x), np.eye(len(x))]),
             bounds=(least, np.inf),
             x_scale="jac",

@@ -156,7 +156,8 @@ def identified(
     causes = likely_causes(start, problem, links)
     carriers = [cause.link for cause in causes if cause.mass > 0]
     wants_payload = "payload" in fitted and (fit is not None or payload_on or carriers)
-    blocks = _blocks(start, fitted, equations, [*carriers, *links][0] if wants_payload else None)
+    payloads = [_payload(start, problem, [*carriers, *links][0])] if wants_payload else []
+    blocks = _blocks(start, fitted, equations, payloads)
     estimate = Estimate(problem, blocks)
     _warn_of_poor_excitation(start, seen, equations, estimate)
     result = System(estimate.applied(start.description))
@@ -207,13 +208,17 @@ def _with_best_friction_velocity(plant: System, seen: Chosen) -> System:
     return min((plant.changed(friction_velocity=value) for value in _FRICTION_VELOCITIES), key=misfit)
 
 
-def _blocks(plant: System, fitted: Sequence[str], equations: Equations, payload_link: str | None) -> list[Block]:
-    blocks: list[Block] = []
+def _payload(plant: System, problem: Problem, link: str) -> Block:
+    own = 10 * (plant.tree.carrier(link) - 1) + np.arange(10)
+    others = [joint_columns(plant, term) for term in ("damping", "friction", "offset")]
+    return PayloadBlock(plant, link, problem.best_change(np.concatenate([own, *others]))[own])
+
+
+def _blocks(plant: System, fitted: Sequence[str], equations: Equations, payloads: Sequence[Block]) -> list[Block]:
+    blocks = list(payloads)
     if "inertias" in fitted:
         bodies = (BodyBlock(plant, body) for body in range(1, plant.tree.model.njoints))
         blocks += [body for body in bodies if body.mass]
-    if payload_link:
-        blocks.append(PayloadBlock(plant, payload_link))
     joints = plant.tree.coordinates.indices(fitted_joints(plant))
     torques = np.sqrt(np.mean(equations.measured**2 + equations.error**2, axis=0))
     torques = np.maximum(torques, 0.05 * torques.max())[joints]

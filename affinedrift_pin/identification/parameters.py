@@ -27,6 +27,8 @@ class Block(Protocol):
     columns: Array
     #: The least value of each of its numbers.
     least: Array
+    #: Where the search for them begins.
+    start: Array
     #: Of what `values` gives.
     names: list[str]
 
@@ -57,6 +59,7 @@ class BodyBlock:
         variances, axes = np.linalg.eigh((np.trace(whole.inertia) / 2 * np.eye(3) - whole.inertia) / (self.mass or 1))
         self._shape = axes * np.sqrt(np.maximum(variances, (_LEAST_SIZE * tree.length) ** 2))
         self.columns, self.least = 10 * (body - 1) + np.arange(10), np.full(10, -np.inf)
+        self.start = np.zeros(10)
         self.names = [f"{self._link}.{name}" for name in _BODY_NAMES]
 
     def _body(self, x: Array) -> tuple[float, Array, Array]:
@@ -84,11 +87,16 @@ class BodyBlock:
 class PayloadBlock:
     """A point mass on a link. Its mass is hardly held back, so that the links do not take it for theirs."""
 
-    def __init__(self, plant: System, link: str) -> None:
+    def __init__(self, plant: System, link: str, guess: Array) -> None:
+        """`guess` is the change in the carrying body's ten parameters that would suit the data."""
         tree = plant.tree
         self.link, self._scales = link, np.array([tree.robot.mass, *[tree.length] * 3])
         self._placement = np.array(tree.model.frames[tree.frame_id(link)].placement.homogeneous)
         self.columns, self.least = 10 * (tree.carrier(link) - 1) + np.arange(10), np.array([0, *[-np.inf] * 3])
+        # From no mass at all, a search settles on a light payload that is far away.
+        mass = max(float(guess[0]), 0.01 * tree.robot.mass)
+        place = (np.linalg.inv(self._placement) @ [*(guess[1:4] / mass), 1.0])[:3]
+        self.start = np.r_[mass, np.clip(place, -tree.length, tree.length)] / self._scales
         self.names = [f"payload.{name}" for name in ("mass", "x", "y", "z")]
 
     def change(self, x: Array) -> Array:
@@ -116,6 +124,7 @@ class JointBlock:
         self._given = np.array([given.get(name, getattr(joints[name], term, 0.0)) for name in self._joints])
         self.columns = joint_columns(plant, term)
         self.least = np.full(len(spreads), -np.inf) if term == "offset" else -self._given / spreads
+        self.start = np.maximum(self.least + 1e-3, 0.0)
         self.names = [f"{name}.{term}" for name in self._joints]
 
     def change(self, x: Array) -> Array:

@@ -14,7 +14,7 @@ from .._arrays import Array
 from .._errors import AffineDriftError, FileError, listed, located
 from .._files import Location, user_path
 from .._notices import collected_warnings, warn
-from ..affine.choices import Allocation
+from ..affine.choices import Allocation, ContactModel
 from ..motion.motion import Motion, as_motion
 from ..motion.trajectory import DEGREES_COLUMN, WARNING_PREFIX, Trajectory
 from ..plant.plant import Plant, system_of
@@ -27,6 +27,7 @@ from .formats.logs import Source, open_log
 from .formats.opensim_header import declares_degrees, promised_rows
 from .formats.streams import Stream, is_regularly_sparse, on_clock
 from .formats.tables import Table
+from .ground_loads import with_loads
 from .motions import completed
 from .reading import AngleUnit, BaseVelocity, Reading, TimeUnit
 
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
 
 # Under a column map, angles up to this size (rad) are taken for radians. In degrees they would hardly be a motion.
 _PLAUSIBLE_ANGLE = 15.0
+# These speak of torques that were worked out before the loads were known.
+_WITHOUT_LOADS = ("residual", "cutoff_sensitive", "friction_at_rest")
 
 
 def read_motion(
@@ -46,6 +49,8 @@ def read_motion(
     start: float | None = None,
     end: float | None = None,
     topic: str | None = None,
+    loads: Location | None = None,
+    contact: ContactModel | None = None,
     lowpass: float | None = None,
     allocation: Allocation | None = None,
     angle_unit: AngleUnit | None = None,
@@ -63,6 +68,9 @@ def read_motion(
         rate: The sample rate (Hz), in place of a clock.
         start, end: The span (s) to read. Calendar times count from the first row.
         topic: A bag's JointState topic, if it has several.
+        loads: The ground's measured loads: OpenSim's ExternalLoads file, or a table. The motion's `u` then ends with a
+            force and a moment for each loaded body. docs/gait.md explains them.
+        contact: How the ground holds a loaded body: "rolling" (the default), "point", "weld" or "measured".
         lowpass: The cut-off (Hz) for every column. By default, only what has to be differentiated is smoothed, at a
             cut-off found from the data.
         allocation: For the inputs that have no column, as in `inverse_dynamics`.
@@ -79,7 +87,9 @@ def read_motion(
         raise AffineDriftError(f"read_motion takes the path first, then the plant; got {type(path).__name__} first.")
     sources = [user_path(x) if isinstance(x, str | os.PathLike) else x for x in given]
     reading = Reading(lowpass, allocation, angle_unit, time_unit, base_velocity)
-    reading = replace(reading, columns=columns, rate=rate, start=start, end=end, topic=topic)
+    reading = replace(
+        reading, columns=columns, rate=rate, start=start, end=end, topic=topic, loads=loads, contact=contact
+    )
     return as_motion(read_table(sources[0], system_of(plant), reading, sources[1:]))
 
 
@@ -92,6 +102,12 @@ def read_table(source: Source, plant: System, reading: Reading, more: Sequence[S
         reading.refuse(["up"], "a table of joint angles is already in the model's axes")
         table = open_log(sources, Vocabulary(plant), reading)
         motion = completed(_samples(file, plant, table, reading), reading)
+    if reading.loads is None:
+        reading.refuse(["contact"], "that says how measured --loads hold a foot")
+    else:
+        with collected_warnings() as of_loads:
+            motion = with_loads(motion, user_path(reading.loads), reading.contact or "rolling", reading.allocation)
+        notices = [*(item for item in notices if item.code not in _WITHOUT_LOADS), *of_loads]
     is_whole = len(sources) == 1 and (reading.start, reading.end) == (None, None)
     return with_earlier_record(motion, file, table.headings, is_whole).warned(notices)
 

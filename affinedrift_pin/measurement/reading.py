@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from .._errors import AffineDriftError, listed, unknown_name
 from .._files import Location
-from ..affine.choices import Allocation
+from ..affine.choices import Allocation, ContactModel
 
 AngleUnit = Literal["rad", "deg"]
 TimeUnit = Literal["s", "ms", "us", "ns"]
@@ -24,7 +24,7 @@ TABLE_CHOICES = (
     "merge",
     "lowpass",
 )
-_CHOICES = {"angle_unit": AngleUnit, "time_unit": TimeUnit, "base_velocity": BaseVelocity}
+_CHOICES = {"angle_unit": AngleUnit, "time_unit": TimeUnit, "base_velocity": BaseVelocity, "contact": ContactModel}
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,8 @@ class Reading:
     start: float | None = None
     end: float | None = None
     topic: str | None = None
+    loads: Location | None = None
+    contact: ContactModel | None = None
     #: Further files of the same log.
     merge: tuple[str, ...] = ()
 

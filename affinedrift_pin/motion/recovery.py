@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from .._arrays import Array, chunks
+from .._arrays import Array, chunks, norm
 from .._errors import AffineDriftError, listed
 from .._notices import warn
 from .._progress import progress
@@ -51,10 +51,14 @@ def with_recovered_inputs(
     if unmet.any():
         worst = int(np.argmax(peak_residual * plant.tree.step))
         joint, size = plant.coordinates[worst], float(peak_residual[worst])
+        is_unsupported = (
+            plant.tree.coordinates.is_length[worst] and size > 0.5 * plant.robot.mass * norm(plant.gravity) > 0
+        )
+        advice = " If the ground carries the weight, its loads are missing: give --loads." if is_unsupported else ""
         warn(
             "residual",
             f"The inputs cannot produce all of the measured motion: a residual of up to {size:.3g} (N·m or N) is "
-            f"left at '{joint}'. It is reported apart, and no torque is invented for it.",
+            f"left at '{joint}'. It is reported apart, and no torque is invented for it.{advice}",
             joint=joint,
             residual=size,
         )

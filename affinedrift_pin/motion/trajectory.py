@@ -12,6 +12,7 @@ from .._notices import Notice, collected_warnings, issue
 from .._result import named_columns
 from ..affine.states import States, checked_states
 from ..plant.system import System
+from .ground import Ground, with_ground_loads
 from .record import Record
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ class Trajectory:
     record: Record = field(default_factory=Record)
     #: Gives the same measurement with its filter's cut-off multiplied by a factor, where there was one.
     refiltered: Callable[[float], "Trajectory"] | None = None
+    ground: Ground | None = None
 
     def recording(self, **entries: object) -> "Trajectory":
         """The same motion, with these entries set in its record."""
@@ -86,7 +88,7 @@ class Trajectory:
 
     def part(self, rows: slice | Array) -> "Trajectory":
         arrays = {name: getattr(self, name)[rows] for name in ("time", "q", "v", "a", "u", "activation")}
-        return replace(self, **arrays)
+        return replace(self, **arrays, ground=self.ground and replace(self.ground, points=self.ground.points[rows]))
 
     def around(self, start: float, end: float) -> "Trajectory":
         """The samples from `start` to `end`, with enough on either side that splines do not feel the cut."""
@@ -130,6 +132,8 @@ def on_plant(plant: System, motion: Trajectory) -> Trajectory:
     """The motion as one of this plant's, which need only share its names with the one that made it."""
     if motion.plant is plant:
         return motion
+    if motion.ground:
+        plant = with_ground_loads(plant, motion.ground.bodies)
     for names in ("positions", "inputs", "activations"):
         ours, theirs = getattr(plant, names), getattr(motion.plant, names)
         if ours != theirs:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Array, apply, in_order, norm, numbers
 from .._errors import AffineDriftError, listed
-from ..description.robot import Coupling
+from ..description.couplings import Coupling
 from .coordinates import Coordinates
 from .model_builder import BuiltModel
 

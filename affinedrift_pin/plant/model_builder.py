@@ -13,7 +13,8 @@ import numpy as np
 import pinocchio as pin
 
 from .._errors import AffineDriftError, located, unknown_name
-from ..description.robot import COORDINATES_BY_KIND, GROUND, Coupling, Joint, Link, Robot, plane_axes, pose
+from ..description.couplings import Coupling
+from ..description.robot import COORDINATES_BY_KIND, GROUND, Joint, Link, Robot, plane_axes, pose
 from ..description.spec import WORLD, PlantSpec
 
 MOST_COORDINATES = 200

@@ -102,7 +102,8 @@ def load(model: ModelSource, **keys: Any) -> Plant:
     """Load the plant M(q) a + h(q, v) = B(q, v) u + Jc' λ.
 
     Args:
-        model: A bundled name; a URDF, xacro or MJCF file; a plant file (.toml); URDF text; or a `pinocchio.Model`.
+        model: A bundled name; a URDF, xacro, MJCF or .osim file; a plant file (.toml); URDF text; or a
+            `pinocchio.Model`.
         **keys: Plant-file keys, such as `gravity=(0, -9.81, 0)` or `loop=[{"name": ...}]`. Each replaces the
             file's value for that key. docs/plant-file.md lists them. A Pinocchio model also takes `geometry`.
 

@@ -10,7 +10,7 @@ from annotated_types import Ge, Gt, Interval
 
 from .._domains import domain_modules
 from .._errors import located
-from ..affine.choices import Allocation
+from ..affine.choices import Allocation, ContactModel
 from ..measurement.reading import AngleUnit, BaseVelocity, Reading, TimeUnit
 from .declaration import Column, Option, given_values, option, options_of
 
@@ -69,6 +69,12 @@ class Options:
     end: float | None = _table(None, "read up to this time (s)", "T", column=Column(("log_end",), "s", renamed=True))
     topic: str | None = _table(
         None, "a bag's JointState topic", "NAME", column=Column(("bag_topic",), renamed=True, keeps_case=True)
+    )
+    loads: str | None = _table(
+        None, "the ground's measured loads: ExternalLoads, or a table", "FILE", column=Column(), is_file=True
+    )
+    contact: ContactModel | None = _table(
+        None, "how the ground holds a loaded foot (default: rolling)", column=Column(("contact_model",), renamed=True)
     )
     merge: tuple[str, ...] = _table((), "another file of the same log, on the same clock", "FILE")
     angle_unit: AngleUnit | None = _table(None, "of the columns that state none", column=Column())

@@ -8,7 +8,7 @@ from numbers import Integral
 import numpy as np
 
 from .._arrays import Array
-from .._errors import AffineDriftError, import_extra
+from .._errors import AffineDriftError, import_extra, listed
 from .._files import read_text, sha256
 from .._notices import collected_warnings
 from ..affine.states import States
@@ -67,6 +67,11 @@ def validate(plant: Plant, motion: Motion | None = None, *, states: int = 12, se
 def _as_urdf(description: Description) -> tuple[str, str]:
     """The tree as URDF, and that text's hash. A URDF file is taken as it is, so that a mistake in reading it shows."""
     robot = description.adjusted()
+    if curved := [name for name, joint in robot.joints.items() if joint.coupling and not joint.coupling.is_linear]:
+        raise AffineDriftError(
+            f"These joints follow curves, which the independent formulations do not have: {listed(curved)}. "
+            "So this plant cannot be validated."
+        )
     if description.files and format_of(description.files[0]) == "urdf" and robot is description.robot:
         return read_text(description.files[0], MOST_MEGABYTES), sha256(description.files[0])
     urdf = urdf_text(robot)

@@ -46,9 +46,9 @@ def random_mjcf(folder, rng, free, equality=""):
     (folder / "defaults.xml").write_text(
         '<mujoco><default><joint armature="0.05" damping="0.3"/><geom contype="0" conaffinity="0"/></default></mujoco>'
     )
-    path = folder / "model.xml"
+    path, trunk = folder / "model.xml", body("trunk", "<freejoint/>" * free, arm, body("wheel", axle("spin")))
     path.write_text(
-        f'<mujoco><include file="defaults.xml"/><worldbody>{body("trunk", "<freejoint/>" * free, arm, body("wheel", axle("spin")))}</worldbody>'
+        f'<mujoco><include file="defaults.xml"/><worldbody>{trunk}</worldbody>'
         f'<equality>{equality}</equality><actuator><motor joint="shoulder" gear="20" ctrlrange="-1 2"/>'
         '<position joint="elbow" kp="9" forcerange="-7 7"/></actuator></mujoco>'
     )

@@ -14,8 +14,9 @@ from ..._errors import FileError, import_extra, listed, located
 from ..._files import checked_head
 from ..._notices import notice
 from ..._schema import parse
+from ..couplings import Polynomial
 from ..description import Description, Remarks
-from ..robot import Coupling, Joint, Link, Visual, pose
+from ..robot import Joint, Link, Visual, pose
 from ..spec import WORLD, PlantSpec
 from .chains import TreeBuilder, ball_hinges
 from .xml_tree import MOST_MEGABYTES
@@ -207,7 +208,7 @@ class _Translation:
             self._keys["locked"][name] = float(rest[follower] + coefficients[0])
             return
         curve = np.polynomial.Polynomial(coefficients)(np.polynomial.Polynomial([-rest[leader], 1])) + rest[follower]
-        coupling = Coupling(self._joints[leader], tuple(curve.coef.tolist()))
+        coupling = Polynomial(self._joints[leader], tuple(curve.coef.tolist()))
         robot = self._builder.robot
         self._builder.robot = robot.updated(joints=[replace(robot.joints[name], coupling=coupling)])
 

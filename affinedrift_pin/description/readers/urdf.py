@@ -11,9 +11,10 @@ import pinocchio as pin
 
 from ..._arrays import Array
 from ..._errors import AffineDriftError, listed, suggestion
+from ..couplings import Coupling, Polynomial
 from ..description import Description, Remarks
 from ..plausibility import looks_like_degrees
-from ..robot import COORDINATES_BY_KIND, Coupling, Joint, Link, Robot, Visual, pose
+from ..robot import COORDINATES_BY_KIND, Joint, Link, Robot, Visual, pose
 from ..spec import WORLD, PlantSpec
 from .urdf_extensions import note_springs_and_loops, rotor_inertias
 from .xml_tree import Node, read_xml
@@ -212,7 +213,7 @@ def _read_joint(node: Node, remarks: Remarks) -> Joint:
 
 
 def _read_mimic(node: Node) -> Coupling:
-    return Coupling(node.text("joint"), (node.number("offset", 0.0), node.number("multiplier", 1.0)))
+    return Polynomial(node.text("joint"), (node.number("offset", 0.0), node.number("multiplier", 1.0)))
 
 
 def _read_limits(node: Node, kind: str, remarks: Remarks) -> tuple[float, float, float, float]:

@@ -137,12 +137,13 @@ def read_xml(path: Path, text: str | None = None) -> Node:
         )
 
     def take_text(text: str) -> None:
-        stack[-1].content += text.strip()
+        stack[-1].content = f"{stack[-1].content} {text}".strip()
         if text.strip() and stack[-1].tag in _ATTRIBUTES_ONLY and len(stack) > 2 and stack[2].tag in ("link", "joint"):
             raise stack[-1].refusal(
                 f'<{stack[-1].tag}> holds the text {text.strip()[:30]!r}. URDF takes attributes, as in xyz="0 0 1".'
             )
 
+    parser.buffer_text, parser.buffer_size = True, len(body.encode()) + 1  # so that no number comes in two pieces
     parser.CharacterDataHandler = take_text
     parser.StartElementHandler = start
     parser.EndElementHandler = lambda _: stack.pop()

@@ -66,7 +66,7 @@ def fit_capture(path: Path, plant: System, reading: Reading) -> Fit:
 
 
 def refuse_table_choices(reading: Reading) -> None:
-    reading.refuse(TABLE_CHOICES[:-1], "that is for a table of joint angles, not for markers")
+    reading.refuse([*TABLE_CHOICES[:-1], "loads", "contact"], "that is for a table of joint angles, not for markers")
 
 
 def _recording(markers: Markers, plant: System, reading: Reading) -> Recording:

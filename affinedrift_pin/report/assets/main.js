@@ -30,8 +30,8 @@ class Report {
     [this.first, this.last] = [this.times[0], this.times.at(-1)];
     this.digits = (this.last - this.first) / this.times.length < 9e-4 ? 4 : 3;
     Object.assign(this, { time: this.first, playing: false, channels: false, focused: Boolean(view.focus), branch: null });
-    this.ghosts = { label: view.ghostLabel, note: view.ghostNote, assumes: view.ghostAssumes, branches: view.branches };
-    this.addGhostChoice([this.ghosts, ...view.otherGhosts]);
+    this.ghosts = { label: view.ghostLabel, note: view.ghostNote, assumes: view.ghostAssumes ?? "", branches: view.branches };
+    this.addGhostChoice([this.ghosts, ...(view.otherGhosts ?? [])]);
     try {
       this.scene = new Scene(byId("viewer"));
     } catch (error) {

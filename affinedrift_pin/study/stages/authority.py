@@ -28,6 +28,7 @@ class AuthorityConventions(Stored):
 
 class ControlAuthority(Stage):
     name = "authority"
+    changes_inputs = True
 
     def __init__(self, case: Case) -> None:
         super().__init__(case)

@@ -26,7 +26,8 @@ class ModelAgainstMeasurement(Stage):
         record = case.motion.record
         has_residual = record.inverse_dynamics and record.inverse_dynamics.peak_residual
         self._can_differ = bool(has_residual or (record.measured and record.measured.inputs))
-        self._has_torques = bool(record.measured and record.measured.inputs)
+        controls = np.array(case.plant.inputs)[case.plant.is_control]
+        self._has_torques = bool(record.measured and np.isin(controls, record.measured.inputs).any())
         self._squares, self._torque_squares, self._error_squares = np.zeros((3, len(case.plant.coordinates)))
 
     def visit(self, run: Run) -> None:

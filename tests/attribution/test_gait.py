@@ -1,0 +1,113 @@
+"""A walking trial with force plates, against OpenSim's answers."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import affinedrift_pin as ad
+from affinedrift_pin._notices import collected_warnings
+from affinedrift_pin._result import behind
+from affinedrift_pin.affine.solution import decompose_states
+from affinedrift_pin.attribution.ground_reactions import induced
+from affinedrift_pin.measurement.ground_loads import with_loads
+from affinedrift_pin.motion.recovery import with_recovered_inputs
+from affinedrift_pin.motion.trajectory import Trajectory
+from tests.references import heard
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*muscles and other forces")
+FEET = ("calcn_r", "calcn_l")
+
+
+@pytest.fixture(scope="module")
+def plant(gait):
+    return ad.load(gait / "subject01_simbody.osim")
+
+
+@pytest.fixture(scope="module")
+def instants(gait, plant, tmp_path_factory):
+    """The reference states, with their measured loads."""
+    loads = pd.read_csv(gait / "inverse.csv")
+    states = pd.read_csv(gait / "states.csv").loc[loads.state]
+    path, system = tmp_path_factory.mktemp("loads") / "loads.csv", behind(plant)
+    loads.filter(like="calcn").assign(time=states.time.to_numpy()).to_csv(path, index=False)
+    q, v, a = (states[[name + suffix for name in plant.coordinates]].to_numpy() for suffix in ("", "_vel", "_acc"))
+    bare = Trajectory(states.time.to_numpy(), q, v, a, np.zeros((len(q), 17)), np.zeros((len(q), 0)), system)
+    with collected_warnings():
+        return with_loads(with_recovered_inputs(bare, system.is_control, None), path, "rolling", None)
+
+
+def test_inverse_dynamics_with_measured_loads(gait, plant, instants):
+    expected = pd.read_csv(gait / "inverse.csv")
+    assert_allclose(instants.u[:, :17], expected[list(plant.inputs)], atol=1e-8)
+    residuals = instants.record.inverse_dynamics.peak_residual
+    assert residuals == pytest.approx(dict(expected.filter(like="pelvis").abs().max()), abs=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("contact", "name"), [("rolling", "induced.csv"), ("point", "contact.csv"), ("weld", "contact.csv")]
+)
+def test_held_feet_give_opensims_accelerations_and_reactions(gait, plant, instants, contact, name):
+    expected = pd.read_csv(gait / name).query(f"kind == '{contact}'" if name == "contact.csv" else "state >= 0")
+    found = induced(instants, decompose_states(instants.plant, instants.states()), contact)
+    compared = set(expected.source) & set(found.sources)
+    assert {"gravity", "ankle_angle_r"} <= compared
+    for source in compared:
+        theirs, k = expected[expected.source == source], found.sources.index(source)
+        ours = np.hstack([found.accelerations[:, k], found.com[:, k], *found.reactions[:, :, k, :3]])[theirs.state]
+        columns = [*plant.coordinates, "com_x", "com_y", "com_z", *(f"{foot}_f{x}" for foot in FEET for x in "xyz")]
+        assert_allclose(ours, theirs[columns], rtol=1e-6, atol=1e-6)
+
+
+def test_the_walking_command(gait, plant, tmp_path, command):
+    files = (
+        gait / "subject01_simbody.osim",
+        gait / "subject01_walk1_ik.mot",
+        "--loads",
+        gait / "subject01_walk1_grf.xml",
+    )
+    status, _, said = command("analyze", *files, "--lowpass", 6, "--out", tmp_path, "--no-open")
+    assert (status, "residual" in said) == (0, False)
+    results, theirs, plates = (
+        ad.open_results(tmp_path),
+        *(read_storage(gait / x) for x in ("moments.sto", "subject01_walk1_grf.mot")),
+    )
+    ours = results["inputs"].iloc[6:-6]
+    for name in plant.inputs:
+        assert np.sqrt(np.mean((ours[name] - np.interp(ours.time, theirs.time, theirs[f"{name}_moment"])) ** 2)) < 0.4
+    summed = results["ground"].query("source != 'total'").groupby("time").fy.sum()
+    assert_allclose(
+        summed, np.interp(summed.index, plates.time, plates.ground_force_vy + plates["1_ground_force_vy"]), atol=1e-6
+    )
+    assert results.summary["energy"]["closure"] < 0.02
+
+
+def read_storage(path):
+    return pd.read_csv(io.StringIO(path.read_text().split("endheader")[1].strip()), sep=r"\s+")
+
+
+def test_without_loads_the_root_supports_nothing(gait, plant):
+    said = heard(ad.read_motion, gait / "subject01_walk1_ik.mot", plant, lowpass=6)[1]
+    assert (said["residual"].fields["joint"], "--loads" in str(said["residual"])) == ("pelvis_ty", True)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda x: x[x.time < 1], "do not cover the motion"),
+        (lambda x: x.rename(columns=lambda name: name.replace("calcn_r", "foot_r")), "no moving body named 'foot_r'"),
+        (
+            lambda x: x.rename(columns=lambda name: {"y": name[:-1] + "z", "z": name[:-1] + "y"}.get(name[-1], name)),
+            "model's axes",
+        ),
+        (lambda x: x.assign(calcn_r_px=1000 * x.calcn_r_px), "metres"),
+    ],
+)
+def test_loads_that_cannot_be_right_are_refused(gait, plant, tmp_path, change, words):
+    plates = read_storage(gait / "subject01_walk1_grf.mot").iloc[:, :13]
+    plates.columns = ["time", *(f"{foot}_{kind}{x}" for foot in FEET for kind in "fp" for x in "xyz")]
+    change(plates).to_csv(tmp_path / "loads.csv", index=False)
+    with pytest.raises(ad.AffineDriftError, match=f"loads.csv.*{words}"):
+        ad.read_motion(gait / "subject01_walk1_ik.mot", plant, lowpass=6, loads=tmp_path / "loads.csv")
