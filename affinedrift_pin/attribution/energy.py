@@ -143,6 +143,13 @@ def energy_flow(
     """
     window = trajectory_of(motion, plant).between(start, end)
     found = flows_along(window, [body] if isinstance(body, str) else list(body or [window.fastest_end()]))
+    if window.record.simulated and "residual" in found.sources:
+        warn(
+            "other_dynamics",
+            "This motion was simulated with other dynamics than this plant's, such as stops, followed joints or "
+            "another "
+            "gravity. Their work is filed under 'residual'.",
+        )
     return EnergyFlow(window.time, found.body, found.final_energy, found.closure, CONVENTION, found)
 
 

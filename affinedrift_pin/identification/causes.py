@@ -12,6 +12,8 @@ from .parameters import joint_columns
 _TERMS = {"friction": ("damping", "friction"), "rotor inertia": ("armature",), "offset": ("offset",)}
 # A cause is named if it removes this share of the squared error that the likelier ones leave.
 _WORTH_NAMING = 0.25
+_NEGLIGIBLE = 0.002  # of the whole squared error
+_CLEARLY_BETTER = 1.2
 _LEAST_MASS = 1e-3  # kg
 
 
@@ -31,7 +33,9 @@ class Cause:
         absent = f"a payload of about {-self.mass:.2g} kg on '{self.link}' that the robot does not carry"
         if abs(self.mass) < _LEAST_MASS:
             carried = absent = f"a payload or a wrong inertia on '{self.link}', whose mass the motion does not show"
-        return f"{what.get(self.name, carried if self.mass > 0 else absent)} ({self.explains:.0%} of the error)"
+        return (
+            f"{what.get(self.name, carried if self.mass > 0 else absent)} ({max(self.explains, 0.01):.0%} of the error)"
+        )
 
 
 def payload_links(plant: System) -> list[str]:
@@ -53,8 +57,9 @@ def likely_causes(plant: System, problem: Problem, links: Sequence[str]) -> list
     whole = left = problem.misfit(np.zeros(problem.slopes.shape[1]))
     while candidates and left > 1:
         misfits = {key: problem.misfit(problem.best_change(np.r_[chosen, own])) for key, own in candidates.items()}
-        best = min(misfits, key=misfits.__getitem__)
-        if misfits[best] > (1 - _WORTH_NAMING) * left:
+        # Where the data cannot tell a finger from its hand, a payload goes on the first of the links.
+        best = min(misfits, key=lambda key: misfits[key] * (1 if key[1] in ("", *links[:1]) else _CLEARLY_BETTER))
+        if misfits[best] > (1 - _WORTH_NAMING) * left or left < _NEGLIGIBLE * whole:
             break
         found.append((best, (left - misfits[best]) / whole, candidates[best]))
         chosen, left = np.r_[chosen, candidates[best]], misfits[best]

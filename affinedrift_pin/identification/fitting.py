@@ -77,6 +77,8 @@ class Estimate:
         )
         self.x: Array = found.x
         self.covariance = np.linalg.inv(found.jac.T @ found.jac)
+        #: The logarithm of how likely the logs are under these blocks, by Laplace's approximation.
+        self.evidence = float(np.linalg.slogdet(self.covariance)[1] / 2 - found.cost)
 
     def change(self, x: Array) -> Array:
         change = np.zeros(self._size)
@@ -99,13 +101,14 @@ class Estimate:
             fitted.append(block.values(self.x[span]))
             errors.append(np.sqrt(dot(slopes @ self.covariance[span, span], slopes)))
             doubts.append(norm(slopes))
-        error = np.concatenate(errors)
+        error, doubt = np.concatenate(errors), np.concatenate(doubts)
+        is_small = (error < np.abs(np.concatenate(fitted)) / 4) | (error < doubt / 100)
         return [
             ("parameter", np.array([name for block in self.blocks for name in block.names], dtype=object)),
             ("given", np.concatenate(given)),
             ("fitted", np.concatenate(fitted)),
             ("standard_error", error),
-            ("determined", error < np.concatenate(doubts) / 3),
+            ("determined", (error < doubt / 3) & is_small),
         ]
 
     def applied(self, description: Description) -> Description:

@@ -9,18 +9,17 @@ import numpy as np
 
 from .._arrays import Array, norm
 from .._errors import AffineDriftError, listed, located, unknown_name
-from .._notices import warn
 from .._result import Columns, Face, Result, table
-from ..affine.allocation import free_motion_projector
 from ..motion.motion import Motion, trajectory_of
 from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant, system_of
 from ..plant.system import System
 from .causes import Cause, likely_causes, payload_links
+from .checks import warn_of_a_poor_fit, warn_of_poor_excitation, warn_of_scale
 from .choices import Fitted
-from .equations import Equations, equations_of, fitted_joints, measured_inputs, regressor_at, trusted_rows
+from .equations import Equations, equations_of, fitted_joints, measured_inputs, trusted_rows
 from .fitting import Estimate, Problem
-from .parameters import Block, BodyBlock, JointBlock, PayloadBlock, joint_columns
+from .parameters import BODY_SPREADS, Block, BodyBlock, JointBlock, PayloadBlock, joint_columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,8 +28,6 @@ _TERMS = {"armature": ("armature",), "friction": ("damping", "friction"), "offse
 _FITTED_SHARE = 0.75  # of each log, where none is held out
 _FRICTION_VELOCITIES = (1e-3, 1e-2, 5e-2)  # rad/s. Noisy velocities make a sharp reversal chatter.
 _FEWEST_SAMPLES = 20
-# How many times less certain the torques may be for other motions of this vigour than for the logs themselves.
-_MOST_EXTRAPOLATION = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +139,8 @@ def identified(
         raise unknown_name("kind of parameter", name, get_args(Fitted))
     if payload_on is not None and (payload_on not in plant.robot.links or not plant.tree.carrier(payload_on)):
         raise unknown_name("moving link", payload_on, filter(plant.tree.carrier, plant.robot.links))
+    if payload_on is not None and fit is not None and "payload" not in fit:
+        raise AffineDriftError("--payload-on would have no effect, since no payload is fitted. Add it to --fit.")
     if not logs:
         raise AffineDriftError("Give at least one log to fit to.")
     for number, log in enumerate([*logs, *held_out], start=1):
@@ -157,11 +156,15 @@ def identified(
     carriers = [cause.link for cause in causes if cause.mass > 0]
     wants_payload = "payload" in fitted and (fit is not None or payload_on or carriers)
     payloads = [_payload(start, problem, [*carriers, *links][0])] if wants_payload else []
-    blocks = _blocks(start, fitted, equations, payloads)
-    estimate = Estimate(problem, blocks)
-    _warn_of_poor_excitation(start, seen, equations, estimate)
+    # A payload and the links can stand in for each other, so the logs also choose how far the links are trusted.
+    spreads = BODY_SPREADS if payloads and "inertias" in fitted else BODY_SPREADS[:1]
+    estimates = (Estimate(problem, _blocks(start, fitted, equations, payloads, spread)) for spread in spreads)
+    estimate = max(estimates, key=lambda item: item.evidence)
+    warn_of_poor_excitation(start, seen, equations, estimate)
     result = System(estimate.applied(start.description))
-    return Identified(result, _equations(plant, unseen), _equations(result, unseen), estimate.parameters(), causes)
+    after = _equations(result, unseen)
+    is_sound = not (warn_of_scale(plant, equations) or warn_of_a_poor_fit(plant, after))
+    return Identified(result, _equations(plant, unseen), after, estimate.parameters(), causes if is_sound else [])
 
 
 def check_for_torques(log: Trajectory) -> None:
@@ -214,10 +217,12 @@ def _payload(plant: System, problem: Problem, link: str) -> Block:
     return PayloadBlock(plant, link, problem.best_change(np.concatenate([own, *others]))[own])
 
 
-def _blocks(plant: System, fitted: Sequence[str], equations: Equations, payloads: Sequence[Block]) -> list[Block]:
+def _blocks(
+    plant: System, fitted: Sequence[str], equations: Equations, payloads: Sequence[Block], spread: float
+) -> list[Block]:
     blocks = list(payloads)
     if "inertias" in fitted:
-        bodies = (BodyBlock(plant, body) for body in range(1, plant.tree.model.njoints))
+        bodies = (BodyBlock(plant, body, spread) for body in range(1, plant.tree.model.njoints))
         blocks += [body for body in bodies if body.mass]
     joints = plant.tree.coordinates.indices(fitted_joints(plant))
     torques = np.sqrt(np.mean(equations.measured**2 + equations.error**2, axis=0))
@@ -229,34 +234,3 @@ def _blocks(plant: System, fitted: Sequence[str], equations: Equations, payloads
     if not blocks:
         raise AffineDriftError(f"There is nothing to fit. Choose from: {listed(get_args(Fitted))}.")
     return blocks
-
-
-def _warn_of_poor_excitation(plant: System, seen: Chosen, equations: Equations, estimate: Estimate) -> None:
-    """Compare the fit's uncertainty in the logs with that at random postures, at the logs' own pace."""
-    generator, tree, count = np.random.default_rng(0), plant.tree, 200
-    paces = (
-        np.sqrt(np.mean(np.vstack([getattr(log, x)[rows] for log, rows in seen]) ** 2 / tree.step**2)) for x in "va"
-    )
-    v, a = (max(pace, 1.0) * tree.free_step * generator.normal(size=(count, len(tree.step))) for pace in paces)
-    q = (
-        plant.constraints.assembled(count)
-        if plant.constraints.count
-        else tree.coordinates.random(generator, count, tree.length)
-    )
-    projector = free_motion_projector(plant, plant.terms(q, v[: len(q)])) * tree.step / tree.step[:, None]
-    informed = np.abs(equations.regressor).max(axis=(0, 2)) > 1e-9
-    elsewhere = projector @ regressor_at(plant, q, v[: len(q)], a[: len(q)])
-    spread = estimate.change_slopes(estimate.x) @ np.linalg.cholesky(estimate.covariance)
-    here, there = (
-        np.sqrt(np.mean(norm(x[:, informed] @ spread) ** 2, axis=0)) for x in (equations.regressor, elsewhere)
-    )
-    ratios = there / np.maximum(here, 1e-3 * here.max() + 1e-300)
-    if ratios.max() > _MOST_EXTRAPOLATION:
-        joint = str(np.array(plant.coordinates)[informed][ratios.argmax()])
-        warn(
-            "poor_excitation",
-            f"The logs excite the model poorly: in other postures the fitted torque at '{joint}' is {ratios.max():.0f} "
-            "times less certain than in theirs. Add logs that take every joint both ways through its range.",
-            joint=joint,
-            ratio=float(ratios.max()),
-        )

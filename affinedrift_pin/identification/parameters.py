@@ -16,7 +16,8 @@ from ..plant.model_builder import spatial_inertia
 from ..plant.system import System
 from .equations import JOINT_TERMS, fitted_joints
 
-_BODY_SPREAD = 0.3  # of a body's mass, of its size, and of the model's typical length for its centre
+#: How wrong a model's bodies may be, as a share of their mass and size: guessed, from CAD, and measured.
+BODY_SPREADS = (0.3, 0.03, 0.003)
 _LEAST_SIZE = 0.01  # of the typical length: a point mass can be stretched only once it has some size
 _BODY_NAMES = ("mass", "com_x", "com_y", "com_z", "ixx", "ixy", "iyy", "ixz", "iyz", "izz")
 _LOWER_TRIANGLE = np.tril_indices(3)
@@ -46,8 +47,8 @@ def _dynamic_parameters(mass: float, com: Array, inertia: Array) -> Array:
 class BodyBlock:
     """A body of another mass, moved and stretched. It goes on the first of its links, and the others are emptied."""
 
-    def __init__(self, plant: System, body: int) -> None:
-        tree = plant.tree
+    def __init__(self, plant: System, body: int, spread: float) -> None:
+        tree, self._spread = plant.tree, spread
         self._links = [name for name in plant.robot.links if tree.carrier(name) == body]
         self._link = tree.built.joints[body - 1].child
         frames = [tree.model.frames[tree.frame_id(name)].placement for name in self._links]
@@ -63,7 +64,7 @@ class BodyBlock:
         self.names = [f"{self._link}.{name}" for name in _BODY_NAMES]
 
     def _body(self, x: Array) -> tuple[float, Array, Array]:
-        x = np.clip(_BODY_SPREAD * x, -20, 20)
+        x = np.clip(self._spread * x, -20, 20)
         stretch = np.diag(np.exp(x[4:7]))
         stretch[[0, 0, 1], [1, 2, 2]] = x[7:]
         mass, shape = self.mass * np.exp(x[0]), self._shape @ stretch

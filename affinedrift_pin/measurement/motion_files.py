@@ -84,7 +84,10 @@ def read_motion(
     """
     given = list(path) if isinstance(path, list | tuple) else [path]
     if not given or not all(isinstance(x, str | os.PathLike) or hasattr(x, "iloc") for x in given):
-        raise AffineDriftError(f"read_motion takes the path first, then the plant; got {type(path).__name__} first.")
+        raise AffineDriftError(
+            f"read_motion takes the path first, then the plant; got {type(path).__name__} first. In place of a path, "
+            "give a data frame, or give arrays to make_motion."
+        )
     sources = [user_path(x) if isinstance(x, str | os.PathLike) else x for x in given]
     reading = Reading(lowpass, allocation, angle_unit, time_unit, base_velocity)
     reading = replace(
@@ -201,6 +204,8 @@ def _matched_columns(path: Path, table: Table, vocabulary: Vocabulary) -> dict[Q
         is_flag = heading.lower() == DEGREES_COLUMN and (found is None or found[0] in matched)
         if is_flag or (found is None and (not heading or heading.startswith(WARNING_PREFIX))):
             continue
+        if found is None and vocabulary.is_of_a_dependent_joint(heading):
+            continue
         if found is None:
             unused.append(heading)
         elif found[0] in matched:
@@ -217,7 +222,8 @@ def _matched_columns(path: Path, table: Table, vocabulary: Vocabulary) -> dict[Q
             f"the heading row has no column for {listed(repr(name) for name in missing)}. "
             + (f"Is '{close[0]}' a misspelling? " if close else "")
             + f"Its columns are: {listed(heading.strip() for heading in table.headings)}. "
-            + "Add or rename the column, map it with --columns, or hold that joint fixed with --lock."
+            + "Add or rename the column, or map it with --columns. "
+            + ("Without a clock, give --rate." if missing == ["time"] else "Or hold that joint fixed with --lock.")
         )
     if unused:
         named = listed(heading + _near_miss(heading, absent) for heading in unused)

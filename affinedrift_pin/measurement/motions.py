@@ -135,7 +135,9 @@ def _check_enough_is_given(samples: Samples) -> None:
             "or add velocity columns and acceleration or torque columns."
         )
     if (known & plant.is_control).any() and (missing := np.array(plant.inputs)[~known].tolist()):
-        message = f"There is no column for {listed(missing)}; inverse dynamics supplies those inputs alone."
+        message = (
+            f"There is no column for the input of {listed(missing)}; inverse dynamics supplies those inputs alone."
+        )
         warn("some_inputs_missing", message, inputs=missing)
 
 

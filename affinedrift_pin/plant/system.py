@@ -149,7 +149,7 @@ class System:
         """The named joints, and the joints that the named groups' inputs act on."""
         by_column = dict(zip(self.tree.map.own_columns.tolist(), self.coordinates, strict=True))
         joints: list[str] = []
-        for name in [names] if isinstance(names, str) else names:
+        for name in [names] if isinstance(names, str) else names or ():
             if name in self.groups:
                 columns = [self.channels[k].column for k in self.input_indices(name)]
                 joints += [by_column[column] for column in columns if column in by_column]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .._errors import AffineDriftError, listed
-from .._files import Location
+from .._files import Location, user_path
 from .._notices import collected_warnings
 from ..counterfactual.outcomes import frame_speed
 from ..motion.motion import Motion, trajectory_of
@@ -27,6 +27,8 @@ class Look(Page):
 
     def save(self, path: Location) -> Path:
         """Write it as one offline HTML file at `path`, and return that path."""
+        if user_path(path).suffix.lower() not in (".html", ".htm"):
+            raise AffineDriftError(f"{path}: this saves a web page. Give a name that ends in .html.")
         return self.save_page(path)
 
 

@@ -30,11 +30,12 @@ def plant(gait):
 def instants(gait, plant, tmp_path_factory):
     """The reference states, with their measured loads."""
     loads = pd.read_csv(gait / "inverse.csv")
+    time = np.arange(len(loads), dtype=float)  # the random states have none of their own
     states = pd.read_csv(gait / "states.csv").loc[loads.state]
     path, system = tmp_path_factory.mktemp("loads") / "loads.csv", behind(plant)
-    loads.filter(like="calcn").assign(time=states.time.to_numpy()).to_csv(path, index=False)
+    loads.filter(like="calcn").assign(time=time).to_csv(path, index=False)
     q, v, a = (states[[name + suffix for name in plant.coordinates]].to_numpy() for suffix in ("", "_vel", "_acc"))
-    bare = Trajectory(states.time.to_numpy(), q, v, a, np.zeros((len(q), 17)), np.zeros((len(q), 0)), system)
+    bare = Trajectory(time, q, v, a, np.zeros((len(q), 17)), np.zeros((len(q), 0)), system)
     with collected_warnings():
         return with_loads(with_recovered_inputs(bare, system.is_control, None), path, "rolling", None)
 
@@ -50,8 +51,15 @@ def test_inverse_dynamics_with_measured_loads(gait, plant, instants):
     ("contact", "name"), [("rolling", "induced.csv"), ("point", "contact.csv"), ("weld", "contact.csv")]
 )
 def test_held_feet_give_opensims_accelerations_and_reactions(gait, plant, instants, contact, name):
-    expected = pd.read_csv(gait / name).query(f"kind == '{contact}'" if name == "contact.csv" else "state >= 0")
+    expected = pd.read_csv(gait / name).query(f"kind == '{contact}'" if name == "contact.csv" else "state >= 0").copy()
     found = induced(instants, decompose_states(instants.plant, instants.states()), contact)
+    torques = dict(zip(plant.inputs, instants.u.T, strict=False))
+    for name, torque in torques.items():
+        rows = expected.source == f"unit:{name}"
+        expected.loc[rows, "pelvis_tilt":] = expected.loc[rows, "pelvis_tilt":].mul(
+            torque[expected.state[rows]], axis=0
+        )
+        expected.loc[rows, "source"] = name
     compared = set(expected.source) & set(found.sources)
     assert {"gravity", "ankle_angle_r"} <= compared
     for source in compared:

@@ -37,12 +37,13 @@ def generated_model(path, rng):
     for x in np.linspace(-0.6, 0.6, 6):
         spline.addPoint(x, rng.uniform(-0.05, 0.05))
     curve = osim.PolynomialFunction(osim.Vector([0.02, -0.03, 0.05, 0.01]))
+    curve.thisown = False  # the multiplier frees it
     functions = [
         osim.LinearFunction(-1, 0),
         osim.Constant(0.3),
         osim.LinearFunction(0.5, 0.1),
         spline,
-        osim.MultiplierFunction(curve.clone(), 2.0),
+        osim.MultiplierFunction(curve, 2.0),
         osim.Constant(0.1),
     ]
     for k, (function, name) in enumerate(zip(functions, ["bend", "", "twist", "bend", "twist", ""], strict=True)):

@@ -204,3 +204,17 @@ def test_payloads_friction_and_offsets_as_plant_file_keys():
         3 + 3 * 9.81 * np.sin(0.4) + 0.3 + 0.2 + 0.5
     )
     assert ad.validate(plant).passed
+
+
+@pytest.mark.parametrize("flag", ["gravity", "spring", "damper", "contact"])
+def test_mjcf_flags_and_actuators_rotors_count_as_in_mujoco(tmp_path, flag):
+    (tmp_path / "m.xml").write_text(
+        f'<mujoco><option><flag {flag}="disable"/></option><worldbody><body><geom size="0.1" pos="1 0 0"/>'
+        '<joint name="j" axis="0 1 0" stiffness="4" damping="2"/></body></worldbody>'
+        '<actuator><motor joint="j" gear="3" armature="0.2" damping="0.5"/></actuator></mujoco>'
+    )
+    model = mujoco.MjModel.from_xml_path(str(tmp_path / "m.xml"))
+    data = mujoco.MjData(model)
+    data.qpos, data.qvel = 0.3, 2.0
+    mujoco.mj_forward(model, data)
+    assert_allclose(ad.decompose(ad.load(tmp_path / "m.xml"), [0.3], [2.0]).total, data.qacc)

@@ -12,7 +12,7 @@ from affinedrift_pin.golf.measures import net_wrenches
 from affinedrift_pin.golf.swing import SwingCurves
 from affinedrift_pin.measurement.markers.tracks import read_markers
 from tests.captures import recovery_errors, simulated_capture, write_c3d, write_trc
-from tests.references import position, speed
+from tests.references import heard, position, speed
 
 pytestmark = pytest.mark.filterwarnings("ignore:These markers are missing")
 HEAD, SHAFT, BACK = [29, 30, 31], [32, 33, 34], [5, 6, 7]
@@ -134,8 +134,7 @@ def test_a_calibration_is_reused_with_its_club_and_any_mass(tmp_path, driver, fi
     assert behind(lighter.plant).robot.links["thorax"].mass == pytest.approx(
         0.75 * behind(fit.plant).robot.links["thorax"].mass
     )
-    with pytest.raises(ad.AffineDriftError, match="another club"):
-        ad.fit_swing(driver, calibration=fit.plant, club="7-iron")
+    assert "club_mismatch" in heard(ad.fit_swing, driver, calibration=fit.plant, club="7-iron")[1]
 
 
 @pytest.mark.parametrize(("options", "words"), [({"impact": 1.33}, "already slowed"), ({"lowpass": 6}, "suits gait")])

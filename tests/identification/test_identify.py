@@ -42,12 +42,14 @@ def arm(tmp_path_factory):
 def test_a_planted_payload_and_friction_are_named_and_recovered(arm, tmp_path):
     plant = ad.load(arm)
     true = ad.load(arm, payload=[{"frame": "tip", "mass": 1.0, "xyz": (0.02, 0, 0.05)}], friction=FRICTION)
-    found = ad.identify(plant, simulated_log(plant, true, 1), simulated_log(plant, true, 2))
+    unseen = simulated_log(plant, true, 2)
+    found = ad.identify(plant, simulated_log(plant, true, 1), unseen)
+    noise = (ad.inverse_dynamics(true, unseen.q, unseen.v, unseen.a).u - unseen.u)[100:-100].std(axis=0)
     fitted = found.to_dataframe().set_index("parameter")
     assert found.causes[:2] == ("payload", "friction")
     assert fitted.fitted["payload.mass"] == pytest.approx(1, rel=0.05)
     assert {name: fitted.fitted[f"{name}.friction"] for name in FRICTION} == pytest.approx(FRICTION, rel=0.1)
-    assert (found.errors().after < 0.15).all()
+    assert (found.errors().after < 1.1 * noise).all()
     # The first link only turns about one axis, so its mass says nothing.
     assert (fitted.determined["j3.friction"], fitted.determined["l0.mass"]) == (True, False)
     assert fitted.fitted["l0.mass"] == pytest.approx(fitted.given["l0.mass"], rel=0.05)
@@ -100,6 +102,15 @@ def test_loops_mimics_and_prescribed_joints(tmp_path, kind):
     assert found.errors().after.max() < 0.02 * found.errors().before.max()
 
 
+@pytest.mark.parametrize(("factors", "words"), [([1, -1, 1, 1, 1, 1, 1], "opposite sign.*j1"), ([3] * 7, "3 times")])
+def test_a_wrong_sign_or_scale_is_named_and_no_cause_is(arm, factors, words):
+    plant = ad.load(arm)
+    log = simulated_log(plant, plant, 4)
+    wrong = heard(ad.make_motion, plant, log.time, log.q, log.v, log.a, log.u * factors)[0]
+    found, said = heard(ad.identify, plant, wrong, fit="friction")
+    assert (found.causes, bool(re.search(words, str(said["torque_scale"])))) == ((), True)
+
+
 def test_a_log_without_torques_is_refused_with_what_it_needs(reach):
     plant, motion = reach
     with pytest.raises(ad.AffineDriftError, match=r"has: shoulder, elbow.*needs: shoulder_torque, elbow_torque"):
@@ -120,7 +131,7 @@ def test_the_real_pendulum(shared, tmp_path, command):
         return np.sqrt(np.mean((ad.inverse_dynamics(plant, log.q, log.v, log.a).u - log.u)[100:-100] ** 2))
 
     given, fitted = ad.load(urdf), ad.load(tmp_path / "fit/identified.toml")
-    print(error(given), error(fitted))
+
     assert (error(given), error(fitted) <= 0.25) == (pytest.approx(1.017, rel=0.03), True)
     for body in behind(fitted).robot.links.values():
         least, middle, greatest = np.linalg.eigvalsh(body.inertia)

@@ -121,3 +121,19 @@ def test_a_joint_that_was_not_logged_can_be_locked(tmp_path, command):
     assert command(*arguments, "--lock", "elbow")[0] == 0
     torque = ad.open_results(tmp_path / "out")["inputs"].shoulder[100]
     assert torque == pytest.approx(-8 / 3 * np.sin(1) + 2 * 9.81 * np.cos(np.sin(1)), rel=1e-4)
+
+
+@pytest.mark.parametrize("suffix", ["", ".csv", ".parquet"])
+def test_logs_with_dates_are_merged_on_those_dates(tmp_path, suffix):
+    dated = LOG.assign(time=pd.Timestamp("2020-01-01") + pd.to_timedelta(TIME, unit="s"))
+    parts = [dated[["time", "shoulder", "elbow"]], dated[["time", "shoulder_torque", "elbow_torque"]][50:]]
+    for k, part in enumerate(parts) if suffix else ():
+        parts[k] = tmp_path / f"{k}{suffix}"
+        getattr(part, f"to_{suffix[1:]}")(parts[k], index=False)
+    motion, said = heard(ad.read_motion, parts, ARM)
+    assert_allclose(np.sin(motion.u[:, 0] - 9), motion.q[:, 0], atol=1e-5)
+    assert "ends_dropped" in said
+
+
+def test_a_rate_that_contradicts_the_clock_is_noticed():
+    assert "100 Hz" in str(heard(ad.read_motion, LOG, ARM, rate=50)[1]["clock_replaced"])

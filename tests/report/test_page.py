@@ -70,7 +70,7 @@ def slide(page, control, value):
 
 
 def test_scrubbing_and_branching_draw_what_the_tables_say(show, swing):
-    page, paths, branches = show(swing.path / "report.html"), swing["paths"], swing["branches"]
+    page, paths, branches = show(swing.path / "report.html"), swing["paths"], swing["branches_with_stops"]
     pictures = set()
     for row in (0, 320, 410):
         slide(page, "#time", paths["time"][row])
@@ -92,7 +92,7 @@ def test_scrubbing_and_branching_draw_what_the_tables_say(show, swing):
 
 
 def test_a_swing_opens_on_its_energy_and_on_the_ghost_with_stops(show, swing):
-    page = show(swing.report)
+    page = show(swing.path / "report.html")
     assert page.locator(".panel").first.get_attribute("id") == "panel-energy"
     assert page.locator("#panel-energy .band").count() == len(swing["energy_joints"])
     assert f"{swing.summary['results']['branch_with_stops']['speed']:.1f} m/s" in page.inner_text("#branch-text")
@@ -140,6 +140,7 @@ def test_layers_views_keys_and_play(show, swing):
 
 def test_plots_follow_and_drive_the_clock(show, swing):
     page = show(swing.path / "report.html")
+    page.locator("#panel-speed").scroll_into_view_if_needed()
     page.wait_for_selector("#panel-speed .legend button")
     area = page.locator("#panel-speed .nsewdrag").bounding_box()
     page.mouse.click(area["x"] + area["width"] / 2, area["y"] + 30)
@@ -153,7 +154,7 @@ def test_plots_follow_and_drive_the_clock(show, swing):
     with page.expect_download() as download:
         page.click("#panel-speed >> text=SVG")
     assert "ZTCF" in download.value.path().read_text()
-    for panel in page.locator(".panel").all():
+    for panel in page.locator(".panel:has(.chart:not([hidden]))").all():
         panel.scroll_into_view_if_needed()
         panel.locator(".legend button").first.wait_for()
     page.locator("#panel-sweep").scroll_into_view_if_needed()
@@ -171,6 +172,7 @@ def test_markup_in_names_is_text_and_a_robot_has_no_golf_words(show, tmp_path):
     table = tmp_path / "<i>&amp;.csv"
     ad.simulate(plant, [0], [1], np.linspace(0, 0.1, 11), [2]).to_dataframe().to_csv(table, index=False)
     page = show(ad.analyze(plant, table, tmp_path / "out", branches=1).path / "report.html")
+    page.locator("#panel-acceleration").scroll_into_view_if_needed()
     page.wait_for_selector("#panel-acceleration .legend button")
     assert (table.name in page.inner_text("h1"), name in page.inner_text("#panel-acceleration .legend")) == (True, True)
     assert page.locator("img, h1 i, .legend b").count() == 0
@@ -194,7 +196,7 @@ def test_two_results_align_at_impact_and_show_inline(show, swing, demo, tmp_path
 def test_reopening_saves_plots_and_rebuilds_the_page(swing, command, tmp_path):
     assert command("view", swing.path, "--plots", tmp_path, "--out", tmp_path / "page.html")[0] == 0
     assert (tmp_path / "page.html").read_text() == (swing.path / "report.html").read_text()
-    assert "ZTCF from" in (tmp_path / "speed_clubhead.svg").read_text()
+    assert "ZTCF with stops from" in (tmp_path / "speed_clubhead.svg").read_text()
     assert "mathdefault" not in (tmp_path / "authority_clubhead.svg").read_text()
     (tmp_path / "mine.html").write_text("mine")
     assert command("view", swing.path, "--out", tmp_path / "mine.html", "--no-open")[0] == 2

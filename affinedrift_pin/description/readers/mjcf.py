@@ -37,8 +37,27 @@ def read_mjcf(path: Path) -> Description:
         model = spec.compile()
     except ValueError as error:
         raise FileError(f"{path}: MuJoCo cannot read this model: {' '.join(str(error).split())}") from None
+    _fold_in_options(model, mujoco.mjtDisableBit)
     with located(path):
         return _Translation(model, spec, path, remarks).description()
+
+
+def _fold_in_options(model: Any, bits: Any) -> None:
+    """Put what the actuators add, and what the flags switch off, into the arrays that are read."""
+    for k in np.flatnonzero(model.actuator_trntype <= 1):
+        in_v, gear = model.jnt_dofadr[model.actuator_trnid[k, 0]], model.actuator_gear[k, 0]
+        model.dof_armature[in_v] += gear**2 * model.actuator_armature[k]
+        model.dof_damping[in_v] += gear**2 * model.actuator_damping[k]
+    switched = (
+        (int(bits.mjDSBL_GRAVITY), model.opt.gravity),
+        (int(bits.mjDSBL_SPRING), model.jnt_stiffness),
+        (int(bits.mjDSBL_DAMPER), model.dof_damping),
+        (int(bits.mjDSBL_CONSTRAINT) | int(bits.mjDSBL_FRICTIONLOSS), model.dof_frictionloss),
+        (int(bits.mjDSBL_CONSTRAINT) | int(bits.mjDSBL_EQUALITY), model.eq_active0),
+    )
+    for flags, values in switched:
+        if model.opt.disableflags & flags:
+            values[:] = 0
 
 
 def _mesh_files(spec: Any, path: Path) -> dict[str, Path]:
@@ -273,6 +292,9 @@ class _Translation:
             "gravity compensation": model.body_gravcomp.any(),
             "fluid forces": model.opt.density or model.opt.viscosity,
             "flexible bodies": model.nflex,
+            "the nonlinear terms of springs and dampers": any(
+                terms.any() for terms in (model.jnt_stiffnesspoly, model.dof_dampingpoly, model.actuator_dampingpoly)
+            ),
         }
         if absent := [name for name, is_there in present.items() if is_there]:
             self._leave_out(f"these are left out of the dynamics: {listed(absent)}")

@@ -42,7 +42,7 @@ def read_urdf(path: Path, text: str | None = None) -> Description:
     """`text` stands for the file's own. Messages still name the path, and meshes are looked for from its folder."""
     root, remarks = read_xml(path, text), Remarks()
     if root.tag != "robot":
-        raise root.refusal(f"the top element is <{root.tag}>, not <robot>. Convert the model to URDF.")
+        raise root.refusal(f"the top element is <{root.tag}>, not <robot>. Give a URDF, or an .xml file of MJCF.")
     foreign = _note_unknown(root, remarks)
     # A material that one visual defines may be used by name in any other.
     materials = [

@@ -62,7 +62,8 @@ def _crop(samples: Samples) -> None:
     wanted = (samples.time >= start - 1e-9) & (samples.time <= end + 1e-9)
     if not wanted.any():
         raise AffineDriftError(
-            f"no row lies between start and end. The log runs from {samples.time[0]:g} to {samples.time[-1]:g} s."
+            f"no row lies from start ({start:g} s) to end ({end:g} s). The log runs from {samples.time[0]:g} to "
+            f"{samples.time[-1]:g} s."
         )
     if not wanted.all():
         samples.keep(wanted)

@@ -1,10 +1,11 @@
 """A user's map from our column names to a log's."""
 
+import os
 from collections.abc import Mapping
 
 from pydantic import Field
 
-from ..._errors import located
+from ..._errors import AffineDriftError, located
 from ..._files import Location, user_path
 from ..._schema import Declared, parse, read_toml
 
@@ -26,6 +27,8 @@ class _ColumnFile(Declared):
 def read_column_map(given: Location | Mapping[str, object] | None) -> dict[str, ColumnSource]:
     if given is None:
         return {}
+    if not isinstance(given, Mapping | str | os.PathLike):
+        raise AffineDriftError("columns is a dict from our column names to the log's, or a TOML file of them.")
     table = {"columns": given} if isinstance(given, Mapping) else read_toml(user_path(given), FORMAT)
     if isinstance(entries := table.get("columns"), Mapping):
         table["columns"] = {ours: {"from": x} if isinstance(x, str) else x for ours, x in entries.items()}

@@ -139,6 +139,8 @@ class Vocabulary:
     def __init__(self, plant: System) -> None:
         self.quantities: list[Quantity] = []
         self._exact: dict[str, Quantity] = {}
+        settled = [name for name, joint in plant.tree.robot.joints.items() if joint.coupling]
+        self._dependent = {_key(name + suffix) for name in settled for field in "qva" for suffix in SUFFIXES[field]}
         layout = plant.tree.coordinates
         base = ["m" if length else "rad" for length in layout.is_length]
         position_units = [""] * layout.nq
@@ -175,6 +177,10 @@ class Vocabulary:
         for _, spelling, quantity in sorted(spellings, key=lambda entry: entry[0]):
             self._exact.setdefault(spelling, quantity)
             self._loose.setdefault(_key(spelling), quantity)
+
+    def is_of_a_dependent_joint(self, heading: str) -> bool:
+        """Whether it is the position or rate of a joint that follows another, which the model works out itself."""
+        return any(_key(name) in self._dependent for name, _ in readings(heading))
 
     def find(self, heading: str) -> tuple[Quantity, str] | None:
         """The quantity that a heading names, and the unit that it states."""

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..._errors import AffineDriftError, FileError, import_extra, listed
+from ..._notices import warn
 from .limits import check_rows
 from .streams import Stream
 
@@ -99,4 +100,7 @@ def _streams(messages: Iterable[Message]) -> dict[str, Stream]:
         is_filler = heading.endswith(("_torque", "_vel")) and not readings.any()
         if not (is_filler or np.isnan(readings).all()):
             streams[heading] = Stream(stamps / 1e9, readings)
+    if zeros := [x for x in gathered if x.endswith("_torque") and not any(gathered[x].values())]:
+        finding = f"These efforts are zero throughout, so they are taken as not measured: {listed(zeros)}."
+        warn("zero_efforts", f"{finding} If a joint has no motor, list it under 'passive'.", columns=zeros)
     return streams

@@ -1,6 +1,8 @@
 """Any log as one table under our own column names: mapped, timed, and merged onto one clock."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,7 @@ import numpy as np
 from ..._arrays import Array, scalar
 from ..._errors import AffineDriftError, FileError, listed, suggestion, unknown_name
 from ..._files import read_text
+from ..._notices import warn
 from ..reading import Reading
 from .column_map import ColumnSource, read_column_map
 from .headers import CLOCK, Quantity, Vocabulary, is_time, is_unit, readings, unit_factor
@@ -20,6 +23,7 @@ from .tables import Table, array_table, frame_table, open_table
 
 #: A file, a bag's folder or a data frame.
 Source = Any
+_USUAL_OVERLAP = 0.95  # signals that start and stop together still lose a row or two at each end
 
 
 def open_log(sources: Sequence[Source], vocabulary: Vocabulary, reading: Reading) -> Table:
@@ -61,7 +65,7 @@ def _opened(
         return frame_table(source)
     if is_bag(source):
         streams = bag_streams(source, reading.topic)
-    elif check_motion_size(source).lstrip(b"\xef\xbb\xbf").startswith(b"%time,field."):
+    elif re.match(rb"(\xef\xbb\xbf)?%time,field\..*field\.position0", check_motion_size(source)):
         streams = echoed_streams(read_text(source, MOST_TABLE_MEGABYTES))
     else:
         return open_table(source, is_known)
@@ -78,9 +82,14 @@ def _joined(streams: Mapping[str, Stream], find: Callable[[str], tuple[Quantity,
     clock = np.unique(leading.time[~np.isnan(leading.values)])
     needed = [streams[x].time for x in found if found[x].field in ("q", "u")] or [clock]
     first, last = max(time.min() for time in needed), min(time.max() for time in needed)
-    clock = clock[(clock >= first) & (clock <= last)]
+    whole, clock = len(clock), clock[(clock >= first) & (clock <= last)]
     if not clock.size:
         raise FileError("the log's columns have no time in common. Give them on one clock.")
+    if len(clock) < _USUAL_OVERLAP * whole:
+        message = (
+            f"Only {len(clock)} of the log's {whole} rows have every position and torque. The others are left out."
+        )
+        warn("ends_dropped", message, rows=whole - len(clock))
     values = [on_clock(stream, clock, heading in positions) for heading, stream in streams.items()]
     return array_table(["time (s)", *streams], [clock, *values])
 
@@ -116,12 +125,27 @@ def _at_rate(table: Table, rate: float, vocabulary: Vocabulary) -> Table:
         raise AffineDriftError(f"rate is {rate:g}. Give the samples per second.")
     kept = [k for k, heading in enumerate(table.headings) if (vocabulary.find(heading) or (None,))[0] != CLOCK]
 
+    for clock in set(range(len(table.headings))) - set(kept):
+        _warn_of_another_rate(table, clock, rate)
+
     def read(wanted: Sequence[int]) -> tuple[Array, Array]:
         values, lines = table.read([kept[k - 1] for k in wanted if k])
         return np.insert(values, list(wanted).index(0), np.arange(len(values)) / rate, axis=1), lines
 
     units = ["", *("".join(table.units[k : k + 1]) for k in kept)]
     return replace(table, headings=["time (s)", *(table.headings[k] for k in kept)], read=read, units=units)
+
+
+def _warn_of_another_rate(table: Table, clock: int, rate: float) -> None:
+    with suppress(AffineDriftError):  # a clock that cannot be read is a good reason to give a rate
+        time = table.read([clock])[0][:, 0] * unit_factor(_stated_unit(table, clock) or "s", CLOCK)
+        step = float(np.ptp(time)) / max(len(time) - 1, 1)
+        if 0 < step < 1 and abs(step * rate - 1) > 0.02:
+            message = (
+                f"The log's own clock runs at {1 / step:.4g} Hz. The rate of {rate:g} Hz replaces it; nothing is "
+                "resampled."
+            )
+            warn("clock_replaced", message, rate=1 / step)
 
 
 def _merged(tables: Sequence[Table], vocabulary: Vocabulary, reading: Reading) -> Table:
@@ -136,6 +160,7 @@ def _merged(tables: Sequence[Table], vocabulary: Vocabulary, reading: Reading) -
         others = [k for k in found if k not in clocks]
         values = table.read([clocks[0], *others])[0]
         time = values[:, 0] * unit_factor(_stated_unit(table, clocks[0]) or reading.time_unit or "s", CLOCK)
+        time += table.origin - min(other.origin for other in tables)
         for k, column in zip(others, values.T[1:], strict=True):
             if table.headings[k] in streams:
                 raise FileError(f"two files of the log have the column '{table.headings[k]}'. Keep it in one.")

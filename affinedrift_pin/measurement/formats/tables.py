@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,9 @@ _MARKER_EXPORTS = {
     "Motive": r'^"?Format Version"?[,;].*Take Name',
     "QTM": r"^NO_OF_(MARKERS|FRAMES)\t",
 }
+_DATE = re.compile(
+    r'(?m)^"?(\d{4}-(?:0[1-9]|1[0-2])-[0-3]\d[ T][0-2]\d:[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?)"?(?=[,\t])'
+)
 _BLOCK_CELLS = 200_000
 _ROWS_SAMPLED = 500  # to find the decimal mark
 
@@ -41,6 +45,8 @@ class Table:
     #: Whether the format itself says that values are in SI, and whether a user's map chose the columns.
     in_si: bool = False
     is_mapped: bool = False
+    #: Where its times are dates that count from the first: that date, in seconds since 1970.
+    origin: float = 0.0
 
 
 def array_table(headings: Sequence[str], columns: Sequence[Any], first_line: int = 1) -> Table:
@@ -57,9 +63,9 @@ def array_table(headings: Sequence[str], columns: Sequence[Any], first_line: int
                 raise FileError(f"the column '{headings[column]}' does not hold finite numbers. Correct it.") from None
         return values, first_line + np.arange(len(values))
 
-    return Table(
-        list(headings), read, ["s" if getattr(x, "dtype", np.dtype(float)).kind in "mM" else "" for x in columns]
-    )
+    kinds = [getattr(column, "dtype", np.dtype(float)).kind for column in columns]
+    dates = [_since_1970(column) for column, kind in zip(columns, kinds, strict=True) if kind == "M" and len(column)]
+    return Table(list(headings), read, ["s" if kind in "mM" else "" for kind in kinds], origin=[*dates, 0.0][0])
 
 
 def frame_table(frame: Any) -> Table:
@@ -97,6 +103,8 @@ def open_table(path: Path, is_known: Callable[[str], bool] = is_time) -> Table:
             raise FileError(f"this is a table of markers from {maker}, not of joint angles. Export it as C3D or TRC.")
     if re.search(r"^[\d.]+ sec\b", text[:3000], re.M):  # MATLAB writes a timetable's unit in every row
         text = re.sub(r"(?m)^([-+\d.eE]+) sec\b", r"\1", text)
+    if len(_DATE.findall(text[:20_000])) > 3:
+        text = _DATE.sub(_as_seconds, text)
     sheet = read_sheet(text, lambda row: _is_heading_row(row, is_known), numeric=True)
     if sheet is None:
         start = text[:1000].strip().split("\n")[0][:120]
@@ -205,16 +213,34 @@ def _parquet(path: Path) -> Table:
     count, headings = file.metadata.num_rows, list(file.schema_arrow.names)
     check_rows(path, count)
 
-    def read(columns: Sequence[int]) -> tuple[Array, Array]:
-        values = np.empty((count, len(columns)))
-        for position, column in enumerate(columns):
-            try:
-                values[:, position] = in_seconds(file.read([headings[column]]).column(0).to_numpy())
-                if (np.abs(values[:, position]) >= LARGEST_VALUE).any():
-                    raise ValueError
-            except (OSError, TypeError, ValueError):
-                raise FileError(f"the column '{headings[column]}' does not hold finite numbers. Correct it.") from None
-        return values, np.arange(1, count + 1)
+    def column(heading: str) -> Array:
+        try:
+            return np.asarray(file.read([heading]).column(0).to_numpy())
+        except (OSError, ValueError):
+            raise FileError(f"the column '{heading}' cannot be read. Export the file again.") from None
 
-    is_a_time = import_extra("pyarrow", "parquet").types.is_temporal
-    return Table(headings, read, ["s" if is_a_time(kind) else "" for kind in file.schema_arrow.types])
+    def read(wanted: Sequence[int]) -> tuple[Array, Array]:
+        names = [headings[k] for k in wanted]
+        return array_table(names, list(map(column, names))).read(range(len(names)))
+
+    types = import_extra("pyarrow", "parquet").types
+    dates = [name for name, kind in zip(headings, file.schema_arrow.types, strict=True) if types.is_timestamp(kind)]
+    units = ["s" if types.is_temporal(kind) else "" for kind in file.schema_arrow.types]
+    return Table(headings, read, units, origin=_since_1970(column(dates[0])) if dates and count else 0.0)
+
+
+def _since_1970(dates: Any) -> float:
+    """The first date, in seconds."""
+    first = np.asarray(dates)[0]
+    return float(
+        first.timestamp() if isinstance(first, datetime) else (first - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    )
+
+
+def _as_seconds(date: re.Match[str]) -> str:
+    """A date without a zone is taken for UTC, whose clock never jumps."""
+    try:
+        moment = datetime.fromisoformat(date[1])
+    except ValueError:
+        return date[0]
+    return f"{moment.replace(tzinfo=moment.tzinfo or UTC).timestamp():.6f}"
