@@ -145,7 +145,8 @@ class Tracer:
             warn(
                 "origins_open",
                 f"The origins miss the measured velocity by {self.closure:.1%} of its peak, so do not rely on them. "
-                "The sampling is too coarse, or the accelerations are not the derivative of the velocities.",
+                "The sampling is too coarse, the accelerations are not the derivative of the velocities, or the model "
+                "is far from explaining the measured inputs.",
                 closure=self.closure,
             )
 

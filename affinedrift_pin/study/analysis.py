@@ -120,7 +120,7 @@ def _chosen_stages(subject: Subject, options: Options) -> list[type[Stage]]:
         return kinds
     if any(every_option()[name].section == "what if" for name, value in options.given().items() if value):
         refuse_held_feet(subject.motion)
-    return [kind for kind in kinds if not kind.changes_inputs]
+    return [kind for kind in kinds if not kind.needs_free_feet]
 
 
 def _refuse_to_replace_the_motion(motion: Path | None, out: Path) -> None:

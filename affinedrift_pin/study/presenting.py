@@ -109,7 +109,7 @@ def without_folders(item: Notice, files: Iterable[Path]) -> Notice:
 
     shortened = {key: short(value) for key, value in item.fields.items() if isinstance(value, str)}
     # A motion that was made earlier names a file that this analysis never saw.
-    message = re.sub(r"^(?:/|[A-Za-z]:\\)[^:]*[/\\](?=[^/\\:]+: )", "", short(item.message))
+    message = re.sub(r"^(?:\.{0,2}/|[A-Za-z]:\\)[^:]*[/\\](?=[^/\\:]+: )", "", short(item.message))
     return replace(item, message=message, fields={**item.fields, **shortened})
 
 

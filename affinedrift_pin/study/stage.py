@@ -114,8 +114,8 @@ class Stage:
 
     #: The name by which a user may leave the stage out. Later stages cannot do without one that has none.
     name: ClassVar[Skippable | None] = None
-    #: Whether it asks what other inputs would do. That is not worked out while the ground holds a foot.
-    changes_inputs: ClassVar[bool] = False
+    #: Whether it would be wrong for a motion in which the ground holds a foot.
+    needs_free_feet: ClassVar[bool] = False
 
     def __init__(self, case: Case) -> None:
         self.case = case

@@ -28,7 +28,7 @@ class AuthorityConventions(Stored):
 
 class ControlAuthority(Stage):
     name = "authority"
-    changes_inputs = True
+    needs_free_feet = True
 
     def __init__(self, case: Case) -> None:
         super().__init__(case)

@@ -65,7 +65,7 @@ def assumption_words(body: Body, plant: System) -> str:
 
 class Branches(Stage):
     name = "branches"
-    changes_inputs = True
+    needs_free_feet = True
 
     def __init__(self, case: Case) -> None:
         super().__init__(case)

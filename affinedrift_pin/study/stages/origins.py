@@ -33,6 +33,7 @@ class OriginConventions(Stored):
 
 class OriginsOfSpeed(Stage):
     name = "origins"
+    needs_free_feet = True
 
     _closure = 0.0
     #: The shares of the leading frame's speed over the case's window.

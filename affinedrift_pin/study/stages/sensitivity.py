@@ -26,7 +26,7 @@ _MOST_LINES, _MOST_SIGNED_LINES = 12, 8
 
 class OutcomeSensitivity(Stage):
     name = "sensitivity"
-    changes_inputs = True
+    needs_free_feet = True
 
     _found: Sensitivity | None = None
     _responses: Responses | None = None
