@@ -15,9 +15,9 @@ from .attribution.energy import energy_flow as energy_flow
 from .attribution.origins import origins as origins
 from .counterfactual.branches import intervene as intervene
 from .counterfactual.branches import ztcf as ztcf
-from .counterfactual.ensemble import uncertainty as uncertainty
 from .counterfactual.sensitivity import sensitivity as sensitivity
 from .counterfactual.sweeps import sweep as sweep
+from .counterfactual.uncertainty import uncertainty as uncertainty
 from .golf.capture.fit import fit_swing as fit_swing
 from .golf.model.builder import golfer as golfer
 from .identification.identify import identify as identify

@@ -83,7 +83,7 @@ def _on_local_processes(
         raise
 
 
-def _guarded(work: Callable[[Task], Outcome], task: Task) -> Outcome | Failure:
+def guarded(work: Callable[[Task], Outcome], task: Task) -> Outcome | Failure:
     try:
         return work(task)
     except AffineDriftError as error:
@@ -95,7 +95,7 @@ def _guarded(work: Callable[[Task], Outcome], task: Task) -> Outcome | Failure:
 def _in_place(work: Callable[[Task], Outcome], task: Task) -> Outcome | Failure:
     # A worker's warnings never reach the caller, so results carry what matters and these are dropped too.
     with collected_warnings():
-        return _guarded(work, task)
+        return guarded(work, task)
 
 
 def _completed(
@@ -127,7 +127,7 @@ def _submitted(
     work: Callable[[Task], Outcome], pending: dict[int, Task], executor: Executor, cancels: bool = True
 ) -> Iterator[tuple[int, Outcome | Failure]]:
     """Yield outcomes as they come and remove their tasks from `pending`; a broken pool leaves the rest."""
-    futures = {executor.submit(_guarded, work, task): index for index, task in pending.items()}
+    futures = {executor.submit(guarded, work, task): index for index, task in pending.items()}
     try:
         for future in as_completed(futures):
             yield from _settled(future, futures[future], pending)
@@ -147,7 +147,7 @@ def _shared(
             # Each worker has a second task in hand, since it gets no more while this process is busy.
             while len(futures) < 2 * processes and len(waiting) > 1:
                 index = waiting.popleft()
-                futures[pool.submit(_guarded, work, pending[index])] = index
+                futures[pool.submit(guarded, work, pending[index])] = index
             index = waiting.popleft()
             yield index, _in_place(work, pending.pop(index))
             for future in [future for future in futures if future.done()]:

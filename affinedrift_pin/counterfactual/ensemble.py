@@ -1,44 +1,40 @@
 """How far to trust the figures: a seeded ensemble over what was assumed."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field
 
-from .._arrays import Array, checked_function, numbers, scalar
+from .._arrays import Array, chunks
 from .._errors import AffineDriftError, unknown_name
 from .._notices import collected_warnings, warn
-from .._parallel import Failure, Workers, run_all
+from .._parallel import Failure, Workers, guarded, run_all
 from .._result import Result, data_frame
 from .._schema import Stored
-from ..affine.allocation import checked_allocation
 from ..affine.choices import Allocation
 from ..affine.parts import accumulated
 from ..affine.solution import decompose_states
 from ..attribution.energy import flows_along
-from ..description.robot import Link
-from ..motion.motion import Motion, as_motion, trajectory_of
 from ..motion.recovery import with_recovered_inputs
 from ..motion.trajectory import Trajectory, on_plant
-from ..plant.plant import Plant
 from ..plant.system import System
 from ..simulation.integration import Stepping
 from .branches import CONTROLS, Body, Intervention, refuse_held_feet
 from .choices import each_group, quoted_shares, usual_allocations, with_prescribed
 from .impedance import can_react
 from .outcomes import frame_speed
+from .scatter import scattered_link
 from .trials import PATIENT
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Headlines = Callable[[Plant, Motion], Mapping[str, float]]
 _TAIL = 0.025
 _FILTER_LEVELS = 5
+_MEMBERS_A_TASK = 4  # sending the ensemble to a worker takes half as long as one member
 _MORE = 1.05  # times every control, for the what-if that the impedance bears on
 _ROUGH = Stepping(tolerance=1e-6, most_evaluations=PATIENT.fixed)  # a member's scatter is thousands of times this
 
@@ -140,6 +136,9 @@ class Ensemble:
         held = tuple(plant.following(plant.joints_of(groups)) for groups in settled.prescribed or ())
         return cls(levels, frame, window.instant(ztcf_from, "ztcf_from", len(window.time) // 2), settled, held)
 
+    def members(self, indices: range) -> list[tuple[dict[str, float], Array] | Failure]:
+        return [guarded(self.member, index) for index in indices]
+
     def member(self, index: int) -> tuple[dict[str, float], Array]:
         varied = self.varied
         generator = np.random.default_rng([varied.seed, index])
@@ -153,7 +152,9 @@ class Ensemble:
         stops, impedance = (
             options[generator.integers(len(options))] for options in (varied.stops, varied.impedances or (0,))
         )
-        member = Member(scattered, varied.allocations[index % len(varied.allocations)], bool(stops), impedance)
+        # A branch with an impedance costs as much as all the rest of a member, so one member in three runs it.
+        allocation = varied.allocations[index % len(varied.allocations)]
+        member = Member(scattered, allocation, bool(stops), impedance if index % 3 == 0 else 0.0)
         # Half of the members keep the model's own choice, and the others take each alternative in turn.
         if varied.prescribed and index // 2 % 2:
             choice = (index // 4 * 2 + index % 2) % len(varied.prescribed)
@@ -208,7 +209,10 @@ class Ensemble:
         if np.abs(recovered - window.u).max(initial=0.0) > 0.02 * np.abs(window.u).max(initial=0.0) + 1e-9:
             message = "The ensemble takes its inputs from inverse dynamics, and they differ from this motion's own."
             warn("ensemble_inputs_differ", message)
-        done = run_all(self.member, range(self.varied.members), executor, "Ensemble")
+        batches = [range(self.varied.members)[part] for part in chunks(self.varied.members, _MEMBERS_A_TASK)]
+        done: list[tuple[dict[str, float], Array] | Failure] = []
+        for batch, found in zip(batches, run_all(self.members, batches, executor, "Ensemble"), strict=True):
+            done += [found] * len(batch) if isinstance(found, Failure) else found
         failures = tuple((index, item.cause) for index, item in enumerate(done) if isinstance(item, Failure))
         good = [item for item in done if not isinstance(item, Failure)]
         if len(good) < 2:
@@ -238,87 +242,6 @@ def _filter_levels(window: Trajectory, spread: float) -> tuple[Trajectory, ...]:
                 for factor in (1 + spread * np.linspace(-1, 1, _FILTER_LEVELS)).tolist()
             ]
     return tuple(replace(level, refiltered=None) for level in levels)
-
-
-def uncertainty(
-    plant: Plant,
-    motion: Motion,
-    frame: str,
-    start: float | None = None,
-    end: float | None = None,
-    *,
-    members: int = 200,
-    seed: int = 0,
-    scatter: float = 0.1,
-    link_scatter: Mapping[str, float] | None = None,
-    filter_scatter: float = 0.2,
-    allocations: Sequence[Allocation] | None = None,
-    prescribed: Sequence[str | Sequence[str]] | None = None,
-    stops: Sequence[bool] = (False, True),
-    impedances: Sequence[float] = (0.5, 1.0, 2.0),
-    ztcf_from: float | None = None,
-    headlines: Headlines | None = None,
-    executor: Workers = None,
-) -> Uncertainty:
-    """Redo inverse dynamics and the headline results for plants drawn around this one.
-
-    Each link's mass = nominal × exp(scatter × z).
-
-    Args:
-        plant, motion, frame, executor: As in `sweep`.
-        start, end: The span (s). By default it is the whole motion.
-        members, seed: How many plants to draw, and from what seed.
-        scatter: The relative standard deviation of each link's mass, and of its size along each principal axis.
-            The centre of mass moves by that fraction of the size.
-        link_scatter: The same, for named links.
-        filter_scatter: Where the motion was filtered here, the cut-off varies by up to this fraction.
-        allocations: Each member takes one of these in turn.
-        prescribed: Half of the members take one of these in turn, each a group or several, as prescribed. By default
-            they are the plant's groups, one at a time.
-        stops: Each member's ZTCF takes one of these. The nominal one takes the first.
-        impedances: Each member takes one of these as K, for a branch with 5% more of every control.
-        ztcf_from: When (s) each member's branches start. By default it is half-way.
-        headlines: `headlines(plant, motion)` gives more results by name. Those with a common "family:" are ranked.
-
-    Returns:
-        Each result's nominal value and 95% band, and which signs and rankings do not survive.
-    """
-    window = trajectory_of(motion, plant).between(start, end)
-    if not isinstance(members, int | np.integer) or members < 2 or not isinstance(seed, int | np.integer) or seed < 0:
-        raise AffineDriftError("An ensemble needs a whole number of members, at least 2, and a seed of 0 or more.")
-    by_link = dict(link_scatter or {})
-    if not all(0 <= scalar(value, "A scatter") < 1 for value in (scatter, *by_link.values(), filter_scatter)):
-        raise AffineDriftError("Each scatter is a fraction, from 0 up to 1.")
-    varied = Scatter(
-        members=int(members),
-        seed=int(seed),
-        scatter=scatter,
-        link_scatter=by_link,
-        filter_scatter=filter_scatter,
-        allocations=tuple(checked_allocation(window.plant, name) for name in allocations or ()),
-        prescribed=None if prescribed is None else tuple((x,) if isinstance(x, str) else tuple(x) for x in prescribed),
-        stops=tuple(map(bool, np.atleast_1d(stops))) or (False,),
-        impedances=tuple(Body(impedance=value).impedance for value in numbers(impedances, "impedances").ravel()),
-    )
-    if headlines is not None:
-        checked_function(headlines, "headlines", "plant", "motion")
-    more = partial(_with_faces, headlines) if headlines else None
-    return replace(Ensemble.of(window, frame, ztcf_from, varied), more_results=more).run(executor)
-
-
-def _with_faces(headlines: Headlines, motion: Trajectory) -> Mapping[str, float]:
-    return headlines(Plant(motion.plant), as_motion(motion))
-
-
-def scattered_link(link: Link, scatter: float, generator: np.random.Generator) -> Link:
-    """A body of another density, stretched along its principal axes, which keeps its inertia physical."""
-    density, *stretch = np.exp(scatter * generator.normal(size=4))
-    shift = scatter * generator.normal(size=3)
-    spread, axes = np.linalg.eigh(np.trace(link.inertia) / 2 * np.eye(3) - link.inertia)
-    second_moment = density * axes * (spread * np.square(stretch)) @ axes.T
-    com = link.com + axes @ (shift * np.sqrt(np.maximum(spread, 0) / (link.mass or np.inf)))
-    inertia = np.trace(second_moment) * np.eye(3) - second_moment
-    return replace(link, mass=link.mass * density, com=com, inertia=inertia)
 
 
 def _swaps(names: tuple[str, ...], nominal: Array, samples: Array, noise: float) -> tuple[tuple[str, str], ...]:

@@ -1,101 +1,29 @@
 """Fit a plant to logs with measured torques."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, get_args
+from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 
 from .._arrays import Array, norm
 from .._errors import AffineDriftError, listed, located, unknown_name
-from .._result import Columns, Face, Result, table
 from ..motion.motion import Motion, trajectory_of
 from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant, system_of
 from ..plant.system import System
-from .causes import Cause, likely_causes, payload_links
+from .causes import likely_causes, payload_links
 from .checks import warn_of_a_poor_fit, warn_of_poor_excitation, warn_of_scale
 from .choices import Fitted
 from .equations import Equations, equations_of, fitted_joints, measured_inputs, trusted_rows
 from .fitting import Estimate, Problem
 from .parameters import BODY_SPREADS, Block, BodyBlock, JointBlock, PayloadBlock, joint_columns
-
-if TYPE_CHECKING:
-    import pandas as pd
+from .result import Identification, Identified
 
 _TERMS = {"armature": ("armature",), "friction": ("damping", "friction"), "offsets": ("offset",)}
 _FITTED_SHARE = 0.75  # of each log, where none is held out
 _FRICTION_VELOCITIES = (1e-3, 1e-2, 5e-2)  # rad/s. Noisy velocities make a sharp reversal chatter.
 _FEWEST_SAMPLES = 20
-
-
-@dataclass(frozen=True, eq=False)
-class Identified:
-    """What stands behind an `Identification`. The equations are those of the held-out data."""
-
-    plant: System
-    before: Equations
-    after: Equations
-    parameters: Columns
-    causes: list[Cause]
-
-    @cached_property
-    def coordinates(self) -> Array:
-        """Those at which the logs say anything."""
-        return np.flatnonzero(np.abs(self.before.regressor).max(axis=(0, 2)) > 1e-9)
-
-    def errors(self) -> Columns:
-        chosen, layout = self.coordinates, self.plant.tree.coordinates
-        loads = {"measured": self.before.measured, "before": self.before.error, "after": self.after.error}
-        return [
-            ("joint", np.array(layout.names, dtype=object)[chosen]),
-            ("unit", np.where(layout.is_length, "N", "N·m").astype(object)[chosen]),
-            *((name, np.sqrt(np.mean(load**2, axis=0))[chosen]) for name, load in loads.items()),
-        ]
-
-    def cause_in_words(self) -> str:
-        if not self.causes:
-            return "No simple cause explains the mismatch: it is not a payload, friction, rotor inertia or an offset."
-        return f"The likeliest cause of the mismatch is {', then '.join(map(str, self.causes))}."
-
-    def __str__(self) -> str:
-        rows = zip(*(column for _, column in self.errors()), strict=True)
-        lines = [
-            f"  {joint}: {before:.3g} before, {after:.3g} after ({unit}; the torque itself is {size:.3g})"
-            for joint, unit, size, before, after in rows
-        ]
-        determined = dict(self.parameters)["determined"]
-        count = f"The motion determines {determined.sum()} of {len(determined)} parameters."
-        return "\n".join(["Torque error on held-out data, RMS:", *lines, self.cause_in_words(), count])
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Identification(Result, Face[Identified]):
-    """A fitted plant, and how well it does on data that the fit did not see. Print it for a summary."""
-
-    _inner: Identified
-
-    @cached_property
-    def plant(self) -> Plant:
-        """The fitted plant. Motions that were read with the given one work with it."""
-        return Plant(self._inner.plant)
-
-    @property
-    def causes(self) -> tuple[str, ...]:
-        """The mismatch's simple causes, the likeliest first: "payload", "friction", "rotor inertia" or "offset"."""
-        return tuple(cause.name for cause in self._inner.causes)
-
-    def errors(self) -> "pd.DataFrame":
-        """For each joint, on the held-out data: the RMS of the measured torque, and of its error before and after."""
-        return table(self._inner.errors())
-
-    def to_dataframe(self) -> "pd.DataFrame":
-        """Each parameter as given and as fitted (SI), its standard error, and whether the motion determines it."""
-        return table(self._inner.parameters)
-
-    def __repr__(self) -> str:
-        return str(self._inner)
 
 
 def identify(

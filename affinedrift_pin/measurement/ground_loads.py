@@ -1,5 +1,6 @@
 """A motion together with the loads that the ground was measured to apply."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,22 +8,42 @@ import numpy as np
 
 from .._arrays import Array, cross, norm, unit
 from .._errors import FileError, located, unknown_name
-from .._notices import collected_warnings, issue, warn
-from ..affine.choices import Allocation, ContactModel
+from .._files import user_path
+from .._notices import Notice, collected_warnings, issue, warn
 from ..motion.ground import LEAST_HELD_FORCE, Ground, load_group, with_ground_loads
 from ..motion.recovery import with_recovered_inputs
 from ..motion.trajectory import Trajectory
 from .formats.external_loads import MeasuredLoad, read_loads
+from .plate_contacts import plate_loads
+from .reading import Reading
 
 _FARTHEST_POINT = 0.6  # m from the body's origin; a foot is under half as long
 _MOST_TILT = np.radians(45)  # of the mean force from the vertical
 # Of the peak ground force. Ordinary inverse kinematics leaves a tenth, and a wrong plate or mass leaves far more.
 _LARGE_RESIDUAL = 0.25
+# These speak of torques that were worked out before the loads were known.
+_WITHOUT_LOADS = ("residual", "cutoff_sensitive", "friction_at_rest")
 
 
-def with_loads(motion: Trajectory, path: Path, contact: ContactModel, allocation: Allocation | None) -> Trajectory:
+def with_any_loads(motion: Trajectory, notices: Sequence[Notice], reading: Reading) -> tuple[Trajectory, list[Notice]]:
+    """The motion with the loads that `reading` names, if any, and the notices that then still hold."""
+    if reading.loads is None:
+        reading.refuse(["contact", "plate"], "that goes with measured --loads")
+        return motion, list(notices)
+    with collected_warnings() as of_loads:
+        loaded = with_loads(motion, user_path(reading.loads), reading)
+    return loaded, [*(item for item in notices if item.code not in _WITHOUT_LOADS), *of_loads]
+
+
+def with_loads(motion: Trajectory, path: Path, reading: Reading) -> Trajectory:
     """The loads are interpolated in straight lines and are not filtered, which keeps a heel strike sharp."""
-    loads, time = read_loads(path), motion.time + (motion.record.time_origin or 0.0)
+    if path.suffix.lower() == ".c3d":
+        loads, decisions = plate_loads(path, motion, reading.up, {str(k): x for k, x in (reading.plate or {}).items()})
+        motion = motion.recording(plates=decisions)
+    else:
+        reading.refuse(["plate"], "a table of loads names its own bodies")
+        loads = read_loads(path)
+    time = motion.time + (motion.record.time_origin or 0.0)
     with located(path):
         bodies = tuple(dict.fromkeys(load.body for load in loads))
         for body in bodies:
@@ -47,10 +68,12 @@ def with_loads(motion: Trajectory, path: Path, contact: ContactModel, allocation
     u[:, plant.input_indices(map(load_group, bodies))] = wrenches.reshape(len(time), -1)
     recovery = motion.record.inverse_dynamics
     free = np.isin(plant.inputs, recovery.recovered if recovery else [])
-    loaded = replace(motion, plant=plant, u=u, refiltered=None, ground=Ground(bodies, points / weights, contact))
+    loaded = replace(
+        motion, plant=plant, u=u, refiltered=None, ground=Ground(bodies, points / weights, reading.contact or "rolling")
+    )
     loaded = loaded.recording(cutoff_sensitivity=None)
     with collected_warnings() as notices:
-        loaded = with_recovered_inputs(loaded, free, allocation)
+        loaded = with_recovered_inputs(loaded, free, reading.allocation)
     issue(item for item in notices if item.code != "residual")
     _warn_of_a_large_residual(loaded, float(norm(wrenches[..., :3].sum(axis=1)).max()))
     return loaded

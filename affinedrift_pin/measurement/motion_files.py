@@ -26,8 +26,8 @@ from .formats.limits import MARKER_SUFFIXES
 from .formats.logs import Source, open_log
 from .formats.opensim_header import declares_degrees, promised_rows
 from .formats.streams import Stream, is_regularly_sparse, on_clock
-from .formats.tables import Table
-from .ground_loads import with_loads
+from .formats.typed_tables import Table
+from .ground_loads import with_any_loads
 from .motions import completed
 from .reading import AngleUnit, BaseVelocity, Reading, TimeUnit
 
@@ -36,8 +36,6 @@ if TYPE_CHECKING:
 
 # Under a column map, angles up to this size (rad) are taken for radians. In degrees they would hardly be a motion.
 _PLAUSIBLE_ANGLE = 15.0
-# These speak of torques that were worked out before the loads were known.
-_WITHOUT_LOADS = ("residual", "cutoff_sensitive", "friction_at_rest")
 
 
 def read_motion(
@@ -102,15 +100,11 @@ def read_table(source: Source, plant: System, reading: Reading, more: Sequence[S
     if file.suffix.lower() in MARKER_SUFFIXES:
         raise FileError(f"{file}: this holds markers, not joint angles. Use fit_markers or fit_swing.")
     with located(file), collected_warnings() as notices:
-        reading.refuse(["up"], "a table of joint angles is already in the model's axes")
+        has_plates = str(reading.loads).lower().endswith(".c3d")
+        reading.refuse([] if has_plates else ["up"], "a table of joint angles is already in the model's axes")
         table = open_log(sources, Vocabulary(plant), reading)
         motion = completed(_samples(file, plant, table, reading), reading)
-    if reading.loads is None:
-        reading.refuse(["contact"], "that says how measured --loads hold a foot")
-    else:
-        with collected_warnings() as of_loads:
-            motion = with_loads(motion, user_path(reading.loads), reading.contact or "rolling", reading.allocation)
-        notices = [*(item for item in notices if item.code not in _WITHOUT_LOADS), *of_loads]
+    motion, notices = with_any_loads(motion, notices, reading)
     is_whole = len(sources) == 1 and (reading.start, reading.end) == (None, None)
     return with_earlier_record(motion, file, table.headings, is_whole).warned(notices)
 

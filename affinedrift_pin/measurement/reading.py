@@ -46,6 +46,8 @@ class Reading:
     topic: str | None = None
     loads: Location | None = None
     contact: ContactModel | None = None
+    #: By a force plate's number, the body that stands on it.
+    plate: Mapping[str, str] | None = None
     #: Further files of the same log.
     merge: tuple[str, ...] = ()
 

@@ -78,6 +78,8 @@ class CutoffSensitivity(Stored):
 class Record(Stored):
     simulated: bool = False
     solver: Solver | None = None
+    #: Which body each force plate's loads were given to, and when.
+    plates: list[str] | None = None
     #: The calendar time (s) of the first row, where times are counted from it.
     time_origin: float | None = None
     unwrapped: list[str] = Field(default_factory=list)

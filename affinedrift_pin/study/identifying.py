@@ -13,7 +13,8 @@ from ..description.meshes import with_meshes_from
 from ..description.plant_file import file_texts
 from ..identification.causes import Cause
 from ..identification.choices import Fitted
-from ..identification.identify import Identified, check_for_torques, identified
+from ..identification.identify import check_for_torques, identified
+from ..identification.result import Identified
 from ..measurement.motion_files import read_table
 from ..measurement.reading import Reading
 from ..motion.trajectory import Trajectory

@@ -71,11 +71,12 @@ class Options:
         None, "a bag's JointState topic", "NAME", column=Column(("bag_topic",), renamed=True, keeps_case=True)
     )
     loads: str | None = _table(
-        None, "the ground's measured loads: ExternalLoads, or a table", "FILE", column=Column(), is_file=True
+        None, "the ground's measured loads: ExternalLoads, a table or a C3D file", "FILE", column=Column(), is_file=True
     )
     contact: ContactModel | None = _table(
         None, "how the ground holds a loaded foot (default: rolling)", column=Column(("contact_model",), renamed=True)
     )
+    plate: dict[str, str] | None = _table(None, "the body on a C3D force plate (default: the nearest)", "N=BODY")
     merge: tuple[str, ...] = _table((), "another file of the same log, on the same clock", "FILE")
     angle_unit: AngleUnit | None = _table(None, "of the columns that state none", column=Column())
     time_unit: TimeUnit | None = _table(None, "of the time column, if it states none", column=Column())

@@ -13,6 +13,7 @@ from affinedrift_pin._result import behind
 from affinedrift_pin.affine.solution import decompose_states
 from affinedrift_pin.attribution.ground_reactions import induced
 from affinedrift_pin.measurement.ground_loads import with_loads
+from affinedrift_pin.measurement.reading import Reading
 from affinedrift_pin.motion.recovery import with_recovered_inputs
 from affinedrift_pin.motion.trajectory import Trajectory
 from tests.references import heard
@@ -37,7 +38,7 @@ def instants(gait, plant, tmp_path_factory):
     q, v, a = (states[[name + suffix for name in plant.coordinates]].to_numpy() for suffix in ("", "_vel", "_acc"))
     bare = Trajectory(time, q, v, a, np.zeros((len(q), 17)), np.zeros((len(q), 0)), system)
     with collected_warnings():
-        return with_loads(with_recovered_inputs(bare, system.is_control, None), path, "rolling", None)
+        return with_loads(with_recovered_inputs(bare, system.is_control, None), path, Reading())
 
 
 def test_inverse_dynamics_with_measured_loads(gait, plant, instants):

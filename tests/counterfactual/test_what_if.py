@@ -10,8 +10,8 @@ from scipy.integrate import simpson
 import affinedrift_pin as ad
 from affinedrift_pin._parallel import Failure, run_all
 from affinedrift_pin._result import behind
-from affinedrift_pin.counterfactual.ensemble import scattered_link
 from affinedrift_pin.counterfactual.outcomes import Outcomes
+from affinedrift_pin.counterfactual.scatter import scattered_link
 from affinedrift_pin.motion.motion import as_motion
 from tests.mechanisms import joint, link, random_loop, random_tree, write_urdf
 from tests.references import speed

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
 from affinedrift_pin._result import behind
-from affinedrift_pin.counterfactual.ensemble import scattered_link
+from affinedrift_pin.counterfactual.scatter import scattered_link
 from affinedrift_pin.description.couplings import Coupling
 from affinedrift_pin.plant.plant import Plant
 from tests.mechanisms import bead, random_tree

@@ -142,6 +142,7 @@ def fit_swing(
 def fitted_swing(path: Path, options: GolfOptions, reading: Reading, keys: Mapping[str, object] | None = None) -> Fit:
     """`keys` are a user's own plant-file values, such as bounds, for the fitted golfer to keep."""
     refuse_table_choices(reading)
+    reading.refuse(["loads", "contact", "plate"], "the golfer has no legs to carry ground loads")
     with collected_warnings() as notices:
         fit = _fit(path, options, reading, keys or {})
     return replace(fit, motion=fit.motion.warned(notices))

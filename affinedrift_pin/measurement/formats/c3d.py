@@ -42,7 +42,7 @@ class _Numbers:
 
 
 @dataclass
-class _Parameters:
+class Parameters:
     """By GROUP:NAME."""
 
     texts: dict[str, list[str]] = field(default_factory=dict)
@@ -63,7 +63,20 @@ class _Parameters:
         return [label for key in keys for label in self.texts[key]]
 
 
+@dataclass(frozen=True, eq=False)
+class Capture:
+    """`analog` is (frames, words): each frame's analog samples as they are stored, with the channels together."""
+
+    markers: RawMarkers
+    analog: Array
+    parameters: Parameters
+
+
 def read_c3d(path: Path) -> RawMarkers:
+    return read_capture(path).markers
+
+
+def read_capture(path: Path) -> Capture:
     checked_head(path, MOST_MARKER_MEGABYTES)
     data = path.read_bytes()
     if len(data) < 2 or data[1] != 0x50 or data[0] == 0:
@@ -76,14 +89,14 @@ def read_c3d(path: Path) -> RawMarkers:
     numbers = _Numbers(data[start + 3])
     try:
         with np.errstate(invalid="ignore"):
-            return _markers(data, numbers, _parameters(data, start + 4, numbers))
+            return _capture(data, numbers, _parameters(data, start + 4, numbers))
     except FileError:
         raise
     except (IndexError, ValueError, OverflowError, struct.error):
         raise FileError("the C3D file is damaged: its parameters cannot be read. Export it again.") from None
 
 
-def _parameters(data: bytes, at: int, numbers: _Numbers) -> _Parameters:
+def _parameters(data: bytes, at: int, numbers: _Numbers) -> Parameters:
     groups: dict[int, str] = {}
     entries = []
     while True:
@@ -100,7 +113,7 @@ def _parameters(data: bytes, at: int, numbers: _Numbers) -> _Parameters:
         # Some writers leave the last entry pointing past the parameters, in place of a zero.
         if not step or (at := link + step) >= (_data_block(data, numbers) - 1) * _BLOCK > link:
             break
-    found = _Parameters()
+    found = Parameters()
     for group, name, at in entries:
         kind, rank = struct.unpack_from("bB", data, at)
         shape, key = list(data[at + 2 : at + 2 + rank]), f"{groups.get(group)}:{name}"
@@ -119,7 +132,7 @@ def _data_block(data: bytes, numbers: _Numbers) -> int:
     return int(numbers.integers(data[16:18], "u2")[0])
 
 
-def _markers(data: bytes, numbers: _Numbers, parameters: _Parameters) -> RawMarkers:
+def _capture(data: bytes, numbers: _Numbers, parameters: Parameters) -> Capture:
     in_header, analog, first, last = numbers.integers(data[2:10], "u2").tolist()
     count = parameters.count("POINT:USED", in_header)
     scale = parameters.number("POINT:SCALE", float(numbers.floats(data[12:16])[0]))
@@ -145,10 +158,11 @@ def _markers(data: bytes, numbers: _Numbers, parameters: _Parameters) -> RawMark
     points = stored[..., :3].astype(float) * (1.0 if scale < 0 else scale)
     points[stored[..., 3] < 0] = np.nan  # a negative residual marks a point that was not seen
     labels = (parameters.labels() + [""] * count)[:count]
-    return RawMarkers(np.arange(frames) / rate, labels, points, "".join(parameters.texts.get("POINT:UNITS", [])[:1]))
+    markers = RawMarkers(np.arange(frames) / rate, labels, points, "".join(parameters.texts.get("POINT:UNITS", [])[:1]))
+    return Capture(markers, words[:, 4 * count :], parameters)
 
 
-def _frame_count(parameters: _Parameters, in_header: int, last: int, body: memoryview, frame_size: int) -> int:
+def _frame_count(parameters: Parameters, in_header: int, last: int, body: memoryview, frame_size: int) -> int:
     """POINT:FRAMES overrules the header. Either holds at most 65,535, so a longer capture is counted another way."""
     frames = parameters.count("POINT:FRAMES", in_header)
     room = len(body) // frame_size

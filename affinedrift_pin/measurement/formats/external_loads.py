@@ -12,8 +12,8 @@ from ...description.readers.osim_functions import text_in
 from ...description.readers.xml_tree import Node, read_xml
 from ...motion.ground import LEAST_HELD_FORCE
 from .headers import is_time
-from .limits import MARKER_SUFFIXES
-from .tables import Table, open_table
+from .tables import open_table
+from .typed_tables import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +26,6 @@ class MeasuredLoad:
 
 
 def read_loads(path: Path) -> list[MeasuredLoad]:
-    if path.suffix.lower() in MARKER_SUFFIXES:
-        raise FileError(
-            f"{path}: force plates are not read from a capture. Export them as a table, or as ExternalLoads."
-        )
     if path.suffix.lower() == ".xml":
         return _external_loads(read_xml(path), path)
     with located(path):

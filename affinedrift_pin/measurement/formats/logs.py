@@ -19,7 +19,8 @@ from .headers import CLOCK, Quantity, Vocabulary, is_time, is_unit, readings, un
 from .joint_states import bag_streams, echoed_streams
 from .limits import MOST_TABLE_MEGABYTES, check_motion_size, is_bag
 from .streams import Stream, on_clock
-from .tables import Table, array_table, frame_table, open_table
+from .tables import open_table
+from .typed_tables import Table, array_table, frame_table
 
 #: A file, a bag's folder or a data frame.
 Source = Any

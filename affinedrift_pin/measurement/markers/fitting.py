@@ -9,10 +9,11 @@ from ..._arrays import Array, norm, scalar
 from ..._errors import AffineDriftError, listed, located
 from ..._files import Location, user_path
 from ..._notices import collected_warnings, warn
-from ...affine.choices import Allocation
+from ...affine.choices import Allocation, ContactModel
 from ...plant.plant import Plant, system_of
 from ...plant.system import System
 from ..cutoff import AUTOMATIC_ORDER, automatic_cutoff
+from ..ground_loads import with_any_loads
 from ..reading import TABLE_CHOICES, Reading
 from .axes import turn_upright, warn_if_base_is_over
 from .cleaning import without_ragged_ends
@@ -31,6 +32,8 @@ def fit_markers(
     length_unit: str | None = None,
     subject: str | None = None,
     up: str | None = None,
+    loads: Location | None = None,
+    contact: ContactModel | None = None,
 ) -> MarkerFit:
     """Fit a plant to a capture: at each frame, the posture that minimises Σ |frame(q) - marker|² with its loops closed.
 
@@ -42,11 +45,14 @@ def fit_markers(
         length_unit: "m", "cm", "mm" or "in", in place of the file's.
         subject: The prefix of the labels to use, where the file holds several people.
         up: The capture's vertical axis, such as "y". The capture is turned so that gravity acts along it.
+        loads, contact: As in `read_motion`. The capture's own file gives its force plates.
 
     Returns:
         The motion with its inputs, and each marker's error.
     """
-    reading = Reading(lowpass, allocation, length_unit=length_unit, subject=subject, up=up)
+    reading = Reading(
+        lowpass, allocation, length_unit=length_unit, subject=subject, up=up, loads=loads, contact=contact
+    )
     return MarkerFit(fit_capture(user_path(path), system_of(plant), reading))
 
 
@@ -62,11 +68,12 @@ def fit_capture(path: Path, plant: System, reading: Reading) -> Fit:
         fit = recording.fit(dict.fromkeys(recording.targets.frames, smoother), reading.allocation)
         if not reading.up:
             warn_if_base_is_over(fit.motion)
-    return replace(fit, motion=fit.motion.warned(notices))
+    motion, notices = with_any_loads(fit.motion, notices, reading)
+    return replace(fit, motion=motion.warned(notices))
 
 
 def refuse_table_choices(reading: Reading) -> None:
-    reading.refuse([*TABLE_CHOICES[:-1], "loads", "contact"], "that is for a table of joint angles, not for markers")
+    reading.refuse(TABLE_CHOICES[:-1], "that is for a table of joint angles, not for markers")
 
 
 def _recording(markers: Markers, plant: System, reading: Reading) -> Recording:

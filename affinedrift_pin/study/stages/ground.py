@@ -127,6 +127,7 @@ class GroundReactions(Stage):
         sizes = f"up to {self._section.peak_residual_force:.0f} N at the root, beside a peak ground force of"
         return {
             "Ground": self._sentence(),
+            "Plates": "; ".join(self.case.motion.record.plates or ()),
             "Residual": f"{sizes} {self._section.peak_force:.0f} N. The loads are not filtered.",
         }
 

@@ -1,0 +1,62 @@
+"""Which body stands on which force plate, and when."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from .._arrays import Array, apply, norm
+from .._errors import FileError, located, unknown_name
+from ..motion.ground import LEAST_HELD_FORCE
+from ..motion.trajectory import Trajectory
+from .formats.external_loads import MeasuredLoad
+from .formats.force_plates import read_plates
+from .markers.axes import turn_upright
+from .smoothing import gaps
+
+_LEAST_PEAK = 60.0  # N; an empty plate's offset and noise stay below this
+
+
+def plate_loads(
+    path: Path, motion: Trajectory, up: str | None, assigned: Mapping[str, str]
+) -> tuple[list[MeasuredLoad], list[str]]:
+    """A load for each stance on a plate, and what was decided about each in words.
+
+    A stance belongs to the body whose centre of mass keeps nearest to the centre of pressure, unless `assigned`
+    names one
+    for that plate's number.
+    """
+    plant, loads, decisions = motion.plant, [], []
+    turn = turn_upright(up, plant) if up else np.eye(3)
+    with located(path):
+        plates = read_plates(path)
+        numbers = [str(k + 1) for k in range(len(plates))]
+        for number in set(assigned) - set(numbers):
+            raise unknown_name("plate", number, numbers)
+    for number, plate in zip(numbers, plates, strict=True):
+        pressing = plate.force @ plate.normal
+        pressing *= np.sign(pressing[np.abs(pressing).argmax()])
+        for first, stop in gaps(pressing > LEAST_HELD_FORCE):
+            rows = np.arange(first, stop)
+            during = (motion.time >= plate.time[first]) & (motion.time <= plate.time[stop - 1])
+            if pressing[rows].max() < _LEAST_PEAK or not during.any():
+                continue
+            values = np.zeros((len(plate.time), 9))
+            values[rows] = np.hstack([x @ turn.T for x in (plate.force[rows], *plate.centre_of_pressure(rows))])
+            body = assigned.get(number) or _nearest_body(motion.part(during), plate.time[rows], values[rows])
+            loads.append(MeasuredLoad(body, plate.time, values))
+            decisions.append(f"plate {number} to {body} from {plate.time[first]:.3f} to {plate.time[stop - 1]:.3f} s")
+    if not loads:
+        raise FileError(f"{path}: no plate is loaded during the motion. Check that the two are of one trial.")
+    return loads, decisions
+
+
+def _nearest_body(motion: Trajectory, time: Array, values: Array) -> str:
+    tree = motion.plant.tree
+    links = [link for link in tree.robot.links.values() if link.mass and tree.carrier(link.name)]
+    centres = apply(
+        tree.placements(motion.q, [link.name for link in links]), np.array([[*link.com, 1] for link in links])
+    )
+    sampled = values[np.searchsorted(time, motion.time).clip(max=len(time) - 1)]
+    distances = norm(centres[..., :3] - sampled[:, None, 3:6])
+    return links[int(np.argmin(norm(sampled[:, :3]) @ distances))].name
