@@ -7,6 +7,8 @@ from scipy.spatial.transform import Rotation
 
 import affinedrift_pin as ad
 from affinedrift_pin._result import behind
+from affinedrift_pin.report.shapes import body_shapes
+from affinedrift_pin.study.stages.scene import rigging_of
 from tests.mechanisms import joint, link, words, write_urdf
 from tests.references import heard
 
@@ -65,3 +67,23 @@ def test_a_saved_plant_keeps_a_one_sided_range_and_its_meshes(tmp_path):
     layout = behind(again).tree.coordinates
     assert (layout.lower[0], layout.upper[0], said) == (-1, np.inf, {})
     assert "../part.stl" in (tmp_path / "elsewhere/saved.urdf").read_text()
+
+
+def drawn(path):
+    return body_shapes(rigging_of(behind(ad.load(path))))["b"]
+
+
+def test_capsules_inline_colours_and_a_meshs_own_unit_are_drawn(cases, tmp_path):
+    assert sorted(shape.visual.shape for shape in drawn(cases / "urdf/capsule.urdf")) == [
+        "cylinder",
+        "sphere",
+        "sphere",
+    ]
+    assert [shape.rgba for shape in drawn(cases / "urdf/inline_material.urdf")] == [(1, 0, 0, 1)] * 2
+    text = (
+        (cases / "urdf/capsule.urdf")
+        .read_text()
+        .replace('capsule radius=".1" length=".2"', f'mesh filename="{cases}/urdf/mm.dae"')
+    )
+    (tmp_path / "m.urdf").write_text(text)
+    assert_allclose(np.ptp(drawn(tmp_path / "m.urdf")[0].vertices, axis=0), [1, 2, 3])

@@ -184,3 +184,15 @@ def test_a_golfer_stores_what_it_was_built_from(tmp_path):
 def test_a_spring_of_the_users_own_is_no_shaft():
     braced = ad.load("golfer", spring=[{"joint": "lead_elbow_flexion", "stiffness": 5}])
     assert shaft_stiffness(behind(braced)) == {}
+
+
+def test_the_head_sits_where_de_leva_puts_it():
+    system = behind(ad.golfer(height=1.741, mass=100))
+    hips, spine = system.tree.placements(system.tree.coordinates.neutral()[None], ["pelvis", "thorax"])[0, :, 2, 3]
+    # Middle trunk, upper trunk and head: each one's mass (kg), and its centre's height above the hips (m).
+    masses, heights = [16.33, 15.96, 6.94], [0.1457 + 0.5498 * 0.2155, 0.3612 + 0.7001 * 0.1707, 0.725]
+    thorax = system.robot.links["thorax"]
+    head = (
+        thorax.mass * (spine + thorax.com[2] - hips) - np.dot([16.33, thorax.mass - 16.33 - 6.94], heights[:2])
+    ) / masses[2]
+    assert head == pytest.approx(heights[2], abs=0.015)

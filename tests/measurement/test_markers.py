@@ -60,3 +60,8 @@ def test_damaged_trc_files(tmp_path, change, words):
     path.write_text(change(path.read_text()))
     with pytest.raises(ad.AffineDriftError, match=f"a.trc: .*{words}"):
         ad.fit_markers(path, ARM)
+
+
+def test_the_rms_of_an_unknown_marker_is_refused(tmp_path):
+    with pytest.raises(ad.UnknownNameError, match="nope"):
+        ad.fit_markers(write_trc(tmp_path / "a.trc", LABELS, POINTS, 120), ARM).rms("nope")

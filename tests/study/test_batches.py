@@ -122,3 +122,34 @@ def test_a_dask_cluster_that_loses_a_worker(tmp_path, motions, serial):
         )
     pd.testing.assert_frame_equal(here.to_dataframe(), there.to_dataframe())
     assert (out / "study.csv").read_text() == (tmp_path / "serial" / "study.csv").read_text()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_workers_end_with_their_parent(tmp_path, motions, stop):
+    out, many = tmp_path / "study", [write_motion(tmp_path / f"m{k}.csv", 1 + k / 40) for k in range(40)]
+    arguments = [sys.executable, "-m", "affinedrift_pin", "batch", "arm_2r", *many, "--out", out, "--workers", "2"]
+    with subprocess.Popen(arguments) as run:
+        while run.poll() is None and not finished(out):
+            time.sleep(0.02)
+        workers = [x for x in psutil.Process(run.pid).children() if "popen_loky" in " ".join(x.cmdline())]
+        done = len(finished(out))
+        run.send_signal(stop)
+    left = psutil.wait_procs(workers, timeout=5)[1]
+    assert (len(workers), [x for x in left if x.status() != psutil.STATUS_ZOMBIE]) == (2, [])
+    assert len(finished(out)) <= done + 4
+
+
+def test_a_dask_client_serves_as_an_executor_unless_it_has_no_workers(tmp_path, reach, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("affinedrift_pin._parallel._WAIT_FOR_WORKERS", 1)
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=0, threads_per_worker=1, local_directory=tmp_path, **settings) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        with pytest.raises(ad.AffineDriftError, match="no workers"):
+            ad.sweep(*reach, [0.1], "tip", executor=client)
+        cluster.scale(1)
+        client.wait_for_workers(1)
+        here, there = (ad.sweep(*reach, [0.1], "tip", executor=x)["speed"] for x in (1, client))
+    assert here == there
