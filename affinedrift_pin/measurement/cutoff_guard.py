@@ -13,7 +13,7 @@ from ..motion.trajectory import Trajectory
 #: The cut-off is tried at these multiples.
 FACTORS = (2**-0.5, 2**0.5)
 _TOO_MUCH = 0.35  # of an input's peak
-# A small input beside large ones is judged against this share of the largest, since its own peak may be noise.
+# A small input is judged against this share of the largest input or drift load, since its own peak may be noise.
 _SMALL_INPUT = 0.2
 _MOST_ROWS = 300
 # Each of these makes the torques depend on the filter, and its own warning names the cause better.
@@ -33,7 +33,9 @@ def with_cutoff_sensitivity(motion: Trajectory, others: Iterable[Array], cutoff:
     inner = np.flatnonzero((motion.time >= motion.time[0] + margin) & (motion.time <= motion.time[-1] - margin))
     moments = np.array([channel.typical_moment or 1.0 for channel in plant.channels])
     peaks = np.abs(motion.u[inner]).max(axis=0) * moments
-    scale = np.maximum(peaks, _SMALL_INPUT * peaks.max() + 1e-9) / moments
+    few = inner[:: -(-len(inner) // _MOST_ROWS)]
+    drift = plant.terms(motion.q[few], motion.v[few]).drift_loads * plant.tree.free_step
+    scale = np.maximum(peaks, _SMALL_INPUT * max(peaks.max(), np.abs(drift).max()) + 1e-9) / moments
     worst = max((_largest_change(motion, a, inner, scale) for a in others), key=lambda found: found.share)
     if worst.share > _TOO_MUCH and not already_said(*_KNOWN_CAUSES):
         unit = plant.channels[plant.inputs.index(worst.input)].unit

@@ -13,6 +13,7 @@ from .checks.clock import steady_clock
 from .checks.samples import Samples
 from .cutoff import AUTOMATIC_ORDER, CLEAR, FEWEST_TO_TRUST, automatic_cutoff
 from .smoothing import FEWEST_SAMPLES, sample_rate, smoothed
+from .vibration import warn_of_a_removed_vibration
 
 # A stated cut-off uses the order that is customary in biomechanics.
 _STATED_ORDER = 3
@@ -73,6 +74,8 @@ def chosen_smoothing(samples: Samples, lowpass: float | None) -> Smoothing:
             severe=True,
             samples=count,
         )
+    if choice.cutoff and lacks_v.any():
+        warn_of_a_removed_vibration(samples, lacks_v, choice.cutoff)
     return Smoothing(choice.cutoff, False)
 
 

@@ -30,13 +30,13 @@ def smoothed(time: Array, values: Array, cutoff: float | None, order: int = 3, w
     """The spline through, or with a `cutoff` (Hz) near, complete samples (N, k). `weights` is (N,)."""
     if cutoff is None:
         return make_interp_spline(time, values, k=min(_DEGREE, len(time) - 1))
+    if len(time) < FEWEST_SAMPLES:
+        raise AffineDriftError(f"Smoothing needs at least {FEWEST_SAMPLES} samples, and there are {len(time)}.")
     rate = sample_rate(time)
     if not 0 < cutoff < rate / 2:
         raise AffineDriftError(
             f"The cut-off is {cutoff:g} Hz. Choose one above 0 and below half the sampling rate, {rate / 2:.4g} Hz."
         )
-    if len(time) < FEWEST_SAMPLES:
-        raise AffineDriftError(f"Smoothing needs at least {FEWEST_SAMPLES} samples, and there are {len(time)}.")
     spans = _span_count(time, cutoff)
     spacing = (time[-1] - time[0]) / spans
     knots = time[0] + spacing * np.arange(-_DEGREE, spans + _DEGREE + 1)

@@ -77,3 +77,18 @@ def test_a_real_pendulum_is_not_read_as_noise(shared):
     plant, log = heard(ad.load, folder / "double_pendulum.urdf")[0], pd.read_csv(folder / "trajectory_11.csv")
     motion = ad.make_motion(plant, log.time, log[["pos_meas1", "pos_meas2"]].to_numpy())
     assert np.abs(motion.u[:, 1]).max() == pytest.approx(log.tau_meas2.abs().max(), rel=0.1)
+
+
+@pytest.mark.parametrize(("rate", "frequency", "size"), [(500, 25, 0.002), (1000, 30, 0.001), (200, 12, 0.003)])
+def test_a_vibration_is_kept_or_named(rate, frequency, size):
+    time = np.arange(0, 4, 1 / rate)
+    angle = 0.5 * np.sin(np.pi * time) + size * np.sin(2 * np.pi * frequency * time)
+    noisy = angle + np.random.default_rng(0).normal(0, size / 10, len(time))
+    motion, said = heard(ad.make_motion, PENDULUM, time, noisy[:, None])
+    is_kept = motion.a.std() > 0.6 * size * (2 * np.pi * frequency) ** 2
+    assert is_kept or said["vibration_removed"].fields["frequency"] == pytest.approx(frequency, rel=0.02)
+
+
+def test_a_passive_swing_raises_no_alarm():
+    swing = ad.simulate(PENDULUM, [1.0], [0.0], np.linspace(0, 4, 401))
+    assert heard(ad.make_motion, PENDULUM, swing.time, swing.q.round(3))[1] == {}

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.interpolate import PPoly
 
 import affinedrift_pin as ad
 from tests.references import heard
@@ -106,10 +107,17 @@ def test_arrays_get_the_same_checks(change, code):
     assert heard(ad.make_motion, PENDULUM, TIME, change(np.sin(4 * TIME))[:, None])[1][code].severity == "severe"
 
 
-def test_a_joint_that_comes_gently_to_rest_is_no_clamp():
-    progress = np.clip(2 * TIME - 1, 0, 1)
+@pytest.mark.parametrize("duration", [0.06, 0.08, 0.5])
+def test_a_smooth_reach_is_no_step_and_no_clamp(duration):
+    progress = np.clip((TIME - 0.5) / duration, 0, 1)
     reach = progress**3 * (10 - 15 * progress + 6 * progress**2)
-    assert heard(ad.make_motion, PENDULUM, TIME, reach[:, None])[1] == {}
+    assert not {"step", "leap", "clamp"} & set(heard(ad.make_motion, PENDULUM, TIME, reach[:, None])[1])
+
+
+def test_an_exact_acceleration_that_steps_between_samples_is_believed():
+    profile = PPoly([[0, 10, 0, -10, 0.0]], [0, 0.501, 0.529, 1.201, 1.229, 2])
+    q, v, a = (profile.antiderivative(order)(TIME)[:, None] for order in (2, 1, 0))
+    assert heard(ad.make_motion, PENDULUM, TIME, q, v, a)[1] == {}
 
 
 def test_a_projection_that_moves_the_motion_far_is_severe():

@@ -24,7 +24,7 @@ def check_faults(samples: Samples) -> None:
         heading = samples.position_heading(in_v)
         steps = np.abs(np.diff(column))
         # An encoder's count is no fault, however coarse.
-        count = _encoder_count(steps)
+        count = encoder_count(steps)
         smallest = max(_SMALLEST * tree.step[in_v], 2.5 * count)
         if _name_a_jump(samples, column, heading, smallest):
             continue
@@ -39,7 +39,7 @@ def check_faults(samples: Samples) -> None:
             warn("too_fast", message, column=heading, speed=float(rates.max()))
 
 
-def _encoder_count(steps: Array) -> float:
+def encoder_count(steps: Array) -> float:
     """The size of which the smaller steps (all ≥ 0) are whole multiples, or zero if there is none."""
     moves = steps[steps > 0]
     if len(moves) < FEWEST_SAMPLES:
@@ -56,6 +56,10 @@ def _name_a_jump(samples: Samples, column: Array, heading: str, smallest: float)
     by_row, by_time = _excess(steps), _excess(steps / spans) * spans
     least = np.maximum(smallest, _OUT_OF_LINE * _roughness(steps))
     jumps = np.flatnonzero(np.minimum(np.abs(by_row), np.abs(by_time)) > least)
+    # A quick reach takes several rows. A jump takes one or two.
+    beyond = np.pad(steps - median_filter(steps, 11, mode="mirror"), 2)
+    around = beyond[jumps[:, None] + np.arange(5)] * np.sign(by_row[jumps])[:, None]
+    jumps = jumps[(around > 0.25 * around.max(axis=1, keepdims=True, initial=0.0)).sum(axis=1) <= 2]
     if not jumps.size:
         return False
     # A jump may be spread over two rows, and is then placed at the larger part.
@@ -96,9 +100,10 @@ def _name_a_clamp(samples: Samples, column: Array, heading: str, count: float) -
     for extreme in (column.min(), column.max()):
         for first, stop in gaps(column == extreme):
             # The step that meets the limit is cut short, so the one before it gives the speed.
-            arriving, leaving = steps[max(first - 3, 0) : max(first - 1, 0)], steps[stop : stop + 2]
-            is_dead_stop = any(len(x) == 2 and x.min() > max(abrupt, 0.7 * x.max()) for x in (arriving, leaving))
-            if stop - first >= 3 and is_dead_stop:
+            arriving, leaving = steps[max(first - 4, 0) : max(first - 1, 0)], steps[stop : stop + 3]
+            is_dead_stop = any(len(x) == 3 and x.min() > max(abrupt, 0.6 * x.max()) for x in (arriving, leaving))
+            # A log may well begin or end at rest, and three equal rows may be the rounded top of a peak.
+            if stop - first > 3 and is_dead_stop and first > 0 and stop < len(column):
                 spans.append((float(samples.time[first]), float(samples.time[stop - 1]), first))
     if spans:
         start, end, first = min(spans)

@@ -80,6 +80,13 @@ def _found_convention(samples: Samples, own: slice, to_body: Array) -> str:
     return best
 
 
+def _slack(time: Array, rate: Array, actual: Array) -> Array:
+    """How far each window's integral may miss, since a rate that steps may do so anywhere between two samples."""
+    jumps = np.abs(np.diff(rate, axis=0, prepend=rate[:1]))
+    doubts = np.gradient(time)[:, None] * jumps * (jumps > 0.3 * np.ptp(rate, axis=0))
+    return np.asarray(_changes(time, np.cumsum(doubts, axis=0), rate)[1].ravel() + 0.05 * np.abs(actual).max())
+
+
 def check_rates(samples: Samples) -> bool:
     """Returns whether some velocity agrees with its position, which confirms the clock's unit."""
     if len(samples.time) < FEWEST_SAMPLES:
@@ -112,6 +119,11 @@ def _agrees(samples: Samples, rate: str, base: Array, columns: list[int]) -> boo
                 f"the column '{heading}' is {ratio:.3g} times the rate of '{of}' in every row, so their units differ "
                 f"({cause}). State them with --angle-unit or --time-unit, or in the headings, such as (deg/s) or (ms)."
             )
+    if (
+        rate == "a"
+        and (np.abs(summed - actual) <= _slack(samples.time, samples.values[rate][:, columns], actual)).all()
+    ):
+        return True
     if is_proportional and abs(ratio - 1) > _MISSCALED[rate]:
         words = f"is {ratio:.3g} times the rate of '{of}'"
     elif norm(summed - actual) > _UNRELATED[rate] * max(norm(actual), norm(summed)):
