@@ -101,14 +101,16 @@ class Travel:
     @classmethod
     def of(cls, motion: Trajectory, frame: str) -> "Travel":
         """Nearly at rest, the direction is noise and can turn right round, so the last clear one is kept."""
-        tree, rows = motion.plant.tree, np.arange(len(motion.time))
-        pieces = list(chunks(len(rows), 1024))
-        velocity = np.vstack([tree.frame_motion(motion.q[k], motion.v[k], frame).velocity[:, :3] for k in pieces])
-        speed = norm(velocity)
-        last_clear = np.maximum.accumulate(np.where(speed > _AT_REST * np.maximum.accumulate(speed), rows, 0))
-        direction = unit(velocity[last_clear])
-        jacobians = (tree.frame_motion(motion.q[k], motion.v[k], frame).jacobian[:, :3] for k in pieces)
-        return cls(speed, np.vstack([apply(x.mT, direction[k]) for k, x in zip(pieces, jacobians, strict=True)]))
+        speed, along = np.zeros(len(motion.time)), np.empty_like(motion.v)
+        heading = np.zeros((1, 3))
+        for rows in chunks(len(speed), 1024):
+            state = motion.plant.tree.frame_motion(motion.q[rows], motion.v[rows], frame)
+            speed[rows] = norm(state.velocity[:, :3])
+            is_clear = speed[rows] > _AT_REST * np.maximum.accumulate(speed[: rows.stop])[rows]
+            last_clear = np.maximum.accumulate(is_clear * np.arange(1, len(is_clear) + 1))
+            heading = np.vstack([heading[-1], unit(state.velocity[:, :3])])[last_clear]
+            along[rows] = apply(state.jacobian[:, :3].mT, heading)
+        return cls(speed, along)
 
     def shares(self, velocities: Parts, rows: slice = slice(None)) -> Parts:
         return replace(velocities, columns=("speed",), values=apply(velocities.values, self.along[rows]))

@@ -34,6 +34,7 @@ class Swept:
     outcomes: Outcomes
     branches: tuple[Trajectory | None, ...]
     rows: tuple[SweepRow, ...]
+    replays: tuple[Trajectory | None, ...]
 
     @cached_property
     def columns(self) -> dict[str, Array]:
@@ -126,7 +127,10 @@ def sweep(
     return Sweep(frame, tuple(as_motion(branch) if branch else None for branch in swept.branches), swept)
 
 
-def run_sweep(motion: Trajectory, trial: Trial, schedule: Schedule, executor: Workers) -> Swept:
+def run_sweep(
+    motion: Trajectory, trial: Trial, schedule: Schedule, executor: Workers, replays: Sequence[Trajectory | None] = ()
+) -> Swept:
+    """`replays` are those that are known already, by start."""
     refuse_held_feet(motion)
     motion.plant.tree.frame_id(trial.outcomes.frame)
     end = motion.instant(schedule.at, "at", -1)
@@ -145,18 +149,21 @@ def run_sweep(motion: Trajectory, trial: Trial, schedule: Schedule, executor: Wo
     needed, accounting = np.unique(np.concatenate(rows_of)), np.zeros(len(motion.time))
     with collected_warnings():
         accounting[needed] = trial.speed_rate_changes(motion, needed)
-    tasks = list(map(Task, parts, starts, ends, (accounting[own] for own in rows_of)))
+    tasks = list(map(Task, parts, starts, ends, (accounting[own] for own in rows_of), replays or [None] * len(starts)))
+    replayed: list[Trajectory | None] = []
     branches: list[Trajectory | None] = []
     rows: list[SweepRow] = []
     for task, done in zip(tasks, run_all(trial.run, tasks, executor, "Sweep"), strict=True):
         if isinstance(done, Failure):
             branches.append(None)
+            replayed.append(None)
             rows += [SweepRow(task.start, float(time), ended="failed", message=done.cause) for time in task.ends]
         else:
             branches.append(done[0])
-            rows += done[1]
+            replayed.append(done[1])
+            rows += done[2]
     if missing := [row for row in rows if np.isnan(row.speed)]:
         first = missing[0]
         message = f"{len(missing)} of {len(rows)} sweep rows have no outcome. From {first.start:g} s: {first.message}"
         warn("no_outcome", message, rows=len(missing), start=first.start)
-    return Swept(trial.outcomes, tuple(branches), tuple(rows))
+    return Swept(trial.outcomes, tuple(branches), tuple(rows), tuple(replayed))

@@ -72,6 +72,8 @@ class Task:
     ends: Array
     #: (N,): `Trial.speed_rate_changes` at the motion's samples. Starts share it, since their samples overlap.
     accounting: Array
+    #: The replay from this start, if an earlier sweep has already made it.
+    replay: Trajectory | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +92,8 @@ class Trial:
         """How far (s) outside its own span a branch reads the motion."""
         return float(np.abs(self.change.delay).max(initial=0.0)) + (_OVERRUN if self.until else 0.0)
 
-    def run(self, task: Task) -> tuple[Trajectory, list[SweepRow]]:
+    def run(self, task: Task) -> tuple[Trajectory, Trajectory, list[SweepRow]]:
+        """The branch, its replay, and a row for each of the task's ends."""
         motion, start = task.motion, task.start
         ends = np.minimum(task.ends, motion.time[-1])
         times = np.union1d(motion.time[(motion.time >= start) & (motion.time <= ends.max())], ends)
@@ -99,9 +102,9 @@ class Trial:
         stepping = Stepping(self.tolerance, until=self.until, most_evaluations=self.budget.evaluations(len(times)))
         branch = self.change.branch(motion, start, times, stepping)
         # Only the replay's outcome is kept, and sampling on the way would cost a fifth more.
-        replay = self.replay.branch(motion, start, times if self.until else np.unique(ends), stepping)
+        replay = task.replay or self.replay.branch(motion, start, times if self.until else np.unique(ends), stepping)
         accounting = Signal(motion.time, task.accounting[:, None])
-        return branch, [self._row(task, float(end), branch, replay, accounting) for end in task.ends]
+        return branch, replay, [self._row(task, float(end), branch, replay, accounting) for end in task.ends]
 
     def _row(self, task: Task, wanted: float, branch: Trajectory, replay: Trajectory, accounting: Signal) -> SweepRow:
         end, left = min(wanted, float(task.motion.time[-1])), branch.left_range_at

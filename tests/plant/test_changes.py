@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 import affinedrift_pin as ad
 from affinedrift_pin._result import behind
 from affinedrift_pin.counterfactual.scatter import scattered_link
-from affinedrift_pin.description.couplings import Coupling
+from affinedrift_pin.description.couplings import Polynomial
 from affinedrift_pin.plant.plant import Plant
 from tests.mechanisms import bead, random_tree
 
@@ -24,7 +24,7 @@ def coupled_and_constrained(tmp_path_factory):
     path = random_tree(tmp_path_factory.mktemp("tree"), np.random.default_rng(3), 4, ("revolute",), chain=True)
     keys = {"spring": [{"joint": "j2", "stiffness": 3, "rest": 0.1}], "armature": {"j2": 0.05}, "friction_velocity": 1}
     free = behind(ad.load(path, **keys))
-    follower = replace(free.robot.joints["j2"], coupling=Coupling("j0", CURVE))
+    follower = replace(free.robot.joints["j2"], coupling=Polynomial("j0", CURVE))
     curve = {"name": "curve", "function": lambda q: [q[2] - np.polyval(CURVE[::-1], q[0])]}
     return Plant(free.changed(free.robot.updated(joints=[follower]))), ad.load(
         path, constraint=[curve], passive=["j2"], **keys

@@ -1,5 +1,6 @@
 """The sweep of branches: what would have happened, from each of several moments."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -79,7 +80,7 @@ class Branches(Stage):
             self.case.swept = self._run(self.case.body, "")
             self._warn_of_replays(self.case.swept)
 
-    def _run(self, body: Body, suffix: str) -> Swept:
+    def _run(self, body: Body, suffix: str, replays: Sequence[Trajectory | None] = ()) -> Swept:
         """`suffix` goes on the names of its tables."""
         case, timing = self.case, self.case.timing
         schedule = Schedule(
@@ -90,7 +91,7 @@ class Branches(Stage):
         )
         change = self._change.held_by(body, case.motion)
         trial = Trial(change, change.replay(body, case.motion), case.outcomes, SWEEP_TOLERANCE, QUICK)
-        self._swept = swept = run_sweep(case.motion, trial, schedule, case.executor)
+        self._swept = swept = run_sweep(case.motion, trial, schedule, case.executor, replays)
         case.tables.append(f"sweep{suffix}", list(swept.columns.items()))
         for start, branch in zip(timing.starts, swept.branches, strict=True):
             if branch is not None:
@@ -190,8 +191,10 @@ class BranchesWithStops(Branches):
 
     def finish(self) -> None:
         case = self.case
-        if case.timing.starts and case.framing.is_alive and not case.options.stops:
-            case.swept_with_stops = self._run(replace(case.body, stops=True), "_with_stops")
+        if case.swept and case.framing.is_alive and not case.options.stops:
+            # A replay that kept within the ranges would never have met a stop.
+            replays = [x if x and x.left_range_at is None else None for x in case.swept.replays]
+            case.swept_with_stops = self._run(replace(case.body, stops=True), "_with_stops", replays)
 
     def results(self) -> Stored:
         return StoppedResults(branch_with_stops=self._shown.cells(self.case.outcomes)) if self._shown else Stored()
