@@ -14,7 +14,7 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
     page = browser.new_page(viewport={"width": 1280, "height": 850})
     page.goto(Path(folder, "report.html").as_uri())
-    page.wait_for_selector("#panel-acceleration .legend button")
+    page.wait_for_selector("#panel-energy .legend button")
     page.evaluate("report.scrub(1.01)")
     page.locator("main").evaluate("node => scrollTo(0, node.offsetTop - 8)")
     page.wait_for_timeout(500)
