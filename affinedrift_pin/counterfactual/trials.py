@@ -152,13 +152,15 @@ class Trial:
 
     def speed_rate_changes(self, motion: Trajectory, rows: Array) -> Array:
         """The change that the intervention makes to the rate of speed, at each of these samples in turn."""
-        inputs, rates = self.change.inputs(MeasuredInputs(motion), motion.time[rows]), []
+        rates = []
         for part in chunks(len(rows), 1024):
-            measured = replace(motion, plant=self.replay.plant).states()[rows[part]]
+            chosen = replace(motion.part(rows[part]), plant=self.replay.plant)
+            near = motion.around(chosen.time[0] - self.reach, chosen.time[-1] + self.reach)
+            measured, inputs = chosen.states(), self.change.inputs(MeasuredInputs(near), chosen.time)
             frame = motion.plant.tree.frame_motion(measured.q, measured.v, self.outcomes.frame)
             jacobian = frame.jacobian[:, :3]
             before = decompose_states(self.replay.plant, measured, contacts=False).joints.total
-            after = decompose_states(self.change.plant, replace(measured, u=inputs[part]), contacts=False).joints.total
+            after = decompose_states(self.change.plant, replace(measured, u=inputs), contacts=False).joints.total
             direction = heading(frame.velocity[:, :3], apply(jacobian, before) + frame.bias[:, :3])
             rates.append(dot(direction, apply(jacobian, after - before)))
         return np.concatenate(rates)

@@ -45,7 +45,10 @@ class GolfOptions:
         None, "default: from the data", column=Column(("hand",), spelt_out={"r": "right", "l": "left"})
     )
     swing: int | None = _golf(
-        None, "which swing of several in the file, from 1 (default: the fastest)", "N", column=Column()
+        None,
+        "which swing of several in the file, from 1 (default: the fastest)",
+        "N",
+        column=Column(("swing_in_file",), renamed=True),
     )
     address: float | None = _golf(None, _EVENT, "T", column=Column(unit="s"))
     top: float | None = _golf(None, _EVENT, "T", column=Column(unit="s"))

@@ -55,7 +55,7 @@ def automatic_cutoff(time: Array, positions: Array, velocities: Array | None = N
     varies = np.ptp(values, axis=0) > 0
     if len(time) < FEWEST_SAMPLES or not varies.any():
         return Choice(None, 0.0)
-    rows = _busiest(values[:, varies])
+    rows = busiest_rows(values[:, varies])
     time, values, twice = time[rows], values[rows][:, varies], twice[varies]
     levels = [_level(time, values, twice, cutoff) for cutoff in (*_ladder(time), None)]
     sizes = np.array([_size(level.acceleration) for level in levels]) + 1e-300
@@ -75,7 +75,7 @@ def _steadiest_at_the_ends(levels: list[_Level], best: int) -> int:
     return min(alike, key=lambda k: _size(levels[k].ends - levels[k - 1].ends), default=best)
 
 
-def _busiest(values: Array) -> slice:
+def busiest_rows(values: Array) -> slice:
     """Of a long log, the stretch that moves most sharply."""
     if len(values) <= _MOST_SAMPLES:
         return slice(None)

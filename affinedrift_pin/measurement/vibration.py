@@ -6,7 +6,7 @@ from .._arrays import Array
 from .._notices import warn
 from .checks.faults import encoder_count
 from .checks.samples import Samples
-from .cutoff import AUTOMATIC_ORDER
+from .cutoff import AUTOMATIC_ORDER, busiest_rows
 from .smoothing import sample_rate, smoothed
 
 _BAND = 0.06  # of its frequency, to either side
@@ -17,7 +17,9 @@ _LEAST_EFFECT = 0.3  # of the largest acceleration that was kept
 
 def warn_of_a_removed_vibration(samples: Samples, columns: Array, cutoff: float) -> None:
     """`columns` (nv,) marks the coordinates whose positions are differentiated."""
-    time, travel = samples.time, samples.travel()[:, columns]
+    travel = samples.travel()[:, columns]
+    rows = busiest_rows(travel)
+    time, travel = samples.time[rows], travel[rows]
     spline, step = smoothed(time, travel, cutoff, AUTOMATIC_ORDER), samples.plant.tree.step[columns]
     removed, frequencies = travel - spline(time), np.fft.rfftfreq(len(time), 1 / sample_rate(time))
     kept = np.abs(spline(time, 2) / step).max()

@@ -25,6 +25,9 @@ _OWN_COLUMNS = (
 )
 # Labels are often named much like these, so a near miss is not taken for a misspelling.
 _NEVER_SUGGESTED = {"subject", "frame", *(item.name for item in _OWN_COLUMNS)}
+# The first release did not have these, so a label that is much like one, such as "load", must stay a label.
+_NEVER_SUGGESTED |= {"swing", "columns", "rate", "start", "end", "topic", "loads", "contact"}
+_NEVER_SUGGESTED |= {"angle_unit", "time_unit", "base_velocity"}
 
 
 # Format 1 refuses these, and takes any other heading that it does not know for a label.

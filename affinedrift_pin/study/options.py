@@ -62,7 +62,7 @@ class Options:
         None, "a TOML file that maps our column names to the log's", "FILE", column=Column(), is_file=True
     )
     rate: Annotated[float, Gt(0)] | None = _table(
-        None, "the sample rate, in place of a clock", "HZ", column=Column(("sample_rate",), "hz", renamed=True)
+        None, "the sample rate, in place of a clock", "HZ", column=Column(("log_rate",), "hz", renamed=True)
     )
     # In a study, columns named "rate", "start", "end" or "topic" may well be labels.
     start: float | None = _table(None, "read from this time (s)", "T", column=Column(("log_start",), "s", renamed=True))

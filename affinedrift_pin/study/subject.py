@@ -14,6 +14,7 @@ from .._notices import issue
 from .._result import behind
 from .._version import __version__
 from ..description.reading import ModelSource
+from ..measurement.formats.external_loads import data_file_of
 from ..measurement.formats.limits import check_motion_size
 from ..measurement.markers.fit import Fit, MarkerFit
 from ..measurement.reading import Reading
@@ -61,6 +62,8 @@ def input_files(plant: System, measurement: Measurement, options: Options) -> di
     for name, value in options.given().items():
         if every_option()[name].is_file and isinstance(value, str) and user_path(value).is_file():
             files[name] = user_path(value)
+    if "loads" in files and files["loads"].suffix.lower() == ".xml" and data_file_of(files["loads"]).is_file():
+        files["load_data"] = data_file_of(files["loads"])
     return files | domain_of(plant).more_files(options)
 
 

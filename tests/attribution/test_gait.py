@@ -16,6 +16,7 @@ from affinedrift_pin.measurement.ground_loads import with_loads
 from affinedrift_pin.measurement.reading import Reading
 from affinedrift_pin.motion.recovery import with_recovered_inputs
 from affinedrift_pin.motion.trajectory import Trajectory
+from tests.captures import write_trc
 from tests.references import heard
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*muscles and other forces")
@@ -91,6 +92,7 @@ def test_the_walking_command(gait, plant, tmp_path, command):
         summed, np.interp(summed.index, plates.time, plates.ground_force_vy + plates["1_ground_force_vy"]), atol=1e-6
     )
     assert results.summary["energy"]["closure"] < 0.02
+    assert results.summary["inputs"]["load_data"]["name"] == "subject01_walk1_grf.mot"
 
 
 def read_storage(path):
@@ -120,3 +122,18 @@ def test_loads_that_cannot_be_right_are_refused(gait, plant, tmp_path, change, w
     change(plates).to_csv(tmp_path / "loads.csv", index=False)
     with pytest.raises(ad.AffineDriftError, match=f"loads.csv.*{words}"):
         ad.read_motion(gait / "subject01_walk1_ik.mot", plant, lowpass=6, loads=tmp_path / "loads.csv")
+
+
+@pytest.mark.filterwarnings("ignore::affinedrift_pin.AffineDriftWarning")
+def test_loads_go_with_markers_too(gait, tmp_path):
+    plant = ad.load(gait / "subject01_simbody.osim", locked=["mtp_angle_l", "mtp_angle_r"])  # no marker shows them
+    loads = gait / "subject01_walk1_grf.xml"
+    angles = ad.read_motion(gait / "subject01_walk1_ik.mot", plant, lowpass=6, loads=loads)
+    labels = [name for name in plant.frames if "." in name or name == "Sternum"]
+    lead_in = np.full((24, len(labels), 3), np.nan)  # a capture's clock starts at zero, and the walk at 0.4 s
+    points = np.concatenate([lead_in, behind(plant).tree.placements(angles.q, labels)[..., :3, 3]])
+    path = write_trc(tmp_path / "walk.trc", labels, points, 60)
+    lines = path.read_text().replace(f"\t{len(points)}\t", f"\t{len(angles.time)}\t", 1).split("\n")
+    path.write_text("\n".join(lines[:6] + lines[30:]))
+    fitted = ad.fit_markers(path, plant, loads=loads).motion
+    assert np.sqrt(np.mean((fitted.u - angles.u)[6:-6, :15] ** 2)) < 1

@@ -153,3 +153,10 @@ def test_a_dask_client_serves_as_an_executor_unless_it_has_no_workers(tmp_path, 
         client.wait_for_workers(1)
         here, there = (ad.sweep(*reach, [0.1], "tip", executor=x)["speed"] for x in (1, client))
     assert here == there
+
+
+def test_labels_that_are_named_like_later_options_stay_labels(tmp_path):
+    labels = ["swing", "load", "rate", "sample_rate", "start", "end", "topic", "contact", "column", "time_units_note"]
+    (tmp_path / "list.csv").write_text(f"motion,{','.join(labels)}\na.c3d{',2' * len(labels)}\n")
+    entry = read_manifest(tmp_path / "list.csv")[0]
+    assert (entry.options, list(entry.labels)) == ({}, labels)

@@ -44,13 +44,19 @@ def read_loads(path: Path) -> list[MeasuredLoad]:
         ]
 
 
+def _holder(root: Node) -> Node:
+    return root if root.tag == "ExternalLoads" else root.required("ExternalLoads")
+
+
+def data_file_of(path: Path) -> Path:
+    """The table that an ExternalLoads file names, often by a path on the machine that it was made on."""
+    named = PureWindowsPath(_holder(read_xml(path)).required("datafile").content)
+    as_written = path.parent / named.as_posix()
+    return as_written if as_written.is_file() else path.parent / named.name
+
+
 def _external_loads(root: Node, path: Path) -> list[MeasuredLoad]:
-    holder = root if root.tag == "ExternalLoads" else root.required("ExternalLoads")
-    # The file often names its data by a path on the machine that it was made on.
-    named = PureWindowsPath(holder.required("datafile").content)
-    data = next(
-        (x for x in (path.parent / named.as_posix(), path.parent / named.name) if x.is_file()), path.parent / named.name
-    )
+    holder, data = _holder(root), data_file_of(path)
     forces = [
         x
         for x in holder.required("objects").every("ExternalForce")
