@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,9 +13,6 @@ from ..affine.states import States, checked_states
 from ..plant.system import System
 from .ground import Ground, with_ground_loads
 from .record import Record
-
-if TYPE_CHECKING:
-    pass
 
 # A table with angles beyond this (rad) must say that they are not degrees.
 LARGE_ANGLE = 7.0
