@@ -7,6 +7,7 @@ from ._notices import AffineDriftWarning as AffineDriftWarning
 from ._version import __version__ as __version__
 from .affine.affine_map import affine_map as affine_map
 from .affine.authority import authority as authority
+from .affine.contact.impacts import impact as impact
 from .affine.decomposition import decompose as decompose
 from .affine.derivatives import derivatives as derivatives
 from .affine.inverse import inverse_dynamics as inverse_dynamics

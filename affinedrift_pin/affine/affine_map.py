@@ -13,6 +13,7 @@ from .._result import Result, long_table
 from ..plant.plant import Plant, system_of
 from ..plant.system import System, Terms
 from .allocation import InputSpace
+from .contact.modes import in_their_modes
 from .inspection import Inspection
 from .parts import MOTION_COLUMNS
 from .solve import Response, summed_rows
@@ -56,7 +57,7 @@ class AffineMap(Result):
 
     def _gathered(self, compute: Callable[[System, Terms], Array]) -> Array:
         pieces = (self._states[part] for part in chunks(len(self._states)))
-        found = [compute(self._plant, self._plant.terms(x.q, x.v, x.activation)) for x in pieces]
+        found = [compute(self._plant, x.terms(self._plant)) for x in pieces]
         return self._states.shaped(frozen(np.concatenate(found)))
 
     def _rates(self, of_positions: Array) -> Array:
@@ -106,7 +107,7 @@ class AffineMap(Result):
 
     @cached_property
     def Jc(self) -> Array:
-        """(..., m, nv): loop rows, then prescribed rows."""
+        """(..., m, nv): loop rows, prescribed rows, and three for each contact, which are zero if they do not hold."""
         return self._gathered(_constraint_jacobian)
 
     @cached_property
@@ -168,11 +169,12 @@ def affine_map(
         The drift, H, and the terms that they are made from. Each has a leading axis N if q has.
     """
     system = system_of(plant)
-    routine = system.one_state if activation is None else None
+    routine = system.one_state if activation is None and not system.contacts else None
     state = routine and plain_state(system, q, v, None, prescribed)
     if routine and state and (found := routine.drift_and_mobility(state[0], state[1], state[3])):
         return AffineMap(*found, found[1].dot(routine.unit_loads.T), system, as_states(state))
-    states, inspection = checked_states(system, q, v, None, prescribed, activation), Inspection(system)
+    states = in_their_modes(system, checked_states(system, q, v, None, prescribed, activation))
+    inspection = Inspection(system)
     pieces = [_solved(system, states[part], inspection) for part in chunks(len(states))]
     inspection.report()
     drift, mobility, gain = (states.shaped(np.concatenate(piece)) for piece in zip(*pieces, strict=True))
@@ -187,26 +189,29 @@ def acting_unit_loads(plant: System, terms: Terms) -> Array:
 
 def _solved(plant: System, states: States, inspection: Inspection) -> tuple[Array, Array, Array]:
     """The drift, W and H."""
-    terms = plant.terms(states.q, states.v, states.activation)
+    terms = states.terms(plant)
     response = Response(plant, terms)
     drift = response.solve(*summed_rows(plant, terms, states.u, states.prescribed))[0][:, 0]
     inspection.state(terms, states.first)
     inspection.solved(terms, response, drift, states.first)
     free = plant.tree.free_step > 0
     mobility = response.solve(np.eye(len(free))[None])[0] * np.outer(free, free)
-    mobility = (mobility + mobility.mT) / 2
+    # Sliding friction acts across the row that it belongs to, and only then is W not symmetric.
+    mobility = mobility.mT if states.footing else (mobility + mobility.mT) / 2
     return drift, mobility, mobility @ acting_unit_loads(plant, terms).mT
 
 
 def _constraint_jacobian(plant: System, terms: Terms) -> Array:
     rows = terms.rows or plant.constraints.rows(terms.state)
     held = np.tile(np.eye(len(plant.coordinates))[plant.tree.prescribed], (len(rows.jacobian), 1, 1))
-    return np.concatenate([rows.jacobian / plant.constraints.scale[:, None], held], axis=1)
+    on_ground = [terms.held.jacobian] if terms.held else []
+    return np.concatenate([rows.jacobian / plant.constraints.scale[:, None], held, *on_ground], axis=1)
 
 
 def _constraint_bias(plant: System, terms: Terms) -> Array:
     rows = terms.rows or plant.constraints.rows(terms.state)
-    return np.pad(rows.gamma / plant.constraints.scale, ((0, 0), (0, len(plant.prescribed))))
+    gamma = np.pad(rows.gamma / plant.constraints.scale, ((0, 0), (0, len(plant.prescribed))))
+    return np.hstack([gamma, terms.held.gamma]) if terms.held else gamma
 
 
 def _input_rank(plant: System, terms: Terms) -> Array:

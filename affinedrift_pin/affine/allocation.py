@@ -37,13 +37,17 @@ def strengths(plant: System, allocation: Allocation, free: Array) -> Array:
 
 
 def free_motion_projector(plant: System, terms: Terms) -> Array:
-    """(N or 1, nv, nv): removes from a unit-free load whatever the loops and prescribed joints take up."""
-    identity = np.diag(np.sign(plant.tree.free_step))[None]
-    if terms.rows is None:
-        return identity
-    _, values, right = np.linalg.svd(terms.rows.jacobian * plant.tree.free_step, full_matrices=False)
-    kept = (values > RANK_TOLERANCE) & (np.arange(values.shape[1]) < plant.constraints.rank)
-    return np.asarray(identity - right.mT @ (right * kept[:, :, None]))
+    """(N or 1, nv, nv): removes from a unit-free load whatever the constraints and the ground take up."""
+    projector = np.diag(np.sign(plant.tree.free_step))[None]
+    if terms.rows is not None:
+        _, values, right = np.linalg.svd(terms.rows.jacobian * plant.tree.free_step, full_matrices=False)
+        kept = (values > RANK_TOLERANCE) & (np.arange(values.shape[1]) < plant.constraints.rank)
+        projector = projector - right.mT @ (right * kept[:, :, None])
+    if terms.held is not None:
+        loads = terms.held.loads * (plant.tree.step / plant.tree.length) @ projector
+        _, values, right = np.linalg.svd(loads, full_matrices=False)
+        projector = projector - right.mT @ (right * (values > RANK_TOLERANCE)[:, :, None])
+    return np.asarray(projector)
 
 
 class InputSpace:
@@ -72,6 +76,10 @@ class InputSpace:
         width = int(self._in_kernel.sum(axis=1).max(initial=0))
         basis = np.linalg.qr(self._kernel[:, :, ::-1][:, :, :width])[0]
         return np.asarray(basis * self._in_kernel[:, None, ::-1][:, :, :width])
+
+    def unreached(self, wanted: Array) -> Array:
+        """What no inputs can give of the columns of `wanted` (N, k, c)."""
+        return np.asarray(wanted - self.effects / self._sizes[:, None] @ (self._inverse @ wanted))
 
     def least(self, wanted: Array, strength: Array, bounds: Array | None = None) -> Array:
         """(N, n): of the inputs that come closest to `wanted` (N, k), those with the least |u / strength|."""

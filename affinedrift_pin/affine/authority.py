@@ -16,6 +16,7 @@ from ..plant.system import System
 from . import zonotope
 from .allocation import InputSpace, checked_allocation, strengths
 from .choices import Allocation
+from .contact.modes import in_their_modes
 from .parts import MOTION_COLUMNS, Parts
 from .solution import decompose_states
 from .states import ByName, States, checked_states, named_rows
@@ -133,7 +134,7 @@ def authority(
         raise AffineDriftError(
             f"The plant has {len(system.inputs)} inputs, over authority's limit of {MOST_INPUTS}. Remove some."
         )
-    states = checked_states(system, q, v, u, prescribed, activation)
+    states = in_their_modes(system, checked_states(system, q, v, u, prescribed, activation))
     space, about = _Space(system, frame, part, coordinates), _checked_reference(system, reference, len(states))
     return _authority_in(space, at_unit_controls(system, states, frame), states, about)
 

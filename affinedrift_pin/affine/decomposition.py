@@ -12,6 +12,7 @@ from .._arrays import Array, frozen, increasing_times, rows
 from .._errors import AffineDriftError
 from .._notices import warn
 from ..plant.plant import Plant, system_of
+from .contact.modes import in_their_modes
 from .parts import MOTION_COLUMNS, Parts, accumulated
 from .solution import Solution, decompose_states
 from .split import Split
@@ -94,12 +95,13 @@ class Decomposition(Split):
         """What a constraint applies: its part of Jc' λ.
 
         Args:
-            name: A loop, a prescribed joint or a user's constraint.
+            name: A loop, a contact, a prescribed joint or a user's constraint.
             about: The frame, or the point in the world (m), to take a loop's moment about. By default it is
-                the origin of the loop's first frame.
+                the origin of the loop's first frame, or the contact's held point.
 
         Returns:
-            For a loop, parts (..., 6): the force (N), then moment (N·m), on its first frame, in world axes. For a
+            For a loop or a contact, parts (..., 6): the force (N), then moment (N·m), on its first frame, in world
+            axes. For a
             prescribed joint, the generalised force that drives it. For a user's constraint, its multipliers.
         """
         return self._split(Solution.reaction, name, self._point(about))
@@ -134,14 +136,14 @@ class Decomposition(Split):
         return constraint_status(self._solution.plant, self._solution.states)
 
     def contact(self, name: str, case: Literal["total", "ztcf", "zvcf"] = "total") -> Array:
-        """Whether a one-sided loop can supply its reaction.
+        """Whether a one-sided loop can supply its reaction, or the mode of a contact.
 
         Args:
-            name: A loop that has a `contact`.
-            case: Whose reaction to judge: the whole plant's, or a counterfactual's.
+            name: A loop that has a `contact`, or a contact with the ground.
+            case: For a loop, whose reaction to judge: the whole plant's, or a counterfactual's.
 
         Returns:
-            For each state, "holds", "pull", "slip" or "tip".
+            For each state, a loop's "holds", "pull", "slip" or "tip"; or a contact's "open", "sticking" or "sliding".
         """
         return self._solution.states.shaped(frozen(self._solution.contact(name, case)))
 
@@ -169,7 +171,7 @@ def decompose(
         Parts (..., nv) in rad/s² or m/s², by source. Its methods give the other outputs.
     """
     system = system_of(plant)
-    routine = system.one_state if activation is None and not system.contacts else None
+    routine = system.one_state if activation is None and not (system.one_sided or system.contacts) else None
     state = routine and plain_state(system, q, v, u, prescribed)
     if routine and state and (found := routine.by_source(*state)):
         solution = Solution(system, as_states(state), found[0][None], found[1][None])
@@ -178,7 +180,11 @@ def decompose(
         if prescribed is None and system.prescribed and np.ptp(states.v[:, system.tree.prescribed], axis=0).any():
             message = "The prescribed joints change speed, but their accelerations are taken as zero."
             warn("prescribed_missing", f"{message} Pass prescribed=motion.a.")
-        solution = decompose_states(system, states)
+        solution = decompose_states(system, in_their_modes(system, states))
+    return as_decomposition(solution)
+
+
+def as_decomposition(solution: Solution) -> Decomposition:
     return Decomposition(
         solution.joints, solution.states.single, partial(solution.output_at_rest, Solution.of_joints), solution
     )

@@ -17,6 +17,7 @@ from .._result import Result, long_table
 from ..plant.plant import Plant, system_of
 from ..plant.system import System
 from .affine_map import acting_unit_loads
+from .contact.modes import in_their_modes
 from .solve import Response, summed_rows
 from .states import ByName, States, checked_states
 
@@ -94,7 +95,7 @@ def derivatives(
         The four matrices, each (..., nv, n). δq is measured like a velocity, so it has nv entries.
     """
     system = system_of(plant)
-    return derivatives_at(system, checked_states(system, q, v, u, prescribed, activation))
+    return derivatives_at(system, in_their_modes(system, checked_states(system, q, v, u, prescribed, activation)))
 
 
 def derivatives_at(plant: System, states: States) -> Derivatives:
@@ -105,13 +106,13 @@ def derivatives_at(plant: System, states: States) -> Derivatives:
 
 
 def _chunk(plant: System, states: States) -> tuple[Array, ...]:
-    terms = plant.terms(states.q, states.v, states.activation)
+    terms = states.terms(plant)
     response = Response(plant, terms)
     a, multipliers = (x[:, 0] for x in response.solve(*summed_rows(plant, terms, states.u, states.prescribed)))
     nv = len(plant.coordinates)
     loads = -np.concatenate(plant.tree.inverse_dynamics_slopes(states.q, states.v, a), axis=2).mT
     right_sides: Array | float = 0.0
-    if plant.elements or not plant.tree.map.is_linear or plant.constraints.count:
+    if plant.elements or not plant.tree.map.is_linear or plant.constraints.count or states.footing:
         slopes = _declared_slopes(plant, states, a, multipliers)
         loads, right_sides = loads + slopes[..., :nv], -slopes[..., nv:]
     by_state = response.solve(loads, right_sides)[0]
@@ -127,12 +128,16 @@ def _declared_slopes(plant: System, states: States, a: Array, multipliers: Array
     owner = np.repeat(np.arange(len(states)), 4 * nv)
     near = states[owner]
     terms = plant.declared_terms(
-        tree.coordinates.moved(near.q, nudges[:, :nv]), near.v + nudges[:, nv:], near.activation
+        tree.coordinates.moved(near.q, nudges[:, :nv]), near.v + nudges[:, nv:], near.activation, near.footing
     )
     values = terms.drift_loads.sum(axis=1) + apply(terms.unit_loads.mT, plant.acting(near.u))
+    misses, (of_loops, of_ground) = [], np.split(multipliers[owner], [plant.constraints.count], axis=1)
     if terms.rows is not None:
-        jacobian = terms.rows.jacobian
-        balance = values + apply(jacobian.mT, multipliers[owner])
-        values = np.concatenate([balance, apply(jacobian, a[owner]) + terms.rows.gamma], axis=1)
+        values += apply(terms.rows.jacobian.mT, of_loops)
+        misses.append(apply(terms.rows.jacobian, a[owner]) + terms.rows.gamma)
+    if terms.held is not None:
+        values += apply(terms.held.loads.mT, of_ground)
+        misses.append(apply(terms.held.jacobian, a[owner]) + terms.held.gamma)
+    values = np.concatenate([values, *misses], axis=1)
     values = values.reshape(len(states), 2, 2 * nv, -1)
     return np.asarray((values[:, 0] - values[:, 1]) / (2 * sizes[:, None]))

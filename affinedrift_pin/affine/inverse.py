@@ -12,6 +12,8 @@ from ..plant.plant import Plant, system_of
 from ..plant.system import System
 from .allocation import InputSpace, checked_allocation, free_motion_projector, strengths
 from .choices import Allocation
+from .contact.modes import as_they_touch
+from .contact.sharing import inputs_on_the_ground
 from .inspection import Inspection
 from .states import ByName, States, checked_states, given_columns
 
@@ -78,7 +80,9 @@ def inverse_dynamics(
     states = checked_states(system, q, v, known, activation=np.zeros(len(system.activations)))
     given = given_columns(known, "known", system.inputs, len(states), system.groups)
     free = system.is_control & ~np.isin(system.inputs, list(given))
-    result = solve_inputs(system, states, rows(a, "a", system.coordinates, len(states)), allocation, free)
+    result = solve_inputs(
+        system, as_they_touch(system, states), rows(a, "a", system.coordinates, len(states)), allocation, free
+    )
     shaped: dict[str, Any] = {
         name: states.shaped(getattr(result, name)) for name in ("u", "nullity", "null_space", *TORQUE_PARTS)
     }
@@ -88,7 +92,10 @@ def inverse_dynamics(
 def solve_inputs(
     plant: System, states: States, a: Array, allocation: Allocation | None, free: Array
 ) -> InverseDynamics:
-    """Solve for the inputs marked in `free` (nu,), keeping states.u for the others."""
+    """Solve for the inputs marked in `free` (nu,), keeping states.u for the others.
+
+    The states' footing, if any, takes up whatever its rows can. docs/contact.md says how its contacts share that.
+    """
     allocation = checked_allocation(plant, allocation)
     unknown = np.flatnonzero(free)
     strength = strengths(plant, allocation, unknown)
@@ -97,7 +104,7 @@ def solve_inputs(
     nullity, kernels = np.zeros(len(a), dtype=int), []
     step, inspection = plant.tree.step, Inspection(plant)
     for part in chunks(len(states)):
-        terms = plant.terms(states.q[part], states.v[part])
+        terms = plant.terms(states.q[part], states.v[part], None, states.footing and states.footing[part])
         inspection.state(terms, states.first + part.start)
         if terms.rows is not None:
             allowed = 1e-4 * (1 + norm(a[part] / step) + norm(states.v[part] / step) ** 2)[:, None]
@@ -109,7 +116,10 @@ def solve_inputs(
         needed = parts[:4, part].sum(axis=0) - apply(terms.unit_loads.mT, u[part])
         wanted = apply(free_motion_projector(plant, terms), needed * step)
         space = InputSpace.of(plant, terms, terms.unit_loads, unknown)
-        u[part, unknown] = space.least(wanted, strength, bounds)
+        if terms.held is not None and unknown.size:
+            u[part, unknown] = inputs_on_the_ground(plant, terms, needed, unknown, strength, bounds)
+        else:
+            u[part, unknown] = space.least(wanted, strength, bounds)
         parts[4, part] = (wanted - apply(space.effects, u[part, unknown])) / step
         nullity[part] = len(unknown) - space.rank
         kernels.append((part, space.null_space()))

@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from .._arrays import Array, apply, chunks, dot, norm, selecting_product, unit
-from .._errors import unknown_name
+from .._errors import AffineDriftError, unknown_name
 from .._notices import warn
+from ..plant.constraints.footing import MODE_NAMES
 from ..plant.system import System
 from . import wrenches
 from .inspection import Inspection
@@ -25,7 +26,7 @@ class Solution:
     plant: System
     states: States
     accelerations: Array  # (N, sources, nv)
-    multipliers: Array  # (N, sources, m), in the constraint set's scaling
+    multipliers: Array  # (N, sources, m), in the constraint set's scaling, and then the ground's
 
     @property
     def joints(self) -> Parts:
@@ -72,6 +73,8 @@ class Solution:
 
     def reaction(self, name: str, about: str | Array | None = None) -> Parts:
         plant, constraints = self.plant, self.plant.constraints
+        if (footing := self.states.footing) and name in (names := [contact.name for contact in footing.contacts]):
+            return self._ground_reaction(names.index(name), about)
         if constraints.rank < constraints.count:
             message = "The constraints have redundant rows, so reactions are not unique. These are the smallest."
             warn("redundant_rows", message)
@@ -84,25 +87,36 @@ class Solution:
 
         return self._moved(self._output(WRENCH_COLUMNS, compute), constraints.loops[name].frames[0], about)
 
+    @cached_property
+    def ground_reactions(self) -> Array:
+        """(N, sources, contacts, 6), about the held points."""
+        return wrenches.ground_reactions(self.plant, self.states, self.multipliers)
+
+    def _ground_reaction(self, index: int, about: str | Array | None) -> Parts:
+        held = wrenches.held_rows(self.plant, self.states)
+        reaction = Parts.of(self.plant, WRENCH_COLUMNS, self.ground_reactions[:, :, index])
+        return self._moved(reaction, held.points.position[:, index], about)
+
     def _generalised_reaction(self, name: str) -> Parts:
         plant, constraints = self.plant, self.plant.constraints
         if name in constraints.spans:
-            values = (self.multipliers * constraints.scale)[:, :, constraints.spans[name]]
+            values = self.multipliers[:, :, constraints.spans[name]] * constraints.scale[constraints.spans[name]]
             return Parts.of(plant, tuple(f"{name}_{k}" for k in range(values.shape[2])), values)
         if name not in (*plant.spec.prescribed, *plant.prescribed):
-            raise unknown_name("constraint or prescribed joint", name, [*constraints.spans, *plant.spec.prescribed])
+            contacts = [contact.name for contact in (self.states.footing or plant).contacts]
+            valid = [*constraints.spans, *contacts, *plant.spec.prescribed]
+            raise unknown_name("constraint or prescribed joint", name, valid)
         columns = tuple(plant.coordinates[k] for k in plant.tree.coordinates.indices([name]))
         chosen = [plant.prescribed.index(column) for column in columns]
         return Parts.of(plant, columns, self.driving_forces().values[:, :, chosen])
 
-    def _moved(self, wrench: Parts, origin: str, about: str | Array | None) -> Parts:
-        """A wrench about the frame `origin`, moved to another frame or to points (N, 3)."""
+    def _moved(self, wrench: Parts, origin: str | Array, about: str | Array | None) -> Parts:
+        """A wrench about `origin`, moved to `about`. Each is a frame, or points (N, 3)."""
         if about is None:
             return wrench
         tree, q = self.plant.tree, self.states.q
-        points = tree.placements(q, [about])[:, 0, :3, 3] if isinstance(about, str) else about
-        offset = tree.placements(q, [origin])[:, 0, :3, 3] - points
-        return replace(wrench, values=wrenches.moved_wrench(wrench.values, offset))
+        old, new = (tree.placements(q, [x])[:, 0, :3, 3] if isinstance(x, str) else x for x in (origin, about))
+        return replace(wrench, values=wrenches.moved_wrench(wrench.values, old - new))
 
     def joint_wrench(self, joint: str, about: str | Array | None = None) -> Parts:
         def compute(piece: Solution) -> Array:
@@ -121,7 +135,13 @@ class Solution:
         return self._output(("by_force", "by_moment"), compute)
 
     def contact(self, name: str, case: str = "total") -> Array:
-        names = [contact.loop.name for contact in self.plant.contacts]
+        if (footing := self.states.footing) and name in (names := [contact.name for contact in footing.contacts]):
+            if case != "total":
+                raise AffineDriftError(
+                    f"A split keeps '{name}' in one mode. To see it change, simulate with ztcf(...)."
+                )
+            return np.asarray(np.array(MODE_NAMES)[footing.modes[:, names.index(name)]])
+        names = [contact.loop.name for contact in self.plant.one_sided]
         if name not in names:
             raise unknown_name("loop with a contact", name, names)
         if case not in ("total", "ztcf", "zvcf"):
@@ -154,9 +174,18 @@ def _point_motion(solution: Solution, frame: str | None) -> tuple[Array, Array]:
 
 def _power(solution: Solution) -> Array:
     plant, states = solution.plant, solution.states
-    terms = plant.terms(states.q, states.v, states.activation)
+    terms = states.terms(plant)
     power = apply(source_rows(plant, terms, states.u, states.prescribed)[0], states.v)
     power[:, plant.source_index["velocity"]] = 0.0
+    if terms.held is not None:
+        reactions = solution.multipliers[:, :, plant.constraints.count :]
+        of_ground = apply(reactions, apply(terms.held.loads, states.v))
+        # What moves a foot as measured does that work. In a simulation it is friction, of which each source has its
+        # part.
+        if plant.is_supported:
+            power[:, plant.source_index["support"]] = of_ground.sum(axis=1)
+        else:
+            power += of_ground
     if plant.prescribed:
         driving = _driving_forces(solution).sum(axis=1)
         power[:, plant.source_index["prescribed"]] = dot(driving, states.v[:, plant.tree.prescribed])
@@ -167,13 +196,13 @@ def decompose_states(plant: System, states: States, contacts: bool = True) -> So
     """`contacts` says whether these states are real ones, whose failing contacts deserve a warning."""
     shape = (len(states), len(plant.sources))
     accelerations = np.empty((*shape, len(plant.coordinates)))
-    multipliers = np.empty((*shape, plant.constraints.count))
+    multipliers = np.empty((*shape, plant.constraints.count + (states.footing.count if states.footing else 0)))
     inspection = Inspection(plant)
     for part in chunks(len(states), plant.tree.chunk):
         multipliers[part] = solved_sources(plant, states[part], inspection, accelerations[part])[1]
     inspection.report()
     solution = Solution(plant, states, accelerations, multipliers)
-    for name in (contact.loop.name for contact in plant.contacts if contacts):
+    for name in (contact.loop.name for contact in plant.one_sided if contacts):
         verdicts = solution.contact(name)
         for index in np.flatnonzero(verdicts != "holds")[:1]:
             failure, state = str(verdicts[index]), states.first + int(index)
@@ -189,7 +218,7 @@ def solved_sources(
 
     `out` takes the accelerations, which spares a copy of the largest array.
     """
-    terms = plant.terms(states.q, states.v, states.activation)
+    terms = states.terms(plant)
     response = Response(plant, terms)
     count, drift_count, nv = terms.drift_loads.shape
     accelerations = np.empty((count, len(plant.sources), nv)) if out is None else out
@@ -210,10 +239,12 @@ def solved_sources(
 def _driving_forces(solution: Solution) -> Array:
     """(N, S, prescribed): what is left over in the prescribed joints' rows of the equation of motion."""
     plant, states = solution.plant, solution.states
-    terms = plant.terms(states.q, states.v, states.activation)
+    terms = states.terms(plant)
     loads = source_rows(plant, terms, states.u, 0 * states.prescribed)[0]
     if terms.rows is not None:
-        loads += solution.multipliers @ terms.rows.jacobian
+        loads += solution.multipliers[:, :, : plant.constraints.count] @ terms.rows.jacobian
+    if terms.held is not None:
+        loads += solution.multipliers[:, :, plant.constraints.count :] @ terms.held.loads
     return np.asarray(
         (solution.accelerations @ plant.tree.mass_matrices(states.q) - loads)[:, :, plant.constraints.prescribed]
     )

@@ -3,6 +3,7 @@
     A = Jc M⁻¹ Jc'      λ = A⁺ (b - Jc M⁻¹ load)      a = M⁻¹ (load + Jc' λ)
 
 A prescribed joint's row is eliminated first, inside M⁻¹ (see IMMOVABLE), so Jc holds the loops alone.
+The ground's rows come last. They meet the plant as its loops leave it, and their λ follows the loops'.
 Sources are rows here, so every product is the transpose of the one in the docs.
 """
 
@@ -10,8 +11,12 @@ import numpy as np
 
 from .._arrays import Array
 from ..plant.constraints.constraint_set import NEAR_SINGULAR, RANK_TOLERANCE
+from ..plant.constraints.kinds import Rows
 from ..plant.system import System, Terms
 from ..plant.tree import IMMOVABLE
+
+# The square of the loops' rank tolerance, since these are singular values of A and not of Jc.
+GROUND_RANK_TOLERANCE = RANK_TOLERANCE**2
 
 
 class Response:
@@ -29,8 +34,15 @@ class Response:
         self.redundant: Array | None = None
         #: (N,): the singular value that vanishes at a singularity; None where it is known to be large.
         self.margin: Array | None = None
-        if rows is None:
-            return
+        self._loop_count, self._held = plant.constraints.count, None
+        if rows is not None:
+            self._prepare_loops(plant, rows, steady)
+        if terms.held is not None and terms.held.footing.count:
+            self._held_response, self._held_loops = self.solve(terms.held.loads)
+            self._held_inverse = least_inverse(self._held_response @ terms.held.jacobian.mT, plant)
+            self._held = terms.held
+
+    def _prepare_loops(self, plant: System, rows: Rows, steady: bool) -> None:
         constraints = plant.constraints
         self._row_response = rows.jacobian @ self.inverse_mass
         delassus = self._row_response @ rows.jacobian.mT
@@ -55,11 +67,25 @@ class Response:
 
     def close_loops(self, accelerations: Array, right_sides: Array | float) -> Array:
         """Add to the open tree's accelerations, in place, what the reactions do. Returns λ."""
-        if self._rows is None:
-            return np.zeros((*accelerations.shape[:2], 0))
-        multipliers: Array = (right_sides - accelerations @ self._rows.jacobian.mT) @ self._compliance_inverse
-        accelerations += multipliers @ self._row_response
-        return multipliers
+        count, multipliers = self._loop_count, np.zeros((*accelerations.shape[:2], 0))
+        of_loops, of_ground = (0.0, 0.0) if isinstance(right_sides, float) else np.split(right_sides, [count], axis=2)
+        if self._rows is not None:
+            multipliers = (of_loops - accelerations @ self._rows.jacobian.mT) @ self._compliance_inverse
+            accelerations += multipliers @ self._row_response
+        if self._held is None:
+            return multipliers
+        forces = (of_ground - accelerations @ self._held.jacobian.mT) @ self._held_inverse
+        accelerations += forces @ self._held_response
+        return np.concatenate([multipliers + forces @ self._held_loops, forces], axis=2)
+
+
+def least_inverse(compliance: Array, plant: System) -> Array:
+    """The pseudo-inverse of the ground's A (..., m, m). Of forces that have the same effect, it gives the smallest."""
+    left, values, right = np.linalg.svd(compliance)
+    # A point that cannot move at all must not be judged against its own rounding.
+    scale = np.maximum(values[..., :1], plant.tree.least_mobility)
+    kept = values > GROUND_RANK_TOLERANCE * scale
+    return np.asarray(right.mT * (kept / np.where(kept, values, 1.0))[..., None, :] @ left.mT)
 
 
 def _clearly_independent(jacobian: Array) -> bool:
@@ -87,9 +113,14 @@ def source_drift_loads(plant: System, terms: Terms, prescribed: Array) -> Array:
 
 
 def source_right_sides(plant: System, terms: Terms) -> Array:
-    right_sides = np.zeros((len(terms.drift_loads), len(plant.sources), plant.constraints.count))
+    loops, held = plant.constraints.count, terms.held
+    right_sides = np.zeros((len(terms.drift_loads), len(plant.sources), loops + (held.footing.count if held else 0)))
     if terms.rows is not None:
-        right_sides[:, plant.source_index["velocity"]] = -terms.rows.gamma
+        right_sides[:, plant.source_index["velocity"], :loops] = -terms.rows.gamma
+    if held is not None:
+        right_sides[:, plant.source_index["velocity"], loops:] = -held.gamma
+        if held.footing.support is not None:
+            right_sides[:, plant.source_index["support"], loops:] = held.footing.support
     return right_sides
 
 
@@ -103,4 +134,4 @@ def summed_rows(plant: System, terms: Terms, u: Array, prescribed: Array) -> tup
     """The sums of `source_rows` over the sources: (N, 1, nv) and (N, 1, m)."""
     load = source_drift_loads(plant, terms, prescribed).sum(axis=1, keepdims=True)
     load += plant.acting(u)[:, None] @ terms.unit_loads
-    return load, load[:, :, :0] if terms.rows is None else -terms.rows.gamma[:, None]
+    return load, source_right_sides(plant, terms).sum(axis=1, keepdims=True)

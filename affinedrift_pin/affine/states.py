@@ -12,8 +12,9 @@ from .._arrays import LARGEST_VALUE, Array, in_order, numbers, rows
 from .._errors import AffineDriftError, listed, unknown_name
 from .._labels import by_label, labels_of
 from .._notices import warn
+from ..plant.constraints.footing import Footing
 from ..plant.coordinate_map import UNIT_TOLERANCE
-from ..plant.system import System
+from ..plant.system import System, Terms
 
 ByName = Mapping[str, ArrayLike]
 Groups = Mapping[str, tuple[str, ...]]
@@ -31,6 +32,7 @@ class States:
     single: bool = False
     #: The number by which messages call the first of these states.
     first: int = 0
+    footing: Footing | None = None
 
     def __len__(self) -> int:
         return len(self.q)
@@ -38,15 +40,26 @@ class States:
     def __getitem__(self, index: slice | Array) -> "States":
         first = self.first + (index.start or 0) if isinstance(index, slice) else 0
         arrays = (self.q[index], self.v[index], self.u[index], self.prescribed[index], self.activation[index])
-        return States(*arrays, False, first)
+        return States(*arrays, False, first, self.footing and self.footing[index])
+
+    def terms(self, plant: System) -> Terms:
+        return plant.terms(self.q, self.v, self.activation, self.footing)
 
     def shaped(self, values: Array) -> Array:
         """Drop the leading axis if the user gave one state."""
         return values[0] if self.single else values
 
+    def with_activation_as_input(self, plant: System) -> "States":
+        """For inverse dynamics, where what acts for a muscle with a lag is its activation."""
+        u = self.u.copy()
+        u[:, plant.lagged] = self.activation
+        return replace(self, u=u)
+
     def at_rest(self, plant: System) -> "States":
-        """The ZVCF's states: no velocity, no control, prescribed joints held still."""
-        return replace(self, v=0 * self.v, u=self.u * ~plant.is_control, prescribed=0 * self.prescribed)
+        """The ZVCF's states: no velocity, no control, prescribed joints and supports held still."""
+        footing = self.footing and replace(self.footing, support=None)
+        still = replace(self, v=0 * self.v, prescribed=0 * self.prescribed, footing=footing)
+        return replace(still, u=self.u * ~plant.is_control)
 
 
 def given_columns(

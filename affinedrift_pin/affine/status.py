@@ -8,7 +8,7 @@ import numpy as np
 from .._arrays import Array, apply, chunks
 from .._result import Result, data_frame
 from ..plant.constraints.constraint_set import RANK_TOLERANCE
-from ..plant.constraints.contact import FAILURES
+from ..plant.constraints.one_sided import FAILURES
 from ..plant.system import System
 from .solve import rank_revealed
 from .states import States
@@ -55,8 +55,8 @@ def constraint_status(plant: System, states: States) -> ConstraintStatus:
 def contact_margins(plant: System, q: Array, v: Array, multipliers: Array) -> Array:
     """(N, contacts, 3): the margins against pulling, slipping and tipping, for total λ (N, m)."""
     state = plant.tree.kinematics(q, v, plant.constraints.frames)
-    margins = np.empty((len(q), len(plant.contacts), len(FAILURES)))
-    for index, contact in enumerate(plant.contacts):
+    margins = np.empty((len(q), len(plant.one_sided), len(FAILURES)))
+    for index, contact in enumerate(plant.one_sided):
         reaction = loop_reaction(plant, contact.loop.name, state, multipliers[:, None])
         margins[:, index] = contact.margins(state, reaction[:, 0])
     return margins

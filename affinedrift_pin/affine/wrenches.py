@@ -10,6 +10,7 @@ import numpy as np
 from .._arrays import Array, apply, cross, skew
 from .._errors import unknown_name
 from ..description.robot import Link
+from ..plant.constraints.footing import Contact, HeldRows
 from ..plant.frames import FrameMotion, Kinematics
 from ..plant.loads.load import reacting_wrench
 from ..plant.model_builder import BASE_JOINT
@@ -29,6 +30,34 @@ def loop_reaction(plant: System, name: str, state: Kinematics, multipliers: Arra
     constraints = plant.constraints
     span = constraints.spans[name]
     return np.asarray(multipliers[:, :, span] * constraints.scale[span] @ constraints.loops[name].directions(state))
+
+
+def held_rows(plant: System, states: States) -> HeldRows:
+    footing = states.footing
+    assert footing is not None
+    return HeldRows.of(footing, plant.tree.kinematics(states.q, states.v, footing.frames), plant.tree.length)
+
+
+def ground_reactions(plant: System, states: States, multipliers: Array) -> Array:
+    """(N, sources, contacts, 6), about the held points: the rows' reactions, and what is left of any measured load."""
+    held = held_rows(plant, states)
+    reactions, levers = held.reactions(multipliers), apply(held.points.rotation, held.footing.points)
+    for k, contact in enumerate(held.footing.contacts):
+        if contact.load_group:
+            columns = np.array(plant.input_indices(contact.load_group))
+            left = moved_wrench(states.u[:, columns, None] * np.eye(6), -levers[:, k])
+            reactions[:, len(plant.drift_sources) + columns, k] += left
+    return reactions
+
+
+def centre_of_pressure(wrench: Array, about: Array, contact: Contact) -> Array:
+    """(N, 3): where on the contact's plane a wrench (N, 6) about points (N, 3) has no tipping moment.
+
+    It is NaN where nothing presses on the plane.
+    """
+    below = about - (about @ contact.normal - contact.level)[:, None] * contact.normal
+    moment, pressing = moved_wrench(wrench[:, None], about - below)[:, 0, 3:], wrench[:, :3] @ contact.normal
+    return np.asarray(below + cross(contact.normal, moment) / np.where(pressing > 1e-9, pressing, np.nan)[:, None])
 
 
 def child_link(plant: System, joint: str) -> str:
@@ -60,7 +89,8 @@ def needed_wrench(plant: System, states: States, accelerations: Array, joint: st
 def joint_wrench(plant: System, states: States, accelerations: Array, multipliers: Array, joint: str) -> Array:
     """What the joint applies, about its child's origin: the needed wrench less every other load beyond it."""
     tree, about = plant.tree, child_link(plant, joint)
-    state = tree.kinematics(states.q, states.v, tuple(dict.fromkeys([about, *plant.loaded_frames])))
+    grounded = states.footing.frames if states.footing else ()
+    state = tree.kinematics(states.q, states.v, tuple(dict.fromkeys([about, *plant.loaded_frames, *grounded])))
     point = state.frames[about].position
     wrench = needed_wrench(plant, states, accelerations, joint, about)
     inside = {tree.frame_id(link.name) for link in _links_beyond(plant, joint)}
@@ -86,6 +116,17 @@ def _body_balance(plant: System, link: Link, frame: FrameMotion, accelerations: 
     return balance
 
 
+def reactions_on_frames(
+    plant: System, states: States, state: Kinematics, multipliers: Array
+) -> Iterator[tuple[str, Array]]:
+    """What the ground's rows apply to each contact's frame, about its origin."""
+    if states.footing is not None:
+        held = HeldRows.of(states.footing, state, plant.tree.length)
+        reactions, levers = held.reactions(multipliers), apply(held.points.rotation, states.footing.points)
+        for k, frame in enumerate(states.footing.frames):
+            yield frame, moved_wrench(reactions[:, :, k], levers[:, k])
+
+
 def _applied_wrenches(
     plant: System, states: States, state: Kinematics, multipliers: Array
 ) -> Iterator[tuple[str, slice, Array]]:
@@ -96,6 +137,8 @@ def _applied_wrenches(
         offset = state.frames[first].position - state.frames[second].position
         yield first, slice(None), reaction
         yield second, slice(None), reacting_wrench(reaction, offset[:, None])
+    for frame, reaction in reactions_on_frames(plant, states, state, multipliers):
+        yield frame, slice(None), reaction
     for load in plant.element_loads(state):
         source, size = load.source, np.ones(len(states))
         if source in plant.activations:

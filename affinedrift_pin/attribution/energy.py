@@ -1,32 +1,28 @@
 """Energy flow: who did the work, how it passed from segment to segment, and whose energy a body ends with."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    import pandas as pd
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from .._arrays import Array, chunks
+from .._arrays import Array
 from .._errors import AffineDriftError
 from .._notices import warn
 from .._result import Columns, Result, table
 from .._schema import Stored
-from ..affine.parts import accumulated
 from ..description.spec import WORLD
 from ..motion.motion import Motion, trajectory_of
 from ..motion.recovery import unexplained_acceleration
 from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant
-from .exchanges import passed_on, powers_of
-from .mixing import CONVENTION, flows, mixed
+from .account import Account
+from .exchanges import passed_on
+from .mixing import CONVENTION
 from .segments import GROUND_SEGMENT, TRANSMISSION, Segments
 
-_BLOCK = 512
+if TYPE_CHECKING:
+    import pandas as pd
 # Simpson's rule on a sound motion closes a hundred times better than this share of the work.
 _OPEN_BALANCE = 0.02
 
@@ -143,41 +139,25 @@ def energy_flow(
     """
     window = trajectory_of(motion, plant).between(start, end)
     found = flows_along(window, [body] if isinstance(body, str) else list(body or [window.fastest_end()]))
-    if window.record.simulated and "residual" in found.sources:
+    if window.record.simulated and "residual" in set(found.sources) - set(window.plant.sources):
         warn(
             "other_dynamics",
             "This motion was simulated with other dynamics than this plant's, such as stops, followed joints or "
-            "another "
-            "gravity. Their work is filed under 'residual'.",
+            "another gravity. Their work is filed under 'residual'.",
         )
     return EnergyFlow(window.time, found.body, found.final_energy, found.closure, CONVENTION, found)
 
 
 def flows_along(motion: Trajectory, body: Sequence[str]) -> Flows:
-    plant, time = motion.plant, motion.time
+    plant = motion.plant
     segments, has_residual = Segments(plant, body), unexplained_acceleration(motion) is not None
     traced = segments.of_body[plant.tree.carrier(body[0])]
     if traced == GROUND_SEGMENT:
         raise AffineDriftError(f"The frame '{body[0]}' is fixed to the world, so it has no energy. Choose another.")
-    passive = [name for name in plant.drift_sources if name not in ("velocity", "activation")]
-    sources = ["initial", *passive, *plant.input_families(), *(["residual"] if has_residual else [])]
-
-    mix = np.eye(len(sources))[np.zeros(len(segments.names), dtype=int)]
-    by_source, (energies, supplied) = np.zeros((len(time), len(sources))), np.zeros((2, len(time), len(segments.names)))
-    sides = np.empty((len(time), len(segments.linkages), 2, 2))
-    for block in chunks(len(time) - 1, _BLOCK):
-        rows = slice(block.start, block.stop + 1)
-        powers = powers_of(motion.part(rows), segments, has_residual)
-        mix = mixed(mix, time[rows], powers.energies, *flows(powers, sources))
-        energies[rows], sides[rows], by_source[rows], supplied[rows] = powers.energies, powers.sides, 0.0, 0.0
-        for exchange in powers.exchanges:
-            for name, power in exchange.sources.items():
-                by_source[rows, sources.index(name)] += power
-            for segment in set(exchange.into) - {GROUND_SEGMENT}:
-                supplied[rows, segment] += exchange.into[segment]
-
-    work, received = accumulated(by_source, time), accumulated(supplied, time)
-    generated, absorbed = _generated_and_absorbed(by_source, time)
+    account = Account(motion, segments, has_residual)
+    sources, energies, mix, rows = account.sources, account.energies, account.mix, account.sample_rows
+    work, received = account.integral(account.by_source), account.integral(account.supplied)
+    generated, absorbed = _generated_and_absorbed(account, account.by_source)
     imbalance = np.abs(energies - energies[0] - received).max(axis=0)
     closure = float(imbalance.max() / max(generated.sum(), absorbed.sum(), 1e-6 * energies.max(), 1e-12))
     if closure > _OPEN_BALANCE:
@@ -189,7 +169,7 @@ def flows_along(motion: Trajectory, body: Sequence[str]) -> Flows:
         )
     shown = [k for k, name in enumerate(segments.names) if name != TRANSMISSION or energies[:, k].any()]
     return Flows(
-        time=time,
+        time=motion.time,
         body=segments.names[traced],
         sources={
             name: SourceEnergy(
@@ -197,29 +177,30 @@ def flows_along(motion: Trajectory, body: Sequence[str]) -> Flows:
             )
             for k, name in enumerate(sources)
         },
-        joints=_joint_energies(segments, sides, time),
+        joints=_joint_energies(segments, account),
         segments={
             segments.names[k]: SegmentEnergy(
                 kinetic_start=energies[0, k], kinetic_end=energies[-1, k], work=received[-1, k], imbalance=imbalance[k]
             )
             for k in shown
         },
-        work_so_far=dict(zip(sources[1:], work.T[1:], strict=True)),
-        energies={segments.names[k]: energies[:, k] for k in shown},
+        work_so_far=dict(zip(sources[1:], work[rows].T[1:], strict=True)),
+        energies={segments.names[k]: energies[rows, k] for k in shown},
         closure=closure,
     )
 
 
-def _generated_and_absorbed(power: Array, time: Array) -> tuple[Array, Array]:
+def _generated_and_absorbed(account: Account, power: Array) -> tuple[Array, Array]:
     """The integrals of the positive and the negative part of (N, k), both as positive amounts."""
-    gained, lost = (np.maximum(accumulated(np.maximum(sign * power, 0), time)[-1], 0) for sign in (1, -1))
+    gained, lost = (np.maximum(account.integral(np.maximum(sign * power, 0))[-1], 0) for sign in (1, -1))
     return gained, lost
 
 
-def _joint_energies(segments: Segments, sides: Array, time: Array) -> dict[str, JointEnergy]:
-    generated, absorbed = _generated_and_absorbed(sides.sum(axis=(2, 3)), time)
-    whole = accumulated(passed_on(sides[:, :, 0].sum(axis=2), sides[:, :, 1].sum(axis=2)), time)[-1]
-    parts = accumulated(passed_on(sides[:, :, 0], sides[:, :, 1]), time)[-1]
+def _joint_energies(segments: Segments, account: Account) -> dict[str, JointEnergy]:
+    sides = account.sides
+    generated, absorbed = _generated_and_absorbed(account, sides.sum(axis=(2, 3)))
+    whole = account.integral(passed_on(sides[:, :, 0].sum(axis=2), sides[:, :, 1].sum(axis=2)))[-1]
+    parts = account.integral(passed_on(sides[:, :, 0], sides[:, :, 1]))[-1]
     names = dict(enumerate(segments.names)) | {GROUND_SEGMENT: WORLD}
     joints: dict[str, JointEnergy] = {}
     for k, linkage in enumerate(segments.linkages):

@@ -5,17 +5,22 @@ Wrenches and twists are about the world's origin here, so that they add and mult
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .._arrays import Array, apply, cross, dot
 from ..affine.solution import decompose_states
-from ..affine.wrenches import loop_reaction, moved_wrench
-from ..motion.trajectory import Trajectory
+from ..affine.solve import Response
+from ..affine.wrenches import loop_reaction, moved_wrench, reactions_on_frames
+from ..motion.trajectory import Change, Trajectory
 from ..plant.frames import FrameMotion
-from ..plant.loads.load import reacting_wrench
+from ..plant.loads.load import force_wrench, reacting_wrench
+from ..plant.system import System
 from .segments import GROUND_SEGMENT, Segments
+
+#: In a simulation, the sources of what sliding and collisions take.
+SLIDING_FRICTION, IMPACT = "sliding", "impact"
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +49,14 @@ def passed_on(into_child: Array, into_parent: Array) -> Array:
 class _Balance:
     """Gathers the wrench that each body still needs, as the loads that supply it are found."""
 
-    def __init__(self, motion: Trajectory, segments: Segments) -> None:
+    def __init__(self, motion: Trajectory, segments: Segments, is_impact: bool = False) -> None:
+        """An impact is too brief for weight and the velocity terms to count."""
+        self._lasting = float(not is_impact)
         self._plant = plant = motion.plant
         self._segments = segments
         links = [segments.links[body] for body in segments.bodies]
-        self.state = plant.tree.kinematics(motion.q, motion.v, tuple(dict.fromkeys([*links, *plant.loaded_frames])))
+        frames = dict.fromkeys([*links, *plant.loaded_frames, *(motion.ground.frames if motion.ground else ())])
+        self.state = plant.tree.kinematics(motion.q, motion.v, tuple(frames))
         self.energies = np.zeros((len(motion.time), len(segments.names)))
         self.twists = {0: np.zeros((len(motion.time), 6))}
         self.needed = {0: np.zeros((len(motion.time), 6))}
@@ -62,13 +70,14 @@ class _Balance:
 
     def _add_body(self, body: int, frame: FrameMotion, a: Array) -> tuple[Array, Array]:
         """Returns its kinetic energy, and the power of its weight."""
-        inertia, gravity = self._plant.tree.model.inertias[body], self._plant.gravity
+        inertia, gravity = self._plant.tree.model.inertias[body], self._lasting * self._plant.gravity
         lever, spin = frame.rotation @ inertia.lever, frame.velocity[:, 3:]
         turning = frame.rotation @ inertia.inertia @ frame.rotation.mT
-        linear, angular = np.hsplit(apply(frame.jacobian, a) + frame.bias, 2)
+        linear, angular = np.hsplit(apply(frame.jacobian, a) + self._lasting * frame.bias, 2)
+        whirling = self._lasting * spin
         velocity = frame.velocity[:, :3] + cross(spin, lever)
-        force = inertia.mass * (linear + cross(angular, lever) + cross(spin, cross(spin, lever)) - gravity)
-        moment = apply(turning, angular) + cross(spin, apply(turning, spin))
+        force = inertia.mass * (linear + cross(angular, lever) + cross(whirling, cross(spin, lever)) - gravity)
+        moment = apply(turning, angular) + cross(whirling, apply(turning, spin))
         self.needed[body] = np.hstack([force, moment + cross(frame.position + lever, force)])
         self.twists[body] = np.hstack([frame.velocity[:, :3] - cross(spin, frame.position), spin])
         energy = (inertia.mass * dot(velocity, velocity) + dot(spin, apply(turning, spin))) / 2
@@ -87,12 +96,12 @@ class _Balance:
 
 
 def powers_of(motion: Trajectory, segments: Segments, has_residual: bool) -> Powers:
-    plant, states = motion.plant, motion.states_with_activation_as_input()
+    plant, states = motion.plant, motion.states().with_activation_as_input(motion.plant)
     solution, balance = decompose_states(plant, motion.states(), contacts=False), _Balance(motion, segments)
-    for name, loop in plant.constraints.loops.items():
-        first, second = (balance.state.frames[frame].position for frame in loop.frames)
-        reaction = loop_reaction(plant, name, balance.state, solution.multipliers.sum(axis=1, keepdims=True))[:, 0]
-        balance.add(zip(loop.frames, (reaction, reacting_wrench(reaction, first - second)), strict=True), None)
+    multipliers = solution.multipliers.sum(axis=1, keepdims=True)
+    _add_loops(balance, plant, multipliers)
+    for frame, reaction in reactions_on_frames(plant, states, balance.state, multipliers):
+        balance.add([(frame, reaction[:, 0])], "support" if plant.is_supported else SLIDING_FRICTION)
 
     # The loads through the joints, each (N, nv), by source.
     joint_loads: dict[str, Array] = defaultdict(lambda: np.zeros_like(motion.v))
@@ -112,10 +121,47 @@ def powers_of(motion: Trajectory, segments: Segments, has_residual: bool) -> Pow
     if has_residual:
         unexplained = apply(plant.tree.mass_matrices(motion.q), motion.a - solution.joints.total)
         joint_loads["residual"] = unexplained * (plant.tree.free_step > 0)
+    if states.footing and states.footing.residual is not None:
+        joint_loads["residual"] += states.footing.residual
     if plant.prescribed:
         held = plant.tree.prescribed
         joint_loads["prescribed"][:, held] = solution.driving_forces().total + unexplained[:, held]
 
+    return _closed(balance, segments, motion, joint_loads)
+
+
+def powers_of_impact(change: Change, segments: Segments, progress: Array) -> Powers:
+    """With the impact spread evenly over one second, at the fractions `progress` (N,) of it."""
+    before, plant, count = change.before, change.before.plant, len(progress)
+    jump = np.tile(change.jump.transfer @ before.v[0] - before.v[0], (count, 1))
+    motion = replace(
+        before.part(np.zeros(count, dtype=int)), time=progress, v=before.v + progress[:, None] * jump, a=jump
+    )
+    balance, load = _Balance(motion, segments, is_impact=True), np.zeros_like(jump)
+    for contact, impulse in zip(plant.contacts, change.jump.impulses, strict=True):
+        wrench = np.tile(force_wrench(impulse), (count, 1))
+        balance.add([(contact.frame, wrench)], IMPACT)
+        load += apply(balance.state.frames[contact.frame].jacobian.mT, wrench)
+    terms = plant.terms(motion.q, motion.v)
+    multipliers = Response(plant, terms).solve(load[:, None])[1]
+    _add_loops(balance, plant, multipliers)
+    if terms.rows is not None:
+        load += (multipliers @ terms.rows.jacobian)[:, 0]
+    driving = (apply(plant.tree.mass_matrices(motion.q), jump) - load) * (plant.tree.free_step == 0)
+    return _closed(balance, segments, motion, {"prescribed": driving})
+
+
+def _add_loops(balance: _Balance, plant: System, multipliers: Array) -> None:
+    """From the total λ (N, 1, m)."""
+    for name, loop in plant.constraints.loops.items():
+        first, second = (balance.state.frames[frame].position for frame in loop.frames)
+        reaction = loop_reaction(plant, name, balance.state, multipliers)[:, 0]
+        balance.add(zip(loop.frames, (reaction, reacting_wrench(reaction, first - second)), strict=True), None)
+
+
+def _closed(balance: _Balance, segments: Segments, motion: Trajectory, joint_loads: Mapping[str, Array]) -> Powers:
+    """Once every load on a frame has been added. `joint_loads` are (N, nv), by source."""
+    plant = motion.plant
     rotors = plant.tree.map.at(motion.q).velocity(motion.v) ** 2 @ plant.tree.model.armature / 2
     balance.energies[:, -1] = rotors
     sides = _add_joints(balance, segments, {source: load * motion.v for source, load in joint_loads.items()})

@@ -5,11 +5,13 @@ Along the measured motion, each source's part v_i obeys
     M v_i' + C(q, v) v_i = load_i + Jc' λ_i        Jc v_i' + Jc_dot v_i = its prescribed accelerations
 
 with the Christoffel C. The equations are linear in v_i and add up to the equation of motion, so the
-parts add up to v. This is accounting under that convention, not what removing a source would do.
+parts add up to v. At an impact each part jumps as the whole does. This is accounting under that convention, not what
+removing a source would do.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,6 +23,8 @@ from ..affine.parts import Parts
 from ..affine.solve import Response, source_rows
 from ..affine.split import BySource
 from ..affine.states import States
+from ..affine.wrenches import held_rows
+from ..motion.events import stretches
 from ..motion.motion import Motion, trajectory_of
 from ..motion.recovery import unexplained_acceleration
 from ..motion.signals import MeasuredStates, Signal
@@ -115,6 +119,10 @@ class Travel:
     def shares(self, velocities: Parts, rows: slice = slice(None)) -> Parts:
         return replace(velocities, columns=("speed",), values=apply(velocities.values, self.along[rows]))
 
+    def quoted(self, shares: Parts) -> dict[str, float]:
+        """Each source's and group's share of the speed (m/s) at `quoted_row`."""
+        return {name: float(share[self.quoted_row]) for name, share in shares.grouped().items()}
+
     @property
     def quoted_row(self) -> int:
         """Where shares are worth quoting: at the end or, if the frame has all but stopped by then, at its fastest."""
@@ -128,19 +136,15 @@ class Tracer:
         self._motion, self._plant = motion, motion.plant
         self._unexplained = unexplained_acceleration(motion)
         named = ["initial" if name == "velocity" else name for name in self._plant.sources]
-        self.sources = (*named, *([] if self._unexplained is None else ["residual"]))
+        self.sources = tuple(dict.fromkeys([*named, *([] if self._unexplained is None else ["residual"])]))
         self.closure = 0.0
 
     def chunks(self, size: int = 512) -> Iterator[tuple[slice, Parts]]:
         """Rows of the motion, and the parts of the velocity there."""
         motion = self._motion
-        parts, peak = self._initial_parts(), max(float(np.abs(motion.v).max()), 1e-12)
+        at_samples, peak = self._at_samples(), max(float(np.abs(motion.v).max()), 1e-12)
         for rows in chunks(len(motion.time), size):
-            values = np.empty((rows.stop - rows.start, *parts.shape))
-            values[0] = parts
-            for offset, reached in enumerate(self._advanced(parts, slice(rows.start, rows.stop + 1)), start=1):
-                parts = reached
-                values[offset : offset + 1] = parts
+            values = np.array(list(islice(at_samples, rows.stop - rows.start)))
             self.closure = max(self.closure, float(np.abs(values.sum(axis=1) - motion.v[rows]).max()) / peak)
             yield rows, Parts(self._plant, self.sources, self._plant.coordinates, values)
         if self.closure > 1e-2:
@@ -152,26 +156,34 @@ class Tracer:
                 closure=self.closure,
             )
 
+    def _at_samples(self) -> Iterator[Array]:
+        """The parts (sources, nv) at each of the motion's samples in turn."""
+        parts = self._initial_parts()
+        for stretch in stretches(self._motion):
+            smooth, wanted = stretch.motion, range(stretch.samples.start, stretch.samples.stop)
+            for row, reached in enumerate(chain([parts], self._advanced(parts, smooth))):
+                if row in wanted:
+                    yield reached
+            parts = reached @ stretch.ends_in.jump.transfer.T if stretch.ends_in else reached
+
     def _initial_parts(self) -> Array:
         """The prescribed joints' initial velocity, with what it drags along, belongs to `prescribed`."""
         plant, first = self._plant, self._motion.states()[:1]
         parts = np.zeros((len(self.sources), len(plant.coordinates)))
         if plant.prescribed:
-            terms = plant.terms(first.q, first.v, first.activation)
+            terms = first.terms(plant)
             loads, right_sides = source_rows(plant, terms, first.u, first.v[:, plant.constraints.prescribed])
             index = plant.source_index["prescribed"]
             parts[index] = Response(plant, terms).solve(loads, right_sides)[0][0, index]
         parts[self.sources.index("initial")] = first.v[0] - parts.sum(axis=0)
         return parts
 
-    def _advanced(self, parts: Array, rows: slice) -> Iterator[Array]:
-        """The parts at each later sample of `rows`, by classical Runge-Kutta steps."""
-        motion, time = self._motion, self._motion.time[rows]
-        if len(time) < 2:
-            return
-        turn = np.abs(motion.v[rows][1:] / self._plant.tree.step).max(axis=1) * np.diff(time)
-        measured = MeasuredStates(motion, time[0], time[-1])
+    def _advanced(self, parts: Array, motion: Trajectory) -> Iterator[Array]:
+        """The parts at each later sample of a motion without jumps, by classical Runge-Kutta steps."""
+        time = motion.time
+        turn = np.abs(motion.v[1:] / self._plant.tree.step).max(axis=1) * np.diff(time)
         for block in chunks(len(turn), 64):
+            measured = MeasuredStates(motion, time[block.start], time[block.stop])
             steps = int(np.clip(np.ceil(turn[block].max() / _LARGEST_TURN), 1, 16))
             grid = time[:-1][block, None] + np.diff(time)[block, None] * np.linspace(0, 1, 2 * steps + 1)
             grid[:, -1] = np.nextafter(time[1:][block], -np.inf)  # an input that steps at a sample has not yet done so
@@ -189,25 +201,39 @@ class Tracer:
     def _equations(self, time: Array, states: States) -> tuple[Array, Array]:
         """v_i' = forcing[i] + v_i @ coupling, at times (N,)."""
         plant, motion = self._plant, self._motion
-        terms = plant.terms(states.q, states.v, states.activation)
+        terms = states.terms(plant)
         response = Response(plant, terms, steady=True)
-        forcing = response.solve(*source_rows(plant, terms, states.u, states.prescribed))[0]
+        (loads, right_sides), rate = (
+            source_rows(plant, terms, states.u, states.prescribed),
+            _jacobian_rate(plant, states),
+        )
+        if terms.held is not None and plant.is_supported:
+            # The rule against twisting has a term that no Jacobian's rate gives. It goes with what was measured.
+            held = slice(plant.constraints.count, None)
+            right_sides[:, plant.source_index["support"], held] += apply(rate.mT, states.v)[:, held] - terms.held.gamma
+        forcing = response.solve(loads, right_sides)[0]
         forcing[:, plant.source_index["velocity"]] = 0.0
         if self._unexplained is not None:
             first, last = np.searchsorted(motion.time, time[[0, -1]])
             near = slice(max(0, first - 8), last + 8)
             residual = Signal(motion.time[near], self._unexplained[near])(time)
-            forcing = np.concatenate([forcing, residual[:, None]], axis=1)
+            forcing = np.pad(forcing, ((0, 0), (0, len(self.sources) - len(plant.sources)), (0, 0)))
+            forcing[:, self.sources.index("residual")] += residual
         coriolis = plant.tree.coriolis_matrices(states.q, states.v)
-        return forcing, response.solve(-coriolis.mT, -_jacobian_rate(plant, states))[0]
+        return forcing, response.solve(-coriolis.mT, -rate)[0]
 
 
-def _jacobian_rate(plant: System, states: States) -> Array | float:
-    """The transpose of Jc_dot, by a central difference along the motion."""
-    if not plant.constraints.count:
-        return 0.0
+def _jacobian_rate(plant: System, states: States) -> Array:
+    """(N, nv, rows): the transpose of Jc_dot, by a central difference along the motion."""
     span = 1e-5 / (1 + norm(states.v / plant.tree.step))[:, None]
-    ahead, behind = (
-        plant.constraints.rows_at(plant.tree.coordinates.moved(states.q, side * span * states.v)) for side in (1, -1)
-    )
-    return np.asarray((ahead.jacobian - behind.jacobian).mT / (2 * span[:, None]))
+
+    def jacobian(side: int) -> Array:
+        q, blocks = (
+            plant.tree.coordinates.moved(states.q, side * span * states.v),
+            [np.zeros((len(states), 0, len(plant.coordinates)))],
+        )
+        blocks += [plant.constraints.rows_at(q).jacobian] if plant.constraints.count else []
+        blocks += [held_rows(plant, replace(states, q=q)).jacobian] if states.footing else []
+        return np.concatenate(blocks, axis=1)
+
+    return np.asarray((jacobian(1) - jacobian(-1)).mT / (2 * span[:, None]))

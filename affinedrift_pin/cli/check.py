@@ -95,6 +95,9 @@ def _constraints(plant: "System") -> Iterator[str]:
     for loop in plant.spec.loop:
         sides = ", one-sided" if loop.contact else ""
         yield f"{loop.name}: {loop.kind} between {loop.frames[0]} and {loop.frames[1]}{sides}"
+    for x in plant.contacts:
+        plane = f"the plane {x.level:g} m along {tuple(x.normal.round(4).tolist())}"
+        yield f"{x.name}: contact of {x.frame} with {plane}, friction {x.friction:g}, restitution {x.restitution:g}"
     if constraints.count:
         mobility = len(plant.coordinates) - constraints.rank - len(plant.prescribed)
         unique = "unique" if constraints.rank == constraints.count else "not unique (redundant rows)"

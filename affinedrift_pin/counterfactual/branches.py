@@ -10,25 +10,20 @@ from .._errors import AffineDriftError, located
 from ..motion.motion import Motion, as_motion, trajectory_of
 from ..motion.signals import JointPath, MeasuredInputs, Signal, states_at
 from ..motion.trajectory import Trajectory
+from ..plant.constraints.footing import OPEN
 from ..plant.plant import Plant
 from ..plant.system import System
 from ..simulation.flow import Drive
 from ..simulation.forward import warn_if_ended_early
-from ..simulation.integration import Start, Stepping, integrate
+from ..simulation.hybrid import integrate
+from ..simulation.integration import Start, Stepping
 from ..simulation.monitors import Until
 from .impedance import Feedback, impedance_gains
+from .kept_contacts import KeptContacts, is_immovable, with_root_carried
 
 CONTROLS = "controls"
 # Measured inputs are smooth only to their second derivative, so a tighter default would buy nothing.
 BRANCH_TOLERANCE = 1e-9
-
-
-def refuse_held_feet(motion: Trajectory) -> None:
-    if motion.ground and motion.ground.contact != "measured":
-        raise AffineDriftError(
-            "What-ifs cannot hold a foot on the ground. To replay the measured loads as they are, whatever the "
-            'changed motion does, read the motion with contact="measured".'
-        )
 
 
 @dataclass(frozen=True)
@@ -45,12 +40,12 @@ class Body:
         if not isinstance(self.stops, bool | np.bool_):
             raise AffineDriftError("stops is True or False. Declare single stops in the plant, with stop=[...].")
 
-    def plant_for(self, plant: System, visited: Array) -> System:
-        """`visited` (N, nq) is the measured motion, which the stops must leave alone."""
+    def plant_for(self, plant: System, motion: Trajectory) -> System:
+        """The stops leave the measured motion alone."""
         if joints := plant.joints_of(self.follow):
             with located("follow"):
-                plant = plant.following(joints)
-        return plant.with_stops_around(visited) if self.stops else plant
+                plant = with_root_carried(plant.following(joints), motion.ground)
+        return plant.with_stops_around(motion.q) if self.stops else plant
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +57,8 @@ class Intervention:
     delay: Array
     #: (nu, nv): see `impedance_gains`. None if no input reacts.
     impedance: Array | None = None
+    #: The plant with its own gravity, where `plant` has another.
+    weighted: System | None = None
 
     @classmethod
     def of(
@@ -87,18 +84,18 @@ class Intervention:
                 gains[indices(name)] *= scalar(factor, f"The scale of '{name}'")
         for name, lag in (delay or {}).items():
             lags[indices(name)] = scalar(lag, f"The delay of '{name}'")
-        return cls(plant if weight == 1 else plant.changed(gravity=tuple(weight * plant.gravity)), gains, lags)
+        if weight == 1:
+            return cls(plant, gains, lags)
+        return cls(plant.changed(gravity=tuple(weight * plant.gravity)), gains, lags, weighted=plant)
 
     def held_by(self, body: Body, motion: Trajectory) -> "Intervention":
         gains = impedance_gains(self.plant, body.impedance, self.gain != 0)
-        return replace(self, plant=body.plant_for(self.plant, motion.q), impedance=gains if gains.any() else None)
+        plant, weighted = body.plant_for(self.plant, motion), self.weighted and body.plant_for(self.weighted, motion)
+        return replace(self, plant=plant, impedance=gains if gains.any() else None, weighted=weighted)
 
-    def replay(self, body: Body, motion: Trajectory) -> "Intervention":
+    def replay(self) -> "Intervention":
         """Nothing changed, in the same body. Only the controls that react in this intervention react in its replay."""
-        plant = self.plant if np.array_equal(self.plant.gravity, motion.plant.gravity) else None
-        return Intervention(
-            plant or body.plant_for(motion.plant, motion.q), np.ones_like(self.gain), 0 * self.delay, self.impedance
-        )
+        return Intervention(self.weighted or self.plant, np.ones_like(self.gain), 0 * self.delay, self.impedance)
 
     def _controller(self, samples: Signal, path: JointPath) -> Callable[[float | Array, Array, Array], Array]:
         if not self.gain.any():
@@ -116,7 +113,12 @@ class Intervention:
 
     def branch(self, motion: Trajectory, start: float, times: Array, stepping: Stepping) -> Trajectory:
         """Past the motion's end, inputs hold their last values and prescribed joints coast."""
-        refuse_held_feet(motion)
+        ground = motion.ground
+        if self.plant.contacts and ground and ground.has_measured_loads:
+            # The declared contacts give the ground's forces, so the measured ones must not act as well.
+            unloaded = self.gain.copy()
+            unloaded[self.plant.input_indices(contact.load_group for contact in ground.contacts)] = 0.0
+            return replace(self, gain=unloaded).branch(replace(motion, ground=None), start, times, stepping)
         reach = np.abs(self.delay).max(initial=0.0)
         near = motion.around(start - reach, times[-1] + reach)
         samples = MeasuredInputs(near)
@@ -129,8 +131,13 @@ class Intervention:
         drive = Drive(
             self._controller(samples, path), path, np.concatenate([*steps, motion.time[-1:]]), largest_step, reacts
         )
-        begin = Start.at(start, states_at(near, np.array([start])), visited=motion.q)
-        return integrate(self.plant, drive, begin, times, stepping)
+        first = states_at(near, np.array([start]))
+        begin = Start.at(start, first, visited=motion.q)
+        if self.plant.contacts and first.footing and motion.plant.is_supported:
+            begin = replace(begin, resting=first.footing.modes[0] != OPEN)
+        if self.plant.contacts or not ground or all(is_immovable(self.plant, frame) for frame in ground.frames):
+            return integrate(self.plant.supported(False), drive, begin, times, stepping)
+        return integrate(self.plant, drive, begin, times, stepping, KeptContacts(near, start, times[-1], self.gain))
 
 
 def intervene(

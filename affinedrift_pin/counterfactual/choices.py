@@ -53,4 +53,4 @@ def origins_by_choice(
 
 def quoted_shares(motion: Trajectory, frame: str) -> dict[str, float]:
     travel = Travel.of(motion, frame)
-    return {name: float(x[travel.quoted_row]) for name, x in travel.shares(traced(motion)[0]).grouped().items()}
+    return travel.quoted(travel.shares(traced(motion)[0]))

@@ -22,7 +22,7 @@ from ..motion.recovery import with_recovered_inputs
 from ..motion.trajectory import Trajectory, on_plant
 from ..plant.system import System
 from ..simulation.integration import Stepping
-from .branches import CONTROLS, Body, Intervention, refuse_held_feet
+from .branches import CONTROLS, Body, Intervention
 from .choices import each_group, quoted_shares, usual_allocations, with_prescribed
 from .impedance import can_react
 from .outcomes import frame_speed
@@ -119,7 +119,7 @@ class Ensemble:
     @classmethod
     def of(cls, window: Trajectory, frame: str, ztcf_from: float | None, varied: Scatter) -> "Ensemble":
         plant = window.plant
-        refuse_held_feet(window)
+
         plant.tree.frame_id(frame)
         for name in set(varied.link_scatter) - set(plant.robot.links):
             raise unknown_name("link", name, plant.robot.links)

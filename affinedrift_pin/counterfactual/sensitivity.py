@@ -13,13 +13,14 @@ from .._errors import AffineDriftError, unknown_name
 from .._notices import warn
 from .._result import Columns, Result, long_columns, table
 from ..affine.derivatives import derivatives_at
+from ..motion.events import contact_events
 from ..motion.motion import Motion, trajectory_of
 from ..motion.recovery import unexplained_acceleration
 from ..motion.signals import MeasuredInputs, MeasuredStates
 from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant
 from ..simulation.integration import Stepping
-from .branches import BRANCH_TOLERANCE, Body, Intervention, refuse_held_feet
+from .branches import BRANCH_TOLERANCE, Body, Intervention
 from .impedance import DAMPING_TIME
 from .outcomes import Measure, Outcomes
 from .trials import PATIENT
@@ -73,7 +74,8 @@ def sensitivity(
 ) -> Sensitivity:
     """How the outcomes at `end` respond to each input at each earlier time: δoutcome = ∫ gradient(t) · δu(t) dt.
 
-    The plant is linearised along the motion, or along its replay if the inputs do not reproduce it.
+    The plant is linearised along the motion, or along its replay if the inputs do not reproduce it. It goes back no
+    further than the last change of contact, and warns if it stops there.
 
     Args:
         plant, motion, frame, measures, stops, impedance, follow: As in `sweep`.
@@ -83,12 +85,29 @@ def sensitivity(
         The gradient (N, outcomes, nu), and the first-order correction that the bounds still allow.
     """
     measured = trajectory_of(motion, plant)
+    whole = measured.between(start, end)
     window, held = (
-        measured.between(start, end),
+        since_last_change(whole),
         Intervention.of(measured.plant).held_by(Body(stops, impedance, follow), measured),
     )
+    if (first := float(window.time[0])) > whole.time[0]:
+        message = f"The sensitivity goes back only to {first:.6g} s. It stops there, at the last change of contact."
+        warn("sensitivity_stops", message, time=first)
     outcomes = Outcomes(frame, measures or {})
     return sensitivities_along(window, held, outcomes, PATIENT.evaluations(len(window.time)))[0]
+
+
+def since_last_change(motion: Trajectory) -> Trajectory:
+    """The samples of the last mode. The linearisation does not hold across a change of contact."""
+    if not (motion.ground and motion.ground.count and (events := contact_events(motion))):
+        return motion
+    window = motion.part(motion.time >= events[-1].time)
+    if len(window.time) < 2:
+        raise AffineDriftError(
+            f"There is no sensitivity, since it stops at a change of contact, and '{events[-1].contact}' changes at "
+            f"{events[-1].time:.6g} s, just before the outcome. Choose another end."
+        )
+    return window
 
 
 def sensitivities_along(
@@ -98,7 +117,7 @@ def sensitivities_along(
 
     They share one linearisation, which is most of the work.
     """
-    refuse_held_feet(motion)
+
     plant = held.plant
     motion = replace(motion, plant=plant)
     if unexplained_acceleration(motion) is not None:

@@ -17,7 +17,7 @@ from ..motion.motion import Motion, as_motion, trajectory_of
 from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant
 from ..simulation.monitors import Until
-from .branches import CONTROLS, Body, Intervention, refuse_held_feet
+from .branches import CONTROLS, Body, Intervention
 from .outcomes import Measure, Outcomes, arrival
 from .trials import SweepRow, Task, Trial
 
@@ -120,9 +120,8 @@ def sweep(
     spans = None if horizons is None else np.unique(numbers(horizons, "horizons"))
     schedule = Schedule(numbers(starts, "starts").ravel().tolist(), at, spans, event)
     removed = (() if scale or delay else CONTROLS) if off is None else off
-    body = Body(stops, impedance, follow)
-    change = Intervention.of(measured.plant, removed, scale, delay).held_by(body, measured)
-    trial = Trial(change, change.replay(body, measured), Outcomes(frame, measures or {}), tolerance)
+    change = Intervention.of(measured.plant, removed, scale, delay).held_by(Body(stops, impedance, follow), measured)
+    trial = Trial(change, change.replay(), Outcomes(frame, measures or {}), tolerance)
     swept = run_sweep(measured, trial, schedule, executor)
     return Sweep(frame, tuple(as_motion(branch) if branch else None for branch in swept.branches), swept)
 
@@ -131,7 +130,7 @@ def run_sweep(
     motion: Trajectory, trial: Trial, schedule: Schedule, executor: Workers, replays: Sequence[Trajectory | None] = ()
 ) -> Swept:
     """`replays` are those that are known already, by start."""
-    refuse_held_feet(motion)
+
     motion.plant.tree.frame_id(trial.outcomes.frame)
     end = motion.instant(schedule.at, "at", -1)
     starts = [motion.instant(start, "A start") for start in schedule.starts]
@@ -162,7 +161,9 @@ def run_sweep(
             branches.append(done[0])
             replayed.append(done[1])
             rows += done[2]
-    if missing := [row for row in rows if np.isnan(row.speed)]:
+    # A measured foot that comes or goes is the usual end of a branch, and its row says so.
+    expected = "contact" if motion.ground and not motion.plant.contacts else None
+    if missing := [row for row in rows if np.isnan(row.speed) and row.ended != expected]:
         first = missing[0]
         message = f"{len(missing)} of {len(rows)} sweep rows have no outcome. From {first.start:g} s: {first.message}"
         warn("no_outcome", message, rows=len(missing), start=first.start)

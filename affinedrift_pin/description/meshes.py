@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from .description import Description
 from .robot import Visual
 
-_MESH_SUFFIXES = (".stl", ".obj", ".dae", ".ply", ".glb", ".gltf", ".off")
+_MESH_SUFFIXES = (".stl", ".obj", ".dae", ".ply", ".glb", ".gltf", ".off", ".vtp")
 
 
 def mesh_path(name: str, folder: Path, package_dirs: Sequence[str]) -> Path | None:

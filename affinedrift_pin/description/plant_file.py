@@ -10,9 +10,9 @@ from .description import Description
 from .meshes import with_meshes_from
 from .urdf_writer import urdf_text
 
-FORMAT = 2
-# A file that uses none of these is written as format 1, so that the first release can read it too.
-_KEYS_OF_FORMAT_2 = {"built_from", "stop", "stops", "friction", "damping", "offset", "payload", "coupling"}
+FORMAT = 3
+# A file is written in the oldest format that has all its keys, so that earlier releases can read it too.
+_NEW_KEYS = {2: {"built_from", "stop", "stops", "friction", "damping", "offset", "payload", "coupling"}, 3: {"contact"}}
 
 
 def read_plant_file(path: Path) -> tuple[Path, dict[str, object]]:
@@ -35,7 +35,7 @@ def file_texts(description: Description, stem: str) -> dict[str, str]:
         raise AffineDriftError("A plant that holds Python functions cannot be written to a plant file.")
     description = description.with_curves_as_keys()
     table, urdf = description.spec.as_table(), f"{stem}.urdf"
-    version = FORMAT if _KEYS_OF_FORMAT_2 & set(table) else 1
+    version = max((number for number, keys in _NEW_KEYS.items() if keys & set(table)), default=1)
     plant_file = tomli_w.dumps({"format": version, "urdf": urdf} | table)
     return {f"{stem}.toml": plant_file, urdf: urdf_text(description.robot)}
 

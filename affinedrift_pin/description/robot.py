@@ -64,6 +64,8 @@ class Joint:
     friction: float = 0.0
     coupling: Coupling | None = None
     place: str = ""  # where it was declared, for messages
+    #: Where it stands in a motion that leaves it out. Without this, a motion must have it.
+    default: float | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -149,7 +149,7 @@ class MuscleSpec(Declared):
     time_constant: PositiveFloat = 0.04
 
 
-class ContactSpec(Declared):
+class OneSidedSpec(Declared):
     allows: Literal["push", "pull"] = "push"
     normal: Direction = (0.0, 0.0, 1.0)
     friction: NonNegativeFloat | None = None
@@ -162,7 +162,7 @@ class LoopSpec(Declared):
     kind: Literal["weld", "point", "distance"] = "weld"
     rows: Annotated[tuple[Literal["x", "y", "z", "rx", "ry", "rz"], ...], Field(min_length=1)] | None = None
     length: PositiveFloat | None = None
-    contact: ContactSpec | None = None
+    contact: OneSidedSpec | None = None
 
     @property
     def kept_rows(self) -> tuple[str, ...]:
@@ -176,6 +176,17 @@ class LoopSpec(Declared):
         if self.length is not None and self.kind != "distance":
             raise ValueError(f"the loop '{self.name}' has a length, so its kind must be \"distance\".")
         return self
+
+
+class ContactSpec(Declared):
+    """A frame's origin against the plane through `point`, whose `normal` points out of the ground. In world axes."""
+
+    name: Name
+    frame: Name
+    friction: NonNegativeFloat = 1.0
+    restitution: Annotated[float, Field(ge=0, le=1)] = 0.0
+    normal: Direction = (0.0, 0.0, 1.0)
+    point: Vector = (0.0, 0.0, 0.0)
 
 
 class ConstraintSpec(Declared):
@@ -210,6 +221,7 @@ class PlantSpec(Declared):
     input_law: tuple[InputLawSpec, ...] = ()
     muscle: tuple[MuscleSpec, ...] = ()
     loop: tuple[LoopSpec, ...] = ()
+    contact: tuple[ContactSpec, ...] = ()
     constraint: tuple[ConstraintSpec, ...] = ()
     #: What a builder, such as `golfer`, made this plant from, under the builder's name. The mechanics ignore it.
     built_from: dict[Name, dict[str, JsonValue]] = Field(default_factory=dict)

@@ -64,7 +64,7 @@ def equations_of(motion: Trajectory, rows: Array, log: int) -> Equations:
 
 
 def _equations(motion: Trajectory, known: Array, log: int) -> Equations:
-    plant, states, step = motion.plant, motion.states_with_activation_as_input(), motion.plant.tree.step
+    plant, states, step = motion.plant, motion.states_for_inverse_dynamics(), motion.plant.tree.step
     terms = plant.terms(states.q, states.v)
     projector = free_motion_projector(plant, terms)
     if not known.all():

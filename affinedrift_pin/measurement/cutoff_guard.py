@@ -57,7 +57,7 @@ def _largest_change(motion: Trajectory, a: Array, inner: Array, scale: Array) ->
     # Of a long motion, only the rows where each joint's acceleration changes most need solving.
     most = max(1, _MOST_ROWS // a.shape[1])
     rows = inner[np.unique(np.argsort(-np.abs(a - motion.a)[inner], axis=0)[:most])]
-    states, free = motion.states_with_activation_as_input()[rows], np.isin(plant.inputs, recovery.recovered)
+    states, free = motion.states_for_inverse_dynamics()[rows], np.isin(plant.inputs, recovery.recovered)
     with collected_warnings():
         change = np.abs(solve_inputs(plant, states, a[rows], recovery.allocation, free).u - states.u)
     row, column = np.unravel_index(np.argmax(change / scale), change.shape)

@@ -3,7 +3,7 @@
 import difflib
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,7 +27,7 @@ from .formats.logs import Source, open_log
 from .formats.opensim_header import declares_degrees, promised_rows
 from .formats.streams import Stream, is_regularly_sparse, on_clock
 from .formats.typed_tables import Table
-from .ground_loads import with_any_loads
+from .ground.grounding import has_plates
 from .motions import completed
 from .reading import AngleUnit, BaseVelocity, Reading, TimeUnit
 
@@ -100,11 +100,10 @@ def read_table(source: Source, plant: System, reading: Reading, more: Sequence[S
     if file.suffix.lower() in MARKER_SUFFIXES:
         raise FileError(f"{file}: this holds markers, not joint angles. Use fit_markers or fit_swing.")
     with located(file), collected_warnings() as notices:
-        has_plates = str(reading.loads).lower().endswith(".c3d")
-        reading.refuse([] if has_plates else ["up"], "a table of joint angles is already in the model's axes")
+        reading.refuse([] if has_plates(reading) else ["up"], "a table of joint angles is already in the model's axes")
         table = open_log(sources, Vocabulary(plant), reading)
         motion = completed(_samples(file, plant, table, reading), reading)
-    motion, notices = with_any_loads(motion, notices, reading)
+
     is_whole = len(sources) == 1 and (reading.start, reading.end) == (None, None)
     return with_earlier_record(motion, file, table.headings, is_whole).warned(notices)
 
@@ -123,7 +122,7 @@ def _on_one_clock(data: Array, lines: Array, fields: Sequence[str]) -> tuple[Arr
 
 def _samples(path: Path, plant: System, table: Table, reading: Reading) -> Samples:
     vocabulary = Vocabulary(plant)
-    matched = _matched_columns(path, table, vocabulary)
+    matched = _matched_columns(path, table, vocabulary, _stated_defaults(plant))
     used = [column for column, _ in matched.values()]
     flag = [
         k for k, heading in enumerate(table.headings) if heading.strip().lower() == DEGREES_COLUMN and k not in used
@@ -141,7 +140,9 @@ def _samples(path: Path, plant: System, table: Table, reading: Reading) -> Sampl
 
     # A field without columns takes no memory.
     values = {name: np.broadcast_to(np.nan, (len(data), len(names))) for name, names in field_names(plant).items()}
-    values |= {item.field: values[item.field].copy() for item in matched if item != CLOCK}
+    values |= {item.field: values[item.field].copy() for item in matched if item.field in values}
+    defaults = _defaults(path, plant, [item for item in vocabulary.quantities if item not in matched])
+    values["q"][:, list(defaults)] = list(defaults.values())
     headings = {(item.field, item.index): item.heading for item in vocabulary.quantities}
     samples, units = Samples(plant, data[:, 0], values, headings, lines, is_file=True), {}
     for position, (quantity, (column, in_heading)) in enumerate(matched.items()):
@@ -157,9 +158,13 @@ def _samples(path: Path, plant: System, table: Table, reading: Reading) -> Sampl
             warn("blank_column", f"{path}: the column '{heading}' is blank, and is ignored.", column=heading)
         if quantity == CLOCK:
             samples.time, samples.clock_stated = scaled, bool(unit)
-        else:
+        elif quantity.field in values:
             values[quantity.field][:, quantity.index] = scaled
-    samples.stated = {item.index for item, unit in units.items() if unit and item.field == "q"}
+        elif (is_given := ~np.isnan(scaled)).any():
+            # A contact's state lasts until its next reading.
+            latest = np.maximum.accumulate(np.where(is_given, np.arange(len(scaled)), is_given.argmax()))
+            samples.contacts[quantity.field, quantity.index] = scaled[latest]
+    samples.stated = {item.index for item, unit in units.items() if unit and item.field == "q"} | set(defaults)
     samples.span, sizes = (reading.start, reading.end), np.nanmax(np.abs(values["q"]), axis=0)
     if table.in_si or table.is_mapped:
         samples.stated |= set(np.flatnonzero(table.in_si | (sizes < _PLAUSIBLE_ANGLE)).tolist())
@@ -170,6 +175,20 @@ def _samples(path: Path, plant: System, table: Table, reading: Reading) -> Sampl
         )
         warn("mixed_units", message, columns=bare)
     return samples
+
+
+def _defaults(path: Path, plant: System, absent: Sequence[Quantity]) -> dict[int, float]:
+    """By their place in q, the model's own values for the positions that have no column."""
+    stated = _stated_defaults(plant)
+    names = [item.heading for item in absent if item.field == "q"]
+    if names:
+        message = f"{path}: there is no column for {listed(names)}, which stand at the model's default values."
+        warn("default_positions", message, joints=names)
+    return {plant.positions.index(name): stated[name] for name in names}
+
+
+def _stated_defaults(plant: System) -> dict[str, float]:
+    return {name: joint.default for name, joint in plant.robot.joints.items() if joint.default is not None}
 
 
 def _unit(quantity: Quantity, in_heading: str, table: Table, column: int) -> str:
@@ -189,8 +208,10 @@ def _usual_unit(quantity: Quantity, angle_unit: str, reading: Reading) -> str:
     return quantity.unit.replace("rad", angle_unit) if angle_unit and quantity.unit.startswith("rad") else ""
 
 
-def _matched_columns(path: Path, table: Table, vocabulary: Vocabulary) -> dict[Quantity, tuple[int, str]]:
-    """Each quantity's column and stated unit, with the time first."""
+def _matched_columns(
+    path: Path, table: Table, vocabulary: Vocabulary, optional: Collection[str]
+) -> dict[Quantity, tuple[int, str]]:
+    """Each quantity's column and stated unit, with the time first. The `optional` positions may lack one."""
     matched: dict[Quantity, tuple[int, str]] = {}
     unused = []
     for column, heading in enumerate(map(str.strip, table.headings)):
@@ -210,7 +231,11 @@ def _matched_columns(path: Path, table: Table, vocabulary: Vocabulary) -> dict[Q
         else:
             matched[found[0]] = (column, found[1])
     absent = [item for item in (*vocabulary.quantities, CLOCK) if item not in matched]
-    if missing := [item.heading for item in absent if item.field in ("q", "time")]:
+    missing = [item.heading for item in absent if item.field in ("q", "time")]
+    # A position is not left at its default where its column may be misspelt, or where the file has no position at all.
+    if any(item.field == "q" for item in matched):
+        missing = [x for x in missing if x not in optional or difflib.get_close_matches(x, unused, cutoff=0.9)]
+    if missing:
         close = difflib.get_close_matches(missing[0], unused, n=1)
         raise FileError(
             f"the heading row has no column for {listed(repr(name) for name in missing)}. "

@@ -13,6 +13,7 @@ from .._labels import in_seconds
 from .._notices import collected_warnings, warn
 from ..affine.allocation import checked_allocation
 from ..affine.choices import Allocation
+from ..affine.contact.modes import in_their_modes
 from ..affine.solution import decompose_states
 from ..affine.states import ByName, checked_states, given_columns
 from ..motion.motion import Motion, as_motion
@@ -33,6 +34,7 @@ from .differentiation import (
 )
 from .formats.headers import CLOCK, Vocabulary, field_names, unit_factor
 from .friction_at_rest import stilled, warn_of_rests
+from .ground.grounding import on_the_ground
 from .reading import AngleUnit, BaseVelocity, Reading, TimeUnit
 
 _FEWEST_TO_DIFFERENTIATE = 4
@@ -98,12 +100,11 @@ def make_motion(
 
 
 def completed(samples: Samples, reading: Reading) -> Trajectory:
-    plant = samples.plant
-    allocation = checked_allocation(plant, reading.allocation)
+    reading = replace(reading, allocation=checked_allocation(samples.plant, reading.allocation))
     check_samples(samples, reading)
     _check_enough_is_given(samples)
     smoothing = chosen_smoothing(samples, reading.lowpass)
-    motion = _filtered(samples, smoothing, allocation)
+    motion = _filtered(samples, smoothing, reading)
     if smoothing.cutoff is None:
         return motion
     others = (smoothed_values(samples, smoothing.times(factor, samples.time))["a"] for factor in FACTORS)
@@ -141,7 +142,7 @@ def _check_enough_is_given(samples: Samples) -> None:
         warn("some_inputs_missing", message, inputs=missing)
 
 
-def _filtered(samples: Samples, smoothing: Smoothing, allocation: Allocation, factor: float = 1.0) -> Trajectory:
+def _filtered(samples: Samples, smoothing: Smoothing, reading: Reading, factor: float = 1.0) -> Trajectory:
     plant, time = samples.plant, samples.time
     used, lacks_a = smoothing.times(factor, time), ~samples.measured("a")
     too_short = len(time) < _FEWEST_TO_DIFFERENTIATE
@@ -155,11 +156,11 @@ def _filtered(samples: Samples, smoothing: Smoothing, allocation: Allocation, fa
         before = q.copy(), v.copy()
         record = record.but(projection=Correction.of(with_loops_closed(samples, q, v, a)))
         _warn_of_projection(samples, q - before[0], v - before[1], before[1])
-    again = partial(_filtered, samples, smoothing, allocation) if smoothing.cutoff else None
+    again = partial(_filtered, samples, smoothing, reading) if smoothing.cutoff else None
     motion = Trajectory(time, q, v, a, values["u"], values["activation"], plant, record=record, refiltered=again)
     if too_short and lacks_a.any():
-        motion = replace(motion, a=decompose_states(plant, motion.states()).joints.total)
-    return _with_inputs(motion, samples, used, allocation)
+        motion = replace(motion, a=decompose_states(plant, in_their_modes(plant, motion.states())).joints.total)
+    return _with_inputs(on_the_ground(reading, motion, samples.contacts), samples, used, reading.allocation)
 
 
 def _warn_of_projection(samples: Samples, moved: Array, sped: Array, velocity: Array) -> None:
@@ -192,13 +193,17 @@ def _measured_names(samples: Samples) -> Measured:
     return Measured(velocities=names("v"), accelerations=names("a"), inputs=names("u"))
 
 
-def _with_inputs(motion: Trajectory, samples: Samples, smoothing: Smoothing, allocation: Allocation) -> Trajectory:
+def _with_inputs(
+    motion: Trajectory, samples: Samples, smoothing: Smoothing, allocation: Allocation | None
+) -> Trajectory:
     plant, unmeasured = motion.plant, ~samples.measured("u")
-    if unmeasured.any() or not plant.inputs:
+    # Measured ground loads have become inputs too, and those are known.
+    free = np.isin(plant.inputs, list(compress(samples.plant.inputs, ~_known_inputs(samples))))
+    if unmeasured.any() or not samples.plant.inputs:
         rests: dict[int, Array] = {}
         if "friction" in plant.sources and plant.inputs:
             motion, rests = stilled(motion, velocity_noise(samples, smoothing))
-        motion = with_recovered_inputs(motion, ~_known_inputs(samples), allocation, unmeasured[plant.lagged])
+        motion = with_recovered_inputs(motion, free, allocation, unmeasured[samples.plant.lagged])
         warn_of_rests(motion, rests)
     if plant.laws:
         checked_states(plant, motion.q, motion.v, motion.u, activation=motion.activation)

@@ -1,26 +1,26 @@
-"""Measured loads from the ground. To the mechanics each is six disturbances; this keeps the points that they act at."""
+"""A measured motion on the ground: its loads, and the states in which the ground holds it to what was measured.
+
+Only accelerations are held, so a treadmill works. The rows' measured acceleration is the source `support`, what they
+cannot carry of a measured load stays with that load, and what is still unexplained is the source `residual`. So the
+sources add up to the measurement.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from .._arrays import Array
-from ..affine.choices import ContactModel
+from .._arrays import Array, apply, chunks
+from ..affine.inverse import solve_inputs
 from ..affine.parts import WRENCH_COLUMNS
+from ..affine.states import States
+from ..affine.wrenches import held_rows, moved_wrench
 from ..description.spec import InputSpec
+from ..plant.constraints.footing import Footing, HeldRows
 from ..plant.system import System
 
 #: A body counts as held while its load is over this (N), as in OpenSim.
 LEAST_HELD_FORCE = 15.0
-
-
-@dataclass(frozen=True, eq=False)
-class Ground:
-    bodies: tuple[str, ...]
-    #: (N, bodies, 3): the centres of pressure (m), in the world.
-    points: Array
-    contact: ContactModel
 
 
 def load_group(body: str) -> str:
@@ -31,11 +31,43 @@ def load_group(body: str) -> str:
 def with_ground_loads(plant: System, bodies: Sequence[str]) -> System:
     """The plant with each body's disturbances as its last inputs but for input laws and muscles."""
     if all(load_group(body) in plant.groups for body in bodies):
-        return plant
+        return plant.supported()
     inputs, groups = list(plant.spec.input), dict(plant.groups)
     for body in bodies:
         groups[load_group(body)] = names = tuple(f"{body}_{column}" for column in WRENCH_COLUMNS)
         for k, name in enumerate(names):
             direction = {"force" if k < 3 else "couple": np.eye(3)[k % 3].tolist()}
             inputs.append(InputSpec.model_validate({"name": name, "frame": body, "role": "disturbance"} | direction))
-    return plant.changed(input=tuple(inputs), groups=groups)
+    return plant.changed(input=tuple(inputs), groups=groups).supported()
+
+
+def for_inverse_dynamics(plant: System, states: States, ground: Footing | None) -> States:
+    """Measured loads are known inputs. Any others are left for the footing's rows to take up."""
+    is_known = ground is None or (ground.has_measured_loads and ground.support is None)
+    footing = None if ground is None or is_known else replace(ground, residual=None)
+    return replace(states.with_activation_as_input(plant), footing=footing)
+
+
+def held_states(plant: System, states: States, a: Array, ground: Footing | None) -> States:
+    """The states on their footing. `a` (N, nv) is the measured acceleration."""
+    if ground is None or ground.support is not None or not plant.is_supported:
+        return replace(states, footing=ground)
+    support, u = np.empty((len(a), ground.count)), states.u.copy()
+    for part in chunks(len(a)):
+        held = held_rows(plant, replace(states[part], footing=ground[part]))
+        support[part] = apply(held.jacobian, a[part]) + held.gamma
+        if ground.has_measured_loads and ground.count:
+            _leave_what_is_not_carried(plant, held, u[part])
+    nothing = np.zeros(len(plant.inputs), dtype=bool)
+    residual = solve_inputs(plant, for_inverse_dynamics(plant, states, ground), a, "min-norm", nothing).residual
+    return replace(states, u=u, footing=replace(ground, support=support, residual=residual))
+
+
+def _leave_what_is_not_carried(plant: System, held: HeldRows, u: Array) -> None:
+    """In place. Every contact model carries the force, so what is left of a held body's load is a couple."""
+    footing = held.footing
+    levers = apply(held.points.rotation, footing.points)
+    for k, (contact, carried) in enumerate(zip(footing.contacts, footing.directions(1.0), strict=True)):
+        block = np.ix_(np.flatnonzero(footing.modes[:, k]), np.array(plant.input_indices(contact.load_group)))
+        about_point = moved_wrench(u[block][:, None], -levers[block[0][:, 0], k])[:, 0]
+        u[block] = about_point - about_point @ carried.T @ carried

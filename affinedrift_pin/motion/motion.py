@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Any
 from .._arrays import Array
 from .._errors import AffineDriftError
 from .._result import Face, Result, behind, data_frame
+from ..affine.decomposition import Decomposition, as_decomposition
+from ..affine.solution import decompose_states
 from ..plant.plant import Plant, system_of
+from .events import Event, contact_events
 from .trajectory import Trajectory, on_plant
 
 if TYPE_CHECKING:
@@ -38,6 +41,20 @@ class Motion(Result, Face[Trajectory]):
     def record(self) -> dict[str, Any]:
         """How the motion was made: its filter, corrections and allocation, or its solver."""
         return self._inner.record.stored()
+
+    @property
+    def events(self) -> tuple[Event, ...]:
+        """Its changes of contact, in order. Each has a `time`, `contact`, `kind`, `impulse` and `energy_lost`."""
+        return contact_events(self._inner)
+
+    def decompose(self) -> Decomposition:
+        """`decompose` at every sample, with the motion's own inputs, prescribed accelerations and contacts.
+
+        Returns:
+            Parts (N, nv), by source. For a measured motion on the ground, they include `support` and `residual`.
+        """
+        motion = trajectory_of(self)
+        return as_decomposition(decompose_states(motion.plant, motion.states()))
 
     def to_dataframe(self) -> "pd.DataFrame":
         """The columns that `read_motion` reads back."""

@@ -80,6 +80,8 @@ class Record(Stored):
     solver: Solver | None = None
     #: Which body each force plate's loads were given to, and when.
     plates: list[str] | None = None
+    #: By declared contact, what showed when it was on the ground.
+    stances_from: dict[str, str] | None = None
     #: The calendar time (s) of the first row, where times are counted from it.
     time_origin: float | None = None
     unwrapped: list[str] = Field(default_factory=list)

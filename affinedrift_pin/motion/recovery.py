@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from .._arrays import Array, chunks, norm
+from .._arrays import Array, apply, chunks, norm
 from .._errors import AffineDriftError, listed
 from .._notices import warn
 from .._progress import progress
@@ -18,6 +18,8 @@ from .record import Recovery
 from .trajectory import Trajectory
 
 _BLOCK = 2048
+# Of the peak ground force. Ordinary inverse kinematics leaves a tenth, and a wrong plate or mass leaves far more.
+_LARGE_RESIDUAL = 0.25
 
 
 def with_recovered_inputs(
@@ -29,7 +31,7 @@ def with_recovered_inputs(
     `free_excitations` (activations,) says to keep it.
     """
     plant = motion.plant
-    states = motion.states_with_activation_as_input()
+    states = motion.states_for_inverse_dynamics()
     u = states.u
     peak_residual, peak_load = np.zeros(len(plant.coordinates)), 0.0
     nullity, dependent = 0, set[str]()
@@ -48,13 +50,16 @@ def with_recovered_inputs(
         excitation = activation + plant.time_constants * rate
         u[:, plant.lagged] = np.where(free_excitations, excitation, motion.u[:, plant.lagged])
     unmet = peak_residual * plant.tree.step > 1e-6 * peak_load + 1e-9
-    if unmet.any():
+    if motion.ground:
+        _warn_of_a_large_residual(motion, peak_residual)
+    elif unmet.any():
         worst = int(np.argmax(peak_residual * plant.tree.step))
         joint, size = plant.coordinates[worst], float(peak_residual[worst])
         is_unsupported = (
             plant.tree.coordinates.is_length[worst] and size > 0.5 * plant.robot.mass * norm(plant.gravity) > 0
         )
-        advice = " If the ground carries the weight, its loads are missing: give --loads." if is_unsupported else ""
+        missing = " If the ground carries the weight, its loads are missing: give --loads, or declare each [[contact]]."
+        advice = missing if is_unsupported else ""
         warn(
             "residual",
             f"The inputs cannot produce all of the measured motion: a residual of up to {size:.3g} (N·m or N) is "
@@ -71,6 +76,25 @@ def with_recovered_inputs(
         peak_residual={name: size for name, size, is_unmet in residuals if is_unmet},
     )
     return replace(motion, u=u, activation=activation).recording(inverse_dynamics=recovery)
+
+
+def _warn_of_a_large_residual(motion: Trajectory, peak_residual: Array) -> None:
+    """On the ground some residual is always left, so it is judged against the force that the motion needs."""
+    plant, tree = motion.plant, motion.plant.tree
+    force = float(peak_residual[tree.coordinates.is_length].max(initial=0.0))
+    jacobian, bias = tree.centre_of_mass(motion.q, motion.v)
+    peak = tree.moving_mass * float(norm(apply(jacobian, motion.a) + bias - plant.gravity).max())
+    if force > _LARGE_RESIDUAL * peak:
+        is_measured = motion.ground and motion.ground.has_measured_loads
+        cause = "the clocks, and that no step misses a plate" if is_measured else "and when each foot is on the ground"
+        warn(
+            "large_residual",
+            f"The ground's loads do not explain the motion: a residual force of up to {force:.0f} N is left at the "
+            "root, "
+            f"beside a peak ground force of {peak:.0f} N. Check the model's mass, {cause}.",
+            residual=force,
+            peak=peak,
+        )
 
 
 def unexplained_acceleration(motion: Trajectory) -> Array | None:

@@ -1,8 +1,9 @@
 """Between the samples: inputs that may step, and joint paths."""
 
 from bisect import bisect_right
+from dataclasses import replace
 from itertools import pairwise
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from scipy.interpolate import CubicSpline, PPoly
@@ -10,6 +11,9 @@ from scipy.interpolate import CubicSpline, PPoly
 from .._arrays import Array
 from .._errors import unknown_name
 from ..affine.states import States
+from ..plant.constraints.footing import Footing
+from .events import stretch_at
+from .ground import held_states
 from .trajectory import Trajectory
 
 Interpolation = Literal["auto", "cubic", "linear", "hold"]
@@ -159,17 +163,39 @@ class MeasuredInputs(Signal):
         return inputs - self._friction(*self._path(np.ravel(time))[:2]).reshape(inputs.shape) if self._path else inputs
 
 
+class FootingSignal:
+    """A footing between its samples."""
+
+    def __init__(self, time: Array, footing: Footing) -> None:
+        self._time, self._footing = time, footing
+        self._smooth = {
+            name: Signal(time, values.reshape(len(time), -1), "cubic")
+            for name, values in footing.arrays.items()
+            if name != "modes" and np.ptp(values, axis=0).any()
+        }
+
+    def __call__(self, time: Array) -> Footing:
+        latest = self._footing[np.maximum(np.searchsorted(self._time, time, "right") - 1, 0)]
+        smooth: Any = {name: signal(time).reshape(latest.arrays[name].shape) for name, signal in self._smooth.items()}
+        return replace(latest, **smooth)
+
+
 class MeasuredStates:
-    """A motion's states between its samples, from `first` to `last` (s)."""
+    """A motion's states between its samples, from `first` to `last` (s), with no impact between the two.
+
+    A measured contact keeps its mode until the first sample that shows another.
+    """
 
     def __init__(self, motion: Trajectory, first: float, last: float) -> None:
-        near = motion.around(first, last)
+        self._motion = near = stretch_at(motion.around(first, last), first)
         self._path, self._inputs = JointPath(near), MeasuredInputs(near)
-        self._activation, self._prescribed = Signal(near.time, near.activation), motion.plant.tree.prescribed
+        self._activation = Signal(near.time, near.activation)
+        self._ground = near.ground and FootingSignal(near.time, near.ground)
 
     def __call__(self, time: Array) -> States:
-        q, v, a = self._path(time)
-        return States(q, v, self._inputs(time), a[:, self._prescribed], self._activation(time))
+        plant, (q, v, a) = self._motion.plant, self._path(time)
+        states = States(q, v, self._inputs(time), a[:, plant.tree.prescribed], self._activation(time))
+        return held_states(plant, states, a, self._ground(time)) if self._ground else states
 
 
 def states_at(motion: Trajectory, time: Array) -> States:

@@ -1,7 +1,9 @@
 """What stands behind a `Motion`: states and inputs over time, with their plant and their record."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -9,9 +11,11 @@ from .._arrays import Array, norm, scalar
 from .._errors import AffineDriftError, listed
 from .._notices import Notice, collected_warnings, issue
 from .._result import named_columns
+from ..affine.contact.impacts import Jump
 from ..affine.states import States, checked_states
+from ..plant.constraints.footing import OPEN, Footing
 from ..plant.system import System
-from .ground import Ground, with_ground_loads
+from .ground import for_inverse_dynamics, held_states, with_ground_loads
 from .record import Record
 
 # A table with angles beyond this (rad) must say that they are not degrees.
@@ -19,6 +23,7 @@ LARGE_ANGLE = 7.0
 DEGREES_COLUMN = "in_degrees"
 # A severe warning travels in a table as a column of ones, headed with this and its code.
 WARNING_PREFIX = "warning_"
+_SAMPLED = ("time", "q", "v", "a", "u", "activation")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +44,10 @@ class Trajectory:
     record: Record = field(default_factory=Record)
     #: Gives the same measurement with its filter's cut-off multiplied by a factor, where there was one.
     refiltered: Callable[[float], "Trajectory"] | None = None
-    ground: Ground | None = None
+    #: How its contacts stand at each sample.
+    ground: Footing | None = None
+    #: The changes of mode that a simulation went through, which fall between the samples.
+    changes: tuple["Change", ...] = ()
 
     def recording(self, **entries: object) -> "Trajectory":
         """The same motion, with these entries set in its record."""
@@ -56,7 +64,13 @@ class Trajectory:
             | named_columns(self.a, plant.coordinates, "_acc")
             | named_columns(self.u, inputs)
             | named_columns(self.activation, plant.activations, "_activation")
+            | self._contact_columns()
         )
+
+    def _contact_columns(self) -> dict[str, Array]:
+        if not self.ground or self.ground.contacts != self.plant.contacts:
+            return {}
+        return named_columns(1.0 * (self.ground.modes != OPEN), [x.name for x in self.ground.contacts], "_contact")
 
     def columns(self, whole: "Trajectory | None" = None) -> dict[str, Array]:
         """A table that reads back, severe warnings included. `whole` is the motion that this one is part of."""
@@ -73,18 +87,29 @@ class Trajectory:
         issue(kept)
         return self.recording(notices=kept) if kept else self
 
-    def states(self) -> States:
+    def _bare_states(self) -> States:
         return States(self.q, self.v, self.u, self.a[:, self.plant.constraints.prescribed], self.activation)
 
-    def states_with_activation_as_input(self) -> States:
-        """For inverse dynamics, where what acts for a muscle with a lag is its activation."""
-        u = self.u.copy()
-        u[:, self.plant.lagged] = self.activation
-        return replace(self.states(), u=u)
+    @cached_property
+    def _held_states(self) -> States:
+        with collected_warnings():  # whoever solves at these states finds the same troubles
+            return held_states(self.plant, self._bare_states(), self.a, self.ground)
+
+    def states(self) -> States:
+        return self._held_states if self.ground else self._bare_states()
+
+    def states_for_inverse_dynamics(self) -> States:
+        return for_inverse_dynamics(self.plant, self._bare_states(), self.ground)
 
     def part(self, rows: slice | Array) -> "Trajectory":
-        arrays = {name: getattr(self, name)[rows] for name in ("time", "q", "v", "a", "u", "activation")}
-        return replace(self, **arrays, ground=self.ground and replace(self.ground, points=self.ground.points[rows]))
+        arrays = {name: getattr(self, name)[rows] for name in _SAMPLED}
+        return replace(self, **arrays, ground=self.ground and self.ground[rows])
+
+    def followed_by(self, others: Sequence["Trajectory"]) -> "Trajectory":
+        """With the others' samples after its own."""
+        arrays: Any = {name: np.concatenate([getattr(x, name) for x in (self, *others)]) for name in _SAMPLED}
+        grounds = [other.ground for other in others if other.ground]
+        return replace(self, **arrays, ground=self.ground and self.ground.followed_by(grounds))
 
     def around(self, start: float, end: float) -> "Trajectory":
         """The samples from `start` to `end`, with enough on either side that splines do not feel the cut."""
@@ -124,12 +149,28 @@ class Trajectory:
         return self.part(window)
 
 
+@dataclass(frozen=True, eq=False)
+class Change:
+    """An instant at which the mode changes, with the state on either side as one sample."""
+
+    before: Trajectory
+    after: Trajectory
+    jump: Jump
+    #: (contacts,): the kinetic energy (J) that each one's impulse takes.
+    losses: Array
+
+    @property
+    def time(self) -> float:
+        return float(self.after.time[0])
+
+
 def on_plant(plant: System, motion: Trajectory) -> Trajectory:
     """The motion as one of this plant's, which need only share its names with the one that made it."""
     if motion.plant is plant:
         return motion
-    if motion.ground:
-        plant = with_ground_loads(plant, motion.ground.bodies)
+    if motion.ground and motion.ground.has_measured_loads:
+        plant = with_ground_loads(plant, motion.ground.frames)
+    plant = plant.supported(motion.plant.is_supported)
     for names in ("positions", "inputs", "activations"):
         ours, theirs = getattr(plant, names), getattr(motion.plant, names)
         if ours != theirs:

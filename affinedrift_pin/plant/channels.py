@@ -10,6 +10,8 @@ from ..description.spec import UNBOUNDED, PlantSpec
 from .tree import Tree
 
 DRIFT_SOURCES = ("gravity", "velocity", "elastic", "damping", "friction", "prescribed", "activation")
+#: A plant whose motion was measured on the ground has these drift sources too.
+GROUND_SOURCES = ("support", "residual")
 # Result tables use these in the same column as input names.
 _RESERVED = (
     *DRIFT_SOURCES,

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._arrays import Array, norm
-from .._errors import unknown_name
+from .._arrays import Array, norm, unit
+from .._errors import AffineDriftError, unknown_name
 from ..description.description import Description
 from ..description.robot import Link, Robot
-from .channels import DRIFT_SOURCES, Channel, declare_channels, joint_input_loads
+from .channels import DRIFT_SOURCES, GROUND_SOURCES, Channel, declare_channels, joint_input_loads
 from .constraints.constraint_set import ConstraintSet
-from .constraints.contact import Contact
+from .constraints.footing import Footing, HeldRows, declared_contacts
 from .constraints.kinds import Rows
+from .constraints.one_sided import OneSidedLoop
 from .frames import Kinematics
 from .loads.elements import JointPassives, declared_elements
 from .loads.input_law import InputLaw
@@ -31,14 +32,20 @@ class Terms:
     drift_loads: Array  # (N, drift sources, nv)
     unit_loads: Array  # (N or 1, nu, nv): per unit of input or, for an excitation, of its activation
     rows: Rows | None
+    held: HeldRows | None = None
 
 
 class System:
     """A description, made ready to compute with. The attributes that a `Plant` also has mean the same."""
 
-    def __init__(self, description: Description, channels: tuple[Channel, ...] | None = None) -> None:
-        """`channels` are the inputs to keep, in place of those that the description implies."""
-        self.description = description
+    def __init__(
+        self, description: Description, channels: tuple[Channel, ...] | None = None, is_supported: bool = False
+    ) -> None:
+        """`channels` are the inputs to keep, in place of those that the description implies.
+
+        `is_supported` says that the ground holds it to a measured motion, which adds the `GROUND_SOURCES`.
+        """
+        self.description, self.is_supported = description, is_supported
         self.robot, self.spec = robot, spec = description.robot, description.spec
         self.name, self.groups, self.gravity = robot.name, spec.groups, np.array(spec.gravity)
         self.frames = (*robot.links, *(item.name for item in spec.payload), *(frame.name for frame in spec.frame))
@@ -47,6 +54,9 @@ class System:
         self.coordinates, self.positions = tree.coordinates.names, tree.coordinates.positions
         self.prescribed = tuple(self.coordinates[index] for index in tree.prescribed)
         self.constraints = ConstraintSet(tree, spec)
+        self.contacts = declared_contacts(tree, spec)
+        #: (3,): against gravity, or else along z.
+        self.up: Array = -unit(self.gravity) if self.gravity.any() else np.eye(3)[2]
         #: Whether the prescribed joints were declared in the order of the coordinates.
         self.prescribed_in_order = tree.coordinates.indices(spec.prescribed) == tree.prescribed.tolist()
 
@@ -88,11 +98,11 @@ class System:
             present.add("prescribed")
         if self.activations:
             present.add("activation")
-        return tuple(name for name in DRIFT_SOURCES if name in present)
+        return tuple(name for name in DRIFT_SOURCES if name in present) + (GROUND_SOURCES if self.is_supported else ())
 
     @property
-    def contacts(self) -> list[Contact]:
-        return self.constraints.contacts
+    def one_sided(self) -> list[OneSidedLoop]:
+        return self.constraints.one_sided
 
     def input_indices(self, names: str | Iterable[str]) -> list[int]:
         """Where the named inputs, and the members of the named groups, stand in u."""
@@ -110,7 +120,18 @@ class System:
 
     def changed(self, robot: Robot | None = None, **keys: object) -> "System":
         """The plant built again with another tree, or with other checked values for plant-file keys."""
-        return System(self.description.changed(robot, **keys))
+        return System(self.description.changed(robot, **keys), None, self.is_supported)
+
+    def supported(self, is_supported: bool = True) -> "System":
+        """The same plant, with or without the `GROUND_SOURCES`. Nothing is rebuilt."""
+        if is_supported == self.is_supported:
+            return self
+        if "support" in (*self.inputs, *self.groups):
+            raise AffineDriftError("the name 'support' is that of a source on the ground. Rename the input or group.")
+        other = copy.copy(self)
+        other.is_supported = is_supported
+        other.set_stops(self.stops)
+        return other
 
     def with_inertias(self, links: Iterable[Link]) -> "System":
         """The same plant, in which these links have other masses, centres and inertias. Nothing is rebuilt."""
@@ -161,7 +182,7 @@ class System:
     def following(self, joints: Sequence[str]) -> "System":
         """The plant in which these joints are prescribed too. It keeps their inputs, which then move nothing."""
         prescribed = tuple(dict.fromkeys([*self.spec.prescribed, *joints]))
-        return System(self.description.changed(prescribed=prescribed), self.channels)
+        return System(self.description.changed(prescribed=prescribed), self.channels, self.is_supported)
 
     def anchored(self, q: Array) -> "System":
         """The plant in which each distance loop without a length keeps the one it has at q (nq,)."""
@@ -172,7 +193,7 @@ class System:
                 loops[index] = loop.model_copy(update={"length": float(norm(ends[0] - ends[1]))})
         if tuple(loops) == self.spec.loop:
             return self
-        other = System(self.description.changed(loop=tuple(loops)), self.channels)
+        other = System(self.description.changed(loop=tuple(loops)), self.channels, self.is_supported)
         other.set_stops(self.stops)
         return other
 
@@ -184,29 +205,34 @@ class System:
         """(N or 1, nu, nv): the load of one unit of each joint input, and zero for the other inputs."""
         return self.tree.map.at(q).reduced(self._on_joints[None])
 
-    def terms(self, q: Array, v: Array, activation: Array | None = None) -> Terms:
+    def terms(self, q: Array, v: Array, activation: Array | None = None, footing: Footing | None = None) -> Terms:
         """Terms at checked states. Without `activation` (N, activations), that source is zero."""
-        terms = self.declared_terms(q, v, activation)
+        terms = self.declared_terms(q, v, activation, footing)
         terms.drift_loads[:, :2] = self.tree.gravity_and_velocity_loads(q, v)
         return terms
 
-    def declared_terms(self, q: Array, v: Array, activation: Array | None) -> Terms:
+    def declared_terms(self, q: Array, v: Array, activation: Array | None, footing: Footing | None) -> Terms:
         """The terms, with zero for the tree's own gravity and velocity loads."""
-        state = self.tree.kinematics(q, v, self.loaded_frames)
+        state = self.tree.kinematics(
+            q, v, tuple(dict.fromkeys([*self.loaded_frames, *(footing.frames if footing else ())]))
+        )
         drift_count = len(self.drift_sources)
         drift = np.zeros((len(q), drift_count, v.shape[1]))
-        unit = self.joint_input_loads(q)
+        per_unit = self.joint_input_loads(q)
         if not self.has_joint_inputs_only:
-            unit = np.broadcast_to(unit, (len(q), *unit.shape[1:])).copy()
+            per_unit = np.broadcast_to(per_unit, (len(q), *per_unit.shape[1:])).copy()
         for load in self.element_loads(state):
             index = self.source_index[load.source]
             if index < drift_count:
                 drift[:, index] += load.generalised(state)
             else:
-                unit[:, index - drift_count] = load.generalised(state)
+                per_unit[:, index - drift_count] = load.generalised(state)
         if activation is not None and self.lagged.size:
-            drift[:, self.source_index["activation"]] = (activation[:, None] @ unit[:, self.lagged])[:, 0]
-        return Terms(state, drift, unit, self.constraints.rows(state) if self.constraints.count else None)
+            drift[:, self.source_index["activation"]] = (activation[:, None] @ per_unit[:, self.lagged])[:, 0]
+        if footing and footing.residual is not None:
+            drift[:, self.source_index["residual"]] = footing.residual
+        rows = self.constraints.rows(state) if self.constraints.count else None
+        return Terms(state, drift, per_unit, rows, HeldRows.of(footing, state, self.tree.length) if footing else None)
 
     def acting(self, u: Array) -> Array:
         """The part of u (..., nu) that acts at once: an excitation does not."""

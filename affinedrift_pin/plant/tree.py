@@ -68,6 +68,8 @@ class Tree:
         self._known_mountings: dict[tuple[str, ...], tuple[list[int], Array, Array, Array]] = {}
         #: (nv,): the usual diagonal of M.
         self.usual_inertia = self._checked_inertia()
+        #: 1/kg: about the least acceleration that a newton gives a point which is free to move.
+        self.least_mobility = self.length**2 / float((self.usual_inertia * self.free_step**2).max() or 1.0)
 
     def _as_driven(self, model: Any) -> Any:
         """With immovable prescribed joints. Weightless too, so that velocity terms are no small difference."""
@@ -89,6 +91,11 @@ class Tree:
     def data(self) -> Any:
         """This thread's workspace. Threads that shared one would overwrite each other's results."""
         return self._workspace.data
+
+    @property
+    def moving_mass(self) -> float:
+        """kg."""
+        return float(pin.computeTotalMass(self.model))
 
     def frame_id(self, name: str) -> int:
         """A link's frame. A joint's name stands for its child link."""
@@ -288,9 +295,13 @@ class Tree:
                 poses[index, slot] = pin.updateFramePlacement(self.model, self.data, frame).homogeneous
         return poses
 
+    def centres_of_mass(self, q: Array) -> Array:
+        """(N, 3): of the moving bodies, in the world."""
+        return self._each(pin.centerOfMass, self.model, (3,), self.map.posture(q), repeat(False))
+
     def centre_of_mass(self, q: Array, v: Array) -> tuple[Array, Array]:
         """Jacobian (N, 3, nv) and bias acceleration (N, 3) of the moving bodies' centre of mass."""
-        mass = pin.computeTotalMass(self.model)
+        mass = self.moving_mass
         if not mass:
             raise AffineDriftError("The moving bodies have no mass, so they have no centre of mass.")
         mapped = self.map.at(q)

@@ -25,6 +25,8 @@ _FIXED_COLOURS = {
     "activation": "#CC79A7",
     "initial": "#b5b9c0",
     "residual": "#6b5b95",
+    "support": "#a6761d",
+    "others": "#8a8f98",
 }
 _INPUT_COLOURS = (
     "#117733",

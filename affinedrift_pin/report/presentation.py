@@ -65,6 +65,15 @@ class Panel:
 
 
 @dataclass(frozen=True, eq=False)
+class Mark:
+    """A minor event. `is_onset` tells a foot that lands or sticks from one that leaves or slips."""
+
+    time: float
+    label: str
+    is_onset: bool
+
+
+@dataclass(frozen=True, eq=False)
 class Headline:
     value: float
     unit: str
@@ -88,11 +97,15 @@ class Prop:
 
 @dataclass(frozen=True, eq=False)
 class Force:
-    """Vectors (N, 3) in newtons, at points (N, 3)."""
+    """Vectors (N, 3) in newtons, at points (N, 3). `name` is a source's, if they are a source's part of a force.
+
+    Those of one `chain` are laid tip to tail.
+    """
 
     name: str
     points: Array
     vectors: Array
+    chain: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,8 +145,10 @@ class Staging:
     attainable: Array | None
     forces: Sequence[Force]
     force_label: str
+    ground_forces: Sequence[Force]
     props: Sequence[Prop]
     markers: Array | None
-    #: The floor's height, and named directions from which to look. Without them, they are chosen to suit.
-    floor: float | None
+    #: The floor's normal and its height along that, and named directions from which to look. Without them, they are
+    #: chosen to suit.
+    floor: tuple[Array, float] | None
     views: Mapping[str, tuple[float, float, float]]

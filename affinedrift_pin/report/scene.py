@@ -16,7 +16,7 @@ from .._arrays import Array
 from ..description.robot import plane_axes, pose
 from ..description.spec import WORLD
 from .encoding import packed
-from .presentation import Staging, Track
+from .presentation import Force, Staging, Track
 from .shapes import Shape
 from .view import ArrowData, ForceData, PropData, SceneData, TrackData
 
@@ -66,6 +66,7 @@ def track_data(track: Track) -> TrackData:
 def scene_data(shapes: dict[str, list[Shape]], staging: Staging) -> SceneData:
     points = _outline(shapes, staging)
     views = staging.views or _views(points, staging.up)
+    normal, level = staging.floor or (staging.up, float((points @ staging.up).min()))
     return SceneData(
         commands=_commands(shapes),
         bodies=len(shapes),
@@ -74,17 +75,23 @@ def scene_data(shapes: dict[str, list[Shape]], staging: Staging) -> SceneData:
         frame=staging.frame,
         up=staging.up.tolist(),
         outline=packed(points),
-        floor=float((points @ staging.up).min()) if staging.floor is None else staging.floor,
+        floor=level,
+        floor_normal=normal.tolist(),
         views={name: list(direction) for name, direction in views.items()},
         props=[
             PropData(points=packed(prop.points), radius=prop.radius, rgba=list(prop.rgba)) for prop in staging.props
         ],
-        forces=[ForceData(name=x.name, points=packed(x.points), vectors=packed(x.vectors)) for x in staging.forces],
+        forces=_force_data(staging.forces),
+        ground_forces=_force_data(staging.ground_forces),
         force_label=staging.force_label,
         markers=None if staging.markers is None else packed(staging.markers),
         arrows=ArrowData(names=list(staging.arrows), vectors=packed(np.stack(list(staging.arrows.values()), axis=1))),
         attainable=None if staging.attainable is None else packed(staging.attainable),
     )
+
+
+def _force_data(forces: Sequence[Force]) -> list[ForceData]:
+    return [ForceData(name=x.name, points=packed(x.points), vectors=packed(x.vectors), chain=x.chain) for x in forces]
 
 
 def _outline(shapes: dict[str, list[Shape]], staging: Staging) -> Array:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -91,7 +92,8 @@ def _meshes(rigging: Rigging, visual: Visual) -> list[Shape]:
     import trimesh  # slow to import, and most models have no meshes
 
     try:
-        parts = trimesh.load(path, force="scene").dump()
+        is_vtk = path.suffix.lower() == ".vtp"
+        parts = [trimesh.Trimesh(*_poly_data(path))] if is_vtk else trimesh.load(path, force="scene").dump()
         metres = _collada_unit(path) if path.suffix.lower() == ".dae" else 1.0
     except Exception:  # each format's reader fails in its own way
         return []
@@ -110,6 +112,17 @@ def _meshes(rigging: Rigging, visual: Visual) -> list[Shape]:
                 )
             )
     return shapes
+
+
+def _poly_data(path: Path) -> tuple[Array, Array]:
+    """Vertices and triangles of a VTK PolyData text file, as OpenSim's bones are. trimesh does not read those."""
+    root = ElementTree.parse(path)
+    points, corners, ends = (
+        np.array(root.findtext(f".//{place}", "").split(), dtype=float)
+        for place in ("Points/DataArray", *(f"Polys/DataArray[@Name='{x}']" for x in ("connectivity", "offsets")))
+    )
+    polygons = np.split(corners.astype(int), ends[:-1].astype(int))
+    return points.reshape(-1, 3), np.array([(x[0], *pair) for x in polygons for pair in pairwise(x[1:])])
 
 
 def _collada_unit(path: Path) -> float:

@@ -1,6 +1,7 @@
 """Everything that the page shows. It is kept in the results folder as view.json, so the page can be rebuilt."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import ConfigDict, JsonValue
@@ -12,9 +13,9 @@ from .._schema import Stored, check_format
 from ..results.folder import plain
 from ..results.summary import Figure
 from .encoding import Packed
-from .presentation import Passage, Table
+from .presentation import Mark, Passage, Table
 
-VIEW_FORMAT = 2
+VIEW_FORMAT = 3
 VIEW = "view.json"
 
 
@@ -87,6 +88,7 @@ class ForceData(PageData):
     name: str
     points: Packed
     vectors: Packed
+    chain: str = ""
 
 
 class ArrowData(PageData):
@@ -103,11 +105,14 @@ class SceneData(PageData):
     frame: str
     up: list[float]
     outline: Packed
+    #: The floor's height along its normal, which is `up` unless it is given.
     floor: float
+    floor_normal: list[float] | None = None
     views: dict[str, list[float]]
     props: list[PropData]
     forces: list[ForceData]
     force_label: str
+    ground_forces: Sequence[ForceData] = ()
     markers: Packed | None
     arrows: ArrowData
     attainable: Packed | None
@@ -121,6 +126,7 @@ class View(PageData):
     notices: list[Notice]
     assumptions: dict[str, JsonValue]
     events: dict[str, float]
+    marks: Sequence[Mark] = ()
     unreliable: tuple[float, float, str] | None
     #: The span (s) that plots open on.
     focus: tuple[float, float] | None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from .._arrays import Array, apply, chunks
 from ..affine.solve import Response, summed_rows
 from ..affine.states import States
 from ..motion.signals import JointPath
+from ..plant.constraints.footing import OPEN
 from ..plant.system import System, Terms
 
 # Loop errors decay at this rate (1/s). It is slow enough to add no stiffness, since they start at rounding.
@@ -29,9 +31,33 @@ class Drive:
     damps: bool = False
 
 
+@dataclass(frozen=True)
+class Ending:
+    time: float
+    reason: str
+    message: str
+
+
+#: x within the last step, at one time or, as columns, at several.
+Trace = Callable[[Any], Array]
+
+
+class Stance(Protocol):
+    """The contacts that hold through one run."""
+
+    #: Whether the ground does nothing at all, so that the plant's short routine may be used.
+    is_airborne: bool
+
+    def placed(self, time: Array, states: States) -> States:
+        """The states on their footing."""
+
+    def ending(self, flow: "Flow", start: float, end: float, trace: Trace) -> Ending | None:
+        """The first instant of an accepted step at which these contacts no longer hold, if there is one."""
+
+
 class Flow:
-    def __init__(self, plant: System, drive: Drive) -> None:
-        self.plant, self.drive = plant, drive
+    def __init__(self, plant: System, drive: Drive, stance: Stance | None = None) -> None:
+        self.plant, self.drive, self.stance = plant, drive, stance
         self.evaluations = 0
         self._layout = layout = plant.tree.coordinates
         self._split = (layout.nq, layout.nq + layout.nv)
@@ -53,16 +79,22 @@ class Flow:
             prescribed = x[:, :0]
         else:
             prescribed = self.drive.prescribed(time)
-        return States(q, v, self.drive.inputs(time, q, v), prescribed, x[:, self._split[1] :])
+        states = States(q, v, self.drive.inputs(time, q, v), prescribed, x[:, self._split[1] :])
+        return self.stance.placed(time, states) if self.stance else states
 
     def solved(self, states: States, restoring: bool = False) -> tuple[Terms, Array, Array]:
         """The terms, the total acceleration (N, nv) and the total scaled λ (N, m)."""
         plant = self.plant
-        terms = plant.terms(states.q, states.v, states.activation)
+        terms = states.terms(plant)
         load, right_side = summed_rows(plant, terms, states.u, states.prescribed)
         if restoring and terms.rows is not None:
             error = 2 * apply(terms.rows.jacobian, states.v) + _RESTORING_RATE * terms.rows.residual
-            right_side[:, 0] -= _RESTORING_RATE * error
+            right_side[:, 0, : plant.constraints.count] -= _RESTORING_RATE * error
+        if restoring and terms.held is not None and not plant.is_supported:
+            footing = terms.held.footing
+            error = 2 * apply(terms.held.jacobian, states.v)
+            error[:, ::3] += _RESTORING_RATE * footing.heights(terms.held.points.position) * (footing.modes != OPEN)
+            right_side[:, 0, plant.constraints.count :] -= _RESTORING_RATE * error
         acceleration, multipliers = Response(plant, terms, steady=True).solve(load, right_side)
         return terms, acceleration[:, 0], multipliers[:, 0]
 
@@ -81,7 +113,7 @@ class Flow:
     def rates_at(self, time: float, x: Array) -> Array:
         """(nx,): `rates` at one state, by the short routine where the plant has one."""
         routine, nq = self.plant.one_state, self._split[0]
-        if routine is None:
+        if routine is None or (self.stance and not self.stance.is_airborne):
             return self.rates(np.array([time]), x[None]).ravel()
         x = x.copy()
         q, v = x[:nq], x[nq:]

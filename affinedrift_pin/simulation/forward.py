@@ -15,7 +15,8 @@ from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant, system_of
 from ..plant.system import System
 from .flow import Drive
-from .integration import TOLERANCE, Start, Stepping, integrate
+from .hybrid import integrate
+from .integration import TOLERANCE, Start, Stepping
 from .monitors import Until
 
 InputFunction = Callable[[float, Array, Array], ArrayLike | ByName]
@@ -53,7 +54,8 @@ def simulate(
         method: "DOP853", "Radau" or "LSODA". "auto" chooses by the plant's friction and stiffness.
 
     Returns:
-        The motion. It ends early if a contact fails or at a singularity, and `ended` and `message` say so.
+        The motion. Declared contacts land, slip and lift off, and `events` lists that. It ends early if a one-sided
+        loop fails, if the contacts have no consistent mode or at a singularity, and `ended` and `message` say so.
     """
     system, times = system_of(plant), increasing_times(times, "times")
     first = checked_states(system, q0, v0, activation=activation)

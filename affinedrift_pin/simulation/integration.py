@@ -20,9 +20,8 @@ from ..affine.states import States
 from ..motion.record import Record, Solver
 from ..motion.trajectory import Trajectory
 from ..plant.constraints.constraint_set import RANK_TOLERANCE
-from ..plant.system import System
-from .flow import Drive, Flow
-from .monitors import Ending, Monitors, Until
+from .flow import Ending, Flow
+from .monitors import Monitors, Until
 
 TOLERANCE = 1e-10
 METHODS = {"DOP853": DOP853, "Radau": Radau, "LSODA": LSODA}
@@ -64,17 +63,18 @@ class Start:
     time: float
     x: Array
     visited: Array | None = None
+    #: (contacts,): those that a measurement has on the ground. They are put exactly on their planes.
+    resting: Array | None = None
 
     @classmethod
     def at(cls, time: float, states: States, visited: Array | None = None) -> "Start":
         return cls(float(time), np.concatenate([states.q[0], states.v[0], states.activation[0]]), visited)
 
 
-def integrate(plant: System, drive: Drive, start: Start, times: Array, stepping: Stepping) -> Trajectory:
-    """Integrate from `start`, and sample at `times` (s)."""
-    layout = plant.tree.coordinates
-    flow = Flow(plant.anchored(start.x[: layout.nq]), drive)
-    initial = _consistent(flow, start.time, start.x)
+def in_one_mode(flow: Flow, start: Start, times: Array, stepping: Stepping) -> Trajectory:
+    """Integrate from `start`, and sample at `times` (s), for as long as the flow's stance holds."""
+    layout = flow.plant.tree.coordinates
+    initial = on_the_loops(flow, start.time, start.x)
     if stepping.method == "auto":
         stepping = replace(stepping, method=_chosen_method(flow, start.time, initial))
     seen = initial[None, : layout.nq] if start.visited is None else start.visited
@@ -91,7 +91,8 @@ def integrate(plant: System, drive: Drive, start: Start, times: Array, stepping:
         accelerations,
         states.u,
         states.activation,
-        plant,
+        flow.plant,
+        ground=states.footing,
         ended=ending.reason,
         message=f"At {ending.time:.6g} s {ending.message}.",
         left_range_at=left_at,
@@ -100,7 +101,7 @@ def integrate(plant: System, drive: Drive, start: Start, times: Array, stepping:
     )
 
 
-def _consistent(flow: Flow, start: float, initial: Array) -> Array:
+def on_the_loops(flow: Flow, start: float, initial: Array) -> Array:
     """The initial state on the constraints, after every check that `decompose` makes."""
     states = flow.states(np.array([start]), initial[None])
     q, v = states.q, states.v
@@ -129,7 +130,10 @@ def _run(
 ) -> tuple[Array, Array, Ending | None]:
     """The times reached, x at each, and what ended the run early, if anything did."""
     reached, samples = ([start], [x]) if times[0] == start else ([], [])
-    now, ending = start, monitors.after(start, start, x, lambda _: x, times[:0])
+    now, ending = (
+        start,
+        monitors.after(start, start, x, lambda time: np.multiply.outer(x, np.ones_like(time)), times[:0]),
+    )
     try:
         for solver in () if ending else _steps(flow, start, x, float(times[-1]), stepping):
             trace = _trace(solver)
@@ -207,4 +211,4 @@ def _finished(flow: Flow, times: Array, samples: Array) -> tuple[States, Array]:
                 close_in_place(flow.plant, q, v, np.zeros_like(v))
         accelerations[part] = flow.solved(states[part])[1]
     q, v, activation = map(np.ascontiguousarray, (states.q, states.v, states.activation))
-    return States(q, v, np.array(states.u), states.prescribed, activation), accelerations
+    return replace(states, q=q, v=v, u=np.array(states.u), activation=activation), accelerations

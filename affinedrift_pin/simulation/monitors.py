@@ -1,7 +1,6 @@
 """What an integration watches for after each step."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import brentq, minimize_scalar
@@ -10,17 +9,16 @@ from .._arrays import Array, scalar
 from ..affine.states import States
 from ..affine.status import contact_margins, contact_verdicts
 from ..plant.constraints.constraint_set import NEAR_SINGULAR
-from .flow import Flow
+from .flow import Ending, Flow, Trace
 
 Until = Callable[[float, Array, Array], float]
-Trace = Callable[[float], Array]  # x within the last step
 
 
-@dataclass(frozen=True)
-class Ending:
-    time: float
-    reason: str
-    message: str
+def event_value(until: Until, time: float, state: States) -> float:
+    result = until(time, state.q[0], state.v[0])
+    value = scalar(result, "The result of until(t, q, v)")
+    # A condition that turns true is a function that rises through zero.
+    return value - 0.5 if np.asarray(result).dtype == bool else value
 
 
 class Monitors:
@@ -40,7 +38,12 @@ class Monitors:
 
         An event or a contact failure can come and go within one step, so for those its `samples` count too.
         """
-        for time in samples[samples < end].tolist() if self._until or self._plant.contacts else ():
+        if self._flow.stance and (change := self._flow.stance.ending(self._flow, start, end, trace)):
+            return self._through(start, change.time, trace(change.time), trace, samples) or change
+        return self._through(start, end, x, trace, samples)
+
+    def _through(self, start: float, end: float, x: Array, trace: Trace, samples: Array) -> Ending | None:
+        for time in samples[samples < end].tolist() if self._until or self._plant.one_sided else ():
             if ending := self._between(start, time, trace(time), trace):
                 return ending
             start = time
@@ -61,18 +64,18 @@ class Monitors:
 
         now = state_at(end)
         endings = [self._singularity(start, end, now, state_at)] if self._watches_rank else []
-        if self._plant.contacts and not any(endings) and (margins := self._contact_margins(now)).min() < 0:
+        if self._plant.one_sided and not any(endings) and (margins := self._contact_margins(now)).min() < 0:
             time = root(lambda state: float(self._contact_margins(state).min()))
             # Slip and tipping come before lift-off, so the failure is read just after it begins.
             verdicts = contact_verdicts(self._contact_margins(state_at(min(end, time + 1e-9))))
             verdicts = verdicts if (verdicts != "holds").any() else contact_verdicts(margins)
             failing = int(np.argmax(verdicts != "holds"))
-            name = self._plant.contacts[failing].loop.name
+            name = self._plant.one_sided[failing].loop.name
             endings.append(Ending(time, "contact", f"the contact '{name}' would {verdicts[failing]}"))
-        if self._until:
-            value = self._event(end, now)
+        if until := self._until:
+            value = event_value(until, end, now)
             if self._last_event < 0 <= value:
-                time = float(brentq(lambda t: self._event(t, state_at(t)), start, end, xtol=1e-13))
+                time = float(brentq(lambda t: event_value(until, t, state_at(t)), start, end, xtol=1e-13))
                 endings.append(Ending(time, "event", "the event was reached"))
             self._last_event = value
         ending = min(filter(None, endings), key=lambda found: found.time, default=None)
@@ -82,13 +85,6 @@ class Monitors:
                 self.left_range = (time, self._plant.positions[int(np.argmin(self._room(state_at(time))))])
                 self._watches_range = False
         return ending
-
-    def _event(self, time: float, state: States) -> float:
-        assert self._until is not None
-        result = self._until(time, state.q[0], state.v[0])
-        value = scalar(result, "The result of until(t, q, v)")
-        # A condition that turns true is a function that rises through zero.
-        return value - 0.5 if np.asarray(result).dtype == bool else value
 
     def _room(self, state: States) -> Array:
         return np.asarray(np.minimum(state.q[0] - self._ranges[0], self._ranges[1] - state.q[0]) + 1e-9)

@@ -14,7 +14,6 @@ from .._notices import collected_warnings, issue, one_a_subject, warn
 from .._parallel import Workers
 from .._progress import progress
 from ..affine.solution import decompose_states
-from ..counterfactual.branches import refuse_held_feet
 from ..description.plant_file import file_texts
 from ..motion.trajectory import Trajectory
 from ..plant.system import System
@@ -26,7 +25,7 @@ from ..results.seals import sealed
 from ..results.summary import SUMMARY, Summary
 from ..results.table_files import Tables, checked_format
 from .domain import Domain
-from .options import Options, checked_options, every_option
+from .options import Options, checked_options
 from .presenting import summary_of, view_of
 from .stage import Case, Run, Stage
 from .stages.accelerations import Accelerations
@@ -99,7 +98,7 @@ def write_results(model: Model, measurement: Measurement, out: Path, options: Op
         with folder.draft() as draft:
             with Tables(draft, options.table_format) as tables:
                 case = _case(subject, options, tables, executor)
-                stages = [kind(case) for kind in _chosen_stages(subject, options)]
+                stages = [kind(case) for kind in stages_for(subject.domain) if kind.name not in options.skip]
                 scene = Scene(case)
                 run_stages(case, [*stages, scene])
             summary = summary_of(case, stages, files, notices)
@@ -109,18 +108,6 @@ def write_results(model: Model, measurement: Measurement, out: Path, options: Op
                 (draft / name).write_text(text, encoding="utf-8", errors="backslashreplace")
             folder.commit(draft, summary, keep=files.values())
     return summary
-
-
-def _chosen_stages(subject: Subject, options: Options) -> list[type[Stage]]:
-    kinds, ground = (
-        [kind for kind in stages_for(subject.domain) if kind.name not in options.skip],
-        subject.motion.ground,
-    )
-    if ground is None or ground.contact == "measured":
-        return kinds
-    if any(every_option()[name].section == "what if" for name, value in options.given().items() if value):
-        refuse_held_feet(subject.motion)
-    return [kind for kind in kinds if not kind.needs_free_feet]
 
 
 def _refuse_to_replace_the_motion(motion: Path | None, out: Path) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from .._arrays import Array
 from ..affine.solution import Solution
 from ..counterfactual.outcomes import Measure
 from ..motion.trajectory import Trajectory
@@ -42,6 +43,8 @@ class Framing:
     #: For the ensemble: further results, and links whose inertia is known better than the others'.
     more_results: Callable[[Trajectory], Mapping[str, float]] | None = None
     link_scatter: Mapping[str, float] = field(default_factory=dict)
+    #: (3,): the way that the ground propels. By default it is the way that the body passes over its feet.
+    forwards: Array | None = None
     #: For the 3D view: directions to look from, forces to draw, scenery that moves with the motion, and the floor.
     views: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
     forces: Callable[[Solution], list[Force]] = loop_forces

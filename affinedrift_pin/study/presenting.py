@@ -134,6 +134,7 @@ def view_of(case: Case, stages: Sequence[Stage], scene: Scene, summary: Summary)
         notices=summary.notices,
         assumptions={key: stored[key] for key in _ASSUMPTIONS if key in stored},
         events=summary.events,
+        marks=[mark for stage in stages for mark in stage.marks()],
         unreliable=(doubt.start, doubt.end, doubt.reason) if doubt else None,
         focus=None if framing.start is None else (framing.start - lead_in, case.motion.time[-1]),
         scene=scene.data(),
@@ -156,6 +157,6 @@ def _ghost_kind(case: Case, scene: Scene, swept: Swept | None, body: Body) -> Gh
     return GhostKind(
         label=change + (" with stops" if body.stops else ""),
         note=intervention_words(case.options),
-        assumes=assumption_words(body, case.plant),
+        assumes=assumption_words(body, case.motion),
         branches=scene.ghosts(swept),
     )

@@ -20,7 +20,7 @@ from ..counterfactual.outcomes import Outcomes
 from ..counterfactual.sweeps import Swept
 from ..measurement.markers.fit import Fit
 from ..motion.trajectory import Trajectory
-from ..report.presentation import Headline, Panel
+from ..report.presentation import Headline, Mark, Panel
 from ..results.table_files import Tables
 from .curves import Curves
 from .framing import Framing
@@ -63,6 +63,10 @@ class Case:
     def window(self) -> Trajectory:
         """The span that the analyses over time cover."""
         return self.motion.between(self.timing.start, self.timing.moment)
+
+    @property
+    def is_window_whole(self) -> bool:
+        return bool(self.timing.start <= self.motion.time[0] and self.timing.moment >= self.motion.time[-1])
 
     @property
     def body(self) -> Body:
@@ -114,8 +118,6 @@ class Stage:
 
     #: The name by which a user may leave the stage out. Later stages cannot do without one that has none.
     name: ClassVar[Skippable | None] = None
-    #: Whether it would be wrong for a motion in which the ground holds a foot.
-    needs_free_feet: ClassVar[bool] = False
 
     def __init__(self, case: Case) -> None:
         self.case = case
@@ -141,6 +143,10 @@ class Stage:
     def notes(self) -> Mapping[str, str]:
         """Short statements for the terminal, by title."""
         return {}
+
+    def marks(self) -> Sequence[Mark]:
+        """Instants to mark on the clock and in the plots, besides the named events."""
+        return ()
 
     def panels(self) -> Sequence[Panel]:
         return ()

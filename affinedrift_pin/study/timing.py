@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._arrays import Array
+from ..motion.events import contact_events
 from ..motion.trajectory import Trajectory
 from .framing import Framing
 from .options import Options
@@ -12,6 +13,7 @@ from .options import Options
 _BRANCHES = 10
 # In a motion longer than this (s), branches stop after one second: by then little of the start is left in them.
 _LONGEST_WHOLE, _HORIZON = 3.0, 1.0
+_WITHIN_A_STEP = 0.1  # s, which fits in a walk's double support
 _WINDOW_SAMPLES = 400  # keeps the analyses over time to about a second each
 
 
@@ -35,12 +37,21 @@ def timing_of(motion: Trajectory, framing: Framing, options: Options) -> Timing:
     moment = float([time[-1], *framing.events.values()][-1])
     first = float(time[0]) if framing.start is None else framing.start
     horizons = options.horizon
-    if not horizons and not options.arrival and moment - first > _LONGEST_WHOLE:
+    # A branch on measured feet ends at their next change, so it has to be short, and to start soon enough before one.
+    ground = motion.ground
+    changes = [x.time for x in contact_events(motion)] if ground and ground.count and not motion.plant.contacts else []
+    if not horizons and not options.arrival and changes and not framing.events:
+        horizons = (_WITHIN_A_STEP,)
+    elif not horizons and not options.arrival and moment - first > _LONGEST_WHOLE:
         horizons = (_HORIZON,)
     latest = max(first, moment - max(horizons, default=0.0))
 
     count = _BRANCHES if options.branches is None else options.branches
     wanted = np.linspace(first, latest, count, endpoint=bool(horizons)).tolist()
+    if changes and horizons and count:
+        ahead = np.array(changes) - time[:, None]
+        roomy = time[(time >= first) & (time <= latest) & ~((ahead > 0) & (ahead <= max(horizons) + 1e-9)).any(axis=1)]
+        wanted = [float(roomy[np.abs(roomy - start).argmin()]) for start in wanted] if roomy.size else wanted
     if framing.branch and count:
         wanted.append(framing.branch)
     asked = [motion.instant(start, "--ztcf-from") for start in options.ztcf_from]

@@ -2,25 +2,28 @@
 
 import hashlib
 import importlib
+from dataclasses import replace
 from itertools import zip_longest
 from numbers import Integral
 
 import numpy as np
 
 from .._arrays import Array
-from .._errors import AffineDriftError, import_extra, listed
+from .._errors import AffineDriftError, import_extra
 from .._files import read_text, sha256
 from .._notices import collected_warnings
-from ..affine.states import States
+from ..description.couplings import Polynomial
 from ..description.description import Description
 from ..description.readers.xml_tree import MOST_MEGABYTES
 from ..description.reading import format_of
 from ..description.urdf_writer import urdf_text
 from ..motion.motion import Motion, trajectory_of
+from ..motion.trajectory import Trajectory
 from ..plant.constraints.constraint_set import RANK_TOLERANCE
 from ..plant.plant import Plant, system_of
 from ..plant.system import System
 from . import sampling
+from .held import HeldComparison, in_seeded_modes
 from .identities import IDENTITY, Identities
 from .independent import lagrangian, newton_euler, screw
 from .independent.mechanism import GRAVITY, JOINTS, VELOCITY, Mechanism, Outputs, State, with_total
@@ -60,41 +63,46 @@ def validate(plant: Plant, motion: Motion | None = None, *, states: int = 12, se
     if not (isinstance(seed, Integral) and int(seed) >= 0):
         raise AffineDriftError(f"seed must be a whole number, zero or more; got {seed!r}.")
     import_extra("sympy", "validate")
-    measured = None if motion is None else trajectory_of(motion, plant).states()
-    return _validated(system, measured, states, seed)
+    measured = None if motion is None else trajectory_of(motion, plant)
+    return _validated(measured.plant if measured else system, measured, states, seed)
 
 
-def _as_urdf(description: Description) -> tuple[str, str]:
-    """The tree as URDF, and that text's hash. A URDF file is taken as it is, so that a mistake in reading it shows."""
+def _as_urdf(description: Description) -> tuple[str, str, list[dict[str, object]]]:
+    """The tree as URDF, that text's hash, and the curves that its mimic joints stand for.
+
+    A URDF file is taken as it is, so that a mistake in reading it shows.
+    """
     robot = description.adjusted()
-    if curved := [name for name, joint in robot.joints.items() if joint.coupling and not joint.coupling.is_linear]:
-        raise AffineDriftError(
-            f"These joints follow curves, which the independent formulations do not have: {listed(curved)}. "
-            "So this plant cannot be validated."
-        )
     if description.files and format_of(description.files[0]) == "urdf" and robot is description.robot:
-        return read_text(description.files[0], MOST_MEGABYTES), sha256(description.files[0])
-    urdf = urdf_text(robot)
-    return urdf, hashlib.sha256(urdf.encode()).hexdigest()
+        return read_text(description.files[0], MOST_MEGABYTES), sha256(description.files[0]), []
+    curves = Description(robot).with_curves_as_keys().spec.coupling
+    mimics = [replace(robot.joints[curve.joint], coupling=Polynomial(curve.leader)) for curve in curves]
+    urdf = urdf_text(robot.updated(joints=mimics))
+    return urdf, hashlib.sha256(urdf.encode()).hexdigest(), [curve.model_dump() for curve in curves]
 
 
-def _validated(plant: System, measured: States | None, states: int, seed: int) -> Validation:
-    urdf, digest = _as_urdf(plant.description)
+def _validated(plant: System, measured: Trajectory | None, states: int, seed: int) -> Validation:
+    urdf, digest, curves = _as_urdf(plant.description)
     # Warnings about these states, such as a contact that would slip, say nothing about agreement.
     with collected_warnings():
         if any(loop.kind == "distance" and loop.length is None for loop in plant.spec.loop):
             first = plant.constraints.assembled(1, seed) if measured is None else measured.q
             plant = plant.anchored(first[0])
-        mechanism = Mechanism(urdf, plant.spec.model_dump() | {"stop": [vars(stop) for stop in plant.stops]})
+        settled = {"stop": [vars(stop) for stop in plant.stops], "coupling": curves}
+        mechanism = Mechanism(urdf, plant.spec.model_dump() | settled)
         checks, notes = _layout_failures(plant, mechanism)
         count, tolerance = 0, EXACT.tolerance
         if not checks:
             if measured is None:
                 chosen = sampling.seeded_states(plant, mechanism, states, seed)
-                numbers = np.arange(len(chosen))
+                chosen, numbers = (
+                    in_seeded_modes(plant, chosen, seed) if plant.contacts else chosen,
+                    np.arange(len(chosen)),
+                )
             else:
-                chosen, numbers, notes = sampling.spread_samples(plant, measured, states)
-            comparison = _Comparison(plant, mechanism, chosen)
+                chosen, numbers, notes = sampling.spread_samples(plant, measured.states(), states)
+            supported = measured.a[numbers] if measured and plant.is_supported else None
+            comparison = _Comparison(HeldComparison(plant, chosen, supported), mechanism)
             checks, notes = comparison.run(numbers), notes + comparison.notes
             count, tolerance = len(chosen), comparison.precision.tolerance
     drawn_from = int(seed) if measured is None else None
@@ -119,7 +127,10 @@ def _layout_failures(plant: System, mechanism: Mechanism) -> tuple[tuple[Check, 
 
 
 class _Comparison:
-    def __init__(self, plant: System, mechanism: Mechanism, states: States) -> None:
+    def __init__(self, held: HeldComparison, mechanism: Mechanism) -> None:
+        # Every formulation is compared with the plant off the ground, and the screw one on it too.
+        self._held, states, plant = held, held.states, held.plant.supported(False)
+        plant = plant.changed(contact=()) if plant.contacts else plant
         self.notes: list[str] = []
         self._plant, self._mechanism = plant, mechanism
         columns = (states.q, states.v, states.u, states.prescribed, states.activation)
@@ -138,7 +149,7 @@ class _Comparison:
         constraints = self._plant.constraints
         if constraints.rank < constraints.count:
             self.notes.append("Reactions that redundant rows leave open, and joint wrenches, are not compared.")
-            rows = [screw.terms(self._mechanism, state).rows for state in self._states]
+            rows = [screw.terms(self._mechanism.at(state.q), state).rows for state in self._states]
             if any(item.overdriven for item in rows):
                 self.notes.append(
                     "The loops tie prescribed joints to each other, so only the sum of `velocity` and "
@@ -176,12 +187,13 @@ class _Comparison:
                 "its source's size, which rounding can explain. Look for tiny inertias and aligned axes."
             )
         # A source that the plant lacks is worth a row only if an independent model finds it.
-        lacking = set(self._mechanism.sources) - set(self._plant.sources)
+        lacking = {*self._mechanism.sources, "support"} - set(self._held.plant.sources)
         shown = {check.source for check in self._ledger.checks if check.source not in lacking or check.error}
         return tuple(check for check in self._ledger.checks if check.source in shown)
 
     def _compare_state(self, index: int, number: int) -> None:
-        mechanism, state = self._mechanism, self._states[index]
+        state = self._states[index]
+        mechanism = self._mechanism.at(state.q)
         by_screws, by_energies = (
             screw.terms(mechanism, state),
             lagrangian.terms(mechanism, state, self._equations),
@@ -200,6 +212,7 @@ class _Comparison:
                 columns, values = self._outputs.output(kind, name)
                 sides = (values[index], expected, gross.of(kind, name))
                 self._ledger.compare((against, kind), number, (sources, columns), *sides)
+        self._held.compare(self._ledger, index, number, mechanism, by_screws, opinions["screw"][JOINTS], gross)
         identities = Identities(mechanism, state, self._outputs, index, number, self._ledger)
         identities.superposition(opinions["Newton-Euler"][JOINTS][-1], gross)
         identities.counterfactuals()
@@ -210,7 +223,7 @@ class _Comparison:
         """MuJoCo's rigid-body terms, with the screw formulation's other loads and constraint rows."""
         loads, rows = borrowed.loads.copy(), borrowed.rows
         mass, loads[GRAVITY], loads[VELOCITY] = tree.rigid_terms(state)
-        mass = mass + np.diag(self._mechanism.armature)
+        mass = mass + np.diag(self._mechanism.at(state.q).armature)
         independent = (rows.independent @ rows.jacobian, rows.right @ rows.independent.T)
         try:
             return {JOINTS: screw.constrained(mass, with_total(loads), *independent)[0]}

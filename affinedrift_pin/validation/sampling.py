@@ -112,7 +112,7 @@ def _is_sensible(mechanism: Mechanism, q: Array) -> bool:
     bushings = [item for item in mechanism.declaration["bushing"] if item["stiffness"][1]]
     if not muscles and not bushings:
         return True
-    frames = newton_euler.kinematics(mechanism, State(q, np.zeros(len(mechanism.steps)), *np.zeros((3, 0))))
+    frames = newton_euler.kinematics(mechanism.at(q), State(q, np.zeros(len(mechanism.steps)), *np.zeros((3, 0))))
     for muscle in muscles:
         points = np.array([point for _, _, point in muscle_path(mechanism, frames, muscle)])
         fibre = fibre_length(muscle, np.linalg.norm(np.diff(points, axis=0), axis=1).sum())

@@ -1,23 +1,25 @@
 """A walking trial with force plates, against OpenSim's answers."""
 
 import io
+import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.integrate import simpson
 
 import affinedrift_pin as ad
 from affinedrift_pin._notices import collected_warnings
 from affinedrift_pin._result import behind
-from affinedrift_pin.affine.solution import decompose_states
-from affinedrift_pin.attribution.ground_reactions import induced
-from affinedrift_pin.measurement.ground_loads import with_loads
+from affinedrift_pin.measurement.ground.grounding import on_the_ground
 from affinedrift_pin.measurement.reading import Reading
+from affinedrift_pin.motion.motion import as_motion
 from affinedrift_pin.motion.recovery import with_recovered_inputs
 from affinedrift_pin.motion.trajectory import Trajectory
 from tests.captures import write_trc
-from tests.references import heard
+from tests.references import heard, position
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*muscles and other forces")
 FEET = ("calcn_r", "calcn_l")
@@ -39,7 +41,7 @@ def instants(gait, plant, tmp_path_factory):
     q, v, a = (states[[name + suffix for name in plant.coordinates]].to_numpy() for suffix in ("", "_vel", "_acc"))
     bare = Trajectory(time, q, v, a, np.zeros((len(q), 17)), np.zeros((len(q), 0)), system)
     with collected_warnings():
-        return with_loads(with_recovered_inputs(bare, system.is_control, None), path, Reading())
+        return with_recovered_inputs(loaded := on_the_ground(Reading(loads=path), bare), loaded.plant.is_control, None)
 
 
 def test_inverse_dynamics_with_measured_loads(gait, plant, instants):
@@ -54,7 +56,7 @@ def test_inverse_dynamics_with_measured_loads(gait, plant, instants):
 )
 def test_held_feet_give_opensims_accelerations_and_reactions(gait, plant, instants, contact, name):
     expected = pd.read_csv(gait / name).query(f"kind == '{contact}'" if name == "contact.csv" else "state >= 0").copy()
-    found = induced(instants, decompose_states(instants.plant, instants.states()), contact)
+    found = as_motion(replace(instants, ground=replace(instants.ground, model=contact))).decompose()
     torques = dict(zip(plant.inputs, instants.u.T, strict=False))
     for name, torque in torques.items():
         rows = expected.source == f"unit:{name}"
@@ -62,11 +64,11 @@ def test_held_feet_give_opensims_accelerations_and_reactions(gait, plant, instan
             torque[expected.state[rows]], axis=0
         )
         expected.loc[rows, "source"] = name
-    compared = set(expected.source) & set(found.sources)
+    compared = set(expected.source) & set(found.sources) - {"residual"}
     assert {"gravity", "ankle_angle_r"} <= compared
     for source in compared:
-        theirs, k = expected[expected.source == source], found.sources.index(source)
-        ours = np.hstack([found.accelerations[:, k], found.com[:, k], *found.reactions[:, :, k, :3]])[theirs.state]
+        theirs, reactions = expected[expected.source == source], (found.reaction(foot)[source][:, :3] for foot in FEET)
+        ours = np.hstack([found[source], found.at_com()[source], *reactions])[theirs.state]
         columns = [*plant.coordinates, "com_x", "com_y", "com_z", *(f"{foot}_f{x}" for foot in FEET for x in "xyz")]
         assert_allclose(ours, theirs[columns], rtol=1e-6, atol=1e-6)
 
@@ -93,6 +95,70 @@ def test_the_walking_command(gait, plant, tmp_path, command):
     )
     assert results.summary["energy"]["closure"] < 0.02
     assert results.summary["inputs"]["load_data"]["name"] == "subject01_walk1_grf.mot"
+
+
+@pytest.fixture(scope="module")
+def walk(gait, plant):
+    return ad.read_motion(gait / "subject01_walk1_ik.mot", plant, lowpass=6, loads=gait / "subject01_walk1_grf.xml")
+
+
+def test_the_sources_add_up_to_the_motion_and_cross_changes_of_contact(plant, walk):
+    assert_allclose(walk.decompose().total, walk.a, atol=1e-7)
+    assert [(x.contact, x.kind) for x in walk.events[:2]] == [("calcn_r", "touch-down"), ("calcn_l", "lift-off")]
+    assert ad.origins(plant, walk).closure < 0.01
+    # The belt carries a planted foot backwards at 1.15 m/s, so it does work against the forward ground force.
+    push = sum(walk.decompose().reaction(foot).total[:, 0] for foot in FEET)
+    flow = ad.energy_flow(plant, walk, 0.85, 1.05)
+    during = (walk.time >= flow.time[0]) & (walk.time <= flow.time[-1])
+    assert flow.work["support"] == pytest.approx(-1.15 * np.trapezoid(push[during], flow.time), abs=3)
+
+
+@pytest.mark.parametrize("contact", ["rolling", "point", "weld"])
+def test_validate_covers_the_spline_knee_and_the_held_feet(gait, plant, contact):
+    loads = gait / "subject01_walk1_grf.xml"
+    result = ad.validate(
+        plant, ad.read_motion(gait / "subject01_walk1_ik.mot", plant, lowpass=6, loads=loads, contact=contact), states=4
+    )
+    assert result.passed, result
+    assert "support" in set(result.to_dataframe().query("output == 'ground load'").source)
+
+
+@pytest.mark.filterwarnings("ignore:The simulation ended early")
+def test_a_branch_keeps_its_feet_and_ends_when_they_would_change(plant, walk):
+    strike = next(event.time for event in walk.events if event.time > 0.9)
+    replay = ad.intervene(plant, walk, 1.0)
+    assert (replay.ended, replay.time[-1]) == ("contact", pytest.approx(strike))
+    assert "the measured 'calcn_l' touches down" in replay.message
+    assert_allclose(replay.q[-1], walk.q[walk.time == strike][0], atol=2e-3)
+    # Nothing holds the body up, so the swinging foot comes down before its time.
+    limp = ad.ztcf(plant, walk, 0.9)
+    assert (limp.ended, "would" in limp.message, 0.91 < limp.time[-1] < strike - 0.05) == ("contact", True, True)
+    start = int(np.searchsorted(walk.time, 0.9 - 1e-6))
+    assert_allclose(limp.a[0], walk.decompose().ztcf[start], atol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore:The sensitivity goes back")
+def test_sensitivity_with_a_foot_held(plant, walk):
+    found = ad.sensitivity(plant, walk, "torso", end=1.0)
+    rows, ankle = np.isin(walk.time, found.time), plant.inputs.index("ankle_angle_r")
+    more, less = (
+        ad.intervene(plant, walk, found.time[0], scale={"ankle_angle_r": x}, end=1.0) for x in (1.0001, 0.9999)
+    )
+    rise = (position(plant, more, "torso") - position(plant, less, "torso"))[-1, 0] / 0.0002
+    assert simpson(found["x"][:, ankle] * walk.u[rows, ankle], x=found.time) == pytest.approx(rise, rel=0.02)
+
+
+def test_a_coordinate_that_the_motion_leaves_out_stands_at_its_default(gait, tmp_path):
+    model, text = tmp_path / "model.osim", (gait / "subject01_simbody.osim").read_text()
+    model.write_text(
+        re.sub(r'(?s)(<Coordinate name="mtp_angle_r">.*?<default_value>)[^<]*', r"\g<1>0.25", text, count=1)
+    )
+    plant, angles = ad.load(model), read_storage(gait / "subject01_walk1_ik.mot")
+    motion, said = heard(ad.read_motion, angles.drop(columns="mtp_angle_r"), plant, lowpass=6, angle_unit="deg")
+    assert said["default_positions"].fields["joints"] == ["mtp_angle_r"]
+    assert_allclose(motion.q[:, plant.positions.index("mtp_angle_r")], 0.25)
+    with pytest.raises(ad.FileError, match="misspelling"):
+        ad.read_motion(angles.rename(columns={"mtp_angle_r": "mtp_angel_r"}), plant, angle_unit="deg")
 
 
 def read_storage(path):

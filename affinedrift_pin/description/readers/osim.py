@@ -152,11 +152,10 @@ class _Translation:
             raise body.refusal(f"the body '{name}' has a negative mass or moment of inertia. Correct it.")
         inertia, visuals = np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]]), []
         for mesh in (node for node in objects_in(body, "attached_geometry") if node.tag == "Mesh"):
-            # OpenSim's own .vtp files are not read, but it draws the same bones from .obj or .stl files.
             files = (
                 f"{folder}{Path(text_in(mesh, 'mesh_file')).stem}{x}"
-                for folder in ("Geometry/", "")
-                for x in (".obj", ".stl")
+                for folder in ("Geometry/", "", "../Geometry/")
+                for x in (".vtp", ".obj", ".stl")
             )
             scale = tuple(numbers_in(mesh, "scale_factors", [1, 1, 1]).tolist())
             visuals += [Visual("mesh", scale, mesh=file) for file in files if (self._path.parent / file).is_file()][:1]
@@ -226,7 +225,10 @@ def _coordinate(node: Node, kind: str, origin: Array, direction: Array) -> Joint
     words = text_in(node, "range").split()
     ends = replace(node, attributes=dict(zip(("lower", "upper"), words, strict=False)))
     lower, upper = (ends.limit("lower", 0), ends.limit("upper", 0)) if len(words) == 2 else (-np.inf, np.inf)
-    return Joint(node.text("name"), kind, "", "", origin, direction, lower, upper, place=f"line {node.line}")
+    default = float(numbers_in(node, "default_value", [0])[0])
+    return Joint(
+        node.text("name"), kind, "", "", origin, direction, lower, upper, place=f"line {node.line}", default=default
+    )
 
 
 def _axes(joint: Node, coordinates: list[str]) -> list[_Axis]:

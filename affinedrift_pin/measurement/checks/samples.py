@@ -30,6 +30,8 @@ class Samples:
     record: Record = field(default_factory=Record)
     #: The times (s) between which rows are wanted.
     span: tuple[float | None, float | None] = (None, None)
+    #: By field and contact, the columns (N,) that tell when it is on the ground. They are never smoothed.
+    contacts: dict[tuple[str, int], Array] = field(default_factory=dict)
 
     def measured(self, name: str) -> Array:
         return np.asarray(~np.isnan(self.values[name]).all(axis=0))
@@ -43,6 +45,7 @@ class Samples:
     def keep(self, rows: Array) -> None:
         self.time, self.lines = self.time[rows], self.lines[rows]
         self.values = {name: values[rows] for name, values in self.values.items()}
+        self.contacts = {key: values[rows] for key, values in self.contacts.items()}
 
     def note(self, **entries: object) -> None:
         self.record = self.record.but(**entries)

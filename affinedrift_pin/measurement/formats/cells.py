@@ -37,6 +37,8 @@ def number(cell: str, decimal: str) -> float:
     text = _SPACED_THOUSANDS.sub("", cell.strip().lower().translate(_CLEANING))
     if text in _MISSING:
         return float("nan")
+    if text in ("true", "false"):  # a contact's flag, as pandas and spreadsheets write it
+        return float(text == "true")
     other = "." if decimal == "," else ","
     if _GROUPED[decimal].fullmatch(text):
         text = text.replace(other, "")

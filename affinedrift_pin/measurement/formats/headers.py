@@ -9,6 +9,8 @@ from ..._labels import SUFFIXES
 from ...plant.system import System
 
 _TIME_NAMES = ("time", "t", "times", "timestamp", "time_stamp", "seconds")
+_CONTACT_FLAGS = ("{}_contact", "contact_{}", "{}_in_contact", "{}_stance")
+_CONTACT_FORCES = ("{}_force", "force_{}", "{}_fz", "{}_force_z", "{}_normal_force", "{}_grf")
 _ANGLES = {
     "rad": 1.0,
     "radian": 1.0,
@@ -171,6 +173,10 @@ class Vocabulary:
             add("u", index, channel.unit, channel.name, tuple(aliases))
         for index, name in enumerate(plant.activations):
             add("activation", index, "", name)
+        for index, contact in enumerate(plant.contacts):
+            for field, unit, words in (("contact", "", _CONTACT_FLAGS), ("contact_force", "N", _CONTACT_FORCES)):
+                self.quantities.append(quantity := Quantity(field, index, unit, words[0].format(contact.name)))
+                spellings += [(2, x.format(name), quantity) for name in (contact.name, contact.frame) for x in words]
         # The heading "time" is always the clock's. A joint of that name has the heading "time_pos".
         spellings += [(-1 if name == "time" else 3, name, CLOCK) for name in _TIME_NAMES]
         self._loose: dict[str, Quantity] = {}

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ..._arrays import Array, unit
+from ..._arrays import Array
 from ..._errors import unknown_name
 from ..._notices import warn
 from ...motion.trajectory import Trajectory
@@ -21,13 +21,9 @@ def checked_axis(name: str, what: str) -> str:
     return key
 
 
-def upwards(plant: System) -> Array:
-    return -unit(plant.gravity) if plant.gravity.any() else AXES["+z"]
-
-
 def turn_upright(up: str, plant: System) -> Array:
     """(3, 3): the least rotation that takes the capture's vertical onto the model's."""
-    return np.asarray(Rotation.align_vectors([upwards(plant)], [AXES[checked_axis(up, "up")]])[0].as_matrix())
+    return np.asarray(Rotation.align_vectors([plant.up], [AXES[checked_axis(up, "up")]])[0].as_matrix())
 
 
 def warn_if_base_is_over(motion: Trajectory) -> None:
@@ -41,8 +37,8 @@ def warn_if_base_is_over(motion: Trajectory) -> None:
     if np.linalg.matrix_rank(moving.jacobian, 1e-6).max() < 6:
         return
     upright = tree.placements(tree.coordinates.neutral()[None], [base])[0, 0, :3, :3]
-    own_up = moving.rotation @ (upright.T @ upwards(plant))
-    lean = np.arccos(np.clip(own_up @ upwards(plant), -1, 1))
+    own_up = moving.rotation @ (upright.T @ plant.up)
+    lean = np.arccos(np.clip(own_up @ plant.up, -1, 1))
     if lean.min() > _OVER:
         axis, angle = max(AXES, key=lambda key: AXES[key] @ own_up.mean(axis=0)), float(np.median(lean))
         warn(

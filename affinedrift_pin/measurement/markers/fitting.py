@@ -1,6 +1,7 @@
 """Fit any plant whose frames are named after the markers."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from ...affine.choices import Allocation, ContactModel
 from ...plant.plant import Plant, system_of
 from ...plant.system import System
 from ..cutoff import AUTOMATIC_ORDER, automatic_cutoff
-from ..ground_loads import with_any_loads
+from ..ground.grounding import on_the_ground
 from ..reading import TABLE_CHOICES, Reading
 from .axes import turn_upright, warn_if_base_is_over
 from .cleaning import without_ragged_ends
@@ -65,11 +66,12 @@ def fit_capture(path: Path, plant: System, reading: Reading) -> Fit:
             smoother = (automatic_cutoff(recording.time, complete).cutoff, AUTOMATIC_ORDER)
         else:
             smoother = (scalar(reading.lowpass, "lowpass"), 3)
-        fit = recording.fit(dict.fromkeys(recording.targets.frames, smoother), reading.allocation)
+        fit = replace(recording, grounded=partial(on_the_ground, reading)).fit(
+            dict.fromkeys(recording.targets.frames, smoother), reading.allocation
+        )
         if not reading.up:
             warn_if_base_is_over(fit.motion)
-    motion, notices = with_any_loads(fit.motion, notices, reading)
-    return replace(fit, motion=motion.warned(notices))
+    return replace(fit, motion=fit.motion.warned(notices))
 
 
 def refuse_table_choices(reading: Reading) -> None:

@@ -1,6 +1,6 @@
 """From marker tracks with gaps and faults to a smooth motion, and how well it fits them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -46,6 +46,8 @@ class Recording:
     record: Record = field(default_factory=Record)
     #: A fit that misses by more than this share of the model's typical length has not found the motion at all.
     hopeless: float = 0.25
+    #: Puts the motion on the ground, if it has one, before its inputs are recovered.
+    grounded: Callable[[Trajectory], Trajectory] | None = None
 
     @classmethod
     def of(cls, plant: System, targets: Targets, time: Array, first: int, q: Array) -> "Recording":
@@ -114,7 +116,8 @@ class Recording:
         u, activation = (np.zeros((len(time), len(names))) for names in (plant.inputs, plant.activations))
         again = partial(self.motion, filters, allocation) if smoothing.cutoffs else None
         motion = Trajectory(time, q, v, a, u, activation, plant, record=record, refiltered=again)
-        return with_recovered_inputs(motion, plant.is_control, allocation)
+        motion = self.grounded(motion) if self.grounded else motion
+        return with_recovered_inputs(motion, motion.plant.is_control, allocation)
 
     def fit(self, filters: Filters, allocation: Allocation | None) -> Fit:
         motion, names = self.motion(filters, allocation), self.targets.frames

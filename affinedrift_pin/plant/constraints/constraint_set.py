@@ -10,8 +10,8 @@ from ..._errors import AffineDriftError, listed, unknown_name
 from ...description.spec import PlantSpec
 from ..frames import Kinematics
 from ..tree import Tree
-from .contact import Contact
 from .kinds import Constraint, Loop, Rows, declared_constraints
+from .one_sided import OneSidedLoop
 
 # Singular values of the scaled Jacobian below this count as redundant rows. It is loose enough that a
 # planar loop whose URDF writes π/2 as 1.5708 does not lock.
@@ -31,7 +31,7 @@ class ConstraintSet:
         if len(set(names)) < len(names):
             raise AffineDriftError(f"two constraints share a name ({listed(names)}). Rename one.")
         self._arrange(members)
-        self.contacts = [Contact(loop, loop.contact) for loop in spec.loop if loop.contact]
+        self.one_sided = [OneSidedLoop(loop, loop.contact) for loop in spec.loop if loop.contact]
         #: Postures that close every loop. The rank of any of the rows is read from them.
         self._samples = self.assembled(8) if members else np.zeros((0, tree.coordinates.nq))
         self._find_rank()
@@ -69,7 +69,7 @@ class ConstraintSet:
     def keep(self, names: Collection[str]) -> None:
         """Drop the other members, in place."""
         self._arrange([member for member in self.members if member.name in names])
-        self.contacts = [contact for contact in self.contacts if contact.loop.name in names]
+        self.one_sided = [contact for contact in self.one_sided if contact.loop.name in names]
         self._find_rank()
 
     def rows(self, state: Kinematics) -> Rows:

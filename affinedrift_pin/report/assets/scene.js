@@ -122,7 +122,7 @@ class Scene {
 
     this.solid = new Figure(this.viewer, this.data, this.size);
     this.ghost = new Figure(this.viewer, view.other ?? this.data, this.size, view.colours.ghost);
-    this.layers = Object.fromEntries(["ghost", "paths", "arrows", "forces", "attainable", "markers"].map((name) => [name, new THREE.Group()]));
+    this.layers = Object.fromEntries(["ghost", "paths", "arrows", "forces", "ground", "attainable", "markers"].map((name) => [name, new THREE.Group()]));
     this.layers.ghost.add(this.ghost);
     this.layers.paths.add(this.path(this.data.track, view.colours.total));
     this.world.add(this.solid, this.ground(), ...Object.values(this.layers));
@@ -162,8 +162,9 @@ class Scene {
     );
     floor.renderOrder = -1;
     grid.add(floor);
-    grid.quaternion.setFromUnitVectors(AXIS_OF_SHAPES, this.up);
-    grid.position.copy(this.centre).addScaledVector(this.up, this.data.floor - this.centre.dot(this.up));
+    const normal = vector(this.data.floorNormal ?? this.data.up);
+    grid.quaternion.setFromUnitVectors(AXIS_OF_SHAPES, normal);
+    grid.position.copy(this.centre).addScaledVector(normal, this.data.floor - this.centre.dot(normal));
     return grid;
   }
 

@@ -28,7 +28,6 @@ class AuthorityConventions(Stored):
 
 class ControlAuthority(Stage):
     name = "authority"
-    needs_free_feet = True
 
     def __init__(self, case: Case) -> None:
         super().__init__(case)

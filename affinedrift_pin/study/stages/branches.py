@@ -14,7 +14,6 @@ from ...counterfactual.branches import CONTROLS, Body, Intervention
 from ...counterfactual.sweeps import SWEEP_TOLERANCE, Schedule, Swept, run_sweep
 from ...counterfactual.trials import QUICK, SweepRow, Trial
 from ...motion.trajectory import Trajectory
-from ...plant.system import System
 from ...report.presentation import Headline, Panel, Plot, Series
 from ..options import Options
 from ..stage import Case, Stage
@@ -49,8 +48,9 @@ def intervention_words(options: Options) -> str:
     return "no torque" if is_ztcf(options) else ", ".join(changes) or "nothing changed"
 
 
-def assumption_words(body: Body, plant: System) -> str:
+def assumption_words(body: Body, motion: Trajectory) -> str:
     """What a ghost assumes."""
+    plant = motion.plant
     if body.stops or plant.stops:
         sentences = ["Joints meet stops at the ends of their ranges, which reach full strength 10° beyond them."]
     else:
@@ -61,12 +61,17 @@ def assumption_words(body: Body, plant: System) -> str:
         )
     if followed := [*plant.spec.prescribed, *plant.joints_of(body.follow)]:
         sentences.append(f"These move as measured: {listed(followed)}.")
+    if plant.contacts:
+        sentences.append("Its contacts land, slip and lift off by Coulomb's law.")
+    elif motion.ground and not motion.ground.count:
+        sentences.append("The measured ground loads are replayed, wherever its feet go.")
+    elif motion.ground:
+        sentences.append("It keeps the feet that it starts on, and ends when one would lift off or touch down.")
     return " ".join(sentences)
 
 
 class Branches(Stage):
     name = "branches"
-    needs_free_feet = True
 
     def __init__(self, case: Case) -> None:
         super().__init__(case)
@@ -90,7 +95,7 @@ class Branches(Stage):
             event="arrival" if case.options.arrival else None,
         )
         change = self._change.held_by(body, case.motion)
-        trial = Trial(change, change.replay(body, case.motion), case.outcomes, SWEEP_TOLERANCE, QUICK)
+        trial = Trial(change, change.replay(), case.outcomes, SWEEP_TOLERANCE, QUICK)
         self._swept = swept = run_sweep(case.motion, trial, schedule, case.executor, replays)
         case.tables.append(f"sweep{suffix}", list(swept.columns.items()))
         for start, branch in zip(timing.starts, swept.branches, strict=True):

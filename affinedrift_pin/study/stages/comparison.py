@@ -32,12 +32,14 @@ class ModelAgainstMeasurement(Stage):
 
     def visit(self, run: Run) -> None:
         if self._can_differ:
-            both = {"model": run.solution.joints.total, "measured": run.motion.a}
+            joints = run.solution.joints
+            unexplained = joints["residual"] if self.case.plant.is_supported else 0.0
+            both = {"model": joints.total - unexplained, "measured": run.motion.a}
             difference = both["model"] - both["measured"]
             self._squares += (difference**2).sum(axis=0)
             self.case.by_label("comparison", run.time, both | {"difference": difference}, self.case.plant.coordinates)
             self.case.curves.add("comparison", run.time, both)
-            plant, states = self.case.plant, run.motion.states_with_activation_as_input()
+            plant, states = self.case.plant, run.motion.states_for_inverse_dynamics()
             balance = solve_inputs(plant, states, run.motion.a, None, np.zeros(len(plant.inputs), dtype=bool))
             needed = balance.inertial + balance.velocity + balance.gravity + balance.passive
             self._torque_squares += (needed**2).sum(axis=0)

@@ -1,25 +1,28 @@
-"""For a motion with measured loads: who supports, brakes and propels."""
+"""For a motion on the ground: who supports, brakes and propels."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-import pinocchio as pin
 
 from ..._arrays import Array, apply, norm, unit
-from ..._result import by_source
+from ..._result import by_source, named_columns
 from ..._schema import Stored
-from ...affine.choices import ContactModel
-from ...affine.parts import MOTION_COLUMNS, WRENCH_COLUMNS
-from ...attribution.ground_reactions import induced
-from ...measurement.ground_loads import peak_residual_force
-from ...measurement.markers.axes import upwards
-from ...report.presentation import Panel, Plot, Series, Table
+from ...affine.parts import Parts
+from ...affine.solution import Solution, decompose_states
+from ...affine.wrenches import centre_of_pressure, moved_wrench
+from ...description.robot import plane_axes
+from ...motion.events import contact_events, event_table
+from ...plant.constraints.footing import MODE_NAMES, STICKING, Footing
+from ...report.presentation import Mark, Panel, Plot, Series, Table
 from ...results.table_files import file_stems
 from ..stage import Case, Run, Stage
 
-_MODELS: tuple[ContactModel, ...] = ("rolling", "point", "weld")
+_MODELS = ("rolling", "point", "weld")
 _MOST_SHOWN = 12
+_MOST_MARKS = 200
+_MEASURED_WORDS = {"touch-down": "strike", "lift-off": "toe-off"}
 
 
 class GroundSection(Stored):
@@ -38,72 +41,108 @@ class GroundSection(Stored):
     propulsion: dict[str, float]
 
 
+def _with_loads_whole(split: Parts, footing: Footing) -> tuple[list[str], Array]:
+    """The sources and their values, in which each measured load's six disturbances count as one."""
+    groups = [contact.load_group for contact in footing.contacts if contact.load_group]
+    members = {member for group in groups for member in split.plant.groups[group]}
+    names = [*(name for name in split.sources if name not in members), *groups]
+    return names, np.stack([split[name] for name in names], axis=1)
+
+
+def summed_reaction(solution: Solution, footing: Footing) -> Parts:
+    """The wrench of the ground on all the contacts together, about the world's origin."""
+    origin = np.zeros((len(solution.states), 3))
+    reactions = [solution.reaction(contact.name, origin) for contact in footing.contacts]
+    return replace(reactions[0], values=np.sum([reaction.values for reaction in reactions], axis=0))
+
+
 class GroundReactions(Stage):
     def __init__(self, case: Case) -> None:
         super().__init__(case)
-        self._ground = case.motion.ground
-        self._sources: tuple[str, ...] = ()
-        #: By contact model, the ground's force (N, sources, 3) in each run.
-        self._forces: dict[str, list[Array]] = {}
-        self._held: list[Array] = []
+        self._ground, self._events = case.motion.ground, contact_events(case.motion)
+        #: By contact model, each source's and group's ground force (N, 3) in each run.
+        self._forces: dict[str, list[dict[str, Array]]] = {}
+        self._peak_residual = 0.0
 
     def visit(self, run: Run) -> None:
-        if not (ground := self._ground):
+        plant, footing = self.case.plant, run.solution.states.footing
+        if footing is None or run.motion.ground is None:
             return
-        tables, by_model = (
-            self.case.tables,
-            {x: induced(run.motion, run.solution, x) for x in {ground.contact, *_MODELS}},
-        )
+        summed = summed_reaction(run.solution, footing)
+        self._write_tables(run, footing, summed)
+        if footing.residual is not None:
+            sliding = footing.residual[:, plant.tree.coordinates.is_length]
+            self._peak_residual = max(self._peak_residual, float(np.abs(sliding).max(initial=0.0)))
+        # Only a measured centre of pressure gives the other models a point to hold.
+        by_model = {footing.model: summed}
+        for model in (x for x in _MODELS if footing.has_measured_loads and x != footing.model):
+            other = replace(run.motion, ground=replace(run.motion.ground, model=model))
+            by_model[model] = summed_reaction(decompose_states(plant, other.states(), contacts=False), footing)
         for model, split in by_model.items():
-            self._forces.setdefault(model, []).append(split.ground[..., :3])
-        found = by_model[ground.contact]
-        self._sources = sources = found.sources
-        self._held.append(found.held)
-        tables.append("ground", by_source(run.time, sources, found.ground, WRENCH_COLUMNS))
-        for stem, reaction in zip(file_stems("ground_", ground.bodies).values(), found.reactions, strict=True):
-            tables.append(stem, by_source(run.time, sources, reaction, WRENCH_COLUMNS))
-        tables.append("induced_com", by_source(run.time, sources, found.com, MOTION_COLUMNS[:3]))
-        tables.append(
-            "induced_accelerations", by_source(run.time, sources, found.accelerations, self.case.plant.coordinates)
-        )
+            self._forces.setdefault(model, []).append({name: x[:, :3] for name, x in split.grouped().items()})
+
+    def _write_tables(self, run: Run, footing: Footing, summed: Parts) -> None:
+        tables, solution, names = self.case.tables, run.solution, [contact.name for contact in footing.contacts]
+        centres = self.case.plant.tree.centres_of_mass(run.motion.q)
+        splits = {"ground": summed, "com_moment": replace(summed, values=moved_wrench(summed.values, -centres))}
+        splits |= {stem: solution.reaction(name) for name, stem in file_stems("ground_", names).items()}
+        if footing.has_measured_loads:
+            splits |= {"induced_com": solution.at_com(), "induced_accelerations": solution.joints}
+        for stem, split in splits.items():
+            tables.append(stem, by_source(run.time, *_with_loads_whole(split, footing), split.columns))
+        pressure = centre_of_pressure(summed.total, 0 * centres, footing.contacts[0])
+        modes = named_columns(np.array(MODE_NAMES, dtype=object)[footing.modes], names)
+        columns = {"time": run.time} | named_columns(pressure, ("cop_x", "cop_y", "cop_z"))
+        tables.append("contacts", [*columns.items(), *modes.items()])
+
+    def finish(self) -> None:
+        if self._events:
+            self.case.tables.append("events", event_table(self._events))
 
     @cached_property
     def _axes(self) -> Array:
         """(2, 3): up, and forwards. That is how the centre of mass passes over the held feet, on a treadmill too."""
-        motion, tree, up = self.case.motion, self.case.plant.tree, upwards(self.case.plant)
+        motion, tree, up = self.case.motion, self.case.plant.tree, self.case.plant.up
         assert self._ground is not None
+        if self.case.framing.forwards is not None:
+            return np.array([up, self.case.framing.forwards])
         passing, centre = np.zeros(3), apply(tree.centre_of_mass(motion.q, motion.v)[0], motion.v)
-        for body, held in zip(self._ground.bodies, np.vstack(self._held).T, strict=True):
-            passing += (centre - tree.frame_motion(motion.q, motion.v, body).velocity[:, :3])[held].sum(axis=0)
-        return np.array([up, unit(passing - (passing @ up) * up)])
+        for body, modes in zip(self._ground.frames, self._ground.modes.T, strict=True):
+            passing += (centre - tree.frame_motion(motion.q, motion.v, body).velocity[:, :3])[modes == STICKING].sum(
+                axis=0
+            )
+        level = passing - (passing @ up) * up
+        return np.array([up, unit(level) if level.any() else plane_axes(up)[0]])
 
-    def _along_axes(self, model: str) -> Array:
-        """(N, sources, 2): N."""
-        return np.asarray(np.concatenate(self._forces[model]) @ self._axes.T)
+    def _whole(self, model: str) -> dict[str, Array]:
+        """By source, (N, 3): N."""
+        runs = self._forces[model]
+        return {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
 
     @cached_property
     def _section(self) -> GroundSection:
-        ground, motion = self._ground, self.case.motion
+        ground, plant, (up, forwards) = self._ground, self.case.plant, self._axes
         assert ground is not None
-        weight = pin.computeTotalMass(motion.plant.tree.model) * norm(motion.plant.gravity) or 1.0
+        weight, own = plant.tree.moving_mass * float(norm(plant.gravity)) or 1.0, self._whole(ground.model)
 
-        def means(forces: Array) -> dict[str, float]:
-            return dict(zip(self._sources, (forces.mean(axis=0) / weight).tolist(), strict=True))
+        def means(forces: Mapping[str, Array], direction: Array, least: float = -np.inf) -> dict[str, float]:
+            return {name: float(np.maximum(x @ direction, least).mean()) / weight for name, x in forces.items()}
 
-        changes, forwards = (
-            np.diff(np.vstack(self._held).astype(int), axis=0).T,
-            self._along_axes(ground.contact)[..., 1],
-        )
+        def times(kind: str) -> dict[str, list[float]]:
+            return {
+                c.name: [x.time for x in self._events if (x.contact, x.kind) == (c.name, kind)] for c in ground.contacts
+            }
+
         return GroundSection(
-            contact=ground.contact,
-            load_filter="none; interpolated in straight lines",
-            peak_force=norm(np.concatenate(self._forces[ground.contact]).sum(axis=1)).max(),
-            peak_residual_force=peak_residual_force(motion),
-            strikes={body: motion.time[1:][x > 0].tolist() for body, x in zip(ground.bodies, changes, strict=True)},
-            lift_offs={body: motion.time[1:][x < 0].tolist() for body, x in zip(ground.bodies, changes, strict=True)},
-            support={model: means(self._along_axes(model)[..., 0]) for model in sorted(self._forces)},
-            braking=means(np.maximum(-forwards, 0)),
-            propulsion=means(np.maximum(forwards, 0)),
+            contact=ground.model,
+            load_filter="none; interpolated in straight lines" if ground.has_measured_loads else "no load was measured",
+            peak_force=norm(np.sum(list(own.values()), axis=0)).max(),
+            peak_residual_force=self._peak_residual,
+            strikes=times("touch-down"),
+            lift_offs=times("lift-off"),
+            support={model: means(self._whole(model), up) for model in sorted(self._forces)},
+            braking=means(own, -forwards, 0.0),
+            propulsion=means(own, forwards, 0.0),
         )
 
     def sections(self) -> dict[str, Stored]:
@@ -113,40 +152,50 @@ class GroundReactions(Stage):
         section = self._section
 
         def leaders(shares: Mapping[str, float]) -> str:
-            return " and ".join(sorted(shares, key=lambda name: -shares[name])[:2])
+            ranked = [name for name in sorted(shares, key=lambda name: -shares[name]) if shares[name] > 1e-6]
+            return " and ".join(ranked[:2]) or "nothing"
 
         return (
             f"With {section.contact} contact, support comes most from {leaders(section.support[section.contact])}, "
-            "braking "
-            f"from {leaders(section.braking)}, and propulsion from {leaders(section.propulsion)}."
+            f"braking from {leaders(section.braking)}, and propulsion from {leaders(section.propulsion)}."
         )
 
     def notes(self) -> dict[str, str]:
-        if not self._ground:
+        if not (ground := self._ground):
             return {}
-        sizes = f"up to {self._section.peak_residual_force:.0f} N at the root, beside a peak ground force of"
-        return {
-            "Ground": self._sentence(),
-            "Plates": "; ".join(self.case.motion.record.plates or ()),
-            "Residual": f"{sizes} {self._section.peak_force:.0f} N. The loads are not filtered.",
-        }
+        record, section = self.case.motion.record, self._section
+        notes = {"Ground": self._sentence(), "Plates": "; ".join(record.plates or ())}
+        notes["Contacts"] = "; ".join(f"{name} from {how}" for name, how in (record.stances_from or {}).items())
+        if self.case.plant.is_supported:
+            sizes = f"up to {section.peak_residual_force:.0f} N at the root, beside a peak ground force of"
+            loads = "The loads are not filtered." if ground.has_measured_loads else "No ground load was measured."
+            notes["Residual"] = f"{sizes} {section.peak_force:.0f} N. {loads}"
+        return notes
+
+    def marks(self) -> list[Mark]:
+        words = _MEASURED_WORDS if self._ground and self._ground.has_measured_loads else {}
+        return [
+            Mark(x.time, f"{x.contact} {words.get(x.kind, x.kind)}", x.kind not in ("lift-off", "slip"))
+            for x in self._events[:_MOST_MARKS]
+        ]
 
     def panels(self) -> list[Panel]:
         if not self._ground:
             return []
-        section, time, forces = self._section, self.case.motion.time, self._along_axes(self._ground.contact)
-        largest = np.argsort(-np.abs(forces).mean(axis=0).sum(axis=1))[:_MOST_SHOWN]
-        lines = {self._sources[k]: forces[:, k] for k in largest} | {"total": forces.sum(axis=1)}
+        section, time, forces = self._section, self.case.motion.time, self._whole(self._ground.model)
+        lines = forces | {"total": np.sum(list(forces.values()), axis=0)}
         plots = [
-            Plot(label, "N", [Series(name, time, values[:, k], name) for name, values in lines.items()])
-            for k, label in enumerate(("Upward ground force", "Forward ground force"))
+            Plot(label, "N", [Series(name, time, values @ axis, name) for name, values in lines.items()])
+            for label, axis in zip(("Upward ground force", "Forward ground force"), self._axes, strict=True)
         ]
-        columns = [*(section.support[model] for model in _MODELS), section.braking, section.propulsion]
-        rows = [[self._sources[k], *(f"{round(100 * x[self._sources[k]])}%" for x in columns)] for k in largest]
-        note = (
-            "Mean ground forces over the weight. Support is given under each contact model, since that can change it "
-            f"severalfold. The residual force is {self.notes()['Residual']} The other panels and the arrows leave the "
-            "loads as disturbances."
-        )
-        table = Table(["Source", *(f"Support, {model}" for model in _MODELS), "Braking", "Propulsion"], rows)
+        largest = sorted(forces, key=lambda name: -norm(forces[name]).mean())[:_MOST_SHOWN]
+        models = [model for model in _MODELS if model in section.support]
+        columns = [*(section.support[model] for model in models), section.braking, section.propulsion]
+        rows = [[name, *(f"{round(100 * shares[name])}%" for shares in columns)] for name in largest]
+        note = "Mean ground forces over the weight."
+        if len(models) > 1:
+            note += " Support is given under each contact model, since that can change it severalfold."
+        if residual := self.notes().get("Residual"):
+            note += f" The residual force is {residual}"
+        table = Table(["Source", *(f"Support, {model}" for model in models), "Braking", "Propulsion"], rows)
         return [Panel("ground", "Who supports, brakes and propels?", note, plots, answer=self._sentence(), table=table)]

@@ -27,7 +27,7 @@ class Inputs(Stage):
         case.tables.append("motion", list(motion.columns(case.motion).items()))
         case.tables.append("inputs", [("time", run.time), *inputs.items()])
         case.curves.add("inputs", run.time, inputs)
-        states = replace(motion.states_with_activation_as_input(), first=run.rows.start)
+        states = replace(motion.states_for_inverse_dynamics(), first=run.rows.start)
         needed = solve_inputs(plant, states, motion.a, "min-norm", np.zeros(len(plant.inputs), bool))
         case.by_label("torques", run.time, {name: getattr(needed, name) for name in TORQUE_PARTS}, plant.coordinates)
 

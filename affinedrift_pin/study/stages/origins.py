@@ -33,18 +33,19 @@ class OriginConventions(Stored):
 
 class OriginsOfSpeed(Stage):
     name = "origins"
-    needs_free_feet = True
 
     _closure = 0.0
     #: The shares of the leading frame's speed over the case's window.
     _recent: Parts | None = None
-    _quoted_row = -1
+    #: Each source's share (m/s) at the moment that is quoted.
+    _quoted: SpeedSplit | None = None
     _by_choice: Mapping[str, dict[str, float]] = MappingProxyType({})
 
     def finish(self) -> None:
         case, motion = self.case, self.case.motion
         tracer, travels = Tracer(motion), [Travel.of(motion, frame) for frame in case.frames]
-        count = -(-len(motion.time) // case.run_length)
+        count, is_whole = -(-len(motion.time) // case.run_length), case.is_window_whole
+        leading = []
         for rows, velocities in progress(tracer.chunks(case.run_length), "Origins", count):
             part = motion.part(rows)
             shares = np.stack([travel.shares(velocities, rows).values for travel in travels], axis=2)
@@ -53,16 +54,22 @@ class OriginsOfSpeed(Stage):
                 columns = long_columns(("time", part.time), ("source", split.sources), split.values, split.columns)
                 case.tables.append(table, columns)
             case.curves.add("origins", part.time, shown_sources(speeds))
+            leading += [shares[..., 0]] if is_whole else []
         self._closure = tracer.closure
         if case.timing.start < case.timing.moment:
-            travel = Travel.of(case.window, case.frame)
-            self._recent, self._quoted_row = travel.shares(traced(case.window)[0]), travel.quoted_row
+            if is_whole:
+                travel, self._recent = travels[0], replace(speeds, columns=("speed",), values=np.concatenate(leading))
+            else:
+                travel = Travel.of(case.window, case.frame)
+                self._recent = travel.shares(traced(case.window)[0])
+            end = case.window.time[travel.quoted_row]
+            self._quoted = SpeedSplit(start=case.timing.start, to=end, by_source=travel.quoted(self._recent))
             choices = case.framing.prescribable or each_group(case.plant)[:_MOST_CHOICES]
             self._by_choice = origins_by_choice(case.window, case.frame, choices)
 
     def _how_far_they_move(self) -> str:
         sentences = ["They depend on which joints are prescribed and on the allocation, which the work does not."]
-        own = {name: x[self._quoted_row] for name, x in self._recent.grouped().items()} if self._recent else {}
+        own = self._quoted.by_source if self._quoted else {}
         for choice, shares in self._by_choice.items():
             moves = {name: shares[name] - own[name] for name in self.case.plant.input_families()}
             ends = dict.fromkeys((min(moves, key=moves.__getitem__), max(moves, key=moves.__getitem__)))
@@ -72,12 +79,9 @@ class OriginsOfSpeed(Stage):
 
     def results(self) -> OriginResults:
         results = OriginResults(origins_closure=self._closure)
-        if self._recent is None:
+        if self._quoted is None:
             return results
-        shares = {name: share[self._quoted_row] for name, share in self._recent.grouped().items()}
-        end = self.case.window.time[self._quoted_row]
-        quoted = SpeedSplit(start=self.case.timing.start, to=end, by_source=shares)
-        return results.but(origins_of_speed=quoted, origins_by_choice=dict(self._by_choice))
+        return results.but(origins_of_speed=self._quoted, origins_by_choice=dict(self._by_choice))
 
     def sections(self) -> dict[str, Stored]:
         return {"conventions": OriginConventions(origins=CONVENTION)}

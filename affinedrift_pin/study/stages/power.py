@@ -43,4 +43,6 @@ class Power(Stage):
         curves = self.case.curves
         plots = [Plot("Power", "W", curves.series("power", 0)), Plot("Work", "J", curves.series("power", 1))]
         note = "Positive power feeds the motion. The total is the change of kinetic energy."
+        if any(change.jump.modes.any() for change in self.case.motion.changes):
+            note += " That leaves out the impacts, whose losses are in the energy flow."
         return [Panel("power", "Power and work", note, plots)]

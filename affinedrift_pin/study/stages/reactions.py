@@ -46,7 +46,7 @@ class Reactions(Stage):
         status = vars(constraint_status(plant, run.solution.states))
         verdicts = [
             (f"{contact.loop.name}_{case}", run.solution.contact(contact.loop.name, case))
-            for contact in plant.contacts
+            for contact in plant.one_sided
             for case in ("total", "ztcf")
         ]
         self.case.tables.append("constraints", [("time", run.time), *status.items(), *verdicts])

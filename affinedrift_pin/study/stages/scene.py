@@ -1,6 +1,7 @@
 """What the 3D view shows, gathered from the runs as they go by."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,13 +10,13 @@ from ...affine.authority import attainable_totals
 from ...counterfactual.outcomes import frame_speed
 from ...counterfactual.sweeps import Swept
 from ...description.spec import WORLD
-from ...measurement.markers.axes import upwards
 from ...motion.trajectory import Trajectory
 from ...plant.system import System
 from ...report.presentation import Force, Prop, Rigging, Staging, Track
 from ...report.scene import scene_data, spread_rows, track_data
 from ...report.shapes import body_shapes
 from ...report.view import BranchData, SceneData
+from ..ground_arrows import ground_forces, largest_sources
 from ..stage import Case, Run, Stage
 
 _MOST_POSES = 60_000  # bodies × instants, for the motion and again for all its branches
@@ -51,6 +52,7 @@ class Scene(Stage):
         self._arrows: list[dict[str, Array]] = []
         self._attainable: list[Array] = []
         self._forces: list[list[Force]] = []
+        self._on_feet: list[list[Force]] = []
 
     def visit(self, run: Run) -> None:
         plant = self.case.plant
@@ -65,6 +67,8 @@ class Scene(Stage):
             increments = {"inputs": split.total - split.drift}
         self._arrows.append({"drift": split.drift, **increments, "total": split.total})
         self._forces.append(self.case.framing.forces(solution))
+        if (footing := solution.states.footing) is not None:
+            self._on_feet.append(ground_forces(solution, footing))
         bounds = plant.bounds[plant.is_control]
         if 0 < len(bounds) <= _MOST_GENERATORS and np.isfinite(bounds).all():
             centre, generators = attainable_totals(run.at_unit_controls)
@@ -72,21 +76,21 @@ class Scene(Stage):
 
     def data(self) -> SceneData:
         case, framing, motion = self.case, self.case.framing, self.case.motion.part(self._rows)
-        forces = [
-            Force(pieces[0].name, np.vstack([x.points for x in pieces]), np.vstack([x.vectors for x in pieces]))
-            for pieces in zip(*self._forces, strict=True)
-        ]
+        forces, floor = _joined(self._forces), None if framing.floor is None else (case.plant.up, framing.floor)
+        if motion.ground and np.isfinite((contact := motion.ground.contacts[0]).level):
+            floor = (contact.normal, contact.level)
         staging = Staging(
             frame=case.frame,
             track=self._track(motion),
-            up=upwards(case.plant),
+            up=case.plant.up,
             arrows={name: np.vstack([piece[name][:, :3] for piece in self._arrows]) for name in self._arrows[0]},
             attainable=np.concatenate(self._attainable) if self._attainable else None,
             forces=forces,
+            ground_forces=largest_sources(_joined(self._on_feet)),
             force_label=framing.force_label,
             props=[*(framing.props(motion) if framing.props else ()), *_muscle_lines(motion)],
             markers=case.fit.measured[self._rows] if case.fit else None,
-            floor=framing.floor,
+            floor=floor,
             views=framing.views,
         )
         return scene_data(self._shapes, staging)
@@ -117,6 +121,13 @@ class Scene(Stage):
         plant = self.case.plant
         speed = frame_speed(plant, motion.q, motion.v, self.case.frame)
         return Track(motion.time, plant.tree.placements(motion.q, self._carried), speed)
+
+
+def _joined(runs: list[list[Force]]) -> list[Force]:
+    return [
+        replace(pieces[0], points=np.vstack([x.points for x in pieces]), vectors=np.vstack([x.vectors for x in pieces]))
+        for pieces in zip(*runs, strict=True)
+    ]
 
 
 def _muscle_lines(motion: Trajectory) -> Iterator[Prop]:

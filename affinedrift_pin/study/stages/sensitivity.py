@@ -9,8 +9,9 @@ from ..._errors import AffineDriftError
 from ..._notices import warn
 from ...counterfactual.branches import Intervention
 from ...counterfactual.impedance import can_react, impedance_gains
-from ...counterfactual.sensitivity import Sensitivity, sensitivities_along, sensitivity_table
+from ...counterfactual.sensitivity import Sensitivity, sensitivities_along, sensitivity_table, since_last_change
 from ...counterfactual.trials import QUICK
+from ...motion.events import contact_events
 from ...motion.recovery import unexplained_acceleration
 from ...motion.trajectory import Trajectory
 from ...plant.system import System
@@ -26,7 +27,6 @@ _MOST_LINES, _MOST_SIGNED_LINES = 12, 8
 
 class OutcomeSensitivity(Stage):
     name = "sensitivity"
-    needs_free_feet = True
 
     _found: Sensitivity | None = None
     _responses: Responses | None = None
@@ -44,7 +44,7 @@ class OutcomeSensitivity(Stage):
             )
             return
         try:
-            window = case.motion.between(self._start(), case.timing.moment)
+            window = since_last_change(case.motion.between(self._start(), case.timing.moment))
             held = Intervention.of(case.plant).held_by(case.body, case.motion)
             gains = [
                 impedance_gains(case.plant, stiffness, can_react(case.plant)) for stiffness in self._stiffnesses(window)
@@ -78,6 +78,11 @@ class OutcomeSensitivity(Stage):
         close = [row.start for row in case.swept.rows if row.start >= start and row.replay_position_error < allowed]
         return min(close, default=case.timing.starts[-1])
 
+    def notes(self) -> dict[str, str]:
+        if self._found is None or not any(x.time > self.case.timing.start for x in contact_events(self.case.window)):
+            return {}
+        return {"Sensitivity": f"stops at the last change of contact, so it starts at {self._found.time[0]:.4g} s."}
+
     def panels(self) -> list[Panel]:
         if self._found is None:
             return []
@@ -89,6 +94,8 @@ class OutcomeSensitivity(Stage):
             "What a tiny extra push at each time does to the outcome. A steep rise to the left means that fixed "
             "inputs are unstable; large pushes do not scale from it."
         )
+        if stop := self.notes().get("Sensitivity"):
+            note += f" It {stop}"
         responses = [self._responses.panel(self.case.span_in_words)] if self._responses else []
         return [*responses, Panel("sensitivity", "Sensitivity", note, plots)]
 

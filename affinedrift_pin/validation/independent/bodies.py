@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from .curves import Law, chained, declared_law, polynomial
 from .geometry import Array, cross, free_pose, size, transform
 
 _FREE_POSITIONS = ("x", "y", "z", "qx", "qy", "qz", "qw")
@@ -17,7 +19,8 @@ _FREE_VELOCITIES = ("vx", "vy", "vz", "wx", "wy", "wz")
 class Body:
     """A link, or one of the massless carriages that make up a planar joint.
 
-    A turn or a slide stands at `multiplier` × its coordinate + `offset`, which covers mimic joints.
+    A turn or a slide stands at `multiplier` × its coordinate + `offset`, which covers mimic joints. One that follows
+    a curve has `laws`, and those two and `curvature` then describe that curve at one posture: see `at`.
     """
 
     joint: str
@@ -29,6 +32,8 @@ class Body:
     place: int = 0  # and in q
     multiplier: float = 1.0
     offset: float = 0.0
+    curvature: float = 0.0
+    laws: tuple[Law, ...] = ()
     damping: float = 0.0
     friction: float = 0.0
     mass: float = 0.0
@@ -44,8 +49,21 @@ class Body:
         """(6, coordinates): its twist relative to the parent, in its own axes, per unit of each rate."""
         if self.kind in ("fixed", "free"):
             return np.eye(6)[:, : 6 * (self.kind == "free")]
-        halves = [self.axis, np.zeros(3)] if self.kind == "slide" else [np.zeros(3), self.axis]
-        return np.asarray(self.multiplier * np.concatenate(halves)[:, None])
+        return np.asarray(self.multiplier * self._screw[:, None])
+
+    @property
+    def _screw(self) -> Array:
+        return np.concatenate([self.axis, np.zeros(3)] if self.kind == "slide" else [np.zeros(3), self.axis])
+
+    def coasting(self, v: Array) -> Array:
+        """(6,): the rate of that twist while v stays constant."""
+        return np.asarray(self.curvature * v[self.column] ** 2 * self._screw)
+
+    def at(self, q: Array) -> "Body":
+        if not self.laws:
+            return self
+        value, slope, curvature = chained(self.laws, float(q[self.place]))
+        return replace(self, multiplier=slope, offset=value - slope * q[self.place], curvature=curvature)
 
     def position(self, q: Array) -> float:
         """The angle (rad) of a turn, or the travel (m) of a slide."""
@@ -78,6 +96,8 @@ class BodyTree:
         self.simple_joints: list[str] = []
         self._robot, self._locked = robot, declaration["locked"]
         self._followers: dict[int, str] = {}
+        #: By joint. The URDF has each of these as a plain mimic of its leader.
+        self._curves = {table["joint"]: declared_law(table) for table in declaration["coupling"]}
 
         free = declaration["floating_base"]
         self._attach(self._free("base", 0, transform()) if free else Body("", 0), robot.base_link.name)
@@ -131,19 +151,21 @@ class BodyTree:
         if kind == "planar":
             return self._planar(body, joint.axis)
         body = replace(body, kind="slide" if kind == "prismatic" else "turn", axis=joint.axis)
-        leader, multiplier, offset = joint, 1.0, 0.0
+        leader, is_curved = joint, False
+        laws: tuple[Law, ...] = ()
         for _ in self._robot.joints:
             if leader.mimic is None:
                 break
-            offset += multiplier * leader.mimic.offset
-            multiplier *= leader.mimic.multiplier
+            straight = partial(polynomial, (leader.mimic.offset, leader.mimic.multiplier))
+            laws, is_curved = (self._curves.get(leader.name, straight), *laws), is_curved or leader.name in self._curves
             leader = self._robot.joint_map[leader.mimic.joint]
         if leader.name in self._locked or leader.joint_type == "fixed":
-            position = multiplier * self._locked.get(leader.name, 0.0) + offset
+            position = chained(laws, self._locked.get(leader.name, 0.0))[0]
             return Body(joint.name, body.parent, body.origin @ displacement(body.kind, body.axis, position))
         if leader is not joint:
             self._followers[len(self.bodies)] = leader.name
-            return replace(body, multiplier=multiplier, offset=offset)
+            offset, multiplier, _ = chained(laws, 0.0)
+            return replace(body, multiplier=multiplier, offset=offset, laws=laws if is_curved else ())
         self.simple_joints.append(joint.name)
         return self._numbered(body, joint.name, [joint.name], [joint.name])
 

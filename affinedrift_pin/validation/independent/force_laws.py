@@ -8,7 +8,7 @@ import numpy as np
 
 from .bodies import Body
 from .geometry import Array
-from .mechanism import DAMPING, ELASTIC, FRICTION, Declared, Mechanism, State
+from .mechanism import DAMPING, ELASTIC, FRICTION, VELOCITY, Declared, Mechanism, State
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +31,9 @@ def joint_loads(mechanism: Mechanism, state: State) -> JointLoads:
         if body.friction:
             rate = body.multiplier * state.v[body.column] / mechanism.declaration["friction_velocity"]
             loads.add(FRICTION, body, -body.friction * math.tanh(rate))
+    for joint, inertia in mechanism.declaration["armature"].items():
+        rotor = mechanism.joint(joint)
+        loads.add(VELOCITY, rotor, -inertia * rotor.curvature * state.v[rotor.column] ** 2)
     for joint, offset in mechanism.declaration["offset"].items():
         loads.add(ELASTIC, mechanism.joint(joint), -offset)
     for stop in mechanism.declaration["stop"]:

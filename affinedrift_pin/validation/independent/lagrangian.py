@@ -70,7 +70,8 @@ def _poses(mechanism: Mechanism, q: Array, change: Jet) -> list[Jet]:
             twist = change[:, body.columns].mapped(lambda part: np.tensordot(part, _GENERATORS, 1))
             pose = pose @ body.free_pose(q) @ (twist + twist @ twist * 0.5 + identity)
         elif body.kind != "fixed":
-            amount = change[:, body.column, None, None] * body.multiplier + body.position(q)
+            moved = change[:, body.column, None, None]
+            amount = moved * (moved * (body.curvature / 2) + body.multiplier) + body.position(q)
             if body.kind == "slide":
                 pose = pose @ (amount * np.tensordot(body.axis, _GENERATORS[:3], 1) + identity)
             else:
@@ -196,7 +197,7 @@ def terms(mechanism: Mechanism, state: State, equations: Equations | None = None
     poses = _poses(mechanism, state.q, change)
     loads = joint_loads(mechanism, state).values
     rigid = equations.rigid_terms(state) if equations else _rigid_terms(mechanism, poses)
-    mass, loads[GRAVITY], loads[VELOCITY] = rigid
+    mass, loads[GRAVITY], loads[VELOCITY] = rigid[0], rigid[1], loads[VELOCITY] + rigid[2]
     potential, dissipation = _passive_energies(mechanism, state.q, change, poses)
     loads[ELASTIC] -= _by_position(potential)
     loads[DAMPING] -= _by_velocity(dissipation)

@@ -1,5 +1,6 @@
 """A plant as plain data, one of its states, and what a formulation says about that state."""
 
+import copy
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -65,10 +66,6 @@ class Mechanism:
             self.disturbances += law["inputs"] if law["role"] != "control" else ()
         self.activations = tuple(m["name"] for m in declaration["muscle"] if m["input"] == "excitation")
 
-        #: (nv,): what the armatures add to the diagonal of M.
-        self.armature = np.zeros(len(self.coordinates))
-        for name, value in declaration["armature"].items():
-            self.armature[self.joint(name).column] += self.joint(name).multiplier ** 2 * value
         #: Per body, whether any joint lies between it and the world.
         self.moves = [False]
         for body in self.bodies[1:]:
@@ -79,6 +76,20 @@ class Mechanism:
         for name, owned in tree.columns.items():
             kind = "planar" if len(owned) == 3 else self.joint(name).kind
             self.steps[owned[: {"slide": 1, "planar": 2, "free": 3}.get(kind, 0)]] = self.length
+
+    @property
+    def armature(self) -> Array:
+        """(nv,): what the armatures add to the diagonal of M."""
+        added = np.zeros(len(self.coordinates))
+        for name, value in self.declaration["armature"].items():
+            added[self.joint(name).column] += self.joint(name).multiplier ** 2 * value
+        return added
+
+    def at(self, q: Array) -> "Mechanism":
+        """With each curve that a joint follows replaced by its parabola at this posture. One state feels no more."""
+        here = copy.copy(self)
+        here.bodies = [body.at(q) for body in self.bodies]
+        return here
 
     def _typical_length(self) -> float:
         lengths = [size(body.origin[:3, 3]) for body in self.bodies[1:] if self.moves[body.parent]]

@@ -70,7 +70,9 @@ class MujocoTree:
                 spread[dof : dof + 3, body.column : body.column + 3] = pose[:3, :3]
                 turning[dof : dof + 3] = pose[:3, :3] @ cross(twist[3:], twist[:3])
             else:
-                data.qpos[place], spread[dof, body.column] = body.position(state.q), body.multiplier
+                here = body.at(state.q)
+                data.qpos[place], spread[dof, body.column] = here.position(state.q), here.multiplier
+                turning[dof] = here.curvature * state.v[body.column] ** 2
         self._mujoco.mj_kinematics(model, data)
         self._mujoco.mj_comPos(model, data)
         weightless = np.zeros(3)

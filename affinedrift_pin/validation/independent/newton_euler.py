@@ -75,6 +75,7 @@ def _walk(mechanism: Mechanism, state: State) -> tuple[Kinematics, _Joints]:
         coriolis = cross(2 * parent_spin + turning, sliding)
         carried = cross(parent_spin, cross(parent_spin, parent_lever))
         terms[index] = np.r_[carried + coriolis, cross(parent_spin, turning)] - centripetal[index]
+        terms[index] += (body.coasting(state.v).reshape(2, 3) @ axes.T).ravel()
     own, parents = np.arange(count), np.array([body.parent for body in mechanism.bodies[1:]])
     ties = _block_matrix(to_origin, own, own, count) - _block_matrix(from_parent[1:], own[1:], parents, count)
     return frames, _Joints(ties, freedoms, terms, to_origin, centripetal)

@@ -81,6 +81,7 @@ def terms(mechanism: Mechanism, state: State) -> Terms:
         twist = jacobian @ state.v
         bracket = _bracket(twist)
         drifts[index] = carry @ drifts[body.parent] + bracket @ body.directions @ state.v[body.columns]
+        drifts[index] += body.coasting(state.v)
 
         inertia = _spatial_inertia(body)
         mass += jacobian.T @ inertia @ jacobian

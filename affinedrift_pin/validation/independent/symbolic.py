@@ -20,7 +20,7 @@ _SHOWN_DIGITS = 10
 
 def is_small(mechanism: Mechanism) -> bool:
     kinds = [body.kind for body in mechanism.bodies if body.kind != "fixed"]
-    return len(kinds) <= MOST_JOINTS and "free" not in kinds
+    return len(kinds) <= MOST_JOINTS and "free" not in kinds and not any(body.laws for body in mechanism.bodies)
 
 
 class Equations:
@@ -29,7 +29,8 @@ class Equations:
     def __init__(self, mechanism: Mechanism) -> None:
         if not is_small(mechanism):
             raise AffineDriftError(
-                f"Equations are written out for at most {MOST_JOINTS} moving joints, none of them floating. "
+                f"Equations are written out for at most {MOST_JOINTS} moving joints, none of them floating or on a "
+                "curve. "
                 "Lock the others with 'locked'."
             )
         self._sympy = sympy = import_extra("sympy", "validate")

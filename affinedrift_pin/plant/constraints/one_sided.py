@@ -6,16 +6,16 @@ from scipy.spatial import ConvexHull, QhullError
 from ..._arrays import Array, apply, cross, dot, norm, unit
 from ..._errors import AffineDriftError
 from ...description.robot import plane_axes
-from ...description.spec import ContactSpec, LoopSpec
+from ...description.spec import LoopSpec, OneSidedSpec
 from ..frames import Kinematics
 
 FAILURES = ("pull", "slip", "tip")
 
 
-class Contact:
+class OneSidedLoop:
     """The normal is in the second frame's axes, and the patch's corners are in the first frame."""
 
-    def __init__(self, loop: LoopSpec, spec: ContactSpec) -> None:
+    def __init__(self, loop: LoopSpec, spec: OneSidedSpec) -> None:
         self.loop, self._spec = loop, spec
         self._normal = np.array(spec.normal) * (1 if spec.allows == "push" else -1)
         self._edges = np.zeros((0, 2, 3))  # a point on each edge of the patch, and the edge's direction

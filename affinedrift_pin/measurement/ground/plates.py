@@ -1,33 +1,44 @@
 """Which body stands on which force plate, and when."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from .._arrays import Array, apply, norm
-from .._errors import FileError, located, unknown_name
-from ..motion.ground import LEAST_HELD_FORCE
-from ..motion.trajectory import Trajectory
-from .formats.external_loads import MeasuredLoad
-from .formats.force_plates import read_plates
-from .markers.axes import turn_upright
-from .smoothing import gaps
+from ..._arrays import Array, apply, norm
+from ..._errors import FileError, located, unknown_name
+from ...motion.ground import LEAST_HELD_FORCE
+from ...motion.trajectory import Trajectory
+from ..formats.external_loads import MeasuredLoad
+from ..formats.force_plates import read_plates
+from ..smoothing import gaps
 
 _LEAST_PEAK = 60.0  # N; an empty plate's offset and noise stay below this
 
 
+@dataclass(frozen=True, eq=False)
+class LoadAxes:
+    """The model's axes as rows, and its origin, in the laboratory's. They may be mirrored."""
+
+    axes: Array
+    origin: Array
+
+    def to_model(self, values: Array) -> Array:
+        """(N, 9): a force, its point and a couple."""
+        force, point, couple = np.hsplit(values, 3)
+        return np.hstack([x @ self.axes.T for x in (force, point - self.origin, np.linalg.det(self.axes) * couple)])
+
+
 def plate_loads(
-    path: Path, motion: Trajectory, up: str | None, assigned: Mapping[str, str]
+    path: Path, motion: Trajectory, axes: LoadAxes, assigned: Mapping[str, str]
 ) -> tuple[list[MeasuredLoad], list[str]]:
     """A load for each stance on a plate, and what was decided about each in words.
 
     A stance belongs to the body whose centre of mass keeps nearest to the centre of pressure, unless `assigned`
-    names one
-    for that plate's number.
+    names one for that plate's number.
     """
-    plant, loads, decisions = motion.plant, [], []
-    turn = turn_upright(up, plant) if up else np.eye(3)
+    loads, decisions = [], []
     with located(path):
         plates = read_plates(path)
         numbers = [str(k + 1) for k in range(len(plates))]
@@ -42,7 +53,7 @@ def plate_loads(
             if pressing[rows].max() < _LEAST_PEAK or not during.any():
                 continue
             values = np.zeros((len(plate.time), 9))
-            values[rows] = np.hstack([x @ turn.T for x in (plate.force[rows], *plate.centre_of_pressure(rows))])
+            values[rows] = axes.to_model(np.hstack([plate.force[rows], *plate.centre_of_pressure(rows)]))
             body = assigned.get(number) or _nearest_body(motion.part(during), plate.time[rows], values[rows])
             loads.append(MeasuredLoad(body, plate.time, values))
             decisions.append(f"plate {number} to {body} from {plate.time[first]:.3f} to {plate.time[stop - 1]:.3f} s")

@@ -1,0 +1,51 @@
+"""The one step that puts a freshly made motion on the ground, before its inputs are recovered."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ..._arrays import Array
+from ..._errors import located
+from ..._files import user_path
+from ...motion.trajectory import Trajectory
+from ..formats.external_loads import read_loads
+from ..markers.axes import turn_upright
+from ..reading import Reading
+from .loads import with_loads
+from .plates import LoadAxes, plate_loads
+from .stances import with_stances
+
+
+def on_the_ground(
+    reading: Reading, motion: Trajectory, logged: Mapping[tuple[str, int], Array] | None = None
+) -> Trajectory:
+    """By the loads that `reading` names, or else by the plant's contacts. Without either, the motion is as it was."""
+    if reading.loads is None:
+        reading.refuse(["contact", "plate"], "that goes with measured --loads")
+        return with_stances(motion, logged or {}) if motion.plant.contacts else motion
+    # A table is in the model's axes already. Plates are in their capture's, and are turned as its markers are.
+    is_turned = reading.up and has_plates(reading)
+    turn = turn_upright(str(reading.up), motion.plant) if is_turned else np.eye(3)
+    return with_named_loads(reading, motion, LoadAxes(turn, np.zeros(3)))
+
+
+def has_plates(reading: Reading) -> bool:
+    return str(reading.loads).lower().endswith(".c3d")
+
+
+def with_named_loads(
+    reading: Reading, motion: Trajectory, axes: LoadAxes, aliases: Mapping[str, str] | None = None
+) -> Trajectory:
+    """`aliases` are other names by which the file may call the model's bodies."""
+    assert reading.loads is not None
+    path = user_path(reading.loads)
+    if has_plates(reading):
+        loads, decisions = plate_loads(path, motion, axes, {str(k): body for k, body in (reading.plate or {}).items()})
+        motion = motion.recording(plates=decisions)
+    else:
+        reading.refuse(["plate"], "a table of loads names its own bodies")
+        loads = [replace(load, values=axes.to_model(load.values)) for load in read_loads(path)]
+    loads = [replace(load, body=(aliases or {}).get(load.body, load.body)) for load in loads]
+    with located(path):
+        return with_loads(motion, loads, reading.contact or "rolling")

@@ -1,0 +1,185 @@
+"""Contact with the ground: rows of Jc that are present in some states and not in others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..._arrays import Array, apply, cross, dot, norm, skew
+from ..._errors import AffineDriftError, located
+from ...description.robot import plane_axes
+from ...description.spec import PlantSpec
+from ..frames import FrameMotion, Kinematics
+from ..tree import Tree
+
+OPEN, STICKING, SLIDING = range(3)
+MODE_NAMES = ("open", "sticking", "sliding")
+#: How many rows hold a sticking contact, by contact model: three for its point, and then its turns.
+ROW_COUNTS = {"measured": 0, "point": 3, "rolling": 4, "weld": 6}
+#: m/s. Below this speed the last clear direction of sliding is blended in, or the motion would be too stiff to
+#: integrate.
+CLEAR_SLIP = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Contact:
+    """A frame that the ground may hold. The ground is the plane normal · x = level."""
+
+    name: str
+    frame: str
+    normal: Array
+    level: float = 0.0
+    friction: float = 1.0
+    restitution: float = 0.0
+    #: (P, 3): the points of the frame that can bear on the ground.
+    patch: Array = field(default_factory=lambda: np.zeros((1, 3)))
+    #: The group of disturbances that holds its measured load, if that was measured.
+    load_group: str = ""
+
+    @cached_property
+    def axes(self) -> Array:
+        """(3, 3): the normal, and then two tangents, as rows."""
+        return np.array([self.normal, *plane_axes(self.normal)])
+
+
+def declared_contacts(tree: Tree, spec: PlantSpec) -> tuple[Contact, ...]:
+    taken = [loop.name for loop in spec.loop] + [item.name for item in spec.constraint]
+    for item in spec.contact:
+        with located(f"contact '{item.name}'"):
+            if item.name in taken:
+                raise AffineDriftError("another contact or a loop has this name. Choose another.")
+            if not tree.carrier(item.frame):
+                raise AffineDriftError(f"the frame '{item.frame}' is fixed to the world. Choose one that moves.")
+        taken.append(item.name)
+    return tuple(
+        Contact(x.name, x.frame, np.array(x.normal), float(np.dot(x.normal, x.point)), x.friction, x.restitution)
+        for x in spec.contact
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Footing:
+    """How K contacts stand at N states."""
+
+    contacts: tuple[Contact, ...]
+    #: One of `ROW_COUNTS`.
+    model: str
+    modes: Array  # (N, K)
+    #: (N, K, 3): the material point that is held, in the contact's frame.
+    points: Array
+    #: (N, K, 3): the way in which a sliding point goes, in world axes. It counts where the point's speed shows none.
+    slip: Array
+    #: (N, K × rows): the rows' measured acceleration; and (N, nv): the load that the measurement leaves unexplained.
+    support: Array | None = None
+    residual: Array | None = None
+
+    @classmethod
+    def at_origins(cls, contacts: Sequence[Contact], modes: Array, slip: Array | None = None) -> "Footing":
+        """With each frame's origin held as a point."""
+        origins = np.zeros((*modes.shape, 3))
+        return cls(tuple(contacts), "point", modes, origins, origins if slip is None else slip)
+
+    @property
+    def arrays(self) -> dict[str, Array]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+    def __getitem__(self, rows: slice | Array) -> "Footing":
+        return replace(self, **{name: value[rows] for name, value in self.arrays.items()})  # type: ignore[arg-type]
+
+    def followed_by(self, others: Sequence["Footing"]) -> "Footing":
+        joined = {name: np.concatenate([x.arrays[name] for x in (self, *others)]) for name in self.arrays}
+        return replace(self, **joined)  # type: ignore[arg-type]
+
+    @property
+    def frames(self) -> tuple[str, ...]:
+        return tuple(contact.frame for contact in self.contacts)
+
+    @property
+    def count(self) -> int:
+        """Of its rows, present or not."""
+        return len(self.contacts) * ROW_COUNTS[self.model]
+
+    @property
+    def has_measured_loads(self) -> bool:
+        return bool(self.contacts[0].load_group)
+
+    def point_motions(self, state: Kinematics) -> FrameMotion:
+        """How the held points move. Each array has the leading axes (N, K)."""
+        frames = [state.frames[name] for name in self.frames]
+        moving = FrameMotion(*(np.stack([getattr(x, name) for x in frames], axis=1) for name in FrameMotion.__slots__))
+        if self.points.any():
+            lever, spin = apply(moving.rotation, self.points), moving.velocity[..., 3:]
+            moving.position += lever
+            moving.jacobian[..., :3, :] -= skew(lever) @ moving.jacobian[..., 3:, :]
+            moving.velocity[..., :3] += cross(spin, lever)
+            moving.bias[..., :3] += cross(moving.bias[..., 3:], lever) + cross(spin, cross(spin, lever))
+        return moving
+
+    def heights(self, positions: Array) -> Array:
+        """(N, K): of points (N, K, 3) above their planes (m)."""
+        return dot(positions, np.array([x.normal for x in self.contacts])) - [x.level for x in self.contacts]
+
+    def directions(self, length: float) -> Array:
+        """(K, rows, 6): what each row holds. Turns are scaled by `length`, so that every λ is a force."""
+        blocks = np.zeros((len(self.contacts), 6, 6))
+        blocks[:, :3, :3] = [contact.axes for contact in self.contacts]
+        blocks[:, 3:, 3:] = length * blocks[:, :3, :3]
+        return blocks[:, : ROW_COUNTS[self.model]]
+
+
+@dataclass(slots=True, eq=False)
+class HeldRows:
+    """jacobian a + gamma = support, held by the loads λ @ loads. A row that is absent from a state is zero there."""
+
+    footing: Footing
+    points: FrameMotion
+    jacobian: Array  # (N, m, nv)
+    gamma: Array  # (N, m)
+    #: (N, m, nv). It is `jacobian` but for a sliding contact, whose normal force drags its friction along.
+    loads: Array
+    #: (N, K, rows, 6): the wrench about the held point for a unit of each λ.
+    wrenches: Array
+
+    @classmethod
+    def of(cls, footing: Footing, state: Kinematics, length: float) -> "HeldRows":
+        points, directions = footing.point_motions(state), footing.directions(length)
+        count, row = len(state.q), np.arange(directions.shape[1])
+        is_present = (footing.modes[..., None] == STICKING) | ((footing.modes[..., None] == SLIDING) & (row == 0))
+        held = wrenches = directions * is_present[..., None]
+        gamma = apply(held, points.bias)
+        if footing.model == "rolling":
+            gamma[..., 3] += length * _twisting(footing.contacts[0].normal, points) * is_present[..., 3]
+        if (footing.modes == SLIDING).any():
+            friction = np.array([x.friction for x in footing.contacts]) * (footing.modes == SLIDING)
+            wrenches = held.copy()
+            wrenches[:, :, 0, :3] -= friction[..., None] * slip_directions(footing, points)
+        jacobian, loads = ((x @ points.jacobian).reshape(count, footing.count, -1) for x in (held, wrenches))
+        return cls(footing, points, jacobian, gamma.reshape(count, -1), loads, wrenches)
+
+    def reactions(self, multipliers: Array) -> Array:
+        """(N, S, K, 6): about the held points, from λ (N, S, loop rows + m)."""
+        own = multipliers[..., multipliers.shape[2] - self.footing.count :]
+        return np.asarray(
+            np.einsum("nskr,nkrw->nskw", own.reshape(*own.shape[:2], *self.wrenches.shape[1:3]), self.wrenches)
+        )
+
+
+def _twisting(up: Array, points: FrameMotion) -> Array:
+    """The further term in OpenSim's rule against twisting about the vertical: α_y + ω_x ω_z = 0 where y is up."""
+    ahead, spin = plane_axes(up)[int(abs(up[1]) > 0.9)], points.velocity[..., 3:]
+    return np.asarray((spin @ ahead) * (spin @ cross(ahead, up)))
+
+
+def tangential(footing: Footing, vectors: Array) -> Array:
+    """The part of vectors (N, K, 3) that lies in each contact's plane."""
+    normals = np.array([contact.normal for contact in footing.contacts])
+    return np.asarray(vectors - dot(vectors, normals)[..., None] * normals)
+
+
+def slip_directions(footing: Footing, points: FrameMotion) -> Array:
+    """(N, K, 3). A direction does not flip as a point stops, so an integrator can step past the stop to find it."""
+    along = tangential(footing, points.velocity[..., :3])
+    along *= np.where(dot(along, footing.slip) < 0, -1.0, 1.0)[..., None]
+    along += np.maximum(CLEAR_SLIP - norm(along), 0)[..., None] * footing.slip
+    return np.asarray(along / np.maximum(norm(along), 1e-300)[..., None])

@@ -1,0 +1,84 @@
+"""The split on the ground, against the screw formulation's with the same points held."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._arrays import Array, norm, unit
+from ..affine.solution import decompose_states
+from ..affine.states import States
+from ..affine.wrenches import held_rows
+from ..description.robot import plane_axes
+from ..plant.constraints.footing import OPEN, SLIDING, STICKING, Footing, tangential
+from ..plant.system import System
+from .independent import screw
+from .independent.ground import Hold, held_solution
+from .independent.mechanism import Mechanism
+from .ledger import Ledger
+from .rounding import GrossSizes
+
+
+def in_seeded_modes(plant: System, states: States, seed: int) -> States:
+    """Only accelerations are compared, so a contact can be held wherever a random state has it."""
+    modes = np.random.default_rng(seed).choice([OPEN, STICKING, SLIDING], (len(states), len(plant.contacts)))
+    # Where several points slide, the share of each changes the friction, and redundant rows would leave that open.
+    modes[(modes == SLIDING).any(axis=1) & ((modes != OPEN).sum(axis=1) > 1)] %= SLIDING
+    footing = Footing.at_origins(plant.contacts, modes)
+    along = tangential(footing, held_rows(plant, replace(states, footing=footing)).points.velocity[..., :3])
+    return replace(states, footing=replace(footing, slip=unit(along)))
+
+
+@dataclass(frozen=True, eq=False)
+class HeldComparison:
+    """`measured` (N, nv) are the accelerations that the supports follow, if there are any."""
+
+    plant: System
+    states: States
+    measured: Array | None
+
+    def compare(
+        self,
+        ledger: Ledger,
+        index: int,
+        number: int,
+        mechanism: Mechanism,
+        terms: screw.Terms,
+        free: Array,
+        gross: GrossSizes,
+    ) -> None:
+        """At row `index`, reported as state `number`. `free` (sources + 1, nv) is the solution with nothing held."""
+        state = self.states[index : index + 1]
+        footing = state.footing
+        if footing is None or not footing.count or not footing.modes.any():
+            return
+        holds = [
+            Hold(
+                x.frame,
+                point,
+                "sliding" if mode == SLIDING else footing.model,
+                x.normal,
+                _ahead(x.normal),
+                x.friction,
+                slip,
+            )
+            for x, mode, point, slip in zip(
+                footing.contacts, footing.modes[0], footing.points[0], footing.slip[0], strict=True
+            )
+            if mode != OPEN
+        ]
+        measured = None if self.measured is None else self.measured[index]
+        expected = held_solution(mechanism, terms, free[:-1], holds, measured)
+        solution, names = decompose_states(self.plant, state, contacts=False), [*mechanism.sources, "support"]
+        loads = solution.multipliers[0, :, self.plant.constraints.count :] @ held_rows(self.plant, state).loads[0]
+        found = [
+            np.array([x[self.plant.source_index[name]] if name in self.plant.sources else 0 * x[0] for name in names])
+            for x in (solution.accelerations[0], loads)
+        ]
+        sizes = (gross.joints, norm(gross.loads))
+        for output, values, wanted, size in zip(("held joints", "ground load"), found, expected, sizes, strict=True):
+            ledger.compare(("screw", output), number, (names, mechanism.coordinates), values, wanted, size)
+
+
+def _ahead(up: Array) -> Array:
+    """The rule against twisting needs a level axis. That is a convention, so both sides take the same."""
+    return plane_axes(up)[int(abs(up[1]) > 0.9)]
