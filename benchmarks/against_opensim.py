@@ -47,17 +47,32 @@ def opensim_model(opensim, plant: ad.Plant):
     return model
 
 
-def arm26() -> None:
-    urdf = SHARED / "reference/arm26/arm26.urdf"
+def installed_opensim(work: str, data: Path):
+    """The package, silenced; or None, if it or the data is missing."""
     try:
         import opensim
     except ImportError:
         opensim = None
-    if opensim is None or not urdf.exists():
-        show("arm26 beside OpenSim", "skipped: it needs the benchmark extra and ../shared")
-        return
+    if opensim is None or not data.exists():
+        show(work, "skipped: it needs the benchmark extra and ../shared")
+        return None
     opensim.Logger.removeFileSink()
     opensim.Logger.setLevelString("error")
+    return opensim
+
+
+def printed_table(analysis, name: str) -> dict[str, np.ndarray]:
+    with tempfile.TemporaryDirectory() as folder:
+        analysis.printResults("run", folder)
+        lines = next(Path(folder).glob(f"*{name}.sto")).read_text().split("endheader")[1].split("\n")[1:]
+    return dict(zip(lines[0].split(), np.loadtxt(lines[1:]).T, strict=True))
+
+
+def arm26() -> None:
+    urdf = SHARED / "reference/arm26/arm26.urdf"
+    opensim = installed_opensim("arm26 beside OpenSim", urdf)
+    if opensim is None:
+        return
     plant, time = ad.load(urdf, gravity=(0, -9.8066, 0)), np.arange(STATES) / 1000
     q, v = 1 + 0.5 * np.sin(np.outer(time, [5, 7])), 0.5 * np.cos(np.outer(time, [5, 7])) * [5, 7]
     model = opensim_model(opensim, plant)
@@ -84,10 +99,7 @@ def arm26() -> None:
         return parts, parts.at_com()
 
     theirs()
-    with tempfile.TemporaryDirectory() as folder:
-        analysis.printResults("arm26", folder)
-        lines = next(Path(folder).glob("*r_elbow_flex.sto")).read_text().split("endheader")[1].split("\n")[1:]
-    table = dict(zip(lines[0].split(), np.loadtxt(lines[1:]).T, strict=True))
+    table = printed_table(analysis, "r_elbow_flex")
     for source in plant.sources:
         assert_allclose(ours()[0][source][:, 1], table.get(source, table.get(f"{source}_motor")), atol=1e-6)
     spent = best_times(ours, theirs)

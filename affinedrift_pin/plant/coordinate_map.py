@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, apply, in_order, norm, numbers
+from .._arrays import CHUNK, Array, apply, in_order, norm, numbers
 from .._errors import AffineDriftError, listed
 from ..description.couplings import Coupling
 from .coordinates import Coordinates
@@ -77,6 +77,8 @@ class CoordinateMap:
         self._cosine_names, self._cosines = list(cosines), np.array(list(cosines.values()), dtype=int)
         self._model_nq, self._model_nv = model.nq, model.nv
         self.is_linear = all(follower.coupling.is_linear for follower in self.followers)
+        #: By order, the latest q and its derivatives. One state's terms ask for the same ones many times.
+        self._latest: dict[int, tuple[bytes, Array]] = {}
         self._constant = Mapped(self._jacobian(coordinates.neutral()[None]) if self.followers else None)
 
     def posture(self, q: Array) -> Array:
@@ -85,8 +87,8 @@ class CoordinateMap:
             return np.ascontiguousarray(q)
         posture = np.empty((len(q), self._model_nq))
         posture[:, self._own_places] = q
-        for place, follower in zip(self._follower_places, self.followers, strict=True):
-            posture[:, place] = follower.coupling.derivative(0, q[:, follower.in_q])
+        if self.followers:
+            posture[:, self._follower_places] = self.derivative(0, q)[:, [x.column for x in self.followers]]
         angles = posture[:, self._cosines]
         posture[:, self._cosines], posture[:, self._cosines + 1] = np.cos(angles), np.sin(angles)
         return posture
@@ -99,9 +101,13 @@ class CoordinateMap:
 
     def derivative(self, order: int, q: Array) -> Array:
         """(N, model nv): each follower's derivative of this order by its leader, and zero for other joints."""
+        if self.followers and (latest := self._latest.get(order)) and latest[0] == q.tobytes():
+            return latest[1].copy()
         values = np.zeros((len(q), self._model_nv))
         for follower in self.followers:
             values[:, follower.column] = follower.coupling.derivative(order, q[:, follower.in_q])
+        if self.followers and len(q) <= CHUNK:
+            self._latest[order] = (q.tobytes(), values.copy())
         return values
 
     def by_leader(self, values: Array) -> Array:

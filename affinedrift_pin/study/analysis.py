@@ -123,7 +123,7 @@ def _case(subject: Subject, options: Options, tables: Tables, executor: Workers)
     motion, framing = subject.motion, subject.domain.framing(subject.motion)
     for name in options.frame:
         motion.plant.tree.frame_id(name)
-    frames = tuple(dict.fromkeys(options.frame)) or (framing.frame or _fastest_end(motion),)
+    frames = tuple(dict.fromkeys(options.frame)) or (framing.frame or _carried_body(motion) or _fastest_end(motion),)
     return Case(motion, subject.fit, framing, frames, options, timing_of(motion, framing, options), tables, executor)
 
 
@@ -146,6 +146,15 @@ def _plant_files(plant: System) -> dict[str, str]:
     if plant.description.files or plant.spec.constraint or plant.spec.input_law:
         return {}
     return file_texts(plant.description.changed(package_dirs=()), FITTED)
+
+
+def _carried_body(motion: Trajectory) -> str | None:
+    """On the ground, what matters is the body that the legs carry, and not the foot that swings fastest."""
+    tree = motion.plant.tree
+    root = next((j.child for j in tree.built.joints if tree.model.inertias[tree.carrier(j.child)].mass), None)
+    if motion.ground is None or root is None:
+        return None
+    return root if tree.moved_by(root)[tree.map.own_columns][tree.coordinates.is_length].any() else None
 
 
 def _fastest_end(motion: Trajectory) -> str:

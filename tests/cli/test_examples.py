@@ -26,6 +26,7 @@ CLAIMS = {
     "limits_gravity_compensation": {r"Input u.* is (\S+)": (9.81 * np.sin(1),), r"Input w.* is (\S+)": (0,)},
     "limits_parallelogram": {r"accelerations miss by (\S+)": (0,), r"up to (\S+)": (12,)},
     "muscles": {r"(\d) patterns": (6 - 2,), r"0.24 s, (\d+)%": (100 * np.exp(-0.04 / 0.04),)},
+    "passive_walker": {r"driven gait.* of (\S+) s": (0.41,), r"passive gait.* of (\S+) s": (0.70,)},
     "planar_golfer": {r"At (\S+) s the event": (0.349,), r"changes by (\S+)": (-14.20,)},
 }
 

@@ -35,6 +35,8 @@ class ControlAuthority(Stage):
         lower, upper = case.plant.bounds[case.plant.is_control].T
         self._zero_feasible = bool(((lower <= 0) & (upper >= 0)).all())
         self._is_too_much = controls > MOST_INPUTS or samples * controls**3 > _MOST_WORK
+        # A gait model has no bounds, and is not expected to. Its DCR would be zero throughout.
+        self._is_moot = bool(case.motion.ground and lower.size and np.isinf(upper - lower).all())
         if self._is_too_much:
             warn(
                 "authority_left_out",
@@ -45,7 +47,7 @@ class ControlAuthority(Stage):
             )
 
     def visit(self, run: Run) -> None:
-        if self._is_too_much:
+        if self._is_too_much or self._is_moot:
             return
         case, time = self.case, run.time
         linear, angular = frame_authority(run.at_unit_controls, run.solution.states, case.frame, case.options.reference)
@@ -81,6 +83,11 @@ class ControlAuthority(Stage):
 
     def results(self) -> AuthorityResults:
         return AuthorityResults(zero_input_feasible=self._zero_feasible)
+
+    def notes(self) -> dict[str, str]:
+        return (
+            {"Authority": "left out, since no control has bounds. Give them in a plant file."} if self._is_moot else {}
+        )
 
     def sections(self) -> dict[str, Stored]:
         space = f"linear acceleration of {self.case.frame}"

@@ -1,0 +1,92 @@
+"""A walking trial beside OpenSim's InducedAccelerations with rolling contact, and a dropped quadruped."""
+
+import tempfile
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import affinedrift_pin as ad
+from tests.grounded import dropped_quadruped
+
+from .against_opensim import installed_opensim, printed_table
+from .timing import SHARED, best_times, compare, show
+
+GAIT = SHARED / "reference/gait"
+FEET = {"right": "calcn_r", "left": "calcn_l"}
+
+
+def walking_analysis(opensim, inputs):
+    """The model with a unit torque in place of the muscles at each joint, and its analysis."""
+    model, controller = opensim.Model(str(GAIT / "subject01_simbody.osim")), opensim.PrescribedController()
+    model.updForceSet().clearAndDestroy()
+    for name in inputs:
+        actuator = opensim.CoordinateActuator(name)
+        actuator.setName(f"{name}_motor")
+        actuator.setOptimalForce(1.0)
+        model.addForce(actuator)
+        controller.addActuator(actuator)
+        controller.prescribeControlForActuator(actuator.getName(), opensim.Constant(1.0))
+    model.addController(controller)
+    plates = opensim.Storage(str(GAIT / "subject01_walk1_grf.mot"))
+    for prefix, foot in zip(("", "1_"), FEET.values(), strict=True):
+        columns = (f"{prefix}ground_{kind}" for kind in ("force_v", "force_p", "torque_"))
+        load = opensim.ExternalForce(plates, *columns, foot, "ground", "ground")
+        load.setName(f"{foot}_load")
+        model.addForce(load)
+    constraints = "".join(
+        f'<RollingOnSurfaceConstraint name="{side}"><isEnforced>true</isEnforced>'
+        f"<socket_rolling_body>/bodyset/{foot}</socket_rolling_body><socket_surface_body>/ground</socket_surface_body>"
+        "<surface_normal>0 1 0</surface_normal><friction_coefficient>1000</friction_coefficient>"
+        "<contact_radius>1</contact_radius></RollingOnSurfaceConstraint>"
+        for side, foot in FEET.items()
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "setup.xml").write_text(
+            '<OpenSimDocument Version="40000"><InducedAccelerations name="induced"><in_degrees>false</in_degrees>'
+            "<coordinate_names>All</coordinate_names><body_names>center_of_mass</body_names>"
+            f"<ConstraintSet><objects>{constraints}</objects></ConstraintSet><force_threshold>15</force_threshold>"
+            "<report_constraint_reactions>true</report_constraint_reactions></InducedAccelerations></OpenSimDocument>"
+        )
+        analysis = opensim.InducedAccelerations(str(Path(folder, "setup.xml")))
+    model.finalizeConnections()
+    return model, analysis, plates
+
+
+def walk() -> None:
+    opensim = installed_opensim("the walk beside OpenSim", GAIT)
+    if opensim is None:
+        return
+    with warnings.catch_warnings(action="ignore"):
+        plant = ad.load(GAIT / "subject01_simbody.osim")
+    motion = ad.read_motion(GAIT / "subject01_walk1_ik.mot", plant, lowpass=6, loads=GAIT / "subject01_walk1_grf.xml")
+    model, analysis, _plates = walking_analysis(opensim, plant.inputs)  # the loads only point to their plates
+    state = model.initSystem()
+    analysis.setModel(model)
+    coordinates = [model.getCoordinateSet().get(name) for name in plant.coordinates]
+
+    def theirs():
+        for step, (time, q, v) in enumerate(zip(motion.time, motion.q, motion.v, strict=True)):
+            state.setTime(time)
+            for coordinate, position, speed in zip(coordinates, q, v, strict=True):
+                coordinate.setValue(state, position, False)
+                coordinate.setSpeedValue(state, speed)
+            (analysis.step if step else analysis.begin)(state, *([step] if step else []))
+
+    def ours():
+        parts = replace(motion).decompose()
+        return parts.at_com(), [parts.reaction(foot) for foot in FEET.values()]
+
+    theirs()
+    table = printed_table(analysis, "center_of_mass")
+    # One sample has a load of just 15 N, and the two ways to interpolate a plate put it on either side of that.
+    assert np.sort(np.abs(ours()[0]["gravity"][:, 1] - table["gravity_Y"]))[-2] < 1e-3
+    spent = best_times(ours, theirs, repeats=3)
+    compare("the walk, per state, beside OpenSim's InducedAccelerations", *spent, len(motion.time), 30)
+
+
+def drop() -> None:
+    plant, q, v = dropped_quadruped()
+    (spent,) = best_times(lambda: ad.simulate(plant, q, v, np.linspace(0, 2, 201)), repeats=3)
+    show("2 s of a dropped quadruped, on joint springs and dampers", f"{spent:.1f} s (target 10)")
