@@ -66,19 +66,19 @@ def walk() -> None:
     analysis.setModel(model)
     coordinates = [model.getCoordinateSet().get(name) for name in plant.coordinates]
 
-    def theirs():
+    def theirs(first=analysis.step):
         for step, (time, q, v) in enumerate(zip(motion.time, motion.q, motion.v, strict=True)):
             state.setTime(time)
             for coordinate, position, speed in zip(coordinates, q, v, strict=True):
                 coordinate.setValue(state, position, False)
                 coordinate.setSpeedValue(state, speed)
-            (analysis.step if step else analysis.begin)(state, *([step] if step else []))
+            (analysis.step if step else first)(state, step)
 
     def ours():
         parts = replace(motion).decompose()
         return parts.at_com(), [parts.reaction(foot) for foot in FEET.values()]
 
-    theirs()
+    theirs(lambda state, _: analysis.begin(state))
     table = printed_table(analysis, "center_of_mass")
     # One sample has a load of just 15 N, and the two ways to interpolate a plate put it on either side of that.
     assert np.sort(np.abs(ours()[0]["gravity"][:, 1] - table["gravity_Y"]))[-2] < 1e-3

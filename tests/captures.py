@@ -30,26 +30,53 @@ def write_trc(path, labels, points, rate, unit="mm"):
     return path
 
 
-def write_c3d(path, labels, points, rate, unit="mm"):
+def write_c3d(path, labels, points, rate, unit="mm", plates=None):
+    """`plates` (N, P, 6) are the ground's wrenches on the subject about the origin, from plates centred there."""
     capture = ezc3d.c3d()
     for key, value in {"RATE": [rate], "LABELS": list(labels), "UNITS": [unit]}.items():
         capture["parameters"]["POINT"][key]["value"] = value
     scaled = points * {"mm": 1000, "m": 1}[unit]
     capture["data"]["points"] = np.concatenate([scaled, np.ones((*points.shape[:2], 1))], axis=2).T
+    if plates is not None:
+        count = plates.shape[1]
+        corners = 1000.0 * np.array([[1, 1, 0], [-1, 1, 0], [-1, -1, 0], [1, -1, 0]])
+        analog = {
+            "RATE": [rate],
+            "LABELS": [f"{x}{k}" for k in range(count) for x in ("Fx", "Fy", "Fz", "Mx", "My", "Mz")],
+        }
+        for key, value in (analog | {"UNITS": (["N"] * 3 + ["Nmm"] * 3) * count}).items():
+            capture["parameters"]["ANALOG"][key]["value"] = value
+        for key, value in {
+            "USED": [count],
+            "TYPE": [2] * count,
+            "CORNERS": np.repeat(corners.T[..., None], count, axis=2),
+            "ORIGIN": np.zeros((3, count)),
+            "CHANNEL": np.arange(1.0, 6 * count + 1).reshape(count, 6).T,
+        }.items():
+            capture.add_parameter("FORCE_PLATFORM", key, value)
+        capture["data"]["analogs"] = (plates * [1, 1, 1, 1000, 1000, 1000]).reshape(len(plates), -1).T[None]
     capture.write(str(path))
     return path
 
 
-def simulated_capture(folder, marker_set, club, seed=0):
-    """A 1.75 m, 72 kg golfer whose markers sit 5 mm off their usual places, with 0.5 mm of noise and gaps.
-
-    Returns the file, and the true plant and swing.
-    """
-    rng, chosen = np.random.default_rng(seed), read_marker_set(marker_set)
+def unseen_swing(club, seed):
+    """A 1.75 m, 72 kg golfer and its swing."""
     plant = ad.golfer(height=1.75, mass=72, club=club)
     # The fit's priors are the key postures, so every angle of the swing is put 10° off them, to one side or the other.
     sides = np.random.default_rng([seed, 1]).choice([-1, 1], len(plant.positions))
-    swing = as_motion(demo_swing(behind(plant), np.radians(10) * sides * np.isin(plant.positions, plant.inputs)))
+    return plant, as_motion(demo_swing(behind(plant), np.radians(10) * sides * np.isin(plant.positions, plant.inputs)))
+
+
+def simulated_capture(folder, marker_set, club, seed=0):
+    """The file, and the true plant and swing."""
+    plant, swing = unseen_swing(club, seed)
+    labels, points = marker_tracks(plant, swing.q, read_marker_set(marker_set).upper(), seed)
+    return write_c3d(folder / "simulated.c3d", labels, points, 400), plant, swing
+
+
+def marker_tracks(plant, q, chosen, seed):
+    """Markers that sit 5 mm off their usual places, with 0.5 mm of noise and gaps, until 10 frames after impact."""
+    rng = np.random.default_rng(seed)
     places = {
         label: (
             marker.link.replace("left", "lead").replace("right", "trail"),
@@ -59,7 +86,7 @@ def simulated_capture(folder, marker_set, club, seed=0):
     }
     places |= {label: ("clubhead", xyz) for label, xyz in zip(chosen.club.head, ON_THE_HEAD, strict=True)}
     places |= {label: ("club", xyz) for label, xyz in zip(chosen.club.shaft, ON_THE_SHAFT, strict=True)}
-    poses = behind(plant).tree.placements(swing.q, [link for link, _ in places.values()])
+    poses = behind(plant).tree.placements(q, [link for link, _ in places.values()])
     points = (poses @ np.array([[*xyz, 1] for _, xyz in places.values()])[..., None])[..., :3, 0]
     # The ball takes 30% of the club's speed.
     slowing = np.where([link.startswith("club") for link, _ in places.values()], 0.7, 1.0)[:, None]
@@ -69,7 +96,7 @@ def simulated_capture(folder, marker_set, club, seed=0):
     points += rng.normal(0, 0.0005, points.shape)
     for marker, first in zip(rng.permutation(len(places))[:8], rng.integers(20, 390, 8), strict=True):
         points[first : first + rng.integers(3, 20), marker] = np.nan
-    return write_c3d(folder / "simulated.c3d", list(places), points, 400), plant, swing
+    return list(places), points
 
 
 def recovery_errors(fit, swing):

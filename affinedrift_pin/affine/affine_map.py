@@ -169,7 +169,7 @@ def affine_map(
         The drift, H, and the terms that they are made from. Each has a leading axis N if q has.
     """
     system = system_of(plant)
-    routine = system.one_state if activation is None and not system.contacts else None
+    routine = system.one_state if activation is None and not (system.contacts or system.feet) else None
     state = routine and plain_state(system, q, v, None, prescribed)
     if routine and state and (found := routine.drift_and_mobility(state[0], state[1], state[3])):
         return AffineMap(*found, found[1].dot(routine.unit_loads.T), system, as_states(state))

@@ -171,7 +171,9 @@ def decompose(
         Parts (..., nv) in rad/s² or m/s², by source. Its methods give the other outputs.
     """
     system = system_of(plant)
-    routine = system.one_state if activation is None and not (system.one_sided or system.contacts) else None
+    routine = (
+        system.one_state if activation is None and not (system.one_sided or system.contacts or system.feet) else None
+    )
     state = routine and plain_state(system, q, v, u, prescribed)
     if routine and state and (found := routine.by_source(*state)):
         solution = Solution(system, as_states(state), found[0][None], found[1][None])

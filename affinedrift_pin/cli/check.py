@@ -98,6 +98,7 @@ def _constraints(plant: "System") -> Iterator[str]:
     for x in plant.contacts:
         plane = f"the plane {x.level:g} m along {tuple(x.normal.round(4).tolist())}"
         yield f"{x.name}: contact of {x.frame} with {plane}, friction {x.friction:g}, restitution {x.restitution:g}"
+    yield from (f"{x.name}: a foot with {len(x.patch)} corners, friction {x.friction:g}" for x in plant.feet)
     if constraints.count:
         mobility = len(plant.coordinates) - constraints.rank - len(plant.prescribed)
         unique = "unique" if constraints.rank == constraints.count else "not unique (redundant rows)"

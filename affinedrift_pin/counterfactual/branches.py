@@ -13,7 +13,7 @@ from ..motion.trajectory import Trajectory
 from ..plant.constraints.footing import OPEN
 from ..plant.plant import Plant
 from ..plant.system import System
-from ..simulation.flow import Drive
+from ..simulation.flow import Drive, Planted
 from ..simulation.forward import warn_if_ended_early
 from ..simulation.hybrid import integrate
 from ..simulation.integration import Start, Stepping
@@ -137,7 +137,8 @@ class Intervention:
             begin = replace(begin, resting=first.footing.modes[0] != OPEN)
         if self.plant.contacts or not ground or all(is_immovable(self.plant, frame) for frame in ground.frames):
             return integrate(self.plant.supported(False), drive, begin, times, stepping)
-        return integrate(self.plant, drive, begin, times, stepping, KeptContacts(near, start, times[-1], self.gain))
+        kept = KeptContacts(near, start, times[-1], self.gain) if self.plant.is_supported else Planted(self.plant.feet)
+        return integrate(self.plant, drive, begin, times, stepping, kept)
 
 
 def intervene(

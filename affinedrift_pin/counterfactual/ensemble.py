@@ -115,6 +115,8 @@ class Ensemble:
     trusted_until: float = np.inf
     #: The frames of the body whose energy is traced, if it is not just the frame's.
     body: tuple[str, ...] = ()
+    #: What each member's ZTCF keeps on its measured path.
+    follow: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, window: Trajectory, frame: str, ztcf_from: float | None, varied: Scatter) -> "Ensemble":
@@ -176,7 +178,9 @@ class Ensemble:
 
     def _what_ifs(self, motion: Trajectory, member: Member) -> dict[str, float]:
         plant = motion.plant
-        changes = {"ztcf_speed": Intervention.of(plant, CONTROLS).held_by(Body(stops=member.stops), motion)}
+        changes = {
+            "ztcf_speed": Intervention.of(plant, CONTROLS).held_by(Body(stops=member.stops, follow=self.follow), motion)
+        }
         if member.impedance:
             more = Intervention.of(plant, scale={CONTROLS: _MORE})
             changes["speed_with_more_input"] = more.held_by(Body(impedance=member.impedance), motion)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import brentq
 
-from .._arrays import Array, apply, dot
+from .._arrays import Array, dot
 from ..affine.states import States
 from ..motion.ground import LEAST_HELD_FORCE
 from ..motion.signals import FootingSignal, MeasuredStates, Signal
@@ -100,7 +100,7 @@ def _clearances(plant: System, footing: Footing, q: Array) -> Array:
     """(N, K): the height (m) of each patch's lowest point above its floor."""
     poses = plant.tree.placements(q, footing.frames).swapaxes(0, 1)
     heights = [
-        (apply(pose[:, None, :3, :3], contact.patch) + pose[:, None, :3, 3]) @ contact.normal - contact.level
+        contact.corners(pose) @ contact.normal - contact.level
         for contact, pose in zip(footing.contacts, poses, strict=True)
     ]
     return np.column_stack([x.min(axis=1) for x in heights])

@@ -12,7 +12,10 @@ from .urdf_writer import urdf_text
 
 FORMAT = 3
 # A file is written in the oldest format that has all its keys, so that earlier releases can read it too.
-_NEW_KEYS = {2: {"built_from", "stop", "stops", "friction", "damping", "offset", "payload", "coupling"}, 3: {"contact"}}
+_NEW_KEYS = {
+    2: {"built_from", "stop", "stops", "friction", "damping", "offset", "payload", "coupling"},
+    3: {"contact", "foot"},
+}
 
 
 def read_plant_file(path: Path) -> tuple[Path, dict[str, object]]:

@@ -189,6 +189,14 @@ class ContactSpec(Declared):
     point: Vector = (0.0, 0.0, 0.0)
 
 
+class FootSpec(Declared):
+    """A body that stands on level ground, and is held to its measured motion. `patch` is its sole's corners."""
+
+    frame: Name
+    patch: Annotated[tuple[Vector, ...], Field(min_length=3)]
+    friction: PositiveFloat = 1.0
+
+
 class ConstraintSpec(Declared):
     """Python only: function(q) is zero on the constraint."""
 
@@ -222,6 +230,7 @@ class PlantSpec(Declared):
     muscle: tuple[MuscleSpec, ...] = ()
     loop: tuple[LoopSpec, ...] = ()
     contact: tuple[ContactSpec, ...] = ()
+    foot: tuple[FootSpec, ...] = ()
     constraint: tuple[ConstraintSpec, ...] = ()
     #: What a builder, such as `golfer`, made this plant from, under the builder's name. The mechanics ignore it.
     built_from: dict[Name, dict[str, JsonValue]] = Field(default_factory=dict)

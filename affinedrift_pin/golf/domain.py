@@ -18,7 +18,7 @@ from ..measurement.markers.recording import marker_positions
 from ..measurement.motion_files import read_table
 from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant, load_system
-from ..plant.system import System
+from ..plant.system import LEGS, System
 from ..results.summary import Doubt
 from ..study.declaration import given_values
 from ..study.domain import Domain
@@ -41,7 +41,7 @@ _SMOOTHER_REACH = 1 / 3  # of a period of the highest cut-off
 _LONGEST_SWING = 20_000  # samples
 _CLUB_SCATTER = 0.03  # a club is weighed, where a body is only estimated
 _BRANCH_LEAD = 0.1  # s before impact, for the branch that is shown first
-_BUILD_OPTIONS = {"body_mass", "height", "sex", "club", "shaft", "grip", "handedness"}
+_BUILD_OPTIONS = {"body_mass", "height", "sex", "club", "shaft", "grip", "handedness", "body"}
 
 
 class Golf(Domain):
@@ -98,7 +98,9 @@ class Golf(Domain):
             views={"Face-on": (1, 0.02 * side, 0.16), "Down the line": (0.1, -side, 0.16), "Overhead": (0.03, 0, 1)},
             forces=hand_forces,
             force_label="Hand forces",
-            props=legs,
+            props=None if motion.plant.feet else legs,
+            follow=(LEGS,) if motion.plant.feet else (),
+            forwards=aim.target,
             floor=0.0,
         )
 

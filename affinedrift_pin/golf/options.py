@@ -20,6 +20,9 @@ class GolfOptions:
         "which of de Leva's tables to use (default: male)",
         column=Column(("gender",), spelt_out={"m": "male", "f": "female"}),
     )
+    body: Literal["upper", "whole"] | None = _golf(
+        None, "whole adds legs, a neck and the ground (default: upper)", column=Column(("body_model",), renamed=True)
+    )
     club: str | Mapping[str, object] | None = _golf(
         None, "default: driver", "driver|7-iron|FILE", column=Column(("club_type",)), is_file=True
     )

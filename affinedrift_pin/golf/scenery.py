@@ -8,8 +8,8 @@ from ..measurement.markers.recording import marker_positions
 from ..motion.trajectory import Trajectory
 from ..report.presentation import Force, Prop
 from .measures import hand_wrenches
-from .model.builder import TROUSERS
-from .model.recipe import HIP_HEIGHT
+from .model.body.anthropometry import HIP_HEIGHT
+from .model.body.chains import TROUSERS
 
 
 def hand_forces(solution: Solution) -> list[Force]:
@@ -22,7 +22,7 @@ def hand_forces(solution: Solution) -> list[Force]:
 
 
 def legs(motion: Trajectory) -> list[Prop]:
-    """The model has no legs. These are scenery: two links from each hip to a planted foot."""
+    """The upper-body model has no legs. These are scenery: two links from each hip to a planted foot."""
     size = motion.plant.robot.joints["pelvis_x"].origin[2, 3] / HIP_HEIGHT / 1.8
     pelvis = motion.plant.tree.placements(motion.q, ["pelvis"])[:, 0]
     props: list[Prop] = []

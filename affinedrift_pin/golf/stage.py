@@ -12,7 +12,7 @@ from ..report.presentation import Headline, Panel, Plot, Series
 from ..study.stage import Case, Run, Stage
 from .capture.record import capture_of
 from .measures import SEQUENCE, Aim, hand_wrenches, kinematic_columns, net_wrenches, shaft_columns
-from .model.builder import SIDES
+from .model.body.chains import SIDES
 from .model.recipe import recipe_of
 from .postures import angles_panel, event_angles
 from .swing import DELIVERY, SwingCurves, SwingSection, sequence_in_words

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.interpolate import CubicSpline
+from scipy.ndimage import uniform_filter1d
 
 from .._arrays import Array, apply, chunks, norm
 from .._errors import AffineDriftError, listed
@@ -20,6 +21,7 @@ from .trajectory import Trajectory
 _BLOCK = 2048
 # Of the peak ground force. Ordinary inverse kinematics leaves a tenth, and a wrong plate or mass leaves far more.
 _LARGE_RESIDUAL = 0.25
+_LASTING = 0.05  # s; a wrong plate or mass lasts longer than this, and the noise at a record's ends does not
 
 
 def with_recovered_inputs(
@@ -34,11 +36,12 @@ def with_recovered_inputs(
     states = motion.states_for_inverse_dynamics()
     u = states.u
     peak_residual, peak_load = np.zeros(len(plant.coordinates)), 0.0
-    nullity, dependent = 0, set[str]()
+    nullity, dependent, root_forces = 0, set[str](), []
     for part in progress(chunks(len(u), _BLOCK), "Inverse dynamics", -(-len(u) // _BLOCK)):
         found = solve_inputs(plant, states[part], motion.a[part], allocation, free)
         u[part] = found.u
         peak_residual = np.maximum(peak_residual, np.abs(found.residual).max(axis=0))
+        root_forces.append(found.residual[:, plant.tree.coordinates.is_length])
         peak_load = max(peak_load, *(float(np.abs(x * plant.tree.step).max()) for x in (found.inertial, found.gravity)))
         nullity, dependent = (
             max(nullity, int(found.nullity.max())),
@@ -51,7 +54,7 @@ def with_recovered_inputs(
         u[:, plant.lagged] = np.where(free_excitations, excitation, motion.u[:, plant.lagged])
     unmet = peak_residual * plant.tree.step > 1e-6 * peak_load + 1e-9
     if motion.ground:
-        _warn_of_a_large_residual(motion, peak_residual)
+        _warn_of_a_large_residual(motion, np.concatenate(root_forces))
     elif unmet.any():
         worst = int(np.argmax(peak_residual * plant.tree.step))
         joint, size = plant.coordinates[worst], float(peak_residual[worst])
@@ -78,10 +81,11 @@ def with_recovered_inputs(
     return replace(motion, u=u, activation=activation).recording(inverse_dynamics=recovery)
 
 
-def _warn_of_a_large_residual(motion: Trajectory, peak_residual: Array) -> None:
+def _warn_of_a_large_residual(motion: Trajectory, residual_forces: Array) -> None:
     """On the ground some residual is always left, so it is judged against the force that the motion needs."""
     plant, tree = motion.plant, motion.plant.tree
-    force = float(peak_residual[tree.coordinates.is_length].max(initial=0.0))
+    width = int(np.searchsorted(motion.time, motion.time[0] + _LASTING))
+    force = float(np.abs(uniform_filter1d(residual_forces, width, axis=0)).max(initial=0.0))
     jacobian, bias = tree.centre_of_mass(motion.q, motion.v)
     peak = tree.moving_mass * float(norm(apply(jacobian, motion.a) + bias - plant.gravity).max())
     if force > _LARGE_RESIDUAL * peak:
@@ -89,9 +93,8 @@ def _warn_of_a_large_residual(motion: Trajectory, peak_residual: Array) -> None:
         cause = "the clocks, and that no step misses a plate" if is_measured else "and when each foot is on the ground"
         warn(
             "large_residual",
-            f"The ground's loads do not explain the motion: a residual force of up to {force:.0f} N is left at the "
-            "root, "
-            f"beside a peak ground force of {peak:.0f} N. Check the model's mass, {cause}.",
+            f"The ground's loads do not explain the motion: a lasting residual force of {force:.0f} N is left at the "
+            f"root, beside a peak ground force of {peak:.0f} N. Check the model's mass, {cause}.",
             residual=force,
             peak=peak,
         )

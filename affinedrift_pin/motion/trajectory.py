@@ -68,7 +68,7 @@ class Trajectory:
         )
 
     def _contact_columns(self) -> dict[str, Array]:
-        if not self.ground or self.ground.contacts != self.plant.contacts:
+        if not (self.ground and self.plant.contacts) or self.ground.has_measured_loads:
             return {}
         return named_columns(1.0 * (self.ground.modes != OPEN), [x.name for x in self.ground.contacts], "_contact")
 

@@ -23,6 +23,8 @@ from .loads.stops import JointStops, Stop, settled_stops
 from .one_state.routine import OneState
 from .tree import Tree
 
+LEGS = "legs"
+
 
 @dataclass(slots=True, eq=False)
 class Terms:
@@ -54,9 +56,10 @@ class System:
         self.coordinates, self.positions = tree.coordinates.names, tree.coordinates.positions
         self.prescribed = tuple(self.coordinates[index] for index in tree.prescribed)
         self.constraints = ConstraintSet(tree, spec)
-        self.contacts = declared_contacts(tree, spec)
+
         #: (3,): against gravity, or else along z.
         self.up: Array = -unit(self.gravity) if self.gravity.any() else np.eye(3)[2]
+        self.contacts, self.feet = declared_contacts(tree, spec, self.up)
         #: Whether the prescribed joints were declared in the order of the coordinates.
         self.prescribed_in_order = tree.coordinates.indices(spec.prescribed) == tree.prescribed.tolist()
 
@@ -167,13 +170,16 @@ class System:
         return other
 
     def joints_of(self, names: str | Iterable[str]) -> tuple[str, ...]:
-        """The named joints, and the joints that the named groups' inputs act on."""
+        """The named joints, and the joints that the named groups' inputs act on. "legs" are those that carry feet."""
         by_column = dict(zip(self.tree.map.own_columns.tolist(), self.coordinates, strict=True))
         joints: list[str] = []
         for name in [names] if isinstance(names, str) else names or ():
             if name in self.groups:
                 columns = [self.channels[k].column for k in self.input_indices(name)]
                 joints += [by_column[column] for column in columns if column in by_column]
+            elif name == LEGS and self.feet and name not in self.coordinates:
+                carrying = np.sum([self.tree.moved_by(foot.frame) for foot in self.feet], axis=0)
+                joints += [by_column[x.column] for x in self.channels if x.column in by_column and carrying[x.column]]
             else:
                 self.tree.coordinates.indices([name])
                 joints.append(name)

@@ -1,7 +1,7 @@
 """The plant as a first-order system x' = F(t, x), with x = (q, v, activation)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,7 +10,7 @@ from .._arrays import Array, apply, chunks
 from ..affine.solve import Response, summed_rows
 from ..affine.states import States
 from ..motion.signals import JointPath
-from ..plant.constraints.footing import OPEN
+from ..plant.constraints.footing import OPEN, STICKING, Contact, Footing
 from ..plant.system import System, Terms
 
 # Loop errors decay at this rate (1/s). It is slow enough to add no stiffness, since they start at rounding.
@@ -45,14 +45,29 @@ Trace = Callable[[Any], Array]
 class Stance(Protocol):
     """The contacts that hold through one run."""
 
-    #: Whether the ground does nothing at all, so that the plant's short routine may be used.
-    is_airborne: bool
+    @property
+    def is_airborne(self) -> bool:
+        """Whether the ground does nothing at all, so that the plant's short routine may be used."""
 
     def placed(self, time: Array, states: States) -> States:
         """The states on their footing."""
 
     def ending(self, flow: "Flow", start: float, end: float, trace: Trace) -> Ending | None:
         """The first instant of an accepted step at which these contacts no longer hold, if there is one."""
+
+
+@dataclass(frozen=True)
+class Planted:
+    """A `Stance` in which every foot stays welded to the ground."""
+
+    feet: tuple[Contact, ...]
+    is_airborne: bool = False
+
+    def placed(self, time: Array, states: States) -> States:
+        return replace(states, footing=Footing.of_soles(self.feet, np.full((len(time), len(self.feet)), STICKING)))
+
+    def ending(self, flow: "Flow", start: float, end: float, trace: Trace) -> None:
+        return None
 
 
 class Flow:
@@ -90,7 +105,7 @@ class Flow:
         if restoring and terms.rows is not None:
             error = 2 * apply(terms.rows.jacobian, states.v) + _RESTORING_RATE * terms.rows.residual
             right_side[:, 0, : plant.constraints.count] -= _RESTORING_RATE * error
-        if restoring and terms.held is not None and not plant.is_supported:
+        if restoring and terms.held is not None and plant.contacts:
             footing = terms.held.footing
             error = 2 * apply(terms.held.jacobian, states.v)
             error[:, ::3] += _RESTORING_RATE * footing.heights(terms.held.points.position) * (footing.modes != OPEN)

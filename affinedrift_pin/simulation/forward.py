@@ -14,7 +14,7 @@ from ..motion.signals import Interpolation, JointPath, Signal
 from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant, system_of
 from ..plant.system import System
-from .flow import Drive
+from .flow import Drive, Planted
 from .hybrid import integrate
 from .integration import TOLERANCE, Start, Stepping
 from .monitors import Until
@@ -69,7 +69,8 @@ def simulate(
         largest_step = min(largest_step, _largest_step(prescribed.time, True))
     restarts = np.concatenate([numbers(breaks, "breaks").ravel(), input_steps, path_steps])
     drive = Drive(inputs, path, restarts, largest_step)
-    motion = integrate(system, drive, Start.at(times[0], first), times, Stepping(tolerance, method, until))
+    planted = Planted(system.feet) if system.feet else None
+    motion = integrate(system, drive, Start.at(times[0], first), times, Stepping(tolerance, method, until), planted)
     if system.laws:
         checked_states(system, motion.q, motion.v, motion.u, activation=motion.activation)
     warn_if_ended_early(motion)

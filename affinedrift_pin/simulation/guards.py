@@ -75,13 +75,13 @@ class Mode:
         """(N, K): the margins of the forces (N, K, 3), as a share of the weight."""
         plant, closed = flow.plant, self._modes != OPEN
         scale = plant.tree.moving_mass * float(norm(plant.gravity)) + np.abs(forces).max(axis=(1, 2)) + 1e-12
-        margins = force_margins(apply(self._axes, forces), self._modes, self._friction)
+        margins: Array = force_margins(apply(self._axes, forces), self._modes, self._friction)
         # Redundant contacts may be able to share the load better than the smallest forces do.
         for row in np.flatnonzero(margins.min(axis=1) < 0) if closed.sum() > 1 else ():
             touch = Touch(plant, states[row : row + 1])
             assert states.footing is not None
             slip = np.where(
-                touch.slip.any(axis=1)[:, None], touch.slip, apply(self._axes[:, 1:], states.footing.slip[row])
+                touch.slip.any(axis=1, keepdims=True), touch.slip, apply(self._axes[:, 1:], states.footing.slip[row])
             )
             shared = touch.accelerations_problem(closed, slip).in_mode(self._modes[closed], slip[closed]).forces
             margins[row, closed] = force_margins(shared, self._modes[closed], self._friction[closed])

@@ -30,6 +30,7 @@ from .presenting import summary_of, view_of
 from .stage import Case, Run, Stage
 from .stages.accelerations import Accelerations
 from .stages.authority import ControlAuthority
+from .stages.balance import Balance
 from .stages.branches import Branches, BranchesWithStops
 from .stages.comparison import ModelAgainstMeasurement
 from .stages.energy import Energy
@@ -53,6 +54,7 @@ def stages_for(domain: Domain) -> list[type[Stage]]:
     """In the order of their panels on the page."""
     return [
         GroundReactions,
+        Balance,
         Energy,
         Accelerations,
         Branches,

@@ -38,6 +38,8 @@ class Framing:
     body_name: str = ""
     #: Whether the mechanism is a living body, whose report opens on what-ifs that keep it one.
     is_alive: bool = False
+    #: The joints or groups that a plain ZTCF keeps on their measured paths, unless the user names others.
+    follow: tuple[str, ...] = ()
     #: The sets of groups that a modeller might well prescribe. By default they are the groups, one at a time.
     prescribable: tuple[tuple[str, ...], ...] | None = None
     #: For the ensemble: further results, and links whose inertia is known better than the others'.

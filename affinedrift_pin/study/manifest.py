@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path, PureWindowsPath
+from typing import get_args
 
 from .._errors import FileError, located, suggestion
 from .._files import read_text, user_path
@@ -27,7 +28,7 @@ _OWN_COLUMNS = (
 _NEVER_SUGGESTED = {"subject", "frame", *(item.name for item in _OWN_COLUMNS)}
 # The first release did not have these, so a label that is much like one, such as "load", must stay a label.
 _NEVER_SUGGESTED |= {"swing", "columns", "rate", "start", "end", "topic", "loads", "contact"}
-_NEVER_SUGGESTED |= {"angle_unit", "time_unit", "base_velocity"}
+_NEVER_SUGGESTED |= {"angle_unit", "time_unit", "base_velocity", "body"}
 
 
 # Format 1 refuses these, and takes any other heading that it does not know for a label.
@@ -78,6 +79,17 @@ def _heading(text: str) -> _Heading:
     return _Heading(text.strip(), _columns().get(bare), key[len(bare) :].strip("_()[]"))
 
 
+def _heading_over(text: str, column: list[str]) -> _Heading:
+    """A name that may well be a label's, such as "body", is the option's if its cells are all that option's choices."""
+    option, given = (
+        every_option().get(text.strip().lower()),
+        {x.strip().lower() for x in column if not cells.is_blank(x)},
+    )
+    if option and option.column and option.column.renamed and given and given <= set(get_args(option.kind)):
+        return _Heading(text.strip(), option, "")
+    return _heading(text)
+
+
 def read_manifest(path: Path) -> list[Entry]:
     text = read_text(path, _MOST_MEGABYTES)
     with located(path):
@@ -86,7 +98,10 @@ def read_manifest(path: Path) -> list[Entry]:
             raise FileError(
                 "the manifest has no heading row with a 'motion' column. Add one, and name each file under it."
             )
-        headings = [_heading(cell) for cell in sheet.headings]
+        rows = [row for _, row in sheet.rows() if row != sheet.headings]
+        headings = [
+            _heading_over(cell, [row[k] for row in rows if k < len(row)]) for k, cell in enumerate(sheet.headings)
+        ]
         _check_headings(headings)
         entries = []
         for line, row in sheet.rows():

@@ -104,6 +104,11 @@ class Options:
         }
 
     @property
+    def is_ztcf(self) -> bool:
+        """Whether the branches are plain ZTCFs, since no other change was asked for."""
+        return self.off is None and not self.scale and not self.delay
+
+    @property
     def model_keys(self) -> dict[str, object]:
         """For `load`."""
         return {"gravity": self.gravity, "xacro_args": self.xacro_arg or None, "locked": list(self.lock) or None}

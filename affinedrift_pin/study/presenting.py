@@ -19,7 +19,7 @@ from ..results.folder import plain
 from ..results.summary import SUMMARY_FORMAT, Figure, MotionSummary, PlantSummary, Summary
 from .options import every_option
 from .stage import Case, Stage
-from .stages.branches import assumption_words, intervention_words, is_ztcf
+from .stages.branches import assumption_words, intervention_words
 from .stages.scene import Scene
 from .subject import described, fingerprint
 
@@ -117,8 +117,8 @@ def view_of(case: Case, stages: Sequence[Stage], scene: Scene, summary: Summary)
     plant, framing, timing = case.plant, case.framing, case.timing
     style = styles({family: plant.groups.get(family, ()) for family in plant.input_families()})
     panels, axes = panel_data([panel for stage in stages for panel in stage.panels()], style)
-    kinds = [(case.swept_with_stops, replace(case.body, stops=True))] if case.swept_with_stops else []
-    opening, *others = (_ghost_kind(case, scene, *kind) for kind in (*kinds, (case.swept, case.body)))
+    kinds = [(case.swept_with_stops, replace(case.branch_body, stops=True))] if case.swept_with_stops else []
+    opening, *others = (_ghost_kind(case, scene, *kind) for kind in (*kinds, (case.swept, case.branch_body)))
     ghosts, stored = opening.branches, plain(summary)
     simulated = case.motion.record.simulated
     unnamed = "Simulated motion" if simulated else "Motion"
@@ -153,7 +153,7 @@ def view_of(case: Case, stages: Sequence[Stage], scene: Scene, summary: Summary)
 
 
 def _ghost_kind(case: Case, scene: Scene, swept: Swept | None, body: Body) -> GhostKind:
-    change = "ZTCF" if is_ztcf(case.options) else intervention_words(case.options)
+    change = "ZTCF" if case.options.is_ztcf else intervention_words(case.options)
     return GhostKind(
         label=change + (" with stops" if body.stops else ""),
         note=intervention_words(case.options),

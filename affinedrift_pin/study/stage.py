@@ -1,7 +1,7 @@
 """A stage of an analysis, and what it is given."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -71,6 +71,15 @@ class Case:
     @property
     def body(self) -> Body:
         return Body(self.options.stops, self.options.impedance, self.options.follow)
+
+    @property
+    def branch_body(self) -> Body:
+        """`body`, with what the domain keeps on its path in a plain ZTCF."""
+        return (
+            replace(self.body, follow=self.framing.follow)
+            if self.options.is_ztcf and not self.options.follow
+            else self.body
+        )
 
     @property
     def traced_body(self) -> tuple[str, ...]:

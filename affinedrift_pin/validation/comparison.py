@@ -96,7 +96,7 @@ def _validated(plant: System, measured: Trajectory | None, states: int, seed: in
             if measured is None:
                 chosen = sampling.seeded_states(plant, mechanism, states, seed)
                 chosen, numbers = (
-                    in_seeded_modes(plant, chosen, seed) if plant.contacts else chosen,
+                    in_seeded_modes(plant, chosen, seed),
                     np.arange(len(chosen)),
                 )
             else:
@@ -130,7 +130,7 @@ class _Comparison:
     def __init__(self, held: HeldComparison, mechanism: Mechanism) -> None:
         # Every formulation is compared with the plant off the ground, and the screw one on it too.
         self._held, states, plant = held, held.states, held.plant.supported(False)
-        plant = plant.changed(contact=()) if plant.contacts else plant
+        plant = plant.changed(contact=(), foot=()) if plant.contacts or plant.feet else plant
         self.notes: list[str] = []
         self._plant, self._mechanism = plant, mechanism
         columns = (states.q, states.v, states.u, states.prescribed, states.activation)

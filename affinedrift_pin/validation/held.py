@@ -20,7 +20,13 @@ from .rounding import GrossSizes
 
 def in_seeded_modes(plant: System, states: States, seed: int) -> States:
     """Only accelerations are compared, so a contact can be held wherever a random state has it."""
-    modes = np.random.default_rng(seed).choice([OPEN, STICKING, SLIDING], (len(states), len(plant.contacts)))
+    generator = np.random.default_rng(seed)
+    if plant.feet:
+        modes = generator.choice([OPEN, STICKING, STICKING], (len(states), len(plant.feet)))
+        return replace(states, footing=Footing.of_soles(plant.feet, modes))
+    if not plant.contacts:
+        return states
+    modes = generator.choice([OPEN, STICKING, SLIDING], (len(states), len(plant.contacts)))
     # Where several points slide, the share of each changes the friction, and redundant rows would leave that open.
     modes[(modes == SLIDING).any(axis=1) & ((modes != OPEN).sum(axis=1) > 1)] %= SLIDING
     footing = Footing.at_origins(plant.contacts, modes)

@@ -63,7 +63,7 @@ def test_refusals(tmp_path, body, words):
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
     with pytest.raises(ad.AffineDriftError, match="Upgrade"):
-        load_file(tmp_path, "", head="format = 3")
+        load_file(tmp_path, "", head="format = 4")
 
 
 def test_a_loop_that_cannot_close(tmp_path):

@@ -98,8 +98,8 @@ class NoModeError(SingularStateError):
 def in_their_modes(plant: System, states: States) -> States:
     """A user's states, with the mode that each has under its own inputs."""
     touching = as_they_touch(plant, states)
-    if touching.footing is None:
-        return states
+    if touching.footing is None or plant.feet:
+        return touching
     modes, slip = touching.footing.modes.copy(), touching.footing.slip.copy()
     for row in np.flatnonzero(modes.any(axis=1)):
         with located(f"State {row}"):
@@ -110,6 +110,8 @@ def in_their_modes(plant: System, states: States) -> States:
 
 def as_they_touch(plant: System, states: States) -> States:
     """A user's states, in which every contact that rests on its plane is closed."""
+    if plant.feet:
+        return _planted(plant, states)
     if not plant.contacts:
         return states
     apart = Footing.at_origins(plant.contacts, np.full((len(states), len(plant.contacts)), OPEN))
@@ -128,3 +130,15 @@ def as_they_touch(plant: System, states: States) -> States:
     closed = np.where(norm(along) > SLIPPING_SPEED, SLIDING, STICKING)
     modes = np.where((heights < TOUCHING) & (rising < RESTING_SPEED), closed, OPEN)
     return replace(states, footing=Footing.at_origins(plant.contacts, modes, unit(along)))
+
+
+def _planted(plant: System, states: States) -> States:
+    footing = Footing.of_soles(plant.feet, np.full((len(states), len(plant.feet)), STICKING))
+    velocity = footing.point_motions(plant.tree.kinematics(states.q, states.v, footing.frames)).velocity
+    if np.abs(velocity).max() > RESTING_SPEED:
+        warn(
+            "feet_move",
+            "The feet move in these states, but they are held without acceleration. For a measured motion, use "
+            "motion.decompose(), which holds them as they were measured.",
+        )
+    return replace(states, footing=footing)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from ..._arrays import Array, norm, unit
 from ..._errors import AffineDriftError, listed
@@ -14,12 +15,19 @@ from ...description.robot import Robot, pose
 from ...measurement.markers.calibration import Parameter, calibrated, offsets
 from ...measurement.markers.recording import marker_positions
 from ...plant.system import System
-from ..model.builder import SIDES, is_left_handed, right_hander
+from ..model.body.chains import SIDES
+from ..model.builder import is_left_handed, right_hander
 from ..model.club import Club, checked_club
 from ..model.recipe import Build, recipe_of
 from .trial import Swing
 
 _CROWN = (-0.04, 0.0, 0.028)  # where head markers are taken to be centred, in the `clubhead` frame
+_ENDS_AT = {
+    "upper_arm": "elbow_flexion",
+    "forearm": "wrist_flexion",
+    "thigh": "knee_flexion",
+    "shank": "ankle_dorsiflexion",
+}
 _CALIBRATION_INSTANTS = 40
 _SKIN_MISFIT = 0.01  # m RMS
 _MARKER_NOISE = 0.005  # m; see `calibrated`
@@ -30,7 +38,8 @@ _REFERENCE_WEIGHT = 6.0
 def estimated_height(trial: Swing, build: Build, club: Club) -> float:
     """From how far the body's markers are spread, against the set's own at a typical posture."""
     plant = with_markers(trial, build, club)
-    body = tuple(trial.markers.body)
+    # How wide the feet stand varies more than stature does, so only the upper body's markers count.
+    body = tuple(label for label, marker in trial.markers.body.items() if marker.is_upper)
     typical = marker_positions(plant, body, trial.typical_posture(plant))[0]
     measured, nominal = (
         np.sqrt(np.mean(norm(points - points.mean(axis=0)) ** 2)) for points in (trial.at_reference(body), typical)
@@ -80,7 +89,7 @@ def _with_club_markers(robot: Robot, plant: System, trial: Swing) -> Robot:
     return robot
 
 
-def _parameters(trial: Swing) -> list[Parameter]:
+def _parameters(trial: Swing, build: Build) -> list[Parameter]:
     def both(joint: str, axis: int, spread: float, mirrored: bool = False) -> Parameter:
         return Parameter(
             tuple((f"{side}_{joint}", axis, -1.0 if mirrored and side == "trail" else 1.0) for side in SIDES),
@@ -95,6 +104,13 @@ def _parameters(trial: Swing) -> list[Parameter]:
         Parameter((("lead_grip", 2, 1.0), ("mid_grip_mount", 2, -1.0), ("grip_trail_mount", 2, -1.0)), 0.04),
         Parameter((("grip_trail_mount", 2, 1.0), ("mid_grip_mount", 2, 0.5)), 0.008),
     ]  # fmt: skip
+    if build.body == "whole":
+        parameters += [
+            both("hip_flexion", 1, 0.01, True),
+            both("knee_flexion", 2, 0.02),
+            both("ankle_dorsiflexion", 2, 0.02),
+        ]
+        parameters += offsets("neck_flexion", 0.03, (0, 2))
     for side in SIDES:
         parameters += offsets(f"{side}_palm_mount", 0.012) + offsets(f"{side}_palm_mount", 0.2, (3, 4, 5))
     for label in trial.labels:
@@ -126,7 +142,7 @@ def calibrated_golfer(trial: Swing, build: Build, club: Club, skeleton: Mapping[
     plant, kept = with_markers(trial, build, club), skeleton or {}
     placed = [replace(joint, origin=kept[name]) for name, joint in plant.robot.joints.items() if name in kept]
     plant = plant.changed(plant.robot.updated(joints=placed)) if placed else plant
-    parameters = [parameter for parameter in _parameters(trial) if parameter.moves[0][0] not in kept]
+    parameters = [parameter for parameter in _parameters(trial, build) if parameter.moves[0][0] not in kept]
     with collected_warnings():  # the calibrated fit meets the same gaps, and speaks of them
         rough = trial.recording(plant)
     targets, q = replace(rough.targets, points=rough.measured), rough.q
@@ -149,7 +165,18 @@ def calibrated_golfer(trial: Swing, build: Build, club: Club, skeleton: Mapping[
         if (ratio := np.sqrt(np.nanmean(misses**2)) / _SKIN_MISFIT) > 0.6 * doubt:
             break
         doubt = max(float(ratio), 0.05)
-    return resized(found.robot, build, club)
+    is_standing = trial.events.address is not None and "lead_ankle_dorsiflexion" not in kept
+    return resized(_with_level_soles(found, postures[0]) if is_standing else found.robot, build, club)
+
+
+def _with_level_soles(plant: System, address: Array) -> Robot:
+    """Markers do not show where the sole is, but at address it is flat. Turning them round the ankle changes no fit."""
+    robot = plant.robot
+    for foot in plant.feet:
+        own_up = plant.tree.placements(address[None], [foot.frame])[0, 0, :3, :3].T @ foot.normal
+        turn = Rotation.align_vectors([[0.0, 0.0, 1.0]], [own_up])[0].as_matrix()
+        robot = robot.updated(joints=[replace(x, origin=pose(turn @ x.origin[:3, 3])) for x in robot.walk(foot.frame)])
+    return robot
 
 
 def resized(geometry: Robot, build: Build, club: Club) -> System:
@@ -157,7 +184,8 @@ def resized(geometry: Robot, build: Build, club: Club) -> System:
     joints = geometry.joints
     lengths = {
         name: float(-joints[f"lead_{joint}"].origin[2, 3])
-        for name, joint in (("upper_arm", "elbow_flexion"), ("forearm", "wrist_flexion"))
+        for name, joint in _ENDS_AT.items()
+        if f"lead_{joint}" in joints
     }
     robot, spec = right_hander(build, club, lengths)
     placed = [
@@ -174,16 +202,19 @@ def right_handed(golfer: System) -> Robot:
 
 
 def has_this_club(earlier: System, trial: Swing, build: Build, club: Club | None) -> bool:
-    """Whether an earlier fit holds the club that is asked for, with the markers that this trial has on it."""
+    """Whether an earlier fit has the body and the club that are asked for, and this trial's markers on that club."""
     before, robot = recipe_of(earlier).build, right_handed(earlier)
     if build.height != before.height:
         raise AffineDriftError("the calibration was made with another height. Leave one of the two out.")
-    if absent := [label for label in trial.markers.body if label not in earlier.frames][2:]:
+    if absent := [label for label, x in trial.markers.body.items() if x.is_upper and label not in earlier.frames][2:]:
         raise AffineDriftError(
             f"the calibration has no markers named {listed(absent)}, among others. Use one fitted to this golfer and "
             "marker set."
         )
-    if build.shaft != before.shaft or not {*trial.markers.head, *trial.markers.shaft} <= set(earlier.frames):
+    if (build.shaft, build.body) != (before.shaft, before.body) or not {
+        *trial.markers.head,
+        *trial.markers.shaft,
+    } <= set(earlier.frames):
         return False
     asked = right_hander(build, club)[0].links if club else robot.links
     return all(

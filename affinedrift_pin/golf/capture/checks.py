@@ -11,6 +11,8 @@ from ...measurement.markers.fit import Fit
 from ...measurement.smoothing import gaps, sample_rate
 from ...motion.trajectory import Trajectory
 from ...plant.system import System
+from ..model.body.chains import limb_groups
+from ..model.body.legs import LEG_GROUPS
 from ..model.club import NOMINAL_CLUBS, Club, checked_club
 from .events import centroid
 from .trial import Swing
@@ -45,14 +47,17 @@ def warn_of_impossible_torques(motion: Trajectory) -> None:
         motion.plant.robot.joints[name].effort if name in motion.plant.coordinates else np.inf
         for name in motion.plant.inputs
     ]
+    if motion.ground and not motion.ground.has_measured_loads:
+        # The legs then make up for every error in the net ground force. The centre of pressure is the test of that.
+        legs = {name for joints in limb_groups(LEG_GROUPS).values() for name in joints}
+        effort = effort * [name not in legs for name in motion.plant.inputs]
     sample, channel = np.unravel_index(np.argmax(effort), effort.shape)
     if effort.max() > _IMPOSSIBLE_EFFORT:
         name, torque, time = motion.plant.inputs[channel], float(motion.u[sample, channel]), float(motion.time[sample])
         warn(
             "impossible_torque",
             f"POOR FIT: {name} needs {torque:.0f} N·m at {time:.3f} s, which no golfer has. Do not rely on the "
-            "torques. "
-            "Look there for a gap, a swapped label or a late impact.",
+            "torques. Look there for a gap, a swapped label or a late impact.",
             severe=True,
             input=name,
             torque=torque,

@@ -25,7 +25,9 @@ def with_compliant_grip(motion: Trajectory) -> Trajectory:
     loop = welded.spec.loop[0]
     bushing = (parse(BushingSpec, {"name": loop.name, "frames": loop.frames} | COMPLIANT_GRIP),)
     constraints = welded.constraints
-    reaction = decompose_states(welded, motion.states()).multipliers.sum(axis=1) * constraints.scale
+    reaction = (
+        decompose_states(welded, motion.states()).multipliers[..., : constraints.count].sum(axis=1) * constraints.scale
+    )
     stiffness, damping = (np.repeat(COMPLIANT_GRIP[key], 3) for key in ("stiffness", "damping"))
     at_rest = smoothed(time, -reaction / stiffness, min(_CUTOFF, 0.4 * sample_rate(time)))
     deflection: Array = at_rest(time) - damping / stiffness * at_rest(time, 1)

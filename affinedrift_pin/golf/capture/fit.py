@@ -14,20 +14,23 @@ from ..._errors import AffineDriftError, located
 from ..._files import Location, user_path
 from ..._notices import collected_warnings, warn
 from ..._schema import parse
-from ...affine.choices import Allocation
+from ...affine.choices import Allocation, ContactModel
 from ...description.bodies import mirrored
 from ...description.robot import Robot, pose
 from ...measurement.formats.limits import MARKER_SUFFIXES
+from ...measurement.ground.grounding import on_the_ground, with_named_loads
+from ...measurement.ground.plates import LoadAxes, has_loaded_plates
 from ...measurement.markers.fit import Fit, MarkerFit
 from ...measurement.markers.fitting import refuse_table_choices
 from ...measurement.markers.recording import Filters
 from ...measurement.markers.tracks import read_markers
 from ...measurement.reading import Reading
 from ...measurement.smoothing import sample_rate
-from ...motion.recovery import with_plant
+from ...motion.recovery import with_plant, with_recovered_inputs
 from ...motion.trajectory import Trajectory
 from ...plant.plant import Plant, load_system, system_of
 from ...plant.system import System
+from ..model.body.chains import SIDES
 from ..model.builder import TARGET_LINE, is_golfer
 from ..model.club import NOMINAL_CLUBS, checked_club
 from ..model.recipe import Build, Recipe, recipe_of
@@ -77,6 +80,9 @@ def fit_swing(
     club: str | Mapping[str, Any] | None = None,
     shaft: Literal["rigid", "flexible"] | None = None,
     grip: Literal["weld", "compliant"] | None = None,
+    body: Literal["upper", "whole"] | None = None,
+    loads: Location | None = None,
+    contact: ContactModel | None = None,
     calibration: Plant | Location | Sequence[Location] | None = None,
     marker_set: str | os.PathLike[str] | None = None,
     head_markers: Sequence[str] = (),
@@ -100,7 +106,9 @@ def fit_swing(
 
     Args:
         path: A C3D or TRC file.
-        mass, height, sex, club, shaft, grip, handedness: As in `golfer`.
+        mass, height, sex, club, shaft, grip, body, handedness: As in `golfer`.
+        loads, contact: For the whole body, as in `read_motion`, but in the capture's axes. By default the capture's own
+            force plates are used if it has any, and "none" leaves those out.
         calibration: The plant of an earlier fit of this golfer, or its file; or captures to calibrate the body on. With
             another club the body is kept, and only the club and the grips are calibrated.
         marker_set: "gears", "plug-in-gait" or a file.
@@ -121,6 +129,7 @@ def fit_swing(
         club=club,
         shaft=shaft,
         grip=grip,
+        body=body,
         calibration=calibration,
         marker_set=None if marker_set is None else str(marker_set),
         head_markers=tuple(head_markers),
@@ -133,16 +142,16 @@ def fit_swing(
         impact=impact,
     )
     reading = Reading(lowpass=lowpass, allocation=allocation, length_unit=length_unit, subject=subject, up=up)
-    fit = fitted_swing(user_path(path), options, reading)
+    fit = fitted_swing(user_path(path), options, replace(reading, loads=loads, contact=contact))
     events = events_of(fit.motion)
-    body, on_club = (fit.rms(*markers) for markers in fit.groups.values())
-    return SwingFit(fit, events.get("address"), events["top"], events["impact"], body, on_club)
+    on_body, on_club = (fit.rms(*markers) for markers in fit.groups.values())
+    return SwingFit(fit, events.get("address"), events["top"], events["impact"], on_body, on_club)
 
 
 def fitted_swing(path: Path, options: GolfOptions, reading: Reading, keys: Mapping[str, object] | None = None) -> Fit:
     """`keys` are a user's own plant-file values, such as bounds, for the fitted golfer to keep."""
     refuse_table_choices(reading)
-    reading.refuse(["loads", "contact", "plate"], "the golfer has no legs to carry ground loads")
+
     with collected_warnings() as notices:
         fit = _fit(path, options, reading, keys or {})
     return replace(fit, motion=fit.motion.warned(notices))
@@ -153,6 +162,7 @@ def _fit(path: Path, options: GolfOptions, reading: Reading, keys: Mapping[str, 
     captures = calibration_captures(options)
     earlier = None if captures else _calibration(options.calibration)
     build, club = _build(options, earlier), None if options.club is None else checked_club(options.club)
+    options, reading = replace(options, body=build.body), _with_its_loads(reading, path, build)
     with located(markers.path):
         trial, events, axes = swing_trial(markers, options, reading)
         filters = _filters(trial, reading.lowpass)
@@ -173,14 +183,21 @@ def _fit(path: Path, options: GolfOptions, reading: Reading, keys: Mapping[str, 
         fit = replace(trial.recording(plant), hopeless=_HOPELESS).fit(filters, reading.allocation)
         refuse_a_hopeless_fit(fit, trial)
     warn_of_the_club(fit, trial)
-    warn_of_impossible_torques(fit.motion)
 
     final = _as_captured(plant, axes, build.grip)
     capture = _capture(markers.time, trial, events, axes, recipe_of(final))
     groups = {"body": tuple(trial.markers.body), "club": (*trial.markers.head, *trial.markers.shaft)}
-    return replace(
-        fit, motion=_Delivery(final, capture, keys).of(fit.motion), measured=fit.measured * axes.flip, groups=groups
-    )
+    motion = _Delivery(final, capture, keys, reading).of(fit.motion)
+    warn_of_impossible_torques(motion)
+    return replace(fit, motion=motion, measured=fit.measured * axes.flip, groups=groups)
+
+
+def _with_its_loads(reading: Reading, path: Path, build: Build) -> Reading:
+    if build.body == "upper":
+        reading.refuse(["loads", "contact", "plate"], "only --body whole has legs to carry ground loads")
+    elif reading.loads is None and has_loaded_plates(path):
+        return replace(reading, loads=path)
+    return replace(reading, loads=None) if reading.loads == "none" else reading
 
 
 def calibration_captures(options: GolfOptions) -> list[Path]:
@@ -266,15 +283,27 @@ class _Delivery:
     plant: System
     capture: Capture
     keys: Mapping[str, object]
+    reading: Reading
 
     def of(self, motion: Trajectory) -> Trajectory:
         again = partial(self._refiltered, motion.refiltered) if motion.refiltered else None
         motion = replace(motion, plant=self.plant, refiltered=again).recording(capture=self.capture)
+        if self.plant.feet:
+            motion = self._on_the_ground(motion)
+            motion = with_recovered_inputs(motion, motion.plant.is_control, motion.record.allocation)
         if self.capture.assumed.grip == "compliant":
             motion = with_compliant_grip(motion)
         if self.keys:
             motion = with_plant(motion, motion.plant.changed(None, **self.keys), motion.record.allocation)
         return motion
+
+    def _on_the_ground(self, motion: Trajectory) -> Trajectory:
+        if self.reading.loads is None:
+            return on_the_ground(self.reading, motion)
+        sides = ("left", "right") if self.capture.handedness == "right" else ("right", "left")
+        aliases = {f"{side}_foot": f"{role}_foot" for side, role in zip(sides, SIDES, strict=True)}
+        axes = LoadAxes(np.array(self.capture.model_axes), np.array(self.capture.model_origin))
+        return with_named_loads(self.reading, motion, axes, aliases)
 
     def _refiltered(self, refilter: Callable[[float], Trajectory], factor: float) -> Trajectory:
         return self.of(refilter(factor))

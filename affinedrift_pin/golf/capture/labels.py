@@ -16,7 +16,7 @@ from ..._schema import Declared, parse, read_toml
 from ...measurement.markers.cleaning import completed_at, made_rigid, without_leaps
 from ...measurement.markers.tracks import Markers
 
-FORMAT = 1
+FORMAT = 2
 _FOLDER = Path(__file__).parents[1] / "marker_sets"
 # Each part of the body needs this many markers on these links.
 _NEEDS = {("pelvis",): 3, ("thorax",): 3} | {
@@ -26,6 +26,10 @@ _NEEDS = {("pelvis",): 3, ("thorax",): 3} | {
 }
 
 
+_LEG_NEEDS: dict[tuple[str, ...], int] = {
+    (f"{side}_{link}",): 1 for side in ("left", "right") for link in ("thigh", "shank", "foot")
+}
+_LOWER_AND_HEAD = {"head", *(link for part in _LEG_NEEDS for link in part)}
 _NEEDS_IN_WORDS = (
     "The pelvis and thorax need three each; each upper arm and forearm, the club's head and its shaft need one"
 )
@@ -36,10 +40,16 @@ class BodyMarker(Declared):
     link: Literal[
         "pelvis", "thorax", "left_girdle", "left_upper_arm", "left_forearm", "left_hand",
         "right_girdle", "right_upper_arm", "right_forearm", "right_hand",
+        "head", "left_thigh", "left_shank", "left_foot", "right_thigh", "right_shank", "right_foot",
     ]  # fmt: skip
     xyz: tuple[Offset, Offset, Offset]
     weight: PositiveFloat = 1.0
     spread: PositiveFloat = 0.02
+
+    @property
+    def is_upper(self) -> bool:
+        """Whether the upper-body model wears it. That has no legs, and its head cannot turn."""
+        return self.link not in _LOWER_AND_HEAD
 
 
 class ClubMarkers(Declared):
@@ -51,6 +61,11 @@ class MarkerSet(Declared):
     name: str
     markers: dict[str, BodyMarker]
     club: ClubMarkers = Field(default_factory=ClubMarkers)
+
+    def upper(self) -> "MarkerSet":
+
+        kept = {label: marker for label, marker in self.markers.items() if marker.is_upper}
+        return self.model_copy(update={"markers": kept})
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,9 +110,19 @@ def read_marker_set(name: str | Path) -> MarkerSet:
     return found
 
 
-def _short_of_markers(body: Mapping[str, BodyMarker]) -> list[str]:
+def check_legs_and_head(markers: Labelled) -> None:
+    if short := _short_of_markers(markers.body, _LEG_NEEDS):
+        raise AffineDriftError(
+            f"the whole body needs a marker on each thigh, shank and foot, and the {markers.name} set finds none on: "
+            f"{listed(short)}. Use --body upper, which needs no leg markers."
+        )
+    if not markers.on("head"):
+        warn("no_head_markers", "The capture has no head markers, so the neck is held at its typical angles.")
+
+
+def _short_of_markers(body: Mapping[str, BodyMarker], needs: Mapping[tuple[str, ...], int] = _NEEDS) -> list[str]:
     links: list[str] = [marker.link for marker in body.values()]
-    return [" or ".join(part) for part, count in _NEEDS.items() if sum(map(links.count, part)) < count]
+    return [" or ".join(part) for part, count in needs.items() if sum(map(links.count, part)) < count]
 
 
 def labelled(
@@ -106,19 +131,20 @@ def labelled(
     head: Sequence[str],
     shaft: Sequence[str],
     subject: str | None,
+    is_whole: bool,
 ) -> Labelled:
     """Match the capture to the named set, or to the bundled one that it fits best."""
     candidates = [read_marker_set(name) for name in ([marker_set] if marker_set else bundled_sets())]
-    found = [markers.find(candidate.markers, subject) for candidate in candidates]
+    found = [markers.find(candidate.upper().markers, subject) for candidate in candidates]
     best = int(np.argmax([len(tracks) for tracks in found]))
     chosen, tracks = candidates[best], found[best]
-    if len(tracks) < len(chosen.markers) / 3:
-        needed = " ".join(f"{item.name} needs: {listed(item.markers)}." for item in candidates)
+    if len(tracks) < len(chosen.upper().markers) / 3:
+        needed = " ".join(f"{item.name} needs: {listed(item.upper().markers)}." for item in candidates)
         raise AffineDriftError(
             f"the marker set is not known. The labels found are: {listed(markers.labels)}. {needed} Rename the "
             "markers, or describe your own set in a file and give it with --marker-set."
         )
-    club = {}
+    tracks, club = markers.find(chosen.markers, subject) if is_whole else tracks, {}
     for part, named in (("head", head), ("shaft", shaft)):
         usual = [label for item in (chosen, *candidates) for label in getattr(item.club, part)]
         club[part] = markers.find(named or dict.fromkeys(usual), subject)

@@ -12,7 +12,7 @@ from ...measurement.markers.tracks import Markers
 from ...measurement.reading import Reading
 from ..options import GolfOptions
 from .events import Events, centroid, detect_events
-from .labels import Labelled, labelled, within
+from .labels import Labelled, check_legs_and_head, labelled, within
 from .orientation import Orientation, orient
 from .trial import Swing
 
@@ -26,6 +26,8 @@ def swing_trial(markers: Markers, options: GolfOptions, reading: Reading) -> tup
     given = {"address": options.address, "top": options.top, "impact": options.impact}
     events = detect_events(markers.time, centroid(found.stacked(found.head)), given, options.swing)
     trial = _cut_at_impact(markers.time, found, events)
+    if options.body == "whole":
+        check_legs_and_head(trial.markers)
     axes = orient(trial.markers, trial.reference, trial.events.impact, reading.up, options.target, options.handedness)
     return _turned(trial, axes), events, axes
 
@@ -40,7 +42,9 @@ def calibration_trial(markers: Markers, options: GolfOptions, reading: Reading, 
 
 def _labelled(markers: Markers, options: GolfOptions, reading: Reading) -> Labelled:
     marker_set = user_path(options.marker_set) if options.marker_set else None
-    return labelled(markers, marker_set, options.head_markers, options.shaft_markers, reading.subject)
+    return labelled(
+        markers, marker_set, options.head_markers, options.shaft_markers, reading.subject, options.body == "whole"
+    )
 
 
 def _turned(trial: Swing, axes: Orientation) -> Swing:

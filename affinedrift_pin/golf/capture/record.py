@@ -12,6 +12,7 @@ class Assumed(Stored):
     sex: str
     shaft: str
     grip: str
+    body: str = "upper"
     #: The club's properties, or a few words where they are not known.
     club: dict[str, JsonValue] | str
 

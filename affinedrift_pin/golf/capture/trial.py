@@ -7,10 +7,12 @@ import numpy as np
 from ..._arrays import Array
 from ..._notices import collected_warnings
 from ...affine.inverse import solve_inputs
+from ...measurement.ground.feet import on_its_feet
 from ...measurement.markers.inverse_kinematics import Targets, fitted
 from ...measurement.markers.recording import Filters, Recording
 from ...measurement.smoothing import sample_rate, smoothed
 from ...plant.system import System
+from ..model.body.trunk import PELVIS
 from ..model.postures import key_postures
 from ..model.recipe import shaft_stiffness
 from .events import Events
@@ -45,7 +47,7 @@ class Swing:
         weights += [_CLUB_WEIGHT] * (len(self.labels) - len(weights))
         stiffness = shaft_stiffness(plant)
         pull = [_SHAFT_PULL * stiffness[name] if name in stiffness else _PULL for name in plant.coordinates]
-        pull = [0.0 if name in plant.prescribed else value for name, value in zip(plant.coordinates, pull, strict=True)]
+        pull = [0.0 if name in PELVIS else value for name, value in zip(plant.coordinates, pull, strict=True)]
         return Targets.of(
             self.labels,
             self.markers.stacked(self.labels),
@@ -59,7 +61,8 @@ class Swing:
         return key_postures(plant)[[2 if self.events.address is None else 0]]
 
     def recording(self, plant: System) -> Recording:
-        return Recording.of(plant, self.targets(plant), self.time, self.reference, self.first_posture(plant))
+        found = Recording.of(plant, self.targets(plant), self.time, self.reference, self.first_posture(plant))
+        return replace(found, grounded=on_its_feet) if plant.feet else found
 
     def first_posture(self, plant: System) -> Array:
         """(nq,): the posture at the reference frame, approached from the typical one by loosening its pull."""
@@ -87,7 +90,7 @@ def with_expected_bend(trial: Swing, plant: System, filters: Filters) -> Swing:
     stiffness = np.array([hinges.get(name, np.inf) for name in plant.coordinates])
     with collected_warnings():
         rough = trial.recording(plant).motion(filters, None)
-        needed = solve_inputs(plant, rough.states(), rough.a, None, plant.is_control)
+        needed = solve_inputs(rough.plant, rough.states_for_inverse_dynamics(), rough.a, None, plant.is_control)
     bend = -(needed.inertial + needed.velocity + needed.gravity) / stiffness
     return replace(
         trial,

@@ -31,6 +31,20 @@ _ANGLES = {
     "trail_forearm_pronation": (-10, -10, -15),
     "trail_wrist_flexion": (-10, -50, -25),
     "trail_wrist_deviation": (-25, 20, -35),
+    "neck_flexion": (10, 5, 15),
+    "neck_rotation": (0, 60, -15),
+    "lead_hip_flexion": (32, 35, 15),
+    "lead_hip_abduction": (12, 15, 0),
+    "lead_hip_rotation": (-5, -20, 15),
+    "lead_knee_flexion": (22, 40, 18),
+    "lead_ankle_dorsiflexion": (10, 20, 5),
+    "lead_ankle_inversion": (10, 5, 12),
+    "trail_hip_flexion": (32, 35, 10),
+    "trail_hip_abduction": (12, 0, 25),
+    "trail_hip_rotation": (-3, 20, -10),
+    "trail_knee_flexion": (22, 20, 28),
+    "trail_ankle_dorsiflexion": (10, 5, 10),
+    "trail_ankle_inversion": (10, 10, 5),
 }
 
 

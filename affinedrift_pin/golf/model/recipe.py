@@ -7,7 +7,7 @@ from pydantic import Field, JsonValue
 from ..._errors import located
 from ..._schema import Declared, parse
 from ...plant.system import System
-from .anthropometry import segments
+from .body.anthropometry import HIP_HEIGHT, segments
 from .club import Club
 
 
@@ -18,9 +18,7 @@ class Build(Declared):
     handedness: Literal["right", "left"] = "right"
     shaft: Literal["rigid", "flexible"] = "rigid"
     grip: Literal["weld", "compliant"] = "weld"
-
-
-HIP_HEIGHT = 0.53  # of body height
+    body: Literal["upper", "whole"] = "upper"
 
 
 _KEY = "golfer"
@@ -35,7 +33,9 @@ class Recipe(Declared):
 
     def as_key(self) -> dict[str, dict[str, JsonValue]]:
         """The value of the plant's `built_from`."""
-        return {_KEY: self.model_dump(mode="json", exclude_none=True)}
+        # An upper body is stored as it was before there were others, so that the file keeps its format.
+        unsaid = {"build": {"body"}} if self.build.body == "upper" else None
+        return {_KEY: self.model_dump(mode="json", exclude_none=True, exclude=unsaid)}
 
 
 def recipe_of(plant: System) -> Recipe:

@@ -34,10 +34,13 @@ class Plate:
         return self.middle + offset, moment - cross(offset, force)
 
 
+def plate_count(capture: Capture) -> int:
+    return capture.parameters.count("FORCE_PLATFORM:USED", 0) if capture.analog.size else 0
+
+
 def read_plates(path: Path) -> list[Plate]:
     capture = read_capture(path)
-    count = capture.parameters.count("FORCE_PLATFORM:USED", 0)
-    if not count or not capture.analog.size:
+    if not (count := plate_count(capture)):
         raise FileError("this capture has no force plates. Export it again with its analog data.")
     metre = LENGTH_UNITS.get(capture.markers.unit.strip().lower().removesuffix("s"))
     if metre is None:
@@ -66,7 +69,7 @@ def _readings(capture: Capture) -> tuple[Array, Array]:
 
 
 def _plate(capture: Capture, k: int, time: Array, readings: Array, metre: float) -> Plate:
-    count = capture.parameters.count("FORCE_PLATFORM:USED", 0)
+    count = plate_count(capture)
 
     def own(name: str) -> Array:
         return np.asarray(capture.parameters.numbers[f"FORCE_PLATFORM:{name}"].astype(float).reshape(count, -1)[k])

@@ -12,6 +12,7 @@ from ...motion.trajectory import Trajectory
 from ..formats.external_loads import read_loads
 from ..markers.axes import turn_upright
 from ..reading import Reading
+from .feet import check_loads_are_on_the_soles, loads_among_the_inputs, on_its_feet
 from .loads import with_loads
 from .plates import LoadAxes, plate_loads
 from .stances import with_stances
@@ -22,7 +23,11 @@ def on_the_ground(
 ) -> Trajectory:
     """By the loads that `reading` names, or else by the plant's contacts. Without either, the motion is as it was."""
     if reading.loads is None:
+        if motion.plant.feet and (saved := loads_among_the_inputs(motion)):
+            return with_loads(motion, saved, reading.contact or "weld")
         reading.refuse(["contact", "plate"], "that goes with measured --loads")
+        if motion.plant.feet:
+            return on_its_feet(motion)
         return with_stances(motion, logged or {}) if motion.plant.contacts else motion
     # A table is in the model's axes already. Plates are in their capture's, and are turned as its markers are.
     is_turned = reading.up and has_plates(reading)
@@ -48,4 +53,7 @@ def with_named_loads(
         loads = [replace(load, values=axes.to_model(load.values)) for load in read_loads(path)]
     loads = [replace(load, body=(aliases or {}).get(load.body, load.body)) for load in loads]
     with located(path):
-        return with_loads(motion, loads, reading.contact or "rolling")
+        # Declared feet are welded when their loads are not measured, and the two cases should be comparable.
+        loaded = with_loads(motion, loads, reading.contact or ("weld" if motion.plant.feet else "rolling"))
+        check_loads_are_on_the_soles(loaded)
+    return loaded

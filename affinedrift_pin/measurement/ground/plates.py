@@ -10,8 +10,9 @@ from ..._arrays import Array, apply, norm
 from ..._errors import FileError, located, unknown_name
 from ...motion.ground import LEAST_HELD_FORCE
 from ...motion.trajectory import Trajectory
+from ..formats.c3d import read_capture
 from ..formats.external_loads import MeasuredLoad
-from ..formats.force_plates import read_plates
+from ..formats.force_plates import plate_count, read_plates
 from ..smoothing import gaps
 
 _LEAST_PEAK = 60.0  # N; an empty plate's offset and noise stay below this
@@ -65,9 +66,18 @@ def plate_loads(
 def _nearest_body(motion: Trajectory, time: Array, values: Array) -> str:
     tree = motion.plant.tree
     links = [link for link in tree.robot.links.values() if link.mass and tree.carrier(link.name)]
+    links = [link for link in links if link.name in {foot.frame for foot in motion.plant.feet}] or links
     centres = apply(
         tree.placements(motion.q, [link.name for link in links]), np.array([[*link.com, 1] for link in links])
     )
     sampled = values[np.searchsorted(time, motion.time).clip(max=len(time) - 1)]
     distances = norm(centres[..., :3] - sampled[:, None, 3:6])
     return links[int(np.argmin(norm(sampled[:, :3]) @ distances))].name
+
+
+def has_loaded_plates(path: Path) -> bool:
+    """Whether a capture holds force plates that someone stood on."""
+    if path.suffix.lower() != ".c3d" or not plate_count(read_capture(path)):
+        return False
+    with located(path):
+        return any(np.abs(plate.force @ plate.normal).max() > _LEAST_PEAK for plate in read_plates(path))

@@ -37,25 +37,34 @@ class Contact:
     #: The group of disturbances that holds its measured load, if that was measured.
     load_group: str = ""
 
+    def corners(self, poses: Array) -> Array:
+        """(N, P, 3): its patch in the world, from its frame's poses (N, 4, 4)."""
+        return np.asarray(self.patch @ poses[:, :3, :3].mT + poses[:, None, :3, 3])
+
     @cached_property
     def axes(self) -> Array:
         """(3, 3): the normal, and then two tangents, as rows."""
         return np.array([self.normal, *plane_axes(self.normal)])
 
 
-def declared_contacts(tree: Tree, spec: PlantSpec) -> tuple[Contact, ...]:
+def declared_contacts(tree: Tree, spec: PlantSpec, up: Array) -> tuple[tuple[Contact, ...], tuple[Contact, ...]]:
+    """Those of [[contact]], and those of [[foot]], whose floor is not known until there is a motion."""
+    if spec.contact and spec.foot:
+        raise AffineDriftError("a plant has either [[contact]] points or [[foot]] patches. Remove one kind.")
+    points = [
+        Contact(x.name, x.frame, np.array(x.normal), float(np.dot(x.normal, x.point)), x.friction, x.restitution)
+        for x in spec.contact
+    ]
+    feet = [Contact(x.frame, x.frame, up, friction=x.friction, patch=np.array(x.patch)) for x in spec.foot]
     taken = [loop.name for loop in spec.loop] + [item.name for item in spec.constraint]
-    for item in spec.contact:
+    for item in (*points, *feet):
         with located(f"contact '{item.name}'"):
             if item.name in taken:
                 raise AffineDriftError("another contact or a loop has this name. Choose another.")
             if not tree.carrier(item.frame):
                 raise AffineDriftError(f"the frame '{item.frame}' is fixed to the world. Choose one that moves.")
         taken.append(item.name)
-    return tuple(
-        Contact(x.name, x.frame, np.array(x.normal), float(np.dot(x.normal, x.point)), x.friction, x.restitution)
-        for x in spec.contact
-    )
+    return tuple(points), tuple(feet)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +88,12 @@ class Footing:
         """With each frame's origin held as a point."""
         origins = np.zeros((*modes.shape, 3))
         return cls(tuple(contacts), "point", modes, origins, origins if slip is None else slip)
+
+    @classmethod
+    def of_soles(cls, feet: Sequence[Contact], modes: Array) -> "Footing":
+        """With each foot welded, and its reaction taken about the middle of its patch."""
+        middles = np.tile([foot.patch.mean(axis=0) for foot in feet], (len(modes), 1, 1))
+        return cls(tuple(feet), "weld", modes, middles, 0 * middles)
 
     @property
     def arrays(self) -> dict[str, Array]:

@@ -14,6 +14,7 @@ from ...counterfactual.branches import CONTROLS, Body, Intervention
 from ...counterfactual.sweeps import SWEEP_TOLERANCE, Schedule, Swept, run_sweep
 from ...counterfactual.trials import QUICK, SweepRow, Trial
 from ...motion.trajectory import Trajectory
+from ...plant.system import LEGS
 from ...report.presentation import Headline, Panel, Plot, Series
 from ..options import Options
 from ..stage import Case, Stage
@@ -34,10 +35,8 @@ class SolverSection(Stored):
     intervention: str
     branch_starts: list[float]
     horizons: list[float]
-
-
-def is_ztcf(options: Options) -> bool:
-    return options.off is None and not options.scale and not options.delay
+    #: The joints and groups that keep to their measured paths.
+    follow: list[str]
 
 
 def intervention_words(options: Options) -> str:
@@ -45,7 +44,7 @@ def intervention_words(options: Options) -> str:
     changes = [f"{name} off" for name in options.off or ()]
     changes += [f"{name} × {factor:g}" for name, factor in (options.scale or {}).items()]
     changes += [f"{name} delayed {lag:g} s" for name, lag in (options.delay or {}).items()]
-    return "no torque" if is_ztcf(options) else ", ".join(changes) or "nothing changed"
+    return "no torque" if options.is_ztcf else ", ".join(changes) or "nothing changed"
 
 
 def assumption_words(body: Body, motion: Trajectory) -> str:
@@ -59,6 +58,10 @@ def assumption_words(body: Body, motion: Trajectory) -> str:
         sentences.append(
             f"The controls that are not off pull towards the measured motion, with K = {body.impedance:g}."
         )
+    if plant.feet and set(plant.joints_of(LEGS)) <= set(plant.joints_of(body.follow)):
+        return " ".join([*sentences, "The legs keep to their measured path, and so the pelvis does too."])
+    if plant.feet:
+        sentences.append("The legs are not kept on their path.")
     if followed := [*plant.spec.prescribed, *plant.joints_of(body.follow)]:
         sentences.append(f"These move as measured: {listed(followed)}.")
     if plant.contacts:
@@ -76,13 +79,13 @@ class Branches(Stage):
     def __init__(self, case: Case) -> None:
         super().__init__(case)
         options = case.options
-        removed = CONTROLS if is_ztcf(options) else options.off or ()
+        removed = CONTROLS if options.is_ztcf else options.off or ()
         self._change = Intervention.of(case.plant, removed, options.scale, options.delay)
         self._swept: Swept | None = None
 
     def finish(self) -> None:
         if self.case.timing.starts:
-            self.case.swept = self._run(self.case.body, "")
+            self.case.swept = self._run(self.case.branch_body, "")
             self._warn_of_replays(self.case.swept)
 
     def _run(self, body: Body, suffix: str, replays: Sequence[Trajectory | None] = ()) -> Swept:
@@ -138,9 +141,10 @@ class Branches(Stage):
             methods=sorted({solver.method for solver in solvers if solver}),
             tolerance=SWEEP_TOLERANCE,
             input_interpolation="cubic spline, cut at steps",
-            intervention="branched ZTCF" if is_ztcf(case.options) else intervention_words(case.options),
+            intervention="branched ZTCF" if case.options.is_ztcf else intervention_words(case.options),
             branch_starts=case.timing.starts,
             horizons=list(case.timing.horizons),
+            follow=list(case.branch_body.follow),
         )
         return {"solver": section}
 
@@ -155,6 +159,7 @@ class Branches(Stage):
             actual = np.interp(row.time, case.motion.time, case.speed).round(4)
             when = f"from {row.start:.4g} s on, at {row.time:.4g} s (actual: {actual:.3g} m/s)"
         held = ", with joint stops" if case.options.stops or case.swept_with_stops is self._swept else ""
+        held += " and the legs on their path" if LEGS in case.branch_body.follow else ""
         return {"branch": Headline(row.speed, "m/s", f"its speed with {intervention_words(case.options)} {when}{held}")}
 
     def panels(self) -> list[Panel]:
@@ -199,7 +204,7 @@ class BranchesWithStops(Branches):
         if case.swept and case.framing.is_alive and not case.options.stops:
             # A replay that kept within the ranges would never have met a stop.
             replays = [x if x and x.left_range_at is None else None for x in case.swept.replays]
-            case.swept_with_stops = self._run(replace(case.body, stops=True), "_with_stops", replays)
+            case.swept_with_stops = self._run(replace(case.branch_body, stops=True), "_with_stops", replays)
 
     def results(self) -> Stored:
         return StoppedResults(branch_with_stops=self._shown.cells(self.case.outcomes)) if self._shown else Stored()

@@ -166,7 +166,8 @@ class GroundReactions(Stage):
         record, section = self.case.motion.record, self._section
         notes = {"Ground": self._sentence(), "Plates": "; ".join(record.plates or ())}
         notes["Contacts"] = "; ".join(f"{name} from {how}" for name, how in (record.stances_from or {}).items())
-        if self.case.plant.is_supported:
+        # Feet that are welded and not measured take up any load, so there a residual of zero says nothing.
+        if self.case.plant.is_supported and (ground.has_measured_loads or section.peak_residual_force >= 0.5):
             sizes = f"up to {section.peak_residual_force:.0f} N at the root, beside a peak ground force of"
             loads = "The loads are not filtered." if ground.has_measured_loads else "No ground load was measured."
             notes["Residual"] = f"{sizes} {section.peak_force:.0f} N. {loads}"

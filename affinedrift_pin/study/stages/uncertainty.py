@@ -47,7 +47,11 @@ class EnsembleBands(Stage):
         ensemble = Ensemble.of(case.window, case.frame, branch, varied)
         trusted_until = case.framing.unreliable.start if case.framing.unreliable else np.inf
         ensemble = replace(
-            ensemble, more_results=case.framing.more_results, trusted_until=trusted_until, body=case.traced_body
+            ensemble,
+            more_results=case.framing.more_results,
+            trusted_until=trusted_until,
+            body=case.traced_body,
+            follow=case.framing.follow,
         )
         case.uncertainty = found = ensemble.run(case.executor)
         case.tables.append("uncertainty", [(name, column.to_numpy()) for name, column in found.to_dataframe().items()])

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...description.bodies import Lump
+from ....description.bodies import Lump
 
 # Per cent of body mass; centre of mass from the upper landmark, and radii of gyration about the
 # sagittal, transverse and longitudinal axes, in per cent of length; length (mm) at the reference height.
@@ -17,6 +17,9 @@ _SEGMENTS = {
         "upper_arm": (2.71, 57.72, 28.5, 26.9, 15.8, 281.7),
         "forearm": (1.62, 45.74, 27.6, 26.5, 12.1, 268.9),
         "hand": (0.61, 79.00, 62.8, 51.3, 40.1, 86.2),
+        "thigh": (14.16, 40.95, 32.9, 32.9, 14.9, 422.2),
+        "shank": (4.33, 44.59, 25.5, 24.9, 10.3, 434.0),
+        "foot": (1.37, 44.15, 25.7, 24.5, 12.4, 258.1),
     },
     "female": {
         "head": (6.68, 48.41, 27.1, 29.5, 26.1, 243.7),
@@ -26,10 +29,14 @@ _SEGMENTS = {
         "upper_arm": (2.55, 57.54, 27.8, 26.0, 14.8, 275.1),
         "forearm": (1.38, 45.59, 26.1, 25.7, 9.4, 264.3),
         "hand": (0.56, 74.74, 53.1, 45.4, 33.5, 78.0),
+        "thigh": (14.78, 36.12, 36.9, 36.4, 16.2, 368.5),
+        "shank": (4.81, 44.16, 27.1, 26.7, 9.3, 432.3),
+        "foot": (1.29, 40.14, 29.9, 27.9, 13.9, 228.3),
     },
 }
 # The head runs from the vertex to C7, which stands this far (mm) above the hips at the reference height.
 _C7_HEIGHT = {"male": 603.3, "female": 614.8}
+HIP_HEIGHT = 0.53  # of body height
 _REFERENCE_HEIGHT = {"male": 1.741, "female": 1.735}
 
 
@@ -44,6 +51,29 @@ class Segment:
         """Standing upright, with its upper landmark at the height `top` in the link."""
         inertia = self.mass * np.diag(np.square(self.length * np.array(self.radii)))
         return Lump(self.mass, np.array([0.0, 0.0, top - self.com_fraction * self.length]), inertia)
+
+    def lying(self, back: float, height: float) -> Lump:
+        """Pointing forwards as a foot does, with its first landmark at x = `back`."""
+        upright = self.lump(0.0)
+        return Lump(self.mass, np.array([back - upright.com[2], 0.0, height]), upright.inertia[::-1, ::-1])
+
+
+@dataclass(frozen=True)
+class Body:
+    """A person's segments, with the stature (m), mass (kg) and sex that they were scaled for."""
+
+    height: float
+    mass: float
+    sex: str
+    segments: dict[str, Segment]
+
+    def __getitem__(self, name: str) -> Segment:
+        return self.segments[name]
+
+    @property
+    def size(self) -> float:
+        """Against the 1.8 m for which other lengths are given."""
+        return self.height / 1.8
 
 
 def segments(height: float, mass: float, sex: str, lengths: dict[str, float]) -> dict[str, Segment]:

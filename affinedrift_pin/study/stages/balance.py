@@ -1,0 +1,132 @@
+"""Two tests of a whole fit: the ground force that the motion needs against that measured, and the feet's outline."""
+
+import numpy as np
+
+from ..._arrays import Array, apply, norm
+from ..._errors import listed
+from ..._notices import warn
+from ..._result import named_columns
+from ..._schema import Stored
+from ...affine.wrenches import centre_of_pressure
+from ...measurement.ground.feet import distance_outside, on_its_feet
+from ...plant.constraints.footing import OPEN
+from ...report.presentation import Panel, Plot, Series
+from ..stage import Case, Run, Stage
+from .ground import summed_reaction
+
+# m. The soles are nominal, and the centre of pressure comes from twice-differentiated markers.
+_OUTSIDE = 0.02
+
+
+class BalanceSection(Stored):
+    #: N, along the world's axes: the force that the motion needs, less the measured one.
+    predicted_minus_measured_rms: list[float] | None = None
+    #: m: how far the centre of pressure gets outside the feet, and when (s).
+    farthest_outside_feet: float | None = None
+    farthest_outside_at: float | None = None
+    #: What the motion does not fix, since no plate says how the feet share the load.
+    depends_on_sharing: list[str] | None = None
+
+
+class Balance(Stage):
+    def __init__(self, case: Case) -> None:
+        super().__init__(case)
+        self._wrenches: list[Array] = []
+        self._section = BalanceSection()
+        self._plots: list[Plot] = []
+
+    def visit(self, run: Run) -> None:
+        if (footing := run.solution.states.footing) and self.case.plant.is_supported:
+            self._wrenches.append(summed_reaction(run.solution, footing).total)
+
+    def finish(self) -> None:
+        ground = self.case.motion.ground
+        if ground is None or not self._wrenches:
+            return
+        wrench = np.concatenate(self._wrenches)
+        if ground.has_measured_loads:
+            self._compare(wrench[:, :3])
+        elif self.case.plant.feet or ((recovery := self.case.motion.record.inverse_dynamics) and recovery.nullity):
+            self._section = self._section.but(depends_on_sharing=self._shared())
+        if self.case.plant.feet:
+            self._find_excursions(centre_of_pressure(wrench, 0 * wrench[:, :3], ground.contacts[0]))
+
+    def _shared(self) -> list[str]:
+        plant, ground = self.case.plant, self.case.motion.ground
+        assert ground is not None
+        carrying = np.sum([plant.tree.moved_by(frame) for frame in ground.frames], axis=0)
+        columns = {
+            name: [plant.channels[k].column for k in plant.input_indices(name)] for name in plant.input_families()
+        }
+        legs = [name for name, own in columns.items() if any(k is not None and carrying[k] for k in own)]
+        return [*(contact.name for contact in ground.contacts), *legs]
+
+    def _compare(self, measured: Array) -> None:
+        motion, plant = self.case.motion, self.case.plant
+        jacobian, bias = plant.tree.centre_of_mass(motion.q, motion.v)
+        predicted = plant.tree.moving_mass * (apply(jacobian, motion.a) + bias - plant.gravity)
+        both = {"predicted": predicted, "measured": measured}
+        self.case.by_label("ground_net", motion.time, both | {"difference": predicted - measured}, ("fx", "fy", "fz"))
+        self._section = self._section.but(
+            predicted_minus_measured_rms=np.sqrt(((predicted - measured) ** 2).mean(axis=0)).tolist()
+        )
+        for k in np.argsort(-np.abs(plant.up), kind="stable"):
+            lines = [
+                Series(name, motion.time, both[name][:, k], colour)
+                for name, colour in zip(both, ("drift", "total"), strict=True)
+            ]
+            self._plots.append(Plot(f"Net ground force along {'xyz'[k]}", "N", lines))
+
+    def _find_excursions(self, centre: Array) -> None:
+        motion, doubt = self.case.motion, self.case.framing.unreliable
+        soles = on_its_feet(motion).ground
+        assert soles is not None
+        outside = distance_outside(motion, soles.contacts, soles.modes != OPEN, centre)
+        self.case.tables.append("balance", [("time", motion.time), ("outside_feet", outside)])
+        paths = named_columns(1000 * centre @ soles.contacts[0].axes[1:].T, ("first axis", "second axis"))
+        names = [f"along {'xyz'[int(np.abs(axis).argmax())]}" for axis in soles.contacts[0].axes[1:]]
+        lines = [Series(name, motion.time, path) for name, path in zip(names, paths.values(), strict=True)]
+        self._plots.append(
+            Plot(
+                "Centre of pressure", "mm", [*lines, Series("outside the feet", motion.time, 1000 * outside, "inputs")]
+            )
+        )
+        trusted = outside * (motion.time <= doubt.start if doubt else 1)
+        distance, time = float(trusted.max()), float(motion.time[trusted.argmax()])
+        self._section = self._section.but(
+            farthest_outside_feet=distance, farthest_outside_at=time if distance else None
+        )
+        if distance > _OUTSIDE:
+            span = motion.time[trusted > _OUTSIDE]
+            warn(
+                "outside_feet",
+                f"The centre of pressure falls outside the feet between {span[0]:.3f} and {span[-1]:.3f} s, by up to "
+                f"{1000 * distance:.0f} mm at {time:.3f} s. No ground can do that, so the fit, the masses or the "
+                "filter are off there. Distrust the legs' torques in that span.",
+                distance=distance,
+                time=time,
+            )
+
+    def sections(self) -> dict[str, Stored]:
+        return {"ground": self._section} if self._wrenches else {}
+
+    def notes(self) -> dict[str, str]:
+        section, notes = self._section, {}
+        if errors := section.predicted_minus_measured_rms:
+            notes["Net ground force"] = (
+                f"the motion predicts the measured one to {float(norm(np.array(errors))):.0f} N RMS."
+            )
+        if (distance := section.farthest_outside_feet) is not None:
+            where = f"gets up to {1000 * distance:.0f} mm outside" if distance else "stays within"
+            notes["Centre of pressure"] = f"it {where} the feet."
+        if section.depends_on_sharing:
+            notes["Shared load"] = (
+                "the motion fixes only the net ground force and moment. Each foot's part is the least within "
+                "friction, and "
+                f"these depend on that choice: {listed(section.depends_on_sharing)}."
+            )
+        return notes
+
+    def panels(self) -> list[Panel]:
+        words = " ".join(f"{title}: {text}" for title, text in self.notes().items())
+        return [Panel("balance", "Does the ground force make sense?", words, self._plots)] if self._plots else []
