@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a table with a 'motion' column, and one for each option that varies",
     )
+    parser.add_argument("--group-by", metavar="COLUMN", help="compare the manifest's groups, in study.html")
     add_output(parser, "study")
     add_options(parser)
 
@@ -29,6 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
             arguments.motions,
             arguments.out,
             manifest=arguments.manifest,
+            group_by=arguments.group_by,
             executor=executor,
             **keywords(arguments),
         )
@@ -39,4 +41,6 @@ def run(arguments: argparse.Namespace) -> int:
         f"{len(study.computed)} analysed, {len(study.reused)} already done, {len(study.failures)} failed. The "
         f"table is {table}"
     )
+    if (study.path / "study.html").exists():
+        print(f"The groups are compared in {study.path / 'study.html'}")
     return 1 if study.failures else 0

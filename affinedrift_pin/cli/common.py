@@ -64,7 +64,7 @@ def print_results(results: "Results") -> None:
     kind = "simulated samples" if motion.simulated else "samples"
     print(f"{summary.plant.name}: {motion.samples} {kind} from {motion.start:.4g} to {motion.end:.4g} s")
     for line in summary.headlines:
-        print(f"  {line.figure:>10}  {line.label}")
+        print(f"  {line.figure:>10}  {line.label}" + (f". {line.caution}" if line.caution else ""))
     for title, text in summary.notes.items():
         print(textwrap.fill(f"{title}: {text}", 110, subsequent_indent="  "))
     print(f"Wrote {len(results.tables)} tables, summary.json and {results.path / 'report.html'}")

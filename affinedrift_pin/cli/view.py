@@ -15,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--plots", type=user_path, metavar="DIR", help="save the plots in this folder")
     parser.add_argument("--image-format", choices=("svg", "png"), default="svg", help="default: svg")
+    parser.add_argument("--speed-unit", choices=("m/s", "mph", "km/h"), default="m/s", help="in saved plots")
     add_no_open(parser)
 
 
@@ -24,7 +25,8 @@ def run(arguments: argparse.Namespace) -> int:
     results = open_results(arguments.results.parent if arguments.results.name == REPORT else arguments.results)
     shown = results if arguments.other is None else compare(results, arguments.other)
     if arguments.plots:
-        print(f"Saved {len(shown.save_plots(arguments.plots, arguments.image_format))} plots in {arguments.plots}")
+        saved = shown.save_plots(arguments.plots, arguments.image_format, speed_unit=arguments.speed_unit)
+        print(f"Saved {len(saved)} plots in {arguments.plots}")
     page = arguments.out or (results.path / REPORT if shown is results else Path("comparison.html"))
     if arguments.out or shown is not results or not page.exists():
         shown.save_page(page)

@@ -36,6 +36,7 @@ from .model.recipe import Build, recipe_of
 from .options import GolfOptions
 from .scenery import hand_forces, legs
 from .stage import SwingMeasures
+from .words import model_in_words, plain_words
 
 _SMOOTHER_REACH = 1 / 3  # of a period of the highest cut-off
 _LONGEST_SWING = 20_000  # samples
@@ -102,6 +103,9 @@ class Golf(Domain):
             follow=(LEGS,) if motion.plant.feet else (),
             forwards=aim.target,
             floor=0.0,
+            words=plain_words(motion.plant),
+            opens_on="source",
+            methods=model_in_words(motion.plant),
         )
 
     def stages(self) -> Sequence[type[Stage]]:
@@ -147,7 +151,9 @@ def _smoothers_end(motion: Trajectory, impact: float) -> Doubt | None:
     cutoff = max(smoothing.cutoffs) if smoothing and smoothing.groups else CLUB_FILTER[0]
     span = _SMOOTHER_REACH / cutoff
     return Doubt(
-        start=impact - span, end=impact, reason=f"In the last {1000 * span:.0f} ms, torques depend on the smoother."
+        start=impact - span,
+        end=impact,
+        reason=f"In the last {1000 * span:.0f} ms before impact, forces and torques depend on the smoother.",
     )
 
 

@@ -39,4 +39,4 @@ def angles_panel(angles: Mapping[str, Array], events: Sequence[str]) -> Panel:
         "Turn is positive when open to the target, bend when forwards, and side bend when away from the target. "
         "Separation is how far the pelvis has turned ahead of the thorax."
     )
-    return Panel("angles", "Body angles", note, [], table=Table(["Angle", *events], rows))
+    return Panel("angles", "Body angles", note, [], table=Table(["Angle", *events], rows), question="motion")

@@ -66,7 +66,12 @@ class SwingMeasures(Stage):
             return {}
         return {
             "speed": Headline(swing.clubhead_speed, "m/s", "clubhead speed at impact"),
-            "hand_force": Headline(swing.hand_force, "N", "net force of the hands on the club at impact"),
+            "hand_force": Headline(
+                swing.hand_force,
+                "N",
+                "net force of the hands on the club at impact",
+                self.case.framing.events["impact"],
+            ),
         }
 
     def notes(self) -> dict[str, str]:
@@ -108,7 +113,7 @@ def _hand_panel(swing: SwingCurves, section: SwingSection) -> Panel:
         f"In the downswing the hands do {section.linear_work:.0f} J of linear work on the club, along a path of "
         f"{section.hand_path_length:.2f} m, and {section.angular_work:.0f} J of angular work."
     )
-    return Panel("hands", "Hand force and couple", note, plots, answer=answer)
+    return Panel("hands", "Hand force and couple", note, plots, answer=answer, question="effort")
 
 
 def _sequence_panel(swing: SwingCurves, order: str) -> Panel:
@@ -124,7 +129,7 @@ def _sequence_panel(swing: SwingCurves, order: str) -> Panel:
         f"The segments reach their peaks in this order: {order} Delivery angles are positive when open, "
         "in-to-out or rising."
     )
-    return Panel("sequence", "Kinematic sequence and delivery", note, plots)
+    return Panel("sequence", "Kinematic sequence and delivery", note, plots, question="motion")
 
 
 def _shaft_panel(swing: SwingCurves) -> Panel:
@@ -136,4 +141,4 @@ def _shaft_panel(swing: SwingCurves) -> Panel:
         Plot("Part in clubhead speed", "m/s", [Series("shaft", time, shaft["shaft_speed"])]),
     ]
     note = "Bend is the head's offset from the grip's line. The shaft's speed is what its unbending adds to the head's."
-    return Panel("shaft", "Shaft", note, plots)
+    return Panel("shaft", "Shaft", note, plots, question="motion")

@@ -2,9 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from .._arrays import Array
 from ..description.robot import Robot
+
+#: The questions under which a page groups its panels, in their usual order.
+QUESTIONS = {
+    "ground": "What does the ground do?",
+    "source": "Where does the motion come from?",
+    "what-if": "What if the inputs were different?",
+    "effort": "Which forces and torques act?",
+    "motion": "How does it move?",
+    "trust": "How far can this be trusted?",
+}
+Question = Literal["ground", "source", "what-if", "effort", "motion", "trust"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +39,8 @@ class Plot:
     unit: str
     series: Sequence[Series]
     log: bool = False
+    #: Whether its lines are parts of a whole, so that the small ones may be added up. One with a "total" always is.
+    is_split: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +49,9 @@ class Table:
 
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
+    caption: str = ""
+    #: For each row, the relative address that its first cell links to, or "".
+    links: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +67,7 @@ class Passage:
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """Plots that answer one question, with one line on how to read them. `x` is "time", "start" or "names"."""
+    """Plots on one matter, with a line on how to read them.  `x` is "time", "start", "names" or "percent"."""
 
     key: str
     title: str
@@ -62,6 +79,7 @@ class Panel:
     answer: str = ""
     table: Table | None = None
     flow: Sequence[Passage] = ()
+    question: Question = "source"
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +96,8 @@ class Headline:
     value: float
     unit: str
     label: str
+    #: The instant (s) at which it is read, if it depends on the accelerations there.
+    accelerations_at: float | None = None
 
     @property
     def figure(self) -> str:

@@ -33,7 +33,12 @@ class Page:
         return user_path(path)
 
     def save_plots(
-        self, folder: Location, image_format: Literal["svg", "png"] = "svg", *, every: bool = False
+        self,
+        folder: Location,
+        image_format: Literal["svg", "png"] = "svg",
+        *,
+        every: bool = False,
+        speed_unit: Literal["m/s", "mph", "km/h"] = "m/s",
     ) -> list[Path]:
         """Write the report's plots as files.
 
@@ -41,13 +46,14 @@ class Page:
             folder: Where to put them.
             image_format: "svg" or "png".
             every: Whether to include the plots of which a panel has many, such as one for each joint.
+            speed_unit: For the plots of speeds.
 
         Returns:
             The files.
         """
         from .figures import save_plots  # Matplotlib is slow to import
 
-        return save_plots(self._view(), user_path(folder), image_format, every)
+        return save_plots(self._view(), user_path(folder), image_format, every, speed_unit)
 
     def _repr_html_(self) -> str:
         return inline_html(self._view())
@@ -110,5 +116,8 @@ def compare(first: Results | Location, second: Results | Location) -> Page:
         The page.
     """
     paths = [(item if isinstance(item, Results) else open_results(item)).path for item in (first, second)]
-    view = compared(read_view(paths[0]), read_view(paths[1]), [path.resolve().name for path in paths])
+    names = [path.resolve().name for path in paths]
+    if names[0] == names[1]:
+        names = [f"{path.resolve().parent.name}/{names[0]}" for path in paths]
+    view = compared(read_view(paths[0]), read_view(paths[1]), names)
     return Page(lambda: view)

@@ -1,19 +1,20 @@
 """Everything that the page shows. It is kept in the results folder as view.json, so the page can be rebuilt."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from pydantic import ConfigDict, JsonValue
+from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from .._errors import FileError, located
 from .._notices import Notice, notices_from_messages
 from .._schema import Stored, check_format
 from ..results.folder import plain
-from ..results.summary import Figure
+from ..results.summary import Figure, read_summary
 from .encoding import Packed
 from .presentation import Mark, Passage, Table
+from .settings import settings_of
 
 VIEW_FORMAT = 3
 VIEW = "view.json"
@@ -21,6 +22,9 @@ VIEW = "view.json"
 
 class PageData(Stored):
     model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
+
+    def as_json(self) -> str:
+        return json.dumps(plain(self), separators=(",", ":"), allow_nan=False)
 
 
 class SeriesData(PageData):
@@ -32,6 +36,10 @@ class SeriesData(PageData):
     x: int
     y: Packed
     band: list[Packed] | None
+    #: In a comparison, "A" or "B".
+    run: str = ""
+    #: "minor" for a small part of a split, and "rest" for the sum of those.
+    fold: str = ""
 
 
 class PlotData(PageData):
@@ -39,6 +47,9 @@ class PlotData(PageData):
     unit: str
     series: list[SeriesData]
     log: bool
+    is_split: bool = False
+    #: Its label in the model's own names, after which a saved file is called.
+    key: str = ""
 
 
 class PanelData(PageData):
@@ -50,7 +61,12 @@ class PanelData(PageData):
     names: list[str]
     answer: str = ""
     table: Table | None = None
+    #: In a comparison, the second run's.
+    other_table: Table | None = None
     flow: tuple[Passage, ...] = ()
+    question: str = ""
+    #: Whether its lines depend on accelerations, and so on the view's unreliable span.
+    is_shaded: bool = False
 
 
 class TrackData(PageData):
@@ -124,7 +140,11 @@ class View(PageData):
     subtitle: str
     headlines: list[Figure]
     notices: list[Notice]
-    assumptions: dict[str, JsonValue]
+    #: What was assumed, as rows of a title and a value for each run, and then as a paragraph for each run.
+    settings: Sequence[Sequence[str]] = ()
+    methods: Sequence[str] = ()
+    #: Plain words for the model's names.
+    words: Mapping[str, str] = Field(default_factory=dict)
     events: dict[str, float]
     marks: Sequence[Mark] = ()
     unreliable: tuple[float, float, str] | None
@@ -144,8 +164,17 @@ class View(PageData):
     panels: list[PanelData]
     axes: list[Packed]
 
-    def as_json(self) -> str:
-        return json.dumps(plain(self), separators=(",", ":"), allow_nan=False)
+
+class StudyView(PageData):
+    """A study's page. Its events are in per cent of the normalised time."""
+
+    title: str
+    subtitle: str
+    notices: list[Notice]
+    methods: Sequence[str]
+    events: dict[str, float]
+    panels: list[PanelData]
+    axes: list[Packed]
 
 
 def read_view(folder: Path) -> View:
@@ -154,7 +183,9 @@ def read_view(folder: Path) -> View:
             content = json.loads((folder / VIEW).read_text(encoding="utf-8"))
             check_format(content["format"], VIEW_FORMAT)
             if content["format"] == 1:
-                content |= {"format": VIEW_FORMAT, "notices": notices_from_messages(content.pop("warnings"))}
+                content["notices"] = notices_from_messages(content.pop("warnings"))
+            if content.pop("assumptions", None):  # before format 3 it was a copy of parts of the summary
+                content |= {"format": VIEW_FORMAT, "settings": settings_of(read_summary(folder))}
             return View.model_validate(content)
         except FileError:
             raise

@@ -29,6 +29,8 @@ class PlantSummary(Stored):
     sources: list[str]
     input_bounds: dict[str, list[float | None]]
     mass: float
+    position_units: dict[str, str] = Field(default_factory=dict)
+    input_units: dict[str, str] = Field(default_factory=dict)
 
 
 class MotionSummary(Record):
@@ -40,6 +42,11 @@ class MotionSummary(Record):
 class Figure(Stored):
     figure: str
     label: str
+    #: The same in SI units, unrounded. The first release did not store these.
+    value: float | None = None
+    unit: str = ""
+    #: Why it should be doubted, if it is read where the motion is unreliable.
+    caution: str = ""
 
 
 class Doubt(Stored):
@@ -67,6 +74,8 @@ class Summary(Stored):
     unreliable: Doubt | None = None
     #: Short statements of what was found or assumed, by title.
     notes: dict[str, str] = Field(default_factory=dict)
+    #: A paragraph for a paper.
+    methods: str = ""
     #: The same for two runs that would give the same results.
     fingerprint: str
     #: The messages of `notices`.

@@ -5,17 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from .._arrays import chunks
 from .._errors import FileError
 from .._files import Location, user_path
-from .._notices import collected_warnings, issue, one_a_subject, warn
+from .._notices import collected_warnings, issue, one_a_subject
 from .._parallel import Workers
 from .._progress import progress
 from ..affine.solution import decompose_states
 from ..description.plant_file import file_texts
-from ..motion.trajectory import Trajectory
 from ..plant.system import System
 from ..report.page import page_bytes
 from ..report.results import REPORT, Results
@@ -25,6 +22,7 @@ from ..results.seals import sealed
 from ..results.summary import SUMMARY, Summary
 from ..results.table_files import Tables, checked_format
 from .domain import Domain
+from .leading_frame import leading_frame
 from .options import Options, checked_options
 from .presenting import summary_of, view_of
 from .stage import Case, Run, Stage
@@ -125,7 +123,7 @@ def _case(subject: Subject, options: Options, tables: Tables, executor: Workers)
     motion, framing = subject.motion, subject.domain.framing(subject.motion)
     for name in options.frame:
         motion.plant.tree.frame_id(name)
-    frames = tuple(dict.fromkeys(options.frame)) or (framing.frame or _carried_body(motion) or _fastest_end(motion),)
+    frames = tuple(dict.fromkeys(options.frame)) or (framing.frame or leading_frame(motion),)
     return Case(motion, subject.fit, framing, frames, options, timing_of(motion, framing, options), tables, executor)
 
 
@@ -148,24 +146,3 @@ def _plant_files(plant: System) -> dict[str, str]:
     if plant.description.files or plant.spec.constraint or plant.spec.input_law:
         return {}
     return file_texts(plant.description.changed(package_dirs=()), FITTED)
-
-
-def _carried_body(motion: Trajectory) -> str | None:
-    """On the ground, what matters is the body that the legs carry, and not the foot that swings fastest."""
-    tree = motion.plant.tree
-    root = next((j.child for j in tree.built.joints if tree.model.inertias[tree.carrier(j.child)].mass), None)
-    if motion.ground is None or root is None:
-        return None
-    return root if tree.moved_by(root)[tree.map.own_columns][tree.coordinates.is_length].any() else None
-
-
-def _fastest_end(motion: Trajectory) -> str:
-    tree, fastest, rows = motion.plant.tree, motion.fastest_end(), slice(None, None, len(motion.time) // 50 + 1)
-    if np.abs(tree.frame_motion(motion.q[rows], motion.v[rows], fastest).jacobian[:, :3]).max() < 1e-12:
-        warn(
-            "still_frame",
-            f"The frame '{fastest}' lies on its joint's axis and cannot move. Add a frame at the point of "
-            "interest, and give --frame.",
-            frame=fastest,
-        )
-    return fastest

@@ -12,24 +12,29 @@ from typing import TYPE_CHECKING, Any
 
 from .._errors import AffineDriftError, FileError, located
 from .._files import Location, sha256, user_path
-from .._notices import collected_warnings
+from .._notices import collected_warnings, issue
 from .._parallel import Failure, Workers, run_all
 from .._result import Columns, Result, table
 from .._version import __version__
 from ..plant.plant import Plant
+from ..report.page import study_page_bytes
 from ..results.folder import Folder, plain
 from ..results.summary import SUMMARY, read_summary
-from ..results.table_files import checked_format
+from ..results.table_files import FORMATS, Tables, checked_format
 from .analysis import write_results
 from .domain import Domain, domain_of
+from .groups.comparison import TABLES, compared_groups
+from .groups.page import study_notices, study_view
+from .groups.trials import check_heading
 from .manifest import Entry, read_manifest
 from .options import checked_options, every_option
-from .study_table import INDEX, STUDY_FORMAT, Row, StudyIndex, read_study, row_of, write_study
+from .study_table import INDEX, STUDY_FORMAT, Row, StudyIndex, as_columns, read_study, row_of
 from .subject import described, fingerprint, input_files, loaded_plant
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_PAGE = "study.html"
 _TOO_FINE = ("by_marker", "model_minus_measured_rms")
 
 
@@ -63,6 +68,7 @@ def batch(
     out: Location,
     *,
     manifest: Location | None = None,
+    group_by: str | None = None,
     executor: Workers = None,
     **options: Any,
 ) -> Study:
@@ -76,6 +82,8 @@ def batch(
         motions: Tables or captures.
         out: The study's folder. What earlier batches put there stays.
         manifest: A table that names more motions, with a column for each option that varies.
+        group_by: A column of the manifest. Its groups are compared in study.html and in the tables beside it, with the
+            column named "subject" as the unit. Later batches into the folder keep these up to date.
         executor: As in `sweep`.
         **options: As in `analyze`. A manifest's cells override them.
 
@@ -97,6 +105,14 @@ def batch(
     folder = Folder(user_path(out), INDEX)
     folder.check([f"study.{checked_format(shared.table_format)}"])
     earlier = read_study(folder)
+    if group_by is not None:
+        headings = [
+            *(x for entry in entries for x in entry.cells),
+            *(x for y in earlier.rows for x in earlier.labels(y)),
+        ]
+        with located(manifest or folder.path):
+            check_heading(group_by, headings)
+        folder.check([_PAGE, *(f"{stem}.{shared.table_format}" for stem in TABLES)])
     names = _folder_names(entries, earlier, folder.path)
     # Workers elsewhere do not share this working directory.
     common = {key: _absolute(value) if every_option()[key].is_file else value for key, value in shared.given().items()}
@@ -117,11 +133,27 @@ def batch(
         folders=earlier.folders | {name: _identity(entry) for name, entry in names.items()},
         failures={name: cause for name, cause in earlier.failures.items() if name not in done} | failures,
         rows=earlier.rows | rows,
+        cells=earlier.cells | {name: entry.cells for name, entry in names.items() if entry.cells},
+        group_by=group_by or earlier.group_by,
     )
-    columns = write_study(folder, index, shared.table_format)
+    columns = _write_study(folder, index, shared.table_format)
     computed = tuple(name for name, item in finished.items() if not item.reused)
     reused = tuple(name for name, item in finished.items() if item.reused)
     return Study(folder.path, computed, reused, tuple(failures.items()), columns)
+
+
+def _write_study(folder: Folder, index: StudyIndex, table_format: str) -> Columns:
+    columns = as_columns(list(index.rows.values()))
+    groups = compared_groups(index, folder.path, index.group_by) if index.group_by else None
+    with folder.draft() as draft:
+        with Tables(draft, table_format) as tables:
+            for stem, content in ({"study": columns} | (groups.tables() if groups else {})).items():
+                tables.append(stem, content)
+        if groups:
+            (draft / _PAGE).write_bytes(study_page_bytes(study_view(groups, folder.path.resolve().name)))
+        folder.commit(draft, index)
+    issue(study_notices(groups) if groups else ())
+    return columns
 
 
 def _entries(motions: Iterable[Location], manifest: Location | None) -> list[Entry]:
@@ -148,7 +180,7 @@ def _identity(entry: Entry) -> str:
 def _folder_names(entries: list[Entry], earlier: StudyIndex, study: Path) -> dict[str, Entry]:
     """A motion keeps the name that it had. A new one gets its file's stem, after its folder's where stems clash."""
     stems = Counter(entry.motion.stem.casefold() for entry in entries)
-    taken = {INDEX, "study.csv", "study.parquet"}
+    taken = {INDEX, _PAGE, *(f"{stem}.{suffix}" for stem in ("study", *TABLES) for suffix in FORMATS)}
     names: dict[str, Entry] = {}
     for entry in entries:
         own = [name for name, identity in earlier.folders.items() if identity == _identity(entry) and name not in names]

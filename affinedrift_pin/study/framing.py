@@ -7,7 +7,7 @@ from .._arrays import Array
 from ..affine.solution import Solution
 from ..counterfactual.outcomes import Measure
 from ..motion.trajectory import Trajectory
-from ..report.presentation import Force, Prop
+from ..report.presentation import Force, Prop, Question
 from ..results.summary import Doubt
 
 
@@ -47,6 +47,11 @@ class Framing:
     link_scatter: Mapping[str, float] = field(default_factory=dict)
     #: (3,): the way that the ground propels. By default it is the way that the body passes over its feet.
     forwards: Array | None = None
+    #: Plain words for the model's names and sources, and the question that the page opens on.
+    words: Mapping[str, str] = field(default_factory=dict)
+    opens_on: Question = "ground"
+    #: Sentences about the model, for the methods paragraph.
+    methods: str = ""
     #: For the 3D view: directions to look from, forces to draw, scenery that moves with the motion, and the floor.
     views: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
     forces: Callable[[Solution], list[Force]] = loop_forces

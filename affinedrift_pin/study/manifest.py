@@ -46,6 +46,8 @@ class Entry:
     place: str = ""
     #: What is wrong with this row, if anything. The other rows still run.
     fault: str = ""
+    #: By heading, the labels and the options, with files by name alone. A study can be grouped by any of them.
+    cells: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -73,8 +75,12 @@ def _columns() -> dict[str, Option]:
     return found
 
 
+def heading_key(text: str) -> str:
+    return re.sub(r"[\s-]+", "_", text.strip().lower())
+
+
 def _heading(text: str) -> _Heading:
-    key = re.sub(r"[\s-]+", "_", text.strip().lower())
+    key = heading_key(text)
     bare = _UNIT.sub("", key)
     return _Heading(text.strip(), _columns().get(bare), key[len(bare) :].strip("_()[]"))
 
@@ -145,15 +151,17 @@ def _entry(path: Path, line: int, headings: list[_Heading], row: list[str]) -> E
     labels = {heading.text: cell for heading, cell in pairs if heading.text and not heading.option}
     given = {heading.name: cell for heading, cell in pairs if heading.option and not cells.is_blank(cell)}
     typed, version = given.pop("motion", ""), given.pop("format", str(FORMAT))
-    entry = Entry(_beside(path, typed or f"line_{line}"), typed, {}, labels, f"{path}, line {line}")
+    options = {x.text: cell for x, cell in pairs if x.option and x.name != "motion"}
+    public = labels | {text: PureWindowsPath(cell).name for text, cell in options.items()}
+    entry = Entry(_beside(path, typed or f"line_{line}"), typed, {}, labels, f"{path}, line {line}", cells=public)
     try:
         if any(row[len(headings) :]):
             raise FileError("the row has more cells than the heading row. Quote cells that hold commas.")
         if not typed:
             raise FileError("no motion is named. Add its file.")
         check_format(int(version) if version.isdecimal() else version, FORMAT)
-        options = [heading.option for heading in headings if heading.option and heading.name in given]
-        return replace(entry, options={item.name: _value(path, item, given[item.name]) for item in options})
+        chosen = [heading.option for heading in headings if heading.option and heading.name in given]
+        return replace(entry, options={item.name: _value(path, item, given[item.name]) for item in chosen})
     except FileError as error:
         return replace(entry, fault=str(error))
 

@@ -13,27 +13,20 @@ from .._version import __version__
 from ..counterfactual.branches import Body
 from ..counterfactual.sweeps import Swept
 from ..plant.system import System
-from ..report.panels import panel_data, styles
+from ..report.colours import styles
+from ..report.panels import panel_data
+from ..report.presentation import QUESTIONS, Headline
+from ..report.settings import settings_of
 from ..report.view import VIEW_FORMAT, GhostKind, View
+from ..report.wording import Wording
 from ..results.folder import plain
-from ..results.summary import SUMMARY_FORMAT, Figure, MotionSummary, PlantSummary, Summary
+from ..results.summary import SUMMARY_FORMAT, Doubt, Figure, MotionSummary, PlantSummary, Summary
+from .methods import methods_paragraph
 from .options import every_option
 from .stage import Case, Stage
 from .stages.branches import assumption_words, intervention_words
 from .stages.scene import Scene
 from .subject import described, fingerprint
-
-_ASSUMPTIONS = (
-    "version",
-    "inputs",
-    "options",
-    "filter",
-    "inverse_dynamics",
-    "solver",
-    "conventions",
-    "motion",
-    "plant",
-)
 
 
 def summary_of(case: Case, stages: Sequence[Stage], files: Mapping[str, Path], notices: Sequence[Notice]) -> Summary:
@@ -70,12 +63,20 @@ def summary_of(case: Case, stages: Sequence[Stage], files: Mapping[str, Path], n
         frames=list(case.frames),
         events=dict(case.framing.events),
         results=_joined(stage.results() for stage in stages),
-        headlines=[Figure(figure=line.figure, label=line.label) for line in headlines.values()],
+        headlines=[_figure(line, case.framing.unreliable) for line in headlines.values()],
+        methods=methods_paragraph(case, stages),
         notes={title: text for title, text in notes.items() if text},
         fingerprint=fingerprint(sources, case.options),
         warnings=[item.message for item in public],
         notices=public,
     ).but(**sections)
+
+
+def _figure(line: Headline, doubt: Doubt | None) -> Figure:
+    figure = Figure(figure=line.figure, label=line.label, value=line.value, unit=line.unit)
+    if doubt and line.accelerations_at is not None and doubt.start <= line.accelerations_at <= doubt.end:
+        return figure.but(caution=doubt.reason)
+    return figure
 
 
 def _joined(sections: Iterable[Stored]) -> dict[str, JsonValue]:
@@ -95,6 +96,12 @@ def _plant_summary(plant: System) -> PlantSummary:
         sources=list(plant.sources),
         input_bounds=dict(zip(plant.inputs, plant.bounds.tolist(), strict=True)),
         mass=plant.robot.mass,
+        position_units={
+            name: "m" if is_length else "rad"
+            for name, is_length in zip(plant.coordinates, plant.tree.coordinates.is_length, strict=True)
+            if name in plant.positions
+        },
+        input_units={channel.name: channel.unit for channel in plant.channels},
         **plain(keys),
     )
 
@@ -116,10 +123,12 @@ def without_folders(item: Notice, files: Iterable[Path]) -> Notice:
 def view_of(case: Case, stages: Sequence[Stage], scene: Scene, summary: Summary) -> View:
     plant, framing, timing = case.plant, case.framing, case.timing
     style = styles({family: plant.groups.get(family, ()) for family in plant.input_families()})
-    panels, axes = panel_data([panel for stage in stages for panel in stage.panels()], style)
+    order = [framing.opens_on, *QUESTIONS]
+    asked = sorted((panel for stage in stages for panel in stage.panels()), key=lambda x: order.index(x.question))
+    panels, axes = panel_data(asked, style)
     kinds = [(case.swept_with_stops, replace(case.branch_body, stops=True))] if case.swept_with_stops else []
     opening, *others = (_ghost_kind(case, scene, *kind) for kind in (*kinds, (case.swept, case.branch_body)))
-    ghosts, stored = opening.branches, plain(summary)
+    ghosts = opening.branches
     simulated = case.motion.record.simulated
     unnamed = "Simulated motion" if simulated else "Motion"
     name = summary.inputs["motion"].name if "motion" in summary.inputs else unnamed
@@ -132,7 +141,9 @@ def view_of(case: Case, stages: Sequence[Stage], scene: Scene, summary: Summary)
         subtitle=f"{origin}How much of the motion is the mechanism's own drift, and how much each input adds.",
         headlines=summary.headlines,
         notices=summary.notices,
-        assumptions={key: stored[key] for key in _ASSUMPTIONS if key in stored},
+        settings=settings_of(summary),
+        methods=[summary.methods],
+        words=case.words,
         events=summary.events,
         marks=[mark for stage in stages for mark in stage.marks()],
         unreliable=(doubt.start, doubt.end, doubt.reason) if doubt else None,
@@ -157,6 +168,6 @@ def _ghost_kind(case: Case, scene: Scene, swept: Swept | None, body: Body) -> Gh
     return GhostKind(
         label=change + (" with stops" if body.stops else ""),
         note=intervention_words(case.options),
-        assumes=assumption_words(body, case.motion),
+        assumes=Wording(case.words).text(assumption_words(body, case)),
         branches=scene.ghosts(swept),
     )

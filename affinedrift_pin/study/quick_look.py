@@ -9,15 +9,18 @@ from .._notices import collected_warnings
 from ..counterfactual.outcomes import frame_speed
 from ..motion.motion import Motion, trajectory_of
 from ..motion.trajectory import Trajectory
-from ..report.panels import panel_data, styles
+from ..report.colours import styles
+from ..report.panels import panel_data
 from ..report.presentation import Panel, Plot, Series
 from ..report.results import Page
 from ..report.view import VIEW_FORMAT, View
 from ..results.table_files import Tables
 from .analysis import run_stages
 from .domain import domain_of
+from .leading_frame import leading_frame
 from .options import Options
 from .stage import Case
+from .stages.ground import contact_marks
 from .stages.scene import Scene
 from .timing import timing_of
 
@@ -57,7 +60,7 @@ def quick_view(motion: Trajectory, ghost: Trajectory | None = None, panels: Sequ
     plant, options = motion.plant, Options(branches=0)
     with collected_warnings():  # they were given when the motion was made
         framing = domain_of(plant).framing(motion)
-        frame = framing.frame or motion.fastest_end()
+        frame = framing.frame or leading_frame(motion)
         # The scene writes no table, so these are never opened.
         case = Case(
             motion, None, framing, (frame,), options, timing_of(motion, framing, options), Tables(Path(), "csv"), 1
@@ -73,7 +76,8 @@ def quick_view(motion: Trajectory, ghost: Trajectory | None = None, panels: Sequ
         subtitle="Simulated, not measured." if motion.record.simulated else "",
         headlines=[],
         notices=[item for item in motion.record.notices if item.severity == "severe"],
-        assumptions={},
+        words=case.words,
+        marks=contact_marks(motion),
         events=dict(framing.events),
         unreliable=None,
         focus=None,

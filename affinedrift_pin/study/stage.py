@@ -21,6 +21,7 @@ from ..counterfactual.sweeps import Swept
 from ..measurement.markers.fit import Fit
 from ..motion.trajectory import Trajectory
 from ..report.presentation import Headline, Mark, Panel
+from ..report.wording import SOURCE_WORDS
 from ..results.table_files import Tables
 from .curves import Curves
 from .framing import Framing
@@ -97,6 +98,26 @@ class Case:
     def outcomes(self) -> Outcomes:
         return Outcomes(self.frame, self.framing.measures)
 
+    @property
+    def is_load_shared(self) -> bool:
+        """Whether each foot's part of the ground's load was chosen, since neither a plate nor the motion fixes it."""
+        ground, recovery = self.motion.ground, self.motion.record.inverse_dynamics
+        if ground is None or ground.has_measured_loads or not self.plant.is_supported:
+            return False
+        return bool(self.plant.feet or (recovery and recovery.nullity))
+
+    @property
+    def sharing_caveat(self) -> str:
+        return " No plate was used, so each leg's own part is an estimate." if self.is_load_shared else ""
+
+    @property
+    def words(self) -> dict[str, str]:
+        return SOURCE_WORDS | dict(self.framing.words)
+
+    def called(self, source: str) -> str:
+        """A source as a sentence names it."""
+        return f"the {self.words[source]}" if source in self.words else source
+
     def by_label(self, table: str, time: Array, rows: Mapping[str, Array], names: Sequence[str]) -> None:
         """Append to a table one row for each time and label, from arrays (N, names)."""
         values = np.stack(list(rows.values()), axis=1)
@@ -152,6 +173,10 @@ class Stage:
     def notes(self) -> Mapping[str, str]:
         """Short statements for the terminal, by title."""
         return {}
+
+    def methods(self) -> str:
+        """What it did, in the past tense, for a paper."""
+        return ""
 
     def marks(self) -> Sequence[Mark]:
         """Instants to mark on the clock and in the plots, besides the named events."""

@@ -1,6 +1,8 @@
 """A study's index and its table, which grow with every batch that is run into the folder."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -12,10 +14,10 @@ from .._result import Columns
 from .._schema import Stored, check_format
 from .._version import __version__
 from ..results.folder import Folder, plain
-from ..results.table_files import Tables, read_table_file
+from ..results.table_files import read_table_file
 from .manifest import Entry
 
-STUDY_FORMAT = 2
+STUDY_FORMAT = 3
 INDEX = "study.json"
 Row = dict[str, str | float | None]
 _OWN_HEADINGS = ("name", "motion", "status", "cause", "warnings", "frame")
@@ -28,6 +30,14 @@ class StudyIndex(Stored):
     folders: dict[str, str] = Field(default_factory=dict)
     failures: dict[str, str] = Field(default_factory=dict)
     rows: dict[str, Row] = Field(default_factory=dict)
+    #: By folder, its cells of the manifest; and the column that the study is grouped by.
+    cells: dict[str, dict[str, str]] = Field(default_factory=dict)
+    group_by: str | None = None
+
+    def labels(self, name: str) -> dict[str, str]:
+        """Before format 3 only the table's rows held them."""
+        texts = {key: x for key, x in self.rows[name].items() if isinstance(x, str) and key not in _OWN_HEADINGS}
+        return self.cells.get(name, texts)
 
 
 def read_study(folder: Folder) -> StudyIndex:
@@ -69,15 +79,9 @@ def row_of(name: str, entry: Entry, outcome: Row | Failure) -> Row:
     }
 
 
-def write_study(folder: Folder, index: StudyIndex, table_format: str) -> Columns:
-    rows = list(index.rows.values())
+def as_columns(rows: Sequence[Mapping[str, Any]]) -> Columns:
     headings = dict.fromkeys(key for row in rows for key in row)
-    columns = [(key, _column([row.get(key) for row in rows])) for key in headings]
-    with folder.draft() as draft:
-        with Tables(draft, table_format) as tables:
-            tables.append("study", columns)
-        folder.commit(draft, index)
-    return columns
+    return [(key, _column([row.get(key) for row in rows])) for key in headings]
 
 
 def _column(values: list[str | float | None]) -> Array:

@@ -13,6 +13,7 @@ from affinedrift_pin.report.shapes import body_shapes
 from affinedrift_pin.study.stages.scene import rigging_of
 from tests.mechanisms import joint, link, write_urdf
 from tests.references import position
+from tests.report.pages import drawn, picture, slide
 
 # The frame's marker and the club's own shapes, as drawn: from the scene graph, in the plant's world axes.
 DRAWN = """(figure) => {
@@ -23,50 +24,6 @@ DRAWN = """(figure) => {
   scene[figure].bodies.forEach((body) => body.traverse((node) => node.isMesh && shapes.push(place(node))));
   return [place(scene[figure].tip), shapes];
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    executable = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if executable is None:
-        pytest.skip("there is no Chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        flags = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
-        yield driver.chromium.launch(executable_path=executable, args=flags)
-
-
-@pytest.fixture
-def show(browser):
-    """Opens a page with the network blocked, and fails the test on any error or request."""
-    context, troubles = browser.new_context(viewport={"width": 1366, "height": 900}, offline=True), []
-
-    def open_page(path):
-        page = context.new_page()
-        page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
-        page.on("pageerror", lambda error: troubles.append(str(error)))
-        page.on("request", lambda request: request.url.startswith(("http", "ws")) and troubles.append(request.url))
-        page.goto(path.as_uri())
-        return page
-
-    yield open_page
-    context.close()
-    assert troubles == []
-
-
-@pytest.fixture(scope="module")
-def swing(demo, tmp_path_factory):
-    return ad.analyze(*demo, tmp_path_factory.mktemp("swing"), branches=3)
-
-
-def picture(page):
-    return page.evaluate("report.scene.viewer.capture_image()")
-
-
-def slide(page, control, value):
-    page.locator(control).evaluate(
-        "(node, value) => { node.value = value; node.dispatchEvent(new Event('input')); }", value
-    )
 
 
 def test_scrubbing_and_branching_draw_what_the_tables_say(show, swing):
@@ -113,9 +70,9 @@ def test_a_quick_look_draws_the_motion_and_its_ghost(show, reach, tmp_path):
 def test_the_arrows_reach_the_total(show, swing):
     page = show(swing.path / "report.html")
     slide(page, "#time", 1.0)
-    chain, total = page.evaluate("report.scene.arrows.slice(-2).map((arrow) => arrow.tip.toArray())")
+    chain, total = page.evaluate("report.scene.accelerations.children.slice(-2).map((arrow) => arrow.tip.toArray())")
     row = swing["frame_clubhead"].query("time == 1.0 and source == 'total'")[["x", "y", "z"]].iloc[0]
-    expected = page.evaluate(DRAWN, "solid")[0] + row.to_numpy() / page.evaluate("report.scene.scales.acceleration")
+    expected = page.evaluate(DRAWN, "solid")[0] + row.to_numpy() / page.evaluate("report.scene.accelerations.perMetre")
     assert_allclose([chain, total], [expected] * 2, atol=1e-5)
 
 
@@ -147,10 +104,10 @@ def test_plots_follow_and_drive_the_clock(show, swing):
     assert page.evaluate("report.time") == pytest.approx((0.748 + 1.06) / 2, abs=0.003)
     page.keyboard.press("End")
     assert page.locator("#panel-speed .cursor").bounding_box()["x"] == pytest.approx(area["x"] + area["width"], abs=2)
-    page.wait_for_selector("#panel-acceleration .legend >> text=lead_wrist")
-    assert "lead_wrist_flexion" not in page.inner_text("#panel-acceleration .legend")
-    page.click("#channels")
-    page.wait_for_selector("#panel-acceleration .legend >> text=lead_wrist_flexion")
+    legend = drawn(page, "acceleration").locator(".legend")
+    assert "lead wrist" in legend.inner_text() and "lead wrist flexion" not in legend.inner_text()
+    page.select_option("#detail", "channels")
+    legend.locator("text=lead wrist flexion").wait_for()
     with page.expect_download() as download:
         page.click("#panel-speed >> text=SVG")
     assert "ZTCF" in download.value.path().read_text()
@@ -187,7 +144,7 @@ def test_two_results_align_at_impact_and_show_inline(show, swing, demo, tmp_path
     both = ad.compare(swing, ad.analyze(plant, later, tmp_path / "later", branches=0))
     (tmp_path / "notebook.html").write_text(both._repr_html_())
     frame = show(tmp_path / "notebook.html").frames[1]
-    frame.wait_for_selector("#panel-speed .legend >> text=B: actual")
+    assert "B: actual" in drawn(frame, "speed").inner_text()
     slide(frame, "#time", 1.0)
     assert_allclose(frame.evaluate(DRAWN, "ghost")[0], frame.evaluate(DRAWN, "solid")[0], atol=1e-4)
 

@@ -1,15 +1,24 @@
 // What a panel says before its plots: a sentence, a table and a flow diagram.
 
-function answerNodes({ answer, table, flow }) {
-  return [
-    answer ? element("p", { className: "answer" }, answer) : "",
-    element("div", { className: "figures" }, table ? tableNode(table) : "", flow?.length ? flowDiagram(flow) : ""),
-  ];
+function answerNodes({ answer, table, otherTable, flow }) {
+  const tables = [table, otherTable].filter(Boolean).map(tableNode);
+  return [answer ? sentence("p", "answer", answer) : "", element("div", { className: "figures" }, ...tables, flow?.length ? flowDiagram(flow) : "")];
 }
 
-function tableNode({ headings, rows }) {
-  const row = (cells, tag) => element("tr", {}, ...cells.map((cell, k) => element(k ? tag : "th", {}, cell)));
-  return element("table", {}, element("thead", {}, row(headings, "th")), element("tbody", {}, ...rows.map((cells) => row(cells, "td"))));
+/** Numbers follow the unit of speed where their column's heading, or their row's name, ends in "(m/s)". */
+function tableNode({ headings, rows, caption, links = [] }) {
+  const isSpeed = (text = "") => text.endsWith("(m/s)");
+  const title = (text, tag = "th") => speeds.follow(element(tag), () => (isSpeed(text) ? text.replace("(m/s)", `(${speeds.unit})`) : text));
+  const row = ([name, ...cells], index) => {
+    const head = links[index] ? element("th", {}, Object.assign(title(name, "a"), { href: links[index] })) : title(name);
+    const cell = (text, k) => {
+      const converts = isSpeed(headings[k + 1]) || (isSpeed(name) && !["n", "p"].includes(headings[k + 1]));
+      return speeds.follow(element("td"), () => (converts ? text.replace(/(?<!= )(?<![\d.])[-+]?\d+(\.\d+)?(e[-+]\d+)?/g, (number) => speeds.converted(number)) : text));
+    };
+    return element("tr", {}, head, ...cells.map(cell));
+  };
+  const head = element("thead", {}, element("tr", {}, ...headings.map((text) => title(text))));
+  return element("table", {}, caption ? element("caption", {}, caption) : "", head, element("tbody", {}, ...rows.map(row)));
 }
 
 function shape(tag, attributes, ...children) {
@@ -21,14 +30,17 @@ function shape(tag, attributes, ...children) {
 
 /** The parts from the ground downwards, joined by bands as wide as the energy that passes. */
 function flowDiagram(passages) {
-  const [COLUMN, ROW, WIDEST] = [190, 62, 26];
-  const depths = new Map([[passages[0].start, 0]]);
-  for (const { start, end } of passages) depths.set(end, Math.max(depths.get(end) ?? 0, (depths.get(start) ?? 0) + 1));
+  const [COLUMN, ROW, WIDEST] = [200, 56, 26];
+  const depths = new Map(passages.flatMap(({ start, end }) => [[start, 0], [end, 0]]));
+  // A part lies below all that feed it. No chain is longer than the list, which also ends the search round a loop.
+  for (const _ of passages) {
+    for (const { start, end } of passages) depths.set(end, Math.min(passages.length, Math.max(depths.get(end), depths.get(start) + 1)));
+  }
   const levels = Map.groupBy(depths.keys(), (name) => depths.get(name));
   const width = COLUMN * Math.max(1.6, ...[...levels.values()].map((names) => names.length));
   const place = (name) => {
-    const level = levels.get(depths.get(name) ?? 0);
-    return [width / 2 + COLUMN * (level.indexOf(name) - (level.length - 1) / 2), 14 + ROW * (depths.get(name) ?? 0)];
+    const level = levels.get(depths.get(name));
+    return [width / 2 + COLUMN * (level.indexOf(name) - (level.length - 1) / 2), 14 + ROW * (depths.get(name))];
   };
   const largest = Math.max(1e-9, ...passages.map(({ passed }) => Math.abs(passed)));
   const joules = (value) => `${Number(Math.abs(value).toPrecision(Math.abs(value) < 10 ? 2 : 3))} J`;
@@ -48,6 +60,6 @@ function flowDiagram(passages) {
     const [x, y] = place(name);
     return shape("g", {}, shape("rect", { x: x - 84, y: y - 10, width: 168, height: 20, rx: 10 }), shape("text", { x, y: y + 4, class: "part" }, name));
   });
-  const viewBox = `0 0 ${width} ${ROW * (levels.size - 1) + 28}`;
+  const viewBox = `0 0 ${width} ${ROW * Math.max(...levels.keys()) + 28}`;
   return shape("svg", { viewBox, width, class: "flow", role: "img", "aria-label": "Energy flow" }, ...bands, ...parts, ...labels);
 }

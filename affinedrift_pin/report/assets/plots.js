@@ -1,17 +1,40 @@
 // The plots. Each is drawn when it first comes into sight, and carries a cursor that follows the clock.
 
+const X_TITLES = { time: "time (s)", start: "branch time (s)", percent: "normalised time (%)" };
+const DOUBLE_CLICK = 400; // ms
+
 /** Plotly is most of the page's weight, so it starts only after the 3D view is up. */
 function plotly() {
   if (!window.Plotly) document.body.append(element("script", { textContent: byId("plotly").textContent }));
   return window.Plotly;
 }
 
-/** Plotly reads tags in labels. */
-const plainText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+/** Puts the panels on the page, under their questions. `page` holds the clock and what the reader has chosen. */
+function addCharts(page) {
+  const charts = view.panels.map((panel) => new Chart(panel, page));
+  const hasQuestions = new Set(view.panels.map(({ question }) => question)).size > 1;
+  const observer = new IntersectionObserver((entries) => {
+    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+      observer.unobserve(target);
+      setTimeout(() => charts.find((chart) => chart.node === target).draw());
+    }
+  }, { rootMargin: "150px" });
+  charts.forEach(({ panel, node }, k) => {
+    if (hasQuestions && panel.question !== view.panels[k - 1]?.question) byId("plots").append(element("h2", {}, view.questions[panel.question]));
+    byId("plots").append(node);
+    observer.observe(node);
+  });
+  speeds.listeners.push(() => redraw(charts));
+  return charts;
+}
+
+function redraw(charts) {
+  for (const chart of charts) if (chart.drawn) chart.draw();
+}
 
 class Chart {
-  constructor(panel, report) {
-    Object.assign(this, { panel, report, plot: panel.plots[0], hiddenNames: new Set(), drawn: false });
+  constructor(panel, page) {
+    Object.assign(this, { panel, page, plot: panel.plots[0], hiddenNames: new Set(), drawn: false });
     this.graph = element("div", { className: "graph" });
     this.cursor = element("div", { className: "cursor", hidden: true });
     this.legend = element("div", { className: "legend" });
@@ -21,35 +44,58 @@ class Chart {
       this.plot = panel.plots[choice.selectedIndex];
       this.draw();
     };
-    const saves = ["svg", "png"].map((format) => element("button", { title: "Save this plot", onclick: () => this.save(format) }, format.toUpperCase()));
+    const saves = ["svg", "png"].map((format) => {
+      const save = () => this.draw().then(() => savePlot(this, format));
+      return element("button", { title: "Save this plot as it is shown", onclick: save }, format.toUpperCase());
+    });
     this.frame = element("div", { className: "chart" }, this.graph, this.cursor);
+    const tools = element("div", { className: "tools", hidden: !this.plot }, choice, ...saves);
     this.node = element(
       "article",
       { className: "panel", id: `panel-${panel.key}` },
-      element("div", { className: "panel-head" }, element("h2", {}, panel.title), choice, ...saves),
+      element("h3", {}, panel.title),
       ...answerNodes(panel),
-      element("p", { className: "note" }, panel.note),
+      sentence("p", "note", panel.note),
+      tools,
       this.frame,
       this.legend,
     );
-    for (const node of [this.frame, ...saves]) node.hidden = !this.plot;
+    this.frame.hidden = !this.plot;
     if (panel.x === "names") this.frame.style.height = `${70 + 19 * Math.max(...panel.plots.map((plot) => plot.series[0].y.shape[0]))}px`;
     // Plotly covers the page while the mouse is down, so the release is heard on the window.
     this.graph.addEventListener("pointerdown", (down) => {
-      const released = (up) => Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) < 5 && this.clicked(up.clientX);
+      const released = (up) => Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) < 5 && this.clicked(up);
       window.addEventListener("pointerup", released, { once: true, capture: true });
     }, { capture: true });
   }
 
+  get isSpeed() {
+    return this.plot.unit === "m/s";
+  }
+
+  get followsClock() {
+    return this.drawn && ["time", "start"].includes(this.panel.x);
+  }
+
+  isShown({ level, fold }) {
+    const detail = this.page.detail === "channels" && !this.plot.series.some((series) => series.level === "channel") ? "groups" : this.page.detail;
+    if (detail === "largest") return level !== "channel" && fold !== "minor";
+    return fold !== "rest" && level !== (detail === "channels" ? "group" : "channel");
+  }
+
   lines() {
-    const hasChannels = this.plot.series.some((series) => series.level === "channel");
-    const skipped = this.report.channels && hasChannels ? "group" : "channel";
-    const lines = this.plot.series
-      .filter((series) => series.level !== skipped)
-      .map((series) => ({ ...series, x: numbers(view.axes[series.x]), y: numbers(series.y), band: series.band?.map(numbers) }));
-    const { branch } = this.report;
+    const values = (entry) => (this.isSpeed ? numbers(entry).map((value) => value * speeds.factor) : numbers(entry));
+    const lines = this.plot.series.filter((series) => this.isShown(series)).map((series) => ({
+      ...series,
+      name: series.run ? `${series.run}: ${series.name}` : series.name,
+      x: numbers(view.axes[series.x]),
+      y: values(series.y),
+      band: series.band?.map(values),
+    }));
+    const { branch, ghosts } = this.page;
     if (this.panel.key === "speed" && branch) {
-      lines.push({ name: this.report.ghosts.label, colour: view.colours.ghost, dash: "dash", x: numbers(branch.time), y: numbers(branch.speed) });
+      const name = `${ghosts.label} from ${branch.start.toFixed(3)} s`;
+      lines.push({ name, colour: view.colours.ghost, dash: "dash", x: numbers(branch.time), y: values(branch.speed) });
     }
     return lines;
   }
@@ -65,37 +111,61 @@ class Chart {
     return lines.filter((line) => !this.hiddenNames.has(line.name)).flatMap(({ name, x, y, band, colour, dash }) => {
       const marked = this.panel.x === "start" || x.length < 3;
       const line = { name: plainText(name), x, y, mode: marked ? "lines+markers" : "lines", line: { color: colour, dash, width: 1.8 } };
-      if (!band) return [{ ...line, hovertemplate: "%{y:.4g} at %{x:.4f} s" }];
-      const edge = { ...line, line: { width: 0 }, hoverinfo: "skip" };
-      return [{ ...edge, y: band[0], showlegend: false }, { ...edge, y: band[1], fill: "tonexty", fillcolor: `${colour}40` }];
+      const middle = { ...line, hovertemplate: "%{y:.4g} at %{x:.4g}" };
+      if (!band) return [middle];
+      const edge = { ...line, line: { width: 0 }, hoverinfo: "skip", showlegend: false };
+      return [{ ...edge, y: band[0] }, { ...edge, y: band[1], fill: "tonexty", fillcolor: `${colour}38` }, middle];
     });
+  }
+
+  /** The events, the changes of contact and the unreliable span, between two times. */
+  landmarks(first, last) {
+    const [shapes, annotations] = [[], []];
+    const upright = { yref: "paper", y0: 0, y1: 1, layer: "below" };
+    const label = { yref: "paper", y: 1, showarrow: false, font: { color: "#59636e" } };
+    const turned = { ...label, textangle: -90, xanchor: "right", yanchor: "top", font: { color: "#59636e", size: 10 } };
+    const isInside = (time) => time >= first - 1e-6 && time <= last + 1e-6;
+    for (const [name, x] of Object.entries(view.events).filter(([, time]) => isInside(time))) {
+      shapes.push({ ...upright, type: "line", x0: x, x1: x, line: { color: "#aab1ba", width: 1 } });
+      annotations.push({ ...label, x, text: plainText(name), yanchor: "bottom", xanchor: x > last - 0.01 * (last - first) ? "right" : "center" });
+    }
+    const marks = (view.marks ?? []).filter(({ time }) => isInside(time));
+    for (const { time: x, label: text, is_onset: isOnset } of marks) {
+      shapes.push({ ...upright, type: "line", x0: x, x1: x, line: { color: "#c3c9d1", width: 1, dash: isOnset ? "solid" : "dot" } });
+      if (marks.length <= 12) annotations.push({ ...turned, x, text: plainText(text) });
+    }
+    if (view.unreliable && this.panel.isShaded && view.unreliable[0] < last) {
+      const [x0, x1] = view.unreliable;
+      shapes.push({ ...upright, type: "rect", x0, x1, fillcolor: "#e69f0030", line: { width: 0 } });
+      annotations.push({ ...turned, x: x1, y: 0, yanchor: "bottom", text: `unreliable: ${unreliableSpan()}`, font: { color: "#8a5a00", size: 10 } });
+    }
+    return { shapes, annotations };
   }
 
   layout(lines) {
     const grid = { gridcolor: "#eef0f3", zerolinecolor: "#c3c9d1", automargin: true };
     const base = { margin: { l: 52, r: 10, t: 18, b: 38 }, font: { family: "system-ui, sans-serif", size: 11 }, showlegend: false, hoverlabel: { namelength: -1 } };
-    const unit = { text: plainText(this.plot.unit), standoff: 4 };
+    const unit = { text: plainText(this.isSpeed ? speeds.unit : this.plot.unit), standoff: 4 };
+    base.dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom";
     if (this.panel.x === "names") return { ...base, xaxis: { ...grid, title: unit }, yaxis: { ...grid, type: "category", dtick: 1, autorange: "reversed" } };
     const [first, last] = [Math.min(...lines.map(({ x }) => x[0])), Math.max(...lines.map(({ x }) => x.at(-1)))];
-    const focus = this.report.focused && view.focus[0] > first ? view.focus[0] : first;
+    const from = this.page.focused && view.focus[0] > first ? view.focus[0] : first;
     const pad = this.panel.x === "start" ? 0.03 * (last - first) : 0;
-    const upright = { yref: "paper", y0: 0, y1: 1, layer: "below" };
-    const events = Object.entries(view.events).filter(([, time]) => time >= first - 1e-6 && time <= last + 1e-6);
-    const shapes = events.map(([, time]) => ({ ...upright, type: "line", x0: time, x1: time, line: { color: "#aab1ba", width: 1 } }));
-    const shade = (x0, x1, fillcolor) => shapes.push({ ...upright, type: "rect", x0, x1, fillcolor, line: { width: 0 } });
-    if (view.unreliable && this.panel.key !== "speed") shade(view.unreliable[0], view.unreliable[1], "#e69f0030");
     return {
-      ...base, shapes, dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
-      annotations: events.map(([name, x]) => ({ x, y: 1, yref: "paper", yanchor: "bottom", xanchor: x > last - 0.03 * (last - focus) ? "right" : "center", text: plainText(name), showarrow: false, font: { color: "#59636e" } })),
-      xaxis: { ...grid, title: { text: this.panel.x === "start" ? "branch time (s)" : "time (s)", standoff: 4 }, range: last > focus ? [focus - pad, last + pad] : undefined },
-      yaxis: { ...grid, title: unit, ...(this.plot.log ? { type: "log", exponentformat: "power", minorloglabels: "complete" } : { type: "linear" }) },
+      ...base,
+      ...this.landmarks(from, last),
+      // Plotly keeps the reader's zoom for as long as these revisions stay the same.
+      xaxis: { ...grid, uirevision: `${this.page.focused}`, title: { text: X_TITLES[this.panel.x], standoff: 4 }, range: last > from ? [from - pad, last + pad] : undefined },
+      yaxis: { ...grid, uirevision: `${this.plot.label} ${unit.text}`, title: unit, ...(this.plot.log ? { type: "log", exponentformat: "power", minorloglabels: "complete" } : { type: "linear" }) },
     };
   }
 
   async draw() {
     if (!this.plot) return;
     const lines = this.lines();
-    await plotly().react(this.graph, this.traces(lines), this.layout(lines), { displayModeBar: false, responsive: true, showTips: false });
+    const layout = this.layout(lines);
+    this.wholeRange = [...(layout.xaxis.range ?? [])];
+    await plotly().react(this.graph, this.traces(lines), layout, { displayModeBar: false, responsive: true, showTips: false, doubleClick: "reset", doubleClickDelay: DOUBLE_CLICK });
     if (!this.drawn) this.graph.on("plotly_afterplot", () => this.placeCursor());
     this.drawn = true;
     this.legend.replaceChildren(...(this.panel.x === "names" ? [] : lines).map((line) => {
@@ -109,26 +179,26 @@ class Chart {
     this.placeCursor();
   }
 
+  get isZoomed() {
+    return this.wholeRange.some((end, k) => Math.abs(end - this.graph._fullLayout.xaxis.range[k]) > 1e-9);
+  }
+
   placeCursor() {
-    if (!this.drawn || this.panel.x === "names") return;
+    if (!this.followsClock) return;
     const { xaxis, yaxis } = this.graph._fullLayout;
-    const pixel = xaxis.l2p(this.panel.x === "start" ? this.report.branch?.start : this.report.time);
+    const pixel = xaxis.l2p(this.panel.x === "start" && this.page.branch ? this.page.branch.start : this.page.time);
     this.cursor.hidden = !(pixel >= -1 && pixel <= xaxis._length + 1);
     Object.assign(this.cursor.style, { left: `${xaxis._offset + pixel}px`, top: `${yaxis._offset}px`, height: `${yaxis._length}px` });
   }
 
-  clicked(clientX) {
-    if (!this.drawn || this.panel.x === "names") return;
+  /** A click acts at once. If it turns out to be half of a double-click, which zooms out, it is taken back. */
+  clicked({ clientX, timeStamp }) {
+    if (!this.followsClock) return;
+    const { page, lastClick } = this;
+    const choose = this.panel.x === "start" && page.branch ? (time) => page.chooseBranchNear(time) : (time) => page.scrub(time);
+    if (lastClick && timeStamp - lastClick.timeStamp < DOUBLE_CLICK && Math.abs(clientX - lastClick.clientX) < 5) return choose(lastClick.before);
+    this.lastClick = { clientX, timeStamp, before: this.panel.x === "start" && page.branch ? page.branch.start : page.time };
     const { xaxis } = this.graph._fullLayout;
-    const time = xaxis.p2l(clientX - this.graph.getBoundingClientRect().left - xaxis._offset);
-    if (this.panel.x === "start") this.report.chooseBranchNear(time);
-    else this.report.scrub(time);
-  }
-
-  save(format) {
-    const lines = this.lines();
-    const title = { text: plainText(`${this.panel.title}: ${this.plot.label}`), x: 0.02 };
-    const layout = { ...this.layout(lines), title, showlegend: true, margin: { l: 60, r: 10, t: 56, b: 44 } };
-    plotly().downloadImage({ data: this.traces(lines), layout }, { format, width: 900, height: 480, scale: format === "png" ? 2 : 1, filename: this.panel.key });
+    choose(xaxis.p2l(clientX - this.graph.getBoundingClientRect().left - xaxis._offset));
   }
 }

@@ -106,6 +106,6 @@ class Accelerations(Stage):
         speed = Plot(case.frame, "m/s", [Series("actual", case.motion.time, case.speed, "total")])
         note = "At each instant the sources add up to the total. They do not say what removing one would lead to."
         return [
-            Panel("speed", "Speed", f"{ghost} from the branch on.", [speed]),
+            Panel("speed", "Speed", f"{ghost} from the branch on.", [speed], question="what-if"),
             Panel("acceleration", "Acceleration by source", note, at_frames + at_joints),
         ]

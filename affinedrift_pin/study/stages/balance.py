@@ -46,7 +46,7 @@ class Balance(Stage):
         wrench = np.concatenate(self._wrenches)
         if ground.has_measured_loads:
             self._compare(wrench[:, :3])
-        elif self.case.plant.feet or ((recovery := self.case.motion.record.inverse_dynamics) and recovery.nullity):
+        elif self.case.is_load_shared:
             self._section = self._section.but(depends_on_sharing=self._shared())
         if self.case.plant.feet:
             self._find_excursions(centre_of_pressure(wrench, 0 * wrench[:, :3], ground.contacts[0]))
@@ -129,4 +129,8 @@ class Balance(Stage):
 
     def panels(self) -> list[Panel]:
         words = " ".join(f"{title}: {text}" for title, text in self.notes().items())
-        return [Panel("balance", "Does the ground force make sense?", words, self._plots)] if self._plots else []
+        return (
+            [Panel("balance", "Does the ground force make sense?", words, self._plots, question="ground")]
+            if self._plots
+            else []
+        )

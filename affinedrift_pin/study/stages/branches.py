@@ -16,6 +16,7 @@ from ...counterfactual.trials import QUICK, SweepRow, Trial
 from ...motion.trajectory import Trajectory
 from ...plant.system import LEGS
 from ...report.presentation import Headline, Panel, Plot, Series
+from ...report.wording import Wording
 from ..options import Options
 from ..stage import Case, Stage
 
@@ -47,9 +48,19 @@ def intervention_words(options: Options) -> str:
     return "no torque" if options.is_ztcf else ", ".join(changes) or "nothing changed"
 
 
-def assumption_words(body: Body, motion: Trajectory) -> str:
-    """What a ghost assumes."""
-    plant = motion.plant
+def assumption_words(body: Body, case: Case) -> str:
+    """What a ghost keeps and assumes."""
+    sentences = [
+        "The ghost keeps the posture and the speed that it starts with, and gravity and any springs still act."
+    ]
+    sentences += _held_by(body, case)
+    if case.framing.is_alive or case.plant.spec.muscle or (case.motion.ground and not case.plant.contacts):
+        sentences.append('Zero torque is not "no muscle": muscles can pull against each other with no net torque.')
+    return " ".join(sentences)
+
+
+def _held_by(body: Body, case: Case) -> list[str]:
+    plant, motion = case.plant, case.motion
     if body.stops or plant.stops:
         sentences = ["Joints meet stops at the ends of their ranges, which reach full strength 10° beyond them."]
     else:
@@ -59,10 +70,13 @@ def assumption_words(body: Body, motion: Trajectory) -> str:
             f"The controls that are not off pull towards the measured motion, with K = {body.impedance:g}."
         )
     if plant.feet and set(plant.joints_of(LEGS)) <= set(plant.joints_of(body.follow)):
-        return " ".join([*sentences, "The legs keep to their measured path, and so the pelvis does too."])
+        return [*sentences, "The legs keep to their measured path, and so the pelvis does too."]
     if plant.feet:
         sentences.append("The legs are not kept on their path.")
-    if followed := [*plant.spec.prescribed, *plant.joints_of(body.follow)]:
+    is_named = "prescribed" in case.framing.words
+    if is_named:
+        sentences.append(f"The {case.words['prescribed']} move as measured.")
+    if followed := [*(() if is_named else plant.spec.prescribed), *plant.joints_of(body.follow)]:
         sentences.append(f"These move as measured: {listed(followed)}.")
     if plant.contacts:
         sentences.append("Its contacts land, slip and lift off by Coulomb's law.")
@@ -70,7 +84,7 @@ def assumption_words(body: Body, motion: Trajectory) -> str:
         sentences.append("The measured ground loads are replayed, wherever its feet go.")
     elif motion.ground:
         sentences.append("It keeps the feet that it starts on, and ends when one would lift off or touch down.")
-    return " ".join(sentences)
+    return sentences
 
 
 class Branches(Stage):
@@ -170,7 +184,7 @@ class Branches(Stage):
         last = {name: column[per_start - 1 :: per_start] for name, column in swept.columns.items()}
         speed = [
             Series("simulated change", last["start"], last["speed_change"], "ghost"),
-            Series("stitched accounting", last["start"], last["accounting_speed_change"], "damping", dashed=True),
+            Series("same-state terms added up", last["start"], last["accounting_speed_change"], "damping", dashed=True),
         ]
         if stopped := self.case.swept_with_stops:
             speed.insert(
@@ -189,7 +203,40 @@ class Branches(Stage):
             f"Each point is one simulation with {intervention_words(self.case.options)} from that time on. Adding up "
             "same-state terms (dashed) gives another answer. Click a point to show its branch."
         )
-        return [Panel("sweep", "What if, from each moment", note, plots, x="start")]
+        return [
+            Panel(
+                "sweep", "What if, from each moment", note, plots, x="start", answer=self._answer(), question="what-if"
+            )
+        ]
+
+    def _answer(self) -> str:
+        """For the branch that the page opens on."""
+        case = self.case
+        swept = case.swept_with_stops or case.swept
+        rows = [x for x in (swept.rows if swept else ()) if x.start == case.timing.shown and np.isfinite(x.speed)]
+        if not rows:
+            return ""
+        row, names = rows[-1], {time: name for name, time in case.framing.events.items()}
+        speeds = [
+            Headline(x, "m/s", "").figure for x in (row.speed, float(np.interp(row.time, case.motion.time, case.speed)))
+        ]
+        return (
+            f"With {intervention_words(case.options)} from {row.start:.3f} s on, the {case.frame} would move at "
+            f"{speeds[0]} at {names.get(row.time, f'{row.time:.3f} s')}, instead of {speeds[1]}."
+        )
+
+    def methods(self) -> str:
+        case = self.case
+        if case.swept is None:
+            return ""
+        kind = "Zero-torque counterfactuals" if case.options.is_ztcf else "Counterfactuals"
+        body = replace(case.branch_body, stops=True) if case.swept_with_stops else case.branch_body
+        solvers = sorted({x.record.solver.method for x in case.swept.branches if x and x.record.solver})
+        starts = len(case.timing.starts)
+        return (
+            f"{kind} were simulated with {intervention_words(case.options)} from {starts} of the motion's states "
+            f"({' and '.join(solvers)}, tolerance {SWEEP_TOLERANCE:g}). "
+        ) + Wording(case.words).text(" ".join(_held_by(body, case)).replace("the ghost", "the simulated body"))
 
 
 class StoppedResults(Stored):
@@ -211,6 +258,9 @@ class BranchesWithStops(Branches):
 
     def sections(self) -> dict[str, Stored]:
         return {}
+
+    def methods(self) -> str:
+        return ""
 
     def panels(self) -> list[Panel]:
         return []

@@ -81,4 +81,4 @@ class ModelAgainstMeasurement(Stage):
             for column, (name, unit) in enumerate(zip(plant.coordinates, acceleration_units(plant), strict=True))
         ]
         note = "Where the lines part, the model and its inputs do not explain the measured acceleration."
-        return [Panel("comparison", "Model against measurement", note, plots)]
+        return [Panel("comparison", "Model against measurement", note, plots, question="trust")]

@@ -1,14 +1,18 @@
 """The report's first answer: who generated the energy, and how it got to the leading body."""
 
+import numpy as np
+
 from ..._schema import Stored
 from ...attribution.energy import Flows, flows_along
 from ...attribution.mixing import CONVENTION
+from ...description.spec import WORLD
+from ...report.folding import MOST_SOURCES
 from ...report.presentation import Headline, Panel, Passage, Plot, Series, Table
 from ..stage import Stage
 
+_AT_REST = 0.05  # of the body's peak kinetic energy; whose such a remnant is says little about the motion
 _MOST_DRAWN = 20  # joints in a flow diagram that can still be read
 _NAMED_SOURCES = 3
-_IN_WORDS = {"initial": "what was there at the start", "prescribed": "the prescribed joints"}
 
 
 class EnergySection(Stored):
@@ -58,53 +62,70 @@ class Energy(Stage):
         work = sum(
             flows.sources[name].work for name in ("prescribed", *plant.input_families()) if name in flows.sources
         )
-        doers = f"the inputs and {self._called('prescribed')}" if plant.prescribed else "the inputs"
+        doers = f"the inputs and of {self.case.called('prescribed')}" if plant.prescribed else "the inputs"
         return {"work": Headline(work, "J", f"net work of {doers}, {self.case.span_in_words}")}
 
     def notes(self) -> dict[str, str]:
         return {"Energy": self._sentence(self._flows)} if self._flows else {}
 
-    def _called(self, name: str) -> str:
-        """The prescribed joints go by their own name, where they make up one joint."""
-        assert self._flows is not None
-        joints = self.case.plant.prescribed
-        whole = [joint for joint in self._flows.joints if joints and all(x.startswith(joint) for x in joints)]
-        return f"the {whole[0]}" if name == "prescribed" and whole else _IN_WORDS.get(name, name)
-
     def _body(self, flows: Flows) -> str:
         return self.case.framing.body_name if self.case.traced_body == self.case.framing.body else flows.body
 
     def _sentence(self, flows: Flows) -> str:
+        is_at_rest = flows.final_energy < _AT_REST * flows.energies[flows.body].max()
+        return (self._of_work(flows) if is_at_rest else self._of_shares(flows)) + self.case.sharing_caveat
+
+    def _of_work(self, flows: Flows) -> str:
+        works = {name: row.work for name, row in flows.sources.items() if name != "initial"}
+        ranked = sorted(works, key=lambda name: -abs(works[name]))[:_NAMED_SOURCES]
+        parts = [f"{self.case.called(name)} {Headline(works[name], 'J', '').figure}" for name in ranked]
+        return (
+            f"The {self._body(flows)} ends nearly at rest. The most work {self.case.span_in_words}: {', '.join(parts)}."
+        )
+
+    def _of_shares(self, flows: Flows) -> str:
         ranked = sorted(flows.sources, key=lambda name: -flows.sources[name].share)[:_NAMED_SOURCES]
         parts = [
-            f"{flows.sources[x].share:.0%} from {self._called(x)}" for x in ranked if flows.sources[x].share > 0.005
+            f"{flows.sources[x].share:.0%} from {self.case.called(x)}" for x in ranked if flows.sources[x].share > 0.005
         ]
         energy, span = Headline(flows.final_energy, "J", "").figure, self.case.span_in_words
         ending = f"The final kinetic energy of the {self._body(flows)} is {energy}."
         return f"{ending} Traced {span}, it came {', '.join(parts)}."
 
+    def methods(self) -> str:
+        return f"Kinetic energy was traced to its sources on the rule that {CONVENTION}." if self._flows else ""
+
+    def _passages(self, flows: Flows) -> list[Passage]:
+        """On the ground the energy comes up from the feet, so the legs are drawn from there."""
+        called, ground, tree = {flows.body: self._body(flows)}, self.case.motion.ground, self.case.plant.tree
+        feet = [tree.moved_by(frame) for frame in (ground.frames if ground else ())]
+        passages = []
+        for name, x in flows.joints.items():
+            if x.parent == x.child or (feet and x.parent == WORLD):
+                continue
+            parent, child = (called.get(part, part) for part in (x.parent, x.child))
+            is_leg = x.child in tree.robot.links and any((foot >= tree.moved_by(x.child)).all() for foot in feet)
+            ends, passed = ((child, parent), -x.transferred) if is_leg else ((parent, child), x.transferred)
+            passages.append(Passage(name, *ends, passed, x.generated - x.absorbed))
+        return passages
+
     def panels(self) -> list[Panel]:
         if not (flows := self._flows):
             return []
-        rows = [
-            [name, f"{row.share:.0%}", *(Headline(x, "", "").figure for x in (row.work, row.generated, row.absorbed))]
-            for name, row in sorted(flows.sources.items(), key=lambda item: -item[1].share)
-        ]
-        called = {flows.body: self._body(flows)}
-        passages = [
-            Passage(
-                name,
-                called.get(x.parent, x.parent),
-                called.get(x.child, x.child),
-                x.transferred,
-                x.generated - x.absorbed,
-            )
-            for name, x in flows.joints.items()
-            if x.parent != x.child
-        ]
+        passages = self._passages(flows)
         plots = [
-            Plot("Work so far", "J", [Series(name, flows.time, x, name) for name, x in flows.work_so_far.items()]),
-            Plot("Kinetic energy", "J", [Series(name, flows.time, x) for name, x in flows.energies.items()]),
+            Plot(
+                "Work so far",
+                "J",
+                [Series(name, flows.time, x, name) for name, x in flows.work_so_far.items()],
+                is_split=True,
+            ),
+            Plot(
+                "Kinetic energy",
+                "J",
+                [Series(name, flows.time, x) for name, x in flows.energies.items()],
+                is_split=True,
+            ),
         ]
         note = (
             f"Work needs no convention. The shares do: {CONVENTION}. Each segment's balance closes to "
@@ -117,7 +138,16 @@ class Energy(Stage):
                 note,
                 plots,
                 answer=self._sentence(flows),
-                table=Table(["Source", "Share", "Work (J)", "Generated", "Absorbed"], rows),
+                table=Table(["Source", "Share", "Work (J)", "Generated", "Absorbed"], _rows(flows)),
                 flow=passages if len(passages) <= _MOST_DRAWN else (),
             )
         ]
+
+
+def _rows(flows: Flows) -> list[list[str]]:
+    """The largest sources, and the rest added up. energy.csv has them all."""
+    ranked = sorted(flows.sources.items(), key=lambda item: -item[1].share)
+    values = {name: np.array([x.share, x.work, x.generated, x.absorbed]) for name, x in ranked}
+    if len(rest := list(values)[MOST_SOURCES:]) > 1:
+        values[f"the other {len(rest)}"] = np.sum([values.pop(name) for name in rest], axis=0)
+    return [[name, f"{x[0]:.0%}", *(Headline(y, "", "").figure for y in x[1:])] for name, x in values.items()]

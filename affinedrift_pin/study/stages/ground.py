@@ -14,13 +14,14 @@ from ...affine.solution import Solution, decompose_states
 from ...affine.wrenches import centre_of_pressure, moved_wrench
 from ...description.robot import plane_axes
 from ...motion.events import contact_events, event_table
+from ...motion.trajectory import Trajectory
 from ...plant.constraints.footing import MODE_NAMES, STICKING, Footing
 from ...report.presentation import Mark, Panel, Plot, Series, Table
 from ...results.table_files import file_stems
 from ..stage import Case, Run, Stage
 
 _MODELS = ("rolling", "point", "weld")
-_MOST_SHOWN = 12
+_MOST_SHOWN = 8
 _MOST_MARKS = 200
 _MEASURED_WORDS = {"touch-down": "strike", "lift-off": "toe-off"}
 
@@ -54,6 +55,14 @@ def summed_reaction(solution: Solution, footing: Footing) -> Parts:
     origin = np.zeros((len(solution.states), 3))
     reactions = [solution.reaction(contact.name, origin) for contact in footing.contacts]
     return replace(reactions[0], values=np.sum([reaction.values for reaction in reactions], axis=0))
+
+
+def contact_marks(motion: Trajectory) -> list[Mark]:
+    words = _MEASURED_WORDS if motion.ground and motion.ground.has_measured_loads else {}
+    return [
+        Mark(x.time, f"{x.contact} {words.get(x.kind, x.kind)}", x.kind not in ("lift-off", "slip"))
+        for x in contact_events(motion)[:_MOST_MARKS]
+    ]
 
 
 class GroundReactions(Stage):
@@ -153,11 +162,12 @@ class GroundReactions(Stage):
 
         def leaders(shares: Mapping[str, float]) -> str:
             ranked = [name for name in sorted(shares, key=lambda name: -shares[name]) if shares[name] > 1e-6]
-            return " and ".join(ranked[:2]) or "nothing"
+            return " and ".join(map(self.case.called, ranked[:2])) or "nothing"
 
         return (
             f"With {section.contact} contact, support comes most from {leaders(section.support[section.contact])}, "
             f"braking from {leaders(section.braking)}, and propulsion from {leaders(section.propulsion)}."
+            f"{self.case.sharing_caveat}"
         )
 
     def notes(self) -> dict[str, str]:
@@ -174,11 +184,18 @@ class GroundReactions(Stage):
         return notes
 
     def marks(self) -> list[Mark]:
-        words = _MEASURED_WORDS if self._ground and self._ground.has_measured_loads else {}
-        return [
-            Mark(x.time, f"{x.contact} {words.get(x.kind, x.kind)}", x.kind not in ("lift-off", "slip"))
-            for x in self._events[:_MOST_MARKS]
-        ]
+        return contact_marks(self.case.motion)
+
+    def methods(self) -> str:
+        if not (ground := self._ground):
+            return ""
+        if ground.support is not None:
+            return "Contacts stuck, slid and opened by Coulomb's law, and impacts were solved by impulse and momentum."
+        held = f"Each foot on the ground was held to its measured acceleration, with {ground.model} contact."
+        if not ground.has_measured_loads:
+            return f"{held} No ground load was measured, so the feet shared it with the least forces within friction."
+        loads = "The measured ground loads were interpolated linearly, and were not filtered."
+        return f"{loads} {held}" if ground.count else loads
 
     def panels(self) -> list[Panel]:
         if not self._ground:
@@ -199,4 +216,14 @@ class GroundReactions(Stage):
         if residual := self.notes().get("Residual"):
             note += f" The residual force is {residual}"
         table = Table(["Source", *(f"Support, {model}" for model in models), "Braking", "Propulsion"], rows)
-        return [Panel("ground", "Who supports, brakes and propels?", note, plots, answer=self._sentence(), table=table)]
+        return [
+            Panel(
+                "ground",
+                "Who supports, brakes and propels?",
+                note,
+                plots,
+                answer=self._sentence(),
+                table=table,
+                question="ground",
+            )
+        ]

@@ -67,7 +67,9 @@ class Inputs(Stage):
         note = "What each input applies."
         if recovery and recovery.nullity:
             note += " The motion does not fix how they share the load; this is the stated allocation."
-        return [Panel("inputs", "Torques" if set(units.values()) == {"N·m"} else "Inputs", note, plots)]
+        return [
+            Panel("inputs", "Torques" if set(units.values()) == {"N·m"} else "Inputs", note, plots, question="effort")
+        ]
 
     def _bands(self, names: Sequence[str]) -> Iterator[Series]:
         found = self.case.uncertainty

@@ -48,4 +48,4 @@ class FitQuality(Stage):
         ]
         plots += [Plot(name, "mm", [Series(name, time, errors[:, k], "total")]) for k, name in enumerate(fit.markers)]
         note = "How far the measured markers lie from the model's. Distrust moments where this jumps."
-        return [Panel("fit", "Fit quality", note, plots)]
+        return [Panel("fit", "Fit quality", note, plots, question="trust")]

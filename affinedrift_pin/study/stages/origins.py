@@ -73,8 +73,10 @@ class OriginsOfSpeed(Stage):
         for choice, shares in self._by_choice.items():
             moves = {name: shares[name] - own[name] for name in self.case.plant.input_families()}
             ends = dict.fromkeys((min(moves, key=moves.__getitem__), max(moves, key=moves.__getitem__)))
-            changes = [f"{name} goes from {own[name]:.1f} to {shares[name]:.1f}" for name in ends]
-            sentences.append(f"With {choice}, {' and '.join(changes)} m/s.")
+            changes = [
+                f"{self.case.called(name)} goes from {own[name]:.1f} m/s to {shares[name]:.1f} m/s" for name in ends
+            ]
+            sentences.append(f"With {choice}, {' and '.join(changes)}.")
         return " ".join(sentences)
 
     def results(self) -> OriginResults:
@@ -85,6 +87,9 @@ class OriginsOfSpeed(Stage):
 
     def sections(self) -> dict[str, Stored]:
         return {"conventions": OriginConventions(origins=CONVENTION)}
+
+    def methods(self) -> str:
+        return "Speed was traced to its origins along the actual motion, with the velocity terms in Christoffel form."
 
     def panels(self) -> list[Panel]:
         case, start = self.case, self.case.timing.start

@@ -45,4 +45,4 @@ class Power(Stage):
         note = "Positive power feeds the motion. The total is the change of kinetic energy."
         if any(change.jump.modes.any() for change in self.case.motion.changes):
             note += " That leaves out the impacts, whose losses are in the energy flow."
-        return [Panel("power", "Power and work", note, plots)]
+        return [Panel("power", "Power and work", note, plots, question="effort")]

@@ -67,7 +67,7 @@ class Responses:
             "on K."
         )
         table = Table(["Group", *columns], list(zip(self.groups, *columns.values(), strict=True)))
-        return Panel("responses", f"What if a group gave {_MORE:.0%} more?", note, [], table=table)
+        return Panel("responses", f"What if a group gave {_MORE:.0%} more?", note, [], table=table, question="what-if")
 
 
 def _one_sign(values: Array) -> Array:

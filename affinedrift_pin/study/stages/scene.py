@@ -12,6 +12,7 @@ from ...counterfactual.sweeps import Swept
 from ...description.spec import WORLD
 from ...motion.trajectory import Trajectory
 from ...plant.system import System
+from ...report.folding import MOST_SOURCES
 from ...report.presentation import Force, Prop, Rigging, Staging, Track
 from ...report.scene import scene_data, spread_rows, track_data
 from ...report.shapes import body_shapes
@@ -21,7 +22,7 @@ from ..stage import Case, Run, Stage
 
 _MOST_POSES = 60_000  # bodies × instants, for the motion and again for all its branches
 _MOST_INSTANTS = 3000
-_MOST_ARROWS = 12
+_MOST_FAMILIES = 40  # of inputs whose arrows are gathered, before the largest are chosen
 _MOST_GHOSTS = 40
 _MOST_GENERATORS = 60  # of an attainable set that the page can redraw at every frame
 _MUSCLE = (0.75, 0.27, 0.27, 1.0)
@@ -61,7 +62,7 @@ class Scene(Stage):
             return
         solution = run.solution[rows]
         split, families = solution.at(self.case.frame), plant.input_families()
-        if len(families) <= _MOST_ARROWS:
+        if len(families) <= _MOST_FAMILIES:
             increments = {name: split[name] for name in families}
         else:
             increments = {"inputs": split.total - split.drift}
@@ -83,7 +84,7 @@ class Scene(Stage):
             frame=case.frame,
             track=self._track(motion),
             up=case.plant.up,
-            arrows={name: np.vstack([piece[name][:, :3] for piece in self._arrows]) for name in self._arrows[0]},
+            arrows=_largest({name: np.vstack([x[name][:, :3] for x in self._arrows]) for name in self._arrows[0]}),
             attainable=np.concatenate(self._attainable) if self._attainable else None,
             forces=forces,
             ground_forces=largest_sources(_joined(self._on_feet)),
@@ -121,6 +122,16 @@ class Scene(Stage):
         plant = self.case.plant
         speed = frame_speed(plant, motion.q, motion.v, self.case.frame)
         return Track(motion.time, plant.tree.placements(motion.q, self._carried), speed)
+
+
+def _largest(arrows: dict[str, Array]) -> dict[str, Array]:
+    """The drift, the largest increments, the sum of the other ones, and the total."""
+    increments = list(arrows)[1:-1]
+    minor = sorted(increments, key=lambda name: -float(np.square(arrows[name]).sum()))[MOST_SOURCES:]
+    if len(minor) < 2:
+        return arrows
+    kept = {name: arrows[name] for name in ("drift", *increments) if name not in minor}
+    return kept | {"others": np.sum([arrows[name] for name in minor], axis=0), "total": arrows["total"]}
 
 
 def _joined(runs: list[list[Force]]) -> list[Force]:

@@ -97,7 +97,7 @@ class OutcomeSensitivity(Stage):
         if stop := self.notes().get("Sensitivity"):
             note += f" It {stop}"
         responses = [self._responses.panel(self.case.span_in_words)] if self._responses else []
-        return [*responses, Panel("sensitivity", "Sensitivity", note, plots)]
+        return [*responses, Panel("sensitivity", "Sensitivity", note, plots, question="what-if")]
 
 
 def _plots(plant: System, found: Sensitivity, outcome: str, unit: str) -> Iterator[Plot]:

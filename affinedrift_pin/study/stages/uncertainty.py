@@ -92,7 +92,12 @@ class EnsembleBands(Stage):
         ]
         note = (
             f"Bars hold 95% of {len(found.samples)} reruns with other masses, filters, allocations and prescribed "
-            "groups. Do not rank "
-            "what overlaps."
+            "groups. Do not rank what overlaps."
         )
-        return [Panel("uncertainty", "Uncertainty", note, plots, x="names", names=names)]
+        return [Panel("uncertainty", "Uncertainty", note, plots, x="names", names=names, question="trust")]
+
+    def methods(self) -> str:
+        if self.case.uncertainty is None:
+            return ""
+        count = len(self.case.uncertainty.samples)
+        return f"Intervals hold 95% of {count} reruns with other inertias, filters, allocations and prescribed groups."

@@ -1,0 +1,44 @@
+"""The colour and the dash of each source, the same in the plots and in the 3D view."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+
+# Okabe and Ito's colours for the drift, and first Paul Tol's muted ones for the inputs, which suit colour-blind
+# readers. The rest are each as far as can be from all those before them.
+FIXED_COLOURS = {
+    "total": "#1b1f24",
+    "drift": "#0072B2",
+    "inputs": "#D55E00",
+    "ghost": "#E69F00",
+    "gravity": "#56B4E9",
+    "velocity": "#0072B2",
+    "elastic": "#E69F00",
+    "damping": "#445500",
+    "friction": "#5c4033",
+    "prescribed": "#D55E00",
+    "activation": "#CC79A7",
+    "initial": "#AA99DD",
+    "residual": "#554477",
+    "support": "#88BB77",
+    "others": "#8a8f98",
+}
+_INPUT_COLOURS = (
+    *("#117733", "#AA4499", "#999933", "#882255", "#44AA99", "#332288", "#CC6677", "#8888FF"),
+    *("#DD9966", "#882211", "#FF5555", "#55AA22", "#EE3388", "#115544", "#EE88FF", "#885500"),
+)
+_DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
+
+
+def numbered_style(index: int) -> tuple[str, str]:
+    """The colours in turn, and another dash each time that they run out."""
+    turn, place = divmod(index, len(_INPUT_COLOURS))
+    return _INPUT_COLOURS[place], _DASHES[turn % len(_DASHES)]
+
+
+def styles(families: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, str]]:
+    """Each source's colour and dash. A group's channels share its colour and differ by dash."""
+    found = {name: (colour, "solid") for name, colour in FIXED_COLOURS.items()}
+    for index, family in enumerate(families):
+        colour, _ = found[family] = numbered_style(index)
+        found |= {member: (colour, dash) for member, dash in zip(families[family], cycle(_DASHES))}
+    return found

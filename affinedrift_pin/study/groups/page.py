@@ -1,0 +1,182 @@
+"""What study.html shows."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from urllib.parse import quote
+
+import numpy as np
+
+from ..._errors import FileError, listed
+from ..._notices import Notice, notice
+from ..._version import __version__
+from ...report.colours import numbered_style
+from ...report.panels import panel_data
+from ...report.presentation import Headline, Panel, Plot, Series, Table
+from ...report.results import REPORT
+from ...report.view import StudyView, read_view
+from ...report.wording import Wording
+from .comparison import GroupComparison
+from .phases import PERCENT
+from .quantities import Quantity
+from .statistics import CONFIDENCE, BySubject, estimate
+from .trials import Trial
+
+_CURVE_TITLES = {
+    "speed": "Speed",
+    "speed_rate": "Rate of change of speed, from the drift and from the inputs",
+    "ground": "Ground force",
+    "input": "Inputs",
+    "position": "Joint positions",
+}
+_FOLDERS = re.compile(r"(?<![\w.])(?:[A-Za-z]:)?[/\\](?:[^/\\:\n]+[/\\])+")  # which may be private
+
+
+def study_view(found: GroupComparison, name: str) -> StudyView:
+    wording, used = Wording(_words(found.used)), found.used
+    panels = [_figures_panel(found, wording), *_difference_panels(found, wording), *_curve_panels(found, wording)]
+    styles = {group: numbered_style(k) for k, group in enumerate(found.groups)}
+    drawn, axes = panel_data([*panels, _trials_panel(found)] if used else [_trials_panel(found)], styles)
+    simulated = sum(bool(trial.summary and trial.summary.motion.simulated) for trial in used)
+    return StudyView(
+        title=f"{name}, by {found.group_by}",
+        subtitle=f"{len(used)} of {len(found.trials)} trials, from {len({x.subject for x in used})} subjects, in "
+        f"{len(found.groups)} groups." + (f" {simulated} of those trials are simulated." if simulated else ""),
+        notices=list(study_notices(found)),
+        methods=[_methods(found)] if used else [],
+        events=found.events,
+        panels=drawn,
+        axes=axes,
+    )
+
+
+def _words(trials: list[Trial]) -> Mapping[str, str]:
+    with suppress(FileError, IndexError):
+        return read_view(trials[0].folder).words
+    return {}
+
+
+def study_notices(found: GroupComparison) -> Iterator[Notice]:
+    if found.subject_heading is None:
+        message = (
+            "The manifest has no 'subject' column, so each trial counts as a subject of its own. If anyone has "
+            "several trials, the intervals are too narrow: add that column."
+        )
+        yield notice("no_subjects", message, severe=True)
+    if names := [trial.folder.name for trial in found.trials if trial.left_out]:
+        message = f"These trials are left out of every mean, for the reasons that study.html lists: {listed(names)}."
+        yield notice("trials_left_out", message, trials=names)
+    if names := [trial.folder.name for trial in found.used if _doubts(trial)]:
+        message = f"These trials are in the means although they have severe warnings: {listed(names)}."
+        yield notice("doubtful_trials", message, trials=names)
+
+
+def _doubts(trial: Trial) -> str:
+    return " ".join(x.message for x in (trial.summary.notices if trial.summary else ()) if x.severity == "severe")
+
+
+def _methods(found: GroupComparison) -> str:
+    places = ", ".join(f"{name} at {percent:g}%" for name, percent in found.events.items())
+    return (
+        f"{len(found.used)} trials were analysed with affinedrift_pin {__version__} and grouped by {found.group_by}; "
+        f"{len(found.trials) - len(found.used)} more were left out. Curves were normalised in time, linearly between "
+        f"events ({places}). Each subject's trials in a group were averaged first, so the subject is the unit. Groups "
+        f"are given as the mean and standard deviation over subjects, with {CONFIDENCE:.0%} confidence intervals from "
+        "Student's t distribution. They were compared by a paired t test where subjects were in both, and otherwise "
+        "by Welch's t test (SciPy). No correction was made for multiple comparisons."
+    )
+
+
+def _label(quantity: Quantity, wording: Wording) -> str:
+    start = {"work": "work of ", "share": "share of the energy from "}.get(quantity.kind, "")
+    return f"{start}{wording.name(quantity.name)} ({quantity.unit})"
+
+
+def _number(value: float) -> str:
+    return Headline(float(value), "", "").figure
+
+
+def _with_interval(mean: float, low: float, high: float) -> str:
+    return _number(mean) + (f" ({_number(low)} to {_number(high)})" if np.isfinite(low) else "")
+
+
+def _figures_panel(found: GroupComparison, wording: Wording) -> Panel:
+    def cell(by_subject: BySubject | None) -> str:
+        if not by_subject:
+            return ""
+        x = estimate(by_subject)
+        return f"{_with_interval(float(x.mean), float(x.low), float(x.high))}, n = {x.subjects}"
+
+    rows = [
+        [_label(quantity, wording), *(cell(groups.get(group)) for group in found.groups)]
+        for quantity, groups in found.figures.items()
+        if quantity.kind == "headline"
+    ]
+    note = (
+        f"The mean over n subjects, with its {CONFIDENCE:.0%} confidence interval. The table named groups also has "
+        "each source's work and share of the energy."
+    )
+    return Panel("figures", "The headline figures", note, [], table=Table(["Figure", *found.groups], rows))
+
+
+def _difference_panels(found: GroupComparison, wording: Wording) -> Iterator[Panel]:
+    for k, (first, second) in enumerate(found.pairs):
+        tests = [(quantity, x) for quantity, x in found.differences(first, second) if quantity.kind == "headline"]
+        rows = [
+            [
+                _label(quantity, wording),
+                _with_interval(x.mean, x.low, x.high),
+                x.test,
+                str(x.subjects),
+                f"{x.p:.2g}" if np.isfinite(x.p) else "",
+            ]
+            for quantity, x in tests
+        ]
+        note = (
+            "A paired test uses each subject's own difference. The p values are not corrected for multiple comparisons."
+        )
+        if unused := list(dict.fromkeys(subject for _, x in tests for subject in x.unused)):
+            note += (
+                f" The test cannot mix subjects who are in both groups and in one, and leaves out: {listed(unused)}."
+            )
+        table = Table(["Figure", f"Difference ({CONFIDENCE:.0%} interval)", "Test", "n", "p"], rows)
+        yield Panel(f"difference-{k + 1}", f"{second} minus {first}", note, [], table=table)
+
+
+def _curve_panels(found: GroupComparison, wording: Wording) -> Iterator[Panel]:
+    def lines(named: Iterable[tuple[str, BySubject]], is_interval: bool) -> Iterator[Series]:
+        for name, x in ((name, estimate(own)) for name, own in named):
+            band = (x.low, x.high) if is_interval else (x.mean - x.sd, x.mean + x.sd)
+            yield Series(f"{name} (n = {x.subjects})", PERCENT, x.mean, name, band=band if x.subjects > 1 else None)
+
+    note = "Each group's mean, with a band of one standard deviation between subjects."
+    for kind, title in _CURVE_TITLES.items():
+        own = {quantity: groups for quantity, groups in found.curves.items() if quantity.kind == kind}
+        plots = [Plot(wording.name(x.name), x.unit, list(lines(groups.items(), False))) for x, groups in own.items()]
+        yield Panel(kind, title, note, plots, x="percent")
+    changes = [
+        Plot(f"{x.kind.replace('_', ' ')}: {wording.name(x.name)}", x.unit, list(lines(found.paired_curves(x), True)))
+        for x in found.curves
+    ]
+    note = (
+        f"The mean of each subject's own difference. Its {CONFIDENCE:.0%} interval holds at each instant, and not for "
+        "the curve as a whole."
+    )
+    yield Panel("paired", "Differences within subjects", note, changes, x="percent")
+
+
+def _trials_panel(found: GroupComparison) -> Panel:
+    trials = sorted(found.trials, key=lambda trial: (not trial.left_out, not _doubts(trial)))
+    rows = [
+        [
+            x.folder.name,
+            x.subject,
+            x.group,
+            "left out" if x.left_out else "used",
+            _FOLDERS.sub("", x.left_out or _doubts(x)),
+        ]
+        for x in trials
+    ]
+    links = [f"{quote(x.folder.name)}/{REPORT}" if x.summary else "" for x in trials]
+    table = Table(["Trial", "Subject", found.group_by, "Status", "Why, or what to doubt"], rows, links=links)
+    return Panel("trials", "The trials", "Each name links to that trial's report.", [], table=table)
