@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --prefer-binary --editable
 
-.PHONY: demo test lint benchmark picture
+.PHONY: demo test lint benchmark picture docs
 
 demo: .venv/product
 	$(BIN)/affinedrift demo
@@ -19,6 +19,14 @@ lint: .venv/tests
 benchmark: .venv/tests
 	$(INSTALL) ".[benchmark]"
 	$(BIN)/python -m benchmarks
+
+docs: .venv/docs
+	$(BIN)/mkdocs build --quiet
+	@echo "The manual is site/index.html"
+
+.venv/docs: pyproject.toml | $(BIN)/python
+	$(INSTALL) ".[docs]"
+	@touch $@ .venv/product
 
 picture: .venv/tests
 	$(BIN)/python docs/make_picture.py

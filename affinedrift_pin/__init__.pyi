@@ -6,11 +6,11 @@ from ._errors import UnknownNameError as UnknownNameError
 from ._notices import AffineDriftWarning as AffineDriftWarning
 from ._version import __version__ as __version__
 from .affine.affine_map import affine_map as affine_map
-from .affine.authority import authority as authority
 from .affine.contact.impacts import impact as impact
 from .affine.decomposition import decompose as decompose
 from .affine.derivatives import derivatives as derivatives
-from .affine.inverse import inverse_dynamics as inverse_dynamics
+from .affine.inputs.authority import authority as authority
+from .affine.inputs.inverse import inverse_dynamics as inverse_dynamics
 from .affine.projection import project as project
 from .attribution.energy import energy_flow as energy_flow
 from .attribution.origins import origins as origins
@@ -32,6 +32,6 @@ from .report.results import compare as compare
 from .report.results import open_results as open_results
 from .simulation.forward import simulate as simulate
 from .study.analysis import analyze as analyze
-from .study.batches import batch as batch
-from .study.quick_look import show as show
+from .study.batch.batches import batch as batch
+from .study.showing.quick_look import show as show
 from .validation.comparison import validate as validate

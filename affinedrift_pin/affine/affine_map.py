@@ -12,8 +12,8 @@ from .._arrays import Array, apply, chunks, frozen
 from .._result import Result, long_table
 from ..plant.plant import Plant, system_of
 from ..plant.system import System, Terms
-from .allocation import InputSpace
 from .contact.modes import in_their_modes
+from .inputs.allocation import InputSpace
 from .inspection import Inspection
 from .parts import MOTION_COLUMNS
 from .solve import Response, summed_rows

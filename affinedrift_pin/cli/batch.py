@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..study.batches import batch
+    from ..study.batch.batches import batch
 
     with chosen_executor(arguments) as executor:
         study = batch(

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from .._notices import collected_warnings
-from ..affine.allocation import checked_allocation
-from ..affine.choices import Allocation
+from ..affine.inputs.allocation import checked_allocation
+from ..affine.inputs.choices import Allocation
 from ..attribution.origins import Travel, traced
 from ..motion.recovery import with_recovered_inputs
 from ..motion.trajectory import Trajectory

@@ -14,7 +14,7 @@ from .._notices import collected_warnings, warn
 from .._parallel import Failure, Workers, guarded, run_all
 from .._result import Result, data_frame
 from .._schema import Stored
-from ..affine.choices import Allocation
+from ..affine.inputs.choices import Allocation
 from ..affine.parts import accumulated
 from ..affine.solution import decompose_states
 from ..attribution.energy import flows_along

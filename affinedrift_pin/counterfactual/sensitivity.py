@@ -165,7 +165,7 @@ def _replayed(motion: Trajectory, held: Intervention, frame: str, most_evaluatio
         warn(
             "sensitivity_of_replay",
             "The inputs do not reproduce the motion, so the sensitivity is that of their replay, which ends "
-            f"{1000 * miss:.3g} mm from the measured '{frame}'.",
+            f"{1000 * miss:.0f} mm from the measured '{frame}'.",
             distance=miss,
         )
     return replay if held.impedance is not None else replace(replay, u=motion.u)

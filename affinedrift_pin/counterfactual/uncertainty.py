@@ -9,8 +9,8 @@ import numpy as np
 from .._arrays import checked_function, numbers, scalar
 from .._errors import AffineDriftError
 from .._parallel import Workers
-from ..affine.allocation import checked_allocation
-from ..affine.choices import Allocation
+from ..affine.inputs.allocation import checked_allocation
+from ..affine.inputs.choices import Allocation
 from ..motion.motion import Motion, as_motion, trajectory_of
 from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant

@@ -7,7 +7,7 @@ import numpy as np
 from .._arrays import Array, dot, norm, unit
 from .._errors import listed
 from .._notices import warn
-from ..affine.allocation import free_motion_projector
+from ..affine.inputs.allocation import free_motion_projector
 from ..motion.trajectory import Trajectory
 from ..plant.system import System
 from .equations import Equations, regressor_at

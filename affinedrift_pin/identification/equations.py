@@ -13,7 +13,7 @@ import numpy as np
 import pinocchio as pin
 
 from .._arrays import Array, apply, chunks
-from ..affine.allocation import free_motion_projector
+from ..affine.inputs.allocation import free_motion_projector
 from ..motion.trajectory import Trajectory
 from ..plant.system import System
 

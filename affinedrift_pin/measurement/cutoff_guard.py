@@ -6,7 +6,7 @@ import numpy as np
 
 from .._arrays import Array
 from .._notices import already_said, collected_warnings, warn
-from ..affine.inverse import solve_inputs
+from ..affine.inputs.inverse import solve_inputs
 from ..motion.record import CutoffSensitivity
 from ..motion.trajectory import Trajectory
 

@@ -14,7 +14,7 @@ from .._arrays import Array
 from .._errors import AffineDriftError, FileError, listed, located
 from .._files import Location, user_path
 from .._notices import collected_warnings, warn
-from ..affine.choices import Allocation, ContactModel
+from ..affine.inputs.choices import Allocation, ContactModel
 from ..motion.motion import Motion, as_motion
 from ..motion.trajectory import DEGREES_COLUMN, WARNING_PREFIX, Trajectory
 from ..plant.plant import Plant, system_of

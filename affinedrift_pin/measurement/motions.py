@@ -11,9 +11,9 @@ from .._arrays import Array, numbers
 from .._errors import AffineDriftError, listed
 from .._labels import in_seconds
 from .._notices import collected_warnings, warn
-from ..affine.allocation import checked_allocation
-from ..affine.choices import Allocation
 from ..affine.contact.modes import in_their_modes
+from ..affine.inputs.allocation import checked_allocation
+from ..affine.inputs.choices import Allocation
 from ..affine.solution import decompose_states
 from ..affine.states import ByName, checked_states, given_columns
 from ..motion.motion import Motion, as_motion

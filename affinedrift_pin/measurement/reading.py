@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from .._errors import AffineDriftError, listed, unknown_name
 from .._files import Location
-from ..affine.choices import Allocation, ContactModel
+from ..affine.inputs.choices import Allocation, ContactModel
 
 AngleUnit = Literal["rad", "deg"]
 TimeUnit = Literal["s", "ms", "us", "ns"]

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._arrays import Array, apply, chunks
-from ..affine.inverse import solve_inputs
+from ..affine.inputs.inverse import solve_inputs
 from ..affine.parts import WRENCH_COLUMNS
 from ..affine.states import States
 from ..affine.wrenches import held_rows, moved_wrench

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from .._notices import Notice
 from .._schema import Stored
-from ..affine.choices import Allocation
+from ..affine.inputs.choices import Allocation
 
 
 class Solver(Stored):

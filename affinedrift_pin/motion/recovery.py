@@ -10,9 +10,9 @@ from .._arrays import Array, apply, chunks, norm
 from .._errors import AffineDriftError, listed
 from .._notices import warn
 from .._progress import progress
-from ..affine.allocation import checked_allocation
-from ..affine.choices import Allocation
-from ..affine.inverse import solve_inputs
+from ..affine.inputs.allocation import checked_allocation
+from ..affine.inputs.choices import Allocation
+from ..affine.inputs.inverse import solve_inputs
 from ..affine.solution import decompose_states
 from ..plant.system import System
 from .record import Recovery

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from .colours import numbered_style
 from .encoding import packed, unpacked
+from .plots.colours import numbered_style
 from .presentation import Table
 from .view import PanelData, PlotData, SeriesData, View
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from .folding import with_folds
+from .plots.folding import with_folds
 from .presentation import QUESTIONS
 from .view import PageData, StudyView, View
 from .wording import in_plain_words

@@ -51,7 +51,7 @@ class Page:
         Returns:
             The files.
         """
-        from .figures import save_plots  # Matplotlib is slow to import
+        from .plots.figures import save_plots  # Matplotlib is slow to import
 
         return save_plots(self._view(), user_path(folder), image_format, every, speed_unit)
 

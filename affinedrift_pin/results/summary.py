@@ -7,7 +7,7 @@ from pydantic import Field, JsonValue, ValidationError
 from .._errors import FileError, located
 from .._notices import Notice, notices_from_messages
 from .._schema import Stored, check_format
-from ..affine.choices import Allocation
+from ..affine.inputs.choices import Allocation
 from ..motion.record import Filter, Record, Recovery
 from .folder import Folder
 

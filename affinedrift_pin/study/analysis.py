@@ -24,7 +24,7 @@ from ..results.table_files import Tables, checked_format
 from .domain import Domain
 from .leading_frame import leading_frame
 from .options import Options, checked_options
-from .presenting import summary_of, view_of
+from .showing.presenting import summary_of, view_of
 from .stage import Case, Run, Stage
 from .stages.accelerations import Accelerations
 from .stages.authority import ControlAuthority

@@ -27,8 +27,8 @@ from ..results.folder import Folder
 from ..results.seals import sealed
 from ..results.summary import SUMMARY, InputFile
 from ..results.table_files import Tables
-from .presenting import without_folders
-from .quick_look import quick_view
+from .showing.presenting import without_folders
+from .showing.quick_look import quick_view
 from .subject import described
 
 FORMAT = 1

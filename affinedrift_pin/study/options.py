@@ -10,7 +10,7 @@ from annotated_types import Ge, Gt, Interval
 
 from .._domains import domain_modules
 from .._errors import located
-from ..affine.choices import Allocation, ContactModel
+from ..affine.inputs.choices import Allocation, ContactModel
 from ..measurement.reading import AngleUnit, BaseVelocity, Reading, TimeUnit
 from .declaration import Column, Option, given_values, option, options_of
 

@@ -11,7 +11,7 @@ from .._arrays import Array
 from .._parallel import Workers
 from .._result import long_columns
 from .._schema import Stored
-from ..affine.authority import at_unit_controls
+from ..affine.inputs.authority import at_unit_controls
 from ..affine.parts import Parts
 from ..affine.solution import Solution
 from ..counterfactual.branches import Body
@@ -23,9 +23,9 @@ from ..motion.trajectory import Trajectory
 from ..report.presentation import Headline, Mark, Panel
 from ..report.wording import SOURCE_WORDS
 from ..results.table_files import Tables
-from .curves import Curves
 from .framing import Framing
 from .options import Options, Skippable
+from .showing.curves import Curves
 from .timing import Timing
 
 _VALUES_PER_RUN = 600_000  # of the largest array, which keeps memory flat however long the motion is

@@ -25,10 +25,10 @@ from ..plant.system import System
 from . import sampling
 from .held import HeldComparison, in_seeded_modes
 from .identities import IDENTITY, Identities
-from .independent import lagrangian, newton_euler, screw
+from .independent.formulations import lagrangian, newton_euler, screw
+from .independent.formulations.mujoco_terms import MujocoTree
+from .independent.formulations.symbolic import Equations, is_small
 from .independent.mechanism import GRAVITY, JOINTS, VELOCITY, Mechanism, Outputs, State, with_total
-from .independent.mujoco_terms import MujocoTree
-from .independent.symbolic import Equations, is_small
 from .ledger import Check, Ledger, Precision
 from .plant_outputs import PlantOutputs
 from .result import MUJOCO, Validation

@@ -11,7 +11,7 @@ from ..affine.wrenches import held_rows
 from ..description.robot import plane_axes
 from ..plant.constraints.footing import OPEN, SLIDING, STICKING, Footing, tangential
 from ..plant.system import System
-from .independent import screw
+from .independent.formulations import screw
 from .independent.ground import Hold, held_solution
 from .independent.mechanism import Mechanism
 from .ledger import Ledger

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._arrays import Array, norm
-from .independent import lagrangian, screw
+from .independent.formulations import lagrangian, screw
 from .independent.mechanism import DRIFT, JOINTS, VELOCITY, Mechanism, State
 from .ledger import Ledger
 from .plant_outputs import PlantOutputs

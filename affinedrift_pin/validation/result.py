@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from .._result import Result, data_frame
 from .._version import __version__
 from .identities import IDENTITY
+from .independent.formulations.symbolic import Equations
 from .independent.mechanism import Mechanism
-from .independent.symbolic import Equations
 from .ledger import Check
 
 if TYPE_CHECKING:

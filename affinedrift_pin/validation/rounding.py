@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._arrays import Array, norm
+from .independent.formulations.screw import Terms, root_inertias
 from .independent.mechanism import GRAVITY, VELOCITY, Mechanism, State, with_total
-from .independent.screw import Terms, root_inertias
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,8 @@ from ..description.spec import LoopSpec
 from ..plant.constraints.constraint_set import RANK_TOLERANCE
 from ..plant.plant import Plant
 from ..plant.system import System
-from .independent import newton_euler
 from .independent.force_laws import fibre_length
+from .independent.formulations import newton_euler
 from .independent.mechanism import Mechanism, State
 from .independent.wrenches import bushing_twist, muscle_path
 

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial import ConvexHull
 
 import affinedrift_pin as ad
-from affinedrift_pin.affine.zonotope import farthest
+from affinedrift_pin.affine.inputs.zonotope import farthest
 from tests.mechanisms import joint, link, random_loop, write_urdf
 
 

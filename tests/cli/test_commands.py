@@ -1,11 +1,8 @@
-import inspect
 import re
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
-
-import pytest
 
 import affinedrift_pin as ad
 
@@ -46,46 +43,3 @@ def test_the_demo_runs_from_the_wheel_alone(tmp_path):
     assert "simulated" in python("-m", "affinedrift_pin", "demo", "--no-open", "--out", "out", folder=tmp_path).stdout
     assert 40 < ad.open_results(tmp_path / "out").summary["swing"]["clubhead_speed"] < 50
     assert list(tmp_path.glob("affinedrift_pin/golf/marker_sets/gears.toml"))
-
-
-def test_the_readmes_python(capsys):
-    scope = {}
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1], scope)
-    assert scope["branch"].time[0] == 0.2
-
-
-def test_links_between_the_docs():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-            linked = page.parent / target if target else page
-            assert linked.exists(), (page.name, target)
-            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M) if anchor else []
-            assert not anchor or anchor in [re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in headings], (
-                page.name,
-                anchor,
-            )
-
-
-def public_calls():
-    return [name for name in ad.__all__ if inspect.isfunction(getattr(ad, name))]
-
-
-@pytest.mark.parametrize("name", public_calls())
-def test_a_docstring_explains_every_argument_and_the_result(name):
-    call = getattr(ad, name)
-    arguments, _, result = inspect.getdoc(call).partition("\nArgs:\n")[2].partition("\nReturns:\n")
-    explained = [
-        word.strip(" *") for names in re.findall(r"^    ([\w*, ]+): ", arguments, re.M) for word in names.split(",")
-    ]
-    assert sorted(explained) == sorted(inspect.signature(call).parameters)
-    assert result.strip()
-
-
-def test_the_manuals_table_of_calls_is_the_packages():
-    """Each public call has a row, and each argument that a row shows exists, in that order."""
-    cells = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/python.md").read_text(), re.M)
-    shown = [call for cell in cells for call in re.findall(r"`(\w+)(?:\((.*?)\))?`", cell)]
-    assert {name for name, _ in shown} == set(public_calls())
-    for name, arguments in shown:
-        remaining = iter(inspect.signature(getattr(ad, name)).parameters)
-        assert all(argument in remaining for argument in re.findall(r"\w+", arguments)), name

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
-from affinedrift_pin.report.colours import styles
+from affinedrift_pin.report.plots.colours import styles
 from tests.report.pages import drawn, saved, slide, x_range, zoom_in
 from tests.studies import turning_study
 

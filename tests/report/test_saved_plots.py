@@ -5,8 +5,8 @@ import pytest
 from matplotlib.image import imread
 
 import affinedrift_pin as ad
-from affinedrift_pin.report.figures import drawn as drawn_figure
 from affinedrift_pin.report.page import as_shown
+from affinedrift_pin.report.plots.figures import drawn as drawn_figure
 from affinedrift_pin.report.view import read_view
 from tests.report.pages import drawn, saved, svg_texts, zoom_in
 

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 import affinedrift_pin as ad
-from affinedrift_pin.study.manifest import read_manifest
+from affinedrift_pin.study.batch.manifest import read_manifest
 
 
 def write_motion(path, pace):
@@ -128,7 +128,8 @@ def test_a_dask_cluster_that_loses_a_worker(tmp_path, motions, serial):
 def test_workers_end_with_their_parent(tmp_path, motions, stop):
     out, many = tmp_path / "study", [write_motion(tmp_path / f"m{k}.csv", 1 + k / 40) for k in range(40)]
     arguments = [sys.executable, "-m", "affinedrift_pin", "batch", "arm_2r", *many, "--out", out, "--workers", "2"]
-    with subprocess.Popen(arguments) as run:
+    # Tests that were started in the background would pass on that they ignore Ctrl-C.
+    with subprocess.Popen(arguments, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as run:
         while run.poll() is None and not finished(out):
             time.sleep(0.02)
         workers = [x for x in psutil.Process(run.pid).children() if "popen_loky" in " ".join(x.cmdline())]

@@ -10,7 +10,7 @@ from affinedrift_pin._result import behind
 from affinedrift_pin.description.reading import bundled_models
 from affinedrift_pin.description.spec import ROWS
 from affinedrift_pin.validation.comparison import validate
-from affinedrift_pin.validation.independent import screw
+from affinedrift_pin.validation.independent.formulations import screw
 from affinedrift_pin.validation.independent.mechanism import Mechanism, State
 from tests.mechanisms import bead, four_bar, free_body, joint, link, random_loop, random_tree, write_urdf
 from tests.validation.plants import every_load, level_arm

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 import affinedrift_pin as ad
-from affinedrift_pin.validation.independent import closed_forms
+from affinedrift_pin.validation.independent.formulations import closed_forms
 from tests.mechanisms import bead, free_body
 
 ONES = np.ones(2)

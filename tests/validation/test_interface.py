@@ -12,7 +12,7 @@ import affinedrift_pin as ad
 from affinedrift_pin.cli.main import main
 from affinedrift_pin.plant.system import System
 from affinedrift_pin.validation.comparison import validate
-from affinedrift_pin.validation.independent.mujoco_terms import MujocoTree
+from affinedrift_pin.validation.independent.formulations.mujoco_terms import MujocoTree
 from tests.mechanisms import bead, random_tree
 
 

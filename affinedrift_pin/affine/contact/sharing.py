@@ -14,7 +14,7 @@ from ..._arrays import Array, apply, cross, dot
 from ...plant.constraints.constraint_set import RANK_TOLERANCE
 from ...plant.constraints.footing import OPEN, HeldRows
 from ...plant.system import System, Terms
-from ..allocation import InputSpace, free_motion_projector
+from ..inputs.allocation import InputSpace, free_motion_projector
 
 _EDGES = 16  # of the pyramid inside a cone, which then gives at least 98% of its friction
 _BALANCE_WEIGHT = 300.0  # the equations against the forces' size, so that they are met to about 1e-5

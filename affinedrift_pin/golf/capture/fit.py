@@ -14,7 +14,7 @@ from ..._errors import AffineDriftError, located
 from ..._files import Location, user_path
 from ..._notices import collected_warnings, warn
 from ..._schema import parse
-from ...affine.choices import Allocation, ContactModel
+from ...affine.inputs.choices import Allocation, ContactModel
 from ...description.bodies import mirrored
 from ...description.robot import Robot, pose
 from ...measurement.formats.limits import MARKER_SUFFIXES

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._arrays import Array
 from ..._notices import collected_warnings
-from ...affine.inverse import solve_inputs
+from ...affine.inputs.inverse import solve_inputs
 from ...measurement.ground.feet import on_its_feet
 from ...measurement.markers.inverse_kinematics import Targets, fitted
 from ...measurement.markers.recording import Filters, Recording

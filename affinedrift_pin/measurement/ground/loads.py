@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._arrays import Array, apply, cross, norm, unit
 from ..._errors import FileError, unknown_name
-from ...affine.choices import ContactModel
+from ...affine.inputs.choices import ContactModel
 from ...motion.ground import LEAST_HELD_FORCE, load_group, with_ground_loads
 from ...motion.trajectory import Trajectory
 from ...plant.constraints.footing import OPEN, STICKING, Contact, Footing

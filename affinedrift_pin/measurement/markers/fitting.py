@@ -10,7 +10,7 @@ from ..._arrays import Array, norm, scalar
 from ..._errors import AffineDriftError, listed, located
 from ..._files import Location, user_path
 from ..._notices import collected_warnings, warn
-from ...affine.choices import Allocation, ContactModel
+from ...affine.inputs.choices import Allocation, ContactModel
 from ...plant.plant import Plant, system_of
 from ...plant.system import System
 from ..cutoff import AUTOMATIC_ORDER, automatic_cutoff

@@ -9,7 +9,7 @@ import numpy as np
 from ..._arrays import Array, norm
 from ..._errors import AffineDriftError, listed
 from ..._notices import warn
-from ...affine.choices import Allocation
+from ...affine.inputs.choices import Allocation
 from ...affine.projection import close_in_place
 from ...motion.record import Correction, Filter, FilterGroup, Record
 from ...motion.recovery import with_recovered_inputs

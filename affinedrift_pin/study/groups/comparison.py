@@ -8,7 +8,7 @@ from pathlib import Path
 from ..._arrays import Array
 from ..._errors import FileError
 from ..._result import Columns
-from ..study_table import StudyIndex, as_columns
+from ..batch.study_table import StudyIndex, as_columns
 from .phases import PERCENT, phases_of
 from .quantities import Quantity, curves_of, figures_of
 from .statistics import BySubject, Difference, difference, estimate, subject_means, within_subjects

@@ -10,8 +10,8 @@ import numpy as np
 from ..._errors import FileError, listed
 from ..._notices import Notice, notice
 from ..._version import __version__
-from ...report.colours import numbered_style
-from ...report.panels import panel_data
+from ...report.plots.colours import numbered_style
+from ...report.plots.panels import panel_data
 from ...report.presentation import Headline, Panel, Plot, Series, Table
 from ...report.results import REPORT
 from ...report.view import StudyView, read_view

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ..._errors import FileError, unknown_name
 from ...results.summary import Summary, read_summary
-from ..manifest import heading_key
-from ..study_table import StudyIndex
+from ..batch.manifest import heading_key
+from ..batch.study_table import StudyIndex
 
 _SUBJECT_HEADINGS = ("subject", "subject_id", "participant", "participant_id", "person", "player", "golfer")
 _POOR_FITS = ("poor_fit", "poor_club_fit", "club_mismatch", "impossible_torque")

@@ -13,7 +13,7 @@ from ...motion.signals import Signal
 from ...plant.system import System
 from ...report.presentation import Headline, Panel, Plot, Series
 from ...results.table_files import file_stems
-from ..curves import shown_sources
+from ..showing.curves import shown_sources
 from ..stage import Case, Run, Stage
 from .branches import intervention_words
 

@@ -6,10 +6,10 @@ from ..._arrays import Array, norm
 from ..._notices import warn
 from ..._result import long_columns, named_columns
 from ..._schema import Stored
-from ...affine.authority import EPSILON, MOST_INPUTS, InputChoice, frame_authority
+from ...affine.inputs.authority import EPSILON, MOST_INPUTS, InputChoice, frame_authority
 from ...affine.parts import MOTION_COLUMNS
 from ...report.presentation import Panel, Plot
-from ..curves import recoloured
+from ..showing.curves import recoloured
 from ..stage import Case, Run, Stage
 
 # A ratio whose denominator is nothing but ε would flatten the rest of the plot.

@@ -5,9 +5,9 @@ import numpy as np
 from ..._arrays import Array, norm
 from ..._notices import warn
 from ..._schema import Stored
-from ...affine.inverse import solve_inputs
+from ...affine.inputs.inverse import solve_inputs
 from ...report.presentation import Panel, Plot
-from ..curves import recoloured
+from ..showing.curves import recoloured
 from ..stage import Case, Run, Stage
 from .accelerations import acceleration_units
 

@@ -6,7 +6,7 @@ from ..._schema import Stored
 from ...attribution.energy import Flows, flows_along
 from ...attribution.mixing import CONVENTION
 from ...description.spec import WORLD
-from ...report.folding import MOST_SOURCES
+from ...report.plots.folding import MOST_SOURCES
 from ...report.presentation import Headline, Panel, Passage, Plot, Series, Table
 from ..stage import Stage
 

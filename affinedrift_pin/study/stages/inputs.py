@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._schema import Stored
-from ...affine.inverse import TORQUE_PARTS, solve_inputs
+from ...affine.inputs.inverse import TORQUE_PARTS, solve_inputs
 from ...motion.recovery import warn_of_bounds
 from ...report.presentation import Panel, Plot, Series
 from ..stage import Run, Stage

@@ -13,7 +13,7 @@ from ...affine.parts import Parts
 from ...attribution.origins import CONVENTION, Tracer, Travel, traced
 from ...counterfactual.choices import each_group, origins_by_choice
 from ...report.presentation import Panel, Plot
-from ..curves import series_by_source, shown_sources
+from ..showing.curves import series_by_source, shown_sources
 from ..stage import Stage
 from .accelerations import SpeedSplit
 

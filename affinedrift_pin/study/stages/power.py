@@ -6,7 +6,7 @@ from ..._arrays import chunks
 from ..._schema import Stored
 from ...affine.parts import Parts, accumulated
 from ...report.presentation import Panel, Plot
-from ..curves import shown_sources
+from ..showing.curves import shown_sources
 from ..stage import Case, Run, Stage
 
 

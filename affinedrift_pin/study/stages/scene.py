@@ -6,18 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from ..._arrays import Array, apply
-from ...affine.authority import attainable_totals
+from ...affine.inputs.authority import attainable_totals
 from ...counterfactual.outcomes import frame_speed
 from ...counterfactual.sweeps import Swept
 from ...description.spec import WORLD
 from ...motion.trajectory import Trajectory
 from ...plant.system import System
-from ...report.folding import MOST_SOURCES
+from ...report.plots.folding import MOST_SOURCES
 from ...report.presentation import Force, Prop, Rigging, Staging, Track
 from ...report.scene import scene_data, spread_rows, track_data
 from ...report.shapes import body_shapes
 from ...report.view import BranchData, SceneData
-from ..ground_arrows import ground_forces, largest_sources
+from ..showing.ground_arrows import ground_forces, largest_sources
 from ..stage import Case, Run, Stage
 
 _MOST_POSES = 60_000  # bodies × instants, for the motion and again for all its branches

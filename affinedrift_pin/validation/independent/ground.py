@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .formulations.screw import Terms, constrained
 from .geometry import Array, cross, hat, size
 from .mechanism import VELOCITY, Mechanism
-from .screw import Terms, constrained
 
 
 @dataclass(frozen=True, eq=False)

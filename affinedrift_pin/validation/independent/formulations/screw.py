@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import qr, solve_triangular
 
-from .bodies import Body
-from .closures import loop_block
-from .geometry import Array, cross, hat, twist_matrix
-from .mechanism import GRAVITY, JOINTS, VELOCITY, Mechanism, Outputs, State, with_total
-from .rows import Rows, coordinate_blocks
-from .wrenches import Kinematics, Loads, applied_loads
+from ..bodies import Body
+from ..closures import loop_block
+from ..geometry import Array, cross, hat, twist_matrix
+from ..mechanism import GRAVITY, JOINTS, VELOCITY, Mechanism, Outputs, State, with_total
+from ..rows import Rows, coordinate_blocks
+from ..wrenches import Kinematics, Loads, applied_loads
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..._errors import AffineDriftError, import_extra
-from .bodies import Body
-from .geometry import Array, hat
-from .mechanism import Mechanism, State
+from ...._errors import AffineDriftError, import_extra
+from ..bodies import Body
+from ..geometry import Array, hat
+from ..mechanism import Mechanism, State
 
 # The number of terms grows about tenfold with each joint of a spatial chain.
 MOST_JOINTS = 3

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._arrays import norm
-from ..affine.solution import Solution
-from ..affine.wrenches import centre_of_pressure, held_rows
-from ..plant.constraints.footing import Footing
-from ..report.presentation import Force
+from ..._arrays import norm
+from ...affine.solution import Solution
+from ...affine.wrenches import centre_of_pressure, held_rows
+from ...plant.constraints.footing import Footing
+from ...report.presentation import Force
 
 _MOST_SOURCES = 5
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._arrays import Array
+from ..._arrays import Array
+from ..encoding import Packed, packed, peak_rows
+from ..presentation import Panel, Plot, Series
+from ..view import PanelData, PlotData, SeriesData
 from .colours import numbered_style
-from .encoding import Packed, packed, peak_rows
-from .presentation import Panel, Plot, Series
-from .view import PanelData, PlotData, SeriesData
 
 #: The plots may hold this many points in all.
 MOST_POINTS = 900_000

@@ -5,10 +5,10 @@ from typing import get_args
 import numpy as np
 from scipy.optimize import lsq_linear
 
-from .._arrays import Array, apply, norm
-from .._errors import AffineDriftError, unknown_name
-from ..plant.constraints.constraint_set import RANK_TOLERANCE
-from ..plant.system import System, Terms
+from ..._arrays import Array, apply, norm
+from ..._errors import AffineDriftError, unknown_name
+from ...plant.constraints.constraint_set import RANK_TOLERANCE
+from ...plant.system import System, Terms
 from .choices import Allocation
 
 ALLOCATIONS: tuple[Allocation, ...] = get_args(Allocation)

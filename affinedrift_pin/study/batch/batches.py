@@ -10,26 +10,26 @@ from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._errors import AffineDriftError, FileError, located
-from .._files import Location, sha256, user_path
-from .._notices import collected_warnings, issue
-from .._parallel import Failure, Workers, run_all
-from .._result import Columns, Result, table
-from .._version import __version__
-from ..plant.plant import Plant
-from ..report.page import study_page_bytes
-from ..results.folder import Folder, plain
-from ..results.summary import SUMMARY, read_summary
-from ..results.table_files import FORMATS, Tables, checked_format
-from .analysis import write_results
-from .domain import Domain, domain_of
-from .groups.comparison import TABLES, compared_groups
-from .groups.page import study_notices, study_view
-from .groups.trials import check_heading
+from ..._errors import AffineDriftError, FileError, located
+from ..._files import Location, sha256, user_path
+from ..._notices import collected_warnings, issue
+from ..._parallel import Failure, Workers, run_all
+from ..._result import Columns, Result, table
+from ..._version import __version__
+from ...plant.plant import Plant
+from ...report.page import study_page_bytes
+from ...results.folder import Folder, plain
+from ...results.summary import SUMMARY, read_summary
+from ...results.table_files import FORMATS, Tables, checked_format
+from ..analysis import write_results
+from ..domain import Domain, domain_of
+from ..groups.comparison import TABLES, compared_groups
+from ..groups.page import study_notices, study_view
+from ..groups.trials import check_heading
+from ..options import checked_options, every_option
+from ..subject import described, fingerprint, input_files, loaded_plant
 from .manifest import Entry, read_manifest
-from .options import checked_options, every_option
 from .study_table import INDEX, STUDY_FORMAT, Row, StudyIndex, as_columns, read_study, row_of
-from .subject import described, fingerprint, input_files, loaded_plant
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -15,10 +15,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from .force_laws import joint_loads, muscle_tensions
-from .geometry import Array, transform, twist_matrix, vee
-from .jets import Jet, constant
-from .mechanism import (
+from ..force_laws import joint_loads, muscle_tensions
+from ..geometry import Array, transform, twist_matrix, vee
+from ..jets import Jet, constant
+from ..mechanism import (
     DAMPING,
     ELASTIC,
     GRAVITY,
@@ -30,7 +30,7 @@ from .mechanism import (
     State,
     with_total,
 )
-from .rows import Block, Rows, coordinate_blocks, kept_axes, square_pairs
+from ..rows import Block, Rows, coordinate_blocks, kept_axes, square_pairs
 from .symbolic import Equations
 
 _STEP = 1e-40

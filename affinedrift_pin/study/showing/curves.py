@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._arrays import Array
-from ..affine.parts import Parts
-from ..plant.system import System
-from ..report.encoding import peak_rows
-from ..report.presentation import Series
+from ..._arrays import Array
+from ...affine.parts import Parts
+from ...plant.system import System
+from ...report.encoding import peak_rows
+from ...report.presentation import Series
 
 _MOST_LINES = 24
 _MOST_SERIES = 1500

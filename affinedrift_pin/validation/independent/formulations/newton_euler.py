@@ -15,12 +15,12 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from .bodies import displacement
-from .closures import loop_block
-from .geometry import Array, cross, hat
-from .mechanism import GRAVITY, JOINTS, VELOCITY, Mechanism, Outputs, State, with_total
-from .rows import Rows, coordinate_blocks
-from .wrenches import Kinematics, applied_loads
+from ..bodies import displacement
+from ..closures import loop_block
+from ..geometry import Array, cross, hat
+from ..mechanism import GRAVITY, JOINTS, VELOCITY, Mechanism, Outputs, State, with_total
+from ..rows import Rows, coordinate_blocks
+from ..wrenches import Kinematics, applied_loads
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from .geometry import Array, cross
-from .mechanism import Mechanism, State
+from ..geometry import Array, cross
+from ..mechanism import Mechanism, State
 
 
 def _quaternion(rotation: Array) -> Array:

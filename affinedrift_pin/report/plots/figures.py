@@ -11,13 +11,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
-from .._errors import unknown_name
-from ..results.folder import TOOL
-from ..results.seals import write_sealed
-from ..results.table_files import file_stems
-from .encoding import unpacked
-from .page import as_shown
-from .view import PanelData, PlotData, View
+from ..._errors import unknown_name
+from ...results.folder import TOOL
+from ...results.seals import write_sealed
+from ...results.table_files import file_stems
+from ..encoding import unpacked
+from ..page import as_shown
+from ..view import PanelData, PlotData, View
 
 _DASHES = {"solid": "-", "dash": "--", "dot": ":", "dashdot": "-.", "longdash": (0, (8, 3))}
 _SIGNED = {"svg": {"Creator": TOOL, "Date": None}, "png": {"Software": TOOL}}

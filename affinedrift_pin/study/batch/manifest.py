@@ -6,13 +6,13 @@ from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import get_args
 
-from .._errors import FileError, located, suggestion
-from .._files import read_text, user_path
-from .._schema import check_format
-from ..measurement.formats import cells
-from ..measurement.formats.delimited import OPEN_CELL, read_sheet
-from .declaration import Column, Option
-from .options import every_option
+from ..._errors import FileError, located, suggestion
+from ..._files import read_text, user_path
+from ..._schema import check_format
+from ...measurement.formats import cells
+from ...measurement.formats.delimited import OPEN_CELL, read_sheet
+from ..declaration import Column, Option
+from ..options import every_option
 
 FORMAT = 1
 _MOST_MEGABYTES = 20

@@ -7,7 +7,7 @@ the face's normal says at which bound that input stands. So m(m - 1) faces give 
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from .._arrays import Array, chunks, cross, norm, unit
+from ..._arrays import Array, chunks, cross, norm, unit
 
 _CORNERS = np.array([[1.0, 1.0], [1.0, -1.0], [-1.0, 1.0], [-1.0, -1.0]])
 

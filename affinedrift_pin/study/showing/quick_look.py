@@ -3,26 +3,26 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from .._errors import AffineDriftError, listed
-from .._files import Location, user_path
-from .._notices import collected_warnings
-from ..counterfactual.outcomes import frame_speed
-from ..motion.motion import Motion, trajectory_of
-from ..motion.trajectory import Trajectory
-from ..report.colours import styles
-from ..report.panels import panel_data
-from ..report.presentation import Panel, Plot, Series
-from ..report.results import Page
-from ..report.view import VIEW_FORMAT, View
-from ..results.table_files import Tables
-from .analysis import run_stages
-from .domain import domain_of
-from .leading_frame import leading_frame
-from .options import Options
-from .stage import Case
-from .stages.ground import contact_marks
-from .stages.scene import Scene
-from .timing import timing_of
+from ..._errors import AffineDriftError, listed
+from ..._files import Location, user_path
+from ..._notices import collected_warnings
+from ...counterfactual.outcomes import frame_speed
+from ...motion.motion import Motion, trajectory_of
+from ...motion.trajectory import Trajectory
+from ...report.plots.colours import styles
+from ...report.plots.panels import panel_data
+from ...report.presentation import Panel, Plot, Series
+from ...report.results import Page
+from ...report.view import VIEW_FORMAT, View
+from ...results.table_files import Tables
+from ..analysis import run_stages
+from ..domain import domain_of
+from ..leading_frame import leading_frame
+from ..options import Options
+from ..stage import Case
+from ..stages.ground import contact_marks
+from ..stages.scene import Scene
+from ..timing import timing_of
 
 
 class Look(Page):

@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, apply, norm, rows
-from .._errors import AffineDriftError, listed
-from .._notices import collected_warnings, warn
-from .._result import Result, data_frame, named_columns
-from ..plant.plant import Plant, system_of
-from ..plant.system import System
+from ..._arrays import Array, apply, norm, rows
+from ..._errors import AffineDriftError, listed
+from ..._notices import collected_warnings, warn
+from ..._result import Result, data_frame, named_columns
+from ...plant.plant import Plant, system_of
+from ...plant.system import System
+from ..contact.modes import in_their_modes
+from ..parts import MOTION_COLUMNS, Parts
+from ..solution import decompose_states
+from ..states import ByName, States, checked_states, named_rows
 from . import zonotope
 from .allocation import InputSpace, checked_allocation, strengths
 from .choices import Allocation
-from .contact.modes import in_their_modes
-from .parts import MOTION_COLUMNS, Parts
-from .solution import decompose_states
-from .states import ByName, States, checked_states, named_rows
 
 if TYPE_CHECKING:
     import pandas as pd

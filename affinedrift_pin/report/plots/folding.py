@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._arrays import Array
+from ..._arrays import Array
+from ..encoding import packed, unpacked
+from ..view import PlotData, SeriesData, View
 from .colours import FIXED_COLOURS
-from .encoding import packed, unpacked
-from .view import PlotData, SeriesData, View
 
 MOST_SOURCES = 6  # about as many colours as a reader tells apart at a glance
 _MOST_COMPARED = 3  # since each is then drawn twice

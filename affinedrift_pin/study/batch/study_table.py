@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from .._arrays import Array
-from .._errors import located
-from .._parallel import Failure
-from .._result import Columns
-from .._schema import Stored, check_format
-from .._version import __version__
-from ..results.folder import Folder, plain
-from ..results.table_files import read_table_file
+from ..._arrays import Array
+from ..._errors import located
+from ..._parallel import Failure
+from ..._result import Columns
+from ..._schema import Stored, check_format
+from ..._version import __version__
+from ...results.folder import Folder, plain
+from ...results.table_files import read_table_file
 from .manifest import Entry
 
 STUDY_FORMAT = 3

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .geometry import Array, cross
+from ..geometry import Array, cross
 
 
 def pendulum(q: float, v: float, u: float, mass: float, length: float, g: float) -> dict[str, Array]:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import pinocchio as pin
 
-from .._version import __version__
-from ..measurement.smoothing import sample_rate
-from ..motion.record import Filter
-from .stage import Case, Stage
+from ..._version import __version__
+from ...measurement.smoothing import sample_rate
+from ...motion.record import Filter
+from ..stage import Case, Stage
 
 _ALLOCATIONS = {"min-norm": "the least sum of squares", "strength": "the least sum of squares relative to their bounds"}
 

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, apply, chunks, norm, rows
-from .._result import Result, data_frame, named_columns
-from ..plant.plant import Plant, system_of
-from ..plant.system import System
+from ..._arrays import Array, apply, chunks, norm, rows
+from ..._result import Result, data_frame, named_columns
+from ...plant.plant import Plant, system_of
+from ...plant.system import System
+from ..contact.modes import as_they_touch
+from ..contact.sharing import inputs_on_the_ground
+from ..inspection import Inspection
+from ..states import ByName, States, checked_states, given_columns
 from .allocation import InputSpace, checked_allocation, free_motion_projector, strengths
 from .choices import Allocation
-from .contact.modes import as_they_touch
-from .contact.sharing import inputs_on_the_ground
-from .inspection import Inspection
-from .states import ByName, States, checked_states, given_columns
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,26 +7,26 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from .._notices import Notice
-from .._schema import Stored
-from .._version import __version__
-from ..counterfactual.branches import Body
-from ..counterfactual.sweeps import Swept
-from ..plant.system import System
-from ..report.colours import styles
-from ..report.panels import panel_data
-from ..report.presentation import QUESTIONS, Headline
-from ..report.settings import settings_of
-from ..report.view import VIEW_FORMAT, GhostKind, View
-from ..report.wording import Wording
-from ..results.folder import plain
-from ..results.summary import SUMMARY_FORMAT, Doubt, Figure, MotionSummary, PlantSummary, Summary
+from ..._notices import Notice
+from ..._schema import Stored
+from ..._version import __version__
+from ...counterfactual.branches import Body
+from ...counterfactual.sweeps import Swept
+from ...plant.system import System
+from ...report.plots.colours import styles
+from ...report.plots.panels import panel_data
+from ...report.presentation import QUESTIONS, Headline
+from ...report.settings import settings_of
+from ...report.view import VIEW_FORMAT, GhostKind, View
+from ...report.wording import Wording
+from ...results.folder import plain
+from ...results.summary import SUMMARY_FORMAT, Doubt, Figure, MotionSummary, PlantSummary, Summary
+from ..options import every_option
+from ..stage import Case, Stage
+from ..stages.branches import assumption_words, intervention_words
+from ..stages.scene import Scene
+from ..subject import described, fingerprint
 from .methods import methods_paragraph
-from .options import every_option
-from .stage import Case, Stage
-from .stages.branches import assumption_words, intervention_words
-from .stages.scene import Scene
-from .subject import described, fingerprint
 
 
 def summary_of(case: Case, stages: Sequence[Stage], files: Mapping[str, Path], notices: Sequence[Notice]) -> Summary:

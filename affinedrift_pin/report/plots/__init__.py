@@ -1,0 +1,1 @@
+"""Plots: their colours, their data, and their saved pictures."""

@@ -1,0 +1,1 @@
+"""Many motions: the manifest, the run and the study's table."""

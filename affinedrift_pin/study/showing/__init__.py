@@ -1,0 +1,1 @@
+"""From what the stages found to the summary and the page's data."""

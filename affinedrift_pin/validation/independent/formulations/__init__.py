@@ -1,0 +1,1 @@
+"""The ways of solving an independently read model."""
