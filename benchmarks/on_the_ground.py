@@ -82,7 +82,7 @@ def walk() -> None:
     table = printed_table(analysis, "center_of_mass")
     # One sample has a load of just 15 N, and the two ways to interpolate a plate put it on either side of that.
     assert np.sort(np.abs(ours()[0]["gravity"][:, 1] - table["gravity_Y"]))[-2] < 1e-3
-    spent = best_times(ours, theirs, repeats=3)
+    spent = best_times(ours, theirs)
     compare("the walk, per state, beside OpenSim's InducedAccelerations", *spent, len(motion.time), 30)
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from .._arrays import Array, apply, chunks, dot, norm, selecting_product, unit
 from .._errors import AffineDriftError, unknown_name
 from .._notices import warn
-from ..plant.constraints.footing import MODE_NAMES
-from ..plant.system import System
+from ..plant.constraints.footing import MODE_NAMES, HeldRows
+from ..plant.system import System, Terms
 from . import wrenches
 from .inspection import Inspection
 from .parts import MOTION_COLUMNS, WRENCH_COLUMNS, Parts
@@ -88,14 +88,17 @@ class Solution:
         return self._moved(self._output(WRENCH_COLUMNS, compute), constraints.loops[name].frames[0], about)
 
     @cached_property
+    def held(self) -> HeldRows:
+        return wrenches.held_rows(self.plant, self.states)
+
+    @cached_property
     def ground_reactions(self) -> Array:
         """(N, sources, contacts, 6), about the held points."""
-        return wrenches.ground_reactions(self.plant, self.states, self.multipliers)
+        return wrenches.ground_reactions(self.plant, self.held, self.states.u, self.multipliers)
 
     def _ground_reaction(self, index: int, about: str | Array | None) -> Parts:
-        held = wrenches.held_rows(self.plant, self.states)
         reaction = Parts.of(self.plant, WRENCH_COLUMNS, self.ground_reactions[:, :, index])
-        return self._moved(reaction, held.points.position[:, index], about)
+        return self._moved(reaction, self.held.points.position[:, index], about)
 
     def _generalised_reaction(self, name: str) -> Parts:
         plant, constraints = self.plant, self.plant.constraints
@@ -199,9 +202,11 @@ def decompose_states(plant: System, states: States, contacts: bool = True) -> So
     multipliers = np.empty((*shape, plant.constraints.count + (states.footing.count if states.footing else 0)))
     inspection = Inspection(plant)
     for part in chunks(len(states), plant.tree.chunk):
-        multipliers[part] = solved_sources(plant, states[part], inspection, accelerations[part])[1]
+        terms, multipliers[part] = solved_sources(plant, states[part], inspection, accelerations[part])
     inspection.report()
     solution = Solution(plant, states, accelerations, multipliers)
+    if 0 < len(states) <= plant.tree.chunk and terms.held is not None:
+        solution.held = terms.held  # which spares another pass over the feet
     for name in (contact.loop.name for contact in plant.one_sided if contacts):
         verdicts = solution.contact(name)
         for index in np.flatnonzero(verdicts != "holds")[:1]:
@@ -213,10 +218,10 @@ def decompose_states(plant: System, states: States, contacts: bool = True) -> So
 
 def solved_sources(
     plant: System, states: States, inspection: Inspection, out: Array | None = None
-) -> tuple[Array, Array]:
-    """Accelerations (N, S, nv) and scaled λ (N, S, m) of every source at a chunk of states.
+) -> tuple[Terms, Array]:
+    """The terms at a chunk of states, and every source's scaled λ (N, S, m).
 
-    `out` takes the accelerations, which spares a copy of the largest array.
+    `out` takes the accelerations (N, S, nv), which spares a copy of the largest array.
     """
     terms = states.terms(plant)
     response = Response(plant, terms)
@@ -233,7 +238,7 @@ def solved_sources(
     inspection.state(terms, states.first)
     if response.redundant is not None:
         inspection.solved(terms, response, accelerations.sum(axis=1), states.first)
-    return accelerations, multipliers
+    return terms, multipliers
 
 
 def _driving_forces(solution: Solution) -> Array:

@@ -38,14 +38,13 @@ def held_rows(plant: System, states: States) -> HeldRows:
     return HeldRows.of(footing, plant.tree.kinematics(states.q, states.v, footing.frames), plant.tree.length)
 
 
-def ground_reactions(plant: System, states: States, multipliers: Array) -> Array:
+def ground_reactions(plant: System, held: HeldRows, u: Array, multipliers: Array) -> Array:
     """(N, sources, contacts, 6), about the held points: the rows' reactions, and what is left of any measured load."""
-    held = held_rows(plant, states)
     reactions, levers = held.reactions(multipliers), apply(held.points.rotation, held.footing.points)
     for k, contact in enumerate(held.footing.contacts):
         if contact.load_group:
             columns = np.array(plant.input_indices(contact.load_group))
-            left = moved_wrench(states.u[:, columns, None] * np.eye(6), -levers[:, k])
+            left = moved_wrench(u[:, columns, None] * np.eye(6), -levers[:, k])
             reactions[:, len(plant.drift_sources) + columns, k] += left
     return reactions
 

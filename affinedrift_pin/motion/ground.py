@@ -11,10 +11,10 @@ from dataclasses import replace
 import numpy as np
 
 from .._arrays import Array, apply, chunks
-from ..affine.inputs.inverse import solve_inputs
+from ..affine.inputs.inverse import unexplained_load
 from ..affine.parts import WRENCH_COLUMNS
 from ..affine.states import States
-from ..affine.wrenches import held_rows, moved_wrench
+from ..affine.wrenches import moved_wrench
 from ..description.spec import InputSpec
 from ..plant.constraints.footing import Footing, HeldRows
 from ..plant.system import System
@@ -52,14 +52,17 @@ def held_states(plant: System, states: States, a: Array, ground: Footing | None)
     """The states on their footing. `a` (N, nv) is the measured acceleration."""
     if ground is None or ground.support is not None or not plant.is_supported:
         return replace(states, footing=ground)
-    support, u = np.empty((len(a), ground.count)), states.u.copy()
+    support, residual, u = np.empty((len(a), ground.count)), np.empty(a.shape), states.u.copy()
+    acting = states.with_activation_as_input(plant).u
     for part in chunks(len(a)):
-        held = held_rows(plant, replace(states[part], footing=ground[part]))
-        support[part] = apply(held.jacobian, a[part]) + held.gamma
+        terms = plant.terms(states.q[part], states.v[part], None, replace(ground[part], residual=None))
+        assert terms.held is not None
+        support[part] = apply(terms.held.jacobian, a[part]) + terms.held.gamma
+        # A measured load is among the inputs already, so its rows must not take up any more.
+        free = replace(terms, held=None) if ground.has_measured_loads else terms
+        residual[part] = unexplained_load(plant, free, a[part], acting[part])
         if ground.has_measured_loads and ground.count:
-            _leave_what_is_not_carried(plant, held, u[part])
-    nothing = np.zeros(len(plant.inputs), dtype=bool)
-    residual = solve_inputs(plant, for_inverse_dynamics(plant, states, ground), a, "min-norm", nothing).residual
+            _leave_what_is_not_carried(plant, terms.held, u[part])
     return replace(states, u=u, footing=replace(ground, support=support, residual=residual))
 
 

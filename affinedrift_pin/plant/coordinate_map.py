@@ -131,7 +131,11 @@ class CoordinateMap:
 
     def bias(self, q: Array, v: Array) -> Array:
         """g'' v², (N, model nv): the tree's acceleration when the plant's is zero."""
-        return np.zeros((len(q), self._model_nv)) if self.is_linear else apply(self.jacobian_rate(q, v), v)
+        if self.is_linear:
+            return np.zeros((len(q), self._model_nv))
+        bias = self.derivative(2, q)
+        bias[:, [x.column for x in self.followers]] *= v[:, [x.in_v for x in self.followers]] ** 2
+        return bias
 
     def checked(self, value: ArrayLike, name: str = "q") -> tuple[Array, bool]:
         """A user's q, in the plant's layout or the tree's, as (N, nq); and whether it was a single state."""

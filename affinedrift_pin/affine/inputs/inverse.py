@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ..._arrays import Array, apply, chunks, norm, rows
 from ..._result import Result, data_frame, named_columns
 from ...plant.plant import Plant, system_of
-from ...plant.system import System
+from ...plant.system import System, Terms
 from ..contact.modes import as_they_touch
 from ..contact.sharing import inputs_on_the_ground
 from ..inspection import Inspection
@@ -87,6 +87,13 @@ def inverse_dynamics(
         name: states.shaped(getattr(result, name)) for name in ("u", "nullity", "null_space", *TORQUE_PARTS)
     }
     return replace(result, **shaped)
+
+
+def unexplained_load(plant: System, terms: Terms, a: Array, u: Array) -> Array:
+    """(N, nv): the least generalised force that the accelerations need, beyond these inputs and the constraints."""
+    needed = apply(plant.tree.mass_matrices(terms.state.q), a) - terms.drift_loads.sum(axis=1)
+    needed -= apply(terms.unit_loads.mT, u)
+    return np.asarray(apply(free_motion_projector(plant, terms), needed * plant.tree.step) / plant.tree.step)
 
 
 def solve_inputs(

@@ -151,6 +151,8 @@ class _Translation:
         if min(mass, xx, yy, zz) < 0:
             raise body.refusal(f"the body '{name}' has a negative mass or moment of inertia. Correct it.")
         inertia, visuals = np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]]), []
+        # OpenSim keeps its bones with itself, so a model that has none beside it lacks nothing worth a warning.
+        has_bones = any((self._path.parent / folder).is_dir() for folder in ("Geometry", "../Geometry"))
         for mesh in (node for node in objects_in(body, "attached_geometry") if node.tag == "Mesh"):
             files = (
                 f"{folder}{Path(text_in(mesh, 'mesh_file')).stem}{x}"
@@ -158,7 +160,9 @@ class _Translation:
                 for x in (".vtp", ".obj", ".stl")
             )
             scale = tuple(numbers_in(mesh, "scale_factors", [1, 1, 1]).tolist())
-            visuals += [Visual("mesh", scale, mesh=file) for file in files if (self._path.parent / file).is_file()][:1]
+            found = next((file for file in files if (self._path.parent / file).is_file()), None)
+            if found or has_bones:
+                visuals.append(Visual("mesh", scale, mesh=found or text_in(mesh, "mesh_file")))
         return Link(
             name, float(mass), numbers_in(body, "mass_center", [0, 0, 0]), inertia, tuple(visuals), f"line {body.line}"
         )

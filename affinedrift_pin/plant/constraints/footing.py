@@ -175,9 +175,8 @@ class HeldRows:
     def reactions(self, multipliers: Array) -> Array:
         """(N, S, K, 6): about the held points, from λ (N, S, loop rows + m)."""
         own = multipliers[..., multipliers.shape[2] - self.footing.count :]
-        return np.asarray(
-            np.einsum("nskr,nkrw->nskw", own.reshape(*own.shape[:2], *self.wrenches.shape[1:3]), self.wrenches)
-        )
+        by_contact = own.reshape(*own.shape[:2], *self.wrenches.shape[1:3]).swapaxes(1, 2)
+        return np.asarray(by_contact @ self.wrenches).swapaxes(1, 2)
 
 
 def _twisting(up: Array, points: FrameMotion) -> Array:

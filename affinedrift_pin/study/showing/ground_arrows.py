@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._arrays import norm
 from ...affine.solution import Solution
-from ...affine.wrenches import centre_of_pressure, held_rows
+from ...affine.wrenches import centre_of_pressure
 from ...plant.constraints.footing import Footing
 from ...report.presentation import Force
 
@@ -15,7 +15,7 @@ _MOST_SOURCES = 5
 
 def ground_forces(solution: Solution, footing: Footing) -> list[Force]:
     """For each contact, a chain of every source's part, and then their total. They start at its centre of pressure."""
-    points, forces = held_rows(solution.plant, solution.states).points.position, []
+    points, forces = solution.held.points.position, []
     for k, contact in enumerate(footing.contacts):
         reaction, point = solution.reaction(contact.name), points[:, k]
         if footing.model == "weld" and not contact.load_group:
