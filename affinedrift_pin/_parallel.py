@@ -85,17 +85,13 @@ def _on_local_processes(
 
 def guarded(work: Callable[[Task], Outcome], task: Task) -> Outcome | Failure:
     try:
-        return work(task)
+        # A worker's warnings cannot reach the caller, so its results have to carry those that matter.
+        with collected_warnings():
+            return work(task)
     except AffineDriftError as error:
         return Failure(str(error))
     except Exception as error:
         return Failure(f"{type(error).__name__}: {error}")
-
-
-def _in_place(work: Callable[[Task], Outcome], task: Task) -> Outcome | Failure:
-    # A worker's warnings never reach the caller, so results carry what matters and these are dropped too.
-    with collected_warnings():
-        return guarded(work, task)
 
 
 def _completed(
@@ -112,7 +108,7 @@ def _completed(
     with threadpool_limits(1):
         while pending and (processes == 1 or executor is None):
             started, index = time.monotonic(), next(iter(pending))
-            yield index, _in_place(work, pending.pop(index))
+            yield index, guarded(work, pending.pop(index))
             if processes > 1 and len(pending) > 1 and (time.monotonic() - started) * len(pending) > _WORTH_A_POOL:
                 break
     if pending:
@@ -149,7 +145,7 @@ def _shared(
                 index = waiting.popleft()
                 futures[pool.submit(guarded, work, pending[index])] = index
             index = waiting.popleft()
-            yield index, _in_place(work, pending.pop(index))
+            yield index, guarded(work, pending.pop(index))
             for future in [future for future in futures if future.done()]:
                 yield from _settled(future, futures.pop(future), pending)
     for future in as_completed(futures):

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Array, checked_function, numbers
 from .._errors import AffineDriftError, unknown_name
-from .._notices import collected_warnings, warn
+from .._notices import collected_warnings, issue, warn
 from .._parallel import Failure, Workers, run_all
 from .._result import Result, data_frame
 from ..motion.motion import Motion, as_motion, trajectory_of
@@ -161,6 +161,8 @@ def run_sweep(
             branches.append(done[0])
             replayed.append(done[1])
             rows += done[2]
+    moved = [x for branch in branches if branch for x in branch.record.notices if x.code == "start_projected"]
+    issue([x for x in moved if "contact" in x.fields][:1])
     # A measured foot that comes or goes is the usual end of a branch, and its row says so.
     expected = "contact" if motion.ground and not motion.plant.contacts else None
     if missing := [row for row in rows if np.isnan(row.speed) and row.ended != expected]:

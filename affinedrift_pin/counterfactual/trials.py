@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from .._arrays import Array, apply, chunks, dot, norm
+from .._notices import collected_warnings
 from ..affine.solution import decompose_states, heading
 from ..motion.signals import MeasuredInputs, Signal, states_at
 from ..motion.trajectory import Trajectory
@@ -100,7 +101,8 @@ class Trial:
         if self.until:
             times = np.r_[times, times[-1] + _OVERRUN]
         stepping = Stepping(self.tolerance, until=self.until, most_evaluations=self.budget.evaluations(len(times)))
-        branch = self.change.branch(motion, start, times, stepping)
+        with collected_warnings() as notices:
+            branch = self.change.branch(motion, start, times, stepping).recording(notices=notices)
         # Only the replay's outcome is kept, and sampling on the way would cost a fifth more.
         replay = task.replay or self.replay.branch(motion, start, times if self.until else np.unique(ends), stepping)
         accounting = Signal(motion.time, task.accounting[:, None])

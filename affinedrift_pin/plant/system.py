@@ -1,7 +1,7 @@
 """What stands behind a `Plant`: every term of M(q) a + h(q, v) = B(q, v) u + Jc' λ."""
 
 import copy
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -143,18 +143,6 @@ class System:
         other.robot = self.robot.updated(links)
         other.description = self.description.changed(other.robot)
         other.tree = self.tree.with_inertias(links)
-        other.one_state = OneState.of(other)
-        return other
-
-    def with_active(self, names: Collection[str]) -> "System":
-        """The same plant, in which only the named constraints hold. Nothing is rebuilt."""
-        other = copy.copy(self)
-        other.constraints = self.constraints.only(names)
-        other.description = self.description.changed(
-            loop=tuple(loop for loop in self.spec.loop if loop.name in names),
-            constraint=tuple(item for item in self.spec.constraint if item.name in names),
-        )
-        other.spec = other.description.spec
         other.one_state = OneState.of(other)
         return other
 

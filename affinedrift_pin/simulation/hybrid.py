@@ -116,7 +116,8 @@ def _on_the_ground(flow: Flow, start: Start) -> Array:
     misses = np.where(resting, np.abs(first.heights), -first.heights)
     if misses.max() > (SUNK if start.resting is None else _MEASURED_MISS):
         name, miss = flow.plant.contacts[int(misses.argmax())].name, float(misses.max())
-        message = f"The contact '{name}' started {miss:.3g} m off its plane, and was moved onto it. Check its `point`."
+        message = f"The contact '{name}' started {miss:.3g} m off its plane, and was moved onto it. "
+        message += "If its frame stands above its sole, raise the plane's `point` by as much."
         warn("start_projected", message, severe=miss > 0.05 * flow.plant.tree.length, contact=name, position=miss)
     x, touch = _onto_planes(flow, start.time, x, resting)
     if not resting.any():

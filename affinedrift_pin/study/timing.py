@@ -40,7 +40,9 @@ def timing_of(motion: Trajectory, framing: Framing, options: Options) -> Timing:
     # A branch on measured feet ends at their next change, so it has to be short, and to start soon enough before one.
     ground = motion.ground
     changes = [x.time for x in contact_events(motion)] if ground and ground.count and not motion.plant.contacts else []
-    if not horizons and not options.arrival and changes and not framing.events:
+    # A robot that has only its feet to land on falls through the floor soon after its torques go.
+    is_walking = bool(changes) or bool(motion.plant.contacts and motion.plant.is_supported)
+    if not horizons and not options.arrival and is_walking and not framing.events:
         horizons = (_WITHIN_A_STEP,)
     elif not horizons and not options.arrival and moment - first > _LONGEST_WHOLE:
         horizons = (_HORIZON,)

@@ -93,3 +93,12 @@ def test_a_trots_report_and_branches(trot, tmp_path):
     assert (limp.ended, limp.q[-1, 2] < motion.q[100, 2] - 0.02) == ("completed", True)
     assert min(position(plant, limp, f"{leg}_foot")[:, 2].min() for leg in LEGS) > RADIUS - 1e-6
     assert_allclose(ad.intervene(plant, motion, 1.1, end=1.15).q[-1, :3], motion.q[75, :3], atol=0.005)
+
+
+def test_a_logs_branches_are_short_and_say_once_that_the_feet_are_above_the_plane(trot, tmp_path):
+    options = {"branches": 2, "executor": 1, "skip": ["sensitivity", "origins", "energy"], "base_velocity": "mujoco"}
+    trot[0].iloc[:150].to_csv(tmp_path / "trot.csv", index=False)
+    with pytest.warns(ad.AffineDriftWarning) as caught:
+        results = ad.analyze(quadruped(), tmp_path / "trot.csv", tmp_path / "out", **options)
+    assert_allclose(results["sweep"].time - results["sweep"].start, 0.1)
+    assert [x.message.code for x in caught if x.category is ad.AffineDriftWarning].count("start_projected") == 1

@@ -13,7 +13,7 @@ from affinedrift_pin._result import behind
 from affinedrift_pin.counterfactual.scatter import scattered_link
 from affinedrift_pin.description.couplings import Polynomial
 from affinedrift_pin.plant.plant import Plant
-from tests.mechanisms import bead, random_tree
+from tests.mechanisms import random_tree
 
 CURVE = (0.2, -0.8, 0.5, 0.3)
 
@@ -67,17 +67,3 @@ def test_other_inertias_are_the_plant_built_with_them(demo):
     assert_allclose(swapped.joint_wrench("lead_grip").total, rebuilt.joint_wrench("lead_grip").total, rtol=1e-8)
     assert np.abs(swapped.total - before).max() > 1
     np.testing.assert_array_equal(ad.decompose(demo[0], *state).total, before)
-
-
-@pytest.mark.parametrize(("active", "expected"), [([], [5, 4]), (["wall"], [0, 4]), (["floor", "wall"], [0, 0])])
-def test_constraints_can_be_let_go(tmp_path, active, expected):
-    bead(tmp_path)
-    loops = [
-        {"name": name, "frames": ["bead", "world"], "kind": "point", "rows": [row]}
-        for name, row in (("wall", "x"), ("floor", "y"))
-    ]
-    with pytest.warns(ad.AffineDriftWarning, match="no freedom"):
-        plant = behind(ad.load(tmp_path / "model.urdf", loop=loops))
-    parts = ad.decompose(Plant(plant.with_active(active)), [0, 0], [0, 0], [10, 8])
-    assert_allclose(parts.total, expected, atol=1e-12)
-    assert (parts.constraints.rank, plant.constraints.rank) == (len(active), 2)

@@ -1,4 +1,7 @@
-"""The two promises: stored files keep opening, and programs keep running. `stored/` was written by release 0.1.0."""
+"""The two promises: stored files keep opening, and programs keep running.
+
+`stored/` was written by release 0.1.0, and `stored/format_2` with the second formats of a view and a study.
+"""
 
 import json
 import shutil
@@ -97,3 +100,13 @@ def test_nothing_public_is_lost(tmp_path, capture):
         assert after[: len(positional)] == positional, call
         assert [parameter for parameter in before if parameter not in after] == [], call
         assert all(default is not None for _, _, default in (new for new in after if new not in before)), call
+
+
+@pytest.mark.parametrize("folder", ["study", "format_2"])
+def test_an_older_study_can_be_grouped_by_its_labels(stored, folder):
+    (stored / "more.csv").write_text("motion,name,subject\nreach.csv,second,s02\n")
+    options = {"manifest": stored / "more.csv", "group_by": "subject", "branches": 0, "executor": 1}
+    study = ad.batch("arm_2r", [], stored / folder, **options)
+    speeds = pd.read_csv(study.path / "curves.csv").query("kind == 'speed' and percent == 100").set_index("group")
+    assert speeds["mean"]["s01"] == pytest.approx(ad.open_results(study.path / "first")["paths"].speed.iloc[-1])
+    assert set(pd.read_csv(study.path / "groups.csv").group) == {"s01", "s02"}

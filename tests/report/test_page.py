@@ -13,6 +13,7 @@ from affinedrift_pin.report.shapes import body_shapes
 from affinedrift_pin.study.stages.scene import rigging_of
 from tests.mechanisms import joint, link, write_urdf
 from tests.references import position
+from tests.release.surface import STORED
 from tests.report.pages import drawn, picture, slide
 
 # The frame's marker and the club's own shapes, as drawn: from the scene graph, in the plant's world axes.
@@ -177,3 +178,10 @@ def test_no_server_is_started(reach, tmp_path):
     assert not [
         socket for socket in process.net_connections() if socket.status == "LISTEN" and socket.laddr.ip != "127.0.0.1"
     ]
+
+
+@pytest.mark.parametrize("folder", ["results", "format_2/first"])
+def test_an_older_folder_gets_todays_page(show, tmp_path, folder):
+    page = show(ad.open_results(STORED / folder).save_page(tmp_path / "old.html"))
+    assert "gravity" in drawn(page, "acceleration").inner_text()
+    assert "reach.csv" in page.text_content("#assumptions table")

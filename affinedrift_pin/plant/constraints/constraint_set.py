@@ -1,12 +1,9 @@
 """The rows of all of a plant's loops and user's constraints, and how to close them."""
 
-import copy
-from collections.abc import Collection
-
 import numpy as np
 
 from ..._arrays import Array, apply, norm
-from ..._errors import AffineDriftError, listed, unknown_name
+from ..._errors import AffineDriftError, listed
 from ...description.spec import PlantSpec
 from ..frames import Kinematics
 from ..tree import Tree
@@ -57,20 +54,6 @@ class ConstraintSet:
                 for step in (self._tree.free_step, self._tree.step)
             )
             self.rank, self.overdetermined = free, whole > free
-
-    def only(self, names: Collection[str]) -> "ConstraintSet":
-        """The set in which only the named members hold."""
-        for name in set(names) - set(self.spans):
-            raise unknown_name("constraint", name, self.spans)
-        other = copy.copy(self)
-        other.keep(names)
-        return other
-
-    def keep(self, names: Collection[str]) -> None:
-        """Drop the other members, in place."""
-        self._arrange([member for member in self.members if member.name in names])
-        self.one_sided = [contact for contact in self.one_sided if contact.loop.name in names]
-        self._find_rank()
 
     def rows(self, state: Kinematics) -> Rows:
         count, nv = state.v.shape
