@@ -28,13 +28,13 @@ if TYPE_CHECKING:
 class FrameMap(Result):
     """A frame's classical acceleration is `drift + H @ u`. Six-vectors are linear, then angular, in world axes."""
 
-    drift: Array  # (..., 6)
-    H: Array  # (..., 6, nu)
+    drift: Array  #: (..., 6)
+    H: Array  #: (..., 6, nu)
     #: (..., 6, nv): the frame's velocity per unit of v, and its displacement per unit of δq.
     J: Array
-    position: Array  # (..., 3)
-    rotation: Array  # (..., 3, 3)
-    velocity: Array  # (..., 6)
+    position: Array  #: (..., 3)
+    rotation: Array  #: (..., 3, 3)
+    velocity: Array  #: (..., 6)
     _inputs: tuple[str, ...]
 
     def to_dataframe(self) -> "pd.DataFrame":
@@ -46,9 +46,9 @@ class FrameMap(Result):
 class AffineMap(Result):
     """The state x is (q, v), followed by any activations. What is not a field is worked out when it is first read."""
 
-    drift: Array  # (..., nv)
-    W: Array  # (..., nv, nv): acceleration per unit of generalised load
-    H: Array  # (..., nv, nu): acceleration per unit of input
+    drift: Array  #: (..., nv)
+    W: Array  #: (..., nv, nv): acceleration per unit of generalised load
+    H: Array  #: (..., nv, nu): acceleration per unit of input
     _plant: System
     _states: States
 

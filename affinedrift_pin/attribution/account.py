@@ -40,8 +40,11 @@ class Account:
                 self._add(_THROUGH_IMPACT, partial(_powers_through, change, segments))
         #: Where the motion's own samples stand among the rows.
         self.sample_rows = np.concatenate(own_rows)
-        #: Each segment's kinetic energy; the power of each source; that into each segment; and `Powers.sides`.
-        self.energies, self.by_source, self.supplied, self.sides = map(np.concatenate, zip(*self._blocks, strict=True))
+        #: Each segment's kinetic energy; the power of each source, and its positive parts joint by joint and segment by
+        #: segment; the power into each segment; and `Powers.sides`.
+        self.energies, self.by_source, self.generating, self.supplied, self.sides = map(
+            np.concatenate, zip(*self._blocks, strict=True)
+        )
 
     def _add(self, clock: Array, powers_at: Callable[[slice], Powers]) -> None:
         self._clocks.append(clock)
@@ -50,14 +53,16 @@ class Account:
             powers = powers_at(rows)
             self.mix = mixed(self.mix, clock[rows], powers.energies, *flows(powers, self.sources))
             by_source, supplied = np.zeros((len(powers.energies), len(self.sources))), np.zeros_like(powers.energies)
+            generating = np.zeros_like(by_source)
             for exchange in powers.exchanges:
                 for name, power in exchange.sources.items():
                     by_source[:, self.sources.index(name)] += power
+                    generating[:, self.sources.index(name)] += np.maximum(power, 0)
                 for segment in set(exchange.into) - {GROUND_SEGMENT}:
                     supplied[:, segment] += exchange.into[segment]
             # Blocks overlap by one row.
             self._blocks.append(
-                tuple(x[bool(block.start) :] for x in (powers.energies, by_source, supplied, powers.sides))
+                tuple(x[bool(block.start) :] for x in (powers.energies, by_source, generating, supplied, powers.sides))
             )
 
     def integral(self, powers: Array) -> Array:

@@ -157,7 +157,8 @@ def flows_along(motion: Trajectory, body: Sequence[str]) -> Flows:
     account = Account(motion, segments, has_residual)
     sources, energies, mix, rows = account.sources, account.energies, account.mix, account.sample_rows
     work, received = account.integral(account.by_source), account.integral(account.supplied)
-    generated, absorbed = _generated_and_absorbed(account, account.by_source)
+    generated = np.maximum(account.integral(account.generating)[-1], 0)
+    absorbed = np.maximum(account.integral(account.generating - account.by_source)[-1], 0)
     imbalance = np.abs(energies - energies[0] - received).max(axis=0)
     closure = float(imbalance.max() / max(generated.sum(), absorbed.sum(), 1e-6 * energies.max(), 1e-12))
     if closure > _OPEN_BALANCE:

@@ -42,5 +42,5 @@ def run(arguments: argparse.Namespace) -> int:
         f"table is {table}"
     )
     if (study.path / "study.html").exists():
-        print(f"The groups are compared in {study.path / 'study.html'}")
+        print(f"The study's page is {study.path / 'study.html'}")
     return 1 if study.failures else 0

@@ -22,13 +22,13 @@ _SHARED = ("time", "q", "v", "a", "u", "activation", "ended", "message", "left_r
 class Motion(Result, Face[Trajectory]):
     """States and inputs over time, measured or simulated, with one row a sample."""
 
-    time: Array  # (N,) s
-    q: Array  # (N, nq)
-    v: Array  # (N, nv)
+    time: Array  #: (N,) s
+    q: Array  #: (N, nq)
+    v: Array  #: (N, nv)
     #: (N, nv): the measured acceleration, or in a simulation the model's.
     a: Array
-    u: Array  # (N, nu)
-    activation: Array  # (N, activations)
+    u: Array  #: (N, nu)
+    activation: Array  #: (N, activations)
     #: Why it ends: "completed", "event", "contact", "singularity" or "stalled".
     ended: str
     message: str

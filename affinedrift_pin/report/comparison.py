@@ -4,15 +4,22 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from .._notices import notice
 from .encoding import packed, unpacked
 from .plots.colours import numbered_style
 from .presentation import Table
 from .view import PanelData, PlotData, SeriesData, View
+from .wording import SOURCE_WORDS
 
 _NOTES = {
     "speed": "A is solid and B dotted.",
     "sweep": "Each point is one simulation from that time on. A is solid and B dotted. Click to go to that time.",
 }
+_OTHER_AXES = notice(
+    "other_axes", "The two models have different vertical axes. B is drawn in A's, so it may lie on its side."
+)
 # A plot that starts at an event is labelled with its time, which differs from run to run.
 _START = re.compile(r"from [-+.\de]+ s$")
 
@@ -34,10 +41,11 @@ def compared(first: View, second: View, names: Sequence[str]) -> View:
         ],
         notices=[
             replace(item, message=f"{letter}: {item.message}") for letter, view in both.items() for item in view.notices
-        ],
+        ]
+        + ([] if np.allclose(first.scene.up, second.scene.up, atol=1e-3) else [_OTHER_AXES]),
         settings=[[title, *(own.get(title, "") for own in settings)] for title in settings[0] | settings[1]],
         methods=[f"{letter}: {text}" for letter, view in both.items() for text in view.methods],
-        words={**second.words, **first.words},
+        words={**second.words, **first.words} | {k: x for k, x in second.words.items() if x != SOURCE_WORDS.get(k)},
         panels=list(_shared_panels(first, second)),
         axes=first.axes + [axis.but(offset=axis.offset + shift) for axis in second.axes],
         marks=[replace(mark, label=f"A: {mark.label}") for mark in first.marks],

@@ -78,10 +78,18 @@ def _skeleton(rigging: Rigging, body: str) -> list[Shape]:
     visuals = [ball(np.zeros(3), 0.06 * size, _JOINT)] if moves else []
     if moves and not any(norm(end) > 0.2 * size for end in ends):
         ends.append(rigging.centres[body])
-    for end in ends:
-        visuals.append(ball(end, 0.04 * size, _GREY))
+    # Many frames on one body are markers, and must not hide its bones.
+    is_fixed = [
+        joint.kind == "fixed"
+        and rigging.robot.links[joint.child].mass == 0
+        and not rigging.robot.beyond(joint.child)[1:]
+        for joint in on_body
+    ]
+    thin = {k for k, fixed in enumerate(is_fixed) if fixed and sum(is_fixed) > 2}
+    for k, end in enumerate(ends):
+        visuals.append(ball(end, (0.02 if k in thin else 0.04) * size, _GREY))
         if moves and norm(end) > 1e-6 * size:
-            visuals.append(rod(np.zeros(3), end, 0.028 * size, _GREY))
+            visuals.append(rod(np.zeros(3), end, (0.008 if k in thin else 0.028) * size, _GREY))
     return [shape for visual in visuals for shape in _primitives(visual)]
 
 

@@ -13,6 +13,7 @@ SOURCE_WORDS = {
     "elastic": "springs",
     "prescribed": "prescribed joints",
     "initial": "motion at the start",
+    "impact": "impacts",
     "support": "feet's own motion",
 }
 # In a sentence only a name with an underscore is known to be one, and not if it is a part of a file's name.

@@ -164,3 +164,9 @@ def test_a_saved_swing_keeps_its_plates(tmp_path):
     assert max(first.summary["ground"]["predicted_minus_measured_rms"]) < 60
     assert_allclose(again["ground"][["fx", "fz", "my"]], first["ground"][["fx", "fz", "my"]], atol=0.5)
     assert again.summary["energy"]["work"] == pytest.approx(first.summary["energy"]["work"], abs=0.05)
+
+
+def test_no_source_gives_the_club_more_than_it_generated(whole):
+    table, energy = whole["energy"].query("source != 'initial'"), whole.summary["energy"]["kinetic_energy"]
+    assert (table.share * energy <= table.generated + 0.1).all()
+    assert_allclose(table.generated - table.absorbed, table.work, atol=0.01)

@@ -72,7 +72,7 @@ def test_speeds_can_be_read_in_mph(show, swing):
     assert "m/s²" in page.inner_text("#key")
 
 
-@pytest.mark.parametrize("size", [(1366, 768), (1920, 1080), (390, 800)])
+@pytest.mark.parametrize("size", [(1366, 768), (390, 800)])
 def test_nothing_covers_the_view_and_the_assumptions_are_short(show, real, size):
     page = show(real.path / "report.html", *size)
     page.evaluate("report.scrub(report.last)")

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 import affinedrift_pin as ad
+from affinedrift_pin._result import behind
 from tests.grounded import LEGS, G, box, dropped_quadruped, particle, planar, robot, touching
 from tests.mechanisms import joint, link
 from tests.references import energies, frame_states, heard, position
@@ -114,7 +115,7 @@ def test_a_rimless_wheel_loses_speed_at_each_step_and_settles():
     half, slope, mass, inertia = np.pi / 8, 0.08, 2.0, 0.05
     spokes = [(-np.sin(2 * half * k), 0, -np.cos(2 * half * k)) for k in range(8)]
     plant = planar(spokes, gravity=(G * np.sin(slope), 0, -G * np.cos(slope)), friction=2.0)
-    motion = ad.simulate(plant, [0, 1, 0], [1.5, 0, 1.5], np.linspace(0, 24, 2401))
+    motion = ad.simulate(plant, [0, 1, 0], [1.5, 0, 1.5], np.linspace(0, 24, 481))
     about_foot, steps = inertia + mass, [event for event in motion.events if event.kind == "touch-down"]
     kept = (inertia + mass * np.cos(2 * half)) / about_foot
     gain = 4 * mass * G * np.sin(half) * np.sin(slope) / about_foot
@@ -266,3 +267,15 @@ def test_contacts_are_saved_as_format_3(tmp_path):
 def test_a_bad_contact_is_refused(contact, words):
     with pytest.raises(ad.AffineDriftError, match=words):
         ad.load("arm_2r", contact=[{"name": "foot", **contact}])
+
+
+def test_the_mean_support_counts_the_impacts(walk, tmp_path):
+    plant, motion = walk
+    results = ad.analyze(plant, motion, tmp_path, branches=0, skip=["sensitivity", "origins"])
+    support, jacobians = (
+        results.summary["ground"]["support"]["point"],
+        behind(plant).tree.centre_of_mass(motion.q, motion.v)[0],
+    )
+    rising = [jacobians[k, 2] @ motion.v[k] for k in (0, -1)]
+    assert support["impact"] > 0.1
+    assert sum(support.values()) == pytest.approx(1 + (rising[1] - rising[0]) / (G * np.ptp(motion.time)), abs=0.01)

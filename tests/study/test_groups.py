@@ -1,5 +1,8 @@
 """Studies by group, on reaches whose speeds and torques are known in closed form."""
 
+import shutil
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +15,7 @@ from affinedrift_pin.study.groups.phases import phases_of
 from affinedrift_pin.study.groups.statistics import difference
 from tests.studies import RATES, SUBJECTS, turning_study
 
-pytestmark = pytest.mark.filterwarnings("ignore:These trials")
+pytestmark = pytest.mark.filterwarnings("ignore:These trials", "ignore:The groups also")
 QUICK = {"branches": 0, "skip": ("sensitivity", "origins", "authority"), "executor": 1}
 
 
@@ -113,3 +116,38 @@ def test_events_fall_on_the_same_per_cent_in_every_trial():
 def test_a_walk_is_cut_into_strides():
     phases = phases_of([summary(strikes={"left": [0.5], "right": [1, 2, 3.2]})])
     assert_allclose(phases.instants(0)[:, [0, 50, 100]], [[1, 1.5, 2], [2, 2.6, 3.2]])
+
+
+def test_too_few_subjects_get_no_test():
+    found = difference({"a": 1.0, "b": 3.0}, {"a": 5.0, "c": 7.0})
+    assert (found.test, found.subjects, found.mean, found.unused) == ("none", 3, 4, ())
+    assert np.isnan(found.p)
+
+
+def test_trials_that_are_unlike_earlier_or_gone_are_named(tmp_path):
+    manifest = turning_study(tmp_path)
+    lines = manifest.read_text().splitlines()
+
+    def run(rows, **options):
+        manifest.write_text("\n".join([lines[0] + ",lowpass", *(f"{row},{9 + k}" for k, row in enumerate(rows))]))
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            ad.batch("pendulum", [], tmp_path / "out", manifest=manifest, group_by="condition", **QUICK, **options)
+        return {x.message.code: x.message.fields for x in caught if x.category is ad.AffineDriftWarning}
+
+    assert run(lines[1:3]) == {}
+    shutil.rmtree(tmp_path / "out/s1_slow_1")
+    assert run(lines[3:4], gravity=(0, 0, -1)) == {
+        "earlier_trials": {"trials": ["s1_slow_0"]},
+        "trials_removed": {"trials": ["s1_slow_1"]},
+        "unlike_trials": {"options": ["gravity"]},
+    }
+
+
+def test_two_frames_speeds_are_not_averaged(tmp_path):
+    turning_study(tmp_path)
+    (tmp_path / "m.csv").write_text("motion,subject,frame\ns1_slow_0.csv,a,tip\ns2_slow_0.csv,a,end\n")
+    ad.load("pendulum", frame=[{"name": "end", "parent": "tip", "xyz": [0, 0, -1]}]).save(tmp_path / "long.toml")
+    options = QUICK | {"branches": 1, "manifest": tmp_path / "m.csv", "group_by": "subject"}
+    names = table(ad.batch(tmp_path / "long.toml", [], tmp_path / "out", **options), "groups", "headline").name
+    assert {"speed of the tip with no torque", "speed of the end with no torque"} <= set(names)

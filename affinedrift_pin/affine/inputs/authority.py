@@ -31,7 +31,7 @@ MOST_INPUTS = 300
 
 @dataclass(frozen=True, eq=False, repr=False)
 class InputChoice(Result):
-    u: Array  # (..., nu)
+    u: Array  #: (..., nu)
     #: (..., k): the part of the wanted increment that these inputs do not give.
     residual: Array
     #: (..., nu, nullity): changes of u that leave the increment as it is.

@@ -1,39 +1,33 @@
 """From a golf capture to a calibrated golfer and its motion."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from ..._arrays import Array, scalar
+from ..._arrays import scalar
 from ..._errors import AffineDriftError, located
 from ..._files import Location, user_path
 from ..._notices import collected_warnings, warn
 from ..._schema import parse
 from ...affine.inputs.choices import Allocation, ContactModel
-from ...description.bodies import mirrored
-from ...description.robot import Robot, pose
+from ...description.robot import Robot
 from ...measurement.formats.limits import MARKER_SUFFIXES
-from ...measurement.ground.grounding import on_the_ground, with_named_loads
-from ...measurement.ground.plates import LoadAxes, has_loaded_plates
+from ...measurement.ground.plates import has_loaded_plates
 from ...measurement.markers.fit import Fit, MarkerFit
 from ...measurement.markers.fitting import refuse_table_choices
 from ...measurement.markers.recording import Filters
 from ...measurement.markers.tracks import read_markers
 from ...measurement.reading import Reading
 from ...measurement.smoothing import sample_rate
-from ...motion.recovery import with_plant, with_recovered_inputs
-from ...motion.trajectory import Trajectory
 from ...plant.plant import Plant, load_system, system_of
 from ...plant.system import System
-from ..model.body.chains import SIDES
-from ..model.builder import TARGET_LINE, is_golfer
+from ..model.builder import is_golfer
 from ..model.club import NOMINAL_CLUBS, checked_club
-from ..model.recipe import Build, Recipe, recipe_of
+from ..model.recipe import Build, recipe_of
 from ..options import GolfOptions
 from .calibration import (
     calibrated_golfer,
@@ -45,11 +39,10 @@ from .calibration import (
     with_markers,
 )
 from .checks import refuse_a_hopeless_fit, warn_of_another_club, warn_of_impossible_torques, warn_of_the_club
-from .compliant_grip import with_compliant_grip
-from .events import Events
+from .delivery import Delivery, as_captured, capture_record
 from .orientation import Orientation
 from .preparation import calibration_trial, swing_trial
-from .record import Assumed, Capture, events_of
+from .record import events_of
 from .trial import Swing, with_expected_bend
 
 # Cut-off (Hz) and order of the smoother. A high order keeps the club's curvature up to the cut at impact.
@@ -184,10 +177,10 @@ def _fit(path: Path, options: GolfOptions, reading: Reading, keys: Mapping[str, 
         refuse_a_hopeless_fit(fit, trial)
     warn_of_the_club(fit, trial)
 
-    final = _as_captured(plant, axes, build.grip)
-    capture = _capture(markers.time, trial, events, axes, recipe_of(final))
+    final = as_captured(plant, axes, build.grip)
+    capture = capture_record(markers.time, trial, events, axes, recipe_of(final))
     groups = {"body": tuple(trial.markers.body), "club": (*trial.markers.head, *trial.markers.shaft)}
-    motion = _Delivery(final, capture, keys, reading).of(fit.motion)
+    motion = Delivery(final, capture, keys, reading).of(fit.motion)
     warn_of_impossible_torques(motion)
     return replace(fit, motion=motion, measured=fit.measured * axes.flip, groups=groups)
 
@@ -245,68 +238,6 @@ def asked_build(options: GolfOptions, usual: Build) -> Build:
     asked = {"mass": options.body_mass} | {key: getattr(options, key) for key in Build.model_fields if key != "mass"}
     with located("golfer"):
         return parse(Build, usual.model_dump() | {key: value for key, value in asked.items() if value is not None})
-
-
-def _as_captured(plant: System, axes: Orientation, grip: str) -> System:
-    """The fitted right-hander, with the capture's target line and handedness. Its grip is still welded."""
-    aim = axes.axes @ axes.target
-    robot = plant.robot.with_frame(TARGET_LINE, "ground", pose(rpy=(0, 0, np.arctan2(aim[1], aim[0]))))
-    recipe = recipe_of(plant)
-    build = recipe.build.model_copy(update={"handedness": axes.handedness, "grip": grip})
-    built_from = recipe.model_copy(update={"build": build}).as_key()
-    return plant.changed(mirrored(robot) if axes.handedness == "left" else robot, built_from=built_from)
-
-
-def _capture(time: Array, trial: Swing, events: Events, axes: Orientation, recipe: Recipe) -> Capture:
-    club = recipe.club.model_dump(mode="json", exclude_none=True) if recipe.club else "the calibration's"
-    return Capture(
-        marker_set=trial.markers.name,
-        head_markers=list(trial.markers.head),
-        shaft_markers=list(trial.markers.shaft),
-        rate_hz=sample_rate(time),
-        frames=vars(events),
-        events={name: None if index is None else time[index] for name, index in vars(events).items()},
-        up=axes.up,
-        handedness=axes.handedness,
-        target=axes.target.tolist(),
-        target_source=axes.target_source,
-        model_axes=(axes.flip[:, None] * axes.axes).tolist(),
-        model_origin=axes.origin.tolist(),
-        assumed=Assumed(**recipe.build.model_dump(exclude={"handedness"}), club=club),
-    )
-
-
-@dataclass(frozen=True, eq=False)
-class _Delivery:
-    """Makes a fitted motion one of the final plant's, and likewise each of its refiltered versions."""
-
-    plant: System
-    capture: Capture
-    keys: Mapping[str, object]
-    reading: Reading
-
-    def of(self, motion: Trajectory) -> Trajectory:
-        again = partial(self._refiltered, motion.refiltered) if motion.refiltered else None
-        motion = replace(motion, plant=self.plant, refiltered=again).recording(capture=self.capture)
-        if self.plant.feet:
-            motion = self._on_the_ground(motion)
-            motion = with_recovered_inputs(motion, motion.plant.is_control, motion.record.allocation)
-        if self.capture.assumed.grip == "compliant":
-            motion = with_compliant_grip(motion)
-        if self.keys:
-            motion = with_plant(motion, motion.plant.changed(None, **self.keys), motion.record.allocation)
-        return motion
-
-    def _on_the_ground(self, motion: Trajectory) -> Trajectory:
-        if self.reading.loads is None:
-            return on_the_ground(self.reading, motion)
-        sides = ("left", "right") if self.capture.handedness == "right" else ("right", "left")
-        aliases = {f"{side}_foot": f"{role}_foot" for side, role in zip(sides, SIDES, strict=True)}
-        axes = LoadAxes(np.array(self.capture.model_axes), np.array(self.capture.model_origin))
-        return with_named_loads(self.reading, motion, axes, aliases)
-
-    def _refiltered(self, refilter: Callable[[float], Trajectory], factor: float) -> Trajectory:
-        return self.of(refilter(factor))
 
 
 def _filters(trial: Swing, lowpass: float | None) -> Filters:

@@ -23,6 +23,7 @@ function showWarnings(notices) {
   const severe = (notice) => notice.severity === "severe";
   warnings.hidden = !notices.length;
   warnings.classList.toggle("severe", notices.some(severe));
+  warnings.open = notices.length <= 8 || notices.some(severe);
   warnings.firstChild.textContent = notices.length === 1 ? "1 warning" : `${notices.length} warnings`;
   const ranked = notices.toSorted((a, b) => severe(b) - severe(a));
   warnings.lastChild.append(...ranked.map((notice) => element("li", { className: severe(notice) ? "severe" : "" }, notice.message)));

@@ -137,7 +137,7 @@ class Chart {
     if (view.unreliable && this.panel.isShaded && view.unreliable[0] < last) {
       const [x0, x1] = view.unreliable;
       shapes.push({ ...upright, type: "rect", x0, x1, fillcolor: "#e69f0030", line: { width: 0 } });
-      annotations.push({ ...turned, x: x1, y: 0, yanchor: "bottom", text: `unreliable: ${unreliableSpan()}`, font: { color: "#8a5a00", size: 10 } });
+      annotations.push({ ...turned, x: x1, y: 0, yanchor: "bottom", text: `unreliable: ${unreliableSpan()}`, font: { color: "#8a5a00", size: 10 }, bgcolor: "#fdf4dfd0" });
     }
     return { shapes, annotations };
   }

@@ -4,15 +4,15 @@ import hashlib
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..._errors import AffineDriftError, FileError, located
+from ..._errors import AffineDriftError, FileError, listed, located
 from ..._files import Location, sha256, user_path
-from ..._notices import collected_warnings, issue
+from ..._notices import collected_warnings, issue, warn
 from ..._parallel import Failure, Workers, run_all
 from ..._result import Columns, Result, table
 from ..._version import __version__
@@ -136,10 +136,26 @@ def batch(
         cells=earlier.cells | {name: entry.cells for name, entry in names.items() if entry.cells},
         group_by=group_by or earlier.group_by,
     )
+    if index.group_by:
+        _say_what_else_counts(index, names)
     columns = _write_study(folder, index, shared.table_format)
     computed = tuple(name for name, item in finished.items() if not item.reused)
     reused = tuple(name for name, item in finished.items() if item.reused)
     return Study(folder.path, computed, reused, tuple(failures.items()), columns)
+
+
+def _say_what_else_counts(index: StudyIndex, named: Collection[str]) -> None:
+    if earlier := [name for name in index.rows if name not in named and name not in index.failures]:
+        message = (
+            f"The groups also hold these trials of earlier batches: {listed(earlier)}. To drop one, delete its folder."
+        )
+        warn("earlier_trials", message, trials=earlier)
+    if gone := [name for name in index.folders if name not in index.rows]:
+        warn(
+            "trials_removed",
+            f"These trials' folders were deleted, so they are in no group: {listed(gone)}.",
+            trials=gone,
+        )
 
 
 def _write_study(folder: Folder, index: StudyIndex, table_format: str) -> Columns:

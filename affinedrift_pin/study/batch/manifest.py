@@ -85,6 +85,11 @@ def _heading(text: str) -> _Heading:
     return _Heading(text.strip(), _columns().get(bare), key[len(bare) :].strip("_()[]"))
 
 
+def option_of(heading: str) -> str:
+    """The option that a column may give, or "" for a label."""
+    return _heading(heading).name or (heading_key(heading) if heading_key(heading) in ("body", "contact") else "")
+
+
 def _heading_over(text: str, column: list[str]) -> _Heading:
     """A name that may well be a label's, such as "body", is the option's if its cells are all that option's choices."""
     option, given = (

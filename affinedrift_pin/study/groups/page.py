@@ -20,7 +20,7 @@ from .comparison import GroupComparison
 from .phases import PERCENT
 from .quantities import Quantity
 from .statistics import CONFIDENCE, BySubject, estimate
-from .trials import Trial
+from .trials import Trial, unlike_settings
 
 _CURVE_TITLES = {
     "speed": "Speed",
@@ -28,6 +28,11 @@ _CURVE_TITLES = {
     "ground": "Ground force",
     "input": "Inputs",
     "position": "Joint positions",
+}
+_TESTS = {
+    "paired": "A paired test uses each subject's own difference. Its p is not corrected for multiple comparisons.",
+    "Welch": "Welch's test compares different subjects. Its p is not corrected for multiple comparisons.",
+    "none": "There are too few subjects for a test, which needs two who are in both groups, or two in each alone.",
 }
 _FOLDERS = re.compile(r"(?<![\w.])(?:[A-Za-z]:)?[/\\](?:[^/\\:\n]+[/\\])+")  # which may be private
 
@@ -63,8 +68,14 @@ def study_notices(found: GroupComparison) -> Iterator[Notice]:
             "several trials, the intervals are too narrow: add that column."
         )
         yield notice("no_subjects", message, severe=True)
+    if unlike := unlike_settings(found.used):
+        message = (
+            f"The trials were not all analysed alike, so the means may mix different quantities. They differ in: "
+            f"{listed(unlike)}. Run them all again in one batch."
+        )
+        yield notice("unlike_trials", message, severe=True, options=unlike)
     if names := [trial.folder.name for trial in found.trials if trial.left_out]:
-        message = f"These trials are left out of every mean, for the reasons that study.html lists: {listed(names)}."
+        message = f"These trials are left out of every mean: {listed(names)}. The study's list of trials says why."
         yield notice("trials_left_out", message, trials=names)
     if names := [trial.folder.name for trial in found.used if _doubts(trial)]:
         message = f"These trials are in the means although they have severe warnings: {listed(names)}."
@@ -100,6 +111,16 @@ def _with_interval(mean: float, low: float, high: float) -> str:
     return _number(mean) + (f" ({_number(low)} to {_number(high)})" if np.isfinite(low) else "")
 
 
+def _spans(trials: list[Trial]) -> dict[str, list[float]]:
+    """How long (s) each trial's figures over time cover. Those of unlike spans are hard to compare."""
+    stored = [trial.summary.stored() for trial in trials if trial.summary]
+    branches = [branch for x in stored if (branch := x["results"].get("branch"))]
+    return {
+        "The branches run for": [x["time"] - x["start"] for x in branches],
+        "The work is that of": [x["energy"]["end"] - x["energy"]["start"] for x in stored if "energy" in x],
+    }
+
+
 def _figures_panel(found: GroupComparison, wording: Wording) -> Panel:
     def cell(by_subject: BySubject | None) -> str:
         if not by_subject:
@@ -116,6 +137,9 @@ def _figures_panel(found: GroupComparison, wording: Wording) -> Panel:
         f"The mean over n subjects, with its {CONFIDENCE:.0%} confidence interval. The table named groups also has "
         "each source's work and share of the energy."
     )
+    for words, spans in _spans(found.used).items():
+        if spans:
+            note += f" {words} {' to '.join(dict.fromkeys(f'{x:.3g}' for x in (min(spans), max(spans))))} s."
     return Panel("figures", "The headline figures", note, [], table=Table(["Figure", *found.groups], rows))
 
 
@@ -132,13 +156,9 @@ def _difference_panels(found: GroupComparison, wording: Wording) -> Iterator[Pan
             ]
             for quantity, x in tests
         ]
-        note = (
-            "A paired test uses each subject's own difference. The p values are not corrected for multiple comparisons."
-        )
+        note = " ".join(_TESTS[test] for test in dict.fromkeys(x.test for _, x in tests))
         if unused := list(dict.fromkeys(subject for _, x in tests for subject in x.unused)):
-            note += (
-                f" The test cannot mix subjects who are in both groups and in one, and leaves out: {listed(unused)}."
-            )
+            note += f" The test could not take these subjects: {listed(f'subject {x}' for x in unused)}."
         table = Table(["Figure", f"Difference ({CONFIDENCE:.0%} interval)", "Test", "n", "p"], rows)
         yield Panel(f"difference-{k + 1}", f"{second} minus {first}", note, [], table=table)
 

@@ -59,7 +59,8 @@ def figures_of(summary: Summary) -> dict[Quantity, float]:
     for line in summary.headlines:
         number, _, unit = line.figure.partition(" ")  # the first release stored only the rounded figure
         value = float(number) if line.value is None else line.value
-        figures[Quantity("headline", _OWN_TIMES.sub("", line.label), unit)] = value
+        label = _OWN_TIMES.sub("", line.label).replace("its speed", f"speed of the {summary.frames[0]}")
+        figures[Quantity("headline", label, unit)] = value
     energy = summary.stored().get("energy", {})
     figures |= {Quantity("work", name, "J"): x for name, x in energy.get("work", {}).items()}
     figures |= {Quantity("share", name, "%"): 100 * x for name, x in energy.get("shares", {}).items() if x is not None}

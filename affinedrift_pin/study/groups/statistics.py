@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import stats
@@ -59,20 +59,26 @@ def within_subjects(first: BySubject, second: BySubject) -> BySubject:
 
 
 def difference(first: BySubject, second: BySubject) -> Difference:
-    """Paired where at least two subjects are in both groups, and otherwise Welch's, on those who are in one only."""
+    """Paired where at least two subjects are in both groups, and otherwise Welch's, on those who are in one only.
+
+    With too few subjects for either, it is the difference of the groups' means, and the test is "none".
+    """
     both = list(within_subjects(first, second))
     alone = [[subject for subject in own if subject not in both] for own in (first, second)]
-    is_paired = len(both) > 1 or (bool(both) and not all(alone))
-    before, after = (
-        np.array([own[x] for x in (both if is_paired else names)])
-        for own, names in zip((first, second), alone, strict=True)
-    )
-    mean, unused = float(after.mean() - before.mean()), tuple([*alone[0], *alone[1]] if is_paired else both)
-    test, count = ("paired", len(both)) if is_paired else ("Welch", len(before) + len(after))
-    spread = np.ptp(after - before) if is_paired else np.ptp(after) + np.ptp(before)
+    if len(both) > 1:
+        test, used = "paired", [both, both]
+    elif min(map(len, alone)) > 1:
+        test, used = "Welch", alone
+    else:
+        test, used = "none", [list(first), list(second)]
+    before, after = np.array([first[x] for x in used[0]]), np.array([second[x] for x in used[1]])
+    subjects = {*used[0], *used[1]}
+    unused = tuple(subject for subject in {**first, **second} if subject not in subjects)
+    untested = Difference(test, len(subjects), float(after.mean() - before.mean()), np.nan, np.nan, np.nan, unused)
+    spread = np.ptp(after - before) if test == "paired" else np.ptp(after) + np.ptp(before)
     # With no spread beyond rounding, a t statistic is a ratio of rounding errors.
-    if min(len(before), len(after)) < 2 or spread <= 1e-10 * np.abs(np.r_[before, after]).max():
-        return Difference(test, count, mean, np.nan, np.nan, np.nan, unused)
-    result = stats.ttest_rel(after, before) if is_paired else stats.ttest_ind(after, before, equal_var=False)
+    if test == "none" or spread <= 1e-10 * np.abs(np.r_[before, after]).max():
+        return untested
+    result = stats.ttest_rel(after, before) if test == "paired" else stats.ttest_ind(after, before, equal_var=False)
     low, high = result.confidence_interval(CONFIDENCE)
-    return Difference(test, count, mean, float(low), float(high), float(result.pvalue), unused)
+    return replace(untested, low=float(low), high=float(high), p=float(result.pvalue))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..._errors import FileError, unknown_name
 from ...results.summary import Summary, read_summary
-from ..batch.manifest import heading_key
+from ..batch.manifest import heading_key, option_of
 from ..batch.study_table import StudyIndex
 
 _SUBJECT_HEADINGS = ("subject", "subject_id", "participant", "participant_id", "person", "player", "golfer")
@@ -21,6 +21,8 @@ class Trial:
     summary: Summary | None
     #: Why it is in no mean, if it is not.
     left_out: str = ""
+    #: The options that its row of the manifest set, and that are so meant to vary.
+    own_options: tuple[str, ...] = ()
 
 
 def find_heading(wanted: Iterable[str], headings: Iterable[str]) -> str | None:
@@ -47,7 +49,9 @@ def trials_of(index: StudyIndex, study: Path, group_by: str) -> list[Trial]:
     subjects = _column(index, by_subject) if by_subject else {name: name for name in index.rows}
     trials = []
     for name in index.rows:
-        trial = Trial(study / name, groups[name], subjects[name], None)
+        trial = Trial(
+            study / name, groups[name], subjects[name], None, own_options=tuple(map(option_of, index.labels(name)))
+        )
         if name in index.failures:
             trials.append(replace(trial, left_out=f"It failed: {index.failures[name]}"))
             continue
@@ -76,3 +80,14 @@ def _column(index: StudyIndex, heading: str) -> dict[str, str]:
         return spellings.setdefault(text.casefold(), text)
 
     return {name: cell(index.labels(name)) for name in index.rows}
+
+
+def unlike_settings(trials: Iterable[Trial]) -> list[str]:
+    """What the trials were analysed with that differs between them, though the manifest did not ask for that."""
+    settings, meant = [], set[str]()
+    for trial in trials:
+        assert trial.summary is not None
+        settings.append(trial.summary.options | {"model": trial.summary.plant.name, "version": trial.summary.version})
+        meant |= set(trial.own_options)
+    names = dict.fromkeys(name for own in settings for name in own if name not in meant)
+    return [name for name in names if any(own.get(name) != settings[0].get(name) for own in settings)]

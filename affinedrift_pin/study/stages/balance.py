@@ -5,7 +5,6 @@ import numpy as np
 from ..._arrays import Array, apply, norm
 from ..._errors import listed
 from ..._notices import warn
-from ..._result import named_columns
 from ..._schema import Stored
 from ...affine.wrenches import centre_of_pressure
 from ...measurement.ground.feet import distance_outside, on_its_feet
@@ -83,9 +82,10 @@ class Balance(Stage):
         assert soles is not None
         outside = distance_outside(motion, soles.contacts, soles.modes != OPEN, centre)
         self.case.tables.append("balance", [("time", motion.time), ("outside_feet", outside)])
-        paths = named_columns(1000 * centre @ soles.contacts[0].axes[1:].T, ("first axis", "second axis"))
-        names = [f"along {'xyz'[int(np.abs(axis).argmax())]}" for axis in soles.contacts[0].axes[1:]]
-        lines = [Series(name, motion.time, path) for name, path in zip(names, paths.values(), strict=True)]
+        lines = [
+            Series(f"along {'xyz'[int(np.abs(axis).argmax())]}", motion.time, 1000 * centre @ axis)
+            for axis in soles.contacts[0].axes[1:]
+        ]
         self._plots.append(
             Plot(
                 "Centre of pressure", "mm", [*lines, Series("outside the feet", motion.time, 1000 * outside, "inputs")]

@@ -129,7 +129,8 @@ class Energy(Stage):
         ]
         note = (
             f"Work needs no convention. The shares do: {CONVENTION}. Each segment's balance closes to "
-            f"within {max(flows.closure, 1e-4):.2%} of the work."
+            f"within {max(flows.closure, 1e-4):.2%} of the work. In the diagram, a joint's springs and friction count "
+            "with it."
         )
         return [
             Panel(

@@ -12,17 +12,19 @@ from ..._schema import Stored
 from ...affine.parts import Parts
 from ...affine.solution import Solution, decompose_states
 from ...affine.wrenches import centre_of_pressure, moved_wrench
+from ...attribution.exchanges import IMPACT
 from ...description.robot import plane_axes
 from ...motion.events import contact_events, event_table
 from ...motion.trajectory import Trajectory
 from ...plant.constraints.footing import MODE_NAMES, STICKING, Footing
-from ...report.presentation import Mark, Panel, Plot, Series, Table
+from ...report.presentation import Headline, Mark, Panel, Plot, Series, Table
 from ...results.table_files import file_stems
 from ..stage import Case, Run, Stage
 
 _MODELS = ("rolling", "point", "weld")
 _MOST_SHOWN = 8
 _MOST_MARKS = 200
+_RUNNER_UP = 0.2  # of the largest share, for a second source to be named beside it
 _MEASURED_WORDS = {"touch-down": "strike", "lift-off": "toe-off"}
 
 
@@ -58,11 +60,14 @@ def summed_reaction(solution: Solution, footing: Footing) -> Parts:
 
 
 def contact_marks(motion: Trajectory) -> list[Mark]:
+    """One for each instant. Where a foot lands as another leaves, it is named after the landing."""
     words = _MEASURED_WORDS if motion.ground and motion.ground.has_measured_loads else {}
-    return [
-        Mark(x.time, f"{x.contact} {words.get(x.kind, x.kind)}", x.kind not in ("lift-off", "slip"))
-        for x in contact_events(motion)[:_MOST_MARKS]
-    ]
+    marks: dict[float, Mark] = {}
+    for event in contact_events(motion)[:_MOST_MARKS]:
+        is_onset = event.kind not in ("lift-off", "slip")
+        if event.time not in marks or (is_onset and not marks[event.time].is_onset):
+            marks[event.time] = Mark(event.time, f"{event.contact} {words.get(event.kind, event.kind)}", is_onset)
+    return list(marks.values())
 
 
 class GroundReactions(Stage):
@@ -135,7 +140,13 @@ class GroundReactions(Stage):
         weight, own = plant.tree.moving_mass * float(norm(plant.gravity)) or 1.0, self._whole(ground.model)
 
         def means(forces: Mapping[str, Array], direction: Array, least: float = -np.inf) -> dict[str, float]:
-            return {name: float(np.maximum(x @ direction, least).mean()) / weight for name, x in forces.items()}
+            shares = {name: float(np.maximum(x @ direction, least).mean()) / weight for name, x in forces.items()}
+            # An impact falls between the samples, and is spread over the whole time here.
+            if impulses := [
+                max(float(x.impulse @ direction), least) for x in self._events if np.abs(x.impulse).sum() > 0
+            ]:
+                shares[IMPACT] = sum(impulses) / float(np.ptp(self.case.motion.time)) / weight
+            return shares
 
         def times(kind: str) -> dict[str, list[float]]:
             return {
@@ -157,11 +168,20 @@ class GroundReactions(Stage):
     def sections(self) -> dict[str, Stored]:
         return {"ground": self._section} if self._ground else {}
 
+    def headlines(self) -> dict[str, Headline]:
+        if not self._ground or self.case.framing.opens_on != "ground":
+            return {}
+        return {"ground": Headline(self._section.peak_force, "N", "peak ground force")}
+
     def _sentence(self) -> str:
         section = self._section
 
         def leaders(shares: Mapping[str, float]) -> str:
-            ranked = [name for name in sorted(shares, key=lambda name: -shares[name]) if shares[name] > 1e-6]
+            ranked = [
+                name
+                for name in sorted(shares, key=lambda name: -shares[name])
+                if shares[name] > max(1e-6, _RUNNER_UP * max(shares.values()))
+            ]
             return " and ".join(map(self.case.called, ranked[:2])) or "nothing"
 
         return (
@@ -207,6 +227,7 @@ class GroundReactions(Stage):
             for label, axis in zip(("Upward ground force", "Forward ground force"), self._axes, strict=True)
         ]
         largest = sorted(forces, key=lambda name: -norm(forces[name]).mean())[:_MOST_SHOWN]
+        largest += [IMPACT] if IMPACT in section.braking else []
         models = [model for model in _MODELS if model in section.support]
         columns = [*(section.support[model] for model in models), section.braking, section.propulsion]
         rows = [[name, *(f"{round(100 * shares[name])}%" for shares in columns)] for name in largest]

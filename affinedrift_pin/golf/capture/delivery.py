@@ -1,0 +1,88 @@
+"""From the fitted right-hander to the golfer that was captured: its hand, its grip, its feet and its record."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from ..._arrays import Array
+from ...description.bodies import mirrored
+from ...description.robot import pose
+from ...measurement.ground.grounding import on_the_ground, with_named_loads
+from ...measurement.ground.plates import LoadAxes
+from ...measurement.reading import Reading
+from ...measurement.smoothing import sample_rate
+from ...motion.recovery import with_plant, with_recovered_inputs
+from ...motion.trajectory import Trajectory
+from ...plant.system import System
+from ..model.body.chains import SIDES
+from ..model.builder import TARGET_LINE
+from ..model.recipe import Recipe, recipe_of
+from .compliant_grip import with_compliant_grip
+from .events import Events
+from .orientation import Orientation
+from .record import Assumed, Capture
+from .trial import Swing
+
+
+def as_captured(plant: System, axes: Orientation, grip: str) -> System:
+    """The fitted right-hander, with the capture's target line and handedness. Its grip is still welded."""
+    aim = axes.axes @ axes.target
+    robot = plant.robot.with_frame(TARGET_LINE, "ground", pose(rpy=(0, 0, np.arctan2(aim[1], aim[0]))))
+    recipe = recipe_of(plant)
+    build = recipe.build.model_copy(update={"handedness": axes.handedness, "grip": grip})
+    built_from = recipe.model_copy(update={"build": build}).as_key()
+    return plant.changed(mirrored(robot) if axes.handedness == "left" else robot, built_from=built_from)
+
+
+def capture_record(time: Array, trial: Swing, events: Events, axes: Orientation, recipe: Recipe) -> Capture:
+    club = recipe.club.model_dump(mode="json", exclude_none=True) if recipe.club else "the calibration's"
+    return Capture(
+        marker_set=trial.markers.name,
+        head_markers=list(trial.markers.head),
+        shaft_markers=list(trial.markers.shaft),
+        rate_hz=sample_rate(time),
+        frames=vars(events),
+        events={name: None if index is None else time[index] for name, index in vars(events).items()},
+        up=axes.up,
+        handedness=axes.handedness,
+        target=axes.target.tolist(),
+        target_source=axes.target_source,
+        model_axes=(axes.flip[:, None] * axes.axes).tolist(),
+        model_origin=axes.origin.tolist(),
+        assumed=Assumed(**recipe.build.model_dump(exclude={"handedness"}), club=club),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Delivery:
+    """Makes a fitted motion one of the final plant's, and likewise each of its refiltered versions."""
+
+    plant: System
+    capture: Capture
+    keys: Mapping[str, object]
+    reading: Reading
+
+    def of(self, motion: Trajectory) -> Trajectory:
+        again = partial(self._refiltered, motion.refiltered) if motion.refiltered else None
+        motion = replace(motion, plant=self.plant, refiltered=again).recording(capture=self.capture)
+        if self.plant.feet:
+            motion = self._on_the_ground(motion)
+            motion = with_recovered_inputs(motion, motion.plant.is_control, motion.record.allocation)
+        if self.capture.assumed.grip == "compliant":
+            motion = with_compliant_grip(motion)
+        if self.keys:
+            motion = with_plant(motion, motion.plant.changed(None, **self.keys), motion.record.allocation)
+        return motion
+
+    def _on_the_ground(self, motion: Trajectory) -> Trajectory:
+        if self.reading.loads is None:
+            return on_the_ground(self.reading, motion)
+        sides = ("left", "right") if self.capture.handedness == "right" else ("right", "left")
+        aliases = {f"{side}_foot": f"{role}_foot" for side, role in zip(sides, SIDES, strict=True)}
+        axes = LoadAxes(np.array(self.capture.model_axes), np.array(self.capture.model_origin))
+        return with_named_loads(self.reading, motion, axes, aliases)
+
+    def _refiltered(self, refilter: Callable[[float], Trajectory], factor: float) -> Trajectory:
+        return self.of(refilter(factor))
