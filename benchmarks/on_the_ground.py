@@ -11,6 +11,7 @@ import affinedrift_pin as ad
 from tests.grounded import dropped_quadruped
 
 from .against_opensim import installed_opensim, printed_table
+from .pipeline import command
 from .timing import SHARED, best_times, compare, show
 
 GAIT = SHARED / "reference/gait"
@@ -90,3 +91,17 @@ def drop() -> None:
     plant, q, v = dropped_quadruped()
     (spent,) = best_times(lambda: ad.simulate(plant, q, v, np.linspace(0, 2, 201)), repeats=3)
     show("2 s of a dropped quadruped, on joint springs and dampers", f"{spent:.1f} s (target 10)")
+
+
+def commands() -> None:
+    if not GAIT.is_dir():
+        show("Whole commands on the ground", "skipped: they need ../shared")
+        return
+    walking = (GAIT / "subject01_simbody.osim", GAIT / "subject01_walk1_ik.mot", "--lowpass", 6)
+    runs = {
+        "The walk": (*walking, "--loads", GAIT / "subject01_walk1_grf.xml"),
+        "The whole-body swing": ("golfer", SHARED / "swings/driver.c3d", "--body", "whole", "--body-mass", 80),
+    }
+    for name, arguments in runs.items():
+        with tempfile.TemporaryDirectory() as folder:
+            command(f"{name}, the whole command", "analyze", *arguments, "--out", folder, "--no-open")

@@ -41,7 +41,7 @@ class Options:
         (), "branch at this time (s), and show it first", "T", column=Column(unit="s")
     )
     branches: Annotated[int, Interval(ge=0, le=1000)] | None = _what_if(
-        None, "evenly spread branches to add (default: 10)", "N"
+        None, "evenly spread branches to add (default: 10, or 5 for a walk)", "N"
     )
     horizon: tuple[float, ...] = _what_if((), "read outcomes this long after each branch", "S")
     arrival: bool = _what_if(False, "read outcomes when the frame passes its final place")

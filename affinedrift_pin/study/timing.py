@@ -11,6 +11,7 @@ from .framing import Framing
 from .options import Options
 
 _BRANCHES = 10
+_BRANCHES_ON_FOOT = 5  # each costs far more, since held feet take the general solve
 # In a motion longer than this (s), branches stop after one second: by then little of the start is left in them.
 _LONGEST_WHOLE, _HORIZON = 3.0, 1.0
 _WITHIN_A_STEP = 0.1  # s, which fits in a walk's double support
@@ -48,7 +49,8 @@ def timing_of(motion: Trajectory, framing: Framing, options: Options) -> Timing:
         horizons = (_HORIZON,)
     latest = max(first, moment - max(horizons, default=0.0))
 
-    count = _BRANCHES if options.branches is None else options.branches
+    usual = _BRANCHES_ON_FOOT if is_walking and not framing.events else _BRANCHES
+    count = usual if options.branches is None else options.branches
     wanted = np.linspace(first, latest, count, endpoint=bool(horizons)).tolist()
     if changes and horizons and count:
         ahead = np.array(changes) - time[:, None]
