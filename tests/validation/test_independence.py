@@ -14,7 +14,9 @@ from affinedrift_pin.validation import independent
 from tests.validation.plants import every_load
 
 PACKAGE = independent.__name__
-FILES = sorted(Path(independent.__file__).parent.glob("*.py"))
+FOLDER = Path(independent.__file__).parent
+#: By module.
+FILES = {".".join([PACKAGE, *file.relative_to(FOLDER).with_suffix("").parts]): file for file in FOLDER.rglob("*.py")}
 HARMLESS = {
     "affinedrift_pin",
     "affinedrift_pin._errors",
@@ -25,9 +27,9 @@ LIBRARIES = {"numpy", "scipy", *sys.stdlib_module_names} - {"importlib"}
 ALONE = f"""
 import importlib, json, sys
 import numpy as np
-for name in {[file.stem for file in FILES if file.stem != "__init__"]}:
-    importlib.import_module("{PACKAGE}." + name)
-from {PACKAGE} import lagrangian, newton_euler, screw
+for name in {sorted(name.removesuffix(".__init__") for name in FILES)}:
+    importlib.import_module(name)
+from {PACKAGE}.formulations import lagrangian, newton_euler, screw
 from {PACKAGE}.mechanism import JOINTS, Mechanism, State
 urdf, declaration, state = json.load(sys.stdin)
 model, state = Mechanism(urdf, declaration), State(*map(np.array, state))
@@ -39,11 +41,12 @@ print(json.dumps([list(sys.modules), [outputs[JOINTS].tolist() for outputs in so
 
 def test_their_source_imports_nothing_else():
     imported = set()
-    for node in (node for file in FILES for node in ast.walk(ast.parse(file.read_text(encoding="utf-8")))):
+    trees = {module: ast.parse(file.read_text(encoding="utf-8")) for module, file in FILES.items()}
+    for module, node in ((module, node) for module, tree in trees.items() for node in ast.walk(tree)):
         if isinstance(node, ast.Import):
             imported |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
-            imported.add(resolve_name("." * node.level + (node.module or ""), PACKAGE))
+            imported.add(resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0]))
     foreign = {name for name in imported if not name.startswith(PACKAGE) and name.split(".")[0] not in LIBRARIES}
     assert foreign == {"affinedrift_pin._errors"}
 
