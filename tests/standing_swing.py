@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pinocchio as pin
 from scipy.interpolate import make_interp_spline
 from scipy.optimize import least_squares
@@ -24,6 +25,7 @@ class StandingSwing:
     time: np.ndarray
     forces: np.ndarray  # (N, 2, 3) on the lead and the trail foot
     torques: np.ndarray  # (N, LEGS)
+    loads: Path  # the plates as a table, by left and right
 
 
 def _with_legs(plant, upper, swing, sway):
@@ -68,10 +70,14 @@ def _balancing_sway(net, step):
     return np.linalg.solve(60 * (1.15 * second - 9.81 * np.eye(len(net))), excess)
 
 
+def _centre_of_pressure(force, moment):
+    return np.column_stack([-moment[:, 1], moment[:, 0], 0 * moment[:, 0]]) / force[:, 2:]
+
+
 def _plates(net, feet):
     """(N, 2, 6) about the origin. The feet also squeeze the floor with 50 N, which no motion shows."""
     force, moment = net[:, :3], net[:, 3:]
-    centre = np.column_stack([-moment[:, 1], moment[:, 0], 0 * moment[:, 0]]) / force[:, 2:]
+    centre = _centre_of_pressure(force, moment)
     couple, apart = moment - np.cross(centre, force), (feet[0] - feet[1]) * [1, 1, 0]
     share = ((centre - feet[1]) @ apart / (apart @ apart)).clip(0.15, 0.85)[:, None]
     wrenches = []
@@ -82,6 +88,18 @@ def _plates(net, feet):
         )
         wrenches.append(np.hstack([own, np.cross(centre + offset * apart, own) + 0.25 * part * couple]))
     return np.stack(wrenches, axis=1)
+
+
+def _write_loads(path, wrenches):
+    table = {"time": np.arange(len(wrenches)) / 400}
+    for side, (force, moment) in zip(
+        ("left", "right"), (np.hsplit(x, 2) for x in wrenches.swapaxes(0, 1)), strict=True
+    ):
+        point = _centre_of_pressure(force, moment)
+        for kind, values in zip("fpt", (force, point, moment - np.cross(point, force)), strict=True):
+            table |= {f"{side}_foot_{kind}{axis}": x for axis, x in zip("xyz", values.T, strict=True)}
+    pd.DataFrame(table).to_csv(path, index=False)
+    return path
 
 
 def standing_swing(folder, marker_set="gears", seed=0, mirrored=False):
@@ -107,7 +125,8 @@ def standing_swing(folder, marker_set="gears", seed=0, mirrored=False):
         labels = [{"L": "R", "R": "L"}.get(label[0], label[0]) + label[1:] for label in labels]
         points, measured = points * [1, -1, 1], measured * [1, -1, 1, -1, 1, -1]
     path = write_c3d(folder / "standing.c3d", labels, points, 400, plates=measured)
-    return StandingSwing(path, swing.time, plates[..., :3] * [1, -1 if mirrored else 1, 1], torques)
+    loads = _write_loads(folder / "loads.csv", measured[:, ::-1] if mirrored else measured)
+    return StandingSwing(path, swing.time, plates[..., :3] * [1, -1 if mirrored else 1, 1], torques, loads)
 
 
 def errors(fit, truth):

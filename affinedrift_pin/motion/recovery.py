@@ -85,7 +85,7 @@ def _warn_of_a_large_residual(motion: Trajectory, residual_forces: Array) -> Non
     """On the ground some residual is always left, so it is judged against the force that the motion needs."""
     plant, tree = motion.plant, motion.plant.tree
     width = int(np.searchsorted(motion.time, motion.time[0] + _LASTING))
-    force = float(np.abs(uniform_filter1d(residual_forces, width, axis=0)).max(initial=0.0))
+    force = float(np.abs(uniform_filter1d(residual_forces, width, axis=0, mode="constant")).max(initial=0.0))
     jacobian, bias = tree.centre_of_mass(motion.q, motion.v)
     peak = tree.moving_mass * float(norm(apply(jacobian, motion.a) + bias - plant.gravity).max())
     if force > _LARGE_RESIDUAL * peak:

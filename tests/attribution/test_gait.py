@@ -203,3 +203,12 @@ def test_loads_go_with_markers_too(gait, tmp_path):
     path.write_text("\n".join(lines[:6] + lines[30:]))
     fitted = ad.fit_markers(path, plant, loads=loads).motion
     assert np.sqrt(np.mean((fitted.u - angles.u)[6:-6, :15] ** 2)) < 1
+
+
+@pytest.mark.filterwarnings("ignore:.*muscles")
+def test_a_wrong_mass_leaves_a_residual_that_is_warned_of(gait):
+    heavier = ad.load(gait / "subject01_simbody.osim", payload=[{"name": "pack", "frame": "torso", "mass": 40}])
+    with pytest.warns(ad.AffineDriftWarning, match="lasting residual") as caught:
+        ad.read_motion(gait / "subject01_walk1_ik.mot", heavier, lowpass=6, loads=gait / "subject01_walk1_grf.xml")
+    (found,) = (x.message for x in caught if getattr(x.message, "code", "") == "large_residual")
+    assert found.fields["residual"] == pytest.approx(40 * 9.81, rel=0.4)

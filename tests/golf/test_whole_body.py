@@ -140,21 +140,18 @@ def test_an_upper_body_calibration_serves_the_whole_body(driver, upper):
     assert fit.body_rms < 0.010
 
 
-@pytest.mark.parametrize(("marker_set", "seed", "mirrored"), [("gears", 0, False), ("plug-in-gait", 2, True)])
-def test_plates_give_each_foot_s_force_and_the_legs_torques(tmp_path, marker_set, seed, mirrored):
-    truth = standing_swing(tmp_path, marker_set, seed, mirrored)
-    fit = ad.fit_swing(truth.path, mass=72, club="driver", body="whole")
+@pytest.mark.parametrize(
+    ("marker_set", "seed", "mirrored"), [("gears", 0, False), ("plug-in-gait", 1, False), ("plug-in-gait", 2, True)]
+)
+def test_each_foot_s_force_and_the_legs_torques_are_recovered(tmp_path, marker_set, seed, mirrored):
+    """The left-hander's plates come as a table, and the others' are in the capture."""
+    truth, options = standing_swing(tmp_path, marker_set, seed, mirrored), {"mass": 72, "body": "whole"}
+    fit = ad.fit_swing(truth.path, loads=truth.loads if mirrored else None, **options)
     forces, torques = errors(fit, truth)
-    assert forces < 0.02
-    assert torques < 0.16
-    assert "large_residual" not in [x["code"] for x in fit.motion.record["notices"]]
-
-
-def test_without_plates_the_feet_s_parts_are_rougher(tmp_path):
-    truth = standing_swing(tmp_path)
-    forces, torques = errors(ad.fit_swing(truth.path, mass=72, club="driver", body="whole", loads="none"), truth)
-    assert 0.02 < forces < 0.3
-    assert torques < 0.65
+    assert forces < 0.012 and torques < 0.16
+    assert "large_residual" not in [x["code"] for x in fit.motion.record.get("notices", [])]
+    forces, torques = errors(ad.fit_swing(truth.path, loads="none", calibration=fit.plant, **options), truth)
+    assert 0.1 < forces < 0.3 and torques < 0.62
 
 
 def test_a_saved_swing_keeps_its_plates(tmp_path):

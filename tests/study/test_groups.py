@@ -1,5 +1,6 @@
 """Studies by group, on reaches whose speeds and torques are known in closed form."""
 
+import json
 import shutil
 import warnings
 
@@ -10,7 +11,11 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import affinedrift_pin as ad
+from affinedrift_pin.results.folder import Folder
 from affinedrift_pin.results.summary import MotionSummary, Summary
+from affinedrift_pin.study.batch.study_table import read_study
+from affinedrift_pin.study.groups.comparison import compared_groups
+from affinedrift_pin.study.groups.page import study_notices
 from affinedrift_pin.study.groups.phases import phases_of
 from affinedrift_pin.study.groups.statistics import difference
 from tests.studies import RATES, SUBJECTS, turning_study
@@ -151,3 +156,17 @@ def test_two_frames_speeds_are_not_averaged(tmp_path):
     options = QUICK | {"branches": 1, "manifest": tmp_path / "m.csv", "group_by": "subject"}
     names = table(ad.batch(tmp_path / "long.toml", [], tmp_path / "out", **options), "groups", "headline").name
     assert {"speed of the tip with no torque", "speed of the end with no torque"} <= set(names)
+
+
+def test_a_poor_fit_is_left_out_and_another_severe_warning_is_not(study, tmp_path):
+    copy = shutil.copytree(study.path, tmp_path / "copy")
+    for name, code in (("s2_fast_0", "poor_fit"), ("s3_fast_0", "cutoff_sensitive")):
+        stored = json.loads((copy / name / "summary.json").read_text())
+        stored["notices"] = [{"code": code, "message": "Bad.", "severity": "severe"}]
+        (copy / name / "summary.json").write_text(json.dumps(stored))
+    found = compared_groups(read_study(Folder(copy, "study.json")), copy, "condition")
+    assert set(next(iter(found.figures.values()))["fast"]) == {"s1", "s3"}
+    assert {x.code: x.fields["trials"] for x in study_notices(found)} == {
+        "trials_left_out": ["s2_fast_0", "lost", "stray"],
+        "doubtful_trials": ["s3_fast_0"],
+    }

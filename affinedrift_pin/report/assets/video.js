@@ -43,6 +43,8 @@ async function saveVideo(report) {
     } while (condition());
   };
   const hold = (end) => paintWhile(() => performance.now() < end);
+  const usualRatio = viewer.renderer.getPixelRatio();
+  viewer.renderer.setPixelRatio(VIDEO_WIDTH / byId("viewer").clientWidth);
   report.scrub(report.first);
   recorder.start();
   await hold(performance.now() + 400);
@@ -50,6 +52,8 @@ async function saveVideo(report) {
   await paintWhile(() => report.playing);
   await hold(performance.now() + 600);
   recorder.stop();
+  viewer.renderer.setPixelRatio(usualRatio);
+  viewer.set_dirty();
   const video = await recorded;
   const download = `${fileName(view.title)}.${video.type.includes("mp4") ? "mp4" : "webm"}`;
   element("a", { href: URL.createObjectURL(video), download }).click();

@@ -137,6 +137,9 @@ def _figures_panel(found: GroupComparison, wording: Wording) -> Panel:
         f"The mean over n subjects, with its {CONFIDENCE:.0%} confidence interval. The table named groups also has "
         "each source's work and share of the energy."
     )
+    lines = (line for trial in found.used if trial.summary for line in trial.summary.headlines if line.caution)
+    for label, caution in {line.label: line.caution for line in lines}.items():
+        note += f" Doubt the {label}. {caution}"
     for words, spans in _spans(found.used).items():
         if spans:
             note += f" {words} {' to '.join(dict.fromkeys(f'{x:.3g}' for x in (min(spans), max(spans))))} s."
