@@ -37,7 +37,8 @@ class Description:
     def notices(self) -> list[Notice]:
         """The reader's notices, less those of a spring or a loop that the plant file has since applied."""
         applied = {("spring_left_out", spring.joint) for spring in self.spec.spring}
-        applied |= {("loop_left_out", "") for _ in self.spec.loop}
+        if len(self.spec.loop) >= sum(item.code == "loop_left_out" for item in self.remarks.notices):
+            applied.add(("loop_left_out", ""))
         return [item for item in self.remarks.notices if (item.code, item.fields.get("joint")) not in applied]
 
     def changed(self, robot: Robot | None = None, **keys: object) -> "Description":

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import pinocchio as pin
 
@@ -84,15 +84,23 @@ def _with_keys(read: Description, keys: Mapping[str, object]) -> Description:
     # What is stated for one joint leaves the model's own values for the other joints as they are.
     locked = own.locked | spec.locked
     undriven = {*locked, *spec.prescribed, *spec.passive}
-    kept = {
+    kept: dict[str, Any] = {
         "locked": locked,
         "armature": {x: value for x, value in own.armature.items() if x not in locked}
         | (spec.armature if "armature" in given else {}),
         "bounds": {x: pair for x, pair in own.bounds.items() if x not in undriven}
         | (spec.bounds if "bounds" in given else {}),
         "passive": spec.passive if "passive" in given else tuple(x for x in own.passive if x not in locked),
-        "spring": spec.spring if "spring" in given else tuple(x for x in own.spring if x.joint not in locked),
+        "spring": tuple(x for x in own.spring if x.joint not in locked),
     }
+    # Likewise for springs, loops and bushings. An empty list takes the model's own away.
+    for key, by in (("spring", "joint"), ("loop", "name"), ("bushing", "name")):
+        if key in given:
+            stated = getattr(spec, key)
+            others = [
+                x for x in kept.get(key, getattr(own, key)) if all(getattr(x, by) != getattr(y, by) for y in stated)
+            ]
+            kept[key] = (*others, *stated) if stated else ()
     return replace(read, spec=spec.model_copy(update=kept))
 
 

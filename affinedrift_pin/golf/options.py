@@ -1,4 +1,4 @@
-"""The options that golf adds to an analysis. `fit_swing` takes the same choices."""
+"""The options that golf adds to an analysis. `fit_swing` takes most of them too."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -69,7 +69,7 @@ def warn_of_poor_excitation(
     projector = free_motion_projector(plant, plant.terms(q, v[: len(q)])) * tree.step / tree.step[:, None]
     informed = np.abs(equations.regressor).max(axis=(0, 2)) > 1e-9
     elsewhere = projector @ regressor_at(plant, q, v[: len(q)], a[: len(q)])
-    spread = estimate.change_slopes(estimate.x) @ np.linalg.cholesky(estimate.covariance)
+    spread = estimate.change_slopes(estimate.x) @ estimate.covariance_root
     here, there = (
         np.sqrt(np.mean(norm(x[:, informed] @ spread) ** 2, axis=0)) for x in (equations.regressor, elsewhere)
     )

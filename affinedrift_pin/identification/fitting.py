@@ -76,9 +76,12 @@ class Estimate:
             max_nfev=300,
         )
         self.x: Array = found.x
-        self.covariance = np.linalg.inv(found.jac.T @ found.jac)
+        # Logs without noise make the normal equations too ill-conditioned to invert.
+        _, values, right = np.linalg.svd(found.jac, full_matrices=False)
+        self.covariance_root = right.T / values
+        self.covariance = self.covariance_root @ self.covariance_root.T
         #: The logarithm of how likely the logs are under these blocks, by Laplace's approximation.
-        self.evidence = float(np.linalg.slogdet(self.covariance)[1] / 2 - found.cost)
+        self.evidence = float(-np.log(values).sum() - found.cost)
 
     def change(self, x: Array) -> Array:
         change = np.zeros(self._size)

@@ -92,7 +92,9 @@ def identified(
     result = System(estimate.applied(start.description))
     after = _equations(result, unseen)
     is_sound = not (warn_of_scale(plant, equations) or warn_of_a_poor_fit(plant, after))
-    return Identified(result, _equations(plant, unseen), after, estimate.parameters(), causes if is_sound else [])
+    return Identified(
+        result, _equations(plant, unseen), after, estimate.parameters(), causes if is_sound else [], is_sound
+    )
 
 
 def check_for_torques(log: Trajectory) -> None:
@@ -125,7 +127,7 @@ def _equations(plant: System, chosen: Chosen) -> Equations:
 
 
 def _with_best_friction_velocity(plant: System, seen: Chosen) -> System:
-    """Unless the user has set it, the sharpness of friction's reversal that suits the logs."""
+    """Unless it was changed from its default, the sharpness of friction's reversal that suits the logs."""
     if "friction_velocity" in plant.spec.as_table():
         return plant
     few = [(log, rows[::4]) for log, rows in seen]

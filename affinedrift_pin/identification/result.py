@@ -26,6 +26,8 @@ class Identified:
     after: Equations
     parameters: Columns
     causes: list[Cause]
+    #: If not, a warning says why, and no cause is named.
+    is_sound: bool
 
     @cached_property
     def coordinates(self) -> Array:
@@ -42,6 +44,8 @@ class Identified:
         ]
 
     def cause_in_words(self) -> str:
+        if not self.is_sound:
+            return "No cause of the mismatch is named, because the fit is not to be trusted."
         if not self.causes:
             return "No simple cause explains the mismatch: it is not a payload, friction, rotor inertia or an offset."
         return f"The likeliest cause of the mismatch is {', then '.join(map(str, self.causes))}."

@@ -68,7 +68,8 @@ def read_motion(
         topic: A bag's JointState topic, if it has several.
         loads: The ground's measured loads: OpenSim's ExternalLoads file, or a table. The motion's `u` then ends with a
             force and a moment for each loaded body. docs/gait.md explains them.
-        contact: How the ground holds a loaded body: "rolling" (the default), "point", "weld" or "measured".
+        contact: How the ground holds a loaded body: "rolling", "point", "weld" or "measured". The default is
+            "rolling", or "weld" for declared feet.
         lowpass: The cut-off (Hz) for every column. By default, only what has to be differentiated is smoothed, at a
             cut-off found from the data.
         allocation: For the inputs that have no column, as in `inverse_dynamics`.

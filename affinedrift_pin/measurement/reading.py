@@ -29,7 +29,7 @@ _CHOICES = {"angle_unit": AngleUnit, "time_unit": TimeUnit, "base_velocity": Bas
 
 @dataclass(frozen=True)
 class Reading:
-    """Each field is the keyword of `read_motion` or `fit_markers` that has its name."""
+    """Each field is the option of `analyze` that has its name."""
 
     lowpass: float | None = None
     allocation: Allocation | None = None

@@ -49,7 +49,7 @@ _ALWAYS_WRITTEN = ("motion", "inputs", "accelerations")
 
 
 def stages_for(domain: Domain) -> list[type[Stage]]:
-    """In the order of their panels on the page."""
+    """In the order in which they finish, since later ones use the branches. Within a question, their panels keep it."""
     return [
         GroundReactions,
         Balance,
@@ -90,6 +90,8 @@ def analyze(model: Model, motion: Measurement, out: Location, *, executor: Worke
 def write_results(model: Model, measurement: Measurement, out: Path, options: Options, executor: Workers) -> Summary:
     folder = Folder(out, SUMMARY)
     folder.check([REPORT, VIEW, *(f"{stem}.{checked_format(options.table_format)}" for stem in _ALWAYS_WRITTEN)])
+    if (index := folder.index()) and index.stored().get("kind") == "identification":
+        raise FileError(f"{out}: this holds an identified model, which would be lost. Choose another --out.")
     with collected_warnings() as notices:
         plant = loaded_plant(model, options)
         files = input_files(plant, measurement, options)

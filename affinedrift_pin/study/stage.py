@@ -171,7 +171,7 @@ class Stage:
         return {}
 
     def notes(self) -> Mapping[str, str]:
-        """Short statements for the terminal, by title."""
+        """Short statements for the terminal, the summary and the page's table of assumptions, by title."""
         return {}
 
     def methods(self) -> str:

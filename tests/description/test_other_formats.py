@@ -218,3 +218,13 @@ def test_mjcf_flags_and_actuators_rotors_count_as_in_mujoco(tmp_path, flag):
     data.qpos, data.qvel = 0.3, 2.0
     mujoco.mj_forward(model, data)
     assert_allclose(ad.decompose(ad.load(tmp_path / "m.xml"), [0.3], [2.0]).total, data.qacc)
+
+
+def test_a_declared_spring_leaves_the_models_own(tmp_path):
+    (tmp_path / "m.xml").write_text(
+        '<mujoco><worldbody><body><joint name="a" stiffness="3"/><geom size=".1" pos=".3 0 0"/>'
+        '<body pos=".5 0 0"><joint name="b"/><geom size=".1" pos=".3 0 0"/></body></body></worldbody></mujoco>'
+    )
+    for springs, expected in (([{"joint": "b", "stiffness": 5}], [3, 5]), ([], [0, 0])):
+        plant = ad.load(tmp_path / "m.xml", spring=springs)
+        assert_allclose(ad.inverse_dynamics(plant, [1, 1], [0, 0], [0, 0]).passive, expected, atol=1e-12)

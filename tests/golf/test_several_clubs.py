@@ -51,3 +51,11 @@ def test_a_static_trial_at_address(captures, tmp_path):
     assert speed(fit.plant, fit.motion, "clubhead")[-1] == pytest.approx(
         speed(*captures["driver"][1:], "clubhead")[-1], rel=0.01
     )
+
+
+def test_a_calibration_takes_a_club_that_differs_only_in_its_heads_mass(captures):
+    path = captures["driver"][0]
+    first = ad.fit_swing(path, mass=72, club="driver")
+    heavier = ad.fit_swing(path, club={"like": "driver", "head_mass": 0.248}, calibration=first.plant)
+    masses = [sum(body.mass for body in fit.plant.model.inertias) for fit in (first, heavier)]
+    assert masses[1] - masses[0] == pytest.approx(0.05)

@@ -69,3 +69,10 @@ def test_a_joint_may_share_a_name_with_one_of_our_columns(tmp_path, name):
     assert_allclose(ad.read_motion(tmp_path / "out/motion.csv", plant).q, motion.q)
     assert_allclose(results["accelerations"]["time"].unique(), motion.time)
     assert results["branches"]["start"].nunique() == 2
+
+
+def test_an_analysis_does_not_replace_an_identified_model(reach, command, tmp_path):
+    reach[1].to_dataframe().to_csv(tmp_path / "log.csv", index=False)
+    assert command("identify", "arm_2r", tmp_path / "log.csv", "--out", tmp_path / "fit")[0] == 0
+    status, _, said = command("analyze", "arm_2r", tmp_path / "log.csv", "--out", tmp_path / "fit")
+    assert (status, "would be lost" in said, (tmp_path / "fit/identified.toml").exists()) == (2, True, True)

@@ -153,6 +153,6 @@ def read_xml(path: Path, text: str | None = None) -> Node:
     except expat.ExpatError as error:
         raise FileError(
             f"{path}, line {error.lineno + skipped_lines}: this is not well-formed XML "
-            f"({expat.ErrorString(error.code)}). Check that the file is a whole URDF."
+            f"({expat.ErrorString(error.code)}). Check that the file is whole."
         ) from None
     return stack[0].children[0]

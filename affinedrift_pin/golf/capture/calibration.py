@@ -216,10 +216,18 @@ def has_this_club(earlier: System, trial: Swing, build: Build, club: Club | None
         *trial.markers.shaft,
     } <= set(earlier.frames):
         return False
-    asked = right_hander(build, club)[0].links if club else robot.links
+    if club is None:
+        return True
+    asked, spec = right_hander(build, club)
+    links = [(asked.links[name], robot.links[name]) for name in robot.beyond("club") if name in asked.links]
+    springs = {spring.joint: spring for spring in earlier.spec.spring}
     return all(
-        name not in asked or np.allclose(asked[name].inertia, robot.links[name].inertia)
-        for name in robot.beyond("club")
+        np.allclose(np.r_[new.mass, new.com, new.inertia.flat], np.r_[old.mass, old.com, old.inertia.flat])
+        for new, old in links
+    ) and all(
+        np.allclose([x.stiffness, x.damping], [springs[x.joint].stiffness, springs[x.joint].damping])
+        for x in spec.spring
+        if x.joint in springs
     )
 
 

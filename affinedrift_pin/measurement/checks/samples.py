@@ -57,7 +57,7 @@ class Samples:
         warn("suspect_unit", f"UNRELIABLE: {message}", severe=True, column=column)
 
     def position_heading(self, in_v: int) -> str:
-        """The heading of the position that goes with an entry of v. Every turn of a quaternion goes with its first."""
+        """The heading of the position that goes with an entry of v. A free body's turns go with qx, qy and qz."""
         layout = self.plant.tree.coordinates
         for start_q, start_v in layout.floating:
             if start_v <= in_v < start_v + 6:

@@ -1,5 +1,6 @@
 """Measured loads on bodies: OpenSim's ExternalLoads, or a table with columns BODY_fx, BODY_px, BODY_tx and so on."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -11,9 +12,11 @@ from ..._errors import FileError, listed, located
 from ...description.readers.osim_functions import text_in
 from ...description.readers.xml_tree import Node, read_xml
 from ...motion.ground import LEAST_HELD_FORCE
-from .headers import is_time
+from .headers import is_time, readings
 from .tables import open_table
 from .typed_tables import Table
+
+_NOT_SI = re.compile(r"ms|[uµn]s|[mc]m|kN|N\W?[mc]m|lbf?", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +40,7 @@ def read_loads(path: Path) -> list[MeasuredLoad]:
                 "and "
                 f"_pz, and the couple BODY_tx, _ty and _tz. The columns are: {listed(table.headings)}."
             )
-        has_couple = [f"{body}_tx" in map(str.strip, table.headings) for body in bodies]
+        has_couple = [any(f"{body}_t{axis}" in map(str.strip, table.headings) for axis in "xyz") for body in bodies]
         return [
             _load(table, body, (f"{body}_f", f"{body}_p", f"{body}_t" if own else ""))
             for body, own in zip(bodies, has_couple, strict=True)
@@ -90,6 +93,10 @@ def _load(table: Table, body: str, prefixes: Sequence[str]) -> MeasuredLoad:
                 f"three columns must begin with '{prefix}', for the load on '{body}'. They are: {listed(headings)}."
             )
         columns += found
+    for k in columns:
+        stated = [*(unit for _, unit in readings(headings[k])), *table.units[k : k + 1]]
+        if other := next((unit for unit in stated if _NOT_SI.fullmatch(unit.strip("()[] "))), None):
+            raise FileError(f"the column '{headings[k]}' is in {other}. Give the loads in s, N, m and N·m.")
     data, lines = table.read(columns)
     if len(data) < 2 or (np.diff(data[:, 0]) <= 0).any():
         raise FileError("the loads need at least two rows, with increasing times. Export them again.")

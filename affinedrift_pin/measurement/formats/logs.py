@@ -13,11 +13,13 @@ from ..._arrays import Array, scalar
 from ..._errors import AffineDriftError, FileError, listed, suggestion, unknown_name
 from ..._files import read_text
 from ..._notices import warn
+from ...motion.trajectory import DEGREES_COLUMN, WARNING_PREFIX
 from ..reading import Reading
 from .column_map import ColumnSource, read_column_map
 from .headers import CLOCK, Quantity, Vocabulary, is_time, is_unit, readings, unit_factor
 from .joint_states import bag_streams, echoed_streams
 from .limits import MOST_TABLE_MEGABYTES, check_motion_size, is_bag
+from .opensim_header import declares_degrees
 from .streams import Stream, on_clock
 from .tables import open_table
 from .typed_tables import Table, array_table, frame_table
@@ -102,7 +104,8 @@ def _mapped(table: Table, mapping: Mapping[str, ColumnSource], vocabulary: Vocab
     taken = {match[0] for ours in chosen if (match := vocabulary.find(ours))}
     used = {column for column, _ in chosen.values()}
     for column, heading in enumerate(theirs):
-        if column not in used and (match := vocabulary.find(heading)) and match[0] not in taken:
+        is_mark = heading.lower() == DEGREES_COLUMN or heading.startswith(WARNING_PREFIX)
+        if column not in used and (is_mark or ((match := vocabulary.find(heading)) and match[0] not in taken)):
             chosen[heading] = (column, ColumnSource.model_validate({"from": heading}))
     columns, sources = zip(*chosen.values(), strict=True) if chosen else ((), ())
 
@@ -110,8 +113,8 @@ def _mapped(table: Table, mapping: Mapping[str, ColumnSource], vocabulary: Vocab
         values, lines = table.read([columns[k] for k in wanted])
         return values * [sources[k].scale for k in wanted] + [sources[k].offset for k in wanted], lines
 
-    # A scale converts the reading, so the file's own unit holds only for a column that is merely renamed.
-    units = [_stated_unit(table, column) if source.scale == 1 else "" for column, source in chosen.values()]
+    # A scale converts the reading, so the file's own unit holds only for a column that is renamed or negated.
+    units = [_stated_unit(table, column) if abs(source.scale) == 1 else "" for column, source in chosen.values()]
     return replace(table, headings=list(chosen), read=read, units=units, is_mapped=True)
 
 
@@ -150,7 +153,7 @@ def _warn_of_another_rate(table: Table, clock: int, rate: float) -> None:
 
 
 def _merged(tables: Sequence[Table], vocabulary: Vocabulary, reading: Reading) -> Table:
-    streams, units = {}, {}
+    streams, units, preambles = {}, {}, []
     for number, table in enumerate(tables, start=1):
         found = {k: match for k, heading in enumerate(table.headings) if (match := vocabulary.find(heading))}
         clocks = [k for k in found if found[k][0] == CLOCK]
@@ -159,6 +162,10 @@ def _merged(tables: Sequence[Table], vocabulary: Vocabulary, reading: Reading) -
                 f"file {number} of the log needs a time and a column of the model. It has: {listed(table.headings)}."
             )
         others = [k for k in found if k not in clocks]
+        if any(found[k][0].field in ("q", "v", "a") and not _stated_unit(table, k) for k in others):
+            preambles.append(table.preamble)
+        if DEGREES_COLUMN in (heading.strip().lower() for heading in table.headings) and not reading.angle_unit:
+            raise FileError(f"file {number} of the log has a column {DEGREES_COLUMN}. Give --angle-unit to merge it.")
         values = table.read([clocks[0], *others])[0]
         time = values[:, 0] * unit_factor(_stated_unit(table, clocks[0]) or reading.time_unit or "s", CLOCK)
         time += table.origin - min(other.origin for other in tables)
@@ -166,6 +173,8 @@ def _merged(tables: Sequence[Table], vocabulary: Vocabulary, reading: Reading) -
             if table.headings[k] in streams:
                 raise FileError(f"two files of the log have the column '{table.headings[k]}'. Keep it in one.")
             streams[table.headings[k]], units[table.headings[k]] = Stream(time, column), "".join(table.units[k : k + 1])
+    if len({bool(declares_degrees(preamble, "")) for preamble in preambles}) > 1:
+        raise FileError("some files of the log are in degrees and some are not. Put the unit in each column's heading.")
     joined = _joined(streams, vocabulary.find)
     stated = all(_has_unit_of_time(table) for table in tables) or reading.time_unit
     headings = ["time (s)" if stated else "time", *streams]
@@ -173,7 +182,7 @@ def _merged(tables: Sequence[Table], vocabulary: Vocabulary, reading: Reading) -
         joined,
         headings=headings,
         units=["", *units.values()],
-        preamble=tables[0].preamble,
+        preamble=[*preambles, tables[0].preamble][0],
         is_mapped=tables[0].is_mapped,
     )
 

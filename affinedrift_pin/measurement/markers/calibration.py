@@ -81,9 +81,7 @@ def _with_parameter_columns(plant: System, state: Kinematics, parameters: Sequen
     names = list(dict.fromkeys(joint for parameter in parameters for joint, _, _ in parameter.moves))
     parents = plant.tree.placements(state.q, [robot.joints[name].parent for name in names])
     origins = {name: parents[:, k] @ robot.joints[name].origin for k, name in enumerate(names)}
-    below = {
-        name: {robot.joints[name].child, *(j.child for j in robot.walk(robot.joints[name].child))} for name in names
-    }
+    below = {name: set(robot.beyond(robot.joints[name].child)) for name in names}
     frames = {}
     for name, frame in state.frames.items():
         columns = np.zeros((len(state.q), 6, len(parameters)))

@@ -115,7 +115,10 @@ def batch(
         folder.check([_PAGE, *(f"{stem}.{shared.table_format}" for stem in TABLES)])
     names = _folder_names(entries, earlier, folder.path)
     # Workers elsewhere do not share this working directory.
-    common = {key: _absolute(value) if every_option()[key].is_file else value for key, value in shared.given().items()}
+    common = {
+        key: _absolute(value) if every_option()[key].is_file or every_option()[key].metavar == "FILE" else value
+        for key, value in shared.given().items()
+    }
     tasks = [
         _Task(str(_absolute(model)), entry, common, folder.path.absolute() / name) for name, entry in names.items()
     ]
@@ -183,6 +186,8 @@ def _entries(motions: Iterable[Location], manifest: Location | None) -> list[Ent
 
 
 def _absolute(value: object) -> object:
+    if isinstance(value, tuple):
+        return tuple(map(_absolute, value))
     if isinstance(value, str | os.PathLike) and Path(value).suffix:
         return str(user_path(value).absolute())
     return value

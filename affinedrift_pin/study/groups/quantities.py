@@ -13,7 +13,7 @@ from ...results.summary import Summary
 from ...results.table_files import file_stems
 
 # These clauses of a headline may hold a trial's own times.
-_OWN_TIMES = re.compile(r",? from [-\d].*")
+_OWN_TIMES = re.compile(r",? from [-\d].*| for the last \d+ ms")
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,8 @@ def unlike_settings(trials: Iterable[Trial]) -> list[str]:
     settings, meant = [], set[str]()
     for trial in trials:
         assert trial.summary is not None
-        settings.append(trial.summary.options | {"model": trial.summary.plant.name, "version": trial.summary.version})
+        model = " ".join(file.sha256 for role, file in trial.summary.inputs.items() if role in ("urdf", "plant_file"))
+        settings.append(trial.summary.options | {"model": model, "version": trial.summary.version})
         meant |= set(trial.own_options)
     names = dict.fromkeys(name for own in settings for name in own if name not in meant)
     return [name for name in names if any(own.get(name) != settings[0].get(name) for own in settings)]

@@ -87,6 +87,15 @@ def _held_by(body: Body, case: Case) -> list[str]:
     return sentences
 
 
+def _shown_row(swept: Swept | None, case: Case) -> SweepRow | None:
+    rows = [row for row in (swept.rows if swept else ()) if row.start == case.timing.shown]
+    return rows[-1] if rows and np.isfinite(rows[-1].speed) else None
+
+
+def _solver_methods(swept: Swept | None) -> list[str]:
+    return sorted({x.record.solver.method for x in (swept.branches if swept else ()) if x and x.record.solver})
+
+
 class Branches(Stage):
     name = "branches"
 
@@ -142,17 +151,16 @@ class Branches(Stage):
 
     @property
     def _shown(self) -> SweepRow | None:
-        rows = [row for row in (self._swept.rows if self._swept else ()) if row.start == self.case.timing.shown]
-        return rows[-1] if rows and np.isfinite(rows[-1].speed) else None
+        return _shown_row(self._swept, self.case)
 
     def results(self) -> Stored:
         return BranchResults(branch=self._shown.cells(self.case.outcomes) if self._shown else None)
 
     def sections(self) -> dict[str, Stored]:
         case = self.case
-        solvers = [branch.record.solver for branch in (case.swept.branches if case.swept else ()) if branch]
+
         section = SolverSection(
-            methods=sorted({solver.method for solver in solvers if solver}),
+            methods=_solver_methods(case.swept),
             tolerance=SWEEP_TOLERANCE,
             input_interpolation="cubic spline, cut at steps",
             intervention="branched ZTCF" if case.options.is_ztcf else intervention_words(case.options),
@@ -212,11 +220,10 @@ class Branches(Stage):
     def _answer(self) -> str:
         """For the branch that the page opens on."""
         case = self.case
-        swept = case.swept_with_stops or case.swept
-        rows = [x for x in (swept.rows if swept else ()) if x.start == case.timing.shown and np.isfinite(x.speed)]
-        if not rows:
+        row = _shown_row(case.swept_with_stops or case.swept, case)
+        if row is None:
             return ""
-        row, names = rows[-1], {time: name for name, time in case.framing.events.items()}
+        names = {time: name for name, time in case.framing.events.items()}
         speeds = [
             Headline(x, "m/s", "").figure for x in (row.speed, float(np.interp(row.time, case.motion.time, case.speed)))
         ]
@@ -231,7 +238,7 @@ class Branches(Stage):
             return ""
         kind = "Zero-torque counterfactuals" if case.options.is_ztcf else "Counterfactuals"
         body = replace(case.branch_body, stops=True) if case.swept_with_stops else case.branch_body
-        solvers = sorted({x.record.solver.method for x in case.swept.branches if x and x.record.solver})
+        solvers = _solver_methods(case.swept)
         starts = len(case.timing.starts)
         return (
             f"{kind} were simulated with {intervention_words(case.options)} from {starts} of the motion's states "

@@ -86,7 +86,7 @@ class GroundReactions(Stage):
         self._write_tables(run, footing, summed)
         if footing.residual is not None:
             sliding = footing.residual[:, plant.tree.coordinates.is_length]
-            self._peak_residual = max(self._peak_residual, float(np.abs(sliding).max(initial=0.0)))
+            self._peak_residual = max(self._peak_residual, float(norm(sliding).max(initial=0.0)))
         # Only a measured centre of pressure gives the other models a point to hold.
         by_model = {footing.model: summed}
         for model in (x for x in _MODELS if footing.has_measured_loads and x != footing.model):
@@ -139,8 +139,13 @@ class GroundReactions(Stage):
         assert ground is not None
         weight, own = plant.tree.moving_mass * float(norm(plant.gravity)) or 1.0, self._whole(ground.model)
 
+        spans = np.gradient(self.case.motion.time) if len(self.case.motion.time) > 1 else None
+
         def means(forces: Mapping[str, Array], direction: Array, least: float = -np.inf) -> dict[str, float]:
-            shares = {name: float(np.maximum(x @ direction, least).mean()) / weight for name, x in forces.items()}
+            shares = {
+                name: float(np.average(np.maximum(x @ direction, least), weights=spans)) / weight
+                for name, x in forces.items()
+            }
             # An impact falls between the samples, and is spread over the whole time here.
             if impulses := [
                 max(float(x.impulse @ direction), least) for x in self._events if np.abs(x.impulse).sum() > 0

@@ -51,7 +51,7 @@ class EnsembleBands(Stage):
             more_results=case.framing.more_results,
             trusted_until=trusted_until,
             body=case.traced_body,
-            follow=case.framing.follow,
+            follow=case.options.follow or case.framing.follow,
         )
         case.uncertainty = found = ensemble.run(case.executor)
         case.tables.append("uncertainty", [(name, column.to_numpy()) for name, column in found.to_dataframe().items()])
