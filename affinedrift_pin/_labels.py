@@ -35,6 +35,11 @@ def by_label(value: Any, argument: str, names: Sequence[str]) -> dict[str, NDArr
         return None
     suffixes = (*SUFFIXES.get(_QUANTITY_OF.get(argument, argument), ()), "")
     folded = [label.strip().casefold() for label in labels]
+    marked = {(name + suffix).casefold() for key in "vau" for suffix in SUFFIXES[key] for name in names if suffix}
+    marked -= {name.casefold() for name in names}
+    # In a motion's table the bare names are positions, and must not stand in for a rate or an input that it lacks.
+    is_table = _QUANTITY_OF.get(argument, argument) in ("v", "a", "u") and not marked.isdisjoint(folded)
+    suffixes = tuple(filter(None, suffixes)) if is_table else suffixes
     found = {}
     for name in names:
         exact = [label for suffix in suffixes for label in labels if label == name + suffix]
@@ -43,6 +48,8 @@ def by_label(value: Any, argument: str, names: Sequence[str]) -> dict[str, NDArr
             if labels.count(label) > 1:
                 raise AffineDriftError(f"{argument} has the label '{label}' twice. Keep one.")
             found[name] = np.asarray(value[label])
+    if is_table and not found:
+        raise AffineDriftError(f"{argument} has no label such as '{names[0]}{suffixes[0]}'. Add those columns.")
     return found or None
 
 

@@ -64,3 +64,18 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     ad.analyze(ARM, ad.make_motion(ARM, TIME, ANGLES), "~/x", branches=0)
     assert (tmp_path / "x/summary.json").exists()
+
+
+def test_a_tables_angles_never_stand_in_for_what_it_lacks(reach):
+    plant, motion = reach
+    table = motion.to_dataframe()
+    with pytest.raises(ad.AffineDriftError, match="shoulder_acc"):
+        ad.inverse_dynamics(plant, table, table, table.drop(columns=["shoulder_acc", "elbow_acc"]))
+    with pytest.raises(ad.AffineDriftError, match="elbow"):
+        ad.decompose(plant, table, table, table.drop(columns="elbow_torque"))
+
+
+def test_a_misspelt_label_beside_a_groups_is_refused():
+    plant = ad.load("arm_2r", groups={"arm": ["shoulder"]})
+    with pytest.raises(ad.AffineDriftError, match="elbw"):
+        ad.decompose(plant, [0, 0], [0, 0], pd.Series({"arm": 1.0, "elbw": 2.0}))

@@ -107,7 +107,7 @@ class AffineMap(Result):
 
     @cached_property
     def Jc(self) -> Array:
-        """(..., m, nv): loop rows, prescribed rows, and three for each contact, which are zero if they do not hold."""
+        """(..., m, nv): loop rows, prescribed rows, and each contact's, which are zero if they do not hold."""
         return self._gathered(_constraint_jacobian)
 
     @cached_property
@@ -127,7 +127,7 @@ class AffineMap(Result):
 
     @property
     def rank(self) -> Array:
-        """The rank of Jc; zero for an open chain."""
+        """The rank of Jc's loop and prescribed rows, without any contact's; zero for an open chain."""
         return self.constraints.rank
 
     def at(self, frame: str) -> FrameMap:

@@ -78,6 +78,10 @@ def given_columns(
             return dict(zip(columns, rows(value, name, columns, count).T, strict=True))
         if len(labelled) < min(len(columns), len(labels_of(value) or ())) and not set(labelled) & set(groups):
             in_order(value, name, columns)  # refuses: some labels match nothing, and some names have none
+        covered = {member for key in labelled for member in groups.get(key, (key,))}
+        if len(labelled) < len(labels := labels_of(value) or []) and not covered >= set(columns):
+            strays = (label for label in labels if not label.casefold().startswith(tuple(map(str.casefold, labelled))))
+            raise unknown_name(f"entry of {name}", next(strays, labels[-1]), [*columns, *groups])
         value = labelled
     given: dict[str, Array] = {}
     for key in sorted(value, key=lambda key: key not in groups):

@@ -227,6 +227,9 @@ class Ensemble:
 
         names, centre = tuple(nominal), np.array(list(nominal.values()))
         samples = np.array([[results.get(name, np.nan) for name in names] for results, _ in good])
+        if "ztcf_speed" in names and (early := int(np.isnan(samples[:, names.index("ztcf_speed")]).sum())):
+            message = f"In {early} of {len(good)} ensemble members the ZTCF ended early. Its band is of the others."
+            warn("members_ended_early", message, members=early)
         bands = np.nanquantile(samples, [_TAIL, 1 - _TAIL], axis=0).T
         noise = 1e-9 * np.abs(samples[np.isfinite(samples)]).max()
         signs = tuple(name for name, (low, high) in zip(names, bands, strict=True) if low < -noise and high > noise)
