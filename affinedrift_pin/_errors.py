@@ -52,6 +52,12 @@ def unknown_name(kind: str, name: object, valid: Iterable[str]) -> UnknownNameEr
     return error
 
 
+def no_effect(options: Iterable[str], reason: str) -> AffineDriftError:
+    """The refusal of options, named as keywords, that would do nothing."""
+    flags = listed("--" + name.replace("_", "-") for name in options)
+    return AffineDriftError(f"{flags} would have no effect: {reason}. Leave it out.")
+
+
 @contextmanager
 def located(place: object) -> Iterator[None]:
     """Put `place` in front of any refusal raised inside the block."""

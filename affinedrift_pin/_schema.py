@@ -47,6 +47,8 @@ def read_toml(path: Path, newest: int) -> dict[str, Any]:
                 f"this is not valid TOML: {error}. Quote text with ' (Windows paths too) and write numbers "
                 "with a decimal point."
             ) from None
+        except RecursionError:
+            raise FileError("its lists or tables are nested hundreds deep. Check its brackets.") from None
         check_format(table.pop("format", newest), newest)
     return table
 
@@ -61,6 +63,8 @@ def check_format(found: object, newest: int) -> None:
 def parse(model: type[Model], table: Mapping[str, Any]) -> Model:
     try:
         return model.model_validate(_plain(table))
+    except RecursionError:
+        raise AffineDriftError("its lists or tables are nested hundreds deep. Check its keys.") from None
     except ValidationError as error:
         # A misspelt key also makes the right one missing; the misspelling is the cause.
         first = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")

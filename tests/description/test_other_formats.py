@@ -118,19 +118,21 @@ def test_an_mjcf_joint_equality_is_a_mimic(tmp_path):
     assert coupling.derivative(0, np.radians(20) + 0.3) == pytest.approx(0.7)
 
 
-@pytest.mark.parametrize(
-    ("inertial", "code"),
-    [('<inertial pos="0 0 -1" mass="1" diaginertia="1 1 1"/>', "missing_meshes"), ("", "inertia_missing")],
-)
-def test_a_missing_mesh_and_a_tendon_only_warn(tmp_path, inertial, code):
+def write_meshless(tmp_path, inertial):
     (tmp_path / "m.xml").write_text(
         f'<mujoco><asset><mesh file="gone.stl"/></asset><worldbody><body name="b"><joint name="j"/>'
         f'{inertial}<geom size="0.1"/>'
         '<geom type="mesh" mesh="gone"/></body></worldbody>'
         '<tendon><fixed><joint joint="j" coef="1"/></fixed></tendon></mujoco>'
     )
-    said = heard(ad.load, tmp_path / "m.xml")[1]
-    assert (set(said), "tendons" in str(said["left_out"])) == ({code, "left_out"}, True)
+    return tmp_path / "m.xml"
+
+
+def test_a_missing_mesh_is_refused_only_where_it_gives_an_inertia(tmp_path):
+    said = heard(ad.load, write_meshless(tmp_path, '<inertial pos="0 0 -1" mass="1" diaginertia="1 1 1"/>'))[1]
+    assert (set(said), "tendons" in str(said["left_out"])) == ({"missing_meshes", "left_out"}, True)
+    with pytest.raises(ad.FileError, match="'b' takes its inertia from the mesh 'gone'"):
+        ad.load(write_meshless(tmp_path, ""))
 
 
 @pytest.mark.parametrize(

@@ -10,15 +10,16 @@ import pinocchio as pin
 from scipy.spatial.transform import Rotation
 
 from ..._arrays import Array
-from ..._errors import FileError, import_extra, listed, located
+from ..._errors import import_extra, listed, located
 from ..._files import checked_head
-from ..._notices import notice
 from ..._schema import parse
 from ..couplings import Polynomial
 from ..description import Description, Remarks
 from ..robot import Joint, Link, Visual, pose
 from ..spec import WORLD, PlantSpec
+from .capped import run_capped
 from .chains import TreeBuilder, ball_hinges
+from .expansion import CompiledMjcf, compiled_mjcf
 from .xml_tree import MOST_MEGABYTES
 
 _FREE, _BALL, _SLIDE, _HINGE = range(4)
@@ -31,15 +32,13 @@ _LAST_DRAWN_GROUP = 2  # by convention, higher groups are for collision
 def read_mjcf(path: Path) -> Description:
     checked_head(path, MOST_MEGABYTES)
     mujoco, remarks = import_extra("mujoco", "mujoco"), Remarks()
-    try:
-        spec = mujoco.MjSpec.from_file(str(path.resolve()))
-        _drop_missing_assets(spec, path, remarks)
-        model = spec.compile()
-    except ValueError as error:
-        raise FileError(f"{path}: MuJoCo cannot read this model: {' '.join(str(error).split())}") from None
-    _fold_in_options(model, mujoco.mjtDisableBit)
     with located(path):
-        return _Translation(model, spec, path, remarks).description()
+        compiled = run_capped(compiled_mjcf, path.resolve())
+        if missing := compiled.missing_meshes:
+            message = f"{path}: these meshes are missing, and are not drawn: {listed(missing)}."
+            remarks.note("missing_meshes", message, meshes=missing)
+        _fold_in_options(compiled.model, mujoco.mjtDisableBit)
+        return _Translation(compiled, path, remarks).description()
 
 
 def _fold_in_options(model: Any, bits: Any) -> None:
@@ -60,36 +59,6 @@ def _fold_in_options(model: Any, bits: Any) -> None:
             values[:] = 0
 
 
-def _mesh_files(spec: Any, path: Path) -> dict[str, Path]:
-    return {x.name or Path(x.file).stem: path.parent / spec.meshdir / x.file for x in spec.meshes if x.file}
-
-
-def _drop_missing_assets(spec: Any, path: Path, remarks: Remarks) -> None:
-    """MuJoCo refuses a model that lacks a mesh or a texture, though the mechanics seldom need them."""
-    for material in spec.materials:
-        material.textures = [""] * len(material.textures)
-    for texture in list(spec.textures):
-        spec.delete(texture)
-    missing = [name for name, file in _mesh_files(spec, path).items() if not file.is_file()]
-    weighed = []
-    for geom in [geom for geom in spec.geoms if geom.meshname in missing]:
-        has_mass = geom.density > 0 if np.isnan(geom.mass) else geom.mass > 0
-        if has_mass and geom.parent.name != WORLD and not geom.parent.explicitinertial:
-            weighed.append(geom.parent.name)
-        spec.delete(geom)
-    for mesh in [mesh for mesh in spec.meshes if (mesh.name or Path(mesh.file).stem) in missing]:
-        spec.delete(mesh)
-    if weighed:
-        message = (
-            f"UNRELIABLE: {path}: these bodies take their inertia from meshes that are missing: {listed(weighed)}."
-        )
-        remarks.notices.append(notice("inertia_missing", message, severe=True, bodies=weighed))
-    elif missing:
-        remarks.note(
-            "missing_meshes", f"{path}: these meshes are missing, and are not drawn: {listed(missing)}.", meshes=missing
-        )
-
-
 def _pose(position: Array, quaternion: Array | None = None) -> Array:
     """MuJoCo's quaternions begin with w."""
     transform = pose(position)
@@ -99,9 +68,10 @@ def _pose(position: Array, quaternion: Array | None = None) -> Array:
 
 
 class _Translation:
-    def __init__(self, model: Any, spec: Any, path: Path, remarks: Remarks) -> None:
-        self._model, self._spec, self._path, self._remarks = model, spec, path, remarks
-        self._builder, self._links = TreeBuilder(spec.modelname or path.stem, path.resolve().parent), [WORLD]
+    def __init__(self, compiled: CompiledMjcf, path: Path, remarks: Remarks) -> None:
+        model = self._model = compiled.model
+        self._mesh_files, self._path, self._remarks = compiled.mesh_files, path, remarks
+        self._builder, self._links = TreeBuilder(compiled.name or path.stem, path.resolve().parent), [WORLD]
         self._joints = [model.joint(k).name or f"joint_{k}" for k in range(model.njnt)]
         self._keys: dict[str, Any] = {
             "spring": [],
@@ -271,7 +241,7 @@ class _Translation:
         rgba = tuple((model.mat_rgba[model.geom_matid[k]] if model.geom_matid[k] >= 0 else model.geom_rgba[k]).tolist())
         if kind == _MESH:
             mesh = model.geom_dataid[k]
-            file = _mesh_files(self._spec, self._path.resolve()).get(model.mesh(mesh).name)
+            file = self._mesh_files.get(model.mesh(mesh).name)
             # MuJoCo moves each mesh to its own centre and principal axes, and the file does not.
             origin = origin @ np.linalg.inv(_pose(model.mesh_pos[mesh], model.mesh_quat[mesh]))
             name = file and os.path.relpath(file, self._path.resolve().parent)

@@ -18,7 +18,7 @@ from ..._notices import warn
 from . import cells
 from .delimited import MOST_COLUMNS, Sheet, read_sheet
 from .headers import is_time, is_unit
-from .limits import MOST_TABLE_MEGABYTES, check_motion_size
+from .limits import MOST_TABLE_MEGABYTES, WORKBOOK_START, check_motion_size, check_rows
 from .typed_tables import Table, parquet_table
 
 _MARKER_EXPORTS = {
@@ -41,8 +41,16 @@ def _workbook_text(path: Path) -> str:
         )
     except (OSError, KeyError, ValueError, zipfile.BadZipFile):
         raise FileError("this is not an Excel workbook, or it is damaged. Save it again as .xlsx or CSV.") from None
-    rows = book.worksheets[0].iter_rows(values_only=True)
-    return "\n".join("\t".join("" if cell is None else " ".join(str(cell).split()) for cell in row) for row in rows)
+    lines: list[list[str]] = []
+    sheet = book.worksheets[0]
+    sheet.reset_dimensions()  # the size that a sheet states may be stale, or enormous
+    for row in sheet.iter_rows(values_only=True):
+        if len(row) > MOST_COLUMNS and any(cell is not None for cell in row[MOST_COLUMNS:]):
+            raise FileError(f"row {len(lines) + 1} is over the limit of {MOST_COLUMNS:,} columns. Remove unused ones.")
+        lines.append(["" if cell is None else " ".join(str(cell).split()) for cell in row[:MOST_COLUMNS]])
+        check_rows(path, len(lines))
+    width = max(map(len, lines), default=0)
+    return "\n".join("\t".join(line) + "\t" * (width - len(line)) if line else "" for line in lines)
 
 
 def open_table(path: Path, is_known: Callable[[str], bool] = is_time) -> Table:
@@ -50,7 +58,7 @@ def open_table(path: Path, is_known: Callable[[str], bool] = is_time) -> Table:
     head = check_motion_size(path)
     if head.startswith(b"PAR1"):
         return parquet_table(path)
-    text = _workbook_text(path) if head.startswith(b"PK\x03\x04") else read_text(path, MOST_TABLE_MEGABYTES)
+    text = _workbook_text(path) if head.startswith(WORKBOOK_START) else read_text(path, MOST_TABLE_MEGABYTES)
     for maker, opening in _MARKER_EXPORTS.items():
         if re.search(opening, text[:3000], re.M):
             raise FileError(f"this is a table of markers from {maker}, not of joint angles. Export it as C3D or TRC.")
