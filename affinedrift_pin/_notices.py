@@ -4,9 +4,11 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import Literal
+
+from ._errors import listed
 
 Severity = Literal["caution", "severe"]
 FieldValue = str | int | float | list[str] | None
@@ -75,9 +77,32 @@ def collected_warnings() -> Iterator[list[Notice]]:
         _collector.reset(token)
 
 
-def already_said(*codes: str) -> bool:
-    """Whether the innermost `collected_warnings` holds a notice of one of these kinds."""
-    return any(item.code in codes for item in _collector.get() or ())
+def already_severe(*codes: str) -> bool:
+    """Whether the innermost `collected_warnings` holds a severe notice of one of these kinds."""
+    return any(item.code in codes and item.severity == "severe" for item in _collector.get() or ())
+
+
+# A notice with one of these fields is about one place of many, which may all have the same trouble.
+# Its field "name", if it has one, tells one such trouble from another.
+_PLACES = ("column", "marker", "part")
+
+
+def one_a_cause(notices: Iterable[Notice]) -> list[Notice]:
+    """Notices of one kind about several columns, markers or parts, as one. The gravest names the others."""
+    causes: dict[object, list[Notice]] = {}
+    for item in notices:
+        has_place = any(key in item.fields for key in _PLACES)
+        causes.setdefault((item.code, item.fields.get("name") if has_place else item.message), []).append(item)
+    return [_merged(alike) for alike in causes.values()]
+
+
+def _merged(alike: list[Notice]) -> Notice:
+    first, *rest = sorted(alike, key=lambda item: item.severity != "severe")
+    places = dict.fromkeys(str(x.fields[key]) for x in (first, *rest) for key in _PLACES if key in x.fields)
+    if not (others := list(places)[1:]):
+        return first
+    message = f"{first.message} It also affects: {listed(others)}."
+    return replace(first, message=message, fields={**first.fields, "others": others})
 
 
 def one_a_subject(notices: Iterable[Notice]) -> list[Notice]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import AffineDriftError, located, unknown_name
-from .._notices import FieldValue, Notice, notice
+from .._notices import FieldValue, Notice, notice, one_a_cause
 from .couplings import Polynomial, Spline
 from .robot import GROUND, Link, Robot, pose
 from .spec import WORLD, CouplingSpec, PlantSpec
@@ -17,6 +17,8 @@ class Remarks:
 
     ignored: list[str] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
+    #: Whether neither the model's file nor the user has said which way gravity acts.
+    gravity_assumed: bool = False
 
     def note(self, code: str, message: str, /, **fields: FieldValue) -> None:
         self.notices.append(notice(code, message, False, **fields))
@@ -39,12 +41,13 @@ class Description:
         applied = {("spring_left_out", spring.joint) for spring in self.spec.spring}
         if len(self.spec.loop) >= sum(item.code == "loop_left_out" for item in self.remarks.notices):
             applied.add(("loop_left_out", ""))
-        return [item for item in self.remarks.notices if (item.code, item.fields.get("joint")) not in applied]
+        return one_a_cause(x for x in self.remarks.notices if (x.code, x.fields.get("joint")) not in applied)
 
     def changed(self, robot: Robot | None = None, **keys: object) -> "Description":
         """The same with another tree, or with other checked values for plant-file keys."""
         files = self.files if robot is None else ()
-        return Description(robot or self.robot, self.spec.model_copy(update=keys), files, self.remarks)
+        remarks = replace(self.remarks, gravity_assumed=False) if "gravity" in keys else self.remarks
+        return Description(robot or self.robot, self.spec.model_copy(update=keys), files, remarks)
 
     def with_curves_as_keys(self) -> "Description":
         """The same, with the couplings that a URDF cannot state moved from the tree into the plant file's keys."""

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 
 from .description import Description
@@ -42,7 +42,10 @@ def with_meshes_from(description: Description, folder: Path) -> Description:
 
     def renamed(visual: Visual) -> Visual:
         found = mesh_path(visual.mesh, robot.folder, packages) if visual.shape == "mesh" else None
-        return replace(visual, mesh=relative(found).replace("%", "%25")) if found else visual
+        if found:
+            return replace(visual, mesh=relative(found).replace("%", "%25"))
+        is_absolute = PureWindowsPath(visual.mesh.removeprefix("file://")).root
+        return replace(visual, mesh=PureWindowsPath(visual.mesh).name) if is_absolute else visual
 
     links = [replace(link, visuals=tuple(map(renamed, link.visuals))) for link in robot.links.values()]
     return description.changed(robot.updated(links), package_dirs=tuple(map(relative, packages)))

@@ -1,13 +1,15 @@
 """The plant file, which names a model's file and adds what that cannot state."""
 
+import hashlib
 from pathlib import Path, PureWindowsPath
 
 import tomli_w
 
 from .._errors import AffineDriftError, FileError
+from .._files import sha256
 from .._schema import read_toml
 from .description import Description
-from .meshes import with_meshes_from
+from .meshes import mesh_path, with_meshes_from
 from .urdf_writer import urdf_text
 
 FORMAT = 3
@@ -41,6 +43,15 @@ def file_texts(description: Description, stem: str) -> dict[str, str]:
     version = max((number for number, keys in _NEW_KEYS.items() if keys & set(table)), default=1)
     plant_file = tomli_w.dumps({"format": version, "urdf": urdf} | table)
     return {f"{stem}.toml": plant_file, urdf: urdf_text(description.robot)}
+
+
+def model_sha256(description: Description) -> str:
+    """Stands for the model as it was read, and so for every file that it includes, and for its meshes."""
+    robot, packages = description.robot, description.spec.package_dirs
+    texts = file_texts(description.changed(constraint=(), input_law=(), package_dirs=()), "model").values()
+    meshes = {visual.mesh for link in robot.links.values() for visual in link.visuals if visual.shape == "mesh"}
+    hashes = [sha256(path) for name in sorted(meshes) if (path := mesh_path(name, robot.folder, packages))]
+    return hashlib.sha256("".join([*texts, *hashes]).encode(errors="replace")).hexdigest()
 
 
 def save_description(description: Description, path: Path) -> None:

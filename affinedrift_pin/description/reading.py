@@ -101,7 +101,8 @@ def _with_keys(read: Description, keys: Mapping[str, object]) -> Description:
                 x for x in kept.get(key, getattr(own, key)) if all(getattr(x, by) != getattr(y, by) for y in stated)
             ]
             kept[key] = (*others, *stated) if stated else ()
-    return replace(read, spec=spec.model_copy(update=kept))
+    remarks = replace(read.remarks, gravity_assumed="gravity" not in {*given, *own.model_fields_set})
+    return replace(read, spec=spec.model_copy(update=kept), remarks=remarks)
 
 
 def model_path(model: Location) -> Path:

@@ -13,7 +13,9 @@ _EVENT = "seconds (default: from the data)"
 
 @dataclass(frozen=True)
 class GolfOptions:
-    body_mass: float | None = _golf(None, "default: 80", "KG", column=Column(("mass", "weight", "body_weight"), "kg"))
+    body_mass: float | None = _golf(
+        None, "default: from the capture or its plates", "KG", column=Column(("mass", "weight", "body_weight"), "kg")
+    )
     height: float | None = _golf(None, "default: from the markers", "M", column=Column(("stature", "body_height"), "m"))
     sex: Literal["male", "female"] | None = _golf(
         None,

@@ -3,6 +3,9 @@
 Cross-validation assumes white noise, so it follows encoder steps, held readings and a wandering clock. Instead, the
 samples are smoothed at cut-offs √2 apart. The accelerations change from one to the next while the motion is being
 let through, stop changing once it all is, and change again as noise comes in. The cut-off is taken in that valley.
+
+Human movement has no such valley, since its harmonics fade into its noise. There the velocities decide. They are less
+troubled by noise, and have a wide, shallow valley of their own.
 """
 
 from dataclasses import dataclass
@@ -29,6 +32,12 @@ _STEADY_KURTOSIS = 8.0  # that of Gaussian noise is 3, and that of a brief movem
 _SMALL = 0.02  # of the motion's spread, for what can be taken for noise
 _ALIKE = 0.02  # share of their size by which the accelerations differ within one valley
 _MOST_REMOVED = 0.1  # of the motion's spread
+# The velocities' valley is so flat that its lowest point is an accident. Each cut-off is weighted by its change to
+# this power instead, which on real walks, runs and squats gives about the cut-offs that people choose.
+_WEIGHTING = -4
+_RANGE_KEPT = 0.96  # of a column's range at twice the cut-off, which leaves a margin to the 5% that is promised
+_CLEAR_RANGE = 20.0  # times the RMS noise; the range of a column that moves less is largely that noise
+_MINOR_RANGE = 0.05  # of the widest range; a column that moves less may hold only noise that was filtered before
 
 
 @dataclass(frozen=True)
@@ -41,10 +50,16 @@ class Choice:
 
 @dataclass(frozen=True, eq=False)
 class _Level:
-    cutoff: float | None
+    """The samples as one cut-off leaves them."""
+
+    #: Hz, or infinite for no smoothing.
+    cutoff: float
+    #: Each column's range.
+    range: Array
+    velocity: Array
     acceleration: Array
     removed: Array
-    #: The accelerations near the ends, which the other two leave out.
+    #: The accelerations near the ends, which the three above leave out.
     ends: Array
 
 
@@ -57,15 +72,53 @@ def automatic_cutoff(time: Array, positions: Array, velocities: Array | None = N
         return Choice(None, 0.0)
     rows = busiest_rows(values[:, varies])
     time, values, twice = time[rows], values[rows][:, varies], twice[varies]
-    levels = [_level(time, values, twice, cutoff) for cutoff in (*_ladder(time), None)]
+    levels = [_level(time, values, twice, cutoff) for cutoff in (*_ladder(time), np.inf)]
     sizes = np.array([_size(level.acceleration) for level in levels]) + 1e-300
     changes = np.array([np.inf, *(_size(b.acceleration - a.acceleration) for a, b in pairwise(levels))])
-    best = _valley(levels, changes, changes / sizes, _size(values - values.mean(axis=0)))
+    shares = changes / sizes
+    excursions = _without_travel(time, values)
+    valley = _valley(levels, changes, shares, _size(excursions))
+    best = int(np.argmin(shares[:-1])) if valley is None else valley
     unsmoothed = _size(levels[-1].acceleration - levels[best].acceleration) / sizes[best]
     is_exact = np.abs(levels[best].removed).max() <= 1e-12 * np.abs(values).max()
     if unsmoothed < _NOISELESS or is_exact:
         return Choice(None, 0.0)
-    return Choice(levels[_steadiest_at_the_ends(levels, best)].cutoff, float(changes[best] / sizes[best]))
+    rungs = levels[:-1]
+    cutoff = _by_velocities(rungs) if valley is None else levels[_steadiest_at_the_ends(levels, valley)].cutoff
+    if np.isinf(cutoff):
+        return Choice(None, float(shares[best]))
+    return Choice(_keeping_ranges(rungs, cutoff, np.ptp(excursions, axis=0)), float(shares[best]))
+
+
+def _without_travel(time: Array, values: Array) -> Array:
+    """(N, k) less each column's straight line. A runner's steady travel says nothing of how much the limbs move."""
+    elapsed = time - time.mean()
+    centred = values - values.mean(axis=0)
+    return np.asarray(centred - np.outer(elapsed, elapsed @ centred / (elapsed @ elapsed)))
+
+
+def _by_velocities(rungs: list[_Level]) -> float:
+    """The geometric mean of the cut-offs, each weighted by how little the velocities change above it."""
+    shares = []
+    for lower, higher in pairwise(rungs):
+        variation = _size(higher.velocity - higher.velocity.mean(axis=0))
+        shares.append((_size(higher.velocity - lower.velocity) + 1e-12) / (variation + 1e-12))
+    cutoffs = [rung.cutoff for rung in rungs[:-1]]
+    return float(np.exp(np.average(np.log(cutoffs), weights=np.power(shares, _WEIGHTING))))
+
+
+def _keeping_ranges(rungs: list[_Level], cutoff: float, excursions: Array) -> float:
+    """The cut-off, raised until doubling it would not widen any moving column's range.
+
+    The sizes that chose it are sums over the columns, in which one quick joint is outvoted by many slow ones.
+    """
+    first = sum(rung.cutoff <= cutoff for rung in rungs) - 1
+    for rung, doubled in zip(rungs[first:], rungs[first + 2 :], strict=False):
+        moves = doubled.range > _CLEAR_RANGE * doubled.removed.std(axis=0)
+        moves &= excursions > _MINOR_RANGE * excursions.max()
+        if (rung.range >= _RANGE_KEPT * doubled.range)[moves].all():
+            return max(cutoff, rung.cutoff)
+    return max(cutoff, rungs[-2].cutoff)
 
 
 def _steadiest_at_the_ends(levels: list[_Level], best: int) -> int:
@@ -91,10 +144,20 @@ def _ladder(time: Array) -> list[float]:
     return [highest / 2 ** (rung / 2) for rung in range(count, -1, -1)]
 
 
-def _level(time: Array, values: Array, twice: Array, cutoff: float | None) -> _Level:
-    spline, margin = smoothed(time, values, cutoff, AUTOMATIC_ORDER), max(1, int(_ENDS * len(time)))
-    inner, acceleration = slice(margin, -margin), np.where(twice, spline(time, 2), spline(time, 1))
-    return _Level(cutoff, acceleration[inner], (values - spline(time))[inner], np.delete(acceleration, inner, axis=0))
+def _level(time: Array, values: Array, twice: Array, cutoff: float) -> _Level:
+    spline = smoothed(time, values, None if np.isinf(cutoff) else cutoff, AUTOMATIC_ORDER)
+    kept, rate = spline(time), spline(time, 1)
+    acceleration = np.where(twice, spline(time, 2), rate)
+    margin = max(1, int(_ENDS * len(time)))
+    inner = slice(margin, -margin)
+    return _Level(
+        cutoff=cutoff,
+        range=np.ptp(kept, axis=0),
+        velocity=np.where(twice, rate, kept)[inner],
+        acceleration=acceleration[inner],
+        removed=(values - kept)[inner],
+        ends=np.delete(acceleration, inner, axis=0),
+    )
 
 
 def _size(values: Array) -> float:
@@ -102,14 +165,15 @@ def _size(values: Array) -> float:
     return float(np.mean(np.vecdot(values, values) ** 2) ** 0.25)
 
 
-def _valley(levels: list[_Level], changes: Array, shares: Array, spread: float) -> int:
+def _valley(levels: list[_Level], changes: Array, shares: Array, spread: float) -> int | None:
+    """The level in the accelerations' valley, or None if they show no clear one."""
     removed = np.array([_size(level.removed) for level in levels])
     # White noise shows most of its size two rungs from the top. A cut-off that removes far more removes motion.
     keeps_motion = removed <= max(_MOST_REMOVED * spread, 2 * removed[-4 if len(levels) > 4 else 0])
     around = np.r_[np.inf, shares, np.inf]
     valleys = np.flatnonzero(keeps_motion & (shares <= around[:-2]) & (shares <= around[2:]) & (shares < CLEAR))
     if not valleys.size:
-        return int(np.argmin(np.where(keeps_motion, changes, np.inf)[:-1]))
+        return None
     # Noise that was filtered or upsampled has a valley above it too. So has a second, faster part of the motion.
     top = int(valleys[-1])
     for lower in valleys[:-1].tolist():

@@ -22,7 +22,9 @@ _BLOCK = 8192
 
 @dataclass(frozen=True)
 class Smoothing:
-    """With a `stated` cut-off (Hz) every measured column is filtered alike; otherwise only what is differentiated."""
+    """With a `stated` cut-off (Hz) every measured column is filtered alike; otherwise only what is differentiated,
+    and the measured loads that go with it.
+    """
 
     cutoff: float | None
     stated: bool
@@ -63,7 +65,8 @@ def chosen_smoothing(samples: Samples, lowpass: float | None) -> Smoothing:
     lacks_v, lacks_a, step = lacking_velocity(samples), ~samples.measured("a"), samples.plant.tree.step
     if not (lacks_v | lacks_a).any():
         return Smoothing(None, False)
-    positions, velocities = (samples.travel() / step)[:, lacks_v], (samples.values["v"] / step)[:, lacks_a & ~lacks_v]
+    positions = (samples.travel() / step)[:, lacks_v]
+    velocities = (samples.values["v"] / step)[:, lacks_a & ~lacks_v]
     choice = steady_clock(samples, lambda time: automatic_cutoff(time, positions, velocities))
     count = len(samples.time)
     if count < FEWEST_TO_TRUST and choice.change > CLEAR:
@@ -79,16 +82,17 @@ def chosen_smoothing(samples: Samples, lowpass: float | None) -> Smoothing:
     return Smoothing(choice.cutoff, False)
 
 
-def smoothed_values(samples: Samples, smoothing: Smoothing) -> dict[str, Array]:
-    """Every field, with the missing rates filled in. What else is missing is zero."""
+def smoothed_values(samples: Samples, smoothing: Smoothing, raw_loads: bool = False) -> dict[str, Array]:
+    """Every field at the reported rows, with the missing rates filled in. What else is missing is zero."""
     time, layout = samples.time, samples.plant.tree.coordinates
     lacks_v, lacks_a = lacking_velocity(samples), ~samples.measured("a")
     values = {name: np.nan_to_num(array) for name, array in samples.values.items()}
     q, v, a = values["q"], values["v"], values["a"]
     if (lacks_a & ~lacks_v).any():
         a[:, lacks_a] = smoothing.spline(time, v[:, lacks_a])(time, 1)
-    for name, columns in (("v", ~lacks_v), ("a", ~lacks_a), ("u", samples.measured("u"))):
-        if smoothing.stated and columns.any():
+    inputs = samples.measured("u") & np.where(samples.plant.is_control, smoothing.stated, not raw_loads)
+    for name, columns in (("v", ~lacks_v & smoothing.stated), ("a", ~lacks_a & smoothing.stated), ("u", inputs)):
+        if smoothing.cutoff and columns.any():
             values[name][:, columns] = smoothing.spline(time, values[name][:, columns])(time)
     if smoothing.stated or lacks_v.any():
         spline = smoothing.spline(time, q)
@@ -97,7 +101,7 @@ def smoothed_values(samples: Samples, smoothing: Smoothing) -> dict[str, Array]:
             path = layout.from_position_rates(*(spline(time[part], derivative) for derivative in range(3)))
             q[part, replaced], v[part, lacks_v] = path[0][:, replaced], path[1][:, lacks_v]
             a[part, lacks_v & lacks_a] = path[2][:, lacks_v & lacks_a]
-    return values
+    return {name: array[samples.reported_rows] for name, array in values.items()}
 
 
 def velocity_noise(samples: Samples, smoothing: Smoothing) -> Array:
@@ -123,7 +127,7 @@ def with_loops_closed(samples: Samples, q: Array, v: Array, a: Array) -> tuple[f
     """Project the motion in place, and return the largest change to q, to v and to a."""
     time, plant = samples.time, samples.plant.anchored(q[0])
     correction = close_in_place(plant, q, v, a)
-    if lacking_velocity(samples).all() and correction[0] > 0:
+    if lacking_velocity(samples).all() and correction[0] > 0 and len(time) >= FEWEST_SAMPLES:
         # Rates of the corrected path belong to it; rates merely projected would not integrate back to it.
         spline, lacks_a = smoothed(time, q, None), ~samples.measured("a")
         for part in chunks(len(time), _BLOCK):

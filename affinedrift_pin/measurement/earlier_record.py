@@ -13,15 +13,17 @@ from ..motion.trajectory import WARNING_PREFIX, Trajectory
 _LASTING = ("simulated", "events", "capture", "gaps_filled", "rejected_samples", "cutoff_sensitivity", "notices")
 
 
-def with_earlier_record(motion: Trajectory, file: Path, headings: Sequence[str], is_whole: bool) -> Trajectory:
-    """The whole record comes from a summary beside the file. Severe warnings are in the table's own columns too."""
-    earlier = _summarised(file) if is_whole else None
-    if earlier is not None:
-        motion = motion.recording(
-            **{name: getattr(earlier, name) for name in _LASTING if name in earlier.model_fields_set}
-        )
-        if earlier.filter and not motion.record.filter:
-            motion = motion.recording(filter=earlier.filter)
+def earlier_record(file: Path, is_whole: bool) -> Record:
+    """What still holds of the record in a summary beside the file. A part of the motion keeps only its filter."""
+    earlier = _summarised(file)
+    if earlier is None:
+        return Record()
+    lasting = [name for name in _LASTING if is_whole and name in earlier.model_fields_set]
+    return Record().but(**{name: getattr(earlier, name) for name in ("filter", *lasting)})
+
+
+def with_marked_warnings(motion: Trajectory, headings: Sequence[str]) -> Trajectory:
+    """Severe warnings are in the table's own columns too, so that they outlive the summary."""
     known = {item.code for item in motion.record.notices}
     codes = [
         heading.strip().removeprefix(WARNING_PREFIX)

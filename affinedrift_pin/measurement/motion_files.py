@@ -20,13 +20,14 @@ from ..motion.trajectory import DEGREES_COLUMN, WARNING_PREFIX, Trajectory
 from ..plant.plant import Plant, system_of
 from ..plant.system import System
 from .checks.samples import Samples
-from .earlier_record import with_earlier_record
+from .earlier_record import earlier_record, with_marked_warnings
 from .formats.headers import CLOCK, Quantity, Vocabulary, field_names, readings, unit_factor
 from .formats.limits import MARKER_SUFFIXES
 from .formats.logs import Source, open_log
-from .formats.opensim_header import declares_degrees, promised_rows
+from .formats.opensim_header import declares_degrees, is_opensim, promised_rows
 from .formats.streams import Stream, is_regularly_sparse, on_clock
 from .formats.typed_tables import Table
+from .gravity import warn_if_on_its_side
 from .ground.grounding import has_plates
 from .motions import completed
 from .reading import AngleUnit, BaseVelocity, Reading, TimeUnit
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
 # Under a column map, angles up to this size (rad) are taken for radians. In degrees they would hardly be a motion.
 _PLAUSIBLE_ANGLE = 15.0
+_DEGREES = re.compile(r"\b(deg(ree)?s?|dps)\b|[°º](?![CF])", re.I)
 
 
 def read_motion(
@@ -48,6 +50,7 @@ def read_motion(
     end: float | None = None,
     topic: str | None = None,
     loads: Location | None = None,
+    raw_loads: bool = False,
     contact: ContactModel | None = None,
     lowpass: float | None = None,
     allocation: Allocation | None = None,
@@ -64,10 +67,13 @@ def read_motion(
         columns: Our column names and the log's, or a TOML file of them. An entry may be
             {"from": heading, "scale": 1, "offset": 0}, for scale × reading + offset.
         rate: The sample rate (Hz), in place of a clock.
-        start, end: The span (s) to read. Calendar times count from the first row.
+        start, end: The span (s) to give. The rows around it are still used for smoothing. Calendar times count from
+            the first row.
         topic: A bag's JointState topic, if it has several.
         loads: The ground's measured loads: OpenSim's ExternalLoads file, or a table. The motion's `u` then ends with a
             force and a moment for each loaded body. docs/gait.md explains them.
+        raw_loads: Whether to leave measured loads unfiltered, as OpenSim's tutorial does. By default they are filtered
+            as the motion is.
         contact: How the ground holds a loaded body: "rolling", "point", "weld" or "measured". The default is
             "rolling", or "weld" for declared feet.
         lowpass: The cut-off (Hz) for every column. By default, only what has to be differentiated is smoothed, at a
@@ -90,23 +96,39 @@ def read_motion(
     sources = [user_path(x) if isinstance(x, str | os.PathLike) else x for x in given]
     reading = Reading(lowpass, allocation, angle_unit, time_unit, base_velocity)
     reading = replace(
-        reading, columns=columns, rate=rate, start=start, end=end, topic=topic, loads=loads, contact=contact
+        reading,
+        columns=columns,
+        rate=rate,
+        start=start,
+        end=end,
+        topic=topic,
+        loads=loads,
+        raw_loads=raw_loads,
+        contact=contact,
     )
-    return as_motion(read_table(sources[0], system_of(plant), reading, sources[1:]))
+    return as_motion(read_table(sources[0], system_of(plant), reading, sources[1:], keeps_plant=True))
 
 
-def read_table(source: Source, plant: System, reading: Reading, more: Sequence[Source] = ()) -> Trajectory:
+def read_table(
+    source: Source, plant: System, reading: Reading, more: Sequence[Source] = (), keeps_plant: bool = False
+) -> Trajectory:
+    """Unless the caller `keeps_plant`, the motion's own plant has its locked joints where the log has them."""
     sources = [source, *more, *map(user_path, reading.merge)]
     file = source if isinstance(source, Path) else Path("The data frame")
     if file.suffix.lower() in MARKER_SUFFIXES:
         raise FileError(f"{file}: this holds markers, not joint angles. Use fit_markers or fit_swing.")
     with located(file), collected_warnings() as notices:
         reading.refuse([] if has_plates(reading) else ["up"], "a table of joint angles is already in the model's axes")
+        reading.refuse(["length_unit", "subject"], "that is for markers, and a table states its units in its headings")
         table = open_log(sources, Vocabulary(plant), reading)
-        motion = completed(_samples(file, plant, table, reading), reading)
-
-    is_whole = len(sources) == 1 and (reading.start, reading.end) == (None, None)
-    return with_earlier_record(motion, file, table.headings, is_whole).warned(notices)
+        samples = _samples(file, plant, table, reading)
+        samples.record = earlier_record(
+            file, is_whole=len(sources) == 1 and (reading.start, reading.end) == (None, None)
+        )
+        motion = completed(samples, reading, keeps_plant)
+        if is_opensim(table.preamble):
+            warn_if_on_its_side(motion, f"{file.name} is an OpenSim file")
+    return with_marked_warnings(motion, table.headings).warned(notices)
 
 
 def _on_one_clock(data: Array, lines: Array, fields: Sequence[str]) -> tuple[Array, Array]:
@@ -145,13 +167,12 @@ def _samples(path: Path, plant: System, table: Table, reading: Reading) -> Sampl
     defaults = _defaults(path, plant, [item for item in vocabulary.quantities if item not in matched])
     values["q"][:, list(defaults)] = list(defaults.values())
     headings = {(item.field, item.index): item.heading for item in vocabulary.quantities}
-    samples, units = Samples(plant, data[:, 0], values, headings, lines, is_file=True), {}
+    samples, own_units, units = Samples(plant, data[:, 0], values, headings, lines, is_file=True), {}, {}
     for position, (quantity, (column, in_heading)) in enumerate(matched.items()):
         heading = headings[quantity.field, quantity.index] = table.headings[column].strip()
         with located(f"column '{heading}'"):
-            unit = units[quantity] = _unit(quantity, in_heading, table, column) or _usual_unit(
-                quantity, angle_unit, reading
-            )
+            own_units[quantity] = _unit(quantity, in_heading, table, column)
+            unit = units[quantity] = own_units[quantity] or _usual_unit(quantity, angle_unit, reading)
             scaled = data[:, position] * (unit_factor(unit, quantity) if unit else 1.0)
         if np.isnan(scaled).all() and quantity.field == "q":
             raise FileError(f"the column '{heading}' is blank in every row, from line {lines[0]} on. Fill it in.")
@@ -162,20 +183,33 @@ def _samples(path: Path, plant: System, table: Table, reading: Reading) -> Sampl
         elif quantity.field in values:
             values[quantity.field][:, quantity.index] = scaled
         elif (is_given := ~np.isnan(scaled)).any():
-            # A contact's state lasts until its next reading.
+            # A contact's state, or a locked joint's place, lasts until its next reading.
             latest = np.maximum.accumulate(np.where(is_given, np.arange(len(scaled)), is_given.argmax()))
-            samples.contacts[quantity.field, quantity.index] = scaled[latest]
-    samples.stated = {item.index for item, unit in units.items() if unit and item.field == "q"} | set(defaults)
-    samples.span, sizes = (reading.start, reading.end), np.nanmax(np.abs(values["q"]), axis=0)
+            samples.extras[quantity.field, quantity.index] = scaled[latest]
+    _refuse_overruled_units(own_units, reading)
+    samples.stated = {(item.field, item.index) for item, unit in units.items() if unit} | {("q", k) for k in defaults}
     if table.in_si or table.is_mapped:
-        samples.stated |= set(np.flatnonzero(table.in_si | (sizes < _PLAUSIBLE_ANGLE)).tolist())
-    bare = [item.heading for item, unit in units.items() if item.unit == "rad" and not unit]
-    if bare and re.search(r"\bdeg|°", " ".join([table.preamble, *units.values()]), re.I):
-        message = (
-            f"{path}: degrees are mentioned, but not for these columns, which are read as radians: {listed(bare)}."
-        )
-        warn("mixed_units", message, columns=bare)
+        is_plausible = table.in_si | (np.nanmax(np.abs(values["q"]), axis=0) < _PLAUSIBLE_ANGLE)
+        is_in_degrees = bool(_DEGREES.search(" ".join(units.values())))
+        samples.stated |= {("q", k) for k in np.flatnonzero(is_plausible).tolist() if not is_in_degrees}
+    if _DEGREES.search(" ".join([table.preamble, *units.values()])):
+        bare = [item for item, unit in units.items() if item.unit.startswith("rad") and not unit]
+        keys = {(item.field, item.index) for item in bare if table.headings[matched[item][0]] not in table.converted}
+        samples.unit_in_doubt = {key for key in keys if key[0] in values or key in samples.extras}
     return samples
+
+
+def _refuse_overruled_units(own_units: Mapping[Quantity, str], reading: Reading) -> None:
+    """A unit that is given for the bare columns does nothing if every such column states another."""
+    angles = [item for item in own_units if item.unit.startswith("rad")]
+    for option, columns in (("angle_unit", angles), ("time_unit", [CLOCK])):
+        given = {item: _usual_unit(item, reading.angle_unit or "", reading) for item in columns}
+        is_overruled = [
+            unit and own_units[item] and unit_factor(unit, item) != unit_factor(own_units[item], item)
+            for item, unit in given.items()
+        ]
+        if all(is_overruled) and (option == "angle_unit" or not reading.merge):
+            reading.refuse([option], "it is for columns that state no unit, and here there is none")
 
 
 def _defaults(path: Path, plant: System, absent: Sequence[Quantity]) -> dict[int, float]:

@@ -22,6 +22,7 @@ from ..motion.recovery import with_recovered_inputs
 from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant, system_of
 from .checks.everything import check_samples
+from .checks.faults import judge_faults
 from .checks.samples import Samples
 from .cutoff_guard import FACTORS, with_cutoff_sensitivity
 from .differentiation import (
@@ -88,27 +89,31 @@ def make_motion(
     headings = {(item.field, item.index): item.heading for item in quantities}
     samples = Samples(system, times, values, headings, np.arange(len(times)), is_file=False)
     for item in quantities if angle_unit else ():
-        if item.unit.startswith("rad"):
+        if item.unit.startswith("rad") and item.field in values:
             values[item.field][:, item.index] *= unit_factor(item.unit.replace("rad", str(angle_unit)), item)
-            samples.stated |= {item.index} if item.field == "q" else set()
+            samples.stated.add((item.field, item.index))
     if seconds is time and time_unit:
         samples.time = times * unit_factor(time_unit, CLOCK)
     samples.clock_stated = seconds is not time or bool(time_unit)
     with collected_warnings() as notices:
-        motion = completed(samples, reading)
+        motion = completed(samples, reading, keeps_plant=True)
     return as_motion(motion.warned(notices))
 
 
-def completed(samples: Samples, reading: Reading) -> Trajectory:
+def completed(samples: Samples, reading: Reading, keeps_plant: bool) -> Trajectory:
+    """The motion at the reported rows. Unless the caller `keeps_plant`, its locked joints stand as logged."""
+    if _known_inputs(samples).all():
+        reading.refuse(["allocation"], "no input is left for inverse dynamics to find")
     reading = replace(reading, allocation=checked_allocation(samples.plant, reading.allocation))
-    check_samples(samples, reading)
+    faults = check_samples(samples, reading, keeps_plant)
     _check_enough_is_given(samples)
     smoothing = chosen_smoothing(samples, reading.lowpass)
     motion = _filtered(samples, smoothing, reading)
+    judge_faults(faults, motion)
     if smoothing.cutoff is None:
         return motion
-    others = (smoothed_values(samples, smoothing.times(factor, samples.time))["a"] for factor in FACTORS)
-    return with_cutoff_sensitivity(motion, others, smoothing.cutoff)
+    others = (smoothed_values(samples, smoothing.times(factor, samples.time)) for factor in FACTORS)
+    return with_cutoff_sensitivity(motion, ((values["v"], values["a"]) for values in others), smoothing.cutoff)
 
 
 def _known_inputs(samples: Samples) -> Array:
@@ -142,13 +147,14 @@ def _check_enough_is_given(samples: Samples) -> None:
         warn("some_inputs_missing", message, inputs=missing)
 
 
-def _filtered(samples: Samples, smoothing: Smoothing, reading: Reading, factor: float = 1.0) -> Trajectory:
+def _filtered(whole: Samples, smoothing: Smoothing, reading: Reading, factor: float = 1.0) -> Trajectory:
+    samples = whole.reported_part()
     plant, time = samples.plant, samples.time
-    used, lacks_a = smoothing.times(factor, time), ~samples.measured("a")
-    too_short = len(time) < _FEWEST_TO_DIFFERENTIATE
-    record = samples.record.but(filter=None, measured=_measured_names(samples))
+    used, lacks_a = smoothing.times(factor, whole.time), ~whole.measured("a")
+    too_short = len(whole.time) < _FEWEST_TO_DIFFERENTIATE
+    record = samples.record.but(filter=samples.record.filter, measured=_measured_names(samples))
     if smoothing.stated or ((lacking_velocity(samples) | lacks_a).any() and not too_short):
-        record, values = record.but(filter=used.as_filter()), smoothed_values(samples, used)
+        record, values = record.but(filter=used.as_filter()), smoothed_values(whole, used, reading.raw_loads)
     else:
         values = {name: np.nan_to_num(array) for name, array in samples.values.items()}
     q, v, a = values["q"], values["v"], values["a"]
@@ -156,20 +162,16 @@ def _filtered(samples: Samples, smoothing: Smoothing, reading: Reading, factor: 
         before = q.copy(), v.copy()
         record = record.but(projection=Correction.of(with_loops_closed(samples, q, v, a)))
         _warn_of_projection(samples, q - before[0], v - before[1], before[1])
-    again = partial(_filtered, samples, smoothing, reading) if smoothing.cutoff else None
+    again = partial(_filtered, whole, smoothing, reading) if smoothing.cutoff else None
     motion = Trajectory(time, q, v, a, values["u"], values["activation"], plant, record=record, refiltered=again)
     if too_short and lacks_a.any():
         motion = replace(motion, a=decompose_states(plant, in_their_modes(plant, motion.states())).joints.total)
-    return _with_inputs(on_the_ground(reading, motion, samples.contacts), samples, used, reading.allocation)
+    return _with_inputs(on_the_ground(reading, motion, samples.extras), samples, used, reading.allocation)
 
 
 def _warn_of_projection(samples: Samples, moved: Array, sped: Array, velocity: Array) -> None:
     tree = samples.plant.tree
-    in_q = np.ones(tree.coordinates.nq)
-    in_q[tree.coordinates.position_indices(np.flatnonzero(tree.coordinates.is_length))] = tree.length
-    for start, _ in tree.coordinates.floating:
-        in_q[start + 3 : start + 7] = 0.5  # a quaternion moves by half the angle
-    in_position = np.abs(moved / in_q).max(axis=1)
+    in_position = np.abs(moved / tree.position_steps).max(axis=1)
     # A floor of a tenth of a radian a second keeps a still mechanism's noise from counting as its whole speed.
     in_velocity = np.abs(sped / tree.step).max(axis=1) / max(np.abs(velocity / tree.step).max(), 0.1)
     farness = np.maximum(in_position / _FAR_IN_POSITION, in_velocity / _FAR_IN_VELOCITY)

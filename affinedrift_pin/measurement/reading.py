@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from .._errors import AffineDriftError, listed, unknown_name
+from .._errors import no_effect, unknown_name
 from .._files import Location
 from ..affine.inputs.choices import Allocation, ContactModel
 
@@ -45,6 +45,7 @@ class Reading:
     end: float | None = None
     topic: str | None = None
     loads: Location | None = None
+    raw_loads: bool = False
     contact: ContactModel | None = None
     #: By a force plate's number, the body that stands on it.
     plate: Mapping[str, str] | None = None
@@ -58,5 +59,5 @@ class Reading:
 
     def refuse(self, names: Iterable[str], reason: str) -> None:
         """Refuse these choices, if they were made, because they would do nothing."""
-        if flags := ["--" + name.replace("_", "-") for name in names if getattr(self, name) not in (None, ())]:
-            raise AffineDriftError(f"{listed(flags)} would have no effect: {reason}. Leave it out.")
+        if made := [name for name in names if getattr(self, name) != getattr(Reading, name)]:
+            raise no_effect(made, reason)

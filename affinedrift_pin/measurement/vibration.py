@@ -4,7 +4,7 @@ import numpy as np
 
 from .._arrays import Array
 from .._notices import warn
-from .checks.faults import encoder_count
+from .checks.jumps import encoder_count
 from .checks.samples import Samples
 from .cutoff import AUTOMATIC_ORDER, busiest_rows
 from .smoothing import sample_rate, smoothed

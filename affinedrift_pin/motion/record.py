@@ -34,6 +34,12 @@ class Filter(Stored):
         """Hz."""
         return [cutoff for cutoff in (self.cutoff_hz, *(group.cutoff_hz for group in self.groups)) if cutoff]
 
+    @property
+    def lowest(self) -> tuple[float, int] | None:
+        """The lowest cut-off (Hz) with its order, which is the body's own. None if nothing was smoothed."""
+        pairs = [(self.cutoff_hz, self.order), *((group.cutoff_hz, group.order) for group in self.groups)]
+        return min(((cutoff, order) for cutoff, order in pairs if cutoff and order), default=None)
+
 
 class Measured(Stored):
     """The coordinates and inputs that had a column."""
@@ -73,6 +79,8 @@ class CutoffSensitivity(Stored):
     change: float
     #: The change over that input's peak, or over a fifth of the largest input's peak if that is more.
     share: float
+    #: The RMS change of all the inputs, over their RMS.
+    rms_share: float | None = None
 
 
 class Record(Stored):
@@ -90,11 +98,17 @@ class Record(Stored):
     repeated_rows: int = 0
     #: By column, for how many rows each reading was held.
     held: dict[str, float] = Field(default_factory=dict)
+    #: By column, the times (s) of the leaps, steps and clamps that were repaired.
+    repaired: dict[str, list[float]] = Field(default_factory=dict)
+    #: The locked joints that the log has a column for, and where (rad or m) they stand.
+    locked: dict[str, float] = Field(default_factory=dict)
     base_velocity: str = "local"
     #: By column or marker, how many samples.
     gaps_filled: dict[str, int] = Field(default_factory=dict)
     rejected_samples: dict[str, int] = Field(default_factory=dict)
     filter: Filter | None = None
+    #: The cut-off (Hz) of the measured ground loads, if they were filtered.
+    load_cutoff_hz: float | None = None
     cutoff_sensitivity: CutoffSensitivity | None = None
     measured: Measured | None = None
     projection: Correction | None = None

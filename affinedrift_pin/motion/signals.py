@@ -144,6 +144,7 @@ class MeasuredInputs(Signal):
 
     def __init__(self, motion: Trajectory) -> None:
         plant = self._plant = motion.plant
+        self._ends = motion.time[[0, -1]]
         self._path: JointPath | None = None
         if "friction" in plant.sources and plant.inputs and len(motion.time) > 2:
             self._to_inputs = np.linalg.pinv(plant.joint_input_loads(motion.q[:1])[0] * np.sign(plant.tree.free_step))
@@ -160,7 +161,11 @@ class MeasuredInputs(Signal):
 
     def __call__(self, time: float | Array) -> Array:
         inputs = super().__call__(time)
-        return inputs - self._friction(*self._path(np.ravel(time))[:2]).reshape(inputs.shape) if self._path else inputs
+        if self._path is None:
+            return inputs
+        # Beyond the samples the whole input is held, and so its share of friction must be too.
+        q, v, _ = self._path(np.clip(np.ravel(time), *self._ends))
+        return np.asarray(inputs - self._friction(q, v).reshape(inputs.shape))
 
 
 class FootingSignal:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._arrays import Array, norm, scalar
 from .._errors import AffineDriftError, listed
-from .._notices import Notice, collected_warnings, issue
+from .._notices import Notice, collected_warnings, issue, one_a_cause
 from .._result import named_columns
 from ..affine.contact.impacts import Jump
 from ..affine.states import States, checked_states
@@ -78,12 +78,15 @@ class Trajectory:
         if max((whole or self).q.max(), -(whole or self).q.min()) > LARGE_ANGLE:
             marks[DEGREES_COLUMN] = 0.0
         flags = {heading: np.full(len(self.time), value) for heading, value in marks.items()}
-        return {"time": self.time} | self.state_columns(("time", DEGREES_COLUMN)) | flags
+        states = self.state_columns(("time", DEGREES_COLUMN))
+        # Without their columns, these joints would be locked at zero when the table is read again.
+        locked = {name: np.full(len(self.time), value) for name, value in self.record.locked.items()}
+        return {"time": self.time} | states | locked | flags
 
     def warned(self, notices: Iterable[Notice]) -> "Trajectory":
         """Issue what was noticed while this motion was made, and keep that in its record."""
         with collected_warnings() as kept:
-            issue([*self.record.notices, *notices])
+            issue(one_a_cause([*self.record.notices, *notices]))
         issue(kept)
         return self.recording(notices=kept) if kept else self
 
@@ -115,6 +118,12 @@ class Trajectory:
         """The samples from `start` to `end`, with enough on either side that splines do not feel the cut."""
         first, last = np.searchsorted(self.time, [start, end])
         return replace(self.part(slice(max(0, first - 20), last + 21)), refiltered=None)
+
+    def extremes(self) -> Array:
+        """(2, nq): the least and the greatest of each position, allowing for peaks between the samples."""
+        layout, overshoot = self.plant.tree.coordinates, np.zeros_like(self.q)
+        overshoot[:, layout.scalar_q] = np.abs(self.a[:, layout.scalar_v]) * np.diff(self.time).max(initial=0) ** 2 / 8
+        return np.array([(self.q - overshoot).min(axis=0), (self.q + overshoot).max(axis=0)])
 
     def fastest_end(self) -> str:
         """The end of the mechanism that moves fastest."""

@@ -93,6 +93,15 @@ class Tree:
         return self._workspace.data
 
     @property
+    def position_steps(self) -> Array:
+        """(nq,): what stands for a radian in each entry of q, as `step` does for v."""
+        steps = np.full(self.coordinates.nq, self.length)
+        steps[self.coordinates.scalar_q] = self.step[self.coordinates.scalar_v]
+        for start, _ in self.coordinates.floating:
+            steps[start + 3 : start + 7] = 0.5  # a quaternion moves by half the angle
+        return steps
+
+    @property
     def moving_mass(self) -> float:
         """kg."""
         return float(pin.computeTotalMass(self.model))

@@ -11,9 +11,9 @@ from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 @dataclass(frozen=True)
 class Column:
-    """An option that may vary by a manifest's rows.
+    """How a manifest gives an option, besides under its own name. Format 1 has only the options that declare one.
 
-    `headings` are those that give it besides its own name, or in place of that if `renamed`. `unit` is a
+    `headings` are other names for it. If it is `renamed`, format 1 takes its own name for a label. `unit` is a
     number's. `spelt_out` maps short forms of its values to the full ones.
     """
 
@@ -48,6 +48,10 @@ class Option:
         if get_origin(kind) in (Union, UnionType):
             kind = next(member for member in get_args(kind) if member is not NoneType)
         return get_args(kind)[0] if get_origin(kind) is Annotated else kind
+
+    @property
+    def takes_files(self) -> bool:
+        return self.is_file or self.metavar == "FILE"
 
     @property
     def is_list(self) -> bool:

@@ -1,15 +1,16 @@
-"""The options of an analysis. Each is a keyword of `analyze` and `batch`, and a flag of their commands."""
+"""The options of an analysis. Each is a keyword of `analyze` and `batch`, a flag, and a manifest's column."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache, partial
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Gt, Interval
 
 from .._domains import domain_modules
-from .._errors import located
+from .._errors import located, no_effect
 from ..affine.inputs.choices import Allocation, ContactModel
 from ..measurement.reading import AngleUnit, BaseVelocity, Reading, TimeUnit
 from .declaration import Column, Option, given_values, option, options_of
@@ -25,7 +26,7 @@ _capture = partial(option, section="marker captures")
 class Options:
     gravity: tuple[float, float, float] | None = option(None, "m/s² (default: the model's)", ("X", "Y", "Z"))
     xacro_arg: dict[str, str] | None = option(None, "an argument of a xacro model", "NAME=VALUE")
-    lock: tuple[str, ...] = option((), "lock this joint at zero, as one that was not logged", "JOINT")
+    lock: tuple[str, ...] = option((), "lock this joint where the log has it, or else at zero", "JOINT")
     lowpass: Annotated[float, Gt(0)] | None = option(
         None, "the filter's cut-off (default: found from the data)", "HZ", column=Column(("cutoff", "cut_off"), "hz")
     )
@@ -64,15 +65,17 @@ class Options:
     rate: Annotated[float, Gt(0)] | None = _table(
         None, "the sample rate, in place of a clock", "HZ", column=Column(("log_rate",), "hz", renamed=True)
     )
-    # In a study, columns named "rate", "start", "end" or "topic" may well be labels.
-    start: float | None = _table(None, "read from this time (s)", "T", column=Column(("log_start",), "s", renamed=True))
-    end: float | None = _table(None, "read up to this time (s)", "T", column=Column(("log_end",), "s", renamed=True))
+    start: float | None = _table(
+        None, "report from this time (s)", "T", column=Column(("log_start",), "s", renamed=True)
+    )
+    end: float | None = _table(None, "report up to this time (s)", "T", column=Column(("log_end",), "s", renamed=True))
     topic: str | None = _table(
         None, "a bag's JointState topic", "NAME", column=Column(("bag_topic",), renamed=True, keeps_case=True)
     )
     loads: str | None = _table(
         None, "the ground's measured loads: ExternalLoads, a table or a C3D file", "FILE", column=Column(), is_file=True
     )
+    raw_loads: bool = _table(False, "do not filter measured loads as the motion is filtered")
     contact: ContactModel | None = _table(
         None, "how the ground holds a loaded foot (default: rolling)", column=Column(("contact_model",), renamed=True)
     )
@@ -108,6 +111,28 @@ class Options:
         """Whether the branches are plain ZTCFs, since no other change was asked for."""
         return self.off is None and not self.scale and not self.delay
 
+    def refuse_idle(self) -> None:
+        """Refuse the options that only an analysis which will not be run would read."""
+        has_branches = "branches" not in self.skip and (self.branches != 0 or bool(self.ztcf_from))
+        has_sensitivity = "sensitivity" not in self.skip
+        # In a plain ZTCF every control is off, so none is left to have an impedance.
+        reacts = has_sensitivity or (has_branches and not self.is_ztcf)
+        needs = [
+            (("off", "scale", "delay", "horizon", "arrival"), has_branches, "there are no branches"),
+            (("ztcf_from",), has_branches or self.members, "the branches are skipped"),
+            (("branches",), has_branches or self.branches == 0, "the branches are skipped"),
+            (("stops",), has_branches or has_sensitivity, "there are no branches and no sensitivity"),
+            (("follow",), has_branches or has_sensitivity or self.members, "there are no branches and no sensitivity"),
+            (("impedance",), reacts, "no branch keeps a control, and there is no sensitivity"),
+            (("seed",), self.members, "there is no ensemble without --members"),
+            (("joint",), "reactions" not in self.skip, "the reactions are skipped"),
+            (("reference", "increment"), "authority" not in self.skip, "the authority is skipped"),
+        ]
+        given = given_values(self)
+        for names, is_read, reason in needs:
+            if not is_read and (idle := [name for name in names if name in given]):
+                raise no_effect(idle, reason)
+
     @property
     def model_keys(self) -> dict[str, object]:
         """For `load`."""
@@ -125,6 +150,19 @@ def _domain_holders() -> dict[str, type]:
 @cache
 def every_option() -> dict[str, Option]:
     return {item.name: item for holder in (Options, *_domain_holders().values()) for item in options_of(holder)}
+
+
+def with_files(values: Mapping[str, object], change: Callable[[str], str]) -> dict[str, object]:
+    """Options by name, with each path among them changed. A bundled model's or club's name is no path."""
+
+    def changed(value: object) -> object:
+        if isinstance(value, list | tuple):
+            return [changed(item) for item in value]
+        is_path = isinstance(value, str) and (Path(value).suffix or os.sep in value)
+        return change(str(value)) if is_path else value
+
+    takes_files = {"model", *(name for name, item in every_option().items() if item.takes_files)}
+    return {name: changed(value) if name in takes_files else value for name, value in values.items()}
 
 
 def checked_options(keywords: Mapping[str, object]) -> Options:

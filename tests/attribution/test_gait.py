@@ -80,7 +80,7 @@ def test_the_walking_command(gait, plant, tmp_path, command):
         "--loads",
         gait / "subject01_walk1_grf.xml",
     )
-    status, _, said = command("analyze", *files, "--lowpass", 6, "--out", tmp_path, "--no-open")
+    status, _, said = command("analyze", *files, "--lowpass", 6, "--raw-loads", "--out", tmp_path, "--no-open")
     assert (status, "residual" in said) == (0, False)
     results, theirs, plates = (
         ad.open_results(tmp_path),
@@ -194,7 +194,7 @@ def test_loads_that_cannot_be_right_are_refused(gait, plant, tmp_path, change, w
 def test_loads_go_with_markers_too(gait, tmp_path):
     plant = ad.load(gait / "subject01_simbody.osim", locked=["mtp_angle_l", "mtp_angle_r"])  # no marker shows them
     loads = gait / "subject01_walk1_grf.xml"
-    angles = ad.read_motion(gait / "subject01_walk1_ik.mot", plant, lowpass=6, loads=loads)
+    angles = ad.read_motion(gait / "subject01_walk1_ik.mot", plant, lowpass=6, loads=loads, raw_loads=True)
     labels = [name for name in plant.frames if "." in name or name == "Sternum"]
     lead_in = np.full((24, len(labels), 3), np.nan)  # a capture's clock starts at zero, and the walk at 0.4 s
     points = np.concatenate([lead_in, behind(plant).tree.placements(angles.q, labels)[..., :3, 3]])

@@ -1,5 +1,6 @@
 """Captures and choices that would give a wrong swing if nothing were said."""
 
+import ezc3d
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -27,9 +28,28 @@ def test_a_loaded_golfer_keeps_its_bounds(tmp_path, driver):
     assert_allclose(fitted.bounds[fitted.inputs.index("lead_wrist_flexion")], [-55, 55])
 
 
-def test_an_iron_taken_for_a_driver_is_noticed(tmp_path):
+def test_an_iron_is_not_taken_for_a_driver(tmp_path):
     path = simulated_capture(tmp_path, "gears", "7-iron")[0]
-    assert heard(ad.fit_swing, path, mass=72)[1]["club_mismatch"].severity == "severe"
+    with pytest.raises(ad.AffineDriftError, match="--club 7-iron"):
+        ad.fit_swing(path, mass=72)
+    assert heard(ad.fit_swing, path, mass=72, club="driver")[1]["club_mismatch"].severity == "severe"
+
+
+def test_a_mass_is_never_assumed(tmp_path, driver):
+    with pytest.raises(ad.AffineDriftError, match=r"driver.c3d.*--body-mass"):
+        ad.analyze("golfer", driver, tmp_path)
+
+
+def test_the_capture_s_own_mass_is_used(tmp_path, driver):
+    markers, capture = read_markers(driver), ezc3d.c3d()
+    capture["parameters"]["POINT"]["RATE"]["value"] = [360]
+    capture["parameters"]["POINT"]["UNITS"]["value"] = ["m"]
+    capture["parameters"]["POINT"]["LABELS"]["value"] = markers.labels
+    capture["data"]["points"] = np.pad(markers.points.T, ((0, 1), (0, 0), (0, 0)), constant_values=1)
+    capture.add_parameter("PROCESSING", "Bodymass", 67.5)
+    capture.write(str(tmp_path / "stated.c3d"))
+    found = ad.fit_swing(tmp_path / "stated.c3d").motion.record["capture"]
+    assert (found["assumed"]["mass"], found["mass_source"]) == (67.5, "the capture's PROCESSING:BODYMASS")
 
 
 def test_a_capture_that_was_filtered_across_impact_is_noticed(tmp_path, driver):

@@ -1,6 +1,7 @@
 """The golfer with legs, on the real swing and on a simulated one with plates."""
 
 import numpy as np
+import pandas as pd
 import pinocchio as pin
 import pytest
 from numpy.testing import assert_allclose
@@ -146,12 +147,26 @@ def test_an_upper_body_calibration_serves_the_whole_body(driver, upper):
 def test_each_foot_s_force_and_the_legs_torques_are_recovered(tmp_path, marker_set, seed, mirrored):
     """The left-hander's plates come as a table, and the others' are in the capture."""
     truth, options = standing_swing(tmp_path, marker_set, seed, mirrored), {"mass": 72, "body": "whole"}
-    fit = ad.fit_swing(truth.path, loads=truth.loads if mirrored else None, **options)
+    loads = truth.loads if mirrored else None
+    weighed = ad.fit_swing(truth.path, loads=loads, body="whole")
+    capture = weighed.motion.record["capture"]
+    assert (capture["assumed"]["mass"], capture["mass_source"]) == (pytest.approx(72, rel=0.015), "the force plates")
+    # The truth is unfiltered, and just before impact it holds more than the default cut-off lets through.
+    forces, torques = errors(weighed, truth)
+    assert forces < 0.08 and torques < 0.175
+    fit = ad.fit_swing(truth.path, loads=loads, raw_loads=True, calibration=weighed.plant, **options)
     forces, torques = errors(fit, truth)
     assert forces < 0.012 and torques < 0.16
     assert "large_residual" not in [x["code"] for x in fit.motion.record.get("notices", [])]
     forces, torques = errors(ad.fit_swing(truth.path, loads="none", calibration=fit.plant, **options), truth)
     assert 0.1 < forces < 0.3 and torques < 0.62
+
+
+def test_one_foot_s_plate_does_not_weigh_the_golfer(tmp_path):
+    truth = standing_swing(tmp_path)
+    pd.read_csv(truth.loads).filter(regex="time|left").to_csv(tmp_path / "left.csv", index=False)
+    with pytest.raises(ad.AffineDriftError, match=r"do not carry both feet.*--body-mass"):
+        ad.fit_swing(truth.path, body="whole", loads=tmp_path / "left.csv")
 
 
 def test_a_saved_swing_keeps_its_plates(tmp_path):

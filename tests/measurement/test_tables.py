@@ -111,7 +111,6 @@ def test_refusals(tmp_path, content, words):
         (with_cell(40, 2, "0"), "line 42.*leaps out of line"),
         (text("time,shoulder,elbow,elbow_torqe", TIME, Q, TIME), "did you mean 'elbow_torque'"),
         (text("time,shoulder,elbow", TIME + 1.7e9, Q), "calendar"),
-        (text("time,shoulder (deg),elbow", TIME, Q), "read as radians: elbow"),
     ],
     ids=lambda value: value[-12:],
 )

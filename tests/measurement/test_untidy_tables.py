@@ -57,6 +57,13 @@ def test_other_faults_are_named_once_with_their_place(cases, name, model, code, 
     assert words in str(said[code])
 
 
+@pytest.mark.parametrize(
+    ("name", "lowpass", "peak"), [("step.mot", None, 13.1), ("step.mot", 6, 13.1), ("slow_velocity.csv", None, 8.26)]
+)
+def test_a_fault_that_is_named_leaves_no_false_peak(cases, name, lowpass, peak):
+    assert np.abs(read(cases, f"signals/{name}", lowpass=lowpass)[0].u).max() == pytest.approx(peak, rel=0.01)
+
+
 def test_a_sticking_joint_has_a_steady_torque(cases):
     motion = read(cases, "signals/sticking.csv")[0]
     assert_allclose(motion.u[(motion.time > 0.1) & (motion.time < 1.8)], 2.90, atol=0.1)
@@ -98,9 +105,7 @@ def test_units_can_be_stated_without_editing_the_file(tmp_path):
     ("change", "code"),
     [
         (lambda q: q + 0.4 * (TIME > 1), "step"),
-        (lambda q: q + 0.4 * (np.arange(len(TIME)) == 100), "leap"),
         (lambda q: np.minimum(q, 0.6), "clamp"),
-        (np.degrees, "suspect_unit"),
     ],
 )
 def test_arrays_get_the_same_checks(change, code):

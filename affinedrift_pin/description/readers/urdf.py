@@ -90,10 +90,17 @@ def _note_unknown(node: Node, remarks: Remarks) -> set[str]:
             if harmless:
                 remarks.ignored.append(message)
             else:
-                remarks.note("unknown_attribute", message + close, place=node.place, attribute=name)
+                remarks.note(
+                    "unknown_attribute", message + close, place=node.place, attribute=name, part=node.part, name=name
+                )
     rpy = node.attributes.get("rpy", "").split() if node.tag == "origin" else []
     if any(word.lstrip("-").replace(".", "", 1).isdecimal() and looks_like_degrees(float(word)) for word in rpy):
-        remarks.note("suspect_unit", f"{node.place}: rpy looks like degrees, but is read as radians.", place=node.place)
+        remarks.note(
+            "suspect_unit",
+            f"{node.place}: rpy looks like degrees, but is read as radians.",
+            place=node.place,
+            part=node.part,
+        )
     for child in node.children if node.tag in _CHILD_TAGS else ():
         if child.tag in _CHILD_TAGS[node.tag]:
             foreign |= _note_unknown(child, remarks)
@@ -108,6 +115,8 @@ def _note_unknown(node: Node, remarks: Remarks) -> set[str]:
                 f"{child.place}: the unknown tag <{child.tag}> is ignored.{fix}",
                 place=child.place,
                 tag=child.tag,
+                part=child.part,
+                name=child.tag,
             )
     return foreign
 
@@ -131,7 +140,7 @@ def _read_link(node: Node, colours: dict[str, Node], remarks: Remarks) -> Link:
         try:
             visuals.append(_read_visual(visual, colours))
         except AffineDriftError as error:
-            remarks.note("bad_visual", f"{error} This visual is not drawn.", place=visual.place)
+            remarks.note("bad_visual", f"{error} This visual is not drawn.", place=visual.place, part=visual.part)
     inertial = node.optional("inertial")
     if inertial is None:
         return Link(node.text("name"), visuals=tuple(visuals), place=f"line {node.line}")
@@ -155,6 +164,7 @@ def _read_inertia(node: Node, remarks: Remarks) -> Array:
             f"{node.place}: no real body has the principal inertias {low:.3g}, {middle:.3g} and {high:.3g} "
             "kg·m² (they break the triangle inequality). They are used as given.",
             place=node.place,
+            part=node.part,
         )
     return inertia
 
@@ -222,13 +232,21 @@ def _read_limits(node: Node, kind: str, remarks: Remarks) -> tuple[float, float,
     if limit is None:
         if kind in ("revolute", "prismatic"):
             remarks.note(
-                "bad_limit", f"{node.place}: there is no <limit>, so range and effort are unbounded.", place=node.place
+                "bad_limit",
+                f"{node.place}: there is no <limit>, so range and effort are unbounded.",
+                place=node.place,
+                part=node.part,
+                name="missing",
             )
         return -np.inf, np.inf, np.inf, np.inf
     lower, upper, effort, velocity = (limit.limit(key, 0.0) for key in ("lower", "upper", "effort", "velocity"))
     if lower > upper and kind != "continuous":
         remarks.note(
-            "bad_limit", f"{limit.place}: the lower limit is above the upper; the range is ignored.", place=node.place
+            "bad_limit",
+            f"{limit.place}: the lower limit is above the upper; the range is ignored.",
+            place=node.place,
+            part=node.part,
+            name="reversed",
         )
     if lower >= upper or kind in ("continuous", "planar"):
         lower, upper = -np.inf, np.inf

@@ -48,6 +48,11 @@ class Node:
     def place(self) -> str:
         return f"{self.path}, line {self.line}" + (f", {self.owner}" if self.owner else "")
 
+    @property
+    def part(self) -> str:
+        """Its place in short, for a list of several."""
+        return self.owner or f"line {self.line}"
+
     def refusal(self, message: str) -> FileError:
         return FileError(f"{self.place}: {message}")
 

@@ -75,22 +75,22 @@ _HOPELESS_CLUB = 0.05  # m RMS
 _HOPELESS_SPEED = 1.5  # times the markers' own
 
 
-def warn_of_another_club(plant: System, club: Club) -> None:
+def check_the_club(plant: System, club: Club, is_assumed: bool) -> None:
     """A fit finds room for a club of the wrong length by sliding the hands along its grip."""
     shift = float(plant.robot.joints["lead_grip"].origin[2, 3])
     if abs(shift) > _MOST_GRIP_SHIFT:
         length = club.length - shift
         likeliest = min(NOMINAL_CLUBS, key=lambda name: abs(checked_club(name).length - length))
         advice = f"--club {likeliest}, or " if likeliest != club.like else "--club with "
-        warn(
-            "club_mismatch",
-            f"POOR FIT: the markers do not match the assumed club, a {club.like} of {club.length:.2f} m. The hands had "
-            f"to slide {100 * abs(shift):.0f} cm {'down' if shift > 0 else 'up'} the grip, as for a club of about "
-            f"{length:.2f} m, so the forces are wrong. Give {advice}a file of the real club's properties.",
-            severe=True,
-            shift=shift,
-            length=length,
+        message = (
+            f"the markers do not match the assumed club, a {club.like} of {club.length:.2f} m. The hands had to slide "
+            f"{100 * abs(shift):.0f} cm {'down' if shift > 0 else 'up'} the grip, as for a club of about {length:.2f} "
+            f"m, so the forces would be wrong. Give {advice}a file of the real club's properties."
         )
+        if is_assumed:
+            raise AffineDriftError(message)
+        # A user who names the club may know that the golfer grips it far down.
+        warn("club_mismatch", f"POOR FIT: {message}", severe=True, shift=shift, length=length)
 
 
 def refuse_a_hopeless_fit(fit: Fit, trial: Swing) -> None:

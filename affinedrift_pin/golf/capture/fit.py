@@ -38,8 +38,9 @@ from .calibration import (
     skeleton_of,
     with_markers,
 )
-from .checks import refuse_a_hopeless_fit, warn_of_another_club, warn_of_impossible_torques, warn_of_the_club
+from .checks import check_the_club, refuse_a_hopeless_fit, warn_of_impossible_torques, warn_of_the_club
 from .delivery import Delivery, as_captured, capture_record
+from .mass import found_mass
 from .orientation import Orientation
 from .preparation import calibration_trial, swing_trial
 from .record import events_of
@@ -75,6 +76,7 @@ def fit_swing(
     grip: Literal["weld", "compliant"] | None = None,
     body: Literal["upper", "whole"] | None = None,
     loads: Location | None = None,
+    raw_loads: bool = False,
     contact: ContactModel | None = None,
     calibration: Plant | Location | Sequence[Location] | None = None,
     marker_set: str | os.PathLike[str] | None = None,
@@ -94,14 +96,14 @@ def fit_swing(
 ) -> SwingFit:
     """Calibrate a golfer to a capture, and fit the swing up to impact by minimising Σ |frame(q) - marker|².
 
-    What is left as None is found from the data, or comes from `calibration`. Failing both, the golfer is a man of
-    80 kg with a rigid driver and a welded grip. docs/captures.md explains each step.
+    What is left as None is found from the data, or comes from `calibration`. Failing both, the golfer is a man with a
+    rigid driver and a welded grip. The mass is never assumed. docs/captures.md explains each step.
 
     Args:
         path: A C3D or TRC file.
         mass, height, sex, club, shaft, grip, body, handedness: As in `golfer`.
-        loads, contact: For the whole body, as in `read_motion`, but in the capture's axes. By default the capture's own
-            force plates are used if it has any, and "none" leaves those out.
+        loads, raw_loads, contact: For the whole body, as in `read_motion`, but in the capture's axes. By default the
+            capture's own force plates are used if it has any, and "none" leaves those out.
         calibration: The plant of an earlier fit of this golfer, or its file; or captures to calibrate the body on. With
             another club the body is kept, and only the club and the grips are calibrated.
         marker_set: "gears", "plug-in-gait" or a file.
@@ -135,7 +137,7 @@ def fit_swing(
         impact=impact,
     )
     reading = Reading(lowpass=lowpass, allocation=allocation, length_unit=length_unit, subject=subject, up=up)
-    fit = fitted_swing(user_path(path), options, replace(reading, loads=loads, contact=contact))
+    fit = fitted_swing(user_path(path), options, replace(reading, loads=loads, raw_loads=raw_loads, contact=contact))
     events = events_of(fit.motion)
     on_body, on_club = (fit.rms(*markers) for markers in fit.groups.values())
     return SwingFit(fit, events.get("address"), events["top"], events["impact"], on_body, on_club)
@@ -154,10 +156,15 @@ def _fit(path: Path, options: GolfOptions, reading: Reading, keys: Mapping[str, 
     markers = read_markers(path, reading.length_unit)
     captures = calibration_captures(options)
     earlier = None if captures else _calibration(options.calibration)
-    build, club = _build(options, earlier), None if options.club is None else checked_club(options.club)
-    options, reading = replace(options, body=build.body), _with_its_loads(reading, path, build)
+    build = asked_build(options, recipe_of(earlier).build if earlier else Build())
+    club = None if options.club is None else checked_club(options.club)
+    options, asked, reading = replace(options, body=build.body), reading, _with_its_loads(reading, path, build)
     with located(markers.path):
         trial, events, axes = swing_trial(markers, options, reading)
+        mass_source = "the calibration" if options.body_mass is None else "the user"
+        if options.body_mass is None and earlier is None:
+            mass, mass_source = found_mass(path, asked, trial, axes, club or checked_club("driver"))
+            build = build.model_copy(update={"mass": mass})
         filters = _filters(trial, reading.lowpass)
         welded = build.model_copy(update={"grip": "weld", "handedness": "right"})
         if earlier and has_this_club(earlier, trial, welded, club):
@@ -172,13 +179,13 @@ def _fit(path: Path, options: GolfOptions, reading: Reading, keys: Mapping[str, 
             bodies = [right_handed(earlier)] if earlier else [_calibrated_body(other, welded) for other in others]
             trial = with_expected_bend(trial, with_markers(trial, welded, club), filters)
             plant = calibrated_golfer(trial, welded, club, skeleton_of(*bodies))
-            warn_of_another_club(plant, club)
+            check_the_club(plant, club, is_assumed=options.club is None)
         fit = replace(trial.recording(plant), hopeless=_HOPELESS).fit(filters, reading.allocation)
         refuse_a_hopeless_fit(fit, trial)
     warn_of_the_club(fit, trial)
 
     final = as_captured(plant, axes, build.grip)
-    capture = capture_record(markers.time, trial, events, axes, recipe_of(final))
+    capture = capture_record(markers.time, trial, events, axes, recipe_of(final)).but(mass_source=mass_source)
     groups = {"body": tuple(trial.markers.body), "club": (*trial.markers.head, *trial.markers.shaft)}
     motion = Delivery(final, capture, keys, reading).of(fit.motion)
     warn_of_impossible_torques(motion)
@@ -187,7 +194,7 @@ def _fit(path: Path, options: GolfOptions, reading: Reading, keys: Mapping[str, 
 
 def _with_its_loads(reading: Reading, path: Path, build: Build) -> Reading:
     if build.body == "upper":
-        reading.refuse(["loads", "contact", "plate"], "only --body whole has legs to carry ground loads")
+        reading.refuse(["loads", "raw_loads", "contact", "plate"], "only --body whole has legs to carry ground loads")
     elif reading.loads is None and has_loaded_plates(path):
         return replace(reading, loads=path)
     return replace(reading, loads=None) if reading.loads == "none" else reading
@@ -224,13 +231,6 @@ def _calibration(given: object) -> System | None:
     if not is_golfer(earlier):
         raise AffineDriftError("The calibration is not a golfer. Give the fitted.toml of an earlier swing.")
     return earlier
-
-
-def _build(options: GolfOptions, earlier: System | None) -> Build:
-    if options.body_mass is None and earlier is None:
-        message = "No body mass was given, so 80 kg is assumed. The body's torques scale with it: give --body-mass."
-        warn("mass_assumed", message, mass=Build().mass)
-    return asked_build(options, recipe_of(earlier).build if earlier else Build())
 
 
 def asked_build(options: GolfOptions, usual: Build) -> Build:

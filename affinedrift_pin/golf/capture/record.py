@@ -34,6 +34,8 @@ class Capture(Stored):
     model_axes: list[list[float]]
     model_origin: list[float]
     assumed: Assumed
+    #: Where the body's mass came from.
+    mass_source: str = ""
 
 
 def capture_of(motion: Trajectory) -> Capture | None:

@@ -15,24 +15,36 @@ _LEAST_HOLD = 1.1  # rows a reading; fewer repeats than that are chance
 
 def trim_ends(samples: Samples) -> None:
     """Refuse long gaps. Drop the first and last rows while they lack a position or an input."""
-    time, complete = samples.time, np.ones(len(samples.time), dtype=bool)
-    for name, values in samples.values.items():
-        for column in np.flatnonzero(samples.measured(name)).tolist():
-            for first, stop in gaps(np.isnan(values[:, column])):
-                span = time[min(stop, len(time) - 1)] - time[max(first - 1, 0)]
-                if stop - first > LONGEST_GAP_SAMPLES and span > LONGEST_GAP_SECONDS:
-                    raise AffineDriftError(
-                        f"{samples.place(name, column, first)}: a gap of {stop - first} rows starts here, over the "
-                        f"limit of {LONGEST_GAP_SAMPLES} rows or {LONGEST_GAP_SECONDS} s. Fill it, or analyse the "
-                        "parts separately."
-                    )
-                if name not in ("v", "a") and (first == 0 or stop == len(time)):
-                    complete[first:stop] = False
-    if not complete.any():
+    columns = [(name, k) for name in samples.values for k in np.flatnonzero(samples.measured(name)).tolist()]
+    for name, column in columns:
+        samples.end_at_rows(_in_long_gaps(samples.time, samples.values[name][:, column]))
+    complete = np.ones(len(samples.time), dtype=bool)
+    for name, column in columns:
+        values = samples.values[name][:, column]
+        for first, stop in gaps(_in_long_gaps(samples.time, values))[:1]:
+            raise AffineDriftError(
+                f"{samples.place(name, column, first)}: a gap of {stop - first} rows starts here, over the limit of "
+                f"{LONGEST_GAP_SAMPLES} rows or {LONGEST_GAP_SECONDS} s. Fill it, or analyse the parts separately "
+                "with --start and --end."
+            )
+        for first, stop in gaps(np.isnan(values)):
+            if name not in ("v", "a") and (first == 0 or stop == len(values)):
+                complete[first:stop] = False
+    if not (complete & samples.reported).any():
         raise AffineDriftError("no row has every position and input. Fill in the blank cells.")
-    if dropped := int((~complete).sum()):
+    if dropped := int((samples.reported & ~complete).sum()):
         warn("ends_dropped", f"{dropped} rows at the start or end have blank cells, and are left out.", rows=dropped)
+    if not complete.all():
         samples.keep(complete)
+
+
+def _in_long_gaps(time: Array, column: Array) -> Array:
+    """(N,): the blank rows that are too many to bridge."""
+    is_long = np.zeros(len(time), dtype=bool)
+    for first, stop in gaps(np.isnan(column)):
+        span = time[min(stop, len(time) - 1)] - time[max(first - 1, 0)]
+        is_long[first:stop] = stop - first > LONGEST_GAP_SAMPLES and span > LONGEST_GAP_SECONDS
+    return is_long
 
 
 def fill_gaps(samples: Samples) -> None:
@@ -42,7 +54,8 @@ def fill_gaps(samples: Samples) -> None:
             missing = np.isnan(values[:, column])
             # Positions are differentiated twice afterwards; inputs may step, and a spline would ring.
             _bridge(samples.time, values[:, column], missing, 3 if name in ("q", "v") else 1)
-            filled[samples.headings[name, column]] = int(missing.sum())
+            if count := int((missing & samples.reported).sum()):
+                filled[samples.headings[name, column]] = count
     samples.plant.tree.coordinates.normalised(samples.values["q"])
     if filled:
         samples.note(gaps_filled=filled)

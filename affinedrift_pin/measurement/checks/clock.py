@@ -21,23 +21,39 @@ _UNIT_WORDS = {"ns": "nanoseconds", "us": "microseconds", "ms": "milliseconds", 
 _UNSTEADY, _STEADIER = 0.02, 4.0
 
 
-def check_clock(samples: Samples) -> None:
+def check_clock(samples: Samples, start: float | None, end: float | None) -> None:
+    """`start` and `end` (s) choose the rows to report."""
     _count_from_the_first(samples)
-    _crop(samples)
+    _choose_span(samples, start, end)
     _drop_repeated_rows(samples)
-    time, steps = samples.time, np.diff(samples.time)
-    for index in np.flatnonzero(~(steps > 0))[:1] + 1:
+    samples.end_at(_reversals(samples.time))
+    for index in _reversals(samples.time)[:1] + 1:
         raise AffineDriftError(
-            f"{samples.row(index)}, column 'time': time goes from {time[index - 1]:g} to {time[index]:g} s, but it "
-            "must increase. Sort the rows, remove repeated ones, or save more decimals."
+            f"{samples.row(index)}, column 'time': time goes from {samples.time[index - 1]:g} to "
+            f"{samples.time[index]:g} s, but it must increase. Sort the rows, remove repeated ones, or save more "
+            "decimals."
         )
-    if len(steps) > 2:
-        usual = median_filter(steps, 11, mode="mirror") if len(steps) > 10 else np.median(steps)
-        for index in np.flatnonzero(steps > np.maximum((LONGEST_GAP_SAMPLES + 1.5) * usual, LONGEST_GAP_SECONDS))[:1]:
-            raise AffineDriftError(
-                f"{samples.row(index + 1)}, column 'time': there is a gap of {steps[index]:.3g} s before this row, "
-                "too long to bridge. Analyse the two parts separately."
-            )
+    samples.end_at(_pauses(samples.time))
+    for index in _pauses(samples.time)[:1] + 1:
+        before, after = samples.time[index - 1 : index + 1]
+        raise AffineDriftError(
+            f"{samples.row(index)}, column 'time': there is a gap of {after - before:.3g} s before this row, too long "
+            f"to bridge. Analyse the two parts separately, with --end {before:.10g} and --start {after:.10g}."
+        )
+
+
+def _reversals(time: Array) -> Array:
+    """The rows after which time does not increase."""
+    return np.flatnonzero(~(np.diff(time) > 0))
+
+
+def _pauses(time: Array) -> Array:
+    """The rows after which the clock has a long gap."""
+    steps = np.diff(time)
+    if len(steps) < 3:
+        return np.zeros(0, dtype=int)
+    usual = median_filter(steps, 11, mode="mirror") if len(steps) > 10 else np.median(steps)
+    return np.flatnonzero(steps > np.maximum((LONGEST_GAP_SAMPLES + 1.5) * usual, LONGEST_GAP_SECONDS))
 
 
 def _count_from_the_first(samples: Samples) -> None:
@@ -54,19 +70,16 @@ def _count_from_the_first(samples: Samples) -> None:
     warn("calendar_time", message, origin=origin)
 
 
-def _crop(samples: Samples) -> None:
-    start, end = (
-        default if x is None else scalar(x, "start or end")
-        for x, default in zip(samples.span, (-np.inf, np.inf), strict=True)
-    )
+def _choose_span(samples: Samples, start: float | None, end: float | None) -> None:
+    start = -np.inf if start is None else scalar(start, "start")
+    end = np.inf if end is None else scalar(end, "end")
     wanted = (samples.time >= start - 1e-9) & (samples.time <= end + 1e-9)
     if not wanted.any():
         raise AffineDriftError(
             f"no row lies from start ({start:g} s) to end ({end:g} s). The log runs from {samples.time[0]:g} to "
             f"{samples.time[-1]:g} s."
         )
-    if not wanted.all():
-        samples.keep(wanted)
+    samples.reported = wanted
 
 
 def _drop_repeated_rows(samples: Samples) -> None:
@@ -85,11 +98,10 @@ def _drop_repeated_rows(samples: Samples) -> None:
 def check_clock_unit(samples: Samples, rates_confirm_it: bool) -> None:
     steps = np.diff(samples.time)
     if not (samples.clock_stated or rates_confirm_it) and len(steps) > 2 and np.median(steps) >= 1:
-        samples.doubt_unit(
+        raise samples.refusal(
             f"column 'time': the rows are {np.median(steps):g} apart, which looks like milliseconds, microseconds, "
             "nanoseconds or frame numbers. State the unit with --time-unit, or write 'time (ms)' or 'time (s)' in "
-            "the heading.",
-            "time",
+            "the heading."
         )
 
 

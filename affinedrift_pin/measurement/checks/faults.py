@@ -1,119 +1,127 @@
-"""Faults that cannot be repaired for certain, and that differentiation would turn into enormous torques."""
+"""Glitches in the positions. Each is repaired, and the doubt that is left is judged by its effect on the torques."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import median_filter, percentile_filter
 
-from ..._arrays import Array
 from ..._errors import listed
-from ..._notices import warn
-from ..smoothing import FEWEST_SAMPLES, gaps
+from ..._notices import Notice, issue, notice, warn
+from ...motion.trajectory import Trajectory
+from ..effects import Effect, effect_on_inputs
+from .angles import scalar_joints
+from .clamps import Corner, clamped_spans, corners_of
+from .jumps import Jump, jumps_in
 from .samples import Samples
 
-_SMALLEST = 0.02  # rad, or typical lengths: anything less is left to the smoother
-_OUT_OF_LINE = 8.0  # times the roughness around it
-_NEIGHBOURS = 41
-_ABRUPT = 0.1  # of the column's top speed, at which a joint cannot stop within a sample
+# rad, or typical lengths. Repairing a smaller jump moves an angle by under 3°, which skin markers do not resolve.
+_WORTH_NAMING = 0.1
+# A fault is severe if it changes the torques by this share of their RMS, or any of them by this share of the largest.
+_SEVERE_RMS, _SEVERE_PEAK = 0.15, 0.5
+_NEGLIGIBLE_PEAK = 0.1  # of the largest torque; the choice of a cut-off changes as much
 
 
-def check_faults(samples: Samples) -> None:
-    travel, tree = samples.travel(), samples.plant.tree
-    if len(travel) < 2 * FEWEST_SAMPLES:
-        return
-    limits = {joint.name: joint.velocity for joint in tree.built.joints}
-    for in_v, column in enumerate(travel.T):
-        heading = samples.position_heading(in_v)
-        steps = np.abs(np.diff(column))
-        # An encoder's count is no fault, however coarse.
-        count = encoder_count(steps)
-        smallest = max(_SMALLEST * tree.step[in_v], 2.5 * count)
-        if _name_a_jump(samples, column, heading, smallest):
-            continue
-        if not samples.measured("a")[in_v]:
-            _name_a_clamp(samples, column, heading, count)
-        rates = steps / np.diff(samples.time)
-        if (
-            np.quantile(rates, 0.9) > 1.5 * limits.get(samples.plant.coordinates[in_v], np.inf)
-            and not samples.measured("v")[in_v]
-        ):
-            message = f"'{heading}' moves at up to {rates.max():.3g}, far over its velocity limit. Check the units."
-            warn("too_fast", message, column=heading, speed=float(rates.max()))
+@dataclass(frozen=True)
+class Fault:
+    """What the data cannot tell about one position: which side of a step is right, or whether a stop was real."""
+
+    notice: Notice
+    in_q: int
+    steps: Sequence[Jump] = ()
+    corners: Sequence[Corner] = ()
 
 
-def encoder_count(steps: Array) -> float:
-    """The size of which the smaller steps (all ≥ 0) are whole multiples, or zero if there is none."""
-    moves = steps[steps > 0]
-    if len(moves) < FEWEST_SAMPLES:
-        return 0.0
-    counts = moves[moves < 10 * moves.min()] / moves.min()
-    is_whole = len(counts) >= FEWEST_SAMPLES and np.mean(np.abs(counts - counts.round()) < 0.1) > 0.95
-    return float(moves.min()) if is_whole else 0.0
+def repaired_faults(samples: Samples) -> list[Fault]:
+    """Repair the positions in place, and return what is left to be judged."""
+    radians = samples.plant.tree.position_steps
+    for in_q, radian in enumerate(radians) if not samples.reported.all() else ():
+        jumps = jumps_in(samples.time, samples.column("q", in_q), radian)[0]
+        large = [x for x in jumps if x.is_step and abs(x.size) > _WORTH_NAMING * radian]
+        samples.end_at(np.array([k for jump in large for k in range(jump.first, jump.last)], dtype=int))
+    faults = [_without_jumps(samples, in_q, radian) for in_q, radian in enumerate(radians)]
+    samples.plant.tree.coordinates.normalised(samples.values["q"])
+    for in_q, in_v, joint in scalar_joints(samples.plant):
+        if not samples.measured("v")[in_v]:
+            _check_speed(samples, in_q, joint.velocity)
+        # Given rates are used as they are, and a stop that they show too is a real one.
+        if not (samples.measured("v")[in_v] or samples.measured("a")[in_v]):
+            faults.append(_without_corners(samples, in_q, radians[in_q]))
+    return [fault for fault in faults if fault]
 
 
-def _name_a_jump(samples: Samples, column: Array, heading: str, smallest: float) -> bool:
-    """Warn of the first value that leaps out of line or steps to another level, and say whether there was one."""
-    steps, spans = np.diff(column), np.diff(samples.time)
-    # A missing row makes a long step and a wrong stamp a fast one, but only a jump is both.
-    by_row, by_time = _excess(steps), _excess(steps / spans) * spans
-    least = np.maximum(smallest, _OUT_OF_LINE * _roughness(steps))
-    jumps = np.flatnonzero(np.minimum(np.abs(by_row), np.abs(by_time)) > least)
-    # A quick reach takes several rows. A jump takes one or two.
-    beyond = np.pad(steps - median_filter(steps, 11, mode="mirror"), 2)
-    around = beyond[jumps[:, None] + np.arange(5)] * np.sign(by_row[jumps])[:, None]
-    jumps = jumps[(around > 0.25 * around.max(axis=1, keepdims=True, initial=0.0)).sum(axis=1) <= 2]
-    if not jumps.size:
-        return False
-    # A jump may be spread over two rows, and is then placed at the larger part.
-    first = int(jumps[0] + np.argmax(by_time[jumps[0] : jumps[0] + 2] * np.sign(by_time[jumps[0]])))
-    size, row, time = float(by_time[first]), samples.row(first + 1), float(samples.time[first + 1])
-    comes_back = (by_time[first + 1 : first + 4] / size < -0.7).any()
-    if comes_back or first in (0, len(steps) - 1):
-        code, words = (
-            "leap",
-            f"the value leaps out of line by {size:.3g} (SI). If it is a dropout, leave the cell blank.",
-        )
-    else:
-        code = "step"
-        words = (
-            f"the value steps by {size:.3g} (SI) at {time:g} s and stays, as when inverse kinematics lands on "
-            "another solution. Torques near it are wrong: correct it, or analyse the two parts separately."
-        )
-    warn(code, f"UNRELIABLE: {row}, column '{heading}': {words}", severe=True, column=heading, time=time, size=size)
-    return True
+def _without_jumps(samples: Samples, in_q: int, radian: float) -> Fault | None:
+    time, column, heading = samples.time, samples.column("q", in_q), samples.headings["q", in_q]
+    jumps, without = jumps_in(time, column, radian)
+    if not jumps:
+        return None
+    column[:] = without + sum(jump.eased(time) for jump in jumps)
+    jumps = [jump for jump in jumps if samples.reported[jump.first : jump.last + 1].any()]
+    if jumps:
+        _record(samples, heading, [jump.time for jump in jumps])
+
+    def place(jump: Jump) -> str:
+        return samples.place("q", in_q, int(np.searchsorted(time, jump.time)))
+
+    large = sorted((x for x in jumps if abs(x.size) > _WORTH_NAMING * radian), key=lambda jump: -abs(jump.size))
+    for leap in [jump for jump in large if not jump.is_step][:1]:
+        message = f"{place(leap)}: the value leaps out of line by {leap.size:.3g} (SI), and is treated as a gap."
+        warn("leap", message, column=heading, time=leap.time, size=leap.size)
+    if not (steps := [jump for jump in large if jump.is_step]):
+        return None
+    step = steps[0]
+    message = (
+        f"{place(step)}: the value steps by {step.lasting:.3g} (SI) at {step.time:g} s and stays, as when inverse "
+        f"kinematics lands on another solution. The step is eased over {step.easing:.2g} s, but one side of it is "
+        "wrong. Correct it, or choose the right side with --start or --end."
+    )
+    return Fault(notice("step", message, column=heading, time=step.time, size=step.lasting), in_q, steps)
 
 
-def _excess(steps: Array) -> Array:
-    """What each step has beyond the trend of its neighbours."""
-    return np.asarray(steps - median_filter(steps, 5, mode="mirror"))
+def _check_speed(samples: Samples, in_q: int, limit: float) -> None:
+    rates = np.abs(np.diff(samples.column("q", in_q))) / np.diff(samples.time)
+    if rates.size and np.quantile(rates, 0.9) > 1.5 * limit:
+        heading = samples.headings["q", in_q]
+        message = f"'{heading}' moves at up to {rates.max():.3g}, far over its velocity limit. Check the units."
+        warn("too_fast", message, column=heading, speed=float(rates.max()))
 
 
-def _roughness(steps: Array) -> Array:
-    """How much neighbouring steps usually differ around each one. A jump makes too few differences to count."""
-    changes = np.abs(np.diff(steps, append=steps[-2]))
-    return np.asarray(percentile_filter(changes, 70, _NEIGHBOURS, mode="mirror"))
+def _without_corners(samples: Samples, in_q: int, radian: float) -> Fault | None:
+    time, column, heading = samples.time, samples.column("q", in_q), samples.headings["q", in_q]
+    spans = clamped_spans(column)
+    corners = [corner for span in spans for corner in corners_of(time, column, span, radian)]
+    column += sum(corner.rounding(time) for corner in corners)
+    spans = [(first, last) for first, last in spans if samples.reported[first : last + 1].any()]
+    if not spans:
+        return None
+    _record(samples, heading, [float(time[first]) for first, _ in spans])
+    times = listed(f"from {time[first]:g} to {time[last]:g} s" for first, last in spans[:5])
+    message = (
+        f"{samples.place('q', in_q, spans[0][0])}: the value is clamped at a limit {times}. Its corners are rounded, "
+        "but the torques there and what lies beyond the limit are not known. Widen the range that produced it."
+    )
+    start, end = time[list(spans[0])].tolist()
+    return Fault(notice("clamp", message, column=heading, start=start, end=end), in_q, corners=corners)
 
 
-def _name_a_clamp(samples: Samples, column: Array, heading: str, count: float) -> None:
-    """Warn where a value runs into its own extreme at speed, and stays exactly there."""
-    steps = np.abs(np.diff(column))
-    abrupt = max(_ABRUPT * steps.max(), 3 * count)
-    spans = []
-    for extreme in (column.min(), column.max()):
-        for first, stop in gaps(column == extreme):
-            # The step that meets the limit is cut short, so the one before it gives the speed.
-            arriving, leaving = steps[max(first - 4, 0) : max(first - 1, 0)], steps[stop : stop + 3]
-            is_dead_stop = any(len(x) == 3 and x.min() > max(abrupt, 0.6 * x.max()) for x in (arriving, leaving))
-            # A log may well begin or end at rest, and three equal rows may be the rounded top of a peak.
-            if stop - first > 3 and is_dead_stop and first > 0 and stop < len(column):
-                spans.append((float(samples.time[first]), float(samples.time[stop - 1]), first))
-    if spans:
-        start, end, first = min(spans)
-        times = listed(f"from {a:g} to {b:g} s" for a, b, _ in sorted(spans)[:5])
-        warn(
-            "clamp",
-            f"UNRELIABLE: {samples.row(first)}, column '{heading}': the value is clamped at a limit {times}. It "
-            "stops dead there, so torques near those times are wrong. Widen the range that produced it.",
-            severe=True,
-            column=heading,
-            start=start,
-            end=end,
-        )
+def _record(samples: Samples, heading: str, times: list[float]) -> None:
+    earlier = samples.record.repaired
+    samples.note(repaired=earlier | {heading: sorted([*earlier.get(heading, ()), *times])})
+
+
+def judge_faults(faults: Sequence[Fault], motion: Trajectory) -> None:
+    """Warn of each, as gravely as the torques would change without its steps or its corners."""
+    time, layout = motion.time, motion.plant.tree.coordinates
+    for fault in faults:
+        q, a = motion.q.copy(), motion.a.copy()
+        q[:, fault.in_q] -= sum(step.eased(time) for step in fault.steps)
+        for corner in fault.corners:
+            a[:, layout.scalar_v[layout.scalar_q == fault.in_q]] -= corner.acceleration(time)[:, None]
+        effect = effect_on_inputs(motion, np.arange(len(time)), layout.normalised(q), a)
+        if fault.steps or (effect and effect.peak_share > _NEGLIGIBLE_PEAK):
+            issue([_graded(fault.notice, effect)])
+
+
+def _graded(found: Notice, effect: Effect | None) -> Notice:
+    if effect is None or (effect.rms_share < _SEVERE_RMS and effect.peak_share < _SEVERE_PEAK):
+        return found
+    return replace(found, message=f"UNRELIABLE: {found.message}", severity="severe")

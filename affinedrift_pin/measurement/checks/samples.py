@@ -1,13 +1,12 @@
 """Measured samples before they become a motion."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..._arrays import Array
-from ..._errors import FileError
-from ..._notices import warn
+from ..._errors import AffineDriftError, FileError
 from ...motion.record import Record
 from ...plant.system import System
 
@@ -24,17 +23,27 @@ class Samples:
     #: Each row's line in its file, or its index in the user's arrays.
     lines: Array
     is_file: bool
-    #: The columns of q whose unit was stated, and whether the clock's was.
-    stated: set[int] = field(default_factory=set)
+    #: The (field, column) pairs whose unit was stated, and whether the clock's was.
+    stated: set[tuple[str, int]] = field(default_factory=set)
     clock_stated: bool = False
+    #: The columns of angles and their rates that state no unit, in a table that speaks of degrees elsewhere.
+    unit_in_doubt: set[tuple[str, int]] = field(default_factory=set)
     record: Record = field(default_factory=Record)
-    #: The times (s) between which rows are wanted.
-    span: tuple[float | None, float | None] = (None, None)
-    #: By field and contact, the columns (N,) that tell when it is on the ground. They are never smoothed.
-    contacts: dict[tuple[str, int], Array] = field(default_factory=dict)
+    #: (N,): the rows that were asked for. The others only give the smoother something to go on.
+    reported: Array = field(default_factory=lambda: np.zeros(0, dtype=bool))
+    #: By field and index, the columns (N,) that are never smoothed: those of contacts and of locked joints.
+    extras: dict[tuple[str, int], Array] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not self.reported.size:
+            self.reported = np.ones(len(self.time), dtype=bool)
 
     def measured(self, name: str) -> Array:
         return np.asarray(~np.isnan(self.values[name]).all(axis=0))
+
+    def column(self, name: str, index: int) -> Array:
+        """(N,): a view, through which a check may change it."""
+        return self.values[name][:, index] if name in self.values else self.extras[name, index]
 
     def row(self, index: int) -> str:
         return f"{'line' if self.is_file else 'row'} {self.lines[index]}"
@@ -42,19 +51,41 @@ class Samples:
     def place(self, name: str, column: int, index: int) -> str:
         return f"{self.row(index)}, column '{self.headings[name, column]}'"
 
-    def keep(self, rows: Array) -> None:
-        self.time, self.lines = self.time[rows], self.lines[rows]
+    def keep(self, rows: Array | slice) -> None:
+        self.time, self.lines, self.reported = self.time[rows], self.lines[rows], self.reported[rows]
         self.values = {name: values[rows] for name, values in self.values.items()}
-        self.contacts = {key: values[rows] for key, values in self.contacts.items()}
+        self.extras = {key: values[rows] for key, values in self.extras.items()}
+
+    @property
+    def reported_rows(self) -> slice:
+        first, last = np.flatnonzero(self.reported)[[0, -1]]
+        return slice(int(first), int(last) + 1)
+
+    def reported_part(self) -> "Samples":
+        part = replace(self)
+        part.keep(self.reported_rows)
+        return part
+
+    def end_at(self, breaks: Array) -> None:
+        """Drop what lies beyond any break outside the reported rows, so that trouble there does them no harm.
+
+        `breaks` lists each k for which the record breaks between rows k and k + 1.
+        """
+        wanted = self.reported_rows
+        first = breaks[breaks < wanted.start].max(initial=-1) + 1
+        last = breaks[breaks >= wanted.stop - 1].min(initial=len(self.time) - 1)
+        self.keep(slice(int(first), int(last) + 1))
+
+    def end_at_rows(self, is_bad: Array) -> None:
+        """The same, for rows (N,) that are themselves of no use."""
+        rows = np.flatnonzero(is_bad & ~self.reported)
+        self.end_at(np.r_[rows - 1, rows])
 
     def note(self, **entries: object) -> None:
         self.record = self.record.but(**entries)
 
-    def doubt_unit(self, message: str, column: str) -> None:
-        """A file must state a unit that looks wrong. Arrays are in SI by contract, so they are used, with a warning."""
-        if self.is_file:
-            raise FileError(message)
-        warn("suspect_unit", f"UNRELIABLE: {message}", severe=True, column=column)
+    def refusal(self, message: str) -> AffineDriftError:
+        return FileError(message) if self.is_file else AffineDriftError(message)
 
     def position_heading(self, in_v: int) -> str:
         """The heading of the position that goes with an entry of v. A free body's turns go with qx, qy and qz."""

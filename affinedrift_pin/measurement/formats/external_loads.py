@@ -17,6 +17,10 @@ from .tables import open_table
 from .typed_tables import Table
 
 _NOT_SI = re.compile(r"ms|[uµn]s|[mc]m|kN|N\W?[mc]m|lbf?", re.I)
+_COUPLE_WORDS = ("t", "t_", "torque_", "torque", "couple_", "free_moment_")
+# A plate's own moments are about its middle, and are headed much like a couple. Taken for one, they would count twice.
+_MOMENT_WORDS = ("m", "m_", "moment_")
+_LIKE_A_MOMENT = re.compile(r"torq|mom|couple|tau|(^|[\W_\d])[tmcn][\W_]?[xyz1-3]($|[\W_\d])", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,18 +37,50 @@ def read_loads(path: Path) -> list[MeasuredLoad]:
         return _external_loads(read_xml(path), path)
     with located(path):
         table = open_table(path)
-        bodies = [heading.strip().removesuffix("_fx") for heading in table.headings if heading.strip().endswith("_fx")]
+        names = [_name(heading) for heading in table.headings]
+        bodies = [name[:-3] for name in names if name.lower().endswith("_fx")]
         if not bodies:
             raise FileError(
                 "no column is named BODY_fx. For each loaded body give BODY_fx, _fy and _fz, the point BODY_px, _py "
-                "and "
-                f"_pz, and the couple BODY_tx, _ty and _tz. The columns are: {listed(table.headings)}."
+                f"and _pz, and the couple BODY_tx, _ty and _tz. The columns are: {listed(table.headings)}."
             )
-        has_couple = [any(f"{body}_t{axis}" in map(str.strip, table.headings) for axis in "xyz") for body in bodies]
-        return [
-            _load(table, body, (f"{body}_f", f"{body}_p", f"{body}_t" if own else ""))
-            for body, own in zip(bodies, has_couple, strict=True)
-        ]
+        return [_table_load(table, body, _couple_prefix(body, bodies, names)) for body in bodies]
+
+
+def _table_load(table: Table, body: str, couple: str) -> MeasuredLoad:
+    load = _load(table, body, (f"{body}_f", f"{body}_p", couple))
+    if couple.removeprefix(f"{body}_") in _MOMENT_WORDS:
+        _, points, moments = np.hsplit(load.values[norm(load.values[:, :3]) > LEAST_HELD_FORCE], 3)
+        # About a point that stays still there is no doubt. Nor is there for a free moment, which has one axis.
+        if (points != points[:1]).any() and moments.any(axis=0).sum() > 1:
+            raise _unclear_moments(body, [couple + axis for axis in "xyz"])
+    return load
+
+
+def _unclear_moments(body: str, headings: Sequence[str]) -> FileError:
+    return FileError(
+        f"these columns may hold a moment on '{body}', but do not say about what point: {listed(headings)}. If they "
+        f"are the couple about {body}_px, _py and _pz, name them {body}_tx, _ty and _tz. If not, remove them."
+    )
+
+
+def _name(heading: str) -> str:
+    """A heading without its unit."""
+    return next((name for name, unit in readings(heading) if unit), heading.strip())
+
+
+def _couple_prefix(body: str, bodies: Sequence[str], names: Sequence[str]) -> str:
+    """What begins the headings of a body's couple, or nothing if the table plainly has none."""
+    folded = [name.lower() for name in names]
+    for prefix in (f"{body}_{word}" for word in (*_COUPLE_WORDS, *_MOMENT_WORDS)):
+        if any(f"{prefix}{axis}".lower() in folded for axis in "xyz"):
+            return prefix
+    others = tuple(f"{other}_".lower() for other in bodies if not body.startswith(other))
+    own = [f"{body}_{kind}{axis}".lower() for kind in "fp" for axis in "xyz"]
+    unread = [name for name in names if name.lower() not in own and not name.lower().startswith(others)]
+    if suspects := [name for name in unread if _LIKE_A_MOMENT.search(name)]:
+        raise _unclear_moments(body, suspects)
+    return ""
 
 
 def _holder(root: Node) -> Node:
@@ -84,9 +120,10 @@ def _external_loads(root: Node, path: Path) -> list[MeasuredLoad]:
 def _load(table: Table, body: str, prefixes: Sequence[str]) -> MeasuredLoad:
     """Each prefix begins the headings of three columns. The couple's may be empty."""
     headings = [heading.strip() for heading in table.headings]
+    folded = [_name(heading).lower() for heading in headings]
     columns = [next(k for k, heading in enumerate(headings) if is_time(heading))]
     for prefix in prefixes if prefixes[2] else prefixes[:2]:
-        exact = [headings.index(prefix + axis) for axis in "xyz" if prefix + axis in headings]
+        exact = [folded.index(name) for axis in "xyz" if (name := f"{prefix}{axis}".lower()) in folded]
         found = exact or [k for k, heading in enumerate(headings) if prefix and heading.startswith(prefix)]
         if len(found) != 3:
             raise FileError(

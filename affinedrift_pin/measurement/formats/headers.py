@@ -6,6 +6,7 @@ from math import pi, tau
 
 from ..._errors import AffineDriftError
 from ..._labels import SUFFIXES
+from ...description.robot import COORDINATES_BY_KIND
 from ...plant.system import System
 
 _TIME_NAMES = ("time", "t", "times", "timestamp", "time_stamp", "seconds")
@@ -76,6 +77,8 @@ class Quantity:
 
 
 CLOCK = Quantity("time", 0, "s", "time")
+#: The field of a locked joint's position. Its index counts the plant's locked joints.
+LOCKED = "locked"
 
 
 def field_names(plant: System) -> dict[str, tuple[str, ...]]:
@@ -143,6 +146,7 @@ class Vocabulary:
         self._exact: dict[str, Quantity] = {}
         settled = [name for name, joint in plant.tree.robot.joints.items() if joint.coupling]
         self._dependent = {_key(name + suffix) for name in settled for field in "qva" for suffix in SUFFIXES[field]}
+        self._dependent |= {_key(name + x) for name in plant.spec.locked for field in "vau" for x in SUFFIXES[field]}
         layout = plant.tree.coordinates
         base = ["m" if length else "rad" for length in layout.is_length]
         position_units = [""] * layout.nq
@@ -177,6 +181,13 @@ class Vocabulary:
             for field, unit, words in (("contact", "", _CONTACT_FLAGS), ("contact_force", "N", _CONTACT_FORCES)):
                 self.quantities.append(quantity := Quantity(field, index, unit, words[0].format(contact.name)))
                 spellings += [(2, x.format(name), quantity) for name in (contact.name, contact.frame) for x in words]
+        for index, name in enumerate(plant.spec.locked):
+            joint = plant.robot.joints[name]
+            if COORDINATES_BY_KIND[joint.kind] == 1:
+                self.quantities.append(
+                    quantity := Quantity(LOCKED, index, "m" if joint.kind == "prismatic" else "rad", name)
+                )
+                spellings += [(2, name + suffix, quantity) for suffix in SUFFIXES["q"]]
         # The heading "time" is always the clock's. A joint of that name has the heading "time_pos".
         spellings += [(-1 if name == "time" else 3, name, CLOCK) for name in _TIME_NAMES]
         self._loose: dict[str, Quantity] = {}
@@ -185,7 +196,7 @@ class Vocabulary:
             self._loose.setdefault(_key(spelling), quantity)
 
     def is_of_a_dependent_joint(self, heading: str) -> bool:
-        """Whether it is the position or rate of a joint that follows another, which the model works out itself."""
+        """Whether it is of a joint that follows another or is locked, which the model works out itself."""
         return any(_key(name) in self._dependent for name, _ in readings(heading))
 
     def find(self, heading: str) -> tuple[Quantity, str] | None:

@@ -115,7 +115,8 @@ def _mapped(table: Table, mapping: Mapping[str, ColumnSource], vocabulary: Vocab
 
     # A scale converts the reading, so the file's own unit holds only for a column that is renamed or negated.
     units = [_stated_unit(table, column) if abs(source.scale) == 1 else "" for column, source in chosen.values()]
-    return replace(table, headings=list(chosen), read=read, units=units, is_mapped=True)
+    converted = [heading for heading, (_, source) in chosen.items() if abs(source.scale) != 1]
+    return replace(table, headings=list(chosen), read=read, units=units, is_mapped=True, converted=converted)
 
 
 def _stated_unit(table: Table, column: int) -> str:
@@ -184,6 +185,7 @@ def _merged(tables: Sequence[Table], vocabulary: Vocabulary, reading: Reading) -
         units=["", *units.values()],
         preamble=[*preambles, tables[0].preamble][0],
         is_mapped=tables[0].is_mapped,
+        converted=[heading for table in tables for heading in table.converted],
     )
 
 

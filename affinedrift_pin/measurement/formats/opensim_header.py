@@ -7,6 +7,10 @@ from ..._errors import FileError
 _YES, _NO = ("yes", "y", "true"), ("no", "n", "false")
 
 
+def is_opensim(preamble: str) -> bool:
+    return bool(re.search(r"^\W*endheader", preamble, re.I | re.M))
+
+
 def declares_degrees(preamble: str, suffix: str) -> bool | None:
     """Whether angles are in degrees, or None if the file does not say."""
     if found := re.search(r"inDegrees\s*[=:,;\t ]\s*(\w*)", preamble, re.I):
@@ -16,9 +20,8 @@ def declares_degrees(preamble: str, suffix: str) -> bool | None:
     if found := re.search(r"(?:angles (?:are )?in|\bunits?\s*[=:,;\t])\s*(deg|rad)", preamble, re.I):
         return found[1].lower() == "deg"
     # A .mot file with a header but no version is SIMM's, whose angles are always in degrees.
-    has_header = re.search(r"^\W*endheader", preamble, re.I | re.M)
     has_version = re.search(r"^\W*version\s*=", preamble, re.I | re.M)
-    return True if suffix.lower() == ".mot" and has_header and not has_version else None
+    return True if suffix.lower() == ".mot" and is_opensim(preamble) and not has_version else None
 
 
 def promised_rows(preamble: str) -> int | None:

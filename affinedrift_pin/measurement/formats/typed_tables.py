@@ -1,6 +1,6 @@
 """A table of a log, and those whose columns have types of their own: arrays, data frames and Parquet."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -26,6 +26,8 @@ class Table:
     #: Whether the format itself says that values are in SI, and whether a user's map chose the columns.
     in_si: bool = False
     is_mapped: bool = False
+    #: The headings whose values that map has scaled into SI.
+    converted: Collection[str] = ()
     #: Where its times are dates that count from the first: that date, in seconds since 1970.
     origin: float = 0.0
 

@@ -24,8 +24,10 @@ def on_the_ground(
     """By the loads that `reading` names, or else by the plant's contacts. Without either, the motion is as it was."""
     if reading.loads is None:
         if motion.plant.feet and (saved := loads_among_the_inputs(motion)):
-            return with_loads(motion, saved, reading.contact or "weld")
+            return with_loads(motion, saved, reading.contact or "weld", raw=True)  # filtered as inputs, if at all
         reading.refuse(["contact", "plate"], "that goes with measured --loads")
+        if motion.plant.is_control.all():
+            reading.refuse(["raw_loads"], "no load was measured")
         if motion.plant.feet:
             return on_its_feet(motion)
         return with_stances(motion, logged or {}) if motion.plant.contacts else motion
@@ -54,6 +56,8 @@ def with_named_loads(
     loads = [replace(load, body=(aliases or {}).get(load.body, load.body)) for load in loads]
     with located(path):
         # Declared feet are welded when their loads are not measured, and the two cases should be comparable.
-        loaded = with_loads(motion, loads, reading.contact or ("weld" if motion.plant.feet else "rolling"))
+        loaded = with_loads(
+            motion, loads, reading.contact or ("weld" if motion.plant.feet else "rolling"), reading.raw_loads
+        )
         check_loads_are_on_the_soles(loaded)
     return loaded

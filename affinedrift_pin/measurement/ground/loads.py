@@ -8,21 +8,28 @@ import numpy as np
 from ..._arrays import Array, apply, cross, norm, unit
 from ..._errors import FileError, unknown_name
 from ...affine.inputs.choices import ContactModel
+from ...affine.wrenches import moved_wrench
 from ...motion.ground import LEAST_HELD_FORCE, load_group, with_ground_loads
 from ...motion.trajectory import Trajectory
 from ...plant.constraints.footing import OPEN, STICKING, Contact, Footing
 from ..formats.external_loads import MeasuredLoad
+from ..smoothing import FEWEST_SAMPLES, sample_rate, smoothed
 
 _FARTHEST_POINT = 0.6  # m from the body's origin; a foot is under half as long
 _MOST_TILT = np.radians(45)  # of the mean force from the vertical
 _SOLE_POINTS = 40  # enough to follow the centre of pressure from heel to toe
 
 
-def with_loads(motion: Trajectory, loads: Sequence[MeasuredLoad], model: ContactModel) -> Trajectory:
-    """The loads are interpolated in straight lines and are not filtered, which keeps a heel strike sharp.
+def with_loads(motion: Trajectory, loads: Sequence[MeasuredLoad], model: ContactModel, raw: bool) -> Trajectory:
+    """Unless they are to stay `raw`, the loads are filtered as the motion was.
 
-    The motion's controls are left as they are, to be recovered afterwards.
+    Inverse dynamics sets the loads against the accelerations, so an impact that is filtered out of one alone turns up
+    as a false torque. When and where a body is held comes from the raw loads, since a filter smears and rings. The
+    motion's controls are left as they are, to be recovered afterwards.
     """
+    smoother = None if raw or not motion.record.filter else motion.record.filter.lowest
+    if smoother and not all(_can_be_filtered(load.time, smoother[0]) for load in loads):
+        smoother = None
     time, tree = motion.time + (motion.record.time_origin or 0.0), motion.plant.tree
     bodies = tuple(dict.fromkeys(load.body for load in loads))
     for body in bodies:
@@ -30,21 +37,28 @@ def with_loads(motion: Trajectory, loads: Sequence[MeasuredLoad], model: Contact
             raise unknown_name("moving body", body, filter(tree.carrier, motion.plant.frames))
     poses = tree.placements(motion.q, bodies)
     origins = poses[..., :3, 3]
-    wrenches, levers, sizes = np.zeros((len(time), len(bodies), 6)), np.zeros_like(origins), np.zeros(origins.shape[:2])
+    wrenches = np.zeros((len(time), len(bodies), 6))
+    forces, levers, sizes = np.zeros_like(origins), np.zeros_like(origins), np.zeros(origins.shape[:2])
     for load in loads:
-        k = bodies.index(load.body)
-        force, point, couple = _sampled(load, time, origins[:, k])
-        wrenches[:, k] += np.hstack([force, couple + cross(point - origins[:, k], force)])
+        k, values = bodies.index(load.body), _completed(load, time)
+        force, point, couple = np.hsplit(_resampled(time, load.time, values), 3)
+        _check_distance(load.body, force, point - origins[:, k])
+        if smoother:
+            used = _rows_to_filter(load.time, motion)
+            wrenches[:, k] += _filtered_wrench(load.time[used], values[used], smoother, time, origins[:, k])
+        else:
+            wrenches[:, k] += np.hstack([force, couple + cross(point - origins[:, k], force)])
+        forces[:, k] += force
         levers[:, k] += norm(force)[:, None] * (point - origins[:, k])
         sizes[:, k] += norm(force)
-    _check_direction(wrenches[..., :3].sum(axis=(0, 1)), motion.plant.gravity)
+    _check_direction(forces.sum(axis=(0, 1)), motion.plant.gravity)
     levers /= np.maximum(sizes, 1e-300)[..., None]
 
     plant = with_ground_loads(motion.plant, bodies)
     u = np.zeros((len(time), len(plant.inputs)))
     u[:, plant.input_indices(motion.plant.inputs)] = motion.u
     u[:, plant.input_indices(map(load_group, bodies))] = wrenches.reshape(len(time), -1)
-    is_held, points = norm(wrenches[..., :3]) > LEAST_HELD_FORCE, apply(poses[..., :3, :3].mT, levers)
+    is_held, points = norm(forces) > LEAST_HELD_FORCE, apply(poses[..., :3, :3].mT, levers)
     contacts = []
     for k, body in enumerate(bodies):
         contact, rows = (
@@ -57,12 +71,38 @@ def with_loads(motion: Trajectory, loads: Sequence[MeasuredLoad], model: Contact
             floor = float(np.median((origins + levers)[rows, k] @ plant.up))
             contact = replace(contact, level=floor, patch=points[rows[:: len(rows) // _SOLE_POINTS + 1], k])
         contacts.append(contact)
-    footing = Footing(tuple(contacts), model, np.where(is_held, STICKING, OPEN), points, 0 * points)
-    return replace(motion, plant=plant, u=u, ground=footing)
+    footing = Footing(tuple(contacts), model, np.where(is_held, STICKING, OPEN), points, 0 * points, raw_forces=forces)
+    loaded = replace(motion, plant=plant, u=u, ground=footing)
+    return loaded.recording(load_cutoff_hz=smoother[0]) if smoother else loaded
 
 
-def _sampled(load: MeasuredLoad, time: Array, origins: Array) -> list[Array]:
-    """The force, its point and the couple, each (N, 3)."""
+def _can_be_filtered(time: Array, cutoff: float) -> bool:
+    """Loads that were sampled more coarsely hold nothing above the cut-off."""
+    return len(time) >= FEWEST_SAMPLES and cutoff < sample_rate(time) / 2
+
+
+def _rows_to_filter(own_time: Array, motion: Trajectory) -> slice:
+    """A swing's markers are cut at impact, so that nothing is smoothed across it. Its loads end there too."""
+    end = motion.time[-1] if motion.record.capture else np.inf
+    return slice(max(int(np.searchsorted(own_time, end - 1e-9)) + 1, FEWEST_SAMPLES))
+
+
+def _filtered_wrench(own_time: Array, values: Array, smoother: tuple[float, int], time: Array, about: Array) -> Array:
+    """(N, 6) at `time`, about the points (N, 3). It is filtered at its own rate, and about a point that stays still.
+
+    Filtering the force and its point apart would not filter their product, which is the moment.
+    """
+    force, point, couple = np.hsplit(values, 3)
+    spline = smoothed(own_time, np.hstack([force, couple + cross(point, force)]), *smoother)
+    return np.asarray(moved_wrench(spline(time.clip(own_time[0], own_time[-1]))[:, None], -about)[:, 0])
+
+
+def _resampled(time: Array, own_time: Array, values: Array) -> Array:
+    return np.column_stack([np.interp(time, own_time, column) for column in values.T])
+
+
+def _completed(load: MeasuredLoad, time: Array) -> Array:
+    """Its values (rows, 9) without blanks, once it is known to cover these times."""
     slack = 1.5 * float(np.median(np.diff(load.time)))  # the times in such files are rounded
     if time[0] < load.time[0] - slack or time[-1] > load.time[-1] + slack:
         raise FileError(
@@ -74,17 +114,19 @@ def _sampled(load: MeasuredLoad, time: Array, origins: Array) -> list[Array]:
     # The point of a sample without force is a filler, which must not drag its neighbour's towards it.
     has_point = (norm(values[:, :3]) > 0) & ~np.isnan(values[:, 3:6]).any(axis=1)
     if not has_point.any():
-        return [0 * origins, origins, 0 * origins]
-    values[:, 3:6] = np.column_stack([np.interp(load.time, load.time[has_point], x) for x in values[has_point, 3:6].T])
-    force, point, couple = np.hsplit(np.column_stack([np.interp(time, load.time, x) for x in values.T]), 3)
+        return np.zeros_like(values)
+    values[:, 3:6] = _resampled(load.time, load.time[has_point], values[has_point, 3:6])
+    return values
+
+
+def _check_distance(body: str, force: Array, lever: Array) -> None:
     is_held = norm(force) > LEAST_HELD_FORCE
-    distance = float(np.average(norm(point - origins), weights=norm(force) * is_held)) if is_held.any() else 0.0
+    distance = float(np.average(norm(lever), weights=norm(force) * is_held)) if is_held.any() else 0.0
     if distance > _FARTHEST_POINT:
         raise FileError(
-            f"the load on '{load.body}' acts {distance:.3g} m away from that body, on average. Check that its points "
+            f"the load on '{body}' acts {distance:.3g} m away from that body, on average. Check that its points "
             "are in metres and in the model's axes, and that the plate belongs to this body."
         )
-    return [force, point, couple]
 
 
 def _check_direction(force: Array, gravity: Array) -> None:

@@ -9,11 +9,12 @@ import numpy as np
 from ..._arrays import Array, norm, scalar
 from ..._errors import AffineDriftError, listed, located
 from ..._files import Location, user_path
-from ..._notices import collected_warnings, warn
+from ..._notices import already_severe, collected_warnings, warn
 from ...affine.inputs.choices import Allocation, ContactModel
 from ...plant.plant import Plant, system_of
 from ...plant.system import System
 from ..cutoff import AUTOMATIC_ORDER, automatic_cutoff
+from ..gravity import warn_if_on_its_side
 from ..ground.grounding import on_the_ground
 from ..reading import TABLE_CHOICES, Reading
 from .axes import turn_upright, warn_if_base_is_over
@@ -34,6 +35,7 @@ def fit_markers(
     subject: str | None = None,
     up: str | None = None,
     loads: Location | None = None,
+    raw_loads: bool = False,
     contact: ContactModel | None = None,
 ) -> MarkerFit:
     """Fit a plant to a capture: at each frame, the posture that minimises Σ |frame(q) - marker|² with its loops closed.
@@ -46,13 +48,20 @@ def fit_markers(
         length_unit: "m", "cm", "mm" or "in", in place of the file's.
         subject: The prefix of the labels to use, where the file holds several people.
         up: The capture's vertical axis, such as "y". The capture is turned so that gravity acts along it.
-        loads, contact: As in `read_motion`. The capture's own file gives its force plates.
+        loads, raw_loads, contact: As in `read_motion`. The capture's own file gives its force plates.
 
     Returns:
         The motion with its inputs, and each marker's error.
     """
     reading = Reading(
-        lowpass, allocation, length_unit=length_unit, subject=subject, up=up, loads=loads, contact=contact
+        lowpass,
+        allocation,
+        length_unit=length_unit,
+        subject=subject,
+        up=up,
+        loads=loads,
+        raw_loads=raw_loads,
+        contact=contact,
     )
     return MarkerFit(fit_capture(user_path(path), system_of(plant), reading))
 
@@ -71,6 +80,8 @@ def fit_capture(path: Path, plant: System, reading: Reading) -> Fit:
         )
         if not reading.up:
             warn_if_base_is_over(fit.motion)
+        if not reading.up and path.suffix.lower() == ".trc" and not already_severe("base_over"):
+            warn_if_on_its_side(fit.motion, f"{path.name} is a TRC file, as OpenSim uses")
     return replace(fit, motion=fit.motion.warned(notices))
 
 

@@ -94,12 +94,13 @@ class Recording:
         groups = [FilterGroup(cutoff_hz=cutoff, order=order, markers=names) for (cutoff, order), names in used.items()]
         return replace(self.targets, points=points), groups
 
-    def _accelerations_at(self, motion: Trajectory, filters: Filters) -> Iterator[Array]:
-        """At each of the guard's other cut-offs. The markers move so little that one linear step will do."""
+    def _rates_at(self, motion: Trajectory, filters: Filters) -> Iterator[tuple[Array, Array]]:
+        """v and a at each of the guard's other cut-offs. The markers move so little that one linear step will do."""
         plant, usual = self.plant, self._smoothed(filters, 1.0)[0]
         others = [self._smoothed(filters, factor)[0].points for factor in FACTORS]
         for shift in posture_shifts(plant, usual, motion.q, others):
-            yield motion.a + smoothed(self.time, shift, None)(self.time, 2)
+            spline = smoothed(self.time, shift, None)
+            yield motion.v + spline(self.time, 1), motion.a + spline(self.time, 2)
 
     def motion(self, filters: Filters, allocation: Allocation | None, factor: float = 1.0) -> Trajectory:
         """Smooth the markers, with each cut-off multiplied by `factor`; fit; differentiate; recover the inputs."""
@@ -142,7 +143,7 @@ class Recording:
                 marker=worst,
             )
         if cutoffs := [cutoff for cutoff, _ in filters.values() if cutoff]:
-            others = self._accelerations_at(motion, filters)
+            others = self._rates_at(motion, filters)
             fit = replace(fit, motion=with_cutoff_sensitivity(motion, others, min(cutoffs)))
         return fit
 

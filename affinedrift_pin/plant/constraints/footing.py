@@ -82,6 +82,8 @@ class Footing:
     #: (N, K × rows): the rows' measured acceleration; and (N, nv): the load that the measurement leaves unexplained.
     support: Array | None = None
     residual: Array | None = None
+    #: (N, K, 3): where the loads were measured, each force (N) before it was filtered, in world axes.
+    raw_forces: Array | None = None
 
     @classmethod
     def at_origins(cls, contacts: Sequence[Contact], modes: Array, slip: Array | None = None) -> "Footing":
@@ -171,6 +173,11 @@ class HeldRows:
             wrenches[:, :, 0, :3] -= friction[..., None] * slip_directions(footing, points)
         jacobian, loads = ((x @ points.jacobian).reshape(count, footing.count, -1) for x in (held, wrenches))
         return cls(footing, points, jacobian, gamma.reshape(count, -1), loads, wrenches)
+
+    @property
+    def present(self) -> Array:
+        """(N, m): the rows that each state has."""
+        return np.asarray(self.wrenches.any(axis=-1)).reshape(self.gamma.shape)
 
     def reactions(self, multipliers: Array) -> Array:
         """(N, S, K, 6): about the held points, from λ (N, S, loop rows + m)."""

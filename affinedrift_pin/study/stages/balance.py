@@ -18,7 +18,7 @@ _OUTSIDE = 0.02
 
 
 class BalanceSection(Stored):
-    #: N, along the world's axes: the force that the motion needs, less the measured one.
+    #: N, along the world's axes: the force that the motion needs, less the measured one, filtered alike.
     predicted_minus_measured_rms: list[float] | None = None
     #: m: how far the centre of pressure gets outside the feet, and when (s).
     farthest_outside_feet: float | None = None
@@ -43,8 +43,8 @@ class Balance(Stage):
         if ground is None or not self._wrenches:
             return
         wrench = np.concatenate(self._wrenches)
-        if ground.has_measured_loads:
-            self._compare(wrench[:, :3])
+        if ground.raw_forces is not None:
+            self._compare(ground.raw_forces.sum(axis=1), wrench[:, :3])
         elif self.case.is_load_shared:
             self._section = self._section.but(depends_on_sharing=self._shared())
         if self.case.plant.feet:
@@ -60,14 +60,20 @@ class Balance(Stage):
         legs = [name for name, own in columns.items() if any(k is not None and carrying[k] for k in own)]
         return [*(contact.name for contact in ground.contacts), *legs]
 
-    def _compare(self, measured: Array) -> None:
+    def _compare(self, measured: Array, filtered: Array) -> None:
+        """Each is the net force (N, 3): as it was measured, and as it was used."""
         motion, plant = self.case.motion, self.case.plant
         jacobian, bias = plant.tree.centre_of_mass(motion.q, motion.v)
         predicted = plant.tree.moving_mass * (apply(jacobian, motion.a) + bias - plant.gravity)
         both = {"predicted": predicted, "measured": measured}
-        self.case.by_label("ground_net", motion.time, both | {"difference": predicted - measured}, ("fx", "fy", "fz"))
+        self.case.by_label(
+            "ground_net",
+            motion.time,
+            both | {"filtered": filtered, "difference": predicted - filtered},
+            ("fx", "fy", "fz"),
+        )
         self._section = self._section.but(
-            predicted_minus_measured_rms=np.sqrt(((predicted - measured) ** 2).mean(axis=0)).tolist()
+            predicted_minus_measured_rms=np.sqrt(((predicted - filtered) ** 2).mean(axis=0)).tolist()
         )
         for k in np.argsort(-np.abs(plant.up), kind="stable"):
             lines = [

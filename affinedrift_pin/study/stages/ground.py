@@ -12,11 +12,11 @@ from ..._schema import Stored
 from ...affine.parts import Parts
 from ...affine.solution import Solution, decompose_states
 from ...affine.wrenches import centre_of_pressure, moved_wrench
-from ...attribution.exchanges import IMPACT
+from ...attribution.exchanges import IMPACT, loss_name
 from ...description.robot import plane_axes
 from ...motion.events import contact_events, event_table
 from ...motion.trajectory import Trajectory
-from ...plant.constraints.footing import MODE_NAMES, STICKING, Footing
+from ...plant.constraints.footing import MODE_NAMES, OPEN, STICKING, Footing
 from ...report.presentation import Headline, Mark, Panel, Plot, Series, Table
 from ...results.table_files import file_stems
 from ..stage import Case, Run, Stage
@@ -105,6 +105,7 @@ class GroundReactions(Stage):
         for stem, split in splits.items():
             tables.append(stem, by_source(run.time, *_with_loads_whole(split, footing), split.columns))
         pressure = centre_of_pressure(summed.total, 0 * centres, footing.contacts[0])
+        pressure[(footing.modes == OPEN).all(axis=1)] = np.nan  # in flight, a filtered load is only ringing
         modes = named_columns(np.array(MODE_NAMES, dtype=object)[footing.modes], names)
         columns = {"time": run.time} | named_columns(pressure, ("cop_x", "cop_y", "cop_z"))
         tables.append("contacts", [*columns.items(), *modes.items()])
@@ -150,7 +151,7 @@ class GroundReactions(Stage):
             if impulses := [
                 max(float(x.impulse @ direction), least) for x in self._events if np.abs(x.impulse).sum() > 0
             ]:
-                shares[IMPACT] = sum(impulses) / float(np.ptp(self.case.motion.time)) / weight
+                shares[loss_name(plant, IMPACT)] = sum(impulses) / float(np.ptp(self.case.motion.time)) / weight
             return shares
 
         def times(kind: str) -> dict[str, list[float]]:
@@ -158,10 +159,11 @@ class GroundReactions(Stage):
                 c.name: [x.time for x in self._events if (x.contact, x.kind) == (c.name, kind)] for c in ground.contacts
             }
 
+        net = np.sum(list(own.values()), axis=0) if ground.raw_forces is None else ground.raw_forces.sum(axis=1)
         return GroundSection(
             contact=ground.model,
-            load_filter="none; interpolated in straight lines" if ground.has_measured_loads else "no load was measured",
-            peak_force=norm(np.sum(list(own.values()), axis=0)).max(),
+            load_filter=self._load_filter,
+            peak_force=norm(net).max(),
             peak_residual_force=self._peak_residual,
             strikes=times("touch-down"),
             lift_offs=times("lift-off"),
@@ -169,6 +171,13 @@ class GroundReactions(Stage):
             braking=means(own, -forwards, 0.0),
             propulsion=means(own, forwards, 0.0),
         )
+
+    @property
+    def _load_filter(self) -> str:
+        if not (self._ground and self._ground.has_measured_loads):
+            return "no load was measured"
+        cutoff = self.case.motion.record.load_cutoff_hz
+        return f"{cutoff:.3g} Hz, as the motion" if cutoff else "none; interpolated in straight lines"
 
     def sections(self) -> dict[str, Stored]:
         return {"ground": self._section} if self._ground else {}
@@ -204,7 +213,8 @@ class GroundReactions(Stage):
         # Feet that are welded and not measured take up any load, so there a residual of zero says nothing.
         if self.case.plant.is_supported and (ground.has_measured_loads or section.peak_residual_force >= 0.5):
             sizes = f"up to {section.peak_residual_force:.0f} N at the root, beside a peak ground force of"
-            loads = "The loads are not filtered." if ground.has_measured_loads else "No ground load was measured."
+            treated = "filtered as the motion is" if record.load_cutoff_hz else "used as they were given"
+            loads = f"The loads are {treated}." if ground.has_measured_loads else "No ground load was measured."
             notes["Residual"] = f"{sizes} {section.peak_force:.0f} N. {loads}"
         return notes
 
@@ -219,7 +229,12 @@ class GroundReactions(Stage):
         held = f"Each foot on the ground was held to its measured acceleration, with {ground.model} contact."
         if not ground.has_measured_loads:
             return f"{held} No ground load was measured, so the feet shared it with the least forces within friction."
-        loads = "The measured ground loads were interpolated linearly, and were not filtered."
+        loads = "The measured ground loads were interpolated linearly, and were not filtered further."
+        if cutoff := self.case.motion.record.load_cutoff_hz:
+            loads = (
+                f"The measured ground loads were filtered like the motion, at {cutoff:.3g} Hz, as a force and a moment "
+                "about a fixed point. Contact was found from the unfiltered force."
+            )
         return f"{loads} {held}" if ground.count else loads
 
     def panels(self) -> list[Panel]:
@@ -232,7 +247,8 @@ class GroundReactions(Stage):
             for label, axis in zip(("Upward ground force", "Forward ground force"), self._axes, strict=True)
         ]
         largest = sorted(forces, key=lambda name: -norm(forces[name]).mean())[:_MOST_SHOWN]
-        largest += [IMPACT] if IMPACT in section.braking else []
+        impact = loss_name(self.case.plant, IMPACT)
+        largest += [impact] if impact in section.braking else []
         models = [model for model in _MODELS if model in section.support]
         columns = [*(section.support[model] for model in models), section.braking, section.propulsion]
         rows = [[name, *(f"{round(100 * shares[name])}%" for shares in columns)] for name in largest]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..._errors import listed
 from ..._schema import Stored
 from ...affine.inputs.inverse import TORQUE_PARTS, solve_inputs
 from ...motion.recovery import warn_of_bounds
@@ -50,6 +51,14 @@ class Inputs(Stage):
             cutoffs = " and ".join(f"{cutoff:.3g} Hz" for cutoff in record.filter.cutoffs)
             chosen = f"chosen {record.filter.chosen}" if cutoffs and record.filter.chosen else ""
             notes["Filter"] = ", ".join(filter(None, [record.filter.method, cutoffs, chosen]))
+        if record.repaired:
+            counts = listed(f"{heading} ({len(times)})" for heading, times in record.repaired.items())
+            notes["Glitches repaired"] = counts
+        places = self.case.plant.spec.locked.items()
+        if places:
+            notes["Locked (rad or m)"] = listed(
+                f"{name} at {value:.4g}" + (" as logged" if name in record.locked else "") for name, value in places
+            )
         origin = f"from inverse dynamics ({record.allocation})" if record.allocation else "as given"
         return notes | {"Inputs": origin if self.case.plant.inputs else "none"}
 
