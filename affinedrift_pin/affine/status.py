@@ -12,7 +12,7 @@ from ..plant.constraints.one_sided import FAILURES
 from ..plant.system import System
 from .solve import rank_revealed
 from .states import States
-from .wrenches import loop_reaction
+from .wrenches import held_rows, loop_reaction
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ConstraintStatus(Result):
-    """One entry per state. Prescribed coordinates count as rows."""
+    """One entry per state. Prescribed coordinates count as rows, and so do those of the contacts that hold."""
 
     rank: Array
     #: Coordinates less rank: how many ways the plant can still move.
@@ -47,8 +47,17 @@ def constraint_status(plant: System, states: States) -> ConstraintStatus:
         rank[part], margin[part] = (values > RANK_TOLERANCE).sum(axis=1), values.min(axis=1, initial=1.0)
         for column, scaled in ((position, rows.residual), (velocity, apply(rows.jacobian, states.v[part]))):
             column[part] = np.abs(scaled / constraints.scale).max(axis=1)
+    count = np.full(len(states), constraints.count)
+    for part in chunks(len(states)) if states.footing and states.footing.count else ():
+        ground = held_rows(plant, states[part])
+        count[part] += ground.present.sum(axis=1)
+        loops = [constraints.rows_at(states.q[part]).jacobian] if constraints.count else []
+        values = rank_revealed(plant, np.concatenate([*loops, ground.jacobian / plant.tree.length], axis=1))[1]
+        is_needed = values > RANK_TOLERANCE
+        rank[part] = is_needed.sum(axis=1)
+        margin[part] = np.minimum(margin[part], values.min(axis=1, where=is_needed, initial=1.0))
     held = rank + len(plant.prescribed)
-    columns = (held, len(plant.coordinates) - held, margin, rank == constraints.count, position, velocity)
+    columns = (held, len(plant.coordinates) - held, margin, rank == count, position, velocity)
     return ConstraintStatus(*map(states.shaped, columns))
 
 

@@ -9,7 +9,7 @@ from .._arrays import Array, chunks
 from ..affine.parts import accumulated
 from ..motion.events import stretches
 from ..motion.trajectory import Change, Trajectory
-from .exchanges import IMPACT, SLIDING_FRICTION, Powers, powers_of, powers_of_impact
+from .exchanges import IMPACT, SLIDING_FRICTION, Powers, loss_name, powers_of, powers_of_impact
 from .mixing import flows, mixed
 from .segments import GROUND_SEGMENT, Segments
 
@@ -25,7 +25,8 @@ class Account:
         plant = motion.plant
         passive = [name for name in plant.drift_sources if name not in ("velocity", "activation")]
         more = ["residual"] if has_residual else []
-        more += [SLIDING_FRICTION, IMPACT] if motion.ground and not plant.is_supported else []
+        if motion.ground and not plant.is_supported:
+            more += [loss_name(plant, SLIDING_FRICTION), loss_name(plant, IMPACT)]
         self.sources = list(dict.fromkeys(["initial", *passive, *plant.input_families(), *more]))
         #: (segments, sources): whose energy each segment holds at the end.
         self.mix: Array = np.eye(len(self.sources))[np.zeros(len(segments.names), dtype=int)]

@@ -23,6 +23,13 @@ from .segments import GROUND_SEGMENT, Segments
 SLIDING_FRICTION, IMPACT = "sliding", "impact"
 
 
+def loss_name(plant: System, loss: str) -> str:
+    """What one of those two is called beside this plant's inputs and groups, which may have taken its name."""
+    while loss in plant.inputs or loss in plant.groups:
+        loss += "_loss"
+    return loss
+
+
 @dataclass(frozen=True, eq=False)
 class Exchange:
     """One joint, loop or load. Its powers (N,) into segments add up to those of its own sources."""
@@ -101,7 +108,7 @@ def powers_of(motion: Trajectory, segments: Segments, has_residual: bool) -> Pow
     multipliers = solution.multipliers.sum(axis=1, keepdims=True)
     _add_loops(balance, plant, multipliers)
     for frame, reaction in reactions_on_frames(plant, states, balance.state, multipliers):
-        balance.add([(frame, reaction[:, 0])], "support" if plant.is_supported else SLIDING_FRICTION)
+        balance.add([(frame, reaction[:, 0])], "support" if plant.is_supported else loss_name(plant, SLIDING_FRICTION))
 
     # The loads through the joints, each (N, nv), by source.
     joint_loads: dict[str, Array] = defaultdict(lambda: np.zeros_like(motion.v))
@@ -140,7 +147,7 @@ def powers_of_impact(change: Change, segments: Segments, progress: Array) -> Pow
     balance, load = _Balance(motion, segments, is_impact=True), np.zeros_like(jump)
     for contact, impulse in zip(plant.contacts, change.jump.impulses, strict=True):
         wrench = np.tile(force_wrench(impulse), (count, 1))
-        balance.add([(contact.frame, wrench)], IMPACT)
+        balance.add([(contact.frame, wrench)], loss_name(plant, IMPACT))
         load += apply(balance.state.frames[contact.frame].jacobian.mT, wrench)
     terms = plant.terms(motion.q, motion.v)
     multipliers = Response(plant, terms).solve(load[:, None])[1]

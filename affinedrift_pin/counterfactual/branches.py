@@ -59,6 +59,8 @@ class Intervention:
     impedance: Array | None = None
     #: The plant with its own gravity, where `plant` has another.
     weighted: System | None = None
+    #: (2, nq): how far the whole measured motion goes. A branch leaves its range only beyond that.
+    visited: Array | None = None
 
     @classmethod
     def of(
@@ -91,11 +93,13 @@ class Intervention:
     def held_by(self, body: Body, motion: Trajectory) -> "Intervention":
         gains = impedance_gains(self.plant, body.impedance, self.gain != 0)
         plant, weighted = body.plant_for(self.plant, motion), self.weighted and body.plant_for(self.weighted, motion)
-        return replace(self, plant=plant, impedance=gains if gains.any() else None, weighted=weighted)
+        impedance = gains if gains.any() else None
+        return replace(self, plant=plant, impedance=impedance, weighted=weighted, visited=motion.extremes())
 
     def replay(self) -> "Intervention":
         """Nothing changed, in the same body. Only the controls that react in this intervention react in its replay."""
-        return Intervention(self.weighted or self.plant, np.ones_like(self.gain), 0 * self.delay, self.impedance)
+        plant = self.weighted or self.plant
+        return replace(self, plant=plant, gain=np.ones_like(self.gain), delay=0 * self.delay, weighted=None)
 
     def _controller(self, samples: Signal, path: JointPath) -> Callable[[float | Array, Array, Array], Array]:
         if not self.gain.any():
@@ -132,7 +136,7 @@ class Intervention:
             self._controller(samples, path), path, np.concatenate([*steps, motion.time[-1:]]), largest_step, reacts
         )
         first = states_at(near, np.array([start]))
-        begin = Start.at(start, first, visited=motion.q)
+        begin = Start.at(start, first, self.visited)
         if self.plant.contacts and first.footing and motion.plant.is_supported:
             begin = replace(begin, resting=first.footing.modes[0] != OPEN)
         if self.plant.contacts or not ground or all(is_immovable(self.plant, frame) for frame in ground.frames):
@@ -168,7 +172,7 @@ def intervene(
         start, end: When (s) to branch and to stop. By default they are the motion's own ends.
         off: The inputs or groups to remove, or "controls" or "gravity".
         scale: A factor for each of those names.
-        delay: A lag (s) for inputs, groups or "controls".
+        delay: A lag (s) for inputs, groups or "controls". Before the motion's start, an input has its first value.
         stops: Whether every joint range, widened to hold the measured motion, ends in a stop.
         impedance: K. Each control that is not off adds K × bound × ((q* - q) + 0.02 s × (v* - v)), which draws its
             joint back to the measured q* and v*.

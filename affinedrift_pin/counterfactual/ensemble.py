@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from .._arrays import Array, chunks
-from .._errors import AffineDriftError, unknown_name
+from .._errors import AffineDriftError, listed, unknown_name
 from .._notices import collected_warnings, warn
 from .._parallel import Failure, Workers, guarded, run_all
 from .._result import Result, data_frame
@@ -154,12 +154,13 @@ class Ensemble:
         stops, impedance = (
             options[generator.integers(len(options))] for options in (varied.stops, varied.impedances or (0,))
         )
+        # The choices count like the digits of a number, so that every allocation meets every other choice.
+        turn, own = divmod(index, len(varied.allocations))
         # A branch with an impedance costs as much as all the rest of a member, so one member in three runs it.
-        allocation = varied.allocations[index % len(varied.allocations)]
-        member = Member(scattered, allocation, bool(stops), impedance if index % 3 == 0 else 0.0)
+        member = Member(scattered, varied.allocations[own], bool(stops), impedance if turn % 3 == 0 else 0.0)
         # Half of the members keep the model's own choice, and the others take each alternative in turn.
-        if varied.prescribed and index // 2 % 2:
-            choice = (index // 4 * 2 + index % 2) % len(varied.prescribed)
+        if varied.prescribed and turn % 2:
+            choice = turn // 2 % len(varied.prescribed)
             member = replace(member, prescribed=varied.prescribed[choice], held=self.held[choice].with_inertias(links))
         return self.results(member)
 
@@ -174,7 +175,10 @@ class Ensemble:
             trusted = motion.u[motion.time <= max(self.trusted_until, motion.time[0])]
             for name in plant.input_families():
                 results[f"peak_input:{name}"] = float(np.abs(trusted[:, plant.input_indices(name)]).max())
-            return results | dict(self.more_results(motion) if self.more_results else {}), motion.u
+            more = dict(self.more_results(motion) if self.more_results else {})
+        if taken := [name for name in more if name in results]:
+            raise AffineDriftError(f"The ensemble has results of its own named {listed(taken)}. Rename yours.")
+        return results | more, motion.u
 
     def _what_ifs(self, motion: Trajectory, member: Member) -> dict[str, float]:
         plant = motion.plant

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from .._arrays import Array, checked_function, norm, unit
+from .._errors import AffineDriftError
 from ..affine.parts import MOTION_COLUMNS
 from ..motion.signals import states_at
 from ..motion.trajectory import Trajectory
@@ -16,6 +17,8 @@ from ..simulation.monitors import Until
 
 #: A further outcome, from the frame's position (3,), rotation (3, 3) and velocity (6,) in world axes.
 Measure = Callable[[Array, Array, Array], float]
+# A sweep has the column NAME_change for each of these.
+_TAKEN = ("speed", *MOTION_COLUMNS, "time", "accounting_speed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,8 @@ class Outcomes:
 
     def __post_init__(self) -> None:
         for name, measure in self.measures.items():
+            if name in _TAKEN:
+                raise AffineDriftError(f"'{name}' is the name of one of our own outcomes. Give the measure another.")
             checked_function(measure, f"The measure '{name}'", "position", "rotation", "velocity")
 
     @property

@@ -79,6 +79,8 @@ def in_one_mode(flow: Flow, start: Start, times: Array, stepping: Stepping) -> T
         stepping = replace(stepping, method=_chosen_method(flow, start.time, initial))
     seen = initial[None, : layout.nq] if start.visited is None else start.visited
     ranges = np.array([np.minimum(layout.lower, seen.min(axis=0)), np.maximum(layout.upper, seen.max(axis=0))])
+    # Where a prescribed joint goes is given, and is no finding of the simulation.
+    ranges[:, layout.position_indices(flow.plant.tree.prescribed)] = [[-np.inf], [np.inf]]
     monitors = Monitors(flow, stepping.until, ranges)
     reached, samples, ending = _run(flow, monitors, start.time, initial, times, stepping)
     states, accelerations = _finished(flow, reached, samples)

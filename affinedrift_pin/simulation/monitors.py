@@ -12,6 +12,7 @@ from ..plant.constraints.constraint_set import NEAR_SINGULAR
 from .flow import Ending, Flow, Trace
 
 Until = Callable[[float, Array, Array], float]
+_LOOKS_A_STEP = 32  # a solver's step holds at most a swing or two, so this finds a peak to a part in a thousand
 
 
 def event_value(until: Until, time: float, state: States) -> float:
@@ -30,6 +31,7 @@ class Monitors:
         self._watches_range = bool(np.isfinite(ranges).any())
         self._watches_rank = self._plant.constraints.rank > 0
         self.left_range: tuple[float, str] | None = None
+        self._last_speeds: Array | float = 0.0
         self._last_event = np.inf
         self._last_basis: tuple[Array, Array] | None = None
 
@@ -79,15 +81,34 @@ class Monitors:
                 endings.append(Ending(time, "event", "the event was reached"))
             self._last_event = value
         ending = min(filter(None, endings), key=lambda found: found.time, default=None)
-        if self._watches_range and self._room(now).min() < 0:
-            time = root(lambda state: float(self._room(state).min()))
-            if ending is None or time <= ending.time:
-                self.left_range = (time, self._plant.positions[int(np.argmin(self._room(state_at(time))))])
-                self._watches_range = False
+        if self._watches_range:
+            self._watch_range(start, end if ending is None else ending.time, now if ending is None else None, trace)
         return ending
 
-    def _room(self, state: States) -> Array:
-        return np.asarray(np.minimum(state.q[0] - self._ranges[0], self._ranges[1] - state.q[0]) + 1e-9)
+    def _watch_range(self, start: float, end: float, now: States | None, trace: Trace) -> None:
+        """Note the first breach, even if the joint is back in its range by `end`. `now` is the state then, if known."""
+        layout = self._plant.tree.coordinates
+        if now is not None:
+            # Far from every limit, the step's inside need not be worked out.
+            speeds = np.abs(now.v[0, layout.scalar_v])
+            reach = (speeds + self._last_speeds) * (end - start)
+            self._last_speeds = speeds
+            if (self._room(now.q[0])[layout.scalar_q] > reach).all():
+                return
+        times = np.linspace(start, end, _LOOKS_A_STEP + 1)
+        rooms = self._room(trace(times)[: layout.nq].T)
+        for first in np.flatnonzero(rooms.min(axis=1) < 0)[:1]:
+
+            def least_room(time: float) -> float:
+                return float(self._room(trace(time)[: layout.nq]).min())
+
+            time = float(brentq(least_room, times[first - 1], times[first], xtol=1e-13)) if first else start
+            self.left_range = (time, self._plant.positions[int(self._room(trace(time)[: layout.nq]).argmin())])
+            self._watches_range = False
+
+    def _room(self, q: Array) -> Array:
+        """(..., nq): how far each position is from the nearer end of its range."""
+        return np.asarray(np.minimum(q - self._ranges[0], self._ranges[1] - q) + 1e-9)
 
     def _contact_margins(self, state: States) -> Array:
         return np.asarray(contact_margins(self._plant, state.q, state.v, self._flow.solved(state)[2])[0])

@@ -38,7 +38,7 @@ class Reactions(Stage):
             values = np.concatenate([solution.joint_wrench(joint).values, solution.joint_power(joint).values], axis=2)
             columns = (*WRENCH_COLUMNS, "power_by_force", "power_by_moment")
             tables.append(table, by_source(run.time, plant.sources, values, columns))
-        if plant.constraints.count or plant.prescribed:
+        if plant.constraints.count or plant.prescribed or (run.motion.ground and run.motion.ground.count):
             self._write_status(run)
 
     def _write_status(self, run: Run) -> None:
