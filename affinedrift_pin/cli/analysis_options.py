@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from typing import Any, Literal, get_args, get_origin
 
-from .._errors import AffineDriftError, import_extra
+from .._errors import AffineDriftError, import_extra, no_effect
 from ..study.declaration import Option
 from ..study.options import every_option
 
@@ -76,6 +76,8 @@ def chosen_executor(arguments: argparse.Namespace) -> Iterator[Executor | int | 
     if arguments.scheduler is None:
         yield arguments.workers
         return
+    if arguments.workers is not None:
+        raise no_effect(["workers"], "the scheduler has workers of its own")
     try:
         client = import_extra("distributed", "dask").Client(arguments.scheduler, timeout=5, set_as_default=False)
     except AffineDriftError:

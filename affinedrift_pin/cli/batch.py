@@ -22,7 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from ..results.folder import Folder
     from ..study.batch.batches import batch
+    from ..study.batch.study_table import INDEX, read_study
 
     with chosen_executor(arguments) as executor:
         study = batch(
@@ -36,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
     for name, cause in study.failures:
         print(f"failed: {name}: {cause}", file=sys.stderr)
-    table = study.path / f"study.{arguments.table_format or 'csv'}"
+    table = study.path / f"study.{read_study(Folder(study.path, INDEX)).table_format}"
     print(
         f"{len(study.computed)} analysed, {len(study.reused)} already done, {len(study.failures)} failed. The "
         f"table is {table}"

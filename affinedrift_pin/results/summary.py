@@ -61,6 +61,8 @@ class Summary(Stored):
     format: int
     version: str
     inputs: dict[str, InputFile]
+    #: Stands for the model as it was read, with whatever its file includes. Earlier releases did not store it.
+    model_sha256: str = ""
     options: dict[str, JsonValue]
     plant: PlantSummary
     filter: Filter | None

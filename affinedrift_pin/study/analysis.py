@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from .._arrays import chunks
-from .._errors import FileError
+from .._errors import FileError, no_effect
 from .._files import Location, user_path
 from .._notices import collected_warnings, issue, one_a_subject
 from .._parallel import Workers
 from .._progress import progress
 from ..affine.solution import decompose_states
+from ..description.meshes import with_meshes_from
 from ..description.plant_file import file_texts
 from ..plant.system import System
 from ..report.page import page_bytes
@@ -41,7 +42,7 @@ from .stages.reactions import Reactions
 from .stages.scene import Scene
 from .stages.sensitivity import OutcomeSensitivity
 from .stages.uncertainty import EnsembleBands
-from .subject import Measurement, Model, Subject, input_files, loaded_plant, read_subject
+from .subject import Measurement, Model, Sources, Subject, loaded_plant, read_subject
 from .timing import timing_of
 
 FITTED = "fitted"
@@ -88,14 +89,15 @@ def analyze(model: Model, motion: Measurement, out: Location, *, executor: Worke
 
 
 def write_results(model: Model, measurement: Measurement, out: Path, options: Options, executor: Workers) -> Summary:
+    options.refuse_idle()
     folder = Folder(out, SUMMARY)
     folder.check([REPORT, VIEW, *(f"{stem}.{checked_format(options.table_format)}" for stem in _ALWAYS_WRITTEN)])
     if (index := folder.index()) and index.stored().get("kind") == "identification":
         raise FileError(f"{out}: this holds an identified model, which would be lost. Choose another --out.")
     with collected_warnings() as notices:
         plant = loaded_plant(model, options)
-        files = input_files(plant, measurement, options)
-        _refuse_to_replace_the_motion(files.get("motion"), out)
+        sources = Sources.of(plant, measurement, options)
+        _refuse_to_replace_the_motion(sources.paths.get("motion"), out)
         subject = read_subject(plant, measurement, options)
         with folder.draft() as draft:
             with Tables(draft, options.table_format) as tables:
@@ -103,12 +105,12 @@ def write_results(model: Model, measurement: Measurement, out: Path, options: Op
                 stages = [kind(case) for kind in stages_for(subject.domain) if kind.name not in options.skip]
                 scene = Scene(case)
                 run_stages(case, [*stages, scene])
-            summary = summary_of(case, stages, files, notices)
+            summary = summary_of(case, stages, sources, notices)
             view = view_of(case, stages, scene, summary)
             (draft / REPORT).write_bytes(sealed(page_bytes(view)))
-            for name, text in ({VIEW: view.as_json()} | _plant_files(case.plant)).items():
+            for name, text in ({VIEW: view.as_json()} | _plant_files(case.plant, out)).items():
                 (draft / name).write_text(text, encoding="utf-8", errors="backslashreplace")
-            folder.commit(draft, summary, keep=files.values())
+            folder.commit(draft, summary, keep=sources.paths.values())
     return summary
 
 
@@ -125,6 +127,8 @@ def _case(subject: Subject, options: Options, tables: Tables, executor: Workers)
     motion, framing = subject.motion, subject.domain.framing(subject.motion)
     for name in options.frame:
         motion.plant.tree.frame_id(name)
+    if options.stops and not motion.plant.with_stops_around(motion.q).stops:
+        raise no_effect(["stops"], "no joint of the model has a range")
     frames = tuple(dict.fromkeys(options.frame)) or (framing.frame or leading_frame(motion),)
     return Case(motion, subject.fit, framing, frames, options, timing_of(motion, framing, options), tables, executor)
 
@@ -143,8 +147,8 @@ def run_stages(case: Case, stages: Sequence[Stage]) -> None:
     issue(one_a_subject(notices))
 
 
-def _plant_files(plant: System) -> dict[str, str]:
+def _plant_files(plant: System, out: Path) -> dict[str, str]:
     """A plant that no file states is saved with its results, if it can be."""
     if plant.description.files or plant.spec.constraint or plant.spec.input_law:
         return {}
-    return file_texts(plant.description.changed(package_dirs=()), FITTED)
+    return file_texts(with_meshes_from(plant.description, out).changed(package_dirs=()), FITTED)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .._domains import domain_modules
-from .._errors import AffineDriftError, listed
+from .._errors import no_effect
 from ..measurement.formats.limits import MARKER_SUFFIXES
 from ..measurement.markers.fit import Fit
 from ..measurement.markers.fitting import fit_capture
@@ -14,7 +14,7 @@ from ..motion.trajectory import Trajectory
 from ..plant.system import System
 from .declaration import given_values
 from .framing import Framing
-from .options import Options, every_option
+from .options import Options
 from .stage import Stage
 
 
@@ -61,8 +61,5 @@ def read_measurement(plant: System, path: Path, reading: Reading) -> Trajectory 
 
 def refuse_domain_options(options: Options) -> None:
     for name, own in options.domains.items():
-        if flags := [every_option()[key].flag for key in given_values(own)]:
-            raise AffineDriftError(
-                f"{listed(flags)} would have no effect: that is for a {name} model with a C3D or TRC capture. "
-                "Leave it out."
-            )
+        if given := given_values(own):
+            raise no_effect(given, f"that is for a {name} model with a C3D or TRC capture")

@@ -24,10 +24,10 @@ from ..report.page import page_bytes
 from ..report.presentation import Panel, Plot, Series, Table
 from ..report.results import REPORT
 from ..results.folder import Folder
+from ..results.privacy import public_notice
 from ..results.seals import sealed
 from ..results.summary import SUMMARY, InputFile
 from ..results.table_files import Tables
-from .showing.presenting import without_folders
 from .showing.quick_look import quick_view
 from .subject import described
 
@@ -63,10 +63,14 @@ def write_identification(
         f"held_out_{k + 1}": file for k, file in enumerate(held_out)
     }
     with collected_warnings() as notices:
-        logs = [_read(file, system, reading) for file in inputs.values()]
+        first, *others = inputs.values()
+        logs = [_read(first, system, reading, keeps_plant=False)]
+        # One model is fitted to them all, so the first log says where the locked joints stand.
+        system = system.changed(locked=logs[0].plant.spec.locked) if logs[0].record.locked else system
+        logs += [_read(file, system, reading, keeps_plant=True) for file in others]
         found = identified(system, logs[: len(files)], logs[len(files) :], fit, payload_on)
     inputs |= dict(zip(("urdf", "plant_file"), system.description.files, strict=False))
-    public = [without_folders(item, inputs.values()) for item in notices]
+    public = [public_notice(item, inputs.values()) for item in notices]
     (_, joints), *columns = found.errors()
     summary = IdentificationSummary(
         format=FORMAT,
@@ -93,8 +97,8 @@ def write_identification(
     return found
 
 
-def _read(file: Path, plant: System, reading: Reading) -> Trajectory:
-    log = read_table(file, plant, reading)
+def _read(file: Path, plant: System, reading: Reading, keeps_plant: bool) -> Trajectory:
+    log = read_table(file, plant, reading, keeps_plant=keeps_plant)
     with located(file):
         check_for_torques(log)
     return log

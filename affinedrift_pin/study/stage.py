@@ -112,7 +112,10 @@ class Case:
 
     @property
     def words(self) -> dict[str, str]:
-        return SOURCE_WORDS | dict(self.framing.words)
+        ours = {
+            name: words for name, words in SOURCE_WORDS.items() if name not in (*self.plant.inputs, *self.plant.groups)
+        }
+        return ours | dict(self.framing.words)
 
     def called(self, source: str) -> str:
         """A source as a sentence names it."""

@@ -13,6 +13,7 @@ from .._files import Location, sha256, user_path
 from .._notices import issue
 from .._result import behind
 from .._version import __version__
+from ..description.plant_file import model_sha256
 from ..description.reading import ModelSource
 from ..measurement.formats.external_loads import data_file_of
 from ..measurement.formats.limits import check_motion_size
@@ -25,7 +26,7 @@ from ..plant.system import System
 from ..results.folder import plain
 from ..results.summary import InputFile
 from .domain import Domain, domain_of, refuse_domain_options
-from .options import Options, every_option
+from .options import Options, every_option, with_files
 
 Model: TypeAlias = Plant | ModelSource
 Measurement = Motion | MarkerFit | Location
@@ -48,7 +49,7 @@ def loaded_plant(model: Model, options: Options) -> System:
     return plant if options.gravity is None else plant.changed(gravity=options.gravity)
 
 
-def input_files(plant: System, measurement: Measurement, options: Options) -> dict[str, Path]:
+def _input_files(plant: System, measurement: Measurement, options: Options) -> dict[str, Path]:
     """Every file that the results depend on, by its role."""
     files = dict(zip(("urdf", "plant_file"), plant.description.files, strict=False))
     if not isinstance(measurement, Motion | MarkerFit):
@@ -57,8 +58,9 @@ def input_files(plant: System, measurement: Measurement, options: Options) -> di
                 f"Give the motion as a file, a motion or a fit, not as {type(measurement).__name__}."
             )
         files["motion"] = user_path(measurement)
-        check_motion_size(files["motion"])
         files |= {f"merged_{k + 1}": user_path(name) for k, name in enumerate(options.merge)}
+        for role in (role for role in files if role.startswith(("motion", "merged"))):
+            check_motion_size(files[role])
     for name, value in options.given().items():
         if every_option()[name].is_file and isinstance(value, str) and user_path(value).is_file():
             files[name] = user_path(value)
@@ -71,11 +73,26 @@ def described(files: Mapping[str, Path]) -> dict[str, InputFile]:
     return {role: InputFile(name=path.name, sha256=sha256(path)) for role, path in files.items()}
 
 
-def fingerprint(sources: Mapping[str, InputFile], options: Options) -> str:
-    """The same for two runs that would give the same results."""
-    choices = {name: value for name, value in options.given().items() if name not in sources}
-    hashes = {role: source.sha256 for role, source in sources.items()}
-    return hashlib.sha256(json.dumps(plain([__version__, hashes, choices]), sort_keys=True).encode()).hexdigest()
+@dataclass(frozen=True)
+class Sources:
+    """What goes into a result. It is hashed before it is read, so that a file edited meanwhile counts as changed."""
+
+    #: By role.
+    paths: dict[str, Path]
+    files: dict[str, InputFile]
+    model: str
+
+    @classmethod
+    def of(cls, plant: System, measurement: Measurement, options: Options) -> "Sources":
+        paths = _input_files(plant, measurement, options)
+        return cls(paths, described(paths), model_sha256(plant.description))
+
+    def fingerprint(self, options: Options) -> str:
+        """The same for two runs that would give the same results."""
+        choices = with_files(options.given(), lambda file: Path(file).name)
+        hashes = {role: file.sha256 for role, file in self.files.items()}
+        everything = plain([__version__, self.model, hashes, choices])
+        return hashlib.sha256(json.dumps(everything, sort_keys=True).encode()).hexdigest()
 
 
 def read_subject(plant: System, measurement: Measurement, options: Options) -> Subject:
@@ -89,7 +106,7 @@ def read_subject(plant: System, measurement: Measurement, options: Options) -> S
 
 def _already_made(plant: System, measurement: Motion | MarkerFit, options: Options) -> Trajectory | Fit:
     refuse_domain_options(options)
-    choices = [item.name for item in fields(Reading) if item.name not in ("length_unit", "subject")]
+    choices = [item.name for item in fields(Reading)]
     options.reading.refuse(choices, "that applies when a file is read, so give it where the motion is made")
     fit = behind(measurement) if isinstance(measurement, MarkerFit) else None
     motion = on_plant(plant, fit.motion if fit else trajectory_of(measurement))

@@ -15,7 +15,6 @@ _BRANCHES_ON_FOOT = 5  # each costs far more, since held feet take the general s
 # In a motion longer than this (s), branches stop after one second: by then little of the start is left in them.
 _LONGEST_WHOLE, _HORIZON = 3.0, 1.0
 _WITHIN_A_STEP = 0.1  # s, which fits in a walk's double support
-_WINDOW_SAMPLES = 400  # keeps the analyses over time to about a second each
 
 
 @dataclass(frozen=True)
@@ -24,8 +23,10 @@ class Timing:
 
     #: When outcomes are read.
     moment: float
-    #: Where the accounting, the sensitivity and the ensemble begin.
+    #: Where the energy, the accounting and the ensemble begin: at the motion's start, or at a named event.
     start: float
+    #: The earliest time from which a simulation is run up to `moment`, as the sensitivity's and the ensemble's are.
+    recent: float
     #: Where branches begin, and how long after that they are read. Without horizons, they are read at `moment`.
     starts: list[float]
     horizons: tuple[float, ...]
@@ -66,17 +67,11 @@ def timing_of(motion: Trajectory, framing: Framing, options: Options) -> Timing:
 
     preferred = asked[0] if asked else framing.branch or (first + latest) / 2
     shown = min(starts, key=lambda start: abs(start - preferred), default=None)
-    start = _recent_start(time, moment) if framing.start is None else framing.start
-    return Timing(moment, start, starts, horizons, shown)
+    recent = _on_samples(time, [moment - _HORIZON])[0] if moment - first > _LONGEST_WHOLE else first
+    return Timing(moment, first, recent, starts, horizons, shown)
 
 
 def _on_samples(time: Array, wanted: list[float]) -> list[float]:
     """The first sample at or after each wanted time."""
     rows = np.searchsorted(time, np.array(wanted) - 1e-9)
     return [float(time[min(row, len(time) - 1)]) for row in rows]
-
-
-def _recent_start(time: Array, moment: float) -> float:
-    last = int(np.searchsorted(time, moment))
-    recent = max(int(np.searchsorted(time, moment - _LONGEST_WHOLE)), last - _WINDOW_SAMPLES)
-    return float(time[max(0, min(recent, last - 1))])

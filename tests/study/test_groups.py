@@ -18,9 +18,10 @@ from affinedrift_pin.study.groups.comparison import compared_groups
 from affinedrift_pin.study.groups.page import study_notices
 from affinedrift_pin.study.groups.phases import phases_of
 from affinedrift_pin.study.groups.statistics import difference
+from affinedrift_pin.study.groups.trials import look_alikes
 from tests.studies import RATES, SUBJECTS, turning_study
 
-pytestmark = pytest.mark.filterwarnings("ignore:These trials", "ignore:The groups also")
+pytestmark = pytest.mark.filterwarnings("ignore:These trials")
 QUICK = {"branches": 0, "skip": ("sensitivity", "origins", "authority"), "executor": 1}
 
 
@@ -72,7 +73,7 @@ def test_curves_of_different_durations_share_one_clock(study):
 def test_a_later_batch_keeps_the_comparison_up_to_date(tmp_path):
     manifest = turning_study(tmp_path)
     lines = manifest.read_text().splitlines()
-    for rows, options, subjects in ((lines[1:4], {"group_by": "Condition"}, 1), (lines[4:6], {}, 2)):
+    for rows, options, subjects in ((lines[1:4], {"group_by": "Condition"}, 1), (lines[1:6], {}, 2)):
         manifest.write_text("\n".join([lines[0], *rows]))
         study = ad.batch("pendulum", [], tmp_path / "out", manifest=manifest, **options, **QUICK)
         assert table(study, "groups", "headline").subjects.max() == subjects
@@ -123,17 +124,31 @@ def test_a_walk_is_cut_into_strides():
     assert_allclose(phases.instants(0)[:, [0, 50, 100]], [[1, 1.5, 2], [2, 2.6, 3.2]])
 
 
+def test_a_paired_test_that_would_drop_most_subjects_is_not_run():
+    before = {f"s{k}": float(k) for k in range(8)}
+    few = difference(before, {"s0": -0.7, "s1": 0.2})
+    assert (few.test, np.isnan([few.mean, few.p]).all(), len(few.unused)) == ("not run", True, 6)
+    assert difference(before, {f"s{k}": k + 1 / (1 + k) for k in range(4)}).test == "paired"
+
+
+def test_labels_that_look_like_one_person_stop_the_test():
+    alike = look_alikes(["s3", "S-03", "subject 3", "p3", "c3", "s30", "1-1", "11", "Zoë", "zoe"])
+    assert alike == [["s3", "S-03", "subject 3"], ["Zoë", "zoe"]]
+    first, second = {"s1": 1.0, "s2": 2.0}, {"s01": 3.0, "s02": 5.0}
+    assert difference(first, second, look_alikes([*first, *second])).test == "not run"
+
+
 def test_too_few_subjects_get_no_test():
     found = difference({"a": 1.0, "b": 3.0}, {"a": 5.0, "c": 7.0})
     assert (found.test, found.subjects, found.mean, found.unused) == ("none", 3, 4, ())
     assert np.isnan(found.p)
 
 
-def test_trials_that_are_unlike_earlier_or_gone_are_named(tmp_path):
-    manifest = turning_study(tmp_path)
-    lines = manifest.read_text().splitlines()
+def test_trials_that_are_unlike_or_gone_are_named(tmp_path):
+    lines = turning_study(tmp_path).read_text().splitlines()
 
-    def run(rows, **options):
+    def run(rows, name="first.csv", **options):
+        manifest = tmp_path / name
         manifest.write_text("\n".join([lines[0] + ",lowpass", *(f"{row},{9 + k}" for k, row in enumerate(rows))]))
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
@@ -142,8 +157,7 @@ def test_trials_that_are_unlike_earlier_or_gone_are_named(tmp_path):
 
     assert run(lines[1:3]) == {}
     shutil.rmtree(tmp_path / "out/s1_slow_1")
-    assert run(lines[3:4], gravity=(0, 0, -1)) == {
-        "earlier_trials": {"trials": ["s1_slow_0"]},
+    assert run(lines[3:4], "second.csv", gravity=(0, 0, -1)) == {
         "trials_removed": {"trials": ["s1_slow_1"]},
         "unlike_trials": {"options": ["gravity"]},
     }
@@ -158,15 +172,14 @@ def test_two_frames_speeds_are_not_averaged(tmp_path):
     assert {"speed of the tip with no torque", "speed of the end with no torque"} <= set(names)
 
 
-def test_a_poor_fit_is_left_out_and_another_severe_warning_is_not(study, tmp_path):
+def test_a_trial_with_any_severe_warning_is_left_out(study, tmp_path):
     copy = shutil.copytree(study.path, tmp_path / "copy")
     for name, code in (("s2_fast_0", "poor_fit"), ("s3_fast_0", "cutoff_sensitive")):
         stored = json.loads((copy / name / "summary.json").read_text())
         stored["notices"] = [{"code": code, "message": "Bad.", "severity": "severe"}]
         (copy / name / "summary.json").write_text(json.dumps(stored))
     found = compared_groups(read_study(Folder(copy, "study.json")), copy, "condition")
-    assert set(next(iter(found.figures.values()))["fast"]) == {"s1", "s3"}
+    assert set(next(iter(found.figures.values()))["fast"]) == {"s1"}
     assert {x.code: x.fields["trials"] for x in study_notices(found)} == {
-        "trials_left_out": ["s2_fast_0", "lost", "stray"],
-        "doubtful_trials": ["s3_fast_0"],
+        "trials_left_out": ["s2_fast_0", "s3_fast_0", "lost", "stray"],
     }

@@ -1,20 +1,27 @@
-"""A study's manifest: a table with one row per motion, and a column for each option that varies."""
+"""A study's manifest: a table with one row per motion, and a column for each option that varies.
+
+In format 2 every option can be a column, under its own name. Format 1 has fewer, and takes the other names for
+labels. A manifest is of format 1 unless its column `format` says otherwise, since those that exist do not say.
+"""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path, PureWindowsPath
-from typing import get_args
 
-from ..._errors import FileError, located, suggestion
+from ..._errors import AffineDriftError, FileError, listed, located, suggestion
 from ..._files import read_text, user_path
+from ..._notices import warn
 from ..._schema import check_format
 from ...measurement.formats import cells
 from ...measurement.formats.delimited import OPEN_CELL, read_sheet
+from ...results.privacy import without_folders
 from ..declaration import Column, Option
-from ..options import every_option
+from ..options import checked_options, every_option, with_files
+from .option_cells import cell_value, choices_of
 
-FORMAT = 1
+FORMAT = 2
 _MOST_MEGABYTES = 20
 _UNIT = re.compile(r"_*[(\[].*[)\]]$|_(kg|lbs?|cm|mm|m|hz|ms|s)$")
 # The columns that are not options of an analysis.
@@ -24,15 +31,15 @@ _OWN_COLUMNS = (
     Option("", name="model", column=Column(), is_file=True),
     Option("", name="format", column=Column()),
 )
+# This heading labels the person in every format. The option of that name is the column "marker_subject".
+_PERSON = "subject"
 # Labels are often named much like these, so a near miss is not taken for a misspelling.
-_NEVER_SUGGESTED = {"subject", "frame", *(item.name for item in _OWN_COLUMNS)}
-# The first release did not have these, so a label that is much like one, such as "load", must stay a label.
-_NEVER_SUGGESTED |= {"swing", "columns", "rate", "start", "end", "topic", "loads", "contact"}
-_NEVER_SUGGESTED |= {"angle_unit", "time_unit", "base_velocity", "body"}
-
-
-# Format 1 refuses these, and takes any other heading that it does not know for a label.
-_FOR_THE_WHOLE_STUDY = ("gravity", "horizon", "members", "branches", "seed", "off", "scale", "delay", "joint")
+_NEVER_SUGGESTED = {_PERSON, "frame", *(item.name for item in _OWN_COLUMNS)}
+# Format 1 allows labels that are much like these too, such as "load".
+_NEVER_SUGGESTED_IN_1 = {"swing", "columns", "rate", "start", "end", "topic", "loads", "contact", "body"}
+_NEVER_SUGGESTED_IN_1 |= {"angle_unit", "time_unit", "base_velocity"}
+# Format 1 refused these headings, so they are never its labels.
+_REFUSED_IN_1 = ("gravity", "horizon", "members", "branches", "seed", "off", "scale", "delay", "joint")
 
 
 @dataclass(frozen=True)
@@ -40,9 +47,11 @@ class Entry:
     """One motion of a study. `labels` are the manifest's other columns, which go into the study's table."""
 
     motion: Path  # absolute
+    #: As the user wrote it, or its name alone if that was absolute.
     typed: str
-    options: dict[str, str | float] = field(default_factory=dict)
+    options: dict[str, object] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
+    #: Its line of the manifest, if it is on this batch's.
     place: str = ""
     #: What is wrong with this row, if anything. The other rows still run.
     fault: str = ""
@@ -56,7 +65,7 @@ class _Heading:
 
     text: str
     option: Option | None
-    unit: str
+    unit: str = ""
 
     @property
     def name(self) -> str:
@@ -64,14 +73,14 @@ class _Heading:
 
 
 @cache
-def _columns() -> dict[str, Option]:
+def _columns(version: int) -> dict[str, Option]:
     """The option that each heading gives."""
     found: dict[str, Option] = {}
     for item in (*_OWN_COLUMNS, *every_option().values()):
-        if item.column:
-            found |= dict.fromkeys(item.column.headings, item)
-            if not item.column.renamed:
-                found[item.name] = item
+        found |= dict.fromkeys(item.column.headings if item.column else (), item)
+        is_in_1 = (item.column and not item.column.renamed) or item.name in _REFUSED_IN_1
+        if item.name != _PERSON and (version > 1 or is_in_1):
+            found[item.name] = item
     return found
 
 
@@ -79,71 +88,86 @@ def heading_key(text: str) -> str:
     return re.sub(r"[\s-]+", "_", text.strip().lower())
 
 
-def _heading(text: str) -> _Heading:
-    key = heading_key(text)
+def public_path(typed: str) -> str:
+    """A path as it may be stored."""
+    return PureWindowsPath(typed).name if PureWindowsPath(typed).root else typed
+
+
+def _heading(text: str, version: int) -> _Heading:
+    key = heading_key(text).lstrip("_")
     bare = _UNIT.sub("", key)
-    return _Heading(text.strip(), _columns().get(bare), key[len(bare) :].strip("_()[]"))
+    if version == 1 and bare in _REFUSED_IN_1 and bare != text.strip().lower():
+        return _Heading(text.strip(), None)
+    return _Heading(text.strip(), _columns(version).get(bare), key[len(bare) :].strip("_()[]"))
 
 
-def option_of(heading: str) -> str:
-    """The option that a column may give, or "" for a label."""
-    return _heading(heading).name or (heading_key(heading) if heading_key(heading) in ("body", "contact") else "")
-
-
-def _heading_over(text: str, column: list[str]) -> _Heading:
-    """A name that may well be a label's, such as "body", is the option's if its cells are all that option's choices."""
-    option, given = (
-        every_option().get(text.strip().lower()),
-        {x.strip().lower() for x in column if not cells.is_blank(x)},
-    )
-    if option and option.column and option.column.renamed and given and given <= set(get_args(option.kind)):
-        return _Heading(text.strip(), option, "")
-    return _heading(text)
+def _heading_over(text: str, column: Sequence[str], version: int) -> _Heading:
+    """Even in format 1, a column such as "body" is the option's if its cells are all that option's own words."""
+    newest, words = _heading(text, FORMAT), {cell.lower() for cell in column}
+    if newest.option and words and words <= set(choices_of(newest.option)):
+        return newest
+    return _heading(text, version)
 
 
 def read_manifest(path: Path) -> list[Entry]:
     text = read_text(path, _MOST_MEGABYTES)
     with located(path):
-        sheet = read_sheet(text, lambda row: any(_heading(cell).name == "motion" for cell in row), numeric=False)
+        sheet = read_sheet(text, lambda row: any(_heading(x, FORMAT).name == "motion" for x in row), numeric=False)
         if sheet is None:
             raise FileError(
                 "the manifest has no heading row with a 'motion' column. Add one, and name each file under it."
             )
-        rows = [row for _, row in sheet.rows() if row != sheet.headings]
-        headings = [
-            _heading_over(cell, [row[k] for row in rows if k < len(row)]) for k, cell in enumerate(sheet.headings)
-        ]
-        _check_headings(headings)
-        entries = []
+        rows = {}
         for line, row in sheet.rows():
             if sheet.lines[line - 1].count('"') % 2 and OPEN_CELL.search(sheet.lines[line - 1]):
                 raise FileError(f"line {line}: a quoted cell never ends. Check the quotes.")
-            if row != sheet.headings and not _is_comment(row, headings):
-                entries.append(_entry(path, line, headings, [cell.strip() for cell in row]))
-        if not entries:
+            if row != sheet.headings and not _is_comment(row, sheet.headings):
+                rows[line] = [cell.strip() for cell in row]
+        if not rows:
             raise FileError("the manifest lists no motions. Add a row for each.")
-    return entries
+        columns = [
+            [row[k] for row in rows.values() if k < len(row) and not cells.is_blank(row[k])]
+            for k in range(len(sheet.headings))
+        ]
+        version = _stated_format(sheet.headings, columns)
+        headings = [_heading_over(x, own, version or 1) for x, own in zip(sheet.headings, columns, strict=True)]
+        _check_headings(headings, version or 1)
+    if version is None:
+        _warn_of_options_read_as_labels(path, headings, columns)
+    return [_entry(path, line, headings, row) for line, row in rows.items()]
 
 
-def _is_comment(row: list[str], headings: list[_Heading]) -> bool:
+def _is_comment(row: list[str], headings: list[str]) -> bool:
     """A row may also start with an identifier such as #1."""
-    motion = next((cell.strip() for heading, cell in zip(headings, row, strict=False) if heading.name == "motion"), "")
+    motions = (cell.strip() for x, cell in zip(headings, row, strict=False) if _heading(x, FORMAT).name == "motion")
+    motion = next(motions, "")
     return row[0].lstrip().startswith("#") and (motion.startswith("#") or not Path(motion).suffix)
 
 
-def _check_headings(headings: list[_Heading]) -> None:
+def _stated_format(headings: list[str], columns: list[list[str]]) -> int | None:
+    """One cell is enough to state it."""
+    stated = {cell for x, own in zip(headings, columns, strict=True) if heading_key(x) == "format" for cell in own}
+    if len(stated) > 1:
+        raise FileError(f"the column 'format' holds {listed(sorted(stated))}. Give one format for the whole file.")
+    for text in stated:
+        check_format(int(text) if text.isdecimal() else text, FORMAT)
+        return int(text)
+    return None
+
+
+def _check_headings(headings: list[_Heading], version: int) -> None:
     names = [heading.name for heading in headings]
-    unused = {item.name for item in _columns().values()} - set(names) - _NEVER_SUGGESTED
+    unused = {item.name for item in _columns(version).values()} - set(names) - _NEVER_SUGGESTED
+    if version == 1:
+        unused -= {*_NEVER_SUGGESTED_IN_1, *_REFUSED_IN_1}
     for heading in headings:
         text, option = heading.text, heading.option
-        if option and option.column:
+        if option:
             if names.count(option.name) > 1:
                 raise FileError(f"two columns give '{option.name}'. Remove one.")
-            if heading.unit not in ("", option.column.unit):
-                unit = option.column.unit or "no unit"
-                raise FileError(f"the column '{text}' is not in SI units. Give {option.name} in {unit}.")
-        elif text.lower() in _FOR_THE_WHOLE_STUDY:
-            raise FileError(f"'{text}' cannot vary by row. Give it as --{text.lower()}, and remove the column.")
+            unit = option.column.unit if option.column else "s" if option.metavar in ("S", "NAME=S") else ""
+            if heading.unit not in ("", unit):
+                raise FileError(f"the column '{text}' is not in SI units. Give {option.name} in {unit or 'no unit'}.")
         elif close := suggestion(text.lower(), unused, cutoff=0.8):
             raise FileError(
                 f"the column '{text}' looks like a misspelt option.{close} Correct it, or rename it to keep it as a "
@@ -151,37 +175,63 @@ def _check_headings(headings: list[_Heading]) -> None:
             )
 
 
+def _warn_of_options_read_as_labels(path: Path, headings: list[_Heading], columns: list[list[str]]) -> None:
+    """Where the cells would suit the option, nothing in the file tells what its writer meant."""
+
+    def suits(option: Option | None, column: list[str]) -> bool:
+        try:
+            return bool(option and [checked_options({option.name: cell_value(option, x)}) for x in set(column)])
+        except AffineDriftError:
+            return False
+
+    labels = [(x.text, own) for x, own in zip(headings, columns, strict=True) if not x.option]
+    if names := [text for text, column in labels if suits(_heading(text, FORMAT).option, column)]:
+        message = (
+            f"{path}: these columns are read as labels and set nothing, since the manifest states no format: "
+            f"{listed(names)}. To apply them as options, add a column 'format' that holds 2. To keep them as labels, "
+            "make that 1."
+        )
+        warn("options_as_labels", message, columns=names)
+
+
 def _entry(path: Path, line: int, headings: list[_Heading], row: list[str]) -> Entry:
     pairs = list(zip(headings, row, strict=False))
-    labels = {heading.text: cell for heading, cell in pairs if heading.text and not heading.option}
-    given = {heading.name: cell for heading, cell in pairs if heading.option and not cells.is_blank(cell)}
-    typed, version = given.pop("motion", ""), given.pop("format", str(FORMAT))
-    options = {x.text: cell for x, cell in pairs if x.option and x.name != "motion"}
-    public = labels | {text: PureWindowsPath(cell).name for text, cell in options.items()}
-    entry = Entry(_beside(path, typed or f"line_{line}"), typed, {}, labels, f"{path}, line {line}", cells=public)
+    labels = {heading.text: without_folders(cell) for heading, cell in pairs if heading.text and not heading.option}
+    typed = next((cell for heading, cell in pairs if heading.name == "motion" and not cells.is_blank(cell)), "")
+    shown = {x.text: _shown(x.option, cell) for x, cell in pairs if x.option and x.name != "motion"}
+    motion = _beside(path.absolute().parent, typed or f"line_{line}")
+    entry = Entry(Path(motion), public_path(typed), {}, labels, f"{path}, line {line}", cells=labels | shown)
     try:
         if any(row[len(headings) :]):
             raise FileError("the row has more cells than the heading row. Quote cells that hold commas.")
         if not typed:
             raise FileError("no motion is named. Add its file.")
-        check_format(int(version) if version.isdecimal() else version, FORMAT)
-        chosen = [heading.option for heading in headings if heading.option and heading.name in given]
-        return replace(entry, options={item.name: _value(path, item, given[item.name]) for item in chosen})
+        return replace(entry, options=files_beside(path.absolute().parent, _values(pairs)))
     except FileError as error:
         return replace(entry, fault=str(error))
 
 
-def _beside(manifest: Path, cell: str) -> Path:
-    return manifest.absolute().parent / user_path(PureWindowsPath(cell).as_posix())
+def _shown(option: Option, cell: str) -> str:
+    return "; ".join(PureWindowsPath(x).name for x in cell.split(";")) if option.takes_files else without_folders(cell)
 
 
-def _value(manifest: Path, option: Option, cell: str) -> str | float:
-    column = option.column or Column()
-    if column.unit:
-        try:
-            return cells.number(cell.lower().removesuffix(column.unit), "," if "," in cell else ".")
-        except ValueError:
-            raise FileError(f"'{cell}' under '{option.name}' is not a number. Correct it.") from None
-    if option.is_file and Path(cell).suffix:
-        return str(_beside(manifest, cell))
-    return cell if column.keeps_case else column.spelt_out.get(cell.lower(), cell.lower())
+def _values(pairs: Sequence[tuple[_Heading, str]]) -> dict[str, object]:
+    given = [(x.option, cell) for x, cell in pairs if x.option and x.name not in ("motion", "format")]
+    return {option.name: cell_value(option, cell) for option, cell in given if not cells.is_blank(cell)}
+
+
+def options_in_cells(stored: Mapping[str, str]) -> dict[str, object]:
+    """The options in one row of format 1, by heading, as an older study kept it. Empty if that row was at fault."""
+    try:
+        return _values([(_heading_over(heading, [cell], 1), cell) for heading, cell in stored.items()])
+    except FileError:
+        return {}
+
+
+def files_beside(folder: Path, options: Mapping[str, object]) -> dict[str, object]:
+    """The options, with the paths among them starting from this folder."""
+    return with_files(options, lambda cell: _beside(folder, cell))
+
+
+def _beside(folder: Path, cell: str) -> str:
+    return str(folder / user_path(PureWindowsPath(cell).as_posix()))

@@ -1,6 +1,7 @@
 """A study's index and its table, which grow with every batch that is run into the folder."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +10,18 @@ from pydantic import Field
 
 from ..._arrays import Array
 from ..._errors import located
-from ..._parallel import Failure
 from ..._result import Columns
 from ..._schema import Stored, check_format
 from ..._version import __version__
 from ...results.folder import Folder, plain
+from ...results.privacy import without_folders
 from ...results.table_files import read_table_file
-from .manifest import Entry
+from .manifest import Entry, files_beside, options_in_cells, public_path
 
-STUDY_FORMAT = 3
+STUDY_FORMAT = 4
 INDEX = "study.json"
 Row = dict[str, str | float | None]
-_OWN_HEADINGS = ("name", "motion", "status", "cause", "warnings", "frame")
+_OWN_HEADINGS = ("name", "motion", "status", "cause", "left_out", "warnings", "frame")
 
 
 class StudyIndex(Stored):
@@ -30,14 +31,30 @@ class StudyIndex(Stored):
     folders: dict[str, str] = Field(default_factory=dict)
     failures: dict[str, str] = Field(default_factory=dict)
     rows: dict[str, Row] = Field(default_factory=dict)
-    #: By folder, its cells of the manifest; and the column that the study is grouped by.
+    #: By folder: its cells of the manifest, and the options that they set, with paths that start from its motion's.
     cells: dict[str, dict[str, str]] = Field(default_factory=dict)
+    options: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    #: By folder, what stands for the path of the manifest that last listed it.
+    manifests: dict[str, str] = Field(default_factory=dict)
+    #: The folders that their manifest no longer lists, and those whose files changed before a run that failed.
+    unlisted: list[str] = Field(default_factory=list)
+    outdated: list[str] = Field(default_factory=list)
     group_by: str | None = None
+    table_format: str = "csv"
+
+    def row_labels(self, name: str) -> dict[str, str]:
+        return {key: x for key, x in self.rows[name].items() if isinstance(x, str) and key not in _OWN_HEADINGS}
 
     def labels(self, name: str) -> dict[str, str]:
-        """Before format 3 only the table's rows held them."""
-        texts = {key: x for key, x in self.rows[name].items() if isinstance(x, str) and key not in _OWN_HEADINGS}
-        return self.cells.get(name, texts)
+        """What the trial can be grouped by. Before format 3 only the table's rows held that."""
+        return self.cells.get(name) or self.row_labels(name)
+
+    def remembered(self, name: str, entry: Entry) -> Entry:
+        """A motion that is named without a manifest, with the row that it last had in one."""
+        if name not in self.rows:
+            return entry
+        options = files_beside(entry.motion.parent, self.options.get(name, {}))
+        return replace(entry, options=options, labels=self.row_labels(name), cells=self.cells.get(name, {}))
 
 
 def read_study(folder: Folder) -> StudyIndex:
@@ -48,10 +65,22 @@ def read_study(folder: Folder) -> StudyIndex:
     with located(folder.path / INDEX):
         check_format(found.stored().get("format"), STUDY_FORMAT)
     index = StudyIndex.model_validate(found.stored())
-    rows = index.rows if index.format > 1 else _rows_of_format_1([folder.path / name for name in found.files])
-    return index.but(
-        rows={name: row for name, row in rows.items() if name in index.failures or (folder.path / name).is_dir()}
-    )
+    if index.format == 1:
+        index = index.but(rows=_rows_of_format_1([folder.path / name for name in found.files]))
+    if index.format < 4:
+        index = index.but(
+            options={name: options_in_cells(cells) for name, cells in index.cells.items()},
+            manifests={name: "" for name in index.rows if index.labels(name)},
+            table_format="parquet" if "study.parquet" in found.files else "csv",
+            rows={name: _without_paths(row) for name, row in index.rows.items()},
+            failures={name: without_folders(cause) for name, cause in index.failures.items()},
+        )
+    is_there = {name: name in index.failures or (folder.path / name).is_dir() for name in index.rows}
+    return index.but(rows={name: row for name, row in index.rows.items() if is_there[name]})
+
+
+def _without_paths(row: Row) -> Row:
+    return row | {"motion": public_path(str(row["motion"])), "cause": without_folders(str(row.get("cause") or ""))}
 
 
 def _rows_of_format_1(tables: list[Path]) -> dict[str, Row]:
@@ -65,18 +94,15 @@ def _rows_of_format_1(tables: list[Path]) -> dict[str, Row]:
     return rows
 
 
-def row_of(name: str, entry: Entry, outcome: Row | Failure) -> Row:
-    failed = isinstance(outcome, Failure)
-    cause, figures = (outcome.cause, {}) if isinstance(outcome, Failure) else ("", outcome)
+def row_of(name: str, entry: Entry, figures: Row, cause: str) -> Row:
     labels = {f"label.{key}" if key in _OWN_HEADINGS else key: text for key, text in entry.labels.items()}
-    return {
-        "name": name,
-        "motion": entry.typed,
-        "status": "failed" if failed else "ok",
-        "cause": cause,
-        **labels,
-        **figures,
-    }
+    status = "failed" if cause else "ok"
+    return {"name": name, "motion": entry.typed, "status": status, "cause": cause, **labels, **figures}
+
+
+def figures_in(row: Row) -> Row:
+    """What its results gave the row."""
+    return {key: value for key, value in row.items() if key == "frame" or isinstance(value, int | float)}
 
 
 def as_columns(rows: Sequence[Mapping[str, Any]]) -> Columns:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 
@@ -11,11 +12,12 @@ from ..._result import Columns
 from ..batch.study_table import StudyIndex, as_columns
 from .phases import PERCENT, phases_of
 from .quantities import Quantity, curves_of, figures_of
-from .statistics import BySubject, Difference, difference, estimate, subject_means, within_subjects
-from .trials import Trial, subject_heading, trials_of
+from .statistics import BySubject, Difference, difference, estimate, is_testable, subject_means, within_subjects
+from .trials import Trial, look_alikes, subject_heading, trials_of
 
 TABLES = ("curves", "groups", "differences")
 _ALL_PAIRS = 6  # groups; beyond that, each is compared with the first alone
+_AS_ZERO = 1e-4  # of the largest figure in its unit; integration leaves this much of a figure that should be zero
 #: By quantity and then by group.
 Grouped = dict[Quantity, dict[str, BySubject]]
 
@@ -43,15 +45,35 @@ class GroupComparison:
         pairs = list(combinations(self.groups, 2))
         return pairs if len(self.groups) <= _ALL_PAIRS else pairs[: len(self.groups) - 1]
 
+    @cached_property
+    def look_alikes(self) -> list[list[str]]:
+        """Without a column of subjects the labels are the trials' own names, which say nothing of who is who."""
+        return look_alikes(trial.subject for trial in self.used) if self.subject_heading else []
+
+    @cached_property
+    def _largest(self) -> dict[str, float]:
+        """By unit, the size of the largest figure."""
+        largest: dict[str, float] = {}
+        for quantity, groups in self.figures.items():
+            size = max(abs(float(value)) for own in groups.values() for value in own.values())
+            largest[quantity.unit] = max(largest.get(quantity.unit, 0.0), size)
+        return largest
+
     def differences(self, first: str, second: str) -> Iterator[tuple[Quantity, Difference]]:
         for quantity, groups in self.figures.items():
             if first in groups and second in groups:
-                yield quantity, difference(groups[first], groups[second])
+                yield (
+                    quantity,
+                    difference(
+                        groups[first], groups[second], self.look_alikes, _AS_ZERO * self._largest[quantity.unit]
+                    ),
+                )
 
     def paired_curves(self, quantity: Quantity) -> Iterator[tuple[str, BySubject]]:
         groups = self.curves[quantity]
         for first, second in self.pairs:
-            if changes := within_subjects(groups.get(first, {}), groups.get(second, {})):
+            before, after = groups.get(first, {}), groups.get(second, {})
+            if (changes := within_subjects(before, after)) and is_testable(before, after, self.look_alikes):
                 yield f"{second} minus {first}", changes
 
     def tables(self) -> dict[str, Columns]:

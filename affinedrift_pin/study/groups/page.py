@@ -1,6 +1,5 @@
 """What study.html shows."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from urllib.parse import quote
@@ -33,8 +32,8 @@ _TESTS = {
     "paired": "A paired test uses each subject's own difference. Its p is not corrected for multiple comparisons.",
     "Welch": "Welch's test compares different subjects. Its p is not corrected for multiple comparisons.",
     "none": "There are too few subjects for a test, which needs two who are in both groups, or two in each alone.",
+    "not run": "No test was run, since most subjects are in only one of the groups, or it is unclear who is who.",
 }
-_FOLDERS = re.compile(r"(?<![\w.])(?:[A-Za-z]:)?[/\\](?:[^/\\:\n]+[/\\])+")  # which may be private
 
 
 def study_view(found: GroupComparison, name: str) -> StudyView:
@@ -77,13 +76,29 @@ def study_notices(found: GroupComparison) -> Iterator[Notice]:
     if names := [trial.folder.name for trial in found.trials if trial.left_out]:
         message = f"These trials are left out of every mean: {listed(names)}. The study's list of trials says why."
         yield notice("trials_left_out", message, trials=names)
-    if names := [trial.folder.name for trial in found.used if _doubts(trial)]:
-        message = f"These trials are in the means although they have severe warnings: {listed(names)}."
-        yield notice("doubtful_trials", message, trials=names)
+    if names := [trial.folder.name for trial in found.used if trial.failure]:
+        message = f"The last run of these trials failed, so the means hold their earlier results: {listed(names)}."
+        yield notice("earlier_results", message, trials=names)
+    if not found.used:
+        yield notice("no_trials", "No trial can be used. Any tables of groups are from an earlier batch.", severe=True)
+    yield from _pairing_notices(found)
 
 
-def _doubts(trial: Trial) -> str:
-    return " ".join(x.message for x in (trial.summary.notices if trial.summary else ()) if x.severity == "severe")
+def _pairing_notices(found: GroupComparison) -> Iterator[Notice]:
+    if alike := [" and ".join(labels) for labels in found.look_alikes]:
+        message = (
+            f"These subjects' labels look like one person's: {listed(alike)}. They count as different people, and no "
+            "test that holds them is run. Give each person one label, or make different people's plainly unlike."
+        )
+        yield notice("alike_subjects", message, severe=True, subjects=alike)
+        return
+    for first, second in found.pairs:
+        tests = [test for _, test in found.differences(first, second) if test.unused]
+        if unused := list(dict.fromkeys(subject for test in tests for subject in test.unused)):
+            is_run = any(test.test != "not run" for test in tests)
+            outcome = "leaves out" if is_run else "is not run, since a paired test would leave out most subjects"
+            message = f"The test of {second} against {first} {outcome}: {listed(unused)}."
+            yield notice("subjects_left_out", message, subjects=unused)
 
 
 def _methods(found: GroupComparison) -> str:
@@ -152,7 +167,7 @@ def _difference_panels(found: GroupComparison, wording: Wording) -> Iterator[Pan
         rows = [
             [
                 _label(quantity, wording),
-                _with_interval(x.mean, x.low, x.high),
+                _with_interval(x.mean, x.low, x.high) if np.isfinite(x.mean) else "",
                 x.test,
                 str(x.subjects),
                 f"{x.p:.2g}" if np.isfinite(x.p) else "",
@@ -160,6 +175,8 @@ def _difference_panels(found: GroupComparison, wording: Wording) -> Iterator[Pan
             for quantity, x in tests
         ]
         note = " ".join(_TESTS[test] for test in dict.fromkeys(x.test for _, x in tests))
+        if any(x.test in ("paired", "Welch") and np.isnan(x.p) for _, x in tests):
+            note += " There is no p where the figures, or their differences, agree to within rounding."
         if unused := list(dict.fromkeys(subject for _, x in tests for subject in x.unused)):
             note += f" The test could not take these subjects: {listed(f'subject {x}' for x in unused)}."
         table = Table(["Figure", f"Difference ({CONFIDENCE:.0%} interval)", "Test", "n", "p"], rows)
@@ -189,17 +206,17 @@ def _curve_panels(found: GroupComparison, wording: Wording) -> Iterator[Panel]:
 
 
 def _trials_panel(found: GroupComparison) -> Panel:
-    trials = sorted(found.trials, key=lambda trial: (not trial.left_out, not _doubts(trial)))
+    trials = sorted(found.trials, key=lambda trial: (not trial.left_out, not trial.failure))
     rows = [
         [
             x.folder.name,
             x.subject,
             x.group,
             "left out" if x.left_out else "used",
-            _FOLDERS.sub("", x.left_out or _doubts(x)),
+            x.left_out or (x.failure and f"These are earlier results. Its last run failed: {x.failure}"),
         ]
         for x in trials
     ]
     links = [f"{quote(x.folder.name)}/{REPORT}" if x.summary else "" for x in trials]
-    table = Table(["Trial", "Subject", found.group_by, "Status", "Why, or what to doubt"], rows, links=links)
+    table = Table(["Trial", "Subject", found.group_by, "Status", "Why"], rows, links=links)
     return Panel("trials", "The trials", "Each name links to that trial's report.", [], table=table)

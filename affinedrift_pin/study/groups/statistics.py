@@ -1,7 +1,7 @@
 """Means and differences with the subject as the unit: a subject's trials in a group count once, as their mean."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +10,9 @@ from scipy import stats
 from ..._arrays import Array
 
 CONFIDENCE = 0.95
+# Sampling and integration move a figure by up to this share of itself. They move every trial alike, so a t test
+# would find even that significant.
+_RESOLUTION = 1e-3
 #: By subject, a figure or a curve.
 BySubject = Mapping[str, Array]
 
@@ -58,13 +61,26 @@ def within_subjects(first: BySubject, second: BySubject) -> BySubject:
     return {subject: second[subject] - first[subject] for subject in first if subject in second}
 
 
-def difference(first: BySubject, second: BySubject) -> Difference:
+def is_testable(first: BySubject, second: BySubject, look_alikes: Iterable[Sequence[str]]) -> bool:
+    """Not if it is unclear who is who, nor if a paired test would drop most subjects: the rest may be unlike them."""
+    everyone, both = {*first, *second}, set(first) & set(second)
+    is_unclear = any(len(everyone.intersection(labels)) > 1 for labels in look_alikes)
+    return not is_unclear and not 1 < len(both) < len(everyone) / 2
+
+
+def difference(
+    first: BySubject, second: BySubject, look_alikes: Iterable[Sequence[str]] = (), least: float = 0.0
+) -> Difference:
     """Paired where at least two subjects are in both groups, and otherwise Welch's, on those who are in one only.
 
-    With too few subjects for either, it is the difference of the groups' means, and the test is "none".
+    With too few subjects for either, it is the difference of the groups' means, and the test is "none". Where the
+    groups are not `is_testable` there is no difference at all, and the test is "not run". A difference under `least`
+    is only rounding.
     """
     both = list(within_subjects(first, second))
     alone = [[subject for subject in own if subject not in both] for own in (first, second)]
+    if not is_testable(first, second, look_alikes):
+        return Difference("not run", len(both), np.nan, np.nan, np.nan, np.nan, (*alone[0], *alone[1]))
     if len(both) > 1:
         test, used = "paired", [both, both]
     elif min(map(len, alone)) > 1:
@@ -76,8 +92,10 @@ def difference(first: BySubject, second: BySubject) -> Difference:
     unused = tuple(subject for subject in {**first, **second} if subject not in subjects)
     untested = Difference(test, len(subjects), float(after.mean() - before.mean()), np.nan, np.nan, np.nan, unused)
     spread = np.ptp(after - before) if test == "paired" else np.ptp(after) + np.ptp(before)
+    size = np.abs(np.r_[before, after]).max()
     # With no spread beyond rounding, a t statistic is a ratio of rounding errors.
-    if test == "none" or spread <= 1e-10 * np.abs(np.r_[before, after]).max():
+    is_rounding = spread <= 1e-10 * size or spread + abs(untested.mean) <= max(_RESOLUTION * size, least)
+    if test == "none" or is_rounding:
         return untested
     result = stats.ttest_rel(after, before) if test == "paired" else stats.ttest_ind(after, before, equal_var=False)
     low, high = result.confidence_interval(CONFIDENCE)

@@ -1,16 +1,20 @@
 """Which of a study's trials are compared, whose they are, and why the others are left out."""
 
+import re
+import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..._errors import FileError, unknown_name
+from ...results.privacy import without_folders
 from ...results.summary import Summary, read_summary
-from ..batch.manifest import heading_key, option_of
+from ..batch.manifest import heading_key
 from ..batch.study_table import StudyIndex
 
 _SUBJECT_HEADINGS = ("subject", "subject_id", "participant", "participant_id", "person", "player", "golfer")
-_POOR_FITS = ("poor_fit", "poor_club_fit", "club_mismatch", "impossible_torque")
+# These words before a number are all the same kind of person. "P3" and "C3" may be a patient and a control.
+_FOR_SUBJECT = ("s", "sub", "subj", "subject")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +27,8 @@ class Trial:
     left_out: str = ""
     #: The options that its row of the manifest set, and that are so meant to vary.
     own_options: tuple[str, ...] = ()
+    #: Why its last run failed, if it did. Its results are then those of an earlier one.
+    failure: str = ""
 
 
 def find_heading(wanted: Iterable[str], headings: Iterable[str]) -> str | None:
@@ -43,32 +49,56 @@ def check_heading(wanted: str, headings: Iterable[str]) -> None:
         raise unknown_name("column to group by", wanted, known)
 
 
+def _summary(folder: Path) -> Summary | None:
+    try:
+        return read_summary(folder)
+    except FileError:
+        return None
+
+
+def reason_to_leave_out(index: StudyIndex, study: Path, name: str) -> str:
+    """Why a trial should be in no mean, however the study is grouped; or nothing."""
+    summary = _summary(study / name)
+    if name in index.unlisted:
+        return "The manifest no longer lists it."
+    if name in index.failures and (summary is None or name in index.outdated):
+        stale = " Its earlier results are of files that have changed since." if summary else ""
+        return f"It failed: {index.failures[name]}{stale}"
+    if summary is None:
+        return "Its results cannot be read. Run it again."
+    return without_folders(" ".join(item.message for item in summary.notices if item.severity == "severe"))
+
+
 def trials_of(index: StudyIndex, study: Path, group_by: str) -> list[Trial]:
     by_subject = subject_heading(index)
     groups = _column(index, group_by)
     subjects = _column(index, by_subject) if by_subject else {name: name for name in index.rows}
     trials = []
     for name in index.rows:
+        blanks = [heading for heading, cell in ((group_by, groups[name]), (by_subject, subjects[name])) if not cell]
+        reasons = [reason_to_leave_out(index, study, name), *(f"Its cell under '{x}' is empty." for x in blanks)]
         trial = Trial(
-            study / name, groups[name], subjects[name], None, own_options=tuple(map(option_of, index.labels(name)))
+            folder=study / name,
+            group=groups[name],
+            subject=subjects[name],
+            summary=_summary(study / name),
+            left_out=" ".join(filter(None, reasons)),
+            own_options=tuple(index.options.get(name, ())),
+            failure=index.failures.get(name, ""),
         )
-        if name in index.failures:
-            trials.append(replace(trial, left_out=f"It failed: {index.failures[name]}"))
-            continue
-        try:
-            summary = read_summary(trial.folder)
-        except FileError:
-            trials.append(replace(trial, left_out="Its results cannot be read. Run it again."))
-            continue
-        reasons = [item.message for item in summary.notices if _is_poor_fit(item.code, item.message)]
-        blanks = [heading for heading, cell in ((group_by, trial.group), (by_subject, trial.subject)) if not cell]
-        reasons += [f"Its cell under '{heading}' is empty." for heading in blanks]
-        trials.append(replace(trial, summary=summary, left_out=" ".join(reasons)))
+        trials.append(trial)
     return trials
 
 
-def _is_poor_fit(code: str, message: str) -> bool:
-    return code in _POOR_FITS or message.startswith("POOR FIT")  # the first release stored no codes
+def look_alikes(subjects: Iterable[str]) -> list[list[str]]:
+    """The sets of labels that may be one person's, such as "s3", "S-03" and "subject 3"."""
+    by_key: dict[tuple[str, ...], list[str]] = {}
+    for subject in dict.fromkeys(subjects):
+        letters = "".join(x for x in unicodedata.normalize("NFKD", subject.casefold()) if not unicodedata.combining(x))
+        words = [word.lstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d_]+", letters)]
+        is_numbered = len(words) > 1 and words[0] in _FOR_SUBJECT and words[1].isdecimal()
+        by_key.setdefault(tuple(words[is_numbered:]), []).append(subject)
+    return [labels for labels in by_key.values() if len(labels) > 1]
 
 
 def _column(index: StudyIndex, heading: str) -> dict[str, str]:
@@ -87,8 +117,10 @@ def unlike_settings(trials: Iterable[Trial]) -> list[str]:
     settings, meant = [], set[str]()
     for trial in trials:
         assert trial.summary is not None
-        model = " ".join(file.sha256 for role, file in trial.summary.inputs.items() if role in ("urdf", "plant_file"))
-        settings.append(trial.summary.options | {"model": model, "version": trial.summary.version})
+        settings.append(trial.summary.options | {"model": trial.summary.model_sha256, "version": trial.summary.version})
         meant |= set(trial.own_options)
-    names = dict.fromkeys(name for own in settings for name in own if name not in meant)
-    return [name for name in names if any(own.get(name) != settings[0].get(name) for own in settings)]
+    names = dict.fromkeys(name for own in settings for name in own if name != "table_format")
+    unlike = [name for name in names if any(own.get(name) != settings[0].get(name) for own in settings)]
+    if {"gravity", "xacro_arg", "lock", "version"} & set(unlike):
+        meant.add("model")  # each of those changes its hash, and is the better name for the difference
+    return [name for name in unlike if name not in meant]

@@ -1,7 +1,6 @@
 """From finished stages to the summary and the page's data."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,17 +19,18 @@ from ...report.settings import settings_of
 from ...report.view import VIEW_FORMAT, GhostKind, View
 from ...report.wording import Wording
 from ...results.folder import plain
+from ...results.privacy import public_notice, without_folders
 from ...results.summary import SUMMARY_FORMAT, Doubt, Figure, MotionSummary, PlantSummary, Summary
-from ..options import every_option
+from ..options import with_files
 from ..stage import Case, Stage
 from ..stages.branches import assumption_words, intervention_words
 from ..stages.scene import Scene
-from ..subject import described, fingerprint
+from ..subject import Sources
 from .methods import methods_paragraph
 
 
-def summary_of(case: Case, stages: Sequence[Stage], files: Mapping[str, Path], notices: Sequence[Notice]) -> Summary:
-    motion, record, sources = case.motion, case.motion.record, described(files)
+def summary_of(case: Case, stages: Sequence[Stage], sources: Sources, notices: Sequence[Notice]) -> Summary:
+    motion, record = case.motion, case.motion.record
     sections: dict[str, object] = {}
     for name in dict.fromkeys(name for stage in stages for name in stage.sections()):
         sections[name] = _joined(stage.sections().get(name, Stored()) for stage in stages)
@@ -41,19 +41,18 @@ def summary_of(case: Case, stages: Sequence[Stage], files: Mapping[str, Path], n
         headlines["work"] = work
     events = ", ".join(f"{name} {time:.3f} s" for name, time in case.framing.events.items())
     notes = {"Events": events} | {title: text for stage in stages for title, text in stage.notes().items()}
-    # Folders above the inputs may be private, and results get passed on.
-    public = [without_folders(item, files.values()) for item in notices]
+    public = [public_notice(item, sources.paths.values()) for item in notices]
     if record.notices:
-        record = record.but(notices=[without_folders(item, files.values()) for item in record.notices])
+        record = record.but(notices=[public_notice(item, sources.paths.values()) for item in record.notices])
     rest = {key: value for key, value in record.stored().items() if key not in ("filter", "inverse_dynamics")}
-    options = case.options.given() | {role: source.name for role, source in sources.items() if role in every_option()}
-    for name, files_given in options.items():
-        if isinstance(files_given, tuple) and every_option()[name].metavar == "FILE":
-            options[name] = [Path(file).name for file in files_given]
+    options = with_files(case.options.given(), lambda file: Path(file).name)
+    if case.options.xacro_arg:
+        options["xacro_arg"] = {name: without_folders(text) for name, text in case.options.xacro_arg.items()}
     return Summary(
         format=SUMMARY_FORMAT,
         version=__version__,
-        inputs=sources,
+        inputs=sources.files,
+        model_sha256=sources.model,
         options=plain(options),
         plant=_plant_summary(case.plant),
         filter=record.filter,
@@ -66,7 +65,7 @@ def summary_of(case: Case, stages: Sequence[Stage], files: Mapping[str, Path], n
         headlines=[_figure(line, case.framing.unreliable) for line in headlines.values()],
         methods=methods_paragraph(case, stages),
         notes={title: text for title, text in notes.items() if text},
-        fingerprint=fingerprint(sources, case.options),
+        fingerprint=sources.fingerprint(case.options),
         warnings=[item.message for item in public],
         notices=public,
     ).but(**sections)
@@ -104,20 +103,6 @@ def _plant_summary(plant: System) -> PlantSummary:
         input_units={channel.name: channel.unit for channel in plant.channels},
         **plain(keys),
     )
-
-
-def without_folders(item: Notice, files: Iterable[Path]) -> Notice:
-    names = {spelling: path.name for path in files for spelling in (str(path.resolve()), str(path))}
-
-    def short(text: str) -> str:
-        for spelling, name in names.items():
-            text = text.replace(spelling, name)
-        return text
-
-    shortened = {key: short(value) for key, value in item.fields.items() if isinstance(value, str)}
-    # A motion that was made earlier names a file that this analysis never saw.
-    message = re.sub(r"^(?:\.{0,2}/|[A-Za-z]:\\)[^:]*[/\\](?=[^/\\:]+: )", "", short(item.message))
-    return replace(item, message=message, fields={**item.fields, **shortened})
 
 
 def view_of(case: Case, stages: Sequence[Stage], scene: Scene, summary: Summary) -> View:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..._arrays import Array, norm
+from ..._errors import no_effect
 from ..._notices import warn
 from ..._result import long_columns, named_columns
 from ..._schema import Stored
@@ -37,6 +38,9 @@ class ControlAuthority(Stage):
         self._is_too_much = controls > MOST_INPUTS or samples * controls**3 > _MOST_WORK
         # A gait model has no bounds, and is not expected to. Its DCR would be zero throughout.
         self._is_moot = bool(case.motion.ground and lower.size and np.isinf(upper - lower).all())
+        asked = [name for name in ("reference", "increment") if getattr(case.options, name) is not None]
+        if asked and (self._is_too_much or self._is_moot):
+            raise no_effect(asked, "this motion gets no authority tables")
         if self._is_too_much:
             warn(
                 "authority_left_out",

@@ -33,7 +33,7 @@ class OutcomeSensitivity(Stage):
 
     def finish(self) -> None:
         case = self.case
-        if case.timing.start >= case.timing.moment or not case.plant.inputs:
+        if case.timing.recent >= case.timing.moment or not case.plant.inputs:
             return
         if (count := len(case.plant.coordinates)) > _MOST_COORDINATES:
             warn(
@@ -71,7 +71,7 @@ class OutcomeSensitivity(Stage):
 
     def _start(self) -> float:
         """A replay's sensitivity begins only where one still resembles the motion, or at the last branch."""
-        case, start = self.case, self.case.timing.start
+        case, start = self.case, self.case.timing.recent
         if case.swept is None or case.timing.horizons or unexplained_acceleration(case.window) is None:
             return start
         allowed = CLOSE_REPLAY * case.plant.tree.length
@@ -79,9 +79,13 @@ class OutcomeSensitivity(Stage):
         return min(close, default=case.timing.starts[-1])
 
     def notes(self) -> dict[str, str]:
-        if self._found is None or not any(x.time > self.case.timing.start for x in contact_events(self.case.window)):
+        timing = self.case.timing
+        if self._found is None or self._found.time[0] <= timing.start:
             return {}
-        return {"Sensitivity": f"stops at the last change of contact, so it starts at {self._found.time[0]:.4g} s."}
+        start = f"starts at {self._found.time[0]:.4g} s."
+        if any(x.time > timing.recent for x in contact_events(self.case.window)):
+            return {"Sensitivity": f"stops at the last change of contact, so it {start}"}
+        return {"Sensitivity": start}
 
     def panels(self) -> list[Panel]:
         if self._found is None:
@@ -96,7 +100,8 @@ class OutcomeSensitivity(Stage):
         )
         if stop := self.notes().get("Sensitivity"):
             note += f" It {stop}"
-        responses = [self._responses.panel(self.case.span_in_words)] if self._responses else []
+        span = self.case.span_in_words if not stop else f"from {self._found.time[0]:.4g} s on"
+        responses = [self._responses.panel(span)] if self._responses else []
         return [*responses, Panel("sensitivity", "Sensitivity", note, plots, question="what-if")]
 
 

@@ -37,7 +37,9 @@ class EnsembleBands(Stage):
         case, timing, options = self.case, self.case.timing, self.case.options
         if not options.members:
             return
-        branch = timing.shown if timing.shown is not None and timing.start <= timing.shown < timing.moment else None
+        branch = timing.recent if timing.recent > timing.start else None
+        if timing.shown is not None and timing.recent <= timing.shown < timing.moment:
+            branch = timing.shown
         varied = Scatter(
             members=options.members,
             seed=options.seed,

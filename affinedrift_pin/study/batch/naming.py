@@ -1,0 +1,63 @@
+"""Which folder of a study each motion gets."""
+
+import hashlib
+import os
+import re
+from collections import Counter
+from itertools import chain, count
+from pathlib import Path
+
+from ..._errors import FileError
+from ..._files import sha256
+from ...results.summary import read_summary
+from ...results.table_files import FORMATS
+from ..groups.comparison import TABLES
+from .manifest import Entry
+from .study_table import INDEX, StudyIndex
+
+PAGE = "study.html"
+
+
+def identity(path: Path) -> str:
+    """Stands for a path without giving away the folders above it."""
+    return hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:16]
+
+
+def folder_names(entries: list[Entry], earlier: StudyIndex, study: Path) -> dict[str, Entry]:
+    """A motion keeps the name that it had. A new one gets its file's stem, after its folder's where stems clash."""
+    stems = Counter(entry.motion.stem.casefold() for entry in entries)
+    taken = {INDEX, PAGE, *(f"{stem}.{suffix}" for stem in ("study", *TABLES) for suffix in FORMATS)}
+    names: dict[str, Entry] = {}
+    for entry in entries:
+        own = [name for name, path in earlier.folders.items() if path == identity(entry.motion) and name not in names]
+        stem, qualified = entry.motion.stem, f"{entry.motion.parent.name}_{entry.motion.stem}"
+        if "name" in entry.options:
+            wanted = [str(entry.options["name"])]
+        else:
+            wanted = own[:1] or ([stem, qualified] if stems[stem.casefold()] == 1 else [qualified])
+        bases = [re.sub(r"[^\w.-]+", "_", text).strip(".")[:80] or "motion" for text in wanted]
+        choices = chain(bases, (f"{bases[-1]}-{number}" for number in count(2)))
+        name = next(
+            x for x in choices if x.casefold() not in taken and (x in own or _is_free(x, entry, earlier, study))
+        )
+        taken.add(name.casefold())
+        names[name] = entry
+        if not entry.place:  # without a manifest, it stands for every row that the motion has
+            taken |= {other.casefold() for other in own}
+            names |= dict.fromkeys(own, entry)
+    return names
+
+
+def _is_free(name: str, entry: Entry, earlier: StudyIndex, study: Path) -> bool:
+    """Whether a folder of this name would hold no other motion's results.
+
+    One that the index lacks was left by a run that was cut short. One that it has under another path is this
+    motion's only if the whole study was moved.
+    """
+    holder = next((other for other in earlier.folders if other.casefold() == name.casefold()), None)
+    try:
+        held = read_summary(study / name).inputs["motion"].sha256
+    except (FileError, KeyError):
+        return holder is None
+    is_same = entry.motion.is_file() and held == sha256(entry.motion)
+    return is_same and (holder is None or earlier.rows.get(holder, {}).get("motion") == entry.typed)
