@@ -47,7 +47,7 @@ class Smoothing:
             method=f"quintic spline {how}",
             cutoff_hz=self.cutoff,
             order=self.order if self.cutoff else None,
-            chosen="by the user" if self.stated else "where the accelerations change least with it",
+            chosen="by the user" if self.stated else "from the data",
         )
 
 

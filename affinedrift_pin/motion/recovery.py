@@ -61,15 +61,19 @@ def with_recovered_inputs(
         is_unsupported = (
             plant.tree.coordinates.is_length[worst] and size > 0.5 * plant.robot.mass * norm(plant.gravity) > 0
         )
-        missing = " If the ground carries the weight, its loads are missing: give --loads, or declare each [[contact]]."
-        advice = missing if is_unsupported else ""
-        warn(
-            "residual",
-            f"The inputs cannot produce all of the measured motion: a residual of up to {size:.3g} (N·m or N) is "
-            f"left at '{joint}'. It is reported apart, and no torque is invented for it.{advice}",
-            joint=joint,
-            residual=size,
-        )
+        left = f"a residual of up to {size:.3g} (N·m or N) is left at '{joint}'"
+        if is_unsupported:
+            message = (
+                f"Nothing carries the model's weight, so {left}. If the ground does, its loads are missing, and the "
+                "legs' torques and work are only those of legs that hang in the air. Give --loads, or declare each "
+                "[[contact]]."
+            )
+        else:
+            message = (
+                f"The inputs cannot produce all of the measured motion: {left}. It is reported apart, and no torque is "
+                "invented for it."
+            )
+        warn("residual", message, joint=joint, residual=size)
     residuals = zip(plant.coordinates, peak_residual.tolist(), unmet, strict=True)
     recovery = Recovery(
         recovered=[name for name, solved in zip(plant.inputs, free, strict=True) if solved],

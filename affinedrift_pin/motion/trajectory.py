@@ -130,6 +130,8 @@ class Trajectory:
         tree = self.plant.tree
         parents = {joint.parent for joint in tree.robot.joints.values()}
         ends = [joint.child for joint in tree.robot.walk() if joint.child not in parents and tree.carrier(joint.child)]
+        # A link on a joint that moves no mass, such as the coordinate of a kneecap, is no part of the body.
+        ends = [end for end in ends if tree.model.inertias[tree.carrier(end)].mass] or ends
         rows = np.unique(np.linspace(0, len(self.time) - 1, 50).astype(int))
         frames = tree.kinematics(self.q[rows], self.v[rows], ends[::-1] or [tree.robot.root]).frames
         return max(frames, key=lambda name: round(float(norm(frames[name].velocity[:, :3]).max()), 9))

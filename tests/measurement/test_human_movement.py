@@ -79,6 +79,13 @@ def test_a_real_robot_raises_no_severe_warning(shared, run, logged):
     assert severe(heard(ad.read_motion, folder / f"trajectory_{run}.csv", plant, columns=columns)[1]) == []
 
 
+def test_the_body_that_is_followed_has_mass(shared):
+    model, file, _ = (x and shared / "reference" / x for x in REAL["walk"])
+    plant = ad.load(model)
+    flow = ad.energy_flow(plant, heard(ad.read_motion, file, plant)[0])
+    assert (flow.body.startswith(("toes", "calcn")), flow.energy > 0) == (True, True)
+
+
 @pytest.fixture(scope="module")
 def runner(tmp_path_factory):
     parts = [link("ground"), link("trunk", 60, (0, 0, -0.2)), link("leg", 8, (0, 0, -0.2))]

@@ -1,6 +1,7 @@
 """The two promises: stored files keep opening, and programs keep running.
 
 `stored/` was written by release 0.1.0, and `stored/format_2` with the second formats of a view and a study.
+`stored/format_3` is a study of release 0.3.0, from `format_3.csv`, a manifest whose labels are named like options.
 """
 
 import json
@@ -110,3 +111,11 @@ def test_an_older_study_can_be_grouped_by_its_labels(stored, folder):
     speeds = pd.read_csv(study.path / "curves.csv").query("kind == 'speed' and percent == 100").set_index("group")
     assert speeds["mean"]["s01"] == pytest.approx(ad.open_results(study.path / "first")["paths"].speed.iloc[-1])
     assert set(pd.read_csv(study.path / "groups.csv").group) == {"s01", "s02"}
+
+
+def test_a_format_3_study_keeps_its_labels_and_options(stored, monkeypatch):
+    monkeypatch.chdir(stored)
+    for named in ({"motions": ["reach.csv"]}, {"motions": [], "manifest": "format_3.csv"}):
+        row = ad.batch("arm_2r", out="format_3", branches=0, executor=1, **named).to_dataframe().iloc[0]
+        assert row[["name", "subject", "start", "impedance"]].tolist() == ["reach", "s01", "0.05", "2"]
+        assert ad.open_results("format_3/reach").summary["options"] == {"lowpass": 8, "branches": 0}
