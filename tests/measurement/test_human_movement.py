@@ -83,7 +83,9 @@ def test_the_body_that_is_followed_has_mass(shared):
     model, file, _ = (x and shared / "reference" / x for x in REAL["walk"])
     plant = ad.load(model)
     flow = ad.energy_flow(plant, heard(ad.read_motion, file, plant)[0])
-    assert (flow.body.startswith(("toes", "calcn")), flow.energy > 0) == (True, True)
+    # The kneecap's massless coordinate moves at 8.9 m/s, and the right toes, which this link carries, at 3.8 m/s.
+    assert flow.body == "mtp_angle_r_link"
+    assert flow.energy > 0
 
 
 @pytest.fixture(scope="module")
