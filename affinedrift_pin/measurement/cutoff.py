@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from .._arrays import Array, norm
 from .smoothing import FEWEST_SAMPLES, sample_rate, smoothed
@@ -20,7 +21,9 @@ from .smoothing import FEWEST_SAMPLES, sample_rate, smoothed
 AUTOMATIC_ORDER = 4
 #: With fewer samples than this, the cut-offs that fit are too few to show a valley.
 FEWEST_TO_TRUST = 40
-_MOST_SAMPLES = 20_000
+_MOST_SAMPLES = 20_000  # that are judged at once, since every cut-off's result is kept in memory
+_SHARP = 201  # rows; the stretch that departs most from a running mean this long is judged first
+_BEYOND_NOISE = 2.0  # the largest of two million Gaussian samples is only 1.3 times the largest of 20,000
 _ENDS = 0.05  # of the samples at each end, where every smoother is uncertain
 # A valley is clear where the accelerations change by less than this share of their size.
 CLEAR = 0.1
@@ -64,14 +67,31 @@ class _Level:
 
 
 def automatic_cutoff(time: Array, positions: Array, velocities: Array | None = None) -> Choice:
-    """One cut-off for positions (N, k) that are to be differentiated twice, and velocities (N, j) once."""
+    """One cut-off for positions (N, k) that are to be differentiated twice, and velocities (N, j) once.
+
+    A long log is judged a stretch at a time. Wherever the cut-off so far removes more than noise, it is chosen again.
+    """
     values = positions if velocities is None else np.hstack([positions, velocities])
     twice = np.arange(values.shape[1]) < positions.shape[1]
     varies = np.ptp(values, axis=0) > 0
     if len(time) < FEWEST_SAMPLES or not varies.any():
         return Choice(None, 0.0)
-    rows = busiest_rows(values[:, varies])
-    time, values, twice = time[rows], values[rows][:, varies], twice[varies]
+    values, twice = values[:, varies], twice[varies]
+    rows = stretch_around_peak(norm(values - uniform_filter1d(values, _SHARP, axis=0, mode="nearest")))
+    choice, is_judged = _chosen(time[rows], values[rows], twice), np.zeros(len(time), dtype=bool)
+    is_judged[rows] = True
+    while choice.cutoff and not is_judged.all():
+        removed = norm(values - smoothed(time, values, choice.cutoff, AUTOMATIC_ORDER)(time))
+        if removed[~is_judged].max() <= _BEYOND_NOISE * removed[is_judged].max():
+            break
+        rows = stretch_around_peak(removed * ~is_judged)
+        is_judged[rows] = True
+        choice = max(choice, _chosen(time[rows], values[rows], twice), key=lambda x: x.cutoff or np.inf)
+    return choice
+
+
+def _chosen(time: Array, values: Array, twice: Array) -> Choice:
+    """For one stretch. `twice` (k,) marks the columns that are positions."""
     levels = [_level(time, values, twice, cutoff) for cutoff in (*_ladder(time), np.inf)]
     sizes = np.array([_size(level.acceleration) for level in levels]) + 1e-300
     changes = np.array([np.inf, *(_size(b.acceleration - a.acceleration) for a, b in pairwise(levels))])
@@ -128,12 +148,9 @@ def _steadiest_at_the_ends(levels: list[_Level], best: int) -> int:
     return min(alike, key=lambda k: _size(levels[k].ends - levels[k - 1].ends), default=best)
 
 
-def busiest_rows(values: Array) -> slice:
-    """Of a long log, the stretch that moves most sharply."""
-    if len(values) <= _MOST_SAMPLES:
-        return slice(None)
-    centre = 100 * int(np.argmax(norm(np.diff(values[::100], 2, axis=0))))
-    first = int(np.clip(centre - _MOST_SAMPLES // 2, 0, len(values) - _MOST_SAMPLES))
+def stretch_around_peak(sizes: Array) -> slice:
+    """As many rows as can be judged at once, around the largest of `sizes` (N,)."""
+    first = int(np.clip(np.argmax(sizes) - _MOST_SAMPLES // 2, 0, max(len(sizes) - _MOST_SAMPLES, 0)))
     return slice(first, first + _MOST_SAMPLES)
 
 

@@ -109,7 +109,7 @@ def completed(samples: Samples, reading: Reading, keeps_plant: bool) -> Trajecto
     _check_enough_is_given(samples)
     smoothing = chosen_smoothing(samples, reading.lowpass)
     motion = _filtered(samples, smoothing, reading)
-    judge_faults(faults, motion)
+    judge_faults(faults, motion, lacking_velocity(samples) & ~samples.measured("a"))
     if smoothing.cutoff is None:
         return motion
     others = (smoothed_values(samples, smoothing.times(factor, samples.time)) for factor in FACTORS)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from .._arrays import Array
+from .._arrays import Array, norm
 from .._notices import warn
 from .checks.jumps import encoder_count
 from .checks.samples import Samples
-from .cutoff import AUTOMATIC_ORDER, busiest_rows
+from .cutoff import AUTOMATIC_ORDER, stretch_around_peak
 from .smoothing import sample_rate, smoothed
 
 _BAND = 0.06  # of its frequency, to either side
@@ -17,10 +17,10 @@ _LEAST_EFFECT = 0.3  # of the largest acceleration that was kept
 
 def warn_of_a_removed_vibration(samples: Samples, columns: Array, cutoff: float) -> None:
     """`columns` (nv,) marks the coordinates whose positions are differentiated."""
-    travel = samples.travel()[:, columns]
-    rows = busiest_rows(travel)
+    travel, step = samples.travel()[:, columns], samples.plant.tree.step[columns]
+    spline = smoothed(samples.time, travel, cutoff, AUTOMATIC_ORDER)
+    rows = stretch_around_peak(norm(travel - spline(samples.time)))
     time, travel = samples.time[rows], travel[rows]
-    spline, step = smoothed(time, travel, cutoff, AUTOMATIC_ORDER), samples.plant.tree.step[columns]
     removed, frequencies = travel - spline(time), np.fft.rfftfreq(len(time), 1 / sample_rate(time))
     kept = np.abs(spline(time, 2) / step).max()
     powers = np.abs(np.fft.rfft(removed * np.hanning(len(time))[:, None], axis=0)) ** 2

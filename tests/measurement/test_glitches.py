@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.integrate import cumulative_trapezoid
 
 import affinedrift_pin as ad
 from tests.mechanisms import joint, link, write_urdf
@@ -26,10 +27,47 @@ def noisy(angles, seed=0):
 def test_a_leap_is_taken_out(row, length, size):
     row = row if length == 1 else int(np.clip(row, 5, 290))
     leaping = noisy(ANGLE, row) + size * ((row <= ROWS) & (row + length > ROWS))
-    motion, said = heard(ad.make_motion, PENDULUM, TIME, leaping[:, None])
+    motion, said = heard(ad.make_motion, PENDULUM, TIME, leaping[:, None], lowpass=5)
     assert_allclose(motion.u[15:-15, 0], TORQUE[15:-15], atol=0.3)
+    # The noise alone costs up to 0.46 N·m at the automatic cut-off.
+    automatic = heard(ad.make_motion, PENDULUM, TIME, leaping[:, None])[0]
+    assert_allclose(automatic.u[15:-15, 0], TORQUE[15:-15], atol=0.5)
     assert {code: x.severity for code, x in said.items()} == ({"leap": "caution"} if abs(size) > 0.1 else {})
     assert list(motion.record["repaired"]) == ["pivot"]
+
+
+@pytest.mark.parametrize("is_differenced", [False, True])
+def test_a_spike_in_a_given_velocity_is_taken_out(is_differenced):
+    angles = noisy(ANGLE) + 0.3 * is_differenced * (ROWS == 150)
+    velocity = np.gradient(angles, TIME) if is_differenced else 3.2 * np.cos(4 * TIME) + 5 * (ROWS == 150)
+    motion, said = heard(ad.make_motion, PENDULUM, TIME, angles[:, None], velocity[:, None])
+    assert_allclose(motion.v[15:-15, 0], 3.2 * np.cos(4 * TIME[15:-15]), atol=0.1)
+    assert_allclose(motion.u[15:-15, 0], TORQUE[15:-15], atol=0.4)
+    assert list(said) == ["leap"]
+
+
+def test_a_flick_that_the_position_shows_too_is_kept():
+    velocity = 0.1 + 1.0 * np.isin(ROWS, (150, 151))
+    angles = cumulative_trapezoid(velocity, TIME, initial=0)
+    motion = heard(ad.make_motion, PENDULUM, TIME, angles[:, None], velocity[:, None])[0]
+    assert_allclose(motion.v[:, 0], velocity)
+
+
+def test_a_small_step_is_as_grave_as_its_effect():
+    slow = 0.1 * np.sin(TIME)
+    said = heard(ad.make_motion, PENDULUM, TIME, noisy(slow + 0.08 * (TIME > 1))[:, None])[1]
+    assert {code: x.severity for code, x in said.items()} == {"step": "severe"}
+
+
+@pytest.mark.parametrize(("frequency", "height"), [(5, 0.1), (12, 0.004)])
+def test_a_long_log_keeps_a_quick_movement_far_from_its_largest_one(frequency, height):
+    time = np.arange(60_000) / 1000
+    early, late = (np.exp(-(((time - middle) / 3) ** 2)) for middle in (9, 51))
+    angles = 2.5 * early * np.sin(3 * time) + height * late * np.sin(2 * np.pi * frequency * time)
+    table = pd.DataFrame({"time": time, "pivot": angles + np.random.default_rng(0).normal(0, 1e-5, len(time))})
+    motion = ad.read_motion(table, PENDULUM, start=50.5, end=51.5)
+    assert np.ptp(motion.q) == pytest.approx(2 * height, rel=0.02)
+    assert np.abs(motion.a).max() == pytest.approx(height * (2 * np.pi * frequency) ** 2, rel=0.05)
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +84,7 @@ def leg(tmp_path_factory):
         (1, lambda q: q + 0.025 * (TIME > 1), {}),
         (1, lambda q: q + 0.5 * (TIME > 1), {"step": "caution"}),
         (1, lambda q: np.minimum(q, 0.4), {}),
-        (0, lambda q: q + 0.025 * (TIME > 1), {}),
+        (0, lambda q: q + 0.025 * (TIME > 1), {"step": "caution"}),
         (0, lambda q: q + 0.5 * (TIME > 1), {"step": "severe"}),
         (0, lambda q: np.minimum(q, 0.4), {"clamp": "severe"}),
     ],

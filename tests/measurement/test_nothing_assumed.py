@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
+from affinedrift_pin.cli.main import main
 from tests.mechanisms import joint, link, write_urdf
 
 ARM = ad.load("arm_2r")
@@ -78,6 +79,18 @@ def test_a_locked_joint_stands_where_the_log_has_it(tmp_path, column):
         )
 
 
+@pytest.mark.parametrize(("column", "angle"), [(2.0 * (TIME != 0.5), 2), (np.where(TIME < 0.6, np.pi, -np.pi), np.pi)])
+def test_a_locked_joint_s_column_may_drop_a_reading_or_wrap(column, angle):
+    plant = ad.load("arm_2r", locked={"elbow": angle})
+    assert_allclose(ad.read_motion(log(shoulder=0.0, elbow=column), plant).u, shoulder_torque(0, angle))
+
+
+def test_validate_locks_a_joint_where_the_log_has_it(tmp_path):
+    log(shoulder=BEND, elbow=2.0).to_csv(tmp_path / "a.csv", index=False)
+    words = ["validate", "arm_2r", tmp_path / "a.csv", "--lock", "elbow", "--out", tmp_path / "validation.json"]
+    assert main(list(map(str, words))) == 0
+
+
 def test_a_lock_that_the_log_contradicts_is_refused():
     with pytest.raises(ad.AffineDriftError, match=r"locked=\{'elbow': 2\}"):
         ad.read_motion(log(shoulder=0.0, elbow=2.0), ad.load("arm_2r", locked=["elbow"]))
@@ -95,6 +108,15 @@ def lever(tmp_path_factory):
 
 def test_a_finger_may_be_locked_though_it_moves(lever):
     assert_allclose(ad.read_motion(log(j=0.0, grip=TIME), lever).u, -0.2 * 9.81)
+
+
+def test_a_hole_in_the_loads_is_refused_unless_it_lies_outside_the_span(lever, tmp_path):
+    loads = log(arm_fx=0, arm_fy=0, arm_fz=50, arm_px=0.2, arm_py=0, arm_pz=0)
+    loads.drop(range(60, 80)).to_csv(tmp_path / "loads.csv", index=False)
+    options = {"loads": tmp_path / "loads.csv", "contact": "measured"}
+    with pytest.raises(ad.AffineDriftError, match=r"no rows from 0\.59 to 0\.8 s"):
+        ad.read_motion(log(j=0.0), lever, **options)
+    assert_allclose(ad.read_motion(log(j=0.0), lever, end=0.59, **options).u[:, 0], 0.2 * (50 - 9.81))
 
 
 def with_couple(lever, folder, headings, couple=(0, 5, 0), point=0.2):

@@ -33,8 +33,8 @@ def check_clock(samples: Samples, start: float | None, end: float | None) -> Non
             f"{samples.time[index]:g} s, but it must increase. Sort the rows, remove repeated ones, or save more "
             "decimals."
         )
-    samples.end_at(_pauses(samples.time))
-    for index in _pauses(samples.time)[:1] + 1:
+    samples.end_at(pauses(samples.time))
+    for index in pauses(samples.time)[:1] + 1:
         before, after = samples.time[index - 1 : index + 1]
         raise AffineDriftError(
             f"{samples.row(index)}, column 'time': there is a gap of {after - before:.3g} s before this row, too long "
@@ -47,7 +47,7 @@ def _reversals(time: Array) -> Array:
     return np.flatnonzero(~(np.diff(time) > 0))
 
 
-def _pauses(time: Array) -> Array:
+def pauses(time: Array) -> Array:
     """The rows after which the clock has a long gap."""
     steps = np.diff(time)
     if len(steps) < 3:

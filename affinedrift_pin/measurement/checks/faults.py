@@ -1,10 +1,12 @@
-"""Glitches in the positions. Each is repaired, and the doubt that is left is judged by its effect on the torques."""
+"""Glitches in a motion. Each is repaired, and the doubt that is left is judged by its effect on the torques."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.integrate import cumulative_trapezoid
 
+from ..._arrays import Array
 from ..._errors import listed
 from ..._notices import Notice, issue, notice, warn
 from ...motion.trajectory import Trajectory
@@ -16,6 +18,7 @@ from .samples import Samples
 
 # rad, or typical lengths. Repairing a smaller jump moves an angle by under 3°, which skin markers do not resolve.
 _WORTH_NAMING = 0.1
+_SPIKE_TIME = 0.04  # s. A radian in this time stands for a velocity's size, so spikes under 0.5 rad/s are smoothed.
 # A fault is severe if it changes the torques by this share of their RMS, or any of them by this share of the largest.
 _SEVERE_RMS, _SEVERE_PEAK = 0.15, 0.5
 _NEGLIGIBLE_PEAK = 0.1  # of the largest torque; the choice of a cut-off changes as much
@@ -29,10 +32,12 @@ class Fault:
     in_q: int
     steps: Sequence[Jump] = ()
     corners: Sequence[Corner] = ()
+    #: Whether the angles alone are wrong enough to name it, however little the torques change.
+    is_large: bool = False
 
 
 def repaired_faults(samples: Samples) -> list[Fault]:
-    """Repair the positions in place, and return what is left to be judged."""
+    """Repair the samples in place, and return what is left to be judged."""
     radians = samples.plant.tree.position_steps
     for in_q, radian in enumerate(radians) if not samples.reported.all() else ():
         jumps = jumps_in(samples.time, samples.column("q", in_q), radian)[0]
@@ -40,6 +45,9 @@ def repaired_faults(samples: Samples) -> list[Fault]:
         samples.end_at(np.array([k for jump in large for k in range(jump.first, jump.last)], dtype=int))
     faults = [_without_jumps(samples, in_q, radian) for in_q, radian in enumerate(radians)]
     samples.plant.tree.coordinates.normalised(samples.values["q"])
+    travel = samples.travel()
+    for in_v in np.flatnonzero(samples.measured("v") & ~samples.measured("a")).tolist():
+        _without_spikes(samples, in_v, travel[:, in_v])
     for in_q, in_v, joint in scalar_joints(samples.plant):
         if not samples.measured("v")[in_v]:
             _check_speed(samples, in_q, joint.velocity)
@@ -58,23 +66,53 @@ def _without_jumps(samples: Samples, in_q: int, radian: float) -> Fault | None:
     jumps = [jump for jump in jumps if samples.reported[jump.first : jump.last + 1].any()]
     if jumps:
         _record(samples, heading, [jump.time for jump in jumps])
-
-    def place(jump: Jump) -> str:
-        return samples.place("q", in_q, int(np.searchsorted(time, jump.time)))
-
-    large = sorted((x for x in jumps if abs(x.size) > _WORTH_NAMING * radian), key=lambda jump: -abs(jump.size))
-    for leap in [jump for jump in large if not jump.is_step][:1]:
-        message = f"{place(leap)}: the value leaps out of line by {leap.size:.3g} (SI), and is treated as a gap."
-        warn("leap", message, column=heading, time=leap.time, size=leap.size)
-    if not (steps := [jump for jump in large if jump.is_step]):
+    jumps.sort(key=lambda jump: -abs(jump.size))
+    for leap in [jump for jump in jumps if not jump.is_step and abs(jump.size) > _WORTH_NAMING * radian][:1]:
+        _warn_of_leap(samples, "q", in_q, leap)
+    if not (steps := [jump for jump in jumps if jump.is_step]):
         return None
     step = steps[0]
+    place = _place(samples, "q", in_q, step)
     message = (
-        f"{place(step)}: the value steps by {step.lasting:.3g} (SI) at {step.time:g} s and stays, as when inverse "
+        f"{place}: the value steps by {step.lasting:.3g} (SI) at {step.time:g} s and stays, as when inverse "
         f"kinematics lands on another solution. The step is eased over {step.easing:.2g} s, but one side of it is "
         "wrong. Correct it, or choose the right side with --start or --end."
     )
-    return Fault(notice("step", message, column=heading, time=step.time, size=step.lasting), in_q, steps)
+    found = notice("step", message, column=heading, time=step.time, size=step.lasting)
+    return Fault(found, in_q, steps, is_large=abs(step.size) > _WORTH_NAMING * radian)
+
+
+def _without_spikes(samples: Samples, in_v: int, travel: Array) -> None:
+    """A given velocity may step, at an impact. But it leaps out and back only if its position (N,) moves with it."""
+    time, column, heading = samples.time, samples.column("v", in_v), samples.headings["v", in_v]
+    spikes = []
+    for jump in jumps_in(time, column, samples.plant.tree.step[in_v] / _SPIKE_TIME)[0]:
+        rows = slice(jump.first, jump.last + 1)
+        sound = [row for row in (jump.first, jump.last) if 0 < row < len(time) - 1]
+        if jump.is_step or not sound:
+            continue
+        bridged = np.interp(time[rows], time[sound], column[sound])
+        with_it, without = (
+            np.ptp(cumulative_trapezoid(rate, time[rows], initial=0) - travel[rows]) for rate in (column[rows], bridged)
+        )
+        if without < with_it:
+            column[rows] = bridged
+            spikes += [jump] if samples.reported[rows].any() else []
+    if spikes:
+        _record(samples, heading, [spike.time for spike in spikes])
+    # A velocity that was differenced from a glitch in its position has no fault of its own.
+    if spikes and samples.position_heading(in_v) not in samples.record.repaired:
+        _warn_of_leap(samples, "v", in_v, max(spikes, key=lambda spike: abs(spike.size)))
+
+
+def _warn_of_leap(samples: Samples, field: str, index: int, leap: Jump) -> None:
+    place = _place(samples, field, index, leap)
+    message = f"{place}: the value leaps out of line by {leap.size:.3g} (SI), and is treated as a gap."
+    warn("leap", message, column=samples.headings[field, index], time=leap.time, size=leap.size)
+
+
+def _place(samples: Samples, field: str, index: int, jump: Jump) -> str:
+    return samples.place(field, index, int(np.searchsorted(samples.time, jump.time)))
 
 
 def _check_speed(samples: Samples, in_q: int, limit: float) -> None:
@@ -108,16 +146,20 @@ def _record(samples: Samples, heading: str, times: list[float]) -> None:
     samples.note(repaired=earlier | {heading: sorted([*earlier.get(heading, ()), *times])})
 
 
-def judge_faults(faults: Sequence[Fault], motion: Trajectory) -> None:
-    """Warn of each, as gravely as the torques would change without its steps or its corners."""
+def judge_faults(faults: Sequence[Fault], motion: Trajectory, is_derived: Array) -> None:
+    """Warn of each, as gravely as the torques would change without its steps or its corners.
+
+    `is_derived` (nv,) marks the accelerations that came from the positions, and so hold the repairs.
+    """
     time, layout = motion.time, motion.plant.tree.coordinates
     for fault in faults:
         q, a = motion.q.copy(), motion.a.copy()
         q[:, fault.in_q] -= sum(step.eased(time) for step in fault.steps)
-        for corner in fault.corners:
-            a[:, layout.scalar_v[layout.scalar_q == fault.in_q]] -= corner.acceleration(time)[:, None]
+        repairs: list[Jump | Corner] = [*fault.steps, *fault.corners]
+        for in_v in layout.scalar_v[(layout.scalar_q == fault.in_q) & is_derived[layout.scalar_v]]:
+            a[:, in_v] -= sum(repair.acceleration(time) for repair in repairs)
         effect = effect_on_inputs(motion, np.arange(len(time)), layout.normalised(q), a)
-        if fault.steps or (effect and effect.peak_share > _NEGLIGIBLE_PEAK):
+        if fault.is_large or (effect and effect.peak_share > _NEGLIGIBLE_PEAK):
             issue([_graded(fault.notice, effect)])
 
 

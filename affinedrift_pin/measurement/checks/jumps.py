@@ -20,7 +20,7 @@ _LONGEST_LEAP = 3  # rows
 _RETURNS = 0.3  # of its size: a jump that ends nearer than this to where it left is a leap
 #: rad/s². A repair may add this much acceleration, which is about a tenth of a walking hip's.
 GENTLE = 5.0
-_SHORTEST_EASING = 0.2  # s, so that the noise which a leap leaves behind is not eased abruptly
+_SHORTEST_EASING = 0.8  # s, so that a step of 0.1 rad adds under 1 rad/s², and spoils no slow movement
 _PEAK_OF_EASING = 5.77  # the minimum-jerk curve's largest acceleration, for a unit step in unit time
 
 
@@ -44,8 +44,16 @@ class Jump:
 
     def eased(self, time: Array) -> Array:
         """(N,): the part that stays, as a minimum-jerk curve."""
-        progress = np.clip((time - self.time) / self.easing + 0.5, 0, 1)
-        return np.asarray(self.lasting * progress**3 * (10 - 15 * progress + 6 * progress**2))
+        x = self._progress(time)
+        return np.asarray(self.lasting * x**3 * (10 - 15 * x + 6 * x**2))
+
+    def acceleration(self, time: Array) -> Array:
+        """(N,): what the easing adds."""
+        x = self._progress(time)
+        return np.asarray(self.lasting / self.easing**2 * 60 * x * (1 - x) * (1 - 2 * x))
+
+    def _progress(self, time: Array) -> Array:
+        return np.asarray(np.clip((time - self.time) / self.easing + 0.5, 0, 1))
 
 
 def encoder_count(steps: Array) -> float:
@@ -69,6 +77,10 @@ def jumps_in(time: Array, column: Array, radian: float) -> tuple[list[Jump], Arr
         is_sound[run] = False
     middles = time[:-1] + spans / 2
     excess = np.where(is_sound, 0.0, steps - spans * np.interp(middles, middles[is_sound], (steps / spans)[is_sound]))
+    for run in runs:
+        # So little is only the noise of the rows on either side, which are to stay where they were measured.
+        if abs(excess[run].sum()) < _SMALLEST * radian / 2:
+            excess[run] -= excess[run].mean()
     without = column - np.r_[0.0, np.cumsum(excess)]
     jumps = []
     for run in runs:

@@ -1,6 +1,7 @@
 """Locked joints that the log has a column for."""
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from ..._errors import AffineDriftError
 from ...motion.trajectory import LARGE_ANGLE
@@ -10,6 +11,7 @@ from .samples import Samples
 
 _STILL = 0.02  # rad or typical lengths, RMS: about the noise of a joint that is tracked by markers
 _SAME_PLACE = 0.005  # rad or typical lengths, which changes a weight's moment by half a per cent at most
+_PAST_A_LEAP = 7  # rows, whose median ignores three dropped readings
 _LIGHT = 0.02  # of the moving mass. Fingers, hands and feet are lighter, and where they stand hardly changes a torque.
 
 
@@ -22,6 +24,8 @@ def place_locked_joints(samples: Samples, keeps_plant: bool) -> None:
         column, heading = samples.extras[LOCKED, index][samples.reported], samples.headings[LOCKED, index]
         is_slide = plant.robot.joints[name].kind == "prismatic"
         radian, unit = (plant.tree.length, "m") if is_slide else (1.0, "rad")
+        column = median_filter(column, _PAST_A_LEAP, mode="mirror")
+        column = column if is_slide else np.unwrap(column)
         position, matters = float(np.median(column)), _mass_beyond(plant, name) > _LIGHT * plant.tree.moving_mass
         if abs(position) > LARGE_ANGLE * radian and (LOCKED, index) not in samples.stated:
             raise samples.refusal(

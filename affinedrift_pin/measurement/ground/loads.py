@@ -12,6 +12,7 @@ from ...affine.wrenches import moved_wrench
 from ...motion.ground import LEAST_HELD_FORCE, load_group, with_ground_loads
 from ...motion.trajectory import Trajectory
 from ...plant.constraints.footing import OPEN, STICKING, Contact, Footing
+from ..checks.clock import pauses
 from ..formats.external_loads import MeasuredLoad
 from ..smoothing import FEWEST_SAMPLES, sample_rate, smoothed
 
@@ -109,6 +110,12 @@ def _completed(load: MeasuredLoad, time: Array) -> Array:
             f"the loads run from {load.time[0]:g} to {load.time[-1]:g} s, and do not cover the motion, which runs from "
             f"{time[0]:g} to {time[-1]:g} s. Put them on one clock, or crop the motion with --start and --end."
         )
+    for before, after in (load.time[row : row + 2] for row in pauses(load.time)):
+        if ((time > before + slack) & (time < after - slack)).any():
+            raise FileError(
+                f"the loads have no rows from {before:g} to {after:g} s, which is too long to bridge. Export them "
+                "again, or choose one side with --start or --end."
+            )
     values = load.values.copy()
     values[:, [0, 1, 2, 6, 7, 8]] = np.nan_to_num(values[:, [0, 1, 2, 6, 7, 8]])
     # The point of a sample without force is a filler, which must not drag its neighbour's towards it.
