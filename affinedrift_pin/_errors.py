@@ -23,6 +23,12 @@ class UnknownNameError(AffineDriftError):
     valid: tuple[str, ...] = ()
 
 
+class NoEffectError(AffineDriftError):
+    """An option would do nothing. `options` holds the keywords."""
+
+    options: tuple[str, ...] = ()
+
+
 class SingularStateError(AffineDriftError):
     """The plant's equations have no answer at this state. A simulation ends there."""
 
@@ -52,10 +58,13 @@ def unknown_name(kind: str, name: object, valid: Iterable[str]) -> UnknownNameEr
     return error
 
 
-def no_effect(options: Iterable[str], reason: str) -> AffineDriftError:
+def no_effect(options: Iterable[str], reason: str) -> NoEffectError:
     """The refusal of options, named as keywords, that would do nothing."""
-    flags = listed("--" + name.replace("_", "-") for name in options)
-    return AffineDriftError(f"{flags} would have no effect: {reason}. Leave it out.")
+    names = tuple(options)
+    flags = listed("--" + name.replace("_", "-") for name in names)
+    error = NoEffectError(f"{flags} would have no effect: {reason}. Leave it out.")
+    error.options = names
+    return error
 
 
 @contextmanager

@@ -9,15 +9,21 @@ from pathlib import Path
 from .._notices import FieldValue, Notice
 
 _ROOT = re.compile(r"(?<![\w.:/])/(?=[^\s/])")
+# The folders of a Windows path, which may hold spaces, and those before a name with a suffix, which no ROS topic has.
+_FOLDERS = re.compile(
+    r"""(?<!\w)(?:[A-Za-z]:[\\/]|\\\\)(?:[^\\/:,;'"\n]+[\\/](?!\\))*"""
+    r"""|(?<![\w.:/)])/(?:[^\s/]+/)+(?=[^\s/]*\.\w)"""
+)
 
 
 def without_folders(text: str, files: Iterable[Path] = ()) -> str:
     """The text with absolute paths cut to their names.
 
-    `files` need not exist. Any other path is known by its folder's existing, which tells it from a ROS topic.
+    `files` need not exist. Any other path is known by its folder's existing, or by its form.
     """
     for path in filter(Path.is_absolute, files):
         text = text.replace(str(path), path.name)
+    text = _FOLDERS.sub("", text.replace("file://", ""))
     for root in reversed(list(_ROOT.finditer(text))):
         start = stop = root.start()
         while (slash := text.find("/", stop + 1)) > 0 and os.path.isdir(text[start:slash]):  # noqa: PTH112
@@ -26,11 +32,16 @@ def without_folders(text: str, files: Iterable[Path] = ()) -> str:
     return text
 
 
+def withheld(file: str) -> str:
+    """Stands for a path that cannot be stored. It leads to no file, so a run that needs it fails plainly."""
+    return f"(see the manifest)/{Path(file).name}"
+
+
 def relative_path(file: str, start: Path) -> str:
     """The way to a file from a folder. One that would spell out the whole absolute path leads nowhere instead."""
     shared = Path(os.path.commonpath([os.path.normpath(file), os.path.normpath(start)]))
     if shared in Path.home().parents:
-        return f"(see the manifest)/{Path(file).name}"
+        return withheld(file)
     return os.path.relpath(file, start)
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import affinedrift_pin as ad
+from affinedrift_pin.results.privacy import without_folders
 from affinedrift_pin.study.batch.manifest import read_manifest
 from affinedrift_pin.study.options import checked_options, every_option
 from tests.references import heard
@@ -105,6 +106,53 @@ def test_no_absolute_path_reaches_a_study(folder):
     assert leaks == []
 
 
+@pytest.mark.parametrize(
+    ("text", "public"),
+    [
+        ("file:///home/someone/my_robot/arm.stl, package://arm/hand.stl", "arm.stl, package://arm/hand.stl"),
+        (r"see C:\Users\some one\v.mp4 or \\server\some one\w.mp4", "see v.mp4 or w.mp4"),
+        ("/arm/joint_states in m/s, 1/2.5 of data/a.csv", "/arm/joint_states in m/s, 1/2.5 of data/a.csv"),
+    ],
+)
+def test_a_path_of_another_machine_is_cut_to_its_name(text, public):
+    assert without_folders(text) == public
+
+
+def test_a_study_that_moves_with_its_files_counts_each_trial_once(first, tmp_path):
+    moved = shutil.copytree(first, tmp_path / "moved")
+    for name, top in TOPS.items():
+        write_lift(moved / f"{name}.csv", top / 2, unit=100)
+    run(moved)
+    assert list(rows(moved).index) == list(TOPS)
+    assert mean_work(moved, "c1") == pytest.approx(work(0.5, 0.45), rel=1e-4)
+
+
+def test_renamed_files_on_a_new_manifest_count_once(folder):
+    text = (folder / "trials.csv").read_text()
+    for name in TOPS:
+        (folder / f"{name}.csv").rename(folder / f"new_{name}.csv")
+        text = text.replace(name, f"new_{name}")
+    (folder / "new.csv").write_text(text)
+    run(folder, manifest="new.csv")
+    assert list(rows(folder).query("left_out == ''").index) == [f"new_{name}" for name in TOPS]
+
+
+def test_a_row_that_cannot_be_read_keeps_no_results_of_a_changed_file_in_the_means(folder):
+    (folder / "map.toml").write_text('[columns]\npivot = { from = "pivot", scale = 0.005 }')
+    manifest = folder / "trials.csv"
+    manifest.write_text(manifest.read_text().replace("a,c1,map.toml", "a,c1,map.toml,a cell too many"))
+    run(folder)
+    assert mean_work(folder, "c1") == pytest.approx(work(0.45), rel=1e-4)
+    assert set(pd.read_csv(folder / "study/differences.csv")["first"]) == {"c1"}
+
+
+def test_an_option_that_a_remembered_row_overrides_is_refused(folder):
+    shutil.copy(folder / "map.toml", folder / "other.toml")
+    with pytest.raises(ad.AffineDriftError, match="--columns would have no effect"):
+        run(folder, [folder / "a1.csv"], None, columns=folder / "other.toml")
+    assert run(folder, [folder / "a1.csv"], None, columns=folder / "map.toml")[0].reused == ("a1",)
+
+
 def test_a_parquet_study_stays_one(tmp_path):
     run(tmp_path, [write_lift(tmp_path / "a.csv", 1)], None, table_format="parquet")
     assert run(tmp_path, [tmp_path / "a.csv", write_lift(tmp_path / "b.csv", 1)], None)[0].reused == ("a",)
@@ -184,9 +232,17 @@ def test_a_format_1_label_stays_one(tmp_path, version, start, said):
     assert ad.open_results(tmp_path / "study/a").summary["motion"]["start"] == start
 
 
+def test_format_2_takes_ordinary_words_for_labels(tmp_path):
+    (tmp_path / "m.csv").write_text("format,motion,speed,load,state,rater\n2.0,a.csv,1,20,tired,B\n")
+    assert list(read_manifest(tmp_path / "m.csv")[0].labels) == ["speed", "load", "state", "rater"]
+    (tmp_path / "m.csv").write_text("format,motion,raw_load\n2,a.csv,yes\n")
+    with pytest.raises(ad.AffineDriftError, match="Did you mean 'raw_loads'"):
+        read_manifest(tmp_path / "m.csv")
+
+
 def test_a_column_that_would_have_no_effect_is_refused(tmp_path):
     (tmp_path / "trials.csv").write_text("motion,seed\na.csv,3\n")
-    with pytest.raises(ad.AffineDriftError, match="line 2: --seed would have no effect"):
+    with pytest.raises(ad.AffineDriftError, match=r"line 2: --seed would have no effect.*column 'seed' as a label"):
         run(tmp_path)
 
 

@@ -4,14 +4,14 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
-from ..._errors import AffineDriftError, listed, located
+from ..._errors import AffineDriftError, listed, located, no_effect
 from ..._files import Location, user_path
 from ..._notices import collected_warnings, issue, warn
 from ..._parallel import Failure, Workers, run_all
@@ -20,7 +20,7 @@ from ..._version import __version__
 from ...plant.plant import Plant
 from ...report.page import study_page_bytes
 from ...results.folder import Folder, writing
-from ...results.privacy import relative_path, without_folders
+from ...results.privacy import relative_path, withheld, without_folders
 from ...results.table_files import Tables, checked_format
 from ..domain import Domain, domain_of
 from ..groups.comparison import TABLES, compared_groups
@@ -29,7 +29,7 @@ from ..groups.trials import check_heading, reason_to_leave_out
 from ..options import Options, checked_options, with_files
 from ..subject import loaded_plant
 from .manifest import Entry, public_path, read_manifest
-from .naming import PAGE, folder_names, identity
+from .naming import PAGE, folder_names, identity, is_same_path, motion_hash
 from .study_table import INDEX, STUDY_FORMAT, StudyIndex, as_columns, figures_in, read_study, row_of
 from .trial_runs import Done, TrialRun
 
@@ -109,11 +109,13 @@ def batch(
             for name, entry in folder_names(entries, earlier, folder.path).items()
         }
         _refuse_if_none_can_start(runs.values())
+        _refuse_overridden(shared, [run.entry for run in runs.values()])
         outcomes = dict(zip(runs, run_all(TrialRun.run, list(runs.values()), executor, "Batch"), strict=True))
 
         index = _with_outcomes(earlier, runs, outcomes).but(group_by=group_by, table_format=table_format)
         if manifest:
-            index = _as_listed(index, identity(user_path(manifest)), [x for x, run in runs.items() if run.entry.place])
+            on_it = [name for name, run in runs.items() if run.entry.place]
+            index = _as_listed(index, folder.path, user_path(manifest), on_it)
         if gone := [name for name in earlier.folders if name not in index.rows]:
             warn(
                 "trials_removed", f"These trials' folders were deleted, so they are gone: {listed(gone)}.", trials=gone
@@ -171,6 +173,14 @@ def _refuse_if_none_can_start(runs: Iterable[TrialRun]) -> None:
     raise refusals[0]
 
 
+def _refuse_overridden(shared: Options, entries: list[Entry]) -> None:
+    """Without the manifest at hand, nobody sees that the rows which the study remembers override an option."""
+    given = shared.given() if not any(entry.place for entry in entries) else {}
+    for name in (name for name in given if all(name in entry.options for entry in entries)):
+        if any(checked_options({name: entry.options[name]}).given().get(name) != given[name] for entry in entries):
+            raise no_effect([name], "each of these trials keeps the value that its row of the manifest gave it")
+
+
 @contextmanager
 def _one_batch_at_a_time(study: Path) -> Iterator[None]:
     """Each batch rewrites the index from what it read at its start, so two at once would lose each other's rows."""
@@ -199,15 +209,17 @@ def _with_outcomes(
         entry, outcome = run.entry, outcomes[name]
         if isinstance(outcome, Failure):
             failures[name] = without_folders(outcome.cause, _files_of(run))
-            is_outdated = name in earlier.outdated or run.has_outdated_results()
+            # A row that cannot be read no longer names its files, so the last one that could is asked too.
+            as_it_was = replace(run, entry=replace(earlier.remembered(name, entry), fault=""))
+            is_outdated = name in earlier.outdated or run.has_outdated_results() or as_it_was.has_outdated_results()
             outdated += [name] if is_outdated else []
             figures = figures_in(rows.get(name, {})) if run.out.is_dir() else {}
         else:
             figures = outcome.figures
         rows[name], cells[name] = row_of(name, entry, figures, failures.get(name, "")), entry.cells
         if not entry.fault:
-            options[name] = with_files(entry.options, partial(relative_path, start=entry.motion.parent))
-    folders = earlier.folders | {name: identity(run.entry.motion) for name, run in runs.items()}
+            options[name] = _public_options(entry)
+    folders = earlier.folders | {name: identity(run.entry.motion, run.out.parent) for name, run in runs.items()}
     return StudyIndex(
         format=STUDY_FORMAT,
         version=__version__,
@@ -222,6 +234,13 @@ def _with_outcomes(
     )
 
 
+def _public_options(entry: Entry) -> dict[str, object]:
+    options = with_files(entry.options, partial(relative_path, start=entry.motion.parent))
+    if isinstance(arguments := options.get("xacro_arg"), dict):
+        options["xacro_arg"] = {name: withheld(x) if Path(x).is_absolute() else x for name, x in arguments.items()}
+    return options
+
+
 def _files_of(run: TrialRun) -> list[Path]:
     files = [run.entry.motion]
 
@@ -233,12 +252,17 @@ def _files_of(run: TrialRun) -> list[Path]:
     return files
 
 
-def _as_listed(index: StudyIndex, manifest: str, names: list[str]) -> StudyIndex:
-    """A manifest replaces its own earlier version, and any other that it shares a trial with. The rest it adds to."""
-    replaced = {manifest, *(index.manifests[name] for name in names if name in index.manifests)}
-    dropped = [name for name, path in index.manifests.items() if path in replaced]
+def _as_listed(index: StudyIndex, study: Path, manifest: Path, names: list[str]) -> StudyIndex:
+    """A manifest replaces its own earlier version, and any other that it shares a motion with. The rest it adds to."""
+    own = identity(manifest, study)
+    others = {name: path for name, path in index.manifests.items() if name not in names}
+    # A motion that was moved or renamed is a new trial, but the same recording.
+    motions = {motion_hash(study / name) for name in names} - {None} if others else set()
+    shared = (path for name, path in index.manifests.items() if name in names or motion_hash(study / name) in motions)
+    replaced = {own, *shared}
+    dropped = [name for name, path in others.items() if any(is_same_path(path, x) for x in replaced)]
     unlisted = [name for name in dict.fromkeys([*index.unlisted, *dropped]) if name not in names]
-    return index.but(unlisted=unlisted, manifests=index.manifests | dict.fromkeys(names, manifest))
+    return index.but(unlisted=unlisted, manifests=index.manifests | dict.fromkeys(names, own))
 
 
 def _write_study(folder: Folder, index: StudyIndex) -> Columns:

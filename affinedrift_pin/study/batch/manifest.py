@@ -38,6 +38,8 @@ _NEVER_SUGGESTED = {_PERSON, "frame", *(item.name for item in _OWN_COLUMNS)}
 # Format 1 allows labels that are much like these too, such as "load".
 _NEVER_SUGGESTED_IN_1 = {"swing", "columns", "rate", "start", "end", "topic", "loads", "contact", "body"}
 _NEVER_SUGGESTED_IN_1 |= {"angle_unit", "time_unit", "base_velocity"}
+# Letters. A near miss of a shorter name is as likely a word of its own, as "speed" is of "seed".
+_UNLIKE_A_WORD = 7
 # Format 1 refused these headings, so they are never its labels.
 _REFUSED_IN_1 = ("gravity", "horizon", "members", "branches", "seed", "off", "scale", "delay", "joint")
 
@@ -146,7 +148,8 @@ def _is_comment(row: list[str], headings: list[str]) -> bool:
 
 def _stated_format(headings: list[str], columns: list[list[str]]) -> int | None:
     """One cell is enough to state it."""
-    stated = {cell for x, own in zip(headings, columns, strict=True) if heading_key(x) == "format" for cell in own}
+    given = (cell for x, own in zip(headings, columns, strict=True) if heading_key(x) == "format" for cell in own)
+    stated = {re.sub(r"[.,]0+$", "", cell) for cell in given}  # pandas writes 2.0 in a column that has blanks
     if len(stated) > 1:
         raise FileError(f"the column 'format' holds {listed(sorted(stated))}. Give one format for the whole file.")
     for text in stated:
@@ -157,9 +160,10 @@ def _stated_format(headings: list[str], columns: list[list[str]]) -> int | None:
 
 def _check_headings(headings: list[_Heading], version: int) -> None:
     names = [heading.name for heading in headings]
-    unused = {item.name for item in _columns(version).values()} - set(names) - _NEVER_SUGGESTED
-    if version == 1:
-        unused -= {*_NEVER_SUGGESTED_IN_1, *_REFUSED_IN_1}
+    distinctive = {item.name for item in _columns(1).values()} - {*_NEVER_SUGGESTED_IN_1, *_REFUSED_IN_1}
+    if version > 1:
+        distinctive |= {item.name for item in _columns(version).values() if len(item.name) >= _UNLIKE_A_WORD}
+    unused = distinctive - set(names) - _NEVER_SUGGESTED
     for heading in headings:
         text, option = heading.text, heading.option
         if option:
@@ -218,6 +222,11 @@ def _shown(option: Option, cell: str) -> str:
 def _values(pairs: Sequence[tuple[_Heading, str]]) -> dict[str, object]:
     given = [(x.option, cell) for x, cell in pairs if x.option and x.name not in ("motion", "format")]
     return {option.name: cell_value(option, cell) for option, cell in given if not cells.is_blank(cell)}
+
+
+def headings_of(entry: Entry, options: Sequence[str]) -> list[str]:
+    """The columns in which this row sets any of these options."""
+    return [text for text in entry.cells if _heading(text, FORMAT).name in set(options) & set(entry.options)]
 
 
 def options_in_cells(stored: Mapping[str, str]) -> dict[str, object]:

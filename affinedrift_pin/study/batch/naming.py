@@ -18,9 +18,26 @@ from .study_table import INDEX, StudyIndex
 PAGE = "study.html"
 
 
-def identity(path: Path) -> str:
-    """Stands for a path without giving away the folders above it."""
-    return hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:16]
+def identity(path: Path, study: Path) -> str:
+    """Stands for a path without giving away the folders above it.
+
+    It has two parts. The absolute path's outlasts a move of the study, and the relative one's a move of both together.
+    """
+    ways = (path.resolve(), os.path.relpath(path.resolve(), study.resolve()))
+    return " ".join(hashlib.sha256(os.fsencode(way)).hexdigest()[:16] for way in ways)
+
+
+def is_same_path(one: str, other: str) -> bool:
+    """Of two results of `identity`."""
+    return one == other or not set(one.split()).isdisjoint(other.split())
+
+
+def motion_hash(results: Path) -> str | None:
+    """The SHA-256 of the motion whose results a folder holds, if it holds any."""
+    try:
+        return read_summary(results).inputs["motion"].sha256
+    except (FileError, KeyError):
+        return None
 
 
 def folder_names(entries: list[Entry], earlier: StudyIndex, study: Path) -> dict[str, Entry]:
@@ -29,7 +46,8 @@ def folder_names(entries: list[Entry], earlier: StudyIndex, study: Path) -> dict
     taken = {INDEX, PAGE, *(f"{stem}.{suffix}" for stem in ("study", *TABLES) for suffix in FORMATS)}
     names: dict[str, Entry] = {}
     for entry in entries:
-        own = [name for name, path in earlier.folders.items() if path == identity(entry.motion) and name not in names]
+        path = identity(entry.motion, study)
+        own = [name for name, known in earlier.folders.items() if is_same_path(known, path) and name not in names]
         stem, qualified = entry.motion.stem, f"{entry.motion.parent.name}_{entry.motion.stem}"
         if "name" in entry.options:
             wanted = [str(entry.options["name"])]
@@ -52,12 +70,10 @@ def _is_free(name: str, entry: Entry, earlier: StudyIndex, study: Path) -> bool:
     """Whether a folder of this name would hold no other motion's results.
 
     One that the index lacks was left by a run that was cut short. One that it has under another path is this
-    motion's only if the whole study was moved.
+    motion's only if it is the same file, moved.
     """
     holder = next((other for other in earlier.folders if other.casefold() == name.casefold()), None)
-    try:
-        held = read_summary(study / name).inputs["motion"].sha256
-    except (FileError, KeyError):
+    if (held := motion_hash(study / name)) is None:
         return holder is None
     is_same = entry.motion.is_file() and held == sha256(entry.motion)
     return is_same and (holder is None or earlier.rows.get(holder, {}).get("motion") == entry.typed)

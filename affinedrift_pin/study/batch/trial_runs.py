@@ -1,10 +1,11 @@
 """One motion of a batch: its results are reused if they still hold, and otherwise made again."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..._errors import AffineDriftError, located
+from ..._errors import AffineDriftError, NoEffectError, located
 from ..._files import sha256
 from ..._notices import collected_warnings
 from ...plant.system import System
@@ -14,7 +15,7 @@ from ..analysis import write_results
 from ..domain import domain_of
 from ..options import Options, checked_options
 from ..subject import Sources, loaded_plant
-from .manifest import Entry
+from .manifest import Entry, headings_of
 from .study_table import Row
 
 _TOO_FINE = ("by_marker", "model_minus_measured_rms")
@@ -41,7 +42,7 @@ class TrialRun:
 
     def options(self) -> Options:
         keywords = {key: x for key, x in (self.shared | self.entry.options).items() if key not in ("name", "model")}
-        with located(self.entry.place):
+        with located(self.entry.place), self._naming_columns():
             if self.entry.fault:
                 raise AffineDriftError(self.entry.fault)
             options = checked_options(keywords)
@@ -54,12 +55,23 @@ class TrialRun:
         wanted = Sources.of(plant, self.entry.motion, options).fingerprint(options)
         reused = Folder(self.out, SUMMARY).is_whole() and read_summary(self.out).fingerprint == wanted
         if not reused:
-            write_results(self.model, self.entry.motion, self.out, options, 1)
+            with self._naming_columns():
+                write_results(self.model, self.entry.motion, self.out, options, 1)
         summary = read_summary(self.out)
         stored = plain(summary)
         sections = ("events", *domain_of(plant).sections, "fit", "results", "energy")
         figures = _flattened({key: stored[key] for key in sections if key in stored})
         return Done(reused, {"warnings": len(summary.warnings), "frame": summary.frames[0], **figures})
+
+    @contextmanager
+    def _naming_columns(self) -> Iterator[None]:
+        """A column such as "weight" may have been meant as a label."""
+        try:
+            yield
+        except NoEffectError as error:
+            if headings := headings_of(self.entry, error.options):
+                error.args = (f"{error} To keep the column '{headings[0]}' as a label, give it another name.",)
+            raise
 
     def _plant(self, options: Options) -> System:
         with collected_warnings():  # the analysis gives them

@@ -38,7 +38,9 @@ class GroupComparison:
 
     @property
     def groups(self) -> list[str]:
-        return list(dict.fromkeys(trial.group for trial in self.used))
+        """In the order of all the trials, so that leaving one out does not turn a difference round."""
+        used = {trial.group for trial in self.used}
+        return list(dict.fromkeys(trial.group for trial in self.trials if trial.group in used))
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
