@@ -61,7 +61,9 @@ def walk() -> None:
         return
     with warnings.catch_warnings(action="ignore"):
         plant = ad.load(GAIT / "subject01_simbody.osim")
-    motion = ad.read_motion(GAIT / "subject01_walk1_ik.mot", plant, lowpass=6, loads=GAIT / "subject01_walk1_grf.xml")
+    motion = ad.read_motion(
+        GAIT / "subject01_walk1_ik.mot", plant, lowpass=6, loads=GAIT / "subject01_walk1_grf.xml", raw_loads=True
+    )
     model, analysis, _plates = walking_analysis(opensim, plant.inputs)  # the loads only point to their plates
     state = model.initSystem()
     analysis.setModel(model)
