@@ -119,6 +119,11 @@ class Travel:
     def shares(self, velocities: Parts, rows: slice = slice(None)) -> Parts:
         return replace(velocities, columns=("speed",), values=apply(velocities.values, self.along[rows]))
 
+    def traced_shares(self, motion: Trajectory) -> Parts:
+        """The shares all along its own motion, whose far larger parts of the velocity are never held whole."""
+        pieces = [self.shares(velocities, rows) for rows, velocities in Tracer(motion).chunks()]
+        return replace(pieces[0], values=np.concatenate([piece.values for piece in pieces]))
+
     def quoted(self, shares: Parts) -> dict[str, float]:
         """Each source's and group's share of the speed (m/s) at `quoted_row`."""
         return {name: float(share[self.quoted_row]) for name, share in shares.grouped().items()}

@@ -8,7 +8,7 @@ import numpy as np
 from .._notices import collected_warnings
 from ..affine.inputs.allocation import checked_allocation
 from ..affine.inputs.choices import Allocation
-from ..attribution.origins import Travel, traced
+from ..attribution.origins import Travel
 from ..motion.recovery import with_recovered_inputs
 from ..motion.trajectory import Trajectory
 from ..plant.system import System
@@ -40,17 +40,19 @@ def origins_by_choice(
 ) -> dict[str, dict[str, float]]:
     """Each source's share of a frame's speed (m/s), under each choice that differs from the motion's own."""
     plant, own, recovery = motion.plant, motion.record.allocation, motion.record.inverse_dynamics
-    others = {}
+    shares = {}
     with collected_warnings():
         for groups in prescribable:
             held = plant.following(plant.joints_of(groups))
-            others[f"{' and '.join(groups)} prescribed"] = with_prescribed(motion, groups, held, own)
+            other = with_prescribed(motion, groups, held, own)
+            shares[f"{' and '.join(groups)} prescribed"] = quoted_shares(other, frame)
         for allocation in usual_allocations(motion) if recovery and recovery.nullity else ():
             if allocation != own:
-                others[f"the {allocation} allocation"] = with_prescribed(motion, (), plant, allocation)
-        return {choice: quoted_shares(other, frame) for choice, other in others.items()}
+                other = with_prescribed(motion, (), plant, allocation)
+                shares[f"the {allocation} allocation"] = quoted_shares(other, frame)
+    return shares
 
 
 def quoted_shares(motion: Trajectory, frame: str) -> dict[str, float]:
     travel = Travel.of(motion, frame)
-    return travel.quoted(travel.shares(traced(motion)[0]))
+    return travel.quoted(travel.traced_shares(motion))

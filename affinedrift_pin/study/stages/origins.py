@@ -10,7 +10,7 @@ from ..._progress import progress
 from ..._result import long_columns
 from ..._schema import Stored
 from ...affine.parts import Parts
-from ...attribution.origins import CONVENTION, Tracer, Travel, traced
+from ...attribution.origins import CONVENTION, Tracer, Travel
 from ...counterfactual.choices import each_group, origins_by_choice
 from ...report.presentation import Panel, Plot
 from ..showing.curves import series_by_source, shown_sources
@@ -61,7 +61,7 @@ class OriginsOfSpeed(Stage):
                 travel, self._recent = travels[0], replace(speeds, columns=("speed",), values=np.concatenate(leading))
             else:
                 travel = Travel.of(case.window, case.frame)
-                self._recent = travel.shares(traced(case.window)[0])
+                self._recent = travel.traced_shares(case.window)
             end = case.window.time[travel.quoted_row]
             self._quoted = SpeedSplit(start=case.timing.start, to=end, by_source=travel.quoted(self._recent))
             choices = case.framing.prescribable or each_group(case.plant)[:_MOST_CHOICES]
