@@ -132,7 +132,7 @@ def _spans(trials: list[Trial]) -> dict[str, list[float]]:
     branches = [branch for x in stored if (branch := x["results"].get("branch"))]
     return {
         "The branches run for": [x["time"] - x["start"] for x in branches],
-        "The work is that of": [x["energy"]["end"] - x["energy"]["start"] for x in stored if "energy" in x],
+        "The work is summed over": [x["energy"]["end"] - x["energy"]["start"] for x in stored if "energy" in x],
     }
 
 
