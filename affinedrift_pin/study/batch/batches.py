@@ -253,12 +253,16 @@ def _files_of(run: TrialRun) -> list[Path]:
 
 
 def _as_listed(index: StudyIndex, study: Path, manifest: Path, names: list[str]) -> StudyIndex:
-    """A manifest replaces its own earlier version, and any other that it shares a motion with. The rest it adds to."""
+    """A manifest replaces its own earlier version, and any other that it shares a trial with. The rest it adds to."""
     own = identity(manifest, study)
     others = {name: path for name, path in index.manifests.items() if name not in names}
-    # A motion that was moved or renamed is a new trial, but the same recording.
-    motions = {motion_hash(study / name) for name in names} - {None} if others else set()
-    shared = (path for name, path in index.manifests.items() if name in names or motion_hash(study / name) in motions)
+
+    def recording(name: str) -> tuple[object, ...]:
+        """A motion that was moved or renamed gets a new folder, but has the same contents and labels."""
+        return (motion_hash(study / name) or name, *sorted(index.row_labels(name).items()))
+
+    listed_now = set(map(recording, names))
+    shared = (path for name, path in index.manifests.items() if recording(name) in listed_now)
     replaced = {own, *shared}
     dropped = [name for name, path in others.items() if any(is_same_path(path, x) for x in replaced)]
     unlisted = [name for name in dict.fromkeys([*index.unlisted, *dropped]) if name not in names]
