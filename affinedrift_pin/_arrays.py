@@ -103,6 +103,11 @@ def chunks(count: int, size: int = CHUNK) -> Iterator[slice]:
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
 
+def resampled(time: Array, own_time: Array, values: Array) -> Array:
+    """(rows, k) at `own_time` to (N, k) at `time`, in straight lines, and level beyond the ends."""
+    return np.column_stack([np.interp(time, own_time, column) for column in values.T])
+
+
 def skew(vector: Array) -> Array:
     """(..., 3) to (..., 3, 3), such that skew(a) b = a × b."""
     matrix: Array = vector @ _SKEW

@@ -90,6 +90,10 @@ class Robot:
         """This link and every link that it carries."""
         return [link, *(joint.child for joint in self.walk(link))]
 
+    def mass_beyond(self, link: str) -> float:
+        """kg, of this link and every link that it carries."""
+        return sum(self.links[name].mass for name in self.beyond(link))
+
     def walk(self, start: str | None = None) -> Iterator[Joint]:
         """The joints below a link, in Pinocchio's order: depth first, siblings by name."""
         below: dict[str, list[Joint]] = {name: [] for name in (*self.links, GROUND)}

@@ -83,7 +83,7 @@ class SwingMeasures(Stage):
             )
             if capture.mass_source:
                 notes["Body mass"] = f"{capture.assumed.mass:.4g} kg, from {capture.mass_source}"
-        mass = sum(self.case.plant.robot.links[name].mass for name in self.case.plant.robot.beyond("club"))
+        mass = self.case.plant.robot.mass_beyond("club")
         kind = f"{club.like}, {club.length:.2f} m" if club else "the model's own"
         notes["Club assumed"] = f"{kind}, {1000 * mass:.0f} g"
         if self._section:

@@ -85,6 +85,14 @@ class Summary(Stored):
     notices: list[Notice] = Field(default_factory=list)
 
 
+def readable_summary(folder: Path) -> Summary | None:
+    """None where the folder holds no results that can be read."""
+    try:
+        return read_summary(folder)
+    except FileError:
+        return None
+
+
 def read_summary(folder: Path) -> Summary:
     index = Folder(folder, SUMMARY).index()
     if index is None:

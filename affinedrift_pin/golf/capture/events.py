@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import maximum_filter1d, median_filter, uniform_filter1d
 
-from ..._arrays import Array, norm
+from ..._arrays import Array, norm, resampled
 from ..._errors import AffineDriftError, listed
 from ..._notices import warn
 from ...measurement.markers.cleaning import interpolated
@@ -42,9 +42,7 @@ def centroid(points: Array) -> Array:
     offsets = np.full(points.shape, np.nan)
     for marker in np.flatnonzero(seen[whole].any(axis=0)):
         known = seen[whole, marker]
-        offsets[:, marker] = np.transpose(
-            [np.interp(frames, whole[known], axis) for axis in (centre - points[whole, marker])[known].T]
-        )
+        offsets[:, marker] = resampled(frames, whole[known], (centre - points[whole, marker])[known])
     estimates = points + offsets
     counts = (~np.isnan(estimates[..., :1])).sum(axis=1)
     return np.asarray(np.nansum(estimates, axis=1) / np.where(counts, counts, np.nan))

@@ -45,14 +45,14 @@ def repaired_faults(samples: Samples) -> list[Fault]:
         samples.end_at(np.array([k for jump in large for k in range(jump.first, jump.last)], dtype=int))
     faults = [_without_jumps(samples, in_q, radian) for in_q, radian in enumerate(radians)]
     samples.plant.tree.coordinates.normalised(samples.values["q"])
-    travel = samples.travel()
-    for in_v in np.flatnonzero(samples.measured("v") & ~samples.measured("a")).tolist():
+    travel, has_v, has_a = samples.travel(), samples.measured("v"), samples.measured("a")
+    for in_v in np.flatnonzero(has_v & ~has_a).tolist():
         _without_spikes(samples, in_v, travel[:, in_v])
     for in_q, in_v, joint in scalar_joints(samples.plant):
-        if not samples.measured("v")[in_v]:
+        if not has_v[in_v]:
             _check_speed(samples, in_q, joint.velocity)
         # Given rates are used as they are, and a stop that they show too is a real one.
-        if not (samples.measured("v")[in_v] or samples.measured("a")[in_v]):
+        if not (has_v[in_v] or has_a[in_v]):
             faults.append(_without_corners(samples, in_q, radians[in_q]))
     return [fault for fault in faults if fault]
 

@@ -5,7 +5,6 @@ from scipy.ndimage import median_filter
 
 from ..._errors import AffineDriftError
 from ...motion.trajectory import LARGE_ANGLE
-from ...plant.system import System
 from ..formats.headers import LOCKED
 from .samples import Samples
 
@@ -18,6 +17,7 @@ _LIGHT = 0.02  # of the moving mass. Fingers, hands and feet are lighter, and wh
 def place_locked_joints(samples: Samples, keeps_plant: bool) -> None:
     """Stand each where the log has it. If the caller `keeps_plant`, refuse what would need another plant."""
     plant, logged = samples.plant, {}
+    robot = plant.tree.robot  # with any payloads
     for index, (name, declared) in enumerate(plant.spec.locked.items()):
         if (LOCKED, index) not in samples.extras:
             continue
@@ -26,7 +26,8 @@ def place_locked_joints(samples: Samples, keeps_plant: bool) -> None:
         radian, unit = (plant.tree.length, "m") if is_slide else (1.0, "rad")
         column = median_filter(column, _PAST_A_LEAP, mode="mirror")
         column = column if is_slide else np.unwrap(column)
-        position, matters = float(np.median(column)), _mass_beyond(plant, name) > _LIGHT * plant.tree.moving_mass
+        position = float(np.median(column))
+        matters = robot.mass_beyond(robot.joints[name].child) > _LIGHT * plant.tree.moving_mass
         if abs(position) > LARGE_ANGLE * radian and (LOCKED, index) not in samples.stated:
             raise samples.refusal(
                 f"column '{heading}': {position:g} is too large for {unit}, and no unit is stated. Write it in the "
@@ -50,9 +51,3 @@ def place_locked_joints(samples: Samples, keeps_plant: bool) -> None:
         samples.note(locked=logged)
     if plant.spec.locked | logged != plant.spec.locked:
         samples.plant = plant.changed(locked=plant.spec.locked | logged)
-
-
-def _mass_beyond(plant: System, joint: str) -> float:
-    """kg, with any payloads."""
-    robot = plant.tree.robot
-    return sum(robot.links[name].mass for name in robot.beyond(robot.joints[joint].child))

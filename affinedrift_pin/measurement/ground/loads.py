@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._arrays import Array, apply, cross, norm, unit
+from ..._arrays import Array, apply, cross, norm, resampled, unit
 from ..._errors import FileError, unknown_name
 from ...affine.inputs.choices import ContactModel
 from ...affine.wrenches import moved_wrench
@@ -42,7 +42,7 @@ def with_loads(motion: Trajectory, loads: Sequence[MeasuredLoad], model: Contact
     forces, levers, sizes = np.zeros_like(origins), np.zeros_like(origins), np.zeros(origins.shape[:2])
     for load in loads:
         k, values = bodies.index(load.body), _completed(load, time)
-        force, point, couple = np.hsplit(_resampled(time, load.time, values), 3)
+        force, point, couple = np.hsplit(resampled(time, load.time, values), 3)
         _check_distance(load.body, force, point - origins[:, k])
         if smoother:
             used = _rows_to_filter(load.time, motion)
@@ -68,7 +68,7 @@ def with_loads(motion: Trajectory, loads: Sequence[MeasuredLoad], model: Contact
         )
         if rows.size:
             # A light load's point is mostly noise, so the held samples on either side stand in for it.
-            points[:, k] = np.column_stack([np.interp(time, time[rows], x) for x in points[rows, k].T])
+            points[:, k] = resampled(time, time[rows], points[rows, k])
             floor = float(np.median((origins + levers)[rows, k] @ plant.up))
             contact = replace(contact, level=floor, patch=points[rows[:: len(rows) // _SOLE_POINTS + 1], k])
         contacts.append(contact)
@@ -98,10 +98,6 @@ def _filtered_wrench(own_time: Array, values: Array, smoother: tuple[float, int]
     return np.asarray(moved_wrench(spline(time.clip(own_time[0], own_time[-1]))[:, None], -about)[:, 0])
 
 
-def _resampled(time: Array, own_time: Array, values: Array) -> Array:
-    return np.column_stack([np.interp(time, own_time, column) for column in values.T])
-
-
 def _completed(load: MeasuredLoad, time: Array) -> Array:
     """Its values (rows, 9) without blanks, once it is known to cover these times."""
     slack = 1.5 * float(np.median(np.diff(load.time)))  # the times in such files are rounded
@@ -122,7 +118,7 @@ def _completed(load: MeasuredLoad, time: Array) -> Array:
     has_point = (norm(values[:, :3]) > 0) & ~np.isnan(values[:, 3:6]).any(axis=1)
     if not has_point.any():
         return np.zeros_like(values)
-    values[:, 3:6] = _resampled(load.time, load.time[has_point], values[has_point, 3:6])
+    values[:, 3:6] = resampled(load.time, load.time[has_point], values[has_point, 3:6])
     return values
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.ndimage import binary_dilation, median_filter
 from scipy.spatial.transform import Rotation
 
-from ..._arrays import Array, norm
+from ..._arrays import Array, norm, resampled
 from ..._errors import AffineDriftError
 from ..smoothing import gaps, sample_rate, smoothed
 
@@ -157,7 +157,7 @@ def _trial_miss(time: Array, track: Array, length: int, cutoff: float) -> float:
 def interpolated(time: Array, track: Array) -> Array:
     """(frames, k) with straight lines across its gaps, and level beyond its ends."""
     seen = ~np.isnan(track[:, 0])
-    return np.column_stack([np.interp(time, time[seen], axis) for axis in track[seen].T])
+    return resampled(time, time[seen], track[seen])
 
 
 def without_ragged_ends(time: Array, points: Array) -> slice:

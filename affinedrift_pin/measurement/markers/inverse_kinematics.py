@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..._arrays import Array, apply, chunks, dot
+from ..._arrays import Array, apply, chunks, dot, resampled
 from ...plant.frames import Kinematics
 from ...plant.system import System
 
@@ -129,6 +129,6 @@ def tracked(plant: System, targets: Targets, time: Array, first: int, q: Array, 
             last = keys[index] = fitted(plant, instant, last, iterations=4)[0]
     order = sorted(keys)
     layout = plant.tree.coordinates
-    columns = layout.continuous(np.vstack([keys[index] for index in order])).T
-    guesses = layout.normalised(np.column_stack([np.interp(time, time[order], column) for column in columns]))
+    postures = layout.continuous(np.vstack([keys[index] for index in order]))
+    guesses = layout.normalised(resampled(time, time[order], postures))
     return fitted(plant, targets, guesses, iterations=4)[0]

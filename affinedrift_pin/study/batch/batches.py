@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,7 @@ from ...plant.plant import Plant
 from ...report.page import study_page_bytes
 from ...results.folder import Folder, writing
 from ...results.privacy import relative_path, withheld, without_folders
+from ...results.summary import readable_summary
 from ...results.table_files import Tables, checked_format
 from ..domain import Domain, domain_of
 from ..groups.comparison import TABLES, compared_groups
@@ -257,6 +258,7 @@ def _as_listed(index: StudyIndex, study: Path, manifest: Path, names: list[str])
     own = identity(manifest, study)
     others = {name: path for name, path in index.manifests.items() if name not in names}
 
+    @cache
     def recording(name: str) -> tuple[object, ...]:
         """A motion that was moved or renamed gets a new folder, but has the same contents and labels."""
         return (motion_hash(study / name) or name, *sorted(index.row_labels(name).items()))
@@ -270,10 +272,8 @@ def _as_listed(index: StudyIndex, study: Path, manifest: Path, names: list[str])
 
 
 def _write_study(folder: Folder, index: StudyIndex) -> Columns:
-    rows = [
-        dict(list(row.items())[:4]) | {"left_out": reason_to_leave_out(index, folder.path, name)} | row
-        for name, row in index.rows.items()
-    ]
+    reasons = {name: reason_to_leave_out(index, name, readable_summary(folder.path / name)) for name in index.rows}
+    rows = [dict(list(row.items())[:4]) | {"left_out": reasons[name]} | row for name, row in index.rows.items()]
     columns = as_columns(rows)
     groups = compared_groups(index, folder.path, index.group_by) if index.group_by else None
     # With no trial to compare there is nothing to put in the place of the earlier comparison.

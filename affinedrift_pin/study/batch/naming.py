@@ -7,9 +7,8 @@ from collections import Counter
 from itertools import chain, count
 from pathlib import Path
 
-from ..._errors import FileError
 from ..._files import sha256
-from ...results.summary import read_summary
+from ...results.summary import readable_summary
 from ...results.table_files import FORMATS
 from ..groups.comparison import TABLES
 from .manifest import Entry
@@ -34,10 +33,8 @@ def is_same_path(one: str, other: str) -> bool:
 
 def motion_hash(results: Path) -> str | None:
     """The SHA-256 of the motion whose results a folder holds, if it holds any."""
-    try:
-        return read_summary(results).inputs["motion"].sha256
-    except (FileError, KeyError):
-        return None
+    summary = readable_summary(results)
+    return summary.inputs["motion"].sha256 if summary and "motion" in summary.inputs else None
 
 
 def folder_names(entries: list[Entry], earlier: StudyIndex, study: Path) -> dict[str, Entry]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..._errors import FileError, unknown_name
 from ...results.privacy import without_folders
-from ...results.summary import Summary, read_summary
+from ...results.summary import Summary, readable_summary
 from ..batch.manifest import heading_key
 from ..batch.study_table import StudyIndex
 
@@ -49,16 +49,8 @@ def check_heading(wanted: str, headings: Iterable[str]) -> None:
         raise unknown_name("column to group by", wanted, known)
 
 
-def _summary(folder: Path) -> Summary | None:
-    try:
-        return read_summary(folder)
-    except FileError:
-        return None
-
-
-def reason_to_leave_out(index: StudyIndex, study: Path, name: str) -> str:
+def reason_to_leave_out(index: StudyIndex, name: str, summary: Summary | None) -> str:
     """Why a trial should be in no mean, however the study is grouped; or nothing."""
-    summary = _summary(study / name)
     if name in index.unlisted:
         return "The manifest no longer lists it."
     if name in index.failures and (summary is None or name in index.outdated):
@@ -75,13 +67,14 @@ def trials_of(index: StudyIndex, study: Path, group_by: str) -> list[Trial]:
     subjects = _column(index, by_subject) if by_subject else {name: name for name in index.rows}
     trials = []
     for name in index.rows:
+        summary = readable_summary(study / name)
         blanks = [heading for heading, cell in ((group_by, groups[name]), (by_subject, subjects[name])) if not cell]
-        reasons = [reason_to_leave_out(index, study, name), *(f"Its cell under '{x}' is empty." for x in blanks)]
+        reasons = [reason_to_leave_out(index, name, summary), *(f"Its cell under '{x}' is empty." for x in blanks)]
         trial = Trial(
             folder=study / name,
             group=groups[name],
             subject=subjects[name],
-            summary=_summary(study / name),
+            summary=summary,
             left_out=" ".join(filter(None, reasons)),
             own_options=tuple(index.options.get(name, ())),
             failure=index.failures.get(name, ""),
