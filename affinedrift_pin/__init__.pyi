@@ -26,8 +26,8 @@ from .measurement.markers.fitting import fit_markers as fit_markers
 from .measurement.motion_files import read_motion as read_motion
 from .measurement.motions import make_motion as make_motion
 from .motion.motion import Motion as Motion
+from .plant.loading import load as load
 from .plant.plant import Plant as Plant
-from .plant.plant import load as load
 from .report.results import compare as compare
 from .report.results import open_results as open_results
 from .simulation.forward import simulate as simulate

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,19 +13,6 @@ if TYPE_CHECKING:
 
 #: A table's headings and columns, in order.
 Columns = Sequence[tuple[str, Array]]
-
-
-Inner = TypeVar("Inner")
-
-
-class Face(Generic[Inner]):
-    """A public object that stands for a typed internal one. Users see only the face's own names."""
-
-    _inner: Inner
-
-
-def behind(face: Face[Inner]) -> Inner:
-    return face._inner  # noqa: SLF001 (the one place that unwraps a face)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from affinedrift_pin.description.robot import plane_axes
 
 from .timing import SHARED, best_times, compare, show
@@ -21,8 +20,8 @@ def opensim_model(opensim, plant: ad.Plant):
     model.setGravity(opensim.Vec3(*plant.gravity))
     parent, controller = model.getGround(), opensim.PrescribedController()
     for name, torque in zip(plant.coordinates, TORQUES, strict=True):
-        joint = behind(plant).robot.joints[name]
-        link = behind(plant).robot.links[joint.child]
+        joint = plant.robot.joints[name]
+        link = plant.robot.links[joint.child]
         body = opensim.Body(link.name, link.mass, opensim.Vec3(*link.com), opensim.Inertia(*np.diag(link.inertia)))
         # A pin turns about its frames' z, so both frames are tilted onto the URDF's axis.
         axes = np.column_stack([*plane_axes(joint.axis), joint.axis])

@@ -10,9 +10,7 @@ from scipy.integrate import solve_ivp
 from scipy.interpolate import make_interp_spline
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from affinedrift_pin.golf.demo import demo_swing
-from affinedrift_pin.motion.motion import as_motion
 from tests.mechanisms import joint, random_link, random_tree, write_urdf
 
 from .timing import best_times, compare, cost, show
@@ -103,7 +101,7 @@ class ConstraintDynamics:
 
 def golfer() -> None:
     plant = ad.load("golfer")
-    swing, solve = as_motion(demo_swing(behind(plant))), ConstraintDynamics(plant)
+    swing, solve = demo_swing(plant), ConstraintDynamics(plant)
     q, v, a, u = (x[np.arange(STATES) % len(swing.time)] for x in (swing.q, swing.v, swing.a, swing.u))
     loads = np.zeros((STATES, 22, 27))
     loads[:, :, :6], loads[:, 1:, 6:] = HEAVY * a[:, None, :6], u[:, :, None] * np.eye(21)

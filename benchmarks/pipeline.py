@@ -14,9 +14,7 @@ import pandas as pd
 from scipy.interpolate import make_interp_spline
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from affinedrift_pin.golf.demo import demo_swing
-from affinedrift_pin.motion.motion import as_motion
 
 from .against_pinocchio import seven_joint_arm
 from .timing import SHARED, show
@@ -96,7 +94,7 @@ def log() -> None:
 def scale() -> None:
     """The demo's backswing, played forwards and backwards for as long as is needed."""
     plant = ad.load("golfer")
-    swing = as_motion(demo_swing(behind(plant)))
+    swing = demo_swing(plant)
     for count in (20_000, 200_000):
         times = np.arange(count) / 400
         postures = make_interp_spline(swing.time, swing.q, k=5)(0.4 * (1 - np.cos(2 * times)))

@@ -4,10 +4,8 @@ import ezc3d
 import numpy as np
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from affinedrift_pin.golf.capture.labels import read_marker_set
 from affinedrift_pin.golf.demo import demo_swing
-from affinedrift_pin.motion.motion import as_motion
 
 ON_THE_HEAD = [(-0.04, 0.045, 0.028), (-0.015, -0.025, 0.028), (-0.065, -0.02, 0.028)]
 ON_THE_SHAFT = [(0, 0.02, -0.2), (0.02, -0.02, -0.26), (-0.02, 0, -0.32)]
@@ -64,7 +62,7 @@ def unseen_swing(club, seed):
     plant = ad.golfer(height=1.75, mass=72, club=club)
     # The fit's priors are the key postures, so every angle of the swing is put 10° off them, to one side or the other.
     sides = np.random.default_rng([seed, 1]).choice([-1, 1], len(plant.positions))
-    return plant, as_motion(demo_swing(behind(plant), np.radians(10) * sides * np.isin(plant.positions, plant.inputs)))
+    return plant, demo_swing(plant, np.radians(10) * sides * np.isin(plant.positions, plant.inputs))
 
 
 def simulated_capture(folder, marker_set, club, seed=0):
@@ -86,7 +84,7 @@ def marker_tracks(plant, q, chosen, seed):
     }
     places |= {label: ("clubhead", xyz) for label, xyz in zip(chosen.club.head, ON_THE_HEAD, strict=True)}
     places |= {label: ("club", xyz) for label, xyz in zip(chosen.club.shaft, ON_THE_SHAFT, strict=True)}
-    poses = behind(plant).tree.placements(q, [link for link, _ in places.values()])
+    poses = plant.tree.placements(q, [link for link, _ in places.values()])
     points = (poses @ np.array([[*xyz, 1] for _, xyz in places.values()])[..., None])[..., :3, 0]
     # The ball takes 30% of the club's speed.
     slowing = np.where([link.startswith("club") for link, _ in places.values()], 0.7, 1.0)[:, None]

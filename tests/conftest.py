@@ -9,8 +9,6 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
-from affinedrift_pin.motion.motion import as_motion
 
 settings.register_profile(
     "seeded",
@@ -78,7 +76,7 @@ def demo():
     from affinedrift_pin.golf.demo import demo_swing
 
     plant = ad.load("golfer")
-    return plant, as_motion(demo_swing(behind(plant)))
+    return plant, demo_swing(plant)
 
 
 @pytest.fixture(scope="session")

@@ -5,12 +5,10 @@ import warnings
 import numpy as np
 import pinocchio as pin
 
-from affinedrift_pin._result import behind
-
 
 def frame_states(plant, q, v, frame):
     """World positions (N, 3) and velocities (N, 6) straight from Pinocchio."""
-    model, data, tree = plant.model, plant.model.createData(), behind(plant).tree
+    model, data, tree = plant.model, plant.model.createData(), plant.tree
     index = model.getFrameId(frame, pin.BODY)
     positions, velocities = [], []
     for posture, speed in zip(
@@ -32,7 +30,7 @@ def speed(plant, motion, frame):
 
 def energies(plant, motion):
     """Kinetic and gravitational energy, each (N,)."""
-    model, data, tree = plant.model, plant.model.createData(), behind(plant).tree
+    model, data, tree = plant.model, plant.model.createData(), plant.tree
     states = list(zip(tree.map.posture(motion.q), tree.map.at(motion.q).velocity(motion.v), strict=True))
     kinetic = [v @ pin.crba(model, data, q) @ v / 2 for q, v in states]
     return np.array(kinetic), np.array([pin.computePotentialEnergy(model, data, q) for q, _ in states])

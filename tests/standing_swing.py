@@ -10,7 +10,6 @@ from scipy.interpolate import make_interp_spline
 from scipy.optimize import least_squares
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from affinedrift_pin.golf.capture.labels import read_marker_set
 
 from .captures import marker_tracks, unseen_swing, write_c3d
@@ -30,7 +29,7 @@ class StandingSwing:
 
 def _with_legs(plant, upper, swing, sway):
     """The feet stay flat, the head turns back against the trunk, and the pelvis is moved by `sway` (N, 2)."""
-    tree, names = behind(plant).tree, list(plant.positions)
+    tree, names = plant.tree, list(plant.positions)
     q = np.zeros((len(swing.time), len(names)))
     q[:, [names.index(name) for name in upper.positions]] = swing.q
     q[:, names.index("neck_rotation")] = -0.7 * (q[:, names.index("pelvis_yaw")] + q[:, names.index("spine_rotation")])
@@ -105,7 +104,7 @@ def _write_loads(path, wrenches):
 def standing_swing(folder, marker_set="gears", seed=0, mirrored=False):
     upper, swing = unseen_swing("driver", seed)
     plant = ad.golfer(height=1.75, mass=72, club="driver", body="whole")
-    tree, sway = behind(plant).tree, np.zeros((len(swing.time), 2))
+    tree, sway = plant.tree, np.zeros((len(swing.time), 2))
     for _ in range(3):
         q = _with_legs(plant, upper, swing, sway)
         needed, net = _unsupported(tree, plant.positions, swing.time, q)

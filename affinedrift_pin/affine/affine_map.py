@@ -10,13 +10,12 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Array, apply, chunks, frozen
 from .._result import Result, long_table
-from ..plant.plant import Plant, system_of
-from ..plant.system import System, Terms
+from ..plant.plant import Plant, Terms, checked_plant
 from .contact.modes import in_their_modes
 from .inputs.allocation import InputSpace
 from .inspection import Inspection
-from .parts import MOTION_COLUMNS
 from .solve import Response, summed_rows
+from .split import MOTION_COLUMNS
 from .states import ByName, States, as_states, checked_states, plain_state
 from .status import ConstraintStatus, constraint_status
 
@@ -49,13 +48,13 @@ class AffineMap(Result):
     drift: Array  #: (..., nv)
     W: Array  #: (..., nv, nv): acceleration per unit of generalised load
     H: Array  #: (..., nv, nu): acceleration per unit of input
-    _plant: System
+    _plant: Plant
     _states: States
 
     def _shaped(self, values: Array) -> Array:
         return frozen(values[0] if self._states.single else values)
 
-    def _gathered(self, compute: Callable[[System, Terms], Array]) -> Array:
+    def _gathered(self, compute: Callable[[Plant, Terms], Array]) -> Array:
         pieces = (self._states[part] for part in chunks(len(self._states)))
         found = [compute(self._plant, x.terms(self._plant)) for x in pieces]
         return self._states.shaped(frozen(np.concatenate(found)))
@@ -168,26 +167,26 @@ def affine_map(
     Returns:
         The drift, H, and the terms that they are made from. Each has a leading axis N if q has.
     """
-    system = system_of(plant)
-    routine = system.one_state if activation is None and not (system.contacts or system.feet) else None
-    state = routine and plain_state(system, q, v, None, prescribed)
+    plant = checked_plant(plant)
+    routine = plant.one_state if activation is None and not (plant.contacts or plant.feet) else None
+    state = routine and plain_state(plant, q, v, None, prescribed)
     if routine and state and (found := routine.drift_and_mobility(state[0], state[1], state[3])):
-        return AffineMap(*found, found[1].dot(routine.unit_loads.T), system, as_states(state))
-    states = in_their_modes(system, checked_states(system, q, v, None, prescribed, activation))
-    inspection = Inspection(system)
-    pieces = [_solved(system, states[part], inspection) for part in chunks(len(states))]
+        return AffineMap(*found, found[1].dot(routine.unit_loads.T), plant, as_states(state))
+    states = in_their_modes(plant, checked_states(plant, q, v, None, prescribed, activation))
+    inspection = Inspection(plant)
+    pieces = [_solved(plant, states[part], inspection) for part in chunks(len(states))]
     inspection.report()
     drift, mobility, gain = (states.shaped(np.concatenate(piece)) for piece in zip(*pieces, strict=True))
-    return AffineMap(drift, mobility, gain, system, states)
+    return AffineMap(drift, mobility, gain, plant, states)
 
 
-def acting_unit_loads(plant: System, terms: Terms) -> Array:
+def acting_unit_loads(plant: Plant, terms: Terms) -> Array:
     """B', as (N, nu, nv). An excitation's row is zero."""
     acting = plant.acting(np.ones((len(terms.drift_loads), len(plant.inputs))))
     return np.asarray(terms.unit_loads * acting[:, :, None])
 
 
-def _solved(plant: System, states: States, inspection: Inspection) -> tuple[Array, Array, Array]:
+def _solved(plant: Plant, states: States, inspection: Inspection) -> tuple[Array, Array, Array]:
     """The drift, W and H."""
     terms = states.terms(plant)
     response = Response(plant, terms)
@@ -201,20 +200,20 @@ def _solved(plant: System, states: States, inspection: Inspection) -> tuple[Arra
     return drift, mobility, mobility @ acting_unit_loads(plant, terms).mT
 
 
-def _constraint_jacobian(plant: System, terms: Terms) -> Array:
+def _constraint_jacobian(plant: Plant, terms: Terms) -> Array:
     rows = terms.rows or plant.constraints.rows(terms.state)
     held = np.tile(np.eye(len(plant.coordinates))[plant.tree.prescribed], (len(rows.jacobian), 1, 1))
     on_ground = [terms.held.jacobian] if terms.held else []
     return np.concatenate([rows.jacobian / plant.constraints.scale[:, None], held, *on_ground], axis=1)
 
 
-def _constraint_bias(plant: System, terms: Terms) -> Array:
+def _constraint_bias(plant: Plant, terms: Terms) -> Array:
     rows = terms.rows or plant.constraints.rows(terms.state)
     gamma = np.pad(rows.gamma / plant.constraints.scale, ((0, 0), (0, len(plant.prescribed))))
     return np.hstack([gamma, terms.held.gamma]) if terms.held else gamma
 
 
-def _input_rank(plant: System, terms: Terms) -> Array:
+def _input_rank(plant: Plant, terms: Terms) -> Array:
     return InputSpace.of(plant, terms, acting_unit_loads(plant, terms), np.arange(len(plant.inputs))).rank
 
 

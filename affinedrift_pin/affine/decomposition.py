@@ -1,39 +1,75 @@
-"""`decompose`, and the public face of its result."""
+"""The solve of every source at N states, and the outputs that follow from it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, frozen, increasing_times, rows
-from .._errors import AffineDriftError
+from .._arrays import Array, chunks, frozen, increasing_times, rows, selecting_product
+from .._errors import AffineDriftError, unknown_name
 from .._notices import warn
-from ..plant.plant import Plant, system_of
+from ..plant.constraints.footing import MODE_NAMES, HeldRows
+from ..plant.plant import Plant, Terms, checked_plant
+from . import wrenches
 from .contact.modes import in_their_modes
-from .parts import MOTION_COLUMNS, Parts, accumulated
-from .solution import Solution, decompose_states
-from .split import Split
-from .states import ByName, as_states, checked_states, plain_state
-from .status import ConstraintStatus, constraint_status
+from .inspection import Inspection
+from .outputs import joint_powers, loop_wrench, point_accelerations, prescribed_forces, source_powers, speed_rates
+from .solve import Response, source_drift_loads, source_right_sides
+from .split import MOTION_COLUMNS, WRENCH_COLUMNS, Split, accumulated
+from .states import ByName, States, as_states, checked_states, plain_state
+from .status import ConstraintStatus, constraint_status, contact_margins, contact_verdicts
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Decomposition(Split):
     """Joint accelerations by source. Its methods give other outputs, split the same way."""
 
-    _solution: Solution
+    states: States
+    #: (N, sources, m): λ in the constraint set's scaling, and then the ground's.
+    multipliers: Array
 
-    def _split(self, output: Callable[..., Parts], *arguments: object) -> Split:
-        at_rest = partial(self._solution.output_at_rest, output, *arguments)
-        return Split(output(self._solution, *arguments), self._single, at_rest)
+    @classmethod
+    def solved(cls, plant: Plant, states: States, accelerations: Array, multipliers: Array) -> "Decomposition":
+        """From each source's acceleration (N, sources, nv) and its λ."""
+        return cls(
+            plant,
+            plant.sources,
+            plant.coordinates,
+            accelerations,
+            states.single,
+            states=states,
+            multipliers=multipliers,
+        )
 
-    def _point(self, about: str | ArrayLike | None) -> str | Array | None:
-        if about is None or isinstance(about, str):
-            return about
-        return rows(about, "about", MOTION_COLUMNS[:3], len(self._solution.states))
+    def part(self, rows: slice | Array) -> "Decomposition":
+        """At some of its states."""
+        return self.solved(self.plant, self.states[rows], self.values[rows], self.multipliers[rows])
+
+    @cached_property
+    def at_rest(self) -> "Decomposition":
+        """At the ZVCF's states."""
+        return decompose_states(self.plant, self.states.at_rest(self.plant), contacts=False)
+
+    @cached_property
+    def zvcf(self) -> Array:
+        """The total at this posture with velocities and controls zero and prescribed joints held still."""
+        return self.at_rest.total
+
+    def _by_chunk(self, output: Callable[..., Array], *arguments: object) -> Array:
+        """An output of (plant, states, accelerations, multipliers), a chunk of states at a time."""
+        pieces = [
+            output(self.plant, self.states[rows], self.values[rows], self.multipliers[rows], *arguments)
+            for rows in chunks(len(self.states), self.plant.tree.chunk)
+        ]
+        return np.concatenate(pieces)
+
+    def _split(self, columns: tuple[str, ...], values: Array, method: str, *arguments: object) -> Split:
+        """What `method` returns. The same call at rest gives its ZVCF."""
+        at_rest = partial(_called_at_rest, self, method, *arguments)
+        return Split(self.plant, self.sources, columns, values, self.single, at_rest)
 
     def at(self, frame: str) -> Split:
         """A frame's acceleration, J a + J_dot v.
@@ -44,7 +80,8 @@ class Decomposition(Split):
         Returns:
             Parts (..., 6): the classical linear (m/s²), then angular (rad/s²) acceleration, in world axes.
         """
-        return self._split(Solution.at, frame)
+        self.plant.tree.frame_id(frame)
+        return self._split(MOTION_COLUMNS, self._by_chunk(point_accelerations, frame), "at", frame)
 
     def at_com(self) -> Split:
         """The acceleration of the moving bodies' centre of mass, Σ m a / Σ m.
@@ -52,7 +89,7 @@ class Decomposition(Split):
         Returns:
             Parts (..., 3) in m/s², in world axes.
         """
-        return self._split(Solution.at_com)
+        return self._split(MOTION_COLUMNS[:3], self._by_chunk(point_accelerations, None), "at_com")
 
     def speed_rate(self, frame: str | None = None) -> Split:
         """The rate of change of speed, v·a / |v|. At rest, the direction is that in which the point is about to move.
@@ -63,7 +100,7 @@ class Decomposition(Split):
         Returns:
             Parts (...,) in m/s².
         """
-        return self._split(Solution.speed_rate, frame)
+        return self._split(("speed_rate",), self._by_chunk(speed_rates, frame), "speed_rate", frame)
 
     def power(self) -> Split:
         """Each source's power, load · v. The total is the rate of change of kinetic energy.
@@ -74,7 +111,7 @@ class Decomposition(Split):
         Returns:
             Parts (...,) in W.
         """
-        return self._split(Solution.power)
+        return self._split(("power",), self._by_chunk(source_powers), "power")
 
     def work(self, time: ArrayLike) -> Split:
         """Each source's work since the first state, ∫ power dt, by Simpson's rule.
@@ -85,11 +122,14 @@ class Decomposition(Split):
         Returns:
             Parts (N,) in J.
         """
-        times, count = increasing_times(time, "time"), len(self._solution.states)
-        if len(times) != count or self._single:
-            raise AffineDriftError(f"work needs N states and N times; got {count} and {len(times)}.")
-        power = self._solution.power()
-        return Split(replace(power, columns=("work",), values=accumulated(power.values, times)), False, None)
+        times = increasing_times(time, "time")
+        if len(times) != len(self.states) or self.single:
+            raise AffineDriftError(f"work needs N states and N times; got {len(self.states)} and {len(times)}.")
+        return Split.of(self.plant, ("work",), accumulated(self.power().values, times))
+
+    def driving_forces(self) -> Split:
+        """Parts (..., prescribed): the generalised forces (N·m or N) that drive the prescribed joints."""
+        return self._split(self.plant.prescribed, self._by_chunk(prescribed_forces), "driving_forces")
 
     def reaction(self, name: str, about: str | ArrayLike | None = None) -> Split:
         """What a constraint applies: its part of Jc' λ.
@@ -104,7 +144,58 @@ class Decomposition(Split):
             axes. For a
             prescribed joint, the generalised force that drives it. For a user's constraint, its multipliers.
         """
-        return self._split(Solution.reaction, name, self._point(about))
+        plant = self.plant
+        if (contact := self._contact_index(name)) is not None:
+            points = self.held.points.position[:, contact]
+            wrench = self._moved(self.ground_reactions[:, :, contact], points, about)
+            return self._split(WRENCH_COLUMNS, wrench, "reaction", name, about)
+        if plant.constraints.rank < plant.constraints.count:
+            message = "The constraints have redundant rows, so reactions are not unique. These are the smallest."
+            warn("redundant_rows", message)
+        if name not in plant.constraints.loops:
+            return self._split(*self._generalised_reaction(name), "reaction", name, about)
+        first_frame = plant.constraints.loops[name].frames[0]
+        wrench = self._moved(self._by_chunk(loop_wrench, name), first_frame, about)
+        return self._split(WRENCH_COLUMNS, wrench, "reaction", name, about)
+
+    def _contact_index(self, name: str) -> int | None:
+        names = self.states.footing.names if self.states.footing else ()
+        return names.index(name) if name in names else None
+
+    @cached_property
+    def held(self) -> HeldRows:
+        """The ground's rows."""
+        return wrenches.held_rows(self.plant, self.states)
+
+    @cached_property
+    def ground_reactions(self) -> Array:
+        """(N, sources, contacts, 6), about the held points."""
+        return wrenches.ground_reactions(self.plant, self.held, self.states.u, self.multipliers)
+
+    def _generalised_reaction(self, name: str) -> tuple[tuple[str, ...], Array]:
+        """The columns and values for a user's constraint or a prescribed joint."""
+        plant = self.plant
+        if span := plant.constraints.spans.get(name):
+            values = self.multipliers[:, :, span] * plant.constraints.scale[span]
+            return tuple(f"{name}_{k}" for k in range(values.shape[2])), values
+        if name not in (*plant.spec.prescribed, *plant.prescribed):
+            contacts = [contact.name for contact in (self.states.footing or plant).contacts]
+            valid = [*plant.constraints.spans, *contacts, *plant.spec.prescribed]
+            raise unknown_name("constraint or prescribed joint", name, valid)
+        columns = tuple(plant.coordinates[k] for k in plant.tree.coordinates.indices([name]))
+        chosen = [plant.prescribed.index(column) for column in columns]
+        return columns, self.driving_forces().values[:, :, chosen]
+
+    def _moved(self, wrench: Array, origin: str | Array, about: str | ArrayLike | None) -> Array:
+        """A wrench (N, sources, 6) about `origin`, moved to `about`. Each is a frame, or points (N, 3)."""
+        if about is None:
+            return wrench
+        return wrenches.moved_wrench(wrench, self._points(origin) - self._points(about))
+
+    def _points(self, place: str | ArrayLike) -> Array:
+        if isinstance(place, str):
+            return self.plant.tree.placements(self.states.q, [place])[:, 0, :3, 3]
+        return rows(place, "about", MOTION_COLUMNS[:3], len(self.states))
 
     def joint_wrench(self, joint: str, about: str | ArrayLike | None = None) -> Split:
         """What a joint applies to its child link: the rate of momentum beyond it, less the other loads there.
@@ -117,7 +208,9 @@ class Decomposition(Split):
         Returns:
             Parts (..., 6): the force (N), then moment (N·m), in world axes.
         """
-        return self._split(Solution.joint_wrench, joint, self._point(about))
+        child = wrenches.child_link(self.plant, joint)
+        wrench = self._moved(self._by_chunk(wrenches.joint_wrench, joint), child, about)
+        return self._split(WRENCH_COLUMNS, wrench, "joint_wrench", joint, about)
 
     def joint_power(self, joint: str) -> Split:
         """The power that a joint passes into its child link: F · v and M · ω, at the child's origin.
@@ -128,12 +221,12 @@ class Decomposition(Split):
         Returns:
             Parts (..., 2) in W: by force, and by moment.
         """
-        return self._split(Solution.joint_power, joint)
+        return self._split(("by_force", "by_moment"), self._by_chunk(joint_powers, joint), "joint_power", joint)
 
     @cached_property
     def constraints(self) -> ConstraintStatus:
         """The rank, residuals and singularity margin of each state."""
-        return constraint_status(self._solution.plant, self._solution.states)
+        return constraint_status(self.plant, self.states)
 
     def contact(self, name: str, case: Literal["total", "ztcf", "zvcf"] = "total") -> Array:
         """Whether a one-sided loop can supply its reaction, or the mode of a contact.
@@ -145,7 +238,83 @@ class Decomposition(Split):
         Returns:
             For each state, a loop's "holds", "pull", "slip" or "tip"; or a contact's "open", "sticking" or "sliding".
         """
-        return self._solution.states.shaped(frozen(self._solution.contact(name, case)))
+        return self.states.shaped(frozen(self._contact_states(name, case)))
+
+    def _contact_states(self, name: str, case: str) -> Array:
+        footing = self.states.footing
+        if footing and name in footing.names:
+            if case != "total":
+                raise AffineDriftError(
+                    f"A split keeps '{name}' in one mode. To see it change, simulate with ztcf(...)."
+                )
+            return np.asarray(np.array(MODE_NAMES)[footing.modes[:, footing.names.index(name)]])
+        names = [contact.loop.name for contact in self.plant.one_sided]
+        if name not in names:
+            raise unknown_name("loop with a contact", name, names)
+        if case not in ("total", "ztcf", "zvcf"):
+            raise unknown_name("case", case, ("total", "ztcf", "zvcf"))
+        if case == "zvcf":
+            return np.atleast_1d(self.at_rest.contact(name))
+        multipliers = Split.of(self.plant, (), self.multipliers)
+        summed = multipliers.total if case == "total" else multipliers.ztcf
+        margins = contact_margins(self.plant, self.states.q, self.states.v, summed)
+        return contact_verdicts(margins[:, names.index(name)])
+
+
+def _called_at_rest(parts: Decomposition, method: str, *arguments: object) -> Split:
+    output: Split = getattr(parts.at_rest, method)(*arguments)
+    return output
+
+
+def decompose_states(plant: Plant, states: States, contacts: bool = True) -> Decomposition:
+    """`contacts` says whether these states are real ones, whose failing one-sided loops deserve a warning."""
+    shape = (len(states), len(plant.sources))
+    ground_rows = states.footing.count if states.footing else 0
+    accelerations = np.empty((*shape, len(plant.coordinates)))
+    multipliers = np.empty((*shape, plant.constraints.count + ground_rows))
+    inspection = Inspection(plant)
+    for part in chunks(len(states), plant.tree.chunk):
+        _, multipliers[part] = solved_sources(plant, states[part], inspection, accelerations[part])
+    inspection.report()
+    parts = Decomposition.solved(plant, states, accelerations, multipliers)
+    for contact in plant.one_sided if contacts else ():
+        _warn_if_it_fails(parts, contact.loop.name)
+    return parts
+
+
+def _warn_if_it_fails(parts: Decomposition, loop: str) -> None:
+    verdicts = np.atleast_1d(parts.contact(loop))
+    failing = np.flatnonzero(verdicts != "holds")
+    if failing.size:
+        failure = str(verdicts[failing[0]])
+        state = parts.states.first + int(failing[0])
+        message = f"The contact '{loop}' would {failure}, first in state {state}. Results assume it holds."
+        warn("contact_fails", message, contact=loop, failure=failure, state=state)
+
+
+def solved_sources(
+    plant: Plant, states: States, inspection: Inspection, out: Array | None = None
+) -> tuple[Terms, Array]:
+    """The terms at a chunk of states, and every source's scaled λ (N, S, m).
+
+    `out` takes the accelerations (N, S, nv), which spares a copy of the largest array.
+    """
+    terms = states.terms(plant)
+    response = Response(plant, terms)
+    count, drift_count, nv = terms.drift_loads.shape
+    accelerations = np.empty((count, len(plant.sources), nv)) if out is None else out
+    accelerations[:, :drift_count] = source_drift_loads(plant, terms, states.prescribed) @ response.inverse_mass
+    per_unit = selecting_product(terms.unit_loads, response.inverse_mass)
+    np.multiply(per_unit, plant.acting(states.u)[:, :, None], out=accelerations[:, drift_count:])
+    multipliers = response.close_loops(accelerations, source_right_sides(plant, terms))
+    if states.prescribed.size:
+        # Exact zeros read better in a table than the 1e-59 that an immovable joint gives way by.
+        accelerations[:, :, plant.constraints.prescribed] = 0.0
+        accelerations[:, plant.source_index["prescribed"], plant.constraints.prescribed] = states.prescribed
+    inspection.state(terms, states.first)
+    if response.redundant is not None:
+        inspection.solved(terms, response, accelerations.sum(axis=1), states.first)
+    return terms, multipliers
 
 
 def decompose(
@@ -170,23 +339,15 @@ def decompose(
     Returns:
         Parts (..., nv) in rad/s² or m/s², by source. Its methods give the other outputs.
     """
-    system = system_of(plant)
-    routine = (
-        system.one_state if activation is None and not (system.one_sided or system.contacts or system.feet) else None
-    )
-    state = routine and plain_state(system, q, v, u, prescribed)
+    plant = checked_plant(plant)
+    routine = plant.one_state if activation is None and not (plant.one_sided or plant.contacts or plant.feet) else None
+    state = routine and plain_state(plant, q, v, u, prescribed)
     if routine and state and (found := routine.by_source(*state)):
-        solution = Solution(system, as_states(state), found[0][None], found[1][None])
+        solution = Decomposition.solved(plant, as_states(state), found[0][None], found[1][None])
     else:
-        states = checked_states(system, q, v, u, prescribed, activation)
-        if prescribed is None and system.prescribed and np.ptp(states.v[:, system.tree.prescribed], axis=0).any():
+        states = checked_states(plant, q, v, u, prescribed, activation)
+        if prescribed is None and plant.prescribed and np.ptp(states.v[:, plant.tree.prescribed], axis=0).any():
             message = "The prescribed joints change speed, but their accelerations are taken as zero."
             warn("prescribed_missing", f"{message} Pass prescribed=motion.a.")
-        solution = decompose_states(system, in_their_modes(system, states))
-    return as_decomposition(solution)
-
-
-def as_decomposition(solution: Solution) -> Decomposition:
-    return Decomposition(
-        solution.joints, solution.states.single, partial(solution.output_at_rest, Solution.of_joints), solution
-    )
+        solution = decompose_states(plant, in_their_modes(plant, states))
+    return solution

@@ -14,8 +14,7 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Array, apply, chunks, frozen, skew
 from .._result import Result, long_table
-from ..plant.plant import Plant, system_of
-from ..plant.system import System
+from ..plant.plant import Plant, checked_plant
 from .affine_map import acting_unit_loads
 from .contact.modes import in_their_modes
 from .solve import Response, summed_rows
@@ -38,7 +37,7 @@ class Derivatives(Result):
     dv: Array
     du: Array
     dactivation: Array
-    _plant: System
+    _plant: Plant
     _velocity: Array
 
     @cached_property
@@ -94,18 +93,18 @@ def derivatives(
     Returns:
         The four matrices, each (..., nv, n). δq is measured like a velocity, so it has nv entries.
     """
-    system = system_of(plant)
-    return derivatives_at(system, in_their_modes(system, checked_states(system, q, v, u, prescribed, activation)))
+    plant = checked_plant(plant)
+    return derivatives_at(plant, in_their_modes(plant, checked_states(plant, q, v, u, prescribed, activation)))
 
 
-def derivatives_at(plant: System, states: States) -> Derivatives:
+def derivatives_at(plant: Plant, states: States) -> Derivatives:
     size = max(1, 512 // (4 * len(plant.coordinates)))
     pieces = [_chunk(plant, states[part]) for part in chunks(len(states), size)]
     dq, dv, du, dactivation = (states.shaped(np.concatenate(piece).mT) for piece in zip(*pieces, strict=True))
     return Derivatives(dq, dv, du, dactivation, plant, states.shaped(states.v))
 
 
-def _chunk(plant: System, states: States) -> tuple[Array, ...]:
+def _chunk(plant: Plant, states: States) -> tuple[Array, ...]:
     terms = states.terms(plant)
     response = Response(plant, terms)
     a, multipliers = (x[:, 0] for x in response.solve(*summed_rows(plant, terms, states.u, states.prescribed)))
@@ -120,7 +119,7 @@ def _chunk(plant: System, states: States) -> tuple[Array, ...]:
     return by_state[:, :nv], by_state[:, nv:], by_input, response.solve(terms.unit_loads[:, plant.lagged])[0]
 
 
-def _declared_slopes(plant: System, states: States, a: Array, multipliers: Array) -> Array:
+def _declared_slopes(plant: Plant, states: States, a: Array, multipliers: Array) -> Array:
     """(N, 2 nv, nv + m): the slopes of load + Jc' λ, and of Jc a + γ, along each entry of q and then v."""
     tree, nv = plant.tree, len(plant.coordinates)
     sizes = _STEP * np.tile(tree.step, 2)

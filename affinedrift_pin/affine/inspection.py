@@ -6,14 +6,14 @@ from .._arrays import Array, apply, norm
 from .._errors import AffineDriftError
 from .._notices import Notice, issue, notice
 from ..plant.constraints.constraint_set import NEAR_SINGULAR, RANK_TOLERANCE
-from ..plant.system import System, Terms
+from ..plant.plant import Plant, Terms
 from .solve import Response
 
 
 class Inspection:
     """Looks over the states of one call, chunk by chunk, and speaks once about each kind of trouble."""
 
-    def __init__(self, plant: System) -> None:
+    def __init__(self, plant: Plant) -> None:
         self._plant = plant
         self._worst: dict[tuple[str, ...], tuple[float, Notice]] = {}
 

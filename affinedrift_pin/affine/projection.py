@@ -10,8 +10,7 @@ from .._arrays import Array, apply, chunks, rows
 from .._errors import AffineDriftError
 from .._result import Result, data_frame, named_columns
 from ..plant.constraints.constraint_set import RANK_TOLERANCE
-from ..plant.plant import Plant, system_of
-from ..plant.system import System
+from ..plant.plant import Plant, checked_plant
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +23,7 @@ class Projection(Result):
     a: Array
     #: The largest change to any entry of q, of v and of a, over all the states.
     correction: tuple[float, float, float]
-    _plant: System
+    _plant: Plant
 
     def to_dataframe(self) -> "pd.DataFrame":
         names = self._plant.coordinates
@@ -42,17 +41,17 @@ def project(plant: Plant, q: ArrayLike, v: ArrayLike | None = None, a: ArrayLike
     Returns:
         The projected q, v and a, and the largest change to each.
     """
-    system = system_of(plant)
-    positions, single = system.tree.map.checked(q)
+    plant = checked_plant(plant)
+    positions, single = plant.tree.map.checked(q)
     nothing = np.zeros(len(plant.coordinates))
     velocities = rows(nothing if v is None else v, "v", plant.coordinates, len(positions))
     accelerations = rows(nothing if a is None else a, "a", plant.coordinates, len(positions))
-    correction = close_in_place(system.anchored(positions[0]), positions, velocities, accelerations)
+    correction = close_in_place(plant.anchored(positions[0]), positions, velocities, accelerations)
     state = 0 if single else slice(None)
-    return Projection(positions[state], velocities[state], accelerations[state], correction, system)
+    return Projection(positions[state], velocities[state], accelerations[state], correction, plant)
 
 
-def close_in_place(plant: System, q: Array, v: Array, a: Array) -> tuple[float, float, float]:
+def close_in_place(plant: Plant, q: Array, v: Array, a: Array) -> tuple[float, float, float]:
     """Move N states onto the loops. Returns the largest change to q, to v and to a."""
     constraints, largest = plant.constraints, np.zeros(3)
     for part in chunks(len(q)) if constraints.count else ():

@@ -12,7 +12,7 @@ import numpy as np
 from .._arrays import Array
 from ..plant.constraints.constraint_set import NEAR_SINGULAR, RANK_TOLERANCE
 from ..plant.constraints.kinds import Rows
-from ..plant.system import System, Terms
+from ..plant.plant import Plant, Terms
 from ..plant.tree import IMMOVABLE
 
 # The square of the loops' rank tolerance, since these are singular values of A and not of Jc.
@@ -27,7 +27,7 @@ class Response:
     singularities itself.
     """
 
-    def __init__(self, plant: System, terms: Terms, steady: bool = False) -> None:
+    def __init__(self, plant: Plant, terms: Terms, steady: bool = False) -> None:
         self.inverse_mass = plant.tree.inverse_mass_matrices(terms.state.q)
         self._rows = rows = terms.rows
         #: (N, m, m): the redundant combinations of rows, as columns; None where there are none.
@@ -42,7 +42,7 @@ class Response:
             self._held_inverse = least_inverse(self._held_response @ terms.held.jacobian.mT, plant)
             self._held = terms.held
 
-    def _prepare_loops(self, plant: System, rows: Rows, steady: bool) -> None:
+    def _prepare_loops(self, plant: Plant, rows: Rows, steady: bool) -> None:
         constraints = plant.constraints
         self._row_response = rows.jacobian @ self.inverse_mass
         delassus = self._row_response @ rows.jacobian.mT
@@ -79,7 +79,7 @@ class Response:
         return np.concatenate([multipliers + forces @ self._held_loops, forces], axis=2)
 
 
-def least_inverse(compliance: Array, plant: System) -> Array:
+def least_inverse(compliance: Array, plant: Plant) -> Array:
     """The pseudo-inverse of the ground's A (..., m, m). Of forces that have the same effect, it gives the smallest."""
     left, values, right = np.linalg.svd(compliance)
     # A point that cannot move at all must not be judged against its own rounding.
@@ -97,14 +97,14 @@ def _clearly_independent(jacobian: Array) -> bool:
     return True
 
 
-def rank_revealed(plant: System, jacobian: Array) -> tuple[Array, Array]:
+def rank_revealed(plant: Plant, jacobian: Array) -> tuple[Array, Array]:
     """Left singular vectors (N, m, m) and singular values (N, m) of the unit-free Jacobian."""
     count, nv = jacobian.shape[1:]
     left, values, _ = np.linalg.svd(jacobian * plant.tree.free_step, full_matrices=count > nv)
     return left, np.pad(values, ((0, 0), (0, count - values.shape[1])))
 
 
-def source_drift_loads(plant: System, terms: Terms, prescribed: Array) -> Array:
+def source_drift_loads(plant: Plant, terms: Terms, prescribed: Array) -> Array:
     """(N, drift sources, nv), with the load that drives the prescribed joints."""
     loads = terms.drift_loads.copy()
     if prescribed.size:
@@ -112,7 +112,7 @@ def source_drift_loads(plant: System, terms: Terms, prescribed: Array) -> Array:
     return loads
 
 
-def source_right_sides(plant: System, terms: Terms) -> Array:
+def source_right_sides(plant: Plant, terms: Terms) -> Array:
     loops, held = plant.constraints.count, terms.held
     right_sides = np.zeros((len(terms.drift_loads), len(plant.sources), loops + (held.footing.count if held else 0)))
     if terms.rows is not None:
@@ -124,13 +124,13 @@ def source_right_sides(plant: System, terms: Terms) -> Array:
     return right_sides
 
 
-def source_rows(plant: System, terms: Terms, u: Array, prescribed: Array) -> tuple[Array, Array]:
+def source_rows(plant: Plant, terms: Terms, u: Array, prescribed: Array) -> tuple[Array, Array]:
     """Every source's load (N, S, nv) and constraint right side (N, S, m), in the order of plant.sources."""
     loads = [source_drift_loads(plant, terms, prescribed), terms.unit_loads * plant.acting(u)[:, :, None]]
     return np.concatenate(loads, axis=1), source_right_sides(plant, terms)
 
 
-def summed_rows(plant: System, terms: Terms, u: Array, prescribed: Array) -> tuple[Array, Array]:
+def summed_rows(plant: Plant, terms: Terms, u: Array, prescribed: Array) -> tuple[Array, Array]:
     """The sums of `source_rows` over the sources: (N, 1, nv) and (N, 1, m)."""
     load = source_drift_loads(plant, terms, prescribed).sum(axis=1, keepdims=True)
     load += plant.acting(u)[:, None] @ terms.unit_loads

@@ -1,4 +1,4 @@
-"""The public faces of an output that is split by source."""
+"""An output at N states, split by source."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,10 +11,17 @@ from numpy.typing import ArrayLike
 from .._arrays import Array, frozen, numbers, rows
 from .._errors import AffineDriftError, unknown_name
 from .._result import Result, table
-from .parts import Parts
 
 if TYPE_CHECKING:
     import pandas as pd
+from scipy.integrate import cumulative_simpson
+
+from .._result import Columns, by_source
+from ..plant.channels import DRIFT_SOURCES
+from ..plant.plant import Plant
+
+MOTION_COLUMNS = ("x", "y", "z", "rx", "ry", "rz")
+WRENCH_COLUMNS = ("fx", "fy", "fz", "mx", "my", "mz")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,24 +31,27 @@ class BySource(Result):
     A scalar output, such as power, has no last axis. A drift source that the plant lacks is zero.
     """
 
-    _parts: Parts
-    _single: bool
+    plant: Plant
+    #: The names of the parts.
+    sources: tuple[str, ...]
+    #: The names along the last axis.
+    columns: tuple[str, ...]
+    #: (N, sources, columns), or (N, sources) for a scalar.
+    values: Array
+    #: Whether the user gave one state without a leading axis, so that the parts have none.
+    single: bool = False
 
-    @property
-    def columns(self) -> tuple[str, ...]:
-        """The names along the last axis."""
-        return self._parts.columns
-
-    @property
-    def sources(self) -> tuple[str, ...]:
-        """The names of the parts."""
-        return self._parts.sources
-
-    def _shaped(self, values: Array) -> Array:
-        return frozen(np.asarray(values[0] if self._single else values))
+    def _sum(self, indices: Sequence[int] | slice | Array) -> Array:
+        summed = self.values[:, indices].sum(axis=1)
+        return frozen(np.asarray(summed[0] if self.single else summed))
 
     def __getitem__(self, name: str) -> Array:
-        return self._shaped(self._parts[name])
+        groups = self.plant.groups
+        absent = set(DRIFT_SOURCES) - set(self.plant.sources)
+        if not isinstance(name, str) or name not in (*self.sources, *groups, *absent):
+            raise unknown_name("source", name, [*self.sources, *groups])
+        members = groups.get(name, (name,))
+        return self._sum([self.sources.index(item) for item in members if item not in absent])
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.sources)
@@ -49,15 +59,24 @@ class BySource(Result):
     @cached_property
     def total(self) -> Array:
         """The sum of every source."""
-        return self._shaped(self._parts.total)
+        return self._sum(slice(None))
+
+    def grouped(self) -> dict[str, Array]:
+        """Every source once, with the members of each group added up."""
+        others = [name for name in self.sources if name not in self.plant.inputs]
+        return {name: self[name] for name in (*others, *self.plant.input_families())}
+
+    def table(self, time: Array) -> Columns:
+        """One row for each time (N,) and source, and one for the total."""
+        return by_source(time, self.sources, self.values, self.columns)
 
     def to_dataframe(self, time: ArrayLike | None = None) -> "pd.DataFrame":
         """One row per state and source, `total` included. States are numbered unless `time` is given."""
-        count = len(self._parts.values)
+        count = len(self.values)
         key = np.arange(count) if time is None else numbers(time, "time").ravel()
         if len(key) != count:
             raise AffineDriftError(f"time has {len(key)} entries; expected {count}.")
-        (_, first), *others = self._parts.table(key)
+        (_, first), *others = self.table(key)
         return table([("state" if time is None else "time", first), *others])
 
     def plot(self, time: ArrayLike | None = None, columns: str | Sequence[str] | None = None) -> Any:
@@ -75,7 +94,8 @@ class BySource(Result):
         chosen = [columns] if isinstance(columns, str) else list(columns or self.columns)
         for name in set(chosen) - set(self.columns):
             raise unknown_name("column", name, self.columns)
-        count, lines = len(self._parts.values), self._parts.grouped() | {"total": self._parts.total}
+        count = len(self.values)
+        lines = self.grouped() | {"total": self.total}
         x = np.arange(count) if time is None else rows(np.ravel(time)[:, None], "time", ["time"], count)[:, 0]
         with rc_context({"text.parse_math": False}):  # a "$" in a user's name must not start a formula
             size = (8, 1 + 1.8 * len(chosen))
@@ -95,7 +115,7 @@ class BySource(Result):
         return axes[:, 0]
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} of {len(self._parts.values)} state(s): {', '.join(self.sources)}>"
+        return f"<{type(self).__name__} of {len(self.values)} state(s): {', '.join(self.sources)}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -103,21 +123,32 @@ class Split(BySource):
     """A same-state output, split into the drift's sources and the inputs' increments."""
 
     #: Gives the same output at the ZVCF's states.
-    _at_rest: Callable[[], Parts] | None
+    output_at_rest: Callable[[], "Split"] | None = None
+
+    @classmethod
+    def of(cls, plant: Plant, columns: tuple[str, ...], values: Array) -> "Split":
+        """From values (N, sources, columns) in the order of the plant's own sources."""
+        return Split(plant, plant.sources, columns, values)
 
     @cached_property
     def drift(self) -> Array:
         """The sum of every source that is not an input."""
-        return self._shaped(self._parts.drift)
+        return self._sum(slice(len(self.plant.drift_sources)))
 
     @cached_property
     def ztcf(self) -> Array:
         """The pointwise ZTCF: the drift plus the disturbances' increments."""
-        return self._shaped(self._parts.ztcf)
+        is_drift = np.ones(len(self.plant.drift_sources), dtype=bool)
+        return self._sum(np.r_[is_drift, ~self.plant.is_control])
 
     @cached_property
     def zvcf(self) -> Array:
         """The total at this posture with velocities and controls zero and prescribed joints held still."""
-        if self._at_rest is None:
+        if self.output_at_rest is None:
             raise AffineDriftError("This output is defined along a motion, so it has no ZVCF.")
-        return self._shaped(self._at_rest().total)
+        return self.output_at_rest().total
+
+
+def accumulated(rates: Array, time: Array) -> Array:
+    """The integral of (N, ...) from the first sample on."""
+    return np.asarray(cumulative_simpson(rates, x=time, axis=0, initial=0.0)) if len(time) > 1 else 0 * rates

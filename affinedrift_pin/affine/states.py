@@ -14,7 +14,7 @@ from .._labels import by_label, labels_of
 from .._notices import warn
 from ..plant.constraints.footing import Footing
 from ..plant.coordinate_map import UNIT_TOLERANCE
-from ..plant.system import System, Terms
+from ..plant.plant import Plant, Terms
 
 ByName = Mapping[str, ArrayLike]
 Groups = Mapping[str, tuple[str, ...]]
@@ -42,20 +42,20 @@ class States:
         arrays = (self.q[index], self.v[index], self.u[index], self.prescribed[index], self.activation[index])
         return States(*arrays, False, first, self.footing and self.footing[index])
 
-    def terms(self, plant: System) -> Terms:
+    def terms(self, plant: Plant) -> Terms:
         return plant.terms(self.q, self.v, self.activation, self.footing)
 
     def shaped(self, values: Array) -> Array:
         """Drop the leading axis if the user gave one state."""
         return values[0] if self.single else values
 
-    def with_activation_as_input(self, plant: System) -> "States":
+    def with_activation_as_input(self, plant: Plant) -> "States":
         """For inverse dynamics, where what acts for a muscle with a lag is its activation."""
         u = self.u.copy()
         u[:, plant.lagged] = self.activation
         return replace(self, u=u)
 
-    def at_rest(self, plant: System) -> "States":
+    def at_rest(self, plant: Plant) -> "States":
         """The ZVCF's states: no velocity, no control, prescribed joints and supports held still."""
         footing = self.footing and replace(self.footing, support=None)
         still = replace(self, v=0 * self.v, prescribed=0 * self.prescribed, footing=footing)
@@ -113,7 +113,7 @@ def named_rows(
 
 
 def checked_states(
-    plant: System,
+    plant: Plant,
     q: ArrayLike,
     v: ArrayLike,
     u: ArrayLike | ByName | None = None,
@@ -139,7 +139,7 @@ def checked_states(
     return states
 
 
-def prescribed_accelerations(plant: System, value: ArrayLike | ByName | None, count: int) -> Array:
+def prescribed_accelerations(plant: Plant, value: ArrayLike | ByName | None, count: int) -> Array:
     """(count, prescribed), from those alone or from a whole acceleration vector."""
     indices = plant.constraints.prescribed
     if value is not None and not isinstance(value, Mapping) and not by_label(value, "prescribed", plant.prescribed):
@@ -161,7 +161,7 @@ def prescribed_accelerations(plant: System, value: ArrayLike | ByName | None, co
 PlainState = tuple[Array, Array, Array, Array]
 
 
-def plain_state(plant: System, q: object, v: object, u: object, prescribed: object) -> PlainState | None:
+def plain_state(plant: Plant, q: object, v: object, u: object, prescribed: object) -> PlainState | None:
     """A checked copy of one state that was given as plain vectors. For anything else, use `checked_states`."""
     nq, nv, nu, driven = len(plant.positions), len(plant.coordinates), len(plant.inputs), len(plant.prescribed)
     u = np.zeros(nu) if u is None else u

@@ -9,7 +9,7 @@ from .._arrays import Array, apply, chunks
 from .._result import Result, data_frame
 from ..plant.constraints.constraint_set import RANK_TOLERANCE
 from ..plant.constraints.one_sided import FAILURES
-from ..plant.system import System
+from ..plant.plant import Plant
 from .solve import rank_revealed
 from .states import States
 from .wrenches import held_rows, loop_reaction
@@ -37,7 +37,7 @@ class ConstraintStatus(Result):
         return data_frame({name: np.atleast_1d(value) for name, value in vars(self).items()})
 
 
-def constraint_status(plant: System, states: States) -> ConstraintStatus:
+def constraint_status(plant: Plant, states: States) -> ConstraintStatus:
     constraints = plant.constraints
     rank = np.zeros(len(states), dtype=int)
     margin, position, velocity = np.ones(len(states)), np.zeros(len(states)), np.zeros(len(states))
@@ -61,7 +61,7 @@ def constraint_status(plant: System, states: States) -> ConstraintStatus:
     return ConstraintStatus(*map(states.shaped, columns))
 
 
-def contact_margins(plant: System, q: Array, v: Array, multipliers: Array) -> Array:
+def contact_margins(plant: Plant, q: Array, v: Array, multipliers: Array) -> Array:
     """(N, contacts, 3): the margins against pulling, slipping and tipping, for total λ (N, m)."""
     state = plant.tree.kinematics(q, v, plant.constraints.frames)
     margins = np.empty((len(q), len(plant.one_sided), len(FAILURES)))

@@ -14,7 +14,7 @@ from ..plant.constraints.footing import Contact, HeldRows
 from ..plant.frames import FrameMotion, Kinematics
 from ..plant.loads.load import reacting_wrench
 from ..plant.model_builder import BASE_JOINT
-from ..plant.system import System
+from ..plant.plant import Plant
 from .states import States
 
 
@@ -25,20 +25,20 @@ def moved_wrench(wrench: Array, offset: Array) -> Array:
     return moved
 
 
-def loop_reaction(plant: System, name: str, state: Kinematics, multipliers: Array) -> Array:
+def loop_reaction(plant: Plant, name: str, state: Kinematics, multipliers: Array) -> Array:
     """On the loop's first frame, about its origin, from scaled λ (N, sources, m)."""
     constraints = plant.constraints
     span = constraints.spans[name]
     return np.asarray(multipliers[:, :, span] * constraints.scale[span] @ constraints.loops[name].directions(state))
 
 
-def held_rows(plant: System, states: States) -> HeldRows:
+def held_rows(plant: Plant, states: States) -> HeldRows:
     footing = states.footing
     assert footing is not None
     return HeldRows.of(footing, plant.tree.kinematics(states.q, states.v, footing.frames), plant.tree.length)
 
 
-def ground_reactions(plant: System, held: HeldRows, u: Array, multipliers: Array) -> Array:
+def ground_reactions(plant: Plant, held: HeldRows, u: Array, multipliers: Array) -> Array:
     """(N, sources, contacts, 6), about the held points: the rows' reactions, and what is left of any measured load."""
     reactions, levers = held.reactions(multipliers), apply(held.points.rotation, held.footing.points)
     for k, contact in enumerate(held.footing.contacts):
@@ -59,7 +59,7 @@ def centre_of_pressure(wrench: Array, about: Array, contact: Contact) -> Array:
     return np.asarray(below + cross(contact.normal, moment) / np.where(pressing > 1e-9, pressing, np.nan)[:, None])
 
 
-def child_link(plant: System, joint: str) -> str:
+def child_link(plant: Plant, joint: str) -> str:
     robot = plant.tree.robot
     if joint == BASE_JOINT and plant.spec.floating_base:
         return robot.root
@@ -68,12 +68,12 @@ def child_link(plant: System, joint: str) -> str:
     return robot.joints[joint].child
 
 
-def _links_beyond(plant: System, joint: str) -> list[Link]:
+def _links_beyond(plant: Plant, joint: str) -> list[Link]:
     robot, first = plant.tree.robot, child_link(plant, joint)
     return [robot.links[name] for name in robot.beyond(first)]
 
 
-def needed_wrench(plant: System, states: States, accelerations: Array, joint: str, about: str) -> Array:
+def needed_wrench(plant: Plant, states: States, accelerations: Array, joint: str, about: str) -> Array:
     """The rate of momentum, less the weight, of everything beyond a joint: what all that holds it must supply."""
     massive = [link for link in _links_beyond(plant, joint) if link.mass or link.inertia.any()]
     state = plant.tree.kinematics(states.q, states.v, tuple(dict.fromkeys([about, *(link.name for link in massive)])))
@@ -85,7 +85,7 @@ def needed_wrench(plant: System, states: States, accelerations: Array, joint: st
     return wrench
 
 
-def joint_wrench(plant: System, states: States, accelerations: Array, multipliers: Array, joint: str) -> Array:
+def joint_wrench(plant: Plant, states: States, accelerations: Array, multipliers: Array, joint: str) -> Array:
     """What the joint applies, about its child's origin: the needed wrench less every other load beyond it."""
     tree, about = plant.tree, child_link(plant, joint)
     grounded = states.footing.frames if states.footing else ()
@@ -99,7 +99,7 @@ def joint_wrench(plant: System, states: States, accelerations: Array, multiplier
     return wrench
 
 
-def _body_balance(plant: System, link: Link, frame: FrameMotion, accelerations: Array) -> Array:
+def _body_balance(plant: Plant, link: Link, frame: FrameMotion, accelerations: Array) -> Array:
     """The link's rate of momentum less its weight, about its centre of mass."""
     lever, spin = frame.rotation @ link.com, frame.velocity[:, 3:]
     inertia = frame.rotation @ link.inertia @ frame.rotation.mT
@@ -116,7 +116,7 @@ def _body_balance(plant: System, link: Link, frame: FrameMotion, accelerations: 
 
 
 def reactions_on_frames(
-    plant: System, states: States, state: Kinematics, multipliers: Array
+    plant: Plant, states: States, state: Kinematics, multipliers: Array
 ) -> Iterator[tuple[str, Array]]:
     """What the ground's rows apply to each contact's frame, about its origin."""
     if states.footing is not None:
@@ -127,7 +127,7 @@ def reactions_on_frames(
 
 
 def _applied_wrenches(
-    plant: System, states: States, state: Kinematics, multipliers: Array
+    plant: Plant, states: States, state: Kinematics, multipliers: Array
 ) -> Iterator[tuple[str, slice, Array]]:
     """Each wrench that lands on a frame, with the sources that it belongs to."""
     for name, loop in plant.constraints.loops.items():

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from .._arrays import Array, chunks
-from ..affine.parts import accumulated
-from ..motion.events import stretches
-from ..motion.trajectory import Change, Trajectory
+from ..affine.split import accumulated
+from ..motion.motion import Change, Motion
+from ..motion.stretches import stretches
 from .exchanges import IMPACT, SLIDING_FRICTION, Powers, loss_name, powers_of, powers_of_impact
 from .mixing import flows, mixed
 from .segments import GROUND_SEGMENT, Segments
@@ -21,7 +21,7 @@ _THROUGH_IMPACT = np.linspace(0.0, 1.0, 9)
 class Account:
     """Its rows run through each smooth stretch and each impact in turn. Every one of those has a clock of its own."""
 
-    def __init__(self, motion: Trajectory, segments: Segments, has_residual: bool) -> None:
+    def __init__(self, motion: Motion, segments: Segments, has_residual: bool) -> None:
         plant = motion.plant
         passive = [name for name in plant.drift_sources if name not in ("velocity", "activation")]
         more = ["residual"] if has_residual else []
@@ -75,7 +75,7 @@ class Account:
         return np.concatenate(pieces)
 
 
-def _powers_along(motion: Trajectory, segments: Segments, has_residual: bool, rows: slice) -> Powers:
+def _powers_along(motion: Motion, segments: Segments, has_residual: bool, rows: slice) -> Powers:
     return powers_of(motion.part(rows), segments, has_residual)
 
 

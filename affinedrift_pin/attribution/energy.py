@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,9 +12,8 @@ from .._notices import warn
 from .._result import Columns, Result, table
 from .._schema import Stored
 from ..description.spec import WORLD
-from ..motion.motion import Motion, trajectory_of
+from ..motion.motion import Motion, checked_motion
 from ..motion.recovery import unexplained_acceleration
-from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant
 from .account import Account
 from .exchanges import passed_on
@@ -57,64 +56,57 @@ class SegmentEnergy(Stored):
     imbalance: float
 
 
-@dataclass(frozen=True, eq=False)
-class Flows:
-    """What stands behind an `EnergyFlow`."""
-
-    time: Array
-    body: str
-    sources: dict[str, SourceEnergy]
-    joints: dict[str, JointEnergy]
-    segments: dict[str, SegmentEnergy]
-    #: (N,) each: the work of each source so far, and each segment's kinetic energy.
-    work_so_far: dict[str, Array]
-    energies: dict[str, Array]
-    closure: float
-
-    @property
-    def final_energy(self) -> float:
-        return self.segments[self.body].kinetic_end
-
-    def table(self, name: Literal["sources", "joints", "segments"]) -> Columns:
-        rows: Mapping[str, Stored] = getattr(self, name)
-        fields = [(key, np.array([getattr(row, key) for row in rows.values()])) for key, _ in next(iter(rows.values()))]
-        return [(name[:-1], np.array(list(rows), dtype=object)), *fields]
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class EnergyFlow(Result):
     """Work needs no convention. `shares` does: see `convention`. Inputs that are in a group count as that group."""
 
     time: Array
-    #: The segment whose energy is traced, and its kinetic energy (J) at the end.
+    #: The segment whose energy is traced.
     body: str
-    energy: float
     #: The largest imbalance of any segment at any time, over the work that was generated or absorbed.
     closure: float
-    convention: str
-    _flows: Flows
+    by_source: dict[str, SourceEnergy]
+    by_joint: dict[str, JointEnergy]
+    by_segment: dict[str, SegmentEnergy]
+    #: J, (N,) each: the work of each source so far, and each segment's kinetic energy.
+    work_so_far: dict[str, Array]
+    energies: dict[str, Array]
+    #: The rule by which energy is traced.
+    convention: str = CONVENTION
+
+    @property
+    def energy(self) -> float:
+        """The kinetic energy (J) of `body` at the end."""
+        return self.by_segment[self.body].kinetic_end
 
     @property
     def work(self) -> dict[str, float]:
         """The net work (J) of each source. `prescribed` is that of whatever drives the prescribed joints."""
-        return {name: row.work for name, row in self._flows.sources.items() if name != "initial"}
+        return {name: row.work for name, row in self.by_source.items() if name != "initial"}
 
     @property
     def shares(self) -> dict[str, float]:
         """The fraction of `energy` that each source generated. `initial` was there at the start."""
-        return {name: row.share for name, row in self._flows.sources.items()}
+        return {name: row.share for name, row in self.by_source.items()}
 
     def joints(self) -> "pd.DataFrame":
         """For each joint: the energy (J) that it generated, absorbed and transferred, by force and by moment."""
-        return table(self._flows.table("joints"))
+        return table(energy_table("joint", self.by_joint))
 
     def segments(self) -> "pd.DataFrame":
         """For each segment: its kinetic energy (J) at the start and the end, the work done on it, and the imbalance."""
-        return table(self._flows.table("segments"))
+        return table(energy_table("segment", self.by_segment))
 
     def to_dataframe(self) -> "pd.DataFrame":
         """For each source: its net work, the work that it generated and absorbed, and its share."""
-        return table(self._flows.table("sources"))
+        return table(energy_table("source", self.by_source))
+
+
+def energy_table(heading: str, rows: Mapping[str, Stored]) -> Columns:
+    """One row for each record, with its name under `heading`."""
+    keys = [key for key, _ in next(iter(rows.values()))]
+    columns = [(key, np.array([getattr(row, key) for row in rows.values()])) for key in keys]
+    return [(heading, np.array(list(rows), dtype=object)), *columns]
 
 
 def energy_flow(
@@ -137,18 +129,18 @@ def energy_flow(
     Returns:
         The work and the share of each source, the transfers through each joint, and each segment's balance.
     """
-    window = trajectory_of(motion, plant).between(start, end)
+    window = checked_motion(motion, plant).between(start, end)
     found = flows_along(window, [body] if isinstance(body, str) else list(body or [window.fastest_end()]))
-    if window.record.simulated and "residual" in set(found.sources) - set(window.plant.sources):
+    if window.provenance.simulated and "residual" in set(found.by_source) - set(window.plant.sources):
         warn(
             "other_dynamics",
             "This motion was simulated with other dynamics than this plant's, such as stops, followed joints or "
             "another gravity. Their work is filed under 'residual'.",
         )
-    return EnergyFlow(window.time, found.body, found.final_energy, found.closure, CONVENTION, found)
+    return found
 
 
-def flows_along(motion: Trajectory, body: Sequence[str]) -> Flows:
+def flows_along(motion: Motion, body: Sequence[str]) -> EnergyFlow:
     plant = motion.plant
     segments, has_residual = Segments(plant, body), unexplained_acceleration(motion) is not None
     traced = segments.of_body[plant.tree.carrier(body[0])]
@@ -169,17 +161,17 @@ def flows_along(motion: Trajectory, body: Sequence[str]) -> Flows:
             closure=closure,
         )
     shown = [k for k, name in enumerate(segments.names) if name != TRANSMISSION or energies[:, k].any()]
-    return Flows(
+    return EnergyFlow(
         time=motion.time,
         body=segments.names[traced],
-        sources={
+        by_source={
             name: SourceEnergy(
                 work=work[-1, k], generated=generated[k], absorbed=absorbed[k], share=max(mix[traced, k], 0)
             )
             for k, name in enumerate(sources)
         },
-        joints=_joint_energies(segments, account),
-        segments={
+        by_joint=_joint_energies(segments, account),
+        by_segment={
             segments.names[k]: SegmentEnergy(
                 kinetic_start=energies[0, k], kinetic_end=energies[-1, k], work=received[-1, k], imbalance=imbalance[k]
             )

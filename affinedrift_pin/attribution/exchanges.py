@@ -10,20 +10,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._arrays import Array, apply, cross, dot
-from ..affine.solution import decompose_states
+from ..affine.decomposition import decompose_states
 from ..affine.solve import Response
 from ..affine.wrenches import loop_reaction, moved_wrench, reactions_on_frames
-from ..motion.trajectory import Change, Trajectory
+from ..motion.motion import Change, Motion
 from ..plant.frames import FrameMotion
 from ..plant.loads.load import force_wrench, reacting_wrench
-from ..plant.system import System
+from ..plant.plant import Plant
 from .segments import GROUND_SEGMENT, Segments
 
 #: In a simulation, the sources of what sliding and collisions take.
 SLIDING_FRICTION, IMPACT = "sliding", "impact"
 
 
-def loss_name(plant: System, loss: str) -> str:
+def loss_name(plant: Plant, loss: str) -> str:
     """What one of those two is called beside this plant's inputs and groups, which may have taken its name."""
     while loss in plant.inputs or loss in plant.groups:
         loss += "_loss"
@@ -56,7 +56,7 @@ def passed_on(into_child: Array, into_parent: Array) -> Array:
 class _Balance:
     """Gathers the wrench that each body still needs, as the loads that supply it are found."""
 
-    def __init__(self, motion: Trajectory, segments: Segments, is_impact: bool = False) -> None:
+    def __init__(self, motion: Motion, segments: Segments, is_impact: bool = False) -> None:
         """An impact is too brief for weight and the velocity terms to count."""
         self._lasting = float(not is_impact)
         self._plant = plant = motion.plant
@@ -102,7 +102,7 @@ class _Balance:
         self.exchanges.append(Exchange(into, {source: np.sum(list(into.values()), axis=0)} if source else {}))
 
 
-def powers_of(motion: Trajectory, segments: Segments, has_residual: bool) -> Powers:
+def powers_of(motion: Motion, segments: Segments, has_residual: bool) -> Powers:
     plant, states = motion.plant, motion.states().with_activation_as_input(motion.plant)
     solution, balance = decompose_states(plant, motion.states(), contacts=False), _Balance(motion, segments)
     multipliers = solution.multipliers.sum(axis=1, keepdims=True)
@@ -126,7 +126,7 @@ def powers_of(motion: Trajectory, segments: Segments, has_residual: bool) -> Pow
             balance.add(((frame, size * wrench) for frame, wrench in load.wrenches), source)
     unexplained = np.zeros_like(motion.v)
     if has_residual:
-        unexplained = apply(plant.tree.mass_matrices(motion.q), motion.a - solution.joints.total)
+        unexplained = apply(plant.tree.mass_matrices(motion.q), motion.a - solution.total)
         joint_loads["residual"] = unexplained * (plant.tree.free_step > 0)
     if states.footing and states.footing.residual is not None:
         joint_loads["residual"] += states.footing.residual
@@ -158,7 +158,7 @@ def powers_of_impact(change: Change, segments: Segments, progress: Array) -> Pow
     return _closed(balance, segments, motion, {"prescribed": driving})
 
 
-def _add_loops(balance: _Balance, plant: System, multipliers: Array) -> None:
+def _add_loops(balance: _Balance, plant: Plant, multipliers: Array) -> None:
     """From the total λ (N, 1, m)."""
     for name, loop in plant.constraints.loops.items():
         first, second = (balance.state.frames[frame].position for frame in loop.frames)
@@ -166,7 +166,7 @@ def _add_loops(balance: _Balance, plant: System, multipliers: Array) -> None:
         balance.add(zip(loop.frames, (reaction, reacting_wrench(reaction, first - second)), strict=True), None)
 
 
-def _closed(balance: _Balance, segments: Segments, motion: Trajectory, joint_loads: Mapping[str, Array]) -> Powers:
+def _closed(balance: _Balance, segments: Segments, motion: Motion, joint_loads: Mapping[str, Array]) -> Powers:
     """Once every load on a frame has been added. `joint_loads` are (N, nv), by source."""
     plant = motion.plant
     rotors = plant.tree.map.at(motion.q).velocity(motion.v) ** 2 @ plant.tree.model.armature / 2

@@ -19,18 +19,15 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Array, apply, chunks, norm, unit
 from .._notices import warn
-from ..affine.parts import Parts
 from ..affine.solve import Response, source_rows
 from ..affine.split import BySource
 from ..affine.states import States
 from ..affine.wrenches import held_rows
-from ..motion.events import stretches
-from ..motion.motion import Motion, trajectory_of
+from ..motion.motion import Motion, checked_motion
 from ..motion.recovery import unexplained_acceleration
 from ..motion.signals import MeasuredStates, Signal
-from ..motion.trajectory import Trajectory
+from ..motion.stretches import stretches
 from ..plant.plant import Plant
-from ..plant.system import System
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,7 +38,7 @@ _AT_REST, _STOPPING = 0.02, 0.1
 _LARGEST_TURN = 0.1  # rad per integration step
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Origins(BySource):
     """Each source's accumulated part of the velocity, (N, nv).
 
@@ -52,7 +49,7 @@ class Origins(BySource):
     time: Array
     #: The largest gap between the parts' sum and the measured velocity, over the peak velocity.
     closure: float
-    _motion: Trajectory
+    motion: Motion
 
     def speed_shares(self, frame: str) -> BySource:
         """Each source's part of a frame's speed, (J v_i) · v / |v|.
@@ -64,7 +61,7 @@ class Origins(BySource):
             Parts (N,) in m/s, along the measured direction of travel. Where the frame has all but stopped, that is the
             direction that it last had.
         """
-        return BySource(Travel.of(self._motion, frame).shares(self._parts), False)
+        return Travel.of(self.motion, frame).shares(self)
 
     def to_dataframe(self, time: ArrayLike | None = None) -> "pd.DataFrame":
         return super().to_dataframe(self.time if time is None else time)
@@ -83,16 +80,11 @@ def origins(plant: Plant, motion: Motion, start: float | None = None, end: float
         It can move by most of the speed with the choice of prescribed joints: `uncertainty` shows how far, and
         `energy_flow` does not depend on that choice.
     """
-    window = trajectory_of(motion, plant).between(start, end)
-    parts, closure = traced(window)
-    return Origins(parts, False, window.time, closure, window)
-
-
-def traced(motion: Trajectory) -> tuple[Parts, float]:
-    """Each source's part of the velocity, and how far their sum is from it."""
-    tracer = Tracer(motion)
+    window = checked_motion(motion, plant).between(start, end)
+    tracer = Tracer(window)
     values = np.concatenate([parts.values for _, parts in tracer.chunks()])
-    return Parts(motion.plant, tracer.sources, motion.plant.coordinates, values), tracer.closure
+    names = window.plant.coordinates
+    return Origins(window.plant, tracer.sources, names, values, time=window.time, closure=tracer.closure, motion=window)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +95,7 @@ class Travel:
     along: Array
 
     @classmethod
-    def of(cls, motion: Trajectory, frame: str) -> "Travel":
+    def of(cls, motion: Motion, frame: str) -> "Travel":
         """Nearly at rest, the direction is noise and can turn right round, so the last clear one is kept."""
         speed, along = np.zeros(len(motion.time)), np.empty_like(motion.v)
         heading = np.zeros((1, 3))
@@ -116,15 +108,16 @@ class Travel:
             along[rows] = apply(state.jacobian[:, :3].mT, heading)
         return cls(speed, along)
 
-    def shares(self, velocities: Parts, rows: slice = slice(None)) -> Parts:
-        return replace(velocities, columns=("speed",), values=apply(velocities.values, self.along[rows]))
+    def shares(self, velocities: BySource, rows: slice = slice(None)) -> BySource:
+        speeds = apply(velocities.values, self.along[rows])
+        return BySource(velocities.plant, velocities.sources, ("speed",), speeds)
 
-    def traced_shares(self, motion: Trajectory) -> Parts:
+    def traced_shares(self, motion: Motion) -> BySource:
         """The shares all along its own motion, whose far larger parts of the velocity are never held whole."""
         pieces = [self.shares(velocities, rows) for rows, velocities in Tracer(motion).chunks()]
         return replace(pieces[0], values=np.concatenate([piece.values for piece in pieces]))
 
-    def quoted(self, shares: Parts) -> dict[str, float]:
+    def quoted(self, shares: BySource) -> dict[str, float]:
         """Each source's and group's share of the speed (m/s) at `quoted_row`."""
         return {name: float(share[self.quoted_row]) for name, share in shares.grouped().items()}
 
@@ -137,21 +130,21 @@ class Travel:
 class Tracer:
     """Integrates the parts a chunk at a time, so that a long motion never has to be held whole."""
 
-    def __init__(self, motion: Trajectory) -> None:
+    def __init__(self, motion: Motion) -> None:
         self._motion, self._plant = motion, motion.plant
         self._unexplained = unexplained_acceleration(motion)
         named = ["initial" if name == "velocity" else name for name in self._plant.sources]
         self.sources = tuple(dict.fromkeys([*named, *([] if self._unexplained is None else ["residual"])]))
         self.closure = 0.0
 
-    def chunks(self, size: int = 512) -> Iterator[tuple[slice, Parts]]:
+    def chunks(self, size: int = 512) -> Iterator[tuple[slice, BySource]]:
         """Rows of the motion, and the parts of the velocity there."""
         motion = self._motion
         at_samples, peak = self._at_samples(), max(float(np.abs(motion.v).max()), 1e-12)
         for rows in chunks(len(motion.time), size):
             values = np.array(list(islice(at_samples, rows.stop - rows.start)))
             self.closure = max(self.closure, float(np.abs(values.sum(axis=1) - motion.v[rows]).max()) / peak)
-            yield rows, Parts(self._plant, self.sources, self._plant.coordinates, values)
+            yield rows, BySource(self._plant, self.sources, self._plant.coordinates, values)
         if self.closure > 1e-2:
             warn(
                 "origins_open",
@@ -183,7 +176,7 @@ class Tracer:
         parts[self.sources.index("initial")] = first.v[0] - parts.sum(axis=0)
         return parts
 
-    def _advanced(self, parts: Array, motion: Trajectory) -> Iterator[Array]:
+    def _advanced(self, parts: Array, motion: Motion) -> Iterator[Array]:
         """The parts at each later sample of a motion without jumps, by classical Runge-Kutta steps."""
         time = motion.time
         turn = np.abs(motion.v[1:] / self._plant.tree.step).max(axis=1) * np.diff(time)
@@ -228,7 +221,7 @@ class Tracer:
         return forcing, response.solve(-coriolis.mT, -rate)[0]
 
 
-def _jacobian_rate(plant: System, states: States) -> Array:
+def _jacobian_rate(plant: Plant, states: States) -> Array:
     """(N, nv, rows): the transpose of Jc_dot, by a central difference along the motion."""
     span = 1e-5 / (1 + norm(states.v / plant.tree.step))[:, None]
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from ..plant.system import System
+from ..plant.plant import Plant
 
 #: The segment of whatever is fixed to the world. It holds no energy.
 GROUND_SEGMENT = -1
@@ -30,7 +30,7 @@ class Linkage:
 class Segments:
     """Bodies that are welded together are one segment, and so are those that carry the frames `joined`."""
 
-    def __init__(self, plant: System, joined: Sequence[str]) -> None:
+    def __init__(self, plant: Plant, joined: Sequence[str]) -> None:
         tree, model = plant.tree, plant.tree.model
         #: For each of Pinocchio's joints, from 1, the link that it moves.
         self.links = {index: joint.child for index, joint in enumerate(tree.built.joints, start=1)}
@@ -61,7 +61,7 @@ class Segments:
             TRANSMISSION,
         )
 
-    def _linkage(self, plant: System, body: int) -> Linkage:
+    def _linkage(self, plant: Plant, body: int) -> Linkage:
         tree, chain = plant.tree, [body]
         while (parent := tree.model.parents[chain[0]]) and parent not in self.bodies:
             chain.insert(0, parent)
@@ -70,7 +70,7 @@ class Segments:
         return Linkage(_common_name(plant, joints), parent, body, tuple(columns))
 
 
-def _common_name(plant: System, joints: list[str]) -> str:
+def _common_name(plant: Plant, joints: list[str]) -> str:
     """A group that is exactly these joints; or the words that their names begin with; or all their names."""
     for group, members in plant.groups.items():
         if set(members) == set(joints):

@@ -11,7 +11,7 @@ from .._notices import collected_warnings
 from .common import add_model_options, model_keys
 
 if TYPE_CHECKING:
-    from ..plant.system import System
+    from ..plant.plant import Plant
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,10 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from ..description.meshes import missing_meshes
-    from ..plant.plant import load_system
+    from ..plant.loading import load
 
     with collected_warnings() as notices:
-        plant = load_system(arguments.model, **model_keys(arguments))
+        plant = load(arguments.model, **model_keys(arguments))
     base = "floating" if plant.tree.coordinates.floating else "fixed"
     gravity = tuple(plant.gravity.tolist())
     print(
@@ -71,7 +71,7 @@ def _section(title: str, lines: Iterable[str]) -> None:
         print(f"{title} ({len(lines)}):", *lines, sep="\n  ")
 
 
-def _traits(plant: "System", name: str) -> Iterator[str]:
+def _traits(plant: "Plant", name: str) -> Iterator[str]:
     joints = {joint.name: joint for joint in plant.tree.built.joints}
     joint = joints.get(name)
     yield joint.kind if joint else "floating, in the child's axes"
@@ -89,7 +89,7 @@ def _traits(plant: "System", name: str) -> Iterator[str]:
         yield "prescribed"
 
 
-def _constraints(plant: "System") -> Iterator[str]:
+def _constraints(plant: "Plant") -> Iterator[str]:
     constraints = plant.constraints
     yield from (f"{name}: locked at {value:g}" for name, value in plant.spec.locked.items())
     for loop in plant.spec.loop:

@@ -44,7 +44,7 @@ def add_no_open(parser: argparse.ArgumentParser) -> None:
 
 
 def load_plant(arguments: argparse.Namespace) -> "Plant":
-    from ..plant.plant import load
+    from ..plant.loading import load
 
     return load(arguments.model, **model_keys(arguments))
 

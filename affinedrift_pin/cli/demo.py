@@ -10,14 +10,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..motion.motion import as_motion
-    from ..plant.plant import Plant
+    pass
     from ..study.analysis import analyze
     from ..study.domain import plugged_domains
 
     print("Simulating ...", flush=True)
     motion = next(filter(None, (domain.demo() for domain in plugged_domains())))
-    results = analyze(Plant(motion.plant), as_motion(motion), arguments.out)
+    results = analyze(motion.plant, motion, arguments.out)
     print_results(results)
     open_page(results.path / "report.html", arguments)
     return 0

@@ -34,8 +34,8 @@ def run(arguments: argparse.Namespace) -> int:
     """0 if the formulations agree with the plant, and 1 if they do not."""
     from ..measurement.motion_files import read_table
     from ..measurement.reading import Reading
-    from ..motion.motion import as_motion
-    from ..plant.plant import Plant, system_of
+
+    pass
     from ..results.folder import write_whole
     from ..validation.comparison import validate
     from ..validation.result import KIND
@@ -46,8 +46,8 @@ def run(arguments: argparse.Namespace) -> int:
     plant = load_plant(arguments)
     motion = None
     if arguments.motion is not None:
-        log = read_table(arguments.motion, system_of(plant), Reading())
-        plant, motion = Plant(log.plant), as_motion(log)  # the locked joints now stand where the log has them
+        motion = read_table(arguments.motion, plant, Reading())
+        plant = motion.plant  # the locked joints now stand where the log has them
     result = validate(plant, motion, states=arguments.states, seed=arguments.seed)
     if arguments.equations:
         try:

@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"Saved {len(saved)} plots in {arguments.plots}")
     page = arguments.out or (results.path / REPORT if shown is results else Path("comparison.html"))
     if arguments.out or shown is not results or not page.exists():
-        shown.save_page(page)
+        shown.save(page)
     print(f"The report is {page}")
     if not arguments.plots:
         open_page(page, arguments)

@@ -7,12 +7,10 @@ import numpy as np
 
 from .._arrays import Array, scalar
 from .._errors import AffineDriftError, located
-from ..motion.motion import Motion, as_motion, trajectory_of
+from ..motion.motion import Motion, checked_motion
 from ..motion.signals import JointPath, MeasuredInputs, Signal, states_at
-from ..motion.trajectory import Trajectory
 from ..plant.constraints.footing import OPEN
 from ..plant.plant import Plant
-from ..plant.system import System
 from ..simulation.flow import Drive, Planted
 from ..simulation.forward import warn_if_ended_early
 from ..simulation.hybrid import integrate
@@ -40,7 +38,7 @@ class Body:
         if not isinstance(self.stops, bool | np.bool_):
             raise AffineDriftError("stops is True or False. Declare single stops in the plant, with stop=[...].")
 
-    def plant_for(self, plant: System, motion: Trajectory) -> System:
+    def plant_for(self, plant: Plant, motion: Motion) -> Plant:
         """The stops leave the measured motion alone."""
         if joints := plant.joints_of(self.follow):
             with located("follow"):
@@ -52,20 +50,20 @@ class Body:
 class Intervention:
     """Each input becomes gain × u(t - delay). `plant` is the one to simulate, perhaps without gravity."""
 
-    plant: System
+    plant: Plant
     gain: Array
     delay: Array
     #: (nu, nv): see `impedance_gains`. None if no input reacts.
     impedance: Array | None = None
     #: The plant with its own gravity, where `plant` has another.
-    weighted: System | None = None
+    weighted: Plant | None = None
     #: (2, nq): how far the whole measured motion goes. A branch leaves its range only beyond that.
     visited: Array | None = None
 
     @classmethod
     def of(
         cls,
-        plant: System,
+        plant: Plant,
         off: str | Sequence[str] = (),
         scale: Mapping[str, float] | None = None,
         delay: Mapping[str, float] | None = None,
@@ -90,7 +88,7 @@ class Intervention:
             return cls(plant, gains, lags)
         return cls(plant.changed(gravity=tuple(weight * plant.gravity)), gains, lags, weighted=plant)
 
-    def held_by(self, body: Body, motion: Trajectory) -> "Intervention":
+    def held_by(self, body: Body, motion: Motion) -> "Intervention":
         gains = impedance_gains(self.plant, body.impedance, self.gain != 0)
         plant, weighted = body.plant_for(self.plant, motion), self.weighted and body.plant_for(self.weighted, motion)
         impedance = gains if gains.any() else None
@@ -115,7 +113,7 @@ class Intervention:
             return np.asarray(self.gain * samples(time))
         return np.asarray(self.gain * samples(np.subtract.outer(time, self.delay)).diagonal(0, -2, -1))
 
-    def branch(self, motion: Trajectory, start: float, times: Array, stepping: Stepping) -> Trajectory:
+    def branch(self, motion: Motion, start: float, times: Array, stepping: Stepping) -> Motion:
         """Past the motion's end, inputs hold their last values and prescribed joints coast."""
         ground = motion.ground
         if self.plant.contacts and ground and ground.has_measured_loads:
@@ -182,7 +180,7 @@ def intervene(
     Returns:
         The branch, sampled at the motion's own times.
     """
-    measured = trajectory_of(motion, plant)
+    measured = checked_motion(motion, plant)
     first, last = measured.instant(start, "start"), measured.instant(end, "end", -1)
     times = measured.time[(measured.time >= first) & (measured.time <= last)]
     if not times.size:
@@ -190,7 +188,7 @@ def intervene(
     change = Intervention.of(measured.plant, off, scale, delay).held_by(Body(stops, impedance, follow), measured)
     branch = change.branch(measured, first, times, Stepping(tolerance, method, until))
     warn_if_ended_early(branch)
-    return as_motion(branch)
+    return branch
 
 
 def ztcf(

@@ -9,37 +9,33 @@ from .._notices import collected_warnings
 from ..affine.inputs.allocation import checked_allocation
 from ..affine.inputs.choices import Allocation
 from ..attribution.origins import Travel
+from ..motion.motion import Motion
 from ..motion.recovery import with_recovered_inputs
-from ..motion.trajectory import Trajectory
-from ..plant.system import System
+from ..plant.plant import Plant
 
 
-def with_prescribed(
-    motion: Trajectory, groups: Sequence[str], plant: System, allocation: Allocation | None
-) -> Trajectory:
+def with_prescribed(motion: Motion, groups: Sequence[str], plant: Plant, allocation: Allocation | None) -> Motion:
     """The motion on `plant`, in which these groups' joints are prescribed. The other controls are recovered again."""
     taken_over = np.isin(np.arange(len(plant.inputs)), plant.input_indices(groups))
     motion = replace(motion, plant=plant, u=motion.u * ~taken_over)
     return with_recovered_inputs(motion, plant.is_control & ~taken_over, allocation)
 
 
-def usual_allocations(motion: Trajectory) -> tuple[Allocation, ...]:
+def usual_allocations(motion: Motion) -> tuple[Allocation, ...]:
     plant = motion.plant
-    own = checked_allocation(plant, motion.record.allocation)
+    own = checked_allocation(plant, motion.provenance.allocation)
     weighable = own != "bounded" and np.isfinite(plant.bounds[plant.is_control]).all()
     return ("min-norm", "strength") if weighable else (own,)
 
 
-def each_group(plant: System) -> tuple[tuple[str, ...], ...]:
+def each_group(plant: Plant) -> tuple[tuple[str, ...], ...]:
     """The groups that a modeller could prescribe, one at a time, and still have something left to explain."""
     return tuple((group,) for group in plant.groups if plant.joints_of(group) and len(plant.input_families()) > 1)
 
 
-def origins_by_choice(
-    motion: Trajectory, frame: str, prescribable: Sequence[Sequence[str]]
-) -> dict[str, dict[str, float]]:
+def origins_by_choice(motion: Motion, frame: str, prescribable: Sequence[Sequence[str]]) -> dict[str, dict[str, float]]:
     """Each source's share of a frame's speed (m/s), under each choice that differs from the motion's own."""
-    plant, own, recovery = motion.plant, motion.record.allocation, motion.record.inverse_dynamics
+    plant, own, recovery = motion.plant, motion.provenance.allocation, motion.provenance.inverse_dynamics
     shares = {}
     with collected_warnings():
         for groups in prescribable:
@@ -53,6 +49,6 @@ def origins_by_choice(
     return shares
 
 
-def quoted_shares(motion: Trajectory, frame: str) -> dict[str, float]:
+def quoted_shares(motion: Motion, frame: str) -> dict[str, float]:
     travel = Travel.of(motion, frame)
     return travel.quoted(travel.traced_shares(motion))

@@ -14,13 +14,13 @@ from .._notices import collected_warnings, warn
 from .._parallel import Failure, Workers, guarded, run_all
 from .._result import Result, data_frame
 from .._schema import Stored
+from ..affine.decomposition import decompose_states
 from ..affine.inputs.choices import Allocation
-from ..affine.parts import accumulated
-from ..affine.solution import decompose_states
+from ..affine.split import accumulated
 from ..attribution.energy import flows_along
+from ..motion.motion import Motion, on_plant
 from ..motion.recovery import with_recovered_inputs
-from ..motion.trajectory import Trajectory, on_plant
-from ..plant.system import System
+from ..plant.plant import Plant
 from ..simulation.integration import Stepping
 from .branches import CONTROLS, Body, Intervention
 from .choices import each_group, quoted_shares, usual_allocations, with_prescribed
@@ -92,25 +92,25 @@ class Scatter(Stored):
 class Member:
     """One set of choices. `held` is the motion's plant with the `prescribed` groups' joints prescribed."""
 
-    motion: Trajectory
+    motion: Motion
     allocation: Allocation | None
     stops: bool
     impedance: float
     prescribed: tuple[str, ...] = ()
-    held: System | None = None
+    held: Plant | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
     """The members' common ground. `motions` has the span at each level of the filter."""
 
-    motions: tuple[Trajectory, ...]
+    motions: tuple[Motion, ...]
     frame: str
     ztcf_from: float
     varied: Scatter
     #: The plant under each of the choices of prescribed groups.
-    held: tuple[System, ...]
-    more_results: Callable[[Trajectory], Mapping[str, float]] | None = None
+    held: tuple[Plant, ...]
+    more_results: Callable[[Motion], Mapping[str, float]] | None = None
     #: Inputs after this time (s) do not count towards their peaks.
     trusted_until: float = np.inf
     #: The frames of the body whose energy is traced, if it is not just the frame's.
@@ -119,7 +119,7 @@ class Ensemble:
     follow: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, window: Trajectory, frame: str, ztcf_from: float | None, varied: Scatter) -> "Ensemble":
+    def of(cls, window: Motion, frame: str, ztcf_from: float | None, varied: Scatter) -> "Ensemble":
         plant = window.plant
 
         plant.tree.frame_id(frame)
@@ -180,7 +180,7 @@ class Ensemble:
             raise AffineDriftError(f"The ensemble has results of its own named {listed(taken)}. Rename yours.")
         return results | more, motion.u
 
-    def _what_ifs(self, motion: Trajectory, member: Member) -> dict[str, float]:
+    def _what_ifs(self, motion: Motion, member: Member) -> dict[str, float]:
         plant = motion.plant
         changes = {
             "ztcf_speed": Intervention.of(plant, CONTROLS).held_by(Body(stops=member.stops, follow=self.follow), motion)
@@ -195,7 +195,7 @@ class Ensemble:
             if branch.ended == "completed"
         }
 
-    def _attributions(self, motion: Trajectory, member: Member) -> dict[str, float]:
+    def _attributions(self, motion: Motion, member: Member) -> dict[str, float]:
         if member.held:
             motion = with_prescribed(motion, member.prescribed, member.held, member.allocation)
         rates = decompose_states(motion.plant, motion.states()).speed_rate(self.frame).grouped()
@@ -205,7 +205,7 @@ class Ensemble:
             return results
         # Prescribing a group only files its work under another name, so those two names then say nothing.
         renamed = (*member.prescribed, "prescribed") if member.held else ()
-        energy = flows_along(motion, self.body or (self.frame,)).sources
+        energy = flows_along(motion, self.body or (self.frame,)).by_source
         kept = {name: row for name, row in energy.items() if name not in renamed}
         results |= {f"work:{name}": row.work for name, row in kept.items() if name != "initial"}
         return results | {f"energy_share:{name}": row.share for name, row in kept.items()}
@@ -213,7 +213,7 @@ class Ensemble:
     def run(self, executor: Workers) -> Uncertainty:
         window = self.motions[len(self.motions) // 2]
         impedance = float(np.median(self.varied.impedances or (0,)))
-        nominal, recovered = self.results(Member(window, window.record.allocation, self.varied.stops[0], impedance))
+        nominal, recovered = self.results(Member(window, window.provenance.allocation, self.varied.stops[0], impedance))
         if np.abs(recovered - window.u).max(initial=0.0) > 0.02 * np.abs(window.u).max(initial=0.0) + 1e-9:
             message = "The ensemble takes its inputs from inverse dynamics, and they differ from this motion's own."
             warn("ensemble_inputs_differ", message)
@@ -242,7 +242,7 @@ class Ensemble:
         return Uncertainty(names, centre, samples, bands, signs, swaps, failures, window.time, inputs)
 
 
-def _filter_levels(window: Trajectory, spread: float) -> tuple[Trajectory, ...]:
+def _filter_levels(window: Motion, spread: float) -> tuple[Motion, ...]:
     levels = [window]
     if window.refiltered and spread:
         with collected_warnings():

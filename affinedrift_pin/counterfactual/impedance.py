@@ -6,19 +6,19 @@ from .._arrays import Array
 from .._errors import AffineDriftError, listed
 from .._notices import warn
 from ..motion.signals import JointPath
-from ..plant.system import System
+from ..plant.plant import Plant
 
 #: s. It damps a human arm at about half of critical when K is 1.
 DAMPING_TIME = 0.02
 
 
-def can_react(plant: System) -> Array:
+def can_react(plant: Plant) -> Array:
     """(nu,): the controls that can be given an impedance, which are the bounded ones on joints."""
     on_joint = [channel.column in plant.tree.map.own_columns for channel in plant.channels]
     return np.asarray(plant.is_control & np.isfinite(plant.bounds).all(axis=1) & np.array(on_joint, dtype=bool))
 
 
-def impedance_gains(plant: System, stiffness: float, active: Array) -> Array:
+def impedance_gains(plant: Plant, stiffness: float, active: Array) -> Array:
     """(nu, nv): each input's change per unit by which a coordinate falls short. Only `active` (nu,) controls react."""
     gains = np.zeros((len(plant.inputs), len(plant.coordinates)))
     if not stiffness or not (active := active & plant.is_control).any():
@@ -38,7 +38,7 @@ def impedance_gains(plant: System, stiffness: float, active: Array) -> Array:
 class Feedback:
     """What the impedance adds to the inputs, at one time and state or at N."""
 
-    def __init__(self, plant: System, gains: Array, path: JointPath) -> None:
+    def __init__(self, plant: Plant, gains: Array, path: JointPath) -> None:
         layout, self._path = plant.tree.coordinates, path
         by_position = np.zeros((len(gains), layout.nq))
         by_position[:, layout.scalar_q] = gains[:, layout.scalar_v]

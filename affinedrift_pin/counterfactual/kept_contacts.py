@@ -8,23 +8,23 @@ from scipy.optimize import brentq
 from .._arrays import Array, dot
 from ..affine.states import States
 from ..motion.ground import LEAST_HELD_FORCE
+from ..motion.motion import Motion
 from ..motion.signals import FootingSignal, MeasuredStates, Signal
-from ..motion.trajectory import Trajectory
 from ..plant.constraints.footing import OPEN, Footing
-from ..plant.system import System
+from ..plant.plant import Plant
 from ..simulation.flow import Ending, Flow, Trace
 
 _POINTS_A_SAMPLE = 3  # so that interpolating the supports adds little to a replay's error
 _MARGIN = 0.002  # m that a swinging foot must sink below where it was measured, which may itself be in the floor
 
 
-def is_immovable(plant: System, frame: str) -> bool:
+def is_immovable(plant: Plant, frame: str) -> bool:
     """Whether prescribed joints alone carry the frame."""
     tree = plant.tree
     return not (tree.moved_by(frame)[tree.map.own_columns] * tree.free_step).any()
 
 
-def with_root_carried(plant: System, ground: Footing | None) -> System:
+def with_root_carried(plant: Plant, ground: Footing | None) -> Plant:
     """A welded foot on a leg that follows its measured path carries the root along, so that is prescribed too."""
     if ground is None or ground.model != "weld":
         return plant
@@ -41,7 +41,7 @@ class KeptContacts:
 
     is_airborne = False
 
-    def __init__(self, motion: Trajectory, start: float, end: float, gain: Array) -> None:
+    def __init__(self, motion: Motion, start: float, end: float, gain: Array) -> None:
         """`gain` (nu,) is the branch's factor on each input."""
         ground, time, plant = motion.ground, motion.time, motion.plant
         assert ground is not None
@@ -96,7 +96,7 @@ class KeptContacts:
         return replace(self._change, time=last) if end >= self._change.time else None
 
 
-def _clearances(plant: System, footing: Footing, q: Array) -> Array:
+def _clearances(plant: Plant, footing: Footing, q: Array) -> Array:
     """(N, K): the height (m) of each patch's lowest point above its floor."""
     poses = plant.tree.placements(q, footing.frames).swapaxes(0, 1)
     heights = [

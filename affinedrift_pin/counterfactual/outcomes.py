@@ -8,11 +8,11 @@ import numpy as np
 
 from .._arrays import Array, checked_function, norm, unit
 from .._errors import AffineDriftError
-from ..affine.parts import MOTION_COLUMNS
+from ..affine.split import MOTION_COLUMNS
+from ..motion.motion import Motion
 from ..motion.signals import states_at
-from ..motion.trajectory import Trajectory
 from ..plant.frames import rotation_vectors
-from ..plant.system import System
+from ..plant.plant import Plant
 from ..simulation.monitors import Until
 
 #: A further outcome, from the frame's position (3,), rotation (3, 3) and velocity (6,) in world axes.
@@ -38,7 +38,7 @@ class Outcomes:
     def names(self) -> tuple[str, ...]:
         return ("speed", *MOTION_COLUMNS, *self.measures)
 
-    def changes(self, plant: System, q: Array, v: Array, base_q: Array, base_v: Array) -> Array:
+    def changes(self, plant: Plant, q: Array, v: Array, base_q: Array, base_v: Array) -> Array:
         """(N, outcomes): from the base states to (q, v). The orientation's is a rotation vector."""
         new, old = (
             plant.tree.frame_motion(q, v, self.frame),
@@ -55,12 +55,12 @@ class Outcomes:
         return np.stack(columns, axis=1)
 
 
-def frame_speed(plant: System, q: Array, v: Array, frame: str) -> Array:
+def frame_speed(plant: Plant, q: Array, v: Array, frame: str) -> Array:
     """(N,): m/s."""
     return norm(plant.tree.frame_motion(q, v, frame).velocity[:, :3])
 
 
-def arrival(motion: Trajectory, frame: str, time: float) -> Until:
+def arrival(motion: Motion, frame: str, time: float) -> Until:
     """The frame rising through the plane square to its travel at `time`, on its last approach to that plane."""
     tree, state = motion.plant.tree, states_at(motion, np.array([time]))
     there = tree.frame_motion(state.q, state.v, frame)
@@ -71,6 +71,6 @@ def arrival(motion: Trajectory, frame: str, time: float) -> Until:
 
 
 def _past_plane(
-    plant: System, frame: str, point: Array, normal: Array, armed: float, t: float, q: Array, v: Array
+    plant: Plant, frame: str, point: Array, normal: Array, armed: float, t: float, q: Array, v: Array
 ) -> float:
     return 1.0 if t <= armed else float((plant.tree.placements(q[None], [frame])[0, 0, :3, 3] - point) @ normal)

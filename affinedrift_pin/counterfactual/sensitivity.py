@@ -14,10 +14,9 @@ from .._notices import warn
 from .._result import Columns, Result, long_columns, table
 from ..affine.derivatives import derivatives_at
 from ..motion.events import contact_events
-from ..motion.motion import Motion, trajectory_of
+from ..motion.motion import Motion, checked_motion
 from ..motion.recovery import unexplained_acceleration
 from ..motion.signals import MeasuredInputs, MeasuredStates
-from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant
 from ..simulation.integration import Stepping
 from .branches import BRANCH_TOLERANCE, Body, Intervention
@@ -84,7 +83,7 @@ def sensitivity(
     Returns:
         The gradient (N, outcomes, nu), and the first-order correction that the bounds still allow.
     """
-    measured = trajectory_of(motion, plant)
+    measured = checked_motion(motion, plant)
     whole = measured.between(start, end)
     window, held = (
         since_last_change(whole),
@@ -97,7 +96,7 @@ def sensitivity(
     return sensitivities_along(window, held, outcomes, PATIENT.evaluations(len(window.time)))[0]
 
 
-def since_last_change(motion: Trajectory) -> Trajectory:
+def since_last_change(motion: Motion) -> Motion:
     """The samples of the last mode. The linearisation does not hold across a change of contact."""
     if not (motion.ground and motion.ground.count and (events := contact_events(motion))):
         return motion
@@ -111,7 +110,7 @@ def since_last_change(motion: Trajectory) -> Trajectory:
 
 
 def sensitivities_along(
-    motion: Trajectory, held: Intervention, outcomes: Outcomes, most_evaluations: int, others: Sequence[Array] = ()
+    motion: Motion, held: Intervention, outcomes: Outcomes, most_evaluations: int, others: Sequence[Array] = ()
 ) -> list[Sensitivity]:
     """In the body that `held` holds, and then with each of the `others` as its impedance gains (nu, nv).
 
@@ -150,7 +149,7 @@ def sensitivities_along(
     ]
 
 
-def _replayed(motion: Trajectory, held: Intervention, frame: str, most_evaluations: int) -> Trajectory:
+def _replayed(motion: Motion, held: Intervention, frame: str, most_evaluations: int) -> Motion:
     """Derivatives belong to a motion that the inputs really produce. At other states they can have any sign."""
     plant = motion.plant
     replay = held.branch(
@@ -171,7 +170,7 @@ def _replayed(motion: Trajectory, held: Intervention, frame: str, most_evaluatio
     return replay if held.impedance is not None else replace(replay, u=motion.u)
 
 
-def _around_reversals(motion: Trajectory) -> Array:
+def _around_reversals(motion: Motion) -> Array:
     """Extra times where a joint with friction turns round: its friction flips in far less than a sample."""
     plant, time = motion.plant, motion.time
     rubbing = np.flatnonzero(plant.passives.friction(motion.q[:1], np.ones((1, motion.v.shape[1])))[0])
@@ -201,7 +200,7 @@ def _carried_back(costate: Array, system: Array, span: float) -> Array:
     return costate
 
 
-def _final_gradient(motion: Trajectory, outcomes: Outcomes) -> Array:
+def _final_gradient(motion: Motion, outcomes: Outcomes) -> Array:
     """(outcomes, nx): the derivative with respect to the last state."""
     plant, nv = motion.plant, motion.v.shape[1]
     sizes = 1e-6 * np.tile(plant.tree.step, 2)
@@ -214,7 +213,7 @@ def _final_gradient(motion: Trajectory, outcomes: Outcomes) -> Array:
     return np.pad(slopes, ((0, 0), (0, len(plant.activations))))
 
 
-def _correction(motion: Trajectory, gradient: Array) -> Array:
+def _correction(motion: Motion, gradient: Array) -> Array:
     plant = motion.plant
     room = plant.bounds - motion.u[:, :, None]
     room = np.stack([np.minimum(room[..., 0], 0), np.maximum(room[..., 1], 0)], axis=-1)

@@ -13,8 +13,7 @@ from .._errors import AffineDriftError, unknown_name
 from .._notices import collected_warnings, issue, warn
 from .._parallel import Failure, Workers, run_all
 from .._result import Result, data_frame
-from ..motion.motion import Motion, as_motion, trajectory_of
-from ..motion.trajectory import Trajectory
+from ..motion.motion import Motion, checked_motion
 from ..plant.plant import Plant
 from ..simulation.monitors import Until
 from .branches import CONTROLS, Body, Intervention
@@ -27,38 +26,34 @@ if TYPE_CHECKING:
 SWEEP_TOLERANCE = 1e-7
 
 
-@dataclass(frozen=True, eq=False)
-class Swept:
-    """The branch from each start, or None where it failed, and a row for each start and horizon."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep(Result):
+    """One row per branch time and horizon. Index it by a column's name; docs/what-if.md lists them."""
 
     outcomes: Outcomes
-    branches: tuple[Trajectory | None, ...]
+    #: The branch from each start, or None where it failed.
+    branches: tuple[Motion | None, ...]
     rows: tuple[SweepRow, ...]
-    replays: tuple[Trajectory | None, ...]
+    replays: tuple[Motion | None, ...]
+
+    @property
+    def frame(self) -> str:
+        """Whose outcomes these are."""
+        return self.outcomes.frame
 
     @cached_property
     def columns(self) -> dict[str, Array]:
         cells = [row.cells(self.outcomes) for row in self.rows]
         return {name: np.array([row[name] for row in cells]) for name in cells[0]}
 
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Sweep(Result):
-    """One row per branch time and horizon. Index it by a column's name; docs/what-if.md lists them."""
-
-    frame: str
-    #: The branch from each start, or None where it failed.
-    branches: tuple[Motion | None, ...]
-    _swept: Swept
-
     def __getitem__(self, column: str) -> Array:
-        if column not in self._swept.columns:
-            raise unknown_name("column", column, self._swept.columns)
-        return self._swept.columns[column].copy()
+        if column not in self.columns:
+            raise unknown_name("column", column, self.columns)
+        return self.columns[column].copy()
 
     def to_dataframe(self) -> "pd.DataFrame":
         """The whole table."""
-        return data_frame(self._swept.columns)
+        return data_frame(self.columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,19 +111,18 @@ def sweep(
     Returns:
         A table with one row for each start and horizon, and the branches themselves.
     """
-    measured = trajectory_of(motion, plant)
+    measured = checked_motion(motion, plant)
     spans = None if horizons is None else np.unique(numbers(horizons, "horizons"))
     schedule = Schedule(numbers(starts, "starts").ravel().tolist(), at, spans, event)
     removed = (() if scale or delay else CONTROLS) if off is None else off
     change = Intervention.of(measured.plant, removed, scale, delay).held_by(Body(stops, impedance, follow), measured)
     trial = Trial(change, change.replay(), Outcomes(frame, measures or {}), tolerance)
-    swept = run_sweep(measured, trial, schedule, executor)
-    return Sweep(frame, tuple(as_motion(branch) if branch else None for branch in swept.branches), swept)
+    return run_sweep(measured, trial, schedule, executor)
 
 
 def run_sweep(
-    motion: Trajectory, trial: Trial, schedule: Schedule, executor: Workers, replays: Sequence[Trajectory | None] = ()
-) -> Swept:
+    motion: Motion, trial: Trial, schedule: Schedule, executor: Workers, replays: Sequence[Motion | None] = ()
+) -> Sweep:
     """`replays` are those that are known already, by start."""
 
     motion.plant.tree.frame_id(trial.outcomes.frame)
@@ -149,8 +143,8 @@ def run_sweep(
     with collected_warnings():
         accounting[needed] = trial.speed_rate_changes(motion, needed)
     tasks = list(map(Task, parts, starts, ends, (accounting[own] for own in rows_of), replays or [None] * len(starts)))
-    replayed: list[Trajectory | None] = []
-    branches: list[Trajectory | None] = []
+    replayed: list[Motion | None] = []
+    branches: list[Motion | None] = []
     rows: list[SweepRow] = []
     for task, done in zip(tasks, run_all(trial.run, tasks, executor, "Sweep"), strict=True):
         if isinstance(done, Failure):
@@ -161,7 +155,7 @@ def run_sweep(
             branches.append(done[0])
             replayed.append(done[1])
             rows += done[2]
-    moved = [x for branch in branches if branch for x in branch.record.notices if x.code == "start_projected"]
+    moved = [x for branch in branches if branch for x in branch.provenance.notices if x.code == "start_projected"]
     issue([x for x in moved if "contact" in x.fields][:1])
     # A measured foot that comes or goes is the usual end of a branch, and its row says so.
     expected = "contact" if motion.ground and not motion.plant.contacts else None
@@ -169,4 +163,4 @@ def run_sweep(
         first = missing[0]
         message = f"{len(missing)} of {len(rows)} sweep rows have no outcome. From {first.start:g} s: {first.message}"
         warn("no_outcome", message, rows=len(missing), start=first.start)
-    return Swept(trial.outcomes, tuple(branches), tuple(rows), tuple(replayed))
+    return Sweep(trial.outcomes, tuple(branches), tuple(rows), tuple(replayed))

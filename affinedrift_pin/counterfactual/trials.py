@@ -7,9 +7,10 @@ import numpy as np
 
 from .._arrays import Array, apply, chunks, dot, norm
 from .._notices import collected_warnings
-from ..affine.solution import decompose_states, heading
+from ..affine.decomposition import decompose_states
+from ..affine.outputs import heading
+from ..motion.motion import Motion
 from ..motion.signals import MeasuredInputs, Signal, states_at
-from ..motion.trajectory import Trajectory
 from ..simulation.integration import Stepping
 from ..simulation.monitors import Until
 from .branches import Intervention
@@ -68,13 +69,13 @@ class SweepRow:
 class Task:
     """Branch from `motion` at `start`, and read outcomes at `ends` (s)."""
 
-    motion: Trajectory
+    motion: Motion
     start: float
     ends: Array
     #: (N,): `Trial.speed_rate_changes` at the motion's samples. Starts share it, since their samples overlap.
     accounting: Array
     #: The replay from this start, if an earlier sweep has already made it.
-    replay: Trajectory | None = None
+    replay: Motion | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +94,7 @@ class Trial:
         """How far (s) outside its own span a branch reads the motion."""
         return float(np.abs(self.change.delay).max(initial=0.0)) + (_OVERRUN if self.until else 0.0)
 
-    def run(self, task: Task) -> tuple[Trajectory, Trajectory, list[SweepRow]]:
+    def run(self, task: Task) -> tuple[Motion, Motion, list[SweepRow]]:
         """The branch, its replay, and a row for each of the task's ends."""
         motion, start = task.motion, task.start
         ends = np.minimum(task.ends, motion.time[-1])
@@ -102,13 +103,13 @@ class Trial:
             times = np.r_[times, times[-1] + _OVERRUN]
         stepping = Stepping(self.tolerance, until=self.until, most_evaluations=self.budget.evaluations(len(times)))
         with collected_warnings() as notices:
-            branch = self.change.branch(motion, start, times, stepping).recording(notices=notices)
+            branch = self.change.branch(motion, start, times, stepping).with_provenance(notices=notices)
         # Only the replay's outcome is kept, and sampling on the way would cost a fifth more.
         replay = task.replay or self.replay.branch(motion, start, times if self.until else np.unique(ends), stepping)
         accounting = Signal(motion.time, task.accounting[:, None])
         return branch, replay, [self._row(task, float(end), branch, replay, accounting) for end in task.ends]
 
-    def _row(self, task: Task, wanted: float, branch: Trajectory, replay: Trajectory, accounting: Signal) -> SweepRow:
+    def _row(self, task: Task, wanted: float, branch: Motion, replay: Motion, accounting: Signal) -> SweepRow:
         end, left = min(wanted, float(task.motion.time[-1])), branch.left_range_at
         row = SweepRow(task.start, wanted)
         if left is not None and (self.until or left <= end):
@@ -128,13 +129,13 @@ class Trial:
         difference = row.changes.get("speed", np.nan) - stitched
         return replace(row, accounting_speed_change=stitched, accounting_difference=difference)
 
-    def _outcome_sample(self, run: Trajectory, end: float) -> Trajectory | None:
+    def _outcome_sample(self, run: Motion, end: float) -> Motion | None:
         if self.until:
             return run.part(slice(-1, None)) if run.ended == "event" else None
         reached = np.flatnonzero(run.time == end)
         return run.part(reached) if reached.size else None
 
-    def _compared(self, row: SweepRow, motion: Trajectory, branch: Trajectory, replay: Trajectory) -> SweepRow:
+    def _compared(self, row: SweepRow, motion: Motion, branch: Motion, replay: Motion) -> SweepRow:
         plant, outcomes = motion.plant, self.outcomes
         changes = outcomes.changes(plant, branch.q, branch.v, replay.q, replay.v)[0]
         measured = states_at(motion, replay.time)
@@ -152,7 +153,7 @@ class Trial:
             ended="event" if self.until else "completed",
         )
 
-    def speed_rate_changes(self, motion: Trajectory, rows: Array) -> Array:
+    def speed_rate_changes(self, motion: Motion, rows: Array) -> Array:
         """The change that the intervention makes to the rate of speed, at each of these samples in turn."""
         rates = []
         for part in chunks(len(rows), 1024):
@@ -161,8 +162,8 @@ class Trial:
             measured, inputs = chosen.states(), self.change.inputs(MeasuredInputs(near), chosen.time)
             frame = motion.plant.tree.frame_motion(measured.q, measured.v, self.outcomes.frame)
             jacobian = frame.jacobian[:, :3]
-            before = decompose_states(self.replay.plant, measured, contacts=False).joints.total
-            after = decompose_states(self.change.plant, replace(measured, u=inputs), contacts=False).joints.total
+            before = decompose_states(self.replay.plant, measured, contacts=False).total
+            after = decompose_states(self.change.plant, replace(measured, u=inputs), contacts=False).total
             direction = heading(frame.velocity[:, :3], apply(jacobian, before) + frame.bias[:, :3])
             rates.append(dot(direction, apply(jacobian, after - before)))
         return np.concatenate(rates)

@@ -11,8 +11,7 @@ from .._errors import AffineDriftError
 from .._parallel import Workers
 from ..affine.inputs.allocation import checked_allocation
 from ..affine.inputs.choices import Allocation
-from ..motion.motion import Motion, as_motion, trajectory_of
-from ..motion.trajectory import Trajectory
+from ..motion.motion import Motion, checked_motion
 from ..plant.plant import Plant
 from .branches import Body
 from .ensemble import Ensemble, Scatter, Uncertainty
@@ -63,7 +62,7 @@ def uncertainty(
     Returns:
         Each result's nominal value and 95% band, and which signs and rankings do not survive.
     """
-    window = trajectory_of(motion, plant).between(start, end)
+    window = checked_motion(motion, plant).between(start, end)
     if not isinstance(members, int | np.integer) or members < 2 or not isinstance(seed, int | np.integer) or seed < 0:
         raise AffineDriftError("An ensemble needs a whole number of members, at least 2, and a seed of 0 or more.")
     by_link = dict(link_scatter or {})
@@ -82,9 +81,9 @@ def uncertainty(
     )
     if headlines is not None:
         checked_function(headlines, "headlines", "plant", "motion")
-    more = partial(_with_faces, headlines) if headlines else None
+    more = partial(_with_its_plant, headlines) if headlines else None
     return replace(Ensemble.of(window, frame, ztcf_from, varied), more_results=more).run(executor)
 
 
-def _with_faces(headlines: Headlines, motion: Trajectory) -> Mapping[str, float]:
-    return headlines(Plant(motion.plant), as_motion(motion))
+def _with_its_plant(headlines: Headlines, motion: Motion) -> Mapping[str, float]:
+    return headlines(motion.plant, motion)

@@ -10,11 +10,9 @@ from scipy.interpolate import BPoly
 from .._arrays import Array
 from ..measurement.markers.inverse_kinematics import Targets, fitted, tracked
 from ..measurement.markers.recording import Recording, marker_positions
-from ..motion.motion import as_motion, trajectory_of
+from ..motion.motion import Motion, checked_motion
 from ..motion.signals import JointPath, Signal
-from ..motion.trajectory import Trajectory
 from ..plant.plant import Plant
-from ..plant.system import System
 from ..simulation.forward import simulate
 from .model.postures import key_postures
 
@@ -41,7 +39,7 @@ def _through(keys: Array, time: Array, start: float, finish: float, lead: float 
     return np.asarray(BPoly.from_derivatives([ADDRESS, TOP - lead, IMPACT], derivatives)(time))
 
 
-def _body_path(plant: System, time: Array, style: Array | float) -> Array:
+def _body_path(plant: Plant, time: Array, style: Array | float) -> Array:
     """(N, nq): the key postures joined up, with the hips turning first, then the chest, then the arms."""
     keys = key_postures(plant) + style
     keys[:, plant.positions.index("pelvis_y")] = 0.0, -0.02, 0.08
@@ -53,7 +51,7 @@ def _body_path(plant: System, time: Array, style: Array | float) -> Array:
     return path
 
 
-def _club_path(plant: System, time: Array, body: Array) -> Array:
+def _club_path(plant: Plant, time: Array, body: Array) -> Array:
     """(N, frames, 3): the club turning in the plane of its shaft at address, carried by the hands."""
     poses = plant.tree.placements(body[:1], _FRAMES)[0]
     local = (np.linalg.inv(poses[0]) @ poses)[:, :3, 3]
@@ -72,7 +70,7 @@ def _club_path(plant: System, time: Array, body: Array) -> Array:
     return np.asarray(grip[:, None] + local @ rotation.mT)
 
 
-def demo_swing(plant: System, style: Array | float = 0.0) -> Trajectory:
+def demo_swing(plant: Plant, style: Array | float = 0.0) -> Motion:
     """Address, an 0.8 s backswing and a 0.26 s downswing, for a right-hander with a rigid club and a welded grip.
 
     `style` (3, nq) is added to the key postures, to give a swing that the fit's priors have not seen.
@@ -94,7 +92,9 @@ def demo_swing(plant: System, style: Array | float = 0.0) -> Trajectory:
         steering = _STEERING * (_STEERING * (wanted_q[0] - q) + 2 * (wanted_v[0] - v))
         return np.asarray(planned(t) + (plant.tree.mass_matrices(q[None])[0] @ steering)[driven])
 
-    followed = as_motion(designed)
-    simulated = simulate(Plant(plant), designed.q[0], designed.v[0], time, torques, prescribed=followed, tolerance=1e-8)
+    followed = designed
+    simulated = simulate(plant, designed.q[0], designed.v[0], time, torques, prescribed=followed, tolerance=1e-8)
     events = {"address": ADDRESS, "top": TOP, "impact": IMPACT}
-    return trajectory_of(simulated).recording(inverse_dynamics=designed.record.inverse_dynamics, events=events)
+    return checked_motion(simulated).with_provenance(
+        inverse_dynamics=designed.provenance.inverse_dynamics, events=events
+    )

@@ -13,12 +13,12 @@ from .._files import user_path
 from .._notices import collected_warnings, warn
 from ..description.reading import bundled_models, read_description
 from ..measurement.formats.limits import MARKER_SUFFIXES
-from ..measurement.markers.fit import Fit
+from ..measurement.markers.fit import MarkerFit
 from ..measurement.markers.recording import marker_positions
 from ..measurement.motion_files import read_table
-from ..motion.trajectory import Trajectory
-from ..plant.plant import Plant, load_system
-from ..plant.system import LEGS, System
+from ..motion.motion import Motion
+from ..plant.loading import load
+from ..plant.plant import LEGS, Plant
 from ..results.summary import Doubt
 from ..study.declaration import given_values
 from ..study.domain import Domain
@@ -48,10 +48,10 @@ _BUILD_OPTIONS = {"body_mass", "height", "sex", "club", "shaft", "grip", "handed
 class Golf(Domain):
     sections = ("swing",)
 
-    def claims(self, plant: System) -> bool:
+    def claims(self, plant: Plant) -> bool:
         return is_golfer(plant)
 
-    def read(self, plant: System, path: Path, options: Options) -> Trajectory | Fit:
+    def read(self, plant: Plant, path: Path, options: Options) -> Motion | MarkerFit:
         own, is_fitted = _own(options), TARGET_LINE in plant.frames
         if path.suffix.lower() in MARKER_SUFFIXES:
             if options.gravity is not None:
@@ -59,7 +59,7 @@ class Golf(Domain):
                     "A golf capture is turned so that z is up. Leave --gravity out, and use --up if need be."
                 )
             if is_fitted:
-                own = replace(own, calibration=own.calibration or Plant(plant))
+                own = replace(own, calibration=own.calibration or plant)
                 return fitted_swing(path, own, options.reading)
             return fitted_swing(
                 path, own if own.calibration else _as_built(plant, own), options.reading, _own_keys(plant)
@@ -79,7 +79,7 @@ class Golf(Domain):
             return {role: path for role, path in captures.items() if path.is_file()}
         return {"calibration_urdf": read_description(user_path(calibration), {}).files[0]}
 
-    def framing(self, motion: Trajectory) -> Framing:
+    def framing(self, motion: Motion) -> Framing:
         aim, events = Aim.of(motion), events_of(motion) or _found_events(motion)
         side, girdles = float(np.sign(aim.target[1])), ("lead_girdle", "trail_girdle")
         return Framing(
@@ -111,8 +111,8 @@ class Golf(Domain):
     def stages(self) -> Sequence[type[Stage]]:
         return (SwingMeasures,)
 
-    def demo(self) -> Trajectory:
-        return demo_swing(load_system("golfer"))
+    def demo(self) -> Motion:
+        return demo_swing(load("golfer"))
 
 
 DOMAIN = Golf()
@@ -122,7 +122,7 @@ def _own(options: Options) -> GolfOptions:
     return cast(GolfOptions, options.domains["golf"])
 
 
-def _as_built(plant: System, options: GolfOptions) -> GolfOptions:
+def _as_built(plant: Plant, options: GolfOptions) -> GolfOptions:
     """The options, with what an unfitted golfer was built from in place of those that are not given."""
     recipe, usual = recipe_of(plant), Build()
     built: dict[str, Any] = {
@@ -135,19 +135,19 @@ def _as_built(plant: System, options: GolfOptions) -> GolfOptions:
     return replace(options, **{key: value for key, value in built.items() if getattr(options, key) is None})
 
 
-def _own_keys(plant: System) -> dict[str, object]:
+def _own_keys(plant: Plant) -> dict[str, object]:
     """The plant-file values in which a user's golfer differs from the one that its recipe builds."""
     recipe = recipe_of(plant)
     built = right_hander(recipe.build, recipe.club or checked_club("driver"))[1]
     return {key: value for key, value in plant.spec if key != "built_from" and value != getattr(built, key)}
 
 
-def _smoothers_end(motion: Trajectory, impact: float) -> Doubt | None:
+def _smoothers_end(motion: Motion, impact: float) -> Doubt | None:
     """For a fitted swing, the span before impact in which the torques depend on how the smoother ends."""
-    if TARGET_LINE not in motion.plant.frames or motion.record.simulated:
+    if TARGET_LINE not in motion.plant.frames or motion.provenance.simulated:
         return None
     # A fitted motion that was saved and read back may no longer say how it was smoothed.
-    smoothing = motion.record.filter
+    smoothing = motion.provenance.filter
     cutoff = max(smoothing.cutoffs) if smoothing and smoothing.groups else CLUB_FILTER[0]
     span = _SMOOTHER_REACH / cutoff
     return Doubt(
@@ -157,7 +157,7 @@ def _smoothers_end(motion: Trajectory, impact: float) -> Doubt | None:
     )
 
 
-def _found_events(motion: Trajectory) -> dict[str, float]:
+def _found_events(motion: Motion) -> dict[str, float]:
     try:
         if not 8 <= len(motion.time) <= _LONGEST_SWING:
             raise AffineDriftError("its length is not that of one swing")

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._arrays import Array, apply, cross, dot, norm, unit
-from ..affine.solution import Solution, decompose_states
+from ..affine.decomposition import Decomposition, decompose_states
 from ..affine.wrenches import moved_wrench, needed_wrench
-from ..motion.trajectory import Trajectory
+from ..motion.motion import Motion
 from .model.builder import TARGET_LINE, is_left_handed
 from .model.recipe import shaft_stiffness
 
@@ -23,7 +23,7 @@ class Aim:
     outward: Array
 
     @classmethod
-    def of(cls, motion: Trajectory) -> "Aim":
+    def of(cls, motion: Motion) -> "Aim":
         plant = motion.plant
         target = np.array([0.0, -1.0 if is_left_handed(plant) else 1.0, 0.0])
         if TARGET_LINE in plant.frames:
@@ -38,7 +38,7 @@ class Aim:
         return float(self.bearing(rotation[:, 0]))
 
 
-def swing_normal(motion: Trajectory) -> Array:
+def swing_normal(motion: Motion) -> Array:
     """(3,): the normal of the plane that the club sweeps, for a downswing that ends at impact.
 
     A positive turn or couple about it takes the club towards the ball.
@@ -48,10 +48,10 @@ def swing_normal(motion: Trajectory) -> Array:
     return unit((swept * norm(swept)[:, None]).sum(axis=0))
 
 
-def hand_wrenches(parts: Solution) -> dict[str, Array]:
+def hand_wrenches(parts: Decomposition) -> dict[str, Array]:
     """(N, sources, 6) on the club: each hand's about its own grip point, and the net one about mid-grip."""
     plant, states = parts.plant, parts.states
-    net = needed_wrench(plant, states, parts.accelerations, "lead_grip", "mid_grip")
+    net = needed_wrench(plant, states, parts.values, "lead_grip", "mid_grip")
     lead = parts.joint_wrench("lead_grip", "mid_grip").values
     mid, *points = plant.tree.placements(states.q, ["mid_grip", "club", "grip_trail"])[:, :, :3, 3].swapaxes(0, 1)
     return {
@@ -61,16 +61,16 @@ def hand_wrenches(parts: Solution) -> dict[str, Array]:
     }
 
 
-def net_wrenches(solution: Solution, measured: Array) -> Array:
+def net_wrenches(solution: Decomposition, measured: Array) -> Array:
     """(N, 3, 6) at mid-grip: the drift's, the inputs', and the one that the `measured` acceleration (N, nv) needs."""
     plant, drift = solution.plant, len(solution.plant.drift_sources)
-    unexplained = measured - solution.joints.total
-    parts = np.concatenate([solution.accelerations, unexplained[:, None]], axis=1)
+    unexplained = measured - solution.total
+    parts = np.concatenate([solution.values, unexplained[:, None]], axis=1)
     net = needed_wrench(plant, solution.states, parts, "lead_grip", "mid_grip")
     return np.stack([net[:, :drift].sum(axis=1), net[:, drift:-1].sum(axis=1), net.sum(axis=1)], axis=1)
 
 
-def kinematic_columns(motion: Trajectory, aim: Aim) -> dict[str, Array]:
+def kinematic_columns(motion: Motion, aim: Aim) -> dict[str, Array]:
     """Clubhead and hand paths, and each segment's angular speed."""
     frames = motion.plant.tree.kinematics(motion.q, motion.v, ["clubhead", "mid_grip", *SEQUENCE.values()]).frames
     head, hands = frames["clubhead"], frames["mid_grip"]
@@ -93,7 +93,7 @@ def kinematic_columns(motion: Trajectory, aim: Aim) -> dict[str, Array]:
     return columns
 
 
-def at_the_ball(motion: Trajectory, aim: Aim, address: int, impact: int) -> Trajectory:
+def at_the_ball(motion: Motion, aim: Aim, address: int, impact: int) -> Motion:
     """The one state at which the face is level with its address position, within a sample of the impact frame.
 
     Path, attack and face angle each change by about 2° a millisecond, so on a frame they would mostly show
@@ -109,7 +109,7 @@ def at_the_ball(motion: Trajectory, aim: Aim, address: int, impact: int) -> Traj
     )
 
 
-def shaft_columns(motion: Trajectory) -> dict[str, Array]:
+def shaft_columns(motion: Motion) -> dict[str, Array]:
     """The shaft's bend (m at its end), twist, stored energy and part in the clubhead's speed; none if rigid."""
     plant = motion.plant
     stiffness = shaft_stiffness(plant)
@@ -128,7 +128,7 @@ def shaft_columns(motion: Trajectory) -> dict[str, Array]:
     }
 
 
-def hand_results(downswing: Trajectory) -> dict[str, float]:
+def hand_results(downswing: Motion) -> dict[str, float]:
     """For the ensemble: the net force and in-plane couple at impact, and the couple's peak."""
     net = net_wrenches(decompose_states(downswing.plant, downswing.states()), downswing.a)[:, 2]
     couple = net[:, 3:] @ swing_normal(downswing)

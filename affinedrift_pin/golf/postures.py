@@ -6,14 +6,14 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from .._arrays import Array
-from ..motion.trajectory import Trajectory
+from ..motion.motion import Motion
 from ..report.presentation import Panel, Table
 from .measures import Aim
 
 _JOINT_ANGLES = ("lead_elbow_flexion", "trail_elbow_flexion", "lead_wrist_flexion", "lead_wrist_deviation")
 
 
-def event_angles(motion: Trajectory, events: Mapping[str, float]) -> dict[str, Array]:
+def event_angles(motion: Motion, events: Mapping[str, float]) -> dict[str, Array]:
     """(events,) each, in radians, with the same signs for either hand.
 
     Turn is positive when open to the target, bend when forwards, and side bend when away from the target.

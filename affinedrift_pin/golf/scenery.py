@@ -3,16 +3,16 @@
 import numpy as np
 
 from .._arrays import norm, unit
-from ..affine.solution import Solution
+from ..affine.decomposition import Decomposition
 from ..measurement.markers.recording import marker_positions
-from ..motion.trajectory import Trajectory
+from ..motion.motion import Motion
 from ..report.presentation import Force, Prop
 from .measures import hand_wrenches
 from .model.body.anthropometry import HIP_HEIGHT
 from .model.body.chains import TROUSERS
 
 
-def hand_forces(solution: Solution) -> list[Force]:
+def hand_forces(solution: Decomposition) -> list[Force]:
     wrenches = hand_wrenches(solution)
     points = marker_positions(solution.plant, ("club", "grip_trail", "mid_grip"), solution.states.q)
     labels = {"lead": "lead hand", "trail": "trail hand", "net": "both hands"}
@@ -21,7 +21,7 @@ def hand_forces(solution: Solution) -> list[Force]:
     ]
 
 
-def legs(motion: Trajectory) -> list[Prop]:
+def legs(motion: Motion) -> list[Prop]:
     """The upper-body model has no legs. These are scenery: two links from each hip to a planted foot."""
     size = motion.plant.robot.joints["pelvis_x"].origin[2, 3] / HIP_HEIGHT / 1.8
     pelvis = motion.plant.tree.placements(motion.q, ["pelvis"])[:, 0]

@@ -7,7 +7,7 @@ import numpy as np
 from .._arrays import Array
 from .._result import by_source, long_columns
 from .._schema import Stored
-from ..affine.parts import WRENCH_COLUMNS
+from ..affine.split import WRENCH_COLUMNS
 from ..report.presentation import Headline, Panel, Plot, Series
 from ..study.stage import Case, Run, Stage
 from .capture.record import capture_of

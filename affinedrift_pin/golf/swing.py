@@ -8,8 +8,8 @@ from scipy.ndimage import maximum_filter1d
 
 from .._arrays import Array, dot, norm, unit
 from .._schema import Stored
-from ..affine.parts import accumulated
-from ..motion.trajectory import Trajectory
+from ..affine.split import accumulated
+from ..motion.motion import Motion
 from .capture.record import capture_of
 from .measures import SEQUENCE, Aim, at_the_ball, kinematic_columns, shaft_columns, swing_normal
 from .model.builder import TARGET_LINE
@@ -56,7 +56,7 @@ class SwingSection(Stored):
 class SwingCurves:
     """A swing's measures at every sample. `net` is from `net_wrenches`."""
 
-    def __init__(self, motion: Trajectory, events: Mapping[str, float], net: Array) -> None:
+    def __init__(self, motion: Motion, events: Mapping[str, float], net: Array) -> None:
         self.motion, self.events, self.aim = motion, events, Aim.of(motion)
         self.downswing = np.flatnonzero((motion.time >= events["top"]) & (motion.time <= events["impact"]))
         self.columns, self.shaft = kinematic_columns(motion, self.aim), shaft_columns(motion)
@@ -114,7 +114,7 @@ class SwingCurves:
         else:
             delivery = {name: self.columns[name][last] for name in DELIVERY}
         # Markers show the face only as a change from address, and only if there are three on the head.
-        is_fitted = TARGET_LINE in motion.plant.frames and not motion.record.simulated
+        is_fitted = TARGET_LINE in motion.plant.frames and not motion.provenance.simulated
         if is_fitted and ("address" not in self.events or (capture and len(capture.head_markers) < 3)):
             delivery["face_angle"] = None
         return delivery

@@ -1,19 +1,19 @@
 """A golfer as a coach and a paper speak of it."""
 
-from ..plant.system import System
+from ..plant.plant import Plant
 from .measures import SEQUENCE
 from .model.recipe import recipe_of
 from .swing import DELIVERY
 
 
-def plain_words(plant: System) -> dict[str, str]:
+def plain_words(plant: Plant) -> dict[str, str]:
     names = (*plant.coordinates, *plant.inputs, *plant.groups, *plant.robot.links, *SEQUENCE, *DELIVERY)
     words = {name: name.replace("girdle", "shoulder blade").replace("_", " ") for name in names}
     is_pelvis = bool(plant.prescribed) and all(name.startswith("pelvis") for name in plant.prescribed)
     return words | ({"prescribed": "pelvis and legs"} if is_pelvis else {})
 
 
-def model_in_words(plant: System) -> str:
+def model_in_words(plant: Plant) -> str:
     recipe = recipe_of(plant)
     build, club = recipe.build, recipe.club
     body = "The whole body" if build.body == "whole" else "The upper body, on a pelvis that moved as measured,"

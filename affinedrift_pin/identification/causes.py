@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..plant.system import System
+from ..plant.plant import Plant
 from .fitting import Problem
 from .parameters import joint_columns
 
@@ -38,7 +38,7 @@ class Cause:
         )
 
 
-def payload_links(plant: System) -> list[str]:
+def payload_links(plant: Plant) -> list[str]:
     """The last body of each end of the mechanism and, where fingers are the ends, the hand that carries them."""
     tree = plant.tree
     parents = list(tree.model.parents)
@@ -47,7 +47,7 @@ def payload_links(plant: System) -> list[str]:
     return [tree.built.joints[body - 1].child for body in dict.fromkeys([*hands, *ends])]
 
 
-def likely_causes(plant: System, problem: Problem, links: Sequence[str]) -> list[Cause]:
+def likely_causes(plant: Plant, problem: Problem, links: Sequence[str]) -> list[Cause]:
     """Each in turn is the one that explains most of what the earlier ones leave."""
     candidates = {("payload", link): 10 * (plant.tree.carrier(link) - 1) + np.arange(10) for link in links}
     candidates |= {

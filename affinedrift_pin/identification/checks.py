@@ -8,8 +8,8 @@ from .._arrays import Array, dot, norm, unit
 from .._errors import listed
 from .._notices import warn
 from ..affine.inputs.allocation import free_motion_projector
-from ..motion.trajectory import Trajectory
-from ..plant.system import System
+from ..motion.motion import Motion
+from ..plant.plant import Plant
 from .equations import Equations, regressor_at
 from .fitting import Estimate
 
@@ -20,7 +20,7 @@ _ALIKE = 0.9  # the cosine between two torques that differ only by a factor
 _OTHER_SCALE = 1.5
 
 
-def warn_of_scale(plant: System, equations: Equations) -> bool:
+def warn_of_scale(plant: Plant, equations: Equations) -> bool:
     """Warn where a measured torque is the model's with another sign, or all are with one other factor."""
     measured, needed = equations.measured.T, (equations.measured + equations.error).T
     rows = np.flatnonzero((norm(measured) > 0.1 * norm(measured).max()) & (norm(needed) > 0))
@@ -36,7 +36,7 @@ def warn_of_scale(plant: System, equations: Equations) -> bool:
     return True
 
 
-def warn_of_a_poor_fit(plant: System, after: Equations) -> bool:
+def warn_of_a_poor_fit(plant: Plant, after: Equations) -> bool:
     errors, sizes = (np.sqrt(np.mean(x**2, axis=0)) * plant.tree.step for x in (after.error, after.measured))
     if errors.max() <= _MOST_LEFT * sizes.max():
         return False
@@ -53,7 +53,7 @@ def warn_of_a_poor_fit(plant: System, after: Equations) -> bool:
 
 
 def warn_of_poor_excitation(
-    plant: System, seen: Sequence[tuple[Trajectory, Array]], equations: Equations, estimate: Estimate
+    plant: Plant, seen: Sequence[tuple[Motion, Array]], equations: Equations, estimate: Estimate
 ) -> None:
     """Compare the fit's uncertainty in the logs with that at random postures, at the logs' own pace."""
     generator, tree, count = np.random.default_rng(0), plant.tree, 200

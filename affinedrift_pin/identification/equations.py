@@ -14,8 +14,8 @@ import pinocchio as pin
 
 from .._arrays import Array, apply, chunks
 from ..affine.inputs.allocation import free_motion_projector
-from ..motion.trajectory import Trajectory
-from ..plant.system import System
+from ..motion.motion import Motion
+from ..plant.plant import Plant
 
 JOINT_TERMS = ("armature", "damping", "friction", "offset")
 _MOST_SAMPLES = 4000  # of one log; beyond that, neighbours add time but hardly any information
@@ -38,32 +38,32 @@ class Equations:
         return cls(*(np.concatenate([getattr(part, item.name) for part in parts]) for item in fields(cls)))
 
 
-def fitted_joints(plant: System) -> list[str]:
+def fitted_joints(plant: Plant) -> list[str]:
     """The joints whose friction, rotor and offset can be told: those with one free coordinate of their own."""
     free = {name for name, step in zip(plant.coordinates, plant.tree.free_step, strict=True) if step}
     return [joint.name for joint in plant.tree.built.joints if joint.name in free and joint.name in plant.robot.joints]
 
 
-def measured_inputs(motion: Trajectory) -> Array:
+def measured_inputs(motion: Motion) -> Array:
     """(nu,). A simulated motion's are all known."""
-    recovery = motion.record.inverse_dynamics
+    recovery = motion.provenance.inverse_dynamics
     return ~np.isin(motion.plant.inputs, recovery.recovered if recovery else [])
 
 
-def trusted_rows(motion: Trajectory) -> Array:
+def trusted_rows(motion: Motion) -> Array:
     """Away from the ends, where a smoother's accelerations are uncertain, and no more than are worth the time."""
-    cutoffs = motion.record.filter.cutoffs if motion.record.filter else ()
+    cutoffs = motion.provenance.filter.cutoffs if motion.provenance.filter else ()
     margin = min(1 / min(cutoffs), 0.1 * float(np.ptp(motion.time))) if cutoffs else 0.0
     rows = np.flatnonzero((motion.time >= motion.time[0] + margin) & (motion.time <= motion.time[-1] - margin))
     return rows[:: -(-len(rows) // _MOST_SAMPLES)]
 
 
-def equations_of(motion: Trajectory, rows: Array, log: int) -> Equations:
+def equations_of(motion: Motion, rows: Array, log: int) -> Equations:
     known = measured_inputs(motion)
     return Equations.joined([_equations(motion.part(rows[part]), known, log) for part in chunks(len(rows), 256)])
 
 
-def _equations(motion: Trajectory, known: Array, log: int) -> Equations:
+def _equations(motion: Motion, known: Array, log: int) -> Equations:
     plant, states, step = motion.plant, motion.states_for_inverse_dynamics(), motion.plant.tree.step
     terms = plant.terms(states.q, states.v)
     projector = free_motion_projector(plant, terms)
@@ -79,7 +79,7 @@ def _equations(motion: Trajectory, known: Array, log: int) -> Equations:
     )
 
 
-def regressor_at(plant: System, q: Array, v: Array, a: Array) -> Array:
+def regressor_at(plant: Plant, q: Array, v: Array, a: Array) -> Array:
     """(N, nv, parameters): the load that one unit of each parameter needs."""
     tree, mapped = plant.tree, plant.tree.map.at(q)
     speeds, accelerations = mapped.velocity(v), mapped.velocity(a) + tree.map.bias(q, v)

@@ -8,17 +8,15 @@ import numpy as np
 
 from .._arrays import Array, norm
 from .._errors import AffineDriftError, listed, located, unknown_name
-from ..motion.motion import Motion, trajectory_of
-from ..motion.trajectory import Trajectory
-from ..plant.plant import Plant, system_of
-from ..plant.system import System
+from ..motion.motion import Motion, checked_motion
+from ..plant.plant import Plant, checked_plant
 from .causes import likely_causes, payload_links
 from .checks import warn_of_a_poor_fit, warn_of_poor_excitation, warn_of_scale
 from .choices import Fitted
 from .equations import Equations, equations_of, fitted_joints, measured_inputs, trusted_rows
 from .fitting import Estimate, Problem
 from .parameters import BODY_SPREADS, Block, BodyBlock, JointBlock, PayloadBlock, joint_columns
-from .result import Identification, Identified
+from .result import Identification
 
 _TERMS = {"armature": ("armature",), "friction": ("damping", "friction"), "offsets": ("offset",)}
 _FITTED_SHARE = 0.75  # of each log, where none is held out
@@ -48,21 +46,19 @@ def identify(
         The fitted plant, each joint's error before and after, the parameters and the likeliest causes.
     """
     logs = [
-        [trajectory_of(motion, plant) for motion in (given if isinstance(given, list | tuple) else [given])]
+        [checked_motion(motion, plant) for motion in (given if isinstance(given, list | tuple) else [given])]
         for given in (motions, held_out)
     ]
-    return Identification(
-        identified(system_of(plant), logs[0], logs[1], [fit] if isinstance(fit, str) else fit, payload_on)
-    )
+    return identified(checked_plant(plant), logs[0], logs[1], [fit] if isinstance(fit, str) else fit, payload_on)
 
 
 def identified(
-    plant: System,
-    logs: Sequence[Trajectory],
-    held_out: Sequence[Trajectory],
+    plant: Plant,
+    logs: Sequence[Motion],
+    held_out: Sequence[Motion],
     fit: Sequence[Fitted] | None,
     payload_on: str | None,
-) -> Identified:
+) -> Identification:
     for name in set(fit or ()) - set(get_args(Fitted)):
         raise unknown_name("kind of parameter", name, get_args(Fitted))
     if payload_on is not None and (payload_on not in plant.robot.links or not plant.tree.carrier(payload_on)):
@@ -89,16 +85,16 @@ def identified(
     estimates = (Estimate(problem, _blocks(start, fitted, equations, payloads, spread)) for spread in spreads)
     estimate = max(estimates, key=lambda item: item.evidence)
     warn_of_poor_excitation(start, seen, equations, estimate)
-    result = System(estimate.applied(start.description))
+    result = Plant(estimate.applied(start.description))
     after = _equations(result, unseen)
     is_sound = not (warn_of_scale(plant, equations) or warn_of_a_poor_fit(plant, after))
-    return Identified(
+    return Identification(
         result, _equations(plant, unseen), after, estimate.parameters(), causes if is_sound else [], is_sound
     )
 
 
-def check_for_torques(log: Trajectory) -> None:
-    plant, measured = log.plant, log.record.measured
+def check_for_torques(log: Motion) -> None:
+    plant, measured = log.plant, log.provenance.measured
     if not (measured_inputs(log) & plant.is_control).any():
         rates = [f"{name}_vel" for name in measured.velocities] if measured else []
         raise AffineDriftError(
@@ -109,10 +105,10 @@ def check_for_torques(log: Trajectory) -> None:
 
 
 #: Logs, each with the rows to use.
-Chosen = list[tuple[Trajectory, Array]]
+Chosen = list[tuple[Motion, Array]]
 
 
-def _split(logs: Sequence[Trajectory], held_out: Sequence[Trajectory]) -> tuple[Chosen, Chosen]:
+def _split(logs: Sequence[Motion], held_out: Sequence[Motion]) -> tuple[Chosen, Chosen]:
     seen, unseen = ([(log, trusted_rows(log)) for log in given] for given in (logs, held_out))
     if min(len(rows) for _, rows in (*seen, *unseen)) < _FEWEST_SAMPLES:
         raise AffineDriftError(f"A log has fewer than {_FEWEST_SAMPLES} usable samples. Give longer ones.")
@@ -122,17 +118,17 @@ def _split(logs: Sequence[Trajectory], held_out: Sequence[Trajectory]) -> tuple[
     return [(log, rows[0]) for log, rows in cuts], [(log, rows[1]) for log, rows in cuts]
 
 
-def _equations(plant: System, chosen: Chosen) -> Equations:
+def _equations(plant: Plant, chosen: Chosen) -> Equations:
     return Equations.joined([equations_of(replace(log, plant=plant), rows, k) for k, (log, rows) in enumerate(chosen)])
 
 
-def _with_best_friction_velocity(plant: System, seen: Chosen) -> System:
+def _with_best_friction_velocity(plant: Plant, seen: Chosen) -> Plant:
     """Unless it was changed from its default, the sharpness of friction's reversal that suits the logs."""
     if "friction_velocity" in plant.spec.as_table():
         return plant
     few = [(log, rows[::4]) for log, rows in seen]
 
-    def misfit(other: System) -> float:
+    def misfit(other: Plant) -> float:
         equations = _equations(other, few)
         slopes = equations.regressor.reshape(-1, equations.regressor.shape[2])
         problem = Problem(slopes, equations.error.ravel())
@@ -141,14 +137,14 @@ def _with_best_friction_velocity(plant: System, seen: Chosen) -> System:
     return min((plant.changed(friction_velocity=value) for value in _FRICTION_VELOCITIES), key=misfit)
 
 
-def _payload(plant: System, problem: Problem, link: str) -> Block:
+def _payload(plant: Plant, problem: Problem, link: str) -> Block:
     own = 10 * (plant.tree.carrier(link) - 1) + np.arange(10)
     others = [joint_columns(plant, term) for term in ("damping", "friction", "offset")]
     return PayloadBlock(plant, link, problem.best_change(np.concatenate([own, *others]))[own])
 
 
 def _blocks(
-    plant: System, fitted: Sequence[str], equations: Equations, payloads: Sequence[Block], spread: float
+    plant: Plant, fitted: Sequence[str], equations: Equations, payloads: Sequence[Block], spread: float
 ) -> list[Block]:
     blocks = list(payloads)
     if "inertias" in fitted:

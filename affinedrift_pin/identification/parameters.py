@@ -13,7 +13,7 @@ from .._arrays import Array
 from ..description.description import Description
 from ..description.spec import PayloadSpec
 from ..plant.model_builder import spatial_inertia
-from ..plant.system import System
+from ..plant.plant import Plant
 from .equations import JOINT_TERMS, fitted_joints
 
 #: How wrong a model's bodies may be, as a share of their mass and size: guessed, from CAD, and measured.
@@ -47,7 +47,7 @@ def _dynamic_parameters(mass: float, com: Array, inertia: Array) -> Array:
 class BodyBlock:
     """A body of another mass, moved and stretched. It goes on the first of its links, and the others are emptied."""
 
-    def __init__(self, plant: System, body: int, spread: float) -> None:
+    def __init__(self, plant: Plant, body: int, spread: float) -> None:
         tree, self._spread = plant.tree, spread
         self._links = [name for name in plant.robot.links if tree.carrier(name) == body]
         self._link = tree.built.joints[body - 1].child
@@ -88,7 +88,7 @@ class BodyBlock:
 class PayloadBlock:
     """A point mass on a link. Its mass is hardly held back, so that the links do not take it for theirs."""
 
-    def __init__(self, plant: System, link: str, guess: Array) -> None:
+    def __init__(self, plant: Plant, link: str, guess: Array) -> None:
         """`guess` is the change in the carrying body's ten parameters that would suit the data."""
         tree = plant.tree
         self.link, self._scales = link, np.array([tree.robot.mass, *[tree.length] * 3])
@@ -118,7 +118,7 @@ class PayloadBlock:
 class JointBlock:
     """One of the `JOINT_TERMS`, for every joint. `spreads` (joints,) are sizes at which it would matter greatly."""
 
-    def __init__(self, plant: System, term: str, spreads: Array) -> None:
+    def __init__(self, plant: Plant, term: str, spreads: Array) -> None:
         self._term, self._joints, self._spreads = term, fitted_joints(plant), spreads
         joints = plant.tree.robot.joints
         given = getattr(plant.spec, term)
@@ -140,7 +140,7 @@ class JointBlock:
         return description.changed(None, **{self._term: getattr(description.spec, self._term) | fitted})
 
 
-def joint_columns(plant: System, term: str) -> Array:
+def joint_columns(plant: Plant, term: str) -> Array:
     """Where one of the `JOINT_TERMS` stands in Δθ."""
     count = len(fitted_joints(plant))
     return np.asarray(10 * (plant.tree.model.njoints - 1) + count * JOINT_TERMS.index(term) + np.arange(count))

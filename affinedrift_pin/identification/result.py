@@ -1,4 +1,4 @@
-"""What an identification found, and its public face."""
+"""What an identification found."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._arrays import Array
-from .._result import Columns, Face, Result, table
+from .._result import Columns, Result, table
 from ..plant.plant import Plant
-from ..plant.system import System
 from .causes import Cause
 from .equations import Equations
 
@@ -17,24 +16,39 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True, eq=False)
-class Identified:
-    """What stands behind an `Identification`. The equations are those of the held-out data."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Identification(Result):
+    """A fitted plant, and how well it does on data that the fit did not see. Print it for a summary."""
 
-    plant: System
+    #: The fitted plant. Motions that were read with the given one work with it.
+    plant: Plant
+    #: The equations of the held-out data, with the given plant and with the fitted one.
     before: Equations
     after: Equations
     parameters: Columns
-    causes: list[Cause]
+    mismatches: list[Cause]
     #: If not, a warning says why, and no cause is named.
     is_sound: bool
+
+    @property
+    def causes(self) -> tuple[str, ...]:
+        """The mismatch's simple causes, the likeliest first: "payload", "friction", "rotor inertia" or "offset"."""
+        return tuple(cause.name for cause in self.mismatches)
+
+    def errors(self) -> "pd.DataFrame":
+        """For each joint, on the held-out data: the RMS of the measured torque, and of its error before and after."""
+        return table(self.error_table())
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """Each parameter as given and as fitted (SI), its standard error, and whether the motion determines it."""
+        return table(self.parameters)
 
     @cached_property
     def coordinates(self) -> Array:
         """Those at which the logs say anything."""
         return np.flatnonzero(np.abs(self.before.regressor).max(axis=(0, 2)) > 1e-9)
 
-    def errors(self) -> Columns:
+    def error_table(self) -> Columns:
         chosen, layout = self.coordinates, self.plant.tree.coordinates
         loads = {"measured": self.before.measured, "before": self.before.error, "after": self.after.error}
         return [
@@ -48,10 +62,10 @@ class Identified:
             return "No cause of the mismatch is named, because the fit is not to be trusted."
         if not self.causes:
             return "No simple cause explains the mismatch: it is not a payload, friction, rotor inertia or an offset."
-        return f"The likeliest cause of the mismatch is {', then '.join(map(str, self.causes))}."
+        return f"The likeliest cause of the mismatch is {', then '.join(map(str, self.mismatches))}."
 
-    def __str__(self) -> str:
-        rows = zip(*(column for _, column in self.errors()), strict=True)
+    def __repr__(self) -> str:
+        rows = zip(*(column for _, column in self.error_table()), strict=True)
         lines = [
             f"  {joint}: {before:.3g} before, {after:.3g} after ({unit}; the torque itself is {size:.3g})"
             for joint, unit, size, before, after in rows
@@ -59,31 +73,3 @@ class Identified:
         determined = dict(self.parameters)["determined"]
         count = f"The motion determines {determined.sum()} of {len(determined)} parameters."
         return "\n".join(["Torque error on held-out data, RMS:", *lines, self.cause_in_words(), count])
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Identification(Result, Face[Identified]):
-    """A fitted plant, and how well it does on data that the fit did not see. Print it for a summary."""
-
-    _inner: Identified
-
-    @cached_property
-    def plant(self) -> Plant:
-        """The fitted plant. Motions that were read with the given one work with it."""
-        return Plant(self._inner.plant)
-
-    @property
-    def causes(self) -> tuple[str, ...]:
-        """The mismatch's simple causes, the likeliest first: "payload", "friction", "rotor inertia" or "offset"."""
-        return tuple(cause.name for cause in self._inner.causes)
-
-    def errors(self) -> "pd.DataFrame":
-        """For each joint, on the held-out data: the RMS of the measured torque, and of its error before and after."""
-        return table(self._inner.errors())
-
-    def to_dataframe(self) -> "pd.DataFrame":
-        """Each parameter as given and as fitted (SI), its standard error, and whether the motion determines it."""
-        return table(self._inner.parameters)
-
-    def __repr__(self) -> str:
-        return str(self._inner)

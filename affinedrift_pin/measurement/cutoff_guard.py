@@ -6,8 +6,8 @@ import numpy as np
 
 from .._arrays import Array
 from .._notices import already_severe, warn
-from ..motion.record import CutoffSensitivity
-from ..motion.trajectory import Trajectory
+from ..motion.motion import Motion
+from ..motion.provenance import CutoffSensitivity
 from .effects import effect_on_inputs
 
 #: The cut-off is tried at these multiples.
@@ -20,12 +20,12 @@ _VELOCITIES, _TORQUES_WITH_THEM = 0.25, 0.1
 _KNOWN_CAUSES = ("clamp", "too_short_to_smooth", "low_cutoff")
 
 
-def with_cutoff_sensitivity(motion: Trajectory, others: Iterable[tuple[Array, Array]], cutoff: float) -> Trajectory:
+def with_cutoff_sensitivity(motion: Motion, others: Iterable[tuple[Array, Array]], cutoff: float) -> Motion:
     """Record, and if it is large warn of, how the recovered inputs change with the cut-off.
 
     `others` are the velocities and accelerations (N, nv) at each of `FACTORS`. `cutoff` (Hz) is the lowest used.
     """
-    plant, recovery = motion.plant, motion.record.inverse_dynamics
+    plant, recovery = motion.plant, motion.provenance.inverse_dynamics
     if not (recovery and recovery.recovered):
         return motion
     rows = _away_from_the_ends(motion.time, cutoff)
@@ -50,7 +50,7 @@ def with_cutoff_sensitivity(motion: Trajectory, others: Iterable[tuple[Array, Ar
             cutoff=cutoff,
             **found.stored(),
         )
-    return motion.recording(cutoff_sensitivity=found)
+    return motion.with_provenance(cutoff_sensitivity=found)
 
 
 def _away_from_the_ends(time: Array, cutoff: float) -> Array:

@@ -8,7 +8,7 @@ from scipy.interpolate import BSpline
 from .._arrays import Array, chunks, scalar
 from .._notices import warn
 from ..affine.projection import close_in_place
-from ..motion.record import Filter
+from ..motion.provenance import Filter
 from .checks.clock import steady_clock
 from .checks.samples import Samples
 from .cutoff import AUTOMATIC_ORDER, CLEAR, FEWEST_TO_TRUST, automatic_cutoff

@@ -6,25 +6,25 @@ from pathlib import Path
 
 from .._files import sha256
 from .._notices import Notice, notice, notices_from_messages
-from ..motion.record import Record
-from ..motion.trajectory import WARNING_PREFIX, Trajectory
+from ..motion.motion import WARNING_PREFIX, Motion
+from ..motion.provenance import Provenance
 
 # What an earlier record says of the movement itself, and so still holds when the table is read again.
 _LASTING = ("simulated", "events", "capture", "gaps_filled", "rejected_samples", "cutoff_sensitivity", "notices")
 
 
-def earlier_record(file: Path, is_whole: bool) -> Record:
+def earlier_record(file: Path, is_whole: bool) -> Provenance:
     """What still holds of the record in a summary beside the file. A part of the motion keeps only its filter."""
     earlier = _summarised(file)
     if earlier is None:
-        return Record()
+        return Provenance()
     lasting = [name for name in _LASTING if is_whole and name in earlier.model_fields_set]
-    return Record().but(**{name: getattr(earlier, name) for name in ("filter", *lasting)})
+    return Provenance().but(**{name: getattr(earlier, name) for name in ("filter", *lasting)})
 
 
-def with_marked_warnings(motion: Trajectory, headings: Sequence[str]) -> Trajectory:
+def with_marked_warnings(motion: Motion, headings: Sequence[str]) -> Motion:
     """Severe warnings are in the table's own columns too, so that they outlive the summary."""
-    known = {item.code for item in motion.record.notices}
+    known = {item.code for item in motion.provenance.notices}
     codes = [
         heading.strip().removeprefix(WARNING_PREFIX)
         for heading in headings
@@ -32,7 +32,7 @@ def with_marked_warnings(motion: Trajectory, headings: Sequence[str]) -> Traject
     ]
     is_ours = all(f"{name}_acc" in headings for name in motion.plant.coordinates)
     marked = [_marked(code) for code in codes if is_ours and code not in known]
-    return motion.recording(notices=[*motion.record.notices, *marked]) if marked else motion
+    return motion.with_provenance(notices=[*motion.provenance.notices, *marked]) if marked else motion
 
 
 def _marked(code: str) -> Notice:
@@ -44,13 +44,13 @@ def _marked(code: str) -> Notice:
     return notice(code, message, severe=True)
 
 
-def _summarised(file: Path) -> Record | None:
+def _summarised(file: Path) -> Provenance | None:
     """The record in the summary of the results folder that holds this very file, if there is one."""
     try:
         summary = json.loads(file.with_name("summary.json").read_text(encoding="utf-8"))
         if summary["files"][file.name] != sha256(file):
             return None
-        record = Record.model_validate(summary["motion"] | {"filter": summary["filter"]})
+        record = Provenance.model_validate(summary["motion"] | {"filter": summary["filter"]})
         if "notices" in summary:
             return record
         severe = [item for item in notices_from_messages(summary["warnings"]) if item.severity == "severe"]

@@ -10,7 +10,7 @@ import numpy as np
 from .._arrays import Array
 from .._notices import collected_warnings
 from ..affine.inputs.inverse import solve_inputs
-from ..motion.trajectory import Trajectory
+from ..motion.motion import Motion
 
 _MOST_ROWS = 300  # enough for an RMS to a few per cent
 # A small input may be only noise, as in a passive swing. It is judged against this share of the largest load.
@@ -33,7 +33,7 @@ class Effect:
     rms_share: float
 
 
-def effect_on_inputs(motion: Trajectory, rows: Array, q: Array, a: Array) -> Effect | None:
+def effect_on_inputs(motion: Motion, rows: Array, q: Array, a: Array) -> Effect | None:
     """The effect, at these rows, of other positions (N, nq) and accelerations (N, nv). None without controls.
 
     Sizes are compared with the smaller of the two answers, so that a spike does not excuse itself.
@@ -71,8 +71,8 @@ def effect_on_inputs(motion: Trajectory, rows: Array, q: Array, a: Array) -> Eff
     )
 
 
-def _needed_inputs(motion: Trajectory) -> Array:
+def _needed_inputs(motion: Motion) -> Array:
     """(N, nu): by inverse dynamics, whether or not the controls were measured."""
     plant, states = motion.plant, motion.states_for_inverse_dynamics()
     with collected_warnings():  # the motion's own were given when it was made
-        return solve_inputs(plant, states, motion.a, motion.record.allocation, plant.is_control).u
+        return solve_inputs(plant, states, motion.a, motion.provenance.allocation, plant.is_control).u

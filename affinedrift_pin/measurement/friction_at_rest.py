@@ -8,14 +8,14 @@ import numpy as np
 from .._arrays import Array
 from .._errors import listed
 from .._notices import warn
-from ..motion.trajectory import Trajectory
+from ..motion.motion import Motion
 from .smoothing import gaps
 
 _SHORTEST_REST = 0.1  # s; a joint that merely turns round is slow for less than this
 _BAND = 4.0  # standard deviations of the velocity's noise
 
 
-def stilled(motion: Trajectory, noise: Array) -> tuple[Trajectory, dict[int, Array]]:
+def stilled(motion: Motion, noise: Array) -> tuple[Motion, dict[int, Array]]:
     """The motion with such velocities at zero, and for each such coordinate its spans (rests, 2) of rows.
 
     `noise` (nv,) is the standard deviation of each velocity.
@@ -32,13 +32,13 @@ def stilled(motion: Trajectory, noise: Array) -> tuple[Trajectory, dict[int, Arr
     return replace(motion, v=v), rests
 
 
-def _holding(motion: Trajectory) -> Array:
+def _holding(motion: Motion) -> Array:
     """(nv,): the most that friction can hold."""
     sliding = np.full((1, motion.v.shape[1]), 1e9)
     return np.abs(motion.plant.passives.friction(motion.q[:1], sliding)).ravel()
 
 
-def warn_of_rests(motion: Trajectory, rests: Mapping[int, Array]) -> None:
+def warn_of_rests(motion: Motion, rests: Mapping[int, Array]) -> None:
     plant, holding, places = motion.plant, _holding(motion), {}
     for column, spans in rests.items():
         name, (first, stop) = plant.coordinates[column], max(spans.tolist(), key=np.ptp)

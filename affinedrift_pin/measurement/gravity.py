@@ -4,13 +4,13 @@ import numpy as np
 
 from .._arrays import apply, norm
 from .._notices import warn
-from ..motion.trajectory import Trajectory
+from ..motion.motion import Motion
 
 _LEVEL = 0.25  # the sine of a limb's mean slope, under which it lies level
 _ALONG_Y = 0.5  # the cosine of its mean angle to y, over which it lies along y
 
 
-def warn_if_on_its_side(motion: Trajectory, convention: str) -> None:
+def warn_if_on_its_side(motion: Motion, convention: str) -> None:
     """For a motion in a format whose y is up. `convention` says which.
 
     Limbs mostly hang or stand. If they lie level and along y throughout, then y is the vertical that they were drawn

@@ -15,10 +15,8 @@ from .._errors import AffineDriftError, FileError, listed, located
 from .._files import Location, user_path
 from .._notices import collected_warnings, warn
 from ..affine.inputs.choices import Allocation, ContactModel
-from ..motion.motion import Motion, as_motion
-from ..motion.trajectory import DEGREES_COLUMN, WARNING_PREFIX, Trajectory
-from ..plant.plant import Plant, system_of
-from ..plant.system import System
+from ..motion.motion import DEGREES_COLUMN, WARNING_PREFIX, Motion
+from ..plant.plant import Plant, checked_plant
 from .checks.samples import Samples
 from .earlier_record import earlier_record, with_marked_warnings
 from .formats.headers import CLOCK, Quantity, Vocabulary, field_names, readings, unit_factor
@@ -106,12 +104,12 @@ def read_motion(
         raw_loads=raw_loads,
         contact=contact,
     )
-    return as_motion(read_table(sources[0], system_of(plant), reading, sources[1:], keeps_plant=True))
+    return read_table(sources[0], checked_plant(plant), reading, sources[1:], keeps_plant=True)
 
 
 def read_table(
-    source: Source, plant: System, reading: Reading, more: Sequence[Source] = (), keeps_plant: bool = False
-) -> Trajectory:
+    source: Source, plant: Plant, reading: Reading, more: Sequence[Source] = (), keeps_plant: bool = False
+) -> Motion:
     """Unless the caller `keeps_plant`, the motion's own plant has its locked joints where the log has them."""
     sources = [source, *more, *map(user_path, reading.merge)]
     file = source if isinstance(source, Path) else Path("The data frame")
@@ -122,7 +120,7 @@ def read_table(
         reading.refuse(["length_unit", "subject"], "that is for markers, and a table states its units in its headings")
         table = open_log(sources, Vocabulary(plant), reading)
         samples = _samples(file, plant, table, reading)
-        samples.record = earlier_record(
+        samples.provenance = earlier_record(
             file, is_whole=len(sources) == 1 and (reading.start, reading.end) == (None, None)
         )
         motion = completed(samples, reading, keeps_plant)
@@ -143,7 +141,7 @@ def _on_one_clock(data: Array, lines: Array, fields: Sequence[str]) -> tuple[Arr
     return kept, lines[rows]
 
 
-def _samples(path: Path, plant: System, table: Table, reading: Reading) -> Samples:
+def _samples(path: Path, plant: Plant, table: Table, reading: Reading) -> Samples:
     vocabulary = Vocabulary(plant)
     matched = _matched_columns(path, table, vocabulary, _stated_defaults(plant))
     used = [column for column, _ in matched.values()]
@@ -212,7 +210,7 @@ def _refuse_overruled_units(own_units: Mapping[Quantity, str], reading: Reading)
             reading.refuse([option], "it is for columns that state no unit, and here there is none")
 
 
-def _defaults(path: Path, plant: System, absent: Sequence[Quantity]) -> dict[int, float]:
+def _defaults(path: Path, plant: Plant, absent: Sequence[Quantity]) -> dict[int, float]:
     """By their place in q, the model's own values for the positions that have no column."""
     stated = _stated_defaults(plant)
     names = [item.heading for item in absent if item.field == "q"]
@@ -222,7 +220,7 @@ def _defaults(path: Path, plant: System, absent: Sequence[Quantity]) -> dict[int
     return {plant.positions.index(name): stated[name] for name in names}
 
 
-def _stated_defaults(plant: System) -> dict[str, float]:
+def _stated_defaults(plant: Plant) -> dict[str, float]:
     return {name: joint.default for name, joint in plant.robot.joints.items() if joint.default is not None}
 
 

@@ -12,15 +12,14 @@ from .._errors import AffineDriftError, listed
 from .._labels import in_seconds
 from .._notices import collected_warnings, warn
 from ..affine.contact.modes import in_their_modes
+from ..affine.decomposition import decompose_states
 from ..affine.inputs.allocation import checked_allocation
 from ..affine.inputs.choices import Allocation
-from ..affine.solution import decompose_states
 from ..affine.states import ByName, checked_states, given_columns
-from ..motion.motion import Motion, as_motion
-from ..motion.record import Correction, Measured
+from ..motion.motion import Motion
+from ..motion.provenance import Correction, Measured
 from ..motion.recovery import with_recovered_inputs
-from ..motion.trajectory import Trajectory
-from ..plant.plant import Plant, system_of
+from ..plant.plant import Plant, checked_plant
 from .checks.everything import check_samples
 from .checks.faults import judge_faults
 from .checks.samples import Samples
@@ -69,25 +68,23 @@ def make_motion(
     Returns:
         The motion, on its loops. Its `record` says what was done.
     """
-    system = system_of(plant)
+    plant = checked_plant(plant)
     reading = Reading(lowpass, allocation, angle_unit, time_unit, base_velocity)
     seconds = in_seconds(time)
     times = numbers(seconds, "time")
     if times.ndim != 1 or not times.size:
         raise AffineDriftError(f"time has shape {times.shape}; expected a list of times in seconds.")
-    values = {"q": system.tree.map.checked(q)[0]}
+    values = {"q": plant.tree.map.checked(q)[0]}
     if len(values["q"]) != len(times):
         raise AffineDriftError(f"q has {len(values['q'])} rows and time has {len(times)}. Give one row a sample.")
-    for (name, columns), given in zip(list(field_names(system).items())[1:], (v, a, u, activation), strict=True):
+    for (name, columns), given in zip(list(field_names(plant).items())[1:], (v, a, u, activation), strict=True):
         values[name] = np.full((len(times), len(columns)), np.nan)
-        for key, column in given_columns(
-            given, name, columns, len(times), system.groups if name == "u" else {}
-        ).items():
+        for key, column in given_columns(given, name, columns, len(times), plant.groups if name == "u" else {}).items():
             values[name][:, columns.index(key)] = column
 
-    quantities = Vocabulary(system).quantities
+    quantities = Vocabulary(plant).quantities
     headings = {(item.field, item.index): item.heading for item in quantities}
-    samples = Samples(system, times, values, headings, np.arange(len(times)), is_file=False)
+    samples = Samples(plant, times, values, headings, np.arange(len(times)), is_file=False)
     for item in quantities if angle_unit else ():
         if item.unit.startswith("rad") and item.field in values:
             values[item.field][:, item.index] *= unit_factor(item.unit.replace("rad", str(angle_unit)), item)
@@ -97,10 +94,10 @@ def make_motion(
     samples.clock_stated = seconds is not time or bool(time_unit)
     with collected_warnings() as notices:
         motion = completed(samples, reading, keeps_plant=True)
-    return as_motion(motion.warned(notices))
+    return motion.warned(notices)
 
 
-def completed(samples: Samples, reading: Reading, keeps_plant: bool) -> Trajectory:
+def completed(samples: Samples, reading: Reading, keeps_plant: bool) -> Motion:
     """The motion at the reported rows. Unless the caller `keeps_plant`, its locked joints stand as logged."""
     if _known_inputs(samples).all():
         reading.refuse(["allocation"], "no input is left for inverse dynamics to find")
@@ -147,12 +144,12 @@ def _check_enough_is_given(samples: Samples) -> None:
         warn("some_inputs_missing", message, inputs=missing)
 
 
-def _filtered(whole: Samples, smoothing: Smoothing, reading: Reading, factor: float = 1.0) -> Trajectory:
+def _filtered(whole: Samples, smoothing: Smoothing, reading: Reading, factor: float = 1.0) -> Motion:
     samples = whole.reported_part()
     plant, time = samples.plant, samples.time
     used, lacks_a = smoothing.times(factor, whole.time), ~whole.measured("a")
     too_short = len(whole.time) < _FEWEST_TO_DIFFERENTIATE
-    record = samples.record.but(filter=samples.record.filter, measured=_measured_names(samples))
+    record = samples.provenance.but(filter=samples.provenance.filter, measured=_measured_names(samples))
     if smoothing.stated or ((lacking_velocity(samples) | lacks_a).any() and not too_short):
         record, values = record.but(filter=used.as_filter()), smoothed_values(whole, used, reading.raw_loads)
     else:
@@ -163,9 +160,9 @@ def _filtered(whole: Samples, smoothing: Smoothing, reading: Reading, factor: fl
         record = record.but(projection=Correction.of(with_loops_closed(samples, q, v, a)))
         _warn_of_projection(samples, q - before[0], v - before[1], before[1])
     again = partial(_filtered, whole, smoothing, reading) if smoothing.cutoff else None
-    motion = Trajectory(time, q, v, a, values["u"], values["activation"], plant, record=record, refiltered=again)
+    motion = Motion(time, q, v, a, values["u"], values["activation"], plant, provenance=record, refiltered=again)
     if too_short and lacks_a.any():
-        motion = replace(motion, a=decompose_states(plant, in_their_modes(plant, motion.states())).joints.total)
+        motion = replace(motion, a=decompose_states(plant, in_their_modes(plant, motion.states())).total)
     return _with_inputs(on_the_ground(reading, motion, samples.extras), samples, used, reading.allocation)
 
 
@@ -195,9 +192,7 @@ def _measured_names(samples: Samples) -> Measured:
     return Measured(velocities=names("v"), accelerations=names("a"), inputs=names("u"))
 
 
-def _with_inputs(
-    motion: Trajectory, samples: Samples, smoothing: Smoothing, allocation: Allocation | None
-) -> Trajectory:
+def _with_inputs(motion: Motion, samples: Samples, smoothing: Smoothing, allocation: Allocation | None) -> Motion:
     plant, unmeasured = motion.plant, ~samples.measured("u")
     # Measured ground loads have become inputs too, and those are known.
     free = np.isin(plant.inputs, list(compress(samples.plant.inputs, ~_known_inputs(samples))))

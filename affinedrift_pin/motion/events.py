@@ -1,16 +1,16 @@
-"""A motion's changes of contact, and the smooth stretches between them."""
+"""A motion's changes of contact."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._arrays import Array, frozen
 from .._result import Columns, named_columns
 from ..plant.constraints.footing import OPEN, SLIDING
-from .trajectory import Change, Trajectory
 
-# A sample this close (s) to a change stands for the state there. Splines and Simpson's rule could not use both.
-_SAME_INSTANT = 1e-7
+if TYPE_CHECKING:
+    from .motion import Motion
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ def _kind(before: int, after: int) -> str:
     return "impact" if before == after else "slip" if after == SLIDING else "stick"
 
 
-def contact_events(motion: Trajectory) -> tuple[Event, ...]:
+def contact_events(motion: "Motion") -> tuple[Event, ...]:
     """A simulation's are at their instants. A measured motion's are at the first sample that shows them."""
     if not (ground := motion.ground):
         return ()
@@ -53,7 +53,7 @@ def contact_events(motion: Trajectory) -> tuple[Event, ...]:
     return tuple(events)
 
 
-def _modes(sample: Trajectory) -> Array:
+def _modes(sample: "Motion") -> Array:
     assert sample.ground is not None
     return np.asarray(sample.ground.modes[0])
 
@@ -65,36 +65,3 @@ def event_table(events: tuple[Event, ...]) -> Columns:
     impulses = named_columns(column("impulse", float)[1].reshape(-1, 3), ("impulse_x", "impulse_y", "impulse_z"))
     first = [column("time", float), column("contact", object), column("kind", object)]
     return [*first, *impulses.items(), column("energy_lost", float)]
-
-
-@dataclass(frozen=True, eq=False)
-class Stretch:
-    """Part of a motion without a jump. It runs from change to change, and `ends_in` is None for the last."""
-
-    motion: Trajectory
-    #: Which of its rows are the whole motion's own samples.
-    samples: slice
-    ends_in: Change | None
-
-
-def stretches(motion: Trajectory) -> list[Stretch]:
-    changes = [change for change in motion.changes if motion.time[0] < change.time <= motion.time[-1]]
-    if not changes:
-        return [Stretch(motion, slice(0, len(motion.time)), None)]
-    cuts = [0, *np.searchsorted(motion.time, [change.time for change in changes]), len(motion.time)]
-    found = []
-    for k, (opening, closing) in enumerate(zip([None, *changes], [*changes, None], strict=True)):
-        own = motion.part(slice(cuts[k], cuts[k + 1]))
-        pieces, lead = [own], 0
-        if opening and not (own.time - opening.time < _SAME_INSTANT).any():
-            pieces, lead = [opening.after, own], 1
-        if closing and closing.time - max(x.time.max(initial=-np.inf) for x in pieces) >= _SAME_INSTANT:
-            pieces.append(closing.before)
-        joined = replace(pieces[0].followed_by(pieces[1:]), plant=motion.plant, changes=())
-        found.append(Stretch(joined, slice(lead, lead + len(own.time)), closing))
-    return found
-
-
-def stretch_at(motion: Trajectory, time: float) -> Trajectory:
-    """The stretch that holds this time (s). At a change, it is the one that follows."""
-    return next(x.motion for x in stretches(motion) if x.ends_in is None or time < x.ends_in.time)

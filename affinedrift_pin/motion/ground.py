@@ -12,12 +12,12 @@ import numpy as np
 
 from .._arrays import Array, apply, chunks
 from ..affine.inputs.inverse import unexplained_load
-from ..affine.parts import WRENCH_COLUMNS
+from ..affine.split import WRENCH_COLUMNS
 from ..affine.states import States
 from ..affine.wrenches import moved_wrench
 from ..description.spec import InputSpec
 from ..plant.constraints.footing import Footing, HeldRows
-from ..plant.system import System
+from ..plant.plant import Plant
 
 #: A body counts as held while its load is over this (N), as in OpenSim.
 LEAST_HELD_FORCE = 15.0
@@ -28,7 +28,7 @@ def load_group(body: str) -> str:
     return f"{body}_load"
 
 
-def with_ground_loads(plant: System, bodies: Sequence[str]) -> System:
+def with_ground_loads(plant: Plant, bodies: Sequence[str]) -> Plant:
     """The plant with each body's disturbances as its last inputs but for input laws and muscles."""
     if all(load_group(body) in plant.groups for body in bodies):
         return plant.supported()
@@ -41,14 +41,14 @@ def with_ground_loads(plant: System, bodies: Sequence[str]) -> System:
     return plant.changed(input=tuple(inputs), groups=groups).supported()
 
 
-def for_inverse_dynamics(plant: System, states: States, ground: Footing | None) -> States:
+def for_inverse_dynamics(plant: Plant, states: States, ground: Footing | None) -> States:
     """Measured loads are known inputs. Any others are left for the footing's rows to take up."""
     is_known = ground is None or (ground.has_measured_loads and ground.support is None)
     footing = None if ground is None or is_known else replace(ground, residual=None)
     return replace(states.with_activation_as_input(plant), footing=footing)
 
 
-def held_states(plant: System, states: States, a: Array, ground: Footing | None) -> States:
+def held_states(plant: Plant, states: States, a: Array, ground: Footing | None) -> States:
     """The states on their footing. `a` (N, nv) is the measured acceleration."""
     if ground is None or ground.support is not None or not plant.is_supported:
         return replace(states, footing=ground)
@@ -66,7 +66,7 @@ def held_states(plant: System, states: States, a: Array, ground: Footing | None)
     return replace(states, u=u, footing=replace(ground, support=support, residual=residual))
 
 
-def _leave_what_is_not_carried(plant: System, held: HeldRows, u: Array) -> None:
+def _leave_what_is_not_carried(plant: Plant, held: HeldRows, u: Array) -> None:
     """In place. Every contact model carries the force, so what is left of a held body's load is a couple."""
     footing = held.footing
     levers = apply(held.points.rotation, footing.points)

@@ -1,25 +1,38 @@
-"""The public motion."""
+"""A motion: states and inputs over time, with their plant and how they were made."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from .._arrays import Array
-from .._errors import AffineDriftError
-from .._result import Face, Result, behind, data_frame
-from ..affine.decomposition import Decomposition, as_decomposition
-from ..affine.solution import decompose_states
-from ..plant.plant import Plant, system_of
+import numpy as np
+
+from .._arrays import Array, norm, scalar
+from .._errors import AffineDriftError, listed
+from .._notices import Notice, collected_warnings, issue, one_a_cause
+from .._result import Result, data_frame, named_columns
+from ..affine.contact.impacts import Jump
+from ..affine.decomposition import Decomposition, decompose_states
+from ..affine.states import States, checked_states
+from ..plant.constraints.footing import OPEN, Footing
+from ..plant.plant import Plant, checked_plant
 from .events import Event, contact_events
-from .trajectory import Trajectory, on_plant
+from .ground import for_inverse_dynamics, held_states, with_ground_loads
+from .provenance import Provenance
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_SHARED = ("time", "q", "v", "a", "u", "activation", "ended", "message", "left_range_at", "left_range_joint")
+# A table with angles beyond this (rad) must say that they are not degrees.
+LARGE_ANGLE = 7.0
+DEGREES_COLUMN = "in_degrees"
+# A severe warning travels in a table as a column of ones, headed with this and its code.
+WARNING_PREFIX = "warning_"
+_SAMPLED = ("time", "q", "v", "a", "u", "activation")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Motion(Result, Face[Trajectory]):
+class Motion(Result):
     """States and inputs over time, measured or simulated, with one row a sample."""
 
     time: Array  #: (N,) s
@@ -29,48 +42,198 @@ class Motion(Result, Face[Trajectory]):
     a: Array
     u: Array  #: (N, nu)
     activation: Array  #: (N, activations)
+    #: The plant that it belongs to. Measured ground loads are among this plant's inputs.
+    plant: Plant
     #: Why it ends: "completed", "event", "contact", "singularity" or "stalled".
-    ended: str
-    message: str
+    ended: str = "completed"
+    message: str = ""
     #: When a simulation first left a joint's range, and which joint.
-    left_range_at: float | None
-    left_range_joint: str | None
-    _inner: Trajectory
+    left_range_at: float | None = None
+    left_range_joint: str | None = None
+    provenance: Provenance = field(default_factory=Provenance)
+    #: Gives the same measurement with its filter's cut-off multiplied by a factor, where there was one.
+    refiltered: Callable[[float], "Motion"] | None = None
+    #: How its contacts stand at each sample.
+    ground: Footing | None = None
+    #: The changes of mode that a simulation went through, which fall between the samples.
+    changes: tuple["Change", ...] = ()
 
     @property
     def record(self) -> dict[str, Any]:
         """How the motion was made: its filter, corrections and allocation, or its solver."""
-        return self._inner.record.stored()
+        return self.provenance.stored()
 
     @property
     def events(self) -> tuple[Event, ...]:
-        """Its changes of contact, in order. Each has a `time`, `contact`, `kind`, `impulse` and `energy_lost`."""
-        return contact_events(self._inner)
+        """Its changes of contact, in order."""
+        return contact_events(self)
 
     def decompose(self) -> Decomposition:
-        """`decompose` at every sample, with the motion's own inputs, prescribed accelerations and contacts.
+        """Split the acceleration at every sample, as `decompose` does for given states.
+
+        It uses the motion's own plant, inputs, prescribed accelerations and contacts.
 
         Returns:
             Parts (N, nv), by source. For a measured motion on the ground, they include `support` and `residual`.
         """
-        motion = trajectory_of(self)
-        return as_decomposition(decompose_states(motion.plant, motion.states()))
+        return decompose_states(self.plant, self.states())
 
     def to_dataframe(self) -> "pd.DataFrame":
         """The columns that `read_motion` reads back."""
-        return data_frame(trajectory_of(self).columns())
+        return data_frame(self.columns())
+
+    def __repr__(self) -> str:
+        span = f" from {self.time[0]:g} to {self.time[-1]:g} s" if len(self.time) else ""
+        return f"<Motion of '{self.plant.name}': {len(self.time)} samples{span}, {self.ended}>"
+
+    def with_provenance(self, **entries: object) -> "Motion":
+        """The same motion, with these entries set in its record."""
+        return replace(self, provenance=self.provenance.but(**entries))
+
+    def state_columns(self, taken: Collection[str]) -> dict[str, Array]:
+        """Every position, rate, input and activation. A position whose name is `taken` gets the suffix _pos."""
+        plant = self.plant
+        positions = [f"{name}_pos" if name in taken else name for name in plant.positions]
+        inputs = [name + ("_torque" if name in plant.coordinates else "_input") for name in plant.inputs]
+        return (
+            named_columns(self.q, positions)
+            | named_columns(self.v, plant.coordinates, "_vel")
+            | named_columns(self.a, plant.coordinates, "_acc")
+            | named_columns(self.u, inputs)
+            | named_columns(self.activation, plant.activations, "_activation")
+            | self._contact_columns()
+        )
+
+    def _contact_columns(self) -> dict[str, Array]:
+        if not (self.ground and self.plant.contacts) or self.ground.has_measured_loads:
+            return {}
+        return named_columns(1.0 * (self.ground.modes != OPEN), [x.name for x in self.ground.contacts], "_contact")
+
+    def columns(self, whole: "Motion | None" = None) -> dict[str, Array]:
+        """A table that reads back, severe warnings included. `whole` is the motion that this one is part of."""
+        marks = {WARNING_PREFIX + item.code: 1.0 for item in self.provenance.notices if item.severity == "severe"}
+        if max((whole or self).q.max(), -(whole or self).q.min()) > LARGE_ANGLE:
+            marks[DEGREES_COLUMN] = 0.0
+        flags = {heading: np.full(len(self.time), value) for heading, value in marks.items()}
+        states = self.state_columns(("time", DEGREES_COLUMN))
+        # Without their columns, these joints would be locked at zero when the table is read again.
+        locked = {name: np.full(len(self.time), value) for name, value in self.provenance.locked.items()}
+        return {"time": self.time} | states | locked | flags
+
+    def warned(self, notices: Iterable[Notice]) -> "Motion":
+        """Issue what was noticed while this motion was made, and keep that in its record."""
+        with collected_warnings() as kept:
+            issue(one_a_cause([*self.provenance.notices, *notices]))
+        issue(kept)
+        return self.with_provenance(notices=kept) if kept else self
+
+    def _bare_states(self) -> States:
+        return States(self.q, self.v, self.u, self.a[:, self.plant.constraints.prescribed], self.activation)
+
+    @cached_property
+    def _held_states(self) -> States:
+        with collected_warnings():  # whoever solves at these states finds the same troubles
+            return held_states(self.plant, self._bare_states(), self.a, self.ground)
+
+    def states(self) -> States:
+        return self._held_states if self.ground else self._bare_states()
+
+    def states_for_inverse_dynamics(self) -> States:
+        return for_inverse_dynamics(self.plant, self._bare_states(), self.ground)
+
+    def part(self, rows: slice | Array) -> "Motion":
+        arrays = {name: getattr(self, name)[rows] for name in _SAMPLED}
+        return replace(self, **arrays, ground=self.ground and self.ground[rows])
+
+    def followed_by(self, others: Sequence["Motion"]) -> "Motion":
+        """With the others' samples after its own."""
+        arrays: Any = {name: np.concatenate([getattr(x, name) for x in (self, *others)]) for name in _SAMPLED}
+        grounds = [other.ground for other in others if other.ground]
+        return replace(self, **arrays, ground=self.ground and self.ground.followed_by(grounds))
+
+    def around(self, start: float, end: float) -> "Motion":
+        """The samples from `start` to `end`, with enough on either side that splines do not feel the cut."""
+        first, last = np.searchsorted(self.time, [start, end])
+        return replace(self.part(slice(max(0, first - 20), last + 21)), refiltered=None)
+
+    def extremes(self) -> Array:
+        """(2, nq): the least and the greatest of each position, allowing for peaks between the samples."""
+        layout, overshoot = self.plant.tree.coordinates, np.zeros_like(self.q)
+        overshoot[:, layout.scalar_q] = np.abs(self.a[:, layout.scalar_v]) * np.diff(self.time).max(initial=0) ** 2 / 8
+        return np.array([(self.q - overshoot).min(axis=0), (self.q + overshoot).max(axis=0)])
+
+    def fastest_end(self) -> str:
+        """The end of the mechanism that moves fastest."""
+        tree = self.plant.tree
+        parents = {joint.parent for joint in tree.robot.joints.values()}
+        ends = [joint.child for joint in tree.robot.walk() if joint.child not in parents and tree.carrier(joint.child)]
+        # A link on a joint that moves no mass, such as the coordinate of a kneecap, is no part of the body.
+        ends = [end for end in ends if tree.model.inertias[tree.carrier(end)].mass] or ends
+        rows = np.unique(np.linspace(0, len(self.time) - 1, 50).astype(int))
+        frames = tree.kinematics(self.q[rows], self.v[rows], ends[::-1] or [tree.robot.root]).frames
+        return max(frames, key=lambda name: round(float(norm(frames[name].velocity[:, :3]).max()), 9))
+
+    def instant(self, time: float | None, name: str, default: int = 0) -> float:
+        """A user's time, checked, and moved onto a sample that it misses only by rounding."""
+        if time is None:
+            return float(self.time[default])
+        value = scalar(time, name)
+        nearest = float(self.time[np.argmin(np.abs(self.time - value))])
+        if abs(nearest - value) <= 0.02 * np.diff(self.time).min(initial=1.0):
+            return nearest
+        if not self.time[0] < value < self.time[-1]:
+            raise AffineDriftError(
+                f"{name} is {value:g} s, outside the motion, which runs from {self.time[0]:g} to "
+                f"{self.time[-1]:g} s. Choose a time within it."
+            )
+        return value
+
+    def between(self, start: float | None, end: float | None) -> "Motion":
+        """The samples from `start` to `end`, of which there must be at least two."""
+        first, last = self.instant(start, "start"), self.instant(end, "end", -1)
+        window = slice(int(np.searchsorted(self.time, first)), int(np.searchsorted(self.time, last, "right")))
+        if window.stop - window.start < 2:
+            raise AffineDriftError(f"There are fewer than two samples from {first:g} to {last:g} s. Widen that span.")
+        return self.part(window)
 
 
-def as_motion(trajectory: Trajectory) -> Motion:
-    return Motion(**{name: getattr(trajectory, name) for name in _SHARED}, _inner=trajectory)
+@dataclass(frozen=True, eq=False)
+class Change:
+    """An instant at which the mode changes, with the state on either side as one sample."""
+
+    before: Motion
+    after: Motion
+    jump: Jump
+    #: (contacts,): the kinetic energy (J) that each one's impulse takes.
+    losses: Array
+
+    @property
+    def time(self) -> float:
+        return float(self.after.time[0])
 
 
-def trajectory_of(motion: object, plant: Plant | None = None) -> Trajectory:
-    """What stands behind a user's motion, as one of `plant`'s if that is given."""
+def on_plant(plant: Plant, motion: Motion) -> Motion:
+    """The motion as one of this plant's, which need only share its names with the one that made it."""
+    if motion.plant is plant:
+        return motion
+    if motion.ground and motion.ground.has_measured_loads:
+        plant = with_ground_loads(plant, motion.ground.frames)
+    plant = plant.supported(motion.plant.is_supported)
+    for names in ("positions", "inputs", "activations"):
+        ours, theirs = getattr(plant, names), getattr(motion.plant, names)
+        if ours != theirs:
+            raise AffineDriftError(
+                f"The motion has the {names} {listed(theirs)}, but the plant has {listed(ours)}. Read the "
+                "motion with this plant."
+            )
+    checked_states(plant, motion.q, motion.v, motion.u, activation=motion.activation)
+    return replace(motion, plant=plant)
+
+
+def checked_motion(motion: object, plant: object = None) -> Motion:
+    """A user's argument, once it is known to be a motion; as one of `plant`'s, if that is given."""
     if not isinstance(motion, Motion):
         raise AffineDriftError(
             f"Expected a motion from read_motion, make_motion or simulate; got {type(motion).__name__}."
         )
-    # A user may have changed the face's fields with dataclasses.replace.
-    trajectory = replace(behind(motion), **{name: getattr(motion, name) for name in _SHARED})
-    return trajectory if plant is None else on_plant(system_of(plant), trajectory)
+    return motion if plant is None else on_plant(checked_plant(plant), motion)

@@ -10,13 +10,13 @@ from .._arrays import Array, apply, chunks, norm
 from .._errors import AffineDriftError, listed
 from .._notices import warn
 from .._progress import progress
+from ..affine.decomposition import decompose_states
 from ..affine.inputs.allocation import checked_allocation
 from ..affine.inputs.choices import Allocation
 from ..affine.inputs.inverse import solve_inputs
-from ..affine.solution import decompose_states
-from ..plant.system import System
-from .record import Recovery
-from .trajectory import Trajectory
+from ..plant.plant import Plant
+from .motion import Motion
+from .provenance import Recovery
 
 _BLOCK = 2048
 # Of the peak ground force. Ordinary inverse kinematics leaves a tenth, and a wrong plate or mass leaves far more.
@@ -25,8 +25,8 @@ _LASTING = 0.05  # s; a wrong plate or mass lasts longer than this, and the nois
 
 
 def with_recovered_inputs(
-    motion: Trajectory, free: Array, allocation: Allocation | None, free_excitations: Array | bool = True
-) -> Trajectory:
+    motion: Motion, free: Array, allocation: Allocation | None, free_excitations: Array | bool = True
+) -> Motion:
     """The motion with the inputs marked in `free` (nu,) solved for, and the others kept.
 
     For a muscle with a lag, `free` speaks of its activation; its excitation follows from that, unless
@@ -82,10 +82,10 @@ def with_recovered_inputs(
         allocation_dependent=[name for name in plant.inputs if name in dependent],
         peak_residual={name: size for name, size, is_unmet in residuals if is_unmet},
     )
-    return replace(motion, u=u, activation=activation).recording(inverse_dynamics=recovery)
+    return replace(motion, u=u, activation=activation).with_provenance(inverse_dynamics=recovery)
 
 
-def _warn_of_a_large_residual(motion: Trajectory, residual_forces: Array) -> None:
+def _warn_of_a_large_residual(motion: Motion, residual_forces: Array) -> None:
     """On the ground some residual is always left, so it is judged against the force that the motion needs."""
     plant, tree = motion.plant, motion.plant.tree
     width = int(np.searchsorted(motion.time, motion.time[0] + _LASTING))
@@ -104,15 +104,15 @@ def _warn_of_a_large_residual(motion: Trajectory, residual_forces: Array) -> Non
         )
 
 
-def unexplained_acceleration(motion: Trajectory) -> Array | None:
+def unexplained_acceleration(motion: Motion) -> Array | None:
     """(N, nv): the measured acceleration less the model's under the motion's inputs; None if they agree."""
     states, difference = motion.states(), motion.a.copy()
     for part in chunks(len(states), 1024):
-        difference[part] -= decompose_states(motion.plant, states[part], contacts=False).joints.total
+        difference[part] -= decompose_states(motion.plant, states[part], contacts=False).total
     return difference if np.abs(difference).max() > 1e-7 * np.abs(motion.a).max() + 1e-9 else None
 
 
-def warn_of_bounds(motion: Trajectory) -> None:
+def warn_of_bounds(motion: Motion) -> None:
     bounds = motion.plant.bounds
     slack = 1e-6 * (1 + np.abs(motion.u))
     outside = ((motion.u < bounds[:, 0] - slack) | (motion.u > bounds[:, 1] + slack)).any(axis=0)
@@ -126,7 +126,7 @@ def warn_of_bounds(motion: Trajectory) -> None:
         )
 
 
-def with_plant(motion: Trajectory, plant: System, allocation: Allocation | None) -> Trajectory:
+def with_plant(motion: Motion, plant: Plant, allocation: Allocation | None) -> Motion:
     """The same movement as another plant's, with the same coordinates. Its controls are recovered again."""
     u, activation = np.zeros((len(motion.time), len(plant.inputs))), np.zeros((len(motion.time), len(plant.lagged)))
     for column in np.flatnonzero(~plant.is_control):

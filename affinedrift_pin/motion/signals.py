@@ -12,9 +12,9 @@ from .._arrays import Array
 from .._errors import unknown_name
 from ..affine.states import States
 from ..plant.constraints.footing import Footing
-from .events import stretch_at
 from .ground import held_states
-from .trajectory import Trajectory
+from .motion import Motion
+from .stretches import stretch_at
 
 Interpolation = Literal["auto", "cubic", "linear", "hold"]
 _STEP_RATIO = 20.0
@@ -103,7 +103,7 @@ def _cut_spline(time: Array, values: Array, steps: Array) -> Array:
 class JointPath:
     """The quintic through each sample's q, v and a. After the last sample it coasts at its last rate."""
 
-    def __init__(self, motion: Trajectory) -> None:
+    def __init__(self, motion: Motion) -> None:
         self._coordinates = layout = motion.plant.tree.coordinates
         q = layout.continuous(motion.q)
         first, second = layout.position_rates(q, motion.v, motion.a)
@@ -142,7 +142,7 @@ class MeasuredInputs(Signal):
     measured velocity.
     """
 
-    def __init__(self, motion: Trajectory) -> None:
+    def __init__(self, motion: Motion) -> None:
         plant = self._plant = motion.plant
         self._ends = motion.time[[0, -1]]
         self._path: JointPath | None = None
@@ -191,7 +191,7 @@ class MeasuredStates:
     A measured contact keeps its mode until the first sample that shows another.
     """
 
-    def __init__(self, motion: Trajectory, first: float, last: float) -> None:
+    def __init__(self, motion: Motion, first: float, last: float) -> None:
         self._motion = near = stretch_at(motion.around(first, last), first)
         self._path, self._inputs = JointPath(near), MeasuredInputs(near)
         self._activation = Signal(near.time, near.activation)
@@ -203,6 +203,6 @@ class MeasuredStates:
         return held_states(plant, states, a, self._ground(time)) if self._ground else states
 
 
-def states_at(motion: Trajectory, time: Array) -> States:
+def states_at(motion: Motion, time: Array) -> States:
     """The motion's states at times (N,) within it."""
     return MeasuredStates(motion, time.min(), time.max())(time)

@@ -1,138 +1,316 @@
-"""The public plant, and `load`."""
+"""The plant: every term of M(q) a + h(q, v) = B(q, v) u + Jc' λ."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+import copy
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
-from .._arrays import Array, frozen
-from .._errors import AffineDriftError, located
+import numpy as np
+
+from .._arrays import Array, frozen, norm, unit
+from .._errors import AffineDriftError, unknown_name
 from .._files import Location, user_path
-from .._notices import Notice, issue, notice
-from .._result import Face, behind
+from ..description.description import Description
 from ..description.plant_file import save_description
-from ..description.plausibility import doubts
-from ..description.reading import ModelSource, described
-from .system import System
+from ..description.robot import Link, Robot
+from .channels import DRIFT_SOURCES, GROUND_SOURCES, Channel, declare_channels, joint_input_loads
+from .constraints.constraint_set import ConstraintSet
+from .constraints.footing import Footing, HeldRows, declared_contacts
+from .constraints.kinds import Rows
+from .constraints.one_sided import OneSidedLoop
+from .frames import Kinematics
+from .loads.elements import JointPassives, declared_elements
+from .loads.input_law import InputLaw
+from .loads.load import Element, Load
+from .loads.stops import JointStops, Stop, settled_stops
+from .one_state.routine import OneState
+from .tree import Tree
+
+LEGS = "legs"
 
 
-class Plant(Face[System]):
+@dataclass(slots=True, eq=False)
+class Terms:
+    """Everything in the equation of motion at N states. Loads are rows."""
+
+    state: Kinematics
+    drift_loads: Array  # (N, drift sources, nv)
+    unit_loads: Array  # (N or 1, nu, nv): per unit of input or, for an excitation, of its activation
+    rows: Rows | None
+    held: HeldRows | None = None
+
+
+class Plant:
     """A declared mechanical model, M(q) a + h(q, v) = B(q, v) u + Jc' λ. Make one with `load`."""
 
-    def __init__(self, system: System) -> None:
-        self._inner = system
+    def __init__(
+        self, description: Description, channels: tuple[Channel, ...] | None = None, is_supported: bool = False
+    ) -> None:
+        """`channels` are the inputs to keep, in place of those that the description implies.
+
+        `is_supported` says that the ground holds it to a measured motion, which adds the `GROUND_SOURCES`.
+        """
+        self.description, self.is_supported = description, is_supported
+        self.robot, self.spec = robot, spec = description.robot, description.spec
+        self._gravity = np.array(spec.gravity)
+        self._frames = (*robot.links, *(item.name for item in spec.payload), *(frame.name for frame in spec.frame))
+
+        self.tree = tree = Tree(description.with_frames(), spec)
+        self._prescribed = tuple(self.coordinates[index] for index in tree.prescribed)
+        self.constraints = ConstraintSet(tree, spec)
+
+        #: (3,): against gravity, or else along z.
+        self.up: Array = -unit(self.gravity) if self.gravity.any() else np.eye(3)[2]
+        self.contacts, self.feet = declared_contacts(tree, spec, self.up)
+        #: Whether the prescribed joints were declared in the order of the coordinates.
+        self.prescribed_in_order = tree.coordinates.indices(spec.prescribed) == tree.prescribed.tolist()
+
+        self.channels = channels = declare_channels(tree, spec) if channels is None else channels
+        self._inputs = tuple(channel.name for channel in channels)
+        self._bounds = np.array([channel.bounds for channel in channels]).reshape(-1, 2)
+        self.is_control = np.array([channel.role == "control" for channel in channels], dtype=bool)
+        #: The inputs that are excitations, whose activations are states.
+        self.lagged = np.array([k for k, channel in enumerate(channels) if channel.time_constant], dtype=int)
+        self.time_constants = np.array([channels[k].time_constant for k in self.lagged], dtype=float)
+        self._activations = tuple(self.inputs[index] for index in self.lagged)
+        #: (nu, model nv): the load of one unit of each joint input, and zero for the other inputs.
+        self._on_joints = joint_input_loads(tree, channels)
+        self.has_joint_inputs_only = all(channel.column is not None for channel in channels)
+
+        self.laws = [InputLaw(law, self.bounds[self.input_indices(law.inputs)]) for law in spec.input_law]
+        self.passives = JointPassives(tree, spec)
+        self._declared_elements: list[Element] = [*declared_elements(tree, spec), *self.laws]
+        #: The frames that a loop or a load acts on.
+        needed = [frame for element in self._declared_elements for frame in element.frames]
+        self.loaded_frames = tuple(dict.fromkeys([*self.constraints.frames, *needed]))
+        self.set_stops(settled_stops(tree, channels, spec.stop, spec.stops))
 
     @property
     def name(self) -> str:
         """The model's own name."""
-        return self._inner.name
+        return self.robot.name
 
     @cached_property
     def model(self) -> Any:
         """The `pinocchio.Model`, with mimic joints independent. It is a copy: changing it leaves the plant as it is."""
-        return self._inner.tree.model.copy()
+        return self.tree.model.copy()
 
     @property
     def coordinates(self) -> tuple[str, ...]:
         """Names, in the order of v and of every acceleration."""
-        return self._inner.coordinates
+        return self.tree.coordinates.names
 
     @property
     def positions(self) -> tuple[str, ...]:
         """Names, in the order of q. They differ from `coordinates` only at floating joints."""
-        return self._inner.positions
+        return self.tree.coordinates.positions
 
     @property
     def inputs(self) -> tuple[str, ...]:
         """Names, in the order of u."""
-        return self._inner.inputs
+        return self._inputs
 
     @property
     def bounds(self) -> Array:
         """(nu, 2): each input's lower and upper bound."""
-        return frozen(self._inner.bounds)
+        return frozen(self._bounds)
 
     @property
     def groups(self) -> MappingProxyType[str, tuple[str, ...]]:
         """The inputs in each group."""
-        return MappingProxyType(self._inner.groups)
+        return MappingProxyType(self.spec.groups)
 
     @property
     def prescribed(self) -> tuple[str, ...]:
         """The coordinates that follow the motion, in the order of `coordinates`."""
-        return self._inner.prescribed
+        return self._prescribed
 
     @property
     def activations(self) -> tuple[str, ...]:
         """The muscles whose activation is a state."""
-        return self._inner.activations
+        return self._activations
 
     @property
     def sources(self) -> tuple[str, ...]:
         """The drift sources that this plant has, then its inputs."""
-        return self._inner.sources
+        return self._sources
 
     @property
     def frames(self) -> tuple[str, ...]:
         """The links, then the declared frames."""
-        return self._inner.frames
+        return self._frames
 
     @property
     def gravity(self) -> Array:
         """(3,): m/s², in world axes."""
-        return frozen(self._inner.gravity)
+        return frozen(self._gravity)
 
     def save(self, path: Location) -> None:
         """Write a plant file at `path` (.toml) and its URDF beside it. Neither may exist yet."""
-        save_description(self._inner.description, user_path(path))
+        save_description(self.description, user_path(path))
 
     def __repr__(self) -> str:
         return f"<Plant '{self.name}': {len(self.coordinates)} coordinates, {len(self.inputs)} inputs>"
 
+    def set_stops(self, stops: Sequence[Stop]) -> None:
+        """In place, with all that follows from the loads. A plant that is in use is copied first."""
+        self.stops = tuple(stops)
+        self.stop_loads = JointStops(self.tree, stops) if stops else None
+        self.elements: list[Element] = [self.passives] if self.passives.sources else []
+        self.elements += [self.stop_loads] if self.stop_loads else []
+        self.elements += self._declared_elements
+        self.drift_sources = self._present_drift_sources()
+        self._sources = self.drift_sources + self.inputs
+        self.source_index = {name: index for index, name in enumerate(self.sources)}
+        self.one_state = OneState.of(self)
 
-def system_of(plant: object) -> System:
-    """What stands behind a user's plant."""
+    def _present_drift_sources(self) -> tuple[str, ...]:
+        present = {"gravity", "velocity", *(name for element in self.elements for name in element.sources)}
+        if self.prescribed:
+            present.add("prescribed")
+        if self.activations:
+            present.add("activation")
+        return tuple(name for name in DRIFT_SOURCES if name in present) + (GROUND_SOURCES if self.is_supported else ())
+
+    @property
+    def one_sided(self) -> list[OneSidedLoop]:
+        return self.constraints.one_sided
+
+    def input_indices(self, names: str | Iterable[str]) -> list[int]:
+        """Where the named inputs, and the members of the named groups, stand in u."""
+        found: list[int] = []
+        for name in [names] if isinstance(names, str) else names:
+            if name not in self.inputs and name not in self.spec.groups:
+                raise unknown_name("input or group", name, [*self.inputs, *self.spec.groups])
+            found += [self.inputs.index(member) for member in self.spec.groups.get(name, (name,))]
+        return list(dict.fromkeys(found))
+
+    def input_families(self) -> list[str]:
+        """Each group, and each input that is in none, in the order of u."""
+        group_of = {member: group for group, members in self.groups.items() for member in members}
+        return list(dict.fromkeys(group_of.get(name, name) for name in self.inputs))
+
+    def changed(self, robot: Robot | None = None, **keys: object) -> "Plant":
+        """The plant built again with another tree, or with other checked values for plant-file keys."""
+        return Plant(self.description.changed(robot, **keys), None, self.is_supported)
+
+    def supported(self, is_supported: bool = True) -> "Plant":
+        """The same plant, with or without the `GROUND_SOURCES`. Nothing is rebuilt."""
+        if is_supported == self.is_supported:
+            return self
+        if "support" in (*self.inputs, *self.groups):
+            raise AffineDriftError("the name 'support' is that of a source on the ground. Rename the input or group.")
+        other = copy.copy(self)
+        other.is_supported = is_supported
+        other.set_stops(self.stops)
+        return other
+
+    def with_inertias(self, links: Iterable[Link]) -> "Plant":
+        """The same plant, in which these links have other masses, centres and inertias. Nothing is rebuilt."""
+        links = list(links)
+        other = copy.copy(self)
+        other.robot = self.robot.updated(links)
+        other.description = self.description.changed(other.robot)
+        other.tree = self.tree.with_inertias(links)
+        other.one_state = OneState.of(other)
+        vars(other).pop("model", None)  # the copy that users see has the old inertias
+        return other
+
+    def with_stops_around(self, visited: Array) -> "Plant":
+        """The same plant with a stop at every range, widened to hold the postures `visited` (N, nq)."""
+        own, reached = {stop.joint: stop for stop in self.stops}, dict(zip(self.positions, visited.T, strict=True))
+        stops = [
+            own.get(stop.joint) or stop.holding(reached[stop.joint].min(), reached[stop.joint].max())
+            for stop in settled_stops(self.tree, self.channels, self.spec.stop, everywhere=True)
+        ]
+        other = copy.copy(self)
+        other.set_stops(stops)
+        return other
+
+    def joints_of(self, names: str | Iterable[str]) -> tuple[str, ...]:
+        """The named joints, and the joints that the named groups' inputs act on. "legs" are those that carry feet."""
+        by_column = dict(zip(self.tree.map.own_columns.tolist(), self.coordinates, strict=True))
+        joints: list[str] = []
+        for name in [names] if isinstance(names, str) else names or ():
+            if name in self.groups:
+                columns = [self.channels[k].column for k in self.input_indices(name)]
+                joints += [by_column[column] for column in columns if column in by_column]
+            elif name == LEGS and self.feet and name not in self.coordinates:
+                carrying = np.sum([self.tree.moved_by(foot.frame) for foot in self.feet], axis=0)
+                joints += [by_column[x.column] for x in self.channels if x.column in by_column and carrying[x.column]]
+            else:
+                self.tree.coordinates.indices([name])
+                joints.append(name)
+        return tuple(dict.fromkeys(joints))
+
+    def following(self, joints: Sequence[str]) -> "Plant":
+        """The plant in which these joints are prescribed too. It keeps their inputs, which then move nothing."""
+        prescribed = tuple(dict.fromkeys([*self.spec.prescribed, *joints]))
+        return Plant(self.description.changed(prescribed=prescribed), self.channels, self.is_supported)
+
+    def anchored(self, q: Array) -> "Plant":
+        """The plant in which each distance loop without a length keeps the one it has at q (nq,)."""
+        loops = list(self.spec.loop)
+        for index, loop in enumerate(loops):
+            if loop.kind == "distance" and loop.length is None:
+                ends = self.tree.placements(q[None], loop.frames)[0, :, :3, 3]
+                loops[index] = loop.model_copy(update={"length": float(norm(ends[0] - ends[1]))})
+        if tuple(loops) == self.spec.loop:
+            return self
+        other = Plant(self.description.changed(loop=tuple(loops)), self.channels, self.is_supported)
+        other.set_stops(self.stops)
+        return other
+
+    def element_loads(self, state: Kinematics) -> Iterator[Load]:
+        for element in self.elements:
+            yield from element.loads(state)
+
+    def joint_input_loads(self, q: Array) -> Array:
+        """(N or 1, nu, nv): the load of one unit of each joint input, and zero for the other inputs."""
+        return self.tree.map.at(q).reduced(self._on_joints[None])
+
+    def terms(self, q: Array, v: Array, activation: Array | None = None, footing: Footing | None = None) -> Terms:
+        """Terms at checked states. Without `activation` (N, activations), that source is zero."""
+        terms = self.declared_terms(q, v, activation, footing)
+        terms.drift_loads[:, :2] = self.tree.gravity_and_velocity_loads(q, v)
+        return terms
+
+    def declared_terms(self, q: Array, v: Array, activation: Array | None, footing: Footing | None) -> Terms:
+        """The terms, with zero for the tree's own gravity and velocity loads."""
+        state = self.tree.kinematics(
+            q, v, tuple(dict.fromkeys([*self.loaded_frames, *(footing.frames if footing else ())]))
+        )
+        drift_count = len(self.drift_sources)
+        drift = np.zeros((len(q), drift_count, v.shape[1]))
+        per_unit = self.joint_input_loads(q)
+        if not self.has_joint_inputs_only:
+            per_unit = np.broadcast_to(per_unit, (len(q), *per_unit.shape[1:])).copy()
+        for load in self.element_loads(state):
+            index = self.source_index[load.source]
+            if index < drift_count:
+                drift[:, index] += load.generalised(state)
+            else:
+                per_unit[:, index - drift_count] = load.generalised(state)
+        if activation is not None and self.lagged.size:
+            drift[:, self.source_index["activation"]] = (activation[:, None] @ per_unit[:, self.lagged])[:, 0]
+        if footing and footing.residual is not None:
+            drift[:, self.source_index["residual"]] = footing.residual
+        rows = self.constraints.rows(state) if self.constraints.count else None
+        return Terms(state, drift, per_unit, rows, HeldRows.of(footing, state, self.tree.length) if footing else None)
+
+    def acting(self, u: Array) -> Array:
+        """The part of u (..., nu) that acts at once: an excitation does not."""
+        if not self.lagged.size:
+            return u
+        u = u.copy()
+        u[..., self.lagged] = 0.0
+        return u
+
+
+def checked_plant(plant: object) -> Plant:
+    """A user's argument, once it is known to be a plant."""
     if not isinstance(plant, Plant):
         raise AffineDriftError(f"Expected a plant from load(...), but got {type(plant).__name__}.")
-    return behind(plant)
-
-
-def load(model: ModelSource, **keys: Any) -> Plant:
-    """Load the plant M(q) a + h(q, v) = B(q, v) u + Jc' λ.
-
-    Args:
-        model: A bundled name; a URDF, xacro, MJCF or .osim file; a plant file (.toml); URDF text; or a
-            `pinocchio.Model`.
-        **keys: Plant-file keys, such as `gravity=(0, -9.81, 0)` or `loop=[{"name": ...}]`. Each replaces the
-            file's value for that key. docs/plant-file.md lists them. A Pinocchio model also takes `geometry`.
-
-    Returns:
-        The plant. What looks wrong in it is issued as an `AffineDriftWarning`.
-    """
-    return Plant(load_system(model, **keys))
-
-
-def load_system(model: ModelSource, **keys: object) -> System:
-    description, path = described(model, keys)
-    with located(path):
-        system = System(description)
-    for item in (*_doubts_about_loops(system), *doubts(description.robot, description.spec)):
-        description.remarks.notices.append(replace(item, message=f"{path}: {item.message}"))
-    issue(description.notices())
-    return system
-
-
-def _doubts_about_loops(system: System) -> Iterator[Notice]:
-    if system.constraints.rank == len(system.coordinates) and not system.prescribed:
-        yield notice(
-            "no_freedom",
-            "the loops leave no freedom, so every acceleration is zero. If the mechanism should move, close "
-            'hinges with kind = "point" and write the URDF\'s angles with more digits.',
-        )
-    if system.constraints.overdetermined:
-        yield notice(
-            "prescribed_joints_tied",
-            "the loops tie the prescribed joints to each other, so their motions can contradict each other, and "
-            "only the sum of the sources 'velocity' and 'prescribed' is meaningful. Prescribe fewer joints.",
-        )
+    return plant

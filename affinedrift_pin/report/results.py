@@ -1,11 +1,11 @@
-"""The public faces of a page and of a results folder, reopened without recomputing anything."""
+"""A page, and a results folder that is reopened without recomputing anything."""
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from .._errors import unknown_name
+from .._errors import AffineDriftError, unknown_name
 from .._files import Location, user_path
 from ..results.folder import plain
 from ..results.seals import write_sealed
@@ -27,8 +27,10 @@ class Page:
     def __init__(self, view: Callable[[], View]) -> None:
         self._view = view
 
-    def save_page(self, path: Location) -> Path:
+    def save(self, path: Location) -> Path:
         """Write the report as one offline HTML file at `path`, and return that path."""
+        if user_path(path).suffix.lower() not in (".html", ".htm"):
+            raise AffineDriftError(f"{path}: this saves a web page. Give a name that ends in .html.")
         write_sealed({user_path(path): page_bytes(self._view())})
         return user_path(path)
 

@@ -8,7 +8,7 @@ from .._errors import FileError, located
 from .._notices import Notice, notices_from_messages
 from .._schema import Stored, check_format
 from ..affine.inputs.choices import Allocation
-from ..motion.record import Filter, Record, Recovery
+from ..motion.provenance import Filter, Provenance, Recovery
 from .folder import Folder
 
 SUMMARY_FORMAT = 1
@@ -33,7 +33,7 @@ class PlantSummary(Stored):
     input_units: dict[str, str] = Field(default_factory=dict)
 
 
-class MotionSummary(Record):
+class MotionSummary(Provenance):
     samples: int
     start: float
     end: float

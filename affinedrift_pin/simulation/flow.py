@@ -11,7 +11,7 @@ from ..affine.solve import Response, summed_rows
 from ..affine.states import States
 from ..motion.signals import JointPath
 from ..plant.constraints.footing import OPEN, STICKING, Contact, Footing
-from ..plant.system import System, Terms
+from ..plant.plant import Plant, Terms
 
 # Loop errors decay at this rate (1/s). It is slow enough to add no stiffness, since they start at rounding.
 _RESTORING_RATE = 20.0
@@ -71,7 +71,7 @@ class Planted:
 
 
 class Flow:
-    def __init__(self, plant: System, drive: Drive, stance: Stance | None = None) -> None:
+    def __init__(self, plant: Plant, drive: Drive, stance: Stance | None = None) -> None:
         self.plant, self.drive, self.stance = plant, drive, stance
         self.evaluations = 0
         self._layout = layout = plant.tree.coordinates

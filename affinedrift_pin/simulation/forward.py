@@ -9,11 +9,9 @@ from .._arrays import Array, checked_function, increasing_times, numbers
 from .._errors import AffineDriftError
 from .._notices import warn
 from ..affine.states import ByName, checked_states, named_rows, prescribed_accelerations
-from ..motion.motion import Motion, as_motion, trajectory_of
+from ..motion.motion import Motion, checked_motion
 from ..motion.signals import Interpolation, JointPath, Signal
-from ..motion.trajectory import Trajectory
-from ..plant.plant import Plant, system_of
-from ..plant.system import System
+from ..plant.plant import Plant, checked_plant
 from .flow import Drive, Planted
 from .hybrid import integrate
 from .integration import TOLERANCE, Start, Stepping
@@ -57,11 +55,11 @@ def simulate(
         The motion. Declared contacts land, slip and lift off, and `events` lists that. It ends early if a one-sided
         loop fails, if the contacts have no consistent mode or at a singularity, and `ended` and `message` say so.
     """
-    system, times = system_of(plant), increasing_times(times, "times")
-    first = checked_states(system, q0, v0, activation=activation)
+    plant, times = checked_plant(plant), increasing_times(times, "times")
+    first = checked_states(plant, q0, v0, activation=activation)
     if len(first) != 1:
         raise AffineDriftError(f"q0 holds {len(first)} states; simulate starts from one.")
-    inputs, input_steps = _inputs(system, u, times, interpolation)
+    inputs, input_steps = _inputs(plant, u, times, interpolation)
     path, path_steps = _prescribed(plant, prescribed, times, interpolation)
     varies = any(callable(x) or isinstance(x, Mapping) or np.ndim(x) == 2 for x in (u, prescribed))  # type: ignore[arg-type]
     largest_step = _largest_step(times, varies)
@@ -69,16 +67,16 @@ def simulate(
         largest_step = min(largest_step, _largest_step(prescribed.time, True))
     restarts = np.concatenate([numbers(breaks, "breaks").ravel(), input_steps, path_steps])
     drive = Drive(inputs, path, restarts, largest_step)
-    planted = Planted(system.feet) if system.feet else None
-    motion = integrate(system, drive, Start.at(times[0], first), times, Stepping(tolerance, method, until), planted)
-    if system.laws:
-        checked_states(system, motion.q, motion.v, motion.u, activation=motion.activation)
+    planted = Planted(plant.feet) if plant.feet else None
+    motion = integrate(plant, drive, Start.at(times[0], first), times, Stepping(tolerance, method, until), planted)
+    if plant.laws:
+        checked_states(plant, motion.q, motion.v, motion.u, activation=motion.activation)
     warn_if_ended_early(motion)
-    return as_motion(motion)
+    return motion
 
 
 def _inputs(
-    plant: System, u: ArrayLike | ByName | InputFunction | None, times: Array, interpolation: Interpolation
+    plant: Plant, u: ArrayLike | ByName | InputFunction | None, times: Array, interpolation: Interpolation
 ) -> tuple[Callable[[float | Array, Array, Array], Array], Array]:
     """The inputs as a function of one time and state or of N, and the times at which they step."""
     if not callable(u):
@@ -102,19 +100,19 @@ def _prescribed(
     interpolation: Interpolation,
 ) -> tuple[JointPath | Callable[[float | Array], Array], Array]:
     """The prescribed joints' path or accelerations, and the times at which those step."""
-    system = system_of(plant)
+    plant = checked_plant(plant)
     if isinstance(prescribed, Motion):
-        followed = trajectory_of(prescribed, plant)
+        followed = checked_motion(prescribed, plant)
         for time in times[[0, -1]]:
             followed.instant(time, "A time of the simulation")
         return JointPath(followed), np.zeros(0)
     if not callable(prescribed):
-        samples = Signal(times, prescribed_accelerations(system, prescribed, len(times)), interpolation)
+        samples = Signal(times, prescribed_accelerations(plant, prescribed, len(times)), interpolation)
         return samples, samples.breaks
     checked_function(prescribed, "prescribed", "t")
 
     def accelerations(time: float | Array) -> Array:
-        found = np.vstack([prescribed_accelerations(system, prescribed(float(t)), 1) for t in np.ravel(time)])
+        found = np.vstack([prescribed_accelerations(plant, prescribed(float(t)), 1) for t in np.ravel(time)])
         return found[0] if isinstance(time, float) else found
 
     return accelerations, np.zeros(0)
@@ -128,6 +126,6 @@ def _largest_step(times: Array, varies: bool) -> float:
     return min(3 * float(np.median(np.diff(times))), longest) if varies else longest
 
 
-def warn_if_ended_early(motion: Trajectory) -> None:
+def warn_if_ended_early(motion: Motion) -> None:
     if motion.ended not in ("completed", "event"):
         warn("ended_early", f"The simulation ended early. {motion.message}", reason=motion.ended)

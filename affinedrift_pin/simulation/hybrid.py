@@ -10,9 +10,9 @@ from .._notices import warn
 from ..affine.contact.impacts import Jump, collision, jump_in
 from ..affine.contact.modes import SLIPPING_SPEED, SUNK, TOUCHING, NoModeError, Touch
 from ..affine.solve import least_inverse
-from ..motion.trajectory import Change, Trajectory
+from ..motion.motion import Change, Motion
 from ..plant.constraints.footing import OPEN, SLIDING, STICKING, Footing
-from ..plant.system import System
+from ..plant.plant import Plant
 from .flow import Drive, Flow, Stance
 from .guards import CHANGE, Mode
 from .integration import Start, Stepping, in_one_mode, on_the_loops
@@ -27,18 +27,18 @@ _MEASURED_MISS = 0.005  # m by which a measured foot may well miss its plane
 
 
 def integrate(
-    plant: System, drive: Drive, start: Start, times: Array, stepping: Stepping, kept: Stance | None = None
-) -> Trajectory:
+    plant: Plant, drive: Drive, start: Start, times: Array, stepping: Stepping, kept: Stance | None = None
+) -> Motion:
     """Integrate from `start`, and sample at `times` (s). `kept` takes the place of the declared contacts."""
     flow = Flow(plant.anchored(start.x[: len(plant.positions)]), drive, kept)
     changes_mode = plant.contacts and kept is None
     return replace((_through_modes if changes_mode else in_one_mode)(flow, start, times, stepping), plant=plant)
 
 
-def _through_modes(flow: Flow, start: Start, times: Array, stepping: Stepping) -> Trajectory:
+def _through_modes(flow: Flow, start: Start, times: Array, stepping: Stepping) -> Motion:
     visited = start.x[None, : len(flow.plant.positions)] if start.visited is None else start.visited
     time, x = start.time, _on_the_ground(flow, start)
-    pieces: list[Trajectory] = []
+    pieces: list[Motion] = []
     changes: list[Change] = []
     verdict = None
     while verdict is None:
@@ -83,7 +83,7 @@ def _jumps_to_event(until: Until, change: Change) -> bool:
     return before < 0 <= after
 
 
-def _joined(pieces: list[Trajectory], times: Array) -> Trajectory:
+def _joined(pieces: list[Motion], times: Array) -> Motion:
     """The samples at `times`, and the last one. At the instant of a change, the sample is the state after it."""
     last = pieces[-1]
     sampled = [piece.part(np.isin(piece.time, times) & (piece.time < piece.time[-1])) for piece in pieces]
@@ -102,7 +102,7 @@ def _touch(flow: Flow, time: float, x: Array) -> Touch:
     return Touch(flow.plant, flow.states(np.array([time]), x[None]))
 
 
-def _sample_in_the_air(flow: Flow, time: float, x: Array) -> Trajectory:
+def _sample_in_the_air(flow: Flow, time: float, x: Array) -> Motion:
     contacts = flow.plant.contacts
     flow.stance = Mode(Footing.at_origins(contacts, np.full((1, len(contacts)), OPEN)))
     return in_one_mode(flow, Start(time, x), np.array([time]), Stepping(method="DOP853"))

@@ -13,12 +13,12 @@ from scipy.integrate import DOP853, LSODA, Radau
 from .._arrays import Array, apply, checked_function, chunks, scalar
 from .._errors import AffineDriftError, SingularStateError, unknown_name
 from .._notices import warn
+from ..affine.decomposition import solved_sources
 from ..affine.inspection import Inspection
 from ..affine.projection import close_in_place
-from ..affine.solution import solved_sources
 from ..affine.states import States
-from ..motion.record import Record, Solver
-from ..motion.trajectory import Trajectory
+from ..motion.motion import Motion
+from ..motion.provenance import Provenance, Solver
 from ..plant.constraints.constraint_set import RANK_TOLERANCE
 from .flow import Ending, Flow
 from .monitors import Monitors, Until
@@ -71,7 +71,7 @@ class Start:
         return cls(float(time), np.concatenate([states.q[0], states.v[0], states.activation[0]]), visited)
 
 
-def in_one_mode(flow: Flow, start: Start, times: Array, stepping: Stepping) -> Trajectory:
+def in_one_mode(flow: Flow, start: Start, times: Array, stepping: Stepping) -> Motion:
     """Integrate from `start`, and sample at `times` (s), for as long as the flow's stance holds."""
     layout = flow.plant.tree.coordinates
     initial = on_the_loops(flow, start.time, start.x)
@@ -86,7 +86,7 @@ def in_one_mode(flow: Flow, start: Start, times: Array, stepping: Stepping) -> T
     states, accelerations = _finished(flow, reached, samples)
     ending = ending or Ending(float(times[-1]), "completed", "the last time was reached")
     left_at, left_joint = monitors.left_range or (None, None)
-    return Trajectory(
+    return Motion(
         reached,
         states.q,
         states.v,
@@ -99,7 +99,7 @@ def in_one_mode(flow: Flow, start: Start, times: Array, stepping: Stepping) -> T
         message=f"At {ending.time:.6g} s {ending.message}.",
         left_range_at=left_at,
         left_range_joint=left_joint,
-        record=Record(simulated=True, solver=Solver(method=stepping.method, tolerance=stepping.tolerance)),
+        provenance=Provenance(simulated=True, solver=Solver(method=stepping.method, tolerance=stepping.tolerance)),
     )
 
 

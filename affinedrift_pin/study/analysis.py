@@ -11,10 +11,10 @@ from .._files import Location, user_path
 from .._notices import collected_warnings, issue, one_a_subject
 from .._parallel import Workers
 from .._progress import progress
-from ..affine.solution import decompose_states
+from ..affine.decomposition import decompose_states
 from ..description.meshes import with_meshes_from
 from ..description.plant_file import file_texts
-from ..plant.system import System
+from ..plant.plant import Plant
 from ..report.page import page_bytes
 from ..report.results import REPORT, Results
 from ..report.view import VIEW
@@ -147,7 +147,7 @@ def run_stages(case: Case, stages: Sequence[Stage]) -> None:
     issue(one_a_subject(notices))
 
 
-def _plant_files(plant: System, out: Path) -> dict[str, str]:
+def _plant_files(plant: Plant, out: Path) -> dict[str, str]:
     """A plant that no file states is saved with its results, if it can be."""
     if plant.description.files or plant.spec.constraint or plant.spec.input_law:
         return {}

@@ -6,12 +6,12 @@ from pathlib import Path
 from .._domains import domain_modules
 from .._errors import no_effect
 from ..measurement.formats.limits import MARKER_SUFFIXES
-from ..measurement.markers.fit import Fit
+from ..measurement.markers.fit import MarkerFit
 from ..measurement.markers.fitting import fit_capture
 from ..measurement.motion_files import read_table
 from ..measurement.reading import Reading
-from ..motion.trajectory import Trajectory
-from ..plant.system import System
+from ..motion.motion import Motion
+from ..plant.plant import Plant
 from .declaration import given_values
 from .framing import Framing
 from .options import Options
@@ -24,10 +24,10 @@ class Domain:
     #: Its own sections of the summary, whose figures go into a study's table.
     sections: tuple[str, ...] = ()
 
-    def claims(self, plant: System) -> bool:
+    def claims(self, plant: Plant) -> bool:
         return True
 
-    def read(self, plant: System, path: Path, options: Options) -> Trajectory | Fit:
+    def read(self, plant: Plant, path: Path, options: Options) -> Motion | MarkerFit:
         refuse_domain_options(options)
         return read_measurement(plant, path, options.reading)
 
@@ -35,13 +35,13 @@ class Domain:
         """The files that results depend on but that no option names, by role."""
         return {}
 
-    def framing(self, motion: Trajectory) -> Framing:
+    def framing(self, motion: Motion) -> Framing:
         return Framing()
 
     def stages(self) -> Sequence[type[Stage]]:
         return ()
 
-    def demo(self) -> Trajectory | None:
+    def demo(self) -> Motion | None:
         """A simulated motion to show a newcomer."""
         return None
 
@@ -50,11 +50,11 @@ def plugged_domains() -> list[Domain]:
     return [module.DOMAIN for module in domain_modules("domain").values()]
 
 
-def domain_of(plant: System) -> Domain:
+def domain_of(plant: Plant) -> Domain:
     return next((domain for domain in plugged_domains() if domain.claims(plant)), Domain())
 
 
-def read_measurement(plant: System, path: Path, reading: Reading) -> Trajectory | Fit:
+def read_measurement(plant: Plant, path: Path, reading: Reading) -> Motion | MarkerFit:
     is_capture = path.suffix.lower() in MARKER_SUFFIXES
     return fit_capture(path, plant, reading) if is_capture else read_table(path, plant, reading)
 

@@ -4,14 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from .._arrays import Array
-from ..affine.solution import Solution
+from ..affine.decomposition import Decomposition
 from ..counterfactual.outcomes import Measure
-from ..motion.trajectory import Trajectory
+from ..motion.motion import Motion
 from ..report.presentation import Force, Prop, Question
 from ..results.summary import Doubt
 
 
-def loop_forces(solution: Solution) -> list[Force]:
+def loop_forces(solution: Decomposition) -> list[Force]:
     plant, q = solution.plant, solution.states.q
     return [
         Force(name, plant.tree.placements(q, loop.frames[:1])[:, 0, :3, 3], solution.reaction(name).total[:, :3])
@@ -43,7 +43,7 @@ class Framing:
     #: The sets of groups that a modeller might well prescribe. By default they are the groups, one at a time.
     prescribable: tuple[tuple[str, ...], ...] | None = None
     #: For the ensemble: further results, and links whose inertia is known better than the others'.
-    more_results: Callable[[Trajectory], Mapping[str, float]] | None = None
+    more_results: Callable[[Motion], Mapping[str, float]] | None = None
     link_scatter: Mapping[str, float] = field(default_factory=dict)
     #: (3,): the way that the ground propels. By default it is the way that the body passes over its feet.
     forwards: Array | None = None
@@ -54,7 +54,7 @@ class Framing:
     methods: str = ""
     #: For the 3D view: directions to look from, forces to draw, scenery that moves with the motion, and the floor.
     views: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
-    forces: Callable[[Solution], list[Force]] = loop_forces
+    forces: Callable[[Decomposition], list[Force]] = loop_forces
     force_label: str = "Loop forces"
-    props: Callable[[Trajectory], list[Prop]] | None = None
+    props: Callable[[Motion], list[Prop]] | None = None
     floor: float | None = None

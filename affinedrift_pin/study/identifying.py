@@ -14,12 +14,11 @@ from ..description.plant_file import file_texts
 from ..identification.causes import Cause
 from ..identification.choices import Fitted
 from ..identification.identify import check_for_torques, identified
-from ..identification.result import Identified
+from ..identification.result import Identification
 from ..measurement.motion_files import read_table
 from ..measurement.reading import Reading
-from ..motion.trajectory import Trajectory
-from ..plant.plant import Plant, system_of
-from ..plant.system import System
+from ..motion.motion import Motion
+from ..plant.plant import Plant, checked_plant
 from ..report.page import page_bytes
 from ..report.presentation import Panel, Plot, Series, Table
 from ..report.results import REPORT
@@ -54,8 +53,8 @@ def write_identification(
     fit: Sequence[Fitted] | None,
     payload_on: str | None,
     out: Path,
-) -> Identified:
-    folder, system = Folder(out, SUMMARY), system_of(plant)
+) -> Identification:
+    folder, plant = Folder(out, SUMMARY), checked_plant(plant)
     folder.check([REPORT, f"{STEM}.toml", f"{STEM}.urdf", "errors.csv", "parameters.csv"])
     if (index := folder.index()) and index.stored().get("kind") != "identification":
         raise FileError(f"{out}: this holds the results of an analysis, which would be lost. Choose another --out.")
@@ -64,30 +63,30 @@ def write_identification(
     }
     with collected_warnings() as notices:
         first, *others = inputs.values()
-        logs = [_read(first, system, reading, keeps_plant=False)]
+        logs = [_read(first, plant, reading, keeps_plant=False)]
         # One model is fitted to them all, so the first log says where the locked joints stand.
-        system = system.changed(locked=logs[0].plant.spec.locked) if logs[0].record.locked else system
-        logs += [_read(file, system, reading, keeps_plant=True) for file in others]
-        found = identified(system, logs[: len(files)], logs[len(files) :], fit, payload_on)
-    inputs |= dict(zip(("urdf", "plant_file"), system.description.files, strict=False))
+        plant = plant.changed(locked=logs[0].plant.spec.locked) if logs[0].provenance.locked else plant
+        logs += [_read(file, plant, reading, keeps_plant=True) for file in others]
+        found = identified(plant, logs[: len(files)], logs[len(files) :], fit, payload_on)
+    inputs |= dict(zip(("urdf", "plant_file"), plant.description.files, strict=False))
     public = [public_notice(item, inputs.values()) for item in notices]
-    (_, joints), *columns = found.errors()
+    (_, joints), *columns = found.error_table()
     summary = IdentificationSummary(
         format=FORMAT,
         kind="identification",
         version=__version__,
         inputs=described(inputs),
         errors={joint: {name: column[k] for name, column in columns} for k, joint in enumerate(joints)},
-        causes=found.causes,
+        causes=found.mismatches,
         warnings=[item.message for item in public],
     )
     shown = replace(logs[len(files) if held_out else 0], plant=found.plant)
     view = quick_view(shown, panels=_panels(found)).but(
-        title=f"{system.name}, fitted to {len(files)} log(s)", subtitle=found.cause_in_words(), notices=public
+        title=f"{plant.name}, fitted to {len(files)} log(s)", subtitle=found.cause_in_words(), notices=public
     )
     with folder.draft() as draft:
         with Tables(draft, "csv") as tables:
-            tables.append("errors", found.errors())
+            tables.append("errors", found.error_table())
             tables.append("parameters", found.parameters)
         for name, text in file_texts(with_meshes_from(found.plant.description, out), STEM).items():
             (draft / name).write_text(text, encoding="utf-8")
@@ -97,16 +96,16 @@ def write_identification(
     return found
 
 
-def _read(file: Path, plant: System, reading: Reading, keeps_plant: bool) -> Trajectory:
+def _read(file: Path, plant: Plant, reading: Reading, keeps_plant: bool) -> Motion:
     log = read_table(file, plant, reading, keeps_plant=keeps_plant)
     with located(file):
         check_for_torques(log)
     return log
 
 
-def _panels(found: Identified) -> list[Panel]:
+def _panels(found: Identification) -> list[Panel]:
     before, after, rows = found.before, found.after, found.before.log == 0
-    errors = list(zip(*(column for _, column in found.errors()), strict=True))
+    errors = list(zip(*(column for _, column in found.error_table()), strict=True))
     plots = []
     for k, (joint, unit, *_) in zip(found.coordinates, errors, strict=True):
         measured = before.measured[rows, k]

@@ -3,14 +3,14 @@
 import numpy as np
 
 from .._notices import warn
-from ..motion.trajectory import Trajectory
+from ..motion.motion import Motion
 
 
-def leading_frame(motion: Trajectory) -> str:
+def leading_frame(motion: Motion) -> str:
     return _carried_body(motion) or _fastest_end(motion)
 
 
-def _carried_body(motion: Trajectory) -> str | None:
+def _carried_body(motion: Motion) -> str | None:
     """On the ground, what matters is the body that the legs carry, and not the foot that swings fastest."""
     tree = motion.plant.tree
     root = next((j.child for j in tree.built.joints if tree.model.inertias[tree.carrier(j.child)].mass), None)
@@ -19,7 +19,7 @@ def _carried_body(motion: Trajectory) -> str | None:
     return root if tree.moved_by(root)[tree.map.own_columns][tree.coordinates.is_length].any() else None
 
 
-def _fastest_end(motion: Trajectory) -> str:
+def _fastest_end(motion: Motion) -> str:
     tree, fastest, rows = motion.plant.tree, motion.fastest_end(), slice(None, None, len(motion.time) // 50 + 1)
     if np.abs(tree.frame_motion(motion.q[rows], motion.v[rows], fastest).jacobian[:, :3]).max() < 1e-12:
         warn(

@@ -11,15 +11,15 @@ from .._arrays import Array
 from .._parallel import Workers
 from .._result import long_columns
 from .._schema import Stored
+from ..affine.decomposition import Decomposition
 from ..affine.inputs.authority import at_unit_controls
-from ..affine.parts import Parts
-from ..affine.solution import Solution
+from ..affine.split import Split
 from ..counterfactual.branches import Body
 from ..counterfactual.ensemble import Uncertainty
 from ..counterfactual.outcomes import Outcomes
-from ..counterfactual.sweeps import Swept
-from ..measurement.markers.fit import Fit
-from ..motion.trajectory import Trajectory
+from ..counterfactual.sweeps import Sweep
+from ..measurement.markers.fit import MarkerFit
+from ..motion.motion import Motion
 from ..report.presentation import Headline, Mark, Panel
 from ..report.wording import SOURCE_WORDS
 from ..results.table_files import Tables
@@ -36,8 +36,8 @@ _PLOTTED_SAMPLES = 1200
 class Case:
     """One motion under analysis. The first of `frames` leads the report."""
 
-    motion: Trajectory
-    fit: Fit | None
+    motion: Motion
+    fit: MarkerFit | None
     framing: Framing
     frames: tuple[str, ...]
     options: Options
@@ -46,8 +46,8 @@ class Case:
     executor: Workers
     #: What a stage leaves for later ones.
     speed: Array = field(init=False)
-    swept: Swept | None = None
-    swept_with_stops: Swept | None = None
+    swept: Sweep | None = None
+    swept_with_stops: Sweep | None = None
     uncertainty: Uncertainty | None = None
 
     def __post_init__(self) -> None:
@@ -61,7 +61,7 @@ class Case:
         self.run_length = min(most, 8192) // bucket * bucket or most
 
     @property
-    def window(self) -> Trajectory:
+    def window(self) -> Motion:
         """The span that the analyses over time cover."""
         return self.motion.between(self.timing.start, self.timing.moment)
 
@@ -101,7 +101,7 @@ class Case:
     @property
     def is_load_shared(self) -> bool:
         """Whether each foot's part of the ground's load was chosen, since neither a plate nor the motion fixes it."""
-        ground, recovery = self.motion.ground, self.motion.record.inverse_dynamics
+        ground, recovery = self.motion.ground, self.motion.provenance.inverse_dynamics
         if ground is None or ground.has_measured_loads or not self.plant.is_supported:
             return False
         return bool(self.plant.feet or (recovery and recovery.nullity))
@@ -132,8 +132,8 @@ class Run:
     """Consecutive samples of the motion, with their split."""
 
     rows: slice
-    motion: Trajectory
-    solution: Solution
+    motion: Motion
+    solution: Decomposition
     frame: str
 
     @property
@@ -141,7 +141,7 @@ class Run:
         return self.motion.time
 
     @cached_property
-    def at_unit_controls(self) -> Parts:
+    def at_unit_controls(self) -> Split:
         """At the leading frame, with every control at one."""
         return at_unit_controls(self.solution.plant, self.solution.states, self.frame)
 

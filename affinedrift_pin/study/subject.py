@@ -11,18 +11,16 @@ from typing import TypeAlias
 from .._errors import AffineDriftError
 from .._files import Location, sha256, user_path
 from .._notices import issue
-from .._result import behind
 from .._version import __version__
 from ..description.plant_file import model_sha256
 from ..description.reading import ModelSource
 from ..measurement.formats.external_loads import data_file_of
 from ..measurement.formats.limits import check_motion_size
-from ..measurement.markers.fit import Fit, MarkerFit
+from ..measurement.markers.fit import MarkerFit
 from ..measurement.reading import Reading
-from ..motion.motion import Motion, trajectory_of
-from ..motion.trajectory import Trajectory, on_plant
-from ..plant.plant import Plant, load_system, system_of
-from ..plant.system import System
+from ..motion.motion import Motion, checked_motion, on_plant
+from ..plant.loading import load
+from ..plant.plant import Plant, checked_plant
 from ..results.folder import plain
 from ..results.summary import InputFile
 from .domain import Domain, domain_of, refuse_domain_options
@@ -34,22 +32,22 @@ Measurement = Motion | MarkerFit | Location
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    motion: Trajectory
-    fit: Fit | None
+    motion: Motion
+    fit: MarkerFit | None
     domain: Domain
 
 
-def loaded_plant(model: Model, options: Options) -> System:
+def loaded_plant(model: Model, options: Options) -> Plant:
     if not isinstance(model, Plant):
-        return load_system(model, **options.model_keys)
-    plant = system_of(model)
+        return load(model, **options.model_keys)
+    plant = checked_plant(model)
     issue(plant.description.notices())
     if unlocked := [name for name in options.lock if name not in plant.spec.locked]:
         plant = plant.changed(locked=plant.spec.locked | dict.fromkeys(unlocked, 0.0))
     return plant if options.gravity is None else plant.changed(gravity=options.gravity)
 
 
-def _input_files(plant: System, measurement: Measurement, options: Options) -> dict[str, Path]:
+def _input_files(plant: Plant, measurement: Measurement, options: Options) -> dict[str, Path]:
     """Every file that the results depend on, by its role."""
     files = dict(zip(("urdf", "plant_file"), plant.description.files, strict=False))
     if not isinstance(measurement, Motion | MarkerFit):
@@ -83,7 +81,7 @@ class Sources:
     model: str
 
     @classmethod
-    def of(cls, plant: System, measurement: Measurement, options: Options) -> "Sources":
+    def of(cls, plant: Plant, measurement: Measurement, options: Options) -> "Sources":
         paths = _input_files(plant, measurement, options)
         return cls(paths, described(paths), model_sha256(plant.description))
 
@@ -95,20 +93,20 @@ class Sources:
         return hashlib.sha256(json.dumps(everything, sort_keys=True).encode()).hexdigest()
 
 
-def read_subject(plant: System, measurement: Measurement, options: Options) -> Subject:
+def read_subject(plant: Plant, measurement: Measurement, options: Options) -> Subject:
     domain = domain_of(plant)
     if isinstance(measurement, Motion | MarkerFit):
         found = _already_made(plant, measurement, options)
     else:
         found = domain.read(plant, user_path(measurement), options)
-    return Subject(found.motion, found, domain) if isinstance(found, Fit) else Subject(found, None, domain)
+    return Subject(found.motion, found, domain) if isinstance(found, MarkerFit) else Subject(found, None, domain)
 
 
-def _already_made(plant: System, measurement: Motion | MarkerFit, options: Options) -> Trajectory | Fit:
+def _already_made(plant: Plant, measurement: Motion | MarkerFit, options: Options) -> Motion | MarkerFit:
     refuse_domain_options(options)
     choices = [item.name for item in fields(Reading)]
     options.reading.refuse(choices, "that applies when a file is read, so give it where the motion is made")
-    fit = behind(measurement) if isinstance(measurement, MarkerFit) else None
-    motion = on_plant(plant, fit.motion if fit else trajectory_of(measurement))
-    issue(motion.record.notices)
+    fit = measurement if isinstance(measurement, MarkerFit) else None
+    motion = on_plant(plant, fit.motion if fit else checked_motion(measurement))
+    issue(motion.provenance.notices)
     return replace(fit, motion=motion) if fit else motion

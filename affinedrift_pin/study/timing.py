@@ -6,7 +6,7 @@ import numpy as np
 
 from .._arrays import Array
 from ..motion.events import contact_events
-from ..motion.trajectory import Trajectory
+from ..motion.motion import Motion
 from .framing import Framing
 from .options import Options
 
@@ -34,7 +34,7 @@ class Timing:
     shown: float | None
 
 
-def timing_of(motion: Trajectory, framing: Framing, options: Options) -> Timing:
+def timing_of(motion: Motion, framing: Framing, options: Options) -> Timing:
     time = motion.time
     moment = float([time[-1], *framing.events.values()][-1])
     first = float(time[0]) if framing.start is None else framing.start

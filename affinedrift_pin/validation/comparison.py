@@ -17,11 +17,9 @@ from ..description.description import Description
 from ..description.readers.xml_tree import MOST_MEGABYTES
 from ..description.reading import format_of
 from ..description.urdf_writer import urdf_text
-from ..motion.motion import Motion, trajectory_of
-from ..motion.trajectory import Trajectory
+from ..motion.motion import Motion, checked_motion
 from ..plant.constraints.constraint_set import RANK_TOLERANCE
-from ..plant.plant import Plant, system_of
-from ..plant.system import System
+from ..plant.plant import Plant, checked_plant
 from . import sampling
 from .held import HeldComparison, in_seeded_modes
 from .identities import IDENTITY, Identities
@@ -57,14 +55,14 @@ def validate(plant: Plant, motion: Motion | None = None, *, states: int = 12, se
     Returns:
         The verdict and every check. A disagreement is not an error: see `passed`, and print the result.
     """
-    system = system_of(plant)
+    plant = checked_plant(plant)
     if not (isinstance(states, Integral) and 1 <= int(states) <= _MOST_STATES):
         raise AffineDriftError(f"states must be a whole number from 1 to {_MOST_STATES:,}; got {states!r}.")
     if not (isinstance(seed, Integral) and int(seed) >= 0):
         raise AffineDriftError(f"seed must be a whole number, zero or more; got {seed!r}.")
     import_extra("sympy", "validate")
-    measured = None if motion is None else trajectory_of(motion, plant)
-    return _validated(measured.plant if measured else system, measured, states, seed)
+    measured = None if motion is None else checked_motion(motion, plant)
+    return _validated(measured.plant if measured else plant, measured, states, seed)
 
 
 def _as_urdf(description: Description) -> tuple[str, str, list[dict[str, object]]]:
@@ -81,7 +79,7 @@ def _as_urdf(description: Description) -> tuple[str, str, list[dict[str, object]
     return urdf, hashlib.sha256(urdf.encode()).hexdigest(), [curve.model_dump() for curve in curves]
 
 
-def _validated(plant: System, measured: Trajectory | None, states: int, seed: int) -> Validation:
+def _validated(plant: Plant, measured: Motion | None, states: int, seed: int) -> Validation:
     urdf, digest, curves = _as_urdf(plant.description)
     # Warnings about these states, such as a contact that would slip, say nothing about agreement.
     with collected_warnings():
@@ -109,7 +107,7 @@ def _validated(plant: System, measured: Trajectory | None, states: int, seed: in
     return Validation(plant.name, count, tolerance, tuple(notes), checks, mechanism, drawn_from, digest)
 
 
-def _layout_failures(plant: System, mechanism: Mechanism) -> tuple[tuple[Check, ...], list[str]]:
+def _layout_failures(plant: Plant, mechanism: Mechanism) -> tuple[tuple[Check, ...], list[str]]:
     """Both sides order their names by the documented rules. If they differ, no number can be compared."""
     lists = {
         "positions": (plant.positions, mechanism.positions),
@@ -135,7 +133,7 @@ class _Comparison:
         self._plant, self._mechanism = plant, mechanism
         columns = (states.q, states.v, states.u, states.prescribed, states.activation)
         self._states = [State(*row) for row in zip(*columns, strict=True)]
-        self._outputs = PlantOutputs(Plant(plant), states, mechanism.sources)
+        self._outputs = PlantOutputs(plant, states, mechanism.sources)
         self._equations = Equations(mechanism) if is_small(mechanism) else None
         self.precision = self._attainable_precision()
         self._mujoco = self._mujoco_tree()

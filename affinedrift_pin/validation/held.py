@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._arrays import Array, norm, unit
-from ..affine.solution import decompose_states
+from ..affine.decomposition import decompose_states
 from ..affine.states import States
 from ..affine.wrenches import held_rows
 from ..description.robot import plane_axes
 from ..plant.constraints.footing import OPEN, SLIDING, STICKING, Footing, tangential
-from ..plant.system import System
+from ..plant.plant import Plant
 from .independent.formulations import screw
 from .independent.ground import Hold, held_solution
 from .independent.mechanism import Mechanism
@@ -18,7 +18,7 @@ from .ledger import Ledger
 from .rounding import GrossSizes
 
 
-def in_seeded_modes(plant: System, states: States, seed: int) -> States:
+def in_seeded_modes(plant: Plant, states: States, seed: int) -> States:
     """Only accelerations are compared, so a contact can be held wherever a random state has it."""
     generator = np.random.default_rng(seed)
     if plant.feet:
@@ -38,7 +38,7 @@ def in_seeded_modes(plant: System, states: States, seed: int) -> States:
 class HeldComparison:
     """`measured` (N, nv) are the accelerations that the supports follow, if there are any."""
 
-    plant: System
+    plant: Plant
     states: States
     measured: Array | None
 
@@ -78,7 +78,7 @@ class HeldComparison:
         loads = solution.multipliers[0, :, self.plant.constraints.count :] @ held_rows(self.plant, state).loads[0]
         found = [
             np.array([x[self.plant.source_index[name]] if name in self.plant.sources else 0 * x[0] for name in names])
-            for x in (solution.accelerations[0], loads)
+            for x in (solution.values[0], loads)
         ]
         sizes = (gross.joints, norm(gross.loads))
         for output, values, wanted, size in zip(("held joints", "ground load"), found, expected, sizes, strict=True):

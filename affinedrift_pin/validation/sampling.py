@@ -12,7 +12,6 @@ from ..affine.states import States, checked_states
 from ..description.spec import LoopSpec
 from ..plant.constraints.constraint_set import RANK_TOLERANCE
 from ..plant.plant import Plant
-from ..plant.system import System
 from .independent.force_laws import fibre_length
 from .independent.formulations import newton_euler
 from .independent.mechanism import Mechanism, State
@@ -27,7 +26,7 @@ _MOST_BUSHING_TWIST = 3.0  # rad: at π the rotation vector jumps
 _ROUNDS = 8
 
 
-def seeded_states(plant: System, mechanism: Mechanism, count: int, seed: int) -> States:
+def seeded_states(plant: Plant, mechanism: Mechanism, count: int, seed: int) -> States:
     generator = np.random.default_rng(seed)
     q = _postures(plant, mechanism, count, generator)
     count, constraints = len(q), plant.constraints
@@ -56,7 +55,7 @@ def _without_remnants(projected: Array, before: Array) -> Array:
     return np.where((norm(projected) > 1e-10 * norm(before))[:, None], projected, 0.0)
 
 
-def _postures(plant: System, mechanism: Mechanism, count: int, generator: np.random.Generator) -> Array:
+def _postures(plant: Plant, mechanism: Mechanism, count: int, generator: np.random.Generator) -> Array:
     """Up to `count` closed postures, preferring those far from a singularity."""
     stiffened, constraints = _with_rigid_bushings(plant), plant.constraints
     found = np.zeros((0, len(plant.positions)))
@@ -81,7 +80,7 @@ def _postures(plant: System, mechanism: Mechanism, count: int, generator: np.ran
     return found[best]
 
 
-def _with_rigid_bushings(plant: System) -> System | None:
+def _with_rigid_bushings(plant: Plant) -> Plant | None:
     """The plant with a weld for each bushing, if it has any and they can all be at rest together."""
     spec = plant.spec
     welds = [LoopSpec(name=f"bushing {item.name}", frames=item.frames) for item in spec.bushing]
@@ -91,7 +90,7 @@ def _with_rigid_bushings(plant: System) -> System | None:
 
 
 def _near_rest(
-    plant: System, stiffened: System | None, mechanism: Mechanism, count: int, generator: np.random.Generator
+    plant: Plant, stiffened: Plant | None, mechanism: Mechanism, count: int, generator: np.random.Generator
 ) -> Array:
     """Random postures in which springs and bushings are deflected only a little."""
     tree = plant.tree
@@ -122,14 +121,14 @@ def _is_sensible(mechanism: Mechanism, q: Array) -> bool:
     return bool(max(twists, default=0.0) < _MOST_BUSHING_TWIST)
 
 
-def singularity_margins(plant: System, q: Array) -> Array:
+def singularity_margins(plant: Plant, q: Array) -> Array:
     constraints = plant.constraints
     if not constraints.count or not len(q):
         return np.ones(len(q))
     return np.asarray(constraints.singular_values(q)[:, : constraints.rank].min(axis=1, initial=1.0))
 
 
-def spread_samples(plant: System, states: States, count: int) -> tuple[States, Array, list[str]]:
+def spread_samples(plant: Plant, states: States, count: int) -> tuple[States, Array, list[str]]:
     """Up to `count` evenly spread states put on the constraints, their sample numbers, and notes.
 
     Off a constraint, equally right ways to write it give different accelerations.
@@ -137,7 +136,7 @@ def spread_samples(plant: System, states: States, count: int) -> tuple[States, A
     samples = np.unique(np.linspace(0, len(states) - 1, min(count, len(states))).round().astype(int))
     states, notes = states[samples], []
     if plant.constraints.count:
-        closed = project(Plant(plant), states.q, states.v)
+        closed = project(plant, states.q, states.v)
         if max(closed.correction[:2]) > 1e-6:
             notes.append(
                 f"The samples were first put on the constraints, which changed q by up to "

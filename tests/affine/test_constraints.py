@@ -7,7 +7,6 @@ from numpy.testing import assert_allclose
 from scipy.linalg import null_space
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from tests.mechanisms import bead, four_bar, free_body, joint, link, random_loop, write_urdf
 
 CROSSED = [1.0, -0.6, -2.2]
@@ -79,7 +78,7 @@ def test_generated_loops(tmp_path_factory, seed, kind, to_world):
     assert_allclose(affine.W @ affine.M @ affine.W, affine.W, atol=1e-9)
     assert_allclose(affine.W, affine.W.T, atol=1e-12)
     if to_world:
-        tip = behind(plant).tree.frame_motion(state.q[None], state.v[None], "tip").velocity[0]
+        tip = plant.tree.frame_motion(state.q[None], state.v[None], "tip").velocity[0]
         assert reaction.total @ tip == pytest.approx(0, abs=1e-9)
 
 

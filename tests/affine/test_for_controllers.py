@@ -6,7 +6,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from tests.mechanisms import random_tree
 from tests.references import frame_states
 
@@ -15,7 +14,7 @@ from tests.references import frame_states
 def flying(tmp_path):
     rng = np.random.default_rng(3)
     plant = ad.load(random_tree(tmp_path, rng, 3, ("revolute",), passive=False), floating_base=True)
-    return plant, behind(plant).tree.coordinates.random(rng, 1, 1.0)[0], rng.normal(size=9), rng.normal(size=3)
+    return plant, plant.tree.coordinates.random(rng, 1, 1.0)[0], rng.normal(size=9), rng.normal(size=3)
 
 
 def test_the_map_at_a_frame_gives_its_acceleration(flying):

@@ -5,9 +5,7 @@ import pandas as pd
 import pytest
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from affinedrift_pin.counterfactual.choices import with_prescribed
-from affinedrift_pin.motion.motion import as_motion
 from tests.mechanisms import random_loop
 from tests.references import energies
 from tests.validation.plants import every_load
@@ -47,7 +45,7 @@ def test_balances_close_on_every_kind_of_plant(tmp_path, kind):
         plant = every_load(tmp_path, rng, stops=True, friction_velocity=0.5)
     else:
         plant = random_loop(tmp_path, rng, "point", passive=False, prescribed=["j0"] if kind == "prescribed" else [])[0]
-    system = behind(plant)
+    system = plant
     q = system.constraints.assembled(1)[0] if system.constraints.count else system.tree.coordinates.neutral()
     v, u = ad.project(plant, q, rng.normal(size=len(plant.coordinates))).v, rng.random(len(plant.inputs))
     motion = ad.simulate(
@@ -88,8 +86,8 @@ def test_the_real_swing_agrees_with_the_prototype_whatever_is_chosen(driver):
         for x in ({"allocation": "strength"}, {"lowpass": 12}, {"lowpass": 20})
     ]
     girdles = ("lead_girdle", "trail_girdle")
-    held = behind(fit.plant).following(behind(fit.plant).joints_of(girdles))
+    held = fit.plant.following(fit.plant.joints_of(girdles))
     found = [shares(other.plant, other.motion, fit.top) for other in others]
-    found.append(shares(ad.Plant(held), as_motion(with_prescribed(behind(fit.motion), girdles, held, None)), fit.top))
+    found.append(shares(held, with_prescribed(fit.motion, girdles, held, None), fit.top))
     for other in found:
         assert dict(other) == pytest.approx(dict(usual), abs=0.05)

@@ -12,12 +12,10 @@ from scipy.integrate import simpson
 
 import affinedrift_pin as ad
 from affinedrift_pin._notices import collected_warnings
-from affinedrift_pin._result import behind
 from affinedrift_pin.measurement.ground.grounding import on_the_ground
 from affinedrift_pin.measurement.reading import Reading
-from affinedrift_pin.motion.motion import as_motion
+from affinedrift_pin.motion.motion import Motion
 from affinedrift_pin.motion.recovery import with_recovered_inputs
-from affinedrift_pin.motion.trajectory import Trajectory
 from tests.captures import write_trc
 from tests.references import heard, position
 
@@ -36,10 +34,10 @@ def instants(gait, plant, tmp_path_factory):
     loads = pd.read_csv(gait / "inverse.csv")
     time = np.arange(len(loads), dtype=float)  # the random states have none of their own
     states = pd.read_csv(gait / "states.csv").loc[loads.state]
-    path, system = tmp_path_factory.mktemp("loads") / "loads.csv", behind(plant)
+    path, system = tmp_path_factory.mktemp("loads") / "loads.csv", plant
     loads.filter(like="calcn").assign(time=time).to_csv(path, index=False)
     q, v, a = (states[[name + suffix for name in plant.coordinates]].to_numpy() for suffix in ("", "_vel", "_acc"))
-    bare = Trajectory(time, q, v, a, np.zeros((len(q), 17)), np.zeros((len(q), 0)), system)
+    bare = Motion(time, q, v, a, np.zeros((len(q), 17)), np.zeros((len(q), 0)), system)
     with collected_warnings():
         return with_recovered_inputs(loaded := on_the_ground(Reading(loads=path), bare), loaded.plant.is_control, None)
 
@@ -56,7 +54,7 @@ def test_inverse_dynamics_with_measured_loads(gait, plant, instants):
 )
 def test_held_feet_give_opensims_accelerations_and_reactions(gait, plant, instants, contact, name):
     expected = pd.read_csv(gait / name).query(f"kind == '{contact}'" if name == "contact.csv" else "state >= 0").copy()
-    found = as_motion(replace(instants, ground=replace(instants.ground, model=contact))).decompose()
+    found = replace(instants, ground=replace(instants.ground, model=contact)).decompose()
     torques = dict(zip(plant.inputs, instants.u.T, strict=False))
     for name, torque in torques.items():
         rows = expected.source == f"unit:{name}"
@@ -197,7 +195,7 @@ def test_loads_go_with_markers_too(gait, tmp_path):
     angles = ad.read_motion(gait / "subject01_walk1_ik.mot", plant, lowpass=6, loads=loads, raw_loads=True)
     labels = [name for name in plant.frames if "." in name or name == "Sternum"]
     lead_in = np.full((24, len(labels), 3), np.nan)  # a capture's clock starts at zero, and the walk at 0.4 s
-    points = np.concatenate([lead_in, behind(plant).tree.placements(angles.q, labels)[..., :3, 3]])
+    points = np.concatenate([lead_in, plant.tree.placements(angles.q, labels)[..., :3, 3]])
     path = write_trc(tmp_path / "walk.trc", labels, points, 60)
     lines = path.read_text().replace(f"\t{len(points)}\t", f"\t{len(angles.time)}\t", 1).split("\n")
     path.write_text("\n".join(lines[:6] + lines[30:]))

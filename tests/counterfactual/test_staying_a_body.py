@@ -6,7 +6,6 @@ from numpy.testing import assert_allclose
 from scipy.optimize import brentq
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from tests.references import heard, speed
 from tests.validation.plants import every_load
 
@@ -32,8 +31,8 @@ def test_stops_are_saved_and_validated(tmp_path):
         tmp_path, np.random.default_rng(0), stops=True, stop=[{"joint": "reach", "range": [-0.01, 0.01]}]
     )
     plant.save(tmp_path / "saved.toml")
-    again = behind(ad.load(tmp_path / "saved.toml")).stops
-    assert [vars(stop) for stop in again] == [pytest.approx(vars(stop)) for stop in behind(plant).stops]
+    again = ad.load(tmp_path / "saved.toml").stops
+    assert [vars(stop) for stop in again] == [pytest.approx(vars(stop)) for stop in plant.stops]
     assert ad.validate(plant).passed
 
 
@@ -71,7 +70,7 @@ def test_the_sensitivity_in_a_held_body_matches_simulations(reach, body):
 
 @pytest.mark.parametrize("lead", [0.222, 0.1, 0.05])
 def test_with_stops_the_real_swing_stays_near_its_ranges(fit, lead):
-    layout = behind(fit.plant).tree.coordinates
+    layout = fit.plant.tree.coordinates
     branch = ad.ztcf(fit.plant, fit.motion, fit.impact - lead, stops=True, tolerance=1e-7)
     assert branch.ended == "completed"
     assert np.degrees(np.maximum(layout.lower - branch.q, branch.q - layout.upper).max()) < 20
@@ -110,7 +109,7 @@ def test_the_report_of_the_real_swing(fit, tmp_path):
 
 def club_energy(plant, motion):
     """For each of the club's links, its kinetic and gravitational energy (N,)."""
-    robot, tree = behind(plant).robot, behind(plant).tree
+    robot, tree = plant.robot, plant.tree
     for part in (robot.links[name] for name in robot.beyond("club")):
         frame = tree.frame_motion(motion.q, motion.v, part.name)
         lever, spin = frame.rotation @ part.com, frame.velocity[:, 3:]

@@ -9,10 +9,8 @@ from scipy.integrate import simpson
 
 import affinedrift_pin as ad
 from affinedrift_pin._parallel import Failure, run_all
-from affinedrift_pin._result import behind
 from affinedrift_pin.counterfactual.outcomes import Outcomes
 from affinedrift_pin.counterfactual.scatter import scattered_link
-from affinedrift_pin.motion.motion import as_motion
 from tests.mechanisms import joint, link, random_loop, random_tree, write_urdf
 from tests.references import speed
 
@@ -75,7 +73,7 @@ def test_origins_of_a_linear_plant_are_its_impulses(slider):
 def case(request, tmp_path_factory):
     rng, folder, time = np.random.default_rng(5), tmp_path_factory.mktemp("case"), np.linspace(0, 0.2, 81)
     if request.param == "muscles":
-        muscles = [m.model_dump() | {"input": "excitation"} for m in behind(ad.load("arm_muscles")).spec.muscle]
+        muscles = [m.model_dump() | {"input": "excitation"} for m in ad.load("arm_muscles").spec.muscle]
         plant = ad.load("arm_muscles", muscle=muscles)
         return (
             plant,
@@ -118,7 +116,7 @@ def assert_sensitivity_matches_simulations(plant, motion, frame, size, tolerance
     phase = (motion.time - motion.time[0]) / np.ptp(motion.time)
     push = size * np.outer(np.sin(np.pi * phase) ** 2, np.random.default_rng(0).normal(size=len(plant.inputs)))
     ahead, back = (ad.intervene(plant, replace(motion, u=motion.u + side * push), tolerance=1e-12) for side in (1, -1))
-    simulated = Outcomes(frame, {}).changes(behind(plant), ahead.q[-1:], ahead.v[-1:], back.q[-1:], back.v[-1:])[0] / 2
+    simulated = Outcomes(frame, {}).changes(plant, ahead.q[-1:], ahead.v[-1:], back.q[-1:], back.v[-1:])[0] / 2
     predicted = simpson((found.gradient @ push[..., None])[..., 0], x=motion.time, axis=0)
     for part in (slice(0, 1), slice(1, 4), slice(4, 7)):
         assert_allclose(predicted[part], simulated[part], atol=tolerance * np.abs(simulated[part]).max())
@@ -130,7 +128,7 @@ def test_sensitivity(case):
 
 def test_sensitivity_of_the_two_handed_golfer(demo):
     plant, swing = demo
-    assert_sensitivity_matches_simulations(plant, as_motion(behind(swing).between(0.94, None)), "clubhead", 1e-3)
+    assert_sensitivity_matches_simulations(plant, swing.between(0.94, None), "clubhead", 1e-3)
 
 
 def test_sensitivity_across_the_reversals_of_friction(tmp_path):
@@ -214,7 +212,7 @@ def test_the_ensemble_names_what_does_not_survive(reach):
 
 def test_scattered_inertias_stay_physical():
     generator = np.random.default_rng(0)
-    for body in behind(ad.load("golfer")).robot.links.values():
+    for body in ad.load("golfer").robot.links.values():
         low, middle, high = np.linalg.eigvalsh(scattered_link(body, 0.5, generator).inertia)
         assert low >= 0
         assert low + middle >= high - 1e-12
@@ -222,5 +220,5 @@ def test_scattered_inertias_stay_physical():
 
 def test_the_coriolis_matrix_is_the_christoffel_one(tmp_path):
     rng = np.random.default_rng(0)
-    tree, (q, v, w) = behind(ad.load(random_tree(tmp_path, rng))).tree, rng.normal(size=(3, 1, 6))
+    tree, (q, v, w) = ad.load(random_tree(tmp_path, rng)).tree, rng.normal(size=(3, 1, 6))
     assert_allclose(tree.coriolis_matrices(q, v) @ w[0], tree.coriolis_matrices(q, w) @ v[0], atol=1e-12)

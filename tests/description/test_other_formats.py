@@ -12,7 +12,6 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from tests.mechanisms import random_tree, words
 from tests.references import heard
 
@@ -85,7 +84,7 @@ def test_mjcf_accelerates_as_in_mujoco(tmp_path, seed, free):
     path = random_mjcf(tmp_path, rng, free)
     plant, model = ad.load(path), mujoco.MjModel.from_xml_path(str(path))
     assert (plant.inputs, plant.bounds.tolist()) == (("shoulder", "elbow"), [[-20, 40], [-7, 7]])
-    q, v = behind(plant).tree.coordinates.random(rng, 1, 0.3)[0] * 1.0, rng.normal(size=model.nv)
+    q, v = plant.tree.coordinates.random(rng, 1, 0.3)[0] * 1.0, rng.normal(size=model.nv)
     model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_ACTUATION
     data, ours = in_mujoco(model, plant, q, v), ad.decompose(plant, q, v)
     mujoco.mj_rnePostConstraint(model, data)
@@ -114,7 +113,7 @@ def test_an_mjcf_joint_equality_is_a_mimic(tmp_path):
     path = random_mjcf(
         tmp_path, np.random.default_rng(0), False, '<joint joint1="spin" joint2="shoulder" polycoef="0.1 2 0 0 0"/>'
     )
-    coupling = behind(ad.load(path)).robot.joints["spin"].coupling
+    coupling = ad.load(path).robot.joints["spin"].coupling
     assert coupling.derivative(0, np.radians(20) + 0.3) == pytest.approx(0.7)
 
 
@@ -170,7 +169,7 @@ def test_a_pinocchio_model_keeps_its_geometry_and_validates():
     model = pin.buildSampleModelManipulator()
     geometry = pin.buildSampleGeometryModelManipulator(model)
     plant = ad.load(model, geometry=geometry)
-    assert sum(len(link.visuals) for link in behind(plant).robot.links.values()) == geometry.ngeoms
+    assert sum(len(link.visuals) for link in plant.robot.links.values()) == geometry.ngeoms
     assert ad.validate(plant, states=2).passed
 
 

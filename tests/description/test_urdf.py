@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from tests.mechanisms import joint, link, random_tree, write_urdf
 
 GOOD = """<?xml version="1.0"?>
@@ -159,9 +158,9 @@ def test_every_real_robot_agrees_with_pinocchios_own_parser_or_is_refused(real_r
         except ad.AffineDriftError as error:
             refused[path.name] = str(error)
             continue
-        tree = behind(plant).tree
+        tree = plant.tree
         layout = tree.coordinates
-        model = pin.buildModelFromUrdf(str(path), *[pin.JointModelFreeFlyer()] * behind(plant).spec.floating_base)
+        model = pin.buildModelFromUrdf(str(path), *[pin.JointModelFreeFlyer()] * plant.spec.floating_base)
         q, v = layout.random(rng, 1, 0.5), rng.uniform(0.5, 1, (1, layout.nv))
         u = rng.normal(size=len(plant.inputs))
         total = ad.decompose(plant, q[0], v[0], u).total

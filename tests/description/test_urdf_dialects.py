@@ -6,7 +6,6 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from affinedrift_pin.report.shapes import body_shapes
 from affinedrift_pin.study.stages.scene import rigging_of
 from tests.mechanisms import joint, link, words, write_urdf
@@ -64,13 +63,13 @@ def test_a_saved_plant_keeps_a_one_sided_range_and_its_meshes(tmp_path):
     (tmp_path / "elsewhere").mkdir()
     plant.save(tmp_path / "elsewhere/saved.toml")
     again, said = heard(ad.load, tmp_path / "elsewhere/saved.toml")
-    layout = behind(again).tree.coordinates
+    layout = again.tree.coordinates
     assert (layout.lower[0], layout.upper[0], said) == (-1, np.inf, {})
     assert "../part.stl" in (tmp_path / "elsewhere/saved.urdf").read_text()
 
 
 def drawn(path):
-    return body_shapes(rigging_of(behind(ad.load(path))))["b"]
+    return body_shapes(rigging_of(ad.load(path)))["b"]
 
 
 def test_capsules_inline_colours_and_a_meshs_own_unit_are_drawn(cases, tmp_path):

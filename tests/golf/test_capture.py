@@ -4,8 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
-from affinedrift_pin.affine.solution import decompose_states
+from affinedrift_pin.affine.decomposition import decompose_states
 from affinedrift_pin.golf.capture.events import centroid, detect_events
 from affinedrift_pin.golf.capture.record import events_of
 from affinedrift_pin.golf.measures import net_wrenches
@@ -29,7 +28,7 @@ def fit(driver):
 
 
 def swing_of(fit):
-    motion = behind(fit.motion)
+    motion = fit.motion
     net = net_wrenches(decompose_states(motion.plant, motion.states()), motion.a)
     return SwingCurves(motion, events_of(motion), net).section().stored()
 
@@ -53,7 +52,7 @@ def test_the_real_swing(fit):
     replay = ad.intervene(plant, motion, fit.top)
     assert np.linalg.norm(position(plant, replay, "clubhead")[-1] - position(plant, motion, "clubhead")[-1]) < 1e-3
     assert ad.origins(plant, motion).closure < 1e-3
-    assert ((behind(plant).tree.coordinates.lower < motion.q) & (motion.q < behind(plant).tree.coordinates.upper)).all()
+    assert ((plant.tree.coordinates.lower < motion.q) & (motion.q < plant.tree.coordinates.upper)).all()
     assert np.degrees(motion.q[0, plant.positions.index("lead_elbow_flexion")]) < 25
 
 
@@ -131,9 +130,7 @@ def test_a_calibration_is_reused_with_its_club_and_any_mass(tmp_path, driver, fi
     again = ad.fit_swing(driver, calibration=tmp_path / "fitted.toml", mass=80, club="driver")
     assert_allclose(again.motion.u, fit.motion.u, atol=1e-3)
     lighter = ad.fit_swing(driver, calibration=fit.plant, mass=60)
-    assert behind(lighter.plant).robot.links["thorax"].mass == pytest.approx(
-        0.75 * behind(fit.plant).robot.links["thorax"].mass
-    )
+    assert lighter.plant.robot.links["thorax"].mass == pytest.approx(0.75 * fit.plant.robot.links["thorax"].mass)
     assert "club_mismatch" in heard(ad.fit_swing, driver, calibration=fit.plant, club="7-iron")[1]
 
 
@@ -163,7 +160,7 @@ def test_a_flexible_shaft_fits_better_and_keeps_its_residual(driver, fit):
 def test_a_compliant_grip_changes_little(driver, fit):
     soft = ad.fit_swing(driver, calibration=fit.plant, grip="compliant")
     branches = [speed(x.plant, ad.ztcf(x.plant, x.motion, x.impact - 0.05), "clubhead")[-1] for x in (soft, fit)]
-    assert (behind(soft.plant).spec.loop, branches[0]) == ((), pytest.approx(branches[1], rel=0.01))
+    assert (soft.plant.spec.loop, branches[0]) == ((), pytest.approx(branches[1], rel=0.01))
     assert swing_of(soft)["hand_force"] == pytest.approx(swing_of(fit)["hand_force"], rel=1e-3)
 
 

@@ -4,7 +4,6 @@ from numpy.testing import assert_allclose
 from scipy.linalg import eigh
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from affinedrift_pin.description.bodies import Beam, Lump, composite
 from affinedrift_pin.description.description import Description
 from affinedrift_pin.description.robot import Joint, Link, Robot, pose
@@ -13,14 +12,13 @@ from affinedrift_pin.golf.measures import Aim, hand_wrenches, kinematic_columns,
 from affinedrift_pin.golf.model.club import checked_club
 from affinedrift_pin.golf.model.recipe import recipe_of, shaft_stiffness
 from affinedrift_pin.plant.plant import Plant
-from affinedrift_pin.plant.system import System
 from tests.references import energies, position, speed
 
 
 def test_the_bundled_golfer_is_what_the_builder_makes(demo):
     plant, swing = demo
     built = ad.golfer()
-    assert (len(plant.coordinates), behind(plant).spec) == (27, behind(built).spec)
+    assert (len(plant.coordinates), plant.spec) == (27, built.spec)
     assert_allclose(plant.bounds, built.bounds)
     state = (swing.q[400], swing.v[400], swing.u[400], swing.a[400])
     assert_allclose(*(ad.decompose(x, *state).at("clubhead").total for x in (plant, built)), rtol=1e-8)
@@ -34,7 +32,7 @@ def test_de_leva_masses(sex, share):
 
 def test_a_measured_club_has_its_measured_properties():
     plant = ad.golfer(club={"mass": 0.33, "balance_point": 0.84, "inertia": 0.06, "length": 1.14})
-    links = [behind(plant).robot.links[name] for name in ("club", "club_head")]
+    links = [plant.robot.links[name] for name in ("club", "club_head")]
     whole = composite(
         "", [Lump(x.mass, x.com - [0, 0, drop], x.inertia) for x, drop in zip(links, (0.07, 1.14), strict=True)]
     )
@@ -50,7 +48,7 @@ def test_the_demo_reads_as_a_swing(demo):
     head, speeds, layout = (
         position(plant, swing, "clubhead"),
         speed(plant, swing, "clubhead"),
-        behind(plant).tree.coordinates,
+        plant.tree.coordinates,
     )
     top = swing.time[200 + np.argmin(speeds[200:])]
     assert (top, swing.time[-1] - top) == pytest.approx((0.8, 0.26), abs=0.02)
@@ -93,13 +91,13 @@ def test_a_left_hander_is_the_mirror_image(demo):
     mirror = ad.make_motion(left, swing.time, swing.q, swing.v, swing.a)
     assert_allclose(position(left, mirror, "clubhead"), position(plant, swing, "clubhead") * (1, -1, 1), atol=1e-9)
     assert_allclose(mirror.u, swing.u, atol=0.05)
-    ours, theirs = (kinematic_columns(x.part(slice(-5, None)), Aim.of(x)) for x in map(behind, (swing, mirror)))
+    ours, theirs = (kinematic_columns(x.part(slice(-5, None)), Aim.of(x)) for x in (swing, mirror))
     for name in ("club_path", "attack_angle", "face_angle", "thorax_angular_speed"):
         assert_allclose(ours[name], theirs[name], atol=1e-8)
 
 
 def frequencies(plant, columns, q):
-    stiffness = np.diag([spring.stiffness for spring in behind(plant).spec.spring])
+    stiffness = np.diag([spring.stiffness for spring in plant.spec.spring])
     mass = ad.affine_map(plant, q, 0 * q).M[np.ix_(columns, columns)]
     return np.sqrt(eigh(stiffness, mass, eigvals_only=True)) / (2 * np.pi)
 
@@ -116,7 +114,7 @@ def reference_beam(pieces):
         hinge = Joint(f"h{k}", "revolute", f"p{k}", f"p{k + 1}", pose((0, 0, np.r_[0, stations][k] - start)))
         robot = robot.updated([composite(f"p{k + 1}", [beam.lump(start, end, start, 0.005), *tip])], [hinge])
         springs.append(SpringSpec(joint=f"h{k}", stiffness=stiffnesses[k]))
-    return frequencies(Plant(System(Description(robot, PlantSpec(spring=springs)))), range(pieces), np.zeros(pieces))
+    return frequencies(Plant(Plant(Description(robot, PlantSpec(spring=springs)))), range(pieces), np.zeros(pieces))
 
 
 def test_the_reference_beam_converges():
@@ -130,13 +128,13 @@ def test_the_club_bends_at_its_stated_frequency(demo):
     plant = ad.golfer(shaft="flexible")
     q, hinges = (
         flexible_state(plant, demo[1], 0)[0],
-        [plant.coordinates.index(s.joint) for s in behind(plant).spec.spring],
+        [plant.coordinates.index(s.joint) for s in plant.spec.spring],
     )
     assert frequencies(plant, hinges, q)[0] == pytest.approx(260 / 60, rel=0.02)
 
 
 def flexible_state(plant, swing, row):
-    names = behind(swing).plant.coordinates
+    names = swing.plant.coordinates
     return [
         np.array([x[row, names.index(n)] if n in names else 0 for n in plant.coordinates])
         for x in (swing.q, swing.v, swing.a)
@@ -162,7 +160,7 @@ def test_an_undamped_shaft_conserves_energy(demo):
     plant = ad.golfer(shaft="flexible", club={"damping_time": 0, "pieces": 2})
     q = flexible_state(plant, demo[1], 0)[0] + 0.05 * np.char.startswith(plant.coordinates, "shaft")
     motion = ad.simulate(plant, q, 0 * q, np.linspace(0, 0.03, 16))
-    shaft = shaft_columns(behind(motion))
+    shaft = shaft_columns(motion)
     assert (shaft["shaft_lead"][0] > 0.03, shaft["shaft_toe_down"][0] > 0.03) == (True, True)
     assert np.ptp(shaft["shaft_energy"]) > 0.1
     assert np.ptp(np.add(*energies(plant, motion)) + shaft["shaft_energy"]) < 1e-6
@@ -172,7 +170,7 @@ def test_a_golfer_stores_what_it_was_built_from(tmp_path):
     ad.golfer(mass=61, sex="female", club="7-iron", shaft="flexible").save(tmp_path / "golfer.toml")
     urdf = tmp_path / "golfer.urdf"
     urdf.write_text(urdf.read_text().replace(f'"{61 * 0.0056:.4f}"', f'"{61 * 0.0061:.4f}"'))  # a heavy glove
-    recipe = recipe_of(behind(ad.load(tmp_path / "golfer.toml")))
+    recipe = recipe_of(ad.load(tmp_path / "golfer.toml"))
     assert (recipe.build.sex, recipe.build.mass, recipe.club.length, len(recipe.shaft_hinges)) == (
         "female",
         61,
@@ -183,11 +181,11 @@ def test_a_golfer_stores_what_it_was_built_from(tmp_path):
 
 def test_a_spring_of_the_users_own_is_no_shaft():
     braced = ad.load("golfer", spring=[{"joint": "lead_elbow_flexion", "stiffness": 5}])
-    assert shaft_stiffness(behind(braced)) == {}
+    assert shaft_stiffness(braced) == {}
 
 
 def test_the_head_sits_where_de_leva_puts_it():
-    system = behind(ad.golfer(height=1.741, mass=100))
+    system = ad.golfer(height=1.741, mass=100)
     hips, spine = system.tree.placements(system.tree.coordinates.neutral()[None], ["pelvis", "thorax"])[0, :, 2, 3]
     # Middle trunk, upper trunk and head: each one's mass (kg), and its centre's height above the hips (m).
     masses, heights = [16.33, 15.96, 6.94], [0.1457 + 0.5498 * 0.2155, 0.3612 + 0.7001 * 0.1707, 0.725]

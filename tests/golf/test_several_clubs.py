@@ -5,7 +5,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from affinedrift_pin.golf.capture.calibration import skeleton_of
 from affinedrift_pin.measurement.markers.tracks import read_markers
 from tests.captures import simulated_capture, write_c3d
@@ -25,7 +24,7 @@ def check_fit(fit, capture):
 
 
 def skeleton(fit):
-    return np.array(list(skeleton_of(behind(fit.plant).robot).values()))
+    return np.array(list(skeleton_of(fit.plant.robot).values()))
 
 
 def test_an_iron_is_fitted_on_the_skeleton_of_a_drive(captures):

@@ -8,7 +8,6 @@ import tomli_w
 from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from tests.mechanisms import four_bar, joint, link, random_tree, write_urdf
 from tests.references import heard
 
@@ -94,7 +93,7 @@ def test_loops_mimics_and_prescribed_joints(tmp_path, kind):
         return ad.load(path, prescribed=["other"] if kind == "prescribed" else [], **keys)
 
     plant, true, time = make(), make(damping={"crank": 0.7}), np.linspace(0, 4, 401)
-    q = behind(plant).constraints.assembled(1)[0] if kind == "loop" else np.zeros(len(plant.positions))
+    q = plant.constraints.assembled(1)[0] if kind == "loop" else np.zeros(len(plant.positions))
     driven = np.sin(2 * time)[:, None] if kind == "prescribed" else None
     log = ad.simulate(true, q, 0 * q, time, 4 * np.sin(3 * time)[:, None], prescribed=driven, tolerance=1e-8)
     found = ad.identify(plant, log)
@@ -133,7 +132,7 @@ def test_the_real_pendulum(shared, tmp_path, command):
     given, fitted = ad.load(urdf), ad.load(tmp_path / "fit/identified.toml")
 
     assert (error(given), error(fitted) <= 0.25) == (pytest.approx(1.017, rel=0.03), True)
-    for body in behind(fitted).robot.links.values():
+    for body in fitted.robot.links.values():
         least, middle, greatest = np.linalg.eigvalsh(body.inertia)
         assert least >= 0 and least + middle >= greatest
     assert (

@@ -3,13 +3,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from tests.captures import write_c3d, write_trc
 
 TIME = np.arange(121) / 120
 Q = np.column_stack([2.5 + np.sin(2 * TIME), 1 + 0.5 * np.cos(3 * TIME)])
 ARM, LABELS = ad.load("arm_2r"), ["forearm", "tip"]
-POINTS = behind(ARM).tree.placements(Q, LABELS)[..., :3, 3]
+POINTS = ARM.tree.placements(Q, LABELS)[..., :3, 3]
 
 
 @pytest.mark.parametrize(("write", "name", "unit"), [(write_trc, "a.trc", "mm"), (write_c3d, "a.C3D", "m")])

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from affinedrift_pin.counterfactual.scatter import scattered_link
 from affinedrift_pin.description.couplings import Polynomial
 from affinedrift_pin.plant.plant import Plant
@@ -23,7 +22,7 @@ def coupled_and_constrained(tmp_path_factory):
     """One mechanism twice: with j2 following j0 along a cubic, and with j2 free but constrained to that cubic."""
     path = random_tree(tmp_path_factory.mktemp("tree"), np.random.default_rng(3), 4, ("revolute",), chain=True)
     keys = {"spring": [{"joint": "j2", "stiffness": 3, "rest": 0.1}], "armature": {"j2": 0.05}, "friction_velocity": 1}
-    free = behind(ad.load(path, **keys))
+    free = ad.load(path, **keys)
     follower = replace(free.robot.joints["j2"], coupling=Polynomial("j0", CURVE))
     curve = {"name": "curve", "function": lambda q: [q[2] - np.polyval(CURVE[::-1], q[0])]}
     return Plant(free.changed(free.robot.updated(joints=[follower]))), ad.load(
@@ -56,7 +55,7 @@ def test_derivatives_and_origins_through_a_curved_coupling(coupled_and_constrain
 
 
 def test_other_inertias_are_the_plant_built_with_them(demo):
-    plant, swing = behind(demo[0]), demo[1]
+    plant, swing = demo[0], demo[1]
     links = [scattered_link(link, 0.3, np.random.default_rng(1)) for link in plant.robot.links.values() if link.mass]
     state = (swing.q[400], swing.v[400], swing.u[400], swing.a[400])
     before = ad.decompose(demo[0], *state).total

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from tests.references import frame_states
 
 Q, V = np.array([-0.2, 0.5]), np.array([1.0, -2.0])
@@ -15,7 +14,7 @@ def arm():
 
 @pytest.fixture(scope="module")
 def lagged(arm):
-    return ad.load("arm_muscles", muscle=[m.model_dump() | {"input": "excitation"} for m in behind(arm).spec.muscle])
+    return ad.load("arm_muscles", muscle=[m.model_dump() | {"input": "excitation"} for m in arm.spec.muscle])
 
 
 def path_length(muscle, q):
@@ -27,7 +26,7 @@ def path_length(muscle, q):
 
 def test_loads_follow_from_differences_of_path_length(arm):
     found, passive = ad.affine_map(arm, Q, V), np.zeros(2)
-    for index, muscle in enumerate(behind(arm).spec.muscle):
+    for index, muscle in enumerate(arm.spec.muscle):
         length, *nudged = path_length(muscle, Q + 1e-6 * np.array([[0, 0], [1, 0], [0, 1], [-1, 0], [0, -1]]))
         arms = -(np.array(nudged[:2]) - nudged[2:]) / 2e-6
         fibre = (length - muscle.tendon_length) / muscle.optimal_length

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from affinedrift_pin.simulation.flow import Drive, Flow
 from tests.mechanisms import four_bar, random_loop, random_tree
 from tests.references import heard
@@ -68,7 +67,7 @@ def close(found, expected):
 def test_one_state_agrees_with_a_batch_of_one(tmp_path, kind, seed):
     rng, (make, is_covered) = np.random.default_rng(seed), PLANTS[kind]
     plant = make(tmp_path, rng)
-    system = behind(plant)
+    system = plant
     assert (system.one_state is not None) == is_covered
     q = (
         system.constraints.assembled(1, seed)

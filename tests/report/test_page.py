@@ -8,7 +8,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from affinedrift_pin.report.shapes import body_shapes
 from affinedrift_pin.study.stages.scene import rigging_of
 from tests.mechanisms import joint, link, write_urdf
@@ -162,11 +161,11 @@ def test_reopening_saves_plots_and_rebuilds_the_page(swing, command, tmp_path):
 
 def test_meshes_are_drawn_and_a_missing_one_becomes_a_skeleton(real_robots, tmp_path):
     urdf = real_robots / "panda_description/urdf/panda.urdf"
-    shapes = body_shapes(rigging_of(behind(ad.load(urdf))))
+    shapes = body_shapes(rigging_of(ad.load(urdf)))
     assert all(shape.faces is not None for found in shapes.values() for shape in found)
     assert 0.1 < np.ptp(np.vstack([shape.vertices for shape in shapes["panda_link3"]]), axis=0).max() < 0.3
     with pytest.warns(ad.AffineDriftWarning, match="skeleton"):
-        bare = body_shapes(rigging_of(behind(ad.load(shutil.copy(urdf, tmp_path)))))
+        bare = body_shapes(rigging_of(ad.load(shutil.copy(urdf, tmp_path))))
     assert {shape.visual.shape for shape in bare["panda_link3"]} == {"sphere", "cylinder"}
 
 
@@ -182,6 +181,6 @@ def test_no_server_is_started(reach, tmp_path):
 
 @pytest.mark.parametrize("folder", ["results", "format_2/first"])
 def test_an_older_folder_gets_todays_page(show, tmp_path, folder):
-    page = show(ad.open_results(STORED / folder).save_page(tmp_path / "old.html"))
+    page = show(ad.open_results(STORED / folder).save(tmp_path / "old.html"))
     assert "gravity" in drawn(page, "acceleration").inner_text()
     assert "reach.csv" in page.text_content("#assumptions table")

@@ -248,7 +248,7 @@ def pair(swing, demo, tmp_path_factory):
         {"code": "b", "message": "POOR FIT: bad.", "severity": "severe"},
     ]
     (folder / "moved/view.json").write_text(json.dumps(view))
-    return ad.compare(swing, folder / "moved").save_page(folder / "pair.html")
+    return ad.compare(swing, folder / "moved").save(folder / "pair.html")
 
 
 def test_a_comparison_tells_every_line_and_warning_apart(show, pair, swing):

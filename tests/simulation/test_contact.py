@@ -7,7 +7,6 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from tests.grounded import LEGS, G, box, dropped_quadruped, particle, planar, robot, touching
 from tests.mechanisms import joint, link
 from tests.references import energies, frame_states, heard, position
@@ -274,7 +273,7 @@ def test_the_mean_support_counts_the_impacts(walk, tmp_path):
     results = ad.analyze(plant, motion, tmp_path, branches=0, skip=["sensitivity", "origins"])
     support, jacobians = (
         results.summary["ground"]["support"]["point"],
-        behind(plant).tree.centre_of_mass(motion.q, motion.v)[0],
+        plant.tree.centre_of_mass(motion.q, motion.v)[0],
     )
     rising = [jacobians[k, 2] @ motion.v[k] for k in (0, -1)]
     assert support["impact"] > 0.1

@@ -13,8 +13,6 @@ from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
 from affinedrift_pin._files import sha256
-from affinedrift_pin._result import behind
-from affinedrift_pin.motion.motion import as_motion
 from affinedrift_pin.report.encoding import Packed, unpacked
 from affinedrift_pin.report.view import read_view
 from affinedrift_pin.results.folder import Folder
@@ -176,7 +174,7 @@ def test_a_commit_that_is_cut_short_is_finished_by_the_next_use(tmp_path, reach,
             lambda self: (self.path / ".affinedrift-ready/inputs.csv").replace(self.path / "inputs.csv") and 1 / 0,
         )
         with pytest.raises(ZeroDivisionError):
-            ad.analyze(reach[0], as_motion(behind(reach[1]).between(0.1, 0.3)), tmp_path, branches=1)
+            ad.analyze(reach[0], reach[1].between(0.1, 0.3), tmp_path, branches=1)
     assert ad.open_results(tmp_path).summary["motion"]["samples"] == 41
     assert Folder(tmp_path, "summary.json").is_whole()
 

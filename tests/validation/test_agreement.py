@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
 from affinedrift_pin.description.reading import bundled_models
 from affinedrift_pin.description.spec import ROWS
 from affinedrift_pin.validation.comparison import validate
@@ -108,9 +107,9 @@ def test_redundant_rows(tmp_path, size, prescribed):
 @pytest.mark.parametrize(("prescribed", "overdriven"), [(["crank"], False), (["crank", "rocker"], True)])
 def test_prescribing_more_than_a_loop_allows_is_noticed(tmp_path, prescribed, overdriven):
     plant = four_bar(tmp_path)
-    declaration = behind(plant).spec.model_dump() | {"prescribed": prescribed}
-    mechanism, zeros = Mechanism(behind(plant).description.files[0].read_text(), declaration), np.zeros(3)
-    state = State(behind(plant).constraints.assembled(1)[0], zeros, zeros, zeros[: len(prescribed)], zeros[:0])
+    declaration = plant.spec.model_dump() | {"prescribed": prescribed}
+    mechanism, zeros = Mechanism(plant.description.files[0].read_text(), declaration), np.zeros(3)
+    state = State(plant.constraints.assembled(1)[0], zeros, zeros, zeros[: len(prescribed)], zeros[:0])
     assert screw.terms(mechanism, state).rows.overdriven == overdriven
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from affinedrift_pin._result import behind
 from affinedrift_pin.validation import independent
 from tests.validation.plants import every_load
 
@@ -54,9 +53,9 @@ def test_their_source_imports_nothing_else():
 def test_they_solve_a_plant_without_loading_pinocchio(tmp_path):
     rng = np.random.default_rng(0)
     plant = every_load(tmp_path, rng)
-    q = behind(plant).tree.coordinates.random(rng, 1, 0.3)[0].tolist()
+    q = plant.tree.coordinates.random(rng, 1, 0.3)[0].tolist()
     state = [q, [0.5] * len(plant.coordinates), [1.0] * len(plant.inputs), [], [0.5]]
-    given = json.dumps([behind(plant).description.files[0].read_text(), behind(plant).spec.model_dump(), state])
+    given = json.dumps([plant.description.files[0].read_text(), plant.spec.model_dump(), state])
     done = subprocess.run([sys.executable, "-c", ALONE], input=given, capture_output=True, text=True, check=True)
     modules, (by_forces, by_energies, by_screws) = json.loads(done.stdout)
     assert not {"pinocchio", "eigenpy"} & set(modules)

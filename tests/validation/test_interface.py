@@ -10,7 +10,7 @@ import sympy
 
 import affinedrift_pin as ad
 from affinedrift_pin.cli.main import main
-from affinedrift_pin.plant.system import System
+from affinedrift_pin.plant.plant import Plant
 from affinedrift_pin.validation.comparison import validate
 from affinedrift_pin.validation.independent.formulations.mujoco_terms import MujocoTree
 from tests.mechanisms import bead, random_tree
@@ -139,13 +139,13 @@ class TestCommand:
         assert (record["seed"], record["states"]) == (None, 3)
 
     def test_it_exits_1_on_disagreement(self, tmp_path, monkeypatch, capsys):
-        right = System.terms
+        right = Plant.terms
 
         def doubled(*arguments):
             terms = right(*arguments)
             return dataclasses.replace(terms, unit_loads=2 * terms.unit_loads)
 
-        monkeypatch.setattr(System, "terms", doubled)
+        monkeypatch.setattr(Plant, "terms", doubled)
         assert main(["validate", "pendulum", "--states", "1"]) == 1
         assert "source 'pivot', joint 'pivot'" in capsys.readouterr().out
         assert json.loads((tmp_path / "validation.json").read_text())["passed"] is False

@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 
 import affinedrift_pin as ad
-from affinedrift_pin._result import behind
-from affinedrift_pin.affine.solution import Solution
+from affinedrift_pin.affine.decomposition import Decomposition
 from affinedrift_pin.affine.split import Split
 from affinedrift_pin.description.readers import urdf
 from affinedrift_pin.plant.constraints.constraint_set import ConstraintSet
-from affinedrift_pin.plant.system import System
+from affinedrift_pin.plant.plant import Plant
 from affinedrift_pin.plant.tree import Tree
 from affinedrift_pin.validation.comparison import validate
 from tests.mechanisms import four_bar, random_loop, random_tree
@@ -53,7 +52,7 @@ def scaled_load(source, factor):
 
 
 def test_damping_dropped(plant_fault):
-    plant_fault(System, "terms", scaled_load("damping", 0.0))
+    plant_fault(Plant, "terms", scaled_load("damping", 0.0))
     plant = ad.load("golfer_planar")
     assert blamed(failures(plant), "joints") == {"damping"}
     verdict = str(validate(plant, states=1)).split("DISAGREE")[1].splitlines()[1]
@@ -71,19 +70,19 @@ def test_a_source_that_the_plant_does_not_know_it_has(plant_fault):
 def test_a_small_error_in_a_tiny_source(plant_fault):
     plant = ad.load("arm_2r", spring=[{"joint": "elbow", "damping": 1e-14}])
     assert validate(plant, states=2).passed
-    plant_fault(System, "terms", scaled_load("damping", 1 + 1e-8))
+    plant_fault(Plant, "terms", scaled_load("damping", 1 + 1e-8))
     assert blamed(failures(plant), "joints") == {"damping"}
 
 
 def test_a_small_error_in_the_golfer(plant_fault):
-    plant_fault(System, "terms", scaled_load("gravity", 1 + 1e-8))
+    plant_fault(Plant, "terms", scaled_load("gravity", 1 + 1e-8))
     assert blamed(failures(ad.load("golfer")), "joints") == {"gravity"}
 
 
 def test_friction_smoothed_over_the_wrong_speed(tmp_path, plant_fault):
     plant = ad.load(random_tree(tmp_path, np.random.default_rng(0), 4))
-    smoother = behind(plant).changed(friction_velocity=1.1e-3)
-    plant_fault(System, "terms", lambda terms, own, *state: smoother.terms(*state) if own is behind(plant) else terms)
+    smoother = plant.changed(friction_velocity=1.1e-3)
+    plant_fault(Plant, "terms", lambda terms, own, *state: smoother.terms(*state) if own is plant else terms)
     assert blamed(failures(plant, states=4), "joints") == {"friction"}
 
 
@@ -114,12 +113,12 @@ def test_an_inertia_left_unrotated(tmp_path, plant_fault):
 
 
 def test_two_channels_swapped(plant_fault):
-    plant_fault(System, "terms", lambda terms, *_: replace(terms, unit_loads=terms.unit_loads[:, [0, 1, 4, 3, 2, 5]]))
+    plant_fault(Plant, "terms", lambda terms, *_: replace(terms, unit_loads=terms.unit_loads[:, [0, 1, 4, 3, 2, 5]]))
     assert blamed(failures(ad.load("arm_muscles")), "joints") == {"brachialis", "biceps"}
 
 
 def test_a_reaction_on_the_wrong_body(tmp_path, plant_fault):
-    plant_fault(Solution, "reaction", lambda split, *_: replace(split, values=-split.values))
+    plant_fault(Decomposition, "reaction", lambda split, *_: replace(split, values=-split.values))
     table = failures(random_loop(tmp_path, np.random.default_rng(0))[0])
     assert set(table.output) == {"reaction"}
     assert "gravity" in blamed(table, "reaction")
@@ -133,7 +132,7 @@ def test_gravity_counted_twice(monkeypatch, total, identity):
 
 
 def test_power_that_is_slightly_off(plant_fault):
-    plant_fault(Solution, "power", lambda split, *_: replace(split, values=split.values * (1 + 1e-7)))
+    plant_fault(Decomposition, "power", lambda split, *_: replace(split, values=split.values * (1 + 1e-7)))
     assert set(failures(ad.load("arm_2r")).output) == {"energy balance"}
 
 
@@ -144,7 +143,7 @@ def test_a_loop_closed_in_the_wrong_place(tmp_path, plant_fault):
 
 
 def test_a_result_that_is_not_a_number(plant_fault):
-    plant_fault(Solution, "at", lambda split, *_: replace(split, values=split.values * np.nan))
+    plant_fault(Decomposition, "at", lambda split, *_: replace(split, values=split.values * np.nan))
     result = validate(ad.load("pendulum"), states=2)
     assert not result.passed
     assert '"worst_error": null' in result.to_json()

@@ -13,7 +13,7 @@ from ..._arrays import Array, apply, dot
 from ..._errors import AffineDriftError
 from ..._result import Result, data_frame, named_columns
 from ...plant.constraints.footing import MODE_NAMES, OPEN
-from ...plant.plant import Plant, system_of
+from ...plant.plant import Plant, checked_plant
 from ..states import checked_states
 from .coulomb import Choice
 from .modes import RESTING_SPEED, SUNK, Touch
@@ -120,21 +120,21 @@ def impact(plant: Plant, q: ArrayLike, v: ArrayLike) -> Impact:
     Returns:
         The velocity just after, the impulses and the energy lost.
     """
-    system = system_of(plant)
-    if not system.contacts:
+    plant = checked_plant(plant)
+    if not plant.contacts:
         raise AffineDriftError(
             "This plant has no contacts. Declare them with [[contact]], or load(..., contact=[...])."
         )
-    state = checked_states(system, q, v, activation=np.zeros(len(system.activations)))
+    state = checked_states(plant, q, v, activation=np.zeros(len(plant.activations)))
     if len(state) != 1:
         raise AffineDriftError(f"q holds {len(state)} states; impact takes one.")
-    touch = Touch(system, state)
+    touch = Touch(plant, state)
     if not (among := touch.heights < SUNK).any():
         nearest = int(touch.heights.argmin())
         raise AffineDriftError(
-            f"No contact touches its plane: the nearest, '{system.contacts[nearest].name}', is "
+            f"No contact touches its plane: the nearest, '{plant.contacts[nearest].name}', is "
             f"{touch.heights[nearest]:.3g} m above it. Give the posture at the moment of impact."
         )
-    jump, names = collision(touch, among), tuple(contact.name for contact in system.contacts)
+    jump, names = collision(touch, among), tuple(contact.name for contact in plant.contacts)
     after, modes = jump.transfer @ state.v[0], tuple(MODE_NAMES[mode] for mode in jump.modes)
     return Impact(after, after - state.v[0], names, jump.impulses, modes, float(jump.losses(touch).sum()))

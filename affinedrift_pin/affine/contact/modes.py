@@ -8,7 +8,7 @@ from ..._arrays import Array, apply, dot, norm, unit
 from ..._errors import SingularStateError, listed, located
 from ..._notices import warn
 from ...plant.constraints.footing import OPEN, SLIDING, STICKING, Footing, tangential
-from ...plant.system import System
+from ...plant.plant import Plant
 from ..solve import Response, summed_rows
 from ..states import States
 from .coulomb import Choice, Coulomb
@@ -26,7 +26,7 @@ SUNK = 1e-6
 class Touch:
     """The declared contacts at one state. Arrays have a row for each, along its normal and then its two tangents."""
 
-    def __init__(self, plant: System, state: States) -> None:
+    def __init__(self, plant: Plant, state: States) -> None:
         self.plant, self.state = plant, replace(state, footing=None)
         everything = Footing.at_origins(plant.contacts, np.full((1, len(plant.contacts)), STICKING))
         terms = replace(state, footing=everything).terms(plant)
@@ -95,7 +95,7 @@ class NoModeError(SingularStateError):
     """Rigid contact with Coulomb friction has no answer at this state."""
 
 
-def in_their_modes(plant: System, states: States) -> States:
+def in_their_modes(plant: Plant, states: States) -> States:
     """A user's states, with the mode that each has under its own inputs."""
     touching = as_they_touch(plant, states)
     if touching.footing is None or plant.feet:
@@ -108,7 +108,7 @@ def in_their_modes(plant: System, states: States) -> States:
     return replace(states, footing=Footing.at_origins(plant.contacts, modes, slip))
 
 
-def as_they_touch(plant: System, states: States) -> States:
+def as_they_touch(plant: Plant, states: States) -> States:
     """A user's states, in which every contact that rests on its plane is closed."""
     if plant.feet:
         return _planted(plant, states)
@@ -132,7 +132,7 @@ def as_they_touch(plant: System, states: States) -> States:
     return replace(states, footing=Footing.at_origins(plant.contacts, modes, unit(along)))
 
 
-def _planted(plant: System, states: States) -> States:
+def _planted(plant: Plant, states: States) -> States:
     footing = Footing.of_soles(plant.feet, np.full((len(states), len(plant.feet)), STICKING))
     velocity = footing.point_motions(plant.tree.kinematics(states.q, states.v, footing.frames)).velocity
     if np.abs(velocity).max() > RESTING_SPEED:

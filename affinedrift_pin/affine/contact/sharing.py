@@ -13,7 +13,7 @@ from scipy.optimize import nnls
 from ..._arrays import Array, apply, cross, dot
 from ...plant.constraints.constraint_set import RANK_TOLERANCE
 from ...plant.constraints.footing import OPEN, HeldRows
-from ...plant.system import System, Terms
+from ...plant.plant import Plant, Terms
 from ..inputs.allocation import InputSpace, free_motion_projector
 
 _EDGES = 16  # of the pyramid inside a cone, which then gives at least 98% of its friction
@@ -23,7 +23,7 @@ _RAISED = 0.015
 
 
 def inputs_on_the_ground(
-    plant: System, terms: Terms, needed: Array, unknown: Array, strength: Array, bounds: Array | None
+    plant: Plant, terms: Terms, needed: Array, unknown: Array, strength: Array, bounds: Array | None
 ) -> Array:
     """(N, unknown): the inputs that supply `needed` (N, nv) together with the ground."""
     held, apart = terms.held, replace(terms, held=None)

@@ -8,14 +8,14 @@ from scipy.optimize import lsq_linear
 from ..._arrays import Array, apply, norm
 from ..._errors import AffineDriftError, unknown_name
 from ...plant.constraints.constraint_set import RANK_TOLERANCE
-from ...plant.system import System, Terms
+from ...plant.plant import Plant, Terms
 from .choices import Allocation
 
 ALLOCATIONS: tuple[Allocation, ...] = get_args(Allocation)
 _NO_EFFECT = 1e-7
 
 
-def checked_allocation(plant: System, allocation: Allocation | None) -> Allocation:
+def checked_allocation(plant: Plant, allocation: Allocation | None) -> Allocation:
     """The default is the minimum norm, except with muscles, which cannot push."""
     if allocation is None:
         return "bounded" if plant.spec.muscle else "min-norm"
@@ -24,7 +24,7 @@ def checked_allocation(plant: System, allocation: Allocation | None) -> Allocati
     return allocation
 
 
-def strengths(plant: System, allocation: Allocation, free: Array) -> Array:
+def strengths(plant: Plant, allocation: Allocation, free: Array) -> Array:
     """The size by which each free input is divided before the norm is taken."""
     strongest = np.abs(plant.bounds[free]).max(axis=1)
     stated = np.isfinite(strongest)
@@ -36,7 +36,7 @@ def strengths(plant: System, allocation: Allocation, free: Array) -> Array:
     return np.asarray(np.maximum(strongest, 1e-6 * strongest.max()))
 
 
-def free_motion_projector(plant: System, terms: Terms) -> Array:
+def free_motion_projector(plant: Plant, terms: Terms) -> Array:
     """(N or 1, nv, nv): removes from a unit-free load whatever the constraints and the ground take up."""
     projector = np.diag(np.sign(plant.tree.free_step))[None]
     if terms.rows is not None:
@@ -64,7 +64,7 @@ class InputSpace:
         self._kernel = right.mT * self._in_kernel[:, None] / sizes[:, :, None]
 
     @classmethod
-    def of(cls, plant: System, terms: Terms, unit_loads: Array, free: Array) -> "InputSpace":
+    def of(cls, plant: Plant, terms: Terms, unit_loads: Array, free: Array) -> "InputSpace":
         """The free inputs' effect on the motion that the constraints leave, from loads (N or 1, nu, nv)."""
         loads = unit_loads[:, free] * plant.tree.step
         typical = np.array([plant.channels[k].typical_moment or np.nan for k in free])

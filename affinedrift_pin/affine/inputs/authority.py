@@ -11,11 +11,10 @@ from ..._arrays import Array, apply, norm, rows
 from ..._errors import AffineDriftError, listed
 from ..._notices import collected_warnings, warn
 from ..._result import Result, data_frame, named_columns
-from ...plant.plant import Plant, system_of
-from ...plant.system import System
+from ...plant.plant import Plant, checked_plant
 from ..contact.modes import in_their_modes
-from ..parts import MOTION_COLUMNS, Parts
-from ..solution import decompose_states
+from ..decomposition import decompose_states
+from ..split import MOTION_COLUMNS, Split
 from ..states import ByName, States, checked_states, named_rows
 from . import zonotope
 from .allocation import InputSpace, checked_allocation, strengths
@@ -64,7 +63,7 @@ class Authority(Result):
     totals: Array
     #: Whether every control may be zero.
     zero_feasible: bool
-    _plant: System
+    _plant: Plant
     _reference: Array  # (N, nu)
     _single: bool
 
@@ -129,17 +128,17 @@ def authority(
     Returns:
         The DCR, the realized ratio, and the attainable accelerations.
     """
-    system = system_of(plant)
-    if len(system.inputs) > MOST_INPUTS:
+    plant = checked_plant(plant)
+    if len(plant.inputs) > MOST_INPUTS:
         raise AffineDriftError(
-            f"The plant has {len(system.inputs)} inputs, over authority's limit of {MOST_INPUTS}. Remove some."
+            f"The plant has {len(plant.inputs)} inputs, over authority's limit of {MOST_INPUTS}. Remove some."
         )
-    states = in_their_modes(system, checked_states(system, q, v, u, prescribed, activation))
-    space, about = _Space(system, frame, part, coordinates), _checked_reference(system, reference, len(states))
-    return _authority_in(space, at_unit_controls(system, states, frame), states, about)
+    states = in_their_modes(plant, checked_states(plant, q, v, u, prescribed, activation))
+    space, about = _Space(plant, frame, part, coordinates), _checked_reference(plant, reference, len(states))
+    return _authority_in(space, at_unit_controls(plant, states, frame), states, about)
 
 
-def _checked_reference(plant: System, reference: ArrayLike | ByName | None, count: int) -> Array:
+def _checked_reference(plant: Plant, reference: ArrayLike | ByName | None, count: int) -> Array:
     about = named_rows(reference, "reference", plant.inputs, count, plant.groups) * plant.is_control
     outside = ((about < plant.bounds[:, 0]) | (about > plant.bounds[:, 1])).any(axis=0) & plant.is_control
     if reference is not None and outside.any():
@@ -148,7 +147,7 @@ def _checked_reference(plant: System, reference: ArrayLike | ByName | None, coun
 
 
 class _Space:
-    def __init__(self, plant: System, frame: str | None, part: str, coordinates: Sequence[str] | None) -> None:
+    def __init__(self, plant: Plant, frame: str | None, part: str, coordinates: Sequence[str] | None) -> None:
         if part not in ("linear", "angular") or (frame is not None and coordinates is not None):
             raise AffineDriftError('Give frame= with part="linear" or "angular", or give coordinates=.')
         if frame is not None:
@@ -162,7 +161,7 @@ class _Space:
             raise AffineDriftError("Choose the space: frame=NAME, or at most three coordinates= that share a unit.")
 
 
-def frame_authority(split: Parts, states: States, frame: str, reference: ByName | None) -> tuple[Authority, Authority]:
+def frame_authority(split: Split, states: States, frame: str, reference: ByName | None) -> tuple[Authority, Authority]:
     """Over the frame's linear and its angular acceleration, from `at_unit_controls`. Only the linear one warns."""
     plant = split.plant
     about = _checked_reference(plant, reference, len(states))
@@ -171,27 +170,27 @@ def frame_authority(split: Parts, states: States, frame: str, reference: ByName 
         return linear, _authority_in(_Space(plant, frame, "angular", None), split, states, about)
 
 
-def attainable_totals(split: Parts) -> tuple[Array, Array]:
+def attainable_totals(split: Split) -> tuple[Array, Array]:
     """Centre (N, 3) and generators (N, controls, 3) of the frame's linear accelerations, for bounded controls."""
     plant = split.plant
     centre, generators, _ = _box_image(plant, _control_gain(split, [0, 1, 2]))
     return split.ztcf[:, :3] + centre, generators[:, plant.is_control]
 
 
-def at_unit_controls(plant: System, states: States, frame: str | None) -> Parts:
+def at_unit_controls(plant: Plant, states: States, frame: str | None) -> Split:
     """The split with every control at one, so that each control's increment is its column of H."""
     unit_controls = replace(states, u=np.where(plant.is_control, 1.0, states.u), single=False)
     parts = decompose_states(plant, unit_controls, contacts=False)
-    return parts.joints if frame is None else parts.at(frame)
+    return parts if frame is None else parts.at(frame)
 
 
-def _control_gain(split: Parts, indices: list[int]) -> Array:
+def _control_gain(split: Split, indices: list[int]) -> Array:
     """(N, len(indices), nu), with zero for the disturbances."""
     plant = split.plant
     return np.asarray(split.values[:, len(plant.drift_sources) :, indices].mT * plant.is_control)
 
 
-def _authority_in(space: _Space, split: Parts, states: States, reference: Array) -> Authority:
+def _authority_in(space: _Space, split: Split, states: States, reference: Array) -> Authority:
     plant, gain = split.plant, _control_gain(split, space.indices)
     drift, uncontrolled = split.drift[:, space.indices], split.ztcf[:, space.indices]
     centre, generators, unbounded = _box_image(plant, gain)
@@ -228,7 +227,7 @@ def _acts(gain: Array) -> Array:
     return np.asarray(size > 1e-12 * size.max(axis=1, keepdims=True, initial=1e-3))
 
 
-def _box_image(plant: System, gain: Array) -> tuple[Array, Array, Array]:
+def _box_image(plant: Plant, gain: Array) -> tuple[Array, Array, Array]:
     """Centre (N, k) and generators (N, nu, k) of the bounded inputs' image, and which unbounded inputs act."""
     finite = np.isfinite(np.diff(plant.bounds)[:, 0])
     bounds = np.where(finite[:, None], plant.bounds, 0.0)

@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..._arrays import Array, apply, chunks, norm, rows
 from ..._result import Result, data_frame, named_columns
-from ...plant.plant import Plant, system_of
-from ...plant.system import System, Terms
+from ...plant.plant import Plant, Terms, checked_plant
 from ..contact.modes import as_they_touch
 from ..contact.sharing import inputs_on_the_ground
 from ..inspection import Inspection
@@ -45,7 +44,7 @@ class InverseDynamics(Result):
     allocation: str
     #: The inputs whose values, increments and reactions depend on the allocation.
     allocation_dependent: tuple[str, ...]
-    _plant: System
+    _plant: Plant
 
     def to_dataframe(self) -> "pd.DataFrame":
         columns = named_columns(self.u, self._plant.inputs)
@@ -76,12 +75,12 @@ def inverse_dynamics(
     Returns:
         The inputs (..., nu), the parts of the torque that is needed, and what the motion leaves open.
     """
-    system = system_of(plant)
-    states = checked_states(system, q, v, known, activation=np.zeros(len(system.activations)))
-    given = given_columns(known, "known", system.inputs, len(states), system.groups)
-    free = system.is_control & ~np.isin(system.inputs, list(given))
+    plant = checked_plant(plant)
+    states = checked_states(plant, q, v, known, activation=np.zeros(len(plant.activations)))
+    given = given_columns(known, "known", plant.inputs, len(states), plant.groups)
+    free = plant.is_control & ~np.isin(plant.inputs, list(given))
     result = solve_inputs(
-        system, as_they_touch(system, states), rows(a, "a", system.coordinates, len(states)), allocation, free
+        plant, as_they_touch(plant, states), rows(a, "a", plant.coordinates, len(states)), allocation, free
     )
     shaped: dict[str, Any] = {
         name: states.shaped(getattr(result, name)) for name in ("u", "nullity", "null_space", *TORQUE_PARTS)
@@ -89,16 +88,14 @@ def inverse_dynamics(
     return replace(result, **shaped)
 
 
-def unexplained_load(plant: System, terms: Terms, a: Array, u: Array) -> Array:
+def unexplained_load(plant: Plant, terms: Terms, a: Array, u: Array) -> Array:
     """(N, nv): the least generalised force that the accelerations need, beyond these inputs and the constraints."""
     needed = apply(plant.tree.mass_matrices(terms.state.q), a) - terms.drift_loads.sum(axis=1)
     needed -= apply(terms.unit_loads.mT, u)
     return np.asarray(apply(free_motion_projector(plant, terms), needed * plant.tree.step) / plant.tree.step)
 
 
-def solve_inputs(
-    plant: System, states: States, a: Array, allocation: Allocation | None, free: Array
-) -> InverseDynamics:
+def solve_inputs(plant: Plant, states: States, a: Array, allocation: Allocation | None, free: Array) -> InverseDynamics:
     """Solve for the inputs marked in `free` (nu,), keeping states.u for the others.
 
     The states' footing, if any, takes up whatever its rows can. docs/contact.md says how its contacts share that.

@@ -14,7 +14,7 @@ from ...description.description import Description
 from ...description.robot import Robot, pose
 from ...measurement.markers.calibration import Parameter, calibrated, offsets
 from ...measurement.markers.recording import marker_positions
-from ...plant.system import System
+from ...plant.plant import Plant
 from ..model.body.chains import SIDES
 from ..model.builder import is_left_handed, right_hander
 from ..model.club import Club, checked_club
@@ -53,7 +53,7 @@ def estimated_height(trial: Swing, build: Build, club: Club) -> float:
     return height
 
 
-def with_markers(trial: Swing, build: Build, club: Club) -> System:
+def with_markers(trial: Swing, build: Build, club: Club) -> Plant:
     """The nominal golfer, with a frame for each marker."""
     robot, spec = right_hander(build, club)
     markers = trial.markers
@@ -61,10 +61,10 @@ def with_markers(trial: Swing, build: Build, club: Club) -> System:
     for label, marker in markers.body.items():
         xyz = np.array(marker.xyz) * (1, 1 if trial.left_leads else -1, 1) * build.height / 1.8
         robot = robot.with_frame(label, marker.link.replace(lead, "lead").replace(trail, "trail"), pose(xyz))
-    return System(Description(_with_club_markers(robot, System(Description(robot, spec)), trial), spec))
+    return Plant(Description(_with_club_markers(robot, Plant(Description(robot, spec)), trial), spec))
 
 
-def _with_club_markers(robot: Robot, plant: System, trial: Swing) -> Robot:
+def _with_club_markers(robot: Robot, plant: Plant, trial: Swing) -> Robot:
     """Markers do not show the face. It is taken to be square to the golfer at the reference frame, with the
     head's markers centred on its crown and the shaft's on its axis."""
     markers = trial.markers
@@ -134,7 +134,7 @@ def skeleton_of(*golfers: Robot) -> dict[str, Array]:
     return {name: np.mean(origins, axis=0) for name, origins in places.items()}
 
 
-def calibrated_golfer(trial: Swing, build: Build, club: Club, skeleton: Mapping[str, Array] | None = None) -> System:
+def calibrated_golfer(trial: Swing, build: Build, club: Club, skeleton: Mapping[str, Array] | None = None) -> Plant:
     """Fit lengths, marker offsets and both grips to instants spread evenly over the clubhead's travel and over time.
 
     What a `skeleton` gives is kept as it is.
@@ -169,7 +169,7 @@ def calibrated_golfer(trial: Swing, build: Build, club: Club, skeleton: Mapping[
     return resized(_with_level_soles(found, postures[0]) if is_standing else found.robot, build, club)
 
 
-def _with_level_soles(plant: System, address: Array) -> Robot:
+def _with_level_soles(plant: Plant, address: Array) -> Robot:
     """Markers do not show where the sole is, but at address it is flat. Turning them round the ankle changes no fit."""
     robot = plant.robot
     for foot in plant.feet:
@@ -179,7 +179,7 @@ def _with_level_soles(plant: System, address: Array) -> Robot:
     return robot
 
 
-def resized(geometry: Robot, build: Build, club: Club) -> System:
+def resized(geometry: Robot, build: Build, club: Club) -> Plant:
     """The golfer with this geometry (joint origins and marker frames), and masses and inertias to suit it."""
     joints = geometry.joints
     lengths = {
@@ -194,14 +194,14 @@ def resized(geometry: Robot, build: Build, club: Club) -> System:
     ]  # fmt: skip
     markers = [joint for name, joint in joints.items() if name not in robot.joints and name.endswith("_mount")]
     robot = robot.updated([geometry.links[joint.child] for joint in markers], placed + markers)
-    return System(Description(robot, spec))
+    return Plant(Description(robot, spec))
 
 
-def right_handed(golfer: System) -> Robot:
+def right_handed(golfer: Plant) -> Robot:
     return mirrored(golfer.robot) if is_left_handed(golfer) else golfer.robot
 
 
-def has_this_club(earlier: System, trial: Swing, build: Build, club: Club | None) -> bool:
+def has_this_club(earlier: Plant, trial: Swing, build: Build, club: Club | None) -> bool:
     """Whether an earlier fit has the body and the club that are asked for, and this trial's markers on that club."""
     before, robot = recipe_of(earlier).build, right_handed(earlier)
     if build.height != before.height:
@@ -231,7 +231,7 @@ def has_this_club(earlier: System, trial: Swing, build: Build, club: Club | None
     )
 
 
-def reused_golfer(earlier: System, trial: Swing, build: Build, club: Club | None) -> tuple[System, Swing]:
+def reused_golfer(earlier: Plant, trial: Swing, build: Build, club: Club | None) -> tuple[Plant, Swing]:
     """An earlier fit's plant as a welded right-hander of this mass, and the trial with the markers that it wears."""
     markers, before = trial.markers, recipe_of(earlier).build
     body = {label: marker for label, marker in markers.body.items() if label in earlier.frames}

@@ -7,10 +7,10 @@ from ..._errors import AffineDriftError
 from ..._notices import warn
 from ...counterfactual.outcomes import frame_speed
 from ...measurement.markers.cleaning import interpolated
-from ...measurement.markers.fit import Fit
+from ...measurement.markers.fit import MarkerFit
 from ...measurement.smoothing import gaps, sample_rate
-from ...motion.trajectory import Trajectory
-from ...plant.system import System
+from ...motion.motion import Motion
+from ...plant.plant import Plant
 from ..model.body.chains import limb_groups
 from ..model.body.legs import LEG_GROUPS
 from ..model.club import NOMINAL_CLUBS, Club, checked_club
@@ -18,7 +18,7 @@ from .events import centroid
 from .trial import Swing
 
 
-def warn_of_the_club(fit: Fit, trial: Swing) -> None:
+def warn_of_the_club(fit: MarkerFit, trial: Swing) -> None:
     parts = (trial.markers.head, trial.markers.shaft)
     if (miss := fit.rms(*parts[0], *parts[1])) > 0.01:
         warn(
@@ -41,7 +41,7 @@ def warn_of_the_club(fit: Fit, trial: Swing) -> None:
         )
 
 
-def warn_of_impossible_torques(motion: Trajectory) -> None:
+def warn_of_impossible_torques(motion: Motion) -> None:
     """A jump in the markers hardly moves their RMS, but no golfer is several times stronger than the bounds."""
     effort = np.abs(motion.u) / [
         motion.plant.robot.joints[name].effort if name in motion.plant.coordinates else np.inf
@@ -75,7 +75,7 @@ _HOPELESS_CLUB = 0.05  # m RMS
 _HOPELESS_SPEED = 1.5  # times the markers' own
 
 
-def check_the_club(plant: System, club: Club, is_assumed: bool) -> None:
+def check_the_club(plant: Plant, club: Club, is_assumed: bool) -> None:
     """A fit finds room for a club of the wrong length by sliding the hands along its grip."""
     shift = float(plant.robot.joints["lead_grip"].origin[2, 3])
     if abs(shift) > _MOST_GRIP_SHIFT:
@@ -93,7 +93,7 @@ def check_the_club(plant: System, club: Club, is_assumed: bool) -> None:
         warn("club_mismatch", f"POOR FIT: {message}", severe=True, shift=shift, length=length)
 
 
-def refuse_a_hopeless_fit(fit: Fit, trial: Swing) -> None:
+def refuse_a_hopeless_fit(fit: MarkerFit, trial: Swing) -> None:
     motion, markers = fit.motion, trial.markers
     miss = fit.rms(*markers.head, *markers.shaft)
     head = interpolated(trial.time, centroid(markers.stacked(markers.head)))

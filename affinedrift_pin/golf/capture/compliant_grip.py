@@ -6,17 +6,17 @@ import numpy as np
 
 from ..._arrays import Array
 from ..._schema import parse
-from ...affine.solution import decompose_states
+from ...affine.decomposition import decompose_states
 from ...description.spec import BushingSpec
 from ...measurement.smoothing import sample_rate, smoothed
+from ...motion.motion import Motion
 from ...motion.recovery import with_recovered_inputs
-from ...motion.trajectory import Trajectory
 from ..model.builder import COMPLIANT_GRIP
 
 _CUTOFF = 15.0  # Hz, that of the body's markers
 
 
-def with_compliant_grip(motion: Trajectory) -> Trajectory:
+def with_compliant_grip(motion: Motion) -> Motion:
     """Put a bushing in place of the weld, and let the trail hand give way until it carries the same wrench.
 
     Markers cannot see so small a deflection, so it is taken from the welded model's reaction.
@@ -44,4 +44,4 @@ def with_compliant_grip(motion: Trajectory) -> Trajectory:
         a=motion.a + spline(time, 2),
         plant=welded.changed(loop=(), bushing=bushing),
     )
-    return with_recovered_inputs(opened, opened.plant.is_control, motion.record.allocation)
+    return with_recovered_inputs(opened, opened.plant.is_control, motion.provenance.allocation)

@@ -13,9 +13,9 @@ from ...measurement.ground.grounding import on_the_ground, with_named_loads
 from ...measurement.ground.plates import LoadAxes
 from ...measurement.reading import Reading
 from ...measurement.smoothing import sample_rate
+from ...motion.motion import Motion
 from ...motion.recovery import with_plant, with_recovered_inputs
-from ...motion.trajectory import Trajectory
-from ...plant.system import System
+from ...plant.plant import Plant
 from ..model.body.chains import SIDES
 from ..model.builder import TARGET_LINE
 from ..model.recipe import Recipe, recipe_of
@@ -26,7 +26,7 @@ from .record import Assumed, Capture
 from .trial import Swing
 
 
-def as_captured(plant: System, axes: Orientation, grip: str) -> System:
+def as_captured(plant: Plant, axes: Orientation, grip: str) -> Plant:
     """The fitted right-hander, with the capture's target line and handedness. Its grip is still welded."""
     aim = axes.axes @ axes.target
     robot = plant.robot.with_frame(TARGET_LINE, "ground", pose(rpy=(0, 0, np.arctan2(aim[1], aim[0]))))
@@ -59,24 +59,24 @@ def capture_record(time: Array, trial: Swing, events: Events, axes: Orientation,
 class Delivery:
     """Makes a fitted motion one of the final plant's, and likewise each of its refiltered versions."""
 
-    plant: System
+    plant: Plant
     capture: Capture
     keys: Mapping[str, object]
     reading: Reading
 
-    def of(self, motion: Trajectory) -> Trajectory:
+    def of(self, motion: Motion) -> Motion:
         again = partial(self._refiltered, motion.refiltered) if motion.refiltered else None
-        motion = replace(motion, plant=self.plant, refiltered=again).recording(capture=self.capture)
+        motion = replace(motion, plant=self.plant, refiltered=again).with_provenance(capture=self.capture)
         if self.plant.feet:
             motion = self._on_the_ground(motion)
-            motion = with_recovered_inputs(motion, motion.plant.is_control, motion.record.allocation)
+            motion = with_recovered_inputs(motion, motion.plant.is_control, motion.provenance.allocation)
         if self.capture.assumed.grip == "compliant":
             motion = with_compliant_grip(motion)
         if self.keys:
-            motion = with_plant(motion, motion.plant.changed(None, **self.keys), motion.record.allocation)
+            motion = with_plant(motion, motion.plant.changed(None, **self.keys), motion.provenance.allocation)
         return motion
 
-    def _on_the_ground(self, motion: Trajectory) -> Trajectory:
+    def _on_the_ground(self, motion: Motion) -> Motion:
         if self.reading.loads is None:
             return on_the_ground(self.reading, motion)
         sides = ("left", "right") if self.capture.handedness == "right" else ("right", "left")
@@ -84,5 +84,5 @@ class Delivery:
         axes = LoadAxes(np.array(self.capture.model_axes), np.array(self.capture.model_origin))
         return with_named_loads(self.reading, motion, axes, aliases)
 
-    def _refiltered(self, refilter: Callable[[float], Trajectory], factor: float) -> Trajectory:
+    def _refiltered(self, refilter: Callable[[float], Motion], factor: float) -> Motion:
         return self.of(refilter(factor))

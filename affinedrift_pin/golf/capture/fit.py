@@ -17,14 +17,14 @@ from ...affine.inputs.choices import Allocation, ContactModel
 from ...description.robot import Robot
 from ...measurement.formats.limits import MARKER_SUFFIXES
 from ...measurement.ground.plates import has_loaded_plates
-from ...measurement.markers.fit import Fit, MarkerFit
+from ...measurement.markers.fit import MarkerFit
 from ...measurement.markers.fitting import refuse_table_choices
 from ...measurement.markers.recording import Filters
 from ...measurement.markers.tracks import read_markers
 from ...measurement.reading import Reading
 from ...measurement.smoothing import sample_rate
-from ...plant.plant import Plant, load_system, system_of
-from ...plant.system import System
+from ...plant.loading import load
+from ...plant.plant import Plant, checked_plant
 from ..model.builder import is_golfer
 from ..model.club import NOMINAL_CLUBS, checked_club
 from ..model.recipe import Build, recipe_of
@@ -52,7 +52,7 @@ _FEWEST_CYCLES = 2.6  # of the body's cut-off in the downswing
 _HOPELESS = 0.08  # of the golfer's typical length, which makes about 60 mm: five times a good fit's miss
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SwingFit(MarkerFit):
     """A fit that ends at impact. `motion.record["capture"]` says what was found and what was assumed."""
 
@@ -140,10 +140,19 @@ def fit_swing(
     fit = fitted_swing(user_path(path), options, replace(reading, loads=loads, raw_loads=raw_loads, contact=contact))
     events = events_of(fit.motion)
     on_body, on_club = (fit.rms(*markers) for markers in fit.groups.values())
-    return SwingFit(fit, events.get("address"), events["top"], events["impact"], on_body, on_club)
+    return SwingFit(
+        **vars(fit),
+        address=events.get("address"),
+        top=events["top"],
+        impact=events["impact"],
+        body_rms=on_body,
+        club_rms=on_club,
+    )
 
 
-def fitted_swing(path: Path, options: GolfOptions, reading: Reading, keys: Mapping[str, object] | None = None) -> Fit:
+def fitted_swing(
+    path: Path, options: GolfOptions, reading: Reading, keys: Mapping[str, object] | None = None
+) -> MarkerFit:
     """`keys` are a user's own plant-file values, such as bounds, for the fitted golfer to keep."""
     refuse_table_choices(reading)
 
@@ -152,7 +161,7 @@ def fitted_swing(path: Path, options: GolfOptions, reading: Reading, keys: Mappi
     return replace(fit, motion=fit.motion.warned(notices))
 
 
-def _fit(path: Path, options: GolfOptions, reading: Reading, keys: Mapping[str, object]) -> Fit:
+def _fit(path: Path, options: GolfOptions, reading: Reading, keys: Mapping[str, object]) -> MarkerFit:
     markers = read_markers(path, reading.length_unit)
     captures = calibration_captures(options)
     earlier = None if captures else _calibration(options.calibration)
@@ -224,10 +233,10 @@ def _calibrated_body(trial: Swing, build: Build) -> Robot:
         return min(fits, key=lambda robot: abs(robot.joints["lead_grip"].origin[2, 3]))
 
 
-def _calibration(given: object) -> System | None:
+def _calibration(given: object) -> Plant | None:
     if given is None:
         return None
-    earlier = load_system(given) if isinstance(given, str | os.PathLike) else system_of(given)
+    earlier = load(given) if isinstance(given, str | os.PathLike) else checked_plant(given)
     if not is_golfer(earlier):
         raise AffineDriftError("The calibration is not a golfer. Give the fitted.toml of an earlier swing.")
     return earlier

@@ -3,7 +3,7 @@
 from pydantic import JsonValue
 
 from ..._schema import Stored
-from ...motion.trajectory import Trajectory
+from ...motion.motion import Motion
 
 
 class Assumed(Stored):
@@ -38,13 +38,13 @@ class Capture(Stored):
     mass_source: str = ""
 
 
-def capture_of(motion: Trajectory) -> Capture | None:
-    stored = motion.record.capture
+def capture_of(motion: Motion) -> Capture | None:
+    stored = motion.provenance.capture
     return None if stored is None else Capture.model_validate(stored.stored())
 
 
-def events_of(motion: Trajectory) -> dict[str, float]:
+def events_of(motion: Motion) -> dict[str, float]:
     """The times (s) of the events that a motion's record knows."""
     capture = capture_of(motion)
-    known = capture.events if capture else motion.record.events
+    known = capture.events if capture else motion.provenance.events
     return {name: time for name, time in known.items() if time is not None}

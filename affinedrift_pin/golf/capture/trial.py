@@ -11,7 +11,7 @@ from ...measurement.ground.feet import on_its_feet
 from ...measurement.markers.inverse_kinematics import Targets, fitted
 from ...measurement.markers.recording import Filters, Recording
 from ...measurement.smoothing import sample_rate, smoothed
-from ...plant.system import System
+from ...plant.plant import Plant
 from ..model.body.trunk import PELVIS
 from ..model.postures import key_postures
 from ..model.recipe import shaft_stiffness
@@ -42,7 +42,7 @@ class Swing:
         places = self.markers.at(self.reference)
         return np.array([places[label] for label in labels])
 
-    def targets(self, plant: System) -> Targets:
+    def targets(self, plant: Plant) -> Targets:
         weights = [marker.weight for marker in self.markers.body.values()]
         weights += [_CLUB_WEIGHT] * (len(self.labels) - len(weights))
         stiffness = shaft_stiffness(plant)
@@ -56,15 +56,15 @@ class Swing:
             np.array(pull),
         )
 
-    def typical_posture(self, plant: System) -> Array:
+    def typical_posture(self, plant: Plant) -> Array:
         """(1, nq): at the reference frame."""
         return key_postures(plant)[[2 if self.events.address is None else 0]]
 
-    def recording(self, plant: System) -> Recording:
+    def recording(self, plant: Plant) -> Recording:
         found = Recording.of(plant, self.targets(plant), self.time, self.reference, self.first_posture(plant))
         return replace(found, grounded=on_its_feet) if plant.feet else found
 
-    def first_posture(self, plant: System) -> Array:
+    def first_posture(self, plant: Plant) -> Array:
         """(nq,): the posture at the reference frame, approached from the typical one by loosening its pull."""
         q = self.typical_posture(plant)
         instant = replace(self.targets(plant)[:1], points=self.at_reference(self.labels)[None], posture=q)
@@ -79,7 +79,7 @@ class Swing:
         return np.asarray(q[0])
 
 
-def with_expected_bend(trial: Swing, plant: System, filters: Filters) -> Swing:
+def with_expected_bend(trial: Swing, plant: Plant, filters: Filters) -> Swing:
     """Two marker clusters cannot fix the shape of a shaft. The shape that the head's load would give fills that in.
 
     The markers still decide how far it bends, so what they and the dynamics disagree on stays a residual.

@@ -15,7 +15,6 @@ from ...description.description import Description
 from ...description.robot import Joint, Link, Robot
 from ...description.spec import PlantSpec
 from ...plant.plant import Plant
-from ...plant.system import System
 from .body.anthropometry import Body, segments
 from .body.arms import ARM_GROUPS, with_arm
 from .body.chains import SIDES, limb_groups
@@ -66,15 +65,15 @@ def golfer(
     }
     with located("golfer"):
         build = parse(Build, keys)
-    return Plant(built_golfer(build, checked_club(club)))
+    return built_golfer(build, checked_club(club))
 
 
-def built_golfer(build: Build, club: Club) -> System:
+def built_golfer(build: Build, club: Club) -> Plant:
     robot, spec = right_hander(build, club)
-    return System(Description(mirrored(robot) if build.handedness == "left" else robot, spec))
+    return Plant(Description(mirrored(robot) if build.handedness == "left" else robot, spec))
 
 
-def is_golfer(plant: System) -> bool:
+def is_golfer(plant: Plant) -> bool:
     """Whether the plant has the builder's topology, however it was scaled, fitted or saved."""
     return {"clubhead", "mid_grip", "thorax", "trail_palm"} <= set(plant.frames) and {
         "lead_grip",
@@ -82,7 +81,7 @@ def is_golfer(plant: System) -> bool:
     } <= set(plant.robot.joints)
 
 
-def is_left_handed(plant: System) -> bool:
+def is_left_handed(plant: Plant) -> bool:
     return bool(plant.robot.joints["pelvis_y"].axis[1] < 0)
 
 

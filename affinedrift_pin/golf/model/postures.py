@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._arrays import Array
-from ...plant.system import System
+from ...plant.plant import Plant
 
 # Degrees, at address, at the top and at impact.
 _ANGLES = {
@@ -48,6 +48,6 @@ _ANGLES = {
 }
 
 
-def key_postures(plant: System) -> Array:
+def key_postures(plant: Plant) -> Array:
     """(3, nq): address, top and impact. The loop is not closed in them."""
     return np.radians([_ANGLES.get(name, (0, 0, 0)) for name in plant.positions]).T

@@ -6,7 +6,7 @@ from pydantic import Field, JsonValue
 
 from ..._errors import located
 from ..._schema import Declared, parse
-from ...plant.system import System
+from ...plant.plant import Plant
 from .body.anthropometry import HIP_HEIGHT, segments
 from .club import Club
 
@@ -38,20 +38,20 @@ class Recipe(Declared):
         return {_KEY: self.model_dump(mode="json", exclude_none=True, exclude=unsaid)}
 
 
-def recipe_of(plant: System) -> Recipe:
+def recipe_of(plant: Plant) -> Recipe:
     if _KEY not in plant.spec.built_from:
         return _recipe_of_format_1(plant)
     with located(f"'built_from', '{_KEY}'"):
         return parse(Recipe, plant.spec.built_from[_KEY])
 
 
-def shaft_stiffness(plant: System) -> dict[str, float]:
+def shaft_stiffness(plant: Plant) -> dict[str, float]:
     """N·m/rad, for each hinge of a flexible shaft."""
     springs = plant.spec.spring
     return {hinge: sum(x.stiffness for x in springs if x.joint == hinge) for hinge in recipe_of(plant).shaft_hinges}
 
 
-def _recipe_of_format_1(plant: System) -> Recipe:
+def _recipe_of_format_1(plant: Plant) -> Recipe:
     """Format 1 stores no recipe, but the ratio of hand to pelvis tells de Leva's two tables apart."""
     links, joints = plant.robot.links, plant.robot.joints
     height = joints["pelvis_x"].origin[2, 3] / HIP_HEIGHT

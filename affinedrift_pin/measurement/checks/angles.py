@@ -9,14 +9,14 @@ from ..._arrays import Array, norm
 from ..._errors import AffineDriftError, listed
 from ..._notices import warn
 from ...description.robot import Joint
-from ...plant.system import System
+from ...plant.plant import Plant
 from .samples import Samples
 
 _TURN = 2 * np.pi
 _UNIT_LENGTH = 1e-2  # by which a quaternion that was saved with a few decimals may miss a length of one
 
 
-def scalar_joints(plant: System) -> Iterator[tuple[int, int, Joint]]:
+def scalar_joints(plant: Plant) -> Iterator[tuple[int, int, Joint]]:
     """Each joint with one coordinate, after its places in q and in v."""
     layout, joints = plant.tree.coordinates, {joint.name: joint for joint in plant.tree.built.joints}
     for in_q, in_v in zip(layout.scalar_q.tolist(), layout.scalar_v.tolist(), strict=True):
@@ -32,7 +32,7 @@ def unwrap(samples: Samples) -> None:
         unwrapped = _unwrapped(samples.time[seen], column[seen], samples.values["v"][seen, in_v], joint)
         if (unwrapped != column[seen]).any():
             column[seen] = unwrapped
-            samples.note(unwrapped=[*samples.record.unwrapped, joint.name])
+            samples.note(unwrapped=[*samples.provenance.unwrapped, joint.name])
 
 
 def _unwrapped(time: Array, angles: Array, velocity: Array, joint: Joint) -> Array:
@@ -70,14 +70,14 @@ def unflip(samples: Samples) -> None:
         flipped = np.r_[0, np.cumsum((straight > 1.0) & (across < straight / 3))] % 2 == 1
         if flipped.any():
             q[np.ix_(seen, columns)] = np.unwrap(np.where(flipped[:, None], other, angles), axis=0)
-            samples.note(unflipped=[*samples.record.unflipped, *joints])
+            samples.note(unflipped=[*samples.provenance.unflipped, *joints])
 
 
 def _other_set(angles: Array, mirror: float) -> Array:
     return np.asarray(angles * (1, -1, 1) + (np.pi, mirror, np.pi))
 
 
-def _gimbals(plant: System) -> Iterator[tuple[list[str], float]]:
+def _gimbals(plant: Plant) -> Iterator[tuple[list[str], float]]:
     """Each three joints in a row that have a second set, and the angle that the middle one is taken from in it."""
     tree, layout = plant.tree, plant.tree.coordinates
     turning = {tree.carrier(joint.child): joint for _, _, joint in scalar_joints(plant) if joint.kind != "prismatic"}

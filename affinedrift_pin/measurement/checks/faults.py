@@ -9,7 +9,7 @@ from scipy.integrate import cumulative_trapezoid
 from ..._arrays import Array
 from ..._errors import listed
 from ..._notices import Notice, issue, notice, warn
-from ...motion.trajectory import Trajectory
+from ...motion.motion import Motion
 from ..effects import Effect, effect_on_inputs
 from .angles import scalar_joints
 from .clamps import Corner, clamped_spans, corners_of
@@ -101,7 +101,7 @@ def _without_spikes(samples: Samples, in_v: int, travel: Array) -> None:
     if spikes:
         _record(samples, heading, [spike.time for spike in spikes])
     # A velocity that was differenced from a glitch in its position has no fault of its own.
-    if spikes and samples.position_heading(in_v) not in samples.record.repaired:
+    if spikes and samples.position_heading(in_v) not in samples.provenance.repaired:
         _warn_of_leap(samples, "v", in_v, max(spikes, key=lambda spike: abs(spike.size)))
 
 
@@ -142,11 +142,11 @@ def _without_corners(samples: Samples, in_q: int, radian: float) -> Fault | None
 
 
 def _record(samples: Samples, heading: str, times: list[float]) -> None:
-    earlier = samples.record.repaired
+    earlier = samples.provenance.repaired
     samples.note(repaired=earlier | {heading: sorted([*earlier.get(heading, ()), *times])})
 
 
-def judge_faults(faults: Sequence[Fault], motion: Trajectory, is_derived: Array) -> None:
+def judge_faults(faults: Sequence[Fault], motion: Motion, is_derived: Array) -> None:
     """Warn of each, as gravely as the torques would change without its steps or its corners.
 
     `is_derived` (nv,) marks the accelerations that came from the positions, and so hold the repairs.

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from ..._errors import AffineDriftError
-from ...motion.trajectory import LARGE_ANGLE
+from ...motion.motion import LARGE_ANGLE
 from ..formats.headers import LOCKED
 from .samples import Samples
 

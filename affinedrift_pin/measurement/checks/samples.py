@@ -7,15 +7,15 @@ from scipy.spatial.transform import Rotation
 
 from ..._arrays import Array
 from ..._errors import AffineDriftError, FileError
-from ...motion.record import Record
-from ...plant.system import System
+from ...motion.provenance import Provenance
+from ...plant.plant import Plant
 
 
 @dataclass
 class Samples:
     """SI arrays by field, NaN where missing. A column that is all NaN was not measured. Checks change it in place."""
 
-    plant: System
+    plant: Plant
     time: Array
     values: dict[str, Array]
     #: The heading of each (field, column), for messages.
@@ -28,7 +28,7 @@ class Samples:
     clock_stated: bool = False
     #: The columns of angles and their rates that state no unit, in a table that speaks of degrees elsewhere.
     unit_in_doubt: set[tuple[str, int]] = field(default_factory=set)
-    record: Record = field(default_factory=Record)
+    provenance: Provenance = field(default_factory=Provenance)
     #: (N,): the rows that were asked for. The others only give the smoother something to go on.
     reported: Array = field(default_factory=lambda: np.zeros(0, dtype=bool))
     #: By field and index, the columns (N,) that are never smoothed: those of contacts and of locked joints.
@@ -82,7 +82,7 @@ class Samples:
         self.end_at(np.r_[rows - 1, rows])
 
     def note(self, **entries: object) -> None:
-        self.record = self.record.but(**entries)
+        self.provenance = self.provenance.but(**entries)
 
     def refusal(self, message: str) -> AffineDriftError:
         return FileError(message) if self.is_file else AffineDriftError(message)

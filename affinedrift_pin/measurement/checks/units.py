@@ -5,7 +5,7 @@ import numpy as np
 from ..._arrays import Array, norm
 from ..._errors import listed
 from ..._notices import warn
-from ...motion.trajectory import LARGE_ANGLE
+from ...motion.motion import LARGE_ANGLE
 from .angles import scalar_joints
 from .rates import is_near, proportion
 from .samples import Samples

@@ -7,7 +7,7 @@ from math import pi, tau
 from ..._errors import AffineDriftError
 from ..._labels import SUFFIXES
 from ...description.robot import COORDINATES_BY_KIND
-from ...plant.system import System
+from ...plant.plant import Plant
 
 _TIME_NAMES = ("time", "t", "times", "timestamp", "time_stamp", "seconds")
 _CONTACT_FLAGS = ("{}_contact", "contact_{}", "{}_in_contact", "{}_stance")
@@ -81,7 +81,7 @@ CLOCK = Quantity("time", 0, "s", "time")
 LOCKED = "locked"
 
 
-def field_names(plant: System) -> dict[str, tuple[str, ...]]:
+def field_names(plant: Plant) -> dict[str, tuple[str, ...]]:
     """The names of the columns of each of a motion's arrays."""
     return {
         "q": plant.positions,
@@ -141,7 +141,7 @@ def unit_factor(unit: str, quantity: Quantity) -> float:
 class Vocabulary:
     """Every heading that a plant understands."""
 
-    def __init__(self, plant: System) -> None:
+    def __init__(self, plant: Plant) -> None:
         self.quantities: list[Quantity] = []
         self._exact: dict[str, Quantity] = {}
         settled = [name for name, joint in plant.tree.robot.joints.items() if joint.coupling]

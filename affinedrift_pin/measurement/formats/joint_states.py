@@ -92,7 +92,7 @@ def _streams(messages: Iterable[Message]) -> dict[str, Stream]:
             for name, value in zip(message.names, values, strict=False):
                 gathered[name + _SUFFIXES[field]][message.stamp or message.received] = value
     if not gathered:
-        raise FileError("there are no JointState messages with joints in them. Record the log again.")
+        raise FileError("there are no JointState messages with joints in them. Provenance the log again.")
     streams = {}
     for heading, by_time in gathered.items():
         stamps, readings = (np.array(x) for x in zip(*sorted(by_time.items()), strict=True))

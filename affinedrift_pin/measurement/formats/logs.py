@@ -13,7 +13,7 @@ from ..._arrays import Array, scalar
 from ..._errors import AffineDriftError, FileError, listed, suggestion, unknown_name
 from ..._files import read_text
 from ..._notices import warn
-from ...motion.trajectory import DEGREES_COLUMN, WARNING_PREFIX
+from ...motion.motion import DEGREES_COLUMN, WARNING_PREFIX
 from ..reading import Reading
 from .column_map import ColumnSource, read_column_map
 from .headers import CLOCK, Quantity, Vocabulary, is_time, is_unit, readings, unit_factor

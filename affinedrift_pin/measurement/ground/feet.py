@@ -10,7 +10,7 @@ from ..._arrays import Array, apply, norm
 from ..._errors import FileError
 from ...affine.wrenches import centre_of_pressure, moved_wrench
 from ...motion.ground import LEAST_HELD_FORCE, load_group
-from ...motion.trajectory import Trajectory
+from ...motion.motion import Motion
 from ...plant.constraints.footing import OPEN, STICKING, Contact, Footing
 from ..formats.external_loads import MeasuredLoad
 
@@ -19,7 +19,7 @@ _LIFTED = 0.05
 _OFF_THE_SOLE = 0.08  # m by which a plate's centre of pressure may lie outside a fitted sole, on average
 
 
-def on_its_feet(motion: Trajectory) -> Trajectory:
+def on_its_feet(motion: Motion) -> Motion:
     """The floor is where the soles mostly are. Each foot is welded to its measured motion while it is near that."""
     plant = motion.plant.supported()
     poses = plant.tree.placements(motion.q, [foot.frame for foot in plant.feet]).swapaxes(0, 1)
@@ -33,7 +33,7 @@ def on_its_feet(motion: Trajectory) -> Trajectory:
     )
 
 
-def loads_among_the_inputs(motion: Trajectory) -> list[MeasuredLoad]:
+def loads_among_the_inputs(motion: Motion) -> list[MeasuredLoad]:
     """The feet's loads, if the motion was saved with them and so holds them as disturbances."""
     plant, soles, loads = motion.plant, on_its_feet(motion).ground, []
     assert soles is not None
@@ -43,12 +43,12 @@ def loads_among_the_inputs(motion: Trajectory) -> list[MeasuredLoad]:
         is_held = wrench[:, :3] @ foot.normal > LEAST_HELD_FORCE
         point = np.where(is_held[:, None], centre_of_pressure(wrench, origin, foot), origin)
         force, couple = np.hsplit(moved_wrench(wrench[:, None], origin - point)[:, 0], 2)
-        time = motion.time + (motion.record.time_origin or 0.0)
+        time = motion.time + (motion.provenance.time_origin or 0.0)
         loads += [MeasuredLoad(foot.frame, time, np.hstack([force, point, couple]))] if force.any() else []
     return loads
 
 
-def distance_outside(motion: Trajectory, feet: Sequence[Contact], standing: Array, points: Array) -> Array:
+def distance_outside(motion: Motion, feet: Sequence[Contact], standing: Array, points: Array) -> Array:
     """(N,): how far (m), seen from above, points (N, 3) lie outside the feet that are `standing` (N, feet)."""
     poses = motion.plant.tree.placements(motion.q, [foot.frame for foot in feet]).swapaxes(0, 1)
     level = feet[0].axes[1:].T
@@ -60,7 +60,7 @@ def distance_outside(motion: Trajectory, feet: Sequence[Contact], standing: Arra
     return distances
 
 
-def check_loads_are_on_the_soles(motion: Trajectory) -> None:
+def check_loads_are_on_the_soles(motion: Motion) -> None:
     """With both feet on one plate the total is right, so no residual would show that each leg's torques are not."""
     ground, plant = motion.ground, motion.plant
     assert ground is not None

@@ -8,7 +8,7 @@ import numpy as np
 from ..._arrays import Array
 from ..._errors import located
 from ..._files import user_path
-from ...motion.trajectory import Trajectory
+from ...motion.motion import Motion
 from ..formats.external_loads import read_loads
 from ..markers.axes import turn_upright
 from ..reading import Reading
@@ -18,9 +18,7 @@ from .plates import LoadAxes, plate_loads
 from .stances import with_stances
 
 
-def on_the_ground(
-    reading: Reading, motion: Trajectory, logged: Mapping[tuple[str, int], Array] | None = None
-) -> Trajectory:
+def on_the_ground(reading: Reading, motion: Motion, logged: Mapping[tuple[str, int], Array] | None = None) -> Motion:
     """By the loads that `reading` names, or else by the plant's contacts. Without either, the motion is as it was."""
     if reading.loads is None:
         if motion.plant.feet and (saved := loads_among_the_inputs(motion)):
@@ -42,14 +40,14 @@ def has_plates(reading: Reading) -> bool:
 
 
 def with_named_loads(
-    reading: Reading, motion: Trajectory, axes: LoadAxes, aliases: Mapping[str, str] | None = None
-) -> Trajectory:
+    reading: Reading, motion: Motion, axes: LoadAxes, aliases: Mapping[str, str] | None = None
+) -> Motion:
     """`aliases` are other names by which the file may call the model's bodies."""
     assert reading.loads is not None
     path = user_path(reading.loads)
     if has_plates(reading):
         loads, decisions = plate_loads(path, motion, axes, {str(k): body for k, body in (reading.plate or {}).items()})
-        motion = motion.recording(plates=decisions)
+        motion = motion.with_provenance(plates=decisions)
     else:
         reading.refuse(["plate"], "a table of loads names its own bodies")
         loads = [replace(load, values=axes.to_model(load.values)) for load in read_loads(path)]

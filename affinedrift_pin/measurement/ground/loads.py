@@ -10,7 +10,7 @@ from ..._errors import FileError, unknown_name
 from ...affine.inputs.choices import ContactModel
 from ...affine.wrenches import moved_wrench
 from ...motion.ground import LEAST_HELD_FORCE, load_group, with_ground_loads
-from ...motion.trajectory import Trajectory
+from ...motion.motion import Motion
 from ...plant.constraints.footing import OPEN, STICKING, Contact, Footing
 from ..checks.clock import pauses
 from ..formats.external_loads import MeasuredLoad
@@ -21,17 +21,17 @@ _MOST_TILT = np.radians(45)  # of the mean force from the vertical
 _SOLE_POINTS = 40  # enough to follow the centre of pressure from heel to toe
 
 
-def with_loads(motion: Trajectory, loads: Sequence[MeasuredLoad], model: ContactModel, raw: bool) -> Trajectory:
+def with_loads(motion: Motion, loads: Sequence[MeasuredLoad], model: ContactModel, raw: bool) -> Motion:
     """Unless they are to stay `raw`, the loads are filtered as the motion was.
 
     Inverse dynamics sets the loads against the accelerations, so an impact that is filtered out of one alone turns up
     as a false torque. When and where a body is held comes from the raw loads, since a filter smears and rings. The
     motion's controls are left as they are, to be recovered afterwards.
     """
-    smoother = None if raw or not motion.record.filter else motion.record.filter.lowest
+    smoother = None if raw or not motion.provenance.filter else motion.provenance.filter.lowest
     if smoother and not all(_can_be_filtered(load.time, smoother[0]) for load in loads):
         smoother = None
-    time, tree = motion.time + (motion.record.time_origin or 0.0), motion.plant.tree
+    time, tree = motion.time + (motion.provenance.time_origin or 0.0), motion.plant.tree
     bodies = tuple(dict.fromkeys(load.body for load in loads))
     for body in bodies:
         if body not in motion.plant.frames or not tree.carrier(body):
@@ -74,7 +74,7 @@ def with_loads(motion: Trajectory, loads: Sequence[MeasuredLoad], model: Contact
         contacts.append(contact)
     footing = Footing(tuple(contacts), model, np.where(is_held, STICKING, OPEN), points, 0 * points, raw_forces=forces)
     loaded = replace(motion, plant=plant, u=u, ground=footing)
-    return loaded.recording(load_cutoff_hz=smoother[0]) if smoother else loaded
+    return loaded.with_provenance(load_cutoff_hz=smoother[0]) if smoother else loaded
 
 
 def _can_be_filtered(time: Array, cutoff: float) -> bool:
@@ -82,9 +82,9 @@ def _can_be_filtered(time: Array, cutoff: float) -> bool:
     return len(time) >= FEWEST_SAMPLES and cutoff < sample_rate(time) / 2
 
 
-def _rows_to_filter(own_time: Array, motion: Trajectory) -> slice:
+def _rows_to_filter(own_time: Array, motion: Motion) -> slice:
     """A swing's markers are cut at impact, so that nothing is smoothed across it. Its loads end there too."""
-    end = motion.time[-1] if motion.record.capture else np.inf
+    end = motion.time[-1] if motion.provenance.capture else np.inf
     return slice(max(int(np.searchsorted(own_time, end - 1e-9)) + 1, FEWEST_SAMPLES))
 
 

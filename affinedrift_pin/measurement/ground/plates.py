@@ -9,7 +9,7 @@ import numpy as np
 from ..._arrays import Array, apply, norm
 from ..._errors import FileError, located, unknown_name
 from ...motion.ground import LEAST_HELD_FORCE
-from ...motion.trajectory import Trajectory
+from ...motion.motion import Motion
 from ..formats.c3d import read_capture
 from ..formats.external_loads import MeasuredLoad
 from ..formats.force_plates import plate_count, read_plates
@@ -32,7 +32,7 @@ class LoadAxes:
 
 
 def plate_loads(
-    path: Path, motion: Trajectory, axes: LoadAxes, assigned: Mapping[str, str]
+    path: Path, motion: Motion, axes: LoadAxes, assigned: Mapping[str, str]
 ) -> tuple[list[MeasuredLoad], list[str]]:
     """A load for each stance on a plate, and what was decided about each in words.
 
@@ -63,7 +63,7 @@ def plate_loads(
     return loads, decisions
 
 
-def _nearest_body(motion: Trajectory, time: Array, values: Array) -> str:
+def _nearest_body(motion: Motion, time: Array, values: Array) -> str:
     tree = motion.plant.tree
     links = [link for link in tree.robot.links.values() if link.mass and tree.carrier(link.name)]
     links = [link for link in links if link.name in {foot.frame for foot in motion.plant.feet}] or links

@@ -8,7 +8,7 @@ import numpy as np
 from ..._arrays import Array, dot, norm
 from ...affine.contact.modes import SUNK
 from ...motion.ground import LEAST_HELD_FORCE
-from ...motion.trajectory import Trajectory
+from ...motion.motion import Motion
 from ...plant.constraints.footing import OPEN, STICKING, Footing
 
 #: The fields of a log's columns that tell of a contact, the surest first.
@@ -21,7 +21,7 @@ _FOOT_RADIUS, _STANCE_HEIGHT = 0.25, 0.02
 _STANCE_SPEED = 0.2
 
 
-def with_stances(motion: Trajectory, logged: Mapping[tuple[str, int], Array]) -> Trajectory:
+def with_stances(motion: Motion, logged: Mapping[tuple[str, int], Array]) -> Motion:
     """`logged` has the columns (N,) that the log gives, by field and contact."""
     plant = motion.plant.supported()
     footing = Footing.at_origins(plant.contacts, np.full((len(motion.time), len(plant.contacts)), OPEN))
@@ -35,10 +35,10 @@ def with_stances(motion: Trajectory, logged: Mapping[tuple[str, int], Array]) ->
         else:
             is_held, found[contact.name] = _low_and_slow(motion, k), "its height and speed"
         footing.modes[is_held, k] = STICKING
-    return replace(motion, plant=plant, ground=footing).recording(stances_from=found)
+    return replace(motion, plant=plant, ground=footing).with_provenance(stances_from=found)
 
 
-def _low_and_slow(motion: Trajectory, index: int) -> Array:
+def _low_and_slow(motion: Motion, index: int) -> Array:
     plant, length = motion.plant, motion.plant.tree.length
     contact = plant.contacts[index]
     foot = plant.tree.frame_motion(motion.q, motion.v, contact.frame)

@@ -6,8 +6,8 @@ from scipy.spatial.transform import Rotation
 from ..._arrays import Array
 from ..._errors import unknown_name
 from ..._notices import warn
-from ...motion.trajectory import Trajectory
-from ...plant.system import System
+from ...motion.motion import Motion
+from ...plant.plant import Plant
 
 AXES = {f"{sign}{letter}": (1 if sign == "+" else -1) * np.eye(3)[k] for k, letter in enumerate("xyz") for sign in "+-"}
 _OVER = np.radians(60)  # no body that stands or walks leans this far throughout
@@ -21,12 +21,12 @@ def checked_axis(name: str, what: str) -> str:
     return key
 
 
-def turn_upright(up: str, plant: System) -> Array:
+def turn_upright(up: str, plant: Plant) -> Array:
     """(3, 3): the least rotation that takes the capture's vertical onto the model's."""
     return np.asarray(Rotation.align_vectors([plant.up], [AXES[checked_axis(up, "up")]])[0].as_matrix())
 
 
-def warn_if_base_is_over(motion: Trajectory) -> None:
+def warn_if_base_is_over(motion: Motion) -> None:
     """A base that is free to turn fits a capture in any axes, and gravity then pulls the wrong way."""
     plant, tree = motion.plant, motion.plant.tree
     base = next((j.child for j in tree.built.joints if tree.model.inertias[tree.carrier(j.child)].mass), None)

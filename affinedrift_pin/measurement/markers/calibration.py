@@ -8,7 +8,7 @@ import pinocchio as pin
 
 from ..._arrays import Array, apply, cross
 from ...plant.frames import Kinematics
-from ...plant.system import System
+from ...plant.plant import Plant
 from .inverse_kinematics import Targets, fitted
 
 _LOOP_WEIGHT = 20.0
@@ -31,8 +31,8 @@ def offsets(joint: str, spread: float, axes: Sequence[int] = (0, 1, 2)) -> list[
 
 
 def calibrated(
-    plant: System, targets: Targets, q: Array, parameters: Sequence[Parameter], noise: float
-) -> tuple[System, Array]:
+    plant: Plant, targets: Targets, q: Array, parameters: Sequence[Parameter], noise: float
+) -> tuple[Plant, Array]:
     """The plant that best explains the targets, given the parameters' spreads; and the postures (N, nq).
 
     A parameter that strays by its spread costs as much as one marker that misses by `noise` (m) at every
@@ -62,7 +62,7 @@ def calibrated(
     return plant, q
 
 
-def _adjusted(plant: System, parameters: Sequence[Parameter], step: Array) -> System:
+def _adjusted(plant: Plant, parameters: Sequence[Parameter], step: Array) -> Plant:
     twists: dict[str, Array] = {}
     for parameter, change in zip(parameters, step, strict=True):
         for joint, axis, amount in parameter.moves:
@@ -75,7 +75,7 @@ def _adjusted(plant: System, parameters: Sequence[Parameter], step: Array) -> Sy
     return plant.changed(plant.robot.updated(joints=moved))
 
 
-def _with_parameter_columns(plant: System, state: Kinematics, parameters: Sequence[Parameter]) -> Kinematics:
+def _with_parameter_columns(plant: Plant, state: Kinematics, parameters: Sequence[Parameter]) -> Kinematics:
     """Give each frame's Jacobian a column per parameter, as if each were one more joint."""
     robot = plant.tree.robot
     names = list(dict.fromkeys(joint for parameter in parameters for joint, _, _ in parameter.moves))

@@ -2,33 +2,42 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..._arrays import Array, frozen
+from ..._arrays import Array
 from ..._errors import unknown_name
-from ..._result import Face, Result, table
-from ...motion.motion import Motion, as_motion
-from ...motion.trajectory import Trajectory
+from ..._result import Result, table
+from ...motion.motion import Motion
 from ...plant.plant import Plant
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """What stands behind a `MarkerFit`. `groups` are sets of markers that get an RMS of their own."""
+@dataclass(frozen=True, eq=False, repr=False)
+class MarkerFit(Result):
+    """A motion, the plant that it was fitted with, and how well they explain the unfiltered markers."""
 
-    motion: Trajectory
+    #: The fitted motion, with its inputs.
+    motion: Motion
+    #: The markers that were used.
     markers: tuple[str, ...]
+    #: (N, markers, 3): the measured positions (m) in the plant's world axes, NaN where unseen.
     measured: Array
+    #: (N, markers): each marker's distance (m) from its frame, NaN where unseen.
     errors: Array
+    #: Sets of markers that get an RMS of their own.
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
+    @property
+    def plant(self) -> Plant:
+        """The plant that the motion belongs to."""
+        return self.motion.plant
+
     def rms(self, *markers: str) -> float:
+        """The RMS distance (m) of the named markers, or of all, over every frame in which they were seen."""
         for name in markers:
             if name not in self.markers:
                 raise unknown_name("fitted marker", name, self.markers)
@@ -39,42 +48,6 @@ class Fit:
         """For the markers that were ever seen."""
         tracks = zip(self.markers, self.errors.T, strict=True)
         return {name: self.rms(name) for name, errors in tracks if not np.isnan(errors).all()}
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class MarkerFit(Result, Face[Fit]):
-    """A motion, the plant that it was fitted with, and how well they explain the unfiltered markers."""
-
-    _inner: Fit
-
-    @cached_property
-    def plant(self) -> Plant:
-        """The plant that the motion belongs to."""
-        return Plant(self._inner.motion.plant)
-
-    @cached_property
-    def motion(self) -> Motion:
-        """The fitted motion, with its inputs."""
-        return as_motion(self._inner.motion)
-
-    @property
-    def markers(self) -> tuple[str, ...]:
-        """The markers that were used."""
-        return self._inner.markers
-
-    @property
-    def measured(self) -> Array:
-        """(N, markers, 3): the measured positions (m) in the plant's world axes, NaN where unseen."""
-        return frozen(self._inner.measured)
-
-    @property
-    def errors(self) -> Array:
-        """(N, markers): each marker's distance (m) from its frame, NaN where unseen."""
-        return frozen(self._inner.errors)
-
-    def rms(self, *markers: str) -> float:
-        """The RMS distance (m) of the named markers, or of all, over every frame in which they were seen."""
-        return self._inner.rms(*markers)
 
     def to_dataframe(self) -> "pd.DataFrame":
         """Each marker's error over time."""

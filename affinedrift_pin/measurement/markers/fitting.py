@@ -11,15 +11,14 @@ from ..._errors import AffineDriftError, listed, located
 from ..._files import Location, user_path
 from ..._notices import already_severe, collected_warnings, warn
 from ...affine.inputs.choices import Allocation, ContactModel
-from ...plant.plant import Plant, system_of
-from ...plant.system import System
+from ...plant.plant import Plant, checked_plant
 from ..cutoff import AUTOMATIC_ORDER, automatic_cutoff
 from ..gravity import warn_if_on_its_side
 from ..ground.grounding import on_the_ground
 from ..reading import TABLE_CHOICES, Reading
 from .axes import turn_upright, warn_if_base_is_over
 from .cleaning import without_ragged_ends
-from .fit import Fit, MarkerFit
+from .fit import MarkerFit
 from .inverse_kinematics import Targets, fitted
 from .recording import Recording
 from .tracks import Markers, read_markers
@@ -63,10 +62,10 @@ def fit_markers(
         raw_loads=raw_loads,
         contact=contact,
     )
-    return MarkerFit(fit_capture(user_path(path), system_of(plant), reading))
+    return fit_capture(user_path(path), checked_plant(plant), reading)
 
 
-def fit_capture(path: Path, plant: System, reading: Reading) -> Fit:
+def fit_capture(path: Path, plant: Plant, reading: Reading) -> MarkerFit:
     with collected_warnings() as notices, located(path):
         refuse_table_choices(reading)
         recording = _recording(read_markers(path, reading.length_unit), plant, reading)
@@ -89,7 +88,7 @@ def refuse_table_choices(reading: Reading) -> None:
     reading.refuse(TABLE_CHOICES[:-1], "that is for a table of joint angles, not for markers")
 
 
-def _recording(markers: Markers, plant: System, reading: Reading) -> Recording:
+def _recording(markers: Markers, plant: Plant, reading: Reading) -> Recording:
     tracks = markers.find(plant.frames, reading.subject)
     names = tuple(tracks)
     if not any(map(plant.tree.carrier, names)):
@@ -117,7 +116,7 @@ def _recording(markers: Markers, plant: System, reading: Reading) -> Recording:
     return recording
 
 
-def _cold_start(plant: System, instant: Targets, middle: Array) -> Array:
+def _cold_start(plant: Plant, instant: Targets, middle: Array) -> Array:
     """The best of many starts. Among equally good ones, that within the joint ranges and nearest to zero."""
     layout = plant.tree.coordinates
     starts = np.vstack([middle, layout.random(np.random.default_rng(0), 40, plant.tree.length)])
@@ -130,7 +129,7 @@ def _cold_start(plant: System, instant: Targets, middle: Array) -> Array:
     return np.asarray(q[np.argmin(np.where(good, 100 * outside + norm(q - middle), np.inf))])
 
 
-def _check_observed(plant: System, targets: Targets, q: Array) -> None:
+def _check_observed(plant: Plant, targets: Targets, q: Array) -> None:
     rows = np.linspace(0, len(q) - 1, 20).astype(int)
     jacobian = targets[rows].linearised(plant, targets.state(plant, q[rows]))[1] * plant.tree.step / plant.tree.length
     values, vectors = np.linalg.eigh(jacobian.mT @ jacobian)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._arrays import Array, apply, chunks, dot, resampled
 from ...plant.frames import Kinematics
-from ...plant.system import System
+from ...plant.plant import Plant
 
 # A loop error counts this many times a marker error of the same size. What is left is projected away.
 _LOOP_WEIGHT = 300.0
@@ -37,11 +37,11 @@ class Targets:
     def __getitem__(self, rows: slice | Array) -> "Targets":
         return Targets(self.frames, self.points[rows], self.weights[rows], self.posture[rows], self.pull[rows])
 
-    def state(self, plant: System, q: Array) -> Kinematics:
+    def state(self, plant: Plant, q: Array) -> Kinematics:
         names = tuple(dict.fromkeys([*self.frames, *plant.constraints.frames]))
         return plant.tree.kinematics_at_rest(q, names)
 
-    def linearised(self, plant: System, state: Kinematics, loop_weight: float = _LOOP_WEIGHT) -> tuple[Array, Array]:
+    def linearised(self, plant: Plant, state: Kinematics, loop_weight: float = _LOOP_WEIGHT) -> tuple[Array, Array]:
         """Weighted residuals (N, rows) and their Jacobian (N, rows, columns).
 
         The frames' Jacobians may have columns beyond nv, for a calibration's parameters.
@@ -68,7 +68,7 @@ class Targets:
 
 
 def fitted(
-    plant: System, targets: Targets, q: Array, iterations: int = 40, loop_weight: float = _LOOP_WEIGHT
+    plant: Plant, targets: Targets, q: Array, iterations: int = 40, loop_weight: float = _LOOP_WEIGHT
 ) -> tuple[Array, Array]:
     """Gauss-Newton from the postures q (N, nq), each on its own. Returns them, and their costs."""
     q, costs = q.copy(), np.empty(len(q))
@@ -95,7 +95,7 @@ def fitted(
     return q, costs
 
 
-def posture_shifts(plant: System, targets: Targets, q: Array, others: Sequence[Array]) -> Array:
+def posture_shifts(plant: Plant, targets: Targets, q: Array, others: Sequence[Array]) -> Array:
     """(others, N, nv): to first order, how the fitted postures q move if the points move to each of `others`."""
     shifts = np.empty((len(others), len(q), len(plant.coordinates)))
     for part in chunks(len(q)):
@@ -108,7 +108,7 @@ def posture_shifts(plant: System, targets: Targets, q: Array, others: Sequence[A
     return shifts
 
 
-def tracked(plant: System, targets: Targets, time: Array, first: int, q: Array, spacing: float = 0.01) -> Array:
+def tracked(plant: Plant, targets: Targets, time: Array, first: int, q: Array, spacing: float = 0.01) -> Array:
     """Follow the targets both ways from the instant `first`, whose posture is near q (nq,).
 
     Started cold in mid-motion, a fit can land half a turn away. So instants about `spacing` (s) apart are

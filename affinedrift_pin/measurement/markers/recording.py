@@ -11,14 +11,14 @@ from ..._errors import AffineDriftError, listed
 from ..._notices import warn
 from ...affine.inputs.choices import Allocation
 from ...affine.projection import close_in_place
-from ...motion.record import Correction, Filter, FilterGroup, Record
+from ...motion.motion import Motion
+from ...motion.provenance import Correction, Filter, FilterGroup, Provenance
 from ...motion.recovery import with_recovered_inputs
-from ...motion.trajectory import Trajectory
-from ...plant.system import System
+from ...plant.plant import Plant
 from ..cutoff_guard import FACTORS, with_cutoff_sensitivity
 from ..smoothing import FEWEST_SAMPLES, gaps, sample_rate, smoothed
 from .cleaning import BRIDGEABLE, bridged, interpolated, seen_median, without_leaps
-from .fit import Fit
+from .fit import MarkerFit
 from .inverse_kinematics import Targets, fitted, posture_shifts, tracked
 
 POOR_FIT = 0.025  # m RMS
@@ -38,19 +38,19 @@ Filters = Mapping[str, tuple[float | None, int]]
 class Recording:
     """Markers made complete, with rough postures that follow them without a jump."""
 
-    plant: System
+    plant: Plant
     time: Array
     targets: Targets  # gaps filled
     measured: Array  # (N, markers, 3): NaN in gaps and where a sample was rejected
     q: Array
-    record: Record = field(default_factory=Record)
+    provenance: Provenance = field(default_factory=Provenance)
     #: A fit that misses by more than this share of the model's typical length has not found the motion at all.
     hopeless: float = 0.25
     #: Puts the motion on the ground, if it has one, before its inputs are recovered.
-    grounded: Callable[[Trajectory], Trajectory] | None = None
+    grounded: Callable[[Motion], Motion] | None = None
 
     @classmethod
-    def of(cls, plant: System, targets: Targets, time: Array, first: int, q: Array) -> "Recording":
+    def of(cls, plant: Plant, targets: Targets, time: Array, first: int, q: Array) -> "Recording":
         """Track from the instant `first`, whose posture is near q (nq,).
 
         A gap is filled with the model's own marker plus the offset that the real one had on either side.
@@ -78,7 +78,9 @@ class Recording:
         complete = model.copy()
         for marker in np.flatnonzero(~unseen.all(axis=0)):
             complete[:, marker] += interpolated(time, (measured - model)[:, marker])
-        record = Record(gaps_filled=_counts(targets.frames, unseen), rejected_samples=_counts(targets.frames, rejected))
+        record = Provenance(
+            gaps_filled=_counts(targets.frames, unseen), rejected_samples=_counts(targets.frames, rejected)
+        )
         return cls(plant, time, replace(targets, points=complete), measured, postures, record)
 
     def _smoothed(self, filters: Filters, factor: float) -> tuple[Targets, list[FilterGroup]]:
@@ -94,7 +96,7 @@ class Recording:
         groups = [FilterGroup(cutoff_hz=cutoff, order=order, markers=names) for (cutoff, order), names in used.items()]
         return replace(self.targets, points=points), groups
 
-    def _rates_at(self, motion: Trajectory, filters: Filters) -> Iterator[tuple[Array, Array]]:
+    def _rates_at(self, motion: Motion, filters: Filters) -> Iterator[tuple[Array, Array]]:
         """v and a at each of the guard's other cut-offs. The markers move so little that one linear step will do."""
         plant, usual = self.plant, self._smoothed(filters, 1.0)[0]
         others = [self._smoothed(filters, factor)[0].points for factor in FACTORS]
@@ -102,7 +104,7 @@ class Recording:
             spline = smoothed(self.time, shift, None)
             yield motion.v + spline(self.time, 1), motion.a + spline(self.time, 2)
 
-    def motion(self, filters: Filters, allocation: Allocation | None, factor: float = 1.0) -> Trajectory:
+    def motion(self, filters: Filters, allocation: Allocation | None, factor: float = 1.0) -> Motion:
         """Smooth the markers, with each cut-off multiplied by `factor`; fit; differentiate; recover the inputs."""
         plant, time, layout = self.plant, self.time, self.plant.tree.coordinates
         targets, groups = self._smoothed(filters, factor)
@@ -113,17 +115,17 @@ class Recording:
         q, v, a = layout.from_position_rates(q, spline(time, 1), spline(time, 2))
         correction = close_in_place(plant, q, v, a)
         smoothing = Filter(method="markers: quintic spline with a Whittaker penalty", groups=groups)
-        record = self.record.but(filter=smoothing, projection=Correction.of(correction))
+        record = self.provenance.but(filter=smoothing, projection=Correction.of(correction))
         u, activation = (np.zeros((len(time), len(names))) for names in (plant.inputs, plant.activations))
         again = partial(self.motion, filters, allocation) if smoothing.cutoffs else None
-        motion = Trajectory(time, q, v, a, u, activation, plant, record=record, refiltered=again)
+        motion = Motion(time, q, v, a, u, activation, plant, provenance=record, refiltered=again)
         motion = self.grounded(motion) if self.grounded else motion
         return with_recovered_inputs(motion, motion.plant.is_control, allocation)
 
-    def fit(self, filters: Filters, allocation: Allocation | None) -> Fit:
+    def fit(self, filters: Filters, allocation: Allocation | None) -> MarkerFit:
         motion, names = self.motion(filters, allocation), self.targets.frames
         errors = norm(marker_positions(motion.plant, names, motion.q) - self.measured)
-        fit = Fit(motion, names, self.measured.copy(), errors)
+        fit = MarkerFit(motion, names, self.measured.copy(), errors)
         by_marker = fit.rms_by_marker()
         worst = max(by_marker, key=by_marker.__getitem__)
         if fit.rms() > max(self.hopeless * self.plant.tree.length, 2 * POOR_FIT):
@@ -148,7 +150,7 @@ class Recording:
         return fit
 
 
-def marker_positions(plant: System, names: tuple[str, ...], q: Array) -> Array:
+def marker_positions(plant: Plant, names: tuple[str, ...], q: Array) -> Array:
     return plant.tree.placements(q, names)[:, :, :3, 3]
 
 
@@ -178,7 +180,7 @@ def _strays(misses: Array) -> Array:
     return np.asarray((excess > _STRAY + 2 * usual) & (excess > 0.7 * excess.max(axis=1, keepdims=True)))
 
 
-def _check_gaps(plant: System, seen: Targets, guide: Targets, time: Array, q: Array) -> None:
+def _check_gaps(plant: Plant, seen: Targets, guide: Targets, time: Array, q: Array) -> None:
     """Refuse a gap that nothing can fill, and warn of one whose filling is a guess."""
     guessed, long = [], []
     for marker, name in enumerate(seen.frames):
@@ -207,7 +209,7 @@ def _check_gaps(plant: System, seen: Targets, guide: Targets, time: Array, q: Ar
         warn("long_gaps", message, gaps=long)
 
 
-def _magnification(plant: System, targets: Targets, q: Array, name: str) -> float:
+def _magnification(plant: Plant, targets: Targets, q: Array, name: str) -> float:
     """How far a frame could be misplaced, at worst, by a unit error in the markers that are seen."""
     state = targets.state(plant, q)
     unweighted = replace(targets, weights=np.ones_like(targets.weights), pull=0 * targets.pull)

@@ -109,6 +109,10 @@ class Footing:
         return replace(self, **joined)  # type: ignore[arg-type]
 
     @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(contact.name for contact in self.contacts)
+
+    @property
     def frames(self) -> tuple[str, ...]:
         return tuple(contact.frame for contact in self.contacts)
 

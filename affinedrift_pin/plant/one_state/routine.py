@@ -12,7 +12,7 @@ from ..tree import IMMOVABLE, MOST_INERTIA_RATIO
 from .closure import Closure
 
 if TYPE_CHECKING:
-    from ..system import System
+    from ..plant import Plant
 
 _WORLD = pin.Convention.WORLD
 
@@ -20,7 +20,7 @@ _WORLD = pin.Convention.WORLD
 class OneState:
     """NumPy's cost here is per call, not per number, so the routine is written for few calls."""
 
-    def __init__(self, plant: "System") -> None:
+    def __init__(self, plant: "Plant") -> None:
         self._tree = tree = plant.tree
         self._nv, self._passives, self._stops = tree.coordinates.nv, plant.passives, plant.stop_loads
         self._has_passive_loads = bool(plant.elements)
@@ -41,7 +41,7 @@ class OneState:
         self._rest = np.zeros(self._nv)
 
     @classmethod
-    def of(cls, plant: "System") -> "OneState | None":
+    def of(cls, plant: "Plant") -> "OneState | None":
         """The routine for a plant whose loads all act on joints, and whose loops have plain, independent rows."""
         constraints, coupling = plant.constraints, plant.tree.map
         has_plain_loads = all(element in (plant.passives, plant.stop_loads) for element in plant.elements)

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..._errors import AffineDriftError, NoEffectError, located
 from ..._files import sha256
 from ..._notices import collected_warnings
-from ...plant.system import System
+from ...plant.plant import Plant
 from ...results.folder import Folder, plain
 from ...results.summary import SUMMARY, read_summary
 from ..analysis import write_results
@@ -73,7 +73,7 @@ class TrialRun:
                 error.args = (f"{error} To keep the column '{headings[0]}' as a label, give it another name.",)
             raise
 
-    def _plant(self, options: Options) -> System:
+    def _plant(self, options: Options) -> Plant:
         with collected_warnings():  # the analysis gives them
             return loaded_plant(self.model, options)
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..._arrays import Array
-from ...affine.parts import Parts
-from ...plant.system import System
+from ...affine.split import BySource
+from ...plant.plant import Plant
 from ...report.encoding import peak_rows
 from ...report.presentation import Series
 
@@ -16,7 +16,7 @@ _MOST_LINES = 24
 _MOST_SERIES = 1500
 
 
-def shown_sources(split: Parts) -> dict[str, Array]:
+def shown_sources(split: BySource) -> dict[str, Array]:
     """What a plot by source draws: each source and group, and the total. Too many inputs are added up."""
     plant = split.plant
     lines = split.grouped()
@@ -30,12 +30,12 @@ def shown_sources(split: Parts) -> dict[str, Array]:
     return lines | {"total": split.total}
 
 
-def level(plant: System, name: str) -> str:
+def level(plant: Plant, name: str) -> str:
     grouped = any(name in members for members in plant.groups.values())
     return "group" if name in plant.groups else "channel" if grouped else ""
 
 
-def series_by_source(time: Array, split: Parts) -> list[Series]:
+def series_by_source(time: Array, split: BySource) -> list[Series]:
     """The lines of a scalar output, not thinned."""
     return [Series(name, time, values, name, level(split.plant, name)) for name, values in shown_sources(split).items()]
 
@@ -47,7 +47,7 @@ def recoloured(series: Sequence[Series], *colours: str) -> list[Series]:
 class Curves:
     """Keeps the least and the greatest value of each series in every `bucket` of samples."""
 
-    def __init__(self, plant: System, bucket: int) -> None:
+    def __init__(self, plant: Plant, bucket: int) -> None:
         self._plant, self._bucket = plant, bucket
         self._names: dict[str, list[str]] = {}
         self._pieces: dict[str, list[tuple[Array, Array]]] = defaultdict(list)

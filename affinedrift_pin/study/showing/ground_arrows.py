@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._arrays import norm
-from ...affine.solution import Solution
+from ...affine.decomposition import Decomposition
 from ...affine.wrenches import centre_of_pressure
 from ...plant.constraints.footing import Footing
 from ...report.presentation import Force
@@ -13,7 +13,7 @@ from ...report.presentation import Force
 _MOST_SOURCES = 5
 
 
-def ground_forces(solution: Solution, footing: Footing) -> list[Force]:
+def ground_forces(solution: Decomposition, footing: Footing) -> list[Force]:
     """For each contact, a chain of every source's part, and then their total. They start at its centre of pressure."""
     points, forces = solution.held.points.position, []
     for k, contact in enumerate(footing.contacts):

@@ -6,14 +6,14 @@ import pinocchio as pin
 
 from ..._version import __version__
 from ...measurement.smoothing import sample_rate
-from ...motion.record import Filter
+from ...motion.provenance import Filter
 from ..stage import Case, Stage
 
 _ALLOCATIONS = {"min-norm": "the least sum of squares", "strength": "the least sum of squares relative to their bounds"}
 
 
 def methods_paragraph(case: Case, stages: Sequence[Stage]) -> str:
-    plant, motion, record = case.plant, case.motion, case.motion.record
+    plant, motion, record = case.plant, case.motion, case.motion.provenance
     kind = "A simulated motion" if record.simulated else "A motion"
     rate = f" at {sample_rate(motion.time):.4g} Hz" if len(motion.time) > 1 else ""
     sentences = [
@@ -43,7 +43,7 @@ def _smoothing(smoothing: Filter) -> str:
 
 
 def _inputs(case: Case) -> str:
-    recovery = case.motion.record.inverse_dynamics
+    recovery = case.motion.provenance.inverse_dynamics
     if recovery is None:
         return "The inputs were those given with the motion." if case.plant.inputs else ""
     if not recovery.nullity:

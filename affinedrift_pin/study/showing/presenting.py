@@ -10,8 +10,8 @@ from ..._notices import Notice
 from ..._schema import Stored
 from ..._version import __version__
 from ...counterfactual.branches import Body
-from ...counterfactual.sweeps import Swept
-from ...plant.system import System
+from ...counterfactual.sweeps import Sweep
+from ...plant.plant import Plant
 from ...report.plots.colours import styles
 from ...report.plots.panels import panel_data
 from ...report.presentation import QUESTIONS, Headline
@@ -30,7 +30,7 @@ from .methods import methods_paragraph
 
 
 def summary_of(case: Case, stages: Sequence[Stage], sources: Sources, notices: Sequence[Notice]) -> Summary:
-    motion, record = case.motion, case.motion.record
+    motion, record = case.motion, case.motion.provenance
     sections: dict[str, object] = {}
     for name in dict.fromkeys(name for stage in stages for name in stage.sections()):
         sections[name] = _joined(stage.sections().get(name, Stored()) for stage in stages)
@@ -82,7 +82,7 @@ def _joined(sections: Iterable[Stored]) -> dict[str, JsonValue]:
     return {key: value for section in sections for key, value in plain(section).items()}
 
 
-def _plant_summary(plant: System) -> PlantSummary:
+def _plant_summary(plant: Plant) -> PlantSummary:
     keys = plant.spec.as_table()
     if plant.spec.package_dirs:
         keys["package_dirs"] = [Path(folder).name for folder in plant.spec.package_dirs]
@@ -114,7 +114,7 @@ def view_of(case: Case, stages: Sequence[Stage], scene: Scene, summary: Summary)
     kinds = [(case.swept_with_stops, replace(case.branch_body, stops=True))] if case.swept_with_stops else []
     opening, *others = (_ghost_kind(case, scene, *kind) for kind in (*kinds, (case.swept, case.branch_body)))
     ghosts = opening.branches
-    simulated = case.motion.record.simulated
+    simulated = case.motion.provenance.simulated
     unnamed = "Simulated motion" if simulated else "Motion"
     name = summary.inputs["motion"].name if "motion" in summary.inputs else unnamed
     origin = "Simulated, not measured. " if simulated else ""
@@ -148,7 +148,7 @@ def view_of(case: Case, stages: Sequence[Stage], scene: Scene, summary: Summary)
     )
 
 
-def _ghost_kind(case: Case, scene: Scene, swept: Swept | None, body: Body) -> GhostKind:
+def _ghost_kind(case: Case, scene: Scene, swept: Sweep | None, body: Body) -> GhostKind:
     change = "ZTCF" if case.options.is_ztcf else intervention_words(case.options)
     return GhostKind(
         label=change + (" with stops" if body.stops else ""),

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..._errors import AffineDriftError, listed
-from ..._files import Location, user_path
 from ..._notices import collected_warnings
 from ...counterfactual.outcomes import frame_speed
-from ...motion.motion import Motion, trajectory_of
-from ...motion.trajectory import Trajectory
+from ...motion.motion import Motion, checked_motion
 from ...report.plots.colours import styles
 from ...report.plots.panels import panel_data
 from ...report.presentation import Panel, Plot, Series
@@ -25,17 +23,7 @@ from ..stages.scene import Scene
 from ..timing import timing_of
 
 
-class Look(Page):
-    """In a notebook it shows itself inline."""
-
-    def save(self, path: Location) -> Path:
-        """Write it as one offline HTML file at `path`, and return that path."""
-        if user_path(path).suffix.lower() not in (".html", ".htm"):
-            raise AffineDriftError(f"{path}: this saves a web page. Give a name that ends in .html.")
-        return self.save_page(path)
-
-
-def show(motion: Motion, ghost: Motion | None = None) -> Look:
+def show(motion: Motion, ghost: Motion | None = None) -> Page:
     """Play a motion in the 3D view, with its acceleration split into arrows.
 
     Args:
@@ -45,17 +33,17 @@ def show(motion: Motion, ghost: Motion | None = None) -> Look:
     Returns:
         A page that shows itself in a notebook, and that `.save(path)` writes.
     """
-    measured = trajectory_of(motion)
-    other = None if ghost is None else trajectory_of(ghost)
+    measured = checked_motion(motion)
+    other = None if ghost is None else checked_motion(ghost)
     if other and other.plant.positions != measured.plant.positions:
         raise AffineDriftError(
             f"The ghost has the positions {listed(other.plant.positions)}, which are not the motion's."
         )
     view = quick_view(measured, other)
-    return Look(lambda: view)
+    return Page(lambda: view)
 
 
-def quick_view(motion: Trajectory, ghost: Trajectory | None = None, panels: Sequence[Panel] = ()) -> View:
+def quick_view(motion: Motion, ghost: Motion | None = None, panels: Sequence[Panel] = ()) -> View:
     """Without `panels`, it plots the leading frame's speed."""
     plant, options = motion.plant, Options(branches=0)
     with collected_warnings():  # they were given when the motion was made
@@ -73,9 +61,9 @@ def quick_view(motion: Trajectory, ghost: Trajectory | None = None, panels: Sequ
     return View(
         format=VIEW_FORMAT,
         title=plant.name,
-        subtitle="Simulated, not measured." if motion.record.simulated else "",
+        subtitle="Simulated, not measured." if motion.provenance.simulated else "",
         headlines=[],
-        notices=[item for item in motion.record.notices if item.severity == "severe"],
+        notices=[item for item in motion.provenance.notices if item.severity == "severe"],
         words=case.words,
         marks=contact_marks(motion),
         events=dict(framing.events),

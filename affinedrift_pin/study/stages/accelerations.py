@@ -8,9 +8,9 @@ from pydantic import Field
 from ..._arrays import Array, norm
 from ..._result import by_source, long_columns
 from ..._schema import Stored
-from ...affine.parts import Parts
+from ...affine.split import Split
 from ...motion.signals import Signal
-from ...plant.system import System
+from ...plant.plant import Plant
 from ...report.presentation import Headline, Panel, Plot, Series
 from ...results.table_files import file_stems
 from ..showing.curves import shown_sources
@@ -38,7 +38,7 @@ class SpeedResults(Stored):
     speed_accounting: SpeedSplit | None = None
 
 
-def acceleration_units(plant: System) -> list[str]:
+def acceleration_units(plant: Plant) -> list[str]:
     return ["m/s²" if is_length else "rad/s²" for is_length in plant.tree.coordinates.is_length]
 
 
@@ -49,9 +49,9 @@ class Accelerations(Stage):
 
     def visit(self, run: Run) -> None:
         case, plant, solution = self.case, self.case.plant, run.solution
-        joints = solution.joints
+        joints = solution
         case.tables.append("accelerations", joints.table(run.time))
-        counterfactuals = {"drift": joints.drift, "ztcf": joints.ztcf, "zvcf": solution.at_rest.joints.total}
+        counterfactuals = {"drift": joints.drift, "ztcf": joints.ztcf, "zvcf": solution.at_rest.total}
         case.by_label("counterfactuals", run.time, counterfactuals, plant.coordinates)
         case.curves.add("joints", run.time, shown_sources(joints))
         if any(link.mass for name, link in plant.robot.links.items() if plant.tree.carrier(name)):
@@ -63,7 +63,7 @@ class Accelerations(Stage):
                 self._speed_rate[run.rows] = split.values[..., 0]
         self._write_paths(run)
 
-    def _write_point(self, table: str, time: Array, acceleration: Parts, rate: Parts) -> Parts:
+    def _write_point(self, table: str, time: Array, acceleration: Split, rate: Split) -> Split:
         """Returns both as one output, with the rate of change of speed first."""
         values = np.concatenate([acceleration.values, rate.values[..., None]], axis=2)
         self.case.tables.append(table, by_source(time, rate.sources, values, (*acceleration.columns, "speed_rate")))
@@ -84,7 +84,7 @@ class Accelerations(Stage):
         if window.sum() < 2:
             return results
         gained = Signal(time[window], self._speed_rate[window]).integral(timing.moment)
-        shares = {name: share[0] for name, share in Parts.of(case.plant, ("speed",), gained[None]).grouped().items()}
+        shares = {name: share[0] for name, share in Split.of(case.plant, ("speed",), gained[None]).grouped().items()}
         return results.but(speed_accounting=SpeedSplit(start=timing.start, to=timing.moment, by_source=shares))
 
     def headlines(self) -> dict[str, Headline]:

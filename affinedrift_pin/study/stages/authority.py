@@ -8,7 +8,7 @@ from ..._notices import warn
 from ..._result import long_columns, named_columns
 from ..._schema import Stored
 from ...affine.inputs.authority import EPSILON, MOST_INPUTS, InputChoice, frame_authority
-from ...affine.parts import MOTION_COLUMNS
+from ...affine.split import MOTION_COLUMNS
 from ...report.presentation import Panel, Plot
 from ..showing.curves import recoloured
 from ..stage import Case, Run, Stage

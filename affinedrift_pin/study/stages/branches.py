@@ -11,10 +11,10 @@ from ..._notices import warn
 from ..._result import named_columns
 from ..._schema import Stored
 from ...counterfactual.branches import CONTROLS, Body, Intervention
-from ...counterfactual.sweeps import SWEEP_TOLERANCE, Schedule, Swept, run_sweep
+from ...counterfactual.sweeps import SWEEP_TOLERANCE, Schedule, Sweep, run_sweep
 from ...counterfactual.trials import QUICK, SweepRow, Trial
-from ...motion.trajectory import Trajectory
-from ...plant.system import LEGS
+from ...motion.motion import Motion
+from ...plant.plant import LEGS
 from ...report.presentation import Headline, Panel, Plot, Series
 from ...report.wording import Wording
 from ..options import Options
@@ -87,13 +87,13 @@ def _held_by(body: Body, case: Case) -> list[str]:
     return sentences
 
 
-def _shown_row(swept: Swept | None, case: Case) -> SweepRow | None:
+def _shown_row(swept: Sweep | None, case: Case) -> SweepRow | None:
     rows = [row for row in (swept.rows if swept else ()) if row.start == case.timing.shown]
     return rows[-1] if rows and np.isfinite(rows[-1].speed) else None
 
 
-def _solver_methods(swept: Swept | None) -> list[str]:
-    return sorted({x.record.solver.method for x in (swept.branches if swept else ()) if x and x.record.solver})
+def _solver_methods(swept: Sweep | None) -> list[str]:
+    return sorted({x.provenance.solver.method for x in (swept.branches if swept else ()) if x and x.provenance.solver})
 
 
 class Branches(Stage):
@@ -104,14 +104,14 @@ class Branches(Stage):
         options = case.options
         removed = CONTROLS if options.is_ztcf else options.off or ()
         self._change = Intervention.of(case.plant, removed, options.scale, options.delay)
-        self._swept: Swept | None = None
+        self._swept: Sweep | None = None
 
     def finish(self) -> None:
         if self.case.timing.starts:
             self.case.swept = self._run(self.case.branch_body, "")
             self._warn_of_replays(self.case.swept)
 
-    def _run(self, body: Body, suffix: str, replays: Sequence[Trajectory | None] = ()) -> Swept:
+    def _run(self, body: Body, suffix: str, replays: Sequence[Motion | None] = ()) -> Sweep:
         """`suffix` goes on the names of its tables."""
         case, timing = self.case, self.case.timing
         schedule = Schedule(
@@ -129,14 +129,14 @@ class Branches(Stage):
                 self._write_branch(f"branches{suffix}", start, branch)
         return swept
 
-    def _write_branch(self, table: str, start: float, branch: Trajectory) -> None:
+    def _write_branch(self, table: str, start: float, branch: Motion) -> None:
         frame = self.case.plant.tree.frame_motion(branch.q, branch.v, self.case.frame)
         times = {"time": branch.time, "start": np.full(len(branch.time), start)}
         path = named_columns(frame.position, ("frame_x", "frame_y", "frame_z"))
         path["frame_speed"] = norm(frame.velocity[:, :3])
         self.case.tables.append(table, list((times | branch.state_columns([*times, *path]) | path).items()))
 
-    def _warn_of_replays(self, swept: Swept) -> None:
+    def _warn_of_replays(self, swept: Sweep) -> None:
         worst = swept.rows[int(np.nan_to_num(swept.columns["replay_position_error"]).argmax())]
         if worst.replay_position_error > CLOSE_REPLAY * self.case.plant.tree.length:
             warn(

@@ -23,7 +23,7 @@ class ComparisonResults(Stored):
 class ModelAgainstMeasurement(Stage):
     def __init__(self, case: Case) -> None:
         super().__init__(case)
-        record = case.motion.record
+        record = case.motion.provenance
         has_residual = record.inverse_dynamics and record.inverse_dynamics.peak_residual
         self._can_differ = bool(has_residual or (record.measured and record.measured.inputs))
         controls = np.array(case.plant.inputs)[case.plant.is_control]
@@ -32,7 +32,7 @@ class ModelAgainstMeasurement(Stage):
 
     def visit(self, run: Run) -> None:
         if self._can_differ:
-            joints = run.solution.joints
+            joints = run.solution
             unexplained = joints["residual"] if self.case.plant.is_supported else 0.0
             both = {"model": joints.total - unexplained, "measured": run.motion.a}
             difference = both["model"] - both["measured"]

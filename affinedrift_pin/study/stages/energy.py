@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._schema import Stored
-from ...attribution.energy import Flows, flows_along
+from ...attribution.energy import EnergyFlow, energy_table, flows_along
 from ...attribution.mixing import CONVENTION
 from ...description.spec import WORLD
 from ...report.plots.folding import MOST_SOURCES
@@ -29,16 +29,16 @@ class EnergySection(Stored):
 
 class Energy(Stage):
     name = "energy"
-    _flows: Flows | None = None
+    _flows: EnergyFlow | None = None
 
     def finish(self) -> None:
         case = self.case
         if case.timing.start >= case.timing.moment or not case.plant.tree.carrier(case.frame):
             return
         self._flows = flows = flows_along(case.window, case.traced_body)
-        case.tables.append("energy", flows.table("sources"))
-        case.tables.append("energy_joints", flows.table("joints"))
-        case.tables.append("energy_segments", flows.table("segments"))
+        case.tables.append("energy", energy_table("source", flows.by_source))
+        case.tables.append("energy_joints", energy_table("joint", flows.by_joint))
+        case.tables.append("energy_segments", energy_table("segment", flows.by_segment))
 
     def sections(self) -> dict[str, Stored]:
         if not (flows := self._flows):
@@ -47,9 +47,9 @@ class Energy(Stage):
             start=flows.time[0],
             end=flows.time[-1],
             body=flows.body,
-            kinetic_energy=flows.final_energy,
-            work={name: row.work for name, row in flows.sources.items() if name != "initial"},
-            shares={name: row.share for name, row in flows.sources.items()},
+            kinetic_energy=flows.energy,
+            work={name: row.work for name, row in flows.by_source.items() if name != "initial"},
+            shares={name: row.share for name, row in flows.by_source.items()},
             closure=flows.closure,
             convention=CONVENTION,
         )
@@ -60,7 +60,7 @@ class Energy(Stage):
             return {}
         plant = self.case.plant
         work = sum(
-            flows.sources[name].work for name in ("prescribed", *plant.input_families()) if name in flows.sources
+            flows.by_source[name].work for name in ("prescribed", *plant.input_families()) if name in flows.by_source
         )
         doers = f"the inputs and of {self.case.called('prescribed')}" if plant.prescribed else "the inputs"
         return {"work": Headline(work, "J", f"net work of {doers}, {self.case.span_in_words}")}
@@ -68,39 +68,41 @@ class Energy(Stage):
     def notes(self) -> dict[str, str]:
         return {"Energy": self._sentence(self._flows)} if self._flows else {}
 
-    def _body(self, flows: Flows) -> str:
+    def _body(self, flows: EnergyFlow) -> str:
         return self.case.framing.body_name if self.case.traced_body == self.case.framing.body else flows.body
 
-    def _sentence(self, flows: Flows) -> str:
-        is_at_rest = flows.final_energy < _AT_REST * flows.energies[flows.body].max()
+    def _sentence(self, flows: EnergyFlow) -> str:
+        is_at_rest = flows.energy < _AT_REST * flows.energies[flows.body].max()
         return (self._of_work(flows) if is_at_rest else self._of_shares(flows)) + self.case.sharing_caveat
 
-    def _of_work(self, flows: Flows) -> str:
-        works = {name: row.work for name, row in flows.sources.items() if name != "initial"}
+    def _of_work(self, flows: EnergyFlow) -> str:
+        works = {name: row.work for name, row in flows.by_source.items() if name != "initial"}
         ranked = sorted(works, key=lambda name: -abs(works[name]))[:_NAMED_SOURCES]
         parts = [f"{self.case.called(name)} {Headline(works[name], 'J', '').figure}" for name in ranked]
         return (
             f"The {self._body(flows)} ends nearly at rest. The most work {self.case.span_in_words}: {', '.join(parts)}."
         )
 
-    def _of_shares(self, flows: Flows) -> str:
-        ranked = sorted(flows.sources, key=lambda name: -flows.sources[name].share)[:_NAMED_SOURCES]
+    def _of_shares(self, flows: EnergyFlow) -> str:
+        ranked = sorted(flows.by_source, key=lambda name: -flows.by_source[name].share)[:_NAMED_SOURCES]
         parts = [
-            f"{flows.sources[x].share:.0%} from {self.case.called(x)}" for x in ranked if flows.sources[x].share > 0.005
+            f"{flows.by_source[x].share:.0%} from {self.case.called(x)}"
+            for x in ranked
+            if flows.by_source[x].share > 0.005
         ]
-        energy, span = Headline(flows.final_energy, "J", "").figure, self.case.span_in_words
+        energy, span = Headline(flows.energy, "J", "").figure, self.case.span_in_words
         ending = f"The final kinetic energy of the {self._body(flows)} is {energy}."
         return f"{ending} Traced {span}, it came {', '.join(parts)}."
 
     def methods(self) -> str:
         return f"Kinetic energy was traced to its sources on the rule that {CONVENTION}." if self._flows else ""
 
-    def _passages(self, flows: Flows) -> list[Passage]:
+    def _passages(self, flows: EnergyFlow) -> list[Passage]:
         """On the ground the energy comes up from the feet, so the legs are drawn from there."""
         called, ground, tree = {flows.body: self._body(flows)}, self.case.motion.ground, self.case.plant.tree
         feet = [tree.moved_by(frame) for frame in (ground.frames if ground else ())]
         passages = []
-        for name, x in flows.joints.items():
+        for name, x in flows.by_joint.items():
             if x.parent == x.child or (feet and x.parent == WORLD):
                 continue
             parent, child = (called.get(part, part) for part in (x.parent, x.child))
@@ -145,9 +147,9 @@ class Energy(Stage):
         ]
 
 
-def _rows(flows: Flows) -> list[list[str]]:
+def _rows(flows: EnergyFlow) -> list[list[str]]:
     """The largest sources, and the rest added up. energy.csv has them all."""
-    ranked = sorted(flows.sources.items(), key=lambda item: -item[1].share)
+    ranked = sorted(flows.by_source.items(), key=lambda item: -item[1].share)
     values = {name: np.array([x.share, x.work, x.generated, x.absorbed]) for name, x in ranked}
     if len(rest := list(values)[MOST_SOURCES:]) > 1:
         values[f"the other {len(rest)}"] = np.sum([values.pop(name) for name in rest], axis=0)

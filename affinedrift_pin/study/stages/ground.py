@@ -9,13 +9,13 @@ import numpy as np
 from ..._arrays import Array, apply, norm, unit
 from ..._result import by_source, named_columns
 from ..._schema import Stored
-from ...affine.parts import Parts
-from ...affine.solution import Solution, decompose_states
+from ...affine.decomposition import Decomposition, decompose_states
+from ...affine.split import Split
 from ...affine.wrenches import centre_of_pressure, moved_wrench
 from ...attribution.exchanges import IMPACT, loss_name
 from ...description.robot import plane_axes
 from ...motion.events import contact_events, event_table
-from ...motion.trajectory import Trajectory
+from ...motion.motion import Motion
 from ...plant.constraints.footing import MODE_NAMES, OPEN, STICKING, Footing
 from ...report.presentation import Headline, Mark, Panel, Plot, Series, Table
 from ...results.table_files import file_stems
@@ -44,7 +44,7 @@ class GroundSection(Stored):
     propulsion: dict[str, float]
 
 
-def _with_loads_whole(split: Parts, footing: Footing) -> tuple[list[str], Array]:
+def _with_loads_whole(split: Split, footing: Footing) -> tuple[list[str], Array]:
     """The sources and their values, in which each measured load's six disturbances count as one."""
     groups = [contact.load_group for contact in footing.contacts if contact.load_group]
     members = {member for group in groups for member in split.plant.groups[group]}
@@ -52,14 +52,14 @@ def _with_loads_whole(split: Parts, footing: Footing) -> tuple[list[str], Array]
     return names, np.stack([split[name] for name in names], axis=1)
 
 
-def summed_reaction(solution: Solution, footing: Footing) -> Parts:
+def summed_reaction(solution: Decomposition, footing: Footing) -> Split:
     """The wrench of the ground on all the contacts together, about the world's origin."""
     origin = np.zeros((len(solution.states), 3))
     reactions = [solution.reaction(contact.name, origin) for contact in footing.contacts]
     return replace(reactions[0], values=np.sum([reaction.values for reaction in reactions], axis=0))
 
 
-def contact_marks(motion: Trajectory) -> list[Mark]:
+def contact_marks(motion: Motion) -> list[Mark]:
     """One for each instant. Where a foot lands as another leaves, it is named after the landing."""
     words = _MEASURED_WORDS if motion.ground and motion.ground.has_measured_loads else {}
     marks: dict[float, Mark] = {}
@@ -95,13 +95,13 @@ class GroundReactions(Stage):
         for model, split in by_model.items():
             self._forces.setdefault(model, []).append({name: x[:, :3] for name, x in split.grouped().items()})
 
-    def _write_tables(self, run: Run, footing: Footing, summed: Parts) -> None:
+    def _write_tables(self, run: Run, footing: Footing, summed: Split) -> None:
         tables, solution, names = self.case.tables, run.solution, [contact.name for contact in footing.contacts]
         centres = self.case.plant.tree.centres_of_mass(run.motion.q)
         splits = {"ground": summed, "com_moment": replace(summed, values=moved_wrench(summed.values, -centres))}
         splits |= {stem: solution.reaction(name) for name, stem in file_stems("ground_", names).items()}
         if footing.has_measured_loads:
-            splits |= {"induced_com": solution.at_com(), "induced_accelerations": solution.joints}
+            splits |= {"induced_com": solution.at_com(), "induced_accelerations": solution}
         for stem, split in splits.items():
             tables.append(stem, by_source(run.time, *_with_loads_whole(split, footing), split.columns))
         pressure = centre_of_pressure(summed.total, 0 * centres, footing.contacts[0])
@@ -176,7 +176,7 @@ class GroundReactions(Stage):
     def _load_filter(self) -> str:
         if not (self._ground and self._ground.has_measured_loads):
             return "no load was measured"
-        cutoff = self.case.motion.record.load_cutoff_hz
+        cutoff = self.case.motion.provenance.load_cutoff_hz
         return f"{cutoff:.3g} Hz, as the motion" if cutoff else "none; interpolated in straight lines"
 
     def sections(self) -> dict[str, Stored]:
@@ -207,7 +207,7 @@ class GroundReactions(Stage):
     def notes(self) -> dict[str, str]:
         if not (ground := self._ground):
             return {}
-        record, section = self.case.motion.record, self._section
+        record, section = self.case.motion.provenance, self._section
         notes = {"Ground": self._sentence(), "Plates": "; ".join(record.plates or ())}
         notes["Contacts"] = "; ".join(f"{name} from {how}" for name, how in (record.stances_from or {}).items())
         # Feet that are welded and not measured take up any load, so there a residual of zero says nothing.
@@ -230,7 +230,7 @@ class GroundReactions(Stage):
         if not ground.has_measured_loads:
             return f"{held} No ground load was measured, so the feet shared it with the least forces within friction."
         loads = "The measured ground loads were interpolated linearly, and were not filtered further."
-        if cutoff := self.case.motion.record.load_cutoff_hz:
+        if cutoff := self.case.motion.provenance.load_cutoff_hz:
             loads = (
                 f"The measured ground loads were filtered like the motion, at {cutoff:.3g} Hz, as a force and a moment "
                 "about a fixed point. Contact was found from the unfiltered force."

@@ -46,7 +46,7 @@ class Inputs(Stage):
         )
 
     def notes(self) -> dict[str, str]:
-        record, notes = self.case.motion.record, {}
+        record, notes = self.case.motion.provenance, {}
         if record.filter:
             cutoffs = " and ".join(f"{cutoff:.3g} Hz" for cutoff in record.filter.cutoffs)
             chosen = f"chosen {record.filter.chosen}" if cutoffs and record.filter.chosen else ""
@@ -63,7 +63,7 @@ class Inputs(Stage):
         return notes | {"Inputs": origin if self.case.plant.inputs else "none"}
 
     def panels(self) -> list[Panel]:
-        plant, recovery = self.case.plant, self.case.motion.record.inverse_dynamics
+        plant, recovery = self.case.plant, self.case.motion.provenance.inverse_dynamics
         units = {channel.name: channel.unit or "fraction" for channel in plant.channels}
         sets = dict(plant.groups)
         for unit in dict.fromkeys(units.values()):

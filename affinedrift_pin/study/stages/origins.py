@@ -9,7 +9,7 @@ import numpy as np
 from ..._progress import progress
 from ..._result import long_columns
 from ..._schema import Stored
-from ...affine.parts import Parts
+from ...affine.split import BySource
 from ...attribution.origins import CONVENTION, Tracer, Travel
 from ...counterfactual.choices import each_group, origins_by_choice
 from ...report.presentation import Panel, Plot
@@ -36,7 +36,7 @@ class OriginsOfSpeed(Stage):
 
     _closure = 0.0
     #: The shares of the leading frame's speed over the case's window.
-    _recent: Parts | None = None
+    _recent: BySource | None = None
     #: Each source's share (m/s) at the moment that is quoted.
     _quoted: SpeedSplit | None = None
     _by_choice: Mapping[str, dict[str, float]] = MappingProxyType({})

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..._arrays import chunks
 from ..._schema import Stored
-from ...affine.parts import Parts, accumulated
+from ...affine.split import Split, accumulated
 from ...report.presentation import Panel, Plot
 from ..showing.curves import shown_sources
 from ..stage import Case, Run, Stage
@@ -30,7 +30,7 @@ class Power(Stage):
         case, time = self.case, self.case.motion.time
         work = np.column_stack([accumulated(column, time) for column in self._power.T])
         for rows in chunks(len(time), case.run_length):
-            split = Parts.of(case.plant, ("power", "work"), np.stack([self._power[rows], work[rows]], axis=2))
+            split = Split.of(case.plant, ("power", "work"), np.stack([self._power[rows], work[rows]], axis=2))
             case.tables.append("power", split.table(time[rows]))
             lines = {name: values for name, values in shown_sources(split).items() if name != "velocity"}
             case.curves.add("power", time[rows], lines)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..._result import by_source
 from ..._schema import Stored
-from ...affine.parts import WRENCH_COLUMNS
+from ...affine.split import WRENCH_COLUMNS
 from ...affine.status import constraint_status
 from ...affine.wrenches import child_link
 from ...results.table_files import file_stems

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..._arrays import Array, norm
 from ..._result import Columns, named_columns
-from ...affine.parts import MOTION_COLUMNS, accumulated
+from ...affine.split import MOTION_COLUMNS, accumulated
 from ...counterfactual.sensitivity import Sensitivity
-from ...motion.trajectory import Trajectory
+from ...motion.motion import Motion
 from ...report.presentation import Panel, Table
 
 STIFFNESSES = (0.5, 1.0, 2.0)
@@ -25,7 +25,7 @@ class Responses:
     changes: Array
 
     @classmethod
-    def of(cls, motion: Trajectory, by_stiffness: Sequence[Sensitivity]) -> "Responses":
+    def of(cls, motion: Motion, by_stiffness: Sequence[Sensitivity]) -> "Responses":
         plant = motion.plant
         groups = [name for name in plant.input_families() if plant.is_control[plant.input_indices(name)].all()]
         by_input = np.array(

@@ -8,10 +8,10 @@ import numpy as np
 from ..._arrays import Array, apply
 from ...affine.inputs.authority import attainable_totals
 from ...counterfactual.outcomes import frame_speed
-from ...counterfactual.sweeps import Swept
+from ...counterfactual.sweeps import Sweep
 from ...description.spec import WORLD
-from ...motion.trajectory import Trajectory
-from ...plant.system import System
+from ...motion.motion import Motion
+from ...plant.plant import Plant
 from ...report.plots.folding import MOST_SOURCES
 from ...report.presentation import Force, Prop, Rigging, Staging, Track
 from ...report.scene import scene_data, spread_rows, track_data
@@ -28,7 +28,7 @@ _MOST_GENERATORS = 60  # of an attainable set that the page can redraw at every 
 _MUSCLE = (0.75, 0.27, 0.27, 1.0)
 
 
-def rigging_of(plant: System) -> Rigging:
+def rigging_of(plant: Plant) -> Rigging:
     tree = plant.tree
     bodies = {tree.carrier(name): name for name in (WORLD, *(joint.child for joint in tree.built.joints))}
     links = [*tree.robot.links, WORLD]
@@ -60,7 +60,7 @@ class Scene(Stage):
         rows = self._rows[(self._rows >= run.rows.start) & (self._rows < run.rows.stop)] - run.rows.start
         if not rows.size:
             return
-        solution = run.solution[rows]
+        solution = run.solution.part(rows)
         split, families = solution.at(self.case.frame), plant.input_families()
         if len(families) <= _MOST_FAMILIES:
             increments = {name: split[name] for name in families}
@@ -96,7 +96,7 @@ class Scene(Stage):
         )
         return scene_data(self._shapes, staging)
 
-    def ghosts(self, swept: Swept | None) -> list[BranchData]:
+    def ghosts(self, swept: Sweep | None) -> list[BranchData]:
         """As many of the branches as the page has room for, with the shown one among them."""
         timing = self.case.timing
         made = [
@@ -109,7 +109,7 @@ class Scene(Stage):
         most = min(_MOST_INSTANTS, 2 * _MOST_POSES // (len(self._carried) * max(1, len(kept))))
         return [self.ghost(start, branch, most) for start, branch in kept]
 
-    def ghost(self, start: float, branch: Trajectory, most_instants: int = _MOST_INSTANTS) -> BranchData:
+    def ghost(self, start: float, branch: Motion, most_instants: int = _MOST_INSTANTS) -> BranchData:
         return BranchData(
             **dict(track_data(self._track(branch.part(spread_rows(len(branch.time), most_instants))))),
             start=start,
@@ -118,7 +118,7 @@ class Scene(Stage):
             stopped="" if branch.ended in ("completed", "event") else branch.message,
         )
 
-    def _track(self, motion: Trajectory) -> Track:
+    def _track(self, motion: Motion) -> Track:
         plant = self.case.plant
         speed = frame_speed(plant, motion.q, motion.v, self.case.frame)
         return Track(motion.time, plant.tree.placements(motion.q, self._carried), speed)
@@ -141,7 +141,7 @@ def _joined(runs: list[list[Force]]) -> list[Force]:
     ]
 
 
-def _muscle_lines(motion: Trajectory) -> Iterator[Prop]:
+def _muscle_lines(motion: Motion) -> Iterator[Prop]:
     plant = motion.plant
     for muscle in plant.spec.muscle:
         poses = plant.tree.placements(motion.q, [point.frame for point in muscle.path])

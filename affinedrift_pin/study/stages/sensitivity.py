@@ -12,9 +12,9 @@ from ...counterfactual.impedance import can_react, impedance_gains
 from ...counterfactual.sensitivity import Sensitivity, sensitivities_along, sensitivity_table, since_last_change
 from ...counterfactual.trials import QUICK
 from ...motion.events import contact_events
+from ...motion.motion import Motion
 from ...motion.recovery import unexplained_acceleration
-from ...motion.trajectory import Trajectory
-from ...plant.system import System
+from ...plant.plant import Plant
 from ...report.presentation import Panel, Plot, Series
 from ..stage import Stage
 from .branches import CLOSE_REPLAY
@@ -60,7 +60,7 @@ class OutcomeSensitivity(Stage):
                 self._responses = Responses.of(window, firm)
                 case.tables.append("responses", self._responses.columns())
 
-    def _stiffnesses(self, window: Trajectory) -> tuple[float, ...]:
+    def _stiffnesses(self, window: Motion) -> tuple[float, ...]:
         """Responses share the motion's own linearisation, so the inputs must reproduce it."""
         is_wanted = self.case.framing.is_alive or self.case.options.impedance
         return (
@@ -105,7 +105,7 @@ class OutcomeSensitivity(Stage):
         return [*responses, Panel("sensitivity", "Sensitivity", note, plots, question="what-if")]
 
 
-def _plots(plant: System, found: Sensitivity, outcome: str, unit: str) -> Iterator[Plot]:
+def _plots(plant: Plant, found: Sensitivity, outcome: str, unit: str) -> Iterator[Plot]:
     gradient, name = found[outcome], outcome.replace("_", " ")
     if np.abs(gradient).max() < 1e-12:
         return

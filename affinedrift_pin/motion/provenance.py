@@ -83,7 +83,7 @@ class CutoffSensitivity(Stored):
     rms_share: float | None = None
 
 
-class Record(Stored):
+class Provenance(Stored):
     simulated: bool = False
     solver: Solver | None = None
     #: Which body each force plate's loads were given to, and when.
