@@ -1,6 +1,7 @@
 """Split a measured motion into the mechanism's own drift and each input's increment.
 
-The public names are listed in `__init__.pyi`. They load on first use, so that `affinedrift --help` is quick.
+The public names are listed in `__init__.pyi`. They load on first use, so that `affinedrift --help`
+is quick.
 """
 
 import lazy_loader

@@ -1,4 +1,6 @@
-"""A walking trial beside OpenSim's InducedAccelerations with rolling contact, and a dropped quadruped."""
+"""A walking trial beside OpenSim's InducedAccelerations with rolling contact, and a dropped
+quadruped.
+"""
 
 import tempfile
 import warnings
@@ -20,7 +22,8 @@ FEET = {"right": "calcn_r", "left": "calcn_l"}
 
 def walking_analysis(opensim, inputs):
     """The model with a unit torque in place of the muscles at each joint, and its analysis."""
-    model, controller = opensim.Model(str(GAIT / "subject01_simbody.osim")), opensim.PrescribedController()
+    model = opensim.Model(str(GAIT / "subject01_simbody.osim"))
+    controller = opensim.PrescribedController()
     model.updForceSet().clearAndDestroy()
     for name in inputs:
         actuator = opensim.CoordinateActuator(name)
@@ -62,9 +65,14 @@ def walk() -> None:
     with warnings.catch_warnings(action="ignore"):
         plant = ad.load(GAIT / "subject01_simbody.osim")
     motion = ad.read_motion(
-        GAIT / "subject01_walk1_ik.mot", plant, lowpass=6, loads=GAIT / "subject01_walk1_grf.xml", raw_loads=True
+        GAIT / "subject01_walk1_ik.mot",
+        plant,
+        lowpass=6,
+        loads=GAIT / "subject01_walk1_grf.xml",
+        raw_loads=True,
     )
-    model, analysis, _plates = walking_analysis(opensim, plant.inputs)  # the loads only point to their plates
+    # the loads only point to their plates
+    model, analysis, _plates = walking_analysis(opensim, plant.inputs)
     state = model.initSystem()
     analysis.setModel(model)
     coordinates = [model.getCoordinateSet().get(name) for name in plant.coordinates]
@@ -83,10 +91,13 @@ def walk() -> None:
 
     theirs(lambda state, _: analysis.begin(state))
     table = printed_table(analysis, "center_of_mass")
-    # One sample has a load of just 15 N, and the two ways to interpolate a plate put it on either side of that.
+    # One sample has a load of just 15 N, and the two ways to interpolate a plate put it on either
+    # side of that.
     assert np.sort(np.abs(ours()[0]["gravity"][:, 1] - table["gravity_Y"]))[-2] < 1e-3
     spent = best_times(ours, theirs)
-    compare("the walk, per state, beside OpenSim's InducedAccelerations", *spent, len(motion.time), 30)
+    compare(
+        "the walk, per state, beside OpenSim's InducedAccelerations", *spent, len(motion.time), 30
+    )
 
 
 def drop() -> None:
@@ -102,8 +113,17 @@ def commands() -> None:
     walking = (GAIT / "subject01_simbody.osim", GAIT / "subject01_walk1_ik.mot", "--lowpass", 6)
     runs = {
         "The walk": (*walking, "--loads", GAIT / "subject01_walk1_grf.xml"),
-        "The whole-body swing": ("golfer", SHARED / "swings/driver.c3d", "--body", "whole", "--body-mass", 80),
+        "The whole-body swing": (
+            "golfer",
+            SHARED / "swings/driver.c3d",
+            "--body",
+            "whole",
+            "--body-mass",
+            80,
+        ),
     }
     for name, arguments in runs.items():
         with tempfile.TemporaryDirectory() as folder:
-            command(f"{name}, the whole command", "analyze", *arguments, "--out", folder, "--no-open")
+            command(
+                f"{name}, the whole command", "analyze", *arguments, "--out", folder, "--no-open"
+            )

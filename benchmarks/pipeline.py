@@ -30,12 +30,21 @@ def timed(work: str):
 def command(work: str, *arguments: object) -> None:
     # A fresh process reports the peak: a child of this one would inherit this one's.
     measure = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, "
+        "stdout=subprocess.DEVNULL); "
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     started = time.perf_counter()
     peak = subprocess.check_output(
-        [sys.executable, "-c", measure, sys.executable, "-m", "affinedrift_pin", *map(str, arguments)]
+        [
+            sys.executable,
+            "-c",
+            measure,
+            sys.executable,
+            "-m",
+            "affinedrift_pin",
+            *map(str, arguments),
+        ]
     )
     megabytes = int(peak) / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
     show(work, f"{time.perf_counter() - started:.2f} s, {megabytes:.0f} MB")
@@ -62,7 +71,8 @@ def capture() -> None:
         )
         with timed("  read, calibrate, fit and inverse dynamics"):
             fit = ad.fit_swing(path, mass=80)
-        plant, motion = fit.plant, fit.motion
+        plant = fit.plant
+        motion = fit.motion
         with timed("  decomposition"):
             ad.decompose(plant, motion.q, motion.v, motion.u, motion.a)
         with timed("  origins"):
@@ -82,13 +92,28 @@ def capture() -> None:
 
 def log() -> None:
     """Simulated encoder readings, at 1 kHz."""
-    rng, times = np.random.default_rng(0), np.arange(21_000) / 1000
+    rng = np.random.default_rng(0)
+    times = np.arange(21_000) / 1000
     angles = np.sin(np.outer(times, rng.uniform(0.5, 2, 7))) + rng.normal(0, 1e-5, (len(times), 7))
     with tempfile.TemporaryDirectory() as folder:
-        table = pd.DataFrame(np.column_stack([times, angles]), columns=["time", *(f"j{k}" for k in range(7))])
+        table = pd.DataFrame(
+            np.column_stack([times, angles]), columns=["time", *(f"j{k}" for k in range(7))]
+        )
         table.to_csv(Path(folder, "log.csv"), index=False)
-        files = (seven_joint_arm(Path(folder)), Path(folder, "log.csv"), "--out", Path(folder, "out"))
-        command("21 s of a 7-joint arm at 1 kHz, with two branches", "analyze", *files, "--branches", 2, "--no-open")
+        files = (
+            seven_joint_arm(Path(folder)),
+            Path(folder, "log.csv"),
+            "--out",
+            Path(folder, "out"),
+        )
+        command(
+            "21 s of a 7-joint arm at 1 kHz, with two branches",
+            "analyze",
+            *files,
+            "--branches",
+            2,
+            "--no-open",
+        )
 
 
 def scale() -> None:

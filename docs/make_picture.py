@@ -9,7 +9,9 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-    subprocess.run([sys.executable, "-m", "affinedrift_pin", "demo", "--no-open", "--out", folder], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "affinedrift_pin", "demo", "--no-open", "--out", folder], check=True
+    )
     flags = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
     page = browser.new_page(viewport={"width": 1280, "height": 850})
@@ -20,5 +22,6 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     page.wait_for_timeout(500)
     height = page.locator("#stage").bounding_box()["height"] + 16
     page.screenshot(
-        path=Path(__file__).parent / "images/demo.png", clip={"x": 0, "y": 0, "width": 1280, "height": height}
+        path=Path(__file__).parent / "images/demo.png",
+        clip={"x": 0, "y": 0, "width": 1280, "height": height},
     )

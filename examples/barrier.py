@@ -1,4 +1,6 @@
-"""A control barrier function at 1 kHz: the 2R arm reaches for a point below a floor, and stops at the floor."""
+"""A control barrier function at 1 kHz: the 2R arm reaches for a point below a floor, and stops at
+the floor.
+"""
 
 import time
 
@@ -35,4 +37,7 @@ for name, guard in (("Without", lambda found, u: u), ("With", made_safe)):
         q = q + STEP * v
         lowest = min(lowest, up @ found.at("tip").position)
     spent = (time.perf_counter() - started) / 2000
-    print(f"{name} the barrier, the tip gets down to {lowest:.3f} m. A step takes {1e6 * spent:.0f} µs.")
+    print(
+        f"{name} the barrier, the tip gets down to {lowest:.3f} m. A step takes {1e6 * spent:.0f} "
+        "µs."
+    )

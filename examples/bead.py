@@ -30,5 +30,7 @@ with tempfile.TemporaryDirectory() as folder:
 
 parts = ad.decompose(plant, q=[1, 0, 0], v=[0, 3, 0], u={"radial": 5, "tangential": 4})
 for source in ("velocity", "radial", "tangential"):
-    acceleration, reaction = (np.round(x[source][:3], 9) + 0.0 for x in (parts.at("bead"), parts.reaction("ring")))
+    acceleration, reaction = (
+        np.round(x[source][:3], 9) + 0.0 for x in (parts.at("bead"), parts.reaction("ring"))
+    )
     print(f"{source:11} acceleration {acceleration} m/s², reaction {reaction} N")

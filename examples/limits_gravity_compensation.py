@@ -1,4 +1,7 @@
-"""Redefining the input as u = m g l sin q + w moves gravity out of the drift. The motion is the same."""
+"""Redefining the input as u = m g l sin q + w moves gravity out of the drift.
+
+The motion is the same.
+"""
 
 import matplotlib.pyplot as plt
 import numpy as np

@@ -1,4 +1,6 @@
-"""Activations from a simulated reach, co-contraction, and a ZTCF in which the muscles take time to let go."""
+"""Activations from a simulated reach, co-contraction, and a ZTCF in which the muscles take time to
+let go.
+"""
 
 import tomllib
 from pathlib import Path
@@ -12,7 +14,9 @@ plant = ad.load("arm_muscles")
 time = np.linspace(0, 0.6, 61)
 blend = (1 - np.cos(np.pi * time / 0.6)) / 2
 reach = ad.make_motion(plant, time, np.array([0.1, 0.6]) + np.outer(blend, [0.6, 0.7]))
-print("Peak activations:", dict(zip(plant.inputs, reach.u.max(axis=0).round(3).tolist(), strict=True)))
+print(
+    "Peak activations:", dict(zip(plant.inputs, reach.u.max(axis=0).round(3).tolist(), strict=True))
+)
 
 needed = ad.inverse_dynamics(plant, reach.q[30], reach.v[30], reach.a[30])
 print(

@@ -1,4 +1,7 @@
-"""A walker is driven down a slope by its hip. Without that torque, it settles into a slower, passive gait."""
+"""A walker is driven down a slope by its hip.
+
+Without that torque, it settles into a slower, passive gait.
+"""
 
 import numpy as np
 

@@ -14,7 +14,9 @@ ON_THE_SHAFT = [(0, 0.02, -0.2), (0.02, -0.02, -0.26), (-0.02, 0, -0.32)]
 def write_trc(path, labels, points, rate, unit="mm"):
     scaled = points.reshape(len(points), -1) * {"mm": 1000, "m": 1}[unit]
     rows = [
-        "\t".join([str(k + 1), f"{k / rate:.3f}", *("" if np.isnan(x) else f"{x:.7f}" for x in row)])
+        "\t".join(
+            [str(k + 1), f"{k / rate:.3f}", *("" if np.isnan(x) else f"{x:.7f}" for x in row)]
+        )
         for k, row in enumerate(scaled)
     ]
     head = [
@@ -29,7 +31,9 @@ def write_trc(path, labels, points, rate, unit="mm"):
 
 
 def write_c3d(path, labels, points, rate, unit="mm", plates=None):
-    """`plates` (N, P, 6) are the ground's wrenches on the subject about the origin, from plates centred there."""
+    """`plates` (N, P, 6) are the ground's wrenches on the subject about the origin, from plates
+    centred there.
+    """
     capture = ezc3d.c3d()
     for key, value in {"RATE": [rate], "LABELS": list(labels), "UNITS": [unit]}.items():
         capture["parameters"]["POINT"][key]["value"] = value
@@ -40,7 +44,9 @@ def write_c3d(path, labels, points, rate, unit="mm", plates=None):
         corners = 1000.0 * np.array([[1, 1, 0], [-1, 1, 0], [-1, -1, 0], [1, -1, 0]])
         analog = {
             "RATE": [rate],
-            "LABELS": [f"{x}{k}" for k in range(count) for x in ("Fx", "Fy", "Fz", "Mx", "My", "Mz")],
+            "LABELS": [
+                f"{x}{k}" for k in range(count) for x in ("Fx", "Fy", "Fz", "Mx", "My", "Mz")
+            ],
         }
         for key, value in (analog | {"UNITS": (["N"] * 3 + ["Nmm"] * 3) * count}).items():
             capture["parameters"]["ANALOG"][key]["value"] = value
@@ -52,7 +58,9 @@ def write_c3d(path, labels, points, rate, unit="mm", plates=None):
             "CHANNEL": np.arange(1.0, 6 * count + 1).reshape(count, 6).T,
         }.items():
             capture.add_parameter("FORCE_PLATFORM", key, value)
-        capture["data"]["analogs"] = (plates * [1, 1, 1, 1000, 1000, 1000]).reshape(len(plates), -1).T[None]
+        capture["data"]["analogs"] = (
+            (plates * [1, 1, 1, 1000, 1000, 1000]).reshape(len(plates), -1).T[None]
+        )
     capture.write(str(path))
     return path
 
@@ -60,7 +68,8 @@ def write_c3d(path, labels, points, rate, unit="mm", plates=None):
 def unseen_swing(club, seed):
     """A 1.75 m, 72 kg golfer and its swing."""
     plant = ad.golfer(height=1.75, mass=72, club=club)
-    # The fit's priors are the key postures, so every angle of the swing is put 10° off them, to one side or the other.
+    # The fit's priors are the key postures, so every angle of the swing is put 10° off them, to one
+    # side or the other.
     sides = np.random.default_rng([seed, 1]).choice([-1, 1], len(plant.positions))
     return plant, demo_swing(plant, np.radians(10) * sides * np.isin(plant.positions, plant.inputs))
 
@@ -73,7 +82,9 @@ def simulated_capture(folder, marker_set, club, seed=0):
 
 
 def marker_tracks(plant, q, chosen, seed):
-    """Markers that sit 5 mm off their usual places, with 0.5 mm of noise and gaps, until 10 frames after impact."""
+    """Markers that sit 5 mm off their usual places, with 0.5 mm of noise and gaps, until 10 frames
+    after impact.
+    """
     rng = np.random.default_rng(seed)
     places = {
         label: (
@@ -82,8 +93,12 @@ def marker_tracks(plant, q, chosen, seed):
         )
         for label, marker in chosen.markers.items()
     }
-    places |= {label: ("clubhead", xyz) for label, xyz in zip(chosen.club.head, ON_THE_HEAD, strict=True)}
-    places |= {label: ("club", xyz) for label, xyz in zip(chosen.club.shaft, ON_THE_SHAFT, strict=True)}
+    places |= {
+        label: ("clubhead", xyz) for label, xyz in zip(chosen.club.head, ON_THE_HEAD, strict=True)
+    }
+    places |= {
+        label: ("club", xyz) for label, xyz in zip(chosen.club.shaft, ON_THE_SHAFT, strict=True)
+    }
     poses = plant.tree.placements(q, [link for link, _ in places.values()])
     points = (poses @ np.array([[*xyz, 1] for _, xyz in places.values()])[..., None])[..., :3, 0]
     # The ball takes 30% of the club's speed.
@@ -92,14 +107,20 @@ def marker_tracks(plant, q, chosen, seed):
         [points, points[-1] + np.arange(1, 11)[:, None, None] * slowing * (points[-1] - points[-2])]
     )
     points += rng.normal(0, 0.0005, points.shape)
-    for marker, first in zip(rng.permutation(len(places))[:8], rng.integers(20, 390, 8), strict=True):
+    for marker, first in zip(
+        rng.permutation(len(places))[:8], rng.integers(20, 390, 8), strict=True
+    ):
         points[first : first + rng.integers(3, 20), marker] = np.nan
     return list(places), points
 
 
 def recovery_errors(fit, swing):
-    """RMS errors over the downswing, short of the last 11 ms: of the angles (°), and of the torques over their RMS."""
+    """RMS errors over the downswing, short of the last 11 ms: of the angles (°), and of the torques
+    over their RMS.
+    """
     rows = np.flatnonzero((fit.motion.time > 0.8) & (fit.motion.time < 1.049))
     true = np.searchsorted(swing.time, fit.motion.time[rows] - 1e-6)
     angles = np.degrees(np.sqrt(np.mean((fit.motion.q[rows] - swing.q[true])[:, 3:] ** 2)))
-    return angles, np.linalg.norm(fit.motion.u[rows] - swing.u[true]) / np.linalg.norm(swing.u[true])
+    return angles, np.linalg.norm(fit.motion.u[rows] - swing.u[true]) / np.linalg.norm(
+        swing.u[true]
+    )

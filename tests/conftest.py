@@ -1,6 +1,7 @@
 import os
 
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # before NumPy loads: the tests run one process a core
+# before NumPy loads: the tests run one process a core
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from pathlib import Path
 
@@ -60,7 +61,9 @@ def real_robots():
     """The folder of example-robot-data's robots."""
     import pinocchio
 
-    folders = [parent / "share/example-robot-data/robots" for parent in Path(pinocchio.__file__).parents]
+    folders = [
+        parent / "share/example-robot-data/robots" for parent in Path(pinocchio.__file__).parents
+    ]
     if not any(folder.is_dir() for folder in folders):
         pytest.skip("the package example-robot-data is not installed")
     return next(folder for folder in folders if folder.is_dir())

@@ -16,7 +16,10 @@ def robot(*parts):
 def touching(points, parent="body", **contact):
     """Plant keys that make each point of a link a contact."""
     frames = [{"name": f"p{k}", "parent": parent, "xyz": list(xyz)} for k, xyz in enumerate(points)]
-    return {"frame": frames, "contact": [{"name": x["name"], "frame": x["name"], **contact} for x in frames]}
+    return {
+        "frame": frames,
+        "contact": [{"name": x["name"], "frame": x["name"], **contact} for x in frames],
+    }
 
 
 def particle(mass=2.0, **contact):
@@ -24,7 +27,13 @@ def particle(mass=2.0, **contact):
     slides = [("x", "ground", "a", X), ("y", "a", "b", Y), ("z", "b", "body", Z)]
     parts = [link("ground"), link("a"), link("b"), link("body", mass, inertia=(0.01,) * 3)]
     return ad.load(
-        robot(*parts, *(joint(name, "prismatic", parent, child, axis=axis) for name, parent, child, axis in slides)),
+        robot(
+            *parts,
+            *(
+                joint(name, "prismatic", parent, child, axis=axis)
+                for name, parent, child, axis in slides
+            ),
+        ),
         **touching([(0, 0, 0)], **contact),
     )
 
@@ -36,16 +45,23 @@ def planar(points, mass=2.0, inertia=0.05, gravity=(0, 0, -G), **contact):
         joint("z", "prismatic", "a", "b", axis=Z),
         joint("pitch", "continuous", "b", "body", axis=Y),
     ]
-    urdf = robot(link("ground"), link("a"), link("b"), link("body", mass, inertia=(inertia,) * 3), *joints)
+    urdf = robot(
+        link("ground"), link("a"), link("b"), link("body", mass, inertia=(inertia,) * 3), *joints
+    )
     return ad.load(urdf, gravity=gravity, **touching(points, **contact))
 
 
 def box(half=(0.2, 0.15, 0.05), gravity=(0, 0, -G), **contact):
     """A free box of 2 kg, with a contact at each of its corners."""
-    corners = [(x * half[0], y * half[1], z * half[2]) for z in (-1, 1) for x in (-1, 1) for y in (-1, 1)]
+    corners = [
+        (x * half[0], y * half[1], z * half[2]) for z in (-1, 1) for x in (-1, 1) for y in (-1, 1)
+    ]
     inertia = 2 / 3 * (np.square(half).sum() - np.square(half))
     return ad.load(
-        robot(link("body", 2.0, inertia=inertia)), floating_base=True, gravity=gravity, **touching(corners, **contact)
+        robot(link("body", 2.0, inertia=inertia)),
+        floating_base=True,
+        gravity=gravity,
+        **touching(corners, **contact),
     )
 
 
@@ -66,7 +82,9 @@ def quadruped_urdf():
             link(f"{leg}_foot"),
             joint(f"{leg}_roll", "continuous", "trunk", f"{leg}_shoulder", (x, y, 0), axis=X),
             joint(f"{leg}_hip", "continuous", f"{leg}_shoulder", f"{leg}_thigh", axis=Y),
-            joint(f"{leg}_knee", "continuous", f"{leg}_thigh", f"{leg}_shank", (0, 0, -0.2), axis=Y),
+            joint(
+                f"{leg}_knee", "continuous", f"{leg}_thigh", f"{leg}_shank", (0, 0, -0.2), axis=Y
+            ),
             joint(f"{leg}_ankle", "fixed", f"{leg}_shank", f"{leg}_foot", (0, 0, -0.2)),
         ]
     return robot(*parts)
@@ -78,12 +96,17 @@ def quadruped(**keys):
 
 
 def dropped_quadruped():
-    """Held by joint springs and dampers, and let go a little askew from 5 cm up. Gives the plant, q and v."""
+    """Held by joint springs and dampers, and let go a little askew from 5 cm up.
+
+    Gives the plant, q and v.
+    """
     springs = [
         {"joint": f"{leg}_{name}", "stiffness": 60.0, "damping": 3.0, "rest": rest}
         for leg in LEGS
         for name, rest in STANDING.items()
     ]
     tilt = np.array([0.03, 0.02, 0.0, 1.0])
-    q = np.r_[0, 0, STANDING_HEIGHT + 0.05, tilt / np.linalg.norm(tilt), list(STANDING.values()) * 4]
+    q = np.r_[
+        0, 0, STANDING_HEIGHT + 0.05, tilt / np.linalg.norm(tilt), list(STANDING.values()) * 4
+    ]
     return quadruped(spring=springs), q, np.zeros(18)

@@ -12,7 +12,9 @@ def frame_states(plant, q, v, frame):
     index = model.getFrameId(frame, pin.BODY)
     positions, velocities = [], []
     for posture, speed in zip(
-        tree.map.posture(np.atleast_2d(q)), tree.map.at(np.atleast_2d(q)).velocity(np.atleast_2d(v)), strict=True
+        tree.map.posture(np.atleast_2d(q)),
+        tree.map.at(np.atleast_2d(q)).velocity(np.atleast_2d(v)),
+        strict=True,
     ):
         pin.forwardKinematics(model, data, posture, speed)
         positions.append(pin.updateFramePlacement(model, data, index).translation.copy())
@@ -31,12 +33,16 @@ def speed(plant, motion, frame):
 def energies(plant, motion):
     """Kinetic and gravitational energy, each (N,)."""
     model, data, tree = plant.model, plant.model.createData(), plant.tree
-    states = list(zip(tree.map.posture(motion.q), tree.map.at(motion.q).velocity(motion.v), strict=True))
+    states = list(
+        zip(tree.map.posture(motion.q), tree.map.at(motion.q).velocity(motion.v), strict=True)
+    )
     kinetic = [v @ pin.crba(model, data, q) @ v / 2 for q, v in states]
-    return np.array(kinetic), np.array([pin.computePotentialEnergy(model, data, q) for q, _ in states])
+    return np.array(kinetic), np.array(
+        [pin.computePotentialEnergy(model, data, q) for q, _ in states]
+    )
 
 
-def heard(call, *arguments, **options):
+def with_warnings(call, *arguments, **options):
     """What a call returns, and its warnings by code."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")

@@ -1,4 +1,7 @@
-"""A simulated swing of the whole body, with a plate under each foot. Its kinetics come from Pinocchio alone."""
+"""A simulated swing of the whole body, with a plate under each foot.
+
+Its kinetics come from Pinocchio alone.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +18,11 @@ from affinedrift_pin.golf.capture.labels import read_marker_set
 from .captures import marker_tracks, unseen_swing, write_c3d
 
 SIDES = ("lead", "trail")
-LEGS = [name for name in ad.golfer(body="whole").inputs if any(x in name for x in ("hip", "knee", "ankle"))]
+LEGS = [
+    name
+    for name in ad.golfer(body="whole").inputs
+    if any(x in name for x in ("hip", "knee", "ankle"))
+]
 
 
 @dataclass
@@ -28,11 +35,15 @@ class StandingSwing:
 
 
 def _with_legs(plant, upper, swing, sway):
-    """The feet stay flat, the head turns back against the trunk, and the pelvis is moved by `sway` (N, 2)."""
+    """The feet stay flat, the head turns back against the trunk, and the pelvis is moved by `sway`
+    (N, 2).
+    """
     tree, names = plant.tree, list(plant.positions)
     q = np.zeros((len(swing.time), len(names)))
     q[:, [names.index(name) for name in upper.positions]] = swing.q
-    q[:, names.index("neck_rotation")] = -0.7 * (q[:, names.index("pelvis_yaw")] + q[:, names.index("spine_rotation")])
+    q[:, names.index("neck_rotation")] = -0.7 * (
+        q[:, names.index("pelvis_yaw")] + q[:, names.index("spine_rotation")]
+    )
     q[:, names.index("pelvis_z")] -= 0.02
     q[:, :2] += sway
     knots = np.arange(0, len(q), 8)
@@ -43,15 +54,22 @@ def _with_legs(plant, upper, swing, sway):
         def miss(angles, row, columns=columns, side=side, foot=foot):
             row[columns] = angles
             placed = pin.SE3(tree.placements(row[None], [f"{side}_foot"])[0, 0])
-            return np.r_[pin.log6(foot.inverse() * placed).vector, 0.02 * (angles[3] - 0.5), 0.05 * angles[6]]
+            return np.r_[
+                pin.log6(foot.inverse() * placed).vector, 0.02 * (angles[3] - 0.5), 0.05 * angles[6]
+            ]
 
-        legs = [least_squares(miss, [0.5, 0.2, 0, 0.5, 0.2, 0.2, 0], args=(q[k].copy(),)).x for k in knots]
+        legs = [
+            least_squares(miss, [0.5, 0.2, 0, 0.5, 0.2, 0.2, 0], args=(q[k].copy(),)).x
+            for k in knots
+        ]
         q[:, columns] = make_interp_spline(swing.time[knots], legs, k=5)(swing.time)
     return q
 
 
 def _unsupported(tree, names, time, q):
-    """At each state: the joint forces (N, nv) that the motion needs with no ground, and the root's wrench (N, 6)."""
+    """At each state: the joint forces (N, nv) that the motion needs with no ground, and the root's
+    wrench (N, 6).
+    """
     model, data, spline = tree.model, tree.model.createData(), make_interp_spline(time, q, k=5)
     assert list(model.names)[1:] == list(names)
     root, needed, net = model.getJointId("pelvis_list"), [], []
@@ -85,7 +103,9 @@ def _plates(net, feet):
         own = part * force + sign * (
             0.75 * np.cross(couple, apart) / (apart @ apart) - 50 * apart / np.linalg.norm(apart)
         )
-        wrenches.append(np.hstack([own, np.cross(centre + offset * apart, own) + 0.25 * part * couple]))
+        wrenches.append(
+            np.hstack([own, np.cross(centre + offset * apart, own) + 0.25 * part * couple])
+        )
     return np.stack(wrenches, axis=1)
 
 
@@ -95,8 +115,12 @@ def _write_loads(path, wrenches):
         ("left", "right"), (np.hsplit(x, 2) for x in wrenches.swapaxes(0, 1)), strict=True
     ):
         point = _centre_of_pressure(force, moment)
-        for kind, values in zip("fpt", (force, point, moment - np.cross(point, force)), strict=True):
-            table |= {f"{side}_foot_{kind}{axis}": x for axis, x in zip("xyz", values.T, strict=True)}
+        for kind, values in zip(
+            "fpt", (force, point, moment - np.cross(point, force)), strict=True
+        ):
+            table |= {
+                f"{side}_foot_{kind}{axis}": x for axis, x in zip("xyz", values.T, strict=True)
+            }
     pd.DataFrame(table).to_csv(path, index=False)
     return path
 
@@ -114,7 +138,9 @@ def standing_swing(folder, marker_set="gears", seed=0, mirrored=False):
     for row, (position, wrenches) in enumerate(zip(q, plates, strict=True)):
         for side, wrench in zip(SIDES, wrenches, strict=True):
             frame = model.getFrameId(f"{side}_foot")
-            needed[row] -= pin.computeFrameJacobian(model, data, position, frame, pin.WORLD).T @ wrench
+            needed[row] -= (
+                pin.computeFrameJacobian(model, data, position, frame, pin.WORLD).T @ wrench
+            )
     torques = needed[:, [model.joints[model.getJointId(name)].idx_v for name in LEGS]]
 
     labels, points = marker_tracks(plant, q, read_marker_set(marker_set), seed)
@@ -125,16 +151,22 @@ def standing_swing(folder, marker_set="gears", seed=0, mirrored=False):
         points, measured = points * [1, -1, 1], measured * [1, -1, 1, -1, 1, -1]
     path = write_c3d(folder / "standing.c3d", labels, points, 400, plates=measured)
     loads = _write_loads(folder / "loads.csv", measured[:, ::-1] if mirrored else measured)
-    return StandingSwing(path, swing.time, plates[..., :3] * [1, -1 if mirrored else 1, 1], torques, loads)
+    return StandingSwing(
+        path, swing.time, plates[..., :3] * [1, -1 if mirrored else 1, 1], torques, loads
+    )
 
 
 def errors(fit, truth):
-    """Over the downswing, short of the last 11 ms: each foot's force, and the legs' torques, as RMS over their RMS."""
+    """Over the downswing, short of the last 11 ms: each foot's force, and the legs' torques, as RMS
+    over their RMS.
+    """
     motion = fit.motion
     rows = np.flatnonzero((motion.time > 0.8) & (motion.time < 1.049))
     true = np.searchsorted(truth.time, motion.time[rows] - 1e-6)
     split, axes = motion.decompose(), np.array(motion.record["capture"]["model_axes"])
-    forces = np.stack([split.reaction(f"{side}_foot").total[rows, :3] @ axes for side in SIDES], axis=1)
+    forces = np.stack(
+        [split.reaction(f"{side}_foot").total[rows, :3] @ axes for side in SIDES], axis=1
+    )
 
     torques = motion.u[rows][:, [fit.plant.inputs.index(name) for name in LEGS]]
     pairs = ((forces, truth.forces[true]), (torques, truth.torques[true]))

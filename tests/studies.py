@@ -23,9 +23,17 @@ def turning_study(folder):
     for (subject, condition), rates in RATES.items():
         for k, rate in enumerate(rates):
             time = np.linspace(0, 1 / rate, 41)
-            columns = {joint: (rate * time) ** 2 / 2, f"{joint}_vel": rate**2 * time, f"{joint}_acc": rate**2}
-            pd.DataFrame({"time": time} | columns).to_csv(folder / f"{subject}_{condition}_{k}.csv", index=False)
-            rows.append(f"{subject}_{condition}_{k}.csv,{subject},{condition.upper() + ' ' if k else condition}")
+            columns = {
+                joint: (rate * time) ** 2 / 2,
+                f"{joint}_vel": rate**2 * time,
+                f"{joint}_acc": rate**2,
+            }
+            pd.DataFrame({"time": time} | columns).to_csv(
+                folder / f"{subject}_{condition}_{k}.csv", index=False
+            )
+            rows.append(
+                f"{subject}_{condition}_{k}.csv,{subject},{condition.upper() + ' ' if k else condition}"
+            )
     (folder / "stray.csv").write_text((folder / "s2_fast_0.csv").read_text())
     (folder / "manifest.csv").write_text("\n".join([*rows, "lost.csv,s3,fast", "stray.csv,s3,"]))
     return folder / "manifest.csv"

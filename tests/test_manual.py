@@ -26,7 +26,9 @@ def test_links_between_the_docs():
             linked = page.parent / target if target else page
             assert linked.exists(), (page.name, target)
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M) if anchor else []
-            assert not anchor or anchor in [re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in headings], (
+            assert not anchor or anchor in [
+                re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in headings
+            ], (
                 page.name,
                 anchor,
             )
@@ -41,7 +43,9 @@ def test_a_docstring_explains_every_argument_and_the_result(name):
     call = getattr(ad, name)
     arguments, _, result = inspect.getdoc(call).partition("\nArgs:\n")[2].partition("\nReturns:\n")
     explained = [
-        word.strip(" *") for names in re.findall(r"^    ([\w*, ]+): ", arguments, re.M) for word in names.split(",")
+        word.strip(" *")
+        for names in re.findall(r"^    ([\w*, ]+): ", arguments, re.M)
+        for word in names.split(",")
     ]
     assert sorted(explained) == sorted(inspect.signature(call).parameters)
     assert result.strip()
@@ -63,7 +67,9 @@ def test_a_tutorial_runs_and_prints_what_it_shows(name, tmp_path, monkeypatch, c
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("webbrowser.open", print)
     scope, printed = {}, ""
-    for language, block in re.findall(r"```(\w*)\n(.*?)```", (ROOT / f"docs/tutorials/{name}.md").read_text(), re.S):
+    for language, block in re.findall(
+        r"```(\w*)\n(.*?)```", (ROOT / f"docs/tutorials/{name}.md").read_text(), re.S
+    ):
         if language == "python":
             exec(block, scope)
             printed = capsys.readouterr().out
@@ -78,8 +84,15 @@ def test_a_tutorial_runs_and_prints_what_it_shows(name, tmp_path, monkeypatch, c
 
 
 def test_the_site_has_every_public_name_and_command(tmp_path):
-    subprocess.run([sys.executable, "-m", "mkdocs", "build", "--site-dir", tmp_path], cwd=ROOT, check=True)
-    calls, classes, commands = ((tmp_path / f"{page}.html").read_text() for page in ("calls", "classes", "commands"))
+    subprocess.run(
+        [sys.executable, "-m", "mkdocs", "build", "--site-dir", tmp_path], cwd=ROOT, check=True
+    )
+    calls, classes, commands = (
+        (tmp_path / f"{page}.html").read_text() for page in ("calls", "classes", "commands")
+    )
     assert [name for name in public_calls() if f'.{name}"' not in calls] == []
-    assert all(x in classes for x in ("Decomposition.speed_rate", "Impact.energy_lost", "Event.kind", "FileError"))
+    assert all(
+        x in classes
+        for x in ("Decomposition.speed_rate", "Impact.energy_lost", "Event.kind", "FileError")
+    )
     assert "--group-by" in commands

@@ -6,17 +6,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from .._arrays import Array, apply, chunks, frozen
-from .._result import Result, long_table
-from ..plant.plant import Plant, Terms, checked_plant
-from .contact.modes import in_their_modes
+from ..core.arrays import Array, apply, chunks, frozen
+from ..core.result import Result, long_table
+from ..plant.plant import Plant, Terms
 from .inputs.allocation import InputSpace
 from .inspection import Inspection
 from .solve import Response, summed_rows
 from .split import MOTION_COLUMNS
-from .states import ByName, States, as_states, checked_states, plain_state
+from .states import States
 from .status import ConstraintStatus, constraint_status
 
 if TYPE_CHECKING:
@@ -25,7 +23,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FrameMap(Result):
-    """A frame's classical acceleration is `drift + H @ u`. Six-vectors are linear, then angular, in world axes."""
+    """A frame's classical acceleration is `drift + H @ u`.
+
+    Six-vectors are linear, then angular, in world axes.
+    """
 
     drift: Array  #: (..., 6)
     H: Array  #: (..., 6, nu)
@@ -43,7 +44,10 @@ class FrameMap(Result):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AffineMap(Result):
-    """The state x is (q, v), followed by any activations. What is not a field is worked out when it is first read."""
+    """The state x is (q, v), followed by any activations.
+
+    What is not a field is worked out when it is first read.
+    """
 
     drift: Array  #: (..., nv)
     W: Array  #: (..., nv, nv): acceleration per unit of generalised load
@@ -66,17 +70,24 @@ class AffineMap(Result):
         return self._shaped(np.concatenate(pieces, axis=1))
 
     def _gains(self, positions: int) -> Array:
-        plant, (nv, nu) = self._plant, self.H.shape[-2:]
+        plant = self._plant
+        (nv, nu) = self.H.shape[-2:]
         gains = np.zeros((*self.H.shape[:-2], positions + nv + len(plant.activations), nu))
         gains[..., positions : positions + nv, :] = self.H
         if plant.activations:
-            gains[..., np.arange(-len(plant.activations), 0), plant.lagged] = 1 / plant.time_constants
+            gains[..., np.arange(-len(plant.activations), 0), plant.lagged] = (
+                1 / plant.time_constants
+            )
         return frozen(gains)
 
     @cached_property
     def f(self) -> Array:
-        """(..., nx): x' with no input. A floating joint has the rates of its position and its quaternion."""
-        q, v = self._states.q, self._states.v
+        """(..., nx): x' with no input.
+
+        A floating joint has the rates of its position and its quaternion.
+        """
+        q = self._states.q
+        v = self._states.v
         return self._rates(self._plant.tree.coordinates.position_rates(q, v, v)[0])
 
     @cached_property
@@ -86,7 +97,9 @@ class AffineMap(Result):
 
     @cached_property
     def f_tangent(self) -> Array:
-        """`f` with v as the rate of q, so that it composes with `derivatives` and with a frame's `J`."""
+        """`f` with v as the rate of q, so that it composes with `derivatives` and with a frame's
+        `J`.
+        """
         return self._rates(self._states.v)
 
     @cached_property
@@ -106,7 +119,9 @@ class AffineMap(Result):
 
     @cached_property
     def Jc(self) -> Array:
-        """(..., m, nv): loop rows, prescribed rows, and each contact's, which are zero if they do not hold."""
+        """(..., m, nv): loop rows, prescribed rows, and each contact's, which are zero if they do
+        not hold.
+        """
         return self._gathered(_constraint_jacobian)
 
     @cached_property
@@ -151,32 +166,14 @@ class AffineMap(Result):
         return _table(self.drift, self.H, self._plant.inputs, self._plant.coordinates)
 
 
-def affine_map(
-    plant: Plant,
-    q: ArrayLike,
-    v: ArrayLike,
-    prescribed: ArrayLike | ByName | None = None,
-    *,
-    activation: ArrayLike | ByName | None = None,
-) -> AffineMap:
-    """The plant as an affine map of its inputs: a = drift + H u, and x' = f(x) + G(x) u.
-
-    Args:
-        plant, q, v, prescribed, activation: As in `decompose`.
-
-    Returns:
-        The drift, H, and the terms that they are made from. Each has a leading axis N if q has.
-    """
-    plant = checked_plant(plant)
-    routine = plant.one_state if activation is None and not (plant.contacts or plant.feet) else None
-    state = routine and plain_state(plant, q, v, None, prescribed)
-    if routine and state and (found := routine.drift_and_mobility(state[0], state[1], state[3])):
-        return AffineMap(*found, found[1].dot(routine.unit_loads.T), plant, as_states(state))
-    states = in_their_modes(plant, checked_states(plant, q, v, None, prescribed, activation))
+def affine_map_at(plant: Plant, states: States) -> AffineMap:
+    """The map at checked states, whose inputs are zero and whose mode is known."""
     inspection = Inspection(plant)
     pieces = [_solved(plant, states[part], inspection) for part in chunks(len(states))]
     inspection.report()
-    drift, mobility, gain = (states.shaped(np.concatenate(piece)) for piece in zip(*pieces, strict=True))
+    drift, mobility, gain = (
+        states.shaped(np.concatenate(piece)) for piece in zip(*pieces, strict=True)
+    )
     return AffineMap(drift, mobility, gain, plant, states)
 
 
@@ -196,15 +193,19 @@ def _solved(plant: Plant, states: States, inspection: Inspection) -> tuple[Array
     free = plant.tree.free_step > 0
     mobility = response.solve(np.eye(len(free))[None])[0] * np.outer(free, free)
     # Sliding friction acts across the row that it belongs to, and only then is W not symmetric.
-    mobility = mobility.mT if states.footing else (mobility + mobility.mT) / 2
+    mobility = mobility.mT if states.ground else (mobility + mobility.mT) / 2
     return drift, mobility, mobility @ acting_unit_loads(plant, terms).mT
 
 
 def _constraint_jacobian(plant: Plant, terms: Terms) -> Array:
     rows = terms.rows or plant.constraints.rows(terms.state)
-    held = np.tile(np.eye(len(plant.coordinates))[plant.tree.prescribed], (len(rows.jacobian), 1, 1))
+    held = np.tile(
+        np.eye(len(plant.coordinates))[plant.tree.prescribed], (len(rows.jacobian), 1, 1)
+    )
     on_ground = [terms.held.jacobian] if terms.held else []
-    return np.concatenate([rows.jacobian / plant.constraints.scale[:, None], held, *on_ground], axis=1)
+    return np.concatenate(
+        [rows.jacobian / plant.constraints.scale[:, None], held, *on_ground], axis=1
+    )
 
 
 def _constraint_bias(plant: Plant, terms: Terms) -> Array:
@@ -214,10 +215,16 @@ def _constraint_bias(plant: Plant, terms: Terms) -> Array:
 
 
 def _input_rank(plant: Plant, terms: Terms) -> Array:
-    return InputSpace.of(plant, terms, acting_unit_loads(plant, terms), np.arange(len(plant.inputs))).rank
+    return InputSpace.of(
+        plant, terms, acting_unit_loads(plant, terms), np.arange(len(plant.inputs))
+    ).rank
 
 
-def _table(drift: Array, gain: Array, inputs: tuple[str, ...], columns: tuple[str, ...]) -> "pd.DataFrame":
+def _table(
+    drift: Array, gain: Array, inputs: tuple[str, ...], columns: tuple[str, ...]
+) -> "pd.DataFrame":
     values = np.concatenate([drift[..., None, :], gain.mT], axis=-2)
     values = values.reshape(-1, *values.shape[-2:])
-    return long_table(("state", np.arange(len(values))), ("source", ("drift", *inputs)), values, columns)
+    return long_table(
+        ("state", np.arange(len(values))), ("source", ("drift", *inputs)), values, columns
+    )

@@ -8,18 +8,24 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, chunks, frozen, increasing_times, rows, selecting_product
-from .._errors import AffineDriftError, unknown_name
-from .._notices import warn
-from ..plant.constraints.footing import MODE_NAMES, HeldRows
-from ..plant.plant import Plant, Terms, checked_plant
+from ..core.arrays import Array, chunks, frozen, increasing_times, rows, selecting_product
+from ..core.errors import AffineDriftError, unknown_name
+from ..core.notices import warn
+from ..plant.constraints.ground import MODE_NAMES, HeldRows
+from ..plant.plant import Plant, Terms
 from . import wrenches
-from .contact.modes import in_their_modes
 from .inspection import Inspection
-from .outputs import joint_powers, loop_wrench, point_accelerations, prescribed_forces, source_powers, speed_rates
+from .outputs import (
+    joint_powers,
+    loop_wrench,
+    point_accelerations,
+    prescribed_forces,
+    source_powers,
+    speed_rates,
+)
 from .solve import Response, source_drift_loads, source_right_sides
 from .split import MOTION_COLUMNS, WRENCH_COLUMNS, Split, accumulated
-from .states import ByName, States, as_states, checked_states, plain_state
+from .states import States
 from .status import ConstraintStatus, constraint_status, contact_margins, contact_verdicts
 
 
@@ -32,7 +38,9 @@ class Decomposition(Split):
     multipliers: Array
 
     @classmethod
-    def solved(cls, plant: Plant, states: States, accelerations: Array, multipliers: Array) -> "Decomposition":
+    def solved(
+        cls, plant: Plant, states: States, accelerations: Array, multipliers: Array
+    ) -> "Decomposition":
         """From each source's acceleration (N, sources, nv) and its λ."""
         return cls(
             plant,
@@ -55,18 +63,24 @@ class Decomposition(Split):
 
     @cached_property
     def zvcf(self) -> Array:
-        """The total at this posture with velocities and controls zero and prescribed joints held still."""
+        """The total at this posture with velocities and controls zero and prescribed joints held
+        still.
+        """
         return self.at_rest.total
 
     def _by_chunk(self, output: Callable[..., Array], *arguments: object) -> Array:
         """An output of (plant, states, accelerations, multipliers), a chunk of states at a time."""
         pieces = [
-            output(self.plant, self.states[rows], self.values[rows], self.multipliers[rows], *arguments)
+            output(
+                self.plant, self.states[rows], self.values[rows], self.multipliers[rows], *arguments
+            )
             for rows in chunks(len(self.states), self.plant.tree.chunk)
         ]
         return np.concatenate(pieces)
 
-    def _split(self, columns: tuple[str, ...], values: Array, method: str, *arguments: object) -> Split:
+    def _split(
+        self, columns: tuple[str, ...], values: Array, method: str, *arguments: object
+    ) -> Split:
         """What `method` returns. The same call at rest gives its ZVCF."""
         at_rest = partial(_called_at_rest, self, method, *arguments)
         return Split(self.plant, self.sources, columns, values, self.single, at_rest)
@@ -78,7 +92,8 @@ class Decomposition(Split):
             frame: A link, a declared frame, or a joint, which stands for its child link.
 
         Returns:
-            Parts (..., 6): the classical linear (m/s²), then angular (rad/s²) acceleration, in world axes.
+            Parts (..., 6): the classical linear (m/s²), then angular (rad/s²) acceleration, in
+            world axes.
         """
         self.plant.tree.frame_id(frame)
         return self._split(MOTION_COLUMNS, self._by_chunk(point_accelerations, frame), "at", frame)
@@ -92,7 +107,8 @@ class Decomposition(Split):
         return self._split(MOTION_COLUMNS[:3], self._by_chunk(point_accelerations, None), "at_com")
 
     def speed_rate(self, frame: str | None = None) -> Split:
-        """The rate of change of speed, v·a / |v|. At rest, the direction is that in which the point is about to move.
+        """The rate of change of speed, v·a / |v|. At rest, the direction is that in which the point
+        is about to move.
 
         Args:
             frame: The point, as in `at`. By default it is the centre of mass.
@@ -105,8 +121,8 @@ class Decomposition(Split):
     def power(self) -> Split:
         """Each source's power, load · v. The total is the rate of change of kinetic energy.
 
-        The velocity terms only move energy between bodies, so theirs is zero. `prescribed` holds the
-        whole power of whatever drives the prescribed joints.
+        The velocity terms only move energy between bodies, so theirs is zero. `prescribed` holds
+        the whole power of whatever drives the prescribed joints.
 
         Returns:
             Parts (...,) in W.
@@ -124,25 +140,31 @@ class Decomposition(Split):
         """
         times = increasing_times(time, "time")
         if len(times) != len(self.states) or self.single:
-            raise AffineDriftError(f"work needs N states and N times; got {len(self.states)} and {len(times)}.")
+            raise AffineDriftError(
+                f"work needs N states and N times; got {len(self.states)} and {len(times)}."
+            )
         return Split.of(self.plant, ("work",), accumulated(self.power().values, times))
 
     def driving_forces(self) -> Split:
-        """Parts (..., prescribed): the generalised forces (N·m or N) that drive the prescribed joints."""
-        return self._split(self.plant.prescribed, self._by_chunk(prescribed_forces), "driving_forces")
+        """Parts (..., prescribed): the generalised forces (N·m or N) that drive the prescribed
+        joints.
+        """
+        return self._split(
+            self.plant.prescribed, self._by_chunk(prescribed_forces), "driving_forces"
+        )
 
     def reaction(self, name: str, about: str | ArrayLike | None = None) -> Split:
         """What a constraint applies: its part of Jc' λ.
 
         Args:
             name: A loop, a contact, a prescribed joint or a user's constraint.
-            about: The frame, or the point in the world (m), to take a loop's moment about. By default it is
-                the origin of the loop's first frame, or the contact's held point.
+            about: The frame, or the point in the world (m), to take a loop's moment about. By
+                default it is the origin of the loop's first frame, or the contact's held point.
 
         Returns:
-            For a loop or a contact, parts (..., 6): the force (N), then moment (N·m), on its first frame, in world
-            axes. For a
-            prescribed joint, the generalised force that drives it. For a user's constraint, its multipliers.
+            For a loop or a contact, parts (..., 6): the force (N), then moment (N·m), on its first
+            frame, in world axes. For a prescribed joint, the generalised force that drives it. For
+            a user's constraint, its multipliers.
         """
         plant = self.plant
         if (contact := self._contact_index(name)) is not None:
@@ -150,7 +172,10 @@ class Decomposition(Split):
             wrench = self._moved(self.ground_reactions[:, :, contact], points, about)
             return self._split(WRENCH_COLUMNS, wrench, "reaction", name, about)
         if plant.constraints.rank < plant.constraints.count:
-            message = "The constraints have redundant rows, so reactions are not unique. These are the smallest."
+            message = (
+                "The constraints have redundant rows, so reactions are not unique. These are the "
+                "smallest."
+            )
             warn("redundant_rows", message)
         if name not in plant.constraints.loops:
             return self._split(*self._generalised_reaction(name), "reaction", name, about)
@@ -159,7 +184,7 @@ class Decomposition(Split):
         return self._split(WRENCH_COLUMNS, wrench, "reaction", name, about)
 
     def _contact_index(self, name: str) -> int | None:
-        names = self.states.footing.names if self.states.footing else ()
+        names = self.states.ground.names if self.states.ground else ()
         return names.index(name) if name in names else None
 
     @cached_property
@@ -179,7 +204,7 @@ class Decomposition(Split):
             values = self.multipliers[:, :, span] * plant.constraints.scale[span]
             return tuple(f"{name}_{k}" for k in range(values.shape[2])), values
         if name not in (*plant.spec.prescribed, *plant.prescribed):
-            contacts = [contact.name for contact in (self.states.footing or plant).contacts]
+            contacts = [contact.name for contact in (self.states.ground or plant).contacts]
             valid = [*plant.constraints.spans, *contacts, *plant.spec.prescribed]
             raise unknown_name("constraint or prescribed joint", name, valid)
         columns = tuple(plant.coordinates[k] for k in plant.tree.coordinates.indices([name]))
@@ -187,7 +212,10 @@ class Decomposition(Split):
         return columns, self.driving_forces().values[:, :, chosen]
 
     def _moved(self, wrench: Array, origin: str | Array, about: str | ArrayLike | None) -> Array:
-        """A wrench (N, sources, 6) about `origin`, moved to `about`. Each is a frame, or points (N, 3)."""
+        """A wrench (N, sources, 6) about `origin`, moved to `about`.
+
+        Each is a frame, or points (N, 3).
+        """
         if about is None:
             return wrench
         return wrenches.moved_wrench(wrench, self._points(origin) - self._points(about))
@@ -198,12 +226,13 @@ class Decomposition(Split):
         return rows(place, "about", MOTION_COLUMNS[:3], len(self.states))
 
     def joint_wrench(self, joint: str, about: str | ArrayLike | None = None) -> Split:
-        """What a joint applies to its child link: the rate of momentum beyond it, less the other loads there.
+        """What a joint applies to its child link: the rate of momentum beyond it, less the other
+        loads there.
 
         Args:
             joint: Any joint, even a fixed one.
-            about: The frame, or the point in the world (m), to take the moment about. By default it is the
-                child's origin.
+            about: The frame, or the point in the world (m), to take the moment about. By default it
+                is the child's origin.
 
         Returns:
             Parts (..., 6): the force (N), then moment (N·m), in world axes.
@@ -213,7 +242,8 @@ class Decomposition(Split):
         return self._split(WRENCH_COLUMNS, wrench, "joint_wrench", joint, about)
 
     def joint_power(self, joint: str) -> Split:
-        """The power that a joint passes into its child link: F · v and M · ω, at the child's origin.
+        """The power that a joint passes into its child link: F · v and M · ω, at the child's
+        origin.
 
         Args:
             joint: Any joint, even a fixed one.
@@ -221,7 +251,9 @@ class Decomposition(Split):
         Returns:
             Parts (..., 2) in W: by force, and by moment.
         """
-        return self._split(("by_force", "by_moment"), self._by_chunk(joint_powers, joint), "joint_power", joint)
+        return self._split(
+            ("by_force", "by_moment"), self._by_chunk(joint_powers, joint), "joint_power", joint
+        )
 
     @cached_property
     def constraints(self) -> ConstraintStatus:
@@ -236,18 +268,20 @@ class Decomposition(Split):
             case: For a loop, whose reaction to judge: the whole plant's, or a counterfactual's.
 
         Returns:
-            For each state, a loop's "holds", "pull", "slip" or "tip"; or a contact's "open", "sticking" or "sliding".
+            For each state, a loop's "holds", "pull", "slip" or "tip"; or a contact's "open",
+            "sticking" or "sliding".
         """
         return self.states.shaped(frozen(self._contact_states(name, case)))
 
     def _contact_states(self, name: str, case: str) -> Array:
-        footing = self.states.footing
-        if footing and name in footing.names:
+        ground = self.states.ground
+        if ground and name in ground.names:
             if case != "total":
                 raise AffineDriftError(
-                    f"A split keeps '{name}' in one mode. To see it change, simulate with ztcf(...)."
+                    f"A split keeps '{name}' in one mode. To see it change, simulate with "
+                    "ztcf(...)."
                 )
-            return np.asarray(np.array(MODE_NAMES)[footing.modes[:, footing.names.index(name)]])
+            return np.asarray(np.array(MODE_NAMES)[ground.modes[:, ground.names.index(name)]])
         names = [contact.loop.name for contact in self.plant.one_sided]
         if name not in names:
             raise unknown_name("loop with a contact", name, names)
@@ -267,9 +301,11 @@ def _called_at_rest(parts: Decomposition, method: str, *arguments: object) -> Sp
 
 
 def decompose_states(plant: Plant, states: States, contacts: bool = True) -> Decomposition:
-    """`contacts` says whether these states are real ones, whose failing one-sided loops deserve a warning."""
+    """`contacts` says whether these states are real ones, whose failing one-sided loops deserve a
+    warning.
+    """
     shape = (len(states), len(plant.sources))
-    ground_rows = states.footing.count if states.footing else 0
+    ground_rows = states.ground.count if states.ground else 0
     accelerations = np.empty((*shape, len(plant.coordinates)))
     multipliers = np.empty((*shape, plant.constraints.count + ground_rows))
     inspection = Inspection(plant)
@@ -288,7 +324,10 @@ def _warn_if_it_fails(parts: Decomposition, loop: str) -> None:
     if failing.size:
         failure = str(verdicts[failing[0]])
         state = parts.states.first + int(failing[0])
-        message = f"The contact '{loop}' would {failure}, first in state {state}. Results assume it holds."
+        message = (
+            f"The contact '{loop}' would {failure}, first in state {state}. Results assume it "
+            "holds."
+        )
         warn("contact_fails", message, contact=loop, failure=failure, state=state)
 
 
@@ -303,51 +342,19 @@ def solved_sources(
     response = Response(plant, terms)
     count, drift_count, nv = terms.drift_loads.shape
     accelerations = np.empty((count, len(plant.sources), nv)) if out is None else out
-    accelerations[:, :drift_count] = source_drift_loads(plant, terms, states.prescribed) @ response.inverse_mass
+    accelerations[:, :drift_count] = (
+        source_drift_loads(plant, terms, states.prescribed) @ response.inverse_mass
+    )
     per_unit = selecting_product(terms.unit_loads, response.inverse_mass)
     np.multiply(per_unit, plant.acting(states.u)[:, :, None], out=accelerations[:, drift_count:])
     multipliers = response.close_loops(accelerations, source_right_sides(plant, terms))
     if states.prescribed.size:
         # Exact zeros read better in a table than the 1e-59 that an immovable joint gives way by.
         accelerations[:, :, plant.constraints.prescribed] = 0.0
-        accelerations[:, plant.source_index["prescribed"], plant.constraints.prescribed] = states.prescribed
+        accelerations[:, plant.source_index["prescribed"], plant.constraints.prescribed] = (
+            states.prescribed
+        )
     inspection.state(terms, states.first)
     if response.redundant is not None:
         inspection.solved(terms, response, accelerations.sum(axis=1), states.first)
     return terms, multipliers
-
-
-def decompose(
-    plant: Plant,
-    q: ArrayLike,
-    v: ArrayLike,
-    u: ArrayLike | ByName | None = None,
-    prescribed: ArrayLike | ByName | None = None,
-    *,
-    activation: ArrayLike | ByName | None = None,
-) -> Decomposition:
-    """Split the acceleration into the drift's sources and the inputs' increments: a = drift + Σ H[:, i] u[i].
-
-    Args:
-        plant: From `load`.
-        q: (nq,) or (N, nq): one posture or N, in the order of `plant.positions` (rad, m).
-        v: (nv,) or (N, nv): velocities, in the order of `plant.coordinates`.
-        u: (nu,) or (N, nu) in the order of `plant.inputs`, or a dict by name. What is left out is zero.
-        prescribed: The accelerations of `plant.prescribed`, or of every coordinate, or a dict. By default zero.
-        activation: For muscles whose activation is a state, in the order of `plant.activations`.
-
-    Returns:
-        Parts (..., nv) in rad/s² or m/s², by source. Its methods give the other outputs.
-    """
-    plant = checked_plant(plant)
-    routine = plant.one_state if activation is None and not (plant.one_sided or plant.contacts or plant.feet) else None
-    state = routine and plain_state(plant, q, v, u, prescribed)
-    if routine and state and (found := routine.by_source(*state)):
-        solution = Decomposition.solved(plant, as_states(state), found[0][None], found[1][None])
-    else:
-        states = checked_states(plant, q, v, u, prescribed, activation)
-        if prescribed is None and plant.prescribed and np.ptp(states.v[:, plant.tree.prescribed], axis=0).any():
-            message = "The prescribed joints change speed, but their accelerations are taken as zero."
-            warn("prescribed_missing", f"{message} Pass prescribed=motion.a.")
-        solution = decompose_states(plant, in_their_modes(plant, states))
-    return solution

@@ -10,15 +10,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from .._arrays import Array, apply, chunks, frozen, skew
-from .._result import Result, long_table
-from ..plant.plant import Plant, checked_plant
+from ..core.arrays import Array, apply, chunks, frozen, skew
+from ..core.result import Result, long_table
+from ..plant.plant import Plant
 from .affine_map import acting_unit_loads
-from .contact.modes import in_their_modes
 from .solve import Response, summed_rows
-from .states import ByName, States, checked_states
+from .states import States
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,8 +40,11 @@ class Derivatives(Result):
 
     @cached_property
     def A(self) -> Array:
-        """(..., nx, nx): δx' = A δx + B δu, for δx = (δq, δv, δactivation) about the motion through this state."""
-        plant, nv = self._plant, len(self._plant.coordinates)
+        """(..., nx, nx): δx' = A δx + B δu, for δx = (δq, δv, δactivation) about the motion through
+        this state.
+        """
+        plant = self._plant
+        nv = len(self._plant.coordinates)
         count = 2 * nv + len(plant.activations)
         matrix = np.zeros((*self.dq.shape[:-2], count, count))
         matrix[..., :nv, nv : 2 * nv] = np.eye(nv)
@@ -51,7 +52,8 @@ class Derivatives(Result):
         matrix[..., 2 * nv :, 2 * nv :] = np.diag(-1 / plant.time_constants)
         # A floating joint's δq is along its own axes, which move under it.
         for _, start in plant.tree.coordinates.floating:
-            slide, turn = slice(start, start + 3), slice(start + 3, start + 6)
+            slide = slice(start, start + 3)
+            turn = slice(start + 3, start + 6)
             matrix[..., slide, slide] = matrix[..., turn, turn] = -skew(self._velocity[..., turn])
             matrix[..., slide, turn] = -skew(self._velocity[..., slide])
         return frozen(matrix)
@@ -73,64 +75,65 @@ class Derivatives(Result):
         ]
         values = np.concatenate([self.dq, self.dv, self.du, self.dactivation], axis=-1).mT
         values = values.reshape(-1, *values.shape[-2:])
-        return long_table(("state", np.arange(len(values))), ("with_respect_to", labels), values, plant.coordinates)
-
-
-def derivatives(
-    plant: Plant,
-    q: ArrayLike,
-    v: ArrayLike,
-    u: ArrayLike | ByName | None = None,
-    prescribed: ArrayLike | ByName | None = None,
-    *,
-    activation: ArrayLike | ByName | None = None,
-) -> Derivatives:
-    """The derivatives of the total acceleration: δa = dq δq + dv δv + du δu + dactivation δactivation.
-
-    Args:
-        plant, q, v, u, prescribed, activation: As in `decompose`.
-
-    Returns:
-        The four matrices, each (..., nv, n). δq is measured like a velocity, so it has nv entries.
-    """
-    plant = checked_plant(plant)
-    return derivatives_at(plant, in_their_modes(plant, checked_states(plant, q, v, u, prescribed, activation)))
+        return long_table(
+            ("state", np.arange(len(values))),
+            ("with_respect_to", labels),
+            values,
+            plant.coordinates,
+        )
 
 
 def derivatives_at(plant: Plant, states: States) -> Derivatives:
     size = max(1, 512 // (4 * len(plant.coordinates)))
     pieces = [_chunk(plant, states[part]) for part in chunks(len(states), size)]
-    dq, dv, du, dactivation = (states.shaped(np.concatenate(piece).mT) for piece in zip(*pieces, strict=True))
+    dq, dv, du, dactivation = (
+        states.shaped(np.concatenate(piece).mT) for piece in zip(*pieces, strict=True)
+    )
     return Derivatives(dq, dv, du, dactivation, plant, states.shaped(states.v))
 
 
 def _chunk(plant: Plant, states: States) -> tuple[Array, ...]:
     terms = states.terms(plant)
     response = Response(plant, terms)
-    a, multipliers = (x[:, 0] for x in response.solve(*summed_rows(plant, terms, states.u, states.prescribed)))
+    a, multipliers = (
+        x[:, 0] for x in response.solve(*summed_rows(plant, terms, states.u, states.prescribed))
+    )
     nv = len(plant.coordinates)
     loads = -np.concatenate(plant.tree.inverse_dynamics_slopes(states.q, states.v, a), axis=2).mT
     right_sides: Array | float = 0.0
-    if plant.elements or not plant.tree.map.is_linear or plant.constraints.count or states.footing:
+    if plant.elements or not plant.tree.map.is_linear or plant.constraints.count or states.ground:
         slopes = _declared_slopes(plant, states, a, multipliers)
-        loads, right_sides = loads + slopes[..., :nv], -slopes[..., nv:]
+        loads = loads + slopes[..., :nv]
+        right_sides = -slopes[..., nv:]
     by_state = response.solve(loads, right_sides)[0]
     by_input = response.solve(acting_unit_loads(plant, terms))[0]
-    return by_state[:, :nv], by_state[:, nv:], by_input, response.solve(terms.unit_loads[:, plant.lagged])[0]
+    return (
+        by_state[:, :nv],
+        by_state[:, nv:],
+        by_input,
+        response.solve(terms.unit_loads[:, plant.lagged])[0],
+    )
 
 
 def _declared_slopes(plant: Plant, states: States, a: Array, multipliers: Array) -> Array:
-    """(N, 2 nv, nv + m): the slopes of load + Jc' λ, and of Jc a + γ, along each entry of q and then v."""
-    tree, nv = plant.tree, len(plant.coordinates)
+    """(N, 2 nv, nv + m): the slopes of load + Jc' λ, and of Jc a + γ, along each entry of q and
+    then v.
+    """
+    tree = plant.tree
+    nv = len(plant.coordinates)
     sizes = _STEP * np.tile(tree.step, 2)
     nudges = np.tile(np.vstack([np.diag(sizes), -np.diag(sizes)]), (len(states), 1))
     owner = np.repeat(np.arange(len(states)), 4 * nv)
     near = states[owner]
     terms = plant.declared_terms(
-        tree.coordinates.moved(near.q, nudges[:, :nv]), near.v + nudges[:, nv:], near.activation, near.footing
+        tree.coordinates.moved(near.q, nudges[:, :nv]),
+        near.v + nudges[:, nv:],
+        near.activation,
+        near.ground,
     )
     values = terms.drift_loads.sum(axis=1) + apply(terms.unit_loads.mT, plant.acting(near.u))
-    misses, (of_loops, of_ground) = [], np.split(multipliers[owner], [plant.constraints.count], axis=1)
+    misses = []
+    (of_loops, of_ground) = np.split(multipliers[owner], [plant.constraints.count], axis=1)
     if terms.rows is not None:
         values += apply(terms.rows.jacobian.mT, of_loops)
         misses.append(apply(terms.rows.jacobian, a[owner]) + terms.rows.gamma)

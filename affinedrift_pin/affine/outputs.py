@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from .._arrays import Array, apply, dot, norm, unit
+from ..core.arrays import Array, apply, dot, norm, unit
 from ..plant.plant import Plant
 from . import wrenches
 from .solve import source_rows
@@ -17,13 +17,18 @@ def heading(velocity: Array, acceleration: Array) -> Array:
     return unit(np.where(norm(velocity)[:, None] > 1e-12, velocity, acceleration))
 
 
-def point_motion(plant: Plant, states: States, accelerations: Array, frame: str | None) -> tuple[Array, Array]:
-    """The velocity (N, k) of a frame or of the centre of mass, and its acceleration (N, sources, k)."""
+def point_motion(
+    plant: Plant, states: States, accelerations: Array, frame: str | None
+) -> tuple[Array, Array]:
+    """The velocity (N, k) of a frame or of the centre of mass, and its acceleration (N, sources,
+    k).
+    """
     if frame is None:
         jacobian, bias = plant.tree.centre_of_mass(states.q, states.v)
     else:
         motion = plant.tree.frame_motion(states.q, states.v, frame)
-        jacobian, bias = motion.jacobian, motion.bias
+        jacobian = motion.jacobian
+        bias = motion.bias
     parts = accelerations @ jacobian.mT
     parts[:, plant.source_index["velocity"]] += bias
     return apply(jacobian, states.v), parts
@@ -38,19 +43,26 @@ def source_powers(plant: Plant, states: States, accelerations: Array, multiplier
     if terms.held is not None:
         reactions = multipliers[:, :, plant.constraints.count :]
         of_ground = apply(reactions, apply(terms.held.loads, states.v))
-        # What moves a foot as measured does that work. Otherwise it is friction, of which each source has its part.
+        # What moves a foot as measured does that work. Otherwise it is friction, of which each
+        # source has its part.
         if "support" in plant.drift_sources:
             power[:, plant.source_index["support"]] = of_ground.sum(axis=1)
         else:
             power += of_ground
     if plant.prescribed:
         driving = prescribed_forces(plant, states, accelerations, multipliers).sum(axis=1)
-        power[:, plant.source_index["prescribed"]] = dot(driving, states.v[:, plant.tree.prescribed])
+        power[:, plant.source_index["prescribed"]] = dot(
+            driving, states.v[:, plant.tree.prescribed]
+        )
     return power
 
 
-def prescribed_forces(plant: Plant, states: States, accelerations: Array, multipliers: Array) -> Array:
-    """(N, sources, prescribed): what is left over in the prescribed joints' rows of the equation of motion."""
+def prescribed_forces(
+    plant: Plant, states: States, accelerations: Array, multipliers: Array
+) -> Array:
+    """(N, sources, prescribed): what is left over in the prescribed joints' rows of the equation of
+    motion.
+    """
     terms = states.terms(plant)
     loads, _ = source_rows(plant, terms, states.u, 0 * states.prescribed)
     of_loops, of_ground = np.split(multipliers, [plant.constraints.count], axis=2)
@@ -69,20 +81,26 @@ def point_accelerations(
     return point_motion(plant, states, accelerations, frame)[1]
 
 
-def speed_rates(plant: Plant, states: States, accelerations: Array, multipliers: Array, frame: str | None) -> Array:
+def speed_rates(
+    plant: Plant, states: States, accelerations: Array, multipliers: Array, frame: str | None
+) -> Array:
     """(N, sources): m/s² along the direction of travel of a frame, or of the centre of mass."""
     velocity, parts = point_motion(plant, states, accelerations, frame)
     linear = parts[..., :3]
     return apply(linear, heading(velocity[:, :3], linear.sum(axis=1)))
 
 
-def loop_wrench(plant: Plant, states: States, accelerations: Array, multipliers: Array, loop: str) -> Array:
+def loop_wrench(
+    plant: Plant, states: States, accelerations: Array, multipliers: Array, loop: str
+) -> Array:
     """(N, sources, 6): on the loop's first frame, about its origin."""
     state = plant.tree.kinematics(states.q, states.v, plant.constraints.frames)
     return wrenches.loop_reaction(plant, loop, state, multipliers)
 
 
-def joint_powers(plant: Plant, states: States, accelerations: Array, multipliers: Array, joint: str) -> Array:
+def joint_powers(
+    plant: Plant, states: States, accelerations: Array, multipliers: Array, joint: str
+) -> Array:
     """(N, sources, 2): W into the joint's child link, by force and by moment."""
     child = wrenches.child_link(plant, joint)
     velocity = plant.tree.frame_motion(states.q, states.v, child).velocity

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, apply, chunks, rows
-from .._errors import AffineDriftError
-from .._result import Result, data_frame, named_columns
+from ..core.arrays import Array, apply, chunks, rows
+from ..core.errors import AffineDriftError
+from ..core.result import Result, data_frame, named_columns
 from ..plant.constraints.constraint_set import RANK_TOLERANCE
 from ..plant.plant import Plant, checked_plant
 
@@ -31,8 +31,12 @@ class Projection(Result):
         return data_frame(named_columns(self.q, self._plant.positions) | rates)
 
 
-def project(plant: Plant, q: ArrayLike, v: ArrayLike | None = None, a: ArrayLike | None = None) -> Projection:
-    """The nearest state on the loops: φ(q) = 0, Jc v = 0 and Jc a + γ = 0. Prescribed joints keep their values.
+def project(
+    plant: Plant, q: ArrayLike, v: ArrayLike | None = None, a: ArrayLike | None = None
+) -> Projection:
+    """The nearest state on the loops: φ(q) = 0, Jc v = 0 and Jc a + γ = 0.
+
+    Prescribed joints keep their values.
 
     Args:
         plant, q: As in `decompose`.
@@ -53,16 +57,19 @@ def project(plant: Plant, q: ArrayLike, v: ArrayLike | None = None, a: ArrayLike
 
 def close_in_place(plant: Plant, q: Array, v: Array, a: Array) -> tuple[float, float, float]:
     """Move N states onto the loops. Returns the largest change to q, to v and to a."""
-    constraints, largest = plant.constraints, np.zeros(3)
+    constraints = plant.constraints
+    largest = np.zeros(3)
     for part in chunks(len(q)) if constraints.count else ():
         closed, left = constraints.closed(q[part])
         found = constraints.rows_at(closed)
         for state in np.flatnonzero(left > RANK_TOLERANCE)[:1]:
             row = int(np.argmax(np.abs(found.residual[state])))
             raise AffineDriftError(
-                f"The loop '{constraints.name_of_row(row)}' cannot close near state {part.start + state}: a gap "
-                f"of {abs(found.residual[state, row]) / constraints.scale[row]:.3g} (m or rad) is left. Check "
-                "the posture's units and signs, and that the prescribed joints do not contradict the loop."
+                f"The loop '{constraints.name_of_row(row)}' cannot close near state "
+                f"{part.start + state}: a gap of "
+                f"{abs(found.residual[state, row]) / constraints.scale[row]:.3g} (m or rad) is "
+                "left. Check the posture's units and signs, and that the prescribed joints do "
+                "not contradict the loop."
             )
         velocity = v[part] + constraints.correction(found.jacobian, apply(found.jacobian, v[part]))
         error = apply(found.jacobian, a[part]) + constraints.rows_at(closed, velocity).gamma

@@ -2,14 +2,14 @@
 
     A = Jc M⁻¹ Jc'      λ = A⁺ (b - Jc M⁻¹ load)      a = M⁻¹ (load + Jc' λ)
 
-A prescribed joint's row is eliminated first, inside M⁻¹ (see IMMOVABLE), so Jc holds the loops alone.
-The ground's rows come last. They meet the plant as its loops leave it, and their λ follows the loops'.
-Sources are rows here, so every product is the transpose of the one in the docs.
+A prescribed joint's row is eliminated first, inside M⁻¹ (see IMMOVABLE), so Jc holds the loops
+alone. The ground's rows come last. They meet the plant as its loops leave it, and their λ follows
+the loops'. Sources are rows here, so every product is the transpose of the one in the docs.
 """
 
 import numpy as np
 
-from .._arrays import Array
+from ..core.arrays import Array
 from ..plant.constraints.constraint_set import NEAR_SINGULAR, RANK_TOLERANCE
 from ..plant.constraints.kinds import Rows
 from ..plant.plant import Plant, Terms
@@ -22,8 +22,8 @@ GROUND_RANK_TOLERANCE = RANK_TOLERANCE**2
 class Response:
     """How N states answer any load. Rows of Jc, b and λ are in the constraint set's scaling.
 
-    With `steady`, the rank is taken to be the plant's usual one instead of being found at each state.
-    An integrator needs that: its trial states lie off the constraint, and it watches for
+    With `steady`, the rank is taken to be the plant's usual one instead of being found at each
+    state. An integrator needs that: its trial states lie off the constraint, and it watches for
     singularities itself.
     """
 
@@ -32,12 +32,14 @@ class Response:
         self._rows = rows = terms.rows
         #: (N, m, m): the redundant combinations of rows, as columns; None where there are none.
         self.redundant: Array | None = None
-        #: (N,): the singular value that vanishes at a singularity; None where it is known to be large.
+        #: (N,): the singular value that vanishes at a singularity; None where it is known to be
+        #: large.
         self.margin: Array | None = None
-        self._loop_count, self._held = plant.constraints.count, None
+        self._loop_count = plant.constraints.count
+        self._held = None
         if rows is not None:
             self._prepare_loops(plant, rows, steady)
-        if terms.held is not None and terms.held.footing.count:
+        if terms.held is not None and terms.held.ground.count:
             self._held_response, self._held_loops = self.solve(terms.held.loads)
             self._held_inverse = least_inverse(self._held_response @ terms.held.jacobian.mT, plant)
             self._held = terms.held
@@ -50,7 +52,8 @@ class Response:
         if full_rank and (steady or _clearly_independent(rows.jacobian * plant.tree.free_step)):
             self._compliance_inverse = np.linalg.inv(delassus)
             return
-        # Rank is read from the geometry alone. A would mix in the masses and square the condition number.
+        # Rank is read from the geometry alone. A would mix in the masses and square the condition
+        # number.
         left, values = rank_revealed(plant, rows.jacobian)
         kept = np.arange(constraints.count) < constraints.rank
         kept = kept & (values > (1e-9 if steady else RANK_TOLERANCE))
@@ -67,10 +70,15 @@ class Response:
 
     def close_loops(self, accelerations: Array, right_sides: Array | float) -> Array:
         """Add to the open tree's accelerations, in place, what the reactions do. Returns λ."""
-        count, multipliers = self._loop_count, np.zeros((*accelerations.shape[:2], 0))
-        of_loops, of_ground = (0.0, 0.0) if isinstance(right_sides, float) else np.split(right_sides, [count], axis=2)
+        count = self._loop_count
+        multipliers = np.zeros((*accelerations.shape[:2], 0))
+        of_loops, of_ground = (
+            (0.0, 0.0) if isinstance(right_sides, float) else np.split(right_sides, [count], axis=2)
+        )
         if self._rows is not None:
-            multipliers = (of_loops - accelerations @ self._rows.jacobian.mT) @ self._compliance_inverse
+            multipliers = (
+                of_loops - accelerations @ self._rows.jacobian.mT
+            ) @ self._compliance_inverse
             accelerations += multipliers @ self._row_response
         if self._held is None:
             return multipliers
@@ -80,7 +88,10 @@ class Response:
 
 
 def least_inverse(compliance: Array, plant: Plant) -> Array:
-    """The pseudo-inverse of the ground's A (..., m, m). Of forces that have the same effect, it gives the smallest."""
+    """The pseudo-inverse of the ground's A (..., m, m).
+
+    Of forces that have the same effect, it gives the smallest.
+    """
     left, values, right = np.linalg.svd(compliance)
     # A point that cannot move at all must not be judged against its own rounding.
     scale = np.maximum(values[..., :1], plant.tree.least_mobility)
@@ -89,7 +100,9 @@ def least_inverse(compliance: Array, plant: Plant) -> Array:
 
 
 def _clearly_independent(jacobian: Array) -> bool:
-    """Whether every singular value is above NEAR_SINGULAR, for a small part of the cost of finding them."""
+    """Whether every singular value is above NEAR_SINGULAR, for a small part of the cost of finding
+    them.
+    """
     try:
         np.linalg.cholesky(jacobian @ jacobian.mT - NEAR_SINGULAR**2 * np.eye(jacobian.shape[1]))
     except np.linalg.LinAlgError:
@@ -108,25 +121,35 @@ def source_drift_loads(plant: Plant, terms: Terms, prescribed: Array) -> Array:
     """(N, drift sources, nv), with the load that drives the prescribed joints."""
     loads = terms.drift_loads.copy()
     if prescribed.size:
-        loads[:, plant.source_index["prescribed"], plant.constraints.prescribed] = IMMOVABLE * prescribed
+        loads[:, plant.source_index["prescribed"], plant.constraints.prescribed] = (
+            IMMOVABLE * prescribed
+        )
     return loads
 
 
 def source_right_sides(plant: Plant, terms: Terms) -> Array:
-    loops, held = plant.constraints.count, terms.held
-    right_sides = np.zeros((len(terms.drift_loads), len(plant.sources), loops + (held.footing.count if held else 0)))
+    loops = plant.constraints.count
+    held = terms.held
+    right_sides = np.zeros(
+        (len(terms.drift_loads), len(plant.sources), loops + (held.ground.count if held else 0))
+    )
     if terms.rows is not None:
         right_sides[:, plant.source_index["velocity"], :loops] = -terms.rows.gamma
     if held is not None:
         right_sides[:, plant.source_index["velocity"], loops:] = -held.gamma
-        if held.footing.support is not None:
-            right_sides[:, plant.source_index["support"], loops:] = held.footing.support
+        if held.ground.support is not None:
+            right_sides[:, plant.source_index["support"], loops:] = held.ground.support
     return right_sides
 
 
 def source_rows(plant: Plant, terms: Terms, u: Array, prescribed: Array) -> tuple[Array, Array]:
-    """Every source's load (N, S, nv) and constraint right side (N, S, m), in the order of plant.sources."""
-    loads = [source_drift_loads(plant, terms, prescribed), terms.unit_loads * plant.acting(u)[:, :, None]]
+    """Every source's load (N, S, nv) and constraint right side (N, S, m), in the order of
+    plant.sources.
+    """
+    loads = [
+        source_drift_loads(plant, terms, prescribed),
+        terms.unit_loads * plant.acting(u)[:, :, None],
+    ]
     return np.concatenate(loads, axis=1), source_right_sides(plant, terms)
 
 

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, frozen, numbers, rows
-from .._errors import AffineDriftError, unknown_name
-from .._result import Result, table
+from ..core.arrays import Array, frozen, numbers, rows
+from ..core.errors import AffineDriftError, unknown_name
+from ..core.result import Result, table
 
 if TYPE_CHECKING:
     import pandas as pd
 from scipy.integrate import cumulative_simpson
 
-from .._result import Columns, by_source
+from ..core.result import Columns, by_source
 from ..plant.channels import DRIFT_SOURCES
 from ..plant.plant import Plant
 
@@ -71,7 +71,10 @@ class BySource(Result):
         return by_source(time, self.sources, self.values, self.columns)
 
     def to_dataframe(self, time: ArrayLike | None = None) -> "pd.DataFrame":
-        """One row per state and source, `total` included. States are numbered unless `time` is given."""
+        """One row per state and source, `total` included.
+
+        States are numbered unless `time` is given.
+        """
         count = len(self.values)
         key = np.arange(count) if time is None else numbers(time, "time").ravel()
         if len(key) != count:
@@ -79,8 +82,11 @@ class BySource(Result):
         (_, first), *others = self.table(key)
         return table([("state" if time is None else "time", first), *others])
 
-    def plot(self, time: ArrayLike | None = None, columns: str | Sequence[str] | None = None) -> Any:
-        """Draw each source and group with Matplotlib: as lines over the states, or as bars for one state.
+    def plot(
+        self, time: ArrayLike | None = None, columns: str | Sequence[str] | None = None
+    ) -> Any:
+        """Draw each source and group with Matplotlib: as lines over the states, or as bars for one
+        state.
 
         Args:
             time: (N,) seconds. By default the states are numbered.
@@ -96,14 +102,22 @@ class BySource(Result):
             raise unknown_name("column", name, self.columns)
         count = len(self.values)
         lines = self.grouped() | {"total": self.total}
-        x = np.arange(count) if time is None else rows(np.ravel(time)[:, None], "time", ["time"], count)[:, 0]
-        with rc_context({"text.parse_math": False}):  # a "$" in a user's name must not start a formula
+        x = (
+            np.arange(count)
+            if time is None
+            else rows(np.ravel(time)[:, None], "time", ["time"], count)[:, 0]
+        )
+        # a "$" in a user's name must not start a formula
+        with rc_context({"text.parse_math": False}):
             size = (8, 1 + 1.8 * len(chosen))
             figure, axes = pyplot.subplots(
                 len(chosen), squeeze=False, sharex=count > 1, figsize=size, layout="constrained"
             )
             for name, own in zip(chosen, axes[:, 0], strict=True):
-                values = {source: y.reshape(count, -1)[:, self.columns.index(name)] for source, y in lines.items()}
+                values = {
+                    source: y.reshape(count, -1)[:, self.columns.index(name)]
+                    for source, y in lines.items()
+                }
                 own.set_title(name, loc="left")
                 if count == 1:
                     own.barh(list(values), np.ravel(list(values.values())))
@@ -143,7 +157,9 @@ class Split(BySource):
 
     @cached_property
     def zvcf(self) -> Array:
-        """The total at this posture with velocities and controls zero and prescribed joints held still."""
+        """The total at this posture with velocities and controls zero and prescribed joints held
+        still.
+        """
         if self.output_at_rest is None:
             raise AffineDriftError("This output is defined along a motion, so it has no ZVCF.")
         return self.output_at_rest().total
@@ -151,4 +167,8 @@ class Split(BySource):
 
 def accumulated(rates: Array, time: Array) -> Array:
     """The integral of (N, ...) from the first sample on."""
-    return np.asarray(cumulative_simpson(rates, x=time, axis=0, initial=0.0)) if len(time) > 1 else 0 * rates
+    return (
+        np.asarray(cumulative_simpson(rates, x=time, axis=0, initial=0.0))
+        if len(time) > 1
+        else 0 * rates
+    )

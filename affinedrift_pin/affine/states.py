@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg.blas import dasum
 
-from .._arrays import LARGEST_VALUE, Array, in_order, numbers, rows
-from .._errors import AffineDriftError, listed, unknown_name
-from .._labels import by_label, labels_of
-from .._notices import warn
-from ..plant.constraints.footing import Footing
+from ..core.arrays import LARGEST_VALUE, Array, in_order, numbers, rows
+from ..core.errors import AffineDriftError, listed, unknown_name
+from ..core.labels import by_label, labels_of
+from ..core.notices import warn
+from ..plant.constraints.ground import ContactState
 from ..plant.coordinate_map import UNIT_TOLERANCE
 from ..plant.plant import Plant, Terms
 
@@ -32,18 +33,24 @@ class States:
     single: bool = False
     #: The number by which messages call the first of these states.
     first: int = 0
-    footing: Footing | None = None
+    ground: ContactState | None = None
 
     def __len__(self) -> int:
         return len(self.q)
 
     def __getitem__(self, index: slice | Array) -> "States":
         first = self.first + (index.start or 0) if isinstance(index, slice) else 0
-        arrays = (self.q[index], self.v[index], self.u[index], self.prescribed[index], self.activation[index])
-        return States(*arrays, False, first, self.footing and self.footing[index])
+        arrays = (
+            self.q[index],
+            self.v[index],
+            self.u[index],
+            self.prescribed[index],
+            self.activation[index],
+        )
+        return States(*arrays, False, first, self.ground and self.ground[index])
 
     def terms(self, plant: Plant) -> Terms:
-        return plant.terms(self.q, self.v, self.activation, self.footing)
+        return plant.terms(self.q, self.v, self.activation, self.ground)
 
     def shaped(self, values: Array) -> Array:
         """Drop the leading axis if the user gave one state."""
@@ -57,13 +64,17 @@ class States:
 
     def at_rest(self, plant: Plant) -> "States":
         """The ZVCF's states: no velocity, no control, prescribed joints and supports held still."""
-        footing = self.footing and replace(self.footing, support=None)
-        still = replace(self, v=0 * self.v, prescribed=0 * self.prescribed, footing=footing)
+        ground = self.ground and replace(self.ground, support=None)
+        still = replace(self, v=0 * self.v, prescribed=0 * self.prescribed, ground=ground)
         return replace(still, u=self.u * ~plant.is_control)
 
 
 def given_columns(
-    value: ArrayLike | ByName | None, name: str, columns: tuple[str, ...], count: int, groups: Groups | None = None
+    value: ArrayLike | ByName | None,
+    name: str,
+    columns: tuple[str, ...],
+    count: int,
+    groups: Groups | None = None,
 ) -> dict[str, Array]:
     """The columns (count,) that an array, a mapping or a labelled pandas object gives.
 
@@ -76,22 +87,36 @@ def given_columns(
         labelled = by_label(value, name, (*columns, *groups))
         if labelled is None:
             return dict(zip(columns, rows(value, name, columns, count).T, strict=True))
-        if len(labelled) < min(len(columns), len(labels_of(value) or ())) and not set(labelled) & set(groups):
-            in_order(value, name, columns)  # refuses: some labels match nothing, and some names have none
+        if len(labelled) < min(len(columns), len(labels_of(value) or ())) and not set(
+            labelled
+        ) & set(groups):
+            # refuses: some labels match nothing, and some names have none
+            in_order(value, name, columns)
         covered = {member for key in labelled for member in groups.get(key, (key,))}
         if len(labelled) < len(labels := labels_of(value) or []) and not covered >= set(columns):
-            strays = (label for label in labels if not label.casefold().startswith(tuple(map(str.casefold, labelled))))
+            strays = (
+                label
+                for label in labels
+                if not label.casefold().startswith(tuple(map(str.casefold, labelled)))
+            )
             raise unknown_name(f"entry of {name}", next(strays, labels[-1]), [*columns, *groups])
         value = labelled
     given: dict[str, Array] = {}
     for key in sorted(value, key=lambda key: key not in groups):
         if key not in columns and key not in groups:
             raise unknown_name(f"entry of {name}", key, [*columns, *groups])
-        members, place = groups.get(key, (key,)), f"{name}['{key}']"
+        members = groups.get(key, (key,))
+        place = f"{name}['{key}']"
         array = numbers(in_order(value[key], place, members), place)
-        if key in groups and array.shape[-1:] == (len(members),) and (array.ndim == 2 or len(members) > 1):
+        if (
+            key in groups
+            and array.shape[-1:] == (len(members),)
+            and (array.ndim == 2 or len(members) > 1)
+        ):
             if array.ndim == 1 and count == len(members) and np.ptp(array):
-                raise AffineDriftError(f"{place} could hold a value a state or a value a member. Give it both axes.")
+                raise AffineDriftError(
+                    f"{place} could hold a value a state or a value a member. Give it both axes."
+                )
             given |= zip(members, rows(array, place, members, count).T, strict=True)
         elif array.shape in ((), (count,)):
             given |= dict.fromkeys(members, np.broadcast_to(array, count))
@@ -101,14 +126,22 @@ def given_columns(
 
 
 def named_rows(
-    value: ArrayLike | ByName | None, name: str, columns: tuple[str, ...], count: int, groups: Groups | None = None
+    value: ArrayLike | ByName | None,
+    name: str,
+    columns: tuple[str, ...],
+    count: int,
+    groups: Groups | None = None,
 ) -> Array:
     """(count, len(columns)), in which what is left out is zero."""
     if value is not None and not isinstance(value, Mapping) and labels_of(value) is None:
         return rows(value, name, columns, count)
+    return _as_table(given_columns(value, name, columns, count, groups), columns, count)
+
+
+def _as_table(given: Mapping[str, Array], columns: tuple[str, ...], count: int) -> Array:
     table = np.zeros((count, len(columns)))
-    for key, column in given_columns(value, name, columns, count, groups).items():
-        table[:, columns.index(key)] = column
+    for name, column in given.items():
+        table[:, columns.index(name)] = column
     return table
 
 
@@ -119,53 +152,103 @@ def checked_states(
     u: ArrayLike | ByName | None = None,
     prescribed: ArrayLike | ByName | None = None,
     activation: ArrayLike | ByName | None = None,
+    *,
+    needs_prescribed: bool = False,
 ) -> States:
+    """A user's arguments as rows, in which what is left out is zero.
+
+    With `needs_prescribed`, the acceleration of a prescribed joint that is moving may not be left
+    out.
+    """
     positions, single = plant.tree.map.checked(q)
     count = len(positions)
     if plant.activations and activation is None:
-        raise AffineDriftError(f"This plant's state includes activation=...: {listed(plant.activations)}.")
-    states = States(
+        raise AffineDriftError(
+            f"This plant's state includes activation=...: {listed(plant.activations)}."
+        )
+    velocities = rows(v, "v", plant.coordinates, count)
+    inputs = named_rows(u, "u", plant.inputs, count, plant.groups)
+    accelerations = _given_accelerations(plant, prescribed, count)
+    if needs_prescribed:
+        _refuse_missing_accelerations(plant, velocities, accelerations)
+    for law in plant.laws if u is not None else ():
+        applied = inputs[:, plant.input_indices(law.spec.inputs)]
+        for state in zip(positions, velocities, applied, strict=True):
+            law.affine_form(*state)  # refuses a law that is not affine here
+    return States(
         positions,
-        rows(v, "v", plant.coordinates, count),
-        named_rows(u, "u", plant.inputs, count, plant.groups),
-        prescribed_accelerations(plant, prescribed, count),
+        velocities,
+        inputs,
+        _as_table(accelerations, plant.prescribed, count),
         named_rows(activation, "activation", plant.activations, count),
         single,
     )
-    for law in plant.laws:
-        applied = states.u[:, plant.input_indices(law.spec.inputs)]
-        for state in zip(states.q, states.v, applied, strict=True) if u is not None else ():
-            law.affine_form(*state)
-    return states
+
+
+def _refuse_missing_accelerations(plant: Plant, v: Array, given: Mapping[str, Array]) -> None:
+    """A prescribed joint at rest may be taken to stay so. Of one that moves, nothing is known."""
+    is_moving = v[:, plant.tree.prescribed].any(axis=0)
+    missing = [name for name in compress(plant.prescribed, is_moving) if name not in given]
+    if missing:
+        raise AffineDriftError(
+            "These prescribed joints are moving, and their accelerations are not given: "
+            f"{listed(missing)}. For a motion, call motion.decompose() or pass "
+            "prescribed=motion.a. If they keep a steady speed, pass prescribed=0."
+        )
+
+
+def _given_accelerations(
+    plant: Plant, value: ArrayLike | ByName | None, count: int
+) -> dict[str, Array]:
+    """By prescribed coordinate, the accelerations (count,) that a user's `prescribed` gives.
+
+    It may hold those coordinates alone, or a whole acceleration vector, or be a plain zero.
+    """
+    is_named = isinstance(value, Mapping) or by_label(value, "prescribed", plant.prescribed)
+    if value is None or is_named:
+        return given_columns(value, "prescribed", plant.prescribed, count)
+    given = numbers(value, "prescribed")
+    if given.size and not plant.prescribed:
+        raise AffineDriftError(
+            "This plant has no prescribed joints. List them under 'prescribed' to load it."
+        )
+    if given.ndim == 0 and given == 0:
+        return dict.fromkeys(plant.prescribed, np.zeros(count))
+    if given.shape[-1:] == (len(plant.coordinates),):
+        value = rows(given, "prescribed", plant.coordinates, count)[:, plant.tree.prescribed]
+    elif not plant.prescribed_in_order:
+        warn(
+            "prescribed_order",
+            f"prescribed is read in the order {listed(plant.prescribed)}, which is not the order "
+            "of the declaration. Pass a dict by name to be sure.",
+        )
+    return given_columns(value, "prescribed", plant.prescribed, count)
 
 
 def prescribed_accelerations(plant: Plant, value: ArrayLike | ByName | None, count: int) -> Array:
-    """(count, prescribed), from those alone or from a whole acceleration vector."""
-    indices = plant.constraints.prescribed
-    if value is not None and not isinstance(value, Mapping) and not by_label(value, "prescribed", plant.prescribed):
-        given = numbers(value, "prescribed")
-        if given.size and not indices.size:
-            raise AffineDriftError("This plant has no prescribed joints. List them under 'prescribed' to load it.")
-        if given.shape[-1:] == (len(plant.coordinates),):
-            return rows(given, "prescribed", plant.coordinates, count)[:, indices]
-        if not plant.prescribed_in_order:
-            warn(
-                "prescribed_order",
-                f"prescribed is read in the order {listed(plant.prescribed)}, which is not the order of the "
-                "declaration. Pass a dict by name to be sure.",
-            )
-    return named_rows(value, "prescribed", plant.prescribed, count)
+    """(count, prescribed), in which what is left out is zero."""
+    return _as_table(_given_accelerations(plant, value, count), plant.prescribed, count)
 
 
 #: q, v, u and the prescribed accelerations of one state, each a vector.
 PlainState = tuple[Array, Array, Array, Array]
 
 
-def plain_state(plant: Plant, q: object, v: object, u: object, prescribed: object) -> PlainState | None:
-    """A checked copy of one state that was given as plain vectors. For anything else, use `checked_states`."""
-    nq, nv, nu, driven = len(plant.positions), len(plant.coordinates), len(plant.inputs), len(plant.prescribed)
+def plain_state(
+    plant: Plant, q: object, v: object, u: object, prescribed: object
+) -> PlainState | None:
+    """A checked copy of one state that was given as plain vectors.
+
+    For anything else, use `checked_states`.
+    """
+    nq = len(plant.positions)
+    nv = len(plant.coordinates)
+    nu = len(plant.inputs)
+    driven = len(plant.prescribed)
     u = np.zeros(nu) if u is None else u
-    prescribed = np.zeros(driven) if prescribed is None else prescribed
+    if prescribed is None and driven:
+        return None  # whether those joints are at rest has to be checked
+    prescribed = () if prescribed is None else prescribed
     given: Any = (q, v, u, prescribed)
     if not _PLAIN.issuperset(map(type, given)):
         return None

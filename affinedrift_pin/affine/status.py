@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._arrays import Array, apply, chunks
-from .._result import Result, data_frame
+from ..core.arrays import Array, apply, chunks
+from ..core.result import Result, data_frame
 from ..plant.constraints.constraint_set import RANK_TOLERANCE
 from ..plant.constraints.one_sided import FAILURES
 from ..plant.plant import Plant
@@ -20,12 +20,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ConstraintStatus(Result):
-    """One entry per state. Prescribed coordinates count as rows, and so do those of the contacts that hold."""
+    """One entry per state.
+
+    Prescribed coordinates count as rows, and so do those of the contacts that hold.
+    """
 
     rank: Array
     #: Coordinates less rank: how many ways the plant can still move.
     mobility: Array
-    #: The smallest needed singular value of the unit-free Jacobian: about 1 at best, 0 at a singularity.
+    #: The smallest needed singular value of the unit-free Jacobian: about 1 at best, 0 at a
+    #: singularity.
     singularity_margin: Array
     #: False with redundant rows. Reactions are then the smallest of many that give the same motion.
     reactions_unique: Array
@@ -40,19 +44,27 @@ class ConstraintStatus(Result):
 def constraint_status(plant: Plant, states: States) -> ConstraintStatus:
     constraints = plant.constraints
     rank = np.zeros(len(states), dtype=int)
-    margin, position, velocity = np.ones(len(states)), np.zeros(len(states)), np.zeros(len(states))
+    margin = np.ones(len(states))
+    position = np.zeros(len(states))
+    velocity = np.zeros(len(states))
     for part in chunks(len(states)) if constraints.count else ():
         rows = constraints.rows_at(states.q[part])
         values = rank_revealed(plant, rows.jacobian)[1][:, : constraints.rank]
-        rank[part], margin[part] = (values > RANK_TOLERANCE).sum(axis=1), values.min(axis=1, initial=1.0)
-        for column, scaled in ((position, rows.residual), (velocity, apply(rows.jacobian, states.v[part]))):
+        rank[part] = (values > RANK_TOLERANCE).sum(axis=1)
+        margin[part] = values.min(axis=1, initial=1.0)
+        for column, scaled in (
+            (position, rows.residual),
+            (velocity, apply(rows.jacobian, states.v[part])),
+        ):
             column[part] = np.abs(scaled / constraints.scale).max(axis=1)
     count = np.full(len(states), constraints.count)
-    for part in chunks(len(states)) if states.footing and states.footing.count else ():
+    for part in chunks(len(states)) if states.ground and states.ground.count else ():
         ground = held_rows(plant, states[part])
         count[part] += ground.present.sum(axis=1)
         loops = [constraints.rows_at(states.q[part]).jacobian] if constraints.count else []
-        values = rank_revealed(plant, np.concatenate([*loops, ground.jacobian / plant.tree.length], axis=1))[1]
+        values = rank_revealed(
+            plant, np.concatenate([*loops, ground.jacobian / plant.tree.length], axis=1)
+        )[1]
         is_needed = values > RANK_TOLERANCE
         rank[part] = is_needed.sum(axis=1)
         margin[part] = np.minimum(margin[part], values.min(axis=1, where=is_needed, initial=1.0))

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._arrays import Array, apply, cross, skew
-from .._errors import unknown_name
+from ..core.arrays import Array, apply, cross, skew
+from ..core.errors import unknown_name
 from ..description.robot import Link
-from ..plant.constraints.footing import Contact, HeldRows
+from ..plant.constraints.ground import Contact, HeldRows
 from ..plant.frames import FrameMotion, Kinematics
 from ..plant.loads.load import reacting_wrench
 from ..plant.model_builder import BASE_JOINT
@@ -29,19 +29,28 @@ def loop_reaction(plant: Plant, name: str, state: Kinematics, multipliers: Array
     """On the loop's first frame, about its origin, from scaled λ (N, sources, m)."""
     constraints = plant.constraints
     span = constraints.spans[name]
-    return np.asarray(multipliers[:, :, span] * constraints.scale[span] @ constraints.loops[name].directions(state))
+    return np.asarray(
+        multipliers[:, :, span]
+        * constraints.scale[span]
+        @ constraints.loops[name].directions(state)
+    )
 
 
 def held_rows(plant: Plant, states: States) -> HeldRows:
-    footing = states.footing
-    assert footing is not None
-    return HeldRows.of(footing, plant.tree.kinematics(states.q, states.v, footing.frames), plant.tree.length)
+    ground = states.ground
+    assert ground is not None
+    return HeldRows.of(
+        ground, plant.tree.kinematics(states.q, states.v, ground.frames), plant.tree.length
+    )
 
 
 def ground_reactions(plant: Plant, held: HeldRows, u: Array, multipliers: Array) -> Array:
-    """(N, sources, contacts, 6), about the held points: the rows' reactions, and what is left of any measured load."""
-    reactions, levers = held.reactions(multipliers), apply(held.points.rotation, held.footing.points)
-    for k, contact in enumerate(held.footing.contacts):
+    """(N, sources, contacts, 6), about the held points: the rows' reactions, and what is left of
+    any measured load.
+    """
+    reactions = held.reactions(multipliers)
+    levers = apply(held.points.rotation, held.ground.points)
+    for k, contact in enumerate(held.ground.contacts):
         if contact.load_group:
             columns = np.array(plant.input_indices(contact.load_group))
             left = moved_wrench(u[:, columns, None] * np.eye(6), -levers[:, k])
@@ -50,13 +59,17 @@ def ground_reactions(plant: Plant, held: HeldRows, u: Array, multipliers: Array)
 
 
 def centre_of_pressure(wrench: Array, about: Array, contact: Contact) -> Array:
-    """(N, 3): where on the contact's plane a wrench (N, 6) about points (N, 3) has no tipping moment.
+    """(N, 3): where on the contact's plane a wrench (N, 6) about points (N, 3) has no tipping
+    moment.
 
     It is NaN where nothing presses on the plane.
     """
     below = about - (about @ contact.normal - contact.level)[:, None] * contact.normal
-    moment, pressing = moved_wrench(wrench[:, None], about - below)[:, 0, 3:], wrench[:, :3] @ contact.normal
-    return np.asarray(below + cross(contact.normal, moment) / np.where(pressing > 1e-9, pressing, np.nan)[:, None])
+    moment = moved_wrench(wrench[:, None], about - below)[:, 0, 3:]
+    pressing = wrench[:, :3] @ contact.normal
+    return np.asarray(
+        below + cross(contact.normal, moment) / np.where(pressing > 1e-9, pressing, np.nan)[:, None]
+    )
 
 
 def child_link(plant: Plant, joint: str) -> str:
@@ -69,14 +82,21 @@ def child_link(plant: Plant, joint: str) -> str:
 
 
 def _links_beyond(plant: Plant, joint: str) -> list[Link]:
-    robot, first = plant.tree.robot, child_link(plant, joint)
+    robot = plant.tree.robot
+    first = child_link(plant, joint)
     return [robot.links[name] for name in robot.beyond(first)]
 
 
-def needed_wrench(plant: Plant, states: States, accelerations: Array, joint: str, about: str) -> Array:
-    """The rate of momentum, less the weight, of everything beyond a joint: what all that holds it must supply."""
+def needed_wrench(
+    plant: Plant, states: States, accelerations: Array, joint: str, about: str
+) -> Array:
+    """The rate of momentum, less the weight, of everything beyond a joint: what all that holds it
+    must supply.
+    """
     massive = [link for link in _links_beyond(plant, joint) if link.mass or link.inertia.any()]
-    state = plant.tree.kinematics(states.q, states.v, tuple(dict.fromkeys([about, *(link.name for link in massive)])))
+    state = plant.tree.kinematics(
+        states.q, states.v, tuple(dict.fromkeys([about, *(link.name for link in massive)]))
+    )
     wrench = np.zeros((*accelerations.shape[:2], 6))
     for link in massive:
         frame = state.frames[link.name]
@@ -85,11 +105,18 @@ def needed_wrench(plant: Plant, states: States, accelerations: Array, joint: str
     return wrench
 
 
-def joint_wrench(plant: Plant, states: States, accelerations: Array, multipliers: Array, joint: str) -> Array:
-    """What the joint applies, about its child's origin: the needed wrench less every other load beyond it."""
-    tree, about = plant.tree, child_link(plant, joint)
-    grounded = states.footing.frames if states.footing else ()
-    state = tree.kinematics(states.q, states.v, tuple(dict.fromkeys([about, *plant.loaded_frames, *grounded])))
+def joint_wrench(
+    plant: Plant, states: States, accelerations: Array, multipliers: Array, joint: str
+) -> Array:
+    """What the joint applies, about its child's origin: the needed wrench less every other load
+    beyond it.
+    """
+    tree = plant.tree
+    about = child_link(plant, joint)
+    grounded = states.ground.frames if states.ground else ()
+    state = tree.kinematics(
+        states.q, states.v, tuple(dict.fromkeys([about, *plant.loaded_frames, *grounded]))
+    )
     point = state.frames[about].position
     wrench = needed_wrench(plant, states, accelerations, joint, about)
     inside = {tree.frame_id(link.name) for link in _links_beyond(plant, joint)}
@@ -101,13 +128,15 @@ def joint_wrench(plant: Plant, states: States, accelerations: Array, multipliers
 
 def _body_balance(plant: Plant, link: Link, frame: FrameMotion, accelerations: Array) -> Array:
     """The link's rate of momentum less its weight, about its centre of mass."""
-    lever, spin = frame.rotation @ link.com, frame.velocity[:, 3:]
+    lever = frame.rotation @ link.com
+    spin = frame.velocity[:, 3:]
     inertia = frame.rotation @ link.inertia @ frame.rotation.mT
     velocity = plant.source_index["velocity"]
     motion = accelerations @ frame.jacobian.mT
     motion[:, velocity] += frame.bias
     balance = np.concatenate(
-        [link.mass * (motion[..., :3] + motion[..., 3:] @ skew(lever)), motion[..., 3:] @ inertia], -1
+        [link.mass * (motion[..., :3] + motion[..., 3:] @ skew(lever)), motion[..., 3:] @ inertia],
+        -1,
     )
     balance[:, velocity, :3] += link.mass * cross(spin, cross(spin, lever))
     balance[:, velocity, 3:] += cross(spin, apply(inertia, spin))
@@ -119,10 +148,11 @@ def reactions_on_frames(
     plant: Plant, states: States, state: Kinematics, multipliers: Array
 ) -> Iterator[tuple[str, Array]]:
     """What the ground's rows apply to each contact's frame, about its origin."""
-    if states.footing is not None:
-        held = HeldRows.of(states.footing, state, plant.tree.length)
-        reactions, levers = held.reactions(multipliers), apply(held.points.rotation, states.footing.points)
-        for k, frame in enumerate(states.footing.frames):
+    if states.ground is not None:
+        held = HeldRows.of(states.ground, state, plant.tree.length)
+        reactions = held.reactions(multipliers)
+        levers = apply(held.points.rotation, states.ground.points)
+        for k, frame in enumerate(states.ground.frames):
             yield frame, moved_wrench(reactions[:, :, k], levers[:, k])
 
 
@@ -139,9 +169,11 @@ def _applied_wrenches(
     for frame, reaction in reactions_on_frames(plant, states, state, multipliers):
         yield frame, slice(None), reaction
     for load in plant.element_loads(state):
-        source, size = load.source, np.ones(len(states))
+        source = load.source
+        size = np.ones(len(states))
         if source in plant.activations:
-            source, size = "activation", states.activation[:, plant.activations.index(source)]
+            size = states.activation[:, plant.activations.index(source)]
+            source = "activation"
         elif source in plant.inputs:
             size = states.u[:, plant.inputs.index(source)]
         column = plant.source_index[source]

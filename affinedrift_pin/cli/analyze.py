@@ -2,9 +2,9 @@
 
 import argparse
 
-from .._files import user_path
-from .._notices import collected_warnings
-from ..measurement.formats.limits import check_motion_size
+from ..core.files import user_path
+from ..core.notices import collected_warnings
+from ..recordings.limits import check_motion_size
 from .analysis_options import add_options, chosen_executor, keywords
 from .common import add_output, load_plant, open_page, print_results
 
@@ -13,21 +13,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "motion",
         metavar="MOTION",
-        help="a table (.csv, .tsv, .mot, .sto, .parquet, .xlsx), a ROS bag or a capture (.c3d, .trc)",
+        help=(
+            "a table (.csv, .tsv, .mot, .sto, .parquet, .xlsx), a ROS bag or a capture (.c3d, .trc)"
+        ),
     )
     add_output(parser, "out")
     add_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    # Both files get a first look before the rest of the package loads, so that a refusal comes at once.
+    # Both files get a first look before the rest of the package loads, so that a refusal comes at
+    # once.
     check_motion_size(user_path(arguments.motion))
     with collected_warnings():  # the analysis repeats the model's warnings with its own
         plant = load_plant(arguments)
     from ..study.analysis import analyze
 
     with chosen_executor(arguments) as executor:
-        results = analyze(plant, arguments.motion, arguments.out, executor=executor, **keywords(arguments))
+        results = analyze(
+            plant, arguments.motion, arguments.out, executor=executor, **keywords(arguments)
+        )
     print_results(results)
     open_page(results.path / "report.html", arguments)
     return 0

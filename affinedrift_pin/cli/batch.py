@@ -16,7 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a table with a 'motion' column, and one for each option that varies",
     )
-    parser.add_argument("--group-by", metavar="COLUMN", help="compare the manifest's groups, in study.html")
+    parser.add_argument(
+        "--group-by", metavar="COLUMN", help="compare the manifest's groups, in study.html"
+    )
     add_output(parser, "study")
     add_options(parser)
 
@@ -40,8 +42,8 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"failed: {name}: {cause}", file=sys.stderr)
     table = study.path / f"study.{read_study(Folder(study.path, INDEX)).table_format}"
     print(
-        f"{len(study.computed)} analysed, {len(study.reused)} already done, {len(study.failures)} failed. The "
-        f"table is {table}"
+        f"{len(study.computed)} analysed, {len(study.reused)} already done, {len(study.failures)} "
+        f"failed. The table is {table}"
     )
     if (study.path / "study.html").exists():
         print(f"The study's page is {study.path / 'study.html'}")

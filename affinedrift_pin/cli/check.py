@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from .._errors import listed
-from .._notices import collected_warnings
+from ..core.errors import listed
+from ..core.notices import collected_warnings
 from .common import add_model_options, model_keys
 
 if TYPE_CHECKING:
@@ -27,11 +27,17 @@ def run(arguments: argparse.Namespace) -> int:
     base = "floating" if plant.tree.coordinates.floating else "fixed"
     gravity = tuple(plant.gravity.tolist())
     print(
-        f"{plant.name}: {len(plant.robot.links)} links, {plant.tree.robot.mass:.4g} kg, {base} base, gravity "
-        f"{gravity} m/s²"
+        f"{plant.name}: {len(plant.robot.links)} links, {plant.tree.robot.mass:.4g} kg, {base} "
+        f"base, gravity {gravity} m/s²"
     )
-    _section("Coordinates, in order", (f"{name}: {', '.join(_traits(plant, name))}" for name in plant.coordinates))
-    inputs = [f"{c.name}: {c.role}, {c.bounds[0]:g} to {c.bounds[1]:g} {c.unit}".strip() for c in plant.channels]
+    _section(
+        "Coordinates, in order",
+        (f"{name}: {', '.join(_traits(plant, name))}" for name in plant.coordinates),
+    )
+    inputs = [
+        f"{c.name}: {c.role}, {c.bounds[0]:g} to {c.bounds[1]:g} {c.unit}".strip()
+        for c in plant.channels
+    ]
     _section("Inputs, in order", inputs)
     _section("Groups", (f"{name}: {listed(members)}" for name, members in plant.groups.items()))
     _section("Constraints", _constraints(plant))
@@ -41,7 +47,9 @@ def run(arguments: argparse.Namespace) -> int:
 
     messages = _grouped(item.message for item in notices)
     controls = [channel for channel in plant.channels if channel.role == "control"]
-    if unbounded := [channel.name for channel in controls if math.isinf(channel.bounds[1] - channel.bounds[0])]:
+    if unbounded := [
+        channel.name for channel in controls if math.isinf(channel.bounds[1] - channel.bounds[0])
+    ]:
         messages.append(f"These inputs have no bounds, so the DCR will be 0: {listed(unbounded)}.")
     if meshes := missing_meshes(plant.description):
         messages.append(f"These meshes are missing, so a skeleton will be drawn: {listed(meshes)}.")
@@ -52,15 +60,23 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _grouped(messages: Iterable[str]) -> list[str]:
-    """Findings that differ only in their place, their numbers or an attribute's name are given once."""
+    """Findings that differ only in their place, their numbers or an attribute's name are given
+    once.
+    """
     alike: dict[str, list[str]] = {}
     for message in dict.fromkeys(messages):
         finding = re.sub(r"^.*?, line \d+(, \w+ '[^']*')?: ", "", message)
         alike.setdefault(re.sub(r"attribute \S+|-?\d[\d.e+-]*", "", finding), []).append(message)
     lines = []
     for first, *others in alike.values():
-        names = dict.fromkeys(re.findall(r"(?:link|joint) ('[^']*')|attribute (\S+)", " ".join(others)))
-        where = listed(place or attribute for place, attribute in names if (place or attribute) not in first.split())
+        names = dict.fromkeys(
+            re.findall(r"(?:link|joint) ('[^']*')|attribute (\S+)", " ".join(others))
+        )
+        where = listed(
+            place or attribute
+            for place, attribute in names
+            if (place or attribute) not in first.split()
+        )
         lines.append(f"{first} There are {len(others)} more like it: {where}." if others else first)
     return lines
 
@@ -81,8 +97,12 @@ def _traits(plant: "Plant", name: str) -> Iterator[str]:
         yield f"damping {joint.damping:g}"
     if joint and joint.friction:
         yield f"friction {joint.friction:g}"
-    yield from (f"mimicked by {x.name}" for x in joints.values() if x.coupling and x.coupling.leader == name)
-    yield from (f"spring {spring.stiffness:.4g}" for spring in plant.spec.spring if spring.joint == name)
+    yield from (
+        f"mimicked by {x.name}" for x in joints.values() if x.coupling and x.coupling.leader == name
+    )
+    yield from (
+        f"spring {spring.stiffness:.4g}" for spring in plant.spec.spring if spring.joint == name
+    )
     if name in plant.spec.armature:
         yield f"armature {plant.spec.armature[name]:g}"
     if name in plant.prescribed:
@@ -98,8 +118,12 @@ def _constraints(plant: "Plant") -> Iterator[str]:
     for x in plant.contacts:
         plane = f"the plane {x.level:g} m along {tuple(x.normal.round(4).tolist())}"
         yield f"{x.name}: contact of {x.frame} with {plane}, friction {x.friction:g}, restitution {x.restitution:g}"
-    yield from (f"{x.name}: a foot with {len(x.patch)} corners, friction {x.friction:g}" for x in plant.feet)
+    yield from (
+        f"{x.name}: a foot with {len(x.patch)} corners, friction {x.friction:g}" for x in plant.feet
+    )
     if constraints.count:
         mobility = len(plant.coordinates) - constraints.rank - len(plant.prescribed)
-        unique = "unique" if constraints.rank == constraints.count else "not unique (redundant rows)"
+        unique = (
+            "unique" if constraints.rank == constraints.count else "not unique (redundant rows)"
+        )
         yield f"{constraints.count} rows of rank {constraints.rank}: mobility {mobility}, reactions {unique}"

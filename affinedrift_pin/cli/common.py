@@ -8,7 +8,7 @@ import webbrowser
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .._notices import Notice
+from ..core.notices import Notice
 from ..study.options import Options, every_option
 from .analysis_options import add_flag
 
@@ -20,7 +20,9 @@ _MOST_WARNINGS = 12
 
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "model", metavar="MODEL", help="a bundled name, a URDF, xacro, MJCF or .osim file, or a plant file"
+        "model",
+        metavar="MODEL",
+        help="a bundled name, a URDF, xacro, MJCF or .osim file, or a plant file",
     )
 
 
@@ -30,17 +32,25 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 
 def model_keys(arguments: argparse.Namespace) -> dict[str, object]:
-    options = Options(arguments.gravity, xacro_arg=dict(arguments.xacro_arg or ()), lock=tuple(arguments.lock or ()))
+    options = Options(
+        arguments.gravity,
+        xacro_arg=dict(arguments.xacro_arg or ()),
+        lock=tuple(arguments.lock or ()),
+    )
     return options.model_keys
 
 
 def add_output(parser: argparse.ArgumentParser, default: str) -> None:
-    parser.add_argument("--out", type=Path, default=Path(default), metavar="DIR", help=f"default: {default}")
+    parser.add_argument(
+        "--out", type=Path, default=Path(default), metavar="DIR", help=f"default: {default}"
+    )
     add_no_open(parser)
 
 
 def add_no_open(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--no-open", action="store_true", help="do not open the report in a browser")
+    parser.add_argument(
+        "--no-open", action="store_true", help="do not open the report in a browser"
+    )
 
 
 def load_plant(arguments: argparse.Namespace) -> "Plant":
@@ -53,7 +63,10 @@ def print_warnings(notices: list[Notice]) -> None:
     for item in sorted(notices, key=lambda item: item.severity != "severe")[:_MOST_WARNINGS]:
         print(f"warning: {item.message}", file=sys.stderr)
     if (more := len(notices) - _MOST_WARNINGS) > 0:
-        print(f"warning: and {more} more; summary.json and 'affinedrift check' list them.", file=sys.stderr)
+        print(
+            f"warning: and {more} more; summary.json and 'affinedrift check' list them.",
+            file=sys.stderr,
+        )
 
 
 def print_results(results: "Results") -> None:
@@ -62,7 +75,10 @@ def print_results(results: "Results") -> None:
     summary = read_summary(results.path)
     motion = summary.motion
     kind = "simulated samples" if motion.simulated else "samples"
-    print(f"{summary.plant.name}: {motion.samples} {kind} from {motion.start:.4g} to {motion.end:.4g} s")
+    print(
+        f"{summary.plant.name}: {motion.samples} {kind} from {motion.start:.4g} to "
+        f"{motion.end:.4g} s"
+    )
     for line in summary.headlines:
         print(f"  {line.figure:>10}  {line.label}" + (f". {line.caution}" if line.caution else ""))
     for title, text in summary.notes.items():
@@ -72,6 +88,8 @@ def print_results(results: "Results") -> None:
 
 def open_page(page: Path, arguments: argparse.Namespace) -> None:
     # Without a screen, Python would start a text browser in this terminal and wait for it.
-    has_screen = sys.platform != "linux" or any(key in os.environ for key in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))
+    has_screen = sys.platform != "linux" or any(
+        key in os.environ for key in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
+    )
     if not arguments.no_open and has_screen:
         webbrowser.open(page.resolve().as_uri())

@@ -3,9 +3,9 @@
 import argparse
 from typing import get_args
 
-from .._files import user_path
-from ..identification.choices import Fitted
-from ..measurement.reading import TABLE_CHOICES
+from ..core.choices import Fitted
+from ..core.files import user_path
+from ..recordings.options import TABLE_CHOICES
 from ..study.options import checked_options, every_option
 from .analysis_options import add_flag
 from .common import add_model_options, add_output, load_plant, open_page
@@ -14,9 +14,19 @@ from .common import add_model_options, add_output, load_plant, open_page
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("motions", nargs="+", metavar="MOTION", help="logs with positions and torques")
-    add("--held-out", action="append", default=[], metavar="MOTION", help="a log to judge the fit on (repeatable)")
+    add(
+        "--held-out",
+        action="append",
+        default=[],
+        metavar="MOTION",
+        help="a log to judge the fit on (repeatable)",
+    )
     add("--fit", action="extend", nargs="+", choices=get_args(Fitted), help="fit only these")
-    add("--payload-on", metavar="LINK", help="where a payload sits (default: the end that suits the data best)")
+    add(
+        "--payload-on",
+        metavar="LINK",
+        help="where a payload sits (default: the end that suits the data best)",
+    )
     add_output(parser, "identified")
     add_model_options(parser)
     for name in TABLE_CHOICES:
@@ -27,10 +37,17 @@ def run(arguments: argparse.Namespace) -> int:
     from ..study.identifying import write_identification
 
     options = {name: getattr(arguments, name) for name in TABLE_CHOICES}
-    reading, plant = checked_options(options).reading, load_plant(arguments)
-    logs = [[user_path(name) for name in names] for names in (arguments.motions, arguments.held_out)]
+    reading = checked_options(options).reading
+    plant = load_plant(arguments)
+    logs = [
+        [user_path(name) for name in names] for names in (arguments.motions, arguments.held_out)
+    ]
     out = user_path(arguments.out)
-    print(write_identification(plant, logs[0], logs[1], reading, arguments.fit, arguments.payload_on, out))
+    print(
+        write_identification(
+            plant, logs[0], logs[1], reading, arguments.fit, arguments.payload_on, out
+        )
+    )
     print(f"Wrote {out / 'identified.toml'} and {out / 'report.html'}")
     open_page(out / "report.html", arguments)
     return 0

@@ -9,9 +9,9 @@ import threading
 from collections.abc import Sequence
 from typing import NoReturn
 
-from .._errors import AffineDriftError
-from .._notices import collected_warnings
-from .._version import __version__
+from ..core.errors import AffineDriftError
+from ..core.notices import collected_warnings
+from ..core.version import __version__
 from . import analyze, batch, check, demo, identify, validate, view
 from .common import add_model, print_warnings
 
@@ -25,14 +25,18 @@ _COMMANDS = {
     "view": view,
 }
 _WITHOUT_MODEL = ("demo", "view")
-BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+BAD_INPUT = 2
+INTERRUPTED = 130
+PIPE_CLOSED = 141
 
 
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **settings: object) -> None:
         # Abbreviated flags would stop working as soon as a later release added a similar one.
         super().__init__(allow_abbrev=False, **settings)  # type: ignore[arg-type]
-        self._negative_number_matcher = re.compile(r"-(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?(,.*)?$|-[xyzXYZ]$")
+        self._negative_number_matcher = re.compile(
+            r"-(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?(,.*)?$|-[xyzXYZ]$"
+        )
 
     def error(self, message: str) -> NoReturn:
         self.exit(BAD_INPUT, f"error: {message}. See '{self.prog} --help'.\n")

@@ -7,8 +7,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from .._errors import AffineDriftError
-from .._files import user_path
+from ..core.errors import AffineDriftError
+from ..core.files import user_path
 from .common import add_model_options
 
 _MOST_BYTES = 100_000_000  # far above any result, so that a mistyped --out is not read into memory
@@ -17,8 +17,20 @@ _MOST_BYTES = 100_000_000  # far above any result, so that a mistyped --out is n
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_options(parser)
     add = parser.add_argument
-    add("motion", nargs="?", type=user_path, metavar="MOTION", help="compare at its states, not at random ones")
-    add("--out", type=user_path, default=Path("validation.json"), metavar="FILE", help="default: %(default)s")
+    add(
+        "motion",
+        nargs="?",
+        type=user_path,
+        metavar="MOTION",
+        help="compare at its states, not at random ones",
+    )
+    add(
+        "--out",
+        type=user_path,
+        default=Path("validation.json"),
+        metavar="FILE",
+        help="default: %(default)s",
+    )
     add(
         "--states",
         type=int,
@@ -26,14 +38,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="how many states to compare (default: %(default)s)",
     )
-    add("--seed", type=int, default=0, metavar="N", help="of the random states (default: %(default)s)")
-    add("--equations", action="store_true", help="also print Lagrange's equations (up to three joints)")
+    add(
+        "--seed",
+        type=int,
+        default=0,
+        metavar="N",
+        help="of the random states (default: %(default)s)",
+    )
+    add(
+        "--equations",
+        action="store_true",
+        help="also print Lagrange's equations (up to three joints)",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     """0 if the formulations agree with the plant, and 1 if they do not."""
     from ..measurement.motion_files import read_table
-    from ..measurement.reading import Reading
+    from ..recordings.options import ReadOptions
 
     pass
     from ..results.folder import write_whole
@@ -46,7 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
     plant = load_plant(arguments)
     motion = None
     if arguments.motion is not None:
-        motion = read_table(arguments.motion, plant, Reading())
+        motion = read_table(arguments.motion, plant, ReadOptions())
         plant = motion.plant  # the locked joints now stand where the log has them
     result = validate(plant, motion, states=arguments.states, seed=arguments.seed)
     if arguments.equations:
@@ -68,4 +90,6 @@ def _check_destination(path: Path, kind: str) -> None:
         plausible = path.is_file() and path.stat().st_size < _MOST_BYTES
         if plausible and json.loads(path.read_bytes()).get("kind") == kind:
             return
-    raise AffineDriftError(f"{path}: this exists and is not an earlier validation. Name another file with --out.")
+    raise AffineDriftError(
+        f"{path}: this exists and is not an earlier validation. Name another file with --out."
+    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._arrays import Array, norm, unit
+from ..core.arrays import Array, norm, unit
 from .robot import Link, Robot, Visual, plane_axes, pose
 
 Colour = tuple[float, ...]
@@ -26,7 +26,9 @@ def composite(name: str, lumps: Sequence[Lump], visuals: Sequence[Visual] = ()) 
     inertia = np.zeros((3, 3))
     for lump in lumps:
         offset = lump.com - com
-        inertia += lump.inertia + lump.mass * (offset @ offset * np.eye(3) - np.outer(offset, offset))
+        inertia += lump.inertia + lump.mass * (
+            offset @ offset * np.eye(3) - np.outer(offset, offset)
+        )
     return Link(name, mass, com, inertia, tuple(visuals))
 
 
@@ -46,7 +48,10 @@ def capsule(start: Array, end: Array, radius: float, colour: Colour) -> list[Vis
 
 
 def mirrored(robot: Robot) -> Robot:
-    """The image in the x-z plane. Each joint value gives the image of the posture that it gave before."""
+    """The image in the x-z plane.
+
+    Each joint value gives the image of the posture that it gave before.
+    """
     flip = np.diag([1.0, -1.0, 1.0, 1.0])
     turn = flip[:3, :3]
     links = [
@@ -54,7 +59,9 @@ def mirrored(robot: Robot) -> Robot:
             link,
             com=turn @ link.com,
             inertia=turn @ link.inertia @ turn,
-            visuals=tuple(replace(visual, origin=flip @ visual.origin @ flip) for visual in link.visuals),
+            visuals=tuple(
+                replace(visual, origin=flip @ visual.origin @ flip) for visual in link.visuals
+            ),
         )
         for link in robot.links.values()
     ]
@@ -90,20 +97,26 @@ class Beam:
         return (compliance * stations.reshape(count, -1)).sum(axis=1) / total, 1 / total
 
     def lump(self, start: float, end: float, origin: float, radius: float) -> Lump:
-        """The thin-walled stretch from `start` to `end`, in a frame at `origin` whose -z runs along the beam."""
+        """The thin-walled stretch from `start` to `end`, in a frame at `origin` whose -z runs along
+        the beam.
+        """
         stations, width = _midpoints(start, end, 200)
         masses = width * self.density(stations)
         mass = float(masses.sum())
         centre = float(masses @ stations / mass)
         across = float(masses @ (stations - centre) ** 2) + mass * (radius**2 / 2 + width**2 / 12)
-        return Lump(mass, np.array([0.0, 0.0, origin - centre]), np.diag([across, across, mass * radius**2]))
+        return Lump(
+            mass, np.array([0.0, 0.0, origin - centre]), np.diag([across, across, mass * radius**2])
+        )
 
     def first_frequency(self, tip_mass: float, tip_inertia: float) -> float:
         """Hz, clamped at the start, from the flexibility of the continuous beam."""
         stations, width = _midpoints(self.start, self.end, 200)
         points = np.r_[stations, self.end]
         levers = np.vstack([np.maximum(points[:, None] - stations, 0), np.ones(len(stations))])
-        weighted = np.sqrt(np.r_[width * self.density(stations), tip_mass, tip_inertia])[:, None] * levers
+        weighted = (
+            np.sqrt(np.r_[width * self.density(stations), tip_mass, tip_inertia])[:, None] * levers
+        )
         slowest = np.linalg.norm(weighted * np.sqrt(width / self.rigidity(stations)), 2)
         return float(1 / (2 * np.pi * slowest))
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.polynomial import polynomial
 from scipy.interpolate import CubicSpline
 
-from .._arrays import Array
+from ..core.arrays import Array
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,9 @@ class Coupling(ABC):
 
     @abstractmethod
     def derivative(self, order: int, position: Array | float) -> Array:
-        """The follower's position, or its derivative of this order (up to 3), at the leader's position."""
+        """The follower's position, or its derivative of this order (up to 3), at the leader's
+        position.
+        """
 
     def after(self, inner: "Coupling") -> "Coupling":
         """The coupling to the leader's own leader."""
@@ -39,7 +41,9 @@ class Polynomial(Coupling):
         return not any(self.coefficients[2:])
 
     def derivative(self, order: int, position: Array | float) -> Array:
-        return np.asarray(polynomial.polyval(position, polynomial.polyder(self.coefficients, order)))
+        return np.asarray(
+            polynomial.polyval(position, polynomial.polyder(self.coefficients, order))
+        )
 
 
 @dataclass(frozen=True)
@@ -54,12 +58,21 @@ class Spline(Coupling):
 
     @cached_property
     def _curve(self) -> CubicSpline:
-        x, y = np.array(self.knots), np.array(self.values)
+        x = np.array(self.knots)
+        y = np.array(self.values)
         if len(x) < 5:
             return CubicSpline(x, y)  # the one polynomial through them all
-        wanted = np.array([polynomial.polyfit(x[end] - x[end][0], y[end], 3)[3] for end in (slice(4), slice(-4, None))])
+        wanted = np.array(
+            [
+                polynomial.polyfit(x[end] - x[end][0], y[end], 3)[3]
+                for end in (slice(4), slice(-4, None))
+            ]
+        )
         # The cubic terms are linear in the curvatures at the two ends.
-        flat, *bent = (CubicSpline(x, y, bc_type=((2, a), (2, b))).c[0, [0, -1]] for a, b in ((0, 0), (1, 0), (0, 1)))
+        flat, *bent = (
+            CubicSpline(x, y, bc_type=((2, a), (2, b))).c[0, [0, -1]]
+            for a, b in ((0, 0), (1, 0), (0, 1))
+        )
         first, last = np.linalg.solve((np.array(bent) - flat).T, wanted - flat)
         return CubicSpline(x, y, bc_type=((2, first), (2, last)))
 

@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from .._errors import AffineDriftError, located, unknown_name
-from .._notices import FieldValue, Notice, notice, one_a_cause
+from ..core.errors import AffineDriftError, located, unknown_name
+from ..core.notices import FieldValue, Notice, notice, one_a_cause
 from .couplings import Polynomial, Spline
 from .robot import GROUND, Link, Robot, pose
 from .spec import WORLD, CouplingSpec, PlantSpec
@@ -37,33 +37,51 @@ class Description:
     remarks: Remarks = field(default_factory=Remarks)
 
     def notices(self) -> list[Notice]:
-        """The reader's notices, less those of a spring or a loop that the plant file has since applied."""
+        """The reader's notices, less those of a spring or a loop that the plant file has since
+        applied.
+        """
         applied = {("spring_left_out", spring.joint) for spring in self.spec.spring}
-        if len(self.spec.loop) >= sum(item.code == "loop_left_out" for item in self.remarks.notices):
+        if len(self.spec.loop) >= sum(
+            item.code == "loop_left_out" for item in self.remarks.notices
+        ):
             applied.add(("loop_left_out", ""))
-        return one_a_cause(x for x in self.remarks.notices if (x.code, x.fields.get("joint")) not in applied)
+        return one_a_cause(
+            x for x in self.remarks.notices if (x.code, x.fields.get("joint")) not in applied
+        )
 
     def changed(self, robot: Robot | None = None, **keys: object) -> "Description":
         """The same with another tree, or with other checked values for plant-file keys."""
         files = self.files if robot is None else ()
-        remarks = replace(self.remarks, gravity_assumed=False) if "gravity" in keys else self.remarks
+        remarks = (
+            replace(self.remarks, gravity_assumed=False) if "gravity" in keys else self.remarks
+        )
         return Description(robot or self.robot, self.spec.model_copy(update=keys), files, remarks)
 
     def with_curves_as_keys(self) -> "Description":
-        """The same, with the couplings that a URDF cannot state moved from the tree into the plant file's keys."""
+        """The same, with the couplings that a URDF cannot state moved from the tree into the plant
+        file's keys.
+        """
         curved = [x for x in self.robot.joints.values() if x.coupling and not x.coupling.is_linear]
         if not curved:
             return self
-        tables: list[dict[str, Any]] = [{"joint": x.name} | asdict(x.coupling) for x in curved if x.coupling]
+        tables: list[dict[str, Any]] = [
+            {"joint": x.name} | asdict(x.coupling) for x in curved if x.coupling
+        ]
         keys = [CouplingSpec(polynomial=table.pop("coefficients", ()), **table) for table in tables]
         freed = self.robot.updated(joints=[replace(joint, coupling=None) for joint in curved])
         return self.changed(freed, coupling=(*keys, *self.spec.coupling))
 
     def adjusted(self) -> Robot:
-        """The tree with the plant file's payloads, couplings, friction and damping; or, without any, itself."""
+        """The tree with the plant file's payloads, couplings, friction and damping; or, without
+        any, itself.
+        """
         robot = self.robot
         for key, values in (("friction", self.spec.friction), ("damping", self.spec.damping)):
-            moving = [name for name, joint in robot.joints.items() if joint.kind not in ("fixed", "floating")]
+            moving = [
+                name
+                for name, joint in robot.joints.items()
+                if joint.kind not in ("fixed", "floating")
+            ]
             for name, value in values.items():
                 if name not in moving:
                     raise AffineDriftError(f"'{key}': {unknown_name('moving joint', name, moving)}")
@@ -71,7 +89,9 @@ class Description:
                 robot = robot.updated(joints=[replace(robot.joints[name], **changes)])
         for item in self.spec.coupling:
             if item.joint not in robot.joints:
-                raise AffineDriftError(f"'coupling': {unknown_name('joint', item.joint, robot.joints)}")
+                raise AffineDriftError(
+                    f"'coupling': {unknown_name('joint', item.joint, robot.joints)}"
+                )
             curve = (
                 Polynomial(item.leader, item.polynomial)
                 if item.polynomial
@@ -83,7 +103,9 @@ class Description:
                 if payload.frame not in robot.links:
                     raise unknown_name("link", payload.frame, robot.links)
                 if payload.name in robot.links:
-                    raise AffineDriftError("a link or another payload has this name. Choose another.")
+                    raise AffineDriftError(
+                        "a link or another payload has this name. Choose another."
+                    )
             robot = robot.with_frame(payload.name, payload.frame, pose(payload.xyz))
             robot = robot.updated([Link(payload.name, payload.mass)])
         return robot

@@ -7,15 +7,24 @@ from pathlib import Path
 import numpy as np
 import pinocchio as pin
 
-from .._arrays import Array, unit
+from ..core.arrays import Array, unit
 from .couplings import Coupling
 
-COORDINATES_BY_KIND = {"revolute": 1, "continuous": 1, "prismatic": 1, "planar": 3, "floating": 6, "fixed": 0}
+COORDINATES_BY_KIND = {
+    "revolute": 1,
+    "continuous": 1,
+    "prismatic": 1,
+    "planar": 3,
+    "floating": 6,
+    "fixed": 0,
+}
 # The parent of whatever is fixed to the world itself. No URDF link can have this name.
 GROUND = ""
 
 
-def pose(xyz: Sequence[float] | Array = (0, 0, 0), rpy: Sequence[float] | Array = (0, 0, 0)) -> Array:
+def pose(
+    xyz: Sequence[float] | Array = (0, 0, 0), rpy: Sequence[float] | Array = (0, 0, 0)
+) -> Array:
     """The 4×4 transform of a URDF origin (m, rad)."""
     transform = np.eye(4)
     transform[:3, :3] = pin.rpy.rpyToMatrix(*(float(angle) for angle in rpy))
@@ -25,7 +34,9 @@ def pose(xyz: Sequence[float] | Array = (0, 0, 0), rpy: Sequence[float] | Array 
 
 @dataclass(frozen=True, eq=False)
 class Visual:
-    """`size` is a box's sides, a cylinder's or a capsule's radius and length, a sphere's radius or a mesh's scale."""
+    """`size` is a box's sides, a cylinder's or a capsule's radius and length, a sphere's radius or
+    a mesh's scale.
+    """
 
     shape: str
     size: tuple[float, ...]
@@ -48,7 +59,9 @@ class Link:
 
 @dataclass(frozen=True, eq=False)
 class Joint:
-    """`origin` places the joint in its parent link; `axis` is a unit vector in the joint's own axes."""
+    """`origin` places the joint in its parent link; `axis` is a unit vector in the joint's own
+    axes.
+    """
 
     name: str
     kind: str

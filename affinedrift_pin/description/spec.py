@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from .._schema import MISPLACED_KEY, Declared
+from ..core.schema import MISPLACED_KEY, Declared
 
 WORLD = "world"
 ROWS = ("x", "y", "z", "rx", "ry", "rz")
@@ -71,7 +71,9 @@ class PayloadSpec(Declared):
 
 
 class CouplingSpec(Declared):
-    """`joint` stands at a polynomial of its leader's position, from the constant up, or on a spline through points."""
+    """`joint` stands at a polynomial of its leader's position, from the constant up, or on a spline
+    through points.
+    """
 
     joint: Name
     leader: Name
@@ -81,9 +83,15 @@ class CouplingSpec(Declared):
 
     @model_validator(mode="after")
     def _is_one_curve(self) -> Self:
-        is_spline = len(self.knots) == len(self.values) > 1 and all(a < b for a, b in pairwise(self.knots))
-        if not (is_spline and not self.polynomial) and not (self.polynomial and not self.knots + self.values):
-            raise ValueError(f"give '{self.joint}' either a polynomial, or increasing knots with as many values.")
+        is_spline = len(self.knots) == len(self.values) > 1 and all(
+            a < b for a, b in pairwise(self.knots)
+        )
+        if not (is_spline and not self.polynomial) and not (
+            self.polynomial and not self.knots + self.values
+        ):
+            raise ValueError(
+                f"give '{self.joint}' either a polynomial, or increasing knots with as many values."
+            )
         return self
 
 
@@ -119,9 +127,13 @@ class InputSpec(Declared):
 
     @model_validator(mode="after")
     def _acts_in_one_way(self) -> Self:
-        given = {key for key in ("joint", "frame", "force", "couple") if getattr(self, key) is not None}
+        given = {
+            key for key in ("joint", "frame", "force", "couple") if getattr(self, key) is not None
+        }
         if given not in ({"joint"}, {"frame", "force"}, {"frame", "couple"}):
-            raise ValueError(f"the input '{self.name}' needs joint, or frame with one of force and couple.")
+            raise ValueError(
+                f"the input '{self.name}' needs joint, or frame with one of force and couple."
+            )
         return self
 
 
@@ -160,7 +172,9 @@ class LoopSpec(Declared):
     name: Name
     frames: tuple[Name, Name]
     kind: Literal["weld", "point", "distance"] = "weld"
-    rows: Annotated[tuple[Literal["x", "y", "z", "rx", "ry", "rz"], ...], Field(min_length=1)] | None = None
+    rows: (
+        Annotated[tuple[Literal["x", "y", "z", "rx", "ry", "rz"], ...], Field(min_length=1)] | None
+    ) = None
     length: PositiveFloat | None = None
     contact: OneSidedSpec | None = None
 
@@ -172,14 +186,21 @@ class LoopSpec(Declared):
     @model_validator(mode="after")
     def _keys_suit_the_kind(self) -> Self:
         if self.rows is not None and set(self.rows) != set(self.kept_rows):
-            raise ValueError(f"the {self.kind} loop '{self.name}' does not have the rows {list(self.rows)}.")
+            raise ValueError(
+                f"the {self.kind} loop '{self.name}' does not have the rows {list(self.rows)}."
+            )
         if self.length is not None and self.kind != "distance":
-            raise ValueError(f"the loop '{self.name}' has a length, so its kind must be \"distance\".")
+            raise ValueError(
+                f"the loop '{self.name}' has a length, so its kind must be \"distance\"."
+            )
         return self
 
 
 class ContactSpec(Declared):
-    """A frame's origin against the plane through `point`, whose `normal` points out of the ground. In world axes."""
+    """A frame's origin against the plane through `point`, whose `normal` points out of the ground.
+
+    In world axes.
+    """
 
     name: Name
     frame: Name
@@ -190,7 +211,10 @@ class ContactSpec(Declared):
 
 
 class FootSpec(Declared):
-    """A body that stands on level ground, and is held to its measured motion. `patch` is its sole's corners."""
+    """A body that stands on level ground, and is held to its measured motion.
+
+    `patch` is its sole's corners.
+    """
 
     frame: Name
     patch: Annotated[tuple[Vector, ...], Field(min_length=3)]
@@ -212,7 +236,9 @@ class PlantSpec(Declared):
     locked: Annotated[dict[Name, float], BeforeValidator(_at_zero)] = Field(default_factory=dict)
     armature: dict[Name, NonNegativeFloat] = Field(default_factory=dict)
     bounds: dict[Name, Bounds] = Field(default_factory=dict)
-    groups: dict[Name, Annotated[tuple[Name, ...], Field(min_length=1)]] = Field(default_factory=dict)
+    groups: dict[Name, Annotated[tuple[Name, ...], Field(min_length=1)]] = Field(
+        default_factory=dict
+    )
     friction_velocity: PositiveFloat = 1e-3
     friction: dict[Name, NonNegativeFloat] = Field(default_factory=dict)
     damping: dict[Name, NonNegativeFloat] = Field(default_factory=dict)
@@ -232,10 +258,13 @@ class PlantSpec(Declared):
     contact: tuple[ContactSpec, ...] = ()
     foot: tuple[FootSpec, ...] = ()
     constraint: tuple[ConstraintSpec, ...] = ()
-    #: What a builder, such as `golfer`, made this plant from, under the builder's name. The mechanics ignore it.
+    #: What a builder, such as `golfer`, made this plant from, under the builder's name. The
+    #: mechanics ignore it.
     built_from: dict[Name, dict[str, JsonValue]] = Field(default_factory=dict)
 
-    @field_validator("locked", "friction", "damping", "offset", "armature", "bounds", "groups", mode="before")
+    @field_validator(
+        "locked", "friction", "damping", "offset", "armature", "bounds", "groups", mode="before"
+    )
     @classmethod
     def _holds_no_key_of_the_file(cls, table: Any) -> Any:
         for key in set(table if isinstance(table, dict) else ()) & {

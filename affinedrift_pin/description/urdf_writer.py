@@ -7,11 +7,18 @@ from xml.etree.ElementTree import Element, SubElement
 
 import pinocchio as pin
 
-from .._arrays import LARGEST_VALUE, Array
-from .._errors import AffineDriftError
+from ..core.arrays import LARGEST_VALUE, Array
+from ..core.errors import AffineDriftError
 from .robot import Joint, Link, Robot, Visual
 
-_INERTIA_ENTRIES = {"ixx": (0, 0), "ixy": (0, 1), "ixz": (0, 2), "iyy": (1, 1), "iyz": (1, 2), "izz": (2, 2)}
+_INERTIA_ENTRIES = {
+    "ixx": (0, 0),
+    "ixy": (0, 1),
+    "ixz": (0, 2),
+    "iyy": (1, 1),
+    "iyz": (1, 2),
+    "izz": (2, 2),
+}
 
 
 def urdf_text(robot: Robot) -> str:
@@ -42,8 +49,14 @@ def _link(link: Link) -> Element:
         inertial = SubElement(element, "inertial")
         SubElement(inertial, "origin", xyz=_words(link.com))
         SubElement(inertial, "mass", value=_words([link.mass]))
-        SubElement(inertial, "inertia", {key: _words([link.inertia[at]]) for key, at in _INERTIA_ENTRIES.items()})
-    element.extend(_visual(visual, f"{link.name}_{index}") for index, visual in enumerate(link.visuals))
+        SubElement(
+            inertial,
+            "inertia",
+            {key: _words([link.inertia[at]]) for key, at in _INERTIA_ENTRIES.items()},
+        )
+    element.extend(
+        _visual(visual, f"{link.name}_{index}") for index, visual in enumerate(link.visuals)
+    )
     return element
 
 
@@ -59,7 +72,9 @@ def _visual(visual: Visual, material: str) -> Element:
     }
     SubElement(SubElement(element, "geometry"), visual.shape, attributes[visual.shape])
     if visual.rgba:
-        SubElement(SubElement(element, "material", name=material), "color", rgba=_words(visual.rgba))
+        SubElement(
+            SubElement(element, "material", name=material), "color", rgba=_words(visual.rgba)
+        )
     return element
 
 
@@ -71,17 +86,33 @@ def _joint(joint: Joint) -> Element:
     if joint.kind in ("fixed", "floating"):
         return element
     SubElement(element, "axis", xyz=_words(joint.axis))
-    limits = {"lower": joint.lower, "upper": joint.upper, "effort": joint.effort, "velocity": joint.velocity}
-    # Zeros mean "none". A range that is open at one end has a number there that is read as infinite.
+    limits = {
+        "lower": joint.lower,
+        "upper": joint.upper,
+        "effort": joint.effort,
+        "velocity": joint.velocity,
+    }
+    # Zeros mean "none". A range that is open at one end has a number there that is read as
+    # infinite.
     is_ranged = math.isfinite(joint.lower) or math.isfinite(joint.upper)
     unlimited = {"lower": -LARGEST_VALUE, "upper": LARGEST_VALUE} if is_ranged else {}
-    words = {key: _words([x if math.isfinite(x) else unlimited.get(key, 0)]) for key, x in limits.items()}
+    words = {
+        key: _words([x if math.isfinite(x) else unlimited.get(key, 0)]) for key, x in limits.items()
+    }
     SubElement(element, "limit", words)
     if joint.damping or joint.friction:
-        SubElement(element, "dynamics", damping=_words([joint.damping]), friction=_words([joint.friction]))
+        SubElement(
+            element, "dynamics", damping=_words([joint.damping]), friction=_words([joint.friction])
+        )
     if joint.coupling:
         if not joint.coupling.is_linear:
-            raise AffineDriftError(f"The joint '{joint.name}' follows a curve, which a URDF cannot state.")
-        offset, multiplier = (_words([float(joint.coupling.derivative(order, 0.0))]) for order in (0, 1))
-        SubElement(element, "mimic", joint=joint.coupling.leader, multiplier=multiplier, offset=offset)
+            raise AffineDriftError(
+                f"The joint '{joint.name}' follows a curve, which a URDF cannot state."
+            )
+        offset, multiplier = (
+            _words([float(joint.coupling.derivative(order, 0.0))]) for order in (0, 1)
+        )
+        SubElement(
+            element, "mimic", joint=joint.coupling.leader, multiplier=multiplier, offset=offset
+        )
     return element

@@ -7,22 +7,22 @@ from typing import Any, cast
 
 import numpy as np
 
-from .._arrays import norm
-from .._errors import AffineDriftError
-from .._files import user_path
-from .._notices import collected_warnings, warn
+from ..core.arrays import norm
+from ..core.errors import AffineDriftError
+from ..core.files import user_path
+from ..core.notices import collected_warnings, warn
 from ..description.reading import bundled_models, read_description
-from ..measurement.formats.limits import MARKER_SUFFIXES
 from ..measurement.markers.fit import MarkerFit
 from ..measurement.markers.recording import marker_positions
 from ..measurement.motion_files import read_table
 from ..motion.motion import Motion
 from ..plant.loading import load
 from ..plant.plant import LEGS, Plant
-from ..results.summary import Doubt
+from ..recordings.limits import MARKER_SUFFIXES
+from ..results.summary import UnreliableSpan
 from ..study.declaration import given_values
 from ..study.domain import Domain
-from ..study.framing import Framing
+from ..study.framing import MotionContext
 from ..study.options import Options
 from ..study.stage import Stage
 from .capture.events import detect_events
@@ -52,17 +52,22 @@ class Golf(Domain):
         return is_golfer(plant)
 
     def read(self, plant: Plant, path: Path, options: Options) -> Motion | MarkerFit:
-        own, is_fitted = _own(options), TARGET_LINE in plant.frames
+        own = _own(options)
+        is_fitted = TARGET_LINE in plant.frames
         if path.suffix.lower() in MARKER_SUFFIXES:
             if options.gravity is not None:
                 raise AffineDriftError(
-                    "A golf capture is turned so that z is up. Leave --gravity out, and use --up if need be."
+                    "A golf capture is turned so that z is up. Leave --gravity out, and use --up "
+                    "if need be."
                 )
             if is_fitted:
                 own = replace(own, calibration=own.calibration or plant)
                 return fitted_swing(path, own, options.reading)
             return fitted_swing(
-                path, own if own.calibration else _as_built(plant, own), options.reading, _own_keys(plant)
+                path,
+                own if own.calibration else _as_built(plant, own),
+                options.reading,
+                _own_keys(plant),
             )
         given = set(given_values(own))
         if given and given <= _BUILD_OPTIONS and not is_fitted:
@@ -74,15 +79,20 @@ class Golf(Domain):
 
     def more_files(self, options: Options) -> dict[str, Path]:
         calibration = _own(options).calibration
-        captures = {f"capture_{k + 1}": user_path(path) for k, path in enumerate(calibration_captures(_own(options)))}
+        captures = {
+            f"capture_{k + 1}": user_path(path)
+            for k, path in enumerate(calibration_captures(_own(options)))
+        }
         if captures or not isinstance(calibration, str) or not user_path(calibration).is_file():
             return {role: path for role, path in captures.items() if path.is_file()}
         return {"calibration_urdf": read_description(user_path(calibration), {}).files[0]}
 
-    def framing(self, motion: Motion) -> Framing:
-        aim, events = Aim.of(motion), events_of(motion) or _found_events(motion)
-        side, girdles = float(np.sign(aim.target[1])), ("lead_girdle", "trail_girdle")
-        return Framing(
+    def framing(self, motion: Motion) -> MotionContext:
+        aim = Aim.of(motion)
+        events = events_of(motion) or _found_events(motion)
+        side = float(np.sign(aim.target[1]))
+        girdles = ("lead_girdle", "trail_girdle")
+        return MotionContext(
             frame="clubhead",
             events=events,
             start=events.get("top"),
@@ -95,8 +105,14 @@ class Golf(Domain):
             is_alive=bool(events),
             prescribable=(girdles,) if set(girdles) <= set(motion.plant.groups) else None,
             more_results=hand_results,
-            link_scatter={joint.child: _CLUB_SCATTER for joint in motion.plant.robot.walk("lead_palm")},
-            views={"Face-on": (1, 0.02 * side, 0.16), "Down the line": (0.1, -side, 0.16), "Overhead": (0.03, 0, 1)},
+            link_scatter={
+                joint.child: _CLUB_SCATTER for joint in motion.plant.robot.walk("lead_palm")
+            },
+            views={
+                "Face-on": (1, 0.02 * side, 0.16),
+                "Down the line": (0.1, -side, 0.16),
+                "Overhead": (0.03, 0, 1),
+            },
             forces=hand_forces,
             force_label="Hand forces",
             props=None if motion.plant.feet else legs,
@@ -123,8 +139,11 @@ def _own(options: Options) -> GolfOptions:
 
 
 def _as_built(plant: Plant, options: GolfOptions) -> GolfOptions:
-    """The options, with what an unfitted golfer was built from in place of those that are not given."""
-    recipe, usual = recipe_of(plant), Build()
+    """The options, with what an unfitted golfer was built from in place of those that are not
+    given.
+    """
+    recipe = recipe_of(plant)
+    usual = Build()
     built: dict[str, Any] = {
         key: value for key, value in recipe.build if value != getattr(usual, key) and key != "mass"
     }
@@ -132,28 +151,39 @@ def _as_built(plant: Plant, options: GolfOptions) -> GolfOptions:
         built["body_mass"] = recipe.build.mass
     if recipe.club:
         built["club"] = recipe.club.model_dump()
-    return replace(options, **{key: value for key, value in built.items() if getattr(options, key) is None})
+    return replace(
+        options, **{key: value for key, value in built.items() if getattr(options, key) is None}
+    )
 
 
 def _own_keys(plant: Plant) -> dict[str, object]:
     """The plant-file values in which a user's golfer differs from the one that its recipe builds."""
     recipe = recipe_of(plant)
     built = right_hander(recipe.build, recipe.club or checked_club("driver"))[1]
-    return {key: value for key, value in plant.spec if key != "built_from" and value != getattr(built, key)}
+    return {
+        key: value
+        for key, value in plant.spec
+        if key != "built_from" and value != getattr(built, key)
+    }
 
 
-def _smoothers_end(motion: Motion, impact: float) -> Doubt | None:
-    """For a fitted swing, the span before impact in which the torques depend on how the smoother ends."""
+def _smoothers_end(motion: Motion, impact: float) -> UnreliableSpan | None:
+    """For a fitted swing, the span before impact in which the torques depend on how the smoother
+    ends.
+    """
     if TARGET_LINE not in motion.plant.frames or motion.provenance.simulated:
         return None
     # A fitted motion that was saved and read back may no longer say how it was smoothed.
     smoothing = motion.provenance.filter
     cutoff = max(smoothing.cutoffs) if smoothing and smoothing.groups else CLUB_FILTER[0]
     span = _SMOOTHER_REACH / cutoff
-    return Doubt(
+    return UnreliableSpan(
         start=impact - span,
         end=impact,
-        reason=f"In the last {1000 * span:.0f} ms before impact, forces and torques depend on the smoother.",
+        reason=(
+            f"In the last {1000 * span:.0f} ms before impact, forces and torques depend on the "
+            "smoother."
+        ),
     )
 
 
@@ -166,8 +196,12 @@ def _found_events(motion: Motion) -> dict[str, float]:
         steps = norm(np.diff(head, axis=0))
         cut = steps[-1] > 0.93 * steps.max() and head[-1, 2] < head[:, 2].min() + 0.15
         with collected_warnings():
-            found = detect_events(motion.time, head, {"impact": float(motion.time[-1]) if cut else None})
+            found = detect_events(
+                motion.time, head, {"impact": float(motion.time[-1]) if cut else None}
+            )
     except AffineDriftError as error:
         warn("no_swing", f"This motion gets no swing measures, because {error}")
         return {}
-    return {name: float(motion.time[index]) for name, index in vars(found).items() if index is not None}
+    return {
+        name: float(motion.time[index]) for name, index in vars(found).items() if index is not None
+    }

@@ -4,15 +4,15 @@ from functools import cached_property
 
 import numpy as np
 
-from .._arrays import Array
-from .._result import by_source, long_columns
-from .._schema import Stored
 from ..affine.split import WRENCH_COLUMNS
+from ..core.arrays import Array
+from ..core.result import by_source, long_columns
+from ..core.schema import Stored
+from ..human.chains import SIDES
 from ..report.presentation import Headline, Panel, Plot, Series
 from ..study.stage import Case, Run, Stage
 from .capture.record import capture_of
 from .measures import SEQUENCE, Aim, hand_wrenches, kinematic_columns, net_wrenches, shaft_columns
-from .model.body.chains import SIDES
 from .model.recipe import recipe_of
 from .postures import angles_panel, event_angles
 from .swing import DELIVERY, SwingCurves, SwingSection, sequence_in_words
@@ -20,7 +20,11 @@ from .swing import DELIVERY, SwingCurves, SwingSection, sequence_in_words
 _HAND_TABLES = {"lead": "hand_lead", "trail": "hand_trail", "net": "hands_net"}
 _POWER_JOINTS = (
     "spine_rotation",
-    *(f"{side}_{joint}" for side in SIDES for joint in ("shoulder_rotation", "forearm_pronation", "wrist_deviation")),
+    *(
+        f"{side}_{joint}"
+        for side in SIDES
+        for joint in ("shoulder_rotation", "forearm_pronation", "wrist_deviation")
+    ),
 )
 _DELIVERY_SHOWN = 0.03  # s before impact; earlier, the angles wrap round
 
@@ -34,15 +38,25 @@ class SwingMeasures(Stage):
         self._angles: dict[str, Array] = {}
 
     def visit(self, run: Run) -> None:
-        tables, solution = self.case.tables, run.solution
+        tables = self.case.tables
+        solution = run.solution
         for key, values in hand_wrenches(solution).items():
-            tables.append(_HAND_TABLES[key], by_source(run.time, solution.plant.sources, values, WRENCH_COLUMNS))
-        columns = {"time": run.time} | kinematic_columns(run.motion, self._aim) | shaft_columns(run.motion)
+            tables.append(
+                _HAND_TABLES[key],
+                by_source(run.time, solution.plant.sources, values, WRENCH_COLUMNS),
+            )
+        columns = (
+            {"time": run.time}
+            | kinematic_columns(run.motion, self._aim)
+            | shaft_columns(run.motion)
+        )
         tables.append("swing", list(columns.items()))
         if self.case.framing.events:
             self._net.append(net_wrenches(solution, run.motion.a))
             flows = np.stack([solution.joint_power(joint).total for joint in _POWER_JOINTS], axis=1)
-            by_joint = long_columns(("time", run.time), ("joint", _POWER_JOINTS), flows, ("by_force", "by_moment"))
+            by_joint = long_columns(
+                ("time", run.time), ("joint", _POWER_JOINTS), flows, ("by_force", "by_moment")
+            )
             tables.append("joint_power", by_joint)
 
     def finish(self) -> None:
@@ -51,7 +65,8 @@ class SwingMeasures(Stage):
             self._curves = SwingCurves(self.case.motion, events, np.concatenate(self._net))
             self._angles = event_angles(self.case.motion, events)
             self.case.tables.append(
-                "swing_angles", [("event", np.array(list(events), dtype=object)), *self._angles.items()]
+                "swing_angles",
+                [("event", np.array(list(events), dtype=object)), *self._angles.items()],
             )
 
     @cached_property
@@ -75,11 +90,12 @@ class SwingMeasures(Stage):
         }
 
     def notes(self) -> dict[str, str]:
-        club, notes = recipe_of(self.case.plant).club, {}
+        club = recipe_of(self.case.plant).club
+        notes = {}
         if capture := capture_of(self.case.motion):
             notes["Capture"] = (
-                f"{capture.marker_set} markers, {capture.handedness}-handed, up is {capture.up}, the target line is "
-                f"{capture.target_source}"
+                f"{capture.marker_set} markers, {capture.handedness}-handed, up is {capture.up}, "
+                f"the target line is {capture.target_source}"
             )
             if capture.mass_source:
                 notes["Body mass"] = f"{capture.assumed.mass:.4g} kg, from {capture.mass_source}"
@@ -110,37 +126,53 @@ def _hand_panel(swing: SwingCurves, section: SwingSection) -> Panel:
         Plot("Force, along its own direction", "N", split(swing.force)),
         Plot("Couple in the swing plane", "N·m", split(swing.couple)),
     ]
-    note = "What both hands together apply at mid-grip. A positive couple turns the club towards the ball."
+    note = (
+        "What both hands together apply at mid-grip. A positive couple turns the club towards "
+        "the ball."
+    )
     answer = (
-        f"In the downswing the hands do {section.linear_work:.0f} J of linear work on the club, along a path of "
-        f"{section.hand_path_length:.2f} m, and {section.angular_work:.0f} J of angular work."
+        f"In the downswing the hands do {section.linear_work:.0f} J of linear work on the club, "
+        f"along a path of {section.hand_path_length:.2f} m, and {section.angular_work:.0f} J of "
+        "angular work."
     )
     return Panel("hands", "Hand force and couple", note, plots, answer=answer, question="effort")
 
 
 def _sequence_panel(swing: SwingCurves, order: str) -> Panel:
-    time, columns = swing.motion.time, swing.columns
+    time = swing.motion.time
+    columns = swing.columns
     late = swing.downswing[time[swing.downswing] > swing.events["impact"] - _DELIVERY_SHOWN]
     spins = [Series(name, time, np.degrees(columns[f"{name}_angular_speed"])) for name in SEQUENCE]
     plots = [
         Plot("Angular speed", "°/s", spins),
         Plot("Hand speed", "m/s", [Series("mid-grip", time, columns["hand_speed"])]),
-        Plot("Delivery", "°", [Series(name, time[late], np.degrees(columns[name][late])) for name in DELIVERY]),
+        Plot(
+            "Delivery",
+            "°",
+            [Series(name, time[late], np.degrees(columns[name][late])) for name in DELIVERY],
+        ),
     ]
     note = (
-        f"The segments reach their peaks in this order: {order} Delivery angles are positive when open, "
-        "in-to-out or rising."
+        f"The segments reach their peaks in this order: {order} Delivery angles are positive when "
+        "open, in-to-out or rising."
     )
     return Panel("sequence", "Kinematic sequence and delivery", note, plots, question="motion")
 
 
 def _shaft_panel(swing: SwingCurves) -> Panel:
-    time, shaft = swing.motion.time, swing.shaft
-    bend = [Series("lead", time, 1000 * shaft["shaft_lead"]), Series("toe down", time, 1000 * shaft["shaft_toe_down"])]
+    time = swing.motion.time
+    shaft = swing.shaft
+    bend = [
+        Series("lead", time, 1000 * shaft["shaft_lead"]),
+        Series("toe down", time, 1000 * shaft["shaft_toe_down"]),
+    ]
     plots = [
         Plot("Bend", "mm", bend),
         Plot("Stored energy", "J", [Series("energy", time, shaft["shaft_energy"])]),
         Plot("Part in clubhead speed", "m/s", [Series("shaft", time, shaft["shaft_speed"])]),
     ]
-    note = "Bend is the head's offset from the grip's line. The shaft's speed is what its unbending adds to the head's."
+    note = (
+        "Bend is the head's offset from the grip's line. The shaft's speed is what its unbending "
+        "adds to the head's."
+    )
     return Panel("shaft", "Shaft", note, plots, question="motion")

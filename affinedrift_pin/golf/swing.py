@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from .._arrays import Array, dot, norm, unit
-from .._schema import Stored
 from ..affine.split import accumulated
+from ..core.arrays import Array, dot, norm, unit
+from ..core.schema import Stored
 from ..motion.motion import Motion
 from .capture.record import capture_of
 from .measures import SEQUENCE, Aim, at_the_ball, kinematic_columns, shaft_columns, swing_normal
@@ -27,7 +27,10 @@ class Peak(Stored):
 
 
 class SwingSection(Stored):
-    """At impact, unless the name says otherwise; docs/golf.md defines them. A flexible shaft adds its own."""
+    """At impact, unless the name says otherwise; docs/golf.md defines them.
+
+    A flexible shaft adds its own.
+    """
 
     clubhead_speed: float
     hand_speed: float
@@ -43,7 +46,8 @@ class SwingSection(Stored):
     couple_input: float
     peak_couple: float
     couple_turns_negative: float | None
-    #: Over the downswing: the work (J) of the hands' net force and couple at mid-grip, and that point's path (m).
+    #: Over the downswing: the work (J) of the hands' net force and couple at mid-grip, and that
+    #: point's path (m).
     linear_work: float
     angular_work: float
     hand_path_length: float
@@ -57,30 +61,47 @@ class SwingCurves:
     """A swing's measures at every sample. `net` is from `net_wrenches`."""
 
     def __init__(self, motion: Motion, events: Mapping[str, float], net: Array) -> None:
-        self.motion, self.events, self.aim = motion, events, Aim.of(motion)
-        self.downswing = np.flatnonzero((motion.time >= events["top"]) & (motion.time <= events["impact"]))
-        self.columns, self.shaft = kinematic_columns(motion, self.aim), shaft_columns(motion)
+        self.motion = motion
+        self.events = events
+        self.aim = Aim.of(motion)
+        self.downswing = np.flatnonzero(
+            (motion.time >= events["top"]) & (motion.time <= events["impact"])
+        )
+        self.columns = kinematic_columns(motion, self.aim)
+        self.shaft = shaft_columns(motion)
         self.normal = swing_normal(motion.part(self.downswing))
         #: Each (N, 3): the drift's part, the inputs', and the total.
         self.couple = net[:, :, 3:] @ self.normal
         self.force = dot(net[:, :, :3], unit(net[:, 2:, :3]))
         grip = motion.plant.tree.frame_motion(motion.q, motion.v, "mid_grip").velocity
-        rates = np.column_stack([dot(net[:, 2].reshape(-1, 2, 3), grip.reshape(-1, 2, 3)), norm(grip[:, :3])])
+        rates = np.column_stack(
+            [dot(net[:, 2].reshape(-1, 2, 3), grip.reshape(-1, 2, 3)), norm(grip[:, :3])]
+        )
         self._over_downswing = accumulated(rates[self.downswing], motion.time[self.downswing])[-1]
 
     def _peak_row(self, values: Array) -> int:
         return int(self.downswing[np.argmax(values[self.downswing])])
 
     def _peak(self, spin: Array) -> Peak:
-        row, time = self._peak_row(spin), self.motion.time
+        row = self._peak_row(spin)
+        time = self.motion.time
         # A speed that is still rising at impact counts as a peak.
         tops = self.downswing[spin[self.downswing] == maximum_filter1d(spin[self.downswing], 3)]
-        rivals = [k for k in tops if spin[k] > _NEAR_TIE * spin[row] and abs(time[k] - time[row]) > _SAME_PEAK]
+        rivals = [
+            k
+            for k in tops
+            if spin[k] > _NEAR_TIE * spin[row] and abs(time[k] - time[row]) > _SAME_PEAK
+        ]
         peak = Peak(time=time[row], peak=spin[row])
-        return peak.but(rival_time=float(time[max(rivals, key=spin.__getitem__)])) if rivals else peak
+        return (
+            peak.updated(rival_time=float(time[max(rivals, key=spin.__getitem__)]))
+            if rivals
+            else peak
+        )
 
     def section(self) -> SwingSection:
-        time, last = self.motion.time, int(self.downswing[-1])
+        time = self.motion.time
+        last = int(self.downswing[-1])
         peak = self._peak_row(self.couple[:, 2])
         negative = peak + np.flatnonzero(self.couple[peak : last + 1, 2] < 0)
         spins = {name: self.columns[f"{name}_angular_speed"] for name in SEQUENCE}
@@ -106,26 +127,41 @@ class SwingCurves:
         )
 
     def _delivery(self, last: int) -> Any:
-        motion, capture = self.motion, capture_of(self.motion)
+        motion = self.motion
+        capture = capture_of(self.motion)
         if "address" in self.events:
-            contact = at_the_ball(motion, self.aim, int(np.searchsorted(motion.time, self.events["address"])), last)
+            contact = at_the_ball(
+                motion, self.aim, int(np.searchsorted(motion.time, self.events["address"])), last
+            )
             columns = kinematic_columns(contact, self.aim)
-            delivery = {name: columns[name][0] for name in DELIVERY} | {"delivery_time": contact.time[0]}
+            delivery = {name: columns[name][0] for name in DELIVERY} | {
+                "delivery_time": contact.time[0]
+            }
         else:
             delivery = {name: self.columns[name][last] for name in DELIVERY}
-        # Markers show the face only as a change from address, and only if there are three on the head.
+        # Markers show the face only as a change from address, and only if there are three on the
+        # head.
         is_fitted = TARGET_LINE in motion.plant.frames and not motion.provenance.simulated
-        if is_fitted and ("address" not in self.events or (capture and len(capture.head_markers) < 3)):
+        if is_fitted and (
+            "address" not in self.events or (capture and len(capture.head_markers) < 3)
+        ):
             delivery["face_angle"] = None
         return delivery
 
     def _extras(self, last: int) -> Any:
-        motion, extras = self.motion, {name: float(column[last]) for name, column in self.shaft.items()}
+        motion = self.motion
+        extras = {name: float(column[last]) for name, column in self.shaft.items()}
         if self.shaft:
             extras["peak_shaft_energy"] = float(self.shaft["shaft_energy"].max())
-        if (capture := capture_of(motion)) and set(capture.head_markers) <= set(motion.plant.frames):
-            markers = motion.plant.tree.kinematics(motion.q[[last]], motion.v[[last]], capture.head_markers).frames
-            extras["head_marker_speed"] = float(norm(np.mean([x.velocity[0, :3] for x in markers.values()], axis=0)))
+        if (capture := capture_of(motion)) and set(capture.head_markers) <= set(
+            motion.plant.frames
+        ):
+            markers = motion.plant.tree.kinematics(
+                motion.q[[last]], motion.v[[last]], capture.head_markers
+            ).frames
+            extras["head_marker_speed"] = float(
+                norm(np.mean([x.velocity[0, :3] for x in markers.values()], axis=0))
+            )
         return extras
 
 
@@ -138,9 +174,11 @@ def sequence_in_words(peaks: Mapping[str, Peak]) -> str:
     times = {name: peak.time for name, peak in peaks.items()}
     words = f"{order(times)}."
     for name, peak in peaks.items():
-        if peak.rival_time is not None and (other := order(times | {name: peak.rival_time})) != order(times):
+        if peak.rival_time is not None and (
+            other := order(times | {name: peak.rival_time})
+        ) != order(times):
             words += (
-                f" This is a near-tie: the {name} has a second peak within {1 - _NEAR_TIE:.0%} of its first, at "
-                f"{peak.rival_time:.3f} s, which would give {other}."
+                f" This is a near-tie: the {name} has a second peak within {1 - _NEAR_TIE:.0%} of "
+                f"its first, at {peak.rival_time:.3f} s, which would give {other}."
             )
     return words

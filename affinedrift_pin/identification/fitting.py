@@ -7,43 +7,56 @@ from itertools import pairwise
 import numpy as np
 from scipy.optimize import least_squares
 
-from .._arrays import Array, dot, norm
-from .._result import Columns
+from ..core.arrays import Array, dot, norm
+from ..core.result import Columns
 from ..description.description import Description
 from .equations import Equations
 from .parameters import Block
 
-_LEAST_NOISE = 1e-4  # of the torques' spread: even exact data is not trusted further than its derivatives
+# of the torques' spread: even exact data is not trusted further than its derivatives
+_LEAST_NOISE = 1e-4
 _NUDGE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """The weighted equations, reduced to a triangle: the misfit of a change Δθ is |slopes Δθ + start|²."""
+    """The weighted equations, reduced to a triangle: the misfit of a change Δθ is |slopes Δθ +
+    start|².
+    """
 
     slopes: Array
     start: Array
 
     @classmethod
     def of(cls, equations: Equations) -> "Problem":
-        """Each joint is weighted by what no parameters could explain, and by how many samples are independent."""
+        """Each joint is weighted by what no parameters could explain, and by how many samples are
+        independent.
+        """
         spread = equations.measured.std(axis=0) + np.abs(equations.error).mean(axis=0) + 1e-12
         rough = cls._weighted(equations, np.maximum(spread, 1e-3 * spread.max()))
-        left = equations.error + equations.regressor @ rough.best_change(np.arange(rough.slopes.shape[1]))
+        left = equations.error + equations.regressor @ rough.best_change(
+            np.arange(rough.slopes.shape[1])
+        )
         noise = np.maximum(left.std(axis=0), _LEAST_NOISE * spread.max())
         return cls._weighted(equations, noise * np.sqrt(_alike_for(left)))
 
     @classmethod
     def _weighted(cls, equations: Equations, noise: Array) -> "Problem":
-        whole = np.concatenate([equations.regressor, equations.error[..., None]], axis=2) / noise[:, None]
+        whole = (
+            np.concatenate([equations.regressor, equations.error[..., None]], axis=2)
+            / noise[:, None]
+        )
         triangle = np.asarray(np.linalg.qr(whole.reshape(-1, whole.shape[2]), mode="r"))
         return cls(triangle[:, :-1], triangle[:, -1])
 
     def best_change(self, columns: Array) -> Array:
         """Δθ, of which only these entries are free, whether it is physical or not."""
-        change, sizes = np.zeros(self.slopes.shape[1]), norm(self.slopes.T)[columns]
+        change = np.zeros(self.slopes.shape[1])
+        sizes = norm(self.slopes.T)[columns]
         sizes = np.maximum(sizes, 1e-8 * sizes.max(initial=0.0) + 1e-300)
-        change[columns] = -np.linalg.lstsq(self.slopes[:, columns] / sizes, self.start, rcond=1e-8)[0] / sizes
+        change[columns] = (
+            -np.linalg.lstsq(self.slopes[:, columns] / sizes, self.start, rcond=1e-8)[0] / sizes
+        )
         return change
 
     def misfit(self, change: Array) -> float:
@@ -51,7 +64,9 @@ class Problem:
 
 
 def _alike_for(errors: Array) -> Array:
-    """(nv,): for how many samples each joint's errors stay alike, from their autocorrelation up to its first zero."""
+    """(nv,): for how many samples each joint's errors stay alike, from their autocorrelation up to
+    its first zero.
+    """
     spectrum = np.abs(np.fft.rfft(errors - errors.mean(axis=0), 2 * len(errors), axis=0)) ** 2
     correlation = np.fft.irfft(spectrum, axis=0)[: len(errors) // 10 + 1]
     correlation = correlation / np.maximum(correlation[0], 1e-300)
@@ -63,7 +78,8 @@ class Estimate:
     """`x` holds every block's numbers end to end, and `covariance` is theirs."""
 
     def __init__(self, problem: Problem, blocks: Sequence[Block]) -> None:
-        self.blocks, self._size = blocks, problem.slopes.shape[1]
+        self.blocks = blocks
+        self._size = problem.slopes.shape[1]
         ends = np.cumsum([0, *(len(block.least) for block in blocks)])
         self.spans = [slice(first, last) for first, last in pairwise(ends.tolist())]
         least = np.concatenate([block.least for block in blocks])
@@ -97,17 +113,24 @@ class Estimate:
 
     def parameters(self) -> Columns:
         """Each parameter as given and as fitted, with its standard error."""
-        given, fitted, errors, doubts = [], [], [], []
+        given = []
+        fitted = []
+        errors = []
+        implausible_values = []
         for block, span in zip(self.blocks, self.spans, strict=True):
             slopes = _slopes(block.values, self.x[span])
             given.append(block.values(0 * self.x[span]))
             fitted.append(block.values(self.x[span]))
             errors.append(np.sqrt(dot(slopes @ self.covariance[span, span], slopes)))
-            doubts.append(norm(slopes))
-        error, doubt = np.concatenate(errors), np.concatenate(doubts)
+            implausible_values.append(norm(slopes))
+        error = np.concatenate(errors)
+        doubt = np.concatenate(implausible_values)
         is_small = (error < np.abs(np.concatenate(fitted)) / 4) | (error < doubt / 100)
         return [
-            ("parameter", np.array([name for block in self.blocks for name in block.names], dtype=object)),
+            (
+                "parameter",
+                np.array([name for block in self.blocks for name in block.names], dtype=object),
+            ),
             ("given", np.concatenate(given)),
             ("fitted", np.concatenate(fitted)),
             ("standard_error", error),
@@ -122,4 +145,6 @@ class Estimate:
 
 def _slopes(function: Callable[[Array], Array], x: Array) -> Array:
     here = function(x)
-    return np.column_stack([(function(x + nudge) - here) / _NUDGE for nudge in _NUDGE * np.eye(len(x))])
+    return np.column_stack(
+        [(function(x + nudge) - here) / _NUDGE for nudge in _NUDGE * np.eye(len(x))]
+    )

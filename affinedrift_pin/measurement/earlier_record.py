@@ -4,22 +4,34 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from .._files import sha256
-from .._notices import Notice, notice, notices_from_messages
+from ..core.files import sha256
+from ..core.notices import Notice, notice, notices_from_messages
 from ..motion.motion import WARNING_PREFIX, Motion
 from ..motion.provenance import Provenance
 
-# What an earlier record says of the movement itself, and so still holds when the table is read again.
-_LASTING = ("simulated", "events", "capture", "gaps_filled", "rejected_samples", "cutoff_sensitivity", "notices")
+# What an earlier record says of the movement itself, and so still holds when the table is read
+# again.
+_LASTING = (
+    "simulated",
+    "events",
+    "capture",
+    "gaps_filled",
+    "rejected_samples",
+    "cutoff_sensitivity",
+    "notices",
+)
 
 
 def earlier_record(file: Path, is_whole: bool) -> Provenance:
-    """What still holds of the record in a summary beside the file. A part of the motion keeps only its filter."""
+    """What still holds of the record in a summary beside the file.
+
+    A part of the motion keeps only its filter.
+    """
     earlier = _summarised(file)
     if earlier is None:
         return Provenance()
     lasting = [name for name in _LASTING if is_whole and name in earlier.model_fields_set]
-    return Provenance().but(**{name: getattr(earlier, name) for name in ("filter", *lasting)})
+    return Provenance().updated(**{name: getattr(earlier, name) for name in ("filter", *lasting)})
 
 
 def with_marked_warnings(motion: Motion, headings: Sequence[str]) -> Motion:
@@ -32,14 +44,16 @@ def with_marked_warnings(motion: Motion, headings: Sequence[str]) -> Motion:
     ]
     is_ours = all(f"{name}_acc" in headings for name in motion.plant.coordinates)
     marked = [_marked(code) for code in codes if is_ours and code not in known]
-    return motion.with_provenance(notices=[*motion.provenance.notices, *marked]) if marked else motion
+    return (
+        motion.with_provenance(notices=[*motion.provenance.notices, *marked]) if marked else motion
+    )
 
 
 def _marked(code: str) -> Notice:
     opening = "POOR FIT" if "fit" in code.split("_") else "UNRELIABLE"
     message = (
-        f"{opening}: this motion was saved with the severe warning '{code}' (the column {WARNING_PREFIX}{code}). The "
-        "summary of the run that made it gives the details."
+        f"{opening}: this motion was saved with the severe warning '{code}' (the column "
+        f"{WARNING_PREFIX}{code}). The summary of the run that made it gives the details."
     )
     return notice(code, message, severe=True)
 
@@ -53,7 +67,9 @@ def _summarised(file: Path) -> Provenance | None:
         record = Provenance.model_validate(summary["motion"] | {"filter": summary["filter"]})
         if "notices" in summary:
             return record
-        severe = [item for item in notices_from_messages(summary["warnings"]) if item.severity == "severe"]
-        return record.but(notices=severe) if severe else record
+        severe = [
+            item for item in notices_from_messages(summary["warnings"]) if item.severity == "severe"
+        ]
+        return record.updated(notices=severe) if severe else record
     except (OSError, ValueError, KeyError, TypeError):
         return None

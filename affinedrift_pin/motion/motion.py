@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._arrays import Array, norm, scalar
-from .._errors import AffineDriftError, listed
-from .._notices import Notice, collected_warnings, issue, one_a_cause
-from .._result import Result, data_frame, named_columns
-from ..affine.contact.impacts import Jump
 from ..affine.decomposition import Decomposition, decompose_states
 from ..affine.states import States, checked_states
-from ..plant.constraints.footing import OPEN, Footing
+from ..contact.impacts import Jump
+from ..contact.support import for_inverse_dynamics, held_states, with_ground_loads
+from ..core.arrays import Array, norm, scalar
+from ..core.errors import AffineDriftError, listed
+from ..core.notices import Notice, collected_warnings, issue, one_a_cause
+from ..core.result import Result, data_frame, named_columns
+from ..plant.constraints.ground import OPEN, ContactState
 from ..plant.plant import Plant, checked_plant
 from .events import Event, contact_events
-from .ground import for_inverse_dynamics, held_states, with_ground_loads
 from .provenance import Provenance
 
 if TYPE_CHECKING:
@@ -51,10 +51,11 @@ class Motion(Result):
     left_range_at: float | None = None
     left_range_joint: str | None = None
     provenance: Provenance = field(default_factory=Provenance)
-    #: Gives the same measurement with its filter's cut-off multiplied by a factor, where there was one.
+    #: Gives the same measurement with its filter's cut-off multiplied by a factor, where there was
+    #: one.
     refiltered: Callable[[float], "Motion"] | None = None
     #: How its contacts stand at each sample.
-    ground: Footing | None = None
+    ground: ContactState | None = None
     #: The changes of mode that a simulation went through, which fall between the samples.
     changes: tuple["Change", ...] = ()
 
@@ -74,7 +75,8 @@ class Motion(Result):
         It uses the motion's own plant, inputs, prescribed accelerations and contacts.
 
         Returns:
-            Parts (N, nv), by source. For a measured motion on the ground, they include `support` and `residual`.
+            Parts (N, nv), by source. For a measured motion on the ground, they include `support`
+            and `residual`.
         """
         return decompose_states(self.plant, self.states())
 
@@ -88,13 +90,18 @@ class Motion(Result):
 
     def with_provenance(self, **entries: object) -> "Motion":
         """The same motion, with these entries set in its record."""
-        return replace(self, provenance=self.provenance.but(**entries))
+        return replace(self, provenance=self.provenance.updated(**entries))
 
     def state_columns(self, taken: Collection[str]) -> dict[str, Array]:
-        """Every position, rate, input and activation. A position whose name is `taken` gets the suffix _pos."""
+        """Every position, rate, input and activation.
+
+        A position whose name is `taken` gets the suffix _pos.
+        """
         plant = self.plant
         positions = [f"{name}_pos" if name in taken else name for name in plant.positions]
-        inputs = [name + ("_torque" if name in plant.coordinates else "_input") for name in plant.inputs]
+        inputs = [
+            name + ("_torque" if name in plant.coordinates else "_input") for name in plant.inputs
+        ]
         return (
             named_columns(self.q, positions)
             | named_columns(self.v, plant.coordinates, "_vel")
@@ -107,17 +114,28 @@ class Motion(Result):
     def _contact_columns(self) -> dict[str, Array]:
         if not (self.ground and self.plant.contacts) or self.ground.has_measured_loads:
             return {}
-        return named_columns(1.0 * (self.ground.modes != OPEN), [x.name for x in self.ground.contacts], "_contact")
+        return named_columns(
+            1.0 * (self.ground.modes != OPEN), [x.name for x in self.ground.contacts], "_contact"
+        )
 
     def columns(self, whole: "Motion | None" = None) -> dict[str, Array]:
-        """A table that reads back, severe warnings included. `whole` is the motion that this one is part of."""
-        marks = {WARNING_PREFIX + item.code: 1.0 for item in self.provenance.notices if item.severity == "severe"}
+        """A table that reads back, severe warnings included.
+
+        `whole` is the motion that this one is part of.
+        """
+        marks = {
+            WARNING_PREFIX + item.code: 1.0
+            for item in self.provenance.notices
+            if item.severity == "severe"
+        }
         if max((whole or self).q.max(), -(whole or self).q.min()) > LARGE_ANGLE:
             marks[DEGREES_COLUMN] = 0.0
         flags = {heading: np.full(len(self.time), value) for heading, value in marks.items()}
         states = self.state_columns(("time", DEGREES_COLUMN))
         # Without their columns, these joints would be locked at zero when the table is read again.
-        locked = {name: np.full(len(self.time), value) for name, value in self.provenance.locked.items()}
+        locked = {
+            name: np.full(len(self.time), value) for name, value in self.provenance.locked.items()
+        }
         return {"time": self.time} | states | locked | flags
 
     def warned(self, notices: Iterable[Notice]) -> "Motion":
@@ -128,7 +146,9 @@ class Motion(Result):
         return self.with_provenance(notices=kept) if kept else self
 
     def _bare_states(self) -> States:
-        return States(self.q, self.v, self.u, self.a[:, self.plant.constraints.prescribed], self.activation)
+        return States(
+            self.q, self.v, self.u, self.a[:, self.plant.constraints.prescribed], self.activation
+        )
 
     @cached_property
     def _held_states(self) -> States:
@@ -147,31 +167,47 @@ class Motion(Result):
 
     def followed_by(self, others: Sequence["Motion"]) -> "Motion":
         """With the others' samples after its own."""
-        arrays: Any = {name: np.concatenate([getattr(x, name) for x in (self, *others)]) for name in _SAMPLED}
+        arrays: Any = {
+            name: np.concatenate([getattr(x, name) for x in (self, *others)]) for name in _SAMPLED
+        }
         grounds = [other.ground for other in others if other.ground]
         return replace(self, **arrays, ground=self.ground and self.ground.followed_by(grounds))
 
     def around(self, start: float, end: float) -> "Motion":
-        """The samples from `start` to `end`, with enough on either side that splines do not feel the cut."""
+        """The samples from `start` to `end`, with enough on either side that splines do not feel
+        the cut.
+        """
         first, last = np.searchsorted(self.time, [start, end])
         return replace(self.part(slice(max(0, first - 20), last + 21)), refiltered=None)
 
     def extremes(self) -> Array:
-        """(2, nq): the least and the greatest of each position, allowing for peaks between the samples."""
-        layout, overshoot = self.plant.tree.coordinates, np.zeros_like(self.q)
-        overshoot[:, layout.scalar_q] = np.abs(self.a[:, layout.scalar_v]) * np.diff(self.time).max(initial=0) ** 2 / 8
+        """(2, nq): the least and the greatest of each position, allowing for peaks between the
+        samples.
+        """
+        layout = self.plant.tree.coordinates
+        overshoot = np.zeros_like(self.q)
+        overshoot[:, layout.scalar_q] = (
+            np.abs(self.a[:, layout.scalar_v]) * np.diff(self.time).max(initial=0) ** 2 / 8
+        )
         return np.array([(self.q - overshoot).min(axis=0), (self.q + overshoot).max(axis=0)])
 
     def fastest_end(self) -> str:
         """The end of the mechanism that moves fastest."""
         tree = self.plant.tree
         parents = {joint.parent for joint in tree.robot.joints.values()}
-        ends = [joint.child for joint in tree.robot.walk() if joint.child not in parents and tree.carrier(joint.child)]
-        # A link on a joint that moves no mass, such as the coordinate of a kneecap, is no part of the body.
+        ends = [
+            joint.child
+            for joint in tree.robot.walk()
+            if joint.child not in parents and tree.carrier(joint.child)
+        ]
+        # A link on a joint that moves no mass, such as the coordinate of a kneecap, is no part of
+        # the body.
         ends = [end for end in ends if tree.model.inertias[tree.carrier(end)].mass] or ends
         rows = np.unique(np.linspace(0, len(self.time) - 1, 50).astype(int))
         frames = tree.kinematics(self.q[rows], self.v[rows], ends[::-1] or [tree.robot.root]).frames
-        return max(frames, key=lambda name: round(float(norm(frames[name].velocity[:, :3]).max()), 9))
+        return max(
+            frames, key=lambda name: round(float(norm(frames[name].velocity[:, :3]).max()), 9)
+        )
 
     def instant(self, time: float | None, name: str, default: int = 0) -> float:
         """A user's time, checked, and moved onto a sample that it misses only by rounding."""
@@ -190,10 +226,15 @@ class Motion(Result):
 
     def between(self, start: float | None, end: float | None) -> "Motion":
         """The samples from `start` to `end`, of which there must be at least two."""
-        first, last = self.instant(start, "start"), self.instant(end, "end", -1)
-        window = slice(int(np.searchsorted(self.time, first)), int(np.searchsorted(self.time, last, "right")))
+        first = self.instant(start, "start")
+        last = self.instant(end, "end", -1)
+        window = slice(
+            int(np.searchsorted(self.time, first)), int(np.searchsorted(self.time, last, "right"))
+        )
         if window.stop - window.start < 2:
-            raise AffineDriftError(f"There are fewer than two samples from {first:g} to {last:g} s. Widen that span.")
+            raise AffineDriftError(
+                f"There are fewer than two samples from {first:g} to {last:g} s. Widen that span."
+            )
         return self.part(window)
 
 
@@ -220,11 +261,12 @@ def on_plant(plant: Plant, motion: Motion) -> Motion:
         plant = with_ground_loads(plant, motion.ground.frames)
     plant = plant.supported(motion.plant.is_supported)
     for names in ("positions", "inputs", "activations"):
-        ours, theirs = getattr(plant, names), getattr(motion.plant, names)
+        ours = getattr(plant, names)
+        theirs = getattr(motion.plant, names)
         if ours != theirs:
             raise AffineDriftError(
-                f"The motion has the {names} {listed(theirs)}, but the plant has {listed(ours)}. Read the "
-                "motion with this plant."
+                f"The motion has the {names} {listed(theirs)}, but the plant has {listed(ours)}. "
+                "Read the motion with this plant."
             )
     checked_states(plant, motion.q, motion.v, motion.u, activation=motion.activation)
     return replace(motion, plant=plant)
@@ -234,6 +276,7 @@ def checked_motion(motion: object, plant: object = None) -> Motion:
     """A user's argument, once it is known to be a motion; as one of `plant`'s, if that is given."""
     if not isinstance(motion, Motion):
         raise AffineDriftError(
-            f"Expected a motion from read_motion, make_motion or simulate; got {type(motion).__name__}."
+            "Expected a motion from read_motion, make_motion or simulate; got "
+            f"{type(motion).__name__}."
         )
     return motion if plant is None else on_plant(checked_plant(plant), motion)

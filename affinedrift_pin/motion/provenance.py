@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from .._notices import Notice
-from .._schema import Stored
-from ..affine.inputs.choices import Allocation
+from ..core.choices import Allocation
+from ..core.notices import Notice
+from ..core.schema import Stored
 
 
 class Solver(Stored):
@@ -32,12 +32,22 @@ class Filter(Stored):
     @property
     def cutoffs(self) -> list[float]:
         """Hz."""
-        return [cutoff for cutoff in (self.cutoff_hz, *(group.cutoff_hz for group in self.groups)) if cutoff]
+        return [
+            cutoff
+            for cutoff in (self.cutoff_hz, *(group.cutoff_hz for group in self.groups))
+            if cutoff
+        ]
 
     @property
     def lowest(self) -> tuple[float, int] | None:
-        """The lowest cut-off (Hz) with its order, which is the body's own. None if nothing was smoothed."""
-        pairs = [(self.cutoff_hz, self.order), *((group.cutoff_hz, group.order) for group in self.groups)]
+        """The lowest cut-off (Hz) with its order, which is the body's own.
+
+        None if nothing was smoothed.
+        """
+        pairs = [
+            (self.cutoff_hz, self.order),
+            *((group.cutoff_hz, group.order) for group in self.groups),
+        ]
         return min(((cutoff, order) for cutoff, order in pairs if cutoff and order), default=None)
 
 
@@ -77,7 +87,8 @@ class CutoffSensitivity(Stored):
     input: str
     time: float
     change: float
-    #: The change over that input's peak, or over a fifth of the largest input's peak if that is more.
+    #: The change over that input's peak, or over a fifth of the largest input's peak if that is
+    #: more.
     share: float
     #: The RMS change of all the inputs, over their RMS.
     rms_share: float | None = None

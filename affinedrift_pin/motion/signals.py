@@ -8,11 +8,11 @@ from typing import Any, Literal, get_args
 import numpy as np
 from scipy.interpolate import CubicSpline, PPoly
 
-from .._arrays import Array
-from .._errors import unknown_name
 from ..affine.states import States
-from ..plant.constraints.footing import Footing
-from .ground import held_states
+from ..contact.support import held_states
+from ..core.arrays import Array
+from ..core.errors import unknown_name
+from ..plant.constraints.ground import ContactState
 from .motion import Motion
 from .stretches import stretch_at
 
@@ -27,8 +27,8 @@ def step_intervals(time: Array, values: Array) -> Array:
         return np.zeros(slopes.shape, dtype=bool)
     padded = np.pad(slopes, ((2, 2), (0, 0)))
     around = np.sort([padded[:-4], padded[1:-3], padded[3:-1], padded[4:]], axis=0)
-    # One steep neighbour is allowed, so that a pulse counts as two steps. At the ends there are too few
-    # neighbours to spare one.
+    # One steep neighbour is allowed, so that a pulse counts as two steps. At the ends there are too
+    # few neighbours to spare one.
     usual = around[2]
     usual[[0, -1]] = around[3][[0, -1]]
     noise = 1e-9 * np.abs(values).max(axis=0, initial=0.0) + 1e-12
@@ -36,7 +36,10 @@ def step_intervals(time: Array, values: Array) -> Array:
 
 
 class _Pieces:
-    """A piecewise polynomial. At one time it gives a flat vector, in a fifth of the time that SciPy's takes."""
+    """A piecewise polynomial.
+
+    At one time it gives a flat vector, in a fifth of the time that SciPy's takes.
+    """
 
     def __init__(self, coefficients: Array, knots: Array) -> None:
         self.polynomial = PPoly.construct_fast(coefficients, knots)
@@ -55,8 +58,8 @@ class _Pieces:
 class Signal:
     """Samples (N, k) as a function of time that holds its end values outside them.
 
-    "auto" is a cubic spline, cut at steps so that it does not ring. A step happens at the first sample
-    that shows the new value.
+    "auto" is a cubic spline, cut at steps so that it does not ring. A step happens at the first
+    sample that shows the new value.
     """
 
     def __init__(self, time: Array, values: Array, interpolation: Interpolation = "auto") -> None:
@@ -73,11 +76,15 @@ class Signal:
         elif len(time) > 1 and values.size:
             inner[:] = CubicSpline(time, values).c
             for column in np.flatnonzero(steps.any(axis=0)):
-                inner[:, :, column] = _cut_spline(time, values[:, column], np.flatnonzero(steps[:, column]))
+                inner[:, :, column] = _cut_spline(
+                    time, values[:, column], np.flatnonzero(steps[:, column])
+                )
         self._pieces = _Pieces(coefficients, np.r_[time[0] - 1, time, time[-1] + 1])
         self._width = values.shape[1]
         #: The times at which an integrator should restart.
-        self.breaks: Array = time[1:-1] if interpolation == "linear" else time[1:][steps.any(axis=1)]
+        self.breaks: Array = (
+            time[1:-1] if interpolation == "linear" else time[1:][steps.any(axis=1)]
+        )
 
     def __call__(self, time: float | Array) -> Array:
         return self._pieces(time) if self._width else np.zeros((*np.shape(time), 0))
@@ -101,7 +108,10 @@ def _cut_spline(time: Array, values: Array, steps: Array) -> Array:
 
 
 class JointPath:
-    """The quintic through each sample's q, v and a. After the last sample it coasts at its last rate."""
+    """The quintic through each sample's q, v and a.
+
+    After the last sample it coasts at its last rate.
+    """
 
     def __init__(self, motion: Motion) -> None:
         self._coordinates = layout = motion.plant.tree.coordinates
@@ -115,7 +125,9 @@ class JointPath:
         quintic[0, :-1] = (6 * position_gap - 3 * rate_gap + curvature_gap / 2) / h**3
         quintic[1, :-1] = (-15 * position_gap + 7 * rate_gap - curvature_gap) / h**2
         quintic[2, :-1] = (10 * position_gap - 4 * rate_gap + curvature_gap / 2) / h
-        quintic[3, :-1], quintic[4], quintic[5] = second[:-1] / 2, first, q
+        quintic[3, :-1] = second[:-1] / 2
+        quintic[4] = first
+        quintic[5] = q
         # The last sample itself belongs to the measured path, not to the coasting.
         knots = np.r_[motion.time[:-1], np.nextafter(motion.time[-1], np.inf), motion.time[-1] + 1]
         path = PPoly.construct_fast(quintic, knots)
@@ -126,7 +138,9 @@ class JointPath:
 
     def at(self, time: float) -> Array:
         """q, v and a at one time, end to end."""
-        return np.hstack(self(np.array([time])))[0] if self._coordinates.floating else self._all(time)
+        return (
+            np.hstack(self(np.array([time])))[0] if self._coordinates.floating else self._all(time)
+        )
 
     def __call__(self, time: Array) -> tuple[Array, Array, Array]:
         """q, v and a at times (N,)."""
@@ -137,9 +151,9 @@ class JointPath:
 class MeasuredInputs(Signal):
     """A motion's inputs between its samples.
 
-    Inputs from inverse dynamics flip with each joint's friction, at instants that fall between the samples.
-    Where it makes an input smoother, that share is taken out before interpolating, and put back from the
-    measured velocity.
+    Inputs from inverse dynamics flip with each joint's friction, at instants that fall between the
+    samples. Where it makes an input smoother, that share is taken out before interpolating, and put
+    back from the measured velocity.
     """
 
     def __init__(self, motion: Motion) -> None:
@@ -147,14 +161,18 @@ class MeasuredInputs(Signal):
         self._ends = motion.time[[0, -1]]
         self._path: JointPath | None = None
         if "friction" in plant.sources and plant.inputs and len(motion.time) > 2:
-            self._to_inputs = np.linalg.pinv(plant.joint_input_loads(motion.q[:1])[0] * np.sign(plant.tree.free_step))
+            self._to_inputs = np.linalg.pinv(
+                plant.joint_input_loads(motion.q[:1])[0] * np.sign(plant.tree.free_step)
+            )
             given, apart = (
                 np.abs(np.diff(u, 2, axis=0)).sum(axis=0)
                 for u in (motion.u, motion.u + self._friction(motion.q, motion.v))
             )
             self._to_inputs *= apart < given
             self._path = JointPath(motion) if self._to_inputs.any() else None
-        super().__init__(motion.time, motion.u + self._friction(motion.q, motion.v) if self._path else motion.u)
+        super().__init__(
+            motion.time, motion.u + self._friction(motion.q, motion.v) if self._path else motion.u
+        )
 
     def _friction(self, q: Array, v: Array) -> Array:
         return np.asarray(self._plant.passives.friction(q, v) @ self._to_inputs)
@@ -168,38 +186,47 @@ class MeasuredInputs(Signal):
         return np.asarray(inputs - self._friction(q, v).reshape(inputs.shape))
 
 
-class FootingSignal:
-    """A footing between its samples."""
+class ContactSignal:
+    """A ground between its samples."""
 
-    def __init__(self, time: Array, footing: Footing) -> None:
-        self._time, self._footing = time, footing
+    def __init__(self, time: Array, ground: ContactState) -> None:
+        self._time = time
+        self._ground = ground
         self._smooth = {
             name: Signal(time, values.reshape(len(time), -1), "cubic")
-            for name, values in footing.arrays.items()
+            for name, values in ground.arrays.items()
             if name != "modes" and np.ptp(values, axis=0).any()
         }
 
-    def __call__(self, time: Array) -> Footing:
-        latest = self._footing[np.maximum(np.searchsorted(self._time, time, "right") - 1, 0)]
-        smooth: Any = {name: signal(time).reshape(latest.arrays[name].shape) for name, signal in self._smooth.items()}
+    def __call__(self, time: Array) -> ContactState:
+        latest = self._ground[np.maximum(np.searchsorted(self._time, time, "right") - 1, 0)]
+        smooth: Any = {
+            name: signal(time).reshape(latest.arrays[name].shape)
+            for name, signal in self._smooth.items()
+        }
         return replace(latest, **smooth)
 
 
 class MeasuredStates:
-    """A motion's states between its samples, from `first` to `last` (s), with no impact between the two.
+    """A motion's states between its samples, from `first` to `last` (s), with no impact between the
+    two.
 
     A measured contact keeps its mode until the first sample that shows another.
     """
 
     def __init__(self, motion: Motion, first: float, last: float) -> None:
         self._motion = near = stretch_at(motion.around(first, last), first)
-        self._path, self._inputs = JointPath(near), MeasuredInputs(near)
+        self._path = JointPath(near)
+        self._inputs = MeasuredInputs(near)
         self._activation = Signal(near.time, near.activation)
-        self._ground = near.ground and FootingSignal(near.time, near.ground)
+        self._ground = near.ground and ContactSignal(near.time, near.ground)
 
     def __call__(self, time: Array) -> States:
-        plant, (q, v, a) = self._motion.plant, self._path(time)
-        states = States(q, v, self._inputs(time), a[:, plant.tree.prescribed], self._activation(time))
+        plant = self._motion.plant
+        (q, v, a) = self._path(time)
+        states = States(
+            q, v, self._inputs(time), a[:, plant.tree.prescribed], self._activation(time)
+        )
         return held_states(plant, states, a, self._ground(time)) if self._ground else states
 
 

@@ -6,13 +6,17 @@ import numpy as np
 
 from .motion import Change, Motion
 
-# A sample this close (s) to a change stands for the state there. Splines and Simpson's rule could not use both.
+# A sample this close (s) to a change stands for the state there. Splines and Simpson's rule could
+# not use both.
 _SAME_INSTANT = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
 class Stretch:
-    """Part of a motion without a jump. It runs from change to change, and `ends_in` is None for the last."""
+    """Part of a motion without a jump.
+
+    It runs from change to change, and `ends_in` is None for the last.
+    """
 
     motion: Motion
     #: Which of its rows are the whole motion's own samples.
@@ -21,17 +25,24 @@ class Stretch:
 
 
 def stretches(motion: Motion) -> list[Stretch]:
-    changes = [change for change in motion.changes if motion.time[0] < change.time <= motion.time[-1]]
+    changes = [
+        change for change in motion.changes if motion.time[0] < change.time <= motion.time[-1]
+    ]
     if not changes:
         return [Stretch(motion, slice(0, len(motion.time)), None)]
     cuts = [0, *np.searchsorted(motion.time, [change.time for change in changes]), len(motion.time)]
     found = []
     for k, (opening, closing) in enumerate(zip([None, *changes], [*changes, None], strict=True)):
         own = motion.part(slice(cuts[k], cuts[k + 1]))
-        pieces, lead = [own], 0
+        pieces = [own]
+        lead = 0
         if opening and not (own.time - opening.time < _SAME_INSTANT).any():
-            pieces, lead = [opening.after, own], 1
-        if closing and closing.time - max(x.time.max(initial=-np.inf) for x in pieces) >= _SAME_INSTANT:
+            pieces = [opening.after, own]
+            lead = 1
+        if (
+            closing
+            and closing.time - max(x.time.max(initial=-np.inf) for x in pieces) >= _SAME_INSTANT
+        ):
             pieces.append(closing.before)
         joined = replace(pieces[0].followed_by(pieces[1:]), plant=motion.plant, changes=())
         found.append(Stretch(joined, slice(lead, lead + len(own.time)), closing))

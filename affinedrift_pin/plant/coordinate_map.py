@@ -1,4 +1,5 @@
-"""From the plant's coordinates to those of Pinocchio's tree, in which followers have coordinates too.
+"""From the plant's coordinates to those of Pinocchio's tree, in which followers have coordinates
+too.
 
     q_tree = g(q)        v_tree = G v        a_tree = G a + g'' v²
 
@@ -10,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import CHUNK, Array, apply, in_order, norm, numbers
-from .._errors import AffineDriftError, listed
+from ..core.arrays import CHUNK, Array, apply, in_order, norm, numbers
+from ..core.errors import AffineDriftError, listed
 from ..description.couplings import Coupling
 from .coordinates import Coordinates
 from .model_builder import BuiltModel
@@ -66,7 +67,9 @@ class CoordinateMap:
             columns = coordinates.by_joint[joint.coupling.leader if joint.coupling else joint.name]
             places = coordinates.position_indices(columns)
             if joint.coupling:
-                self.followers.append(Follower(in_model.idx_v, places[0], columns[0], joint.coupling))
+                self.followers.append(
+                    Follower(in_model.idx_v, places[0], columns[0], joint.coupling)
+                )
                 self._follower_places.append(in_model.idx_q)
             else:
                 self.own_columns[columns] = in_model.idx_v + np.arange(len(columns))
@@ -74,12 +77,17 @@ class CoordinateMap:
             if joint.kind == "continuous":
                 cosines[joint.name] = in_model.idx_q
         #: Pinocchio holds a continuous joint's angle as a cosine, here, and then a sine.
-        self._cosine_names, self._cosines = list(cosines), np.array(list(cosines.values()), dtype=int)
-        self._model_nq, self._model_nv = model.nq, model.nv
+        self._cosine_names = list(cosines)
+        self._cosines = np.array(list(cosines.values()), dtype=int)
+        self._model_nq = model.nq
+        self._model_nv = model.nv
         self.is_linear = all(follower.coupling.is_linear for follower in self.followers)
-        #: By order, the latest q and its derivatives. One state's terms ask for the same ones many times.
+        #: By order, the latest q and its derivatives. One state's terms ask for the same ones many
+        #: times.
         self._latest: dict[int, tuple[bytes, Array]] = {}
-        self._constant = Mapped(self._jacobian(coordinates.neutral()[None]) if self.followers else None)
+        self._constant = Mapped(
+            self._jacobian(coordinates.neutral()[None]) if self.followers else None
+        )
 
     def posture(self, q: Array) -> Array:
         """g(q): (N, nq) to (N, model nq)."""
@@ -88,19 +96,28 @@ class CoordinateMap:
         posture = np.empty((len(q), self._model_nq))
         posture[:, self._own_places] = q
         if self.followers:
-            posture[:, self._follower_places] = self.derivative(0, q)[:, [x.column for x in self.followers]]
+            posture[:, self._follower_places] = self.derivative(0, q)[
+                :, [x.column for x in self.followers]
+            ]
         angles = posture[:, self._cosines]
-        posture[:, self._cosines], posture[:, self._cosines + 1] = np.cos(angles), np.sin(angles)
+        posture[:, self._cosines] = np.cos(angles)
+        posture[:, self._cosines + 1] = np.sin(angles)
         return posture
 
     def joint_positions(self, q: Array) -> Array:
-        """(N, model nv): the angle or travel of each joint with one coordinate, and zero for floating ones."""
+        """(N, model nv): the angle or travel of each joint with one coordinate, and zero for
+        floating ones.
+        """
         positions = self.derivative(0, q)
-        positions[:, self.own_columns[self._coordinates.scalar_v]] = q[:, self._coordinates.scalar_q]
+        positions[:, self.own_columns[self._coordinates.scalar_v]] = q[
+            :, self._coordinates.scalar_q
+        ]
         return positions
 
     def derivative(self, order: int, q: Array) -> Array:
-        """(N, model nv): each follower's derivative of this order by its leader, and zero for other joints."""
+        """(N, model nv): each follower's derivative of this order by its leader, and zero for other
+        joints.
+        """
         if self.followers and (latest := self._latest.get(order)) and latest[0] == q.tobytes():
             return latest[1].copy()
         values = np.zeros((len(q), self._model_nv))
@@ -138,7 +155,9 @@ class CoordinateMap:
         return bias
 
     def checked(self, value: ArrayLike, name: str = "q") -> tuple[Array, bool]:
-        """A user's q, in the plant's layout or the tree's, as (N, nq); and whether it was a single state."""
+        """A user's q, in the plant's layout or the tree's, as (N, nq); and whether it was a single
+        state.
+        """
         layout = self._coordinates
         given = numbers(in_order(value, name, layout.positions), name)
         q = np.atleast_2d(given)
@@ -151,19 +170,23 @@ class CoordinateMap:
             q = self._from_tree(q, name)
         for start, _ in layout.floating:
             quaternion = q[:, start + 3 : start + 7]
-            quaternion /= _checked_length(quaternion, f"{name}: the quaternion at {layout.positions[start + 3]}")
+            quaternion /= _checked_length(
+                quaternion, f"{name}: the quaternion at {layout.positions[start + 3]}"
+            )
         return q, given.ndim < 2
 
     def _from_tree(self, posture: Array, name: str) -> Array:
         angles = posture.copy()
         for joint, start in zip(self._cosine_names, self._cosines, strict=True):
-            _checked_length(posture[:, start : start + 2], f"{name}: the cosine and sine of {joint}")
+            _checked_length(
+                posture[:, start : start + 2], f"{name}: the cosine and sine of {joint}"
+            )
             angles[:, start] = np.arctan2(posture[:, start + 1], posture[:, start])
         q = np.ascontiguousarray(angles[:, self._own_places])
         if np.abs(self.posture(q) - posture).max() > 2 * UNIT_TOLERANCE:
             raise AffineDriftError(
-                f"{name} is in Pinocchio's layout, but its mimic joints do not follow their leaders. "
-                f"Give only: {listed(self._coordinates.positions)}."
+                f"{name} is in Pinocchio's layout, but its mimic joints do not follow their "
+                f"leaders. Give only: {listed(self._coordinates.positions)}."
             )
         return q
 
@@ -172,5 +195,7 @@ def _checked_length(vectors: Array, what: str) -> Array:
     length = norm(vectors)
     worst = int(np.argmax(np.abs(length - 1)))
     if abs(length[worst] - 1) > UNIT_TOLERANCE:
-        raise AffineDriftError(f"{what} must have length 1, but has {length[worst]:.6g} in state {worst}.")
+        raise AffineDriftError(
+            f"{what} must have length 1, but has {length[worst]:.6g} in state {worst}."
+        )
     return length[:, None]

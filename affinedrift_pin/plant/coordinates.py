@@ -1,8 +1,8 @@
 """The plant's own coordinates.
 
 `q` holds one number per revolute, continuous or prismatic joint and seven per floating joint
-(position, then quaternion x y z w). `v` holds six per floating joint, in the child's axes. A joint that
-follows another appears in neither.
+(position, then quaternion x y z w). `v` holds six per floating joint, in the child's axes. A joint
+that follows another appears in neither.
 """
 
 from collections.abc import Iterable
@@ -11,8 +11,8 @@ import numpy as np
 import pinocchio as pin
 from scipy.spatial.transform import Rotation
 
-from .._arrays import Array, apply, cross, dot, norm
-from .._errors import AffineDriftError, unknown_name
+from ..core.arrays import Array, apply, cross, dot, norm
+from ..core.errors import AffineDriftError, unknown_name
 from .model_builder import BuiltModel
 
 _FLOATING_POSITIONS = ("x", "y", "z", "qx", "qy", "qz", "qw")
@@ -42,20 +42,30 @@ class Coordinates:
                 positions.append(joint.name)
                 names.append(joint.name)
         for name in {n for group in (names, positions) for n in group if group.count(n) > 1}:
-            raise AffineDriftError(f"two joints give a coordinate named '{name}'. Rename one of them.")
-        for name in set(positions) & {f"{other}_{suffix}" for other in names for suffix in ("vel", "acc", "torque")}:
-            raise AffineDriftError(f"in a motion table, '{name}' would also be a column of another joint. Rename it.")
+            raise AffineDriftError(
+                f"two joints give a coordinate named '{name}'. Rename one of them."
+            )
+        for name in set(positions) & {
+            f"{other}_{suffix}" for other in names for suffix in ("vel", "acc", "torque")
+        }:
+            raise AffineDriftError(
+                f"in a motion table, '{name}' would also be a column of another joint. Rename it."
+            )
         for name, pieces in built.parts.items():
             if len(pieces) > 1:
                 self.by_joint[name] = [self.by_joint[piece][0] for piece in pieces]
-        self.positions, self.names = tuple(positions), tuple(names)
-        self.nq, self.nv = len(positions), len(names)
+        self.positions = tuple(positions)
+        self.names = tuple(names)
+        self.nq = len(positions)
+        self.nv = len(names)
         self.scalar_q = np.array([entry[0] for entry in scalars], dtype=int)
         self.scalar_v = np.array([entry[1] for entry in scalars], dtype=int)
-        self.lower, self.upper = np.full(self.nq, -np.inf), np.full(self.nq, np.inf)
+        self.lower = np.full(self.nq, -np.inf)
+        self.upper = np.full(self.nq, np.inf)
         self.is_length = np.zeros(self.nv, dtype=bool)
         for in_q, in_v, joint in scalars:
-            self.lower[in_q], self.upper[in_q] = joint.lower, joint.upper
+            self.lower[in_q] = joint.lower
+            self.upper[in_q] = joint.upper
             self.is_length[in_v] = joint.kind == "prismatic"
         for _, in_v in self.floating:
             self.is_length[in_v : in_v + 3] = True
@@ -88,10 +98,13 @@ class Coordinates:
         """Postures within the joint ranges, or within ±π and ±`length` where there is none."""
         reach = np.where(self.is_length, length, np.pi)
         centre = np.clip(0.0, self.lower, self.upper)[self.scalar_q]
-        low, high = -reach, reach.copy()
+        low = -reach
+        high = reach.copy()
         low[self.scalar_v] = np.maximum(self.lower[self.scalar_q], centre - reach[self.scalar_v])
         high[self.scalar_v] = np.minimum(self.upper[self.scalar_q], centre + reach[self.scalar_v])
-        return self.moved(np.tile(self.neutral(), (count, 1)), generator.uniform(low, high, (count, self.nv)))
+        return self.moved(
+            np.tile(self.neutral(), (count, 1)), generator.uniform(low, high, (count, self.nv))
+        )
 
     def normalised(self, q: Array) -> Array:
         """Unit quaternions, in place."""
@@ -106,7 +119,9 @@ class Coordinates:
         result = q.copy()
         result[:, self.scalar_q] += step[:, self.scalar_v]
         for in_q, in_v in self.floating:
-            poses, twists = (np.ascontiguousarray(x) for x in (q[:, in_q : in_q + 7], step[:, in_v : in_v + 6]))
+            poses, twists = (
+                np.ascontiguousarray(x) for x in (q[:, in_q : in_q + 7], step[:, in_v : in_v + 6])
+            )
             for row, (start, twist) in enumerate(zip(poses, twists, strict=True)):
                 result[row, in_q : in_q + 7] = pin.integrate(self._free_body, start, twist)
         return result
@@ -115,12 +130,17 @@ class Coordinates:
         """The first and second time derivatives of the entries of q."""
         if not self.floating:
             return v, a
-        first, second = np.empty_like(q), np.empty_like(q)
-        first[:, self.scalar_q], second[:, self.scalar_q] = v[:, self.scalar_v], a[:, self.scalar_v]
+        first = np.empty_like(q)
+        second = np.empty_like(q)
+        first[:, self.scalar_q] = v[:, self.scalar_v]
+        second[:, self.scalar_q] = a[:, self.scalar_v]
         for in_q, in_v in self.floating:
-            slide, turn = slice(in_v, in_v + 3), slice(in_v + 3, in_v + 6)
-            place, attitude = slice(in_q, in_q + 3), slice(in_q + 3, in_q + 7)
-            rotation, rate = Rotation.from_quat(q[:, attitude]).as_matrix(), _quaternion_rate(q[:, attitude])
+            slide = slice(in_v, in_v + 3)
+            turn = slice(in_v + 3, in_v + 6)
+            place = slice(in_q, in_q + 3)
+            attitude = slice(in_q + 3, in_q + 7)
+            rotation = Rotation.from_quat(q[:, attitude]).as_matrix()
+            rate = _quaternion_rate(q[:, attitude])
             first[:, place] = apply(rotation, v[:, slide])
             second[:, place] = apply(rotation, a[:, slide] + cross(v[:, turn], v[:, slide]))
             first[:, attitude] = apply(rate, v[:, turn])
@@ -128,15 +148,22 @@ class Coordinates:
             second[:, attitude] = apply(rate, a[:, turn]) - spin / 4 * q[:, attitude]
         return first, second
 
-    def from_position_rates(self, q: Array, first: Array, second: Array) -> tuple[Array, Array, Array]:
-        """q, v and a from interpolated entries of q and their derivatives; quaternions need not be unit."""
+    def from_position_rates(
+        self, q: Array, first: Array, second: Array
+    ) -> tuple[Array, Array, Array]:
+        """q, v and a from interpolated entries of q and their derivatives; quaternions need not be
+        unit.
+        """
         if not self.floating:
             return q, first, second
         v, a = np.empty((2, len(q), self.nv))
-        v[:, self.scalar_v], a[:, self.scalar_v] = first[:, self.scalar_q], second[:, self.scalar_q]
+        v[:, self.scalar_v] = first[:, self.scalar_q]
+        a[:, self.scalar_v] = second[:, self.scalar_q]
         for in_q, in_v in self.floating:
-            slide, turn = slice(in_v, in_v + 3), slice(in_v + 3, in_v + 6)
-            place, attitude = slice(in_q, in_q + 3), slice(in_q + 3, in_q + 7)
+            slide = slice(in_v, in_v + 3)
+            turn = slice(in_v + 3, in_v + 6)
+            place = slice(in_q, in_q + 3)
+            attitude = slice(in_q + 3, in_q + 7)
             to_body = Rotation.from_quat(q[:, attitude]).as_matrix().mT
             square = dot(q[:, attitude], q[:, attitude])[:, None]
             inverse = 4 * _quaternion_rate(q[:, attitude]).mT / square[:, :, None]
@@ -152,7 +179,9 @@ class Coordinates:
         q = q.copy()
         for start, _ in self.floating:
             quaternion = q[:, start + 3 : start + 7]
-            quaternion[1:] *= np.cumprod(np.where(dot(quaternion[1:], quaternion[:-1]) < 0, -1, 1))[:, None]
+            quaternion[1:] *= np.cumprod(np.where(dot(quaternion[1:], quaternion[:-1]) < 0, -1, 1))[
+                :, None
+            ]
         return q
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pinocchio as pin
 
-from .._arrays import Array, apply, skew
+from ..core.arrays import Array, apply, skew
 
 
 @dataclass(slots=True, eq=False)
@@ -25,7 +25,8 @@ class FrameMotion:
     def relative_to(self, other: "FrameMotion") -> "FrameMotion":
         """This frame's motion as an observer riding on `other` sees it, still in world axes."""
         offset = self.position - other.position
-        lever, spin = skew(offset), skew(other.velocity[:, 3:])
+        lever = skew(offset)
+        spin = skew(other.velocity[:, 3:])
         jacobian = self.jacobian - other.jacobian
         jacobian[:, :3] += lever @ other.jacobian[:, 3:]
         velocity = self.velocity - other.velocity
@@ -50,5 +51,8 @@ def rotation_vectors(rotations: Array) -> Array:
 
 
 def stacked(results: Iterable[Array], shape: tuple[int, ...]) -> Array:
-    """(N, *shape) from Pinocchio's float64 results. Joining their bytes is the quickest way to copy small ones."""
+    """(N, *shape) from Pinocchio's float64 results.
+
+    Joining their bytes is the quickest way to copy small ones.
+    """
     return np.frombuffer(bytearray().join(map(np.ndarray.tobytes, results))).reshape(-1, *shape)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pinocchio as pin
 
-from .._errors import AffineDriftError, located, unknown_name
+from ..core.errors import AffineDriftError, located, unknown_name
 from ..description.couplings import Coupling
 from ..description.robot import COORDINATES_BY_KIND, GROUND, Joint, Link, Robot, plane_axes, pose
 from ..description.spec import WORLD, PlantSpec
@@ -23,7 +23,9 @@ BASE_JOINT = "base"
 
 @dataclass(frozen=True, eq=False)
 class BuiltModel:
-    """`joints` are the model's moving joints in order; `parts` maps a URDF joint to its share of them."""
+    """`joints` are the model's moving joints in order; `parts` maps a URDF joint to its share of
+    them.
+    """
 
     model: Any
     joints: tuple[Joint, ...]
@@ -36,24 +38,30 @@ def build_model(robot: Robot, spec: PlantSpec) -> BuiltModel:
     locked = _locked_values(robot, spec.locked, couplings)
     joints = [*robot.walk(), *robot.walk(GROUND)]
     if spec.floating_base:
-        if BASE_JOINT in robot.joints or any(j.kind == "floating" and j.parent == robot.root for j in joints):
+        if BASE_JOINT in robot.joints or any(
+            j.kind == "floating" and j.parent == robot.root for j in joints
+        ):
             raise AffineDriftError(
-                f"'floating_base': the URDF already has a floating base or a joint named '{BASE_JOINT}'. "
-                "Remove the key, or rename that joint."
+                "'floating_base': the URDF already has a floating base or a joint named "
+                f"'{BASE_JOINT}'. Remove the key, or rename that joint."
             )
         joints.insert(0, Joint(BASE_JOINT, "floating", GROUND, robot.root))
     count = sum(COORDINATES_BY_KIND[joint.kind] for joint in joints if joint.name not in locked)
     if count > MOST_COORDINATES:
         raise AffineDriftError(
-            f"the model has {count} coordinates, over the limit of {MOST_COORDINATES}. Lock or fix some joints."
+            f"the model has {count} coordinates, over the limit of {MOST_COORDINATES}. Lock or "
+            "fix some joints."
         )
     if not count:
-        raise AffineDriftError("the model has no moving joint. Add or unlock one, or set floating_base = true.")
+        raise AffineDriftError(
+            "the model has no moving joint. Add or unlock one, or set floating_base = true."
+        )
 
     model = pin.Model()
     model.name = robot.name
     model.gravity = pin.Motion(np.array(spec.gravity), np.zeros(3))
-    carriers = {GROUND: (0, pin.SE3.Identity())}  # link -> the moving joint that carries it, and where
+    # link -> the moving joint that carries it, and where
+    carriers = {GROUND: (0, pin.SE3.Identity())}
     frame_ids = {GROUND: 0}
     moving: list[Joint] = []
     parts = {}
@@ -77,7 +85,9 @@ def build_model(robot: Robot, spec: PlantSpec) -> BuiltModel:
         if link.mass or link.inertia.any():
             model.appendBodyToJoint(index, spatial_inertia(link), placement)
         carriers[link.name] = (index, placement)
-        frame_ids[link.name] = model.addFrame(pin.Frame(link.name, index, frame, placement, pin.BODY))
+        frame_ids[link.name] = model.addFrame(
+            pin.Frame(link.name, index, frame, placement, pin.BODY)
+        )
     del frame_ids[GROUND]
     by_joint = {joint.name: frame_ids[joint.child] for joint in joints if joint.name}
     if WORLD in frame_ids and robot.root != WORLD:
@@ -86,10 +96,12 @@ def build_model(robot: Robot, spec: PlantSpec) -> BuiltModel:
 
 
 def spatial_inertia(link: Link) -> Any:
-    # The usual constructor rejects the slightly indefinite inertias that real URDFs and rounding give.
+    # The usual constructor rejects the slightly indefinite inertias that real URDFs and rounding
+    # give.
     parameters = np.r_[1.0, 0.0, 0.0, 0.0, link.inertia[np.tril_indices(3)]]
     inertia = pin.Inertia.FromDynamicParameters(parameters)
-    inertia.mass, inertia.lever = link.mass, np.array(link.com, dtype=float)
+    inertia.mass = link.mass
+    inertia.lever = np.array(link.com, dtype=float)
     return inertia
 
 
@@ -97,15 +109,20 @@ def _resolved_couplings(robot: Robot) -> dict[str, Coupling]:
     """Each follower in terms of a joint that follows no other."""
     resolved = {}
     for joint in robot.joints.values():
-        coupling, seen = joint.coupling, {joint.name}
+        coupling = joint.coupling
+        seen = {joint.name}
         while coupling is not None:
             with located(f"{joint.place}, joint '{joint.name}'"):
                 if coupling.leader not in robot.joints:
                     raise unknown_name("joint", coupling.leader, robot.joints)
                 leader = robot.joints[coupling.leader]
-                if leader.name in seen or max(COORDINATES_BY_KIND[j.kind] for j in (joint, leader)) > 1:
+                if (
+                    leader.name in seen
+                    or max(COORDINATES_BY_KIND[j.kind] for j in (joint, leader)) > 1
+                ):
                     raise AffineDriftError(
-                        "a mimic must lead, without a cycle, from and to joints with one coordinate."
+                        "a mimic must lead, without a cycle, from and to joints with one "
+                        "coordinate."
                     )
             seen.add(leader.name)
             resolved[joint.name] = coupling
@@ -113,15 +130,23 @@ def _resolved_couplings(robot: Robot) -> dict[str, Coupling]:
     return resolved
 
 
-def _locked_values(robot: Robot, declared: Mapping[str, float], couplings: dict[str, Coupling]) -> dict[str, float]:
+def _locked_values(
+    robot: Robot, declared: Mapping[str, float], couplings: dict[str, Coupling]
+) -> dict[str, float]:
     for name, value in declared.items():
         if name not in robot.joints:
             raise AffineDriftError(f"'locked': {unknown_name('joint', name, robot.joints)}")
         if name in couplings:
-            raise AffineDriftError(f"'locked': '{name}' mimics '{couplings[name].leader}'. Lock that joint instead.")
+            raise AffineDriftError(
+                f"'locked': '{name}' mimics '{couplings[name].leader}'. Lock that joint instead."
+            )
         if value and COORDINATES_BY_KIND[robot.joints[name].kind] != 1:
-            raise AffineDriftError(f"'locked': '{name}' is {robot.joints[name].kind}, so it locks only at 0.")
-    still = {name: 0.0 for name, joint in robot.joints.items() if joint.kind == "fixed"} | dict(declared)
+            raise AffineDriftError(
+                f"'locked': '{name}' is {robot.joints[name].kind}, so it locks only at 0."
+            )
+    still = {name: 0.0 for name, joint in robot.joints.items() if joint.kind == "fixed"} | dict(
+        declared
+    )
     followers = {
         name: float(coupling.derivative(0, still[coupling.leader]))
         for name, coupling in couplings.items()
@@ -150,10 +175,13 @@ def _pieces(joint: Joint) -> list[Joint]:
 
 @lru_cache(maxsize=1024)
 def _joint_model(kind: str, axis: str) -> Any:
-    """Pinocchio's parser picks the fastest joint for an axis, and only it can make a skew continuous one."""
+    """Pinocchio's parser picks the fastest joint for an axis, and only it can make a skew
+    continuous one.
+    """
     model = pin.buildModelFromXML(
-        f'<robot name="r"><link name="a"/><link name="b"/><joint name="j" type="{kind}"><parent link="a"/>'
-        f'<child link="b"/><axis xyz="{axis}"/><limit effort="1" velocity="1"/></joint></robot>'
+        f'<robot name="r"><link name="a"/><link name="b"/><joint name="j" type="{kind}"><parent '
+        f'link="a"/><child link="b"/><axis xyz="{axis}"/><limit effort="1" '
+        'velocity="1"/></joint></robot>'
     )
     return pin.JointModel(model.joints[1])
 
@@ -162,9 +190,13 @@ def _add_joint(model: Any, parent: int, joint: Joint, placement: Any) -> int:
     if joint.kind == "floating":
         return int(model.addJoint(parent, pin.JointModelFreeFlyer(), placement, joint.name))
     kind = _joint_model(joint.kind, " ".join(repr(float(x)) for x in joint.axis))
-    lower, upper = ([-1.01] * 2, [1.01] * 2) if joint.kind == "continuous" else ([joint.lower], [joint.upper])
+    lower, upper = (
+        ([-1.01] * 2, [1.01] * 2) if joint.kind == "continuous" else ([joint.lower], [joint.upper])
+    )
     limits = ([joint.effort], [joint.velocity], lower, upper)
-    return int(model.addJoint(parent, kind, placement, joint.name, *(np.array(x, float) for x in limits)))
+    return int(
+        model.addJoint(parent, kind, placement, joint.name, *(np.array(x, float) for x in limits))
+    )
 
 
 def with_inertias(built: BuiltModel, links: Iterable[Link]) -> BuiltModel:

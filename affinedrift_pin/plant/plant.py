@@ -9,23 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array, frozen, norm, unit
-from .._errors import AffineDriftError, unknown_name
-from .._files import Location, user_path
+from ..core.arrays import Array, frozen, norm, unit
+from ..core.errors import AffineDriftError, unknown_name
+from ..core.files import Location, user_path
 from ..description.description import Description
 from ..description.plant_file import save_description
 from ..description.robot import Link, Robot
 from .channels import DRIFT_SOURCES, GROUND_SOURCES, Channel, declare_channels, joint_input_loads
 from .constraints.constraint_set import ConstraintSet
-from .constraints.footing import Footing, HeldRows, declared_contacts
+from .constraints.ground import ContactState, HeldRows, declared_contacts
 from .constraints.kinds import Rows
 from .constraints.one_sided import OneSidedLoop
 from .frames import Kinematics
-from .loads.elements import JointPassives, declared_elements
-from .loads.input_law import InputLaw
+from .loads.elements import InputLaw, JointPassives, declared_elements
 from .loads.load import Element, Load
 from .loads.stops import JointStops, Stop, settled_stops
-from .one_state.routine import OneState
+from .one_state import OneState
 from .tree import Tree
 
 LEGS = "legs"
@@ -37,7 +36,8 @@ class Terms:
 
     state: Kinematics
     drift_loads: Array  # (N, drift sources, nv)
-    unit_loads: Array  # (N or 1, nu, nv): per unit of input or, for an excitation, of its activation
+    # (N or 1, nu, nv): per unit of input or, for an excitation, of its activation
+    unit_loads: Array
     rows: Rows | None
     held: HeldRows | None = None
 
@@ -46,16 +46,25 @@ class Plant:
     """A declared mechanical model, M(q) a + h(q, v) = B(q, v) u + Jc' λ. Make one with `load`."""
 
     def __init__(
-        self, description: Description, channels: tuple[Channel, ...] | None = None, is_supported: bool = False
+        self,
+        description: Description,
+        channels: tuple[Channel, ...] | None = None,
+        is_supported: bool = False,
     ) -> None:
         """`channels` are the inputs to keep, in place of those that the description implies.
 
-        `is_supported` says that the ground holds it to a measured motion, which adds the `GROUND_SOURCES`.
+        `is_supported` says that the ground holds it to a measured motion, which adds the
+        `GROUND_SOURCES`.
         """
-        self.description, self.is_supported = description, is_supported
+        self.description = description
+        self.is_supported = is_supported
         self.robot, self.spec = robot, spec = description.robot, description.spec
         self._gravity = np.array(spec.gravity)
-        self._frames = (*robot.links, *(item.name for item in spec.payload), *(frame.name for frame in spec.frame))
+        self._frames = (
+            *robot.links,
+            *(item.name for item in spec.payload),
+            *(frame.name for frame in spec.frame),
+        )
 
         self.tree = tree = Tree(description.with_frames(), spec)
         self._prescribed = tuple(self.coordinates[index] for index in tree.prescribed)
@@ -65,21 +74,29 @@ class Plant:
         self.up: Array = -unit(self.gravity) if self.gravity.any() else np.eye(3)[2]
         self.contacts, self.feet = declared_contacts(tree, spec, self.up)
         #: Whether the prescribed joints were declared in the order of the coordinates.
-        self.prescribed_in_order = tree.coordinates.indices(spec.prescribed) == tree.prescribed.tolist()
+        self.prescribed_in_order = (
+            tree.coordinates.indices(spec.prescribed) == tree.prescribed.tolist()
+        )
 
         self.channels = channels = declare_channels(tree, spec) if channels is None else channels
         self._inputs = tuple(channel.name for channel in channels)
         self._bounds = np.array([channel.bounds for channel in channels]).reshape(-1, 2)
         self.is_control = np.array([channel.role == "control" for channel in channels], dtype=bool)
         #: The inputs that are excitations, whose activations are states.
-        self.lagged = np.array([k for k, channel in enumerate(channels) if channel.time_constant], dtype=int)
-        self.time_constants = np.array([channels[k].time_constant for k in self.lagged], dtype=float)
+        self.lagged = np.array(
+            [k for k, channel in enumerate(channels) if channel.time_constant], dtype=int
+        )
+        self.time_constants = np.array(
+            [channels[k].time_constant for k in self.lagged], dtype=float
+        )
         self._activations = tuple(self.inputs[index] for index in self.lagged)
         #: (nu, model nv): the load of one unit of each joint input, and zero for the other inputs.
         self._on_joints = joint_input_loads(tree, channels)
         self.has_joint_inputs_only = all(channel.column is not None for channel in channels)
 
-        self.laws = [InputLaw(law, self.bounds[self.input_indices(law.inputs)]) for law in spec.input_law]
+        self.laws = [
+            InputLaw(law, self.bounds[self.input_indices(law.inputs)]) for law in spec.input_law
+        ]
         self.passives = JointPassives(tree, spec)
         self._declared_elements: list[Element] = [*declared_elements(tree, spec), *self.laws]
         #: The frames that a loop or a load acts on.
@@ -94,7 +111,10 @@ class Plant:
 
     @cached_property
     def model(self) -> Any:
-        """The `pinocchio.Model`, with mimic joints independent. It is a copy: changing it leaves the plant as it is."""
+        """The `pinocchio.Model`, with mimic joints independent.
+
+        It is a copy: changing it leaves the plant as it is.
+        """
         return self.tree.model.copy()
 
     @property
@@ -152,7 +172,9 @@ class Plant:
         save_description(self.description, user_path(path))
 
     def __repr__(self) -> str:
-        return f"<Plant '{self.name}': {len(self.coordinates)} coordinates, {len(self.inputs)} inputs>"
+        return (
+            f"<Plant '{self.name}': {len(self.coordinates)} coordinates, {len(self.inputs)} inputs>"
+        )
 
     def set_stops(self, stops: Sequence[Stop]) -> None:
         """In place, with all that follows from the loads. A plant that is in use is copied first."""
@@ -167,12 +189,18 @@ class Plant:
         self.one_state = OneState.of(self)
 
     def _present_drift_sources(self) -> tuple[str, ...]:
-        present = {"gravity", "velocity", *(name for element in self.elements for name in element.sources)}
+        present = {
+            "gravity",
+            "velocity",
+            *(name for element in self.elements for name in element.sources),
+        }
         if self.prescribed:
             present.add("prescribed")
         if self.activations:
             present.add("activation")
-        return tuple(name for name in DRIFT_SOURCES if name in present) + (GROUND_SOURCES if self.is_supported else ())
+        return tuple(name for name in DRIFT_SOURCES if name in present) + (
+            GROUND_SOURCES if self.is_supported else ()
+        )
 
     @property
     def one_sided(self) -> list[OneSidedLoop]:
@@ -193,7 +221,9 @@ class Plant:
         return list(dict.fromkeys(group_of.get(name, name) for name in self.inputs))
 
     def changed(self, robot: Robot | None = None, **keys: object) -> "Plant":
-        """The plant built again with another tree, or with other checked values for plant-file keys."""
+        """The plant built again with another tree, or with other checked values for plant-file
+        keys.
+        """
         return Plant(self.description.changed(robot, **keys), None, self.is_supported)
 
     def supported(self, is_supported: bool = True) -> "Plant":
@@ -201,14 +231,19 @@ class Plant:
         if is_supported == self.is_supported:
             return self
         if "support" in (*self.inputs, *self.groups):
-            raise AffineDriftError("the name 'support' is that of a source on the ground. Rename the input or group.")
+            raise AffineDriftError(
+                "the name 'support' is that of a source on the ground. Rename the input or group."
+            )
         other = copy.copy(self)
         other.is_supported = is_supported
         other.set_stops(self.stops)
         return other
 
     def with_inertias(self, links: Iterable[Link]) -> "Plant":
-        """The same plant, in which these links have other masses, centres and inertias. Nothing is rebuilt."""
+        """The same plant, in which these links have other masses, centres and inertias.
+
+        Nothing is rebuilt.
+        """
         links = list(links)
         other = copy.copy(self)
         other.robot = self.robot.updated(links)
@@ -219,10 +254,14 @@ class Plant:
         return other
 
     def with_stops_around(self, visited: Array) -> "Plant":
-        """The same plant with a stop at every range, widened to hold the postures `visited` (N, nq)."""
-        own, reached = {stop.joint: stop for stop in self.stops}, dict(zip(self.positions, visited.T, strict=True))
+        """The same plant with a stop at every range, widened to hold the postures `visited` (N,
+        nq).
+        """
+        own = {stop.joint: stop for stop in self.stops}
+        reached = dict(zip(self.positions, visited.T, strict=True))
         stops = [
-            own.get(stop.joint) or stop.holding(reached[stop.joint].min(), reached[stop.joint].max())
+            own.get(stop.joint)
+            or stop.holding(reached[stop.joint].min(), reached[stop.joint].max())
             for stop in settled_stops(self.tree, self.channels, self.spec.stop, everywhere=True)
         ]
         other = copy.copy(self)
@@ -230,7 +269,9 @@ class Plant:
         return other
 
     def joints_of(self, names: str | Iterable[str]) -> tuple[str, ...]:
-        """The named joints, and the joints that the named groups' inputs act on. "legs" are those that carry feet."""
+        """The named joints, and the joints that the named groups' inputs act on. "legs" are those
+        that carry feet.
+        """
         by_column = dict(zip(self.tree.map.own_columns.tolist(), self.coordinates, strict=True))
         joints: list[str] = []
         for name in [names] if isinstance(names, str) else names or ():
@@ -239,16 +280,25 @@ class Plant:
                 joints += [by_column[column] for column in columns if column in by_column]
             elif name == LEGS and self.feet and name not in self.coordinates:
                 carrying = np.sum([self.tree.moved_by(foot.frame) for foot in self.feet], axis=0)
-                joints += [by_column[x.column] for x in self.channels if x.column in by_column and carrying[x.column]]
+                joints += [
+                    by_column[x.column]
+                    for x in self.channels
+                    if x.column in by_column and carrying[x.column]
+                ]
             else:
                 self.tree.coordinates.indices([name])
                 joints.append(name)
         return tuple(dict.fromkeys(joints))
 
     def following(self, joints: Sequence[str]) -> "Plant":
-        """The plant in which these joints are prescribed too. It keeps their inputs, which then move nothing."""
+        """The plant in which these joints are prescribed too.
+
+        It keeps their inputs, which then move nothing.
+        """
         prescribed = tuple(dict.fromkeys([*self.spec.prescribed, *joints]))
-        return Plant(self.description.changed(prescribed=prescribed), self.channels, self.is_supported)
+        return Plant(
+            self.description.changed(prescribed=prescribed), self.channels, self.is_supported
+        )
 
     def anchored(self, q: Array) -> "Plant":
         """The plant in which each distance loop without a length keeps the one it has at q (nq,)."""
@@ -268,19 +318,29 @@ class Plant:
             yield from element.loads(state)
 
     def joint_input_loads(self, q: Array) -> Array:
-        """(N or 1, nu, nv): the load of one unit of each joint input, and zero for the other inputs."""
+        """(N or 1, nu, nv): the load of one unit of each joint input, and zero for the other
+        inputs.
+        """
         return self.tree.map.at(q).reduced(self._on_joints[None])
 
-    def terms(self, q: Array, v: Array, activation: Array | None = None, footing: Footing | None = None) -> Terms:
+    def terms(
+        self,
+        q: Array,
+        v: Array,
+        activation: Array | None = None,
+        ground: ContactState | None = None,
+    ) -> Terms:
         """Terms at checked states. Without `activation` (N, activations), that source is zero."""
-        terms = self.declared_terms(q, v, activation, footing)
+        terms = self.declared_terms(q, v, activation, ground)
         terms.drift_loads[:, :2] = self.tree.gravity_and_velocity_loads(q, v)
         return terms
 
-    def declared_terms(self, q: Array, v: Array, activation: Array | None, footing: Footing | None) -> Terms:
+    def declared_terms(
+        self, q: Array, v: Array, activation: Array | None, ground: ContactState | None
+    ) -> Terms:
         """The terms, with zero for the tree's own gravity and velocity loads."""
         state = self.tree.kinematics(
-            q, v, tuple(dict.fromkeys([*self.loaded_frames, *(footing.frames if footing else ())]))
+            q, v, tuple(dict.fromkeys([*self.loaded_frames, *(ground.frames if ground else ())]))
         )
         drift_count = len(self.drift_sources)
         drift = np.zeros((len(q), drift_count, v.shape[1]))
@@ -294,11 +354,19 @@ class Plant:
             else:
                 per_unit[:, index - drift_count] = load.generalised(state)
         if activation is not None and self.lagged.size:
-            drift[:, self.source_index["activation"]] = (activation[:, None] @ per_unit[:, self.lagged])[:, 0]
-        if footing and footing.residual is not None:
-            drift[:, self.source_index["residual"]] = footing.residual
+            drift[:, self.source_index["activation"]] = (
+                activation[:, None] @ per_unit[:, self.lagged]
+            )[:, 0]
+        if ground and ground.residual is not None:
+            drift[:, self.source_index["residual"]] = ground.residual
         rows = self.constraints.rows(state) if self.constraints.count else None
-        return Terms(state, drift, per_unit, rows, HeldRows.of(footing, state, self.tree.length) if footing else None)
+        return Terms(
+            state,
+            drift,
+            per_unit,
+            rows,
+            HeldRows.of(ground, state, self.tree.length) if ground else None,
+        )
 
     def acting(self, u: Array) -> Array:
         """The part of u (..., nu) that acts at once: an excitation does not."""

@@ -4,8 +4,8 @@ import base64
 
 import numpy as np
 
-from .._arrays import Array
-from .._schema import Stored
+from ..core.arrays import Array
+from ..core.schema import Stored
 
 
 class Packed(Stored):
@@ -29,7 +29,9 @@ def unpacked(entry: Packed) -> Array:
 
 
 def peak_rows(values: Array, bucket: int) -> Array:
-    """(kept, ...): for each series in (N, ...), the rows of the least and greatest value in each bucket, in order."""
+    """(kept, ...): for each series in (N, ...), the rows of the least and greatest value in each
+    bucket, in order.
+    """
     count = len(values)
     if bucket <= 2:
         return np.broadcast_to(np.arange(count).reshape(-1, *[1] * (values.ndim - 1)), values.shape)

@@ -6,14 +6,22 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from .plots.folding import with_folds
+from .plots.panels import with_folds
 from .presentation import QUESTIONS
 from .view import PageData, StudyView, View
 from .wording import in_plain_words
 
 _ASSETS = Path(__file__).with_name("assets")
 _PLOT_SCRIPTS = ("data.js", "units.js", "header.js", "answers.js", "saving.js", "plots.js")
-_REPORT_SCRIPTS = (*_PLOT_SCRIPTS, "shapes.js", "arrows.js", "scene.js", "video.js", "stage.js", "report.js")
+_REPORT_SCRIPTS = (
+    *_PLOT_SCRIPTS,
+    "shapes.js",
+    "arrows.js",
+    "scene.js",
+    "video.js",
+    "stage.js",
+    "report.js",
+)
 
 
 def _installed(package: str, path: str) -> str:
@@ -28,24 +36,37 @@ def _script(source: str) -> str:
 
 
 def as_shown(view: View) -> View:
-    panels = [x.but(is_shaded=x.question not in ("motion", "trust") and x.key != "speed") for x in view.panels]
-    return in_plain_words(with_folds(view.but(panels=panels)))
+    panels = [
+        x.updated(is_shaded=x.question not in ("motion", "trust") and x.key != "speed")
+        for x in view.panels
+    ]
+    return in_plain_words(with_folds(view.updated(panels=panels)))
 
 
 def page_html(view: View) -> str:
     meshcat = _script(_installed("meshcat", "viewer/dist/main.min.js"))
-    return _filled(view.title, as_shown(view).but(questions=QUESTIONS), "report.html", _REPORT_SCRIPTS, meshcat)
+    return _filled(
+        view.title,
+        as_shown(view).updated(questions=QUESTIONS),
+        "report.html",
+        _REPORT_SCRIPTS,
+        meshcat,
+    )
 
 
 def study_page_bytes(view: StudyView) -> bytes:
-    return _filled(view.title, view, "study.html", (*_PLOT_SCRIPTS, "study.js")).encode(errors="backslashreplace")
+    return _filled(view.title, view, "study.html", (*_PLOT_SCRIPTS, "study.js")).encode(
+        errors="backslashreplace"
+    )
 
 
 def _own(name: str) -> str:
     return (_ASSETS / name).read_text(encoding="utf-8")
 
 
-def _filled(title: str, data: PageData, body: str, scripts: Sequence[str], meshcat: str = "") -> str:
+def _filled(
+    title: str, data: PageData, body: str, scripts: Sequence[str], meshcat: str = ""
+) -> str:
     pieces = {
         "title": html.escape(title),
         "style": _own("page.css"),
@@ -62,7 +83,9 @@ def _filled(title: str, data: PageData, body: str, scripts: Sequence[str], meshc
 def inline_html(view: View) -> str:
     """For a notebook. The frame keeps the page's styles and keys apart from the notebook's."""
     page = html.escape(page_html(view))
-    return f'<iframe srcdoc="{page}" style="width:100%;height:860px;border:0" title="Report"></iframe>'
+    return (
+        f'<iframe srcdoc="{page}" style="width:100%;height:860px;border:0" title="Report"></iframe>'
+    )
 
 
 def page_bytes(view: View) -> bytes:

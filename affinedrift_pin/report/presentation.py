@@ -1,10 +1,13 @@
-"""What a report is to show, as arrays. The stages of a study fill these in, and the report draws them."""
+"""What a report is to show, as arrays.
+
+The stages of a study fill these in, and the report draws them.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from .._arrays import Array
+from ..core.arrays import Array
 from ..description.robot import Robot
 
 #: The questions under which a page groups its panels, in their usual order.
@@ -21,7 +24,9 @@ Question = Literal["ground", "source", "what-if", "effort", "motion", "trust"]
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """A line. `colour` is the source whose colour it takes. `level` is "group" for a sum of channels,
+    """A line. `colour` is the source whose colour it takes.
+
+    `level` is "group" for a sum of channels,
     "channel" for one of those, and "" for what is always shown."""
 
     name: str
@@ -39,7 +44,8 @@ class Plot:
     unit: str
     series: Sequence[Series]
     log: bool = False
-    #: Whether its lines are parts of a whole, so that the small ones may be added up. One with a "total" always is.
+    #: Whether its lines are parts of a whole, so that the small ones may be added up. One with a
+    #: "total" always is.
     is_split: bool = False
 
 
@@ -55,8 +61,10 @@ class Table:
 
 
 @dataclass(frozen=True, eq=False)
-class Passage:
-    """In a flow diagram, what a joint passes from the part `start` to the part `end`, and what it adds itself (J)."""
+class EnergyTransfer:
+    """In a flow diagram, what a joint passes from the part `start` to the part `end`, and what it
+    adds itself (J).
+    """
 
     name: str
     start: str
@@ -67,7 +75,9 @@ class Passage:
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """Plots on one matter, with a line on how to read them.  `x` is "time", "start", "names" or "percent"."""
+    """Plots on one matter, with a line on how to read them.  `x` is "time", "start", "names" or
+    "percent".
+    """
 
     key: str
     title: str
@@ -78,7 +88,7 @@ class Panel:
     #: What comes before the plots: the answer in a sentence, a table and a flow diagram.
     answer: str = ""
     table: Table | None = None
-    flow: Sequence[Passage] = ()
+    flow: Sequence[EnergyTransfer] = ()
     question: Question = "source"
 
 
@@ -102,7 +112,13 @@ class Headline:
     @property
     def figure(self) -> str:
         size = abs(self.value)
-        digits = f"{self.value:.0f}" if size >= 100 else f"{self.value:.1f}" if size >= 10 else f"{self.value:.3g}"
+        digits = (
+            f"{self.value:.0f}"
+            if size >= 100
+            else f"{self.value:.1f}"
+            if size >= 10
+            else f"{self.value:.3g}"
+        )
         return f"{digits if size > 1e-9 else 0} {self.unit}".strip()
 
 
@@ -117,7 +133,9 @@ class Prop:
 
 @dataclass(frozen=True, eq=False)
 class Force:
-    """Vectors (N, 3) in newtons, at points (N, 3). `name` is a source's, if they are a source's part of a force.
+    """Vectors (N, 3) in newtons, at points (N, 3).
+
+    `name` is a source's, if they are a source's part of a force.
 
     Those of one `chain` are laid tip to tail.
     """
@@ -129,8 +147,11 @@ class Force:
 
 
 @dataclass(frozen=True, eq=False)
-class Rigging:
-    """How a model's links are fixed to its rigid bodies. A body is named after the frame that carries it."""
+class BodyLayout:
+    """How a model's links are fixed to its rigid bodies.
+
+    A body is named after the frame that carries it.
+    """
 
     robot: Robot
     package_dirs: tuple[str, ...]
@@ -145,7 +166,9 @@ class Rigging:
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """The poses (N, bodies + 1, 4, 4) of the drawn bodies and then of the chosen frame, and that frame's speed."""
+    """The poses (N, bodies + 1, 4, 4) of the drawn bodies and then of the chosen frame, and that
+    frame's speed.
+    """
 
     time: Array
     poses: Array
@@ -153,7 +176,7 @@ class Track:
 
 
 @dataclass(frozen=True, eq=False)
-class Staging:
+class SceneContent:
     """What the 3D view shows at each instant of its track. Vectors are in world axes."""
 
     frame: str
@@ -168,7 +191,7 @@ class Staging:
     ground_forces: Sequence[Force]
     props: Sequence[Prop]
     markers: Array | None
-    #: The floor's normal and its height along that, and named directions from which to look. Without them, they are
-    #: chosen to suit.
+    #: The floor's normal and its height along that, and named directions from which to look.
+    #: Without them, they are chosen to suit.
     floor: tuple[Array, float] | None
     views: Mapping[str, tuple[float, float, float]]

@@ -5,10 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from .._errors import AffineDriftError, unknown_name
-from .._files import Location, user_path
-from ..results.folder import plain
-from ..results.seals import write_sealed
+from ..core.errors import AffineDriftError, unknown_name
+from ..core.files import Location, user_path
+from ..results.folder import plain, write_sealed
 from ..results.summary import read_summary
 from ..results.table_files import FORMATS, read_table_file
 from .comparison import compared
@@ -30,7 +29,9 @@ class Page:
     def save(self, path: Location) -> Path:
         """Write the report as one offline HTML file at `path`, and return that path."""
         if user_path(path).suffix.lower() not in (".html", ".htm"):
-            raise AffineDriftError(f"{path}: this saves a web page. Give a name that ends in .html.")
+            raise AffineDriftError(
+                f"{path}: this saves a web page. Give a name that ends in .html."
+            )
         write_sealed({user_path(path): page_bytes(self._view())})
         return user_path(path)
 
@@ -47,7 +48,8 @@ class Page:
         Args:
             folder: Where to put them.
             image_format: "svg" or "png".
-            every: Whether to include the plots of which a panel has many, such as one for each joint.
+            every: Whether to include the plots of which a panel has many, such as one for each
+                joint.
             speed_unit: For the plots of speeds.
 
         Returns:
@@ -66,7 +68,8 @@ class Results(Page):
 
     def __init__(self, path: Path) -> None:
         super().__init__(partial(read_view, path))
-        self._path, self._summary = path, read_summary(path)
+        self._path = path
+        self._summary = read_summary(path)
 
     @property
     def path(self) -> Path:
@@ -112,12 +115,15 @@ def compare(first: Results | Location, second: Results | Location) -> Page:
     """Show two results on one page, aligned at their last shared event, or else at their starts.
 
     Args:
-        first, second: Results or their folders. The second is drawn as the ghost, and with dotted lines.
+        first, second: Results or their folders. The second is drawn as the ghost, and with dotted
+            lines.
 
     Returns:
         The page.
     """
-    paths = [(item if isinstance(item, Results) else open_results(item)).path for item in (first, second)]
+    paths = [
+        (item if isinstance(item, Results) else open_results(item)).path for item in (first, second)
+    ]
     names = [path.resolve().name for path in paths]
     if names[0] == names[1]:
         names = [f"{path.resolve().parent.name}/{names[0]}" for path in paths]

@@ -1,4 +1,7 @@
-"""Everything that the page shows. It is kept in the results folder as view.json, so the page can be rebuilt."""
+"""Everything that the page shows.
+
+It is kept in the results folder as view.json, so the page can be rebuilt.
+"""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -7,14 +10,13 @@ from pathlib import Path
 from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from .._errors import FileError, located
-from .._notices import Notice, notices_from_messages
-from .._schema import Stored, check_format
+from ..core.errors import FileError, listed, located
+from ..core.notices import Notice, notices_from_messages
+from ..core.schema import Stored, check_format
 from ..results.folder import plain
-from ..results.summary import Figure, read_summary
+from ..results.summary import Figure, Summary, read_summary
 from .encoding import Packed
-from .presentation import Mark, Passage, Table
-from .settings import settings_of
+from .presentation import EnergyTransfer, Mark, Table
 
 VIEW_FORMAT = 3
 VIEW = "view.json"
@@ -63,7 +65,7 @@ class PanelData(PageData):
     table: Table | None = None
     #: In a comparison, the second run's.
     other_table: Table | None = None
-    flow: tuple[Passage, ...] = ()
+    flow: tuple[EnergyTransfer, ...] = ()
     question: str = ""
     #: Whether its lines depend on accelerations, and so on the view's unreliable span.
     is_shaded: bool = False
@@ -140,7 +142,8 @@ class View(PageData):
     subtitle: str
     headlines: list[Figure]
     notices: list[Notice]
-    #: What was assumed, as rows of a title and a value for each run, and then as a paragraph for each run.
+    #: What was assumed, as rows of a title and a value for each run, and then as a paragraph for
+    #: each run.
     settings: Sequence[Sequence[str]] = ()
     methods: Sequence[str] = ()
     #: Plain words for the model's names.
@@ -184,10 +187,35 @@ def read_view(folder: Path) -> View:
             check_format(content["format"], VIEW_FORMAT)
             if content["format"] == 1:
                 content["notices"] = notices_from_messages(content.pop("warnings"))
-            if content.pop("assumptions", None):  # before format 3 it was a copy of parts of the summary
+            # before format 3 it was a copy of parts of the summary
+            if content.pop("assumptions", None):
                 content |= {"format": VIEW_FORMAT, "settings": settings_of(read_summary(folder))}
             return View.model_validate(content)
         except FileError:
             raise
         except (OSError, ValueError, KeyError, TypeError):
             raise FileError("this file is missing or damaged. Run the analysis again.") from None
+
+
+# These notes are findings, and the page gives them elsewhere.
+_FINDINGS = ("Ground", "Energy", "Kinematic sequence", "Sensitivity")
+
+
+def settings_of(summary: Summary) -> list[tuple[str, str]]:
+    plant = summary.plant
+    motion = summary.motion
+    sizes = f"{len(plant.coordinates)} coordinates, {len(plant.inputs)} inputs, {plant.mass:.4g} kg"
+    samples = f"{motion.samples} {'simulated ' if motion.simulated else ''}samples"
+    rows = {
+        "Files": listed(file.name for file in summary.inputs.values()),
+        "Model": f"{plant.name}, with {sizes}",
+        "Gravity": "("
+        + ", ".join(f"{x:.4g}" for x in plant.stored().get("gravity", (0, 0, -9.81)))
+        + ") m/s²",
+        "Motion": f"{samples} from {motion.start:.3f} to {motion.end:.3f} s",
+        **{title: text for title, text in summary.notes.items() if title not in _FINDINGS},
+        "Options": ", ".join(f"{name} = {value}" for name, value in summary.options.items())
+        or "the defaults",
+        "Software": f"affinedrift_pin {summary.version}",
+    }
+    return list(rows.items())

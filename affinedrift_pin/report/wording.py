@@ -16,7 +16,8 @@ SOURCE_WORDS = {
     "impact": "impacts",
     "support": "feet's own motion",
 }
-# In a sentence only a name with an underscore is known to be one, and not if it is a part of a file's name.
+# In a sentence only a name with an underscore is known to be one, and not if it is a part of a
+# file's name.
 _NAME_IN_TEXT = re.compile(r"(?<![\w./\\-])\w+_\w+(?!\w|\.\w)")
 _LABELLED_NAME = re.compile(r"^\w+(?=$|, | \()")
 
@@ -36,14 +37,16 @@ class Wording:
         return self.text(_LABELLED_NAME.sub(self._word, name))
 
     def table(self, table: Table | None) -> Table | None:
-        return table and replace(table, rows=[[self.name(name), *cells] for name, *cells in table.rows])
+        return table and replace(
+            table, rows=[[self.name(name), *cells] for name, *cells in table.rows]
+        )
 
     def plot(self, plot: PlotData) -> PlotData:
-        series = [line.but(name=self.name(line.name)) for line in plot.series]
-        return plot.but(key=plot.key or plot.label, label=self.text(plot.label), series=series)
+        series = [line.updated(name=self.name(line.name)) for line in plot.series]
+        return plot.updated(key=plot.key or plot.label, label=self.text(plot.label), series=series)
 
     def panel(self, panel: PanelData) -> PanelData:
-        return panel.but(
+        return panel.updated(
             note=self.text(panel.note),
             answer=self.text(panel.answer),
             plots=[self.plot(plot) for plot in panel.plots],
@@ -51,15 +54,16 @@ class Wording:
             table=self.table(panel.table),
             other_table=self.table(panel.other_table),
             flow=tuple(
-                replace(x, name=self.text(x.name), start=self.text(x.start), end=self.text(x.end)) for x in panel.flow
+                replace(x, name=self.text(x.name), start=self.text(x.start), end=self.text(x.end))
+                for x in panel.flow
             ),
         )
 
 
 def in_plain_words(view: View) -> View:
     wording = Wording(view.words)
-    return view.but(
-        headlines=[line.but(label=wording.text(line.label)) for line in view.headlines],
+    return view.updated(
+        headlines=[line.updated(label=wording.text(line.label)) for line in view.headlines],
         notices=[replace(item, message=wording.text(item.message)) for item in view.notices],
         settings=[[title, *map(wording.text, values)] for title, *values in view.settings],
         panels=[wording.panel(panel) for panel in view.panels],

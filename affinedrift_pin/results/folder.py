@@ -1,7 +1,9 @@
-"""A folder of results that is replaced whole or not at all, and never at the cost of someone else's file.
+"""A folder of results that is replaced whole or not at all, and never at the cost of someone else's
+file.
 
-Its index (a JSON file) lists the hash of every file that was written. New files are prepared in a hidden
-folder. Renaming that folder is the commit; if the moves after it are cut short, the next use finishes them.
+Its index (a JSON file) lists the hash of every file that was written. New files are prepared in a
+hidden folder. Renaming that folder is the commit; if the moves after it are cut short, the next use
+finishes them.
 """
 
 import hashlib
@@ -9,8 +11,10 @@ import json
 import math
 import os
 import shutil
+import struct
 import tempfile
 import time
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,9 +22,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._errors import FileError, listed
-from .._files import sha256
-from .._schema import Stored
+from ..core.errors import FileError, listed
+from ..core.files import sha256
+from ..core.schema import Stored
 
 TOOL = "affinedrift_pin"
 _SEAL = "sha256"
@@ -41,7 +45,11 @@ def plain(value: Any) -> Any:
         return [plain(item) for item in value]
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, str | int) else getattr(value, "__name__", str(value))
+    return (
+        value
+        if value is None or isinstance(value, str | int)
+        else getattr(value, "__name__", str(value))
+    )
 
 
 @contextmanager
@@ -50,7 +58,8 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise FileError(
-            f"{path}: results cannot be written here ({error.strerror or error}). Choose another place."
+            f"{path}: results cannot be written here ({error.strerror or error}). Choose another "
+            "place."
         ) from None
 
 
@@ -64,7 +73,8 @@ class Index(Stored):
 
 class Folder:
     def __init__(self, path: Path, index: str) -> None:
-        self.path, self._index = path, index
+        self.path = path
+        self._index = index
 
     def index(self) -> Index | None:
         """The index that this tool wrote here, if any."""
@@ -87,19 +97,28 @@ class Folder:
         return index is not None and self._intact(index) == set(index.files)
 
     def check(self, names: Iterable[str]) -> None:
-        """Refuse if writing these would overwrite a file that this tool did not write, or that was edited since."""
+        """Refuse if writing these would overwrite a file that this tool did not write, or that was
+        edited since.
+        """
         with writing(self.path):
             if os.path.lexists(self.path) and not self.path.is_dir():
                 raise FileError(f"{self.path}: this is a file, not a folder. Choose another --out.")
             index = self.index()
             ours = self._intact(index) | (
-                {self._index} if index and index.stored().get(_SEAL) == _seal(index.stored()) else set()
+                {self._index}
+                if index and index.stored().get(_SEAL) == _seal(index.stored())
+                else set()
             )
-            foreign = [name for name in (*names, self._index) if os.path.lexists(self.path / name) and name not in ours]
+            foreign = [
+                name
+                for name in (*names, self._index)
+                if os.path.lexists(self.path / name) and name not in ours
+            ]
         if foreign:
             raise FileError(
-                f"{self.path}: writing here would overwrite {listed(dict.fromkeys(foreign))}, which this tool did not "
-                "write or which was edited since. Move that away, or choose another --out."
+                f"{self.path}: writing here would overwrite {listed(dict.fromkeys(foreign))}, "
+                "which this tool did not write or which was edited since. Move that away, or "
+                "choose another --out."
             )
 
     @contextmanager
@@ -111,7 +130,8 @@ class Folder:
             _remove_abandoned(home)
             draft = Path(tempfile.mkdtemp(prefix=f"{_DRAFT}{os.getpid()}-", dir=home))
             try:
-                (draft / "files").mkdir()  # with the usual permissions, which the temporary folder lacks
+                # with the usual permissions, which the temporary folder lacks
+                (draft / "files").mkdir()
                 yield draft / "files"
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
@@ -120,7 +140,8 @@ class Folder:
         """Put the draft in place. Earlier results go, except those in `keep`, which this run read."""
         files = {path.name: sha256(path) for path in sorted(draft.iterdir())}
         self.check(files)
-        earlier, needed = self.index(), {path.resolve() for path in keep}
+        earlier = self.index()
+        needed = {path.resolve() for path in keep}
         kept = {
             name: earlier.files[name]
             for name in self._intact(earlier)
@@ -161,7 +182,10 @@ def _read_index(path: Path) -> Index | None:
 
 
 def _remove_abandoned(home: Path) -> None:
-    """Drafts of runs that were killed. Only age tells: a newer one may belong to a run on another machine."""
+    """Drafts of runs that were killed.
+
+    Only age tells: a newer one may belong to a run on another machine.
+    """
     for draft in home.glob(f"{_DRAFT}*"):
         try:
             if time.time() - draft.stat().st_mtime > _ABANDONED_AFTER:
@@ -180,3 +204,43 @@ def write_whole(path: Path, content: bytes) -> None:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+_PNG = b"\x89PNG"
+_PNG_END = 12  # the last chunk's length in bytes
+
+
+def sealed(content: bytes) -> bytes:
+    """`content` is a PNG, or HTML or SVG text."""
+    seal = f"{TOOL} {hashlib.sha256(content).hexdigest()}".encode()
+    if not content.startswith(_PNG):
+        return content + b"<!-- " + seal + b" -->\n"
+    chunk = b"tEXtSeal\0" + seal
+    return (
+        content[:-_PNG_END]
+        + struct.pack(">I", len(chunk) - 4)
+        + chunk
+        + struct.pack(">I", zlib.crc32(chunk))
+        + content[-_PNG_END:]
+    )
+
+
+def _is_untouched(data: bytes) -> bool:
+    end = data[-_PNG_END:] if data.startswith(_PNG) else b""
+    seal_length = len(sealed(data)) - len(data)
+    return sealed(data[: -seal_length - len(end)] + end) == data
+
+
+def write_sealed(files: Mapping[Path, bytes]) -> None:
+    """Write them all, unless any would replace a file that this tool did not write, or that was
+    edited since.
+    """
+    for path in files:
+        with writing(path):
+            if os.path.lexists(path) and not (path.is_file() and _is_untouched(path.read_bytes())):
+                raise FileError(
+                    f"{path}: this exists, and was edited or was not written by this release. "
+                    "Move it away, or choose another place."
+                )
+    for path, content in files.items():
+        write_whole(path, sealed(content))

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from .._notices import FieldValue, Notice
+from ..core.notices import FieldValue, Notice
 
 _ROOT = re.compile(r"(?<![\w.:/])/(?=[^\s/])")
-# The folders of a Windows path, which may hold spaces, and those before a name with a suffix, which no ROS topic has.
+# The folders of a Windows path, which may hold spaces, and those before a name with a suffix, which
+# no ROS topic has.
 _FOLDERS = re.compile(
     r"""(?<!\w)(?:[A-Za-z]:[\\/]|\\\\)(?:[^\\/:,;'"\n]+[\\/](?!\\))*"""
     r"""|(?<![\w.:/)])/(?:[^\s/]+/)+(?=[^\s/]*\.\w)"""
@@ -33,12 +34,18 @@ def without_folders(text: str, files: Iterable[Path] = ()) -> str:
 
 
 def withheld(file: str) -> str:
-    """Stands for a path that cannot be stored. It leads to no file, so a run that needs it fails plainly."""
+    """Stands for a path that cannot be stored.
+
+    It leads to no file, so a run that needs it fails plainly.
+    """
     return f"(see the manifest)/{Path(file).name}"
 
 
 def relative_path(file: str, start: Path) -> str:
-    """The way to a file from a folder. One that would spell out the whole absolute path leads nowhere instead."""
+    """The way to a file from a folder.
+
+    One that would spell out the whole absolute path leads nowhere instead.
+    """
     shared = Path(os.path.commonpath([os.path.normpath(file), os.path.normpath(start)]))
     if shared in Path.home().parents:
         return withheld(file)

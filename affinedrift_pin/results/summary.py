@@ -4,10 +4,10 @@ from pathlib import Path
 
 from pydantic import Field, JsonValue, ValidationError
 
-from .._errors import FileError, located
-from .._notices import Notice, notices_from_messages
-from .._schema import Stored, check_format
-from ..affine.inputs.choices import Allocation
+from ..core.choices import Allocation
+from ..core.errors import FileError, located
+from ..core.notices import Notice, notices_from_messages
+from ..core.schema import Stored, check_format
 from ..motion.provenance import Filter, Provenance, Recovery
 from .folder import Folder
 
@@ -49,7 +49,7 @@ class Figure(Stored):
     caution: str = ""
 
 
-class Doubt(Stored):
+class UnreliableSpan(Stored):
     """A span (s) in which the inputs should not be trusted."""
 
     start: float
@@ -61,7 +61,8 @@ class Summary(Stored):
     format: int
     version: str
     inputs: dict[str, InputFile]
-    #: Stands for the model as it was read, with whatever its file includes. Earlier releases did not store it.
+    #: Stands for the model as it was read, with whatever its file includes. Earlier releases did
+    #: not store it.
     model_sha256: str = ""
     options: dict[str, JsonValue]
     plant: PlantSummary
@@ -73,7 +74,7 @@ class Summary(Stored):
     events: dict[str, float]
     results: dict[str, JsonValue]
     headlines: list[Figure]
-    unreliable: Doubt | None = None
+    unreliable: UnreliableSpan | None = None
     #: Short statements of what was found or assumed, by title.
     notes: dict[str, str] = Field(default_factory=dict)
     #: A paragraph for a paper.
@@ -97,8 +98,8 @@ def read_summary(folder: Path) -> Summary:
     index = Folder(folder, SUMMARY).index()
     if index is None:
         raise FileError(
-            f"{folder}: this is not a results folder, since it has no {SUMMARY} from this tool. Run "
-            "'affinedrift analyze' first."
+            f"{folder}: this is not a results folder, since it has no {SUMMARY} from this tool. "
+            "Run 'affinedrift analyze' first."
         )
     content = index.stored()
     with located(folder / SUMMARY):
@@ -107,4 +108,8 @@ def read_summary(folder: Path) -> Summary:
             summary = Summary.model_validate(content)
         except ValidationError:
             raise FileError("this file is damaged. Run the analysis again.") from None
-    return summary if "notices" in content else summary.but(notices=notices_from_messages(summary.warnings))
+    return (
+        summary
+        if "notices" in content
+        else summary.updated(notices=notices_from_messages(summary.warnings))
+    )

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pydantic_core import to_json
 
-from .._arrays import Array, chunks
-from .._errors import FileError, import_extra, unknown_name
-from .._result import Columns, distinct
+from ..core.arrays import Array, chunks
+from ..core.errors import FileError, import_extra, unknown_name
+from ..core.result import Columns, distinct
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,7 +44,9 @@ def csv_text(value: object) -> str:
 def restored_text(value: object) -> object:
     return (
         value[1:]
-        if isinstance(value, str) and value.startswith("'") and value[1:].startswith(_FORMULA_STARTS)
+        if isinstance(value, str)
+        and value.startswith("'")
+        and value[1:].startswith(_FORMULA_STARTS)
         else value
     )
 
@@ -53,21 +55,27 @@ class Tables:
     """Opens each table when its first rows come. Use it as a context manager."""
 
     def __init__(self, folder: Path, table_format: str) -> None:
-        self._folder, self._format = folder, checked_format(table_format)
+        self._folder = folder
+        self._format = checked_format(table_format)
         self._open: dict[str, Any] = {}
 
     def __enter__(self) -> "Tables":
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
         for file in self._open.values():
             file.close()
 
     def append(self, stem: str, columns: Columns) -> None:
-        path, columns = self._folder / f"{stem}.{self._format}", distinct(columns)
+        path = self._folder / f"{stem}.{self._format}"
+        columns = distinct(columns)
         if self._format == "parquet":
             arrow = import_extra("pyarrow", "parquet")
-            table = arrow.table([arrow.array(column) for _, column in columns], [name for name, _ in columns])
+            table = arrow.table(
+                [arrow.array(column) for _, column in columns], [name for name, _ in columns]
+            )
             if stem not in self._open:
                 texts = [name for name, column in columns if np.asarray(column).dtype.kind in "OU"]
                 self._open[stem] = import_extra("pyarrow.parquet", "parquet").ParquetWriter(
@@ -76,12 +84,16 @@ class Tables:
             self._open[stem].write_table(table)
             return
         if stem not in self._open:
-            self._open[stem] = path.open("w", encoding="utf-8", errors="backslashreplace", newline="")
+            self._open[stem] = path.open(
+                "w", encoding="utf-8", errors="backslashreplace", newline=""
+            )
             self._open[stem].write(",".join(csv_text(name) for name, _ in columns) + "\n")
         for rows in chunks(len(columns[0][1]), 1024):
             pieces = [(name, np.asarray(column[rows])) for name, column in columns]
             cells = [
-                _numbers(list(run), stem in _EXACT) if is_number else _texts([column for _, column in run])
+                _numbers(list(run), stem in _EXACT)
+                if is_number
+                else _texts([column for _, column in run])
                 for is_number, run in groupby(pieces, lambda piece: piece[1].dtype.kind == "f")
             ]
             self._open[stem].write("\n".join(map(",".join, zip(*cells, strict=True))) + "\n")
@@ -106,11 +118,17 @@ def _texts(columns: list[Array]) -> list[str]:
 
 
 def _numbers(columns: Columns, exact: bool) -> list[str]:
-    """Each row of neighbouring float columns. A JSON encoder spells floats several times faster than Python does."""
-    values = np.column_stack([column if exact or name == "time" else _rounded(column) for name, column in columns])
+    """Each row of neighbouring float columns.
+
+    A JSON encoder spells floats several times faster than Python does.
+    """
+    values = np.column_stack(
+        [column if exact or name == "time" else _rounded(column) for name, column in columns]
+    )
     spelt = to_json((values + 0.0).ravel().tolist(), inf_nan_mode="constants")[1:-1] + b","
     text = bytearray(spelt if exact else spelt.replace(b".0,", b","))
-    characters, width = np.frombuffer(text, dtype=np.uint8), len(columns)
+    characters = np.frombuffer(text, dtype=np.uint8)
+    width = len(columns)
     characters[np.flatnonzero(characters == ord(","))[width - 1 :: width]] = ord("\n")
     return text.replace(b"NaN", b"").replace(b"Infinity", b"inf").decode().split("\n")[:-1]
 
@@ -130,9 +148,13 @@ def read_table_file(file: Path, texts: Sequence[str] = ("source",)) -> "pd.DataF
     try:
         if file.suffix == ".parquet":
             return pd.read_parquet(file)
-        frame = pd.read_csv(file, keep_default_na=False, na_values=[""], dtype=dict.fromkeys(texts, str))
+        frame = pd.read_csv(
+            file, keep_default_na=False, na_values=[""], dtype=dict.fromkeys(texts, str)
+        )
     except (OSError, ValueError) as error:
-        raise FileError(f"{file}: this table cannot be read ({error}). Run the analysis again.") from None
+        raise FileError(
+            f"{file}: this table cannot be read ({error}). Run the analysis again."
+        ) from None
     for name in set(texts) & set(frame):
         frame[name] = frame[name].map(restored_text)
     return frame.rename(columns=restored_text)

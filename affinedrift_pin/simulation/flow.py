@@ -6,24 +6,29 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from .._arrays import Array, apply, chunks
 from ..affine.solve import Response, summed_rows
 from ..affine.states import States
+from ..core.arrays import Array, apply, chunks
 from ..motion.signals import JointPath
-from ..plant.constraints.footing import OPEN, STICKING, Contact, Footing
+from ..plant.constraints.ground import OPEN, STICKING, Contact, ContactState
 from ..plant.plant import Plant, Terms
 
-# Loop errors decay at this rate (1/s). It is slow enough to add no stiffness, since they start at rounding.
+# Loop errors decay at this rate (1/s). It is slow enough to add no stiffness, since they start at
+# rounding.
 _RESTORING_RATE = 20.0
 _RESTORING = np.array([_RESTORING_RATE**2, 2 * _RESTORING_RATE, 1.0])
 
 
 @dataclass(frozen=True, eq=False)
 class Drive:
-    """What is imposed from outside. Functions take one time and give a vector, or N times and give N rows."""
+    """What is imposed from outside.
+
+    Functions take one time and give a vector, or N times and give N rows.
+    """
 
     inputs: Callable[[float | Array, Array, Array], Array]  # (t, q, v) to u
-    #: The path that prescribed joints follow, or their accelerations (N, prescribed) as a function of t.
+    #: The path that prescribed joints follow, or their accelerations (N, prescribed) as a function
+    #: of t.
     prescribed: JointPath | Callable[[float | Array], Array]
     breaks: Array
     largest_step: float = np.inf
@@ -42,7 +47,7 @@ class Ending:
 Trace = Callable[[Any], Array]
 
 
-class Stance(Protocol):
+class ContactRule(Protocol):
     """The contacts that hold through one run."""
 
     @property
@@ -50,52 +55,69 @@ class Stance(Protocol):
         """Whether the ground does nothing at all, so that the plant's short routine may be used."""
 
     def placed(self, time: Array, states: States) -> States:
-        """The states on their footing."""
+        """The states on their ground."""
 
     def ending(self, flow: "Flow", start: float, end: float, trace: Trace) -> Ending | None:
-        """The first instant of an accepted step at which these contacts no longer hold, if there is one."""
+        """The first instant of an accepted step at which these contacts no longer hold, if there is
+        one.
+        """
 
 
 @dataclass(frozen=True)
 class Planted:
-    """A `Stance` in which every foot stays welded to the ground."""
+    """A `ContactRule` in which every foot stays welded to the ground."""
 
     feet: tuple[Contact, ...]
     is_airborne: bool = False
 
     def placed(self, time: Array, states: States) -> States:
-        return replace(states, footing=Footing.of_soles(self.feet, np.full((len(time), len(self.feet)), STICKING)))
+        return replace(
+            states,
+            ground=ContactState.of_soles(self.feet, np.full((len(time), len(self.feet)), STICKING)),
+        )
 
     def ending(self, flow: "Flow", start: float, end: float, trace: Trace) -> None:
         return None
 
 
 class Flow:
-    def __init__(self, plant: Plant, drive: Drive, stance: Stance | None = None) -> None:
-        self.plant, self.drive, self.stance = plant, drive, stance
+    def __init__(self, plant: Plant, drive: Drive, contact_rule: ContactRule | None = None) -> None:
+        self.plant = plant
+        self.drive = drive
+        self.contact_rule = contact_rule
         self.evaluations = 0
         self._layout = layout = plant.tree.coordinates
         self._split = (layout.nq, layout.nq + layout.nv)
         self._driven_v = plant.constraints.prescribed
         self._driven_q = np.array(layout.position_indices(self._driven_v), dtype=int)
-        self._path = drive.prescribed if isinstance(drive.prescribed, JointPath) and plant.prescribed else None
+        self._path = (
+            drive.prescribed
+            if isinstance(drive.prescribed, JointPath) and plant.prescribed
+            else None
+        )
         #: The entries of x that are read from the path instead of being integrated.
-        self.imposed = np.r_[self._driven_q, layout.nq + self._driven_v] if self._path else np.zeros(0, dtype=int)
+        self.imposed = (
+            np.r_[self._driven_q, layout.nq + self._driven_v]
+            if self._path
+            else np.zeros(0, dtype=int)
+        )
 
     def states(self, time: Array, x: Array) -> States:
         """From times (N,) and x (N, nx)."""
         x = x.copy()
-        q, v = self._layout.normalised(x[:, : self._split[0]]), x[:, self._split[0] : self._split[1]]
+        q = self._layout.normalised(x[:, : self._split[0]])
+        v = x[:, self._split[0] : self._split[1]]
         if self._path:
             path_q, path_v, path_a = self._path(time)
-            q[:, self._driven_q], v[:, self._driven_v] = path_q[:, self._driven_q], path_v[:, self._driven_v]
+            q[:, self._driven_q] = path_q[:, self._driven_q]
+            v[:, self._driven_v] = path_v[:, self._driven_v]
             prescribed = path_a[:, self._driven_v]
         elif isinstance(self.drive.prescribed, JointPath):
             prescribed = x[:, :0]
         else:
             prescribed = self.drive.prescribed(time)
         states = States(q, v, self.drive.inputs(time, q, v), prescribed, x[:, self._split[1] :])
-        return self.stance.placed(time, states) if self.stance else states
+        return self.contact_rule.placed(time, states) if self.contact_rule else states
 
     def solved(self, states: States, restoring: bool = False) -> tuple[Terms, Array, Array]:
         """The terms, the total acceleration (N, nv) and the total scaled λ (N, m)."""
@@ -106,9 +128,13 @@ class Flow:
             error = 2 * apply(terms.rows.jacobian, states.v) + _RESTORING_RATE * terms.rows.residual
             right_side[:, 0, : plant.constraints.count] -= _RESTORING_RATE * error
         if restoring and terms.held is not None and plant.contacts:
-            footing = terms.held.footing
+            ground = terms.held.ground
             error = 2 * apply(terms.held.jacobian, states.v)
-            error[:, ::3] += _RESTORING_RATE * footing.heights(terms.held.points.position) * (footing.modes != OPEN)
+            error[:, ::3] += (
+                _RESTORING_RATE
+                * ground.heights(terms.held.points.position)
+                * (ground.modes != OPEN)
+            )
             right_side[:, 0, plant.constraints.count :] -= _RESTORING_RATE * error
         acceleration, multipliers = Response(plant, terms, steady=True).solve(load, right_side)
         return terms, acceleration[:, 0], multipliers[:, 0]
@@ -116,7 +142,8 @@ class Flow:
     def rates(self, time: Array, x: Array) -> Array:
         """(N, nx)."""
         self.evaluations += 1
-        plant, states = self.plant, self.states(time, x)
+        plant = self.plant
+        states = self.states(time, x)
         acceleration = self.solved(states, restoring=True)[1]
         pieces = [self._layout.position_rates(states.q, states.v, acceleration)[0], acceleration]
         if plant.lagged.size:
@@ -127,11 +154,13 @@ class Flow:
 
     def rates_at(self, time: float, x: Array) -> Array:
         """(nx,): `rates` at one state, by the short routine where the plant has one."""
-        routine, nq = self.plant.one_state, self._split[0]
-        if routine is None or (self.stance and not self.stance.is_airborne):
+        routine = self.plant.one_state
+        nq = self._split[0]
+        if routine is None or (self.contact_rule and not self.contact_rule.is_airborne):
             return self.rates(np.array([time]), x[None]).ravel()
         x = x.copy()
-        q, v = x[:nq], x[nq:]
+        q = x[:nq]
+        v = x[nq:]
         is_floating = bool(self._layout.floating)
         if is_floating:
             self._layout.normalised(q[None])
@@ -140,12 +169,18 @@ class Flow:
             x.put(self.imposed, path.take(self.imposed))
             prescribed = path[len(x) :].take(self._driven_v)
         else:
-            prescribed = x[:0] if isinstance(self.drive.prescribed, JointPath) else self.drive.prescribed(time)
+            prescribed = (
+                x[:0]
+                if isinstance(self.drive.prescribed, JointPath)
+                else self.drive.prescribed(time)
+            )
         acceleration = routine.total(q, v, self.drive.inputs(time, q, v), prescribed, _RESTORING)
         if acceleration is None:
             return self.rates(np.array([time]), x[None]).ravel()
         self.evaluations += 1
-        position_rates = self._layout.position_rates(q[None], v[None], v[None])[0][0] if is_floating else v
+        position_rates = (
+            self._layout.position_rates(q[None], v[None], v[None])[0][0] if is_floating else v
+        )
         rates = np.concatenate((position_rates, acceleration))
         rates.put(self.imposed, 0.0)
         return rates
@@ -154,5 +189,10 @@ class Flow:
         """(nx, nx) by forward differences, for an implicit method and for judging stiffness."""
         steps = 1e-8 * (1 + np.abs(x))
         points = np.vstack([x, x + np.diag(steps)])
-        rates = np.vstack([self.rates(np.full(len(points[part]), time), points[part]) for part in chunks(len(points))])
+        rates = np.vstack(
+            [
+                self.rates(np.full(len(points[part]), time), points[part])
+                for part in chunks(len(points))
+            ]
+        )
         return np.asarray((rates[1:] - rates[0]).T / steps)

@@ -5,16 +5,16 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, checked_function, increasing_times, numbers
-from .._errors import AffineDriftError
-from .._notices import warn
 from ..affine.states import ByName, checked_states, named_rows, prescribed_accelerations
+from ..core.arrays import Array, checked_function, increasing_times, numbers
+from ..core.errors import AffineDriftError
+from ..core.notices import warn
 from ..motion.motion import Motion, checked_motion
 from ..motion.signals import Interpolation, JointPath, Signal
 from ..plant.plant import Plant, checked_plant
 from .flow import Drive, Planted
 from .hybrid import integrate
-from .integration import TOLERANCE, Start, Stepping
+from .integration import TOLERANCE, SolverSettings, Start
 from .monitors import Until
 
 InputFunction = Callable[[float, Array, Array], ArrayLike | ByName]
@@ -41,21 +41,24 @@ def simulate(
         plant: From `load`.
         q0, v0, activation: The state at times[0], as in `decompose`.
         times: (N,) the times (s) at which to sample.
-        u: None, a vector, samples at `times`, or a function of (t, q, v). It is not clipped to its bounds.
-        prescribed: A motion for the prescribed joints to follow, or their accelerations in the same forms as
-            `u`. A function takes t alone.
+        u: None, a vector, samples at `times`, or a function of (t, q, v). It is not clipped to its
+            bounds.
+        prescribed: A motion for the prescribed joints to follow, or their accelerations in the same
+            forms as `u`. A function takes t alone.
         until: A function of (t, q, v). The run ends when it rises through zero, or turns true.
-        breaks: The times at which a function steps. Without them, the error control finds any step or pulse
-            that the sampling could show.
+        breaks: The times at which a function steps. Without them, the error control finds any step
+            or pulse that the sampling could show.
         interpolation: How samples are joined. "auto" is a cubic spline that is cut at steps.
         tolerance: The solver's relative and absolute tolerance.
         method: "DOP853", "Radau" or "LSODA". "auto" chooses by the plant's friction and stiffness.
 
     Returns:
-        The motion. Declared contacts land, slip and lift off, and `events` lists that. It ends early if a one-sided
-        loop fails, if the contacts have no consistent mode or at a singularity, and `ended` and `message` say so.
+        The motion. Declared contacts land, slip and lift off, and `events` lists that. It ends
+        early if a one-sided loop fails, if the contacts have no consistent mode or at a
+        singularity, and `ended` and `message` say so.
     """
-    plant, times = checked_plant(plant), increasing_times(times, "times")
+    plant = checked_plant(plant)
+    times = increasing_times(times, "times")
     first = checked_states(plant, q0, v0, activation=activation)
     if len(first) != 1:
         raise AffineDriftError(f"q0 holds {len(first)} states; simulate starts from one.")
@@ -68,7 +71,14 @@ def simulate(
     restarts = np.concatenate([numbers(breaks, "breaks").ravel(), input_steps, path_steps])
     drive = Drive(inputs, path, restarts, largest_step)
     planted = Planted(plant.feet) if plant.feet else None
-    motion = integrate(plant, drive, Start.at(times[0], first), times, Stepping(tolerance, method, until), planted)
+    motion = integrate(
+        plant,
+        drive,
+        Start.at(times[0], first),
+        times,
+        SolverSettings(tolerance, method, until),
+        planted,
+    )
     if plant.laws:
         checked_states(plant, motion.q, motion.v, motion.u, activation=motion.activation)
     warn_if_ended_early(motion)
@@ -76,19 +86,28 @@ def simulate(
 
 
 def _inputs(
-    plant: Plant, u: ArrayLike | ByName | InputFunction | None, times: Array, interpolation: Interpolation
+    plant: Plant,
+    u: ArrayLike | ByName | InputFunction | None,
+    times: Array,
+    interpolation: Interpolation,
 ) -> tuple[Callable[[float | Array, Array, Array], Array], Array]:
     """The inputs as a function of one time and state or of N, and the times at which they step."""
     if not callable(u):
-        samples = Signal(times, named_rows(u, "u", plant.inputs, len(times), plant.groups), interpolation)
+        samples = Signal(
+            times, named_rows(u, "u", plant.inputs, len(times), plant.groups), interpolation
+        )
         return lambda time, q, v: samples(time), samples.breaks
     checked_function(u, "u", "t", "q", "v")
 
     def inputs(time: float | Array, q: Array, v: Array) -> Array:
         if not isinstance(time, float):
-            return np.array([inputs(float(t), *state) for t, *state in zip(time, q, v, strict=True)])
+            return np.array(
+                [inputs(float(t), *state) for t, *state in zip(time, q, v, strict=True)]
+            )
         value = u(float(time), q.copy(), v.copy())
-        return np.asarray(named_rows(value, "The result of u(t, q, v)", plant.inputs, 1, plant.groups)[0])
+        return np.asarray(
+            named_rows(value, "The result of u(t, q, v)", plant.inputs, 1, plant.groups)[0]
+        )
 
     return inputs, np.zeros(0)
 
@@ -107,12 +126,16 @@ def _prescribed(
             followed.instant(time, "A time of the simulation")
         return JointPath(followed), np.zeros(0)
     if not callable(prescribed):
-        samples = Signal(times, prescribed_accelerations(plant, prescribed, len(times)), interpolation)
+        samples = Signal(
+            times, prescribed_accelerations(plant, prescribed, len(times)), interpolation
+        )
         return samples, samples.breaks
     checked_function(prescribed, "prescribed", "t")
 
     def accelerations(time: float | Array) -> Array:
-        found = np.vstack([prescribed_accelerations(plant, prescribed(float(t)), 1) for t in np.ravel(time)])
+        found = np.vstack(
+            [prescribed_accelerations(plant, prescribed(float(t)), 1) for t in np.ravel(time)]
+        )
         return found[0] if isinstance(time, float) else found
 
     return accelerations, np.zeros(0)

@@ -6,19 +6,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.optimize import brentq
 
-from .._arrays import Array, apply, dot, norm, unit
-from ..affine.contact.coulomb import force_margins
-from ..affine.contact.modes import Touch
 from ..affine.states import States
-from ..plant.constraints.footing import CLEAR_SLIP, OPEN, SLIDING, Footing, tangential
+from ..contact.coulomb import force_margins
+from ..contact.modes import ContactPoints
+from ..core.arrays import Array, apply, dot, norm, unit
+from ..plant.constraints.ground import CLEAR_SLIP, OPEN, SLIDING, ContactState, tangential
 from .flow import Ending, Flow, Trace
 
 CHANGE = "change"
-# A mode is left once it fails by this much: of the weight, or in m/s or m. That is beyond rounding and integration
-# error, so the next mode is not in doubt, and far inside the 1e-6 that results are good to.
-_FORCE_SLACK, _SPEED_SLACK, _DEPTH = 1e-8, 1e-9, 1e-9
+# A mode is left once it fails by this much: of the weight, or in m/s or m. That is beyond rounding
+# and integration error, so the next mode is not in doubt, and far inside the 1e-6 that results are
+# good to.
+_FORCE_SLACK = 1e-8
+_SPEED_SLACK = 1e-9
+_DEPTH = 1e-9
 _LARGEST_TURN = (
-    0.05  # rad between looks. A tumbling body's steps can be long, while its corners swing through the ground.
+    # rad between looks. A tumbling body's steps can be long, while its corners swing through the
+    # ground.
+    0.05
 )
 _PRECISELY = {"xtol": 1e-14, "rtol": 1e-15}
 
@@ -29,88 +34,121 @@ class _Look:
 
     heights: Array  # (N, K)
     rising: Array  # (N, K): m/s
-    #: (N, 2K): how far each closed contact is from letting go or slipping, and each sliding one from stopping.
+    #: (N, 2K): how far each closed contact is from letting go or slipping, and each sliding one
+    #: from stopping.
     margins: Array
     #: (N, K, 3): the last clear direction of sliding.
     slip: Array
 
 
 class Mode:
-    """A `Stance`. It remembers the way that each point slid at the start of each step."""
+    """A `ContactRule`. It remembers the way that each point slid at the start of each step."""
 
-    def __init__(self, footing: Footing) -> None:
-        self._footing, self._modes = footing, footing.modes[0]
+    def __init__(self, ground: ContactState) -> None:
+        self._ground = ground
+        self._modes = ground.modes[0]
         self.is_airborne = not self._modes.any()
-        self._friction = np.array([contact.friction for contact in footing.contacts])
-        self._axes = np.array([contact.axes for contact in footing.contacts])
+        self._friction = np.array([contact.friction for contact in ground.contacts])
+        self._axes = np.array([contact.axes for contact in ground.contacts])
         self._can_stop = (self._modes == SLIDING) & (self._friction > 0)
-        self._since, self._slips = np.array([-np.inf]), footing.slip
+        self._since = np.array([-np.inf])
+        self._slips = ground.slip
         self._slack: Array | float = 0.0
 
     def placed(self, time: Array, states: States) -> States:
         slip = self._slips[np.searchsorted(self._since, time, "right") - 1]
-        footing = Footing.at_origins(self._footing.contacts, np.tile(self._modes, (len(time), 1)), slip)
-        return replace(states, footing=footing)
+        ground = ContactState.at_origins(
+            self._ground.contacts, np.tile(self._modes, (len(time), 1)), slip
+        )
+        return replace(states, ground=ground)
 
     def _look(self, flow: Flow, times: Array, trace: Trace) -> _Look:
-        states, plant = flow.states(times, trace(times).T), flow.plant
-        footing = states.footing
-        assert footing is not None
+        states = flow.states(times, trace(times).T)
+        plant = flow.plant
+        ground = states.ground
+        assert ground is not None
         holding = np.full((len(times), len(self._modes)), np.inf)
         if self.is_airborne:
-            points = footing.point_motions(plant.tree.kinematics(states.q, states.v, footing.frames))
+            points = ground.point_motions(plant.tree.kinematics(states.q, states.v, ground.frames))
         else:
             terms, _, multipliers = flow.solved(states)
             assert terms.held is not None
             points = terms.held.points
-            holding = self._holding(flow, states, terms.held.reactions(multipliers[:, None])[:, 0, :, :3])
+            holding = self._holding(
+                flow, states, terms.held.reactions(multipliers[:, None])[:, 0, :, :3]
+            )
         velocity = points.velocity[..., :3]
-        along = tangential(footing, velocity)
-        going = np.where(self._can_stop, dot(along, footing.slip), np.inf)
-        slip = np.where(norm(along)[..., None] > CLEAR_SLIP, unit(along), footing.slip)
+        along = tangential(ground, velocity)
+        going = np.where(self._can_stop, dot(along, ground.slip), np.inf)
+        slip = np.where(norm(along)[..., None] > CLEAR_SLIP, unit(along), ground.slip)
         margins = np.hstack([holding + _FORCE_SLACK, going + _SPEED_SLACK]) + self._slack
-        return _Look(footing.heights(points.position), dot(velocity, self._axes[:, 0]), margins, slip)
+        return _Look(
+            ground.heights(points.position), dot(velocity, self._axes[:, 0]), margins, slip
+        )
 
     def _holding(self, flow: Flow, states: States, forces: Array) -> Array:
         """(N, K): the margins of the forces (N, K, 3), as a share of the weight."""
-        plant, closed = flow.plant, self._modes != OPEN
-        scale = plant.tree.moving_mass * float(norm(plant.gravity)) + np.abs(forces).max(axis=(1, 2)) + 1e-12
+        plant = flow.plant
+        closed = self._modes != OPEN
+        scale = (
+            plant.tree.moving_mass * float(norm(plant.gravity))
+            + np.abs(forces).max(axis=(1, 2))
+            + 1e-12
+        )
         margins: Array = force_margins(apply(self._axes, forces), self._modes, self._friction)
         # Redundant contacts may be able to share the load better than the smallest forces do.
         for row in np.flatnonzero(margins.min(axis=1) < 0) if closed.sum() > 1 else ():
-            touch = Touch(plant, states[row : row + 1])
-            assert states.footing is not None
+            touch = ContactPoints(plant, states[row : row + 1])
+            assert states.ground is not None
             slip = np.where(
-                touch.slip.any(axis=1, keepdims=True), touch.slip, apply(self._axes[:, 1:], states.footing.slip[row])
+                touch.slip.any(axis=1, keepdims=True),
+                touch.slip,
+                apply(self._axes[:, 1:], states.ground.slip[row]),
             )
-            shared = touch.accelerations_problem(closed, slip).in_mode(self._modes[closed], slip[closed]).forces
-            margins[row, closed] = force_margins(shared, self._modes[closed], self._friction[closed])
+            shared = (
+                touch.accelerations_problem(closed, slip)
+                .in_mode(self._modes[closed], slip[closed])
+                .forces
+            )
+            margins[row, closed] = force_margins(
+                shared, self._modes[closed], self._friction[closed]
+            )
         return np.asarray(margins / scale[:, None])
 
     def ending(self, flow: Flow, start: float, end: float, trace: Trace) -> Ending | None:
         if start == end:
-            # The mode was chosen as the best that there is, so it is not left for what it misses by at first.
-            self._slack = 2 * np.maximum(-self._look(flow, np.array([start]), trace).margins[0], 0.0)
+            # The mode was chosen as the best that there is, so it is not left for what it misses by
+            # at first.
+            self._slack = 2 * np.maximum(
+                -self._look(flow, np.array([start]), trace).margins[0], 0.0
+            )
             return None
         tree = flow.plant.tree
-        turn = np.abs(trace(end)[tree.coordinates.nq :][: len(tree.step)] / tree.step).max() * (end - start)
+        turn = np.abs(trace(end)[tree.coordinates.nq :][: len(tree.step)] / tree.step).max() * (
+            end - start
+        )
         times = np.linspace(start, end, 2 + int(np.clip(turn / _LARGEST_TURN, 1, 500)))
         look = self._look(flow, times, trace)
 
         def at(time: float) -> _Look:
             return self._look(flow, np.array([time]), trace)
 
-        dips: Array = (look.heights[1:] < -_DEPTH) | ((look.rising[:-1] < 0) & (look.rising[1:] > 0))
+        dips: Array = (look.heights[1:] < -_DEPTH) | (
+            (look.rising[:-1] < 0) & (look.rising[1:] > 0)
+        )
         dips &= self._modes == OPEN
         fails = look.margins[1:].min(axis=1) < 0
         for row in np.flatnonzero(fails | dips.any(axis=1)):
             span = (float(times[row]), float(times[row + 1]))
             found = [_landing(at, int(k), *span) for k in np.flatnonzero(dips[row])]
-            found += [_crossing(lambda time: float(at(time).margins.min()), *span)] if fails[row] else []
+            found += (
+                [_crossing(lambda time: float(at(time).margins.min()), *span)] if fails[row] else []
+            )
             if min(found) < np.inf:
                 return Ending(min(found), CHANGE, "the contacts change")
         if self._can_stop.any():
-            self._since, self._slips = np.r_[self._since, end], np.concatenate([self._slips, look.slip[-1:]])
+            self._since = np.r_[self._since, end]
+            self._slips = np.concatenate([self._slips, look.slip[-1:]])
         return None
 
 
@@ -135,6 +173,7 @@ def _landing(at: Callable[[float], _Look], contact: int, start: float, end: floa
         if height(end) >= -_DEPTH:
             return np.inf
     if height(start) <= _DEPTH:
-        start = _crossing(rising, start, end)  # the top of a bounce that lies wholly within this span
+        # the top of a bounce that lies wholly within this span
+        start = _crossing(rising, start, end)
     level = 0.0 if height(start) > _DEPTH else -_DEPTH
     return _crossing(lambda time: height(time) - level, start, end)

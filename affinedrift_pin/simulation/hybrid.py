@@ -1,92 +1,132 @@
-"""Integration through touch-down, slip and lift-off: one mode at a time, with a jump at each change."""
+"""Integration through touch-down, slip and lift-off: one mode at a time, with a jump at each
+change.
+"""
 
 from dataclasses import replace
 
 import numpy as np
 
-from .._arrays import Array, norm
-from .._errors import SingularStateError
-from .._notices import warn
-from ..affine.contact.impacts import Jump, collision, jump_in
-from ..affine.contact.modes import SLIPPING_SPEED, SUNK, TOUCHING, NoModeError, Touch
 from ..affine.solve import least_inverse
+from ..contact.impacts import Jump, collision, jump_in
+from ..contact.modes import SLIPPING_SPEED, SUNK, TOUCHING, ContactPoints, NoModeError
+from ..core.arrays import Array, norm
+from ..core.errors import SingularStateError
+from ..core.notices import warn
 from ..motion.motion import Change, Motion
-from ..plant.constraints.footing import OPEN, SLIDING, STICKING, Footing
+from ..plant.constraints.ground import OPEN, SLIDING, STICKING, ContactState
 from ..plant.plant import Plant
-from .flow import Drive, Flow, Stance
+from .flow import ContactRule, Drive, Flow
 from .guards import CHANGE, Mode
-from .integration import Start, Stepping, in_one_mode, on_the_loops
+from .integration import SolverSettings, Start, in_one_mode, on_the_loops
 from .monitors import Until, event_value
 
-# More changes than this within this time (s) are chatter. A point's last bounces come at most 25 in such a span.
-_CHATTER_COUNT, _CHATTER_SPAN = 200, 5e-3
+# More changes than this within this time (s) are chatter. A point's last bounces come at most 25 in
+# such a span.
+_CHATTER_COUNT = 200
+_CHATTER_SPAN = 5e-3
 _MOST_CAPTURES = 4  # each leaves less to stop, and one is nearly always enough
-_ROCKING = 3.0  # times its speed off the plane; a body that tips over an edge has points that go about as fast along it
+# times its speed off the plane; a body that tips over an edge has points that go about as fast
+# along it
+_ROCKING = 3.0
 _ON_THE_PLANE = 1e-11  # m
 _MEASURED_MISS = 0.005  # m by which a measured foot may well miss its plane
 
 
 def integrate(
-    plant: Plant, drive: Drive, start: Start, times: Array, stepping: Stepping, kept: Stance | None = None
+    plant: Plant,
+    drive: Drive,
+    start: Start,
+    times: Array,
+    settings: SolverSettings,
+    kept: ContactRule | None = None,
 ) -> Motion:
-    """Integrate from `start`, and sample at `times` (s). `kept` takes the place of the declared contacts."""
+    """Integrate from `start`, and sample at `times` (s).
+
+    `kept` takes the place of the declared contacts.
+    """
     flow = Flow(plant.anchored(start.x[: len(plant.positions)]), drive, kept)
     changes_mode = plant.contacts and kept is None
-    return replace((_through_modes if changes_mode else in_one_mode)(flow, start, times, stepping), plant=plant)
+    return replace(
+        (_through_modes if changes_mode else in_one_mode)(flow, start, times, settings), plant=plant
+    )
 
 
-def _through_modes(flow: Flow, start: Start, times: Array, stepping: Stepping) -> Motion:
+def _through_modes(flow: Flow, start: Start, times: Array, settings: SolverSettings) -> Motion:
     visited = start.x[None, : len(flow.plant.positions)] if start.visited is None else start.visited
-    time, x = start.time, _on_the_ground(flow, start)
+    time = start.time
+    x = _on_the_ground(flow, start)
     pieces: list[Motion] = []
     changes: list[Change] = []
     verdict = None
     while verdict is None:
         try:
-            x, footing, jump, losses = _settled(flow, time, x)
+            x, ground, jump, losses = _settled(flow, time, x)
         except SingularStateError as error:
             pieces = pieces or [_sample_in_the_air(flow, time, x)]
-            verdict = ("contact" if isinstance(error, NoModeError) else "singularity", str(error).rstrip("."))
+            verdict = (
+                "contact" if isinstance(error, NoModeError) else "singularity",
+                str(error).rstrip("."),
+            )
             break
-        flow.stance = Mode(footing)
+        flow.contact_rule = Mode(ground)
         piece = in_one_mode(
-            flow, Start(time, x, visited), np.r_[time, times[times > time]], _for(flow, footing, stepping)
+            flow,
+            Start(time, x, visited),
+            np.r_[time, times[times > time]],
+            _for(flow, ground, settings),
         )
         after = piece.part(slice(1))
         if pieces or (jump.modes != OPEN).any():
-            before = pieces[-1].part(slice(-1, None)) if pieces else _sample_in_the_air(flow, time, start.x)
+            before = (
+                pieces[-1].part(slice(-1, None))
+                if pieces
+                else _sample_in_the_air(flow, time, start.x)
+            )
             changes.append(Change(before, after, jump, losses))
-            if stepping.until and _jumps_to_event(stepping.until, changes[-1]):
-                piece = replace(after, ended="event", message=f"At {time:.6g} s the event was reached.")
+            if settings.until and _jumps_to_event(settings.until, changes[-1]):
+                piece = replace(
+                    after, ended="event", message=f"At {time:.6g} s the event was reached."
+                )
         pieces.append(piece)
         if piece.ended != CHANGE:
             break
-        time, x = float(piece.time[-1]), np.concatenate([piece.q[-1], piece.v[-1], piece.activation[-1]])
+        time = float(piece.time[-1])
+        x = np.concatenate([piece.q[-1], piece.v[-1], piece.activation[-1]])
         if len(changes) >= _CHATTER_COUNT and time - changes[-_CHATTER_COUNT].time < _CHATTER_SPAN:
             verdict = (
                 "contact",
-                f"the contacts chatter: they changed {_CHATTER_COUNT} times in {1000 * _CHATTER_SPAN:g} ms",
+                f"the contacts chatter: they changed {_CHATTER_COUNT} times in "
+                f"{1000 * _CHATTER_SPAN:g} ms",
             )
     if verdict:
         pieces[-1] = replace(pieces[-1], ended=verdict[0], message=f"At {time:.6g} s {verdict[1]}.")
     return replace(_joined(pieces, times), changes=tuple(changes))
 
 
-def _for(flow: Flow, footing: Footing, stepping: Stepping) -> Stepping:
+def _for(flow: Flow, ground: ContactState, settings: SolverSettings) -> SolverSettings:
     """Slow sliding is stiff, and so are light, damped legs once their feet leave the ground."""
-    is_stiff = (footing.modes == SLIDING).any() or "damping" in flow.plant.sources or flow.drive.damps
-    return replace(stepping, method="LSODA") if stepping.method == "auto" and is_stiff else stepping
+    is_stiff = (
+        (ground.modes == SLIDING).any() or "damping" in flow.plant.sources or flow.drive.damps
+    )
+    return replace(settings, method="LSODA") if settings.method == "auto" and is_stiff else settings
 
 
 def _jumps_to_event(until: Until, change: Change) -> bool:
-    before, after = (event_value(until, change.time, side.states()) for side in (change.before, change.after))
+    before, after = (
+        event_value(until, change.time, side.states()) for side in (change.before, change.after)
+    )
     return before < 0 <= after
 
 
 def _joined(pieces: list[Motion], times: Array) -> Motion:
-    """The samples at `times`, and the last one. At the instant of a change, the sample is the state after it."""
+    """The samples at `times`, and the last one.
+
+    At the instant of a change, the sample is the state after it.
+    """
     last = pieces[-1]
-    sampled = [piece.part(np.isin(piece.time, times) & (piece.time < piece.time[-1])) for piece in pieces]
+    sampled = [
+        piece.part(np.isin(piece.time, times) & (piece.time < piece.time[-1])) for piece in pieces
+    ]
     whole = sampled[0].followed_by([*sampled[1:], last.part(slice(-1, None))])
     left = next((piece for piece in pieces if piece.left_range_at is not None), last)
     return replace(
@@ -98,14 +138,14 @@ def _joined(pieces: list[Motion], times: Array) -> Motion:
     )
 
 
-def _touch(flow: Flow, time: float, x: Array) -> Touch:
-    return Touch(flow.plant, flow.states(np.array([time]), x[None]))
+def _touch(flow: Flow, time: float, x: Array) -> ContactPoints:
+    return ContactPoints(flow.plant, flow.states(np.array([time]), x[None]))
 
 
 def _sample_in_the_air(flow: Flow, time: float, x: Array) -> Motion:
     contacts = flow.plant.contacts
-    flow.stance = Mode(Footing.at_origins(contacts, np.full((1, len(contacts)), OPEN)))
-    return in_one_mode(flow, Start(time, x), np.array([time]), Stepping(method="DOP853"))
+    flow.contact_rule = Mode(ContactState.at_origins(contacts, np.full((1, len(contacts)), OPEN)))
+    return in_one_mode(flow, Start(time, x), np.array([time]), SolverSettings(method="DOP853"))
 
 
 def _on_the_ground(flow: Flow, start: Start) -> Array:
@@ -115,25 +155,36 @@ def _on_the_ground(flow: Flow, start: Start) -> Array:
     resting = np.zeros(len(first.heights), dtype=bool) if start.resting is None else start.resting
     misses = np.where(resting, np.abs(first.heights), -first.heights)
     if misses.max() > (SUNK if start.resting is None else _MEASURED_MISS):
-        name, miss = flow.plant.contacts[int(misses.argmax())].name, float(misses.max())
-        message = f"The contact '{name}' started {miss:.3g} m off its plane, and was moved onto it. "
+        name = flow.plant.contacts[int(misses.argmax())].name
+        miss = float(misses.max())
+        message = (
+            f"The contact '{name}' started {miss:.3g} m off its plane, and was moved onto it. "
+        )
         message += "If its frame stands above its sole, raise the plane's `point` by as much."
-        warn("start_projected", message, severe=miss > 0.05 * flow.plant.tree.length, contact=name, position=miss)
+        warn(
+            "start_projected",
+            message,
+            severe=miss > 0.05 * flow.plant.tree.length,
+            contact=name,
+            position=miss,
+        )
     x, touch = _onto_planes(flow, start.time, x, resting)
     if not resting.any():
         return x
     return _jumped(flow, x, _captured(touch, np.where(resting, SLIDING, OPEN)))
 
 
-def _onto_planes(flow: Flow, time: float, x: Array, among: Array) -> tuple[Array, Touch]:
+def _onto_planes(flow: Flow, time: float, x: Array, among: Array) -> tuple[Array, ContactPoints]:
     """The least move, weighed by inertia, that puts these points and any sunk ones on their planes."""
-    layout, x = flow.plant.tree.coordinates, x.copy()
+    layout = flow.plant.tree.coordinates
+    x = x.copy()
     for _ in range(30):
         touch = _touch(flow, time, x)
         among = among | (touch.heights < 0)
         if np.abs(touch.heights[among]).max(initial=0.0) < _ON_THE_PLANE:
             break
-        mobility, jacobian = touch.mobility[::3][among], touch.jacobian[::3][among]
+        mobility = touch.mobility[::3][among]
+        jacobian = touch.jacobian[::3][among]
         step = -touch.heights[among] @ least_inverse(mobility @ jacobian.T, flow.plant) @ mobility
         if np.abs(step).max() < _ON_THE_PLANE:
             break
@@ -141,11 +192,18 @@ def _onto_planes(flow: Flow, time: float, x: Array, among: Array) -> tuple[Array
     return x, touch
 
 
-def _captured(touch: Touch, modes: Array) -> Jump:
-    """The least jump that stops what these modes hold. It takes away only speeds that count as rest."""
-    closed, nowhere = modes != OPEN, np.zeros((len(modes), 2))
-    # A point that rocks off the ground moves along it too, and that slip ends together with the rocking.
-    is_rocking = norm(touch.velocities[:, 1:]) < _ROCKING * np.abs(touch.velocities[closed, 0]).max()
+def _captured(touch: ContactPoints, modes: Array) -> Jump:
+    """The least jump that stops what these modes hold.
+
+    It takes away only speeds that count as rest.
+    """
+    closed = modes != OPEN
+    nowhere = np.zeros((len(modes), 2))
+    # A point that rocks off the ground moves along it too, and that slip ends together with the
+    # rocking.
+    is_rocking = (
+        norm(touch.velocities[:, 1:]) < _ROCKING * np.abs(touch.velocities[closed, 0]).max()
+    )
     modes = np.where(is_rocking & (touch.friction > 0), STICKING, modes)
     choice = touch.problem(closed, touch.velocities, nowhere, 0.0).in_mode(
         modes[closed], nowhere[closed], checked=False
@@ -154,30 +212,32 @@ def _captured(touch: Touch, modes: Array) -> Jump:
 
 
 def _jumped(flow: Flow, x: Array, jump: Jump) -> Array:
-    velocities, x = slice(len(flow.plant.positions), len(flow.plant.positions) + len(jump.transfer)), x.copy()
+    velocities = slice(len(flow.plant.positions), len(flow.plant.positions) + len(jump.transfer))
+    x = x.copy()
     x[velocities] = jump.transfer @ x[velocities]
     return x
 
 
-def _settled(flow: Flow, time: float, x: Array) -> tuple[Array, Footing, Jump, Array]:
-    """The state after any impact, the mode in which it goes on, the jump, and the energy that each contact took."""
+def _settled(flow: Flow, time: float, x: Array) -> tuple[Array, ContactState, Jump, Array]:
+    """The state after any impact, the mode in which it goes on, the jump, and the energy that each
+    contact took.
+    """
     x, arriving = _onto_planes(flow, time, x, np.zeros(len(flow.plant.contacts), dtype=bool))
     if arriving.heights.min() < -SUNK:
         arriving.checked(None, arriving.heights < -SUNK)
     x = np.concatenate([arriving.state.q[0], arriving.state.v[0], arriving.state.activation[0]])
     jump = collision(arriving, arriving.heights < TOUCHING)
     leaving = _touch(flow, time, _jumped(flow, x, jump)) if jump.modes.any() else arriving
-    # Stopping one point's last slow bounce can set others sliding, so the mode is then chosen again.
+    # Stopping one point's last slow bounce can set others sliding, so the mode is then chosen
+    # again.
     for _ in range(_MOST_CAPTURES):
-        footing = leaving.footing()
-        if not footing.modes.any():
+        ground = leaving.next_mode()
+        if not ground.modes.any():
             break
-        capture = _captured(leaving, footing.modes[0])
-        jump, stopped = (
-            jump.then(capture),
-            leaving.jacobian @ (capture.transfer @ leaving.state.v[0] - leaving.state.v[0]),
-        )
+        capture = _captured(leaving, ground.modes[0])
+        jump = jump.then(capture)
+        stopped = leaving.jacobian @ (capture.transfer @ leaving.state.v[0] - leaving.state.v[0])
         if np.abs(stopped).max() < SLIPPING_SPEED:
             break
         leaving = _touch(flow, time, _jumped(flow, x, jump))
-    return _jumped(flow, x, jump), footing, jump, jump.losses(arriving)
+    return _jumped(flow, x, jump), ground, jump, jump.losses(arriving)

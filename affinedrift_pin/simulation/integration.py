@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from scipy.integrate import DOP853, LSODA, Radau
 
-from .._arrays import Array, apply, checked_function, chunks, scalar
-from .._errors import AffineDriftError, SingularStateError, unknown_name
-from .._notices import warn
 from ..affine.decomposition import solved_sources
 from ..affine.inspection import Inspection
 from ..affine.projection import close_in_place
 from ..affine.states import States
+from ..core.arrays import Array, apply, checked_function, chunks, scalar
+from ..core.errors import AffineDriftError, SingularStateError, unknown_name
+from ..core.notices import warn
 from ..motion.motion import Motion
 from ..motion.provenance import Provenance, Solver
 from ..plant.constraints.constraint_set import RANK_TOLERANCE
@@ -25,22 +25,28 @@ from .monitors import Monitors, Until
 
 TOLERANCE = 1e-10
 METHODS = {"DOP853": DOP853, "Radau": Radau, "LSODA": LSODA}
-_STALL_WINDOW, _STALL_STEP = 400, 1e-7  # this many steps in a row that average less than this many seconds
+# this many steps in a row that average less than this many seconds
+_STALL_WINDOW = 400
+_STALL_STEP = 1e-7
 _COLLAPSED = (
-    "the steps collapsed: the motion diverges, an input chatters, or a joint without armature nears gimbal lock"
+    "the steps collapsed: the motion diverges, an input chatters, or a joint without armature "
+    "nears gimbal lock"
 )
 _CUT_SHORT = (
-    "the run was cut short at its limit of work: the plant is very stiff, or the motion is wild. Soften or damp the "
-    "stiffest spring, or call ztcf(...), which has no such limit"
+    "the run was cut short at its limit of work: the plant is very stiff, or the motion is wild. "
+    "Soften or damp the stiffest spring, or call ztcf(...), which has no such limit"
 )
-# A start that moves by more than this (rad, or a share of its speed) is no longer the one that was asked for.
+# A start that moves by more than this (rad, or a share of its speed) is no longer the one that was
+# asked for.
 _FAR = 0.05
 _STIFF_RATE = 1500.0  # 1/s
 
 
 @dataclass(frozen=True)
-class Stepping:
-    """How to integrate. A run that evaluates the plant more than `most_evaluations` times ends as stalled."""
+class SolverSettings:
+    """How to integrate. A run that evaluates the plant more than `most_evaluations` times ends as
+    stalled.
+    """
 
     tolerance: float = TOLERANCE
     method: str = "auto"
@@ -49,7 +55,9 @@ class Stepping:
 
     def __post_init__(self) -> None:
         if not 1e-13 <= scalar(self.tolerance, "tolerance") <= 1e-2:
-            raise AffineDriftError(f"tolerance is {self.tolerance:g}. Choose one from 1e-13 to 1e-2.")
+            raise AffineDriftError(
+                f"tolerance is {self.tolerance:g}. Choose one from 1e-13 to 1e-2."
+            )
         if self.method not in ("auto", *METHODS):
             raise unknown_name("method", self.method, ["auto", *METHODS])
         if self.until is not None:
@@ -58,31 +66,39 @@ class Stepping:
 
 @dataclass(frozen=True, eq=False)
 class Start:
-    """The time (s) and the state x = (q, v, activation). The joint ranges are widened to hold `visited` (N, nq)."""
+    """The time (s) and the state x = (q, v, activation).
+
+    The joint ranges are widened to hold `visited` (N, nq).
+    """
 
     time: float
     x: Array
     visited: Array | None = None
-    #: (contacts,): those that a measurement has on the ground. They are put exactly on their planes.
+    #: (contacts,): those that a measurement has on the ground. They are put exactly on their
+    #: planes.
     resting: Array | None = None
 
     @classmethod
     def at(cls, time: float, states: States, visited: Array | None = None) -> "Start":
-        return cls(float(time), np.concatenate([states.q[0], states.v[0], states.activation[0]]), visited)
+        return cls(
+            float(time), np.concatenate([states.q[0], states.v[0], states.activation[0]]), visited
+        )
 
 
-def in_one_mode(flow: Flow, start: Start, times: Array, stepping: Stepping) -> Motion:
-    """Integrate from `start`, and sample at `times` (s), for as long as the flow's stance holds."""
+def in_one_mode(flow: Flow, start: Start, times: Array, settings: SolverSettings) -> Motion:
+    """Integrate from `start`, and sample at `times` (s), for as long as the flow's contacts hold."""
     layout = flow.plant.tree.coordinates
     initial = on_the_loops(flow, start.time, start.x)
-    if stepping.method == "auto":
-        stepping = replace(stepping, method=_chosen_method(flow, start.time, initial))
+    if settings.method == "auto":
+        settings = replace(settings, method=_chosen_method(flow, start.time, initial))
     seen = initial[None, : layout.nq] if start.visited is None else start.visited
-    ranges = np.array([np.minimum(layout.lower, seen.min(axis=0)), np.maximum(layout.upper, seen.max(axis=0))])
+    ranges = np.array(
+        [np.minimum(layout.lower, seen.min(axis=0)), np.maximum(layout.upper, seen.max(axis=0))]
+    )
     # Where a prescribed joint goes is given, and is no finding of the simulation.
     ranges[:, layout.position_indices(flow.plant.tree.prescribed)] = [[-np.inf], [np.inf]]
-    monitors = Monitors(flow, stepping.until, ranges)
-    reached, samples, ending = _run(flow, monitors, start.time, initial, times, stepping)
+    monitors = Monitors(flow, settings.until, ranges)
+    reached, samples, ending = _run(flow, monitors, start.time, initial, times, settings)
     states, accelerations = _finished(flow, reached, samples)
     ending = ending or Ending(float(times[-1]), "completed", "the last time was reached")
     left_at, left_joint = monitors.left_range or (None, None)
@@ -94,22 +110,28 @@ def in_one_mode(flow: Flow, start: Start, times: Array, stepping: Stepping) -> M
         states.u,
         states.activation,
         flow.plant,
-        ground=states.footing,
+        ground=states.ground,
         ended=ending.reason,
         message=f"At {ending.time:.6g} s {ending.message}.",
         left_range_at=left_at,
         left_range_joint=left_joint,
-        provenance=Provenance(simulated=True, solver=Solver(method=stepping.method, tolerance=stepping.tolerance)),
+        provenance=Provenance(
+            simulated=True, solver=Solver(method=settings.method, tolerance=settings.tolerance)
+        ),
     )
 
 
 def on_the_loops(flow: Flow, start: float, initial: Array) -> Array:
     """The initial state on the constraints, after every check that `decompose` makes."""
     states = flow.states(np.array([start]), initial[None])
-    q, v = states.q, states.v
+    q = states.q
+    v = states.v
     moved, slowed, _ = close_in_place(flow.plant, q, v, 0 * v)
     if (share := max(moved, slowed / (1 + float(np.abs(v).max())))) > RANK_TOLERANCE:
-        message = f"The initial state was off the constraints. It was moved by {moved:.3g} in q and {slowed:.3g} in v."
+        message = (
+            f"The initial state was off the constraints. It was moved by {moved:.3g} in q and "
+            f"{slowed:.3g} in v."
+        )
         warn("start_projected", message, severe=share > _FAR, position=moved, velocity=slowed)
     solved_sources(flow.plant, states, Inspection(flow.plant))
     return np.concatenate([q[0], v[0], states.activation[0]])
@@ -128,22 +150,26 @@ def _chosen_method(flow: Flow, start: float, initial: Array) -> str:
 
 
 def _run(
-    flow: Flow, monitors: Monitors, start: float, x: Array, times: Array, stepping: Stepping
+    flow: Flow, monitors: Monitors, start: float, x: Array, times: Array, settings: SolverSettings
 ) -> tuple[Array, Array, Ending | None]:
     """The times reached, x at each, and what ended the run early, if anything did."""
     reached, samples = ([start], [x]) if times[0] == start else ([], [])
-    now, ending = (
-        start,
-        monitors.after(start, start, x, lambda time: np.multiply.outer(x, np.ones_like(time)), times[:0]),
+    now = start
+    ending = monitors.after(
+        start, start, x, lambda time: np.multiply.outer(x, np.ones_like(time)), times[:0]
     )
     try:
-        for solver in () if ending else _steps(flow, start, x, float(times[-1]), stepping):
+        for solver in () if ending else _steps(flow, start, x, float(times[-1]), settings):
             trace = _trace(solver)
             due = times[len(reached) : np.searchsorted(times, solver.t, "right")]
             ending = monitors.after(now, solver.t, solver.y, trace, due)
             if ending:
                 due = due[due < ending.time]
-                due = due if ending.reason == "singularity" or ending.time in reached[-1:] else np.r_[due, ending.time]
+                due = (
+                    due
+                    if ending.reason == "singularity" or ending.time in reached[-1:]
+                    else np.r_[due, ending.time]
+                )
             if due.size:
                 reached += due.tolist()
                 samples += list(trace(due).T)
@@ -151,20 +177,30 @@ def _run(
                 break
             now = solver.t
         if ending is None and now < times[-1]:
-            ending = Ending(now, "stalled", _CUT_SHORT if flow.evaluations > stepping.most_evaluations else _COLLAPSED)
+            ending = Ending(
+                now,
+                "stalled",
+                _CUT_SHORT if flow.evaluations > settings.most_evaluations else _COLLAPSED,
+            )
     except (SingularStateError, np.linalg.LinAlgError) as error:
         ending = Ending(now, "singularity", str(error).rstrip("."))
     return np.array(reached or [start]), np.array(samples or [x]), ending
 
 
-def _steps(flow: Flow, start: float, x: Array, end: float, stepping: Stepping) -> Iterator[Any]:
-    """The solver after each accepted step, restarted at every break. It stops short of `end` on a stall."""
+def _steps(
+    flow: Flow, start: float, x: Array, end: float, settings: SolverSettings
+) -> Iterator[Any]:
+    """The solver after each accepted step, restarted at every break.
+
+    It stops short of `end` on a stall.
+    """
     breaks = flow.drive.breaks
-    count, checkpoint = 0, start
+    count = 0
+    checkpoint = start
     for first, final in pairwise(
         np.unique(np.r_[start, breaks[(breaks > start + 1e-12) & (breaks < end - 1e-12)], end])
     ):
-        solver = _solver(flow, stepping, first, final, x)
+        solver = _solver(flow, settings, first, final, x)
         while solver.status == "running":
             with np.errstate(all="ignore"):
                 solver.step()
@@ -176,28 +212,40 @@ def _steps(flow: Flow, start: float, x: Array, end: float, stepping: Stepping) -
             if solver.status == "failed" or not np.abs(solver.y).max() < 1e12:
                 return
             yield solver
-            if flow.evaluations > stepping.most_evaluations:
+            if flow.evaluations > settings.most_evaluations:
                 return
         x = solver.y
 
 
 def _trace(solver: Any) -> Callable[[Any], Array]:
-    """x within the last step. The interpolant costs extra evaluations, so it is made only if it is used."""
+    """x within the last step.
+
+    The interpolant costs extra evaluations, so it is made only if it is used.
+    """
     dense = cache(solver.dense_output)
     return lambda time: dense()(time)
 
 
-def _solver(flow: Flow, stepping: Stepping, first: float, final: float, x: Array) -> Any:
+def _solver(flow: Flow, settings: SolverSettings, first: float, final: float, x: Array) -> Any:
     # Just inside the span, an input that steps at either end has this span's value.
-    earliest, latest = math.nextafter(first, math.inf), math.nextafter(final, -math.inf)
+    earliest = math.nextafter(first, math.inf)
+    latest = math.nextafter(final, -math.inf)
 
     def rates(time: float, state: Array) -> Array:
         return flow.rates_at(min(max(float(time), earliest), latest), state)
 
-    method, tolerance = stepping.method, stepping.tolerance
+    method = settings.method
+    tolerance = settings.tolerance
     implicit = {} if method == "DOP853" else {"jac": flow.jacobian}
     return METHODS[method](
-        rates, first, x, final, rtol=tolerance, atol=tolerance, max_step=flow.drive.largest_step, **implicit
+        rates,
+        first,
+        x,
+        final,
+        rtol=tolerance,
+        atol=tolerance,
+        max_step=flow.drive.largest_step,
+        **implicit,
     )
 
 
@@ -206,7 +254,8 @@ def _finished(flow: Flow, times: Array, samples: Array) -> tuple[States, Array]:
     states = flow.states(times, samples)
     accelerations = np.empty_like(states.v)
     for part in chunks(len(times)):
-        q, v = states.q[part], states.v[part]
+        q = states.q[part]
+        v = states.v[part]
         if flow.plant.constraints.count:
             rows = flow.plant.constraints.rows_at(q)
             if np.abs(np.hstack([rows.residual, apply(rows.jacobian, v)])).max() > 1e-9:

@@ -5,21 +5,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .._arrays import chunks
-from .._errors import FileError, no_effect
-from .._files import Location, user_path
-from .._notices import collected_warnings, issue, one_a_subject
-from .._parallel import Workers
-from .._progress import progress
 from ..affine.decomposition import decompose_states
+from ..core.arrays import chunks
+from ..core.errors import FileError, no_effect
+from ..core.files import Location, user_path
+from ..core.notices import collected_warnings, issue, one_a_subject
+from ..core.parallel import Workers, progress
 from ..description.meshes import with_meshes_from
 from ..description.plant_file import file_texts
 from ..plant.plant import Plant
 from ..report.page import page_bytes
 from ..report.results import REPORT, Results
 from ..report.view import VIEW
-from ..results.folder import Folder
-from ..results.seals import sealed
+from ..results.folder import Folder, sealed
 from ..results.summary import SUMMARY, Summary
 from ..results.table_files import Tables, checked_format
 from .domain import Domain
@@ -50,7 +48,10 @@ _ALWAYS_WRITTEN = ("motion", "inputs", "accelerations")
 
 
 def stages_for(domain: Domain) -> list[type[Stage]]:
-    """In the order in which they finish, since later ones use the branches. Within a question, their panels keep it."""
+    """In the order in which they finish, since later ones use the branches.
+
+    Within a question, their panels keep it.
+    """
     return [
         GroundReactions,
         Balance,
@@ -71,29 +72,44 @@ def stages_for(domain: Domain) -> list[type[Stage]]:
     ]
 
 
-def analyze(model: Model, motion: Measurement, out: Location, *, executor: Workers = None, **options: Any) -> Results:
-    """Split a motion, run the what-if analyses, and write their tables, summary.json and report.html.
+def analyze(
+    model: Model, motion: Measurement, out: Location, *, executor: Workers = None, **options: Any
+) -> Results:
+    """Split a motion, run the what-if analyses, and write their tables, summary.json and
+    report.html.
 
     Args:
         model: A plant, or what `load` takes.
         motion: A table, a C3D or TRC capture, a motion or a marker fit.
         out: The results folder. It is replaced whole or not at all.
         executor: For the branches and the ensemble, as in `sweep`.
-        **options: The flags of `affinedrift analyze`, with underscores: `lowpass=6`, `ztcf_from=0.2`.
+        **options: The flags of `affinedrift analyze`, with underscores: `lowpass=6`,
+            `ztcf_from=0.2`.
 
     Returns:
-        The folder, opened. Warnings go into its summary and onto its page, and are issued at the end.
+        The folder, opened. Warnings go into its summary and onto its page, and are issued at the
+        end.
     """
     issue(write_results(model, motion, user_path(out), checked_options(options), executor).notices)
     return Results(user_path(out))
 
 
-def write_results(model: Model, measurement: Measurement, out: Path, options: Options, executor: Workers) -> Summary:
+def write_results(
+    model: Model, measurement: Measurement, out: Path, options: Options, executor: Workers
+) -> Summary:
     options.refuse_idle()
     folder = Folder(out, SUMMARY)
-    folder.check([REPORT, VIEW, *(f"{stem}.{checked_format(options.table_format)}" for stem in _ALWAYS_WRITTEN)])
+    folder.check(
+        [
+            REPORT,
+            VIEW,
+            *(f"{stem}.{checked_format(options.table_format)}" for stem in _ALWAYS_WRITTEN),
+        ]
+    )
     if (index := folder.index()) and index.stored().get("kind") == "identification":
-        raise FileError(f"{out}: this holds an identified model, which would be lost. Choose another --out.")
+        raise FileError(
+            f"{out}: this holds an identified model, which would be lost. Choose another --out."
+        )
     with collected_warnings() as notices:
         plant = loaded_plant(model, options)
         sources = Sources.of(plant, measurement, options)
@@ -102,7 +118,11 @@ def write_results(model: Model, measurement: Measurement, out: Path, options: Op
         with folder.draft() as draft:
             with Tables(draft, options.table_format) as tables:
                 case = _case(subject, options, tables, executor)
-                stages = [kind(case) for kind in stages_for(subject.domain) if kind.name not in options.skip]
+                stages = [
+                    kind(case)
+                    for kind in stages_for(subject.domain)
+                    if kind.name not in options.skip
+                ]
                 scene = Scene(case)
                 run_stages(case, [*stages, scene])
             summary = summary_of(case, stages, sources, notices)
@@ -116,29 +136,51 @@ def write_results(model: Model, measurement: Measurement, out: Path, options: Op
 
 def _refuse_to_replace_the_motion(motion: Path | None, out: Path) -> None:
     index = Folder(out, SUMMARY).index()
-    if motion and index and motion.resolve().parent == out.resolve() and motion.resolve().name in index.files:
+    if (
+        motion
+        and index
+        and motion.resolve().parent == out.resolve()
+        and motion.resolve().name in index.files
+    ):
         raise FileError(
-            f"{motion}: this is one of the results in {out}. Writing there would overwrite it, and lose the record of "
-            "how it was made. Choose another --out."
+            f"{motion}: this is one of the results in {out}. Writing there would overwrite it, "
+            "and lose the record of how it was made. Choose another --out."
         )
 
 
 def _case(subject: Subject, options: Options, tables: Tables, executor: Workers) -> Case:
-    motion, framing = subject.motion, subject.domain.framing(subject.motion)
+    motion = subject.motion
+    framing = subject.domain.framing(subject.motion)
     for name in options.frame:
         motion.plant.tree.frame_id(name)
     if options.stops and not motion.plant.with_stops_around(motion.q).stops:
         raise no_effect(["stops"], "no joint of the model has a range")
     frames = tuple(dict.fromkeys(options.frame)) or (framing.frame or leading_frame(motion),)
-    return Case(motion, subject.fit, framing, frames, options, timing_of(motion, framing, options), tables, executor)
+    return Case(
+        motion,
+        subject.fit,
+        framing,
+        frames,
+        options,
+        timing_of(motion, framing, options),
+        tables,
+        executor,
+    )
 
 
 def run_stages(case: Case, stages: Sequence[Stage]) -> None:
     count = len(case.motion.time)
     with collected_warnings() as notices:
-        for rows in progress(chunks(count, case.run_length), "Decomposing", -(-count // case.run_length)):
+        for rows in progress(
+            chunks(count, case.run_length), "Decomposing", -(-count // case.run_length)
+        ):
             part = case.motion.part(rows)
-            run = Run(rows, part, decompose_states(case.plant, replace(part.states(), first=rows.start)), case.frame)
+            run = Run(
+                rows,
+                part,
+                decompose_states(case.plant, replace(part.states(), first=rows.start)),
+                case.frame,
+            )
             for stage in stages:
                 stage.visit(run)
         for stage in stages:

@@ -1,20 +1,25 @@
-"""How an option is declared. Its keyword, flag, help and manifest column all follow from one dataclass field.
+"""How an option is declared.
+
+Its keyword, flag, help and manifest column all follow from one dataclass field.
 
 This module is light, so that `--help` loads nothing heavy.
 """
 
+import importlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from types import NoneType, UnionType
+from types import ModuleType, NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 
 @dataclass(frozen=True)
 class Column:
-    """How a manifest gives an option, besides under its own name. Format 1 has only the options that declare one.
+    """How a manifest gives an option, besides under its own name.
 
-    `headings` are other names for it. If it is `renamed`, format 1 takes its own name for a label. `unit` is a
-    number's. `spelt_out` maps short forms of its values to the full ones.
+    Format 1 has only the options that declare one.
+
+    `headings` are other names for it. If it is `renamed`, format 1 takes its own name for a label.
+    `unit` is a number's. `spelt_out` maps short forms of its values to the full ones.
     """
 
     headings: tuple[str, ...] = ()
@@ -26,7 +31,10 @@ class Column:
 
 @dataclass(frozen=True)
 class Option:
-    """`is_file` says that a value may be a path. With `in_one_flag`, a list's items follow a single flag."""
+    """`is_file` says that a value may be a path.
+
+    With `in_one_flag`, a list's items follow a single flag.
+    """
 
     help: str
     metavar: str | tuple[str, ...] | None = None
@@ -58,7 +66,9 @@ class Option:
         return get_args(self.kind)[-1:] == (Ellipsis,)
 
 
-def option(default: object, help: str, metavar: str | tuple[str, ...] | None = None, **more: Any) -> Any:
+def option(
+    default: object, help: str, metavar: str | tuple[str, ...] | None = None, **more: Any
+) -> Any:
     """A dataclass field that is an option. `more` are fields of `Option`."""
     return field(default=default, metadata={"option": Option(help, metavar, **more)})
 
@@ -66,10 +76,24 @@ def option(default: object, help: str, metavar: str | tuple[str, ...] | None = N
 def options_of(holder: type) -> list[Option]:
     hints = get_type_hints(holder, include_extras=True)
     declared = [item for item in fields(holder) if "option" in item.metadata]
-    return [replace(item.metadata["option"], name=item.name, annotation=hints[item.name]) for item in declared]
+    return [
+        replace(item.metadata["option"], name=item.name, annotation=hints[item.name])
+        for item in declared
+    ]
 
 
 def given_values(options: Any) -> dict[str, object]:
     """The options of a dataclass that differ from their defaults."""
     declared = [item for item in fields(options) if "option" in item.metadata]
-    return {item.name: getattr(options, item.name) for item in declared if getattr(options, item.name) != item.default}
+    return {
+        item.name: getattr(options, item.name)
+        for item in declared
+        if getattr(options, item.name) != item.default
+    }
+
+
+_DOMAINS = ("golf",)
+
+
+def domain_modules(module: str) -> dict[str, ModuleType]:
+    return {name: importlib.import_module(f"..{name}.{module}", __package__) for name in _DOMAINS}

@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from .._domains import domain_modules
-from .._errors import no_effect
-from ..measurement.formats.limits import MARKER_SUFFIXES
+from ..core.errors import no_effect
 from ..measurement.markers.fit import MarkerFit
 from ..measurement.markers.fitting import fit_capture
 from ..measurement.motion_files import read_table
-from ..measurement.reading import Reading
 from ..motion.motion import Motion
 from ..plant.plant import Plant
-from .declaration import given_values
-from .framing import Framing
+from ..recordings.limits import MARKER_SUFFIXES
+from ..recordings.options import ReadOptions
+from .declaration import domain_modules, given_values
+from .framing import MotionContext
 from .options import Options
 from .stage import Stage
 
@@ -35,8 +34,8 @@ class Domain:
         """The files that results depend on but that no option names, by role."""
         return {}
 
-    def framing(self, motion: Motion) -> Framing:
-        return Framing()
+    def framing(self, motion: Motion) -> MotionContext:
+        return MotionContext()
 
     def stages(self) -> Sequence[type[Stage]]:
         return ()
@@ -54,7 +53,7 @@ def domain_of(plant: Plant) -> Domain:
     return next((domain for domain in plugged_domains() if domain.claims(plant)), Domain())
 
 
-def read_measurement(plant: Plant, path: Path, reading: Reading) -> Motion | MarkerFit:
+def read_measurement(plant: Plant, path: Path, reading: ReadOptions) -> Motion | MarkerFit:
     is_capture = path.suffix.lower() in MARKER_SUFFIXES
     return fit_capture(path, plant, reading) if is_capture else read_table(path, plant, reading)
 

@@ -3,24 +3,29 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from .._arrays import Array
 from ..affine.decomposition import Decomposition
-from ..counterfactual.outcomes import Measure
+from ..analysis.what_if.outcomes import Measure
+from ..core.arrays import Array
 from ..motion.motion import Motion
 from ..report.presentation import Force, Prop, Question
-from ..results.summary import Doubt
+from ..results.summary import UnreliableSpan
 
 
 def loop_forces(solution: Decomposition) -> list[Force]:
-    plant, q = solution.plant, solution.states.q
+    plant = solution.plant
+    q = solution.states.q
     return [
-        Force(name, plant.tree.placements(q, loop.frames[:1])[:, 0, :3, 3], solution.reaction(name).total[:, :3])
+        Force(
+            name,
+            plant.tree.placements(q, loop.frames[:1])[:, 0, :3, 3],
+            solution.reaction(name).total[:, :3],
+        )
         for name, loop in plant.constraints.loops.items()
     ]
 
 
 @dataclass(frozen=True, eq=False)
-class Framing:
+class MotionContext:
     """What a domain knows about a motion before it is analysed. The defaults suit any mechanism."""
 
     frame: str | None = None
@@ -29,30 +34,35 @@ class Framing:
     #: Where the branches, the sensitivity and the ensemble begin (s), and the branch to show first.
     start: float | None = None
     branch: float | None = None
-    unreliable: Doubt | None = None
+    unreliable: UnreliableSpan | None = None
     #: Further outcomes of the frame, and their units.
     measures: Mapping[str, Measure] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
-    #: The frames of the body whose energy is traced, and what to call it. By default it is the leading frame's.
+    #: The frames of the body whose energy is traced, and what to call it. By default it is the
+    #: leading frame's.
     body: tuple[str, ...] = ()
     body_name: str = ""
     #: Whether the mechanism is a living body, whose report opens on what-ifs that keep it one.
     is_alive: bool = False
-    #: The joints or groups that a plain ZTCF keeps on their measured paths, unless the user names others.
+    #: The joints or groups that a plain ZTCF keeps on their measured paths, unless the user names
+    #: others.
     follow: tuple[str, ...] = ()
-    #: The sets of groups that a modeller might well prescribe. By default they are the groups, one at a time.
+    #: The sets of groups that a modeller might well prescribe. By default they are the groups, one
+    #: at a time.
     prescribable: tuple[tuple[str, ...], ...] | None = None
     #: For the ensemble: further results, and links whose inertia is known better than the others'.
     more_results: Callable[[Motion], Mapping[str, float]] | None = None
     link_scatter: Mapping[str, float] = field(default_factory=dict)
-    #: (3,): the way that the ground propels. By default it is the way that the body passes over its feet.
+    #: (3,): the way that the ground propels. By default it is the way that the body passes over its
+    #: feet.
     forwards: Array | None = None
     #: Plain words for the model's names and sources, and the question that the page opens on.
     words: Mapping[str, str] = field(default_factory=dict)
     opens_on: Question = "ground"
     #: Sentences about the model, for the methods paragraph.
     methods: str = ""
-    #: For the 3D view: directions to look from, forces to draw, scenery that moves with the motion, and the floor.
+    #: For the 3D view: directions to look from, forces to draw, scenery that moves with the motion,
+    #: and the floor.
     views: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
     forces: Callable[[Decomposition], list[Force]] = loop_forces
     force_label: str = "Loop forces"

@@ -7,28 +7,29 @@ from typing import ClassVar
 
 import numpy as np
 
-from .._arrays import Array
-from .._parallel import Workers
-from .._result import long_columns
-from .._schema import Stored
 from ..affine.decomposition import Decomposition
 from ..affine.inputs.authority import at_unit_controls
 from ..affine.split import Split
-from ..counterfactual.branches import Body
-from ..counterfactual.ensemble import Uncertainty
-from ..counterfactual.outcomes import Outcomes
-from ..counterfactual.sweeps import Sweep
+from ..analysis.what_if.branches import Restraints
+from ..analysis.what_if.ensemble import Uncertainty
+from ..analysis.what_if.outcomes import Outcomes
+from ..analysis.what_if.sweeps import Sweep
+from ..core.arrays import Array
+from ..core.parallel import Workers
+from ..core.result import long_columns
+from ..core.schema import Stored
 from ..measurement.markers.fit import MarkerFit
 from ..motion.motion import Motion
 from ..report.presentation import Headline, Mark, Panel
 from ..report.wording import SOURCE_WORDS
 from ..results.table_files import Tables
-from .framing import Framing
+from .framing import MotionContext
 from .options import Options, Skippable
 from .showing.curves import Curves
 from .timing import Timing
 
-_VALUES_PER_RUN = 600_000  # of the largest array, which keeps memory flat however long the motion is
+# of the largest array, which keeps memory flat however long the motion is
+_VALUES_PER_RUN = 600_000
 _PLOTTED_SAMPLES = 1200
 
 
@@ -38,7 +39,7 @@ class Case:
 
     motion: Motion
     fit: MarkerFit | None
-    framing: Framing
+    framing: MotionContext
     frames: tuple[str, ...]
     options: Options
     timing: Timing
@@ -51,7 +52,8 @@ class Case:
     uncertainty: Uncertainty | None = None
 
     def __post_init__(self) -> None:
-        self.plant, self.frame = self.motion.plant, self.frames[0]
+        self.plant = self.motion.plant
+        self.frame = self.frames[0]
         count = len(self.motion.time)
         self.speed = np.empty(count)
         bucket = -(-2 * count // _PLOTTED_SAMPLES)
@@ -67,14 +69,16 @@ class Case:
 
     @property
     def is_window_whole(self) -> bool:
-        return bool(self.timing.start <= self.motion.time[0] and self.timing.moment >= self.motion.time[-1])
+        return bool(
+            self.timing.start <= self.motion.time[0] and self.timing.moment >= self.motion.time[-1]
+        )
 
     @property
-    def body(self) -> Body:
-        return Body(self.options.stops, self.options.impedance, self.options.follow)
+    def body(self) -> Restraints:
+        return Restraints(self.options.stops, self.options.impedance, self.options.follow)
 
     @property
-    def branch_body(self) -> Body:
+    def branch_body(self) -> Restraints:
         """`body`, with what the domain keeps on its path in a plain ZTCF."""
         return (
             replace(self.body, follow=self.framing.follow)
@@ -91,7 +95,9 @@ class Case:
     def span_in_words(self) -> str:
         """Of `window`."""
         names = {time: name for name, time in self.framing.events.items()}
-        start, end = (names.get(time, f"{time:.4g} s") for time in (self.timing.start, self.timing.moment))
+        start, end = (
+            names.get(time, f"{time:.4g} s") for time in (self.timing.start, self.timing.moment)
+        )
         return f"from {start} to {end}"
 
     @property
@@ -100,20 +106,29 @@ class Case:
 
     @property
     def is_load_shared(self) -> bool:
-        """Whether each foot's part of the ground's load was chosen, since neither a plate nor the motion fixes it."""
-        ground, recovery = self.motion.ground, self.motion.provenance.inverse_dynamics
+        """Whether each foot's part of the ground's load was chosen, since neither a plate nor the
+        motion fixes it.
+        """
+        ground = self.motion.ground
+        recovery = self.motion.provenance.inverse_dynamics
         if ground is None or ground.has_measured_loads or not self.plant.is_supported:
             return False
         return bool(self.plant.feet or (recovery and recovery.nullity))
 
     @property
     def sharing_caveat(self) -> str:
-        return " No plate was used, so each leg's own part is an estimate." if self.is_load_shared else ""
+        return (
+            " No plate was used, so each leg's own part is an estimate."
+            if self.is_load_shared
+            else ""
+        )
 
     @property
     def words(self) -> dict[str, str]:
         ours = {
-            name: words for name, words in SOURCE_WORDS.items() if name not in (*self.plant.inputs, *self.plant.groups)
+            name: words
+            for name, words in SOURCE_WORDS.items()
+            if name not in (*self.plant.inputs, *self.plant.groups)
         }
         return ours | dict(self.framing.words)
 
@@ -121,10 +136,14 @@ class Case:
         """A source as a sentence names it."""
         return f"the {self.words[source]}" if source in self.words else source
 
-    def by_label(self, table: str, time: Array, rows: Mapping[str, Array], names: Sequence[str]) -> None:
+    def by_label(
+        self, table: str, time: Array, rows: Mapping[str, Array], names: Sequence[str]
+    ) -> None:
         """Append to a table one row for each time and label, from arrays (N, names)."""
         values = np.stack(list(rows.values()), axis=1)
-        self.tables.append(table, long_columns(("time", time), ("source", list(rows)), values, names))
+        self.tables.append(
+            table, long_columns(("time", time), ("source", list(rows)), values, names)
+        )
 
 
 @dataclass(eq=False)
@@ -147,9 +166,12 @@ class Run:
 
 
 class Stage:
-    """Every stage visits each run in turn, then every stage finishes, and then each is asked what it has."""
+    """Every stage visits each run in turn, then every stage finishes, and then each is asked what
+    it has.
+    """
 
-    #: The name by which a user may leave the stage out. Later stages cannot do without one that has none.
+    #: The name by which a user may leave the stage out. Later stages cannot do without one that has
+    #: none.
     name: ClassVar[Skippable | None] = None
 
     def __init__(self, case: Case) -> None:
@@ -174,7 +196,9 @@ class Stage:
         return {}
 
     def notes(self) -> Mapping[str, str]:
-        """Short statements for the terminal, the summary and the page's table of assumptions, by title."""
+        """Short statements for the terminal, the summary and the page's table of assumptions, by
+        title.
+        """
         return {}
 
     def methods(self) -> str:

@@ -8,19 +8,19 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TypeAlias
 
-from .._errors import AffineDriftError
-from .._files import Location, sha256, user_path
-from .._notices import issue
-from .._version import __version__
+from ..core.errors import AffineDriftError
+from ..core.files import Location, sha256, user_path
+from ..core.notices import issue
+from ..core.version import __version__
 from ..description.plant_file import model_sha256
 from ..description.reading import ModelSource
-from ..measurement.formats.external_loads import data_file_of
-from ..measurement.formats.limits import check_motion_size
 from ..measurement.markers.fit import MarkerFit
-from ..measurement.reading import Reading
 from ..motion.motion import Motion, checked_motion, on_plant
 from ..plant.loading import load
 from ..plant.plant import Plant, checked_plant
+from ..recordings.external_loads import data_file_of
+from ..recordings.limits import check_motion_size
+from ..recordings.options import ReadOptions
 from ..results.folder import plain
 from ..results.summary import InputFile
 from .domain import Domain, domain_of, refuse_domain_options
@@ -53,7 +53,8 @@ def _input_files(plant: Plant, measurement: Measurement, options: Options) -> di
     if not isinstance(measurement, Motion | MarkerFit):
         if not isinstance(measurement, str | os.PathLike):
             raise AffineDriftError(
-                f"Give the motion as a file, a motion or a fit, not as {type(measurement).__name__}."
+                "Give the motion as a file, a motion or a fit, not as "
+                f"{type(measurement).__name__}."
             )
         files["motion"] = user_path(measurement)
         files |= {f"merged_{k + 1}": user_path(name) for k, name in enumerate(options.merge)}
@@ -62,7 +63,11 @@ def _input_files(plant: Plant, measurement: Measurement, options: Options) -> di
     for name, value in options.given().items():
         if every_option()[name].is_file and isinstance(value, str) and user_path(value).is_file():
             files[name] = user_path(value)
-    if "loads" in files and files["loads"].suffix.lower() == ".xml" and data_file_of(files["loads"]).is_file():
+    if (
+        "loads" in files
+        and files["loads"].suffix.lower() == ".xml"
+        and data_file_of(files["loads"]).is_file()
+    ):
         files["load_data"] = data_file_of(files["loads"])
     return files | domain_of(plant).more_files(options)
 
@@ -73,7 +78,10 @@ def described(files: Mapping[str, Path]) -> dict[str, InputFile]:
 
 @dataclass(frozen=True)
 class Sources:
-    """What goes into a result. It is hashed before it is read, so that a file edited meanwhile counts as changed."""
+    """What goes into a result.
+
+    It is hashed before it is read, so that a file edited meanwhile counts as changed.
+    """
 
     #: By role.
     paths: dict[str, Path]
@@ -99,13 +107,21 @@ def read_subject(plant: Plant, measurement: Measurement, options: Options) -> Su
         found = _already_made(plant, measurement, options)
     else:
         found = domain.read(plant, user_path(measurement), options)
-    return Subject(found.motion, found, domain) if isinstance(found, MarkerFit) else Subject(found, None, domain)
+    return (
+        Subject(found.motion, found, domain)
+        if isinstance(found, MarkerFit)
+        else Subject(found, None, domain)
+    )
 
 
-def _already_made(plant: Plant, measurement: Motion | MarkerFit, options: Options) -> Motion | MarkerFit:
+def _already_made(
+    plant: Plant, measurement: Motion | MarkerFit, options: Options
+) -> Motion | MarkerFit:
     refuse_domain_options(options)
-    choices = [item.name for item in fields(Reading)]
-    options.reading.refuse(choices, "that applies when a file is read, so give it where the motion is made")
+    choices = [item.name for item in fields(ReadOptions)]
+    options.reading.refuse(
+        choices, "that applies when a file is read, so give it where the motion is made"
+    )
     fit = measurement if isinstance(measurement, MarkerFit) else None
     motion = on_plant(plant, fit.motion if fit else checked_motion(measurement))
     issue(motion.provenance.notices)

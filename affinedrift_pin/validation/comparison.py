@@ -8,10 +8,10 @@ from numbers import Integral
 
 import numpy as np
 
-from .._arrays import Array
-from .._errors import AffineDriftError, import_extra
-from .._files import read_text, sha256
-from .._notices import collected_warnings
+from ..core.arrays import Array
+from ..core.errors import AffineDriftError, import_extra
+from ..core.files import read_text, sha256
+from ..core.notices import collected_warnings
 from ..description.couplings import Polynomial
 from ..description.description import Description
 from ..description.readers.xml_tree import MOST_MEGABYTES
@@ -40,24 +40,31 @@ MUJOCO_PRECISION = Precision(tolerance=1e-6, noise=1e-10)
 _MOST_STATES = 10_000
 
 
-def validate(plant: Plant, motion: Motion | None = None, *, states: int = 12, seed: int = 0) -> Validation:
-    """Compare every source of the plant with Newton-Euler, Lagrangian and screw-theory models of it.
+def validate(
+    plant: Plant, motion: Motion | None = None, *, states: int = 12, seed: int = 0
+) -> Validation:
+    """Compare every source of the plant with Newton-Euler, Lagrangian and screw-theory models of
+    it.
 
-    For each source and output, error = largest difference / largest entry; docs/validation.md gives the floor
-    under that. It needs the `validate` extra.
+    For each source and output, error = largest difference / largest entry; docs/validation.md gives
+    the floor under that. It needs the `validate` extra.
 
     Args:
         plant: From `load`.
-        motion: Compare at samples spread evenly over it, in place of random states on the constraints.
+        motion: Compare at samples spread evenly over it, in place of random states on the
+            constraints.
         states: How many states.
         seed: Of the random states.
 
     Returns:
-        The verdict and every check. A disagreement is not an error: see `passed`, and print the result.
+        The verdict and every check. A disagreement is not an error: see `passed`, and print the
+        result.
     """
     plant = checked_plant(plant)
     if not (isinstance(states, Integral) and 1 <= int(states) <= _MOST_STATES):
-        raise AffineDriftError(f"states must be a whole number from 1 to {_MOST_STATES:,}; got {states!r}.")
+        raise AffineDriftError(
+            f"states must be a whole number from 1 to {_MOST_STATES:,}; got {states!r}."
+        )
     if not (isinstance(seed, Integral) and int(seed) >= 0):
         raise AffineDriftError(f"seed must be a whole number, zero or more; got {seed!r}.")
     import_extra("sympy", "validate")
@@ -71,10 +78,16 @@ def _as_urdf(description: Description) -> tuple[str, str, list[dict[str, object]
     A URDF file is taken as it is, so that a mistake in reading it shows.
     """
     robot = description.adjusted()
-    if description.files and format_of(description.files[0]) == "urdf" and robot is description.robot:
+    if (
+        description.files
+        and format_of(description.files[0]) == "urdf"
+        and robot is description.robot
+    ):
         return read_text(description.files[0], MOST_MEGABYTES), sha256(description.files[0]), []
     curves = Description(robot).with_curves_as_keys().spec.coupling
-    mimics = [replace(robot.joints[curve.joint], coupling=Polynomial(curve.leader)) for curve in curves]
+    mimics = [
+        replace(robot.joints[curve.joint], coupling=Polynomial(curve.leader)) for curve in curves
+    ]
     urdf = urdf_text(robot.updated(joints=mimics))
     return urdf, hashlib.sha256(urdf.encode()).hexdigest(), [curve.model_dump() for curve in curves]
 
@@ -89,26 +102,32 @@ def _validated(plant: Plant, measured: Motion | None, states: int, seed: int) ->
         settled = {"stop": [vars(stop) for stop in plant.stops], "coupling": curves}
         mechanism = Mechanism(urdf, plant.spec.model_dump() | settled)
         checks, notes = _layout_failures(plant, mechanism)
-        count, tolerance = 0, EXACT.tolerance
+        count = 0
+        tolerance = EXACT.tolerance
         if not checks:
             if measured is None:
                 chosen = sampling.seeded_states(plant, mechanism, states, seed)
-                chosen, numbers = (
-                    in_seeded_modes(plant, chosen, seed),
-                    np.arange(len(chosen)),
-                )
+                numbers = np.arange(len(chosen))
+                chosen = in_seeded_modes(plant, chosen, seed)
             else:
                 chosen, numbers, notes = sampling.spread_samples(plant, measured.states(), states)
             supported = measured.a[numbers] if measured and plant.is_supported else None
             comparison = _Comparison(HeldComparison(plant, chosen, supported), mechanism)
-            checks, notes = comparison.run(numbers), notes + comparison.notes
-            count, tolerance = len(chosen), comparison.precision.tolerance
+            checks = comparison.run(numbers)
+            notes = notes + comparison.notes
+            count = len(chosen)
+            tolerance = comparison.precision.tolerance
     drawn_from = int(seed) if measured is None else None
-    return Validation(plant.name, count, tolerance, tuple(notes), checks, mechanism, drawn_from, digest)
+    return Validation(
+        plant.name, count, tolerance, tuple(notes), checks, mechanism, drawn_from, digest
+    )
 
 
 def _layout_failures(plant: Plant, mechanism: Mechanism) -> tuple[tuple[Check, ...], list[str]]:
-    """Both sides order their names by the documented rules. If they differ, no number can be compared."""
+    """Both sides order their names by the documented rules.
+
+    If they differ, no number can be compared.
+    """
     lists = {
         "positions": (plant.positions, mechanism.positions),
         "coordinates": (plant.coordinates, mechanism.coordinates),
@@ -119,18 +138,33 @@ def _layout_failures(plant: Plant, mechanism: Mechanism) -> tuple[tuple[Check, .
     for what, pair in lists.items():
         for own, expected in zip_longest(*pair):
             if own != expected:
-                check = Check(IDENTITY, "names", what, np.inf, EXACT.tolerance, own or expected, 0, np.nan, np.nan)
-                return (check,), [f"The plant's {what} have {own!r} where the URDF now gives {expected!r}."]
+                check = Check(
+                    IDENTITY,
+                    "names",
+                    what,
+                    np.inf,
+                    EXACT.tolerance,
+                    own or expected,
+                    0,
+                    np.nan,
+                    np.nan,
+                )
+                return (check,), [
+                    f"The plant's {what} have {own!r} where the URDF now gives {expected!r}."
+                ]
     return (), []
 
 
 class _Comparison:
     def __init__(self, held: HeldComparison, mechanism: Mechanism) -> None:
         # Every formulation is compared with the plant off the ground, and the screw one on it too.
-        self._held, states, plant = held, held.states, held.plant.supported(False)
+        self._held = held
+        states = held.states
+        plant = held.plant.supported(False)
         plant = plant.changed(contact=(), foot=()) if plant.contacts or plant.feet else plant
         self.notes: list[str] = []
-        self._plant, self._mechanism = plant, mechanism
+        self._plant = plant
+        self._mechanism = mechanism
         columns = (states.q, states.v, states.u, states.prescribed, states.activation)
         self._states = [State(*row) for row in zip(*columns, strict=True)]
         self._outputs = PlantOutputs(plant, states, mechanism.sources)
@@ -143,31 +177,38 @@ class _Comparison:
         precision = EXACT
         if self._plant.spec.constraint:
             precision = DIFFERENCED
-            self.notes.append("Python constraints are differentiated numerically, which limits agreement.")
+            self.notes.append(
+                "Python constraints are differentiated numerically, which limits agreement."
+            )
         constraints = self._plant.constraints
         if constraints.rank < constraints.count:
-            self.notes.append("Reactions that redundant rows leave open, and joint wrenches, are not compared.")
+            self.notes.append(
+                "Reactions that redundant rows leave open, and joint wrenches, are not compared."
+            )
             rows = [screw.terms(self._mechanism.at(state.q), state).rows for state in self._states]
             if any(item.overdriven for item in rows):
                 self.notes.append(
-                    "The loops tie prescribed joints to each other, so only the sum of `velocity` and "
-                    "`prescribed` is defined. Prescribe fewer joints."
+                    "The loops tie prescribed joints to each other, so only the sum of "
+                    "`velocity` and `prescribed` is defined. Prescribe fewer joints."
                 )
             # The model itself is ambiguous by as much as its rows fall short of being redundant.
             gaps = constraints.rows_at(np.array([state.q for state in self._states])).residual
             slack = min(max(np.abs(gaps).max(), *(item.dropped for item in rows)), RANK_TOLERANCE)
             if slack > 10 * precision.noise:
-                precision = precision.at_least(Precision(tolerance=float(100 * slack), noise=float(10 * slack)))
+                precision = precision.at_least(
+                    Precision(tolerance=float(100 * slack), noise=float(10 * slack))
+                )
                 self.notes.append(
-                    f"The loops' rows are redundant only to {slack:.0e}, which limits agreement. Write the "
-                    "URDF's angles and lengths with more digits."
+                    f"The loops' rows are redundant only to {slack:.0e}, which limits agreement. "
+                    "Write the URDF's angles and lengths with more digits."
                 )
         return precision
 
     def _mujoco_tree(self) -> MujocoTree | None:
         try:
             return MujocoTree(importlib.import_module("mujoco"), self._mechanism)
-        except Exception as error:  # whatever ails an optional opinion must not stop the other three
+        # whatever ails an optional opinion must not stop the other three
+        except Exception as error:
             if not (isinstance(error, ModuleNotFoundError) and error.name == "mujoco"):
                 self.notes.append(f"MuJoCo gives no opinion: {error}")
             return None
@@ -176,26 +217,31 @@ class _Comparison:
         for index, number in enumerate(numbers):
             self._compare_state(index, int(number))
         if not all(check.agrees for check in self._ledger.checks if check.against == MUJOCO):
-            self.notes.append("MuJoCo disagrees with the plant. Its opinion does not decide the result.")
+            self.notes.append(
+                "MuJoCo disagrees with the plant. Its opinion does not decide the result."
+            )
         at_joints = (check for check in self._ledger.checks if check.output == "joints")
         plain = self._ledger.plain_errors["Newton-Euler", "joints"]
         if plain > self.precision.tolerance and all(check.agrees for check in at_joints):
             self.notes.append(
-                f"The model is ill-conditioned here: a joint acceleration differs by {plain:.0e} of "
-                "its source's size, which rounding can explain. Look for tiny inertias and aligned axes."
+                f"The model is ill-conditioned here: a joint acceleration differs by {plain:.0e} "
+                "of its source's size, which rounding can explain. Look for tiny inertias and "
+                "aligned axes."
             )
         # A source that the plant lacks is worth a row only if an independent model finds it.
         lacking = {*self._mechanism.sources, "support"} - set(self._held.plant.sources)
-        shown = {check.source for check in self._ledger.checks if check.source not in lacking or check.error}
+        shown = {
+            check.source
+            for check in self._ledger.checks
+            if check.source not in lacking or check.error
+        }
         return tuple(check for check in self._ledger.checks if check.source in shown)
 
     def _compare_state(self, index: int, number: int) -> None:
         state = self._states[index]
         mechanism = self._mechanism.at(state.q)
-        by_screws, by_energies = (
-            screw.terms(mechanism, state),
-            lagrangian.terms(mechanism, state, self._equations),
-        )
+        by_screws = screw.terms(mechanism, state)
+        by_energies = lagrangian.terms(mechanism, state, self._equations)
         opinions = {
             "Newton-Euler": newton_euler.solve(mechanism, state),
             "Lagrangian": lagrangian.solve(mechanism, by_energies),
@@ -210,7 +256,9 @@ class _Comparison:
                 columns, values = self._outputs.output(kind, name)
                 sides = (values[index], expected, gross.of(kind, name))
                 self._ledger.compare((against, kind), number, (sources, columns), *sides)
-        self._held.compare(self._ledger, index, number, mechanism, by_screws, opinions["screw"][JOINTS], gross)
+        self._held.compare(
+            self._ledger, index, number, mechanism, by_screws, opinions["screw"][JOINTS], gross
+        )
         identities = Identities(mechanism, state, self._outputs, index, number, self._ledger)
         identities.superposition(opinions["Newton-Euler"][JOINTS][-1], gross)
         identities.counterfactuals()
@@ -219,7 +267,8 @@ class _Comparison:
 
     def _by_mujoco(self, tree: MujocoTree, state: State, borrowed: screw.Terms) -> Outputs:
         """MuJoCo's rigid-body terms, with the screw formulation's other loads and constraint rows."""
-        loads, rows = borrowed.loads.copy(), borrowed.rows
+        loads = borrowed.loads.copy()
+        rows = borrowed.rows
         mass, loads[GRAVITY], loads[VELOCITY] = tree.rigid_terms(state)
         mass = mass + np.diag(self._mechanism.at(state.q).armature)
         independent = (rows.independent @ rows.jacobian, rows.right @ rows.independent.T)

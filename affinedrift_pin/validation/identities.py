@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._arrays import Array, norm
+from ..core.arrays import Array, norm
 from .independent.formulations import lagrangian, screw
 from .independent.mechanism import DRIFT, JOINTS, VELOCITY, Mechanism, State
 from .ledger import Ledger
@@ -29,10 +29,14 @@ class Identities:
     number: int
     ledger: Ledger
 
-    def _equal(self, identity: str, what: str, values: Array, expected: Array, gross: Array) -> None:
+    def _equal(
+        self, identity: str, what: str, values: Array, expected: Array, gross: Array
+    ) -> None:
         """Of two joint accelerations (nv,)."""
         labels = ([what], self.mechanism.coordinates)
-        self.ledger.compare((IDENTITY, identity), self.number, labels, values[None], expected[None], gross)
+        self.ledger.compare(
+            (IDENTITY, identity), self.number, labels, values[None], expected[None], gross
+        )
 
     def superposition(self, all_at_once: Array, gross: GrossSizes) -> None:
         """The drift, once, plus every increment is what all loads give when they act together."""
@@ -44,10 +48,17 @@ class Identities:
 
     def counterfactuals(self) -> None:
         """The ZTCF and ZVCF are the totals of the states that define them."""
-        mechanism, state, parts = self.mechanism, self.state, self.outputs.parts
-        uncontrolled = replace(state, u=state.u * [name in mechanism.disturbances for name in mechanism.inputs])
+        mechanism = self.mechanism
+        state = self.state
+        parts = self.outputs.parts
+        uncontrolled = replace(
+            state, u=state.u * [name in mechanism.disturbances for name in mechanism.inputs]
+        )
         at_rest = replace(uncontrolled, v=0 * state.v, prescribed=0 * state.prescribed)
-        for what, values, changed in (("ztcf", parts.ztcf, uncontrolled), ("zvcf", parts.zvcf, at_rest)):
+        for what, values, changed in (
+            ("ztcf", parts.ztcf, uncontrolled),
+            ("zvcf", parts.zvcf, at_rest),
+        ):
             terms = screw.terms(mechanism, changed)
             a = screw.solve(mechanism, terms)[JOINTS]
             gross = gross_sizes(mechanism, changed, terms, a).joints[-1:]
@@ -55,22 +66,28 @@ class Identities:
 
     def energy(self, terms: lagrangian.Terms, gross: GrossSizes) -> None:
         """The sources' power is the rate of the Lagrangian's T under the plant's acceleration."""
-        v, a = self.state.v, self.outputs.parts.total[self.index]
+        v = self.state.v
+        a = self.outputs.parts.total[self.index]
         rate = v @ (terms.mass @ a - terms.loads[VELOCITY])
         size = np.abs(v) @ gross.loads[-1] + np.abs(v @ terms.mass).sum() * gross.joints[-1]
         sides = np.array([[self.outputs.power[self.index]]]), np.array([[rate]])
         labels = (["total"], ["power"])
-        self.ledger.compare((IDENTITY, "energy balance"), self.number, labels, *sides, np.array([size]))
+        self.ledger.compare(
+            (IDENTITY, "energy balance"), self.number, labels, *sides, np.array([size])
+        )
 
     def constraints(self, terms: screw.Terms, gross: GrossSizes) -> None:
         """The state closes the independent rows, and each source's acceleration keeps them closed."""
-        rows, steps = terms.rows, self.mechanism.steps
+        rows = terms.rows
+        steps = self.mechanism.steps
         if not rows.names:
             return
         jacobian = rows.jacobian / rows.units[:, None]
         accelerations = self.outputs.output(*JOINTS)[1][self.index]
 
-        def residuals(output: str, what: list[str], values: Array, sizes: Array, floor: Array) -> None:
+        def residuals(
+            output: str, what: list[str], values: Array, sizes: Array, floor: Array
+        ) -> None:
             # A residual has no size of its own, so the size of what it constrains stands beside it.
             values, expected = (np.column_stack([side, sizes]) for side in (values, 0 * values))
             labels = (what, [*rows.names, ""])

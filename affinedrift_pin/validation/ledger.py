@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._arrays import Array
+from ..core.arrays import Array
 
 # Where a value is exactly zero, the complex step leaves about 1e-80 in its place.
 _NOTHING = 1e-50
@@ -51,9 +51,11 @@ def relative_errors(values: Array, expected: Array, floor: Array) -> Array:
 
 class Ledger:
     def __init__(self, precision: Precision, own_precision: dict[str, Precision]) -> None:
-        self._precision, self._own_precision = precision, own_precision
+        self._precision = precision
+        self._own_precision = own_precision
         self._worst: dict[tuple[str, str, str], Check] = {}
-        #: Per key, the worst error without the floor, among values that stand well clear of rounding.
+        #: Per key, the worst error without the floor, among values that stand well clear of
+        #: rounding.
         self.plain_errors: dict[tuple[str, str], float] = {}
 
     @property
@@ -69,7 +71,10 @@ class Ledger:
         expected: Array,
         gross: Array,
     ) -> None:
-        """`key` is what the plant is checked against, and the output. `labels` name the rows and columns."""
+        """`key` is what the plant is checked against, and the output.
+
+        `labels` name the rows and columns.
+        """
         if not values.size:
             return
         precision = self._precision.at_least(self._own_precision.get(key[0], self._precision))
@@ -78,7 +83,8 @@ class Ledger:
         plain = relative_errors(values, expected, 0 * gross)[clear].max(initial=0.0)
         self.plain_errors[key] = max(self.plain_errors.get(key, 0.0), float(plain))
         for row, (source, column) in enumerate(zip(labels[0], errors.argmax(axis=1), strict=True)):
-            error, earlier = float(errors[row, column]), self._worst.get((*key, source))
+            error = float(errors[row, column])
+            earlier = self._worst.get((*key, source))
             if earlier is None or error > earlier.error:
                 pair = float(values[row, column]), float(expected[row, column])
                 self._worst[*key, source] = Check(

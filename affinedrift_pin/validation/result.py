@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from .._result import Result, data_frame
-from .._version import __version__
+from ..core.result import Result, data_frame
+from ..core.version import __version__
 from .identities import IDENTITY
 from .independent.formulations.symbolic import Equations
 from .independent.mechanism import Mechanism
@@ -60,7 +60,9 @@ class Validation(Result):
         return [asdict(check) | {"agrees": check.agrees} for check in self._checks]
 
     def to_dataframe(self) -> "pd.DataFrame":
-        """One row per formulation or identity, output and source: its worst error, and where that was."""
+        """One row per formulation or identity, output and source: its worst error, and where that
+        was.
+        """
         rows = self._rows()
         return data_frame({key: [row[key] for row in rows] for key in rows[0]})
 
@@ -80,7 +82,9 @@ class Validation(Result):
             "worst_error": self.worst_error,
             "notes": self.notes,
         }
-        return json.dumps(_finite(summary) | {"checks": [_finite(row) for row in self._rows()]}, indent=1)
+        return json.dumps(
+            _finite(summary) | {"checks": [_finite(row) for row in self._rows()]}, indent=1
+        )
 
     def __str__(self) -> str:
         where = "samples of the motion" if self._seed is None else f"states (seed {self._seed})"
@@ -90,7 +94,9 @@ class Validation(Result):
         table = [["source", *columns]]
         for source in dict.fromkeys(check.source for check in compared):
             own = [check for check in compared if check.source == source]
-            table.append([source, *(_cell(c for c in own if c.against == name) for name in columns)])
+            table.append(
+                [source, *(_cell(c for c in own if c.against == name) for name in columns)]
+            )
         identities = [check for check in self._checks if check.against == IDENTITY]
         table.append([])
         for name in dict.fromkeys(check.output for check in identities):
@@ -103,16 +109,25 @@ class Validation(Result):
 
     def _verdict(self) -> list[str]:
         if self.passed:
-            return [f"AGREE: the worst error is {self.worst_error:.1e}; the tolerance is {self.tolerance:.0e}."]
+            return [
+                f"AGREE: the worst error is {self.worst_error:.1e}; the tolerance is "
+                f"{self.tolerance:.0e}."
+            ]
         # The joints come first, since a fault there spoils every other output too.
         failures = [check for check in self._deciding if not check.agrees]
-        failures.sort(key=lambda check: (check.output != "joints", check.source == "total", -check.error))
-        lines = [f"DISAGREE: {len(failures)} of {len(self._deciding)} checks exceed {self.tolerance:.0e}."]
+        failures.sort(
+            key=lambda check: (check.output != "joints", check.source == "total", -check.error)
+        )
+        lines = [
+            f"DISAGREE: {len(failures)} of {len(self._deciding)} checks exceed "
+            f"{self.tolerance:.0e}."
+        ]
         for check in failures[:_MOST_FAILURES_SHOWN]:
             output = "joint" if check.output == "joints" else check.output
             lines.append(
-                f"  {check.against}: source '{check.source}', {output} '{check.place}', state {check.state}: "
-                f"{check.value:.12g} where {check.expected:.12g} is expected (error {check.error:.1e})"
+                f"  {check.against}: source '{check.source}', {output} '{check.place}', state "
+                f"{check.state}: {check.value:.12g} where {check.expected:.12g} is expected "
+                f"(error {check.error:.1e})"
             )
         return lines
 
@@ -123,4 +138,7 @@ def _cell(checks: Iterable[Check]) -> str:
 
 
 def _finite(table: dict[str, Any]) -> dict[str, Any]:
-    return {key: None if isinstance(x, float) and not math.isfinite(x) else x for key, x in table.items()}
+    return {
+        key: None if isinstance(x, float) and not math.isfinite(x) else x
+        for key, x in table.items()
+    }

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._arrays import Array, apply, norm
-from .._errors import AffineDriftError
 from ..affine.projection import project
 from ..affine.states import States, checked_states
+from ..core.arrays import Array, apply, norm
+from ..core.errors import AffineDriftError
 from ..description.spec import LoopSpec
 from ..plant.constraints.constraint_set import RANK_TOLERANCE
 from ..plant.plant import Plant
@@ -29,9 +29,11 @@ _ROUNDS = 8
 def seeded_states(plant: Plant, mechanism: Mechanism, count: int, seed: int) -> States:
     generator = np.random.default_rng(seed)
     q = _postures(plant, mechanism, count, generator)
-    count, constraints = len(q), plant.constraints
+    count = len(q)
+    constraints = plant.constraints
     v, a = generator.normal(size=(2, count, len(plant.coordinates))) * plant.tree.step
-    # Friction is flat but for a sliver near rest, so every fourth state is slow enough to test that.
+    # Friction is flat but for a sliver near rest, so every fourth state is slow enough to test
+    # that.
     v[3::4] *= plant.spec.friction_velocity
     if constraints.count:
         # Prescribed joints take part, so that their motion is one that the loops allow.
@@ -44,20 +46,27 @@ def seeded_states(plant: Plant, mechanism: Mechanism, count: int, seed: int) -> 
         a += constraints.correction(jacobian, unmet, hold_prescribed=False)
     lower, upper = plant.bounds.T
     nearest_zero = np.clip(0.0, lower, upper)
-    low, high = (np.where(np.isinf(end), nearest_zero + np.sign(end), end) for end in (lower, upper))
+    low, high = (
+        np.where(np.isinf(end), nearest_zero + np.sign(end), end) for end in (lower, upper)
+    )
     u = generator.uniform(low, high, (count, len(low)))
     activation = generator.uniform(0.1, 1.0, (count, len(plant.activations)))
     return checked_states(plant, q, v, u, a if plant.prescribed else None, activation)
 
 
 def _without_remnants(projected: Array, before: Array) -> Array:
-    """What is left of a velocity that the loops forbid altogether is rounding, in no allowed direction."""
+    """What is left of a velocity that the loops forbid altogether is rounding, in no allowed
+    direction.
+    """
     return np.where((norm(projected) > 1e-10 * norm(before))[:, None], projected, 0.0)
 
 
-def _postures(plant: Plant, mechanism: Mechanism, count: int, generator: np.random.Generator) -> Array:
+def _postures(
+    plant: Plant, mechanism: Mechanism, count: int, generator: np.random.Generator
+) -> Array:
     """Up to `count` closed postures, preferring those far from a singularity."""
-    stiffened, constraints = _with_rigid_bushings(plant), plant.constraints
+    stiffened = _with_rigid_bushings(plant)
+    constraints = plant.constraints
     found = np.zeros((0, len(plant.positions)))
     for attempt in range(_ROUNDS):
         q = _near_rest(plant, stiffened, mechanism, 2 * count + 4, generator)
@@ -74,8 +83,8 @@ def _postures(plant: Plant, mechanism: Mechanism, count: int, generator: np.rand
     best = best[margins[best] >= LEAST_MARGIN]
     if not len(best):
         raise AffineDriftError(
-            "No random posture closes the loops away from a singularity and leaves every muscle a fibre. "
-            "Give a motion to validate at."
+            "No random posture closes the loops away from a singularity and leaves every muscle "
+            "a fibre. Give a motion to validate at."
         )
     return found[best]
 
@@ -90,12 +99,18 @@ def _with_rigid_bushings(plant: Plant) -> Plant | None:
 
 
 def _near_rest(
-    plant: Plant, stiffened: Plant | None, mechanism: Mechanism, count: int, generator: np.random.Generator
+    plant: Plant,
+    stiffened: Plant | None,
+    mechanism: Mechanism,
+    count: int,
+    generator: np.random.Generator,
 ) -> Array:
     """Random postures in which springs and bushings are deflected only a little."""
     tree = plant.tree
     q = tree.coordinates.random(generator, count, tree.length)
-    deflections = generator.uniform(-_DEFLECTION, _DEFLECTION, (2, count, len(tree.step))) * tree.step
+    deflections = (
+        generator.uniform(-_DEFLECTION, _DEFLECTION, (2, count, len(tree.step))) * tree.step
+    )
     for spring in plant.spec.spring:
         if spring.stiffness and spring.joint in plant.coordinates:
             body = mechanism.joint(spring.joint)
@@ -111,7 +126,9 @@ def _is_sensible(mechanism: Mechanism, q: Array) -> bool:
     bushings = [item for item in mechanism.declaration["bushing"] if item["stiffness"][1]]
     if not muscles and not bushings:
         return True
-    frames = newton_euler.kinematics(mechanism.at(q), State(q, np.zeros(len(mechanism.steps)), *np.zeros((3, 0))))
+    frames = newton_euler.kinematics(
+        mechanism.at(q), State(q, np.zeros(len(mechanism.steps)), *np.zeros((3, 0)))
+    )
     for muscle in muscles:
         points = np.array([point for _, _, point in muscle_path(mechanism, frames, muscle)])
         fibre = fibre_length(muscle, np.linalg.norm(np.diff(points, axis=0), axis=1).sum())
@@ -125,7 +142,9 @@ def singularity_margins(plant: Plant, q: Array) -> Array:
     constraints = plant.constraints
     if not constraints.count or not len(q):
         return np.ones(len(q))
-    return np.asarray(constraints.singular_values(q)[:, : constraints.rank].min(axis=1, initial=1.0))
+    return np.asarray(
+        constraints.singular_values(q)[:, : constraints.rank].min(axis=1, initial=1.0)
+    )
 
 
 def spread_samples(plant: Plant, states: States, count: int) -> tuple[States, Array, list[str]]:
@@ -133,8 +152,11 @@ def spread_samples(plant: Plant, states: States, count: int) -> tuple[States, Ar
 
     Off a constraint, equally right ways to write it give different accelerations.
     """
-    samples = np.unique(np.linspace(0, len(states) - 1, min(count, len(states))).round().astype(int))
-    states, notes = states[samples], []
+    samples = np.unique(
+        np.linspace(0, len(states) - 1, min(count, len(states))).round().astype(int)
+    )
+    states = states[samples]
+    notes = []
     if plant.constraints.count:
         closed = project(plant, states.q, states.v)
         if max(closed.correction[:2]) > 1e-6:
@@ -145,7 +167,9 @@ def spread_samples(plant: Plant, states: States, count: int) -> tuple[States, Ar
         states = replace(states, q=closed.q, v=_without_remnants(closed.v, states.v))
     regular = singularity_margins(plant, states.q) >= LEAST_MARGIN
     if not regular.any():
-        raise AffineDriftError("Every chosen sample is at a singularity. Validate without the motion.")
+        raise AffineDriftError(
+            "Every chosen sample is at a singularity. Validate without the motion."
+        )
     if not regular.all():
         notes.append(f"Left out, as too near a singularity: samples {samples[~regular].tolist()}.")
     return states[regular], samples[regular], notes

@@ -13,10 +13,15 @@ from tests.mechanisms import joint, link, random_loop, write_urdf
 
 
 def test_bounded_input(tmp_path):
-    path = write_urdf(tmp_path, link("base"), link("block", 0.5), joint("x", "prismatic", "base", "block"))
+    path = write_urdf(
+        tmp_path, link("base"), link("block", 0.5), joint("x", "prismatic", "base", "block")
+    )
     plant = ad.load(path, gravity=(0, 0, 3), bounds={"x": [1, 2]})
     found = ad.authority(plant, [0], [0], [1.5], reference=[1.5])
-    assert_allclose([found.increments[0], found.totals[0], np.sort(found.vertices()[:, 0])], [[-1, 1], [5, 7], [-1, 1]])
+    assert_allclose(
+        [found.increments[0], found.totals[0], np.sort(found.vertices()[:, 0])],
+        [[-1, 1], [5, 7], [-1, 1]],
+    )
     assert not found.zero_feasible
     assert (found.dcr, found.realized_ratio) == pytest.approx((3 / 4, 1))
     choice = found.inputs_for([1.5])
@@ -30,7 +35,10 @@ def test_dcr_and_attainable_set_against_every_corner(tmp_path_factory, seed, par
     rng = np.random.default_rng(seed)
     limits = np.sort(rng.uniform(-5, 5, (9, 2)))
     plant, q = random_loop(
-        tmp_path_factory.mktemp("loop"), rng, "point", bounds={f"j{k}": b for k, b in enumerate(limits)}
+        tmp_path_factory.mktemp("loop"),
+        rng,
+        "point",
+        bounds={f"j{k}": b for k, b in enumerate(limits)},
     )
     state = ad.project(plant, q, rng.normal(size=9))
     split = ad.decompose(plant, [state.q] * 512, state.v, list(product(*limits))).at("l5")
@@ -53,11 +61,15 @@ def test_parallel_coplanar_and_idle_inputs(seed):
         rng.normal(size=(40, 3)),
     )
     corners = centre[:, None] + np.array(list(product([-1, 1], repeat=8))) @ generators
-    assert_allclose(farthest(centre, generators), np.linalg.norm(corners, axis=2).max(axis=1), rtol=1e-12)
+    assert_allclose(
+        farthest(centre, generators), np.linalg.norm(corners, axis=2).max(axis=1), rtol=1e-12
+    )
 
 
 def test_the_inverse_question_has_a_kernel_and_a_residual():
-    plant = ad.load("arm_2r", input=[{"name": "push", "frame": "tip", "force": [1, 0, 0], "bounds": [-9, 9]}])
+    plant = ad.load(
+        "arm_2r", input=[{"name": "push", "frame": "tip", "force": [1, 0, 0], "bounds": [-9, 9]}]
+    )
     choice = ad.authority(plant, [0.3, 0.8], [0, 0], frame="tip").inputs_for([1, 2, 3])
     assert_allclose(choice.residual, [0, 2, 0], atol=1e-10)
     parts = ad.decompose(plant, [0.3, 0.8], [0, 0], choice.u + choice.kernel[:, 0]).at("tip")
@@ -67,6 +79,11 @@ def test_the_inverse_question_has_a_kernel_and_a_residual():
 def test_an_unbounded_control_is_named():
     with pytest.warns(ad.AffineDriftWarning, match="without bounds acts .elbow"):
         assert (
-            ad.authority(ad.load("arm_2r", bounds={"elbow": [-np.inf, np.inf]}), [0.3, 0.8], [1, 1], frame="tip").dcr
+            ad.authority(
+                ad.load("arm_2r", bounds={"elbow": [-np.inf, np.inf]}),
+                [0.3, 0.8],
+                [1, 1],
+                frame="tip",
+            ).dcr
             == 0
         )

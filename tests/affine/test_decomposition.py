@@ -21,10 +21,17 @@ def test_pendulum():
 
 @pytest.mark.parametrize(
     ("u", "expected"),
-    [((0, 0), (-0.7709, 2.5089)), ((2, 0), (1.8448, -1.1359)), ((0, 1), (-2.5933, 9.0483)), ((2, 1), (0.0224, 5.4035))],
+    [
+        ((0, 0), (-0.7709, 2.5089)),
+        ((2, 0), (1.8448, -1.1359)),
+        ((0, 1), (-2.5933, 9.0483)),
+        ((2, 1), (0.0224, 5.4035)),
+    ],
 )
 def test_double_pendulum(u, expected):
-    parts = ad.decompose(ad.load("double_pendulum", gravity=(0, 0, 0)), [0.5, -0.8], [1, -0.5], [u[0] + u[1], u[1]])
+    parts = ad.decompose(
+        ad.load("double_pendulum", gravity=(0, 0, 0)), [0.5, -0.8], [1, -0.5], [u[0] + u[1], u[1]]
+    )
     assert_allclose(np.cumsum(parts.total), expected, atol=5e-5)
 
 
@@ -49,7 +56,9 @@ def test_free_body(tmp_path):
     parts = ad.decompose(free_body(tmp_path, input=inputs), q, np.r_[v, w], np.r_[f, n])
     assert_allclose(parts.total[:3], rotation.T @ [0, 0, -9.81] - np.cross(w, v) + f / 2)
     assert_allclose(parts.total[3:], (n - np.cross(w, inertia * w)) / inertia)
-    offset = ad.decompose(free_body(tmp_path, (0.1, 0.2, -0.3), input=inputs), q, np.r_[v, w], np.r_[f, n])
+    offset = ad.decompose(
+        free_body(tmp_path, (0.1, 0.2, -0.3), input=inputs), q, np.r_[v, w], np.r_[f, n]
+    )
     assert_allclose(offset.at_com().total, [0, 0, -9.81] + rotation @ f / 2)
 
 
@@ -72,7 +81,9 @@ def test_each_source_against_its_own_run_of_aba(tmp_path_factory, seed):
         expected = pin.aba(which, data, q, speeds, load).copy()
         assert_allclose(parts[source], expected, atol=1e-9)
         pin.forwardKinematics(which, data, q, speeds, expected)
-        at_tip = pin.getFrameClassicalAcceleration(which, data, which.getFrameId("tip"), pin.LOCAL_WORLD_ALIGNED)
+        at_tip = pin.getFrameClassicalAcceleration(
+            which, data, which.getFrameId("tip"), pin.LOCAL_WORLD_ALIGNED
+        )
         assert_allclose(parts.at("tip")[source], at_tip.vector, atol=1e-9)
     assert_allclose(parts.zvcf, pin.aba(model, model.createData(), q, rest, rest), atol=1e-9)
     data, index = model.createData(), model.getJointId("j2")
@@ -97,18 +108,33 @@ def test_rates_and_work_against_a_simulated_motion(reach):
     assert_allclose(work.total, kinetic - kinetic[0], atol=1e-6)
     assert_allclose(work["gravity"], potential[0] - potential, atol=1e-6)
     # What flows through the elbow is what the forearm gains. It is a uniform rod of 1 kg and 1 m.
-    (elbow, at_elbow), (tip, at_tip) = (frame_states(plant, motion.q, motion.v, name) for name in ("forearm", "tip"))
-    spin, centre_speed = motion.v.sum(axis=1), np.linalg.norm((at_elbow + at_tip)[:, :3], axis=1) / 2
+    (elbow, at_elbow), (tip, at_tip) = (
+        frame_states(plant, motion.q, motion.v, name) for name in ("forearm", "tip")
+    )
+    spin, centre_speed = (
+        motion.v.sum(axis=1),
+        np.linalg.norm((at_elbow + at_tip)[:, :3], axis=1) / 2,
+    )
     energy = centre_speed**2 / 2 + spin**2 / 24 + 9.81 * (elbow + tip)[:, 2] / 2
     flow = parts.joint_power("elbow").total
-    assert_allclose(cumulative_simpson(flow.sum(axis=1), x=motion.time, initial=0), energy - energy[0], atol=1e-5)
+    assert_allclose(
+        cumulative_simpson(flow.sum(axis=1), x=motion.time, initial=0),
+        energy - energy[0],
+        atol=1e-5,
+    )
     assert_allclose(flow[:, 1], motion.u[:, 1] * spin, atol=1e-10)
 
 
 def test_one_joint_has_the_same_shapes_as_many():
     parts = ad.decompose(ad.load("pendulum"), [[0.1], [0.2], [0.3]], [[1.0]] * 3, [2.0])
-    assert (parts.total.shape, parts.at("tip").total.shape, parts.at_com().total.shape) == ((3, 1), (3, 6), (3, 3))
-    assert parts.to_dataframe([0, 1, 2]).query("source == 'pivot'")["pivot"].tolist() == pytest.approx([2, 2, 2])
+    assert (parts.total.shape, parts.at("tip").total.shape, parts.at_com().total.shape) == (
+        (3, 1),
+        (3, 6),
+        (3, 3),
+    )
+    assert parts.to_dataframe([0, 1, 2]).query("source == 'pivot'")[
+        "pivot"
+    ].tolist() == pytest.approx([2, 2, 2])
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,10 @@ def test_torques_parts_and_residual_against_rnea(tmp_path):
     rng = np.random.default_rng(0)
     plant = ad.load(random_tree(tmp_path, rng, 5, ("revolute",)), floating_base=True)
     model, data = plant.model, plant.model.createData()
-    q, (v, a) = pin.integrate(model, pin.neutral(model), rng.normal(size=11)), rng.normal(size=(2, 11))
+    q, (v, a) = (
+        pin.integrate(model, pin.neutral(model), rng.normal(size=11)),
+        rng.normal(size=(2, 11)),
+    )
     found, needed = ad.inverse_dynamics(plant, q, v, a), pin.rnea(model, data, q, v, a).copy()
     assert_allclose(found.u, (needed + found.passive)[6:], atol=1e-10)
     assert_allclose(found.residual, np.r_[needed[:6], np.zeros(5)], atol=1e-10)
@@ -24,9 +27,13 @@ def test_torques_parts_and_residual_against_rnea(tmp_path):
 
 def test_a_known_disturbance_is_not_solved_for():
     plant = ad.load(
-        "arm_2r", gravity=(0, 0, 0), input=[{"name": "w", "frame": "tip", "force": [0, 0, -1], "role": "disturbance"}]
+        "arm_2r",
+        gravity=(0, 0, 0),
+        input=[{"name": "w", "frame": "tip", "force": [0, 0, -1], "role": "disturbance"}],
     )
-    assert ad.inverse_dynamics(plant, [0, 0], [0, 0], [0, 0], known={"w": 3}).u == pytest.approx([6, 3, 3])
+    assert ad.inverse_dynamics(plant, [0, 0], [0, 0], [0, 0], known={"w": 3}).u == pytest.approx(
+        [6, 3, 3]
+    )
 
 
 @pytest.mark.parametrize("allocation", ["min-norm", "strength", "bounded"])
@@ -51,7 +58,9 @@ def test_allocations_against_a_general_optimiser(tmp_path, allocation):
     )
     assert_allclose(found.u, best.x, atol=1e-5)
     assert_allclose(found.residual, 0, atol=1e-8)
-    assert (found.nullity, found.allocation_dependent) == (6, plant.inputs[1:]), "j0 is outside the loop"
+    assert (found.nullity, found.allocation_dependent) == (6, plant.inputs[1:]), (
+        "j0 is outside the loop"
+    )
     assert_allclose(gain @ found.null_space, 0, atol=1e-9)
     if allocation == "bounded":
         assert np.isclose(found.u[:, None], limits).any(), "this case must meet a bound"

@@ -11,7 +11,11 @@ ROOT = Path(__file__).resolve().parents[2]
 
 def python(*arguments, folder):
     return subprocess.run(
-        [sys.executable, *map(str, arguments)], cwd=folder, capture_output=True, text=True, check=True
+        [sys.executable, *map(str, arguments)],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        check=True,
     )
 
 
@@ -28,7 +32,8 @@ def test_check(command, real_robots):
     assert ("mimicked by panda_finger_joint2" in printed, "collision" in printed) == (True, True)
     assert command("check", "motion.csv")[::2] == (
         2,
-        "error: motion.csv: this is a motion, not a model. The model comes first: a URDF or a plant file.\n",
+        "error: motion.csv: this is a motion, not a model. The model comes first: a URDF or a "
+        "plant file.\n",
     )
 
 
@@ -37,9 +42,16 @@ def test_the_demo_runs_from_the_wheel_alone(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path)
     where = python(
-        "-c", "import affinedrift_pin as ad; print(ad.load('golfer')._inner.description.files[0])", folder=tmp_path
+        "-c",
+        "import affinedrift_pin as ad; print(ad.load('golfer')._inner.description.files[0])",
+        folder=tmp_path,
     )
     assert Path(where.stdout.strip()).is_relative_to(tmp_path)
-    assert "simulated" in python("-m", "affinedrift_pin", "demo", "--no-open", "--out", "out", folder=tmp_path).stdout
+    assert (
+        "simulated"
+        in python(
+            "-m", "affinedrift_pin", "demo", "--no-open", "--out", "out", folder=tmp_path
+        ).stdout
+    )
     assert 40 < ad.open_results(tmp_path / "out").summary["swing"]["clubhead_speed"] < 50
     assert list(tmp_path.glob("affinedrift_pin/golf/marker_sets/gears.toml"))

@@ -8,7 +8,7 @@ import trimesh
 
 import affinedrift_pin as ad
 from affinedrift_pin.report.shapes import body_shapes
-from affinedrift_pin.study.stages.scene import rigging_of
+from affinedrift_pin.study.stages.scene import body_layout
 
 PYRAMID = """<?xml version="1.0"?>
 <VTKFile type="PolyData"><PolyData><Piece NumberOfPoints="5" NumberOfPolys="5">
@@ -23,8 +23,16 @@ PYRAMID = """<?xml version="1.0"?>
 def test_a_bone_is_drawn_at_its_scale_and_the_missing_ones_become_a_skeleton(gait, tmp_path):
     (tmp_path / "Geometry").mkdir()
     (tmp_path / "Geometry/femur_r.vtp").write_text(PYRAMID)
-    shapes = body_shapes(rigging_of(ad.load(shutil.copy(gait / "subject01_simbody.osim", tmp_path))))
+    shapes = body_shapes(
+        body_layout(ad.load(shutil.copy(gait / "subject01_simbody.osim", tmp_path)))
+    )
     (femur,) = (shape for found in shapes.values() for shape in found if shape.faces is not None)
-    assert trimesh.Trimesh(femur.vertices, femur.faces).volume == pytest.approx(0.001 * np.prod(femur.visual.size))
+    assert trimesh.Trimesh(femur.vertices, femur.faces).volume == pytest.approx(
+        0.001 * np.prod(femur.visual.size)
+    )
     assert femur.visual.size[0] > 1.1
-    assert {shape.visual.shape for found in shapes.values() for shape in found} == {"mesh", "sphere", "cylinder"}
+    assert {shape.visual.shape for found in shapes.values() for shape in found} == {
+        "mesh",
+        "sphere",
+        "cylinder",
+    }

@@ -35,18 +35,25 @@ def test_includes_start_from_the_including_file(tmp_path, monkeypatch):
         (tmp_path / name).write_text(xacro(f'<xacro:property name="m" value="{mass}"/>'))
     monkeypatch.chdir(tmp_path)
     assert ad.load("robot/arm.xacro").model.inertias[1].mass == 3
-    with pytest.raises(ad.AffineDriftError, match="would have no effect: the model never uses payload"):
+    with pytest.raises(
+        ad.AffineDriftError, match="would have no effect: the model never uses payload"
+    ):
         ad.load("robot/arm.xacro", xacro_args={"payload": 2})
 
 
 @pytest.mark.parametrize(
-    "rows", [b"<row/>" * 2_100_000, b'<row r="900000000"><c><v>1</v></c></row>'], ids=["full", "sparse"]
+    "rows",
+    [b"<row/>" * 2_100_000, b'<row r="900000000"><c><v>1</v></c></row>'],
+    ids=["full", "sparse"],
 )
 def test_a_workbook_with_too_many_rows_is_refused(tmp_path, rows):
     book = openpyxl.Workbook()
     book.active.append(["time", "shoulder", "elbow"])
     book.save(tmp_path / "small.xlsx")
-    with zipfile.ZipFile(tmp_path / "small.xlsx") as small, zipfile.ZipFile(tmp_path / "log.xlsx", "w") as huge:
+    with (
+        zipfile.ZipFile(tmp_path / "small.xlsx") as small,
+        zipfile.ZipFile(tmp_path / "log.xlsx", "w") as huge,
+    ):
         for name in small.namelist():
             huge.writestr(name, small.read(name).replace(b"</sheetData>", rows + b"</sheetData>"))
     with pytest.raises(ad.FileError, match="2,000,000 rows"):

@@ -46,7 +46,9 @@ def generated_model(path, rng, fixed_turn):
         osim.MultiplierFunction(curve, 2.0),
         osim.Constant(0.1),
     ]
-    for k, (function, name) in enumerate(zip(functions, ["bend", "", "twist", "bend", "twist", ""], strict=True)):
+    for k, (function, name) in enumerate(
+        zip(functions, ["bend", "", "twist", "bend", "twist", ""], strict=True)
+    ):
         axis = transform.updTransformAxis(k)
         axis.setAxis(osim.Vec3(*(np.eye(3)[k % 3] + rng.uniform(-0.3, 0.3, 3))))
         axis.set_function(function)
@@ -54,11 +56,16 @@ def generated_model(path, rng, fixed_turn):
             axis.append_coordinates(name)
     for kind in ("Planar", "Custom", "Weld", "Universal", "Slider", "Pin", "Gimbal"):
         body = osim.Body(
-            f"after_{kind}", rng.uniform(1, 3), vector(), osim.Inertia(0.04, 0.05, 0.06, 0.003, -0.002, 0.004)
+            f"after_{kind}",
+            rng.uniform(1, 3),
+            vector(),
+            osim.Inertia(0.04, 0.05, 0.06, 0.003, -0.002, 0.004),
         )
         model.addBody(body)
         places = (parent or model.getGround(), vector(), vector(1), body, vector(), vector(1))
-        model.addJoint(getattr(osim, f"{kind}Joint")(kind, *places, *([transform] if kind == "Custom" else [])))
+        model.addJoint(
+            getattr(osim, f"{kind}Joint")(kind, *places, *([transform] if kind == "Custom" else []))
+        )
         parent = body
     model.finalizeFromProperties()
     coordinates = model.updCoordinateSet()
@@ -90,9 +97,13 @@ def test_generated_models_agree_with_opensim(tmp_path, seed, fixed_turn):
     model.realizeAcceleration(state)
     last = model.getBodySet().get("after_Gimbal").getPositionInGround(state).to_numpy()
     assert_allclose(ad.affine_map(plant, q, v).at("after_Gimbal").position, last, atol=1e-12)
-    # After a constant turn, OpenSim's velocities are not the rates of its own positions, so only those can be compared.
+    # After a constant turn, OpenSim's velocities are not the rates of its own positions, so only
+    # those can be compared.
     if not fixed_turn:
-        theirs = [model.getCoordinateSet().get(name).getAccelerationValue(state) for name in plant.coordinates]
+        theirs = [
+            model.getCoordinateSet().get(name).getAccelerationValue(state)
+            for name in plant.coordinates
+        ]
         assert_allclose(ad.decompose(plant, q, v).total, theirs, rtol=1e-7, atol=1e-7)
 
 
@@ -105,6 +116,8 @@ def test_generated_models_agree_with_opensim(tmp_path, seed, fixed_turn):
     ],
 )
 def test_what_is_not_read_is_refused_by_name(gait, tmp_path, old, new, words):
-    (tmp_path / "m.osim").write_text((gait / "subject01_simbody.osim").read_text().replace(old, new))
+    (tmp_path / "m.osim").write_text(
+        (gait / "subject01_simbody.osim").read_text().replace(old, new)
+    )
     with pytest.raises(ad.AffineDriftError, match=f"line .*{words}"):
         ad.load(tmp_path / "m.osim")

@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 
 import affinedrift_pin as ad
 from tests.mechanisms import random_tree, words
-from tests.references import heard
+from tests.references import with_warnings
 
 XACRO = """<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro">
 <xacro:arg name="mass"/><xacro:arg name="reach" default="0.5"/>
@@ -29,7 +29,10 @@ ROD = """<robot xmlns:xacro="http://www.ros.org/wiki/xacro"><xacro:macro name="r
 def random_mjcf(folder, rng, free, equality=""):
     def body(name, joints, *inner):
         place = f'pos="{words(rng.uniform(-0.3, 0.3, 3))}" euler="{words(rng.uniform(-90, 90, 3))}"'
-        shape = f'<geom type="box" size="{words(rng.uniform(0.03, 0.1, 3))}" pos="{words(rng.uniform(-0.1, 0.1, 3))}"/>'
+        shape = (
+            f'<geom type="box" size="{words(rng.uniform(0.03, 0.1, 3))}" '
+            f'pos="{words(rng.uniform(-0.1, 0.1, 3))}"/>'
+        )
         return f'<body name="{name}" {place}>{joints}{shape}{"".join(inner)}</body>'
 
     def axle(name, kind="hinge", more=""):
@@ -43,13 +46,18 @@ def random_mjcf(folder, rng, free, equality=""):
         body("lower", axle("elbow") + axle("reach", "slide"), hand),
     )
     (folder / "defaults.xml").write_text(
-        '<mujoco><default><joint armature="0.05" damping="0.3"/><geom contype="0" conaffinity="0"/></default></mujoco>'
+        '<mujoco><default><joint armature="0.05" damping="0.3"/><geom contype="0" '
+        'conaffinity="0"/></default></mujoco>'
     )
-    path, trunk = folder / "model.xml", body("trunk", "<freejoint/>" * free, arm, body("wheel", axle("spin")))
+    path, trunk = (
+        folder / "model.xml",
+        body("trunk", "<freejoint/>" * free, arm, body("wheel", axle("spin"))),
+    )
     path.write_text(
-        f'<mujoco><include file="defaults.xml"/><worldbody>{trunk}</worldbody>'
-        f'<equality>{equality}</equality><actuator><motor joint="shoulder" gear="20" ctrlrange="-1 2"/>'
-        '<position joint="elbow" kp="9" forcerange="-7 7"/></actuator></mujoco>'
+        "<mujoco><include "
+        f'file="defaults.xml"/><worldbody>{trunk}</worldbody><equality>{equality}</equality><actuator><motor '
+        'joint="shoulder" gear="20" ctrlrange="-1 2"/><position joint="elbow" kp="9" '
+        'forcerange="-7 7"/></actuator></mujoco>'
     )
     return path
 
@@ -67,7 +75,8 @@ def in_mujoco(model, plant, q, v):
     data.joint("wrist").qpos = Rotation.from_euler("XYZ", angles).as_quat(scalar_first=True)
     after = [Rotation.from_euler("XYZ", angles * (np.arange(3) > k)) for k in range(3)]
     data.joint("wrist").qvel = sum(
-        turn.inv().apply(axis) * rate for turn, axis, rate in zip(after, np.eye(3), turning, strict=True)
+        turn.inv().apply(axis) * rate
+        for turn, axis, rate in zip(after, np.eye(3), turning, strict=True)
     )
     if model.nq > 8:
         data.qpos[:7], data.qvel[:6] = (
@@ -90,8 +99,12 @@ def test_mjcf_accelerates_as_in_mujoco(tmp_path, seed, free):
     mujoco.mj_rnePostConstraint(model, data)
     for name in ("tool", "wheel"):
         theirs = np.zeros(6)
-        mujoco.mj_objectAcceleration(model, data, mujoco.mjtObj.mjOBJ_XBODY, model.body(name).id, theirs, 0)
-        assert_allclose(ours.at(name).total, np.r_[theirs[3:] + plant.gravity, theirs[:3]], rtol=1e-8, atol=1e-8)
+        mujoco.mj_objectAcceleration(
+            model, data, mujoco.mjtObj.mjOBJ_XBODY, model.body(name).id, theirs, 0
+        )
+        assert_allclose(
+            ours.at(name).total, np.r_[theirs[3:] + plant.gravity, theirs[:3]], rtol=1e-8, atol=1e-8
+        )
 
 
 @pytest.mark.parametrize("kind", ['connect anchor="0.1 0 0.05"', 'weld anchor="0 0.1 0"'])
@@ -99,19 +112,28 @@ def test_mjcf_loops_close_where_mujoco_closes_them(tmp_path, kind):
     rng = np.random.default_rng(2)
     path = random_mjcf(tmp_path, rng, False, f'<{kind} name="cut" body1="tool" body2="wheel"/>')
     plant, model = ad.load(path), mujoco.MjModel.from_xml_path(str(path))
-    state = ad.project(plant, 0.03 + np.radians(20) * (np.array(plant.positions) == "shoulder"), rng.normal(size=7))
+    state = ad.project(
+        plant, 0.03 + np.radians(20) * (np.array(plant.positions) == "shoulder"), rng.normal(size=7)
+    )
     data = in_mujoco(model, plant, state.q, state.v)
     assert_allclose(np.r_[data.efc_pos, data.efc_vel], np.zeros(2 * data.nefc), atol=1e-8)
     assert data.nefc == len(ad.affine_map(plant, state.q, state.v).Jc)
     plant.save(tmp_path / "saved.toml")
     again = ad.load(tmp_path / "saved.toml")
-    assert_allclose(ad.decompose(again, state.q, state.v).total, ad.decompose(plant, state.q, state.v).total, atol=1e-7)
+    assert_allclose(
+        ad.decompose(again, state.q, state.v).total,
+        ad.decompose(plant, state.q, state.v).total,
+        atol=1e-7,
+    )
     assert ad.validate(plant, states=3).passed
 
 
 def test_an_mjcf_joint_equality_is_a_mimic(tmp_path):
     path = random_mjcf(
-        tmp_path, np.random.default_rng(0), False, '<joint joint1="spin" joint2="shoulder" polycoef="0.1 2 0 0 0"/>'
+        tmp_path,
+        np.random.default_rng(0),
+        False,
+        '<joint joint1="spin" joint2="shoulder" polycoef="0.1 2 0 0 0"/>',
     )
     coupling = ad.load(path).robot.joints["spin"].coupling
     assert coupling.derivative(0, np.radians(20) + 0.3) == pytest.approx(0.7)
@@ -128,7 +150,9 @@ def write_meshless(tmp_path, inertial):
 
 
 def test_a_missing_mesh_is_refused_only_where_it_gives_an_inertia(tmp_path):
-    said = heard(ad.load, write_meshless(tmp_path, '<inertial pos="0 0 -1" mass="1" diaginertia="1 1 1"/>'))[1]
+    said = with_warnings(
+        ad.load, write_meshless(tmp_path, '<inertial pos="0 0 -1" mass="1" diaginertia="1 1 1"/>')
+    )[1]
     assert (set(said), "tendons" in str(said["left_out"])) == ({"missing_meshes", "left_out"}, True)
     with pytest.raises(ad.FileError, match="'b' takes its inertia from the mesh 'gone'"):
         ad.load(write_meshless(tmp_path, ""))
@@ -147,8 +171,11 @@ def test_pinocchios_sample_models_accelerate_as_in_aba(build, tmp_path):
     model, rng = build(), np.random.default_rng(0)
     model.armature = np.where(np.arange(model.nv) >= 6, 0.1, 0.0)
     model.damping, model.friction = np.zeros((2, model.nv))
-    plant = heard(ad.load, model)[0]
-    q, v = pin.integrate(model, pin.neutral(model), rng.uniform(-1, 1, model.nv)), rng.normal(size=model.nv)
+    plant = with_warnings(ad.load, model)[0]
+    q, v = (
+        pin.integrate(model, pin.neutral(model), rng.uniform(-1, 1, model.nv)),
+        rng.normal(size=model.nv),
+    )
     names = list(plant.coordinates)
     order = [
         names.index(x)
@@ -157,12 +184,17 @@ def test_pinocchios_sample_models_accelerate_as_in_aba(build, tmp_path):
         if x == model.names[k] or (model.nvs[k] > 1 and x.startswith(model.names[k]))
     ]
     ours_q, ours_v = q.copy(), v.copy()
-    ours_v[order], ours_q[model.nq - model.nv + np.array(order[6:], int)] = v, q[model.nq - model.nv + 6 :]
+    ours_v[order], ours_q[model.nq - model.nv + np.array(order[6:], int)] = (
+        v,
+        q[model.nq - model.nv + 6 :],
+    )
     assert_allclose(
-        ad.decompose(plant, ours_q, ours_v).total[order], pin.aba(model, model.createData(), q, v, 0 * v), atol=1e-8
+        ad.decompose(plant, ours_q, ours_v).total[order],
+        pin.aba(model, model.createData(), q, v, 0 * v),
+        atol=1e-8,
     )
     plant.save(tmp_path / "saved.toml")
-    assert heard(ad.load, tmp_path / "saved.toml")[0].coordinates == plant.coordinates
+    assert with_warnings(ad.load, tmp_path / "saved.toml")[0].coordinates == plant.coordinates
 
 
 def test_a_pinocchio_model_keeps_its_geometry_and_validates():
@@ -175,7 +207,9 @@ def test_a_pinocchio_model_keeps_its_geometry_and_validates():
 
 def test_urdf_text(tmp_path):
     path = random_tree(tmp_path, np.random.default_rng(0))
-    assert_allclose(*(ad.decompose(ad.load(x), np.ones(6), np.ones(6)).total for x in (path, path.read_text())))
+    assert_allclose(
+        *(ad.decompose(ad.load(x), np.ones(6), np.ones(6)).total for x in (path, path.read_text()))
+    )
 
 
 def test_xacro_with_an_argument_and_a_package(tmp_path, command):
@@ -183,14 +217,24 @@ def test_xacro_with_an_argument_and_a_package(tmp_path, command):
     (tmp_path / "ws/parts/rod.xacro").write_text(ROD)
     (tmp_path / "arm.urdf.xacro").write_text(XACRO)
     (tmp_path / "arm.toml").write_text('urdf = "arm.urdf.xacro"\npackage_dirs = ["ws"]\n')
-    assert ad.affine_map(ad.load(tmp_path / "arm.toml", xacro_args={"mass": 2}), [0], [0]).H.item() == pytest.approx(2)
-    assert command("validate", tmp_path / "arm.toml", "--xacro-arg", "mass=2", "--out", tmp_path / "v.json")[0] == 0
+    assert ad.affine_map(
+        ad.load(tmp_path / "arm.toml", xacro_args={"mass": 2}), [0], [0]
+    ).H.item() == pytest.approx(2)
+    assert (
+        command(
+            "validate", tmp_path / "arm.toml", "--xacro-arg", "mass=2", "--out", tmp_path / "v.json"
+        )[0]
+        == 0
+    )
     with pytest.raises(ad.AffineDriftError, match=r"'mass' is needed.*declares: mass, reach"):
         ad.load(tmp_path / "arm.toml")
 
 
 def test_check_gives_a_repeated_finding_once(real_robots, command):
-    assert command("check", real_robots / "panda_description/urdf/panda.urdf")[1].count("is ignored") == 1
+    assert (
+        command("check", real_robots / "panda_description/urdf/panda.urdf")[1].count("is ignored")
+        == 1
+    )
 
 
 def test_payloads_friction_and_offsets_as_plant_file_keys():
@@ -210,9 +254,10 @@ def test_payloads_friction_and_offsets_as_plant_file_keys():
 @pytest.mark.parametrize("flag", ["gravity", "spring", "damper", "contact"])
 def test_mjcf_flags_and_actuators_rotors_count_as_in_mujoco(tmp_path, flag):
     (tmp_path / "m.xml").write_text(
-        f'<mujoco><option><flag {flag}="disable"/></option><worldbody><body><geom size="0.1" pos="1 0 0"/>'
-        '<joint name="j" axis="0 1 0" stiffness="4" damping="2"/></body></worldbody>'
-        '<actuator><motor joint="j" gear="3" armature="0.2" damping="0.5"/></actuator></mujoco>'
+        f'<mujoco><option><flag {flag}="disable"/></option><worldbody><body><geom size="0.1" '
+        'pos="1 0 0"/><joint name="j" axis="0 1 0" stiffness="4" '
+        'damping="2"/></body></worldbody><actuator><motor joint="j" gear="3" armature="0.2" '
+        'damping="0.5"/></actuator></mujoco>'
     )
     model = mujoco.MjModel.from_xml_path(str(tmp_path / "m.xml"))
     data = mujoco.MjData(model)
@@ -223,9 +268,12 @@ def test_mjcf_flags_and_actuators_rotors_count_as_in_mujoco(tmp_path, flag):
 
 def test_a_declared_spring_leaves_the_models_own(tmp_path):
     (tmp_path / "m.xml").write_text(
-        '<mujoco><worldbody><body><joint name="a" stiffness="3"/><geom size=".1" pos=".3 0 0"/>'
-        '<body pos=".5 0 0"><joint name="b"/><geom size=".1" pos=".3 0 0"/></body></body></worldbody></mujoco>'
+        '<mujoco><worldbody><body><joint name="a" stiffness="3"/><geom size=".1" pos=".3 0 '
+        '0"/><body pos=".5 0 0"><joint name="b"/><geom size=".1" pos=".3 0 '
+        '0"/></body></body></worldbody></mujoco>'
     )
     for springs, expected in (([{"joint": "b", "stiffness": 5}], [3, 5]), ([], [0, 0])):
         plant = ad.load(tmp_path / "m.xml", spring=springs)
-        assert_allclose(ad.inverse_dynamics(plant, [1, 1], [0, 0], [0, 0]).passive, expected, atol=1e-12)
+        assert_allclose(
+            ad.inverse_dynamics(plant, [1, 1], [0, 0], [0, 0]).passive, expected, atol=1e-12
+        )

@@ -53,7 +53,10 @@ def test_every_kind_of_key(tmp_path):
         ("input = [{ name = 'f', frame = 'tip' }]", "force and couple"),
         ("loop = [{ name = 'l', frames = ['tipp', 'world'] }]", "loop 'l'.*Did you mean 'tip'"),
         ("loop = [{ name = 'l', frames = ['tip', 'forearm'] }]", "same rigid body"),
-        ("loop = [{ name = 'l', frames = ['tip', 'world'], knd = 'point' }]", "entry 1, 'knd'.*'kind'"),
+        (
+            "loop = [{ name = 'l', frames = ['tip', 'world'], knd = 'point' }]",
+            "entry 1, 'knd'.*'kind'",
+        ),
     ],
 )
 def test_refusals(tmp_path, body, words):
@@ -72,7 +75,10 @@ def test_a_loop_that_cannot_close(tmp_path):
 
 
 def test_contradictory_constraints():
-    rings = [{"name": f"ring{k}", "frames": ["tip", "world"], "kind": "distance", "length": k / 2} for k in (1, 2)]
+    rings = [
+        {"name": f"ring{k}", "frames": ["tip", "world"], "kind": "distance", "length": k / 2}
+        for k in (1, 2)
+    ]
     with pytest.raises(ad.AffineDriftError, match="ring1, ring2 contradict"):
         ad.load("arm_2r", loop=rings)
 

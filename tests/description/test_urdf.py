@@ -43,7 +43,11 @@ def load_text(folder, text, encoding="utf-8"):
         ("</robot>", f"{SECOND_PARENT}</robot>", r"two parents.*\[\[loop\]\]"),
         ("</robot>", '<link name="rod"/></robot>', "duplicate"),
         ("</robot>", '<link name="stray"/></robot>', "roots"),
-        ("</robot>", link("leaf") + joint("wrist", "revolute", "rod", "leaf") + "</robot>", "'wrist' moves no mass"),
+        (
+            "</robot>",
+            link("leaf") + joint("wrist", "revolute", "rod", "leaf") + "</robot>",
+            "'wrist' moves no mass",
+        ),
         ("<axis", "<origin>0 0 1</origin><axis", "holds the text"),
         ("</robot>", "", "line 9.*well-formed"),
         ("<robot", '<!DOCTYPE r [<!ENTITY m "2">]><robot', "entities"),
@@ -63,13 +67,18 @@ def test_refusals_name_the_file_and_the_cause(tmp_path, old, new, words):
         (GOOD, "utf-16-be"),
         ("\n " + GOOD.replace("\n", "\r\n"), "utf-8-sig"),
         (GOOD.replace("<link", "<!-- épaule --><link", 1), "latin-1"),
-        (GOOD.replace("</robot>", "<gazebo><x/></gazebo><transmission/><mujoco/></robot>"), "utf-8"),
+        (
+            GOOD.replace("</robot>", "<gazebo><x/></gazebo><transmission/><mujoco/></robot>"),
+            "utf-8",
+        ),
     ],
     ids=["padding", "utf-16", "no mark", "windows", "latin-1", "other tools"],
 )
 @pytest.mark.filterwarnings("error")
 def test_files_as_people_save_them(tmp_path, text, encoding):
-    assert ad.decompose(load_text(tmp_path, text, encoding), [0.4], [0]).total == pytest.approx([SWING])
+    assert ad.decompose(load_text(tmp_path, text, encoding), [0.4], [0]).total == pytest.approx(
+        [SWING]
+    )
 
 
 @pytest.mark.parametrize(
@@ -95,9 +104,13 @@ def test_missing_file_and_misspelt_bundled_name(tmp_path):
         ad.load("arm2r")
 
 
-@pytest.mark.parametrize(("count", "kind", "words"), [(201, "revolute", "200"), (10_000, "fixed", "1,000 links")])
+@pytest.mark.parametrize(
+    ("count", "kind", "words"), [(201, "revolute", "200"), (10_000, "fixed", "1,000 links")]
+)
 def test_limits(tmp_path, count, kind, words):
-    chain = [link(f"l{k + 1}", 1) + joint(f"j{k}", kind, f"l{k}", f"l{k + 1}") for k in range(count)]
+    chain = [
+        link(f"l{k + 1}", 1) + joint(f"j{k}", kind, f"l{k}", f"l{k + 1}") for k in range(count)
+    ]
     with pytest.raises(ad.AffineDriftError, match=words):
         ad.load(write_urdf(tmp_path, link("l0"), *chain))
     with pytest.raises(ad.AffineDriftError, match="20 MB"):
@@ -107,22 +120,39 @@ def test_limits(tmp_path, count, kind, words):
 @given(st.integers(0, 10**6))
 def test_the_model_is_the_one_that_pinocchio_parses(tmp_path_factory, seed):
     rng = np.random.default_rng(seed)
-    path = random_tree(tmp_path_factory.mktemp("tree"), rng, 12, ("revolute", "continuous", "prismatic", "floating"))
+    path = random_tree(
+        tmp_path_factory.mktemp("tree"),
+        rng,
+        12,
+        ("revolute", "continuous", "prismatic", "floating"),
+    )
     ours, theirs = ad.load(path).model, pin.buildModelFromUrdf(str(path))
     assert list(ours.names) == list(theirs.names)
-    state = (pin.integrate(theirs, pin.neutral(theirs), rng.normal(size=theirs.nv)), *rng.normal(size=(2, theirs.nv)))
-    np.testing.assert_allclose(*(pin.aba(model, model.createData(), *state) for model in (ours, theirs)), atol=1e-9)
+    state = (
+        pin.integrate(theirs, pin.neutral(theirs), rng.normal(size=theirs.nv)),
+        *rng.normal(size=(2, theirs.nv)),
+    )
+    np.testing.assert_allclose(
+        *(pin.aba(model, model.createData(), *state) for model in (ours, theirs)), atol=1e-9
+    )
 
 
 def test_damping_and_friction_are_applied(tmp_path):
-    plant = load_text(tmp_path, GOOD.replace("</joint>", '<dynamics damping="0.2" friction="0.5"/></joint>'))
+    plant = load_text(
+        tmp_path, GOOD.replace("</joint>", '<dynamics damping="0.2" friction="0.5"/></joint>')
+    )
     parts = ad.decompose(plant, [[0.4]] * 2, [[2.0], [0.0]])
     assert parts["damping"][:, 0] == pytest.approx([-0.4 / 1.6, 0])
     assert parts["friction"][:, 0] == pytest.approx([-0.5 / 1.6, 0])
 
 
 def test_a_planar_joint_honours_its_axis(tmp_path):
-    path = write_urdf(tmp_path, link("base"), link("puck", 2), joint("p", "planar", "base", "puck", axis=(0, 1, 1)))
+    path = write_urdf(
+        tmp_path,
+        link("base"),
+        link("puck", 2),
+        joint("p", "planar", "base", "puck", axis=(0, 1, 1)),
+    )
     plant = ad.load(path)
     assert (plant.coordinates, plant.inputs) == (("p_x", "p_y", "p_angle"), ())
     sliding = ad.decompose(plant, [0.1, 0.2, 0.3], [0, 0, 0]).at("puck").total
@@ -131,11 +161,22 @@ def test_a_planar_joint_honours_its_axis(tmp_path):
 
 def test_a_mimic_joint_adds_its_inertia_and_damping_to_its_leader(tmp_path):
     follows = '<mimic joint="drive" multiplier="-2" offset="0.3"/><dynamics damping="0.1"/>'
-    gears = [link("a", 1, inertia=[0.5] * 3), link("b", 1, inertia=[0.25] * 3), joint("drive", "revolute", "base", "a")]
-    plant = ad.load(write_urdf(tmp_path, link("base"), *gears, joint("gear", "revolute", "base", "b", extra=follows)))
+    gears = [
+        link("a", 1, inertia=[0.5] * 3),
+        link("b", 1, inertia=[0.25] * 3),
+        joint("drive", "revolute", "base", "a"),
+    ]
+    plant = ad.load(
+        write_urdf(
+            tmp_path, link("base"), *gears, joint("gear", "revolute", "base", "b", extra=follows)
+        )
+    )
     parts = ad.decompose(plant, [0.2], [3.0], [6.0])
     assert plant.coordinates == plant.inputs == ("drive",)
-    assert (parts["drive"], parts["damping"]) == (pytest.approx([6 / 1.5]), pytest.approx([-0.4 * 3 / 1.5]))
+    assert (parts["drive"], parts["damping"]) == (
+        pytest.approx([6 / 1.5]),
+        pytest.approx([-0.4 * 3 / 1.5]),
+    )
     assert ad.decompose(plant, [0.2, -0.1], [3.0], [6.0]).total == pytest.approx(parts.total)
     with pytest.raises(ad.AffineDriftError, match="do not follow"):
         ad.decompose(plant, [0.2, 0.7], [3.0])
@@ -154,13 +195,16 @@ def test_every_real_robot_agrees_with_pinocchios_own_parser_or_is_refused(real_r
     rng, refused, agreed = np.random.default_rng(0), {}, 0
     for path in sorted(real_robots.rglob("*.urdf")):
         try:
-            plant = ad.load(path, floating_base=path.stem in ("quadrotor_base", "iris_simple"))  # one rigid body each
+            # one rigid body each
+            plant = ad.load(path, floating_base=path.stem in ("quadrotor_base", "iris_simple"))
         except ad.AffineDriftError as error:
             refused[path.name] = str(error)
             continue
         tree = plant.tree
         layout = tree.coordinates
-        model = pin.buildModelFromUrdf(str(path), *[pin.JointModelFreeFlyer()] * plant.spec.floating_base)
+        model = pin.buildModelFromUrdf(
+            str(path), *[pin.JointModelFreeFlyer()] * plant.spec.floating_base
+        )
         q, v = layout.random(rng, 1, 0.5), rng.uniform(0.5, 1, (1, layout.nv))
         u = rng.normal(size=len(plant.inputs))
         total = ad.decompose(plant, q[0], v[0], u).total
@@ -168,8 +212,12 @@ def test_every_real_robot_agrees_with_pinocchios_own_parser_or_is_refused(real_r
         full_v, full_a = mapped.velocity(v)[0], mapped.velocity(total[None])[0]
         needed = pin.rnea(model, model.createData(), tree.map.posture(q)[0], full_v, full_a)
         needed += model.damping * full_v + model.friction * np.tanh(full_v / 1e-3)
-        applied = [dict(zip(plant.inputs, u, strict=True)).get(name, 0.0) for name in plant.coordinates]
-        np.testing.assert_allclose(mapped.load(needed[None])[0], applied, atol=1e-7, err_msg=path.name)
+        applied = [
+            dict(zip(plant.inputs, u, strict=True)).get(name, 0.0) for name in plant.coordinates
+        ]
+        np.testing.assert_allclose(
+            mapped.load(needed[None])[0], applied, atol=1e-7, err_msg=path.name
+        )
         agreed += 1
     assert set(refused) == set(REFUSED), refused
     assert all(cause in refused[name] for name, cause in REFUSED.items()), refused

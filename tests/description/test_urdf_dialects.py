@@ -7,9 +7,9 @@ from scipy.spatial.transform import Rotation
 
 import affinedrift_pin as ad
 from affinedrift_pin.report.shapes import body_shapes
-from affinedrift_pin.study.stages.scene import rigging_of
+from affinedrift_pin.study.stages.scene import body_layout
 from tests.mechanisms import joint, link, words, write_urdf
-from tests.references import heard
+from tests.references import with_warnings
 
 
 def gain(plant):
@@ -24,20 +24,24 @@ def test_a_rotor_adds_its_reflected_inertia(cases, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "table"), [("gazebo_spring", "spring"), ("gazebo_loop", "loop"), ("drake_loop", "loop")]
+    ("name", "table"),
+    [("gazebo_spring", "spring"), ("gazebo_loop", "loop"), ("drake_loop", "loop")],
 )
 def test_what_is_left_out_comes_with_the_lines_that_apply_it(cases, tmp_path, name, table):
     path = cases / f"urdf/{name}.urdf"
-    message = str(heard(ad.load, path)[1][f"{table}_left_out"])
+    message = str(with_warnings(ad.load, path)[1][f"{table}_left_out"])
     plant_file = tmp_path / "plant.toml"
     plant_file.write_text(f'format = 1\nurdf = "{path}"\n{message[message.index("[[") :]}\n')
-    assert heard(ad.load, plant_file)[1] == {}
+    assert with_warnings(ad.load, plant_file)[1] == {}
 
 
 def test_a_quaternion_origin_is_the_same_as_its_angles(tmp_path):
     angles = (0.3, -0.5, 0.9)
     path = write_urdf(
-        tmp_path, link("base"), link("arm", 2, (0.5, 0.1, 0)), joint("j", "revolute", "base", "arm", rpy=angles)
+        tmp_path,
+        link("base"),
+        link("arm", 2, (0.5, 0.1, 0)),
+        joint("j", "revolute", "base", "arm", rpy=angles),
     )
     expected = ad.decompose(ad.load(path), [0.2], [0.0]).drift
     quaternion = words(Rotation.from_euler("xyz", angles).as_quat())
@@ -45,31 +49,37 @@ def test_a_quaternion_origin_is_the_same_as_its_angles(tmp_path):
     assert_allclose(ad.decompose(ad.load(path), [0.2], [0.0]).drift, expected)
 
 
-@pytest.mark.parametrize("name", ["quat_v11", "quat_visual", "double_hyphen_comment", "capsule", "inline_material"])
+@pytest.mark.parametrize(
+    "name", ["quat_v11", "quat_visual", "double_hyphen_comment", "capsule", "inline_material"]
+)
 def test_what_urdfdom_reads_is_read_without_a_word(cases, name):
-    assert heard(ad.load, cases / f"urdf/{name}.urdf")[1] == {}
+    assert with_warnings(ad.load, cases / f"urdf/{name}.urdf")[1] == {}
 
 
 def test_an_undeclared_world_is_the_ground(shared):
-    plant = heard(ad.load, shared / "reference/double_pendulum/double_pendulum.urdf")[0]
+    plant = with_warnings(ad.load, shared / "reference/double_pendulum/double_pendulum.urdf")[0]
     assert plant.coordinates == ("Joint1", "Joint2")
 
 
 def test_a_saved_plant_keeps_a_one_sided_range_and_its_meshes(tmp_path):
     (tmp_path / "part.stl").write_text("solid part\nendsolid part\n")
     visual = '<visual><geometry><mesh filename="part.stl"/></geometry></visual></link>'
-    hinge = joint("j", "revolute", "base", "arm").replace('lower="-30" upper="30"', 'lower="-1" upper="inf"')
-    plant = ad.load(write_urdf(tmp_path, link("base"), link("arm", 1).replace("</link>", visual), hinge))
+    hinge = joint("j", "revolute", "base", "arm").replace(
+        'lower="-30" upper="30"', 'lower="-1" upper="inf"'
+    )
+    plant = ad.load(
+        write_urdf(tmp_path, link("base"), link("arm", 1).replace("</link>", visual), hinge)
+    )
     (tmp_path / "elsewhere").mkdir()
     plant.save(tmp_path / "elsewhere/saved.toml")
-    again, said = heard(ad.load, tmp_path / "elsewhere/saved.toml")
+    again, said = with_warnings(ad.load, tmp_path / "elsewhere/saved.toml")
     layout = again.tree.coordinates
     assert (layout.lower[0], layout.upper[0], said) == (-1, np.inf, {})
     assert "../part.stl" in (tmp_path / "elsewhere/saved.urdf").read_text()
 
 
 def drawn(path):
-    return body_shapes(rigging_of(ad.load(path)))["b"]
+    return body_shapes(body_layout(ad.load(path)))["b"]
 
 
 def test_capsules_inline_colours_and_a_meshs_own_unit_are_drawn(cases, tmp_path):
@@ -78,7 +88,9 @@ def test_capsules_inline_colours_and_a_meshs_own_unit_are_drawn(cases, tmp_path)
         "sphere",
         "sphere",
     ]
-    assert [shape.rgba for shape in drawn(cases / "urdf/inline_material.urdf")] == [(1, 0, 0, 1)] * 2
+    assert [shape.rgba for shape in drawn(cases / "urdf/inline_material.urdf")] == [
+        (1, 0, 0, 1)
+    ] * 2
     text = (
         (cases / "urdf/capsule.urdf")
         .read_text()

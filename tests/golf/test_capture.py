@@ -11,7 +11,7 @@ from affinedrift_pin.golf.measures import net_wrenches
 from affinedrift_pin.golf.swing import SwingCurves
 from affinedrift_pin.measurement.markers.tracks import read_markers
 from tests.captures import recovery_errors, simulated_capture, write_c3d, write_trc
-from tests.references import heard, position, speed
+from tests.references import position, speed, with_warnings
 
 pytestmark = pytest.mark.filterwarnings("ignore:These markers are missing")
 HEAD, SHAFT, BACK = [29, 30, 31], [32, 33, 34], [5, 6, 7]
@@ -43,16 +43,30 @@ def test_the_real_swing(fit):
     plant, motion, swing = fit.plant, fit.motion, swing_of(fit)
     frames = motion.record["capture"]["frames"]
     assert (fit.body_rms <= 0.012, fit.club_rms <= 0.003) == (True, True)
-    assert (frames["impact"], abs(frames["top"] - 397) <= 5, motion.time[-1]) == (476, True, fit.impact)
+    assert (frames["impact"], abs(frames["top"] - 397) <= 5, motion.time[-1]) == (
+        476,
+        True,
+        fit.impact,
+    )
     assert swing["head_marker_speed"] == pytest.approx(51.0, rel=0.02)
     assert 430 < swing["hand_force"] < 530
-    assert (swing["peak_couple"] > 20, swing["couple_turns_negative"] < fit.impact - 0.011) == (True, True)
+    assert (swing["peak_couple"] > 20, swing["couple_turns_negative"] < fit.impact - 0.011) == (
+        True,
+        True,
+    )
     status = ad.decompose(plant, motion.q, motion.v, prescribed=motion.a).constraints
     assert max(status.position_residual.max(), status.velocity_residual.max()) < 1e-9
     replay = ad.intervene(plant, motion, fit.top)
-    assert np.linalg.norm(position(plant, replay, "clubhead")[-1] - position(plant, motion, "clubhead")[-1]) < 1e-3
+    assert (
+        np.linalg.norm(
+            position(plant, replay, "clubhead")[-1] - position(plant, motion, "clubhead")[-1]
+        )
+        < 1e-3
+    )
     assert ad.origins(plant, motion).closure < 1e-3
-    assert ((plant.tree.coordinates.lower < motion.q) & (motion.q < plant.tree.coordinates.upper)).all()
+    assert (
+        (plant.tree.coordinates.lower < motion.q) & (motion.q < plant.tree.coordinates.upper)
+    ).all()
     assert np.degrees(motion.q[0, plant.positions.index("lead_elbow_flexion")]) < 25
 
 
@@ -81,7 +95,11 @@ def test_the_same_capture_in_another_form(tmp_path, markers, fit, change):
     assert other.motion.record["capture"]["handedness"] == (
         "left" if change in ("mirrored", "left-hander") else "right"
     )
-    assert_allclose(speed(other.plant, other.motion, "clubhead"), speed(fit.plant, fit.motion, "clubhead"), atol=1e-3)
+    assert_allclose(
+        speed(other.plant, other.motion, "clubhead"),
+        speed(fit.plant, fit.motion, "clubhead"),
+        atol=1e-3,
+    )
     assert_allclose(other.motion.u, fit.motion.u, atol=0.1)
 
 
@@ -96,8 +114,8 @@ def test_a_known_swing_is_recovered(tmp_path, marker_set, club):
     assert speed(found.plant, found.motion, "clubhead")[-1] == pytest.approx(
         speed(plant, swing, "clubhead")[-1], rel=0.01
     )
-    # Every angle is 10° off the fit's priors, and what the markers cannot see stays off. The manual gives these
-    # figures.
+    # Every angle is 10° off the fit's priors, and what the markers cannot see stays off. The manual
+    # gives these figures.
     assert (angles < 11.5, torques < {"driver": 0.33, "7-iron": 0.58}[club]) == (True, True)
 
 
@@ -113,13 +131,20 @@ def test_faults_in_the_markers_do_not_reach_the_results(tmp_path, markers, fit):
     with pytest.warns(ad.AffineDriftWarning, match="far from their tracks|Long marker gaps"):
         other = ad.fit_swing(write_c3d(tmp_path / "faulty.c3d", labels, points, 360), mass=80)
     assert other.impact == fit.impact
-    for name, slack in (("clubhead_speed", 0.2), ("hand_force", 5), ("face_angle", 0.02), ("peak_couple", 1)):
+    for name, slack in (
+        ("clubhead_speed", 0.2),
+        ("hand_force", 5),
+        ("face_angle", 0.02),
+        ("peak_couple", 1),
+    ):
         assert swing_of(other)[name] == pytest.approx(swing_of(fit)[name], abs=slack)
     assert np.abs(other.motion.u[-150:] - fit.motion.u[-150:]).max() < 20
 
 
 def test_a_gap_in_the_downswing_is_bridged_and_flagged(tmp_path, markers, fit):
-    path = write_c3d(tmp_path / "gap.c3d", markers.labels, hidden(markers, HEAD + SHAFT, 430, 460), 360)
+    path = write_c3d(
+        tmp_path / "gap.c3d", markers.labels, hidden(markers, HEAD + SHAFT, 430, 460), 360
+    )
     with pytest.warns(ad.AffineDriftWarning, match="UNRELIABLE"):
         other = ad.fit_swing(path, calibration=fit.plant)
     assert np.abs(other.motion.u).max() < 1.5 * np.abs(fit.motion.u).max()
@@ -130,15 +155,25 @@ def test_a_calibration_is_reused_with_its_club_and_any_mass(tmp_path, driver, fi
     again = ad.fit_swing(driver, calibration=tmp_path / "fitted.toml", mass=80, club="driver")
     assert_allclose(again.motion.u, fit.motion.u, atol=1e-3)
     lighter = ad.fit_swing(driver, calibration=fit.plant, mass=60)
-    assert lighter.plant.robot.links["thorax"].mass == pytest.approx(0.75 * fit.plant.robot.links["thorax"].mass)
-    assert "club_mismatch" in heard(ad.fit_swing, driver, calibration=fit.plant, club="7-iron")[1]
+    assert lighter.plant.robot.links["thorax"].mass == pytest.approx(
+        0.75 * fit.plant.robot.links["thorax"].mass
+    )
+    assert (
+        "club_mismatch"
+        in with_warnings(ad.fit_swing, driver, calibration=fit.plant, club="7-iron")[1]
+    )
 
 
-@pytest.mark.parametrize(("options", "words"), [({"impact": 1.33}, "already slowed"), ({"lowpass": 6}, "suits gait")])
+@pytest.mark.parametrize(
+    ("options", "words"), [({"impact": 1.33}, "already slowed"), ({"lowpass": 6}, "suits gait")]
+)
 def test_choices_that_ruin_a_swing_are_flagged(driver, fit, options, words):
     with pytest.warns(ad.AffineDriftWarning) as caught:
         ad.fit_swing(driver, calibration=fit.plant, **options)
-    assert all(any(text in str(warning.message) for warning in caught) for text in (words, "which no golfer has"))
+    assert all(
+        any(text in str(warning.message) for warning in caught)
+        for text in (words, "which no golfer has")
+    )
 
 
 @pytest.mark.parametrize("phase", [0, 1, 2])
@@ -153,13 +188,18 @@ def test_a_flexible_shaft_fits_better_and_keeps_its_residual(driver, fit):
         flexible = ad.fit_swing(driver, mass=80, shaft="flexible")
     assert flexible.club_rms < 0.5 * fit.club_rms
     assert flexible.plant.inputs == fit.plant.inputs
-    assert {name[:6] for name in flexible.motion.record["inverse_dynamics"]["peak_residual"]} == {"shaft_"}
+    assert {name[:6] for name in flexible.motion.record["inverse_dynamics"]["peak_residual"]} == {
+        "shaft_"
+    }
     assert swing_of(flexible)["hand_force"] == pytest.approx(swing_of(fit)["hand_force"], rel=0.1)
 
 
 def test_a_compliant_grip_changes_little(driver, fit):
     soft = ad.fit_swing(driver, calibration=fit.plant, grip="compliant")
-    branches = [speed(x.plant, ad.ztcf(x.plant, x.motion, x.impact - 0.05), "clubhead")[-1] for x in (soft, fit)]
+    branches = [
+        speed(x.plant, ad.ztcf(x.plant, x.motion, x.impact - 0.05), "clubhead")[-1]
+        for x in (soft, fit)
+    ]
     assert (soft.plant.spec.loop, branches[0]) == ((), pytest.approx(branches[1], rel=0.01))
     assert swing_of(soft)["hand_force"] == pytest.approx(swing_of(fit)["hand_force"], rel=1e-3)
 
@@ -179,7 +219,9 @@ def test_a_compliant_grip_changes_little(driver, fit):
 def test_captures_that_cannot_be_used(tmp_path, driver, markers, fault, words):
     path, data = tmp_path / "bad.c3d", driver.read_bytes()
     if fault in ("truncated", "damaged"):
-        path.write_bytes(data[:300_000] if fault == "truncated" else data[:520] + b"\xff" * 900 + data[1420:])
+        path.write_bytes(
+            data[:300_000] if fault == "truncated" else data[:520] + b"\xff" * 900 + data[1420:]
+        )
     else:
         points = {
             "still": markers.points[[5] * 300],
@@ -187,7 +229,12 @@ def test_captures_that_cannot_be_used(tmp_path, driver, markers, fault, words):
             "hidden impact": hidden(markers, HEAD, 468, 482),
             "hidden back": hidden(markers, [*BACK, 11, 12, 16, 17], 445, 480),
         }.get(fault, markers.points)
-        write_c3d(path, [f"M{k}" for k in range(38)] if fault == "unknown" else markers.labels, points, 360)
+        write_c3d(
+            path,
+            [f"M{k}" for k in range(38)] if fault == "unknown" else markers.labels,
+            points,
+            360,
+        )
     with pytest.raises(ad.AffineDriftError, match=f"bad.c3d: .*({words})"):
         ad.fit_swing(path, mass=80)
 
@@ -195,7 +242,9 @@ def test_captures_that_cannot_be_used(tmp_path, driver, markers, fault, words):
 def test_delivery_angles_do_not_depend_on_where_the_frames_fall(tmp_path, markers, fit):
     points = markers.points[:476]
     with pytest.warns(ad.AffineDriftWarning, match="No ball contact"):
-        earlier = ad.fit_swing(write_c3d(tmp_path / "cut.c3d", markers.labels, points, 360), calibration=fit.plant)
+        earlier = ad.fit_swing(
+            write_c3d(tmp_path / "cut.c3d", markers.labels, points, 360), calibration=fit.plant
+        )
     assert earlier.impact == pytest.approx(fit.impact - 1 / 360)
     for name in ("club_path", "attack_angle"):
         assert np.degrees(swing_of(earlier)[name] - swing_of(fit)[name]) == pytest.approx(0, abs=1)

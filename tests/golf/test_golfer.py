@@ -21,20 +21,28 @@ def test_the_bundled_golfer_is_what_the_builder_makes(demo):
     assert (len(plant.coordinates), plant.spec) == (27, built.spec)
     assert_allclose(plant.bounds, built.bounds)
     state = (swing.q[400], swing.v[400], swing.u[400], swing.a[400])
-    assert_allclose(*(ad.decompose(x, *state).at("clubhead").total for x in (plant, built)), rtol=1e-8)
+    assert_allclose(
+        *(ad.decompose(x, *state).at("clubhead").total for x in (plant, built)), rtol=1e-8
+    )
 
 
 @pytest.mark.parametrize(("sex", "share"), [("male", 0.6028), ("female", 0.5823)])
 def test_de_leva_masses(sex, share):
     plant = ad.golfer(mass=60, sex=sex, club="7-iron")
-    assert sum(inertia.mass for inertia in plant.model.inertias) == pytest.approx(60 * share + 0.373)
+    assert sum(inertia.mass for inertia in plant.model.inertias) == pytest.approx(
+        60 * share + 0.373
+    )
 
 
 def test_a_measured_club_has_its_measured_properties():
     plant = ad.golfer(club={"mass": 0.33, "balance_point": 0.84, "inertia": 0.06, "length": 1.14})
     links = [plant.robot.links[name] for name in ("club", "club_head")]
     whole = composite(
-        "", [Lump(x.mass, x.com - [0, 0, drop], x.inertia) for x, drop in zip(links, (0.07, 1.14), strict=True)]
+        "",
+        [
+            Lump(x.mass, x.com - [0, 0, drop], x.inertia)
+            for x, drop in zip(links, (0.07, 1.14), strict=True)
+        ],
     )
     assert (whole.mass, -whole.com[2]) == pytest.approx((0.33, 0.84))
     assert whole.inertia[1, 1] == pytest.approx(0.06, rel=5e-3)
@@ -63,9 +71,19 @@ def test_the_demo_reads_as_a_swing(demo):
 def test_recovered_torques_replay_and_the_loop_holds(demo):
     plant, swing = demo
     replay = ad.intervene(plant, ad.make_motion(plant, swing.time, swing.q, swing.v, swing.a), 0.8)
-    assert np.linalg.norm(position(plant, replay, "clubhead")[-1] - position(plant, swing, "clubhead")[-1]) < 1e-3
+    assert (
+        np.linalg.norm(
+            position(plant, replay, "clubhead")[-1] - position(plant, swing, "clubhead")[-1]
+        )
+        < 1e-3
+    )
     branch = ad.ztcf(plant, swing, 0.8)
-    assert ad.decompose(plant, branch.q, branch.v, prescribed=branch.a).constraints.position_residual.max() < 1e-8
+    assert (
+        ad.decompose(
+            plant, branch.q, branch.v, prescribed=branch.a
+        ).constraints.position_residual.max()
+        < 1e-8
+    )
     assert_allclose(branch.q[:, :6], swing.q[320:, :6], atol=1e-12)
     assert 0.8 < branch.left_range_at < 1.06
 
@@ -77,9 +95,16 @@ def test_only_each_hands_share_depends_on_the_allocation(demo):
         found = ad.inverse_dynamics(plant, *state, swing.a[380], allocation=allocation)
         parts = ad.decompose(plant, *state, found.u, swing.a[380])
         trail.append(-parts.reaction("trail_grip", "grip_trail").total)
-        net.append(parts.joint_wrench("lead_grip", "mid_grip").total - parts.reaction("trail_grip", "mid_grip").total)
+        net.append(
+            parts.joint_wrench("lead_grip", "mid_grip").total
+            - parts.reaction("trail_grip", "mid_grip").total
+        )
         hands = hand_wrenches(parts._solution)
-        assert_allclose([hands["trail"][0].sum(axis=0), hands["net"][0].sum(axis=0)], [trail[-1], net[-1]], atol=1e-7)
+        assert_allclose(
+            [hands["trail"][0].sum(axis=0), hands["net"][0].sum(axis=0)],
+            [trail[-1], net[-1]],
+            atol=1e-7,
+        )
     assert_allclose(net[1:], [net[0]] * 2, atol=1e-7)
     assert np.abs(trail[0] - trail[1]).max() > 1
     assert (found.nullity, "spine_bend" in found.allocation_dependent) == (6, False)
@@ -89,7 +114,11 @@ def test_a_left_hander_is_the_mirror_image(demo):
     plant, swing = demo
     left = ad.golfer(handedness="left")
     mirror = ad.make_motion(left, swing.time, swing.q, swing.v, swing.a)
-    assert_allclose(position(left, mirror, "clubhead"), position(plant, swing, "clubhead") * (1, -1, 1), atol=1e-9)
+    assert_allclose(
+        position(left, mirror, "clubhead"),
+        position(plant, swing, "clubhead") * (1, -1, 1),
+        atol=1e-9,
+    )
     assert_allclose(mirror.u, swing.u, atol=0.05)
     ours, theirs = (kinematic_columns(x.part(slice(-5, None)), Aim.of(x)) for x in (swing, mirror))
     for name in ("club_path", "attack_angle", "face_angle", "thorax_angular_speed"):
@@ -106,15 +135,23 @@ def reference_beam(pieces):
     def ring(power):
         return lambda s: (0.015 - 0.0065 * s) ** power - (0.013 - 0.0065 * s) ** power
 
-    beam = Beam(0, 1, lambda s: 112e9 * np.pi / 64 * ring(4)(s), lambda s: 1600 * np.pi / 4 * ring(2)(s))
+    beam = Beam(
+        0, 1, lambda s: 112e9 * np.pi / 64 * ring(4)(s), lambda s: 1600 * np.pi / 4 * ring(2)(s)
+    )
     stations, stiffnesses = beam.hinges(pieces)
     robot, springs = Robot("beam", {"p0": Link("p0")}, {}), []
     for k, (start, end) in enumerate(zip(stations, [*stations[1:], 1], strict=True)):
         tip = [Lump(0.205, np.array([0, 0, start - 1]), 4.8e-4 * np.eye(3))] * int(end == 1)
-        hinge = Joint(f"h{k}", "revolute", f"p{k}", f"p{k + 1}", pose((0, 0, np.r_[0, stations][k] - start)))
-        robot = robot.updated([composite(f"p{k + 1}", [beam.lump(start, end, start, 0.005), *tip])], [hinge])
+        hinge = Joint(
+            f"h{k}", "revolute", f"p{k}", f"p{k + 1}", pose((0, 0, np.r_[0, stations][k] - start))
+        )
+        robot = robot.updated(
+            [composite(f"p{k + 1}", [beam.lump(start, end, start, 0.005), *tip])], [hinge]
+        )
         springs.append(SpringSpec(joint=f"h{k}", stiffness=stiffnesses[k]))
-    return frequencies(Plant(Plant(Description(robot, PlantSpec(spring=springs)))), range(pieces), np.zeros(pieces))
+    return frequencies(
+        Plant(Plant(Description(robot, PlantSpec(spring=springs)))), range(pieces), np.zeros(pieces)
+    )
 
 
 def test_the_reference_beam_converges():
@@ -146,11 +183,15 @@ def test_a_stiffer_shaft_tends_to_the_rigid_one(demo):
     rigid, errors = ad.intervene(plant, swing, 0.97, end=1.0), []
     for frequency in (4, 12, 36):
         flexible = ad.golfer(shaft="flexible", club={"frequency": frequency, "damping_time": 1e-3})
-        states = np.array([flexible_state(flexible, swing, row) for row in range(380, 410)]).swapaxes(0, 1)
+        states = np.array(
+            [flexible_state(flexible, swing, row) for row in range(380, 410)]
+        ).swapaxes(0, 1)
         motion = ad.make_motion(flexible, swing.time[380:410], *states, swing.u[380:410])
         branch = ad.intervene(flexible, motion, 0.97, end=1.0, tolerance=1e-7)
         errors.append(
-            np.linalg.norm(position(flexible, branch, "clubhead")[-1] - position(plant, rigid, "clubhead")[-1])
+            np.linalg.norm(
+                position(flexible, branch, "clubhead")[-1] - position(plant, rigid, "clubhead")[-1]
+            )
         )
     assert errors[0] > 2 * errors[1] > 10 * errors[2]
     assert errors[2] < 1e-3
@@ -169,7 +210,8 @@ def test_an_undamped_shaft_conserves_energy(demo):
 def test_a_golfer_stores_what_it_was_built_from(tmp_path):
     ad.golfer(mass=61, sex="female", club="7-iron", shaft="flexible").save(tmp_path / "golfer.toml")
     urdf = tmp_path / "golfer.urdf"
-    urdf.write_text(urdf.read_text().replace(f'"{61 * 0.0056:.4f}"', f'"{61 * 0.0061:.4f}"'))  # a heavy glove
+    # a heavy glove
+    urdf.write_text(urdf.read_text().replace(f'"{61 * 0.0056:.4f}"', f'"{61 * 0.0061:.4f}"'))
     recipe = recipe_of(ad.load(tmp_path / "golfer.toml"))
     assert (recipe.build.sex, recipe.build.mass, recipe.club.length, len(recipe.shaft_hinges)) == (
         "female",
@@ -185,12 +227,19 @@ def test_a_spring_of_the_users_own_is_no_shaft():
 
 
 def test_the_head_sits_where_de_leva_puts_it():
-    system = ad.golfer(height=1.741, mass=100)
-    hips, spine = system.tree.placements(system.tree.coordinates.neutral()[None], ["pelvis", "thorax"])[0, :, 2, 3]
-    # Middle trunk, upper trunk and head: each one's mass (kg), and its centre's height above the hips (m).
-    masses, heights = [16.33, 15.96, 6.94], [0.1457 + 0.5498 * 0.2155, 0.3612 + 0.7001 * 0.1707, 0.725]
-    thorax = system.robot.links["thorax"]
+    plant = ad.golfer(height=1.741, mass=100)
+    hips, spine = plant.tree.placements(
+        plant.tree.coordinates.neutral()[None], ["pelvis", "thorax"]
+    )[0, :, 2, 3]
+    # Middle trunk, upper trunk and head: each one's mass (kg), and its centre's height above the
+    # hips (m).
+    masses, heights = (
+        [16.33, 15.96, 6.94],
+        [0.1457 + 0.5498 * 0.2155, 0.3612 + 0.7001 * 0.1707, 0.725],
+    )
+    thorax = plant.robot.links["thorax"]
     head = (
-        thorax.mass * (spine + thorax.com[2] - hips) - np.dot([16.33, thorax.mass - 16.33 - 6.94], heights[:2])
+        thorax.mass * (spine + thorax.com[2] - hips)
+        - np.dot([16.33, thorax.mass - 16.33 - 6.94], heights[:2])
     ) / masses[2]
     assert head == pytest.approx(heights[2], abs=0.015)

@@ -15,12 +15,17 @@ pytestmark = pytest.mark.filterwarnings("ignore::affinedrift_pin.AffineDriftWarn
 
 @pytest.fixture(scope="module")
 def captures(tmp_path_factory):
-    return {club: simulated_capture(tmp_path_factory.mktemp("club"), "gears", club) for club in ("driver", "7-iron")}
+    return {
+        club: simulated_capture(tmp_path_factory.mktemp("club"), "gears", club)
+        for club in ("driver", "7-iron")
+    }
 
 
 def check_fit(fit, capture):
     assert (fit.body_rms < 0.005, fit.club_rms < 0.003) == (True, True)
-    assert speed(fit.plant, fit.motion, "clubhead")[-1] == pytest.approx(speed(*capture[1:], "clubhead")[-1], rel=0.01)
+    assert speed(fit.plant, fit.motion, "clubhead")[-1] == pytest.approx(
+        speed(*capture[1:], "clubhead")[-1], rel=0.01
+    )
 
 
 def skeleton(fit):
@@ -36,14 +41,19 @@ def test_an_iron_is_fitted_on_the_skeleton_of_a_drive(captures):
 
 def test_several_captures_give_one_skeleton(captures):
     both = [capture[0] for capture in captures.values()]
-    fits = {club: ad.fit_swing(capture[0], mass=72, club=club, calibration=both) for club, capture in captures.items()}
+    fits = {
+        club: ad.fit_swing(capture[0], mass=72, club=club, calibration=both)
+        for club, capture in captures.items()
+    }
     assert_allclose(*map(skeleton, fits.values()), atol=1e-3)
     check_fit(fits["7-iron"], captures["7-iron"])
 
 
 def test_a_static_trial_at_address(captures, tmp_path):
     markers = read_markers(captures["driver"][0])
-    still = markers.points[0] + np.random.default_rng(0).normal(0, 3e-4, (60, *markers.points.shape[1:]))
+    still = markers.points[0] + np.random.default_rng(0).normal(
+        0, 3e-4, (60, *markers.points.shape[1:])
+    )
     static = write_c3d(tmp_path / "static.c3d", markers.labels, still, 400)
     fit = ad.fit_swing(captures["driver"][0], mass=72, calibration=static)
     assert fit.body_rms < 0.025
@@ -55,6 +65,8 @@ def test_a_static_trial_at_address(captures, tmp_path):
 def test_a_calibration_takes_a_club_that_differs_only_in_its_heads_mass(captures):
     path = captures["driver"][0]
     first = ad.fit_swing(path, mass=72, club="driver")
-    heavier = ad.fit_swing(path, club={"like": "driver", "head_mass": 0.248}, calibration=first.plant)
+    heavier = ad.fit_swing(
+        path, club={"like": "driver", "head_mass": 0.248}, calibration=first.plant
+    )
     masses = [sum(body.mass for body in fit.plant.model.inertias) for fit in (first, heavier)]
     assert masses[1] - masses[0] == pytest.approx(0.05)

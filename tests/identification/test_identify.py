@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
 from tests.mechanisms import four_bar, joint, link, random_tree, write_urdf
-from tests.references import heard
+from tests.references import with_warnings
 
 PENDULUM_COLUMNS = {
     f"Joint{k}{ours}": f"{theirs}_meas{k}"
@@ -24,44 +24,74 @@ def simulated_log(plant, true, seed, size=1.0):
     rng, time, count = np.random.default_rng(seed), np.arange(0, 12, 0.005), len(plant.coordinates)
     rates, phases = rng.uniform([[[0.5]], [[0]]], [[[4]], [[6]]], (2, 4, count))
     q, v, a = (
-        size * 0.5 * (np.sin(time[:, None, None] * rates + phases + k * np.pi / 2) * rates**k).sum(axis=1)
+        size
+        * 0.5
+        * (np.sin(time[:, None, None] * rates + phases + k * np.pi / 2) * rates**k).sum(axis=1)
         for k in range(3)
     )
     u = ad.inverse_dynamics(true, q, v, a).u
-    return heard(ad.make_motion, plant, time, q + rng.normal(0, 2e-5, q.shape), u=u + rng.normal(0, 0.1, u.shape))[0]
+    return with_warnings(
+        ad.make_motion,
+        plant,
+        time,
+        q + rng.normal(0, 2e-5, q.shape),
+        u=u + rng.normal(0, 0.1, u.shape),
+    )[0]
 
 
 @pytest.fixture(scope="module")
 def arm(tmp_path_factory):
     return random_tree(
-        tmp_path_factory.mktemp("arm"), np.random.default_rng(0), 7, ("revolute",), chain=True, passive=False
+        tmp_path_factory.mktemp("arm"),
+        np.random.default_rng(0),
+        7,
+        ("revolute",),
+        chain=True,
+        passive=False,
     )
 
 
 def test_a_planted_payload_and_friction_are_named_and_recovered(arm, tmp_path):
     plant = ad.load(arm)
-    true = ad.load(arm, payload=[{"frame": "tip", "mass": 1.0, "xyz": (0.02, 0, 0.05)}], friction=FRICTION)
+    true = ad.load(
+        arm, payload=[{"frame": "tip", "mass": 1.0, "xyz": (0.02, 0, 0.05)}], friction=FRICTION
+    )
     unseen = simulated_log(plant, true, 2)
     found = ad.identify(plant, simulated_log(plant, true, 1), unseen)
-    noise = (ad.inverse_dynamics(true, unseen.q, unseen.v, unseen.a).u - unseen.u)[100:-100].std(axis=0)
+    noise = (ad.inverse_dynamics(true, unseen.q, unseen.v, unseen.a).u - unseen.u)[100:-100].std(
+        axis=0
+    )
     fitted = found.to_dataframe().set_index("parameter")
     assert found.causes[:2] == ("payload", "friction")
     assert fitted.fitted["payload.mass"] == pytest.approx(1, rel=0.05)
-    assert {name: fitted.fitted[f"{name}.friction"] for name in FRICTION} == pytest.approx(FRICTION, rel=0.1)
+    assert {name: fitted.fitted[f"{name}.friction"] for name in FRICTION} == pytest.approx(
+        FRICTION, rel=0.1
+    )
     assert (found.errors().after < 1.1 * noise).all()
     # The first link only turns about one axis, so its mass says nothing.
     assert (fitted.determined["j3.friction"], fitted.determined["l0.mass"]) == (True, False)
     assert fitted.fitted["l0.mass"] == pytest.approx(fitted.given["l0.mass"], rel=0.05)
     found.plant.save(tmp_path / "fitted.toml")
     state = np.random.default_rng(0).normal(size=(3, 7))
-    assert_allclose(*(ad.inverse_dynamics(x, *state).u for x in (found.plant, ad.load(tmp_path / "fitted.toml"))))
+    assert_allclose(
+        *(
+            ad.inverse_dynamics(x, *state).u
+            for x in (found.plant, ad.load(tmp_path / "fitted.toml"))
+        )
+    )
 
 
 @pytest.mark.parametrize(
     ("keys", "cause", "fit", "name", "value"),
     [
         ({"payload": [{"frame": "l6", "mass": 0.5}]}, "payload", "payload", "payload.mass", 0.5),
-        ({"armature": dict.fromkeys(FRICTION, 0.3)}, "rotor inertia", "armature", "j4.armature", 0.3),
+        (
+            {"armature": dict.fromkeys(FRICTION, 0.3)},
+            "rotor inertia",
+            "armature",
+            "j4.armature",
+            0.3,
+        ),
         ({"offset": {"j2": -2.0}}, "offset", "offsets", "j2.offset", -2.0),
         ({"damping": {"j1": 1.5}}, "friction", "friction", "j1.damping", 1.5),
     ],
@@ -88,46 +118,61 @@ def test_loops_mimics_and_prescribed_joints(tmp_path, kind):
             joint("crank", "revolute", "base", "a", axis=(0, 1, 0)),
         ]
         path = write_urdf(
-            tmp_path, *parts, joint("other", "revolute", "a", "b", (0.5, 0, 0), axis=(0, 1, 0), extra=follows)
+            tmp_path,
+            *parts,
+            joint("other", "revolute", "a", "b", (0.5, 0, 0), axis=(0, 1, 0), extra=follows),
         )
         return ad.load(path, prescribed=["other"] if kind == "prescribed" else [], **keys)
 
     plant, true, time = make(), make(damping={"crank": 0.7}), np.linspace(0, 4, 401)
     q = plant.constraints.assembled(1)[0] if kind == "loop" else np.zeros(len(plant.positions))
     driven = np.sin(2 * time)[:, None] if kind == "prescribed" else None
-    log = ad.simulate(true, q, 0 * q, time, 4 * np.sin(3 * time)[:, None], prescribed=driven, tolerance=1e-8)
+    log = ad.simulate(
+        true, q, 0 * q, time, 4 * np.sin(3 * time)[:, None], prescribed=driven, tolerance=1e-8
+    )
     found = ad.identify(plant, log)
     assert found.causes[0] == "friction"
     assert found.errors().after.max() < 0.02 * found.errors().before.max()
 
 
-@pytest.mark.parametrize(("factors", "words"), [([1, -1, 1, 1, 1, 1, 1], "opposite sign.*j1"), ([3] * 7, "3 times")])
+@pytest.mark.parametrize(
+    ("factors", "words"), [([1, -1, 1, 1, 1, 1, 1], "opposite sign.*j1"), ([3] * 7, "3 times")]
+)
 def test_a_wrong_sign_or_scale_is_named_and_no_cause_is(arm, factors, words):
     plant = ad.load(arm)
     log = simulated_log(plant, plant, 4)
-    wrong = heard(ad.make_motion, plant, log.time, log.q, log.v, log.a, log.u * factors)[0]
-    found, said = heard(ad.identify, plant, wrong, fit="friction")
+    wrong = with_warnings(ad.make_motion, plant, log.time, log.q, log.v, log.a, log.u * factors)[0]
+    found, said = with_warnings(ad.identify, plant, wrong, fit="friction")
     assert (found.causes, bool(re.search(words, str(said["torque_scale"])))) == ((), True)
 
 
 def test_a_log_without_torques_is_refused_with_what_it_needs(reach):
     plant, motion = reach
-    with pytest.raises(ad.AffineDriftError, match=r"has: shoulder, elbow.*needs: shoulder_torque, elbow_torque"):
+    with pytest.raises(
+        ad.AffineDriftError, match=r"has: shoulder, elbow.*needs: shoulder_torque, elbow_torque"
+    ):
         ad.identify(plant, ad.make_motion(plant, motion.time, motion.q))
 
 
 @pytest.mark.filterwarnings("ignore::affinedrift_pin.AffineDriftWarning")
 def test_the_real_pendulum(shared, tmp_path, command):
     folder = shared / "reference/double_pendulum"
-    urdf, runs = folder / "double_pendulum.urdf", [folder / f"trajectory_{k}.csv" for k in ("00", "01", "04", "11")]
+    urdf, runs = (
+        folder / "double_pendulum.urdf",
+        [folder / f"trajectory_{k}.csv" for k in ("00", "01", "04", "11")],
+    )
     (tmp_path / "map.toml").write_text(tomli_w.dumps({"format": 1, "columns": PENDULUM_COLUMNS}))
     flags = ("--columns", tmp_path / "map.toml", "--lowpass", 10, "--no-open")
-    status, _, said = command("identify", urdf, *runs[:3], "--held-out", runs[3], "--out", tmp_path / "fit", *flags)
+    status, _, said = command(
+        "identify", urdf, *runs[:3], "--held-out", runs[3], "--out", tmp_path / "fit", *flags
+    )
     assert (status, "poorly" in said) == (0, False)
 
     def error(plant):
         log = ad.read_motion(runs[3], plant, columns=PENDULUM_COLUMNS, lowpass=10)
-        return np.sqrt(np.mean((ad.inverse_dynamics(plant, log.q, log.v, log.a).u - log.u)[100:-100] ** 2))
+        return np.sqrt(
+            np.mean((ad.inverse_dynamics(plant, log.q, log.v, log.a).u - log.u)[100:-100] ** 2)
+        )
 
     given, fitted = ad.load(urdf), ad.load(tmp_path / "fit/identified.toml")
 
@@ -137,7 +182,9 @@ def test_the_real_pendulum(shared, tmp_path, command):
         assert least >= 0 and least + middle >= greatest
     assert (
         "poor_excitation"
-        in heard(ad.identify, given, ad.read_motion(runs[0], given, columns=PENDULUM_COLUMNS, lowpass=10))[1]
+        in with_warnings(
+            ad.identify, given, ad.read_motion(runs[0], given, columns=PENDULUM_COLUMNS, lowpass=10)
+        )[1]
     )
     said = command("analyze", urdf, runs[3], "--out", tmp_path / "out", "--branches", 0, *flags)[2]
     assert re.search(r"N·m RMS at 'Joint1'.*affinedrift identify", said)

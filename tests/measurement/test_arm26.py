@@ -15,7 +15,9 @@ def test_opensims_induced_accelerations(arm26, plant):
     motion = ad.read_motion(arm26 / "states.csv", plant)
     parts = ad.decompose(plant, motion.q, motion.v, motion.u)
     ours = parts.to_dataframe(motion.time).merge(parts.at_com().to_dataframe(motion.time))
-    both = pd.read_csv(arm26 / "induced.csv").merge(ours, on=["time", "source"], suffixes=("_opensim", ""))
+    both = pd.read_csv(arm26 / "induced.csv").merge(
+        ours, on=["time", "source"], suffixes=("_opensim", "")
+    )
     assert len(both) == 500
     assert_allclose(both[[*plant.coordinates, "x", "y", "z"]], both.iloc[:, 2:7], atol=1e-9, rtol=0)
     assert ad.origins(plant, motion).closure < 1e-3
@@ -30,4 +32,6 @@ def test_opensims_moments(arm26, plant):
 
 def test_opensims_inverse_kinematics(arm26, plant):
     fit = ad.fit_markers(arm26 / "elbow_flex.trc", plant)
-    assert_allclose(np.degrees(fit.motion.q), np.loadtxt(arm26 / "elbow_flex.mot", skiprows=11)[:, 1:], atol=0.2)
+    assert_allclose(
+        np.degrees(fit.motion.q), np.loadtxt(arm26 / "elbow_flex.mot", skiprows=11)[:, 1:], atol=0.2
+    )

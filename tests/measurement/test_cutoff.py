@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import affinedrift_pin as ad
-from tests.references import heard
+from tests.references import with_warnings
 
 PENDULUM = ad.load("pendulum")
 seeds = st.integers(0, 10_000)
@@ -20,7 +20,7 @@ def wave(rng):
 
 
 def check_peak(time, readings, truth):
-    motion, said = heard(ad.make_motion, PENDULUM, time, readings[:, None])
+    motion, said = with_warnings(ad.make_motion, PENDULUM, time, readings[:, None])
     exact = ad.inverse_dynamics(PENDULUM, *(truth(time, k)[:, None] for k in range(3))).u
     assert np.abs(motion.u).max() == pytest.approx(np.abs(exact).max(), rel=0.2)
     assert [code for code, warning in said.items() if warning.severity == "severe"] == []
@@ -28,7 +28,11 @@ def check_peak(time, readings, truth):
 
 @given(seeds, st.sampled_from([10, 12, 14]), st.sampled_from([100, 250, 1000]))
 def test_encoder_steps(seed, bits, rate):
-    truth, time, count = wave(np.random.default_rng(seed)), np.arange(0, 4, 1 / rate), 2 * np.pi / 2**bits
+    truth, time, count = (
+        wave(np.random.default_rng(seed)),
+        np.arange(0, 4, 1 / rate),
+        2 * np.pi / 2**bits,
+    )
     check_peak(time, np.round(truth(time) / count) * count, truth)
 
 
@@ -65,7 +69,9 @@ def test_a_brief_fast_movement_in_a_long_slow_log_is_kept():
 def test_torques_that_depend_on_the_cutoff_are_flagged_with_their_place():
     time = np.arange(0, 3, 0.002)
     shaking = 0.02 * np.sin(2 * np.pi * 12 * time) * np.exp(-(((time - 2) / 0.2) ** 2))
-    motion, said = heard(ad.make_motion, PENDULUM, time, (0.5 * np.sin(2 * time) + shaking)[:, None], lowpass=10)
+    motion, said = with_warnings(
+        ad.make_motion, PENDULUM, time, (0.5 * np.sin(2 * time) + shaking)[:, None], lowpass=10
+    )
     warning = said["cutoff_sensitive"]
     assert (warning.severity, warning.fields["input"]) == ("severe", PENDULUM.inputs[0])
     assert "--lowpass" in str(warning)
@@ -74,21 +80,28 @@ def test_torques_that_depend_on_the_cutoff_are_flagged_with_their_place():
 
 def test_a_real_pendulum_is_not_read_as_noise(shared):
     folder = shared / "reference" / "double_pendulum"
-    plant, log = heard(ad.load, folder / "double_pendulum.urdf")[0], pd.read_csv(folder / "trajectory_11.csv")
+    plant, log = (
+        with_warnings(ad.load, folder / "double_pendulum.urdf")[0],
+        pd.read_csv(folder / "trajectory_11.csv"),
+    )
     motion = ad.make_motion(plant, log.time, log[["pos_meas1", "pos_meas2"]].to_numpy())
     assert np.abs(motion.u[:, 1]).max() == pytest.approx(log.tau_meas2.abs().max(), rel=0.1)
 
 
-@pytest.mark.parametrize(("rate", "frequency", "size"), [(500, 25, 0.002), (1000, 30, 0.001), (200, 12, 0.003)])
+@pytest.mark.parametrize(
+    ("rate", "frequency", "size"), [(500, 25, 0.002), (1000, 30, 0.001), (200, 12, 0.003)]
+)
 def test_a_vibration_is_kept_or_named(rate, frequency, size):
     time = np.arange(0, 4, 1 / rate)
     angle = 0.5 * np.sin(np.pi * time) + size * np.sin(2 * np.pi * frequency * time)
     noisy = angle + np.random.default_rng(0).normal(0, size / 10, len(time))
-    motion, said = heard(ad.make_motion, PENDULUM, time, noisy[:, None])
+    motion, said = with_warnings(ad.make_motion, PENDULUM, time, noisy[:, None])
     is_kept = motion.a.std() > 0.6 * size * (2 * np.pi * frequency) ** 2
-    assert is_kept or said["vibration_removed"].fields["frequency"] == pytest.approx(frequency, rel=0.02)
+    assert is_kept or said["vibration_removed"].fields["frequency"] == pytest.approx(
+        frequency, rel=0.02
+    )
 
 
 def test_a_passive_swing_raises_no_alarm():
     swing = ad.simulate(PENDULUM, [1.0], [0.0], np.linspace(0, 4, 401))
-    assert heard(ad.make_motion, PENDULUM, swing.time, swing.q.round(3))[1] == {}
+    assert with_warnings(ad.make_motion, PENDULUM, swing.time, swing.q.round(3))[1] == {}

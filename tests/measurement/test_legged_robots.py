@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
 from tests.grounded import LEGS, STANDING_HEIGHT, G, quadruped, quadruped_urdf
-from tests.references import heard, position
+from tests.references import position, with_warnings
 
 pytestmark = pytest.mark.filterwarnings("ignore::affinedrift_pin.AffineDriftWarning")
 WEIGHT, RADIUS = 10 * G, 0.015
@@ -32,7 +32,9 @@ def trot():
     spec.body("trunk").add_freejoint()
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[5, 5, 1])
     for leg in LEGS:
-        spec.body(f"{leg}_shank").add_geom(size=[RADIUS, 0, 0], pos=[0, 0, -0.2], friction=[0.8, 0, 0], mass=0)
+        spec.body(f"{leg}_shank").add_geom(
+            size=[RADIUS, 0, 0], pos=[0, 0, -0.2], friction=[0.8, 0, 0], mass=0
+        )
     spec.option.timestep = 5e-4
     model, plant = spec.compile(), quadruped()
     data, rows, forces = mujoco.MjData(model), [], []
@@ -44,11 +46,22 @@ def trot():
         mujoco.mj_rnePostConstraint(model, data)
         if step >= 2000 and step % 4 == 0:
             rows.append(
-                [data.time, *data.qpos[[0, 1, 2, 4, 5, 6, 3]], *data.qpos[7:], *data.qvel, *data.qfrc_applied[6:]]
+                [
+                    data.time,
+                    *data.qpos[[0, 1, 2, 4, 5, 6, 3]],
+                    *data.qpos[7:],
+                    *data.qvel,
+                    *data.qfrc_applied[6:],
+                ]
             )
             forces.append([data.body(f"{leg}_shank").cfrc_ext[5] for leg in LEGS])
         mujoco.mj_step(model, data)
-    names = ["time", *plant.positions, *(f"{x}_vel" for x in plant.coordinates), *(f"{x}_torque" for x in plant.inputs)]
+    names = [
+        "time",
+        *plant.positions,
+        *(f"{x}_vel" for x in plant.coordinates),
+        *(f"{x}_torque" for x in plant.inputs),
+    ]
     return pd.DataFrame(rows, columns=names), pd.DataFrame(forces, columns=list(LEGS))
 
 
@@ -79,11 +92,18 @@ def test_the_ground_force_of_a_trot(trot, tmp_path, source, has_torques):
 def test_a_trots_report_and_branches(trot, tmp_path):
     (log, forces), contacts = (
         trot,
-        [{"name": leg, "frame": f"{leg}_foot", "friction": 0.8, "point": [0, 0, RADIUS]} for leg in LEGS],
+        [
+            {"name": leg, "frame": f"{leg}_foot", "friction": 0.8, "point": [0, 0, RADIUS]}
+            for leg in LEGS
+        ],
     )
     plant = ad.load(quadruped_urdf(), floating_base=True, contact=contacts)
-    motion = ad.read_motion(log.join((forces > 0).add_suffix("_contact")).iloc[:250], plant, base_velocity="mujoco")
-    results, said = heard(ad.analyze, plant, motion, tmp_path, branches=0, skip=["authority", "sensitivity"])
+    motion = ad.read_motion(
+        log.join((forces > 0).add_suffix("_contact")).iloc[:250], plant, base_velocity="mujoco"
+    )
+    results, said = with_warnings(
+        ad.analyze, plant, motion, tmp_path, branches=0, skip=["authority", "sensitivity"]
+    )
     total = results["ground"].query("source == 'total'").fz.to_numpy()
     assert np.median(np.abs(total - forces.sum(axis=1)[:250])) < 0.03 * WEIGHT
     assert not {"energy_open", "origins_open", "large_residual"} & set(said), said
@@ -92,13 +112,22 @@ def test_a_trots_report_and_branches(trot, tmp_path):
     limp = ad.ztcf(plant, motion, 1.1, end=1.2)
     assert (limp.ended, limp.q[-1, 2] < motion.q[100, 2] - 0.02) == ("completed", True)
     assert min(position(plant, limp, f"{leg}_foot")[:, 2].min() for leg in LEGS) > RADIUS - 1e-6
-    assert_allclose(ad.intervene(plant, motion, 1.1, end=1.15).q[-1, :3], motion.q[75, :3], atol=0.005)
+    assert_allclose(
+        ad.intervene(plant, motion, 1.1, end=1.15).q[-1, :3], motion.q[75, :3], atol=0.005
+    )
 
 
 def test_a_logs_branches_are_short_and_say_once_that_the_feet_are_above_the_plane(trot, tmp_path):
-    options = {"branches": 2, "executor": 1, "skip": ["sensitivity", "origins", "energy"], "base_velocity": "mujoco"}
+    options = {
+        "branches": 2,
+        "executor": 1,
+        "skip": ["sensitivity", "origins", "energy"],
+        "base_velocity": "mujoco",
+    }
     trot[0].iloc[:150].to_csv(tmp_path / "trot.csv", index=False)
     with pytest.warns(ad.AffineDriftWarning) as caught:
         results = ad.analyze(quadruped(), tmp_path / "trot.csv", tmp_path / "out", **options)
     assert_allclose(results["sweep"].time - results["sweep"].start, 0.1)
-    assert [x.message.code for x in caught if x.category is ad.AffineDriftWarning].count("start_projected") == 1
+    assert [x.message.code for x in caught if x.category is ad.AffineDriftWarning].count(
+        "start_projected"
+    ) == 1

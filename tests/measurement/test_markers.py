@@ -11,10 +11,14 @@ ARM, LABELS = ad.load("arm_2r"), ["forearm", "tip"]
 POINTS = ARM.tree.placements(Q, LABELS)[..., :3, 3]
 
 
-@pytest.mark.parametrize(("write", "name", "unit"), [(write_trc, "a.trc", "mm"), (write_c3d, "a.C3D", "m")])
+@pytest.mark.parametrize(
+    ("write", "name", "unit"), [(write_trc, "a.trc", "mm"), (write_c3d, "a.C3D", "m")]
+)
 def test_any_model_can_be_fitted(tmp_path, write, name, unit):
     junk = np.concatenate([POINTS, np.full((121, 1, 3), 7.0)], axis=1)
-    path = write(tmp_path / name.lower(), ["Bob:FOREARM", "Bob:tip", "*37"], junk, 120, unit).rename(tmp_path / name)
+    path = write(
+        tmp_path / name.lower(), ["Bob:FOREARM", "Bob:tip", "*37"], junk, 120, unit
+    ).rename(tmp_path / name)
     motion = ad.fit_markers(path, ARM).motion
     assert_allclose(motion.time, TIME, atol=1e-12)
     assert_allclose(np.exp(1j * motion.q), np.exp(1j * Q), atol=1e-6)
@@ -37,7 +41,11 @@ def test_refusals_and_a_poor_fit(tmp_path):
         (["a", "b"], POINTS, "The file has: a, b. The model has: base"),
         (["forearm", "b"], POINTS, "do not determine elbow"),
         (LABELS, points, "cannot be bridged"),
-        (["A:tip", "A:forearm", "B:tip", "B:forearm"], np.tile(POINTS, (1, 2, 1)), "several subjects"),
+        (
+            ["A:tip", "A:forearm", "B:tip", "B:forearm"],
+            np.tile(POINTS, (1, 2, 1)),
+            "several subjects",
+        ),
     ]
     for labels, tracks, words in cases:
         with pytest.raises(ad.AffineDriftError, match=words):

@@ -45,7 +45,10 @@ def test_a_bare_column_takes_the_unit_that_its_joint_shows(columns):
     [
         ({"shoulder (deg)": 30, "elbow": 3}, "state no unit: elbow"),
         ({"shoulder (deg)": 30, "elbow (deg)": 3, "elbow_acc": 5}, "state no unit: elbow_acc"),
-        ({"shoulder": 0.3, "elbow": BEND, "elbow_acc": np.degrees(1.6)}, "57.3 times the acceleration"),
+        (
+            {"shoulder": 0.3, "elbow": BEND, "elbow_acc": np.degrees(1.6)},
+            "57.3 times the acceleration",
+        ),
     ],
 )
 def test_a_column_whose_unit_cannot_be_told_is_refused(columns, words):
@@ -66,11 +69,15 @@ def test_arrays_in_degrees_are_refused_as_a_file_is():
         ad.make_motion(ARM, TIME, np.degrees(np.column_stack([np.sin(4 * TIME), 1 + BEND])))
 
 
-@pytest.mark.parametrize("column", [{"elbow": 2.0}, {"elbow (deg)": np.degrees(2.0), "elbow_vel": 0.0}])
+@pytest.mark.parametrize(
+    "column", [{"elbow": 2.0}, {"elbow (deg)": np.degrees(2.0), "elbow_vel": 0.0}]
+)
 def test_a_locked_joint_stands_where_the_log_has_it(tmp_path, column):
     log(shoulder=0.0, **column).to_csv(tmp_path / "hold.csv", index=False)
     first = ad.analyze("arm_2r", tmp_path / "hold.csv", tmp_path / "first", lock="elbow", **QUICK)
-    again = ad.analyze("arm_2r", first.path / "motion.csv", tmp_path / "again", lock="elbow", **QUICK)
+    again = ad.analyze(
+        "arm_2r", first.path / "motion.csv", tmp_path / "again", lock="elbow", **QUICK
+    )
     for results in (first, again):
         assert_allclose(results["inputs"].shoulder, shoulder_torque(0, 2))
         assert (results.summary["warnings"], results.summary["notes"]["Locked (rad or m)"]) == (
@@ -79,15 +86,27 @@ def test_a_locked_joint_stands_where_the_log_has_it(tmp_path, column):
         )
 
 
-@pytest.mark.parametrize(("column", "angle"), [(2.0 * (TIME != 0.5), 2), (np.where(TIME < 0.6, np.pi, -np.pi), np.pi)])
+@pytest.mark.parametrize(
+    ("column", "angle"), [(2.0 * (TIME != 0.5), 2), (np.where(TIME < 0.6, np.pi, -np.pi), np.pi)]
+)
 def test_a_locked_joint_s_column_may_drop_a_reading_or_wrap(column, angle):
     plant = ad.load("arm_2r", locked={"elbow": angle})
-    assert_allclose(ad.read_motion(log(shoulder=0.0, elbow=column), plant).u, shoulder_torque(0, angle))
+    assert_allclose(
+        ad.read_motion(log(shoulder=0.0, elbow=column), plant).u, shoulder_torque(0, angle)
+    )
 
 
 def test_validate_locks_a_joint_where_the_log_has_it(tmp_path):
     log(shoulder=BEND, elbow=2.0).to_csv(tmp_path / "a.csv", index=False)
-    words = ["validate", "arm_2r", tmp_path / "a.csv", "--lock", "elbow", "--out", tmp_path / "validation.json"]
+    words = [
+        "validate",
+        "arm_2r",
+        tmp_path / "a.csv",
+        "--lock",
+        "elbow",
+        "--out",
+        tmp_path / "validation.json",
+    ]
     assert main(list(map(str, words))) == 0
 
 
@@ -116,16 +135,30 @@ def test_a_hole_in_the_loads_is_refused_unless_it_lies_outside_the_span(lever, t
     options = {"loads": tmp_path / "loads.csv", "contact": "measured"}
     with pytest.raises(ad.AffineDriftError, match=r"no rows from 0\.59 to 0\.8 s"):
         ad.read_motion(log(j=0.0), lever, **options)
-    assert_allclose(ad.read_motion(log(j=0.0), lever, end=0.59, **options).u[:, 0], 0.2 * (50 - 9.81))
+    assert_allclose(
+        ad.read_motion(log(j=0.0), lever, end=0.59, **options).u[:, 0], 0.2 * (50 - 9.81)
+    )
 
 
 def with_couple(lever, folder, headings, couple=(0, 5, 0), point=0.2):
-    names = ["arm_fx", "arm_fy", "arm_fz", "arm_px", "arm_py", "arm_pz", *(headings.format(axis) for axis in "xyz")]
-    log(**dict(zip(names, (0, 0, 50, point, 0, 0, *couple), strict=True))).to_csv(folder / "loads.csv", index=False)
+    names = [
+        "arm_fx",
+        "arm_fy",
+        "arm_fz",
+        "arm_px",
+        "arm_py",
+        "arm_pz",
+        *(headings.format(axis) for axis in "xyz"),
+    ]
+    log(**dict(zip(names, (0, 0, 50, point, 0, 0, *couple), strict=True))).to_csv(
+        folder / "loads.csv", index=False
+    )
     return ad.read_motion(log(j=0.0), lever, loads=folder / "loads.csv", contact="measured").u[:, 0]
 
 
-@pytest.mark.parametrize("headings", ["arm_t{}", "arm_m{}", "arm_T{}", "arm_torque_{}", "arm_t{} (Nm)"])
+@pytest.mark.parametrize(
+    "headings", ["arm_t{}", "arm_m{}", "arm_T{}", "arm_torque_{}", "arm_t{} (Nm)"]
+)
 def test_a_couple_is_read_under_any_usual_heading(lever, tmp_path, headings):
     assert_allclose(with_couple(lever, tmp_path, headings), 0.2 * (50 - 9.81) - 5)
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.interpolate import PPoly
 
 import affinedrift_pin as ad
-from tests.references import heard
+from tests.references import with_warnings
 
 ARM, PENDULUM = ad.load("arm_2r"), ad.load("pendulum")
 TIME = np.linspace(0, 2, 201)
@@ -16,7 +16,12 @@ TIME = np.linspace(0, 2, 201)
 def read(cases, name, model=None, **options):
     path = cases / name
     own = path.with_suffix(".urdf")
-    return heard(ad.read_motion, path, model or ad.load(own if own.exists() else cases / "pendulum.urdf"), **options)
+    return with_warnings(
+        ad.read_motion,
+        path,
+        model or ad.load(own if own.exists() else cases / "pendulum.urdf"),
+        **options,
+    )
 
 
 @pytest.mark.parametrize(
@@ -36,7 +41,9 @@ def test_what_is_certain_is_repaired_without_a_word(cases, name, model, lowpass,
 
 def test_a_twelve_bit_encoder(cases, arm26):
     motion, said = read(
-        cases, "signals/encoder_12bit_arm26.csv", ad.load(arm26 / "arm26.urdf", gravity=(0, -9.8066, 0))
+        cases,
+        "signals/encoder_12bit_arm26.csv",
+        ad.load(arm26 / "arm26.urdf", gravity=(0, -9.8066, 0)),
     )
     assert (np.abs(motion.u).max(), said) == (pytest.approx(3.8, rel=0.02), {})
 
@@ -58,10 +65,13 @@ def test_other_faults_are_named_once_with_their_place(cases, name, model, code, 
 
 
 @pytest.mark.parametrize(
-    ("name", "lowpass", "peak"), [("step.mot", None, 13.1), ("step.mot", 6, 13.1), ("slow_velocity.csv", None, 8.26)]
+    ("name", "lowpass", "peak"),
+    [("step.mot", None, 13.1), ("step.mot", 6, 13.1), ("slow_velocity.csv", None, 8.26)],
 )
 def test_a_fault_that_is_named_leaves_no_false_peak(cases, name, lowpass, peak):
-    assert np.abs(read(cases, f"signals/{name}", lowpass=lowpass)[0].u).max() == pytest.approx(peak, rel=0.01)
+    assert np.abs(read(cases, f"signals/{name}", lowpass=lowpass)[0].u).max() == pytest.approx(
+        peak, rel=0.01
+    )
 
 
 def test_a_sticking_joint_has_a_steady_torque(cases):
@@ -74,7 +84,11 @@ def test_opensim_files_are_read_as_opensim_reads_them(cases, name):
     motion, said = read(cases, f"units/{name}", ARM)
     lines = (cases / "units" / name).read_text().split("endheader")[1].strip().splitlines()
     written = np.unique(np.loadtxt(lines[1:]), axis=0)[:, 1:]
-    assert_allclose(motion.q, written if "repeated" in name and written.max() < 1 else np.radians(written), atol=1e-6)
+    assert_allclose(
+        motion.q,
+        written if "repeated" in name and written.max() < 1 else np.radians(written),
+        atol=1e-6,
+    )
     assert said == {}
 
 
@@ -87,16 +101,25 @@ def test_nanoseconds_are_noticed_beside_a_velocity_column(cases):
 @pytest.mark.parametrize("convention", ["local", "world", "mujoco"])
 def test_the_base_velocity_is_found_or_stated(cases, convention):
     leg, name = ad.load(cases / "units/leg.toml"), f"units/leg_{convention}.csv"
-    (found, said), (stated, silence) = read(cases, name, leg), read(cases, name, leg, base_velocity=convention)
-    assert [np.abs(motion.u).max() for motion in (found, stated)] == pytest.approx([71.0, 71.0], abs=0.05)
+    (found, said), (stated, silence) = (
+        read(cases, name, leg),
+        read(cases, name, leg, base_velocity=convention),
+    )
+    assert [np.abs(motion.u).max() for motion in (found, stated)] == pytest.approx(
+        [71.0, 71.0], abs=0.05
+    )
     assert (list(said), silence) == ([] if convention == "local" else ["base_velocity_found"], {})
 
 
 def test_units_can_be_stated_without_editing_the_file(tmp_path):
     angle, path = np.sin(TIME), tmp_path / "log.csv"
-    pd.DataFrame({"time": 1000 * TIME, PENDULUM.positions[0]: np.degrees(angle)}).to_csv(path, index=False)
+    pd.DataFrame({"time": 1000 * TIME, PENDULUM.positions[0]: np.degrees(angle)}).to_csv(
+        path, index=False
+    )
     from_file = ad.read_motion(path, PENDULUM, angle_unit="deg", time_unit="ms")
-    from_arrays = ad.make_motion(PENDULUM, 1000 * TIME, np.degrees(angle)[:, None], angle_unit="deg", time_unit="ms")
+    from_arrays = ad.make_motion(
+        PENDULUM, 1000 * TIME, np.degrees(angle)[:, None], angle_unit="deg", time_unit="ms"
+    )
     for motion in (from_file, from_arrays):
         assert_allclose(motion.a[5:-5, 0], -angle[5:-5], atol=1e-4)
 
@@ -109,23 +132,34 @@ def test_units_can_be_stated_without_editing_the_file(tmp_path):
     ],
 )
 def test_arrays_get_the_same_checks(change, code):
-    assert heard(ad.make_motion, PENDULUM, TIME, change(np.sin(4 * TIME))[:, None])[1][code].severity == "severe"
+    assert (
+        with_warnings(ad.make_motion, PENDULUM, TIME, change(np.sin(4 * TIME))[:, None])[1][
+            code
+        ].severity
+        == "severe"
+    )
 
 
 @pytest.mark.parametrize("duration", [0.06, 0.08, 0.5])
 def test_a_smooth_reach_is_no_step_and_no_clamp(duration):
     progress = np.clip((TIME - 0.5) / duration, 0, 1)
     reach = progress**3 * (10 - 15 * progress + 6 * progress**2)
-    assert not {"step", "leap", "clamp"} & set(heard(ad.make_motion, PENDULUM, TIME, reach[:, None])[1])
+    assert not {"step", "leap", "clamp"} & set(
+        with_warnings(ad.make_motion, PENDULUM, TIME, reach[:, None])[1]
+    )
 
 
 def test_an_exact_acceleration_that_steps_between_samples_is_believed():
     profile = PPoly([[0, 10, 0, -10, 0.0]], [0, 0.501, 0.529, 1.201, 1.229, 2])
     q, v, a = (profile.antiderivative(order)(TIME)[:, None] for order in (2, 1, 0))
-    assert heard(ad.make_motion, PENDULUM, TIME, q, v, a)[1] == {}
+    assert with_warnings(ad.make_motion, PENDULUM, TIME, q, v, a)[1] == {}
 
 
 def test_a_projection_that_moves_the_motion_far_is_severe():
-    geared = ad.load("arm_2r", constraint=[{"name": "gears", "function": lambda q: [q[1] - 2 * q[0]]}])
-    said = heard(ad.make_motion, geared, TIME, np.column_stack([np.sin(TIME), np.sin(TIME)]))[1]
+    geared = ad.load(
+        "arm_2r", constraint=[{"name": "gears", "function": lambda q: [q[1] - 2 * q[0]]}]
+    )
+    said = with_warnings(
+        ad.make_motion, geared, TIME, np.column_stack([np.sin(TIME), np.sin(TIME)])
+    )[1]
     assert said["projected_far"].severity == "severe"

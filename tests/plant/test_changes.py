@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
-from affinedrift_pin.counterfactual.scatter import scattered_link
+from affinedrift_pin.analysis.what_if.ensemble import scattered_link
 from affinedrift_pin.description.couplings import Polynomial
 from affinedrift_pin.plant.plant import Plant
 from tests.mechanisms import random_tree
@@ -19,13 +19,21 @@ CURVE = (0.2, -0.8, 0.5, 0.3)
 
 @pytest.fixture(scope="module")
 def coupled_and_constrained(tmp_path_factory):
-    """One mechanism twice: with j2 following j0 along a cubic, and with j2 free but constrained to that cubic."""
-    path = random_tree(tmp_path_factory.mktemp("tree"), np.random.default_rng(3), 4, ("revolute",), chain=True)
-    keys = {"spring": [{"joint": "j2", "stiffness": 3, "rest": 0.1}], "armature": {"j2": 0.05}, "friction_velocity": 1}
+    """One mechanism twice: with j2 following j0 along a cubic, and with j2 free but constrained to
+    that cubic.
+    """
+    path = random_tree(
+        tmp_path_factory.mktemp("tree"), np.random.default_rng(3), 4, ("revolute",), chain=True
+    )
+    keys = {
+        "spring": [{"joint": "j2", "stiffness": 3, "rest": 0.1}],
+        "armature": {"j2": 0.05},
+        "friction_velocity": 1,
+    }
     free = ad.load(path, **keys)
     follower = replace(free.robot.joints["j2"], coupling=Polynomial("j0", CURVE))
     curve = {"name": "curve", "function": lambda q: [q[2] - np.polyval(CURVE[::-1], q[0])]}
-    return Plant(free.changed(free.robot.updated(joints=[follower]))), ad.load(
+    return free.changed(free.robot.updated(joints=[follower])), ad.load(
         path, constraint=[curve], passive=["j2"], **keys
     )
 
@@ -47,22 +55,32 @@ def test_derivatives_and_origins_through_a_curved_coupling(coupled_and_constrain
     plant, state = coupled_and_constrained[0], np.array([0.4, -0.3, 0.8, 1.5, -1, 0.7])
     found = ad.derivatives(plant, state[:3], state[3:], [1, 2, 3])
     ahead, behind = (
-        ad.decompose(plant, *np.split(state + step * np.eye(6), 2, axis=1), [1, 2, 3]).total for step in (1e-6, -1e-6)
+        ad.decompose(plant, *np.split(state + step * np.eye(6), 2, axis=1), [1, 2, 3]).total
+        for step in (1e-6, -1e-6)
     )
-    assert_allclose(np.hstack([found.dq, found.dv]), (ahead - behind).T / 2e-6, rtol=1e-5, atol=1e-5)
+    assert_allclose(
+        np.hstack([found.dq, found.dv]), (ahead - behind).T / 2e-6, rtol=1e-5, atol=1e-5
+    )
     motion = ad.simulate(plant, state[:3], state[3:], np.linspace(0, 0.02, 21))
     assert ad.origins(plant, motion).closure < 1e-6
 
 
 def test_other_inertias_are_the_plant_built_with_them(demo):
     plant, swing = demo[0], demo[1]
-    links = [scattered_link(link, 0.3, np.random.default_rng(1)) for link in plant.robot.links.values() if link.mass]
+    links = [
+        scattered_link(link, 0.3, np.random.default_rng(1))
+        for link in plant.robot.links.values()
+        if link.mass
+    ]
     state = (swing.q[400], swing.v[400], swing.u[400], swing.a[400])
     before = ad.decompose(demo[0], *state).total
     swapped, rebuilt = (
-        ad.decompose(Plant(x), *state) for x in (plant.with_inertias(links), plant.changed(plant.robot.updated(links)))
+        ad.decompose(Plant(x), *state)
+        for x in (plant.with_inertias(links), plant.changed(plant.robot.updated(links)))
     )
     assert_allclose(swapped.total, rebuilt.total, rtol=1e-8)
-    assert_allclose(swapped.joint_wrench("lead_grip").total, rebuilt.joint_wrench("lead_grip").total, rtol=1e-8)
+    assert_allclose(
+        swapped.joint_wrench("lead_grip").total, rebuilt.joint_wrench("lead_grip").total, rtol=1e-8
+    )
     assert np.abs(swapped.total - before).max() > 1
     np.testing.assert_array_equal(ad.decompose(demo[0], *state).total, before)

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 import affinedrift_pin as ad
 from affinedrift_pin.simulation.flow import Drive, Flow
 from tests.mechanisms import four_bar, random_loop, random_tree
-from tests.references import heard
+from tests.references import with_warnings
 from tests.validation.plants import every_joint_urdf, every_load
 
 
@@ -20,9 +20,18 @@ def tree(folder, rng, **keys):
 
 
 def joints_only(folder, rng, **keys):
-    springs = [{"joint": "reach", "stiffness": 40, "rest": 0.1}, {"joint": "gear", "stiffness": 3, "damping": 0.1}]
+    springs = [
+        {"joint": "reach", "stiffness": 40, "rest": 0.1},
+        {"joint": "gear", "stiffness": 3, "damping": 0.1},
+    ]
     knock = {"name": "knock", "joint": "gear", "role": "disturbance"}
-    return ad.load(every_joint_urdf(folder, rng), spring=springs, input=[knock], armature={"gear": 0.05}, **keys)
+    return ad.load(
+        every_joint_urdf(folder, rng),
+        spring=springs,
+        input=[knock],
+        armature={"gear": 0.05},
+        **keys,
+    )
 
 
 def two_loops(folder, rng):
@@ -36,8 +45,14 @@ def two_loops(folder, rng):
 # Each maker, and whether the short routine covers its plant.
 PLANTS = {
     "tree": (tree, True),
-    "springs": (partial(tree, spring=[{"joint": "j1", "stiffness": 9, "rest": 0.2}], passive=["j2"]), True),
-    "stops": (partial(joints_only, stop=[{"joint": "waist", "range": [0, 0.01]}], stops=True), True),
+    "springs": (
+        partial(tree, spring=[{"joint": "j1", "stiffness": 9, "rest": 0.2}], passive=["j2"]),
+        True,
+    ),
+    "stops": (
+        partial(joints_only, stop=[{"joint": "waist", "range": [0, 0.01]}], stops=True),
+        True,
+    ),
     "floating": (partial(tree, floating_base=True), True),
     "prescribed": (partial(tree, prescribed=["j0", "j3"]), True),
     "prescribed base": (partial(tree, floating_base=True, prescribed=["base"]), True),
@@ -67,21 +82,23 @@ def close(found, expected):
 def test_one_state_agrees_with_a_batch_of_one(tmp_path, kind, seed):
     rng, (make, is_covered) = np.random.default_rng(seed), PLANTS[kind]
     plant = make(tmp_path, rng)
-    system = plant
-    assert (system.one_state is not None) == is_covered
+    assert (plant.one_state is not None) == is_covered
     q = (
-        system.constraints.assembled(1, seed)
-        if system.constraints.count
-        else system.tree.coordinates.random(rng, 1, 0.3)
+        plant.constraints.assembled(1, seed)
+        if plant.constraints.count
+        else plant.tree.coordinates.random(rng, 1, 0.3)
     )
     q, v = q[0], ad.project(plant, q[0], rng.normal(size=len(plant.coordinates))).v
     u, a = rng.normal(size=len(plant.inputs)), rng.normal(size=len(plant.prescribed))
     more = {"activation": rng.random(len(plant.activations))} if plant.activations else {}
 
-    one, many = ad.decompose(plant, q, v, u, a, **more), ad.decompose(plant, q[None], v, u, a, **more)
+    one, many = (
+        ad.decompose(plant, q, v, u, a, **more),
+        ad.decompose(plant, q[None], v, u, a, **more),
+    )
     for source in plant.sources:
         close(one[source], many[source][0])
-        for loop in system.constraints.loops:
+        for loop in plant.constraints.loops:
             close(one.reaction(loop)[source], many.reaction(loop)[source][0])
     one, many = ad.affine_map(plant, q, v, a, **more), ad.affine_map(plant, q[None], v, a, **more)
     for name in ("drift", "W", "H", "f", "G"):
@@ -89,8 +106,12 @@ def test_one_state_agrees_with_a_batch_of_one(tmp_path, kind, seed):
 
     # An integrator's trial states lie off the loops.
     flow = Flow(
-        system,
-        Drive(lambda t, q, v: u * np.ones_like(q[..., :1]), lambda t: a * np.ones_like(t)[..., None], np.zeros(0)),
+        plant,
+        Drive(
+            lambda t, q, v: u * np.ones_like(q[..., :1]),
+            lambda t: a * np.ones_like(t)[..., None],
+            np.zeros(0),
+        ),
     )
     x = np.r_[q, v, more.get("activation", [])]
     x += rng.normal(0, 1e-3, len(x))
@@ -120,7 +141,7 @@ def test_bad_input_is_still_refused(call, v):
 def test_a_state_off_its_loop_still_gets_a_warning(demo):
     plant, swing = demo
     for call in (ad.decompose, ad.affine_map):
-        assert "off_constraint" in heard(call, plant, swing.q[9] + 0.01, swing.v[9])[1]
+        assert "off_constraint" in with_warnings(call, plant, swing.q[9] + 0.01, swing.v[9])[1]
 
 
 def test_a_result_keeps_its_own_state():

@@ -43,7 +43,11 @@ def results_of_every_kind(folder, capture):
     plant, time = ad.load("arm_2r"), np.linspace(0, 0.2, 21)
     motion = ad.simulate(plant, [0.3, 0.8], [0.5, -0.4], time, [18, 3])
     state = (plant, motion.q, motion.v)
-    parts, room, traced = ad.decompose(*state, motion.u), ad.authority(*state, frame="tip"), ad.origins(plant, motion)
+    parts, room, traced = (
+        ad.decompose(*state, motion.u),
+        ad.authority(*state, frame="tip"),
+        ad.origins(plant, motion),
+    )
     motion.to_dataframe().to_csv(folder / "motion.csv", index=False)
     options = {"joint": "elbow", "increment": (1, 0, 0), "members": 3, "branches": 2, "executor": 1}
     arm = ad.analyze("arm_2r", folder / "motion.csv", folder / "arm", **options)
@@ -72,7 +76,9 @@ def results_of_every_kind(folder, capture):
         "analyze": arm,
         "analyze a swing": ad.analyze(fit.plant, fit, folder / "swing", branches=1, executor=1),
         "compare": ad.compare(arm, arm),
-        "batch": ad.batch("arm_2r", [folder / "motion.csv"], folder / "study", branches=1, executor=1),
+        "batch": ad.batch(
+            "arm_2r", [folder / "motion.csv"], folder / "study", branches=1, executor=1
+        ),
     }
 
 
@@ -81,10 +87,18 @@ def surface(folder, capture):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ad.AffineDriftWarning)
         results = results_of_every_kind(folder, capture)
-    names = {"package": list(ad.__all__)} | {f"flags of {command}": flags(command) for command in COMMANDS}
-    calls = {name: parameters(getattr(ad, name)) for name in ad.__all__ if inspect.isfunction(getattr(ad, name))}
+    names = {"package": list(ad.__all__)} | {
+        f"flags of {command}": flags(command) for command in COMMANDS
+    }
+    calls = {
+        name: parameters(getattr(ad, name))
+        for name in ad.__all__
+        if inspect.isfunction(getattr(ad, name))
+    }
     for kind, result in results.items():
-        public = names[f"attributes of {kind}"] = [name for name in dir(result) if not name.startswith("_")]
+        public = names[f"attributes of {kind}"] = [
+            name for name in dir(result) if not name.startswith("_")
+        ]
         methods = [name for name in public if inspect.isfunction(getattr(type(result), name, None))]
         calls |= {f"{kind}.{name}": parameters(getattr(result, name)) for name in methods}
         if "to_dataframe" in public:

@@ -8,7 +8,11 @@ import affinedrift_pin as ad
 @pytest.fixture(scope="package")
 def browser():
     playwright = pytest.importorskip("playwright.sync_api")
-    executable = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    executable = (
+        shutil.which("chromium")
+        or shutil.which("chromium-browser")
+        or shutil.which("google-chrome")
+    )
     if executable is None:
         pytest.skip("there is no Chromium on PATH")
     with playwright.sync_playwright() as driver:
@@ -29,11 +33,18 @@ def show(browser):
     def open_page(path, width=1366, height=900):
         is_phone = width < 500
         size = {"width": width, "height": height}
-        contexts.append(browser.new_context(viewport=size, offline=True, has_touch=is_phone, is_mobile=is_phone))
+        contexts.append(
+            browser.new_context(viewport=size, offline=True, has_touch=is_phone, is_mobile=is_phone)
+        )
         page = contexts[-1].new_page()
-        page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
+        page.on(
+            "console", lambda message: message.type == "error" and troubles.append(message.text)
+        )
         page.on("pageerror", lambda error: troubles.append(str(error)))
-        page.on("request", lambda request: request.url.startswith(("http", "ws")) and troubles.append(request.url))
+        page.on(
+            "request",
+            lambda request: request.url.startswith(("http", "ws")) and troubles.append(request.url),
+        )
         page.goto(path.as_uri())
         return page
 

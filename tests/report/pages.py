@@ -47,5 +47,6 @@ def saved(page, button):
 
 def svg_texts(path):
     return [
-        "".join(node.itertext()).strip() for node in ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")
+        "".join(node.itertext()).strip()
+        for node in ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")
     ]

@@ -16,7 +16,9 @@ CELLS = [
 
 
 def test_a_view_and_a_plot_show_inline():
-    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for source in CELLS])
+    notebook = nbformat.v4.new_notebook(
+        cells=[nbformat.v4.new_code_cell(source) for source in CELLS]
+    )
     nbclient.NotebookClient(notebook, timeout=120).execute()
     page, plot = (cell.outputs[-1]["data"] for cell in notebook.cells[1:])
     assert (page["text/html"].startswith("<iframe"), "image/png" in plot) == (True, True)

@@ -9,13 +9,14 @@ from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
 from affinedrift_pin.report.shapes import body_shapes
-from affinedrift_pin.study.stages.scene import rigging_of
+from affinedrift_pin.study.stages.scene import body_layout
 from tests.mechanisms import joint, link, write_urdf
 from tests.references import position
 from tests.release.surface import STORED
 from tests.report.pages import drawn, picture, slide
 
-# The frame's marker and the club's own shapes, as drawn: from the scene graph, in the plant's world axes.
+# The frame's marker and the club's own shapes, as drawn: from the scene graph, in the plant's world
+# axes.
 DRAWN = """(figure) => {
   const { scene } = report;
   scene.viewer.scene.updateMatrixWorld(true);
@@ -27,21 +28,27 @@ DRAWN = """(figure) => {
 
 
 def test_scrubbing_and_branching_draw_what_the_tables_say(show, swing):
-    page, paths, branches = show(swing.path / "report.html"), swing["paths"], swing["branches_with_stops"]
+    page, paths, branches = (
+        show(swing.path / "report.html"),
+        swing["paths"],
+        swing["branches_with_stops"],
+    )
     pictures = set()
     for row in (0, 320, 410):
         slide(page, "#time", paths["time"][row])
         tip, shapes = page.evaluate(DRAWN, "solid")
         assert_allclose(tip, paths.loc[row, ["x", "y", "z"]].astype(float), atol=1e-5)
-        assert np.linalg.norm(np.subtract(shapes, tip), axis=1).min() < 0.01, "the face is drawn at the frame"
+        assert np.linalg.norm(np.subtract(shapes, tip), axis=1).min() < 0.01, (
+            "the face is drawn at the frame"
+        )
         pictures.add(picture(page))
     for index, (start, rows) in enumerate(branches.groupby("start")):
         slide(page, "#branch", index)
         expected = rows[rows["time"] == paths["time"][410]][["frame_x", "frame_y", "frame_z"]]
         assert_allclose(page.evaluate(DRAWN, "ghost")[0], expected.iloc[0], atol=1e-5)
-        assert f"from {start:.3f} s: {rows['frame_speed'].iloc[-1]:.3g}" in page.inner_text("#branch-text").replace(
-            ".0 m/s", " m/s"
-        )
+        assert f"from {start:.3f} s: {rows['frame_speed'].iloc[-1]:.3g}" in page.inner_text(
+            "#branch-text"
+        ).replace(".0 m/s", " m/s")
         pictures.add(picture(page))
     assert len(pictures) >= 2 + branches["start"].nunique()
     slide(page, "#branch", 0)
@@ -52,10 +59,14 @@ def test_a_swing_opens_on_its_energy_and_on_the_ghost_with_stops(show, swing):
     page = show(swing.path / "report.html")
     assert page.locator(".panel").first.get_attribute("id") == "panel-energy"
     assert page.locator("#panel-energy .band").count() == len(swing["energy_joints"])
-    assert f"{swing.summary['results']['branch_with_stops']['speed']:.1f} m/s" in page.inner_text("#branch-text")
+    assert f"{swing.summary['results']['branch_with_stops']['speed']:.1f} m/s" in page.inner_text(
+        "#branch-text"
+    )
     assert "stops" in page.inner_text("#ghost-assumes")
     page.select_option("#ghost-kind", "ZTCF")
-    assert f"{swing.summary['results']['branch']['speed']:.1f} m/s" in page.inner_text("#branch-text")
+    assert f"{swing.summary['results']['branch']['speed']:.1f} m/s" in page.inner_text(
+        "#branch-text"
+    )
     assert "Nothing holds" in page.inner_text("#ghost-assumes")
 
 
@@ -70,9 +81,15 @@ def test_a_quick_look_draws_the_motion_and_its_ghost(show, reach, tmp_path):
 def test_the_arrows_reach_the_total(show, swing):
     page = show(swing.path / "report.html")
     slide(page, "#time", 1.0)
-    chain, total = page.evaluate("report.scene.accelerations.children.slice(-2).map((arrow) => arrow.tip.toArray())")
-    row = swing["frame_clubhead"].query("time == 1.0 and source == 'total'")[["x", "y", "z"]].iloc[0]
-    expected = page.evaluate(DRAWN, "solid")[0] + row.to_numpy() / page.evaluate("report.scene.accelerations.perMetre")
+    chain, total = page.evaluate(
+        "report.scene.accelerations.children.slice(-2).map((arrow) => arrow.tip.toArray())"
+    )
+    row = (
+        swing["frame_clubhead"].query("time == 1.0 and source == 'total'")[["x", "y", "z"]].iloc[0]
+    )
+    expected = page.evaluate(DRAWN, "solid")[0] + row.to_numpy() / page.evaluate(
+        "report.scene.accelerations.perMetre"
+    )
     assert_allclose([chain, total], [expected] * 2, atol=1e-5)
 
 
@@ -103,7 +120,9 @@ def test_plots_follow_and_drive_the_clock(show, swing):
     page.mouse.click(area["x"] + area["width"] / 2, area["y"] + 30)
     assert page.evaluate("report.time") == pytest.approx((0.748 + 1.06) / 2, abs=0.003)
     page.keyboard.press("End")
-    assert page.locator("#panel-speed .cursor").bounding_box()["x"] == pytest.approx(area["x"] + area["width"], abs=2)
+    assert page.locator("#panel-speed .cursor").bounding_box()["x"] == pytest.approx(
+        area["x"] + area["width"], abs=2
+    )
     legend = drawn(page, "acceleration").locator(".legend")
     assert "lead wrist" in legend.inner_text() and "lead wrist flexion" not in legend.inner_text()
     page.select_option("#detail", "channels")
@@ -124,14 +143,24 @@ def test_markup_in_names_is_text_and_a_robot_has_no_golf_words(show, tmp_path):
     name = "</script><img src=x onerror=alert(1)><b>{{title}}"
     quoted = escape(name)
     plant = ad.load(
-        write_urdf(tmp_path, link("base"), link(quoted, 1, (1, 0, 0)), joint(f"j{quoted}", "prismatic", "base", quoted))
+        write_urdf(
+            tmp_path,
+            link("base"),
+            link(quoted, 1, (1, 0, 0)),
+            joint(f"j{quoted}", "prismatic", "base", quoted),
+        )
     )
     table = tmp_path / "<i>&amp;.csv"
-    ad.simulate(plant, [0], [1], np.linspace(0, 0.1, 11), [2]).to_dataframe().to_csv(table, index=False)
+    ad.simulate(plant, [0], [1], np.linspace(0, 0.1, 11), [2]).to_dataframe().to_csv(
+        table, index=False
+    )
     page = show(ad.analyze(plant, table, tmp_path / "out", branches=1).path / "report.html")
     page.locator("#panel-acceleration").scroll_into_view_if_needed()
     page.wait_for_selector("#panel-acceleration .legend button")
-    assert (table.name in page.inner_text("h1"), name in page.inner_text("#panel-acceleration .legend")) == (True, True)
+    assert (
+        table.name in page.inner_text("h1"),
+        name in page.inner_text("#panel-acceleration .legend"),
+    ) == (True, True)
     assert page.locator("img, h1 i, .legend b").count() == 0
     words = page.text_content("header") + page.text_content("main")
     assert not re.search("golf|club|swing|impact|hand", words, re.I)
@@ -140,7 +169,9 @@ def test_markup_in_names_is_text_and_a_robot_has_no_golf_words(show, tmp_path):
 def test_two_results_align_at_impact_and_show_inline(show, swing, demo, tmp_path):
     plant, motion = demo
     rows = slice(200, None)
-    later = ad.make_motion(plant, motion.time[rows] + 2, motion.q[rows], motion.v[rows], motion.a[rows])
+    later = ad.make_motion(
+        plant, motion.time[rows] + 2, motion.q[rows], motion.v[rows], motion.a[rows]
+    )
     both = ad.compare(swing, ad.analyze(plant, later, tmp_path / "later", branches=0))
     (tmp_path / "notebook.html").write_text(both._repr_html_())
     frame = show(tmp_path / "notebook.html").frames[1]
@@ -161,11 +192,15 @@ def test_reopening_saves_plots_and_rebuilds_the_page(swing, command, tmp_path):
 
 def test_meshes_are_drawn_and_a_missing_one_becomes_a_skeleton(real_robots, tmp_path):
     urdf = real_robots / "panda_description/urdf/panda.urdf"
-    shapes = body_shapes(rigging_of(ad.load(urdf)))
+    shapes = body_shapes(body_layout(ad.load(urdf)))
     assert all(shape.faces is not None for found in shapes.values() for shape in found)
-    assert 0.1 < np.ptp(np.vstack([shape.vertices for shape in shapes["panda_link3"]]), axis=0).max() < 0.3
+    assert (
+        0.1
+        < np.ptp(np.vstack([shape.vertices for shape in shapes["panda_link3"]]), axis=0).max()
+        < 0.3
+    )
     with pytest.warns(ad.AffineDriftWarning, match="skeleton"):
-        bare = body_shapes(rigging_of(ad.load(shutil.copy(urdf, tmp_path))))
+        bare = body_shapes(body_layout(ad.load(shutil.copy(urdf, tmp_path))))
     assert {shape.visual.shape for shape in bare["panda_link3"]} == {"sphere", "cylinder"}
 
 
@@ -175,7 +210,9 @@ def test_no_server_is_started(reach, tmp_path):
     ad.analyze(*reach, tmp_path, branches=1)
     assert set(process.children()) <= before
     assert not [
-        socket for socket in process.net_connections() if socket.status == "LISTEN" and socket.laddr.ip != "127.0.0.1"
+        socket
+        for socket in process.net_connections()
+        if socket.status == "LISTEN" and socket.laddr.ip != "127.0.0.1"
     ]
 
 

@@ -15,7 +15,8 @@ from tests.studies import turning_study
 
 pytestmark = pytest.mark.filterwarnings("ignore::affinedrift_pin.AffineDriftWarning")
 MPH = 1 / 0.44704
-# The arrows' tips, or the attainable set's corners, as shares of the picture's half width and half height.
+# The arrows' tips, or the attainable set's corners, as shares of the picture's half width and half
+# height.
 ON_SCREEN = """(what) => {
   const { scene } = report, set = scene.accelerations, corners = set.attainable.geometry.attributes.position;
   const points = what === "arrows" ? set.children.filter((arrow) => arrow.visible).map((arrow) => arrow.tip.clone())
@@ -28,7 +29,14 @@ ON_SCREEN = """(what) => {
 
 @pytest.fixture(scope="module")
 def real(driver, tmp_path_factory):
-    return ad.analyze("golfer", driver, tmp_path_factory.mktemp("real"), body_mass=80, branches=2, skip=["sensitivity"])
+    return ad.analyze(
+        "golfer",
+        driver,
+        tmp_path_factory.mktemp("real"),
+        body_mass=80,
+        branches=2,
+        skip=["sensitivity"],
+    )
 
 
 def test_it_leads_with_answers_in_plain_words(show, swing):
@@ -43,19 +51,24 @@ def test_it_leads_with_answers_in_plain_words(show, swing):
     assert {"pelvis and legs", "lead shoulder blade"} <= set(legend)
     assert not re.search(r"(lead|trail|spine|pelvis)_|girdle", page.text_content("main"))
     assert re.search(
-        "keeps the posture.*pelvis and legs move as measured.*no muscle", page.inner_text("#ghost-assumes")
+        "keeps the posture.*pelvis and legs move as measured.*no muscle",
+        page.inner_text("#ghost-assumes"),
     )
 
 
 def test_the_small_sources_are_folded_into_a_line_that_completes_the_sum(show, swing):
     page = show(swing.path / "report.html")
     lines = (
-        drawn(page, "acceleration").locator(".graph").evaluate("(g) => g.data.map((x) => [x.name, Array.from(x.y)])")
+        drawn(page, "acceleration")
+        .locator(".graph")
+        .evaluate("(g) => g.data.map((x) => [x.name, Array.from(x.y)])")
     )
     names, values = zip(*lines, strict=True)
     assert (len(names), names[-2:]) == (8, ("the other 6", "total"))
     assert_allclose(
-        np.sum(values[:-1], axis=0), swing["frame_clubhead"].query("source == 'total'").speed_rate, atol=0.01
+        np.sum(values[:-1], axis=0),
+        swing["frame_clubhead"].query("source == 'total'").speed_rate,
+        atol=0.01,
     )
 
 
@@ -68,7 +81,9 @@ def test_speeds_can_be_read_in_mph(show, swing):
         assert f"{speed * MPH:.3g} mph" in page.inner_text(place)
     assert "m/s" not in page.inner_text("#answers") + page.inner_text("#panel-responses")
     panel.locator(".ytitle >> text=mph").wait_for()
-    assert panel.locator(".graph").evaluate("(g) => g.data[0].y.at(-1)") == pytest.approx(speed * MPH, rel=1e-4)
+    assert panel.locator(".graph").evaluate("(g) => g.data[0].y.at(-1)") == pytest.approx(
+        speed * MPH, rel=1e-4
+    )
     assert "m/s²" in page.inner_text("#key")
 
 
@@ -100,7 +115,10 @@ def test_the_last_milliseconds_are_labelled_and_the_methods_are_written_out(show
     page.click("#assumptions summary")
     methods = page.inner_text(".methods")
     assert methods == real.summary["methods"]
-    assert all(x in methods for x in ("360 Hz", "15 and 30 Hz", "80 kg", "de Leva", "inverse dynamics", ad.__version__))
+    assert all(
+        x in methods
+        for x in ("360 Hz", "15 and 30 Hz", "80 kg", "de Leva", "inverse dynamics", ad.__version__)
+    )
 
 
 def test_the_inputs_arrows_can_be_seen_alone_and_never_leave_the_picture(show, swing):
@@ -118,7 +136,14 @@ def test_the_inputs_arrows_can_be_seen_alone_and_never_leave_the_picture(show, s
 
 
 def test_the_attainable_set_leaves_room_for_the_arm(show, arm26, tmp_path):
-    ad.analyze(arm26 / "arm26.urdf", arm26 / "elbow_flex.mot", tmp_path, gravity=(0, -9.8066, 0), lowpass=6, branches=0)
+    ad.analyze(
+        arm26 / "arm26.urdf",
+        arm26 / "elbow_flex.mot",
+        tmp_path,
+        gravity=(0, -9.8066, 0),
+        lowpass=6,
+        branches=0,
+    )
     page = show(tmp_path / "report.html")
     page.click("#layer-attainable")
     for time in (0, 0.5, 1):
@@ -165,10 +190,20 @@ def test_on_a_phone_a_swipe_scrolls_until_turning_is_asked_for(show, swing):
     def swipe():
         """Returns whether the page scrolled, and whether the camera moved."""
         page.evaluate("byId('viewer').scrollIntoView({ block: 'center' })")
-        state = "[scrollY, report.scene.viewer.camera.position.toArray().map((x) => x.toFixed(4)).join()]"
+        state = (
+            "[scrollY, report.scene.viewer.camera.position.toArray().map((x) => "
+            "x.toFixed(4)).join()]"
+        )
         before = page.evaluate(state)
-        for kind, y in [("touchStart", 500), *(("touchMove", y) for y in range(480, 300, -30)), ("touchEnd", None)]:
-            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": 200, "y": y}] if y else []})
+        for kind, y in [
+            ("touchStart", 500),
+            *(("touchMove", y) for y in range(480, 300, -30)),
+            ("touchEnd", None),
+        ]:
+            touch.send(
+                "Input.dispatchTouchEvent",
+                {"type": kind, "touchPoints": [{"x": 200, "y": y}] if y else []},
+            )
         page.wait_for_timeout(700)
         return [x != y for x, y in zip(before, page.evaluate(state), strict=True)]
 
@@ -181,13 +216,28 @@ def test_the_sources_colours_are_far_apart():
     def lab(colour):
         rgb = np.array([int(colour[k : k + 2], 16) for k in (1, 3, 5)]) / 255
         linear = np.where(rgb > 0.04045, ((rgb + 0.055) / 1.055) ** 2.4, rgb / 12.92)
-        x, y, z = np.cbrt(np.array([[0.434, 0.376, 0.19], [0.213, 0.715, 0.072], [0.018, 0.109, 0.873]]) @ linear)
+        x, y, z = np.cbrt(
+            np.array([[0.434, 0.376, 0.19], [0.213, 0.715, 0.072], [0.018, 0.109, 0.873]]) @ linear
+        )
         return np.array([116 * y, 500 * (x - y), 200 * (y - z)])
 
     plant = ad.golfer(body="whole")
     style = styles(plant.groups)
-    names = [*plant.groups, "gravity", "velocity", "prescribed", "elastic", "damping", "support", "residual", "others"]
-    assert min(np.linalg.norm(lab(style[a][0]) - lab(style[b][0])) for a, b in combinations(names, 2)) > 20
+    names = [
+        *plant.groups,
+        "gravity",
+        "velocity",
+        "prescribed",
+        "elastic",
+        "damping",
+        "support",
+        "residual",
+        "others",
+    ]
+    assert (
+        min(np.linalg.norm(lab(style[a][0]) - lab(style[b][0])) for a, b in combinations(names, 2))
+        > 20
+    )
 
 
 def test_the_view_is_saved_as_a_video(show, reach, tmp_path):
@@ -218,7 +268,9 @@ def test_a_walk_shows_its_ground_forces_and_marks_its_steps(show, gait, tmp_path
         "branches": 0,
         "skip": ["sensitivity", "origins"],
     }
-    results = ad.analyze(gait / "subject01_simbody.osim", gait / "subject01_walk1_ik.mot", tmp_path, **options)
+    results = ad.analyze(
+        gait / "subject01_simbody.osim", gait / "subject01_walk1_ik.mot", tmp_path, **options
+    )
     page = show(tmp_path / "report.html")
     assert page.locator(".panel").first.get_attribute("id") == "panel-ground"
     assert "calcn_r strike" in drawn(page, "ground").locator(".graph").text_content()
@@ -230,7 +282,9 @@ def test_a_walk_shows_its_ground_forces_and_marks_its_steps(show, gait, tmp_path
       const own = segments.filter((_, k) => set.forces[k].chain === "calcn_r");
       return [own.length, own.at(-1).arrow.tip.clone().sub(own.at(-1).base).multiplyScalar(set.perMetre).toArray()];
     }""")
-    total = results["ground_calcn_r"].query("source == 'total' and abs(time - 1) < 1e-6")[["fx", "fy", "fz"]]
+    total = results["ground_calcn_r"].query("source == 'total' and abs(time - 1) < 1e-6")[
+        ["fx", "fy", "fz"]
+    ]
     assert ends[0] == 6
     assert_allclose(ends[1], total.iloc[0], atol=0.05)
 
@@ -255,7 +309,11 @@ def test_a_comparison_tells_every_line_and_warning_apart(show, pair, swing):
     page = show(pair)
     first = page.locator("#warnings li").first
     assert (first.inner_text(), first.get_attribute("class")) == ("B: POOR FIT: bad.", "severe")
-    looks = drawn(page, "inputs").locator(".graph").evaluate("(g) => g.data.map((x) => x.line.color + x.line.dash)")
+    looks = (
+        drawn(page, "inputs")
+        .locator(".graph")
+        .evaluate("(g) => g.data.map((x) => x.line.color + x.line.dash)")
+    )
     assert len(set(looks)) == len(looks) == 6
     origins = drawn(page, "origins")
     assert origins.locator("option").first.inner_text() == "clubhead, from 0.8 s in A"
@@ -277,11 +335,24 @@ def test_in_a_comparison_the_sweep_sets_the_clock_and_both_swings_stay_in_view(s
 def test_a_study_s_page_lists_what_was_left_out_and_links_to_the_reports(show, tmp_path, width):
     manifest = turning_study(tmp_path)
     manifest.write_text(manifest.read_text().replace(",fast", ",<b>fast"))
-    study = ad.batch("pendulum", [], tmp_path / "out", manifest=manifest, group_by="condition", branches=0, executor=1)
+    study = ad.batch(
+        "pendulum",
+        [],
+        tmp_path / "out",
+        manifest=manifest,
+        group_by="condition",
+        branches=0,
+        executor=1,
+    )
     page = show(study.path / "study.html", width)
-    assert drawn(page, "speed").locator(".legend button").all_inner_texts() == ["slow (n = 3)", "<b>fast (n = 3)"]
+    assert drawn(page, "speed").locator(".legend button").all_inner_texts() == [
+        "slow (n = 3)",
+        "<b>fast (n = 3)",
+    ]
     trials = page.inner_text("#panel-trials")
-    assert re.search("lost.*left out.*It failed", trials) and re.search("stray.*left out.*is empty", trials)
+    assert re.search("lost.*left out.*It failed", trials) and re.search(
+        "stray.*left out.*is empty", trials
+    )
     assert str(tmp_path) not in (study.path / "study.html").read_text()
     in_si = page.locator("#panel-difference-1 tbody tr").first.locator("td").all_inner_texts()
     page.select_option("#speed-unit", "km/h")

@@ -30,7 +30,11 @@ def test_a_saved_plot_has_the_zoom_the_whole_legend_and_a_name_of_its_own(show, 
     legend, texts = panel.locator(".legend button").all_inner_texts(), svg_texts(path)
     assert len(legend) == 25 and set(legend) <= set(texts)
     assert page.context.new_page().evaluate(ENTRIES_SEEN, path.read_text()) == [True] * 25
-    times = [float(text) for text in texts[: texts.index("total")] if text.startswith("0.") and len(text) > 2]
+    times = [
+        float(text)
+        for text in texts[: texts.index("total")]
+        if text.startswith("0.") and len(text) > 2
+    ]
     assert len(times) > 2 and low <= min(times) and max(times) <= high
     assert any("Simulated motion · golfer" in text for text in texts)
 
@@ -48,12 +52,16 @@ def test_a_saved_plot_has_the_zoom_the_whole_legend_and_a_name_of_its_own(show, 
 def test_every_figure_holds_all_of_itself_and_is_given_to_the_downswing(swing, is_pair):
     view = as_shown(ad.compare(swing, swing)._view() if is_pair else read_view(swing.path))
     for panel in (panel for panel in view.panels if panel.plots):
-        figure = drawn_figure(view, panel, panel.plots[-1] if panel.key == "inputs" else panel.plots[0])
+        figure = drawn_figure(
+            view, panel, panel.plots[-1] if panel.key == "inputs" else panel.plots[0]
+        )
         figure.draw_without_rendering()
         box, (axes,) = figure.get_tightbbox(), figure.axes
         assert (box.min >= 0).all() and (box.max <= figure.get_size_inches()).all(), panel.key
         assert axes.get_window_extent().height / figure.dpi > 2.3
-        assert len(figure.legends[0].get_texts()) >= len([x for x in axes.lines if len(x.get_xdata()) > 2])
+        assert len(figure.legends[0].get_texts()) >= len(
+            [x for x in axes.lines if len(x.get_xdata()) > 2]
+        )
         assert 0.26 / np.ptp(axes.get_xlim()) > 0.75
         assert ("B is" in axes.get_title()) == is_pair
 
@@ -63,4 +71,6 @@ def test_saved_speeds_can_be_in_mph(swing):
     panel = next(panel for panel in view.panels if panel.key == "speed")
     (axes,) = drawn_figure(view, panel, panel.plots[0], "mph").axes
     assert axes.get_ylabel() == "mph"
-    assert axes.lines[0].get_ydata()[-1] == pytest.approx(swing.summary["swing"]["clubhead_speed"] / 0.44704, rel=1e-5)
+    assert axes.lines[0].get_ydata()[-1] == pytest.approx(
+        swing.summary["swing"]["clubhead_speed"] / 0.44704, rel=1e-5
+    )

@@ -9,13 +9,16 @@ from scipy.spatial.transform import Rotation
 import affinedrift_pin as ad
 from tests.grounded import LEGS, G, box, dropped_quadruped, particle, planar, robot, touching
 from tests.mechanisms import joint, link
-from tests.references import energies, frame_states, heard, position
+from tests.references import energies, frame_states, position, with_warnings
 
 pytestmark = pytest.mark.filterwarnings("error::affinedrift_pin.AffineDriftWarning")
 UPRIGHT = [0, 0, 0.05, 0, 0, 0, 1]
 BLOCKS = {
     "one point": lambda **keys: (planar([(0, 0, 0)], **keys), [0, 0, 0]),
-    "two points": lambda **keys: (planar([(-0.2, 0, -0.05), (0.2, 0, -0.05)], **keys), [0, 0.05, 0]),
+    "two points": lambda **keys: (
+        planar([(-0.2, 0, -0.05), (0.2, 0, -0.05)], **keys),
+        [0, 0.05, 0],
+    ),
     "a box": lambda **keys: (box(**keys), UPRIGHT),
 }
 
@@ -25,7 +28,9 @@ def kinds(motion):
 
 
 def lowest(plant, motion, normal=(0, 0, 1)):
-    points = [name for name in plant.frames if name.startswith(("p", "foot")) or name.endswith("foot")]
+    points = [
+        name for name in plant.frames if name.startswith(("p", "foot")) or name.endswith("foot")
+    ]
     return min((position(plant, motion, name) @ normal).min() for name in points)
 
 
@@ -37,11 +42,15 @@ def test_a_ball_bounces_and_comes_to_rest(restitution):
     landings = fall + np.r_[0, np.cumsum(2 * speeds / G)]
     flight = np.searchsorted(landings, time) - 1
     since = time - landings[flight]
-    height = np.where(flight < 0, 1 - G * time**2 / 2, np.r_[speeds, 0][flight] * since - G * since**2 / 2)
+    height = np.where(
+        flight < 0, 1 - G * time**2 / 2, np.r_[speeds, 0][flight] * since - G * since**2 / 2
+    )
     assert motion.ended == "completed"
     assert_allclose(motion.q[:, 2], np.maximum(height, 0), atol=1e-6)
     assert kinds(motion) == ["bounce"] * (len(motion.events) - 1) + ["touch-down"]
-    assert_allclose([event.time for event in motion.events], landings[: len(motion.events)], atol=1e-6)
+    assert_allclose(
+        [event.time for event in motion.events], landings[: len(motion.events)], atol=1e-6
+    )
     assert_allclose(motion.v[-1], 0, atol=1e-9)
     first = motion.events[0]
     assert_allclose(first.impulse, [0, 0, 2 * (1 + restitution) * G * fall], atol=1e-6)
@@ -76,7 +85,9 @@ def test_a_block_slides_to_rest(block):
     assert_allclose(motion.q[:, 0], 2 * sliding - 0.4 * G * sliding**2 / 2, atol=1e-6)
     assert set(kinds(motion)) == {"stick"}
     assert_allclose([event.time for event in motion.events], stop, atol=1e-6)
-    assert ad.energy_flow(plant, motion, body="body").work["sliding"] == pytest.approx(-4.0, abs=1e-6)
+    assert ad.energy_flow(plant, motion, body="body").work["sliding"] == pytest.approx(
+        -4.0, abs=1e-6
+    )
 
 
 def test_a_point_thrown_across_a_slope_curves_round_and_stops():
@@ -86,7 +97,9 @@ def test_a_point_thrown_across_a_slope_curves_round_and_stops():
     braking, pull = 0.8 * G * np.cos(0.3), G * np.sin(0.3)
     assert kinds(motion) == ["stick"]
     assert motion.events[0].time == pytest.approx(1.5 * braking / (braking**2 - pull**2), abs=1e-6)
-    assert motion.q[-1, 1] == pytest.approx(2 * braking * 1.5**2 / (4 * braking**2 - pull**2), abs=1e-6)
+    assert motion.q[-1, 1] == pytest.approx(
+        2 * braking * 1.5**2 / (4 * braking**2 - pull**2), abs=1e-6
+    )
 
 
 @pytest.mark.parametrize("block", ["one point", "two points"])
@@ -96,7 +109,9 @@ def test_a_rising_force_lifts_a_block_off_or_makes_it_slip(block):
         motion = ad.simulate(plant, q, [0, 0, 0], time, {name: 20 * time})
         assert set(kinds(motion)) == {kind}
         assert_allclose([event.time for event in motion.events], limit / 20, atol=1e-6)
-        assert_allclose(motion.q[:, axis] - q[axis], 10 * np.maximum(time - limit / 20, 0) ** 3 / 6, atol=1e-6)
+        assert_allclose(
+            motion.q[:, axis] - q[axis], 10 * np.maximum(time - limit / 20, 0) ** 3 / 6, atol=1e-6
+        )
 
 
 def test_in_sliding_each_source_carries_its_part_of_the_friction():
@@ -115,7 +130,10 @@ def test_a_rimless_wheel_loses_speed_at_each_step_and_settles():
     spokes = [(-np.sin(2 * half * k), 0, -np.cos(2 * half * k)) for k in range(8)]
     plant = planar(spokes, gravity=(G * np.sin(slope), 0, -G * np.cos(slope)), friction=2.0)
     motion = ad.simulate(plant, [0, 1, 0], [1.5, 0, 1.5], np.linspace(0, 24, 481))
-    about_foot, steps = inertia + mass, [event for event in motion.events if event.kind == "touch-down"]
+    about_foot, steps = (
+        inertia + mass,
+        [event for event in motion.events if event.kind == "touch-down"],
+    )
     kept = (inertia + mass * np.cos(2 * half)) / about_foot
     gain = 4 * mass * G * np.sin(half) * np.sin(slope) / about_foot
     squares = [1.5**2 + 2 * mass * G * (np.cos(slope) - np.cos(slope + half)) / about_foot]
@@ -130,10 +148,14 @@ def test_a_rimless_wheel_loses_speed_at_each_step_and_settles():
 
 def test_a_rocking_wheel_comes_to_rest_on_two_spokes():
     spokes = [(-np.sin(np.pi / 4 * k), 0, -np.cos(np.pi / 4 * k)) for k in range(8)]
-    motion = ad.simulate(planar(spokes, friction=2.0), [0, 1, 0], [0.1, 0, 0.1], np.linspace(0, 6, 61))
+    motion = ad.simulate(
+        planar(spokes, friction=2.0), [0, 1, 0], [0.1, 0, 0.1], np.linspace(0, 6, 61)
+    )
     assert motion.ended == "completed"
     assert_allclose(
-        [motion.q[-1, 1], motion.q[-1, 2], *motion.v[-1]], [np.cos(np.pi / 8), np.pi / 8, 0, 0, 0], atol=1e-6
+        [motion.q[-1, 1], motion.q[-1, 2], *motion.v[-1]],
+        [np.cos(np.pi / 8), np.pi / 8, 0, 0, 0],
+        atol=1e-6,
     )
 
 
@@ -142,7 +164,10 @@ def test_an_impact_keeps_the_angular_momentum_about_its_point_and_gains_no_energ
     generator = np.random.default_rng(seed)
     friction = generator.choice([0, 0.2, 1, 3])
     plant = box((0.4, 0.03, 0.05), friction=friction, restitution=generator.choice([0, 0.5, 1]))
-    q, v = np.r_[0, 0, 0, Rotation.random(rng=generator).as_quat()], generator.normal(size=6) * [1, 1, 1, 5, 5, 5]
+    q, v = (
+        np.r_[0, 0, 0, Rotation.random(rng=generator).as_quat()],
+        generator.normal(size=6) * [1, 1, 1, 5, 5, 5],
+    )
     corners = np.array([frame_states(plant, q, v, f"p{k}")[0][0] for k in range(8)])
     k = corners[:, 2].argmin()
     q[:3] -= corners[k]
@@ -170,10 +195,16 @@ def test_a_tumbling_box_settles_without_sinking_and_its_accounts_close(seed):
     q, v = np.r_[0, 0, 0.4, Rotation.random(rng=generator).as_quat()], generator.normal(size=6)
     motion = ad.simulate(plant, q, v, np.linspace(0, 2.5, 501))
     energy = np.add(*energies(plant, motion))
-    assert (motion.ended, lowest(plant, motion) > -1e-6, np.diff(energy).max() < 1e-6) == ("completed", True, True)
+    assert (motion.ended, lowest(plant, motion) > -1e-6, np.diff(energy).max() < 1e-6) == (
+        "completed",
+        True,
+        True,
+    )
     assert_allclose(motion.v[-1], 0, atol=1e-8)
     flow = ad.energy_flow(plant, motion, body="body")
-    assert flow.work["impact"] + flow.work["sliding"] == pytest.approx(energy[-1] - energy[0], rel=2e-3)
+    assert flow.work["impact"] + flow.work["sliding"] == pytest.approx(
+        energy[-1] - energy[0], rel=2e-3
+    )
     assert flow.closure < 2e-3
     assert ad.origins(plant, motion).closure < 5e-3
 
@@ -189,7 +220,9 @@ def test_a_dropped_quadruped_comes_to_rest_on_four_feet():
 
 def test_painleves_rod_ends_with_the_reason():
     plant = planar([(0, 0, -0.5)], inertia=2 / 12 / 10, friction=3.0)
-    motion, said = heard(ad.simulate, plant, [0, 0.5 * np.cos(0.5), 0.5], [-3, 0, 0], np.linspace(0, 1, 11))
+    motion, said = with_warnings(
+        ad.simulate, plant, [0, 0.5 * np.cos(0.5), 0.5], [-3, 0, 0], np.linspace(0, 1, 11)
+    )
     assert (motion.ended, set(said)) == ("contact", {"ended_early"})
     assert "no mode of the contacts p0 is consistent" in motion.message
 
@@ -197,7 +230,9 @@ def test_painleves_rod_ends_with_the_reason():
 def test_a_prescribed_joint_cannot_push_a_point_into_the_ground():
     urdf = robot(link("ground"), link("body", 1.0), joint("z", "prismatic", "ground", "body"))
     plant = ad.load(urdf, prescribed=["z"], **touching([(0, 0, 0)]))
-    motion = heard(ad.simulate, plant, [0.5], [-1.0], np.linspace(0, 1, 11), prescribed=[0.0])[0]
+    motion = with_warnings(
+        ad.simulate, plant, [0.5], [-1.0], np.linspace(0, 1, 11), prescribed=[0.0]
+    )[0]
     assert (motion.ended, motion.time[-1], motion.q.min()) == (
         "contact",
         pytest.approx(0.5),
@@ -206,21 +241,28 @@ def test_a_prescribed_joint_cannot_push_a_point_into_the_ground():
 
 
 def test_a_start_in_the_ground_is_lifted_with_a_warning():
-    motion, said = heard(ad.simulate, particle(), [0, 0, -0.002], [0, 0, 0], [0, 0.1])
-    assert (said["start_projected"].fields["contact"], np.abs(motion.q).max() < 1e-9) == ("p0", True)
+    motion, said = with_warnings(ad.simulate, particle(), [0, 0, -0.002], [0, 0, 0], [0, 0.1])
+    assert (said["start_projected"].fields["contact"], np.abs(motion.q).max() < 1e-9) == (
+        "p0",
+        True,
+    )
 
 
 @pytest.fixture(scope="module")
 def walk():
     plant = ad.load("walker")
-    return plant, ad.simulate(plant, [0, 0.5, 0, 0], [0.8, 0, 0, 1.6], np.linspace(0, 3, 301), [1.0])
+    return plant, ad.simulate(
+        plant, [0, 0.5, 0, 0], [0.8, 0, 0, 1.6], np.linspace(0, 3, 301), [1.0]
+    )
 
 
 def test_a_branch_lands_by_the_same_rules(walk):
     plant, motion = walk
     replay, limp = ad.intervene(plant, motion, 1.0), ad.ztcf(plant, motion, 1.0)
     assert_allclose(replay.q, motion.q[100:], atol=1e-6)
-    assert_allclose(limp.q, ad.simulate(plant, motion.q[100], motion.v[100], motion.time[100:]).q, atol=1e-6)
+    assert_allclose(
+        limp.q, ad.simulate(plant, motion.q[100], motion.v[100], motion.time[100:]).q, atol=1e-6
+    )
     assert 2 <= kinds(limp).count("touch-down") <= kinds(replay).count("touch-down")
     assert limp.q[-1, 0] < replay.q[-1, 0] - 0.05
 
@@ -228,7 +270,9 @@ def test_a_branch_lands_by_the_same_rules(walk):
 def test_origins_and_energy_cross_impacts(walk):
     plant, motion = walk
     flow, (kinetic, _) = ad.energy_flow(plant, motion, body="legs"), energies(plant, motion)
-    assert flow.work["impact"] == pytest.approx(-sum(event.energy_lost for event in motion.events), rel=1e-9)
+    assert flow.work["impact"] == pytest.approx(
+        -sum(event.energy_lost for event in motion.events), rel=1e-9
+    )
     assert flow.work["hip"] == pytest.approx(motion.q[-1, 3], rel=1e-5)
     assert sum(flow.work.values()) == pytest.approx(kinetic[-1] - kinetic[0], abs=1e-4)
     assert (flow.closure < 1e-5, ad.origins(plant, motion).closure < 1e-5) == (True, True)
@@ -236,14 +280,23 @@ def test_origins_and_energy_cross_impacts(walk):
 
 def test_sensitivity_stops_at_the_last_change_and_is_right_after_it(walk):
     plant, motion = walk
-    found, said = heard(ad.sensitivity, plant, motion, "hub")
+    found, said = with_warnings(ad.sensitivity, plant, motion, "hub")
     assert said["sensitivity_stops"].fields["time"] == found.time[0] >= motion.events[-1].time
-    more, less = (ad.intervene(plant, motion, found.time[0], scale={"hip": x}).q[-1, 0] for x in (1.001, 0.999))
-    assert np.trapezoid(found["x"][:, 0], found.time) == pytest.approx((more - less) / 0.002, rel=2e-3)
+    more, less = (
+        ad.intervene(plant, motion, found.time[0], scale={"hip": x}).q[-1, 0]
+        for x in (1.001, 0.999)
+    )
+    assert np.trapezoid(found["x"][:, 0], found.time) == pytest.approx(
+        (more - less) / 0.002, rel=2e-3
+    )
 
 
 def test_every_mode_agrees_with_the_independent_models(walk):
-    for result in (ad.validate(*walk), ad.validate(dropped_quadruped()[0], states=6), ad.validate(particle())):
+    for result in (
+        ad.validate(*walk),
+        ad.validate(dropped_quadruped()[0], states=6),
+        ad.validate(particle()),
+    ):
         assert result.passed, result
         assert "held joints" in set(result.to_dataframe().output)
 
@@ -251,7 +304,10 @@ def test_every_mode_agrees_with_the_independent_models(walk):
 def test_contacts_are_saved_as_format_3(tmp_path):
     ad.load("walker").save(tmp_path / "saved.toml")
     assert "format = 3" in (tmp_path / "saved.toml").read_text()
-    assert ad.decompose(ad.load(tmp_path / "saved.toml"), [0, 0.5, 0, 0], [0] * 4).contact("foot_1") == "sticking"
+    assert (
+        ad.decompose(ad.load(tmp_path / "saved.toml"), [0, 0.5, 0, 0], [0] * 4).contact("foot_1")
+        == "sticking"
+    )
 
 
 @pytest.mark.parametrize(
@@ -277,4 +333,6 @@ def test_the_mean_support_counts_the_impacts(walk, tmp_path):
     )
     rising = [jacobians[k, 2] @ motion.v[k] for k in (0, -1)]
     assert support["impact"] > 0.1
-    assert sum(support.values()) == pytest.approx(1 + (rising[1] - rising[0]) / (G * np.ptp(motion.time)), abs=0.01)
+    assert sum(support.values()) == pytest.approx(
+        1 + (rising[1] - rising[0]) / (G * np.ptp(motion.time)), abs=0.01
+    )

@@ -27,7 +27,11 @@ def planar_swing(wrist, sampled, **options):
 @pytest.mark.parametrize(("wrist", "head_speed", "impact"), PROGRAMS)
 def test_planar_golfer(wrist, head_speed, impact, sampled):
     plant, swing = planar_swing(wrist, sampled, until=lambda t, q, v: q.sum())
-    assert (round(speed(plant, swing, "clubhead")[-1], 1), round(swing.time[-1], 3), swing.ended) == (
+    assert (
+        round(speed(plant, swing, "clubhead")[-1], 1),
+        round(swing.time[-1], 3),
+        swing.ended,
+    ) == (
         head_speed,
         impact,
         "event",
@@ -38,9 +42,9 @@ def test_planar_golfers_branch():
     plant, swing = planar_swing(PROGRAMS[3][0], False)
     branch = ad.ztcf(plant, swing, start=0.22)
     np.testing.assert_array_equal(branch.time, TIME[220:])
-    assert speed(plant, swing, "clubhead")[340] - speed(plant, branch, "clubhead")[120] == pytest.approx(
-        14.20, abs=0.005
-    )
+    assert speed(plant, swing, "clubhead")[340] - speed(plant, branch, "clubhead")[
+        120
+    ] == pytest.approx(14.20, abs=0.005)
     assert_allclose(ad.intervene(plant, swing, 0.05).q, swing.q[50:], atol=1e-7)
     assert ad.ztcf(plant, swing, 0.22, off=["wrist"]).u[5].tolist() == [60, 0]
 
@@ -65,11 +69,14 @@ def test_a_tumbling_body_keeps_its_momentum_and_runs_backwards(tmp_path):
     motion = ad.simulate(plant, [0, 0, 0, 0, 0, 0, 1], [1, 0, 0, 0.1, 6, 0.1], time)
     data = plant.model.createData()
     momentum = [
-        pin.computeCentroidalMomentum(plant.model, data, *x).vector.copy() for x in zip(motion.q, motion.v, strict=True)
+        pin.computeCentroidalMomentum(plant.model, data, *x).vector.copy()
+        for x in zip(motion.q, motion.v, strict=True)
     ]
     assert_allclose(momentum, [momentum[0]] * 31, atol=1e-7)
     assert_allclose(np.linalg.norm(motion.q[:, 3:], axis=1), 1, atol=1e-14)
-    assert_allclose(ad.simulate(plant, motion.q[-1], -motion.v[-1], time).q[-1], motion.q[0], atol=1e-6)
+    assert_allclose(
+        ad.simulate(plant, motion.q[-1], -motion.v[-1], time).q[-1], motion.q[0], atol=1e-6
+    )
 
 
 def test_a_passive_loop_keeps_its_energy_and_stays_closed(tmp_path):
@@ -86,34 +93,59 @@ def test_a_bead_leaves_a_dome_at_two_thirds_of_its_height(tmp_path):
     plant = bead(tmp_path, gravity=(0, -9.81, 0), contact={})
     with pytest.warns(ad.AffineDriftWarning, match="would pull"):
         motion = ad.simulate(plant, [np.sin(0.1), np.cos(0.1)], [0, 0], np.linspace(0, 3, 31))
-    assert (motion.ended, motion.q[-1, 1]) == ("contact", pytest.approx(2 / 3 * np.cos(0.1), abs=1e-8))
+    assert (motion.ended, motion.q[-1, 1]) == (
+        "contact",
+        pytest.approx(2 / 3 * np.cos(0.1), abs=1e-8),
+    )
 
 
 @pytest.mark.parametrize("prescribed", [[], ["crank"]], ids=["change point", "dead point"])
 def test_a_singularity_ends_the_run(tmp_path, prescribed):
     lengths, q = (
-        ((0.8, 0.5, 0.6, 1.0), [0.3, 1.0, -2.6]) if prescribed else ((0.5, 1, 0.5, 1), [2.0, -2.0, 2.0 + np.pi])
+        ((0.8, 0.5, 0.6, 1.0), [0.3, 1.0, -2.6])
+        if prescribed
+        else ((0.5, 1, 0.5, 1), [2.0, -2.0, 2.0 + np.pi])
     )
     plant = four_bar(tmp_path, lengths=lengths, prescribed=prescribed)
     start = ad.project(plant, q, [3, -3, 3])
     with pytest.warns(ad.AffineDriftWarning, match="singularity"):
         motion = ad.simulate(plant, start.q, start.v, np.linspace(0, 2, 201))
     assert motion.ended == "singularity"
-    assert motion.q[-1, 0] == pytest.approx(np.arccos((1.64 - 1.21) / 1.6) if prescribed else np.pi, abs=0.04)
+    assert motion.q[-1, 0] == pytest.approx(
+        np.arccos((1.64 - 1.21) / 1.6) if prescribed else np.pi, abs=0.04
+    )
 
 
 def test_chatter_stalls_and_a_range_is_noted(tmp_path):
     with pytest.warns(ad.AffineDriftWarning, match="collapsed"):
-        assert ad.simulate(ad.load("pendulum"), [0.1], [1], [0, 1], lambda t, q, v: -5 * np.sign(v)).ended == "stalled"
-    path = write_urdf(tmp_path, link("base"), link("block", 1), joint("drop", "prismatic", "base", "block", reach=1))
+        assert (
+            ad.simulate(
+                ad.load("pendulum"), [0.1], [1], [0, 1], lambda t, q, v: -5 * np.sign(v)
+            ).ended
+            == "stalled"
+        )
+    path = write_urdf(
+        tmp_path,
+        link("base"),
+        link("block", 1),
+        joint("drop", "prismatic", "base", "block", reach=1),
+    )
     motion = ad.simulate(ad.load(path), [0], [0], [0, 1])
-    assert (motion.left_range_joint, motion.left_range_at) == ("drop", pytest.approx(np.sqrt(2 / 9.81)))
+    assert (motion.left_range_joint, motion.left_range_at) == (
+        "drop",
+        pytest.approx(np.sqrt(2 / 9.81)),
+    )
 
 
 def test_a_prescribed_floating_base_follows_its_path_in_a_branch(tmp_path):
-    path, time = random_tree(tmp_path, np.random.default_rng(2), 3, passive=False), np.linspace(0, 0.5, 101)
+    path, time = (
+        random_tree(tmp_path, np.random.default_rng(2), 3, passive=False),
+        np.linspace(0, 0.5, 101),
+    )
     free = ad.load(path, floating_base=True)
-    flight = ad.simulate(free, [0, 0, 0, 0, 0, 0, 1, 0, 0, 0], np.linspace(-2, 2, 9), time, [0.3, -0.2, 0.1])
+    flight = ad.simulate(
+        free, [0, 0, 0, 0, 0, 0, 1, 0, 0, 0], np.linspace(-2, 2, 9), time, [0.3, -0.2, 0.1]
+    )
     carried = ad.load(path, floating_base=True, prescribed=["base"])
     assert_allclose(ad.intervene(carried, flight, 0.1025).q, flight.q[21:], atol=1e-7)
     branch = ad.ztcf(carried, flight, 0.1)

@@ -16,7 +16,7 @@ from affinedrift_pin.results.summary import MotionSummary, Summary
 from affinedrift_pin.study.batch.study_table import read_study
 from affinedrift_pin.study.groups.comparison import compared_groups
 from affinedrift_pin.study.groups.page import study_notices
-from affinedrift_pin.study.groups.phases import phases_of
+from affinedrift_pin.study.groups.quantities import phases_of
 from affinedrift_pin.study.groups.statistics import difference
 from affinedrift_pin.study.groups.trials import look_alikes
 from tests.studies import RATES, SUBJECTS, turning_study
@@ -28,7 +28,14 @@ QUICK = {"branches": 0, "skip": ("sensitivity", "origins", "authority"), "execut
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("groups")
-    return ad.batch("pendulum", [], folder / "out", manifest=turning_study(folder), group_by="condition", **QUICK)
+    return ad.batch(
+        "pendulum",
+        [],
+        folder / "out",
+        manifest=turning_study(folder),
+        group_by="condition",
+        **QUICK,
+    )
 
 
 def table(study, stem, kind):
@@ -37,9 +44,14 @@ def table(study, stem, kind):
 
 def peak_speeds(study):
     """By condition: each subject's mean."""
-    length = ad.open_results(study.path / "s1_slow_0")["paths"].speed.iloc[-1] / RATES["s1", "slow"][0]
+    length = (
+        ad.open_results(study.path / "s1_slow_0")["paths"].speed.iloc[-1] / RATES["s1", "slow"][0]
+    )
 
-    return {x: length * np.array([np.mean(RATES[name, x]) for name in SUBJECTS]) for x in ("slow", "fast")}
+    return {
+        x: length * np.array([np.mean(RATES[name, x]) for name in SUBJECTS])
+        for x in ("slow", "fast")
+    }
 
 
 def test_the_subject_is_the_unit(study):
@@ -47,15 +59,32 @@ def test_the_subject_is_the_unit(study):
     for group, speeds in peak_speeds(study).items():
         interval = stats.ttest_1samp(speeds, 0).confidence_interval()
         expected = [3, speeds.mean(), speeds.std(ddof=1), *interval]
-        assert_allclose(found.loc[group, ["subjects", "mean", "sd", "low", "high"]].astype(float), expected, rtol=1e-6)
+        assert_allclose(
+            found.loc[group, ["subjects", "mean", "sd", "low", "high"]].astype(float),
+            expected,
+            rtol=1e-6,
+        )
 
 
 def test_differences_are_paired_within_subjects(study):
-    speeds, found = peak_speeds(study), table(study, "differences", "headline").query("unit == 'm/s'").iloc[0]
+    speeds, found = (
+        peak_speeds(study),
+        table(study, "differences", "headline").query("unit == 'm/s'").iloc[0],
+    )
     changes = speeds["fast"] - speeds["slow"]
-    margin = 4.302653 * changes.std(ddof=1) / np.sqrt(3)  # Student's t with two degrees of freedom, from a table
-    assert (found["first"], found.second, found.test, found.subjects) == ("slow", "fast", "paired", 3)
-    assert_allclose([found["mean"], found.low, found.high], changes.mean() + margin * np.array([0, -1, 1]), rtol=1e-5)
+    # Student's t with two degrees of freedom, from a table
+    margin = 4.302653 * changes.std(ddof=1) / np.sqrt(3)
+    assert (found["first"], found.second, found.test, found.subjects) == (
+        "slow",
+        "fast",
+        "paired",
+        3,
+    )
+    assert_allclose(
+        [found["mean"], found.low, found.high],
+        changes.mean() + margin * np.array([0, -1, 1]),
+        rtol=1e-5,
+    )
 
 
 def test_curves_of_different_durations_share_one_clock(study):
@@ -65,7 +94,9 @@ def test_curves_of_different_durations_share_one_clock(study):
         assert own.percent.tolist() == list(range(101))
         assert_allclose(own["mean"], speeds.mean() * own.percent / 100, atol=1e-6)
         assert_allclose(own.sd, speeds.std(ddof=1) * own.percent / 100, atol=1e-6)
-    rates = table(study, "curves", "speed_rate").pivot(index=["group", "percent"], columns="name", values="mean")
+    rates = table(study, "curves", "speed_rate").pivot(
+        index=["group", "percent"], columns="name", values="mean"
+    )
     assert_allclose(rates.drift + rates.inputs, rates.total, atol=1e-8)
     assert rates.drift.abs().max() > 1
 
@@ -73,7 +104,10 @@ def test_curves_of_different_durations_share_one_clock(study):
 def test_a_later_batch_keeps_the_comparison_up_to_date(tmp_path):
     manifest = turning_study(tmp_path)
     lines = manifest.read_text().splitlines()
-    for rows, options, subjects in ((lines[1:4], {"group_by": "Condition"}, 1), (lines[1:6], {}, 2)):
+    for rows, options, subjects in (
+        (lines[1:4], {"group_by": "Condition"}, 1),
+        (lines[1:6], {}, 2),
+    ):
         manifest.write_text("\n".join([lines[0], *rows]))
         study = ad.batch("pendulum", [], tmp_path / "out", manifest=manifest, **options, **QUICK)
         assert table(study, "groups", "headline").subjects.max() == subjects
@@ -81,7 +115,14 @@ def test_a_later_batch_keeps_the_comparison_up_to_date(tmp_path):
 
 def test_an_unknown_column_is_refused_before_any_work(tmp_path, command):
     code, _, error = command(
-        "batch", "pendulum", "--manifest", turning_study(tmp_path), "--group-by", "conditon", "--out", tmp_path / "out"
+        "batch",
+        "pendulum",
+        "--manifest",
+        turning_study(tmp_path),
+        "--group-by",
+        "conditon",
+        "--out",
+        tmp_path / "out",
     )
     assert (code, "manifest.csv" in error, "condition" in error.lower()) == (2, True, True)
     assert not (tmp_path / "out").exists()
@@ -89,9 +130,18 @@ def test_an_unknown_column_is_refused_before_any_work(tmp_path, command):
 
 def test_without_subjects_the_page_says_so_and_an_option_can_be_the_group(tmp_path):
     turning_study(tmp_path)
-    (tmp_path / "m.csv").write_text("motion,allocation\ns1_slow_0.csv,min-norm\ns1_fast_0.csv,strength\n")
+    (tmp_path / "m.csv").write_text(
+        "motion,allocation\ns1_slow_0.csv,min-norm\ns1_fast_0.csv,strength\n"
+    )
     with pytest.warns(ad.AffineDriftWarning, match="no 'subject' column"):
-        study = ad.batch("pendulum", [], tmp_path / "out", manifest=tmp_path / "m.csv", group_by="allocation", **QUICK)
+        study = ad.batch(
+            "pendulum",
+            [],
+            tmp_path / "out",
+            manifest=tmp_path / "m.csv",
+            group_by="allocation",
+            **QUICK,
+        )
     assert set(table(study, "groups", "headline").group) == {"min-norm", "strength"}
 
 
@@ -106,7 +156,9 @@ def test_other_subjects_in_each_group_get_welch_s_test():
 
 def summary(events=None, strikes=None):
     motion = MotionSummary(samples=2, start=0, end=9)
-    return Summary.model_construct(events=events or {}, motion=motion, ground={"strikes": strikes or {}})
+    return Summary.model_construct(
+        events=events or {}, motion=motion, ground={"strikes": strikes or {}}
+    )
 
 
 def test_events_fall_on_the_same_per_cent_in_every_trial():
@@ -149,11 +201,23 @@ def test_trials_that_are_unlike_or_gone_are_named(tmp_path):
 
     def run(rows, name="first.csv", **options):
         manifest = tmp_path / name
-        manifest.write_text("\n".join([lines[0] + ",lowpass", *(f"{row},{9 + k}" for k, row in enumerate(rows))]))
+        manifest.write_text(
+            "\n".join([lines[0] + ",lowpass", *(f"{row},{9 + k}" for k, row in enumerate(rows))])
+        )
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            ad.batch("pendulum", [], tmp_path / "out", manifest=manifest, group_by="condition", **QUICK, **options)
-        return {x.message.code: x.message.fields for x in caught if x.category is ad.AffineDriftWarning}
+            ad.batch(
+                "pendulum",
+                [],
+                tmp_path / "out",
+                manifest=manifest,
+                group_by="condition",
+                **QUICK,
+                **options,
+            )
+        return {
+            x.message.code: x.message.fields for x in caught if x.category is ad.AffineDriftWarning
+        }
 
     assert run(lines[1:3]) == {}
     shutil.rmtree(tmp_path / "out/s1_slow_1")
@@ -165,10 +229,16 @@ def test_trials_that_are_unlike_or_gone_are_named(tmp_path):
 
 def test_two_frames_speeds_are_not_averaged(tmp_path):
     turning_study(tmp_path)
-    (tmp_path / "m.csv").write_text("motion,subject,frame\ns1_slow_0.csv,a,tip\ns2_slow_0.csv,a,end\n")
-    ad.load("pendulum", frame=[{"name": "end", "parent": "tip", "xyz": [0, 0, -1]}]).save(tmp_path / "long.toml")
+    (tmp_path / "m.csv").write_text(
+        "motion,subject,frame\ns1_slow_0.csv,a,tip\ns2_slow_0.csv,a,end\n"
+    )
+    ad.load("pendulum", frame=[{"name": "end", "parent": "tip", "xyz": [0, 0, -1]}]).save(
+        tmp_path / "long.toml"
+    )
     options = QUICK | {"branches": 1, "manifest": tmp_path / "m.csv", "group_by": "subject"}
-    names = table(ad.batch(tmp_path / "long.toml", [], tmp_path / "out", **options), "groups", "headline").name
+    names = table(
+        ad.batch(tmp_path / "long.toml", [], tmp_path / "out", **options), "groups", "headline"
+    ).name
     assert {"speed of the tip with no torque", "speed of the end with no torque"} <= set(names)
 
 

@@ -13,7 +13,9 @@ def mimic(leader, multiplier, offset):
 
 
 def every_joint_urdf(folder, rng):
-    """Every joint kind, with a follower before its leader, a follower's follower and a lockable pair."""
+    """Every joint kind, with a follower before its leader, a follower's follower and a lockable
+    pair.
+    """
     joints = [
         ("waist", "revolute", "base", "trunk", DYNAMICS),
         ("sled", "planar", "trunk", "plate", DYNAMICS),
@@ -29,7 +31,10 @@ def every_joint_urdf(folder, rng):
     parts = [random_link("base", rng)]
     for name, kind, parent, child, extra in joints:
         placement = (rng.uniform(-0.3, 0.3, 3), rng.uniform(-2, 2, 3), rng.normal(size=3))
-        parts += [random_link(child, rng), joint(name, kind, parent, child, *placement, extra, reach=1)]
+        parts += [
+            random_link(child, rng),
+            joint(name, kind, parent, child, *placement, extra, reach=1),
+        ]
     return write_urdf(folder, *parts)
 
 
@@ -58,7 +63,14 @@ def every_load(folder, rng, **keys):
             {"joint": "reach", "stiffness": 40, "rest": 0.1, "damping": 0.7},
             {"joint": "gear", "stiffness": 3, "rest": -0.2, "damping": 0.1},
         ],
-        "bushing": [{"name": "mount", "frames": ["parcel", "mark"], "stiffness": [900, 30], "damping": [8, 0.5]}],
+        "bushing": [
+            {
+                "name": "mount",
+                "frames": ["parcel", "mark"],
+                "stiffness": [900, 30],
+                "damping": [8, 0.5],
+            }
+        ],
         "input": [
             {"name": "motor", "joint": "wrist", "bounds": [1, 2]},
             {"name": "knock", "joint": "gear", "role": "disturbance"},
@@ -76,7 +88,9 @@ def every_load(folder, rng, **keys):
 
 
 def level_arm(folder, **keys):
-    """Two links in a tilted plane, with gravity square to it: gravity does nothing, but for rounding."""
+    """Two links in a tilted plane, with gravity square to it: gravity does nothing, but for
+    rounding.
+    """
     from scipy.spatial.transform import Rotation
 
     tilt = (0.4, -0.7, 0.2)
@@ -88,4 +102,6 @@ def level_arm(folder, **keys):
         joint("shoulder", "revolute", "base", "upper", rpy=tilt),
         joint("elbow", "revolute", "upper", "lower", (0.6, 0, 0)),
     )
-    return ad.load(path, gravity=Rotation.from_euler("xyz", tilt).apply(np.array([0, 0, -9.81])), **keys)
+    return ad.load(
+        path, gravity=Rotation.from_euler("xyz", tilt).apply(np.array([0, 0, -9.81])), **keys
+    )

@@ -11,7 +11,16 @@ from affinedrift_pin.description.spec import ROWS
 from affinedrift_pin.validation.comparison import validate
 from affinedrift_pin.validation.independent.formulations import screw
 from affinedrift_pin.validation.independent.mechanism import Mechanism, State
-from tests.mechanisms import bead, four_bar, free_body, joint, link, random_loop, random_tree, write_urdf
+from tests.mechanisms import (
+    bead,
+    four_bar,
+    free_body,
+    joint,
+    link,
+    random_loop,
+    random_tree,
+    write_urdf,
+)
 from tests.validation.plants import every_load, level_arm
 
 pytestmark = pytest.mark.filterwarnings("ignore::affinedrift_pin.AffineDriftWarning")
@@ -71,7 +80,13 @@ def test_generated_loops_with_any_rows(tmp_path, seed, rows, to_world):
 
 @pytest.mark.parametrize(
     ("kind", "rows"),
-    [("weld", None), ("point", None), ("distance", None), ("weld", ["z", "rx", "ry"]), ("weld", ["x", "ry"])],
+    [
+        ("weld", None),
+        ("point", None),
+        ("distance", None),
+        ("weld", ["z", "rx", "ry"]),
+        ("weld", ["x", "ry"]),
+    ],
 )
 def test_each_kind_of_loop_and_its_reaction(tmp_path, kind, rows):
     table = agreed(random_loop(tmp_path, np.random.default_rng(1), kind, rows)[0]).to_dataframe()
@@ -104,12 +119,16 @@ def test_redundant_rows(tmp_path, size, prescribed):
     assert "redundant" in result.notes[0]
 
 
-@pytest.mark.parametrize(("prescribed", "overdriven"), [(["crank"], False), (["crank", "rocker"], True)])
+@pytest.mark.parametrize(
+    ("prescribed", "overdriven"), [(["crank"], False), (["crank", "rocker"], True)]
+)
 def test_prescribing_more_than_a_loop_allows_is_noticed(tmp_path, prescribed, overdriven):
     plant = four_bar(tmp_path)
     declaration = plant.spec.model_dump() | {"prescribed": prescribed}
     mechanism, zeros = Mechanism(plant.description.files[0].read_text(), declaration), np.zeros(3)
-    state = State(plant.constraints.assembled(1)[0], zeros, zeros, zeros[: len(prescribed)], zeros[:0])
+    state = State(
+        plant.constraints.assembled(1)[0], zeros, zeros, zeros[: len(prescribed)], zeros[:0]
+    )
     assert screw.terms(mechanism, state).rows.overdriven == overdriven
 
 
@@ -124,7 +143,9 @@ def test_rounded_right_angles_loosen_the_tolerance_and_say_so(tmp_path):
     )
     frames = [{"name": "tip", "parent": "c", "xyz": (0.8, 0, 0)}]
     frames += [{"name": "pin", "parent": "world", "xyz": (1, 0, 0)}]
-    plant = ad.load(path, frame=frames, loop=[{"name": "cut", "frames": ["tip", "pin"], "kind": "point"}])
+    plant = ad.load(
+        path, frame=frames, loop=[{"name": "cut", "frames": ["tip", "pin"], "kind": "point"}]
+    )
     result = agreed(plant, tolerance=1e-4)
     assert 1e-9 < result.tolerance <= 2e-3
     assert "more digits" in result.notes[-1]
@@ -139,7 +160,11 @@ def test_prescribed_joints_near_gimbal_lock():
     plant = ad.golfer(grip="compliant")
     posture = {"pelvis_yaw": 0.4, "pelvis_tilt": 1.57, "pelvis_list": 1.3}
     q = np.array([posture.get(name, 0.1) for name in plant.positions])
-    agreed(plant, states=1, motion=ad.simulate(plant, q, np.ones_like(q), [0.0], np.ones(len(plant.inputs))))
+    agreed(
+        plant,
+        states=1,
+        motion=ad.simulate(plant, q, np.ones_like(q), [0.0], np.ones(len(plant.inputs))),
+    )
 
 
 def test_a_prescribed_joint_that_moves_no_mass(tmp_path):
@@ -158,12 +183,25 @@ def test_a_prescribed_joint_that_moves_no_mass(tmp_path):
 def test_plants_with_no_freedom_left():
     agreed(ad.load("arm_2r", prescribed=["shoulder", "elbow"]))
     hook = {"name": "hook", "parent": "world", "xyz": (1, 0, 1)}
-    agreed(ad.load("arm_2r", frame=[hook], loop=[{"name": "hold", "frames": ["tip", "hook"], "kind": "point"}]))
+    agreed(
+        ad.load(
+            "arm_2r",
+            frame=[hook],
+            loop=[{"name": "hold", "frames": ["tip", "hook"], "kind": "point"}],
+        )
+    )
 
 
-@pytest.mark.parametrize("quaternion", [(0, 0, 0, 1), (1, 0, 0, 1e-6)], ids=["straight", "reversed"])
+@pytest.mark.parametrize(
+    "quaternion", [(0, 0, 0, 1), (1, 0, 0, 1e-6)], ids=["straight", "reversed"]
+)
 def test_a_bushing_at_rest(tmp_path, quaternion):
-    mount = {"name": "mount", "frames": ["body", "world"], "stiffness": [1e6, 1e4], "damping": [1, 1]}
+    mount = {
+        "name": "mount",
+        "frames": ["body", "world"],
+        "stiffness": [1e6, 1e4],
+        "damping": [1, 1],
+    }
     plant = free_body(tmp_path, bushing=[mount])
     agreed(plant, states=1, motion=ad.simulate(plant, [0, 0, 0, *quaternion], np.zeros(6), [0.0]))
 
@@ -180,7 +218,10 @@ def test_input_laws_keep_the_full_tolerance():
 def test_python_constraints_have_their_own_tolerance(tmp_path):
     gears = {"name": "gears", "function": lambda q: [q[1] - 2 * np.sin(q[0])]}
     on_quaternion = {"name": "odd", "function": lambda q: [q[0] * q[4] + q[2] - q[6]]}
-    for plant in (ad.load("arm_2r", constraint=[gears]), free_body(tmp_path, constraint=[on_quaternion])):
+    for plant in (
+        ad.load("arm_2r", constraint=[gears]),
+        free_body(tmp_path, constraint=[on_quaternion]),
+    ):
         result = agreed(plant, tolerance=1e-8)
         assert result.tolerance == 1e-6
         assert "numerically" in result.notes[0]

@@ -47,13 +47,17 @@ def test_pendulum(rng):
 def test_double_pendulum(rng):
     q, v, u = rng.normal(size=(3, 2))
     parts = ad.decompose(ad.load("double_pendulum"), q, v, u)
-    for source, expected in closed_forms.double_pendulum(q, v, u, ONES, ONES, ONES / 2, 9.81).items():
+    for source, expected in closed_forms.double_pendulum(
+        q, v, u, ONES, ONES, ONES / 2, 9.81
+    ).items():
         assert_same(parts[source], expected)
 
 
 def test_arm_with_a_tip_force(rng):
     q, v, u, force = rng.normal(size=(4, 2))
-    plant = ad.load("arm_2r", input=[{"name": "tip_force", "frame": "tip", "force": [force[0], 0, force[1]]}])
+    plant = ad.load(
+        "arm_2r", input=[{"name": "tip_force", "frame": "tip", "force": [force[0], 0, force[1]]}]
+    )
     parts = ad.decompose(plant, q, v, [*u, np.linalg.norm(force)])
     for source, expected in closed_forms.arm_2r(q, v, u, force, ONES, ONES, 9.81).items():
         assert_same(parts[source], expected)
@@ -70,10 +74,17 @@ def test_bead(tmp_path, rng):
 def test_free_body(tmp_path, rng):
     rotation, (twist, wrench) = Rotation.from_rotvec(rng.normal(size=3)), rng.normal(size=(2, 6))
     halves = {"force": wrench[:3], "couple": wrench[3:]}
-    plant = free_body(tmp_path, input=[{"name": k, "frame": "body", k: x, "axes": "body"} for k, x in halves.items()])
-    parts = ad.decompose(plant, [1, 2, 3, *rotation.as_quat()], twist, [*map(np.linalg.norm, halves.values())])
+    plant = free_body(
+        tmp_path,
+        input=[{"name": k, "frame": "body", k: x, "axes": "body"} for k, x in halves.items()],
+    )
+    parts = ad.decompose(
+        plant, [1, 2, 3, *rotation.as_quat()], twist, [*map(np.linalg.norm, halves.values())]
+    )
     inertia = np.diag([0.1, 0.2, 0.25])
-    expected = closed_forms.free_body(rotation.as_matrix(), twist, wrench, 2.0, inertia, plant.gravity)
+    expected = closed_forms.free_body(
+        rotation.as_matrix(), twist, wrench, 2.0, inertia, plant.gravity
+    )
     assert_same(parts["gravity"], expected["gravity"])
     assert_same(parts["velocity"], expected["velocity"])
     assert_same(parts["force"] + parts["couple"], expected["wrench"])

@@ -15,10 +15,14 @@ from tests.validation.plants import every_load
 PACKAGE = independent.__name__
 FOLDER = Path(independent.__file__).parent
 #: By module.
-FILES = {".".join([PACKAGE, *file.relative_to(FOLDER).with_suffix("").parts]): file for file in FOLDER.rglob("*.py")}
+FILES = {
+    ".".join([PACKAGE, *file.relative_to(FOLDER).with_suffix("").parts]): file
+    for file in FOLDER.rglob("*.py")
+}
 HARMLESS = {
     "affinedrift_pin",
-    "affinedrift_pin._errors",
+    "affinedrift_pin.core",
+    "affinedrift_pin.core.errors",
     "affinedrift_pin.validation",
 }
 LIBRARIES = {"numpy", "scipy", *sys.stdlib_module_names} - {"importlib"}
@@ -41,13 +45,21 @@ print(json.dumps([list(sys.modules), [outputs[JOINTS].tolist() for outputs in so
 def test_their_source_imports_nothing_else():
     imported = set()
     trees = {module: ast.parse(file.read_text(encoding="utf-8")) for module, file in FILES.items()}
-    for module, node in ((module, node) for module, tree in trees.items() for node in ast.walk(tree)):
+    for module, node in (
+        (module, node) for module, tree in trees.items() for node in ast.walk(tree)
+    ):
         if isinstance(node, ast.Import):
             imported |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
-            imported.add(resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0]))
-    foreign = {name for name in imported if not name.startswith(PACKAGE) and name.split(".")[0] not in LIBRARIES}
-    assert foreign == {"affinedrift_pin._errors"}
+            imported.add(
+                resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
+            )
+    foreign = {
+        name
+        for name in imported
+        if not name.startswith(PACKAGE) and name.split(".")[0] not in LIBRARIES
+    }
+    assert foreign == {"affinedrift_pin.core.errors"}
 
 
 def test_they_solve_a_plant_without_loading_pinocchio(tmp_path):
@@ -56,9 +68,15 @@ def test_they_solve_a_plant_without_loading_pinocchio(tmp_path):
     q = plant.tree.coordinates.random(rng, 1, 0.3)[0].tolist()
     state = [q, [0.5] * len(plant.coordinates), [1.0] * len(plant.inputs), [], [0.5]]
     given = json.dumps([plant.description.files[0].read_text(), plant.spec.model_dump(), state])
-    done = subprocess.run([sys.executable, "-c", ALONE], input=given, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", ALONE], input=given, capture_output=True, text=True, check=True
+    )
     modules, (by_forces, by_energies, by_screws) = json.loads(done.stdout)
     assert not {"pinocchio", "eigenpy"} & set(modules)
-    assert {name for name in modules if name.startswith("affinedrift_pin") and PACKAGE not in name} <= HARMLESS
+    assert {
+        name for name in modules if name.startswith("affinedrift_pin") and PACKAGE not in name
+    } <= HARMLESS
     assert np.abs(by_forces).max() > 1
-    np.testing.assert_allclose([by_energies, by_screws], [by_forces, by_forces], rtol=1e-8, atol=1e-8)
+    np.testing.assert_allclose(
+        [by_energies, by_screws], [by_forces, by_forces], rtol=1e-8, atol=1e-8
+    )

@@ -26,14 +26,22 @@ def test_the_result(arm):
     record = json.loads(result.to_json())
     assert (record["format"], record["passed"], record["states"], record["seed"]) == (1, True, 3, 5)
     assert record["checks"] == result.to_dataframe().to_dict("records")
-    assert str(result).splitlines()[2].split() == ["source", "Newton-Euler", "Lagrangian", "screw", "MuJoCo"]
+    assert str(result).splitlines()[2].split() == [
+        "source",
+        "Newton-Euler",
+        "Lagrangian",
+        "screw",
+        "MuJoCo",
+    ]
     assert str(result).splitlines()[-1].startswith("AGREE")
     with pytest.raises(dataclasses.FrozenInstanceError):
         result.tolerance = 1.0
 
 
 def test_the_seed_fixes_the_states(arm):
-    first, again, other = (validate(arm, states=2, seed=seed).to_dataframe().value for seed in (1, 1, 2))
+    first, again, other = (
+        validate(arm, states=2, seed=seed).to_dataframe().value for seed in (1, 1, 2)
+    )
     assert first.equals(again)
     assert not first.equals(other)
 
@@ -46,7 +54,11 @@ def test_the_printed_equations_are_the_plants(tmp_path):
     lines = [line.split(" = ") for line in validate(plant, states=1).equations().splitlines()[2:]]
     printed = [float(sympy.sympify(text, locals=point)) for _, text in lines]
     needed = ad.inverse_dynamics(plant, q, v, np.zeros(3))
-    expected = [*ad.affine_map(plant, q, v).M[np.triu_indices(3)], *needed.velocity, *needed.gravity]
+    expected = [
+        *ad.affine_map(plant, q, v).M[np.triu_indices(3)],
+        *needed.velocity,
+        *needed.gravity,
+    ]
     np.testing.assert_allclose(printed, expected, atol=1e-7)
 
 
@@ -111,7 +123,9 @@ def test_mujoco_is_optional(arm, monkeypatch):
 
 def test_mujoco_is_heard_but_does_not_vote(arm, monkeypatch):
     right = MujocoTree.rigid_terms
-    monkeypatch.setattr(MujocoTree, "rigid_terms", lambda *arguments: [1.1 * x for x in right(*arguments)])
+    monkeypatch.setattr(
+        MujocoTree, "rigid_terms", lambda *arguments: [1.1 * x for x in right(*arguments)]
+    )
     result = validate(arm, states=1)
     assert result.passed
     assert "MuJoCo disagrees" in result.notes[0]
@@ -124,7 +138,10 @@ class TestCommand:
 
     def test_it_prints_the_table_and_replaces_its_own_file(self, tmp_path, capsys):
         for seed in (1, 2):
-            assert main(["validate", "pendulum", "--states", "2", "--seed", str(seed), "--equations"]) == 0
+            assert (
+                main(["validate", "pendulum", "--states", "2", "--seed", str(seed), "--equations"])
+                == 0
+            )
             assert json.loads((tmp_path / "validation.json").read_text())["seed"] == seed
         printed = capsys.readouterr().out
         assert "g[1] = 9.81*sin(q1)" in printed
@@ -134,7 +151,10 @@ class TestCommand:
     def test_it_reads_a_motion(self, arm, tmp_path):
         motion = ad.simulate(arm, [0.1, 0.2], [0, 0], np.linspace(0, 0.3, 31), [1, 1])
         motion.to_dataframe().to_csv("motion.csv", index=False)
-        assert main(["validate", "arm_2r", "motion.csv", "--states", "3", "--out", "new/result.json"]) == 0
+        assert (
+            main(["validate", "arm_2r", "motion.csv", "--states", "3", "--out", "new/result.json"])
+            == 0
+        )
         record = json.loads((tmp_path / "new/result.json").read_text())
         assert (record["seed"], record["states"]) == (None, 3)
 

@@ -82,7 +82,9 @@ def test_a_small_error_in_the_golfer(plant_fault):
 def test_friction_smoothed_over_the_wrong_speed(tmp_path, plant_fault):
     plant = ad.load(random_tree(tmp_path, np.random.default_rng(0), 4))
     smoother = plant.changed(friction_velocity=1.1e-3)
-    plant_fault(Plant, "terms", lambda terms, own, *state: smoother.terms(*state) if own is plant else terms)
+    plant_fault(
+        Plant, "terms", lambda terms, own, *state: smoother.terms(*state) if own is plant else terms
+    )
     assert blamed(failures(plant, states=4), "joints") == {"friction"}
 
 
@@ -113,7 +115,11 @@ def test_an_inertia_left_unrotated(tmp_path, plant_fault):
 
 
 def test_two_channels_swapped(plant_fault):
-    plant_fault(Plant, "terms", lambda terms, *_: replace(terms, unit_loads=terms.unit_loads[:, [0, 1, 4, 3, 2, 5]]))
+    plant_fault(
+        Plant,
+        "terms",
+        lambda terms, *_: replace(terms, unit_loads=terms.unit_loads[:, [0, 1, 4, 3, 2, 5]]),
+    )
     assert blamed(failures(ad.load("arm_muscles")), "joints") == {"brachialis", "biceps"}
 
 
@@ -124,7 +130,9 @@ def test_a_reaction_on_the_wrong_body(tmp_path, plant_fault):
     assert "gravity" in blamed(table, "reaction")
 
 
-@pytest.mark.parametrize(("total", "identity"), [("drift", "superposition"), ("ztcf", "counterfactual")])
+@pytest.mark.parametrize(
+    ("total", "identity"), [("drift", "superposition"), ("ztcf", "counterfactual")]
+)
 def test_gravity_counted_twice(monkeypatch, total, identity):
     right = getattr(Split, total).func
     monkeypatch.setattr(Split, total, property(lambda split: right(split) + split["gravity"]))
@@ -132,12 +140,16 @@ def test_gravity_counted_twice(monkeypatch, total, identity):
 
 
 def test_power_that_is_slightly_off(plant_fault):
-    plant_fault(Decomposition, "power", lambda split, *_: replace(split, values=split.values * (1 + 1e-7)))
+    plant_fault(
+        Decomposition, "power", lambda split, *_: replace(split, values=split.values * (1 + 1e-7))
+    )
     assert set(failures(ad.load("arm_2r")).output) == {"energy balance"}
 
 
 def test_a_loop_closed_in_the_wrong_place(tmp_path, plant_fault):
-    plant_fault(ConstraintSet, "rows", lambda rows, *_: replace(rows, residual=rows.residual + 1e-6))
+    plant_fault(
+        ConstraintSet, "rows", lambda rows, *_: replace(rows, residual=rows.residual + 1e-6)
+    )
     table = failures(random_loop(tmp_path, np.random.default_rng(0), "distance")[0])
     assert list(table[table.output == "constraint residual"].source) == ["position"]
 

@@ -5,11 +5,11 @@ from typing import get_args
 import numpy as np
 from scipy.optimize import lsq_linear
 
-from ..._arrays import Array, apply, norm
-from ..._errors import AffineDriftError, unknown_name
+from ...core.arrays import Array, apply, norm
+from ...core.choices import Allocation
+from ...core.errors import AffineDriftError, unknown_name
 from ...plant.constraints.constraint_set import RANK_TOLERANCE
 from ...plant.plant import Plant, Terms
-from .choices import Allocation
 
 ALLOCATIONS: tuple[Allocation, ...] = get_args(Allocation)
 _NO_EFFECT = 1e-7
@@ -30,17 +30,23 @@ def strengths(plant: Plant, allocation: Allocation, free: Array) -> Array:
     stated = np.isfinite(strongest)
     if allocation == "strength" and not stated.all():
         name = plant.inputs[free[np.argmin(stated)]]
-        raise AffineDriftError(f"The strength allocation needs finite bounds, and '{name}' has none. Add them.")
+        raise AffineDriftError(
+            f"The strength allocation needs finite bounds, and '{name}' has none. Add them."
+        )
     if allocation == "min-norm" or not stated.all() or not strongest.any():
         return np.ones(len(free))
     return np.asarray(np.maximum(strongest, 1e-6 * strongest.max()))
 
 
 def free_motion_projector(plant: Plant, terms: Terms) -> Array:
-    """(N or 1, nv, nv): removes from a unit-free load whatever the constraints and the ground take up."""
+    """(N or 1, nv, nv): removes from a unit-free load whatever the constraints and the ground take
+    up.
+    """
     projector = np.diag(np.sign(plant.tree.free_step))[None]
     if terms.rows is not None:
-        _, values, right = np.linalg.svd(terms.rows.jacobian * plant.tree.free_step, full_matrices=False)
+        _, values, right = np.linalg.svd(
+            terms.rows.jacobian * plant.tree.free_step, full_matrices=False
+        )
         kept = (values > RANK_TOLERANCE) & (np.arange(values.shape[1]) < plant.constraints.rank)
         projector = projector - right.mT @ (right * kept[:, :, None])
     if terms.held is not None:
@@ -51,28 +57,40 @@ def free_motion_projector(plant: Plant, terms: Terms) -> Array:
 
 
 class InputSpace:
-    """The effects (N, k, n) of n inputs. `sizes` (N or 1, n) are those that a working input would have."""
+    """The effects (N, k, n) of n inputs.
+
+    `sizes` (N or 1, n) are those that a working input would have.
+    """
 
     def __init__(self, effects: Array, sizes: Array) -> None:
-        self.effects, self._sizes = effects, sizes
+        self.effects = effects
+        self._sizes = sizes
         count = effects.shape[2]
-        left, values, right = np.linalg.svd(effects / sizes[:, None], full_matrices=count > effects.shape[1])
+        left, values, right = np.linalg.svd(
+            effects / sizes[:, None], full_matrices=count > effects.shape[1]
+        )
         kept = values > _NO_EFFECT
         self.rank: Array = kept.sum(axis=1)
-        self._inverse = right[:, : values.shape[1]].mT @ (left * (kept / np.where(kept, values, 1))[:, None]).mT
+        self._inverse = (
+            right[:, : values.shape[1]].mT @ (left * (kept / np.where(kept, values, 1))[:, None]).mT
+        )
         self._in_kernel = np.arange(count) >= self.rank[:, None]
         self._kernel = right.mT * self._in_kernel[:, None] / sizes[:, :, None]
 
     @classmethod
     def of(cls, plant: Plant, terms: Terms, unit_loads: Array, free: Array) -> "InputSpace":
-        """The free inputs' effect on the motion that the constraints leave, from loads (N or 1, nu, nv)."""
+        """The free inputs' effect on the motion that the constraints leave, from loads (N or 1, nu,
+        nv).
+        """
         loads = unit_loads[:, free] * plant.tree.step
         typical = np.array([plant.channels[k].typical_moment or np.nan for k in free])
         sizes = np.where(np.isnan(typical), np.maximum(norm(loads), 1e-12), typical)
         return cls(free_motion_projector(plant, terms) @ loads.mT, sizes)
 
     def null_space(self) -> Array:
-        """(N, n, largest nullity): orthonormal columns, then zero columns where the nullity is smaller."""
+        """(N, n, largest nullity): orthonormal columns, then zero columns where the nullity is
+        smaller.
+        """
         width = int(self._in_kernel.sum(axis=1).max(initial=0))
         basis = np.linalg.qr(self._kernel[:, :, ::-1][:, :, :width])[0]
         return np.asarray(basis * self._in_kernel[:, None, ::-1][:, :, :width])
@@ -82,17 +100,23 @@ class InputSpace:
         return np.asarray(wanted - self.effects / self._sizes[:, None] @ (self._inverse @ wanted))
 
     def least(self, wanted: Array, strength: Array, bounds: Array | None = None) -> Array:
-        """(N, n): of the inputs that come closest to `wanted` (N, k), those with the least |u / strength|."""
+        """(N, n): of the inputs that come closest to `wanted` (N, k), those with the least |u /
+        strength|.
+        """
         u = apply(self._inverse, wanted) / self._sizes
         if self._in_kernel.any():
             kernel = self._kernel / strength[:, None]
             kernel = kernel / np.maximum(norm(kernel.mT), 1e-300)[:, None]
             gram = kernel.mT @ kernel + np.eye(len(strength)) * ~self._in_kernel[:, None]
-            u = u - strength * apply(kernel, np.linalg.solve(gram, kernel.mT @ (u / strength)[..., None])[..., 0])
+            u = u - strength * apply(
+                kernel, np.linalg.solve(gram, kernel.mT @ (u / strength)[..., None])[..., 0]
+            )
         if bounds is not None:
             effects = np.broadcast_to(self.effects, (len(u), *self.effects.shape[1:]))
             for state in np.flatnonzero(((u < bounds[:, 0]) | (u > bounds[:, 1])).any(axis=1)):
-                scaled = _least_within(effects[state] * strength, wanted[state], bounds / strength[:, None])
+                scaled = _least_within(
+                    effects[state] * strength, wanted[state], bounds / strength[:, None]
+                )
                 u[state] = np.clip(strength * scaled, *bounds.T)
         return np.asarray(u)
 
@@ -106,9 +130,13 @@ def _least_within(effects: Array, wanted: Array, bounds: Array) -> Array:
     weight = 1e5 / max(float(np.abs(effects).max()), 1e-300)
     matrix = np.vstack([weight * effects[:, loose], np.eye(loose.sum())])
     target = np.r_[weight * (wanted - effects[:, ~loose] @ u[~loose]), np.zeros(loose.sum())]
-    fit = lsq_linear(matrix, target, tuple(bounds[loose].T), method="bvls", tol=1e-14, max_iter=20 * len(u))
+    fit = lsq_linear(
+        matrix, target, tuple(bounds[loose].T), method="bvls", tol=1e-14, max_iter=20 * len(u)
+    )
     u[loose] = fit.x
     loose[loose] = fit.active_mask == 0
     exact = u.copy()
-    exact[loose] = np.linalg.lstsq(effects[:, loose], wanted - effects[:, ~loose] @ u[~loose], rcond=1e-9)[0]
+    exact[loose] = np.linalg.lstsq(
+        effects[:, loose], wanted - effects[:, ~loose] @ u[~loose], rcond=1e-9
+    )[0]
     return exact if ((exact >= bounds[:, 0] - 1e-9) & (exact <= bounds[:, 1] + 1e-9)).all() else u

@@ -2,29 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._arrays import Array, apply, norm, rows
-from ..._errors import AffineDriftError, listed
-from ..._notices import collected_warnings, warn
-from ..._result import Result, data_frame, named_columns
-from ...plant.plant import Plant, checked_plant
-from ..contact.modes import in_their_modes
+from ...core.arrays import Array, apply, norm, rows
+from ...core.choices import Allocation
+from ...core.errors import AffineDriftError, listed
+from ...core.notices import collected_warnings, warn
+from ...core.result import Result, data_frame, named_columns
+from ...plant.plant import Plant
 from ..decomposition import decompose_states
 from ..split import MOTION_COLUMNS, Split
-from ..states import ByName, States, checked_states, named_rows
+from ..states import ByName, States, named_rows
 from . import zonotope
 from .allocation import InputSpace, checked_allocation, strengths
-from .choices import Allocation
 
 if TYPE_CHECKING:
     import pandas as pd
 
 EPSILON = 1e-9  # in the unit of the chosen space
-#: The work and memory for one state grow with the cube of the inputs. This many take about 0.3 s and 300 MB.
+#: The work and memory for one state grow with the cube of the inputs. This many take about 0.3 s
+#: and 300 MB.
 MOST_INPUTS = 300
 
 
@@ -40,7 +40,8 @@ class InputChoice(Result):
 
     def to_dataframe(self) -> "pd.DataFrame":
         return data_frame(
-            named_columns(self.u, self._inputs) | named_columns(self.residual, self._columns, "_residual")
+            named_columns(self.u, self._inputs)
+            | named_columns(self.residual, self._columns, "_residual")
         )
 
 
@@ -71,22 +72,33 @@ class Authority(Result):
         """(V, k): the corners of one state's attainable set of increments about the reference."""
         count = len(self._reference)
         if not isinstance(state, int | np.integer) or not -count <= state < count:
-            raise AffineDriftError(f"state is {state!r}, but this result holds {count} state(s), numbered from 0.")
+            raise AffineDriftError(
+                f"state is {state!r}, but this result holds {count} state(s), numbered from 0."
+            )
         gain = self.coupling.reshape(-1, *self.coupling.shape[-2:])[state]
         centre, generators, unbounded = _box_image(self._plant, gain[None])
         if unbounded.any():
-            raise AffineDriftError("The attainable set is unbounded. Give every control finite bounds.")
+            raise AffineDriftError(
+                "The attainable set is unbounded. Give every control finite bounds."
+            )
         return zonotope.vertices(centre[0] - gain @ self._reference[state], generators[0])
 
-    def inputs_for(self, increment: ArrayLike, *, allocation: Allocation = "bounded") -> InputChoice:
+    def inputs_for(
+        self, increment: ArrayLike, *, allocation: Allocation = "bounded"
+    ) -> InputChoice:
         """The controls nearest to the reference that give this increment about it, or come closest."""
-        plant, free = self._plant, np.flatnonzero(self._plant.is_control)
+        plant = self._plant
+        free = np.flatnonzero(self._plant.is_control)
         gain = self.coupling.reshape(len(self._reference), len(self.columns), -1)[:, :, free]
         wanted = rows(increment, "increment", self.columns, len(gain))
         strength = strengths(plant, checked_allocation(plant, allocation), free)
-        u, residual, kernels = self._reference.copy(), np.empty_like(wanted), []
+        u = self._reference.copy()
+        residual = np.empty_like(wanted)
+        kernels = []
         for state, effects in enumerate(gain):
-            space = InputSpace(effects[None], np.full((1, len(free)), np.abs(effects).max(initial=1e-300)))
+            space = InputSpace(
+                effects[None], np.full((1, len(free)), np.abs(effects).max(initial=1e-300))
+            )
             room = plant.bounds[free] - u[state, free, None] if allocation == "bounded" else None
             change = space.least(wanted[state, None], strength, room)[0]
             u[state, free] += change
@@ -100,78 +112,79 @@ class Authority(Result):
 
     def to_dataframe(self) -> "pd.DataFrame":
         return data_frame(
-            {key: np.atleast_1d(getattr(self, key)) for key in ("dcr", "realized_ratio", "largest_increment")}
+            {
+                key: np.atleast_1d(getattr(self, key))
+                for key in ("dcr", "realized_ratio", "largest_increment")
+            }
         )
-
-
-def authority(
-    plant: Plant,
-    q: ArrayLike,
-    v: ArrayLike,
-    u: ArrayLike | ByName | None = None,
-    prescribed: ArrayLike | ByName | None = None,
-    *,
-    frame: str | None = None,
-    part: Literal["linear", "angular"] = "linear",
-    coordinates: Sequence[str] | None = None,
-    reference: ArrayLike | ByName | None = None,
-    activation: ArrayLike | ByName | None = None,
-) -> Authority:
-    """What the controls could do within their bounds, and the DCR = ‖P drift‖ / (max ‖P H u‖ + ε).
-
-    Args:
-        plant, q, v, u, prescribed, activation: As in `decompose`.
-        frame, part: The space P, as the linear (m/s²) or angular (rad/s²) acceleration of a frame.
-        coordinates: Or the space P, as up to three coordinates that share a unit. By default it is all of them.
-        reference: A feasible u about which to take increments, in place of zero.
-
-    Returns:
-        The DCR, the realized ratio, and the attainable accelerations.
-    """
-    plant = checked_plant(plant)
-    if len(plant.inputs) > MOST_INPUTS:
-        raise AffineDriftError(
-            f"The plant has {len(plant.inputs)} inputs, over authority's limit of {MOST_INPUTS}. Remove some."
-        )
-    states = in_their_modes(plant, checked_states(plant, q, v, u, prescribed, activation))
-    space, about = _Space(plant, frame, part, coordinates), _checked_reference(plant, reference, len(states))
-    return _authority_in(space, at_unit_controls(plant, states, frame), states, about)
 
 
 def _checked_reference(plant: Plant, reference: ArrayLike | ByName | None, count: int) -> Array:
     about = named_rows(reference, "reference", plant.inputs, count, plant.groups) * plant.is_control
-    outside = ((about < plant.bounds[:, 0]) | (about > plant.bounds[:, 1])).any(axis=0) & plant.is_control
+    outside = ((about < plant.bounds[:, 0]) | (about > plant.bounds[:, 1])).any(
+        axis=0
+    ) & plant.is_control
     if reference is not None and outside.any():
-        raise AffineDriftError(f"The reference is outside the bounds of {listed(np.array(plant.inputs)[outside])}.")
+        raise AffineDriftError(
+            f"The reference is outside the bounds of {listed(np.array(plant.inputs)[outside])}."
+        )
     return np.asarray(about)
 
 
-class _Space:
-    def __init__(self, plant: Plant, frame: str | None, part: str, coordinates: Sequence[str] | None) -> None:
+class Space:
+    """The accelerations that P picks: a frame's linear or angular ones, or up to three
+    coordinates'.
+    """
+
+    def __init__(
+        self, plant: Plant, frame: str | None, part: str, coordinates: Sequence[str] | None
+    ) -> None:
         if part not in ("linear", "angular") or (frame is not None and coordinates is not None):
-            raise AffineDriftError('Give frame= with part="linear" or "angular", or give coordinates=.')
+            raise AffineDriftError(
+                'Give frame= with part="linear" or "angular", or give coordinates=.'
+            )
+        self.frame = frame
         if frame is not None:
             self.indices = [0, 1, 2] if part == "linear" else [3, 4, 5]
             self.columns = tuple(MOTION_COLUMNS[k] for k in self.indices)
             return
         layout = plant.tree.coordinates
-        self.indices = layout.indices([coordinates] if isinstance(coordinates, str) else coordinates or layout.names)
+        self.indices = layout.indices(
+            [coordinates] if isinstance(coordinates, str) else coordinates or layout.names
+        )
         self.columns = tuple(layout.names[k] for k in self.indices)
         if len(self.indices) > 3 or len(set(layout.is_length[self.indices])) > 1:
-            raise AffineDriftError("Choose the space: frame=NAME, or at most three coordinates= that share a unit.")
+            raise AffineDriftError(
+                "Choose the space: frame=NAME, or at most three coordinates= that share a unit."
+            )
 
 
-def frame_authority(split: Split, states: States, frame: str, reference: ByName | None) -> tuple[Authority, Authority]:
-    """Over the frame's linear and its angular acceleration, from `at_unit_controls`. Only the linear one warns."""
+def authority_at(
+    plant: Plant, states: States, space: Space, reference: ArrayLike | ByName | None
+) -> Authority:
+    """The authority at checked states, whose mode is known."""
+    about = _checked_reference(plant, reference, len(states))
+    return _authority_in(space, at_unit_controls(plant, states, space.frame), states, about)
+
+
+def frame_authority(
+    split: Split, states: States, frame: str, reference: ByName | None
+) -> tuple[Authority, Authority]:
+    """Over the frame's linear and its angular acceleration, from `at_unit_controls`.
+
+    Only the linear one warns.
+    """
     plant = split.plant
     about = _checked_reference(plant, reference, len(states))
-    linear = _authority_in(_Space(plant, frame, "linear", None), split, states, about)
+    linear = _authority_in(Space(plant, frame, "linear", None), split, states, about)
     with collected_warnings():
-        return linear, _authority_in(_Space(plant, frame, "angular", None), split, states, about)
+        return linear, _authority_in(Space(plant, frame, "angular", None), split, states, about)
 
 
 def attainable_totals(split: Split) -> tuple[Array, Array]:
-    """Centre (N, 3) and generators (N, controls, 3) of the frame's linear accelerations, for bounded controls."""
+    """Centre (N, 3) and generators (N, controls, 3) of the frame's linear accelerations, for
+    bounded controls.
+    """
     plant = split.plant
     centre, generators, _ = _box_image(plant, _control_gain(split, [0, 1, 2]))
     return split.ztcf[:, :3] + centre, generators[:, plant.is_control]
@@ -190,19 +203,24 @@ def _control_gain(split: Split, indices: list[int]) -> Array:
     return np.asarray(split.values[:, len(plant.drift_sources) :, indices].mT * plant.is_control)
 
 
-def _authority_in(space: _Space, split: Split, states: States, reference: Array) -> Authority:
-    plant, gain = split.plant, _control_gain(split, space.indices)
-    drift, uncontrolled = split.drift[:, space.indices], split.ztcf[:, space.indices]
+def _authority_in(space: Space, split: Split, states: States, reference: Array) -> Authority:
+    plant = split.plant
+    gain = _control_gain(split, space.indices)
+    drift = split.drift[:, space.indices]
+    uncontrolled = split.ztcf[:, space.indices]
     centre, generators, unbounded = _box_image(plant, gain)
     largest = np.where(unbounded.sum(axis=1), np.inf, zonotope.farthest(centre, generators))
     if unbounded.any():
         names = [name for name, acts in zip(plant.inputs, unbounded.T, strict=True) if acts.any()]
         warn(
             "unbounded_control",
-            f"The DCR is 0 wherever a control without bounds acts ({listed(names)}). Give effort limits or [bounds].",
+            f"The DCR is 0 wherever a control without bounds acts ({listed(names)}). Give effort "
+            "limits or [bounds].",
             inputs=names,
         )
-    effective = np.where(_acts(gain)[:, None] & (np.abs(gain) > 1e-12 * norm(gain.mT)[:, None]), gain, 0.0)
+    effective = np.where(
+        _acts(gain)[:, None] & (np.abs(gain) > 1e-12 * norm(gain.mT)[:, None]), gain, 0.0
+    )
     ends = effective[..., None] * np.where(effective[..., None] != 0, plant.bounds, 0.0)
     reach = np.sort(ends, axis=-1).sum(axis=2)
     limits = plant.bounds[plant.is_control]
@@ -228,7 +246,9 @@ def _acts(gain: Array) -> Array:
 
 
 def _box_image(plant: Plant, gain: Array) -> tuple[Array, Array, Array]:
-    """Centre (N, k) and generators (N, nu, k) of the bounded inputs' image, and which unbounded inputs act."""
+    """Centre (N, k) and generators (N, nu, k) of the bounded inputs' image, and which unbounded
+    inputs act.
+    """
     finite = np.isfinite(np.diff(plant.bounds)[:, 0])
     bounds = np.where(finite[:, None], plant.bounds, 0.0)
     return gain @ bounds.mean(axis=1), gain.mT * np.diff(bounds) / 2, _acts(gain) & ~finite

@@ -1,4 +1,5 @@
-"""The image of a box of inputs in a space of up to three dimensions, without visiting its 2^m corners.
+"""The image of a box of inputs in a space of up to three dimensions, without visiting its 2^m
+corners.
 
 Each face of the image is spanned by two generators, and the sign of every other generator along
 the face's normal says at which bound that input stands. So m(m - 1) faces give every vertex.
@@ -7,7 +8,7 @@ the face's normal says at which bound that input stands. So m(m - 1) faces give 
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from ..._arrays import Array, chunks, cross, norm, unit
+from ...core.arrays import Array, chunks, cross, norm, unit
 
 _CORNERS = np.array([[1.0, 1.0], [1.0, -1.0], [-1.0, 1.0], [-1.0, -1.0]])
 
@@ -17,8 +18,8 @@ def _half_of_the_vertices(generators: Array) -> Array:
     generators = np.pad(generators, ((0, 0), (0, max(0, 2 - generators.shape[1])), (0, 0)))
     count = generators.shape[1]
     first, second = np.triu_indices(count, 1)
-    # Parallel and coplanar generators would tie. A slight fixed tilt breaks the ties; it only chooses
-    # the corners, which are then summed from the true generators.
+    # Parallel and coplanar generators would tie. A slight fixed tilt breaks the ties; it only
+    # chooses the corners, which are then summed from the true generators.
     tilted = unit(generators) + 1e-6 * np.random.default_rng(0).normal(size=(count, 3))
     signs = np.sign(cross(tilted[:, first], tilted[:, second]) @ tilted.mT)
     pairs = np.arange(len(first))
@@ -33,8 +34,11 @@ def _in_space(points: Array) -> Array:
 
 
 def farthest(centre: Array, generators: Array) -> Array:
-    """(N,): the largest |centre + Σ s_i g_i| over |s_i| ≤ 1, for centre (N, k) and generators (N, m, k)."""
-    centre, generators = _in_space(centre), _in_space(generators)
+    """(N,): the largest |centre + Σ s_i g_i| over |s_i| ≤ 1, for centre (N, k) and generators (N,
+    m, k).
+    """
+    centre = _in_space(centre)
+    generators = _in_space(generators)
     distance = np.empty(len(centre))
     for part in chunks(len(centre), max(1, 400_000 // (1 + generators.shape[1] ** 3))):
         half = _half_of_the_vertices(generators[part])

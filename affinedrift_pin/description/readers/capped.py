@@ -1,7 +1,7 @@
 """Run a function in a child process, under caps on its memory and time.
 
-A few lines of xacro or MJCF can expand without end, or crash the library that expands them. The caps turn that into a
-refusal. They are no sandbox: the child can do all that its parent can.
+A few lines of xacro or MJCF can expand without end, or crash the library that expands them. The
+caps turn that into a refusal. They are no sandbox: the child can do all that its parent can.
 """
 
 import os
@@ -15,12 +15,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from ..._errors import AffineDriftError, FileError
+from ...core.errors import AffineDriftError, FileError
 
 Outcome = TypeVar("Outcome")
 
 MOST_GIGABYTES = 2
-#: Seconds of processor time, which does not run while the machine is busy with other work. Real robots need under two.
+#: Seconds of processor time, which does not run while the machine is busy with other work. Real
+#: robots need under two.
 MOST_SECONDS = 5
 _LONGEST_WAIT = 120  # s on the clock, for a child that is stuck without working, as on a pipe
 # One thread is enough, and each would take memory from the cap.
@@ -35,8 +36,12 @@ def run_capped(function: Callable[..., Outcome], *arguments: object) -> Outcome:
         try:
             status = subprocess.run(
                 [sys.executable, "-P", "-m", __name__, str(exchange)],
-                env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-                cwd=folder,  # so that a namesake in the user's working folder is never taken for an included file
+                env=os.environ
+                | _ONE_THREAD
+                | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                # so that a namesake in the user's working folder is never taken for an included
+                # file
+                cwd=folder,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 timeout=_LONGEST_WAIT,
@@ -48,10 +53,14 @@ def run_capped(function: Callable[..., Outcome], *arguments: object) -> Outcome:
     if isinstance(outcome, AffineDriftError):
         raise outcome
     if status != 0:
-        end = "takes too long" if status == -signal.SIGPROF else f"needs over {MOST_GIGABYTES} GB, or crashes"
+        end = (
+            "takes too long"
+            if status == -signal.SIGPROF
+            else f"needs over {MOST_GIGABYTES} GB, or crashes"
+        )
         raise FileError(
-            f"expanding this file {end}, so it is over the limit. Look for a file or a macro that includes "
-            "itself, for repetitions inside repetitions, and for a huge number."
+            f"expanding this file {end}, so it is over the limit. Look for a file or a macro that "
+            "includes itself, for repetitions inside repetitions, and for a huge number."
         )
     return cast(Outcome, outcome)
 
@@ -64,7 +73,9 @@ def allow_seconds(seconds: float) -> None:
 def _serve(exchange: Path) -> None:
     for kind, most in ((resource.RLIMIT_DATA, MOST_GIGABYTES << 30), (resource.RLIMIT_CORE, 0)):
         hard = resource.getrlimit(kind)[1]
-        resource.setrlimit(kind, (most if hard == resource.RLIM_INFINITY else min(most, hard), hard))
+        resource.setrlimit(
+            kind, (most if hard == resource.RLIM_INFINITY else min(most, hard), hard)
+        )
     function, arguments = pickle.loads(exchange.read_bytes())
     allow_seconds(MOST_SECONDS)
     try:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..._arrays import Array
+from ...core.arrays import Array
 from ..robot import Joint, Link, Robot, Visual
 from ..spec import WORLD
 
@@ -24,7 +24,12 @@ class TreeBuilder:
         return wanted
 
     def attach(
-        self, link: Link, parent: str, origin: Array, joints: Sequence[Joint] = (), end: Array | None = None
+        self,
+        link: Link,
+        parent: str,
+        origin: Array,
+        joints: Sequence[Joint] = (),
+        end: Array | None = None,
     ) -> None:
         """Hang a link on `parent` through `joints`, whose parents and children are filled in here.
 
@@ -35,11 +40,17 @@ class TreeBuilder:
             mount = self.free_name(f"{link.name}_mount", self.robot.joints)
             steps.append(Joint(mount, "fixed", "", "", np.eye(4) if end is None else end))
         for step in steps:
-            child = link if step is steps[-1] else Link(self.free_name(f"{step.name}_link", [link.name]))
-            self.robot = self.robot.updated(
-                [child], [replace(step, parent=parent, child=child.name, origin=origin @ step.origin)]
+            child = (
+                link
+                if step is steps[-1]
+                else Link(self.free_name(f"{step.name}_link", [link.name]))
             )
-            parent, origin = child.name, np.eye(4)
+            self.robot = self.robot.updated(
+                [child],
+                [replace(step, parent=parent, child=child.name, origin=origin @ step.origin)],
+            )
+            parent = child.name
+            origin = np.eye(4)
 
     def add_frame(self, name: str, parent: str, origin: Array) -> str:
         """A massless link, under this name or one like it."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._arrays import Array
+from ...core.arrays import Array
 from ..couplings import Coupling, Polynomial, Spline
 from .xml_tree import Node
 
@@ -33,7 +33,9 @@ def objects_in(node: Node, tag: str) -> list[Node]:
 
 
 def function_in(holder: Node, leader: str, scale: float = 1.0) -> Coupling:
-    """A function is written as <X name="function">, or as <function><X>. It is zero if there is none."""
+    """A function is written as <X name="function">, or as <function><X>. It is zero if there is
+    none.
+    """
     wrappers = [x for x in holder.children if x.tag.endswith("function")]
     named = [x for x in holder.children if x.tag.endswith(("Function", "Spline", "Constant"))]
     node = next(iter([*(child for x in wrappers for child in x.children), *named]), None)
@@ -46,8 +48,12 @@ def function_in(holder: Node, leader: str, scale: float = 1.0) -> Coupling:
     if node.tag in ("LinearFunction", "PolynomialFunction"):
         return Polynomial(leader, tuple((scale * numbers_in(node, "coefficients")[::-1]).tolist()))
     if node.tag not in _SPLINES:
-        raise node.refusal(f"the function <{node.tag}> is not read. Use a linear or polynomial one, or a SimmSpline.")
-    knots, values = numbers_in(node, "x"), scale * numbers_in(node, "y")
+        raise node.refusal(
+            f"the function <{node.tag}> is not read. Use a linear or polynomial one, or a "
+            "SimmSpline."
+        )
+    knots = numbers_in(node, "x")
+    values = scale * numbers_in(node, "y")
     if len(knots) != len(values) or len(knots) < 2 or (np.diff(knots) <= 0).any():
         raise node.refusal("a spline needs at least two increasing x, and as many y. Correct it.")
     if len(knots) == 2:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pinocchio as pin
 
-from ..._arrays import Array, cross, dot, norm, unit
-from ..._errors import AffineDriftError
+from ...core.arrays import Array, cross, dot, norm, unit
+from ...core.errors import AffineDriftError
 from ..description import Description, Remarks
 from ..robot import Joint, Link, Visual, pose
 from ..spec import WORLD, PlantSpec
@@ -17,17 +17,24 @@ _UNLIMITED = 1e6  # Pinocchio writes the largest float, or infinity, for no limi
 
 
 def read_model(model: Any, geometry: Any = None) -> Description:
-    builder, remarks, data = TreeBuilder(model.name or "model", Path.cwd()), Remarks(), model.createData()
+    builder = TreeBuilder(model.name or "model", Path.cwd())
+    remarks = Remarks()
+    data = model.createData()
     pin.computeJointJacobians(model, data, pin.neutral(model))
     own_frames = [
         frame
         for frame in model.frames
         if frame.type in (pin.BODY, pin.OP_FRAME) and frame.name not in (WORLD, "universe")
     ]
-    links, armature = [WORLD], dict[str, float]()
+    links = [WORLD]
+    armature = dict[str, float]()
     for index in range(1, model.njoints):
         inertia = model.inertias[index]
-        on_joint = [x for x in own_frames if x.parentJoint == index and x.type == pin.BODY and x.placement.isIdentity()]
+        on_joint = [
+            x
+            for x in own_frames
+            if x.parentJoint == index and x.type == pin.BODY and x.placement.isIdentity()
+        ]
         name = builder.free_name(on_joint[0].name if on_joint else f"{model.names[index]}_body")
         link = Link(name, float(inertia.mass), np.array(inertia.lever), np.array(inertia.inertia))
         joints, end = _chain(model, data, index)
@@ -37,24 +44,34 @@ def read_model(model: Any, geometry: Any = None) -> Description:
         rotors = model.armature[model.idx_vs[index] :][: model.nvs[index]]
         if rotors.any() and len(joints) < len(rotors):
             raise AffineDriftError(
-                f"the floating joint '{model.names[index]}' has armature, which is not read. Zero it."
+                f"the floating joint '{model.names[index]}' has armature, which is not read. Zero "
+                "it."
             )
-        armature |= {joint.name: float(value) for joint, value in zip(joints, rotors, strict=False) if value}
+        armature |= {
+            joint.name: float(value) for joint, value in zip(joints, rotors, strict=False) if value
+        }
     for frame in own_frames:
         if frame.name not in links:
-            builder.add_frame(frame.name, links[frame.parentJoint], np.array(frame.placement.homogeneous))
+            builder.add_frame(
+                frame.name, links[frame.parentJoint], np.array(frame.placement.homogeneous)
+            )
     for item in geometry.geometryObjects if geometry is not None else ():
         if visual := _visual(item):
             builder.add_visual(links[item.parentJoint], visual)
         else:
             remarks.ignored.append(f"The shape '{item.name}' is not drawn.")
     gravity = tuple(model.gravity.linear.tolist())
-    return Description(builder.robot, PlantSpec(gravity=gravity, armature=armature), remarks=remarks)
+    return Description(
+        builder.robot, PlantSpec(gravity=gravity, armature=armature), remarks=remarks
+    )
 
 
 def _chain(model: Any, data: Any, index: int) -> tuple[list[Joint], Array | None]:
-    """A joint as a product of turns and slides about its axes at rest, and the way back from the last one's centre."""
-    joint, name = model.joints[index], model.names[index]
+    """A joint as a product of turns and slides about its axes at rest, and the way back from the
+    last one's centre.
+    """
+    joint = model.joints[index]
+    name = model.names[index]
     kind = joint.shortname().removeprefix("JointModel")
     if kind == "FreeFlyer":
         return [Joint(name, "floating", "", "")], None
@@ -63,20 +80,33 @@ def _chain(model: Any, data: Any, index: int) -> tuple[list[Joint], Array | None
     if kind == "Planar":
         return [Joint(name, "planar", "", "", axis=np.array([0.0, 0.0, 1.0]))], None
     if kind == "Mimic":
-        raise AffineDriftError(f"the joint '{name}' is a mimic. Load the model's URDF instead, where mimics are read.")
-    twists = pin.getJointJacobian(model, data, index, pin.LOCAL).reshape(6, -1)[:, joint.idx_v :][:, : joint.nv].T
-    is_unbounded = joint.nv == 1 and joint.nq == 2
-    if (joint.nq != joint.nv and not is_unbounded) or np.abs(dot(twists[:, :3], twists[:, 3:])).max() > 1e-9:
         raise AffineDriftError(
-            f"the joint '{name}' is of the kind {kind}, which is not read. Build it from simple ones."
+            f"the joint '{name}' is a mimic. Load the model's URDF instead, where mimics are read."
+        )
+    twists = (
+        pin.getJointJacobian(model, data, index, pin.LOCAL)
+        .reshape(6, -1)[:, joint.idx_v :][:, : joint.nv]
+        .T
+    )
+    is_unbounded = joint.nv == 1 and joint.nq == 2
+    if (joint.nq != joint.nv and not is_unbounded) or np.abs(
+        dot(twists[:, :3], twists[:, 3:])
+    ).max() > 1e-9:
+        raise AffineDriftError(
+            f"the joint '{name}' is of the kind {kind}, which is not read. Build it from simple "
+            "ones."
         )
     joints: list[Joint] = []
     centre: Array = np.zeros(3)
     for k, twist in enumerate(twists):
-        turns, in_q, in_v = bool(norm(twist[3:]) > 0.5), joint.idx_q + k, joint.idx_v + k
+        turns = bool(norm(twist[3:]) > 0.5)
+        in_q = joint.idx_q + k
+        in_v = joint.idx_v + k
         place = np.round(cross(twist[3:], twist[:3]), 13) if turns else centre
         lower, upper = (
-            (-np.inf, np.inf) if is_unbounded else (model.lowerPositionLimit[in_q], model.upperPositionLimit[in_q])
+            (-np.inf, np.inf)
+            if is_unbounded
+            else (model.lowerPositionLimit[in_q], model.upperPositionLimit[in_q])
         )
         is_ranged = lower < upper
         joints.append(
@@ -104,8 +134,10 @@ def _limit(value: float) -> float:
 
 
 def _visual(item: Any) -> Visual | None:
-    shape, kind = item.geometry, type(item.geometry).__name__
-    origin, rgba = np.array(item.placement.homogeneous), tuple(item.meshColor.tolist())
+    shape = item.geometry
+    kind = type(item.geometry).__name__
+    origin = np.array(item.placement.homogeneous)
+    rgba = tuple(item.meshColor.tolist())
     if kind == "Box":
         return Visual("box", tuple((2 * shape.halfSide).tolist()), origin, rgba)
     if kind == "Sphere":

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pinocchio as pin
 
-from ..._arrays import Array
-from ..._errors import AffineDriftError, listed, suggestion
+from ...core.arrays import Array
+from ...core.errors import AffineDriftError, listed, suggestion
 from ..couplings import Coupling, Polynomial
 from ..description import Description, Remarks
 from ..plausibility import looks_like_degrees
@@ -39,14 +39,22 @@ _OTHER_TOOLS_TAGS = {
 
 
 def read_urdf(path: Path, text: str | None = None) -> Description:
-    """`text` stands for the file's own. Messages still name the path, and meshes are looked for from its folder."""
-    root, remarks = read_xml(path, text), Remarks()
+    """`text` stands for the file's own.
+
+    Messages still name the path, and meshes are looked for from its folder.
+    """
+    root = read_xml(path, text)
+    remarks = Remarks()
     if root.tag != "robot":
-        raise root.refusal(f"the top element is <{root.tag}>, not <robot>. Give a URDF, or an .xml file of MJCF.")
+        raise root.refusal(
+            f"the top element is <{root.tag}>, not <robot>. Give a URDF, or an .xml file of MJCF."
+        )
     foreign = _note_unknown(root, remarks)
     # A material that one visual defines may be used by name in any other.
     materials = [
-        node for node in (*root.descendants(), *root.children) if node.tag == "material" and node.every("color")
+        node
+        for node in (*root.descendants(), *root.children)
+        if node.tag == "material" and node.every("color")
     ]
     colours = {node.attributes.get("name", ""): node for node in materials}
     links: dict[str, Link] = {}
@@ -59,10 +67,14 @@ def read_urdf(path: Path, text: str | None = None) -> Description:
         joints[_new_name(node, joints)] = _read_joint(node, remarks)
     if WORLD not in links and any(joint.parent == WORLD for joint in joints.values()):
         links = {WORLD: Link(WORLD)} | links  # Gazebo and Drake take it for the ground
-    robot = Robot(root.attributes.get("name", "").strip() or path.stem, links, joints, path.resolve().parent)
+    robot = Robot(
+        root.attributes.get("name", "").strip() or path.stem, links, joints, path.resolve().parent
+    )
     _check_tree(robot, path)
     armature = rotor_inertias(root, robot, remarks)
-    foreign -= note_springs_and_loops(root, robot, remarks) | ({"transmission"} if armature else set())
+    foreign -= note_springs_and_loops(root, robot, remarks) | (
+        {"transmission"} if armature else set()
+    )
     if foreign:
         remarks.ignored.append(f"Tags that do not affect the dynamics: {listed(sorted(foreign))}.")
     return Description(robot, PlantSpec(armature=armature), remarks=remarks)
@@ -83,7 +95,8 @@ def _note_unknown(node: Node, remarks: Remarks) -> set[str]:
             message = f"{node.place}: the attribute {name} of <{node.tag}> is ignored."
             if name.startswith("quat"):
                 raise node.refusal(
-                    f"<{node.tag}> uses {name}, which is not read. Give the rotation as rpy or quat_xyzw."
+                    f"<{node.tag}> uses {name}, which is not read. Give the rotation as rpy or "
+                    "quat_xyzw."
                 )
             close = suggestion(name.lower(), set(_ATTRIBUTES[node.tag]) - set(node.attributes))
             harmless = not close and node.tag in ("dynamics", "limit")
@@ -91,10 +104,18 @@ def _note_unknown(node: Node, remarks: Remarks) -> set[str]:
                 remarks.ignored.append(message)
             else:
                 remarks.note(
-                    "unknown_attribute", message + close, place=node.place, attribute=name, part=node.part, name=name
+                    "unknown_attribute",
+                    message + close,
+                    place=node.place,
+                    attribute=name,
+                    part=node.part,
+                    name=name,
                 )
     rpy = node.attributes.get("rpy", "").split() if node.tag == "origin" else []
-    if any(word.lstrip("-").replace(".", "", 1).isdecimal() and looks_like_degrees(float(word)) for word in rpy):
+    if any(
+        word.lstrip("-").replace(".", "", 1).isdecimal() and looks_like_degrees(float(word))
+        for word in rpy
+    ):
         remarks.note(
             "suspect_unit",
             f"{node.place}: rpy looks like degrees, but is read as radians.",
@@ -129,7 +150,9 @@ def _origin(parent: Node) -> Array:
     if "quat_xyzw" in node.attributes:
         quaternion = np.array(node.vector("quat_xyzw", 4))
         if "rpy" in node.attributes or not quaternion.any():
-            raise node.refusal("<origin> needs either rpy or a quat_xyzw that is not zero. Keep one.")
+            raise node.refusal(
+                "<origin> needs either rpy or a quat_xyzw that is not zero. Keep one."
+            )
         origin[:3, :3] = pin.Quaternion(quaternion).normalized().matrix()
     return origin
 
@@ -140,29 +163,44 @@ def _read_link(node: Node, colours: dict[str, Node], remarks: Remarks) -> Link:
         try:
             visuals.append(_read_visual(visual, colours))
         except AffineDriftError as error:
-            remarks.note("bad_visual", f"{error} This visual is not drawn.", place=visual.place, part=visual.part)
+            remarks.note(
+                "bad_visual",
+                f"{error} This visual is not drawn.",
+                place=visual.place,
+                part=visual.part,
+            )
     inertial = node.optional("inertial")
     if inertial is None:
         return Link(node.text("name"), visuals=tuple(visuals), place=f"line {node.line}")
     mass = inertial.required("mass").number("value")
     if mass < 0:
-        raise inertial.required("mass").refusal(f"the mass is negative ({mass:g} kg). Give the real mass.")
+        raise inertial.required("mass").refusal(
+            f"the mass is negative ({mass:g} kg). Give the real mass."
+        )
     origin = _origin(inertial)
-    inertia = origin[:3, :3] @ _read_inertia(inertial.required("inertia"), remarks) @ origin[:3, :3].T
-    return Link(node.text("name"), mass, origin[:3, 3], inertia, tuple(visuals), place=f"line {node.line}")
+    inertia = (
+        origin[:3, :3] @ _read_inertia(inertial.required("inertia"), remarks) @ origin[:3, :3].T
+    )
+    return Link(
+        node.text("name"), mass, origin[:3, 3], inertia, tuple(visuals), place=f"line {node.line}"
+    )
 
 
 def _read_inertia(node: Node, remarks: Remarks) -> Array:
-    xx, xy, xz, yy, yz, zz = (node.number(key) for key in ("ixx", "ixy", "ixz", "iyy", "iyz", "izz"))
+    xx, xy, xz, yy, yz, zz = (
+        node.number(key) for key in ("ixx", "ixy", "ixz", "iyy", "iyz", "izz")
+    )
     if min(xx, yy, zz) < -1e-12:
-        raise node.refusal(f"a moment of inertia is negative ({min(xx, yy, zz):g} kg·m²). Correct it.")
+        raise node.refusal(
+            f"a moment of inertia is negative ({min(xx, yy, zz):g} kg·m²). Correct it."
+        )
     inertia = np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
     low, middle, high = np.linalg.eigvalsh(inertia)
     if low + middle < high * (1 - 1e-3) or low < -1e-3 * high:
         remarks.note(
             "impossible_inertia",
-            f"{node.place}: no real body has the principal inertias {low:.3g}, {middle:.3g} and {high:.3g} "
-            "kg·m² (they break the triangle inequality). They are used as given.",
+            f"{node.place}: no real body has the principal inertias {low:.3g}, {middle:.3g} and "
+            f"{high:.3g} kg·m² (they break the triangle inequality). They are used as given.",
             place=node.place,
             part=node.part,
         )
@@ -190,19 +228,28 @@ def _read_visual(node: Node, colours: dict[str, Node]) -> Visual:
 
 
 def _read_joint(node: Node, remarks: Remarks) -> Joint:
-    name, kind = node.text("name"), node.text("type")
+    name = node.text("name")
+    kind = node.text("type")
     if kind not in COORDINATES_BY_KIND:
-        raise node.refusal(f"the joint type '{kind}' is unknown. Use one of: {listed(COORDINATES_BY_KIND)}.")
+        raise node.refusal(
+            f"the joint type '{kind}' is unknown. Use one of: {listed(COORDINATES_BY_KIND)}."
+        )
     parent, child = (node.required(tag).text("link") for tag in ("parent", "child"))
     if kind in ("fixed", "floating"):
         return Joint(name, kind, parent, child, _origin(node), place=f"line {node.line}")
     axis_node, dynamics, mimic = (node.optional(tag) for tag in ("axis", "dynamics", "mimic"))
     axis = np.array(axis_node.vector("xyz", 3) if axis_node else (1.0, 0.0, 0.0))
     if np.linalg.norm(axis) < 1e-9:
-        raise (axis_node or node).refusal('the axis is zero. Give a direction, such as xyz="0 0 1".')
-    damping, friction = (dynamics.number(key, 0.0) if dynamics else 0.0 for key in ("damping", "friction"))
+        raise (axis_node or node).refusal(
+            'the axis is zero. Give a direction, such as xyz="0 0 1".'
+        )
+    damping, friction = (
+        dynamics.number(key, 0.0) if dynamics else 0.0 for key in ("damping", "friction")
+    )
     if min(damping, friction) < 0:
-        raise (dynamics or node).refusal("negative damping or friction would add energy. Use zero or more.")
+        raise (dynamics or node).refusal(
+            "negative damping or friction would add energy. Use zero or more."
+        )
     lower, upper, effort, velocity = _read_limits(node, kind, remarks)
     return Joint(
         name,
@@ -223,7 +270,9 @@ def _read_joint(node: Node, remarks: Remarks) -> Joint:
 
 
 def _read_mimic(node: Node) -> Coupling:
-    return Polynomial(node.text("joint"), (node.number("offset", 0.0), node.number("multiplier", 1.0)))
+    return Polynomial(
+        node.text("joint"), (node.number("offset", 0.0), node.number("multiplier", 1.0))
+    )
 
 
 def _read_limits(node: Node, kind: str, remarks: Remarks) -> tuple[float, float, float, float]:
@@ -239,7 +288,9 @@ def _read_limits(node: Node, kind: str, remarks: Remarks) -> tuple[float, float,
                 name="missing",
             )
         return -np.inf, np.inf, np.inf, np.inf
-    lower, upper, effort, velocity = (limit.limit(key, 0.0) for key in ("lower", "upper", "effort", "velocity"))
+    lower, upper, effort, velocity = (
+        limit.limit(key, 0.0) for key in ("lower", "upper", "effort", "velocity")
+    )
     if lower > upper and kind != "continuous":
         remarks.note(
             "bad_limit",
@@ -249,7 +300,8 @@ def _read_limits(node: Node, kind: str, remarks: Remarks) -> tuple[float, float,
             name="reversed",
         )
     if lower >= upper or kind in ("continuous", "planar"):
-        lower, upper = -np.inf, np.inf
+        lower = -np.inf
+        upper = np.inf
     return lower, upper, effort if effort > 0 else np.inf, velocity if velocity > 0 else np.inf
 
 
@@ -265,16 +317,19 @@ def _check_tree(robot: Robot, path: Path) -> None:
                 )
         if joint.child in parents:
             raise AffineDriftError(
-                f"{place}: the link '{joint.child}' has two parents (also joint '{parents[joint.child]}'). "
-                "A URDF is a tree: cut the loop here and close it with [[loop]] in a plant file."
+                f"{place}: the link '{joint.child}' has two parents (also joint "
+                f"'{parents[joint.child]}'). A URDF is a tree: cut the loop here and close it "
+                "with [[loop]] in a plant file."
             )
         parents[joint.child] = joint.name
     roots = [name for name in robot.links if name not in parents]
     if len(roots) > 1:
-        raise AffineDriftError(f"{path}: the links {listed(roots)} are all roots. Join them into one tree.")
+        raise AffineDriftError(
+            f"{path}: the links {listed(roots)} are all roots. Join them into one tree."
+        )
     unreached = set(robot.joints) - {joint.name for joint in (robot.walk() if roots else ())}
     if unreached:
         raise AffineDriftError(
-            f"{path}: the joints {listed(sorted(unreached))} form a cycle. A URDF is a tree: cut the cycle "
-            "and close it with [[loop]] in a plant file."
+            f"{path}: the joints {listed(sorted(unreached))} form a cycle. A URDF is a tree: cut "
+            "the cycle and close it with [[loop]] in a plant file."
         )

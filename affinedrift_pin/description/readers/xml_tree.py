@@ -7,15 +7,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from xml.parsers import expat
 
-from ..._arrays import LARGEST_VALUE
-from ..._errors import FileError
-from ..._files import read_text
+from ...core.arrays import LARGEST_VALUE
+from ...core.errors import FileError
+from ...core.files import read_text
 
 MOST_MEGABYTES = 20
 MOST_LINKS = 1000
 MOST_ELEMENTS = 200_000
 
-XACRO_FIX = "This is an unexpanded xacro file. Give it a name that ends in .xacro, and it will be expanded."
+XACRO_FIX = (
+    "This is an unexpanded xacro file. Give it a name that ends in .xacro, and it will be expanded."
+)
 _ATTRIBUTES_ONLY = ("origin", "axis", "limit", "dynamics", "mimic", "mass", "inertia")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
@@ -79,14 +81,22 @@ class Node:
             raise self.refusal(f'<{self.tag}> has {attribute}="{value}". {XACRO_FIX}')
         return value
 
-    def vector(self, attribute: str, count: int, default: tuple[float, ...] = ()) -> tuple[float, ...]:
+    def vector(
+        self, attribute: str, count: int, default: tuple[float, ...] = ()
+    ) -> tuple[float, ...]:
         if default and attribute not in self.attributes:
             return default
         text = self.text(attribute)
         words = text.split()
-        if len(words) == count and all(_NUMBER.fullmatch(word) for word in words) and _moderate(words):
+        if (
+            len(words) == count
+            and all(_NUMBER.fullmatch(word) for word in words)
+            and _moderate(words)
+        ):
             return tuple(float(word) for word in words)
-        wanted = "one finite number" if count == 1 else f"{count} finite numbers separated by spaces"
+        wanted = (
+            "one finite number" if count == 1 else f"{count} finite numbers separated by spaces"
+        )
         commas = ", with a decimal point and no commas" if "," in text else ""
         raise self.refusal(f'<{self.tag}> has {attribute}="{text}". Write {wanted}{commas}.')
 
@@ -96,7 +106,9 @@ class Node:
     def limit(self, attribute: str, default: float) -> float:
         """A number for which exporters also write infinity, or the largest float, to mean "none"."""
         text = self.attributes.get(attribute, "").strip().lower()
-        if text.lstrip("+-") in ("inf", "infinity") or (_NUMBER.fullmatch(text) and not _moderate([text])):
+        if text.lstrip("+-") in ("inf", "infinity") or (
+            _NUMBER.fullmatch(text) and not _moderate([text])
+        ):
             return math.copysign(math.inf, float(text))
         return self.number(attribute, default)
 
@@ -107,11 +119,16 @@ def _moderate(words: list[str]) -> bool:
 
 def without_comments(text: str) -> str:
     """XML forbids "--" inside a comment, but ROS allows it. Lines keep their numbers."""
-    return re.sub(r"<!--.*?(-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), text, flags=re.S)
+    return re.sub(
+        r"<!--.*?(-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), text, flags=re.S
+    )
 
 
 def read_xml(path: Path, text: str | None = None) -> Node:
-    """The root element of the file, or of `text`. Limits are checked while reading, so that a refusal comes at once."""
+    """The root element of the file, or of `text`.
+
+    Limits are checked while reading, so that a refusal comes at once.
+    """
     text = without_comments(read_text(path, MOST_MEGABYTES) if text is None else text)
     body = text.lstrip()
     skipped_lines = text[: len(text) - len(body)].count("\n")
@@ -129,26 +146,38 @@ def read_xml(path: Path, text: str | None = None) -> Node:
         if tag.startswith("xacro:"):
             raise node.refusal(f"found <{tag}>. {XACRO_FIX}")
         if links > MOST_LINKS:
-            raise node.refusal(f"the model is over the limit of {MOST_LINKS:,} links. Merge fixed links.")
+            raise node.refusal(
+                f"the model is over the limit of {MOST_LINKS:,} links. Merge fixed links."
+            )
         if elements > MOST_ELEMENTS:
-            raise node.refusal(f"the file is over the limit of {MOST_ELEMENTS:,} XML elements. Trim it.")
+            raise node.refusal(
+                f"the file is over the limit of {MOST_ELEMENTS:,} XML elements. Trim it."
+            )
         stack[-1].children.append(node)
         stack.append(node)
 
     def refuse_entity(name: str, *_: object) -> None:
         raise FileError(
-            f"{path}, line {parser.CurrentLineNumber + skipped_lines}: XML entities such as '{name}' are not "
-            "accepted. Write the values out and remove the DOCTYPE."
+            f"{path}, line {parser.CurrentLineNumber + skipped_lines}: XML entities such as "
+            f"'{name}' are not accepted. Write the values out and remove the DOCTYPE."
         )
 
     def take_text(text: str) -> None:
         stack[-1].content = f"{stack[-1].content} {text}".strip()
-        if text.strip() and stack[-1].tag in _ATTRIBUTES_ONLY and len(stack) > 2 and stack[2].tag in ("link", "joint"):
+        if (
+            text.strip()
+            and stack[-1].tag in _ATTRIBUTES_ONLY
+            and len(stack) > 2
+            and stack[2].tag in ("link", "joint")
+        ):
             raise stack[-1].refusal(
-                f'<{stack[-1].tag}> holds the text {text.strip()[:30]!r}. URDF takes attributes, as in xyz="0 0 1".'
+                f"<{stack[-1].tag}> holds the text {text.strip()[:30]!r}. URDF takes attributes, "
+                'as in xyz="0 0 1".'
             )
 
-    parser.buffer_text, parser.buffer_size = True, len(body.encode()) + 1  # so that no number comes in two pieces
+    # so that no number comes in two pieces
+    parser.buffer_text = True
+    parser.buffer_size = len(body.encode()) + 1
     parser.CharacterDataHandler = take_text
     parser.StartElementHandler = start
     parser.EndElementHandler = lambda _: stack.pop()

@@ -9,10 +9,10 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 from scipy.ndimage import median_filter
 
-from ..._arrays import Array, norm
-from ..._errors import AffineDriftError, listed, located, unknown_name
-from ..._notices import warn
-from ..._schema import Declared, parse, read_toml
+from ...core.arrays import Array, norm
+from ...core.errors import AffineDriftError, listed, located, unknown_name
+from ...core.notices import warn
+from ...core.schema import Declared, parse, read_toml
 from ...measurement.markers.cleaning import completed_at, made_rigid, without_leaps
 from ...measurement.markers.tracks import Markers
 
@@ -31,7 +31,8 @@ _LEG_NEEDS: dict[tuple[str, ...], int] = {
 }
 _LOWER_AND_HEAD = {"head", *(link for part in _LEG_NEEDS for link in part)}
 _NEEDS_IN_WORDS = (
-    "The pelvis and thorax need three each; each upper arm and forearm, the club's head and its shaft need one"
+    "The pelvis and thorax need three each; each upper arm and forearm, the club's head and its "
+    "shaft need one"
 )
 Offset = Annotated[float, Field(gt=-2, lt=2)]
 
@@ -106,23 +107,32 @@ def read_marker_set(name: str | Path) -> MarkerSet:
     with located(path):
         found = parse(MarkerSet, {"name": path.stem} | table)
         if short := _short_of_markers(found.markers):
-            raise AffineDriftError(f"the set has too few markers on: {listed(short)}. {_NEEDS_IN_WORDS}. Add them.")
+            raise AffineDriftError(
+                f"the set has too few markers on: {listed(short)}. {_NEEDS_IN_WORDS}. Add them."
+            )
     return found
 
 
 def check_legs_and_head(markers: Labelled) -> None:
     if short := _short_of_markers(markers.body, _LEG_NEEDS):
         raise AffineDriftError(
-            f"the whole body needs a marker on each thigh, shank and foot, and the {markers.name} set finds none on: "
-            f"{listed(short)}. Use --body upper, which needs no leg markers."
+            f"the whole body needs a marker on each thigh, shank and foot, and the {markers.name} "
+            f"set finds none on: {listed(short)}. Use --body upper, which needs no leg markers."
         )
     if not markers.on("head"):
-        warn("no_head_markers", "The capture has no head markers, so the neck is held at its typical angles.")
+        warn(
+            "no_head_markers",
+            "The capture has no head markers, so the neck is held at its typical angles.",
+        )
 
 
-def _short_of_markers(body: Mapping[str, BodyMarker], needs: Mapping[tuple[str, ...], int] = _NEEDS) -> list[str]:
+def _short_of_markers(
+    body: Mapping[str, BodyMarker], needs: Mapping[tuple[str, ...], int] = _NEEDS
+) -> list[str]:
     links: list[str] = [marker.link for marker in body.values()]
-    return [" or ".join(part) for part, count in needs.items() if sum(map(links.count, part)) < count]
+    return [
+        " or ".join(part) for part, count in needs.items() if sum(map(links.count, part)) < count
+    ]
 
 
 def labelled(
@@ -134,42 +144,58 @@ def labelled(
     is_whole: bool,
 ) -> Labelled:
     """Match the capture to the named set, or to the bundled one that it fits best."""
-    candidates = [read_marker_set(name) for name in ([marker_set] if marker_set else bundled_sets())]
+    candidates = [
+        read_marker_set(name) for name in ([marker_set] if marker_set else bundled_sets())
+    ]
     found = [markers.find(candidate.upper().markers, subject) for candidate in candidates]
     best = int(np.argmax([len(tracks) for tracks in found]))
-    chosen, tracks = candidates[best], found[best]
+    chosen = candidates[best]
+    tracks = found[best]
     if len(tracks) < len(chosen.upper().markers) / 3:
-        needed = " ".join(f"{item.name} needs: {listed(item.upper().markers)}." for item in candidates)
-        raise AffineDriftError(
-            f"the marker set is not known. The labels found are: {listed(markers.labels)}. {needed} Rename the "
-            "markers, or describe your own set in a file and give it with --marker-set."
+        needed = " ".join(
+            f"{item.name} needs: {listed(item.upper().markers)}." for item in candidates
         )
-    tracks, club = markers.find(chosen.markers, subject) if is_whole else tracks, {}
+        raise AffineDriftError(
+            f"the marker set is not known. The labels found are: {listed(markers.labels)}. "
+            f"{needed} Rename the markers, or describe your own set in a file and give it with "
+            "--marker-set."
+        )
+    tracks = markers.find(chosen.markers, subject) if is_whole else tracks
+    club = {}
     for part, named in (("head", head), ("shaft", shaft)):
         usual = [label for item in (chosen, *candidates) for label in getattr(item.club, part)]
         club[part] = markers.find(named or dict.fromkeys(usual), subject)
         absent = [label for label in named if label not in club[part]]
         if absent or not club[part]:
             raise AffineDriftError(
-                f"there are no club markers for the {part}: none of {listed(absent or dict.fromkeys(usual))} is "
-                f"ever seen. The labels found are: {listed(markers.labels)}. Name the club's markers with "
-                "--head-markers and --shaft-markers."
+                f"there are no club markers for the {part}: none of "
+                f"{listed(absent or dict.fromkeys(usual))} is ever seen. The labels found are: "
+                f"{listed(markers.labels)}. Name the club's markers with --head-markers and "
+                "--shaft-markers."
             )
         cleaned = made_rigid(without_leaps(np.stack(list(club[part].values()), axis=1)))
         club[part] = dict(zip(club[part], cleaned.swapaxes(0, 1), strict=True))
         if np.isnan(cleaned).all():
             raise AffineDriftError(
-                f"the markers {listed(club[part])} do not move as one rigid {part}. Check their labels."
+                f"the markers {listed(club[part])} do not move as one rigid {part}. Check their "
+                "labels."
             )
     if _fastest_step(club["shaft"]) > 1.2 * _fastest_step(club["head"]):
         message = (
-            f"The markers {listed(club['shaft'])} outrun {listed(club['head'])}, so they are taken to be the head's."
+            f"The markers {listed(club['shaft'])} outrun {listed(club['head'])}, so they are "
+            "taken to be the head's."
         )
         warn("clusters_swapped", message, head=list(club["shaft"]))
         club["head"], club["shaft"] = club["shaft"], club["head"]
     markers.warn_of_frozen([*tracks, *club["head"], *club["shaft"]])
     body = {label: chosen.markers[label] for label in tracks}
-    return Labelled(chosen.name, body, tuple(club["head"]), tuple(club["shaft"]), tracks | club["head"] | club["shaft"])
+    return Labelled(
+        chosen.name,
+        body,
+        tuple(club["head"]),
+        tuple(club["shaft"]),
+        tracks | club["head"] | club["shaft"],
+    )
 
 
 def _fastest_step(tracks: dict[str, Array]) -> float:
@@ -181,26 +207,38 @@ def _fastest_step(tracks: dict[str, Array]) -> float:
 def within(markers: Labelled, frames: slice) -> Labelled:
     """The same markers over these frames, without those that are hardly seen there."""
     seen = {
-        label: track[frames] for label, track in markers.tracks.items() if np.isfinite(track[frames, 0]).mean() > 0.3
+        label: track[frames]
+        for label, track in markers.tracks.items()
+        if np.isfinite(track[frames, 0]).mean() > 0.3
     }
     dropped = [label for label in markers.tracks if label not in seen]
-    head, shaft = (tuple(label for label in part if label in seen) for part in (markers.head, markers.shaft))
-    kept = Labelled(markers.name, {label: m for label, m in markers.body.items() if label in seen}, head, shaft, seen)
+    head, shaft = (
+        tuple(label for label in part if label in seen) for part in (markers.head, markers.shaft)
+    )
+    kept = Labelled(
+        markers.name,
+        {label: m for label, m in markers.body.items() if label in seen},
+        head,
+        shaft,
+        seen,
+    )
     short = _short_of_markers(kept.body)
     if short or not head or not shaft:
         raise AffineDriftError(
-            f"too few markers are seen during the swing on: {listed(short or ['the club'])}. {_NEEDS_IN_WORDS}. "
-            "Mostly missing: "
-            f"{listed(dropped)}."
+            f"too few markers are seen during the swing on: {listed(short or ['the club'])}. "
+            f"{_NEEDS_IN_WORDS}. Mostly missing: {listed(dropped)}."
         )
     if dropped:
-        message = f"These markers are missing for most of the swing, and are not used: {listed(dropped)}."
+        message = (
+            f"These markers are missing for most of the swing, and are not used: {listed(dropped)}."
+        )
         warn("markers_unused", message, markers=dropped)
     if len(head) < 3:
         warn(
             "few_head_markers",
-            f"The clubhead has only {len(head)} marker(s), taken to be centred on its crown. If they lie towards "
-            "the heel or toe, the speed is off by up to 5%, and the face angle is unreliable.",
+            f"The clubhead has only {len(head)} marker(s), taken to be centred on its crown. If "
+            "they lie towards the heel or toe, the speed is off by up to 5%, and the face angle "
+            "is unreliable.",
             markers=len(head),
         )
     return kept

@@ -4,28 +4,34 @@ from pathlib import Path
 
 import numpy as np
 
-from ..._arrays import Array
-from ..._errors import AffineDriftError, FileError
-from ..._files import user_path
-from ...measurement.formats.c3d import read_capture
-from ...measurement.formats.external_loads import read_loads
-from ...measurement.formats.force_plates import read_plates
+from ...contact.support import LEAST_HELD_FORCE
+from ...core.arrays import Array
+from ...core.errors import AffineDriftError, FileError
+from ...core.files import user_path
 from ...measurement.ground.plates import LoadAxes, has_loaded_plates
-from ...measurement.reading import Reading
-from ...motion.ground import LEAST_HELD_FORCE
+from ...recordings.c3d import read_capture
+from ...recordings.external_loads import read_loads
+from ...recordings.force_plates import read_plates
+from ...recordings.options import ReadOptions
 from ..model.club import Club
 from .orientation import Orientation
 from .trial import Swing
 
 _GRAVITY = 9.81  # m/s²
-# Vicon's parameter, and others that say "mass". One that says "weight" may as well be in pounds or newtons.
+# Vicon's parameter, and others that say "mass". One that says "weight" may as well be in pounds or
+# newtons.
 _MASS_PARAMETERS = ("PROCESSING:BODYMASS", "SUBJECT:MASS", "SUBJECTS:MASS", "SUBJECT:BODYMASS")
-_LIGHTEST, _HEAVIEST = 15.0, 250.0  # kg; beyond these a value is a placeholder, or is in another unit
-# m along the target line. At address the pressure lies under the pelvis, and under one foot it is 0.15 m away or more.
+# kg; beyond these a value is a placeholder, or is in another unit
+_LIGHTEST = 15.0
+_HEAVIEST = 250.0
+# m along the target line. At address the pressure lies under the pelvis, and under one foot it is
+# 0.15 m away or more.
 _UNDER_THE_PELVIS = 0.1
 
 
-def found_mass(path: Path, reading: Reading, trial: Swing, axes: Orientation, club: Club) -> tuple[float, str]:
+def found_mass(
+    path: Path, reading: ReadOptions, trial: Swing, axes: Orientation, club: Club
+) -> tuple[float, str]:
     """The mass (kg), and where it was found."""
     numbers = read_capture(path).parameters.numbers if path.suffix.lower() == ".c3d" else {}
     for name in _MASS_PARAMETERS:
@@ -34,15 +40,20 @@ def found_mass(path: Path, reading: Reading, trial: Swing, axes: Orientation, cl
     try:
         named = user_path(reading.loads or path)
         loads = [] if reading.loads == "none" else _loads(named, LoadAxes(axes.axes, axes.origin))
-        lack = "its plates do not carry both feet from address on" if loads else "there are no plates to weigh on"
+        lack = (
+            "its plates do not carry both feet from address on"
+            if loads
+            else "there are no plates to weigh on"
+        )
     except FileError:
-        loads, lack = [], "its plates cannot be read"
+        loads = []
+        lack = "its plates cannot be read"
     mass = _weighed(loads, trial) - (club.head_mass + club.shaft_mass + club.grip_mass)
     if _LIGHTEST < mass < _HEAVIEST:
         return round(mass, 1), "the force plates"
     raise AffineDriftError(
-        f"the golfer's mass is needed, since every force scales with it. The capture does not state it, and {lack}. "
-        "Give it with --body-mass KG, or mass= in fit_swing."
+        "the golfer's mass is needed, since every force scales with it. The capture does not "
+        f"state it, and {lack}. Give it with --body-mass KG, or mass= in fit_swing."
     )
 
 
@@ -54,7 +65,9 @@ def _loads(path: Path, axes: LoadAxes) -> list[tuple[Array, Array]]:
     for plate in read_plates(path) if has_loaded_plates(path) else ():
         rows = np.flatnonzero(np.abs(plate.force @ plate.normal) > LEAST_HELD_FORCE)
         values = np.zeros((len(plate.time), 9))
-        values[rows] = axes.to_model(np.hstack([plate.force[rows], *plate.centre_of_pressure(rows)]))
+        values[rows] = axes.to_model(
+            np.hstack([plate.force[rows], *plate.centre_of_pressure(rows)])
+        )
         loads.append((plate.time, values))
     return loads
 
@@ -62,7 +75,8 @@ def _loads(path: Path, axes: LoadAxes) -> list[tuple[Array, Array]]:
 def _weighed(loads: list[tuple[Array, Array]], trial: Swing) -> float:
     """kg, with the club; or zero unless the loads carry the whole golfer.
 
-    The body is nearly still at address and at the top, so between them the upward force averages its weight.
+    The body is nearly still at address and at the top, so between them the upward force averages
+    its weight.
     """
     if trial.events.address is None or not loads:
         return 0.0

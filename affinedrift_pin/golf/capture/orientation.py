@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._arrays import Array, unit
-from ..._errors import AffineDriftError, unknown_name
-from ..._notices import warn
-from ...measurement.markers.axes import AXES, checked_axis
+from ...core.arrays import Array, unit
+from ...core.errors import AffineDriftError, unknown_name
+from ...core.notices import warn
+from ...measurement.axes import AXES, checked_axis
 from .events import centroid
 from .labels import Labelled
 
@@ -18,10 +18,12 @@ _SNAP = np.radians(10)
 class Orientation:
     """Maps the capture onto a right-hander who faces +x, with z up and the target towards +y.
 
-    That frame is tied to the golfer, not to the laboratory, so turning the capture changes no result.
+    That frame is tied to the golfer, not to the laboratory, so turning the capture changes no
+    result.
     """
 
-    axes: Array  # (3, 3): the model's axes as rows, in the capture's; a reflection for a left-hander
+    # (3, 3): the model's axes as rows, in the capture's; a reflection for a left-hander
+    axes: Array
     origin: Array
     up: str
     handedness: str
@@ -39,9 +41,17 @@ class Orientation:
 
 
 def orient(
-    markers: Labelled, frame: int, impact: int, up: str | None, target: str | None, handedness: str | None
+    markers: Labelled,
+    frame: int,
+    impact: int,
+    up: str | None,
+    target: str | None,
+    handedness: str | None,
 ) -> Orientation:
-    """From the posture at `frame`, which is address or impact. The last three arguments override the data."""
+    """From the posture at `frame`, which is address or impact.
+
+    The last three arguments override the data.
+    """
 
     places = markers.at(frame)
 
@@ -54,8 +64,8 @@ def orient(
     vertical = AXES[up]
     if vertical @ rise < 0.5:
         raise AffineDriftError(
-            f"the golfer does not stand along {up}: the chest is not above the clubhead. Give the vertical axis "
-            "with --up."
+            f"the golfer does not stand along {up}: the chest is not above the clubhead. Give the "
+            "vertical axis with --up."
         )
 
     def level(vector: Array) -> Array:
@@ -75,21 +85,25 @@ def orient(
     if handedness not in (None, found):
         warn(
             "mirrored_axes",
-            f"The markers show a {found}-handed swing. For a {handedness}-hander, the capture's axes are taken "
-            "to be mirrored.",
+            f"The markers show a {found}-handed swing. For a {handedness}-hander, the capture's "
+            "axes are taken to be mirrored.",
         )
-    left_leads = bool((centre(markers.on("left_upper_arm")) - centre(markers.on("right_upper_arm"))) @ towards > 0)
+    left_leads = bool(
+        (centre(markers.on("left_upper_arm")) - centre(markers.on("right_upper_arm"))) @ towards > 0
+    )
     if left_leads != (found == "right") and handedness is None:
         warn(
             "mirrored_labels",
-            "The markers labelled left are on the golfer's right, so the labels or the axes are mirrored. The "
-            f"swing is read as {found}-handed.",
+            "The markers labelled left are on the golfer's right, so the labels or the axes are "
+            f"mirrored. The swing is read as {found}-handed.",
         )
     if target:
-        line, source = level(_target_direction(target)), "given"
+        line = level(_target_direction(target))
+        source = "given"
         if line @ towards < 0.5:
             raise AffineDriftError(
-                f"the swing does not go towards the target {target}. Leave --target out, or correct it."
+                f"the swing does not go towards the target {target}. Leave --target out, or "
+                "correct it."
             )
     else:
         nearest = max(AXES, key=lambda key: AXES[key] @ towards)
@@ -101,7 +115,13 @@ def orient(
         )
     ground = pelvis + vertical * ((head - pelvis) @ vertical - 0.05)
     return Orientation(
-        np.array([forward, towards, vertical]), ground, up, handedness or found, left_leads, line, source
+        np.array([forward, towards, vertical]),
+        ground,
+        up,
+        handedness or found,
+        left_leads,
+        line,
+        source,
     )
 
 
@@ -113,5 +133,6 @@ def _target_direction(target: str) -> Array:
         return np.array(target.split(","), dtype=float).reshape(3)
     except ValueError:
         raise AffineDriftError(
-            f"the target '{target}' is neither an axis such as +z nor three numbers such as 1,0,0.2."
+            f"the target '{target}' is neither an axis such as +z nor three numbers such as "
+            "1,0,0.2."
         ) from None

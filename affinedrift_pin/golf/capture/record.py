@@ -2,7 +2,7 @@
 
 from pydantic import JsonValue
 
-from ..._schema import Stored
+from ...core.schema import Stored
 from ...motion.motion import Motion
 
 

@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..._arrays import Array
-from ..._notices import collected_warnings
-from ...affine.inputs.inverse import solve_inputs
+from ...contact.sharing import inputs_on_the_ground
+from ...core.arrays import Array
+from ...core.notices import collected_warnings
+from ...human.trunk import PELVIS
 from ...measurement.ground.feet import on_its_feet
 from ...measurement.markers.inverse_kinematics import Targets, fitted
 from ...measurement.markers.recording import Filters, Recording
 from ...measurement.smoothing import sample_rate, smoothed
 from ...plant.plant import Plant
-from ..model.body.trunk import PELVIS
 from ..model.postures import key_postures
 from ..model.recipe import shaft_stiffness
 from .events import Events
@@ -21,7 +21,10 @@ from .labels import Labelled
 
 @dataclass(frozen=True, eq=False)
 class Swing:
-    """A capture in the model's axes, cut at impact. `reference` is the address frame or else the last."""
+    """A capture in the model's axes, cut at impact.
+
+    `reference` is the address frame or else the last.
+    """
 
     time: Array
     markers: Labelled
@@ -46,8 +49,14 @@ class Swing:
         weights = [marker.weight for marker in self.markers.body.values()]
         weights += [_CLUB_WEIGHT] * (len(self.labels) - len(weights))
         stiffness = shaft_stiffness(plant)
-        pull = [_SHAFT_PULL * stiffness[name] if name in stiffness else _PULL for name in plant.coordinates]
-        pull = [0.0 if name in PELVIS else value for name, value in zip(plant.coordinates, pull, strict=True)]
+        pull = [
+            _SHAFT_PULL * stiffness[name] if name in stiffness else _PULL
+            for name in plant.coordinates
+        ]
+        pull = [
+            0.0 if name in PELVIS else value
+            for name, value in zip(plant.coordinates, pull, strict=True)
+        ]
         return Targets.of(
             self.labels,
             self.markers.stacked(self.labels),
@@ -61,13 +70,19 @@ class Swing:
         return key_postures(plant)[[2 if self.events.address is None else 0]]
 
     def recording(self, plant: Plant) -> Recording:
-        found = Recording.of(plant, self.targets(plant), self.time, self.reference, self.first_posture(plant))
+        found = Recording.of(
+            plant, self.targets(plant), self.time, self.reference, self.first_posture(plant)
+        )
         return replace(found, grounded=on_its_feet) if plant.feet else found
 
     def first_posture(self, plant: Plant) -> Array:
-        """(nq,): the posture at the reference frame, approached from the typical one by loosening its pull."""
+        """(nq,): the posture at the reference frame, approached from the typical one by loosening
+        its pull.
+        """
         q = self.typical_posture(plant)
-        instant = replace(self.targets(plant)[:1], points=self.at_reference(self.labels)[None], posture=q)
+        instant = replace(
+            self.targets(plant)[:1], points=self.at_reference(self.labels)[None], posture=q
+        )
         for pull in (0.5, 0.1, 0.02):
             q, _ = fitted(
                 plant,
@@ -80,9 +95,12 @@ class Swing:
 
 
 def with_expected_bend(trial: Swing, plant: Plant, filters: Filters) -> Swing:
-    """Two marker clusters cannot fix the shape of a shaft. The shape that the head's load would give fills that in.
+    """Two marker clusters cannot fix the shape of a shaft.
 
-    The markers still decide how far it bends, so what they and the dynamics disagree on stays a residual.
+    The shape that the head's load would give fills that in.
+
+    The markers still decide how far it bends, so what they and the dynamics disagree on stays a
+    residual.
     """
     hinges = shaft_stiffness(plant)
     if not hinges:
@@ -90,15 +108,20 @@ def with_expected_bend(trial: Swing, plant: Plant, filters: Filters) -> Swing:
     stiffness = np.array([hinges.get(name, np.inf) for name in plant.coordinates])
     with collected_warnings():
         rough = trial.recording(plant).motion(filters, None)
-        needed = solve_inputs(rough.plant, rough.states_for_inverse_dynamics(), rough.a, None, plant.is_control)
+        needed = inputs_on_the_ground(
+            rough.plant, rough.states_for_inverse_dynamics(), rough.a, None, plant.is_control
+        )
     bend = -(needed.inertial + needed.velocity + needed.gravity) / stiffness
     return replace(
         trial,
-        bend=smoothed(trial.time, bend, min(_BEND_CUTOFF, 0.4 * sample_rate(trial.time)))(trial.time),
+        bend=smoothed(trial.time, bend, min(_BEND_CUTOFF, 0.4 * sample_rate(trial.time)))(
+            trial.time
+        ),
     )
 
 
 _CLUB_WEIGHT = 3.0
 _PULL = 0.004  # m/rad, with which angles are drawn to the typical ones
-_SHAFT_PULL = 0.002  # m per N·m by which a shaft hinge departs from the bend that its load would give
+# m per N·m by which a shaft hinge departs from the bend that its load would give
+_SHAFT_PULL = 0.002
 _BEND_CUTOFF = 12.0  # Hz

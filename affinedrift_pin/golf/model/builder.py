@@ -8,18 +8,17 @@ so the same angles and torques describe the same swing.
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from ..._errors import located
-from ..._schema import parse
+from ...core.errors import located
+from ...core.schema import parse
 from ...description.bodies import mirrored
 from ...description.description import Description
 from ...description.robot import Joint, Link, Robot
 from ...description.spec import PlantSpec
+from ...human.anthropometry import Body, segments
+from ...human.chains import SIDES, limb_groups
+from ...human.limbs import ARM_GROUPS, LEG_GROUPS, sole, with_arm, with_leg
+from ...human.trunk import NECK, PELVIS, SPINE, with_trunk
 from ...plant.plant import Plant
-from .body.anthropometry import Body, segments
-from .body.arms import ARM_GROUPS, with_arm
-from .body.chains import SIDES, limb_groups
-from .body.legs import LEG_GROUPS, sole, with_leg
-from .body.trunk import NECK, PELVIS, SPINE, with_trunk
 from .club import Club, checked_club, club_parts
 from .recipe import Build, Recipe
 
@@ -85,12 +84,24 @@ def is_left_handed(plant: Plant) -> bool:
     return bool(plant.robot.joints["pelvis_y"].axis[1] < 0)
 
 
-def right_hander(build: Build, club: Club, lengths: dict[str, float] | None = None) -> tuple[Robot, PlantSpec]:
-    body = Body(build.height, build.mass, build.sex, segments(build.height, build.mass, build.sex, lengths or {}))
-    parts, is_whole = club_parts(club, build.shaft == "flexible"), build.body == "whole"
+def right_hander(
+    build: Build, club: Club, lengths: dict[str, float] | None = None
+) -> tuple[Robot, PlantSpec]:
+    body = Body(
+        build.height,
+        build.mass,
+        build.sex,
+        segments(build.height, build.mass, build.sex, lengths or {}),
+    )
+    parts = club_parts(club, build.shaft == "flexible")
+    is_whole = build.body == "whole"
     robot = with_trunk(Robot("golfer", {"ground": Link("ground")}, {}), body, has_neck=is_whole)
     for side in SIDES:
-        robot = with_leg(with_arm(robot, side, body), side, body) if is_whole else with_arm(robot, side, body)
+        robot = (
+            with_leg(with_arm(robot, side, body), side, body)
+            if is_whole
+            else with_arm(robot, side, body)
+        )
     hold = Joint("lead_grip", "fixed", "lead_palm", "club")
     robot = robot.updated(parts.links, [hold, *parts.joints])
     groups = {"trunk": list(SPINE)} | limb_groups(ARM_GROUPS)

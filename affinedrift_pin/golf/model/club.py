@@ -1,7 +1,7 @@
 """The club: a grip, a rigid or flexible shaft, and a head.
 
-The link `club` has its origin in the lead palm. Its -z runs down the shaft, +x points to the toe and
-+y to the target, for a right-hander. Distances `s` are from the butt.
+The link `club` has its origin in the lead palm. Its -z runs down the shaft, +x points to the toe
+and +y to the target, for a right-hander. Distances `s` are from the butt.
 """
 
 import os
@@ -13,19 +13,22 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from ..._arrays import Array
-from ..._errors import AffineDriftError, located, unknown_name
-from ..._files import user_path
-from ..._schema import Declared, parse, read_toml
+from ...core.arrays import Array
+from ...core.errors import AffineDriftError, located, unknown_name
+from ...core.files import user_path
+from ...core.schema import Declared, parse, read_toml
 from ...description.bodies import Beam, Lump, ball, capsule, composite, rod
 from ...description.robot import Joint, Link, Visual, pose
 from ...description.spec import SpringSpec
 
 FORMAT = 1
-LEAD_PALM, TRAIL_PALM, GRIP_LENGTH = 0.07, 0.155, 0.27
+LEAD_PALM = 0.07
+TRAIL_PALM = 0.155
+GRIP_LENGTH = 0.27
 CLAMP = 0.2  # the hands, like a frequency meter's clamp, hold the shaft straight down to here
 _SHAFT_RADIUS = 0.006
-_DARK, _STEEL = (0.13, 0.14, 0.16, 1.0), (0.45, 0.47, 0.5, 1.0)
+_DARK = (0.13, 0.14, 0.16, 1.0)
+_STEEL = (0.45, 0.47, 0.5, 1.0)
 
 
 class Club(Declared):
@@ -39,7 +42,8 @@ class Club(Declared):
     grip_mass: Annotated[float, Field(gt=0, lt=2)]
     loft: Annotated[float, Field(ge=0, lt=1.3)]
     lie: Annotated[float, Field(gt=0.6, lt=1.5)]
-    #: The head's centre of mass from the face centre, and its principal inertias, in the `clubhead` frame.
+    #: The head's centre of mass from the face centre, and its principal inertias, in the `clubhead`
+    #: frame.
     head_com: tuple[float, float, float]
     head_inertia: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
     frequency: Annotated[float, Field(gt=0, lt=50)] | None = None
@@ -67,7 +71,8 @@ NOMINAL_CLUBS: dict[str, dict[str, object]] = {
 
 
 def checked_club(club: str | Mapping[str, Any]) -> Club:
-    """A nominal club by name, or measured properties over the nominal club named by their key `like`.
+    """A nominal club by name, or measured properties over the nominal club named by their key
+    `like`.
 
     Those may be in a TOML file.
     """
@@ -83,11 +88,15 @@ def checked_club(club: str | Mapping[str, Any]) -> Club:
         raise unknown_name("club", like, NOMINAL_CLUBS)
     unscaled = {"frequency": None} if "stiffness" in given else {}
     with located("club"):
-        return _with_measured_masses(parse(Club, NOMINAL_CLUBS[like] | unscaled | given | {"like": like}))
+        return _with_measured_masses(
+            parse(Club, NOMINAL_CLUBS[like] | unscaled | given | {"like": like})
+        )
 
 
 def face_pose(club: Club) -> Array:
-    """The `clubhead` frame from the end of the shaft: x is the face's normal, and z runs up the face."""
+    """The `clubhead` frame from the end of the shaft: x is the face's normal, and z runs up the
+    face.
+    """
     soled = pose(rpy=(0, np.pi / 2 - club.lie, 0))
     return np.asarray(soled @ pose((0.026, 0.012, 0.022), (0, -club.loft, np.pi / 2)))
 
@@ -110,15 +119,21 @@ def _with_measured_masses(club: Club) -> Club:
     if club.mass is None or club.balance_point is None or club.inertia is None:
         raise AffineDriftError("give mass, balance_point and inertia together.")
     head = _head(club, 0.0)
-    parts = [_uniform(1.0, length).lump(0, length, 0, _SHAFT_RADIUS) for length in (club.length, GRIP_LENGTH)]
+    parts = [
+        _uniform(1.0, length).lump(0, length, 0, _SHAFT_RADIUS)
+        for length in (club.length, GRIP_LENGTH)
+    ]
     moments = [(-part.com[2], part.com[2] ** 2 + part.inertia[1, 1]) for part in parts]
-    matrix = np.vstack([np.ones(3), np.array([(-head.com[2], head.com[2] ** 2 + head.com[0] ** 2), *moments]).T])
+    matrix = np.vstack(
+        [np.ones(3), np.array([(-head.com[2], head.com[2] ** 2 + head.com[0] ** 2), *moments]).T]
+    )
     second = club.inertia + club.mass * club.balance_point**2 - head.inertia[1, 1]
     masses = np.linalg.solve(matrix, [club.mass, club.mass * club.balance_point, second])
     if masses.min() <= 0:
         raise AffineDriftError(
-            f"no club {club.length:g} m long has that mass, balance point and inertia. The balance point is in "
-            "metres from the butt, and the inertia is in kg·m² about the balance point."
+            f"no club {club.length:g} m long has that mass, balance point and inertia. The "
+            "balance point is in metres from the butt, and the inertia is in kg·m² about the "
+            "balance point."
         )
     shares = dict(zip(("head_mass", "shaft_mass", "grip_mass"), map(float, masses), strict=True))
     return club.model_copy(update=shares | dict.fromkeys(("mass", "balance_point", "inertia")))
@@ -127,7 +142,9 @@ def _with_measured_masses(club: Club) -> Club:
 def shaft_beam(club: Club) -> Beam:
     stations, values = np.array(sorted(club.stiffness)).T
     beam = replace(
-        _uniform(club.shaft_mass, club.length), start=CLAMP, rigidity=lambda s: np.interp(s, stations, values)
+        _uniform(club.shaft_mass, club.length),
+        start=CLAMP,
+        rigidity=lambda s: np.interp(s, stations, values),
     )
     if club.frequency is None:
         return beam
@@ -148,9 +165,12 @@ def club_parts(club: Club, flexible: bool) -> ClubParts:
     stations, stiffnesses = beam.hinges(club.pieces)
     cuts = [0.0, *(stations if flexible else ()), club.length]
     parts = ClubParts([], [], [])
-    parent, origin = "club", LEAD_PALM
+    parent = "club"
+    origin = LEAD_PALM
 
-    def spring(name: str, child: str, place: float, axis: tuple[int, int, int], stiffness: float) -> None:
+    def spring(
+        name: str, child: str, place: float, axis: tuple[int, int, int], stiffness: float
+    ) -> None:
         parts.joints.append(
             Joint(
                 name,
@@ -163,7 +183,9 @@ def club_parts(club: Club, flexible: bool) -> ClubParts:
                 0.6,
             )
         )
-        parts.springs.append(SpringSpec(joint=name, stiffness=stiffness, damping=club.damping_time * stiffness))
+        parts.springs.append(
+            SpringSpec(joint=name, stiffness=stiffness, damping=club.damping_time * stiffness)
+        )
 
     for index, (start, end) in enumerate(pairwise(cuts)):
         if index:
@@ -173,7 +195,8 @@ def club_parts(club: Club, flexible: bool) -> ClubParts:
                 ("toe_down", f"shaft_{index}", (0, 1, 0)),
             ):
                 spring(f"shaft_{index}_{name}", child, start, axis, float(stiffnesses[index - 1]))
-                parent, origin = child, start
+                parent = child
+                origin = start
             parts.links.append(Link(f"shaft_{index}_hinge"))
         lumps = [beam.lump(start, end, origin, _SHAFT_RADIUS)]
         visuals = [rod(_down(start - origin), _down(end - origin), _SHAFT_RADIUS * 1.2, _STEEL)]
@@ -182,11 +205,15 @@ def club_parts(club: Club, flexible: bool) -> ClubParts:
             visuals.append(rod(_down(-origin), _down(GRIP_LENGTH - origin), 0.012, _DARK))
         parts.links.append(composite(parent, lumps, visuals))
     if flexible:
-        # The shaft's own polar inertia is negligible, so one spring at the hosel holds all its twist.
-        # GJ is taken as a third of EI, which gives a driver about 4° under 1 ft·lb.
-        spring("shaft_twist", "club_head", club.length, (0, 0, 1), float(1 / (3 / stiffnesses).sum()))
+        # The shaft's own polar inertia is negligible, so one spring at the hosel holds all its
+        # twist. GJ is taken as a third of EI, which gives a driver about 4° under 1 ft·lb.
+        spring(
+            "shaft_twist", "club_head", club.length, (0, 0, 1), float(1 / (3 / stiffnesses).sum())
+        )
     else:
-        parts.joints.append(Joint("hosel", "fixed", parent, "club_head", pose((0, 0, origin - club.length))))
+        parts.joints.append(
+            Joint("hosel", "fixed", parent, "club_head", pose((0, 0, origin - club.length)))
+        )
     parts.links.append(composite("club_head", [_head(club, club.length)], _head_visuals(club)))
     mounts = {"grip_trail": TRAIL_PALM, "mid_grip": (LEAD_PALM + TRAIL_PALM) / 2}
     frames = [("clubhead", "club_head", face_pose(club))]
@@ -207,6 +234,7 @@ def _head_visuals(club: Club) -> list[Visual]:
     if club.head_com[0] > -0.02:
         return [plate]
     heel, toe, back = (
-        (face @ np.array([x, y, 0.004, 1]))[:3] for x, y in ((-0.03, 0.026), (-0.03, -0.026), (-0.055, 0))
+        (face @ np.array([x, y, 0.004, 1]))[:3]
+        for x, y in ((-0.03, 0.026), (-0.03, -0.026), (-0.055, 0))
     )
     return [plate, *capsule(heel, toe, 0.028, _DARK), ball(back, 0.032, _DARK)]

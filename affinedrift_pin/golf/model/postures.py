@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._arrays import Array
+from ...core.arrays import Array
 from ...plant.plant import Plant
 
 # Degrees, at address, at the top and at impact.

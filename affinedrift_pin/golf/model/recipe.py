@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
-from ..._errors import located
-from ..._schema import Declared, parse
+from ...core.errors import located
+from ...core.schema import Declared, parse
+from ...human.anthropometry import HIP_HEIGHT, segments
 from ...plant.plant import Plant
-from .body.anthropometry import HIP_HEIGHT, segments
 from .club import Club
 
 
@@ -33,7 +33,8 @@ class Recipe(Declared):
 
     def as_key(self) -> dict[str, dict[str, JsonValue]]:
         """The value of the plant's `built_from`."""
-        # An upper body is stored as it was before there were others, so that the file keeps its format.
+        # An upper body is stored as it was before there were others, so that the file keeps its
+        # format.
         unsaid = {"build": {"body"}} if self.build.body == "upper" else None
         return {_KEY: self.model_dump(mode="json", exclude_none=True, exclude=unsaid)}
 
@@ -48,23 +49,34 @@ def recipe_of(plant: Plant) -> Recipe:
 def shaft_stiffness(plant: Plant) -> dict[str, float]:
     """N·m/rad, for each hinge of a flexible shaft."""
     springs = plant.spec.spring
-    return {hinge: sum(x.stiffness for x in springs if x.joint == hinge) for hinge in recipe_of(plant).shaft_hinges}
+    return {
+        hinge: sum(x.stiffness for x in springs if x.joint == hinge)
+        for hinge in recipe_of(plant).shaft_hinges
+    }
 
 
 def _recipe_of_format_1(plant: Plant) -> Recipe:
     """Format 1 stores no recipe, but the ratio of hand to pelvis tells de Leva's two tables apart."""
-    links, joints = plant.robot.links, plant.robot.joints
+    links = plant.robot.links
+    joints = plant.robot.joints
     height = joints["pelvis_x"].origin[2, 3] / HIP_HEIGHT
     shares = {sex: segments(height, 1.0, sex, {}) for sex in ("male", "female")}
     masses = {sex: links["pelvis"].mass / body["lower_trunk"].mass for sex, body in shares.items()}
-    sex = min(masses, key=lambda sex: abs(masses[sex] * shares[sex]["hand"].mass - links["lead_hand"].mass))
-    hinges = tuple(joint.name for joint in plant.robot.walk("club") if joint.name in plant.coordinates)
+    sex = min(
+        masses,
+        key=lambda sex: abs(masses[sex] * shares[sex]["hand"].mass - links["lead_hand"].mass),
+    )
+    hinges = tuple(
+        joint.name for joint in plant.robot.walk("club") if joint.name in plant.coordinates
+    )
     build = {
         "height": round(height, 9),
         "mass": round(masses[sex], 9),
         "sex": sex,
         "handedness": "left" if joints["pelvis_y"].axis[1] < 0 else "right",
         "shaft": "flexible" if hinges else "rigid",
-        "grip": "compliant" if any(item.name == "trail_grip" for item in plant.spec.bushing) else "weld",
+        "grip": "compliant"
+        if any(item.name == "trail_grip" for item in plant.spec.bushing)
+        else "weld",
     }
     return Recipe(build=parse(Build, build), shaft_hinges=hinges)

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
-from ..._arrays import Array
-from ..._errors import AffineDriftError, listed
-from ..._notices import warn
+from ...core.arrays import Array
+from ...core.errors import AffineDriftError, listed
+from ...core.notices import warn
 from ..smoothing import FEWEST_SAMPLES, gaps
 from .clock import LONGEST_GAP_SAMPLES, LONGEST_GAP_SECONDS
 from .samples import Samples
@@ -15,7 +15,11 @@ _LEAST_HOLD = 1.1  # rows a reading; fewer repeats than that are chance
 
 def trim_ends(samples: Samples) -> None:
     """Refuse long gaps. Drop the first and last rows while they lack a position or an input."""
-    columns = [(name, k) for name in samples.values for k in np.flatnonzero(samples.measured(name)).tolist()]
+    columns = [
+        (name, k)
+        for name in samples.values
+        for k in np.flatnonzero(samples.measured(name)).tolist()
+    ]
     for name, column in columns:
         samples.end_at_rows(_in_long_gaps(samples.time, samples.values[name][:, column]))
     complete = np.ones(len(samples.time), dtype=bool)
@@ -23,9 +27,9 @@ def trim_ends(samples: Samples) -> None:
         values = samples.values[name][:, column]
         for first, stop in gaps(_in_long_gaps(samples.time, values))[:1]:
             raise AffineDriftError(
-                f"{samples.place(name, column, first)}: a gap of {stop - first} rows starts here, over the limit of "
-                f"{LONGEST_GAP_SAMPLES} rows or {LONGEST_GAP_SECONDS} s. Fill it, or analyse the parts separately "
-                "with --start and --end."
+                f"{samples.place(name, column, first)}: a gap of {stop - first} rows starts here, "
+                f"over the limit of {LONGEST_GAP_SAMPLES} rows or {LONGEST_GAP_SECONDS} s. Fill "
+                "it, or analyse the parts separately with --start and --end."
             )
         for first, stop in gaps(np.isnan(values)):
             if name not in ("v", "a") and (first == 0 or stop == len(values)):
@@ -33,7 +37,11 @@ def trim_ends(samples: Samples) -> None:
     if not (complete & samples.reported).any():
         raise AffineDriftError("no row has every position and input. Fill in the blank cells.")
     if dropped := int((samples.reported & ~complete).sum()):
-        warn("ends_dropped", f"{dropped} rows at the start or end have blank cells, and are left out.", rows=dropped)
+        warn(
+            "ends_dropped",
+            f"{dropped} rows at the start or end have blank cells, and are left out.",
+            rows=dropped,
+        )
     if not complete.all():
         samples.keep(complete)
 
@@ -50,9 +58,12 @@ def _in_long_gaps(time: Array, column: Array) -> Array:
 def fill_gaps(samples: Samples) -> None:
     filled = {}
     for name, values in samples.values.items():
-        for column in np.flatnonzero(samples.measured(name) & np.isnan(values).any(axis=0)).tolist():
+        for column in np.flatnonzero(
+            samples.measured(name) & np.isnan(values).any(axis=0)
+        ).tolist():
             missing = np.isnan(values[:, column])
-            # Positions are differentiated twice afterwards; inputs may step, and a spline would ring.
+            # Positions are differentiated twice afterwards; inputs may step, and a spline would
+            # ring.
             _bridge(samples.time, values[:, column], missing, 3 if name in ("q", "v") else 1)
             if count := int((missing & samples.reported).sum()):
                 filled[samples.headings[name, column]] = count
@@ -60,7 +71,11 @@ def fill_gaps(samples: Samples) -> None:
     if filled:
         samples.note(gaps_filled=filled)
         counts = listed(f"{heading} ({count} rows)" for heading, count in filled.items())
-        warn("gaps_filled", f"Short gaps were filled by interpolation: {counts}.", columns=list(filled))
+        warn(
+            "gaps_filled",
+            f"Short gaps were filled by interpolation: {counts}.",
+            columns=list(filled),
+        )
 
 
 def _bridge(time: Array, column: Array, missing: Array, degree: int) -> None:
@@ -69,7 +84,9 @@ def _bridge(time: Array, column: Array, missing: Array, degree: int) -> None:
 
 
 def release_held_readings(samples: Samples) -> None:
-    """Where a slow sensor was logged at a faster rate, only the first row of each reading is a measurement."""
+    """Where a slow sensor was logged at a faster rate, only the first row of each reading is a
+    measurement.
+    """
     held = {}
     for name in ("q", "v") if not samples.measured("a").all() else ():
         for index in np.flatnonzero(samples.measured(name)).tolist():
@@ -98,7 +115,10 @@ def _held_for(column: Array) -> float:
 
 
 def _stale(column: Array, hold: float) -> Array:
-    """(N,): the rows that only repeat a reading. A value that lasts for several holds was read afresh in each."""
+    """(N,): the rows that only repeat a reading.
+
+    A value that lasts for several holds was read afresh in each.
+    """
     rows = np.arange(len(column))
     changes = np.r_[True, np.diff(column) != 0]
     since = rows - np.maximum.accumulate(np.where(changes, rows, 0))

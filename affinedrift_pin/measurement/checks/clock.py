@@ -5,20 +5,23 @@ from collections.abc import Callable
 import numpy as np
 from scipy.ndimage import median_filter
 
-from ..._arrays import Array, scalar
-from ..._errors import AffineDriftError
-from ..._notices import warn
+from ...core.arrays import Array, scalar
+from ...core.errors import AffineDriftError
+from ...core.notices import warn
 from ..cutoff import Choice
 from .samples import Samples
 
 # A gap is long when it exceeds both.
-LONGEST_GAP_SAMPLES, LONGEST_GAP_SECONDS = 10, 0.04
+LONGEST_GAP_SAMPLES = 10
+LONGEST_GAP_SECONDS = 0.04
 # Dates from 1973 on. Each unit is a thousand times the last, so the size of a date gives its unit.
 _CALENDAR = {"ns": 1e17, "us": 1e14, "ms": 1e11, "s": 1e8}
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 _UNIT_WORDS = {"ns": "nanoseconds", "us": "microseconds", "ms": "milliseconds", "s": "seconds"}
-# Stamps are replaced by an even clock where that makes accelerations which change this much this many times steadier.
-_UNSTEADY, _STEADIER = 0.02, 4.0
+# Stamps are replaced by an even clock where that makes accelerations which change this much this
+# many times steadier.
+_UNSTEADY = 0.02
+_STEADIER = 4.0
 
 
 def check_clock(samples: Samples, start: float | None, end: float | None) -> None:
@@ -30,15 +33,16 @@ def check_clock(samples: Samples, start: float | None, end: float | None) -> Non
     for index in _reversals(samples.time)[:1] + 1:
         raise AffineDriftError(
             f"{samples.row(index)}, column 'time': time goes from {samples.time[index - 1]:g} to "
-            f"{samples.time[index]:g} s, but it must increase. Sort the rows, remove repeated ones, or save more "
-            "decimals."
+            f"{samples.time[index]:g} s, but it must increase. Sort the rows, remove repeated "
+            "ones, or save more decimals."
         )
     samples.end_at(pauses(samples.time))
     for index in pauses(samples.time)[:1] + 1:
         before, after = samples.time[index - 1 : index + 1]
         raise AffineDriftError(
-            f"{samples.row(index)}, column 'time': there is a gap of {after - before:.3g} s before this row, too long "
-            f"to bridge. Analyse the two parts separately, with --end {before:.10g} and --start {after:.10g}."
+            f"{samples.row(index)}, column 'time': there is a gap of {after - before:.3g} s "
+            "before this row, too long to bridge. Analyse the two parts separately, with --end "
+            f"{before:.10g} and --start {after:.10g}."
         )
 
 
@@ -53,7 +57,9 @@ def pauses(time: Array) -> Array:
     if len(steps) < 3:
         return np.zeros(0, dtype=int)
     usual = median_filter(steps, 11, mode="mirror") if len(steps) > 10 else np.median(steps)
-    return np.flatnonzero(steps > np.maximum((LONGEST_GAP_SAMPLES + 1.5) * usual, LONGEST_GAP_SECONDS))
+    return np.flatnonzero(
+        steps > np.maximum((LONGEST_GAP_SAMPLES + 1.5) * usual, LONGEST_GAP_SECONDS)
+    )
 
 
 def _count_from_the_first(samples: Samples) -> None:
@@ -64,9 +70,13 @@ def _count_from_the_first(samples: Samples) -> None:
         return
     unit = "s" if samples.clock_stated else unit
     origin = first * _SECONDS[unit]
-    samples.time, samples.clock_stated = np.round((samples.time - first) * _SECONDS[unit], 6), True
+    samples.time = np.round((samples.time - first) * _SECONDS[unit], 6)
+    samples.clock_stated = True
     samples.note(time_origin=origin)
-    message = f"The times are calendar times, in {_UNIT_WORDS[unit]}. They are counted from the first, {origin:.6f} s."
+    message = (
+        f"The times are calendar times, in {_UNIT_WORDS[unit]}. They are counted from the first, "
+        f"{origin:.6f} s."
+    )
     warn("calendar_time", message, origin=origin)
 
 
@@ -76,8 +86,8 @@ def _choose_span(samples: Samples, start: float | None, end: float | None) -> No
     wanted = (samples.time >= start - 1e-9) & (samples.time <= end + 1e-9)
     if not wanted.any():
         raise AffineDriftError(
-            f"no row lies from start ({start:g} s) to end ({end:g} s). The log runs from {samples.time[0]:g} to "
-            f"{samples.time[-1]:g} s."
+            f"no row lies from start ({start:g} s) to end ({end:g} s). The log runs from "
+            f"{samples.time[0]:g} to {samples.time[-1]:g} s."
         )
     samples.reported = wanted
 
@@ -99,15 +109,18 @@ def check_clock_unit(samples: Samples, rates_confirm_it: bool) -> None:
     steps = np.diff(samples.time)
     if not (samples.clock_stated or rates_confirm_it) and len(steps) > 2 and np.median(steps) >= 1:
         raise samples.refusal(
-            f"column 'time': the rows are {np.median(steps):g} apart, which looks like milliseconds, microseconds, "
-            "nanoseconds or frame numbers. State the unit with --time-unit, or write 'time (ms)' or 'time (s)' in "
-            "the heading."
+            f"column 'time': the rows are {np.median(steps):g} apart, which looks like "
+            "milliseconds, microseconds, nanoseconds or frame numbers. State the unit with "
+            "--time-unit, or write 'time (ms)' or 'time (s)' in the heading."
         )
 
 
 def steady_clock(samples: Samples, choose: Callable[[Array], Choice]) -> Choice:
-    """The cut-off that `choose` gives for the stamps or, if readings plainly came at an even rate, for that clock."""
-    time, choice = samples.time, choose(samples.time)
+    """The cut-off that `choose` gives for the stamps or, if readings plainly came at an even rate,
+    for that clock.
+    """
+    time = samples.time
+    choice = choose(samples.time)
     even = np.linspace(time[0], time[-1], len(time))
     error = float(np.abs(time - even).max())
     if choice.change < _UNSTEADY or error < 1e-3 * (even[1] - even[0]):
@@ -118,8 +131,8 @@ def steady_clock(samples: Samples, choose: Callable[[Array], Choice]) -> Choice:
     samples.time = even
     warn(
         "clock_evened",
-        f"The time stamps wander by up to {1000 * error:.3g} ms, but the readings are smooth only on an even clock. "
-        f"They are taken to be {1000 * (even[1] - even[0]):.4g} ms apart.",
+        f"The time stamps wander by up to {1000 * error:.3g} ms, but the readings are smooth only "
+        f"on an even clock. They are taken to be {1000 * (even[1] - even[0]):.4g} ms apart.",
         error=error,
     )
     return evened

@@ -1,4 +1,6 @@
-"""Glitches in a motion. Each is repaired, and the doubt that is left is judged by its effect on the torques."""
+"""Glitches in a motion. Each is repaired, and the doubt that is left is judged by its effect on the
+torques.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,9 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
 
-from ..._arrays import Array
-from ..._errors import listed
-from ..._notices import Notice, issue, notice, warn
+from ...core.arrays import Array
+from ...core.errors import listed
+from ...core.notices import Notice, issue, notice, warn
 from ...motion.motion import Motion
 from ..effects import Effect, effect_on_inputs
 from .angles import scalar_joints
@@ -16,17 +18,23 @@ from .clamps import Corner, clamped_spans, corners_of
 from .jumps import Jump, jumps_in
 from .samples import Samples
 
-# rad, or typical lengths. Repairing a smaller jump moves an angle by under 3°, which skin markers do not resolve.
+# rad, or typical lengths. Repairing a smaller jump moves an angle by under 3°, which skin markers
+# do not resolve.
 _WORTH_NAMING = 0.1
-_SPIKE_TIME = 0.04  # s. A radian in this time stands for a velocity's size, so spikes under 0.5 rad/s are smoothed.
-# A fault is severe if it changes the torques by this share of their RMS, or any of them by this share of the largest.
-_SEVERE_RMS, _SEVERE_PEAK = 0.15, 0.5
+# s. A radian in this time stands for a velocity's size, so spikes under 0.5 rad/s are smoothed.
+_SPIKE_TIME = 0.04
+# A fault is severe if it changes the torques by this share of their RMS, or any of them by this
+# share of the largest.
+_SEVERE_RMS = 0.15
+_SEVERE_PEAK = 0.5
 _NEGLIGIBLE_PEAK = 0.1  # of the largest torque; the choice of a cut-off changes as much
 
 
 @dataclass(frozen=True)
 class Fault:
-    """What the data cannot tell about one position: which side of a step is right, or whether a stop was real."""
+    """What the data cannot tell about one position: which side of a step is right, or whether a
+    stop was real.
+    """
 
     notice: Notice
     in_q: int
@@ -42,10 +50,14 @@ def repaired_faults(samples: Samples) -> list[Fault]:
     for in_q, radian in enumerate(radians) if not samples.reported.all() else ():
         jumps = jumps_in(samples.time, samples.column("q", in_q), radian)[0]
         large = [x for x in jumps if x.is_step and abs(x.size) > _WORTH_NAMING * radian]
-        samples.end_at(np.array([k for jump in large for k in range(jump.first, jump.last)], dtype=int))
+        samples.end_at(
+            np.array([k for jump in large for k in range(jump.first, jump.last)], dtype=int)
+        )
     faults = [_without_jumps(samples, in_q, radian) for in_q, radian in enumerate(radians)]
     samples.plant.tree.coordinates.normalised(samples.values["q"])
-    travel, has_v, has_a = samples.travel(), samples.measured("v"), samples.measured("a")
+    travel = samples.travel()
+    has_v = samples.measured("v")
+    has_a = samples.measured("a")
     for in_v in np.flatnonzero(has_v & ~has_a).tolist():
         _without_spikes(samples, in_v, travel[:, in_v])
     for in_q, in_v, joint in scalar_joints(samples.plant):
@@ -58,7 +70,9 @@ def repaired_faults(samples: Samples) -> list[Fault]:
 
 
 def _without_jumps(samples: Samples, in_q: int, radian: float) -> Fault | None:
-    time, column, heading = samples.time, samples.column("q", in_q), samples.headings["q", in_q]
+    time = samples.time
+    column = samples.column("q", in_q)
+    heading = samples.headings["q", in_q]
     jumps, without = jumps_in(time, column, radian)
     if not jumps:
         return None
@@ -67,24 +81,32 @@ def _without_jumps(samples: Samples, in_q: int, radian: float) -> Fault | None:
     if jumps:
         _record(samples, heading, [jump.time for jump in jumps])
     jumps.sort(key=lambda jump: -abs(jump.size))
-    for leap in [jump for jump in jumps if not jump.is_step and abs(jump.size) > _WORTH_NAMING * radian][:1]:
+    for leap in [
+        jump for jump in jumps if not jump.is_step and abs(jump.size) > _WORTH_NAMING * radian
+    ][:1]:
         _warn_of_leap(samples, "q", in_q, leap)
     if not (steps := [jump for jump in jumps if jump.is_step]):
         return None
     step = steps[0]
     place = _place(samples, "q", in_q, step)
     message = (
-        f"{place}: the value steps by {step.lasting:.3g} (SI) at {step.time:g} s and stays, as when inverse "
-        f"kinematics lands on another solution. The step is eased over {step.easing:.2g} s, but one side of it is "
-        "wrong. Correct it, or choose the right side with --start or --end."
+        f"{place}: the value steps by {step.lasting:.3g} (SI) at {step.time:g} s and stays, as "
+        "when inverse kinematics lands on another solution. The step is eased over "
+        f"{step.easing:.2g} s, but one side of it is wrong. Correct it, or choose the right side "
+        "with --start or --end."
     )
     found = notice("step", message, column=heading, time=step.time, size=step.lasting)
     return Fault(found, in_q, steps, is_large=abs(step.size) > _WORTH_NAMING * radian)
 
 
 def _without_spikes(samples: Samples, in_v: int, travel: Array) -> None:
-    """A given velocity may step, at an impact. But it leaps out and back only if its position (N,) moves with it."""
-    time, column, heading = samples.time, samples.column("v", in_v), samples.headings["v", in_v]
+    """A given velocity may step, at an impact.
+
+    But it leaps out and back only if its position (N,) moves with it.
+    """
+    time = samples.time
+    column = samples.column("v", in_v)
+    heading = samples.headings["v", in_v]
     spikes = []
     for jump in jumps_in(time, column, samples.plant.tree.step[in_v] / _SPIKE_TIME)[0]:
         rows = slice(jump.first, jump.last + 1)
@@ -93,7 +115,8 @@ def _without_spikes(samples: Samples, in_v: int, travel: Array) -> None:
             continue
         bridged = np.interp(time[rows], time[sound], column[sound])
         with_it, without = (
-            np.ptp(cumulative_trapezoid(rate, time[rows], initial=0) - travel[rows]) for rate in (column[rows], bridged)
+            np.ptp(cumulative_trapezoid(rate, time[rows], initial=0) - travel[rows])
+            for rate in (column[rows], bridged)
         )
         if without < with_it:
             column[rows] = bridged
@@ -107,7 +130,9 @@ def _without_spikes(samples: Samples, in_v: int, travel: Array) -> None:
 
 def _warn_of_leap(samples: Samples, field: str, index: int, leap: Jump) -> None:
     place = _place(samples, field, index, leap)
-    message = f"{place}: the value leaps out of line by {leap.size:.3g} (SI), and is treated as a gap."
+    message = (
+        f"{place}: the value leaps out of line by {leap.size:.3g} (SI), and is treated as a gap."
+    )
     warn("leap", message, column=samples.headings[field, index], time=leap.time, size=leap.size)
 
 
@@ -119,12 +144,17 @@ def _check_speed(samples: Samples, in_q: int, limit: float) -> None:
     rates = np.abs(np.diff(samples.column("q", in_q))) / np.diff(samples.time)
     if rates.size and np.quantile(rates, 0.9) > 1.5 * limit:
         heading = samples.headings["q", in_q]
-        message = f"'{heading}' moves at up to {rates.max():.3g}, far over its velocity limit. Check the units."
+        message = (
+            f"'{heading}' moves at up to {rates.max():.3g}, far over its velocity limit. Check "
+            "the units."
+        )
         warn("too_fast", message, column=heading, speed=float(rates.max()))
 
 
 def _without_corners(samples: Samples, in_q: int, radian: float) -> Fault | None:
-    time, column, heading = samples.time, samples.column("q", in_q), samples.headings["q", in_q]
+    time = samples.time
+    column = samples.column("q", in_q)
+    heading = samples.headings["q", in_q]
     spans = clamped_spans(column)
     corners = [corner for span in spans for corner in corners_of(time, column, span, radian)]
     column += sum(corner.rounding(time) for corner in corners)
@@ -134,11 +164,14 @@ def _without_corners(samples: Samples, in_q: int, radian: float) -> Fault | None
     _record(samples, heading, [float(time[first]) for first, _ in spans])
     times = listed(f"from {time[first]:g} to {time[last]:g} s" for first, last in spans[:5])
     message = (
-        f"{samples.place('q', in_q, spans[0][0])}: the value is clamped at a limit {times}. Its corners are rounded, "
-        "but the torques there and what lies beyond the limit are not known. Widen the range that produced it."
+        f"{samples.place('q', in_q, spans[0][0])}: the value is clamped at a limit {times}. Its "
+        "corners are rounded, but the torques there and what lies beyond the limit are not "
+        "known. Widen the range that produced it."
     )
     start, end = time[list(spans[0])].tolist()
-    return Fault(notice("clamp", message, column=heading, start=start, end=end), in_q, corners=corners)
+    return Fault(
+        notice("clamp", message, column=heading, start=start, end=end), in_q, corners=corners
+    )
 
 
 def _record(samples: Samples, heading: str, times: list[float]) -> None:
@@ -149,11 +182,14 @@ def _record(samples: Samples, heading: str, times: list[float]) -> None:
 def judge_faults(faults: Sequence[Fault], motion: Motion, is_derived: Array) -> None:
     """Warn of each, as gravely as the torques would change without its steps or its corners.
 
-    `is_derived` (nv,) marks the accelerations that came from the positions, and so hold the repairs.
+    `is_derived` (nv,) marks the accelerations that came from the positions, and so hold the
+    repairs.
     """
-    time, layout = motion.time, motion.plant.tree.coordinates
+    time = motion.time
+    layout = motion.plant.tree.coordinates
     for fault in faults:
-        q, a = motion.q.copy(), motion.a.copy()
+        q = motion.q.copy()
+        a = motion.a.copy()
         q[:, fault.in_q] -= sum(step.eased(time) for step in fault.steps)
         repairs: list[Jump | Corner] = [*fault.steps, *fault.corners]
         for in_v in layout.scalar_v[(layout.scalar_q == fault.in_q) & is_derived[layout.scalar_v]]:

@@ -5,15 +5,18 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ..._arrays import Array
-from ..._errors import AffineDriftError, FileError
+from ...core.arrays import Array
+from ...core.errors import AffineDriftError, FileError
 from ...motion.provenance import Provenance
 from ...plant.plant import Plant
 
 
 @dataclass
 class Samples:
-    """SI arrays by field, NaN where missing. A column that is all NaN was not measured. Checks change it in place."""
+    """SI arrays by field, NaN where missing.
+
+    A column that is all NaN was not measured. Checks change it in place.
+    """
 
     plant: Plant
     time: Array
@@ -26,12 +29,14 @@ class Samples:
     #: The (field, column) pairs whose unit was stated, and whether the clock's was.
     stated: set[tuple[str, int]] = field(default_factory=set)
     clock_stated: bool = False
-    #: The columns of angles and their rates that state no unit, in a table that speaks of degrees elsewhere.
+    #: The columns of angles and their rates that state no unit, in a table that speaks of degrees
+    #: elsewhere.
     unit_in_doubt: set[tuple[str, int]] = field(default_factory=set)
     provenance: Provenance = field(default_factory=Provenance)
     #: (N,): the rows that were asked for. The others only give the smoother something to go on.
     reported: Array = field(default_factory=lambda: np.zeros(0, dtype=bool))
-    #: By field and index, the columns (N,) that are never smoothed: those of contacts and of locked joints.
+    #: By field and index, the columns (N,) that are never smoothed: those of contacts and of locked
+    #: joints.
     extras: dict[tuple[str, int], Array] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -52,7 +57,9 @@ class Samples:
         return f"{self.row(index)}, column '{self.headings[name, column]}'"
 
     def keep(self, rows: Array | slice) -> None:
-        self.time, self.lines, self.reported = self.time[rows], self.lines[rows], self.reported[rows]
+        self.time = self.time[rows]
+        self.lines = self.lines[rows]
+        self.reported = self.reported[rows]
         self.values = {name: values[rows] for name, values in self.values.items()}
         self.extras = {key: values[rows] for key, values in self.extras.items()}
 
@@ -67,7 +74,8 @@ class Samples:
         return part
 
     def end_at(self, breaks: Array) -> None:
-        """Drop what lies beyond any break outside the reported rows, so that trouble there does them no harm.
+        """Drop what lies beyond any break outside the reported rows, so that trouble there does
+        them no harm.
 
         `breaks` lists each k for which the record breaks between rows k and k + 1.
         """
@@ -82,13 +90,16 @@ class Samples:
         self.end_at(np.r_[rows - 1, rows])
 
     def note(self, **entries: object) -> None:
-        self.provenance = self.provenance.but(**entries)
+        self.provenance = self.provenance.updated(**entries)
 
     def refusal(self, message: str) -> AffineDriftError:
         return FileError(message) if self.is_file else AffineDriftError(message)
 
     def position_heading(self, in_v: int) -> str:
-        """The heading of the position that goes with an entry of v. A free body's turns go with qx, qy and qz."""
+        """The heading of the position that goes with an entry of v.
+
+        A free body's turns go with qx, qy and qz.
+        """
         layout = self.plant.tree.coordinates
         for start_q, start_v in layout.floating:
             if start_v <= in_v < start_v + 6:
@@ -96,8 +107,12 @@ class Samples:
         return self.headings["q", layout.position_indices([in_v])[0]]
 
     def travel(self) -> Array:
-        """(N, nv): positions whose rate is v. For a floating joint, they add up its steps in its own axes."""
-        layout, q = self.plant.tree.coordinates, self.values["q"]
+        """(N, nv): positions whose rate is v.
+
+        For a floating joint, they add up its steps in its own axes.
+        """
+        layout = self.plant.tree.coordinates
+        q = self.values["q"]
         travel = np.zeros((len(q), layout.nv))
         travel[:, layout.scalar_v] = q[:, layout.scalar_q]
         for in_q, in_v in layout.floating if len(q) > 1 else ():

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..._arrays import Array, norm
-from ..._errors import listed
-from ..._notices import warn
+from ...core.arrays import Array, norm
+from ...core.errors import listed
+from ...core.notices import warn
 from ...motion.motion import LARGE_ANGLE
 from .angles import scalar_joints
 from .rates import is_near, proportion
@@ -13,7 +13,8 @@ from .samples import Samples
 _TURN = 2 * np.pi
 _DEGREES = 180 / np.pi
 _FASTEST_BASE = 150.0  # m/s; a base that seems faster is in millimetres
-_FAR_OUT_OF_RANGE = 20.0  # times a slide's reach, which millimetres give for all but the smallest movements
+# times a slide's reach, which millimetres give for all but the smallest movements
+_FAR_OUT_OF_RANGE = 20.0
 _ZERO = 1e-6  # in any unit
 
 
@@ -24,23 +25,30 @@ def check_units(samples: Samples) -> None:
 
 
 def _settle_mixed_angles(samples: Samples) -> None:
-    """Beside columns in degrees, a bare one is read in the unit that its joint's other columns show, or refused."""
+    """Beside columns in degrees, a bare one is read in the unit that its joint's other columns
+    show, or refused.
+    """
     for in_q, in_v, _ in scalar_joints(samples.plant):
         levels = [("q", in_q), ("v", in_v), ("a", in_v)]
         known = [k for k, key in enumerate(levels) if key in samples.stated]
         for level, key in enumerate(levels):
             if key in samples.unit_in_doubt and known:
                 _settle(samples, key, levels[known[0]], level - known[0])
-    undecided = [key for key in sorted(samples.unit_in_doubt) if (np.abs(samples.column(*key)) > _ZERO).any()]
+    undecided = [
+        key for key in sorted(samples.unit_in_doubt) if (np.abs(samples.column(*key)) > _ZERO).any()
+    ]
     if headings := [samples.headings[key] for key in undecided]:
         raise samples.refusal(
-            f"the table speaks of degrees, but these columns state no unit: {listed(headings)}. Write each one's in "
-            f"its heading, as in '{headings[0]} (deg)'. If they all have the same, give it with --angle-unit."
+            f"the table speaks of degrees, but these columns state no unit: {listed(headings)}. "
+            f"Write each one's in its heading, as in '{headings[0]} (deg)'. If they all have the "
+            "same, give it with --angle-unit."
         )
 
 
 def _settle(samples: Samples, bare: tuple[str, int], stated: tuple[str, int], order: int) -> None:
-    """The bare column is this order of derivative of the stated one, or with a negative order its integral."""
+    """The bare column is this order of derivative of the stated one, or with a negative order its
+    integral.
+    """
     base, rate = (stated, bare) if order > 0 else (bare, stated)
     ratio = proportion(samples.time, samples.column(*base), samples.column(*rate), abs(order))
     for per_radian in (1.0, _DEGREES) if ratio else ():
@@ -51,17 +59,23 @@ def _settle(samples: Samples, bare: tuple[str, int], stated: tuple[str, int], or
 
 
 def _refuse_degrees(samples: Samples) -> None:
-    places, small = {}, []
+    places = {}
+    small = []
     for in_q, _, joint in scalar_joints(samples.plant):
         if joint.kind == "prismatic" or ("q", in_q) in samples.stated:
             continue
         seen = ~np.isnan(samples.column("q", in_q))
-        angles, heading = samples.column("q", in_q)[seen], samples.headings["q", in_q]
+        angles = samples.column("q", in_q)[seen]
+        heading = samples.headings["q", in_q]
         place, largest = _largest(samples, in_q)
-        if _looks_like_degrees(samples.time[seen], angles, max(-joint.lower, joint.upper), joint.velocity):
+        if _looks_like_degrees(
+            samples.time[seen], angles, max(-joint.lower, joint.upper), joint.velocity
+        ):
             places[heading] = f"{place}: the value {largest:g}"
         elif abs(largest) > LARGE_ANGLE and samples.is_file:
-            message = f"'{heading}' reaches {largest:.4g} with no unit stated. It is read as radians."
+            message = (
+                f"'{heading}' reaches {largest:.4g} with no unit stated. It is read as radians."
+            )
             warn("large_angle", message, column=heading)
         elif abs(largest) > _ZERO:
             small.append(heading)
@@ -72,7 +86,8 @@ def _refuse_degrees(samples: Samples) -> None:
     message += f" So do: {listed(others)}." if others else ""
     if samples.is_file:
         message += f" Write the unit in the heading, as in '{first} (deg)' or '{first} (rad)'."
-    # One unit for all is offered only where most columns plainly have it, since it would convert the others too.
+    # One unit for all is offered only where most columns plainly have it, since it would convert
+    # the others too.
     if len(small) < len(places) or not samples.is_file:
         message += " If all the angles have one unit, give it with --angle-unit deg or rad."
     if small:
@@ -81,15 +96,24 @@ def _refuse_degrees(samples: Samples) -> None:
 
 
 def _looks_like_degrees(time: Array, angles: Array, reach: float, top_speed: float) -> bool:
-    """Beyond a turn, and either out of range or unlike a shaft that is simply spinning up from near zero."""
+    """Beyond a turn, and either out of range or unlike a shaft that is simply spinning up from near
+    zero.
+    """
     largest = np.abs(angles).max()
     if largest <= LARGE_ANGLE or largest > reach + 0.5:
         return bool(largest > LARGE_ANGLE)
-    rise, fall = (angles - np.minimum.accumulate(angles)).max(), (np.maximum.accumulate(angles) - angles).max()
+    rise = (angles - np.minimum.accumulate(angles)).max()
+    fall = (np.maximum.accumulate(angles) - angles).max()
     rates = np.abs(np.diff(angles) / np.diff(time))
     fastest = rates.max(initial=0.0)
-    comes_to_rest = rates.size > 0 and largest <= 360 and rates[len(rates) // 2 :].min() < 0.1 * fastest
-    unlike_spin = abs(angles[0]) > LARGE_ANGLE or min(rise, fall) > 2 * _TURN or fastest > min(top_speed, 100.0)
+    comes_to_rest = (
+        rates.size > 0 and largest <= 360 and rates[len(rates) // 2 :].min() < 0.1 * fastest
+    )
+    unlike_spin = (
+        abs(angles[0]) > LARGE_ANGLE
+        or min(rise, fall) > 2 * _TURN
+        or fastest > min(top_speed, 100.0)
+    )
     return bool((unlike_spin or (comes_to_rest and largest > 2 * _TURN)) and largest < 1000)
 
 

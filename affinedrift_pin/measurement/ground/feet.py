@@ -1,4 +1,6 @@
-"""Declared feet in a measured motion: when each stands, and whether the ground's force keeps within them."""
+"""Declared feet in a measured motion: when each stands, and whether the ground's force keeps within
+them.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,36 +8,48 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from ..._arrays import Array, apply, norm
-from ..._errors import FileError
 from ...affine.wrenches import centre_of_pressure, moved_wrench
-from ...motion.ground import LEAST_HELD_FORCE, load_group
+from ...contact.support import LEAST_HELD_FORCE, load_group
+from ...core.arrays import Array, apply, norm
+from ...core.errors import FileError
 from ...motion.motion import Motion
-from ...plant.constraints.footing import OPEN, STICKING, Contact, Footing
-from ..formats.external_loads import MeasuredLoad
+from ...plant.constraints.ground import OPEN, STICKING, Contact, ContactState
+from ...recordings.external_loads import MeasuredLoad
 
-# m. A rigid sole that is placed from skin markers misses the floor by up to half of this while it stands on it.
+# m. A rigid sole that is placed from skin markers misses the floor by up to half of this while it
+# stands on it.
 _LIFTED = 0.05
-_OFF_THE_SOLE = 0.08  # m by which a plate's centre of pressure may lie outside a fitted sole, on average
+# m by which a plate's centre of pressure may lie outside a fitted sole, on average
+_OFF_THE_SOLE = 0.08
 
 
 def on_its_feet(motion: Motion) -> Motion:
-    """The floor is where the soles mostly are. Each foot is welded to its measured motion while it is near that."""
+    """The floor is where the soles mostly are.
+
+    Each foot is welded to its measured motion while it is near that.
+    """
     plant = motion.plant.supported()
     poses = plant.tree.placements(motion.q, [foot.frame for foot in plant.feet]).swapaxes(0, 1)
     lowest = np.column_stack(
-        [(x.corners(pose) @ x.normal).min(axis=1) for x, pose in zip(plant.feet, poses, strict=True)]
+        [
+            (x.corners(pose) @ x.normal).min(axis=1)
+            for x, pose in zip(plant.feet, poses, strict=True)
+        ]
     )
     floor = float(np.quantile(lowest.min(axis=1), 0.75))
     feet = [replace(foot, level=floor) for foot in plant.feet]
     return replace(
-        motion, plant=plant, ground=Footing.of_soles(feet, np.where(lowest < floor + _LIFTED, STICKING, OPEN))
+        motion,
+        plant=plant,
+        ground=ContactState.of_soles(feet, np.where(lowest < floor + _LIFTED, STICKING, OPEN)),
     )
 
 
 def loads_among_the_inputs(motion: Motion) -> list[MeasuredLoad]:
     """The feet's loads, if the motion was saved with them and so holds them as disturbances."""
-    plant, soles, loads = motion.plant, on_its_feet(motion).ground, []
+    plant = motion.plant
+    soles = on_its_feet(motion).ground
+    loads = []
     assert soles is not None
     for foot in (foot for foot in soles.contacts if load_group(foot.frame) in plant.groups):
         wrench = motion.u[:, plant.input_indices(load_group(foot.frame))]
@@ -44,33 +58,52 @@ def loads_among_the_inputs(motion: Motion) -> list[MeasuredLoad]:
         point = np.where(is_held[:, None], centre_of_pressure(wrench, origin, foot), origin)
         force, couple = np.hsplit(moved_wrench(wrench[:, None], origin - point)[:, 0], 2)
         time = motion.time + (motion.provenance.time_origin or 0.0)
-        loads += [MeasuredLoad(foot.frame, time, np.hstack([force, point, couple]))] if force.any() else []
+        loads += (
+            [MeasuredLoad(foot.frame, time, np.hstack([force, point, couple]))]
+            if force.any()
+            else []
+        )
     return loads
 
 
-def distance_outside(motion: Motion, feet: Sequence[Contact], standing: Array, points: Array) -> Array:
-    """(N,): how far (m), seen from above, points (N, 3) lie outside the feet that are `standing` (N, feet)."""
+def distance_outside(
+    motion: Motion, feet: Sequence[Contact], standing: Array, points: Array
+) -> Array:
+    """(N,): how far (m), seen from above, points (N, 3) lie outside the feet that are `standing`
+    (N, feet).
+    """
     poses = motion.plant.tree.placements(motion.q, [foot.frame for foot in feet]).swapaxes(0, 1)
     level = feet[0].axes[1:].T
     corners = [foot.corners(pose) @ level for foot, pose in zip(feet, poses, strict=True)]
     distances = np.zeros(len(points))
     for row in np.flatnonzero(standing.any(axis=1) & np.isfinite(points).all(axis=1)):
-        edges = ConvexHull(np.vstack([corners[k][row] for k in np.flatnonzero(standing[row])])).equations
+        edges = ConvexHull(
+            np.vstack([corners[k][row] for k in np.flatnonzero(standing[row])])
+        ).equations
         distances[row] = max((edges @ np.r_[points[row] @ level, 1.0]).max(), 0.0)
     return distances
 
 
 def check_loads_are_on_the_soles(motion: Motion) -> None:
-    """With both feet on one plate the total is right, so no residual would show that each leg's torques are not."""
-    ground, plant = motion.ground, motion.plant
+    """With both feet on one plate the total is right, so no residual would show that each leg's
+    torques are not.
+    """
+    ground = motion.ground
+    plant = motion.plant
     assert ground is not None
     for foot in (foot for foot in plant.feet if foot.frame in ground.frames):
-        k, pose = ground.frames.index(foot.frame), plant.tree.placements(motion.q, [foot.frame])[:, 0]
+        k = ground.frames.index(foot.frame)
+        pose = plant.tree.placements(motion.q, [foot.frame])[:, 0]
         points = apply(pose[:, :3, :3], ground.points[:, k]) + pose[:, :3, 3]
         sizes = norm(motion.u[:, plant.input_indices(ground.contacts[k].load_group)[:3]])
-        outside = sizes @ distance_outside(motion, [foot], ground.modes[:, [k]] != OPEN, points) / (sizes.sum() or 1.0)
+        outside = (
+            sizes
+            @ distance_outside(motion, [foot], ground.modes[:, [k]] != OPEN, points)
+            / (sizes.sum() or 1.0)
+        )
         if outside > _OFF_THE_SOLE:
             raise FileError(
-                f"the load on '{foot.frame}' acts {outside:.2f} m outside its sole, on average. Each foot needs a "
-                "plate of its own, in the capture's axes. If both stand on one plate, give --loads none."
+                f"the load on '{foot.frame}' acts {outside:.2f} m outside its sole, on average. "
+                "Each foot needs a plate of its own, in the capture's axes. If both stand on one "
+                "plate, give --loads none."
             )

@@ -5,57 +5,70 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._arrays import Array
-from ..._errors import located
-from ..._files import user_path
+from ...core.arrays import Array
+from ...core.errors import located
+from ...core.files import user_path
 from ...motion.motion import Motion
-from ..formats.external_loads import read_loads
-from ..markers.axes import turn_upright
-from ..reading import Reading
+from ...recordings.external_loads import read_loads
+from ...recordings.options import ReadOptions
+from ..axes import turn_upright
 from .feet import check_loads_are_on_the_soles, loads_among_the_inputs, on_its_feet
 from .loads import with_loads
 from .plates import LoadAxes, plate_loads
 from .stances import with_stances
 
 
-def on_the_ground(reading: Reading, motion: Motion, logged: Mapping[tuple[str, int], Array] | None = None) -> Motion:
-    """By the loads that `reading` names, or else by the plant's contacts. Without either, the motion is as it was."""
+def on_the_ground(
+    reading: ReadOptions, motion: Motion, logged: Mapping[tuple[str, int], Array] | None = None
+) -> Motion:
+    """By the loads that `reading` names, or else by the plant's contacts.
+
+    Without either, the motion is as it was.
+    """
     if reading.loads is None:
         if motion.plant.feet and (saved := loads_among_the_inputs(motion)):
-            return with_loads(motion, saved, reading.contact or "weld", raw=True)  # filtered as inputs, if at all
+            # filtered as inputs, if at all
+            return with_loads(motion, saved, reading.contact or "weld", raw=True)
         reading.refuse(["contact", "plate"], "that goes with measured --loads")
         if motion.plant.is_control.all():
             reading.refuse(["raw_loads"], "no load was measured")
         if motion.plant.feet:
             return on_its_feet(motion)
         return with_stances(motion, logged or {}) if motion.plant.contacts else motion
-    # A table is in the model's axes already. Plates are in their capture's, and are turned as its markers are.
+    # A table is in the model's axes already. Plates are in their capture's, and are turned as its
+    # markers are.
     is_turned = reading.up and has_plates(reading)
     turn = turn_upright(str(reading.up), motion.plant) if is_turned else np.eye(3)
     return with_named_loads(reading, motion, LoadAxes(turn, np.zeros(3)))
 
 
-def has_plates(reading: Reading) -> bool:
+def has_plates(reading: ReadOptions) -> bool:
     return str(reading.loads).lower().endswith(".c3d")
 
 
 def with_named_loads(
-    reading: Reading, motion: Motion, axes: LoadAxes, aliases: Mapping[str, str] | None = None
+    reading: ReadOptions, motion: Motion, axes: LoadAxes, aliases: Mapping[str, str] | None = None
 ) -> Motion:
     """`aliases` are other names by which the file may call the model's bodies."""
     assert reading.loads is not None
     path = user_path(reading.loads)
     if has_plates(reading):
-        loads, decisions = plate_loads(path, motion, axes, {str(k): body for k, body in (reading.plate or {}).items()})
+        loads, decisions = plate_loads(
+            path, motion, axes, {str(k): body for k, body in (reading.plate or {}).items()}
+        )
         motion = motion.with_provenance(plates=decisions)
     else:
         reading.refuse(["plate"], "a table of loads names its own bodies")
         loads = [replace(load, values=axes.to_model(load.values)) for load in read_loads(path)]
     loads = [replace(load, body=(aliases or {}).get(load.body, load.body)) for load in loads]
     with located(path):
-        # Declared feet are welded when their loads are not measured, and the two cases should be comparable.
+        # Declared feet are welded when their loads are not measured, and the two cases should be
+        # comparable.
         loaded = with_loads(
-            motion, loads, reading.contact or ("weld" if motion.plant.feet else "rolling"), reading.raw_loads
+            motion,
+            loads,
+            reading.contact or ("weld" if motion.plant.feet else "rolling"),
+            reading.raw_loads,
         )
         check_loads_are_on_the_soles(loaded)
     return loaded

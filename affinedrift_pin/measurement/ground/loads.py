@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._arrays import Array, apply, cross, norm, resampled, unit
-from ..._errors import FileError, unknown_name
-from ...affine.inputs.choices import ContactModel
 from ...affine.wrenches import moved_wrench
-from ...motion.ground import LEAST_HELD_FORCE, load_group, with_ground_loads
+from ...contact.support import LEAST_HELD_FORCE, load_group, with_ground_loads
+from ...core.arrays import Array, apply, cross, norm, resampled, unit
+from ...core.choices import ContactModel
+from ...core.errors import FileError, unknown_name
 from ...motion.motion import Motion
-from ...plant.constraints.footing import OPEN, STICKING, Contact, Footing
+from ...plant.constraints.ground import OPEN, STICKING, Contact, ContactState
+from ...recordings.external_loads import MeasuredLoad
 from ..checks.clock import pauses
-from ..formats.external_loads import MeasuredLoad
 from ..smoothing import FEWEST_SAMPLES, sample_rate, smoothed
 
 _FARTHEST_POINT = 0.6  # m from the body's origin; a foot is under half as long
@@ -21,17 +21,21 @@ _MOST_TILT = np.radians(45)  # of the mean force from the vertical
 _SOLE_POINTS = 40  # enough to follow the centre of pressure from heel to toe
 
 
-def with_loads(motion: Motion, loads: Sequence[MeasuredLoad], model: ContactModel, raw: bool) -> Motion:
+def with_loads(
+    motion: Motion, loads: Sequence[MeasuredLoad], model: ContactModel, raw: bool
+) -> Motion:
     """Unless they are to stay `raw`, the loads are filtered as the motion was.
 
-    Inverse dynamics sets the loads against the accelerations, so an impact that is filtered out of one alone turns up
-    as a false torque. When and where a body is held comes from the raw loads, since a filter smears and rings. The
-    motion's controls are left as they are, to be recovered afterwards.
+    Inverse dynamics sets the loads against the accelerations, so an impact that is filtered out of
+    one alone turns up as a false torque. When and where a body is held comes from the raw loads,
+    since a filter smears and rings. The motion's controls are left as they are, to be recovered
+    afterwards.
     """
     smoother = None if raw or not motion.provenance.filter else motion.provenance.filter.lowest
     if smoother and not all(_can_be_filtered(load.time, smoother[0]) for load in loads):
         smoother = None
-    time, tree = motion.time + (motion.provenance.time_origin or 0.0), motion.plant.tree
+    time = motion.time + (motion.provenance.time_origin or 0.0)
+    tree = motion.plant.tree
     bodies = tuple(dict.fromkeys(load.body for load in loads))
     for body in bodies:
         if body not in motion.plant.frames or not tree.carrier(body):
@@ -39,14 +43,19 @@ def with_loads(motion: Motion, loads: Sequence[MeasuredLoad], model: ContactMode
     poses = tree.placements(motion.q, bodies)
     origins = poses[..., :3, 3]
     wrenches = np.zeros((len(time), len(bodies), 6))
-    forces, levers, sizes = np.zeros_like(origins), np.zeros_like(origins), np.zeros(origins.shape[:2])
+    forces = np.zeros_like(origins)
+    levers = np.zeros_like(origins)
+    sizes = np.zeros(origins.shape[:2])
     for load in loads:
-        k, values = bodies.index(load.body), _completed(load, time)
+        k = bodies.index(load.body)
+        values = _completed(load, time)
         force, point, couple = np.hsplit(resampled(time, load.time, values), 3)
         _check_distance(load.body, force, point - origins[:, k])
         if smoother:
             used = _rows_to_filter(load.time, motion)
-            wrenches[:, k] += _filtered_wrench(load.time[used], values[used], smoother, time, origins[:, k])
+            wrenches[:, k] += _filtered_wrench(
+                load.time[used], values[used], smoother, time, origins[:, k]
+            )
         else:
             wrenches[:, k] += np.hstack([force, couple + cross(point - origins[:, k], force)])
         forces[:, k] += force
@@ -59,20 +68,29 @@ def with_loads(motion: Motion, loads: Sequence[MeasuredLoad], model: ContactMode
     u = np.zeros((len(time), len(plant.inputs)))
     u[:, plant.input_indices(motion.plant.inputs)] = motion.u
     u[:, plant.input_indices(map(load_group, bodies))] = wrenches.reshape(len(time), -1)
-    is_held, points = norm(forces) > LEAST_HELD_FORCE, apply(poses[..., :3, :3].mT, levers)
+    is_held = norm(forces) > LEAST_HELD_FORCE
+    points = apply(poses[..., :3, :3].mT, levers)
     contacts = []
     for k, body in enumerate(bodies):
-        contact, rows = (
-            Contact(body, body, plant.up, -np.inf, load_group=load_group(body)),
-            np.flatnonzero(is_held[:, k]),
-        )
+        contact = Contact(body, body, plant.up, -np.inf, load_group=load_group(body))
+        rows = np.flatnonzero(is_held[:, k])
         if rows.size:
-            # A light load's point is mostly noise, so the held samples on either side stand in for it.
+            # A light load's point is mostly noise, so the held samples on either side stand in for
+            # it.
             points[:, k] = resampled(time, time[rows], points[rows, k])
             floor = float(np.median((origins + levers)[rows, k] @ plant.up))
-            contact = replace(contact, level=floor, patch=points[rows[:: len(rows) // _SOLE_POINTS + 1], k])
+            contact = replace(
+                contact, level=floor, patch=points[rows[:: len(rows) // _SOLE_POINTS + 1], k]
+            )
         contacts.append(contact)
-    footing = Footing(tuple(contacts), model, np.where(is_held, STICKING, OPEN), points, 0 * points, raw_forces=forces)
+    footing = ContactState(
+        tuple(contacts),
+        model,
+        np.where(is_held, STICKING, OPEN),
+        points,
+        0 * points,
+        raw_forces=forces,
+    )
     loaded = replace(motion, plant=plant, u=u, ground=footing)
     return loaded.with_provenance(load_cutoff_hz=smoother[0]) if smoother else loaded
 
@@ -83,19 +101,28 @@ def _can_be_filtered(time: Array, cutoff: float) -> bool:
 
 
 def _rows_to_filter(own_time: Array, motion: Motion) -> slice:
-    """A swing's markers are cut at impact, so that nothing is smoothed across it. Its loads end there too."""
+    """A swing's markers are cut at impact, so that nothing is smoothed across it.
+
+    Its loads end there too.
+    """
     end = motion.time[-1] if motion.provenance.capture else np.inf
     return slice(max(int(np.searchsorted(own_time, end - 1e-9)) + 1, FEWEST_SAMPLES))
 
 
-def _filtered_wrench(own_time: Array, values: Array, smoother: tuple[float, int], time: Array, about: Array) -> Array:
-    """(N, 6) at `time`, about the points (N, 3). It is filtered at its own rate, and about a point that stays still.
+def _filtered_wrench(
+    own_time: Array, values: Array, smoother: tuple[float, int], time: Array, about: Array
+) -> Array:
+    """(N, 6) at `time`, about the points (N, 3).
+
+    It is filtered at its own rate, and about a point that stays still.
 
     Filtering the force and its point apart would not filter their product, which is the moment.
     """
     force, point, couple = np.hsplit(values, 3)
     spline = smoothed(own_time, np.hstack([force, couple + cross(point, force)]), *smoother)
-    return np.asarray(moved_wrench(spline(time.clip(own_time[0], own_time[-1]))[:, None], -about)[:, 0])
+    return np.asarray(
+        moved_wrench(spline(time.clip(own_time[0], own_time[-1]))[:, None], -about)[:, 0]
+    )
 
 
 def _completed(load: MeasuredLoad, time: Array) -> Array:
@@ -103,18 +130,20 @@ def _completed(load: MeasuredLoad, time: Array) -> Array:
     slack = 1.5 * float(np.median(np.diff(load.time)))  # the times in such files are rounded
     if time[0] < load.time[0] - slack or time[-1] > load.time[-1] + slack:
         raise FileError(
-            f"the loads run from {load.time[0]:g} to {load.time[-1]:g} s, and do not cover the motion, which runs from "
-            f"{time[0]:g} to {time[-1]:g} s. Put them on one clock, or crop the motion with --start and --end."
+            f"the loads run from {load.time[0]:g} to {load.time[-1]:g} s, and do not cover the "
+            f"motion, which runs from {time[0]:g} to {time[-1]:g} s. Put them on one clock, or "
+            "crop the motion with --start and --end."
         )
     for before, after in (load.time[row : row + 2] for row in pauses(load.time)):
         if ((time > before + slack) & (time < after - slack)).any():
             raise FileError(
-                f"the loads have no rows from {before:g} to {after:g} s, which is too long to bridge. Export them "
-                "again, or choose one side with --start or --end."
+                f"the loads have no rows from {before:g} to {after:g} s, which is too long to "
+                "bridge. Export them again, or choose one side with --start or --end."
             )
     values = load.values.copy()
     values[:, [0, 1, 2, 6, 7, 8]] = np.nan_to_num(values[:, [0, 1, 2, 6, 7, 8]])
-    # The point of a sample without force is a filler, which must not drag its neighbour's towards it.
+    # The point of a sample without force is a filler, which must not drag its neighbour's towards
+    # it.
     has_point = (norm(values[:, :3]) > 0) & ~np.isnan(values[:, 3:6]).any(axis=1)
     if not has_point.any():
         return np.zeros_like(values)
@@ -124,11 +153,14 @@ def _completed(load: MeasuredLoad, time: Array) -> Array:
 
 def _check_distance(body: str, force: Array, lever: Array) -> None:
     is_held = norm(force) > LEAST_HELD_FORCE
-    distance = float(np.average(norm(lever), weights=norm(force) * is_held)) if is_held.any() else 0.0
+    distance = (
+        float(np.average(norm(lever), weights=norm(force) * is_held)) if is_held.any() else 0.0
+    )
     if distance > _FARTHEST_POINT:
         raise FileError(
-            f"the load on '{body}' acts {distance:.3g} m away from that body, on average. Check that its points "
-            "are in metres and in the model's axes, and that the plate belongs to this body."
+            f"the load on '{body}' acts {distance:.3g} m away from that body, on average. Check "
+            "that its points are in metres and in the model's axes, and that the plate belongs "
+            "to this body."
         )
 
 
@@ -136,5 +168,6 @@ def _check_direction(force: Array, gravity: Array) -> None:
     if force.any() and gravity.any() and unit(force) @ unit(-gravity) < np.cos(_MOST_TILT):
         raise FileError(
             f"the mean load points along {np.round(unit(force), 2).tolist()}, and gravity along "
-            f"{np.round(unit(gravity), 2).tolist()}. Give the force on the body, in the model's axes."
+            f"{np.round(unit(gravity), 2).tolist()}. Give the force on the body, in the model's "
+            "axes."
         )

@@ -1,4 +1,6 @@
-"""Adjust a model's geometry to a subject: lengths, marker offsets and grips, together with the postures."""
+"""Adjust a model's geometry to a subject: lengths, marker offsets and grips, together with the
+postures.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pinocchio as pin
 
-from ..._arrays import Array, apply, cross
+from ...core.arrays import Array, apply, cross
 from ...plant.frames import Kinematics
 from ...plant.plant import Plant
 from .inverse_kinematics import Targets, fitted
@@ -33,23 +35,27 @@ def offsets(joint: str, spread: float, axes: Sequence[int] = (0, 1, 2)) -> list[
 def calibrated(
     plant: Plant, targets: Targets, q: Array, parameters: Sequence[Parameter], noise: float
 ) -> tuple[Plant, Array]:
-    """The plant that best explains the targets, given the parameters' spreads; and the postures (N, nq).
+    """The plant that best explains the targets, given the parameters' spreads; and the postures (N,
+    nq).
 
-    A parameter that strays by its spread costs as much as one marker that misses by `noise` (m) at every
-    instant. Skin moves in the same way in neighbouring frames, so more frames must not outvote the prior.
+    A parameter that strays by its spread costs as much as one marker that misses by `noise` (m) at
+    every instant. Skin moves in the same way in neighbouring frames, so more frames must not
+    outvote the prior.
     """
     prior = np.array([noise / parameter.spread for parameter in parameters]) ** 2 * len(q)
-    values, nv = np.zeros(len(parameters)), len(plant.coordinates)
+    values = np.zeros(len(parameters))
+    nv = len(plant.coordinates)
     for _ in range(15):
         q, _ = fitted(plant, targets, q, iterations=3, loop_weight=_LOOP_WEIGHT)
         state = _with_parameter_columns(plant, targets.state(plant, q), parameters)
         residual, jacobian = targets.linearised(plant, state, _LOOP_WEIGHT)
-        # Each posture is eliminated on its own, which leaves a small system in the parameters alone.
-        by_posture, by_parameter = (
-            jacobian[..., :nv],
-            np.concatenate([jacobian[..., nv:], residual[..., None]], axis=2),
+        # Each posture is eliminated on its own, which leaves a small system in the parameters
+        # alone.
+        by_posture = jacobian[..., :nv]
+        by_parameter = np.concatenate([jacobian[..., nv:], residual[..., None]], axis=2)
+        following = np.linalg.solve(
+            by_posture.mT @ by_posture + 1e-9 * np.eye(nv), by_posture.mT @ by_parameter
         )
-        following = np.linalg.solve(by_posture.mT @ by_posture + 1e-9 * np.eye(nv), by_posture.mT @ by_parameter)
         reduced = (by_parameter - by_posture @ following).reshape(-1, len(parameters) + 1)
         normal = reduced.T @ reduced
         step = -np.linalg.solve(normal[:-1, :-1] + np.diag(prior), normal[:-1, -1] + prior * values)
@@ -75,10 +81,14 @@ def _adjusted(plant: Plant, parameters: Sequence[Parameter], step: Array) -> Pla
     return plant.changed(plant.robot.updated(joints=moved))
 
 
-def _with_parameter_columns(plant: Plant, state: Kinematics, parameters: Sequence[Parameter]) -> Kinematics:
+def _with_parameter_columns(
+    plant: Plant, state: Kinematics, parameters: Sequence[Parameter]
+) -> Kinematics:
     """Give each frame's Jacobian a column per parameter, as if each were one more joint."""
     robot = plant.tree.robot
-    names = list(dict.fromkeys(joint for parameter in parameters for joint, _, _ in parameter.moves))
+    names = list(
+        dict.fromkeys(joint for parameter in parameters for joint, _, _ in parameter.moves)
+    )
     parents = plant.tree.placements(state.q, [robot.joints[name].parent for name in names])
     origins = {name: parents[:, k] @ robot.joints[name].origin for k, name in enumerate(names)}
     below = {name: set(robot.beyond(robot.joints[name].child)) for name in names}
@@ -91,7 +101,9 @@ def _with_parameter_columns(plant: Plant, state: Kinematics, parameters: Sequenc
                 if axis < 3:
                     columns[:, :3, index] += direction
                 else:
-                    columns[:, :3, index] += cross(direction, frame.position - origins[joint][:, :3, 3])
+                    columns[:, :3, index] += cross(
+                        direction, frame.position - origins[joint][:, :3, 3]
+                    )
                     columns[:, 3:, index] += direction
         frames[name] = replace(frame, jacobian=np.concatenate([frame.jacobian, columns], axis=2))
     return Kinematics(state.q, state.v, frames)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..._arrays import Array
-from ..._errors import unknown_name
-from ..._result import Result, table
+from ...core.arrays import Array
+from ...core.errors import unknown_name
+from ...core.result import Result, table
 from ...motion.motion import Motion
 from ...plant.plant import Plant
 
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MarkerFit(Result):
-    """A motion, the plant that it was fitted with, and how well they explain the unfiltered markers."""
+    """A motion, the plant that it was fitted with, and how well they explain the unfiltered
+    markers.
+    """
 
     #: The fitted motion, with its inputs.
     motion: Motion
@@ -37,7 +39,9 @@ class MarkerFit(Result):
         return self.motion.plant
 
     def rms(self, *markers: str) -> float:
-        """The RMS distance (m) of the named markers, or of all, over every frame in which they were seen."""
+        """The RMS distance (m) of the named markers, or of all, over every frame in which they were
+        seen.
+        """
         for name in markers:
             if name not in self.markers:
                 raise unknown_name("fitted marker", name, self.markers)
@@ -54,4 +58,7 @@ class MarkerFit(Result):
         return table([("time", self.motion.time), *zip(self.markers, self.errors.T, strict=True)])
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} of {len(self.markers)} markers: {1000 * self.rms():.1f} mm RMS>"
+        return (
+            f"<{type(self).__name__} of {len(self.markers)} markers: {1000 * self.rms():.1f} mm "
+            "RMS>"
+        )

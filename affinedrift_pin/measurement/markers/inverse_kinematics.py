@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..._arrays import Array, apply, chunks, dot, resampled
+from ...core.arrays import Array, apply, chunks, dot, resampled
 from ...plant.frames import Kinematics
 from ...plant.plant import Plant
 
-# A loop error counts this many times a marker error of the same size. What is left is projected away.
+# A loop error counts this many times a marker error of the same size. What is left is projected
+# away.
 _LOOP_WEIGHT = 300.0
 _LARGEST_STEP = 0.4  # rad; longer steps can land a full turn away
 _SETTLED = 1e-9
@@ -29,27 +30,40 @@ class Targets:
     pull: Array  # (N, nv)
 
     @classmethod
-    def of(cls, frames: tuple[str, ...], points: Array, weights: Array, posture: Array, pull: Array) -> "Targets":
+    def of(
+        cls, frames: tuple[str, ...], points: Array, weights: Array, posture: Array, pull: Array
+    ) -> "Targets":
         """Repeat for every instant whatever is given once."""
         count = len(points)
-        return cls(frames, points, *(np.broadcast_to(x, (count, x.shape[-1])) for x in (weights, posture, pull)))
+        return cls(
+            frames,
+            points,
+            *(np.broadcast_to(x, (count, x.shape[-1])) for x in (weights, posture, pull)),
+        )
 
     def __getitem__(self, rows: slice | Array) -> "Targets":
-        return Targets(self.frames, self.points[rows], self.weights[rows], self.posture[rows], self.pull[rows])
+        return Targets(
+            self.frames, self.points[rows], self.weights[rows], self.posture[rows], self.pull[rows]
+        )
 
     def state(self, plant: Plant, q: Array) -> Kinematics:
         names = tuple(dict.fromkeys([*self.frames, *plant.constraints.frames]))
         return plant.tree.kinematics_at_rest(q, names)
 
-    def linearised(self, plant: Plant, state: Kinematics, loop_weight: float = _LOOP_WEIGHT) -> tuple[Array, Array]:
+    def linearised(
+        self, plant: Plant, state: Kinematics, loop_weight: float = _LOOP_WEIGHT
+    ) -> tuple[Array, Array]:
         """Weighted residuals (N, rows) and their Jacobian (N, rows, columns).
 
         The frames' Jacobians may have columns beyond nv, for a calibration's parameters.
         """
-        layout, count = plant.tree.coordinates, len(state.q)
+        layout = plant.tree.coordinates
+        count = len(state.q)
         weights = np.where(np.isnan(self.points[..., 0]), 0.0, self.weights)[..., None]
         frames = [state.frames[name] for name in self.frames]
-        misses = weights * np.nan_to_num(np.stack([frame.position for frame in frames], axis=1) - self.points)
+        misses = weights * np.nan_to_num(
+            np.stack([frame.position for frame in frames], axis=1) - self.points
+        )
         slopes = np.stack([frame.jacobian[:, :3] for frame in frames], axis=1)
         slopes *= weights[..., None]
         width = slopes.shape[-1]
@@ -60,7 +74,8 @@ class Targets:
             pull[:, :, None] * np.eye(layout.nv, width)[layout.scalar_v],
         ]
         for member in plant.constraints.members:
-            rows, scale = member.rows(state), loop_weight * plant.tree.length * member.scale
+            rows = member.rows(state)
+            scale = loop_weight * plant.tree.length * member.scale
             residuals.append(scale * rows.residual)
             jacobians.append(np.zeros((count, len(scale), width)))
             jacobians[-1][..., : rows.jacobian.shape[2]] = scale[:, None] * rows.jacobian
@@ -68,51 +83,74 @@ class Targets:
 
 
 def fitted(
-    plant: Plant, targets: Targets, q: Array, iterations: int = 40, loop_weight: float = _LOOP_WEIGHT
+    plant: Plant,
+    targets: Targets,
+    q: Array,
+    iterations: int = 40,
+    loop_weight: float = _LOOP_WEIGHT,
 ) -> tuple[Array, Array]:
     """Gauss-Newton from the postures q (N, nq), each on its own. Returns them, and their costs."""
-    q, costs = q.copy(), np.empty(len(q))
-    layout, step_size = plant.tree.coordinates, plant.tree.step
+    costs = np.empty(len(q))
+    q = q.copy()
+    layout = plant.tree.coordinates
+    step_size = plant.tree.step
     for part in chunks(len(q)):
         active = np.arange(part.start, part.stop)
-        stride, previous = np.ones(len(active)), np.zeros((len(active), layout.nv))
+        stride = np.ones(len(active))
+        previous = np.zeros((len(active), layout.nv))
         for _ in range(iterations):
             chosen = targets[active]
-            residual, jacobian = chosen.linearised(plant, chosen.state(plant, q[active]), loop_weight)
+            residual, jacobian = chosen.linearised(
+                plant, chosen.state(plant, q[active]), loop_weight
+            )
             costs[active] = dot(residual, residual)
             jacobian = jacobian * step_size
             normal = jacobian.mT @ jacobian + 1e-8 * plant.tree.length**2 * np.eye(layout.nv)
             step = -np.linalg.solve(normal, apply(jacobian.mT, residual)[..., None])[..., 0]
             # With large residuals Gauss-Newton can hop to and fro; shorter strides settle it.
-            stride = np.where(dot(step, previous) < -0.5 * dot(previous, previous), stride / 2, stride)
+            stride = np.where(
+                dot(step, previous) < -0.5 * dot(previous, previous), stride / 2, stride
+            )
             size = np.abs(step).max(axis=1)
             scaled = step * np.minimum(stride, _LARGEST_STEP / np.maximum(size, 1e-300))[:, None]
             q[active] = layout.moved(q[active], scaled * step_size)
             moving = size > _SETTLED
-            active, stride, previous = active[moving], stride[moving], step[moving]
+            active = active[moving]
+            stride = stride[moving]
+            previous = step[moving]
             if not active.size:
                 break
     return q, costs
 
 
 def posture_shifts(plant: Plant, targets: Targets, q: Array, others: Sequence[Array]) -> Array:
-    """(others, N, nv): to first order, how the fitted postures q move if the points move to each of `others`."""
+    """(others, N, nv): to first order, how the fitted postures q move if the points move to each of
+    `others`.
+    """
     shifts = np.empty((len(others), len(q), len(plant.coordinates)))
     for part in chunks(len(q)):
         chosen = targets[part]
         jacobian = chosen.linearised(plant, chosen.state(plant, q[part]))[1]
-        moves = np.stack([chosen.weights[..., None] * (points[part] - chosen.points) for points in others], axis=-1)
+        moves = np.stack(
+            [chosen.weights[..., None] * (points[part] - chosen.points) for points in others],
+            axis=-1,
+        )
         moves = moves.reshape(len(moves), -1, len(others))
         normal = jacobian.mT @ jacobian + 1e-8 * np.diag((plant.tree.length / plant.tree.step) ** 2)
-        shifts[:, part] = np.linalg.solve(normal, jacobian[:, : moves.shape[1]].mT @ moves).transpose(2, 0, 1)
+        shifts[:, part] = np.linalg.solve(
+            normal, jacobian[:, : moves.shape[1]].mT @ moves
+        ).transpose(2, 0, 1)
     return shifts
 
 
-def tracked(plant: Plant, targets: Targets, time: Array, first: int, q: Array, spacing: float = 0.01) -> Array:
+def tracked(
+    plant: Plant, targets: Targets, time: Array, first: int, q: Array, spacing: float = 0.01
+) -> Array:
     """Follow the targets both ways from the instant `first`, whose posture is near q (nq,).
 
-    Started cold in mid-motion, a fit can land half a turn away. So instants about `spacing` (s) apart are
-    fitted in order, each from the last, and the ones between start from their interpolation.
+    Started cold in mid-motion, a fit can land half a turn away. So instants about `spacing` (s)
+    apart are fitted in order, each from the last, and the ones between start from their
+    interpolation.
     """
     stride = max(1, int(spacing / np.median(np.diff(time))))
     keys = {first: fitted(plant, targets[first : first + 1], q[None])[0]}

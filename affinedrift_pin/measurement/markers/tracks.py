@@ -6,13 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..._arrays import Array
-from ..._errors import AffineDriftError, listed, located
-from ..._notices import warn
-from ..formats.c3d import read_c3d
-from ..formats.headers import LENGTH_UNITS
-from ..formats.raw_markers import RawMarkers
-from ..formats.trc import read_trc
+from ...core.arrays import Array
+from ...core.errors import AffineDriftError, listed, located
+from ...core.notices import warn
+from ...recordings.c3d import RawMarkers, read_c3d
+from ...recordings.headers import LENGTH_UNITS
+from ...recordings.trc import read_trc
 from ..smoothing import gaps
 from .cleaning import frozen_samples
 
@@ -37,7 +36,9 @@ class Markers:
             for first, stop in (gaps(frozen)[:3] if label.casefold().endswith(ends) else ())
         ]
         if spans:
-            message = f"Markers that froze at their last value are treated as gaps: {listed(spans)}."
+            message = (
+                f"Markers that froze at their last value are treated as gaps: {listed(spans)}."
+            )
             warn("frozen_markers", message, gaps=spans)
 
     def find(self, names: Iterable[str], subject: str | None = None) -> dict[str, Array]:
@@ -47,36 +48,46 @@ class Markers:
         for column, label in enumerate(self.labels):
             fitting = [name for name in names if label.casefold() == name.casefold()]
             fitting = fitting or [
-                name for name in names if label.casefold().endswith(tuple(mark + name.casefold() for mark in ":._ "))
+                name
+                for name in names
+                if label.casefold().endswith(tuple(mark + name.casefold() for mark in ":._ "))
             ]
             if fitting and not np.isnan(self.points[:, column]).all():
                 name = max(fitting, key=len)
-                by_prefix.setdefault(label[: -len(name)][:-1], {}).setdefault(name, []).append(column)
+                by_prefix.setdefault(label[: -len(name)][:-1], {}).setdefault(name, []).append(
+                    column
+                )
         if subject is not None and not any(label.startswith(subject) for label in self.labels):
             raise AffineDriftError(
-                f"no label starts with the subject '{subject}'. The labels are: {listed(self.labels)}."
+                f"no label starts with the subject '{subject}'. The labels are: "
+                f"{listed(self.labels)}."
             )
         found: dict[str, list[int]] = {}
         # The body and the club may be different subjects, but two that share labels are two people.
-        for prefix in sorted(by_prefix, key=lambda prefix: (prefix != subject, -len(by_prefix[prefix]))):
+        for prefix in sorted(
+            by_prefix, key=lambda prefix: (prefix != subject, -len(by_prefix[prefix]))
+        ):
             shared = set(found) & set(by_prefix[prefix])
             if len(shared) > len(found) / 2 and subject not in by_prefix:
                 raise AffineDriftError(
-                    f"several subjects carry these markers: {listed(by_prefix)}. Choose one with --subject."
+                    f"several subjects carry these markers: {listed(by_prefix)}. Choose one with "
+                    "--subject."
                 )
             found |= {} if len(shared) > len(by_prefix[prefix]) / 2 else by_prefix[prefix] | found
         return {name: self._merged(name, found[name]) for name in names if name in found}
 
     def _merged(self, name: str, columns: list[int]) -> Array:
         """Duplicate labels are pieces of one track, unless they are seen apart in the same frame."""
-        tracks = sorted((self.points[:, column] for column in columns), key=lambda track: np.isnan(track).sum())
+        tracks = sorted(
+            (self.points[:, column] for column in columns), key=lambda track: np.isnan(track).sum()
+        )
         merged = tracks[0].copy()
         for track in tracks[1:]:
             if (np.abs(track - merged) > 0.01).any():
                 warn(
                     "duplicate_label",
-                    f"{self.path}: two different tracks are labelled '{name}'. The more complete, or else the "
-                    "first, is used.",
+                    f"{self.path}: two different tracks are labelled '{name}'. The more complete, "
+                    "or else the first, is used.",
                     marker=name,
                 )
             else:
@@ -96,14 +107,18 @@ def _in_metres(path: Path, raw: RawMarkers, unit: str) -> Markers:
     factor = LENGTH_UNITS.get(unit.strip().lower().removesuffix("s"))
     if factor is None:
         raise AffineDriftError(
-            f"the length unit is '{unit.strip()}', which is not known. Give it with --length-unit m, cm, mm or in."
+            f"the length unit is '{unit.strip()}', which is not known. Give it with --length-unit "
+            "m, cm, mm or in."
         )
     if len(time) < 2 or not (np.diff(time) > 0).all():
-        raise AffineDriftError("the file needs at least two frames, with increasing times. Export it again.")
+        raise AffineDriftError(
+            "the file needs at least two frames, with increasing times. Export it again."
+        )
     steps = np.diff(time)
     if steps.max() > max(11.5 * np.median(steps), 0.04):
         raise AffineDriftError(
-            f"{steps.max():.3g} s of frames are missing after {time[steps.argmax()]:g} s. Fit the parts separately."
+            f"{steps.max():.3g} s of frames are missing after {time[steps.argmax()]:g} s. Fit the "
+            "parts separately."
         )
     points = np.array(raw.points, dtype=float)
     # Many systems write zeros for a marker that they lost.

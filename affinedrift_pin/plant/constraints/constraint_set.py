@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from ..._arrays import Array, apply, norm
-from ..._errors import AffineDriftError, listed
+from ...core.arrays import Array, apply, norm
+from ...core.errors import AffineDriftError, listed
 from ...description.spec import PlantSpec
 from ..frames import Kinematics
 from ..tree import Tree
 from .kinds import Constraint, Loop, Rows, declared_constraints
 from .one_sided import OneSidedLoop
 
-# Singular values of the scaled Jacobian below this count as redundant rows. It is loose enough that a
-# planar loop whose URDF writes π/2 as 1.5708 does not lock.
+# Singular values of the scaled Jacobian below this count as redundant rows. It is loose enough that
+# a planar loop whose URDF writes π/2 as 1.5708 does not lock.
 RANK_TOLERANCE = 2e-5
-# Below this singular value, a loop magnifies the errors of a measured state more than a thousandfold.
+# Below this singular value, a loop magnifies the errors of a measured state more than a
+# thousandfold.
 NEAR_SINGULAR = 1e-3
 _SETTLED = 2e-13
 
@@ -22,7 +23,8 @@ class ConstraintSet:
     """Rows come scaled to pure numbers, so that rank and residuals do not depend on units."""
 
     def __init__(self, tree: Tree, spec: PlantSpec) -> None:
-        self._tree, self.prescribed = tree, tree.prescribed
+        self._tree = tree
+        self.prescribed = tree.prescribed
         members = declared_constraints(tree, spec)
         names = [member.name for member in members]
         if len(set(names)) < len(names):
@@ -41,7 +43,8 @@ class ConstraintSet:
         self.count = len(self.scale)
         ends = np.cumsum([0, *(len(member.scale) for member in members)]).tolist()
         self.spans = {member.name: slice(ends[k], ends[k + 1]) for k, member in enumerate(members)}
-        #: The rank over the free coordinates, away from singularities. Rows beyond it are redundant.
+        #: The rank over the free coordinates, away from singularities. Rows beyond it are
+        #: redundant.
         self.rank = self.count
         #: Whether the loops also tie the prescribed joints to each other.
         self.overdetermined = False
@@ -53,15 +56,19 @@ class ConstraintSet:
                 int(np.linalg.matrix_rank(jacobian * step, 10 * RANK_TOLERANCE).max())
                 for step in (self._tree.free_step, self._tree.step)
             )
-            self.rank, self.overdetermined = free, whole > free
+            self.rank = free
+            self.overdetermined = whole > free
 
     def rows(self, state: Kinematics) -> Rows:
         count, nv = state.v.shape
         jacobian = np.empty((count, self.count, nv))
         gamma, residual = np.zeros((2, count, self.count))
         for member in self.members:
-            rows, span = member.rows(state), self.spans[member.name]
-            jacobian[:, span], gamma[:, span], residual[:, span] = rows.jacobian, rows.gamma, rows.residual
+            rows = member.rows(state)
+            span = self.spans[member.name]
+            jacobian[:, span] = rows.jacobian
+            gamma[:, span] = rows.gamma
+            residual[:, span] = rows.residual
         jacobian *= self.scale[:, None]
         return Rows(jacobian, gamma * self.scale, residual * self.scale)
 
@@ -70,22 +77,31 @@ class ConstraintSet:
         return self.rows(self._tree.kinematics(q, v, self.frames))
 
     def singular_values(self, q: Array) -> Array:
-        return np.asarray(np.linalg.svd(self.rows_at(q).jacobian * self._tree.free_step, compute_uv=False))
+        return np.asarray(
+            np.linalg.svd(self.rows_at(q).jacobian * self._tree.free_step, compute_uv=False)
+        )
 
     def correction(
-        self, jacobian: Array, error: Array, damping: Array | float = 0.0, hold_prescribed: bool = True
+        self,
+        jacobian: Array,
+        error: Array,
+        damping: Array | float = 0.0,
+        hold_prescribed: bool = True,
     ) -> Array:
         """(N, nv): the least change, in typical steps, for which jacobian @ change = -error."""
         step = self._tree.free_step if hold_prescribed else self._tree.step
         left, values, right = np.linalg.svd(jacobian * step, full_matrices=False)
         # Off the constraint, a redundant row looks as independent as the state is far from it.
         kept = (values > RANK_TOLERANCE) & (
-            np.arange(values.shape[1]) < (self.rank if hold_prescribed or not self.overdetermined else self.count)
+            np.arange(values.shape[1])
+            < (self.rank if hold_prescribed or not self.overdetermined else self.count)
         )
         gains = kept * values / np.maximum(values**2 + damping**2, RANK_TOLERANCE**2)
         return np.asarray(-apply(right.mT, gains * apply(left.mT, error)) * step)
 
-    def closed(self, q: Array, rows: slice = slice(None), hold_prescribed: bool = True) -> tuple[Array, Array]:
+    def closed(
+        self, q: Array, rows: slice = slice(None), hold_prescribed: bool = True
+    ) -> tuple[Array, Array]:
         """The nearest postures that satisfy `rows`, and the largest scaled residual left in each."""
         q = q.copy()
         left = np.zeros(len(q))
@@ -94,8 +110,11 @@ class ConstraintSet:
             found = self.rows_at(q[active])
             residual = found.residual[:, rows]
             left[active] = np.abs(residual).max(axis=1)
-            # Damping in proportion to the residual keeps far starts stable and the last steps quadratic.
-            step = self.correction(found.jacobian[:, rows], residual, 0.7 * norm(residual)[:, None], hold_prescribed)
+            # Damping in proportion to the residual keeps far starts stable and the last steps
+            # quadratic.
+            step = self.correction(
+                found.jacobian[:, rows], residual, 0.7 * norm(residual)[:, None], hold_prescribed
+            )
             moving = np.abs(step / self._tree.step).max(axis=1) > _SETTLED
             if not moving.any():
                 break
@@ -124,13 +143,15 @@ class ConstraintSet:
             if left.min() >= RANK_TOLERANCE:
                 gap = (np.abs(self.rows_at(q).residual) / self.scale)[:, span].max(axis=1).min()
                 return AffineDriftError(
-                    f"the loop '{name}' cannot close: the best posture found leaves a gap of {gap:.3g} "
-                    "(m or rad). Check the link lengths, and that its two frames can coincide in every "
+                    f"the loop '{name}' cannot close: the best posture found leaves a gap of "
+                    f"{gap:.3g} "
+                    "(m or rad). Check the link lengths, and that its two frames can coincide in "
+                    "every "
                     'row; a hinge needs kind = "point" or fewer rows.'
                 )
         return AffineDriftError(
-            f"the constraints {listed(self.spans)} contradict each other: each can hold alone, but no "
-            "posture was found where all do. Remove or correct one."
+            f"the constraints {listed(self.spans)} contradict each other: each can hold alone, "
+            "but no posture was found where all do. Remove or correct one."
         )
 
     def name_of_row(self, row: int) -> str:

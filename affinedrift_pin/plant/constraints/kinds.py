@@ -5,8 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
-from ..._arrays import Array, apply, cross, dot, norm, numbers, unit
-from ..._errors import AffineDriftError, located
+from ...core.arrays import Array, apply, cross, dot, norm, numbers, unit
+from ...core.errors import AffineDriftError, located
 from ...description.spec import ROWS, ConstraintSpec, LoopSpec, PlantSpec
 from ..frames import FrameMotion, Kinematics, rotation_vectors
 from ..loads.load import force_wrench
@@ -33,12 +33,14 @@ class Loop:
     """Holds the first frame to the second. Rows are along the second frame's axes."""
 
     def __init__(self, spec: LoopSpec, tree: Tree) -> None:
-        self.spec, self.name = spec, spec.name
+        self.spec = spec
+        self.name = spec.name
         self.frames: tuple[str, ...] = spec.frames
         if tree.carrier(spec.frames[0]) == tree.carrier(spec.frames[1]):
             raise AffineDriftError(
-                f"the frames '{spec.frames[0]}' and '{spec.frames[1]}' are on the same rigid body, so nothing "
-                "can move between them. Choose frames on the two sides of the cut."
+                f"the frames '{spec.frames[0]}' and '{spec.frames[1]}' are on the same rigid "
+                "body, so nothing can move between them. Choose frames on the two sides of the "
+                "cut."
             )
         self._kept = np.array([ROWS.index(row) for row in spec.kept_rows], dtype=int)
         self._turns = [int(row) - 3 for row in self._kept if row >= 3]
@@ -50,15 +52,19 @@ class Loop:
         return Rows(directions @ gap.jacobian, apply(directions, gap.bias) + turning, residual)
 
     def directions(self, state: Kinematics) -> Array:
-        """(N, m, 6): the wrench on the first frame, at its origin in world axes, for a unit of each λ."""
+        """(N, m, 6): the wrench on the first frame, at its origin in world axes, for a unit of each
+        λ.
+        """
         return self._geometry(state)[1]
 
     def _geometry(self, state: Kinematics) -> tuple[FrameMotion, Array, Array | float, Array]:
         """The relative motion, the rows' directions, the part of γ due to their turning, and φ."""
-        first, second = state.frames[self.frames[0]], state.frames[self.frames[1]]
+        first = state.frames[self.frames[0]]
+        second = state.frames[self.frames[1]]
         gap = first.relative_to(second)
         if self.spec.kind == "distance":
-            distance, along = norm(gap.position), unit(gap.position)
+            distance = norm(gap.position)
+            along = unit(gap.position)
             across = gap.velocity[:, :3] - along * dot(along, gap.velocity[:, :3])[:, None]
             swing = dot(across, across) / np.maximum(distance, 1e-12)
             stretch = distance - (self.spec.length or distance)
@@ -72,7 +78,8 @@ class Loop:
             residual[:, 3:] = rotation_vectors(gap.rotation)
         turning = np.zeros_like(residual)
         for axis, own, other, sign in self._right_angles():
-            carried, fixed = first.rotation[:, :, own], sign * second.rotation[:, :, other]
+            carried = first.rotation[:, :, own]
+            fixed = sign * second.rotation[:, :, other]
             directions[:, 3 + axis, 3:] = cross(carried, fixed)
             residual[:, 3 + axis] = dot(carried, fixed)
             spin = gap.velocity[:, 3:]
@@ -82,7 +89,8 @@ class Loop:
         return gap, directions[:, self._kept], turning[:, self._kept], residual[:, self._kept]
 
     def _right_angles(self) -> list[tuple[int, int, int, float]]:
-        """One or two angular rows, each as an axis of the first frame kept square to one of the second.
+        """One or two angular rows, each as an axis of the first frame kept square to one of the
+        second.
 
         Two rows make a hinge about the remaining axis and one makes a universal joint. Merely
         forbidding a component of angular velocity would not be a condition on q.
@@ -92,7 +100,8 @@ class Loop:
             return [(axis, (axis + 1) % 3, (axis + 2) % 3, 1.0)]
         if len(self._turns) == 2:
             free = 3 - sum(self._turns)
-            after, before = (free + 1) % 3, (free + 2) % 3
+            after = (free + 1) % 3
+            before = (free + 2) % 3
             return [(after, free, before, -1.0), (before, free, after, 1.0)]
         return []
 
@@ -108,8 +117,10 @@ class UserConstraint:
     _SECOND = np.array([2, -27, 270, -490, 270, -27, 2]) / 180
 
     def __init__(self, spec: ConstraintSpec, tree: Tree) -> None:
-        self.name, self._function = spec.name, spec.function
-        self._coordinates, self._step = tree.coordinates, tree.step
+        self.name = spec.name
+        self._function = spec.function
+        self._coordinates = tree.coordinates
+        self._step = tree.step
         postures = tree.coordinates.random(np.random.default_rng(0), 4, tree.length)
         slopes = self.rows(Kinematics(postures, np.zeros((4, tree.coordinates.nv)), {})).jacobian
         size = np.median(norm(slopes * tree.step), axis=0)

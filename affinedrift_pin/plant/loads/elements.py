@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..._arrays import Array, apply
-from ..._errors import located
-from ...description.spec import BushingSpec, InputSpec, PlantSpec
+from ...core.arrays import Array, apply, numbers
+from ...core.errors import AffineDriftError, listed, located
+from ...description.spec import BushingSpec, InputLawSpec, InputSpec, PlantSpec
 from ..frames import Kinematics, rotation_vectors
 from ..tree import Tree
 from .load import Element, Load, reacting_wrench
@@ -28,7 +28,8 @@ class JointPassives:
         for joint in tree.built.joints:
             if joint.kind != "floating":
                 column = tree.model_column(joint.name)
-                self.damping[column], self.coulomb[column] = joint.damping, joint.friction
+                self.damping[column] = joint.damping
+                self.coulomb[column] = joint.friction
         for spring in spec.spring:
             with located("'spring'"):
                 column = tree.model_column(spring.joint)
@@ -38,13 +39,20 @@ class JointPassives:
         for name, offset in spec.offset.items():
             with located("'offset'"):
                 self.preload[tree.model_column(name)] -= offset
-        present = {"elastic": self.stiffness + np.abs(self.preload), "damping": self.damping, "friction": self.coulomb}
+        present = {
+            "elastic": self.stiffness + np.abs(self.preload),
+            "damping": self.damping,
+            "friction": self.coulomb,
+        }
         self.sources = tuple(name for name, values in present.items() if values.any())
 
     def loads(self, state: Kinematics) -> Iterator[Load]:
         mapped = self._map.at(state.q)
         if "elastic" in self.sources:
-            yield Load("elastic", mapped.load(self.preload - self.stiffness * self._map.joint_positions(state.q)))
+            yield Load(
+                "elastic",
+                mapped.load(self.preload - self.stiffness * self._map.joint_positions(state.q)),
+            )
         if "damping" in self.sources:
             yield Load("damping", mapped.load(-self.damping * mapped.velocity(state.v)))
         if "friction" in self.sources:
@@ -61,8 +69,11 @@ class Bushing:
 
     def __init__(self, spec: BushingSpec) -> None:
         self.frames: tuple[str, ...] = spec.frames
-        self._stiffness, self._damping = np.repeat(spec.stiffness, 3), np.repeat(spec.damping, 3)
-        self.sources: tuple[str, ...] = ("elastic", "damping") if any(spec.damping) else ("elastic",)
+        self._stiffness = np.repeat(spec.stiffness, 3)
+        self._damping = np.repeat(spec.damping, 3)
+        self.sources: tuple[str, ...] = (
+            ("elastic", "damping") if any(spec.damping) else ("elastic",)
+        )
 
     def loads(self, state: Kinematics) -> Iterator[Load]:
         first, second = self.frames
@@ -72,7 +83,9 @@ class Bushing:
         wrenches = {"elastic": -self._stiffness * stretch, "damping": -self._damping * gap.velocity}
         for source in self.sources:
             wrench = wrenches[source]
-            yield Load(source, wrenches=[(first, wrench), (second, reacting_wrench(wrench, gap.position))])
+            yield Load(
+                source, wrenches=[(first, wrench), (second, reacting_wrench(wrench, gap.position))]
+            )
 
 
 class FrameInput:
@@ -83,12 +96,17 @@ class FrameInput:
     def __init__(self, spec: InputSpec, frame: str) -> None:
         self.frames: tuple[str, ...] = (frame,)
         self._spec = spec
-        self._force_and_couple = np.array([spec.force or (0, 0, 0), spec.couple or (0, 0, 0)], dtype=float)
+        self._force_and_couple = np.array(
+            [spec.force or (0, 0, 0), spec.couple or (0, 0, 0)], dtype=float
+        )
 
     def loads(self, state: Kinematics) -> Iterator[Load]:
         rotation = state.frames[self.frames[0]].rotation
         axes = rotation if self._spec.axes == "body" else np.broadcast_to(np.eye(3), rotation.shape)
-        yield Load(self._spec.name, wrenches=[(self.frames[0], (self._force_and_couple @ axes.mT).reshape(-1, 6))])
+        yield Load(
+            self._spec.name,
+            wrenches=[(self.frames[0], (self._force_and_couple @ axes.mT).reshape(-1, 6))],
+        )
 
 
 def declared_elements(tree: Tree, spec: PlantSpec) -> list[Element]:
@@ -96,10 +114,76 @@ def declared_elements(tree: Tree, spec: PlantSpec) -> list[Element]:
     named: dict[str, Element] = {
         f"bushing {k + 1}, '{item.name}'": Bushing(item) for k, item in enumerate(spec.bushing)
     }
-    named |= {f"input '{item.name}'": FrameInput(item, item.frame) for item in spec.input if item.frame}
+    named |= {
+        f"input '{item.name}'": FrameInput(item, item.frame) for item in spec.input if item.frame
+    }
     named |= {f"muscle '{item.name}'": Muscle(item) for item in spec.muscle}
     for place, element in named.items():
         with located(place):
             for frame in element.frames:
                 tree.frame_id(frame)
     return list(named.values())
+
+
+_TOLERANCE = 1e-8
+
+
+class InputLaw:
+    """Writes law(q, v, u) as α(q, v) + B(q, v) u.
+
+    α belongs to the drift: its value at rest is `elastic`, and the remainder `damping`.
+    """
+
+    frames: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ("elastic", "damping")
+
+    def __init__(self, spec: InputLawSpec, bounds: Array) -> None:
+        self.spec = spec
+        # The law need only be defined within its bounds, so it is probed there.
+        width = np.where(np.isfinite(np.diff(bounds)[:, 0]), np.diff(bounds)[:, 0], 2.0)
+        self._width = np.where(width > 0, width, 1.0)
+        self._low = np.where(
+            np.isfinite(bounds[:, 0]), bounds[:, 0], np.minimum(bounds[:, 1] - 2, -1.0)
+        )
+        fractions = np.random.default_rng(0).uniform(size=(4, len(bounds)))
+        self._probes = self._low + self._width * np.vstack([fractions, np.ones(len(bounds))])
+
+    def _call(self, q: Array, v: Array, u: Array) -> Array:
+        name = f"The input law of {listed(self.spec.inputs)}"
+        load = np.atleast_1d(
+            numbers(self.spec.function(q.copy(), v.copy(), u.copy()), f"{name}: its result")
+        )
+        if load.shape != v.shape:
+            raise AffineDriftError(f"{name} returned shape {load.shape}; expected {v.shape}.")
+        return load
+
+    def affine_form(self, q: Array, v: Array, applied: Array | None = None) -> tuple[Array, Array]:
+        """α (nv,) and B' (inputs, nv) at one state, tested across the bounds and at the applied
+        input.
+        """
+        base = self._call(q, v, self._low)
+        corners = np.array([self._call(q, v, self._low + step) for step in np.diag(self._width)])
+        columns = (corners - base) / self._width[:, None]
+        offset = base - self._low @ columns
+        for u in self._probes if applied is None else [applied]:
+            departure = np.abs(self._call(q, v, u) - offset - u @ columns).max()
+            size = (
+                np.abs(offset).max() + (np.maximum(np.abs(u), self._width) @ np.abs(columns)).max()
+            )
+            if departure > _TOLERANCE * size:
+                raise AffineDriftError(
+                    f"The input law of {listed(self.spec.inputs)} is not affine in its inputs: at "
+                    f"q = {np.round(q, 4).tolist()} and u = {np.round(u, 4).tolist()} it departs "
+                    f"from a straight line by {departure:.3g}. Increments add only for a load of "
+                    "the form α(q, v) + B(q, v) u. Take the load itself as the input, and apply "
+                    "the nonlinear map before it."
+                )
+        return offset, columns
+
+    def loads(self, state: Kinematics) -> Iterator[Load]:
+        forms = [self.affine_form(q, v) for q, v in zip(state.q, state.v, strict=True)]
+        at_rest = np.array([self.affine_form(q, np.zeros(state.v.shape[1]))[0] for q in state.q])
+        yield Load("elastic", at_rest)
+        yield Load("damping", np.array([offset for offset, _ in forms]) - at_rest)
+        for index, name in enumerate(self.spec.inputs):
+            yield Load(name, np.array([columns[index] for _, columns in forms]))

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..._arrays import Array, apply, cross
+from ...core.arrays import Array, apply, cross
 from ..frames import Kinematics
 
 

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..._arrays import Array, cross, dot, norm, unit
-from ..._errors import SingularStateError
+from ...core.arrays import Array, cross, dot, norm, unit
+from ...core.errors import SingularStateError
 from ...description.spec import MuscleSpec
 from ..frames import Kinematics
 from .load import Load
@@ -28,8 +28,11 @@ def active_force_length(length: Array) -> Array:
 
 
 def force_velocity(rate: Array) -> Array:
-    """Hill's hyperbola in shortening, and in lengthening one of equal slope that rises to a plateau."""
-    shortening, lengthening = np.clip(rate, -1, 0), np.maximum(rate, 0)
+    """Hill's hyperbola in shortening, and in lengthening one of equal slope that rises to a
+    plateau.
+    """
+    shortening = np.clip(rate, -1, 0)
+    lengthening = np.maximum(rate, 0)
     rise = ECCENTRIC_PLATEAU - 1
     half_way = rise / (1 + 1 / HILL_CURVATURE)
     hill = (1 + shortening) / (1 - shortening / HILL_CURVATURE)
@@ -42,7 +45,9 @@ def passive_force_length(length: Array) -> Array:
 
 
 class Muscle:
-    """Its passive force is an `elastic` load, and its active force is the load of one unit of activation."""
+    """Its passive force is an `elastic` load, and its active force is the load of one unit of
+    activation.
+    """
 
     sources: tuple[str, ...] = ("elastic",)
 
@@ -52,9 +57,13 @@ class Muscle:
         self._points = np.array([point.xyz for point in spec.path])
 
     def path(self, state: Kinematics) -> tuple[Array, Array]:
-        """The path's length (N,), and the wrench (points, N, 6) of one newton of tension on each frame."""
+        """The path's length (N,), and the wrench (points, N, 6) of one newton of tension on each
+        frame.
+        """
         frames = [state.frames[name] for name in self.frames]
-        levers = np.array([frame.rotation @ point for frame, point in zip(frames, self._points, strict=True)])
+        levers = np.array(
+            [frame.rotation @ point for frame, point in zip(frames, self._points, strict=True)]
+        )
         segments = np.diff(levers + np.array([frame.position for frame in frames]), axis=0)
         directions = unit(segments)
         pulls = np.zeros_like(levers)
@@ -67,10 +76,13 @@ class Muscle:
         length, wrenches = self.path(state)
         if length.min() <= spec.tendon_length:
             raise SingularStateError(
-                f"the path of the muscle '{spec.name}' shortens to {length.min():.4g} m, which leaves no "
-                f"fibre beside a tendon of {spec.tendon_length:g} m. Check its tendon_length and path."
+                f"the path of the muscle '{spec.name}' shortens to {length.min():.4g} m, which "
+                f"leaves no fibre beside a tendon of {spec.tendon_length:g} m. Check its "
+                "tendon_length and path."
             )
-        lengthening = -dot(wrenches, np.array([state.frames[name].velocity for name in self.frames])).sum(axis=0)
+        lengthening = -dot(
+            wrenches, np.array([state.frames[name].velocity for name in self.frames])
+        ).sum(axis=0)
         fibre = (length - spec.tendon_length) / spec.optimal_length
         rate = lengthening / (spec.optimal_length * spec.max_velocity)
         active = active_force_length(fibre) * force_velocity(rate)

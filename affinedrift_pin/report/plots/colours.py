@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 
-# Okabe and Ito's colours for the drift, and first Paul Tol's muted ones for the inputs, which suit colour-blind
-# readers. The rest are each as far as can be from all those before them.
+# Okabe and Ito's colours for the drift, and first Paul Tol's muted ones for the inputs, which suit
+# colour-blind readers. The rest are each as far as can be from all those before them.
 FIXED_COLOURS = {
     "total": "#1b1f24",
     "drift": "#0072B2",

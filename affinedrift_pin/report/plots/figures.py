@@ -11,9 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
-from ..._errors import unknown_name
-from ...results.folder import TOOL
-from ...results.seals import write_sealed
+from ...core.errors import unknown_name
+from ...results.folder import TOOL, write_sealed
 from ...results.table_files import file_stems
 from ..encoding import unpacked
 from ..page import as_shown
@@ -23,17 +22,23 @@ _DASHES = {"solid": "-", "dash": "--", "dot": ":", "dashdot": "-.", "longdash": 
 _SIGNED = {"svg": {"Creator": TOOL, "Date": None}, "png": {"Software": TOOL}}
 _PER_METRE_A_SECOND = {"m/s": 1.0, "mph": 3600 / 1609.344, "km/h": 3.6}
 _MOST_PER_PANEL = 4
-_WIDTH, _HEIGHT, _ROW = 7.0, 4.0, 0.2  # inches: a journal's full page width, the plot, and a row of text
+# inches: a journal's full page width, the plot, and a row of text
+_WIDTH = 7.0
+_HEIGHT = 4.0
+_ROW = 0.2
 _LINE = 96  # characters of small text that fit that width
 _MOST_MARKS = 12  # that can be labelled along one axis
 
 
-def save_plots(view: View, folder: Path, image_format: str, every: bool, speed_unit: str) -> list[Path]:
+def save_plots(
+    view: View, folder: Path, image_format: str, every: bool, speed_unit: str
+) -> list[Path]:
     if image_format not in _SIGNED:
         raise unknown_name("image format", image_format, _SIGNED)
     if speed_unit not in _PER_METRE_A_SECOND:
         raise unknown_name("unit of speed", speed_unit, _PER_METRE_A_SECOND)
-    view, images = as_shown(view), {}
+    view = as_shown(view)
+    images = {}
     for panel in view.panels:
         plots = panel.plots if every or len(panel.plots) <= _MOST_PER_PANEL else panel.plots[:1]
         stems = file_stems(f"{panel.key}_", [plot.key.lower() for plot in plots])
@@ -53,9 +58,13 @@ def drawn(view: View, panel: PanelData, plot: PlotData, speed_unit: str = "m/s")
     figure = Figure(figsize=(_WIDTH, _HEIGHT), layout="constrained")
     axes = figure.subplots()
     axes.spines[["top", "right"]].set_visible(False)
-    unit, factor = (speed_unit, _PER_METRE_A_SECOND[speed_unit]) if plot.unit == "m/s" else (plot.unit, 1.0)
+    unit, factor = (
+        (speed_unit, _PER_METRE_A_SECOND[speed_unit]) if plot.unit == "m/s" else (plot.unit, 1.0)
+    )
     origin = textwrap.fill(view.subtitle if view.other else view.title, _LINE)
-    figure.suptitle(textwrap.fill(f"{panel.title} · {plot.label}", 72), fontsize="medium", fontweight="bold")
+    figure.suptitle(
+        textwrap.fill(f"{panel.title} · {plot.label}", 72), fontsize="medium", fontweight="bold"
+    )
     axes.set_title(origin, fontsize="small", color="0.4", pad=16)
     if panel.x == "names":
         rows = _draw_ranges(axes, view, panel, plot, factor) - 12
@@ -86,22 +95,40 @@ def _draw_ranges(axes: Axes, view: View, panel: PanelData, plot: PlotData, facto
 
 def _draw_lines(axes: Axes, view: View, panel: PanelData, plot: PlotData, factor: float) -> None:
     """Only the span that the page opens on is drawn, so that it fills the picture both ways."""
-    for series in (item for item in plot.series if item.level != "channel" and item.fold != "minor"):
-        x, y = unpacked(view.axes[series.x]), factor * unpacked(series.y)
+    for series in (
+        item for item in plot.series if item.level != "channel" and item.fold != "minor"
+    ):
+        x = unpacked(view.axes[series.x])
+        y = factor * unpacked(series.y)
         rows = x >= view.focus[0] if view.focus and x[-1] > view.focus[0] else slice(None)
         # Matplotlib leaves out a label that starts with an underscore.
-        label = " " + textwrap.fill(f"{series.run}: {series.name}" if series.run else series.name, _LINE - 12)
+        label = " " + textwrap.fill(
+            f"{series.run}: {series.name}" if series.run else series.name, _LINE - 12
+        )
         if series.band:
             low, high = (factor * unpacked(edge)[rows] for edge in series.band)
-            axes.fill_between(x[rows], low, high, color=series.colour, alpha=0.2, linewidth=0, label=label)
+            axes.fill_between(
+                x[rows], low, high, color=series.colour, alpha=0.2, linewidth=0, label=label
+            )
             continue
         marker = "o" if panel.x == "start" else ""
-        axes.plot(x[rows], y[rows], marker=marker, color=series.colour, linestyle=_DASHES[series.dash], label=label)
+        axes.plot(
+            x[rows],
+            y[rows],
+            marker=marker,
+            color=series.colour,
+            linestyle=_DASHES[series.dash],
+            label=label,
+        )
     if panel.key == "speed" and view.branches:
         branch = view.branches[view.first_branch]
         label = f"{view.ghost_label} from {branch.start:.3f} s"
         axes.plot(
-            unpacked(branch.time), factor * unpacked(branch.speed), "--", color=view.colours["ghost"], label=label
+            unpacked(branch.time),
+            factor * unpacked(branch.speed),
+            "--",
+            color=view.colours["ghost"],
+            label=label,
         )
     if plot.log:
         axes.set_yscale("log")
@@ -115,10 +142,23 @@ def _mark_times(axes: Axes, view: View, is_shaded: bool) -> None:
     for name, time in view.events.items():
         if low <= time <= high:
             axes.axvline(time, color="0.6", linewidth=0.8, zorder=0)
-            axes.text(time, 1.01, name, transform=axes.get_xaxis_transform(), ha="center", fontsize="small")
+            axes.text(
+                time,
+                1.01,
+                name,
+                transform=axes.get_xaxis_transform(),
+                ha="center",
+                fontsize="small",
+            )
     marks = [mark for mark in view.marks if low <= mark.time <= high]
     for mark in marks:
-        axes.axvline(mark.time, color="0.75", linewidth=0.8, linestyle="-" if mark.is_onset else ":", zorder=0)
+        axes.axvline(
+            mark.time,
+            color="0.75",
+            linewidth=0.8,
+            linestyle="-" if mark.is_onset else ":",
+            zorder=0,
+        )
         if len(marks) <= _MOST_MARKS:
             place: dict[str, Any] = {
                 "transform": axes.get_xaxis_transform(),
@@ -126,7 +166,9 @@ def _mark_times(axes: Axes, view: View, is_shaded: bool) -> None:
                 "ha": "right",
                 "va": "top",
             }
-            axes.text(mark.time, 0.99, mark.label, fontsize="x-small", color="0.4", zorder=0, **place)
+            axes.text(
+                mark.time, 0.99, mark.label, fontsize="x-small", color="0.4", zorder=0, **place
+            )
     if is_shaded and view.unreliable and view.unreliable[0] < high:
         start, end, _ = view.unreliable
         axes.axvspan(

@@ -1,7 +1,8 @@
 """A study's manifest: a table with one row per motion, and a column for each option that varies.
 
-In format 2 every option can be a column, under its own name. Format 1 has fewer, and takes the other names for
-labels. A manifest is of format 1 unless its column `format` says otherwise, since those that exist do not say.
+In format 2 every option can be a column, under its own name. Format 1 has fewer, and takes the
+other names for labels. A manifest is of format 1 unless its column `format` says otherwise, since
+those that exist do not say.
 """
 
 import re
@@ -10,12 +11,12 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path, PureWindowsPath
 
-from ..._errors import AffineDriftError, FileError, listed, located, suggestion
-from ..._files import read_text, user_path
-from ..._notices import warn
-from ..._schema import check_format
-from ...measurement.formats import cells
-from ...measurement.formats.delimited import OPEN_CELL, read_sheet
+from ...core.errors import AffineDriftError, FileError, listed, located, suggestion
+from ...core.files import read_text, user_path
+from ...core.notices import warn
+from ...core.schema import check_format
+from ...recordings import cells
+from ...recordings.delimited import OPEN_CELL, read_sheet
 from ...results.privacy import without_folders
 from ..declaration import Column, Option
 from ..options import checked_options, every_option, with_files
@@ -31,22 +32,46 @@ _OWN_COLUMNS = (
     Option("", name="model", column=Column(), is_file=True),
     Option("", name="format", column=Column()),
 )
-# This heading labels the person in every format. The option of that name is the column "marker_subject".
+# This heading labels the person in every format. The option of that name is the column
+# "marker_subject".
 _PERSON = "subject"
 # Labels are often named much like these, so a near miss is not taken for a misspelling.
 _NEVER_SUGGESTED = {_PERSON, "frame", *(item.name for item in _OWN_COLUMNS)}
 # Format 1 allows labels that are much like these too, such as "load".
-_NEVER_SUGGESTED_IN_1 = {"swing", "columns", "rate", "start", "end", "topic", "loads", "contact", "body"}
+_NEVER_SUGGESTED_IN_1 = {
+    "swing",
+    "columns",
+    "rate",
+    "start",
+    "end",
+    "topic",
+    "loads",
+    "contact",
+    "body",
+}
 _NEVER_SUGGESTED_IN_1 |= {"angle_unit", "time_unit", "base_velocity"}
 # Letters. A near miss of a shorter name is as likely a word of its own, as "speed" is of "seed".
 _UNLIKE_A_WORD = 7
 # Format 1 refused these headings, so they are never its labels.
-_REFUSED_IN_1 = ("gravity", "horizon", "members", "branches", "seed", "off", "scale", "delay", "joint")
+_REFUSED_IN_1 = (
+    "gravity",
+    "horizon",
+    "members",
+    "branches",
+    "seed",
+    "off",
+    "scale",
+    "delay",
+    "joint",
+)
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One motion of a study. `labels` are the manifest's other columns, which go into the study's table."""
+    """One motion of a study.
+
+    `labels` are the manifest's other columns, which go into the study's table.
+    """
 
     motion: Path  # absolute
     #: As the user wrote it, or its name alone if that was absolute.
@@ -57,7 +82,8 @@ class Entry:
     place: str = ""
     #: What is wrong with this row, if anything. The other rows still run.
     fault: str = ""
-    #: By heading, the labels and the options, with files by name alone. A study can be grouped by any of them.
+    #: By heading, the labels and the options, with files by name alone. A study can be grouped by
+    #: any of them.
     cells: dict[str, str] = field(default_factory=dict)
 
 
@@ -104,8 +130,11 @@ def _heading(text: str, version: int) -> _Heading:
 
 
 def _heading_over(text: str, column: Sequence[str], version: int) -> _Heading:
-    """Even in format 1, a column such as "body" is the option's if its cells are all that option's own words."""
-    newest, words = _heading(text, FORMAT), {cell.lower() for cell in column}
+    """Even in format 1, a column such as "body" is the option's if its cells are all that option's
+    own words.
+    """
+    newest = _heading(text, FORMAT)
+    words = {cell.lower() for cell in column}
     if newest.option and words and words <= set(choices_of(newest.option)):
         return newest
     return _heading(text, version)
@@ -114,10 +143,13 @@ def _heading_over(text: str, column: Sequence[str], version: int) -> _Heading:
 def read_manifest(path: Path) -> list[Entry]:
     text = read_text(path, _MOST_MEGABYTES)
     with located(path):
-        sheet = read_sheet(text, lambda row: any(_heading(x, FORMAT).name == "motion" for x in row), numeric=False)
+        sheet = read_sheet(
+            text, lambda row: any(_heading(x, FORMAT).name == "motion" for x in row), numeric=False
+        )
         if sheet is None:
             raise FileError(
-                "the manifest has no heading row with a 'motion' column. Add one, and name each file under it."
+                "the manifest has no heading row with a 'motion' column. Add one, and name each "
+                "file under it."
             )
         rows = {}
         for line, row in sheet.rows():
@@ -132,7 +164,10 @@ def read_manifest(path: Path) -> list[Entry]:
             for k in range(len(sheet.headings))
         ]
         version = _stated_format(sheet.headings, columns)
-        headings = [_heading_over(x, own, version or 1) for x, own in zip(sheet.headings, columns, strict=True)]
+        headings = [
+            _heading_over(x, own, version or 1)
+            for x, own in zip(sheet.headings, columns, strict=True)
+        ]
         _check_headings(headings, version or 1)
     if version is None:
         _warn_of_options_read_as_labels(path, headings, columns)
@@ -141,17 +176,30 @@ def read_manifest(path: Path) -> list[Entry]:
 
 def _is_comment(row: list[str], headings: list[str]) -> bool:
     """A row may also start with an identifier such as #1."""
-    motions = (cell.strip() for x, cell in zip(headings, row, strict=False) if _heading(x, FORMAT).name == "motion")
+    motions = (
+        cell.strip()
+        for x, cell in zip(headings, row, strict=False)
+        if _heading(x, FORMAT).name == "motion"
+    )
     motion = next(motions, "")
     return row[0].lstrip().startswith("#") and (motion.startswith("#") or not Path(motion).suffix)
 
 
 def _stated_format(headings: list[str], columns: list[list[str]]) -> int | None:
     """One cell is enough to state it."""
-    given = (cell for x, own in zip(headings, columns, strict=True) if heading_key(x) == "format" for cell in own)
-    stated = {re.sub(r"[.,]0+$", "", cell) for cell in given}  # pandas writes 2.0 in a column that has blanks
+    given = (
+        cell
+        for x, own in zip(headings, columns, strict=True)
+        if heading_key(x) == "format"
+        for cell in own
+    )
+    # pandas writes 2.0 in a column that has blanks
+    stated = {re.sub(r"[.,]0+$", "", cell) for cell in given}
     if len(stated) > 1:
-        raise FileError(f"the column 'format' holds {listed(sorted(stated))}. Give one format for the whole file.")
+        raise FileError(
+            f"the column 'format' holds {listed(sorted(stated))}. Give one format for the whole "
+            "file."
+        )
     for text in stated:
         check_format(int(text) if text.isdecimal() else text, FORMAT)
         return int(text)
@@ -160,54 +208,85 @@ def _stated_format(headings: list[str], columns: list[list[str]]) -> int | None:
 
 def _check_headings(headings: list[_Heading], version: int) -> None:
     names = [heading.name for heading in headings]
-    distinctive = {item.name for item in _columns(1).values()} - {*_NEVER_SUGGESTED_IN_1, *_REFUSED_IN_1}
+    distinctive = {item.name for item in _columns(1).values()} - {
+        *_NEVER_SUGGESTED_IN_1,
+        *_REFUSED_IN_1,
+    }
     if version > 1:
-        distinctive |= {item.name for item in _columns(version).values() if len(item.name) >= _UNLIKE_A_WORD}
+        distinctive |= {
+            item.name for item in _columns(version).values() if len(item.name) >= _UNLIKE_A_WORD
+        }
     unused = distinctive - set(names) - _NEVER_SUGGESTED
     for heading in headings:
-        text, option = heading.text, heading.option
+        text = heading.text
+        option = heading.option
         if option:
             if names.count(option.name) > 1:
                 raise FileError(f"two columns give '{option.name}'. Remove one.")
-            unit = option.column.unit if option.column else "s" if option.metavar in ("S", "NAME=S") else ""
+            unit = (
+                option.column.unit
+                if option.column
+                else "s"
+                if option.metavar in ("S", "NAME=S")
+                else ""
+            )
             if heading.unit not in ("", unit):
-                raise FileError(f"the column '{text}' is not in SI units. Give {option.name} in {unit or 'no unit'}.")
+                raise FileError(
+                    f"the column '{text}' is not in SI units. Give {option.name} in "
+                    f"{unit or 'no unit'}."
+                )
         elif close := suggestion(text.lower(), unused, cutoff=0.8):
             raise FileError(
-                f"the column '{text}' looks like a misspelt option.{close} Correct it, or rename it to keep it as a "
-                "label."
+                f"the column '{text}' looks like a misspelt option.{close} Correct it, or rename "
+                "it to keep it as a label."
             )
 
 
-def _warn_of_options_read_as_labels(path: Path, headings: list[_Heading], columns: list[list[str]]) -> None:
+def _warn_of_options_read_as_labels(
+    path: Path, headings: list[_Heading], columns: list[list[str]]
+) -> None:
     """Where the cells would suit the option, nothing in the file tells what its writer meant."""
 
     def suits(option: Option | None, column: list[str]) -> bool:
         try:
-            return bool(option and [checked_options({option.name: cell_value(option, x)}) for x in set(column)])
+            return bool(
+                option
+                and [checked_options({option.name: cell_value(option, x)}) for x in set(column)]
+            )
         except AffineDriftError:
             return False
 
     labels = [(x.text, own) for x, own in zip(headings, columns, strict=True) if not x.option]
     if names := [text for text, column in labels if suits(_heading(text, FORMAT).option, column)]:
         message = (
-            f"{path}: these columns are read as labels and set nothing, since the manifest states no format: "
-            f"{listed(names)}. To apply them as options, add a column 'format' that holds 2. To keep them as labels, "
-            "make that 1."
+            f"{path}: these columns are read as labels and set nothing, since the manifest states "
+            f"no format: {listed(names)}. To apply them as options, add a column 'format' that "
+            "holds 2. To keep them as labels, make that 1."
         )
         warn("options_as_labels", message, columns=names)
 
 
 def _entry(path: Path, line: int, headings: list[_Heading], row: list[str]) -> Entry:
     pairs = list(zip(headings, row, strict=False))
-    labels = {heading.text: without_folders(cell) for heading, cell in pairs if heading.text and not heading.option}
-    typed = next((cell for heading, cell in pairs if heading.name == "motion" and not cells.is_blank(cell)), "")
+    labels = {
+        heading.text: without_folders(cell)
+        for heading, cell in pairs
+        if heading.text and not heading.option
+    }
+    typed = next(
+        (cell for heading, cell in pairs if heading.name == "motion" and not cells.is_blank(cell)),
+        "",
+    )
     shown = {x.text: _shown(x.option, cell) for x, cell in pairs if x.option and x.name != "motion"}
     motion = _beside(path.absolute().parent, typed or f"line_{line}")
-    entry = Entry(Path(motion), public_path(typed), {}, labels, f"{path}, line {line}", cells=labels | shown)
+    entry = Entry(
+        Path(motion), public_path(typed), {}, labels, f"{path}, line {line}", cells=labels | shown
+    )
     try:
         if any(row[len(headings) :]):
-            raise FileError("the row has more cells than the heading row. Quote cells that hold commas.")
+            raise FileError(
+                "the row has more cells than the heading row. Quote cells that hold commas."
+            )
         if not typed:
             raise FileError("no motion is named. Add its file.")
         return replace(entry, options=files_beside(path.absolute().parent, _values(pairs)))
@@ -216,23 +295,40 @@ def _entry(path: Path, line: int, headings: list[_Heading], row: list[str]) -> E
 
 
 def _shown(option: Option, cell: str) -> str:
-    return "; ".join(PureWindowsPath(x).name for x in cell.split(";")) if option.takes_files else without_folders(cell)
+    return (
+        "; ".join(PureWindowsPath(x).name for x in cell.split(";"))
+        if option.takes_files
+        else without_folders(cell)
+    )
 
 
 def _values(pairs: Sequence[tuple[_Heading, str]]) -> dict[str, object]:
-    given = [(x.option, cell) for x, cell in pairs if x.option and x.name not in ("motion", "format")]
-    return {option.name: cell_value(option, cell) for option, cell in given if not cells.is_blank(cell)}
+    given = [
+        (x.option, cell) for x, cell in pairs if x.option and x.name not in ("motion", "format")
+    ]
+    return {
+        option.name: cell_value(option, cell) for option, cell in given if not cells.is_blank(cell)
+    }
 
 
 def headings_of(entry: Entry, options: Sequence[str]) -> list[str]:
     """The columns in which this row sets any of these options."""
-    return [text for text in entry.cells if _heading(text, FORMAT).name in set(options) & set(entry.options)]
+    return [
+        text
+        for text in entry.cells
+        if _heading(text, FORMAT).name in set(options) & set(entry.options)
+    ]
 
 
 def options_in_cells(stored: Mapping[str, str]) -> dict[str, object]:
-    """The options in one row of format 1, by heading, as an older study kept it. Empty if that row was at fault."""
+    """The options in one row of format 1, by heading, as an older study kept it.
+
+    Empty if that row was at fault.
+    """
     try:
-        return _values([(_heading_over(heading, [cell], 1), cell) for heading, cell in stored.items()])
+        return _values(
+            [(_heading_over(heading, [cell], 1), cell) for heading, cell in stored.items()]
+        )
     except FileError:
         return {}
 

@@ -3,8 +3,8 @@
 import re
 from typing import Literal, get_args, get_origin
 
-from ..._errors import FileError, listed
-from ...measurement.formats import cells
+from ...core.errors import FileError, listed
+from ...recordings import cells
 from ..declaration import Column, Option
 
 _SWITCHES = dict.fromkeys(("true", "yes", "y", "1", "on"), True) | dict.fromkeys(
@@ -13,12 +13,20 @@ _SWITCHES = dict.fromkeys(("true", "yes", "y", "1", "on"), True) | dict.fromkeys
 
 
 def cell_value(option: Option, cell: str) -> object:
-    """As the option's keyword takes it. The items of a list, and NAME=VALUE pairs, are parted by semicolons."""
-    kind, members = option.kind, get_args(option.kind)
+    """As the option's keyword takes it.
+
+    The items of a list, and NAME=VALUE pairs, are parted by semicolons.
+    """
+    kind = option.kind
+    members = get_args(option.kind)
     if get_origin(kind) is dict:
-        pairs = [item.rpartition("=") for item in _items(re.sub(r"\s*=\s*", "=", cell), r"[;\s]|,(?!\d)")]
+        pairs = [
+            item.rpartition("=") for item in _items(re.sub(r"\s*=\s*", "=", cell), r"[;\s]|,(?!\d)")
+        ]
         if not all(name for name, _, _ in pairs):
-            raise FileError(f"'{cell}' under '{option.name}' is not of the form NAME=VALUE. Correct it.")
+            raise FileError(
+                f"'{cell}' under '{option.name}' is not of the form NAME=VALUE. Correct it."
+            )
         return {name: _single(option, members[1], text) for name, _, text in pairs}
     if get_origin(kind) is not tuple:
         return _single(option, kind, cell)
@@ -49,12 +57,18 @@ def _single(option: Option, kind: object, text: str) -> object:
     column = option.column or Column(keeps_case=not choices_of(option))
     if kind is bool:
         if text.lower() not in _SWITCHES:
-            raise FileError(f"'{text}' under '{option.name}' is none of: {listed(_SWITCHES)}. Correct it.")
+            raise FileError(
+                f"'{text}' under '{option.name}' is none of: {listed(_SWITCHES)}. Correct it."
+            )
         return _SWITCHES[text.lower()]
     if kind in (int, float):
         try:
             return cells.number(text.lower().removesuffix(column.unit), "," if "," in text else ".")
         except ValueError:
-            raise FileError(f"'{text}' under '{option.name}' is not a number. Correct it.") from None
+            raise FileError(
+                f"'{text}' under '{option.name}' is not a number. Correct it."
+            ) from None
     is_path = option.takes_files and re.search(r"[./\\]", text)
-    return text if column.keeps_case or is_path else column.spelt_out.get(text.lower(), text.lower())
+    return (
+        text if column.keeps_case or is_path else column.spelt_out.get(text.lower(), text.lower())
+    )

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..._errors import AffineDriftError, NoEffectError, located
-from ..._files import sha256
-from ..._notices import collected_warnings
+from ...core.errors import AffineDriftError, NoEffectError, located
+from ...core.files import sha256
+from ...core.notices import collected_warnings
 from ...plant.plant import Plant
 from ...results.folder import Folder, plain
 from ...results.summary import SUMMARY, read_summary
@@ -41,7 +41,11 @@ class TrialRun:
         return str((self.shared | self.entry.options)["model"])
 
     def options(self) -> Options:
-        keywords = {key: x for key, x in (self.shared | self.entry.options).items() if key not in ("name", "model")}
+        keywords = {
+            key: x
+            for key, x in (self.shared | self.entry.options).items()
+            if key not in ("name", "model")
+        }
         with located(self.entry.place), self._naming_columns():
             if self.entry.fault:
                 raise AffineDriftError(self.entry.fault)
@@ -53,7 +57,9 @@ class TrialRun:
         options = self.options()
         plant = self._plant(options)
         wanted = Sources.of(plant, self.entry.motion, options).fingerprint(options)
-        reused = Folder(self.out, SUMMARY).is_whole() and read_summary(self.out).fingerprint == wanted
+        reused = (
+            Folder(self.out, SUMMARY).is_whole() and read_summary(self.out).fingerprint == wanted
+        )
         if not reused:
             with self._naming_columns():
                 write_results(self.model, self.entry.motion, self.out, options, 1)
@@ -61,7 +67,9 @@ class TrialRun:
         stored = plain(summary)
         sections = ("events", *domain_of(plant).sections, "fit", "results", "energy")
         figures = _flattened({key: stored[key] for key in sections if key in stored})
-        return Done(reused, {"warnings": len(summary.warnings), "frame": summary.frames[0], **figures})
+        return Done(
+            reused, {"warnings": len(summary.warnings), "frame": summary.frames[0], **figures}
+        )
 
     @contextmanager
     def _naming_columns(self) -> Iterator[None]:
@@ -70,7 +78,9 @@ class TrialRun:
             yield
         except NoEffectError as error:
             if headings := headings_of(self.entry, error.options):
-                error.args = (f"{error} To keep the column '{headings[0]}' as a label, give it another name.",)
+                error.args = (
+                    f"{error} To keep the column '{headings[0]}' as a label, give it another name.",
+                )
             raise
 
     def _plant(self, options: Options) -> Plant:
@@ -78,16 +88,24 @@ class TrialRun:
             return loaded_plant(self.model, options)
 
     def has_outdated_results(self) -> bool:
-        """After a run that failed: whether a file of its earlier results is known to have changed since."""
+        """After a run that failed: whether a file of its earlier results is known to have changed
+        since.
+        """
         try:
             earlier = read_summary(self.out)
-            if self.entry.motion.exists() and sha256(self.entry.motion) != earlier.inputs["motion"].sha256:
+            if (
+                self.entry.motion.exists()
+                and sha256(self.entry.motion) != earlier.inputs["motion"].sha256
+            ):
                 return True
             options = self.options()
             sources = Sources.of(self._plant(options), self.entry.motion, options)
         except (AffineDriftError, OSError):
             return False
-        has_changed = any(earlier.inputs.get(role, file).sha256 != file.sha256 for role, file in sources.files.items())
+        has_changed = any(
+            earlier.inputs.get(role, file).sha256 != file.sha256
+            for role, file in sources.files.items()
+        )
         return has_changed or earlier.model_sha256 not in ("", sources.model)
 
 

@@ -6,18 +6,26 @@ from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 
-from ..._arrays import Array
-from ..._errors import FileError
-from ..._result import Columns
+from ...core.arrays import Array
+from ...core.errors import FileError
+from ...core.result import Columns
 from ..batch.study_table import StudyIndex, as_columns
-from .phases import PERCENT, phases_of
-from .quantities import Quantity, curves_of, figures_of
-from .statistics import BySubject, Difference, difference, estimate, is_testable, subject_means, within_subjects
+from .quantities import PERCENT, Quantity, curves_of, figures_of, phases_of
+from .statistics import (
+    BySubject,
+    Difference,
+    difference,
+    estimate,
+    is_testable,
+    subject_means,
+    within_subjects,
+)
 from .trials import Trial, look_alikes, subject_heading, trials_of
 
 TABLES = ("curves", "groups", "differences")
 _ALL_PAIRS = 6  # groups; beyond that, each is compared with the first alone
-_AS_ZERO = 1e-4  # of the largest figure in its unit; integration leaves this much of a figure that should be zero
+# of the largest figure in its unit; integration leaves this much of a figure that should be zero
+_AS_ZERO = 1e-4
 #: By quantity and then by group.
 Grouped = dict[Quantity, dict[str, BySubject]]
 
@@ -49,7 +57,9 @@ class GroupComparison:
 
     @cached_property
     def look_alikes(self) -> list[list[str]]:
-        """Without a column of subjects the labels are the trials' own names, which say nothing of who is who."""
+        """Without a column of subjects the labels are the trials' own names, which say nothing of
+        who is who.
+        """
         return look_alikes(trial.subject for trial in self.used) if self.subject_heading else []
 
     @cached_property
@@ -67,15 +77,21 @@ class GroupComparison:
                 yield (
                     quantity,
                     difference(
-                        groups[first], groups[second], self.look_alikes, _AS_ZERO * self._largest[quantity.unit]
+                        groups[first],
+                        groups[second],
+                        self.look_alikes,
+                        _AS_ZERO * self._largest[quantity.unit],
                     ),
                 )
 
     def paired_curves(self, quantity: Quantity) -> Iterator[tuple[str, BySubject]]:
         groups = self.curves[quantity]
         for first, second in self.pairs:
-            before, after = groups.get(first, {}), groups.get(second, {})
-            if (changes := within_subjects(before, after)) and is_testable(before, after, self.look_alikes):
+            before = groups.get(first, {})
+            after = groups.get(second, {})
+            if (changes := within_subjects(before, after)) and is_testable(
+                before, after, self.look_alikes
+            ):
                 yield f"{second} minus {first}", changes
 
     def tables(self) -> dict[str, Columns]:
@@ -93,18 +109,25 @@ class GroupComparison:
             for group, own in groups.items()
         ]
         differences = [
-            vars(quantity) | {"first": first, "second": second} | vars(found) | {"unused": "; ".join(found.unused)}
+            vars(quantity)
+            | {"first": first, "second": second}
+            | vars(found)
+            | {"unused": "; ".join(found.unused)}
             for first, second in self.pairs
             for quantity, found in self.differences(first, second)
         ]
         return {
-            stem: as_columns(rows) for stem, rows in zip(TABLES, (curves, figures, differences), strict=True) if rows
+            stem: as_columns(rows)
+            for stem, rows in zip(TABLES, (curves, figures, differences), strict=True)
+            if rows
         }
 
 
 def compared_groups(index: StudyIndex, study: Path, group_by: str) -> GroupComparison:
     trials = trials_of(index, study, group_by)
-    usable = {k: trial.summary for k, trial in enumerate(trials) if trial.summary and not trial.left_out}
+    usable = {
+        k: trial.summary for k, trial in enumerate(trials) if trial.summary and not trial.left_out
+    }
     events: dict[str, float] = {}
     curves: dict[int, Mapping[Quantity, Array | float]] = {}
     if usable:
@@ -113,7 +136,8 @@ def compared_groups(index: StudyIndex, study: Path, group_by: str) -> GroupCompa
         for place, (k, summary) in enumerate(usable.items()):
             if not len(phases.times[place]):
                 trials[k] = replace(
-                    trials[k], left_out=f"It does not run from {' to '.join(events)}, as the others do."
+                    trials[k],
+                    left_out=f"It does not run from {' to '.join(events)}, as the others do.",
                 )
                 continue
             try:
@@ -122,15 +146,24 @@ def compared_groups(index: StudyIndex, study: Path, group_by: str) -> GroupCompa
                 trials[k] = replace(trials[k], left_out=str(error))
     figures = {k: figures_of(usable[k]) for k in curves}
     return GroupComparison(
-        group_by, subject_heading(index), trials, events, _grouped(trials, curves), _grouped(trials, figures)
+        group_by,
+        subject_heading(index),
+        trials,
+        events,
+        _grouped(trials, curves),
+        _grouped(trials, figures),
     )
 
 
-def _grouped(trials: Sequence[Trial], values: Mapping[int, Mapping[Quantity, Array | float]]) -> Grouped:
+def _grouped(
+    trials: Sequence[Trial], values: Mapping[int, Mapping[Quantity, Array | float]]
+) -> Grouped:
     quantities = dict.fromkeys(quantity for own in values.values() for quantity in own)
     return {
         quantity: subject_means(
-            (trials[k].group, trials[k].subject, own[quantity]) for k, own in values.items() if quantity in own
+            (trials[k].group, trials[k].subject, own[quantity])
+            for k, own in values.items()
+            if quantity in own
         )
         for quantity in quantities
     }

@@ -4,24 +4,34 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._arrays import norm
 from ...affine.decomposition import Decomposition
 from ...affine.wrenches import centre_of_pressure
-from ...plant.constraints.footing import Footing
+from ...core.arrays import norm
+from ...plant.constraints.ground import ContactState
 from ...report.presentation import Force
 
 _MOST_SOURCES = 5
 
 
-def ground_forces(solution: Decomposition, footing: Footing) -> list[Force]:
-    """For each contact, a chain of every source's part, and then their total. They start at its centre of pressure."""
-    points, forces = solution.held.points.position, []
+def ground_forces(solution: Decomposition, footing: ContactState) -> list[Force]:
+    """For each contact, a chain of every source's part, and then their total.
+
+    They start at its centre of pressure.
+    """
+    points = solution.held.points.position
+    forces = []
     for k, contact in enumerate(footing.contacts):
-        reaction, point = solution.reaction(contact.name), points[:, k]
+        reaction = solution.reaction(contact.name)
+        point = points[:, k]
         if footing.model == "weld" and not contact.load_group:
             centre = centre_of_pressure(reaction.total, point, contact)
-            point = np.where(norm(centre - point)[:, None] < 2 * norm(contact.patch).max(), centre, point)
-        forces += [Force(name, point, part[:, :3], contact.name) for name, part in reaction.grouped().items()]
+            point = np.where(
+                norm(centre - point)[:, None] < 2 * norm(contact.patch).max(), centre, point
+            )
+        forces += [
+            Force(name, point, part[:, :3], contact.name)
+            for name, part in reaction.grouped().items()
+        ]
         forces.append(Force("total", point, reaction.total[:, :3]))
     return forces
 
@@ -36,5 +46,7 @@ def largest_sources(forces: list[Force]) -> list[Force]:
     for chain in dict.fromkeys(x.chain for x in forces if x.chain):
         rest = [x for x in forces if x.chain == chain and x.name not in shown]
         if any(x.vectors.any() for x in rest):
-            kept.append(replace(rest[0], name="others", vectors=np.sum([x.vectors for x in rest], axis=0)))
+            kept.append(
+                replace(rest[0], name="others", vectors=np.sum([x.vectors for x in rest], axis=0))
+            )
     return kept

@@ -4,31 +4,38 @@ from collections.abc import Sequence
 
 import pinocchio as pin
 
-from ..._version import __version__
+from ...core.version import __version__
 from ...measurement.smoothing import sample_rate
 from ...motion.provenance import Filter
 from ..stage import Case, Stage
 
-_ALLOCATIONS = {"min-norm": "the least sum of squares", "strength": "the least sum of squares relative to their bounds"}
+_ALLOCATIONS = {
+    "min-norm": "the least sum of squares",
+    "strength": "the least sum of squares relative to their bounds",
+}
 
 
 def methods_paragraph(case: Case, stages: Sequence[Stage]) -> str:
-    plant, motion, record = case.plant, case.motion, case.motion.provenance
+    plant = case.plant
+    motion = case.motion
+    record = case.motion.provenance
     kind = "A simulated motion" if record.simulated else "A motion"
     rate = f" at {sample_rate(motion.time):.4g} Hz" if len(motion.time) > 1 else ""
     sentences = [
-        f"{kind} of {len(motion.time)} samples{rate} was analysed with affinedrift_pin {__version__} and Pinocchio "
-        f"{pin.__version__}, using a rigid-body model of {plant.robot.mass:.3g} kg with {len(plant.coordinates)} "
-        f"coordinates and {len(plant.inputs)} inputs.",
+        f"{kind} of {len(motion.time)} samples{rate} was analysed with affinedrift_pin "
+        f"{__version__} and Pinocchio {pin.__version__}, using a rigid-body model of "
+        f"{plant.robot.mass:.3g} kg with {len(plant.coordinates)} coordinates and "
+        f"{len(plant.inputs)} inputs.",
         case.framing.methods,
         _smoothing(record.filter) if record.filter else "",
-        f"The model was fitted to {len(case.fit.markers)} markers by least squares, with an RMS error of "
-        f"{1000 * case.fit.rms():.1f} mm."
+        f"The model was fitted to {len(case.fit.markers)} markers by least squares, with an RMS "
+        f"error of {1000 * case.fit.rms():.1f} mm."
         if case.fit
         else "",
         _inputs(case),
-        "At each sample the acceleration was split into the drift (gravity, velocity terms, passive forces and "
-        "prescribed motion) and the increment of each input, with all constraints enforced.",
+        "At each sample the acceleration was split into the drift (gravity, velocity terms, "
+        "passive forces and prescribed motion) and the increment of each input, with all "
+        "constraints enforced.",
         *(stage.methods() for stage in stages),
         case.framing.unreliable.reason if case.framing.unreliable else "",
     ]
@@ -36,10 +43,14 @@ def methods_paragraph(case: Case, stages: Sequence[Stage]) -> str:
 
 
 def _smoothing(smoothing: Filter) -> str:
-    method, cutoffs = smoothing.method.removeprefix("markers: "), " and ".join(f"{x:.3g}" for x in smoothing.cutoffs)
+    method = smoothing.method.removeprefix("markers: ")
+    cutoffs = " and ".join(f"{x:.3g}" for x in smoothing.cutoffs)
     if not cutoffs:
         return f"The data were differentiated without smoothing ({method})."
-    return f"The {'markers' if smoothing.groups else 'data'} were low-pass filtered at {cutoffs} Hz ({method})."
+    return (
+        f"The {'markers' if smoothing.groups else 'data'} were low-pass filtered at {cutoffs} Hz "
+        f"({method})."
+    )
 
 
 def _inputs(case: Case) -> str:
@@ -49,4 +60,6 @@ def _inputs(case: Case) -> str:
     if not recovery.nullity:
         return "The inputs were found by inverse dynamics."
     rule = _ALLOCATIONS.get(str(recovery.allocation), "the least weighted sum of squares")
-    return f"The inputs were found by inverse dynamics; where the motion does not fix them, by {rule}."
+    return (
+        f"The inputs were found by inverse dynamics; where the motion does not fix them, by {rule}."
+    )

@@ -6,21 +6,27 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from ..._notices import Notice
-from ..._schema import Stored
-from ..._version import __version__
-from ...counterfactual.branches import Body
-from ...counterfactual.sweeps import Sweep
+from ...analysis.what_if.branches import Restraints
+from ...analysis.what_if.sweeps import Sweep
+from ...core.notices import Notice
+from ...core.schema import Stored
+from ...core.version import __version__
 from ...plant.plant import Plant
 from ...report.plots.colours import styles
 from ...report.plots.panels import panel_data
 from ...report.presentation import QUESTIONS, Headline
-from ...report.settings import settings_of
-from ...report.view import VIEW_FORMAT, GhostKind, View
+from ...report.view import VIEW_FORMAT, GhostKind, View, settings_of
 from ...report.wording import Wording
 from ...results.folder import plain
 from ...results.privacy import public_notice, without_folders
-from ...results.summary import SUMMARY_FORMAT, Doubt, Figure, MotionSummary, PlantSummary, Summary
+from ...results.summary import (
+    SUMMARY_FORMAT,
+    Figure,
+    MotionSummary,
+    PlantSummary,
+    Summary,
+    UnreliableSpan,
+)
 from ..options import with_files
 from ..stage import Case, Stage
 from ..stages.branches import assumption_words, intervention_words
@@ -29,8 +35,11 @@ from ..subject import Sources
 from .methods import methods_paragraph
 
 
-def summary_of(case: Case, stages: Sequence[Stage], sources: Sources, notices: Sequence[Notice]) -> Summary:
-    motion, record = case.motion, case.motion.provenance
+def summary_of(
+    case: Case, stages: Sequence[Stage], sources: Sources, notices: Sequence[Notice]
+) -> Summary:
+    motion = case.motion
+    record = case.motion.provenance
     sections: dict[str, object] = {}
     for name in dict.fromkeys(name for stage in stages for name in stage.sections()):
         sections[name] = _joined(stage.sections().get(name, Stored()) for stage in stages)
@@ -40,14 +49,24 @@ def summary_of(case: Case, stages: Sequence[Stage], sources: Sources, notices: S
     if work := headlines.pop("work", None):  # speeds come first
         headlines["work"] = work
     events = ", ".join(f"{name} {time:.3f} s" for name, time in case.framing.events.items())
-    notes = {"Events": events} | {title: text for stage in stages for title, text in stage.notes().items()}
+    notes = {"Events": events} | {
+        title: text for stage in stages for title, text in stage.notes().items()
+    }
     public = [public_notice(item, sources.paths.values()) for item in notices]
     if record.notices:
-        record = record.but(notices=[public_notice(item, sources.paths.values()) for item in record.notices])
-    rest = {key: value for key, value in record.stored().items() if key not in ("filter", "inverse_dynamics")}
+        record = record.updated(
+            notices=[public_notice(item, sources.paths.values()) for item in record.notices]
+        )
+    rest = {
+        key: value
+        for key, value in record.stored().items()
+        if key not in ("filter", "inverse_dynamics")
+    }
     options = with_files(case.options.given(), lambda file: Path(file).name)
     if case.options.xacro_arg:
-        options["xacro_arg"] = {name: without_folders(text) for name, text in case.options.xacro_arg.items()}
+        options["xacro_arg"] = {
+            name: without_folders(text) for name, text in case.options.xacro_arg.items()
+        }
     return Summary(
         format=SUMMARY_FORMAT,
         version=__version__,
@@ -58,7 +77,9 @@ def summary_of(case: Case, stages: Sequence[Stage], sources: Sources, notices: S
         filter=record.filter,
         allocation=record.allocation,
         inverse_dynamics=record.inverse_dynamics,
-        motion=MotionSummary(samples=len(motion.time), start=motion.time[0], end=motion.time[-1], **rest),
+        motion=MotionSummary(
+            samples=len(motion.time), start=motion.time[0], end=motion.time[-1], **rest
+        ),
         frames=list(case.frames),
         events=dict(case.framing.events),
         results=_joined(stage.results() for stage in stages),
@@ -68,13 +89,17 @@ def summary_of(case: Case, stages: Sequence[Stage], sources: Sources, notices: S
         fingerprint=sources.fingerprint(case.options),
         warnings=[item.message for item in public],
         notices=public,
-    ).but(**sections)
+    ).updated(**sections)
 
 
-def _figure(line: Headline, doubt: Doubt | None) -> Figure:
+def _figure(line: Headline, doubt: UnreliableSpan | None) -> Figure:
     figure = Figure(figure=line.figure, label=line.label, value=line.value, unit=line.unit)
-    if doubt and line.accelerations_at is not None and doubt.start <= line.accelerations_at <= doubt.end:
-        return figure.but(caution=doubt.reason)
+    if (
+        doubt
+        and line.accelerations_at is not None
+        and doubt.start <= line.accelerations_at <= doubt.end
+    ):
+        return figure.updated(caution=doubt.reason)
     return figure
 
 
@@ -97,7 +122,9 @@ def _plant_summary(plant: Plant) -> PlantSummary:
         mass=plant.robot.mass,
         position_units={
             name: "m" if is_length else "rad"
-            for name, is_length in zip(plant.coordinates, plant.tree.coordinates.is_length, strict=True)
+            for name, is_length in zip(
+                plant.coordinates, plant.tree.coordinates.is_length, strict=True
+            )
             if name in plant.positions
         },
         input_units={channel.name: channel.unit for channel in plant.channels},
@@ -106,13 +133,24 @@ def _plant_summary(plant: Plant) -> PlantSummary:
 
 
 def view_of(case: Case, stages: Sequence[Stage], scene: Scene, summary: Summary) -> View:
-    plant, framing, timing = case.plant, case.framing, case.timing
+    plant = case.plant
+    framing = case.framing
+    timing = case.timing
     style = styles({family: plant.groups.get(family, ()) for family in plant.input_families()})
     order = [framing.opens_on, *QUESTIONS]
-    asked = sorted((panel for stage in stages for panel in stage.panels()), key=lambda x: order.index(x.question))
+    asked = sorted(
+        (panel for stage in stages for panel in stage.panels()),
+        key=lambda x: order.index(x.question),
+    )
     panels, axes = panel_data(asked, style)
-    kinds = [(case.swept_with_stops, replace(case.branch_body, stops=True))] if case.swept_with_stops else []
-    opening, *others = (_ghost_kind(case, scene, *kind) for kind in (*kinds, (case.swept, case.branch_body)))
+    kinds = (
+        [(case.swept_with_stops, replace(case.branch_body, stops=True))]
+        if case.swept_with_stops
+        else []
+    )
+    opening, *others = (
+        _ghost_kind(case, scene, *kind) for kind in (*kinds, (case.swept, case.branch_body))
+    )
     ghosts = opening.branches
     simulated = case.motion.provenance.simulated
     unnamed = "Simulated motion" if simulated else "Motion"
@@ -123,7 +161,10 @@ def view_of(case: Case, stages: Sequence[Stage], scene: Scene, summary: Summary)
     return View(
         format=VIEW_FORMAT,
         title=f"{name} · {plant.name}",
-        subtitle=f"{origin}How much of the motion is the mechanism's own drift, and how much each input adds.",
+        subtitle=(
+            f"{origin}How much of the motion is the mechanism's own drift, and how much each "
+            "input adds."
+        ),
         headlines=summary.headlines,
         notices=summary.notices,
         settings=settings_of(summary),
@@ -148,7 +189,7 @@ def view_of(case: Case, stages: Sequence[Stage], scene: Scene, summary: Summary)
     )
 
 
-def _ghost_kind(case: Case, scene: Scene, swept: Sweep | None, body: Body) -> GhostKind:
+def _ghost_kind(case: Case, scene: Scene, swept: Sweep | None, body: Restraints) -> GhostKind:
     change = "ZTCF" if case.options.is_ztcf else intervention_words(case.options)
     return GhostKind(
         label=change + (" with stops" if body.stops else ""),

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..._errors import AffineDriftError, listed
-from ..._notices import collected_warnings
-from ...counterfactual.outcomes import frame_speed
+from ...analysis.what_if.outcomes import frame_speed
+from ...core.errors import AffineDriftError, listed
+from ...core.notices import collected_warnings
 from ...motion.motion import Motion, checked_motion
 from ...report.plots.colours import styles
 from ...report.plots.panels import panel_data
@@ -37,7 +37,8 @@ def show(motion: Motion, ghost: Motion | None = None) -> Page:
     other = None if ghost is None else checked_motion(ghost)
     if other and other.plant.positions != measured.plant.positions:
         raise AffineDriftError(
-            f"The ghost has the positions {listed(other.plant.positions)}, which are not the motion's."
+            f"The ghost has the positions {listed(other.plant.positions)}, which are not the "
+            "motion's."
         )
     view = quick_view(measured, other)
     return Page(lambda: view)
@@ -45,19 +46,29 @@ def show(motion: Motion, ghost: Motion | None = None) -> Page:
 
 def quick_view(motion: Motion, ghost: Motion | None = None, panels: Sequence[Panel] = ()) -> View:
     """Without `panels`, it plots the leading frame's speed."""
-    plant, options = motion.plant, Options(branches=0)
+    plant = motion.plant
+    options = Options(branches=0)
     with collected_warnings():  # they were given when the motion was made
         framing = domain_of(plant).framing(motion)
         frame = framing.frame or leading_frame(motion)
         # The scene writes no table, so these are never opened.
         case = Case(
-            motion, None, framing, (frame,), options, timing_of(motion, framing, options), Tables(Path(), "csv"), 1
+            motion,
+            None,
+            framing,
+            (frame,),
+            options,
+            timing_of(motion, framing, options),
+            Tables(Path(), "csv"),
+            1,
         )
         scene = Scene(case)
         run_stages(case, [scene])
     speed = Series("actual", motion.time, frame_speed(plant, motion.q, motion.v, frame), "total")
     style = styles({family: plant.groups.get(family, ()) for family in plant.input_families()})
-    drawn, axes = panel_data(panels or [Panel("speed", "Speed", "", [Plot(frame, "m/s", [speed])])], style)
+    drawn, axes = panel_data(
+        panels or [Panel("speed", "Speed", "", [Plot(frame, "m/s", [speed])])], style
+    )
     return View(
         format=VIEW_FORMAT,
         title=plant.name,

@@ -1,14 +1,16 @@
-"""Two tests of a whole fit: the ground force that the motion needs against that measured, and the feet's outline."""
+"""Two tests of a whole fit: the ground force that the motion needs against that measured, and the
+feet's outline.
+"""
 
 import numpy as np
 
-from ..._arrays import Array, apply, norm
-from ..._errors import listed
-from ..._notices import warn
-from ..._schema import Stored
 from ...affine.wrenches import centre_of_pressure
+from ...core.arrays import Array, apply, norm
+from ...core.errors import listed
+from ...core.notices import warn
+from ...core.schema import Stored
 from ...measurement.ground.feet import distance_outside, on_its_feet
-from ...plant.constraints.footing import OPEN
+from ...plant.constraints.ground import OPEN
 from ...report.presentation import Panel, Plot, Series
 from ..stage import Case, Run, Stage
 from .ground import summed_reaction
@@ -18,7 +20,8 @@ _OUTSIDE = 0.02
 
 
 class BalanceSection(Stored):
-    #: N, along the world's axes: the force that the motion needs, less the measured one, filtered alike.
+    #: N, along the world's axes: the force that the motion needs, less the measured one, filtered
+    #: alike.
     predicted_minus_measured_rms: list[float] | None = None
     #: m: how far the centre of pressure gets outside the feet, and when (s).
     farthest_outside_feet: float | None = None
@@ -35,7 +38,7 @@ class Balance(Stage):
         self._plots: list[Plot] = []
 
     def visit(self, run: Run) -> None:
-        if (footing := run.solution.states.footing) and self.case.plant.is_supported:
+        if (footing := run.solution.states.ground) and self.case.plant.is_supported:
             self._wrenches.append(summed_reaction(run.solution, footing).total)
 
     def finish(self) -> None:
@@ -46,23 +49,28 @@ class Balance(Stage):
         if ground.raw_forces is not None:
             self._compare(ground.raw_forces.sum(axis=1), wrench[:, :3])
         elif self.case.is_load_shared:
-            self._section = self._section.but(depends_on_sharing=self._shared())
+            self._section = self._section.updated(depends_on_sharing=self._shared())
         if self.case.plant.feet:
             self._find_excursions(centre_of_pressure(wrench, 0 * wrench[:, :3], ground.contacts[0]))
 
     def _shared(self) -> list[str]:
-        plant, ground = self.case.plant, self.case.motion.ground
+        plant = self.case.plant
+        ground = self.case.motion.ground
         assert ground is not None
         carrying = np.sum([plant.tree.moved_by(frame) for frame in ground.frames], axis=0)
         columns = {
-            name: [plant.channels[k].column for k in plant.input_indices(name)] for name in plant.input_families()
+            name: [plant.channels[k].column for k in plant.input_indices(name)]
+            for name in plant.input_families()
         }
-        legs = [name for name, own in columns.items() if any(k is not None and carrying[k] for k in own)]
+        legs = [
+            name for name, own in columns.items() if any(k is not None and carrying[k] for k in own)
+        ]
         return [*(contact.name for contact in ground.contacts), *legs]
 
     def _compare(self, measured: Array, filtered: Array) -> None:
         """Each is the net force (N, 3): as it was measured, and as it was used."""
-        motion, plant = self.case.motion, self.case.plant
+        motion = self.case.motion
+        plant = self.case.plant
         jacobian, bias = plant.tree.centre_of_mass(motion.q, motion.v)
         predicted = plant.tree.moving_mass * (apply(jacobian, motion.a) + bias - plant.gravity)
         both = {"predicted": predicted, "measured": measured}
@@ -72,8 +80,10 @@ class Balance(Stage):
             both | {"filtered": filtered, "difference": predicted - filtered},
             ("fx", "fy", "fz"),
         )
-        self._section = self._section.but(
-            predicted_minus_measured_rms=np.sqrt(((predicted - filtered) ** 2).mean(axis=0)).tolist()
+        self._section = self._section.updated(
+            predicted_minus_measured_rms=np.sqrt(
+                ((predicted - filtered) ** 2).mean(axis=0)
+            ).tolist()
         )
         for k in np.argsort(-np.abs(plant.up), kind="stable"):
             lines = [
@@ -83,7 +93,8 @@ class Balance(Stage):
             self._plots.append(Plot(f"Net ground force along {'xyz'[k]}", "N", lines))
 
     def _find_excursions(self, centre: Array) -> None:
-        motion, doubt = self.case.motion, self.case.framing.unreliable
+        motion = self.case.motion
+        doubt = self.case.framing.unreliable
         soles = on_its_feet(motion).ground
         assert soles is not None
         outside = distance_outside(motion, soles.contacts, soles.modes != OPEN, centre)
@@ -94,21 +105,25 @@ class Balance(Stage):
         ]
         self._plots.append(
             Plot(
-                "Centre of pressure", "mm", [*lines, Series("outside the feet", motion.time, 1000 * outside, "inputs")]
+                "Centre of pressure",
+                "mm",
+                [*lines, Series("outside the feet", motion.time, 1000 * outside, "inputs")],
             )
         )
         trusted = outside * (motion.time <= doubt.start if doubt else 1)
-        distance, time = float(trusted.max()), float(motion.time[trusted.argmax()])
-        self._section = self._section.but(
+        distance = float(trusted.max())
+        time = float(motion.time[trusted.argmax()])
+        self._section = self._section.updated(
             farthest_outside_feet=distance, farthest_outside_at=time if distance else None
         )
         if distance > _OUTSIDE:
             span = motion.time[trusted > _OUTSIDE]
             warn(
                 "outside_feet",
-                f"The centre of pressure falls outside the feet between {span[0]:.3f} and {span[-1]:.3f} s, by up to "
-                f"{1000 * distance:.0f} mm at {time:.3f} s. No ground can do that, so the fit, the masses or the "
-                "filter are off there. Distrust the legs' torques in that span.",
+                f"The centre of pressure falls outside the feet between {span[0]:.3f} and "
+                f"{span[-1]:.3f} s, by up to {1000 * distance:.0f} mm at {time:.3f} s. No ground "
+                "can do that, so the fit, the masses or the filter are off there. Distrust the "
+                "legs' torques in that span.",
                 distance=distance,
                 time=time,
             )
@@ -117,26 +132,36 @@ class Balance(Stage):
         return {"ground": self._section} if self._wrenches else {}
 
     def notes(self) -> dict[str, str]:
-        section, notes = self._section, {}
+        section = self._section
+        notes = {}
         if errors := section.predicted_minus_measured_rms:
             notes["Net ground force"] = (
-                f"the motion predicts the measured one to {float(norm(np.array(errors))):.0f} N RMS."
+                f"the motion predicts the measured one to {float(norm(np.array(errors))):.0f} N "
+                "RMS."
             )
         if (distance := section.farthest_outside_feet) is not None:
             where = f"gets up to {1000 * distance:.0f} mm outside" if distance else "stays within"
             notes["Centre of pressure"] = f"it {where} the feet."
         if section.depends_on_sharing:
             notes["Shared load"] = (
-                "the motion fixes only the net ground force and moment. Each foot's part is the least within "
-                "friction, and "
-                f"these depend on that choice: {listed(section.depends_on_sharing)}."
+                "the motion fixes only the net ground force and moment. Each foot's part is the "
+                "least within friction, and these depend on that choice: "
+                f"{listed(section.depends_on_sharing)}."
             )
         return notes
 
     def panels(self) -> list[Panel]:
         words = " ".join(f"{title}: {text}" for title, text in self.notes().items())
         return (
-            [Panel("balance", "Does the ground force make sense?", words, self._plots, question="ground")]
+            [
+                Panel(
+                    "balance",
+                    "Does the ground force make sense?",
+                    words,
+                    self._plots,
+                    question="ground",
+                )
+            ]
             if self._plots
             else []
         )

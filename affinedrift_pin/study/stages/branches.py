@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._arrays import norm
-from ..._errors import listed
-from ..._notices import warn
-from ..._result import named_columns
-from ..._schema import Stored
-from ...counterfactual.branches import CONTROLS, Body, Intervention
-from ...counterfactual.sweeps import SWEEP_TOLERANCE, Schedule, Sweep, run_sweep
-from ...counterfactual.trials import QUICK, SweepRow, Trial
+from ...analysis.what_if.branches import CONTROLS, Intervention, Restraints
+from ...analysis.what_if.sweep_rows import QUICK, SweepRow, SweepSetup
+from ...analysis.what_if.sweeps import SWEEP_TOLERANCE, Schedule, Sweep, run_sweep
+from ...core.arrays import norm
+from ...core.errors import listed
+from ...core.notices import warn
+from ...core.result import named_columns
+from ...core.schema import Stored
 from ...motion.motion import Motion
 from ...plant.plant import LEGS
 from ...report.presentation import Headline, Panel, Plot, Series
@@ -20,7 +20,8 @@ from ...report.wording import Wording
 from ..options import Options
 from ..stage import Case, Stage
 
-#: A replay that ends within this share of the model's typical length counts as following the motion.
+#: A replay that ends within this share of the model's typical length counts as following the
+#: motion.
 CLOSE_REPLAY = 0.01
 
 
@@ -48,26 +49,42 @@ def intervention_words(options: Options) -> str:
     return "no torque" if options.is_ztcf else ", ".join(changes) or "nothing changed"
 
 
-def assumption_words(body: Body, case: Case) -> str:
+def assumption_words(body: Restraints, case: Case) -> str:
     """What a ghost keeps and assumes."""
     sentences = [
-        "The ghost keeps the posture and the speed that it starts with, and gravity and any springs still act."
+        "The ghost keeps the posture and the speed that it starts with, and gravity and any "
+        "springs still act."
     ]
     sentences += _held_by(body, case)
-    if case.framing.is_alive or case.plant.spec.muscle or (case.motion.ground and not case.plant.contacts):
-        sentences.append('Zero torque is not "no muscle": muscles can pull against each other with no net torque.')
+    if (
+        case.framing.is_alive
+        or case.plant.spec.muscle
+        or (case.motion.ground and not case.plant.contacts)
+    ):
+        sentences.append(
+            'Zero torque is not "no muscle": muscles can pull against each other with no net '
+            "torque."
+        )
     return " ".join(sentences)
 
 
-def _held_by(body: Body, case: Case) -> list[str]:
-    plant, motion = case.plant, case.motion
+def _held_by(body: Restraints, case: Case) -> list[str]:
+    plant = case.plant
+    motion = case.motion
     if body.stops or plant.stops:
-        sentences = ["Joints meet stops at the ends of their ranges, which reach full strength 10° beyond them."]
+        sentences = [
+            "Joints meet stops at the ends of their ranges, which reach full strength 10° beyond "
+            "them."
+        ]
     else:
-        sentences = ["Nothing holds a joint within its range, so the ghost may take postures that the real one cannot."]
+        sentences = [
+            "Nothing holds a joint within its range, so the ghost may take postures that the "
+            "real one cannot."
+        ]
     if body.impedance:
         sentences.append(
-            f"The controls that are not off pull towards the measured motion, with K = {body.impedance:g}."
+            "The controls that are not off pull towards the measured motion, with K = "
+            f"{body.impedance:g}."
         )
     if plant.feet and set(plant.joints_of(LEGS)) <= set(plant.joints_of(body.follow)):
         return [*sentences, "The legs keep to their measured path, and so the pelvis does too."]
@@ -83,7 +100,9 @@ def _held_by(body: Body, case: Case) -> list[str]:
     elif motion.ground and not motion.ground.count:
         sentences.append("The measured ground loads are replayed, wherever its feet go.")
     elif motion.ground:
-        sentences.append("It keeps the feet that it starts on, and ends when one would lift off or touch down.")
+        sentences.append(
+            "It keeps the feet that it starts on, and ends when one would lift off or touch down."
+        )
     return sentences
 
 
@@ -93,7 +112,13 @@ def _shown_row(swept: Sweep | None, case: Case) -> SweepRow | None:
 
 
 def _solver_methods(swept: Sweep | None) -> list[str]:
-    return sorted({x.provenance.solver.method for x in (swept.branches if swept else ()) if x and x.provenance.solver})
+    return sorted(
+        {
+            x.provenance.solver.method
+            for x in (swept.branches if swept else ())
+            if x and x.provenance.solver
+        }
+    )
 
 
 class Branches(Stage):
@@ -111,9 +136,10 @@ class Branches(Stage):
             self.case.swept = self._run(self.case.branch_body, "")
             self._warn_of_replays(self.case.swept)
 
-    def _run(self, body: Body, suffix: str, replays: Sequence[Motion | None] = ()) -> Sweep:
+    def _run(self, body: Restraints, suffix: str, replays: Sequence[Motion | None] = ()) -> Sweep:
         """`suffix` goes on the names of its tables."""
-        case, timing = self.case, self.case.timing
+        case = self.case
+        timing = self.case.timing
         schedule = Schedule(
             timing.starts,
             at=None if timing.horizons else max(timing.moment, *timing.starts),
@@ -121,7 +147,7 @@ class Branches(Stage):
             event="arrival" if case.options.arrival else None,
         )
         change = self._change.held_by(body, case.motion)
-        trial = Trial(change, change.replay(), case.outcomes, SWEEP_TOLERANCE, QUICK)
+        trial = SweepSetup(change, change.replay(), case.outcomes, SWEEP_TOLERANCE, QUICK)
         self._swept = swept = run_sweep(case.motion, trial, schedule, case.executor, replays)
         case.tables.append(f"sweep{suffix}", list(swept.columns.items()))
         for start, branch in zip(timing.starts, swept.branches, strict=True):
@@ -134,17 +160,19 @@ class Branches(Stage):
         times = {"time": branch.time, "start": np.full(len(branch.time), start)}
         path = named_columns(frame.position, ("frame_x", "frame_y", "frame_z"))
         path["frame_speed"] = norm(frame.velocity[:, :3])
-        self.case.tables.append(table, list((times | branch.state_columns([*times, *path]) | path).items()))
+        self.case.tables.append(
+            table, list((times | branch.state_columns([*times, *path]) | path).items())
+        )
 
     def _warn_of_replays(self, swept: Sweep) -> None:
         worst = swept.rows[int(np.nan_to_num(swept.columns["replay_position_error"]).argmax())]
         if worst.replay_position_error > CLOSE_REPLAY * self.case.plant.tree.length:
             warn(
                 "replay_misses",
-                f"Replaying the inputs from {worst.start:.4g} s misses the measured '{self.case.frame}' by "
-                f"{1000 * worst.replay_position_error:.3g} mm: the plant is unstable under fixed inputs, or they do "
-                "not reproduce the motion. The sweep's changes are from the replay; its table gives each replay's "
-                "error.",
+                f"Replaying the inputs from {worst.start:.4g} s misses the measured "
+                f"'{self.case.frame}' by {1000 * worst.replay_position_error:.3g} mm: the plant "
+                "is unstable under fixed inputs, or they do not reproduce the motion. The "
+                "sweep's changes are from the replay; its table gives each replay's error.",
                 start=worst.start,
                 distance=worst.replay_position_error,
             )
@@ -163,7 +191,9 @@ class Branches(Stage):
             methods=_solver_methods(case.swept),
             tolerance=SWEEP_TOLERANCE,
             input_interpolation="cubic spline, cut at steps",
-            intervention="branched ZTCF" if case.options.is_ztcf else intervention_words(case.options),
+            intervention="branched ZTCF"
+            if case.options.is_ztcf
+            else intervention_words(case.options),
             branch_starts=case.timing.starts,
             horizons=list(case.timing.horizons),
             follow=list(case.branch_body.follow),
@@ -171,7 +201,8 @@ class Branches(Stage):
         return {"solver": section}
 
     def headlines(self) -> dict[str, Headline]:
-        case, row = self.case, self._shown
+        case = self.case
+        row = self._shown
         if row is None:
             return {}
         event = next(reversed(list(case.framing.events)), None)
@@ -180,9 +211,17 @@ class Branches(Stage):
         else:
             actual = np.interp(row.time, case.motion.time, case.speed).round(4)
             when = f"from {row.start:.4g} s on, at {row.time:.4g} s (actual: {actual:.3g} m/s)"
-        held = ", with joint stops" if case.options.stops or case.swept_with_stops is self._swept else ""
+        held = (
+            ", with joint stops"
+            if case.options.stops or case.swept_with_stops is self._swept
+            else ""
+        )
         held += " and the legs on their path" if LEGS in case.branch_body.follow else ""
-        return {"branch": Headline(row.speed, "m/s", f"its speed with {intervention_words(case.options)} {when}{held}")}
+        return {
+            "branch": Headline(
+                row.speed, "m/s", f"its speed with {intervention_words(case.options)} {when}{held}"
+            )
+        }
 
     def panels(self) -> list[Panel]:
         swept = self.case.swept
@@ -192,28 +231,48 @@ class Branches(Stage):
         last = {name: column[per_start - 1 :: per_start] for name, column in swept.columns.items()}
         speed = [
             Series("simulated change", last["start"], last["speed_change"], "ghost"),
-            Series("same-state terms added up", last["start"], last["accounting_speed_change"], "damping", dashed=True),
+            Series(
+                "same-state terms added up",
+                last["start"],
+                last["accounting_speed_change"],
+                "damping",
+                dashed=True,
+            ),
         ]
         if stopped := self.case.swept_with_stops:
             speed.insert(
                 0,
                 Series(
-                    "with stops", last["start"], stopped.columns["speed_change"][per_start - 1 :: per_start], "drift"
+                    "with stops",
+                    last["start"],
+                    stopped.columns["speed_change"][per_start - 1 :: per_start],
+                    "drift",
                 ),
             )
         error = Series("distance", last["start"], 1000 * last["replay_position_error"], "total")
         plots = [
             Plot("Change in final speed", "m/s", speed),
-            Plot("Change in final position", "m", [Series("distance", last["start"], last["distance"], "ghost")]),
+            Plot(
+                "Change in final position",
+                "m",
+                [Series("distance", last["start"], last["distance"], "ghost")],
+            ),
             Plot("Error of the replay", "mm", [error]),
         ]
         note = (
-            f"Each point is one simulation with {intervention_words(self.case.options)} from that time on. Adding up "
-            "same-state terms (dashed) gives another answer. Click a point to show its branch."
+            f"Each point is one simulation with {intervention_words(self.case.options)} from that "
+            "time on. Adding up same-state terms (dashed) gives another answer. Click a point to "
+            "show its branch."
         )
         return [
             Panel(
-                "sweep", "What if, from each moment", note, plots, x="start", answer=self._answer(), question="what-if"
+                "sweep",
+                "What if, from each moment",
+                note,
+                plots,
+                x="start",
+                answer=self._answer(),
+                question="what-if",
             )
         ]
 
@@ -225,11 +284,13 @@ class Branches(Stage):
             return ""
         names = {time: name for name, time in case.framing.events.items()}
         speeds = [
-            Headline(x, "m/s", "").figure for x in (row.speed, float(np.interp(row.time, case.motion.time, case.speed)))
+            Headline(x, "m/s", "").figure
+            for x in (row.speed, float(np.interp(row.time, case.motion.time, case.speed)))
         ]
         return (
-            f"With {intervention_words(case.options)} from {row.start:.3f} s on, the {case.frame} would move at "
-            f"{speeds[0]} at {names.get(row.time, f'{row.time:.3f} s')}, instead of {speeds[1]}."
+            f"With {intervention_words(case.options)} from {row.start:.3f} s on, the {case.frame} "
+            f"would move at {speeds[0]} at {names.get(row.time, f'{row.time:.3f} s')}, instead of "
+            f"{speeds[1]}."
         )
 
     def methods(self) -> str:
@@ -241,9 +302,11 @@ class Branches(Stage):
         solvers = _solver_methods(case.swept)
         starts = len(case.timing.starts)
         return (
-            f"{kind} were simulated with {intervention_words(case.options)} from {starts} of the motion's states "
-            f"({' and '.join(solvers)}, tolerance {SWEEP_TOLERANCE:g}). "
-        ) + Wording(case.words).text(" ".join(_held_by(body, case)).replace("the ghost", "the simulated body"))
+            f"{kind} were simulated with {intervention_words(case.options)} from {starts} of the "
+            f"motion's states ({' and '.join(solvers)}, tolerance {SWEEP_TOLERANCE:g}). "
+        ) + Wording(case.words).text(
+            " ".join(_held_by(body, case)).replace("the ghost", "the simulated body")
+        )
 
 
 class StoppedResults(Stored):
@@ -251,17 +314,26 @@ class StoppedResults(Stored):
 
 
 class BranchesWithStops(Branches):
-    """For a living body, the same branches again with joint stops. They take the headline and open the page."""
+    """For a living body, the same branches again with joint stops.
+
+    They take the headline and open the page.
+    """
 
     def finish(self) -> None:
         case = self.case
         if case.swept and case.framing.is_alive and not case.options.stops:
             # A replay that kept within the ranges would never have met a stop.
             replays = [x if x and x.left_range_at is None else None for x in case.swept.replays]
-            case.swept_with_stops = self._run(replace(case.branch_body, stops=True), "_with_stops", replays)
+            case.swept_with_stops = self._run(
+                replace(case.branch_body, stops=True), "_with_stops", replays
+            )
 
     def results(self) -> Stored:
-        return StoppedResults(branch_with_stops=self._shown.cells(self.case.outcomes)) if self._shown else Stored()
+        return (
+            StoppedResults(branch_with_stops=self._shown.cells(self.case.outcomes))
+            if self._shown
+            else Stored()
+        )
 
     def sections(self) -> dict[str, Stored]:
         return {}

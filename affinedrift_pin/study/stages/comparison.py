@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..._arrays import Array, norm
-from ..._notices import warn
-from ..._schema import Stored
 from ...affine.inputs.inverse import solve_inputs
+from ...core.arrays import Array, norm
+from ...core.notices import warn
+from ...core.schema import Stored
 from ...report.presentation import Panel, Plot
 from ..showing.curves import recoloured
 from ..stage import Case, Run, Stage
@@ -27,8 +27,12 @@ class ModelAgainstMeasurement(Stage):
         has_residual = record.inverse_dynamics and record.inverse_dynamics.peak_residual
         self._can_differ = bool(has_residual or (record.measured and record.measured.inputs))
         controls = np.array(case.plant.inputs)[case.plant.is_control]
-        self._has_torques = bool(record.measured and np.isin(controls, record.measured.inputs).any())
-        self._squares, self._torque_squares, self._error_squares = np.zeros((3, len(case.plant.coordinates)))
+        self._has_torques = bool(
+            record.measured and np.isin(controls, record.measured.inputs).any()
+        )
+        self._squares, self._torque_squares, self._error_squares = np.zeros(
+            (3, len(case.plant.coordinates))
+        )
 
     def visit(self, run: Run) -> None:
         if self._can_differ:
@@ -37,10 +41,18 @@ class ModelAgainstMeasurement(Stage):
             both = {"model": joints.total - unexplained, "measured": run.motion.a}
             difference = both["model"] - both["measured"]
             self._squares += (difference**2).sum(axis=0)
-            self.case.by_label("comparison", run.time, both | {"difference": difference}, self.case.plant.coordinates)
+            self.case.by_label(
+                "comparison",
+                run.time,
+                both | {"difference": difference},
+                self.case.plant.coordinates,
+            )
             self.case.curves.add("comparison", run.time, both)
-            plant, states = self.case.plant, run.motion.states_for_inverse_dynamics()
-            balance = solve_inputs(plant, states, run.motion.a, None, np.zeros(len(plant.inputs), dtype=bool))
+            plant = self.case.plant
+            states = run.motion.states_for_inverse_dynamics()
+            balance = solve_inputs(
+                plant, states, run.motion.a, None, np.zeros(len(plant.inputs), dtype=bool)
+            )
             needed = balance.inertial + balance.velocity + balance.gravity + balance.passive
             self._torque_squares += (needed**2).sum(axis=0)
             self._error_squares += (balance.residual**2).sum(axis=0)
@@ -54,16 +66,23 @@ class ModelAgainstMeasurement(Stage):
         return np.sqrt(self._error_squares / len(self.case.motion.time))
 
     def finish(self) -> None:
-        plant, errors = self.case.plant, self._torque_errors
-        needed, weights = np.sqrt(self._torque_squares / len(self.case.motion.time)), plant.tree.free_step
-        if self._has_torques and norm(errors * weights) > _TOLERATED * norm(needed * weights) + 1e-9:
+        plant = self.case.plant
+        errors = self._torque_errors
+        needed = np.sqrt(self._torque_squares / len(self.case.motion.time))
+        weights = plant.tree.free_step
+        if (
+            self._has_torques
+            and norm(errors * weights) > _TOLERATED * norm(needed * weights) + 1e-9
+        ):
             worst = int(np.argmax(errors * weights))
-            joint, unit = plant.coordinates[worst], "N" if plant.tree.coordinates.is_length[worst] else "N·m"
+            joint = plant.coordinates[worst]
+            unit = "N" if plant.tree.coordinates.is_length[worst] else "N·m"
             warn(
                 "model_misses",
-                f"The model's torque differs from the measured one, by {errors[worst]:.3g} {unit} RMS at '{joint}', "
-                f"where the model needs {needed[worst]:.3g}. The split is of the model's acceleration under the "
-                "measured torques. To find the cause and mend the model, run 'affinedrift identify'.",
+                f"The model's torque differs from the measured one, by {errors[worst]:.3g} {unit} "
+                f"RMS at '{joint}', where the model needs {needed[worst]:.3g}. The split is of "
+                "the model's acceleration under the measured torques. To find the cause and mend "
+                "the model, run 'affinedrift identify'.",
                 joint=joint,
                 rms=float(errors[worst]),
             )
@@ -77,8 +96,17 @@ class ModelAgainstMeasurement(Stage):
     def panels(self) -> list[Panel]:
         plant = self.case.plant
         plots = [
-            Plot(name, unit, recoloured(self.case.curves.series("comparison", column), "inputs", "total"))
-            for column, (name, unit) in enumerate(zip(plant.coordinates, acceleration_units(plant), strict=True))
+            Plot(
+                name,
+                unit,
+                recoloured(self.case.curves.series("comparison", column), "inputs", "total"),
+            )
+            for column, (name, unit) in enumerate(
+                zip(plant.coordinates, acceleration_units(plant), strict=True)
+            )
         ]
-        note = "Where the lines part, the model and its inputs do not explain the measured acceleration."
+        note = (
+            "Where the lines part, the model and its inputs do not explain the measured "
+            "acceleration."
+        )
         return [Panel("comparison", "Model against measurement", note, plots, question="trust")]

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._errors import listed
-from ..._schema import Stored
 from ...affine.inputs.inverse import TORQUE_PARTS, solve_inputs
+from ...core.errors import listed
+from ...core.schema import Stored
 from ...motion.recovery import warn_of_bounds
 from ...report.presentation import Panel, Plot, Series
 from ..stage import Run, Stage
@@ -23,20 +23,31 @@ class InputResults(Stored):
 
 class Inputs(Stage):
     def visit(self, run: Run) -> None:
-        case, plant, motion = self.case, self.case.plant, run.motion
+        case = self.case
+        plant = self.case.plant
+        motion = run.motion
         inputs = dict(zip(plant.inputs, motion.u.T, strict=True))
         case.tables.append("motion", list(motion.columns(case.motion).items()))
         case.tables.append("inputs", [("time", run.time), *inputs.items()])
         case.curves.add("inputs", run.time, inputs)
         states = replace(motion.states_for_inverse_dynamics(), first=run.rows.start)
-        needed = solve_inputs(plant, states, motion.a, "min-norm", np.zeros(len(plant.inputs), bool))
-        case.by_label("torques", run.time, {name: getattr(needed, name) for name in TORQUE_PARTS}, plant.coordinates)
+        needed = solve_inputs(
+            plant, states, motion.a, "min-norm", np.zeros(len(plant.inputs), bool)
+        )
+        case.by_label(
+            "torques",
+            run.time,
+            {name: getattr(needed, name) for name in TORQUE_PARTS},
+            plant.coordinates,
+        )
 
     def finish(self) -> None:
         warn_of_bounds(self.case.motion)
 
     def results(self) -> InputResults:
-        motion, doubt, names = self.case.motion, self.case.framing.unreliable, self.case.plant.inputs
+        motion = self.case.motion
+        doubt = self.case.framing.unreliable
+        names = self.case.plant.inputs
         sizes = np.abs(motion.u)
         if doubt:
             sizes[(motion.time > doubt.start) & (motion.time <= doubt.end)] = 0.0
@@ -46,38 +57,55 @@ class Inputs(Stage):
         )
 
     def notes(self) -> dict[str, str]:
-        record, notes = self.case.motion.provenance, {}
+        record = self.case.motion.provenance
+        notes = {}
         if record.filter:
             cutoffs = " and ".join(f"{cutoff:.3g} Hz" for cutoff in record.filter.cutoffs)
             chosen = f"chosen {record.filter.chosen}" if cutoffs and record.filter.chosen else ""
             notes["Filter"] = ", ".join(filter(None, [record.filter.method, cutoffs, chosen]))
         if record.repaired:
-            counts = listed(f"{heading} ({len(times)})" for heading, times in record.repaired.items())
+            counts = listed(
+                f"{heading} ({len(times)})" for heading, times in record.repaired.items()
+            )
             notes["Glitches repaired"] = counts
         places = self.case.plant.spec.locked.items()
         if places:
             notes["Locked (rad or m)"] = listed(
-                f"{name} at {value:.4g}" + (" as logged" if name in record.locked else "") for name, value in places
+                f"{name} at {value:.4g}" + (" as logged" if name in record.locked else "")
+                for name, value in places
             )
         origin = f"from inverse dynamics ({record.allocation})" if record.allocation else "as given"
         return notes | {"Inputs": origin if self.case.plant.inputs else "none"}
 
     def panels(self) -> list[Panel]:
-        plant, recovery = self.case.plant, self.case.motion.provenance.inverse_dynamics
+        plant = self.case.plant
+        recovery = self.case.motion.provenance.inverse_dynamics
         units = {channel.name: channel.unit or "fraction" for channel in plant.channels}
         sets = dict(plant.groups)
         for unit in dict.fromkeys(units.values()):
             sets[f"All in {unit}"] = tuple(name for name in plant.inputs if units[name] == unit)
-        lines = {series.name: replace(series, level="") for series in self.case.curves.series("inputs")}
+        lines = {
+            series.name: replace(series, level="") for series in self.case.curves.series("inputs")
+        }
         plots = []
         for label, members in sets.items():
             unit = " or ".join(dict.fromkeys(units[name] for name in members))
-            plots.append(Plot(label, unit, [*(lines[name] for name in members), *self._bands(members)]))
+            plots.append(
+                Plot(label, unit, [*(lines[name] for name in members), *self._bands(members)])
+            )
         note = "What each input applies."
         if recovery and recovery.nullity:
-            note += " The motion does not fix how they share the load; this is the stated allocation."
+            note += (
+                " The motion does not fix how they share the load; this is the stated allocation."
+            )
         return [
-            Panel("inputs", "Torques" if set(units.values()) == {"N·m"} else "Inputs", note, plots, question="effort")
+            Panel(
+                "inputs",
+                "Torques" if set(units.values()) == {"N·m"} else "Inputs",
+                note,
+                plots,
+                question="effort",
+            )
         ]
 
     def _bands(self, names: Sequence[str]) -> Iterator[Series]:
@@ -86,4 +114,10 @@ class Inputs(Stage):
             return
         for name, column in zip(names, self.case.plant.input_indices(names), strict=True):
             low, high = found.input_bands[:, column].T
-            yield Series(f"{name}, 95% band", found.time, self.case.window.u[:, column], name, band=(low, high))
+            yield Series(
+                f"{name}, 95% band",
+                found.time,
+                self.case.window.u[:, column],
+                name,
+                band=(low, high),
+            )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._schema import Stored
+from ...core.schema import Stored
 from ...report.presentation import Panel, Plot, Series
 from ..stage import Stage
 
@@ -31,21 +31,31 @@ class FitQuality(Stage):
             return {}
         groups = {**fit.groups, "all": fit.markers}
         return {
-            "Marker RMS": ", ".join(f"{name} {1000 * fit.rms(*markers):.1f} mm" for name, markers in groups.items())
+            "Marker RMS": ", ".join(
+                f"{name} {1000 * fit.rms(*markers):.1f} mm" for name, markers in groups.items()
+            )
         }
 
     def panels(self) -> list[Panel]:
         if not (fit := self.case.fit):
             return []
-        time, errors = fit.motion.time, 1000 * fit.errors
+        time = fit.motion.time
+        errors = 1000 * fit.errors
         seen = np.isfinite(errors).sum(axis=1)
         rms = np.sqrt(np.nansum(errors**2, axis=1) / np.where(seen, seen, np.nan))
         worst = np.fmax.reduce(errors, axis=1)
         plots = [
             Plot(
-                "All markers", "mm", [Series("RMS", time, rms, "total"), Series("worst marker", time, worst, "inputs")]
+                "All markers",
+                "mm",
+                [Series("RMS", time, rms, "total"), Series("worst marker", time, worst, "inputs")],
             )
         ]
-        plots += [Plot(name, "mm", [Series(name, time, errors[:, k], "total")]) for k, name in enumerate(fit.markers)]
-        note = "How far the measured markers lie from the model's. Distrust moments where this jumps."
+        plots += [
+            Plot(name, "mm", [Series(name, time, errors[:, k], "total")])
+            for k, name in enumerate(fit.markers)
+        ]
+        note = (
+            "How far the measured markers lie from the model's. Distrust moments where this jumps."
+        )
         return [Panel("fit", "Fit quality", note, plots, question="trust")]

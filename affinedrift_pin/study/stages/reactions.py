@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..._result import by_source
-from ..._schema import Stored
 from ...affine.split import WRENCH_COLUMNS
 from ...affine.status import constraint_status
 from ...affine.wrenches import child_link
+from ...core.result import by_source
+from ...core.schema import Stored
 from ...results.table_files import file_stems
 from ..stage import Case, Run, Stage
 
@@ -29,16 +29,24 @@ class Reactions(Stage):
         self._worst: dict[str, bool | int | float] = {}
 
     def visit(self, run: Run) -> None:
-        plant, tables, solution = self.case.plant, self.case.tables, run.solution
+        plant = self.case.plant
+        tables = self.case.tables
+        solution = run.solution
         for name, table in file_stems("reaction_", plant.constraints.spans).items():
             tables.append(table, solution.reaction(name).table(run.time))
         if plant.prescribed:
             tables.append("driving_forces", solution.driving_forces().table(run.time))
         for joint, table in file_stems("joint_", self.case.options.joint).items():
-            values = np.concatenate([solution.joint_wrench(joint).values, solution.joint_power(joint).values], axis=2)
+            values = np.concatenate(
+                [solution.joint_wrench(joint).values, solution.joint_power(joint).values], axis=2
+            )
             columns = (*WRENCH_COLUMNS, "power_by_force", "power_by_moment")
             tables.append(table, by_source(run.time, plant.sources, values, columns))
-        if plant.constraints.count or plant.prescribed or (run.motion.ground and run.motion.ground.count):
+        if (
+            plant.constraints.count
+            or plant.prescribed
+            or (run.motion.ground and run.motion.ground.count)
+        ):
             self._write_status(run)
 
     def _write_status(self, run: Run) -> None:

@@ -4,13 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..._arrays import Array, norm
-from ..._errors import AffineDriftError
-from ..._notices import warn
-from ...counterfactual.branches import Intervention
-from ...counterfactual.impedance import can_react, impedance_gains
-from ...counterfactual.sensitivity import Sensitivity, sensitivities_along, sensitivity_table, since_last_change
-from ...counterfactual.trials import QUICK
+from ...analysis.what_if.branches import Intervention
+from ...analysis.what_if.impedance import can_react, impedance_gains
+from ...analysis.what_if.sensitivity import (
+    Sensitivity,
+    sensitivities_along,
+    sensitivity_table,
+    since_last_change,
+)
+from ...analysis.what_if.sweep_rows import QUICK
+from ...core.arrays import Array, norm
+from ...core.errors import AffineDriftError
+from ...core.notices import warn
 from ...motion.events import contact_events
 from ...motion.motion import Motion
 from ...motion.recovery import unexplained_acceleration
@@ -22,7 +27,8 @@ from .responses import STIFFNESSES, Responses
 
 _OUTCOME_UNITS = {"speed": "m/s", "x": "m", "y": "m", "z": "m"}
 _MOST_COORDINATES = 60  # the work grows with their cube
-_MOST_LINES, _MOST_SIGNED_LINES = 12, 8
+_MOST_LINES = 12
+_MOST_SIGNED_LINES = 8
 
 
 class OutcomeSensitivity(Stage):
@@ -38,8 +44,8 @@ class OutcomeSensitivity(Stage):
         if (count := len(case.plant.coordinates)) > _MOST_COORDINATES:
             warn(
                 "no_sensitivity",
-                f"There is no sensitivity table, because the plant has {count} coordinates and analyze makes one for "
-                f"up to {_MOST_COORDINATES}. Call sensitivity(...) for it.",
+                f"There is no sensitivity table, because the plant has {count} coordinates and "
+                f"analyze makes one for up to {_MOST_COORDINATES}. Call sensitivity(...) for it.",
                 coordinates=count,
             )
             return
@@ -47,7 +53,8 @@ class OutcomeSensitivity(Stage):
             window = since_last_change(case.motion.between(self._start(), case.timing.moment))
             held = Intervention.of(case.plant).held_by(case.body, case.motion)
             gains = [
-                impedance_gains(case.plant, stiffness, can_react(case.plant)) for stiffness in self._stiffnesses(window)
+                impedance_gains(case.plant, stiffness, can_react(case.plant))
+                for stiffness in self._stiffnesses(window)
             ]
             self._found, *firm = sensitivities_along(
                 window, held, case.outcomes, QUICK.evaluations(len(window.time)), gains
@@ -65,17 +72,30 @@ class OutcomeSensitivity(Stage):
         is_wanted = self.case.framing.is_alive or self.case.options.impedance
         return (
             STIFFNESSES
-            if is_wanted and can_react(window.plant).any() and unexplained_acceleration(window) is None
+            if is_wanted
+            and can_react(window.plant).any()
+            and unexplained_acceleration(window) is None
             else ()
         )
 
     def _start(self) -> float:
-        """A replay's sensitivity begins only where one still resembles the motion, or at the last branch."""
-        case, start = self.case, self.case.timing.recent
-        if case.swept is None or case.timing.horizons or unexplained_acceleration(case.window) is None:
+        """A replay's sensitivity begins only where one still resembles the motion, or at the last
+        branch.
+        """
+        case = self.case
+        start = self.case.timing.recent
+        if (
+            case.swept is None
+            or case.timing.horizons
+            or unexplained_acceleration(case.window) is None
+        ):
             return start
         allowed = CLOSE_REPLAY * case.plant.tree.length
-        close = [row.start for row in case.swept.rows if row.start >= start and row.replay_position_error < allowed]
+        close = [
+            row.start
+            for row in case.swept.rows
+            if row.start >= start and row.replay_position_error < allowed
+        ]
         return min(close, default=case.timing.starts[-1])
 
     def notes(self) -> dict[str, str]:
@@ -92,11 +112,13 @@ class OutcomeSensitivity(Stage):
             return []
         units = {**_OUTCOME_UNITS, **self.case.framing.units}
         plots = [
-            plot for outcome, unit in units.items() for plot in _plots(self.case.plant, self._found, outcome, unit)
+            plot
+            for outcome, unit in units.items()
+            for plot in _plots(self.case.plant, self._found, outcome, unit)
         ]
         note = (
-            "What a tiny extra push at each time does to the outcome. A steep rise to the left means that fixed "
-            "inputs are unstable; large pushes do not scale from it."
+            "What a tiny extra push at each time does to the outcome. A steep rise to the left "
+            "means that fixed inputs are unstable; large pushes do not scale from it."
         )
         if stop := self.notes().get("Sensitivity"):
             note += f" It {stop}"
@@ -106,20 +128,32 @@ class OutcomeSensitivity(Stage):
 
 
 def _plots(plant: Plant, found: Sensitivity, outcome: str, unit: str) -> Iterator[Plot]:
-    gradient, name = found[outcome], outcome.replace("_", " ")
+    gradient = found[outcome]
+    name = outcome.replace("_", " ")
     if np.abs(gradient).max() < 1e-12:
         return
     strongest = sorted(np.argsort(-norm(gradient.T))[:_MOST_SIGNED_LINES])
     per = " or ".join(dict.fromkeys(plant.channels[k].unit or "unit" for k in strongest))
-    sizes = {family: norm(gradient[:, plant.input_indices(family)]) for family in plant.input_families()}
+    sizes = {
+        family: norm(gradient[:, plant.input_indices(family)]) for family in plant.input_families()
+    }
     largest = sorted(sizes, key=lambda family: -sizes[family].max())[:_MOST_LINES]
-    lines = [_on_log_axis(family, found.time, size, family) for family, size in sizes.items() if family in largest]
+    lines = [
+        _on_log_axis(family, found.time, size, family)
+        for family, size in sizes.items()
+        if family in largest
+    ]
     yield Plot(f"Final {name}: size", f"{unit} per {per}·s", lines, log=True)
-    lines = [Series(plant.inputs[k], found.time, gradient[:, k], plant.inputs[k]) for k in strongest]
+    lines = [
+        Series(plant.inputs[k], found.time, gradient[:, k], plant.inputs[k]) for k in strongest
+    ]
     yield Plot(f"Final {name}: with sign", f"{unit} per {per}·s", lines)
     down, up = np.abs(found.correction[:, found.outcomes.index(outcome)]).T
     if np.isfinite([down, up]).all():
-        lines = [_on_log_axis("down", found.time, down, "drift"), _on_log_axis("up", found.time, up, "inputs")]
+        lines = [
+            _on_log_axis("down", found.time, down, "drift"),
+            _on_log_axis("up", found.time, up, "inputs"),
+        ]
         yield Plot(f"Room left to correct {name}", unit, lines, log=True)
 
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._errors import listed
-from ..._notices import warn
-from ..._schema import Stored
-from ...counterfactual.ensemble import Ensemble, Scatter
+from ...analysis.what_if.ensemble import Ensemble, Scatter
+from ...core.errors import listed
+from ...core.notices import warn
+from ...core.schema import Stored
 from ...report.presentation import Panel, Plot, Series
 from ..stage import Stage
 
@@ -34,7 +34,9 @@ class EnsembleBands(Stage):
     _section: UncertaintySection | None = None
 
     def finish(self) -> None:
-        case, timing, options = self.case, self.case.timing, self.case.options
+        case = self.case
+        timing = self.case.timing
+        options = self.case.options
         if not options.members:
             return
         branch = timing.recent if timing.recent > timing.start else None
@@ -56,7 +58,10 @@ class EnsembleBands(Stage):
             follow=case.options.follow or case.framing.follow,
         )
         case.uncertainty = found = ensemble.run(case.executor)
-        case.tables.append("uncertainty", [(name, column.to_numpy()) for name, column in found.to_dataframe().items()])
+        case.tables.append(
+            "uncertainty",
+            [(name, column.to_numpy()) for name, column in found.to_dataframe().items()],
+        )
         self._section = UncertaintySection(
             **ensemble.varied.stored(),
             start=found.time[0],
@@ -71,7 +76,10 @@ class EnsembleBands(Stage):
             message = f"The sign of these results does not survive the ensemble: {listed(signs)}."
             warn("unstable_signs", message, results=signs)
         if pairs := len(found.unstable_rankings):
-            message = f"{pairs} pairs of results swap ranks in the ensemble. The uncertainty table names them."
+            message = (
+                f"{pairs} pairs of results swap ranks in the ensemble. The uncertainty table "
+                "names them."
+            )
             warn("unstable_rankings", message, pairs=pairs)
 
     def sections(self) -> dict[str, Stored]:
@@ -83,23 +91,37 @@ class EnsembleBands(Stage):
             return []
         plots = []
         for family, (label, unit) in _FAMILIES.items():
-            rows = np.array([k for k in np.argsort(-found.nominal) if found.names[k].startswith(f"{family}:")])
+            rows = np.array(
+                [k for k in np.argsort(-found.nominal) if found.names[k].startswith(f"{family}:")]
+            )
             if rows.size:
                 low, high = found.bands[rows].T
                 plots.append(
-                    Plot(label, unit, [Series("nominal", rows, found.nominal[rows], "drift", band=(low, high))])
+                    Plot(
+                        label,
+                        unit,
+                        [Series("nominal", rows, found.nominal[rows], "drift", band=(low, high))],
+                    )
                 )
         names = [
-            name.split(":", 1)[-1] + (" (sign unsure)" if name in found.unstable_signs else "") for name in found.names
+            name.split(":", 1)[-1] + (" (sign unsure)" if name in found.unstable_signs else "")
+            for name in found.names
         ]
         note = (
-            f"Bars hold 95% of {len(found.samples)} reruns with other masses, filters, allocations and prescribed "
-            "groups. Do not rank what overlaps."
+            f"Bars hold 95% of {len(found.samples)} reruns with other masses, filters, "
+            "allocations and prescribed groups. Do not rank what overlaps."
         )
-        return [Panel("uncertainty", "Uncertainty", note, plots, x="names", names=names, question="trust")]
+        return [
+            Panel(
+                "uncertainty", "Uncertainty", note, plots, x="names", names=names, question="trust"
+            )
+        ]
 
     def methods(self) -> str:
         if self.case.uncertainty is None:
             return ""
         count = len(self.case.uncertainty.samples)
-        return f"Intervals hold 95% of {count} reruns with other inertias, filters, allocations and prescribed groups."
+        return (
+            f"Intervals hold 95% of {count} reruns with other inertias, filters, allocations and "
+            "prescribed groups."
+        )

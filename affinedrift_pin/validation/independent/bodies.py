@@ -19,8 +19,9 @@ _FREE_VELOCITIES = ("vx", "vy", "vz", "wx", "wy", "wz")
 class Body:
     """A link, or one of the massless carriages that make up a planar joint.
 
-    A turn or a slide stands at `multiplier` × its coordinate + `offset`, which covers mimic joints. One that follows
-    a curve has `laws`, and those two and `curvature` then describe that curve at one posture: see `at`.
+    A turn or a slide stands at `multiplier` × its coordinate + `offset`, which covers mimic joints.
+    One that follows a curve has `laws`, and those two and `curvature` then describe that curve at
+    one posture: see `at`.
     """
 
     joint: str
@@ -38,7 +39,8 @@ class Body:
     friction: float = 0.0
     mass: float = 0.0
     com: Array = field(default_factory=lambda: np.zeros(3))
-    inertia: Array = field(default_factory=lambda: np.zeros((3, 3)))  # about com, in the body's axes
+    # about com, in the body's axes
+    inertia: Array = field(default_factory=lambda: np.zeros((3, 3)))
 
     @property
     def columns(self) -> slice:
@@ -46,14 +48,18 @@ class Body:
 
     @property
     def directions(self) -> Array:
-        """(6, coordinates): its twist relative to the parent, in its own axes, per unit of each rate."""
+        """(6, coordinates): its twist relative to the parent, in its own axes, per unit of each
+        rate.
+        """
         if self.kind in ("fixed", "free"):
             return np.eye(6)[:, : 6 * (self.kind == "free")]
         return np.asarray(self.multiplier * self._screw[:, None])
 
     @property
     def _screw(self) -> Array:
-        return np.concatenate([self.axis, np.zeros(3)] if self.kind == "slide" else [np.zeros(3), self.axis])
+        return np.concatenate(
+            [self.axis, np.zeros(3)] if self.kind == "slide" else [np.zeros(3), self.axis]
+        )
 
     def coasting(self, v: Array) -> Array:
         """(6,): the rate of that twist while v stays constant."""
@@ -63,7 +69,9 @@ class Body:
         if not self.laws:
             return self
         value, slope, curvature = chained(self.laws, float(q[self.place]))
-        return replace(self, multiplier=slope, offset=value - slope * q[self.place], curvature=curvature)
+        return replace(
+            self, multiplier=slope, offset=value - slope * q[self.place], curvature=curvature
+        )
 
     def position(self, q: Array) -> float:
         """The angle (rad) of a turn, or the travel (m) of a slide."""
@@ -94,13 +102,16 @@ class BodyTree:
         self.columns: dict[str, list[int]] = {}
         #: The independent revolute, continuous and prismatic joints.
         self.simple_joints: list[str] = []
-        self._robot, self._locked = robot, declaration["locked"]
+        self._robot = robot
+        self._locked = declaration["locked"]
         self._followers: dict[int, str] = {}
         #: By joint. The URDF has each of these as a plain mimic of its leader.
         self._curves = {table["joint"]: declared_law(table) for table in declaration["coupling"]}
 
         free = declaration["floating_base"]
-        self._attach(self._free("base", 0, transform()) if free else Body("", 0), robot.base_link.name)
+        self._attach(
+            self._free("base", 0, transform()) if free else Body("", 0), robot.base_link.name
+        )
         waiting = self._joints_below(robot.base_link.name)
         while waiting:
             joint = waiting.pop()
@@ -110,10 +121,14 @@ class BodyTree:
         # A leader may stand later in the tree than its follower.
         for index, name in self._followers.items():
             leader = self.bodies[self.joints[name]]
-            self.bodies[index] = replace(self.bodies[index], column=leader.column, place=leader.place)
+            self.bodies[index] = replace(
+                self.bodies[index], column=leader.column, place=leader.place
+            )
         for frame in declaration["frame"]:
             parent = 0 if frame["parent"] == "world" else self.links[frame["parent"]]
-            origin = transform(Rotation.from_euler("xyz", frame["rpy"]).as_matrix(), np.array(frame["xyz"]))
+            origin = transform(
+                Rotation.from_euler("xyz", frame["rpy"]).as_matrix(), np.array(frame["xyz"])
+            )
             self.links[frame["name"]] = len(self.bodies)
             self.bodies.append(Body(f"{frame['name']}_mount", parent, origin))
 
@@ -126,9 +141,13 @@ class BodyTree:
         axes = inertial.origin[:3, :3]
         inertia = axes @ inertial.inertia @ axes.T
         self.links[link] = len(self.bodies)
-        self.bodies.append(replace(body, mass=inertial.mass, com=inertial.origin[:3, 3], inertia=inertia))
+        self.bodies.append(
+            replace(body, mass=inertial.mass, com=inertial.origin[:3, 3], inertia=inertia)
+        )
 
-    def _numbered(self, body: Body, joint: str, velocities: list[str], positions: list[str]) -> Body:
+    def _numbered(
+        self, body: Body, joint: str, velocities: list[str], positions: list[str]
+    ) -> Body:
         body = replace(body, column=len(self.coordinates), place=len(self.positions))
         self.columns.setdefault(joint, []).extend(range(body.columns.start, body.columns.stop))
         self.coordinates += velocities
@@ -141,31 +160,40 @@ class BodyTree:
 
     def _jointed(self, joint: Any) -> Body:
         body = Body(joint.name, self.links[joint.parent], joint.origin)
-        kind, locked = joint.joint_type, joint.name in self._locked
+        kind = joint.joint_type
+        locked = joint.name in self._locked
         if kind == "fixed" or (locked and kind in ("planar", "floating")):
             return body
         if kind == "floating":
             return self._free(joint.name, body.parent, body.origin)
         if joint.dynamics is not None:
-            body = replace(body, damping=joint.dynamics.damping or 0, friction=joint.dynamics.friction or 0)
+            body = replace(
+                body, damping=joint.dynamics.damping or 0, friction=joint.dynamics.friction or 0
+            )
         if kind == "planar":
             return self._planar(body, joint.axis)
         body = replace(body, kind="slide" if kind == "prismatic" else "turn", axis=joint.axis)
-        leader, is_curved = joint, False
+        leader = joint
+        is_curved = False
         laws: tuple[Law, ...] = ()
         for _ in self._robot.joints:
             if leader.mimic is None:
                 break
             straight = partial(polynomial, (leader.mimic.offset, leader.mimic.multiplier))
-            laws, is_curved = (self._curves.get(leader.name, straight), *laws), is_curved or leader.name in self._curves
+            laws = (self._curves.get(leader.name, straight), *laws)
+            is_curved = is_curved or leader.name in self._curves
             leader = self._robot.joint_map[leader.mimic.joint]
         if leader.name in self._locked or leader.joint_type == "fixed":
             position = chained(laws, self._locked.get(leader.name, 0.0))[0]
-            return Body(joint.name, body.parent, body.origin @ displacement(body.kind, body.axis, position))
+            return Body(
+                joint.name, body.parent, body.origin @ displacement(body.kind, body.axis, position)
+            )
         if leader is not joint:
             self._followers[len(self.bodies)] = leader.name
             offset, multiplier, _ = chained(laws, 0.0)
-            return replace(body, multiplier=multiplier, offset=offset, laws=laws if is_curved else ())
+            return replace(
+                body, multiplier=multiplier, offset=offset, laws=laws if is_curved else ()
+            )
         self.simple_joints.append(joint.name)
         return self._numbered(body, joint.name, [joint.name], [joint.name])
 
@@ -181,4 +209,6 @@ class BodyTree:
             self.bodies.append(self._numbered(slide, joint, [name], [name]))
             body = replace(body, parent=len(self.bodies) - 1, origin=transform())
         name = f"{joint}_angle"
-        return self._numbered(replace(body, joint=name, kind="turn", axis=normal), joint, [name], [name])
+        return self._numbered(
+            replace(body, joint=name, kind="turn", axis=normal), joint, [name], [name]
+        )

@@ -19,7 +19,8 @@ def loop_block(
 ) -> tuple[Block, Array]:
     """The loop's rows, and their wrenches (rows, bodies, 6) about each body's origin.
 
-    Each origin's classical acceleration is jacobians (bodies, 6, nv) a + biases (bodies, 6), in world axes.
+    Each origin's classical acceleration is jacobians (bodies, 6, nv) a + biases (bodies, 6), in
+    world axes.
     """
     first, second = (mechanism.frame(name) for name in loop["frames"])
     rows = _linear_rows(frames, loop, first, second, mechanism.length)
@@ -28,18 +29,31 @@ def loop_block(
     wrenches = np.zeros((len(rows), len(mechanism.bodies), 6))
     wrenches[:, first] += on_first
     wrenches[:, second] -= on_first
-    wrenches[:, second, 3:] -= np.cross(frames.position[first] - frames.position[second], on_first[:, :3])
-    jacobian, gamma = np.tensordot(wrenches, jacobians), gamma + np.tensordot(wrenches, biases)
+    wrenches[:, second, 3:] -= np.cross(
+        frames.position[first] - frames.position[second], on_first[:, :3]
+    )
+    jacobian = np.tensordot(wrenches, jacobians)
+    gamma = gamma + np.tensordot(wrenches, biases)
     return Block(loop["name"], jacobian, gamma, gap, units, on_first), wrenches
 
 
-def _linear_rows(frames: Kinematics, loop: Declared, first: int, second: int, length: float) -> list[_Row]:
+def _linear_rows(
+    frames: Kinematics, loop: Declared, first: int, second: int, length: float
+) -> list[_Row]:
     apart = frames.position[first] - frames.position[second]
-    parting, spin = frames.velocity[first] - frames.velocity[second], frames.spin[second]
+    parting = frames.velocity[first] - frames.velocity[second]
+    spin = frames.spin[second]
     if loop["kind"] == "distance":
         distance = size(apart)
         gamma = size(cross(apart / distance, parting)) ** 2 / distance
-        return [(np.r_[apart / distance, 0, 0, 0], gamma, distance - (loop["length"] or distance), length)]
+        return [
+            (
+                np.r_[apart / distance, 0, 0, 0],
+                gamma,
+                distance - (loop["length"] or distance),
+                length,
+            )
+        ]
     rows: list[_Row] = []
     for axis in frames.rotation[second].T[kept_axes(loop)[0]]:
         turning = cross(spin, axis)
@@ -50,16 +64,26 @@ def _linear_rows(frames: Kinematics, loop: Declared, first: int, second: int, le
 
 def _angular_rows(frames: Kinematics, loop: Declared, first: int, second: int) -> list[_Row]:
     about = [] if loop["kind"] == "distance" else kept_axes(loop)[1]
-    axes, other_axes = frames.rotation[first].T, frames.rotation[second].T
-    spin, other_spin = frames.spin[first], frames.spin[second]
+    axes = frames.rotation[first].T
+    other_axes = frames.rotation[second].T
+    spin = frames.spin[first]
+    other_spin = frames.spin[second]
     if len(about) == 3:
         return [
-            (np.r_[0, 0, 0, other], cross(other_spin, other) @ (spin - other_spin), size(axis - other), 1.0)
+            (
+                np.r_[0, 0, 0, other],
+                cross(other_spin, other) @ (spin - other_spin),
+                size(axis - other),
+                1.0,
+            )
             for axis, other in zip(axes, other_axes, strict=True)
         ]
     rows: list[_Row] = []
     for own, its in square_pairs(about):
-        axis, other = axes[own], other_axes[its]
+        axis = axes[own]
+        other = other_axes[its]
         turning = cross(cross(spin, axis), other) + cross(axis, cross(other_spin, other))
-        rows.append((np.r_[0, 0, 0, cross(axis, other)], turning @ (spin - other_spin), axis @ other, 1.0))
+        rows.append(
+            (np.r_[0, 0, 0, cross(axis, other)], turning @ (spin - other_spin), axis @ other, 1.0)
+        )
     return rows

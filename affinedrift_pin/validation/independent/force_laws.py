@@ -29,7 +29,9 @@ def joint_loads(mechanism: Mechanism, state: State) -> JointLoads:
     loads = JointLoads(*np.zeros((2, len(mechanism.sources), len(state.v))))
     for body in mechanism.bodies:
         if body.friction:
-            rate = body.multiplier * state.v[body.column] / mechanism.declaration["friction_velocity"]
+            rate = (
+                body.multiplier * state.v[body.column] / mechanism.declaration["friction_velocity"]
+            )
             loads.add(FRICTION, body, -body.friction * math.tanh(rate))
     for joint, inertia in mechanism.declaration["armature"].items():
         rotor = mechanism.joint(joint)
@@ -64,15 +66,21 @@ def _add_stop(loads: JointLoads, stop: Declared, body: Body, state: State) -> No
             loads.add(DAMPING, body, -outwards * (whole - spring), spring)
 
 
-def _affine_form(mechanism: Mechanism, law: Declared, q: Array, v: Array) -> tuple[Array, Array, Array]:
+def _affine_form(
+    mechanism: Mechanism, law: Declared, q: Array, v: Array
+) -> tuple[Array, Array, Array]:
     """α (nv,), B' (inputs, nv) and the size of the values used, from probes inside the bounds."""
     bounds = mechanism.declaration["bounds"]
-    low, high = np.array([bounds.get(name, (-np.inf, np.inf)) for name in law["inputs"]], dtype=float).T
+    low, high = np.array(
+        [bounds.get(name, (-np.inf, np.inf)) for name in law["inputs"]], dtype=float
+    ).T
     start = np.clip(0.0, low, high)
     steps = np.where(high - start >= start - low, high - start, low - start)
     steps = np.where(np.isinf(steps), np.sign(steps), np.where(steps == 0, 1.0, steps))
     probes = [start.copy(), *(start + np.diag(steps))]
-    values = np.array([np.ravel(law["function"](np.array(q), np.array(v), u)) for u in probes], dtype=float)
+    values = np.array(
+        [np.ravel(law["function"](np.array(q), np.array(v), u)) for u in probes], dtype=float
+    )
     columns = (values[1:] - values[0]) / steps[:, None]
     gross = np.abs(values).max(axis=0) * (1 + (1 + np.abs(start).sum()) / np.abs(steps).min())
     return values[0] - start @ columns, columns, gross
@@ -87,7 +95,8 @@ def muscle_tensions(
     mechanism: Mechanism, state: State, muscle: Declared, path_length: float, path_rate: float
 ) -> Iterator[tuple[int, float, float]]:
     """For the passive, then the active part: its source, its tension (N) and the size of its terms."""
-    fibre, strongest = fibre_length(muscle, path_length), muscle["max_force"]
+    fibre = fibre_length(muscle, path_length)
+    strongest = muscle["max_force"]
     passive = strongest * math.expm1(4 * (fibre - 1) / 0.6) / math.expm1(4) if fibre > 1 else 0.0
     yield ELASTIC, passive, (passive + strongest) * (fibre > 1 - 1e-9)
     rate = path_rate / (muscle["optimal_length"] * muscle["max_velocity"])

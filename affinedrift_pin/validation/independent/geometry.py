@@ -21,7 +21,9 @@ def vee(matrix: Array) -> Array:
 
 
 def cross(a: Array, b: Array) -> Array:
-    return np.array([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
+    return np.array(
+        [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
+    )
 
 
 def size(vector: Array) -> float:
@@ -41,7 +43,8 @@ def transform(rotation: Array | None = None, position: Array | None = None) -> A
 def twist_matrix(twist: Array) -> Array:
     """The 4×4 matrix whose exponential is the motion of holding a twist (6,) for one second."""
     matrix = np.zeros((4, 4))
-    matrix[:3, :3], matrix[:3, 3] = hat(twist[3:]), twist[:3]
+    matrix[:3, :3] = hat(twist[3:])
+    matrix[:3, 3] = twist[:3]
     return matrix
 
 

@@ -26,7 +26,9 @@ class Jet:
     def __add__(self, other: "Jet | Array | float") -> "Jet":
         if not isinstance(other, Jet):
             return Jet(self.value + other, self.rate, self.acceleration)
-        return Jet(self.value + other.value, self.rate + other.rate, self.acceleration + other.acceleration)
+        return Jet(
+            self.value + other.value, self.rate + other.rate, self.acceleration + other.acceleration
+        )
 
     def __sub__(self, other: "Jet") -> "Jet":
         return self + other * -1.0
@@ -42,7 +44,9 @@ class Jet:
             return self.mapped(lambda part: times(part, other))
         rate = times(self.rate, other.value) + times(self.value, other.rate)
         acceleration = times(self.acceleration, other.value) + times(self.value, other.acceleration)
-        return Jet(times(self.value, other.value), rate, acceleration + 2 * times(self.rate, other.rate))
+        return Jet(
+            times(self.value, other.value), rate, acceleration + 2 * times(self.rate, other.rate)
+        )
 
     def chained(self, value: Array, slope: Array, curvature: Array) -> "Jet":
         return Jet(value, slope * self.rate, slope * self.acceleration + curvature * self.rate**2)

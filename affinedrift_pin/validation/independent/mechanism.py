@@ -17,7 +17,8 @@ DRIFT = ("gravity", "velocity", "elastic", "damping", "friction", "prescribed", 
 GRAVITY, VELOCITY, ELASTIC, DAMPING, FRICTION, PRESCRIBED, ACTIVATION = range(len(DRIFT))
 JOINTS = ("joints", "")
 
-#: Keyed by kind and name, such as ("frame", "tip"). Each has one row per source, then one for the total.
+#: Keyed by kind and name, such as ("frame", "tip"). Each has one row per source, then one for the
+#: total.
 Outputs = dict[tuple[str, str], Array]
 Declared = Mapping[str, Any]
 
@@ -32,7 +33,10 @@ class State:
 
 
 def with_total(by_source: Array) -> Array:
-    """Append the sum of the sources. Loads get it before they are solved for, so it tests superposition."""
+    """Append the sum of the sources.
+
+    Loads get it before they are solved for, so it tests superposition.
+    """
     return np.concatenate([by_source, by_source.sum(axis=0, keepdims=True)])
 
 
@@ -42,13 +46,20 @@ class Mechanism:
     def __init__(self, urdf: str, declaration: Declared) -> None:
         tree = BodyTree(read_urdf(urdf), declaration)
         self.declaration = declaration
-        self.bodies, self.links, self.joints = tree.bodies, tree.links, tree.joints
-        self.coordinates, self.positions = tuple(tree.coordinates), tuple(tree.positions)
+        self.bodies = tree.bodies
+        self.links = tree.links
+        self.joints = tree.joints
+        self.coordinates = tuple(tree.coordinates)
+        self.positions = tuple(tree.positions)
         self.gravity = np.array(declaration["gravity"], dtype=float)
         self._by_joint = {body.joint: index for index, body in enumerate(self.bodies)} | tree.joints
 
         def columns(names: tuple[str, ...]) -> set[int]:
-            return {k for name in names for k in tree.columns.get(name) or [self.coordinates.index(name)]}
+            return {
+                k
+                for name in names
+                for k in tree.columns.get(name) or [self.coordinates.index(name)]
+            }
 
         self.prescribed = sorted(columns(declaration["prescribed"]))
         undriven = {*declaration["prescribed"], *declaration["passive"]}
@@ -56,21 +67,33 @@ class Mechanism:
         defaults = [name for name in tree.simple_joints if name not in undriven]
         declared = [item["name"] for item in declaration["input"]]
         by_law = [name for law in declaration["input_law"] for name in law["inputs"]]
-        self.inputs = (*defaults, *declared, *by_law, *(muscle["name"] for muscle in declaration["muscle"]))
+        self.inputs = (
+            *defaults,
+            *declared,
+            *by_law,
+            *(muscle["name"] for muscle in declaration["muscle"]),
+        )
         self.sources = (*DRIFT, *self.inputs)
         #: The joint that each joint input acts on.
         self.joint_inputs = {name: name for name in defaults}
-        self.joint_inputs |= {item["name"]: item["joint"] for item in declaration["input"] if item["joint"]}
-        self.disturbances = [item["name"] for item in declaration["input"] if item["role"] != "control"]
+        self.joint_inputs |= {
+            item["name"]: item["joint"] for item in declaration["input"] if item["joint"]
+        }
+        self.disturbances = [
+            item["name"] for item in declaration["input"] if item["role"] != "control"
+        ]
         for law in declaration["input_law"]:
             self.disturbances += law["inputs"] if law["role"] != "control" else ()
-        self.activations = tuple(m["name"] for m in declaration["muscle"] if m["input"] == "excitation")
+        self.activations = tuple(
+            m["name"] for m in declaration["muscle"] if m["input"] == "excitation"
+        )
 
         #: Per body, whether any joint lies between it and the world.
         self.moves = [False]
         for body in self.bodies[1:]:
             self.moves.append(body.kind != "fixed" or self.moves[body.parent])
-        #: A typical length (m), and (nv,) a typical change of each coordinate: that length, or a radian.
+        #: A typical length (m), and (nv,) a typical change of each coordinate: that length, or a
+        #: radian.
         self.length = self._typical_length()
         self.steps = np.ones(len(self.coordinates))
         for name, owned in tree.columns.items():
@@ -86,14 +109,19 @@ class Mechanism:
         return added
 
     def at(self, q: Array) -> "Mechanism":
-        """With each curve that a joint follows replaced by its parabola at this posture. One state feels no more."""
+        """With each curve that a joint follows replaced by its parabola at this posture.
+
+        One state feels no more.
+        """
         here = copy.copy(self)
         here.bodies = [body.at(q) for body in self.bodies]
         return here
 
     def _typical_length(self) -> float:
         lengths = [size(body.origin[:3, 3]) for body in self.bodies[1:] if self.moves[body.parent]]
-        lengths += [size(body.com) for body, moves in zip(self.bodies, self.moves, strict=True) if moves]
+        lengths += [
+            size(body.com) for body, moves in zip(self.bodies, self.moves, strict=True) if moves
+        ]
         lengths += [loop["length"] or 0.0 for loop in self.declaration["loop"]]
         lengths = [length for length in lengths if length > 1e-3 * max(lengths)]
         return float(np.median(lengths)) if lengths else 1.0
@@ -108,7 +136,10 @@ class Mechanism:
         return self.bodies[self._by_joint[name]]
 
     def applied(self, name: str, state: State) -> tuple[int, float]:
-        """The source that an input acts through, and how strongly. An excitation acts through activation."""
+        """The source that an input acts through, and how strongly.
+
+        An excitation acts through activation.
+        """
         if name in self.activations:
             return ACTIVATION, float(state.activation[self.activations.index(name)])
         index = self.inputs.index(name)

@@ -1,4 +1,5 @@
-"""Constraint rows: their order, those that are written in the coordinates, and which are independent.
+"""Constraint rows: their order, those that are written in the coordinates, and which are
+independent.
 
 The order is loops, Python constraints, then prescribed coordinates.
 """
@@ -24,11 +25,15 @@ _SECOND = np.array([-9, 128, -1008, 8064, -14350, 8064, -1008, 128, -9]) / 5040
 def kept_axes(loop: Declared) -> tuple[list[int], list[int]]:
     """The second frame's axes along which, and about which, a weld or point loop holds."""
     rows = loop["rows"] or ("x", "y", "z", "rx", "ry", "rz")[: 6 if loop["kind"] == "weld" else 3]
-    return [k for k in range(3) if "xyz"[k] in rows], [k for k in range(3) if f"r{'xyz'[k]}" in rows]
+    return [k for k in range(3) if "xyz"[k] in rows], [
+        k for k in range(3) if f"r{'xyz'[k]}" in rows
+    ]
 
 
 def square_pairs(about: list[int]) -> list[tuple[int, int]]:
-    """For a hinge or a universal joint: which axis of the first frame stays square to which of the second."""
+    """For a hinge or a universal joint: which axis of the first frame stays square to which of the
+    second.
+    """
     if len(about) == 1:
         return [((about[0] + 1) % 3, (about[0] + 2) % 3)]
     return [(3 - sum(about), axis) for axis in about]
@@ -50,8 +55,10 @@ class Block:
 def coordinate_blocks(mechanism: Mechanism, state: State) -> list[Block]:
     blocks = [_python_block(mechanism, state, item) for item in mechanism.declaration["constraint"]]
     for column, demand in zip(mechanism.prescribed, state.prescribed, strict=True):
-        row, zero = np.eye(len(state.v))[[column]], np.zeros(1)
-        name, units = mechanism.coordinates[column], mechanism.steps[[column]]
+        row = np.eye(len(state.v))[[column]]
+        zero = np.zeros(1)
+        name = mechanism.coordinates[column]
+        units = mechanism.steps[[column]]
         blocks.append(Block(name, row, zero, zero, units, np.eye(1), float(demand)))
     return blocks
 
@@ -60,7 +67,9 @@ def _python_block(mechanism: Mechanism, state: State, item: Declared) -> Block:
     function: Callable[[Array], Any] = item["function"]
 
     def samples(step: Array) -> Array:
-        return np.array([np.ravel(function(mechanism.moved(state.q, k * step))) for k in range(-4, 5)], float)
+        return np.array(
+            [np.ravel(function(mechanism.moved(state.q, k * step))) for k in range(-4, 5)], float
+        )
 
     steps = _STEP * mechanism.steps
     jacobian = np.array([_FIRST @ samples(step) for step in np.diag(steps)]).T / steps
@@ -74,15 +83,21 @@ def _python_block(mechanism: Mechanism, state: State, item: Declared) -> Block:
 
 
 class Rows:
-    """All blocks as one system: jacobian a = right, with a row of `right` per source and for the total."""
+    """All blocks as one system: jacobian a = right, with a row of `right` per source and for the
+    total.
+    """
 
     def __init__(self, mechanism: Mechanism, blocks: list[Block]) -> None:
         self.blocks = blocks
         self.names = [block.name for block in blocks for _ in block.gap]
-        self.jacobian = np.vstack([np.zeros((0, len(mechanism.steps))), *(b.jacobian for b in blocks)])
+        self.jacobian = np.vstack(
+            [np.zeros((0, len(mechanism.steps))), *(b.jacobian for b in blocks)]
+        )
         self.gap = np.concatenate([np.zeros(0), *(block.gap for block in blocks)])
         self.units = np.concatenate([np.zeros(0), *(block.units for block in blocks)])
-        self.is_prescribed = np.array([b.demand is not None for b in blocks for _ in b.gap], dtype=bool)
+        self.is_prescribed = np.array(
+            [b.demand is not None for b in blocks for _ in b.gap], dtype=bool
+        )
         right = np.zeros((len(mechanism.sources), len(self.gap)))
         right[VELOCITY] = [-gamma for block in blocks for gamma in block.gamma]
         right[PRESCRIBED] = [block.demand or 0.0 for block in blocks for _ in block.gap]
@@ -93,7 +108,9 @@ class Rows:
         left, values, _ = np.linalg.svd(np.delete(scaled, mechanism.prescribed, axis=1))
         rank = int((values > _REDUNDANT).sum())
         #: (rank, rows): combinations of the rows that are independent.
-        self.independent = block_diag(left[:, :rank].T, np.eye(len(mechanism.prescribed))) / self.units
+        self.independent = (
+            block_diag(left[:, :rank].T, np.eye(len(mechanism.prescribed))) / self.units
+        )
         # Multipliers that load no free coordinate, and what they put on the prescribed ones.
         idle = left[:, rank:]
         passed_on = np.linalg.norm(idle.T @ scaled[:, mechanism.prescribed], axis=0)
@@ -105,8 +122,11 @@ class Rows:
         self.dropped = float(values[rank:].max(initial=0.0))
 
     def reactions(self, multipliers: Array) -> Outputs:
-        """The reactions that are unique, from the multipliers (sources + 1, rank) of the independent rows."""
-        by_row, start = multipliers @ self.independent, 0
+        """The reactions that are unique, from the multipliers (sources + 1, rank) of the
+        independent rows.
+        """
+        by_row = multipliers @ self.independent
+        start = 0
         outputs: Outputs = {}
         for block in self.blocks:
             span = slice(start, start := start + len(block.gap))

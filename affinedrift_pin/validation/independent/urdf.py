@@ -9,9 +9,10 @@ from xml.parsers import expat
 
 from scipy.spatial.transform import Rotation
 
-from ..._errors import AffineDriftError, import_extra
+from ...core.errors import AffineDriftError, import_extra
 
-# Geometry is left out because urchin fails on meshes it cannot find, and limits do not enter the dynamics.
+# Geometry is left out because urchin fails on meshes it cannot find, and limits do not enter the
+# dynamics.
 _KEPT_TAGS = {
     "robot": ("link", "joint"),
     "link": ("inertial",),
@@ -50,15 +51,19 @@ def _parsed(text: str) -> Element:
     def refuse_entity(*_: object) -> None:
         raise ValueError("it declares an XML entity")
 
-    builder, parser = TreeBuilder(), expat.ParserCreate("utf-8")
-    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
+    builder = TreeBuilder()
+    parser = expat.ParserCreate("utf-8")
+    parser.StartElementHandler = builder.start
+    parser.EndElementHandler = builder.end
     parser.EntityDeclHandler = refuse_entity
     parser.Parse(re.sub(r"(?s)<!--.*?-->", "", text).lstrip().encode(), True)
     return builder.close()
 
 
 def _stripped(node: Element) -> Element:
-    attributes = {key: value.strip() for key, value in node.items() if ":" not in key and key != "xmlns"}
+    attributes = {
+        key: value.strip() for key, value in node.items() if ":" not in key and key != "xmlns"
+    }
     copy = Element(node.tag, attributes)
     kept = _KEPT_TAGS.get(node.tag, ())
     if node.tag == "joint" and attributes.get("type") in ("fixed", "floating"):
@@ -86,14 +91,18 @@ def _complete_joint(joint: Element) -> None:
 
 def _declare_the_world(robot: Element) -> None:
     links = {link.get("name") for link in robot.findall("link")}
-    if "world" not in links and any(parent.get("link") == "world" for parent in robot.iter("parent")):
+    if "world" not in links and any(
+        parent.get("link") == "world" for parent in robot.iter("parent")
+    ):
         SubElement(robot, "link", name="world")
 
 
 def _as_angles(origin: Element) -> None:
     """urchin does not know URDF 1.1's quaternions."""
     if "quat_xyzw" in origin.attrib:
-        matrix = Rotation.from_quat([float(word) for word in origin.attrib.pop("quat_xyzw").split()]).as_matrix()
+        matrix = Rotation.from_quat(
+            [float(word) for word in origin.attrib.pop("quat_xyzw").split()]
+        ).as_matrix()
         # With the yaw taken out first, this stays exact at a pitch of 90°.
         yaw = math.atan2(matrix[1, 0], matrix[0, 0])
         rest = Rotation.from_euler("z", -yaw).as_matrix() @ matrix

@@ -1,6 +1,7 @@
 """Springs, dampers, bushings, frame inputs and muscles as forces and couples on bodies.
 
-The Newton-Euler and screw formulations use these. The Lagrangian derives the same loads from energies.
+The Newton-Euler and screw formulations use these. The Lagrangian derives the same loads from
+energies.
 """
 
 from dataclasses import dataclass
@@ -30,7 +31,8 @@ class Loads:
 
     joints: JointLoads
     wrenches: Array  # (sources, bodies, 6): in world axes, about each body's origin
-    sizes: Array  # (sources, bodies, 2): of the forces and moments that were added up, before any cancel
+    # (sources, bodies, 2): of the forces and moments that were added up, before any cancel
+    sizes: Array
 
     def add_force(self, source: int, body: int, force: Array, lever: Array, gross: float) -> None:
         self.wrenches[source, body] += np.r_[force, cross(lever, force)]
@@ -49,10 +51,13 @@ def applied_loads(mechanism: Mechanism, state: State, frames: Kinematics) -> Loa
         _add_bushing(mechanism, frames, bushing, loads)
     for item in mechanism.declaration["input"]:
         if item["frame"]:
-            body, (source, strength) = mechanism.frame(item["frame"]), mechanism.applied(item["name"], state)
+            body = mechanism.frame(item["frame"])
+            (source, strength) = mechanism.applied(item["name"], state)
             axes = frames.rotation[body] if item["axes"] == "body" else np.eye(3)
             if item["force"]:
-                loads.add_force(source, body, strength * axes @ item["force"], np.zeros(3), abs(strength))
+                loads.add_force(
+                    source, body, strength * axes @ item["force"], np.zeros(3), abs(strength)
+                )
             else:
                 loads.add_couple(source, body, strength * axes @ item["couple"], abs(strength))
     for muscle in mechanism.declaration["muscle"]:
@@ -65,9 +70,13 @@ def _add_springs_and_dampers(mechanism: Mechanism, state: State, loads: JointLoa
         if body.damping:
             loads.add(DAMPING, body, -body.damping * body.multiplier * state.v[body.column])
     for spring in mechanism.declaration["spring"]:
-        body, stiffness, rest = mechanism.joint(spring["joint"]), spring["stiffness"], spring["rest"]
+        body = mechanism.joint(spring["joint"])
+        stiffness = spring["stiffness"]
+        rest = spring["rest"]
         position = body.position(state.q)
-        loads.add(ELASTIC, body, stiffness * (rest - position), stiffness * (abs(rest) + abs(body.offset)))
+        loads.add(
+            ELASTIC, body, stiffness * (rest - position), stiffness * (abs(rest) + abs(body.offset))
+        )
         loads.add(DAMPING, body, -spring["damping"] * body.multiplier * state.v[body.column])
 
 
@@ -81,9 +90,11 @@ def _add_bushing(mechanism: Mechanism, frames: Kinematics, bushing: Declared, lo
     first, second = ends = [mechanism.frame(name) for name in bushing["frames"]]
     gap = frames.position[first] - frames.position[second]
     slip = frames.velocity[first] - frames.velocity[second] - cross(frames.spin[second], gap)
-    reach, spin = size(frames.position[ends]) + mechanism.length, size(frames.spin[ends])
+    reach = size(frames.position[ends]) + mechanism.length
+    spin = size(frames.spin[ends])
     speed = size(frames.velocity[ends]) + spin * reach
-    twist, twisting = bushing_twist(mechanism, frames, bushing), frames.spin[first] - frames.spin[second]
+    twist = bushing_twist(mechanism, frames, bushing)
+    twisting = frames.spin[first] - frames.spin[second]
     for source, (linear, angular), shift, turn, sizes in (
         (ELASTIC, bushing["stiffness"], gap, twist, (reach, 1.0)),
         (DAMPING, bushing["damping"], slip, twisting, (speed, spin)),
@@ -93,7 +104,9 @@ def _add_bushing(mechanism: Mechanism, frames: Kinematics, bushing: Declared, lo
             loads.add_couple(source, body, sign * angular * turn, angular * sizes[1])
 
 
-def muscle_path(mechanism: Mechanism, frames: Kinematics, muscle: Declared) -> list[tuple[int, Array, Array]]:
+def muscle_path(
+    mechanism: Mechanism, frames: Kinematics, muscle: Declared
+) -> list[tuple[int, Array, Array]]:
     """Per point: its body, its lever from that body's origin and its position, in world axes."""
     path = []
     for point in muscle["path"]:
@@ -103,14 +116,22 @@ def muscle_path(mechanism: Mechanism, frames: Kinematics, muscle: Declared) -> l
     return path
 
 
-def _add_muscle(mechanism: Mechanism, state: State, frames: Kinematics, muscle: Declared, loads: Loads) -> None:
-    length, pulls = 0.0, []
-    for (body, lever, point), (next_body, next_lever, next_point) in pairwise(muscle_path(mechanism, frames, muscle)):
+def _add_muscle(
+    mechanism: Mechanism, state: State, frames: Kinematics, muscle: Declared, loads: Loads
+) -> None:
+    length = 0.0
+    pulls = []
+    for (body, lever, point), (next_body, next_lever, next_point) in pairwise(
+        muscle_path(mechanism, frames, muscle)
+    ):
         if span := size(next_point - point):
             length += span
             towards = (next_point - point) / span
             pulls += [(body, lever, towards), (next_body, next_lever, -towards)]
-    rate = -sum(towards @ (frames.velocity[body] + cross(frames.spin[body], lever)) for body, lever, towards in pulls)
+    rate = -sum(
+        towards @ (frames.velocity[body] + cross(frames.spin[body], lever))
+        for body, lever, towards in pulls
+    )
     for source, tension, gross in muscle_tensions(mechanism, state, muscle, length, float(rate)):
         for body, lever, towards in pulls:
             loads.add_force(source, body, tension * towards, lever, gross)

@@ -1,18 +1,36 @@
-"""Textbook mechanisms, solved on paper. Each function gives the acceleration by source, at one state."""
+"""Textbook mechanisms, solved on paper.
+
+Each function gives the acceleration by source, at one state.
+"""
 
 import numpy as np
 
 from ..geometry import Array, cross
 
 
-def pendulum(q: float, v: float, u: float, mass: float, length: float, g: float) -> dict[str, Array]:
-    """A point mass, with q from the downward vertical: a = -(g / l) sin q + u / (m l²), whatever v is."""
-    parts = {"gravity": -g / length * np.sin(q), "velocity": 0.0 * v, "torque": u / (mass * length**2)}
+def pendulum(
+    q: float, v: float, u: float, mass: float, length: float, g: float
+) -> dict[str, Array]:
+    """A point mass, with q from the downward vertical: a = -(g / l) sin q + u / (m l²), whatever v
+    is.
+    """
+    parts = {
+        "gravity": -g / length * np.sin(q),
+        "velocity": 0.0 * v,
+        "torque": u / (mass * length**2),
+    }
     return {name: np.array([value]) for name, value in parts.items()}
 
 
 def _two_links(
-    q: Array, v: Array, u: Array, masses: Array, lengths: Array, centres: Array, inertias: Array, g: float
+    q: Array,
+    v: Array,
+    u: Array,
+    masses: Array,
+    lengths: Array,
+    centres: Array,
+    inertias: Array,
+    g: float,
 ) -> tuple[Array, dict[str, Array]]:
     """M and the loads of a planar chain, with q1 from the downward vertical and q2 relative."""
     outer = inertias[1] + masses[1] * centres[1] ** 2
@@ -33,23 +51,33 @@ def _two_links(
 def double_pendulum(
     q: Array, v: Array, u: Array, masses: Array, lengths: Array, centres: Array, g: float
 ) -> dict[str, Array]:
-    """Point masses at `centres` (m) along the links. q1 is from the downward vertical and q2 is relative."""
+    """Point masses at `centres` (m) along the links. q1 is from the downward vertical and q2 is
+    relative.
+    """
     mass, loads = _two_links(q, v, u, masses, lengths, centres, np.zeros(2), g)
     return {name: np.linalg.solve(mass, load) for name, load in loads.items()}
 
 
-def arm_2r(q: Array, v: Array, u: Array, tip_force: Array, masses: Array, lengths: Array, g: float) -> dict[str, Array]:
+def arm_2r(
+    q: Array, v: Array, u: Array, tip_force: Array, masses: Array, lengths: Array, g: float
+) -> dict[str, Array]:
     """Uniform rods, with q1 from the horizontal. `tip_force` (N) is horizontal, then upward."""
     from_vertical = q + np.array([np.pi / 2, 0.0])
-    mass, loads = _two_links(from_vertical, v, u, masses, lengths, lengths / 2, masses * lengths**2 / 12, g)
+    mass, loads = _two_links(
+        from_vertical, v, u, masses, lengths, lengths / 2, masses * lengths**2 / 12, g
+    )
     angles = np.cumsum(q)
     moments = lengths * (np.cos(angles) * tip_force[1] - np.sin(angles) * tip_force[0])
     loads["tip_force"] = np.array([moments.sum(), moments[1]])
     return {name: np.linalg.solve(mass, load) for name, load in loads.items()}
 
 
-def bead(position: Array, velocity: Array, force: Array, mass: float) -> dict[str, tuple[Array, Array]]:
-    """On a fixed circle about the origin: each source's acceleration (2,) and the ring's reaction (2,)."""
+def bead(
+    position: Array, velocity: Array, force: Array, mass: float
+) -> dict[str, tuple[Array, Array]]:
+    """On a fixed circle about the origin: each source's acceleration (2,) and the ring's reaction
+    (2,).
+    """
     inward = -position * (velocity @ velocity) / (position @ position)
     radial = position * (force @ position) / (position @ position)
     return {"velocity": (inward, mass * inward), "force": ((force - radial) / mass, -radial)}
@@ -58,10 +86,16 @@ def bead(position: Array, velocity: Array, force: Array, mass: float) -> dict[st
 def free_body(
     rotation: Array, twist: Array, wrench: Array, mass: float, inertia: Array, gravity: Array
 ) -> dict[str, Array]:
-    """The rate of the twist (6,). Twist, wrench and inertia are in body axes, at the centre of mass."""
-    velocity, spin = twist[:3], twist[3:]
+    """The rate of the twist (6,).
+
+    Twist, wrench and inertia are in body axes, at the centre of mass.
+    """
+    velocity = twist[:3]
+    spin = twist[3:]
     return {
         "gravity": np.r_[rotation.T @ gravity, 0, 0, 0],
-        "velocity": -np.r_[cross(spin, velocity), np.linalg.solve(inertia, cross(spin, inertia @ spin))],
+        "velocity": -np.r_[
+            cross(spin, velocity), np.linalg.solve(inertia, cross(spin, inertia @ spin))
+        ],
         "wrench": np.r_[wrench[:3] / mass, np.linalg.solve(inertia, wrench[3:])],
     }

@@ -3,8 +3,8 @@
     d/dt ∂T/∂v - ∂T/∂q + ∂V/∂q + ∂D/∂v = Q + (∂φ/∂q)' λ
 
 Only poses are ever written down. They are followed along q + v t as jets in time, on 2 nv paths at
-once: path k is displaced by an imaginary step in coordinate k, and path nv + k by that step times t.
-The imaginary parts are then the partial derivatives by q and by v, exact to rounding.
+once: path k is displaced by an imaginary step in coordinate k, and path nv + k by that step times
+t. The imaginary parts are then the partial derivatives by q and by v, exact to rounding.
 
 A floating joint gets exponential coordinates about its present pose, whose first and second
 derivatives there are its v and a.
@@ -85,7 +85,8 @@ def _poses(mechanism: Mechanism, q: Array, change: Jet) -> list[Jet]:
 def _rigid_terms(mechanism: Mechanism, poses: list[Jet]) -> tuple[Array, Array, Array]:
     """M without armature, and the loads of gravity and velocity.
 
-    A body's energy is ½ tr(X_dot W X_dot'), with X = [R | centre of mass] and W its moments of mass.
+    A body's energy is ½ tr(X_dot W X_dot'), with X = [R | centre of mass] and W its moments of
+    mass.
     """
     paths = len(poses[0].value)
     kinetic, kinetic_rate, potential = np.zeros((3, paths), dtype=complex)
@@ -111,7 +112,9 @@ def _relative(first: Jet, second: Jet) -> tuple[Jet, Jet]:
     return (back @ (first - second)[:, :3, 3:])[..., 0], back @ first[:, :3, :3]
 
 
-def _passive_energies(mechanism: Mechanism, q: Array, change: Jet, poses: list[Jet]) -> tuple[Array, Array]:
+def _passive_energies(
+    mechanism: Mechanism, q: Array, change: Jet, poses: list[Jet]
+) -> tuple[Array, Array]:
     """V of springs and bushings, and D, on every path."""
     potential, dissipation = np.zeros((2, len(change.value)), dtype=complex)
     for body in mechanism.bodies:
@@ -123,18 +126,28 @@ def _passive_energies(mechanism: Mechanism, q: Array, change: Jet, poses: list[J
         dissipation += spring["damping"] * stretch.rate**2 / 2
     for bushing in mechanism.declaration["bushing"]:
         shift, turn = _relative(*(poses[mechanism.frame(name)] for name in bushing["frames"]))
-        sine, cosine = np.sqrt(_squared(vee(turn.value))), (np.trace(turn.value, axis1=1, axis2=2) - 1) / 2
+        sine = np.sqrt(_squared(vee(turn.value)))
+        cosine = (np.trace(turn.value, axis1=1, axis2=2) - 1) / 2
         # Two forms of the half angle, since each is 0/0 at one end of the range.
         acute = cosine[0].real > 0
-        angle = 2 * np.arctan(sine / (1 + cosine)) if acute else np.pi - 2 * np.arctan(sine / (1 - cosine))
-        stiffness, damping = bushing["stiffness"], bushing["damping"]
+        angle = (
+            2 * np.arctan(sine / (1 + cosine))
+            if acute
+            else np.pi - 2 * np.arctan(sine / (1 - cosine))
+        )
+        stiffness = bushing["stiffness"]
+        damping = bushing["damping"]
         potential += (stiffness[0] * _squared(shift.value) + stiffness[1] * angle**2) / 2
-        dissipation += (damping[0] * _squared(shift.rate) + damping[1] * _squared(turn.rate) / 2) / 2
+        dissipation += (
+            damping[0] * _squared(shift.rate) + damping[1] * _squared(turn.rate) / 2
+        ) / 2
     return potential, dissipation
 
 
 def _jacobian(pose: Jet) -> Array:
-    """(nv, 6): the frame's virtual displacement and rotation per unit of each coordinate, in world axes."""
+    """(nv, 6): the frame's virtual displacement and rotation per unit of each coordinate, in world
+    axes.
+    """
     slopes = _by_position(pose.value)
     return np.hstack([slopes[:, :3, 3], vee(slopes[:, :3, :3] @ pose.value[0, :3, :3].real.T)])
 
@@ -145,7 +158,9 @@ def _add_virtual_work(mechanism: Mechanism, state: State, poses: list[Jet], load
         if item["frame"]:
             pose = poses[mechanism.frame(item["frame"])]
             axes = pose.value[0, :3, :3].real if item["axes"] == "body" else np.eye(3)
-            wrench = np.concatenate([axes @ (item[key] or np.zeros(3)) for key in ("force", "couple")])
+            wrench = np.concatenate(
+                [axes @ (item[key] or np.zeros(3)) for key in ("force", "couple")]
+            )
             source, strength = mechanism.applied(item["name"], state)
             loads[source] += strength * _jacobian(pose) @ wrench
     for muscle in mechanism.declaration["muscle"]:
@@ -192,12 +207,15 @@ def _loop_block(mechanism: Mechanism, loop: Declared, poses: list[Jet]) -> Block
 def terms(mechanism: Mechanism, state: State, equations: Equations | None = None) -> Terms:
     """With `equations`, the rigid-body terms come from them and not from numerical derivatives."""
     steps = 1j * _STEP * np.eye(len(state.v))
-    displaced, hastened = np.vstack([steps, 0 * steps]), np.vstack([0 * steps, steps])
+    displaced = np.vstack([steps, 0 * steps])
+    hastened = np.vstack([0 * steps, steps])
     change = Jet(displaced, state.v + hastened, 0 * displaced)
     poses = _poses(mechanism, state.q, change)
     loads = joint_loads(mechanism, state).values
     rigid = equations.rigid_terms(state) if equations else _rigid_terms(mechanism, poses)
-    mass, loads[GRAVITY], loads[VELOCITY] = rigid[0], rigid[1], loads[VELOCITY] + rigid[2]
+    loads[VELOCITY] = loads[VELOCITY] + rigid[2]
+    loads[GRAVITY] = rigid[1]
+    mass = rigid[0]
     potential, dissipation = _passive_energies(mechanism, state.q, change, poses)
     loads[ELASTIC] -= _by_position(potential)
     loads[DAMPING] -= _by_velocity(dissipation)
@@ -209,7 +227,8 @@ def terms(mechanism: Mechanism, state: State, equations: Equations | None = None
 
 def solve(mechanism: Mechanism, terms: Terms) -> Outputs:
     """Accelerations and multipliers together, from the bordered system."""
-    rows, nv = terms.rows, len(terms.mass)
+    rows = terms.rows
+    nv = len(terms.mass)
     jacobian = rows.independent @ rows.jacobian
     system = np.block([[terms.mass, -jacobian.T], [jacobian, np.zeros((len(jacobian),) * 2)]])
     known = np.hstack([with_total(terms.loads), rows.right @ rows.independent.T]).T
@@ -219,7 +238,8 @@ def solve(mechanism: Mechanism, terms: Terms) -> Outputs:
     outputs: Outputs = {JOINTS: a}
     for name in mechanism.links:
         pose = terms.poses[mechanism.frame(name)]
-        coasting, axes = pose.acceleration[0, :3].real, pose.value[0, :3, :3].real
+        coasting = pose.acceleration[0, :3].real
+        axes = pose.value[0, :3, :3].real
         bias = np.r_[coasting[:, 3], vee(coasting[:, :3] @ axes.T)]
         outputs["frame", name] = a @ _jacobian(pose) + mechanism.in_velocity(bias)
     return outputs | rows.reactions(unknown[nv:].T)

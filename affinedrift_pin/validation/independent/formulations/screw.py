@@ -35,7 +35,8 @@ def _exponential(body: Body, q: Array) -> Array:
     """4×4: the joint's motion, as the exponential of its screw."""
     if body.kind in ("fixed", "free"):
         return body.free_pose(q) if body.kind == "free" else np.eye(4)
-    amount, zero = body.position(q), np.zeros(3)
+    amount = body.position(q)
+    zero = np.zeros(3)
     if body.kind == "slide":
         return np.eye(4) + amount * twist_matrix(np.r_[body.axis, zero])
     screw = twist_matrix(np.r_[zero, body.axis])
@@ -44,7 +45,9 @@ def _exponential(body: Body, q: Array) -> Array:
 
 def _blocks(diagonal: Array, corner: Array) -> Array:
     matrix = np.zeros((6, 6))
-    matrix[:3, :3], matrix[:3, 3:], matrix[3:, 3:] = diagonal, corner, diagonal
+    matrix[:3, :3] = diagonal
+    matrix[:3, 3:] = corner
+    matrix[3:, 3:] = diagonal
     return matrix
 
 
@@ -67,20 +70,29 @@ def _spatial_inertia(body: Body) -> Array:
 
 
 def terms(mechanism: Mechanism, state: State) -> Terms:
-    count, nv = len(mechanism.bodies), len(state.v)
+    count = len(mechanism.bodies)
+    nv = len(state.v)
     poses = np.tile(np.eye(4), (count, 1, 1))
-    jacobians, drifts = np.zeros((count, 6, nv)), np.zeros((count, 6))  # J and J_dot v
-    mass, loads = np.diag(mechanism.armature), np.zeros((len(mechanism.sources), nv))
-    world_jacobians, twists, biases = np.zeros_like(jacobians), np.zeros((count, 6)), np.zeros((count, 6))
+    jacobians = np.zeros((count, 6, nv))
+    drifts = np.zeros((count, 6))  # J and J_dot v
+    mass = np.diag(mechanism.armature)
+    loads = np.zeros((len(mechanism.sources), nv))
+    world_jacobians = np.zeros_like(jacobians)
+    twists = np.zeros((count, 6))
+    biases = np.zeros((count, 6))
     for index, body in enumerate(mechanism.bodies[1:], start=1):
         across = body.origin @ _exponential(body, state.q)
-        poses[index], carry = poses[body.parent] @ across, _inverse_adjoint(across)
+        poses[index] = poses[body.parent] @ across
+        carry = _inverse_adjoint(across)
         jacobians[index] = carry @ jacobians[body.parent]
         jacobians[index, :, body.columns] += body.directions
-        jacobian, axes = jacobians[index], poses[index, :3, :3]
+        jacobian = jacobians[index]
+        axes = poses[index, :3, :3]
         twist = jacobian @ state.v
         bracket = _bracket(twist)
-        drifts[index] = carry @ drifts[body.parent] + bracket @ body.directions @ state.v[body.columns]
+        drifts[index] = (
+            carry @ drifts[body.parent] + bracket @ body.directions @ state.v[body.columns]
+        )
         drifts[index] += body.coasting(state.v)
 
         inertia = _spatial_inertia(body)
@@ -89,7 +101,8 @@ def terms(mechanism: Mechanism, state: State) -> Terms:
         loads[VELOCITY] -= jacobian.T @ (inertia @ drifts[index] - bracket.T @ inertia @ twist)
 
         to_world = _blocks(axes, np.zeros((3, 3)))
-        world_jacobians[index], twists[index] = to_world @ jacobian, to_world @ twist
+        world_jacobians[index] = to_world @ jacobian
+        twists[index] = to_world @ twist
         # The rate of a body twist lacks ω × v of the origin's classical acceleration.
         biases[index] = to_world @ (drifts[index] + np.r_[cross(twist[3:], twist[:3]), 0, 0, 0])
 
@@ -110,10 +123,15 @@ def root_inertias(mass: Array) -> Array:
 
 def constrained(mass: Array, loads: Array, jacobian: Array, right: Array) -> tuple[Array, Array]:
     """a (K, nv) and λ (K, rank) with mass a = loads + jacobian' λ and jacobian a = right."""
-    scale = 1 / root_inertias(mass)  # so that a finger weighs as much as a trunk in the factorisation
-    mass, loads, rank = scale[:, None] * mass * scale, (loads * scale).T, len(jacobian)
+    # so that a finger weighs as much as a trunk in the factorisation
+    scale = 1 / root_inertias(mass)
+    mass = scale[:, None] * mass * scale
+    loads = (loads * scale).T
+    rank = len(jacobian)
     basis, triangle = qr((jacobian * scale).T)
-    held, free, triangle = basis[:, :rank], basis[:, rank:], triangle[:rank]
+    held = basis[:, :rank]
+    free = basis[:, rank:]
+    triangle = triangle[:rank]
     a = held @ solve_triangular(triangle, right.T, trans="T")
     a += free @ np.linalg.solve(free.T @ mass @ free, free.T @ (loads - mass @ a))
     return a.T * scale, solve_triangular(triangle, held.T @ (mass @ a - loads)).T
@@ -121,7 +139,8 @@ def constrained(mass: Array, loads: Array, jacobian: Array, right: Array) -> tup
 
 def solve(mechanism: Mechanism, terms: Terms) -> Outputs:
     rows = terms.rows
-    jacobian, right = rows.independent @ rows.jacobian, rows.right @ rows.independent.T
+    jacobian = rows.independent @ rows.jacobian
+    right = rows.right @ rows.independent.T
     a, multipliers = constrained(terms.mass, with_total(terms.loads), jacobian, right)
     origins = np.einsum("bik,sk->sbi", terms.jacobians, a) + mechanism.in_velocity(terms.biases)
     frames = {("frame", name): origins[:, mechanism.frame(name)] for name in mechanism.links}

@@ -1,0 +1,289 @@
+"""Branches: simulations that start from a measured state, with something changed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...core.arrays import Array, scalar
+from ...core.errors import AffineDriftError, located
+from ...motion.motion import Motion, checked_motion
+from ...motion.signals import JointPath, MeasuredInputs, Signal, states_at
+from ...plant.constraints.ground import OPEN
+from ...plant.plant import Plant
+from ...simulation.flow import Drive, Planted
+from ...simulation.forward import warn_if_ended_early
+from ...simulation.hybrid import integrate
+from ...simulation.integration import SolverSettings, Start
+from ...simulation.kept_contacts import KeptContacts, is_immovable, with_root_carried
+from ...simulation.monitors import Until
+from .impedance import Feedback, impedance_gains
+
+CONTROLS = "controls"
+# Measured inputs are smooth only to their second derivative, so a tighter default would buy
+# nothing.
+BRANCH_TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class Restraints:
+    """What keeps a branch a body. `intervene` explains the fields."""
+
+    stops: bool = False
+    impedance: float = 0.0
+    follow: str | Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if scalar(self.impedance, "impedance") < 0:
+            raise AffineDriftError(
+                f"impedance is {self.impedance:g}. Give zero or more; 1 is a firm hold."
+            )
+        if not isinstance(self.stops, bool | np.bool_):
+            raise AffineDriftError(
+                "stops is True or False. Declare single stops in the plant, with stop=[...]."
+            )
+
+    def plant_for(self, plant: Plant, motion: Motion) -> Plant:
+        """The stops leave the measured motion alone."""
+        if joints := plant.joints_of(self.follow):
+            with located("follow"):
+                plant = with_root_carried(plant.following(joints), motion.ground)
+        return plant.with_stops_around(motion.q) if self.stops else plant
+
+
+@dataclass(frozen=True, eq=False)
+class Intervention:
+    """Each input becomes gain × u(t - delay).
+
+    `plant` is the one to simulate, perhaps without gravity.
+    """
+
+    plant: Plant
+    gain: Array
+    delay: Array
+    #: (nu, nv): see `impedance_gains`. None if no input reacts.
+    impedance: Array | None = None
+    #: The plant with its own gravity, where `plant` has another.
+    weighted: Plant | None = None
+    #: (2, nq): how far the whole measured motion goes. A branch leaves its range only beyond that.
+    visited: Array | None = None
+
+    @classmethod
+    def of(
+        cls,
+        plant: Plant,
+        off: str | Sequence[str] = (),
+        scale: Mapping[str, float] | None = None,
+        delay: Mapping[str, float] | None = None,
+    ) -> "Intervention":
+        def indices(name: str) -> list[int]:
+            return (
+                np.flatnonzero(plant.is_control).tolist()
+                if name == CONTROLS
+                else plant.input_indices(name)
+            )
+
+        gains = np.ones(len(plant.inputs))
+        lags = np.zeros(len(plant.inputs))
+        weight = 1.0
+        factors = [
+            *((name, 0.0) for name in ([off] if isinstance(off, str) else off)),
+            *(scale or {}).items(),
+        ]
+        for name, factor in factors:
+            if name == "gravity":
+                weight *= scalar(factor, "The scale of gravity")
+            else:
+                gains[indices(name)] *= scalar(factor, f"The scale of '{name}'")
+        for name, lag in (delay or {}).items():
+            lags[indices(name)] = scalar(lag, f"The delay of '{name}'")
+        if weight == 1:
+            return cls(plant, gains, lags)
+        return cls(
+            plant.changed(gravity=tuple(weight * plant.gravity)), gains, lags, weighted=plant
+        )
+
+    def held_by(self, body: Restraints, motion: Motion) -> "Intervention":
+        gains = impedance_gains(self.plant, body.impedance, self.gain != 0)
+        plant = body.plant_for(self.plant, motion)
+        weighted = self.weighted and body.plant_for(self.weighted, motion)
+        impedance = gains if gains.any() else None
+        return replace(
+            self, plant=plant, impedance=impedance, weighted=weighted, visited=motion.extremes()
+        )
+
+    def replay(self) -> "Intervention":
+        """Nothing changed, in the same body.
+
+        Only the controls that react in this intervention react in its replay.
+        """
+        plant = self.weighted or self.plant
+        return replace(
+            self, plant=plant, gain=np.ones_like(self.gain), delay=0 * self.delay, weighted=None
+        )
+
+    def _controller(
+        self, samples: Signal, path: JointPath
+    ) -> Callable[[float | Array, Array, Array], Array]:
+        if not self.gain.any():
+            return lambda time, q, v: np.zeros((*q.shape[:-1], len(self.gain)))
+        if self.impedance is None:
+            return lambda time, q, v: self.inputs(samples, time)
+        feedback = Feedback(self.plant, self.impedance, path)
+        return lambda time, q, v: self.inputs(samples, time) + feedback(time, q, v)
+
+    def inputs(self, samples: Signal, time: float | Array) -> Array:
+        """(..., nu): the changed inputs at one time or at N."""
+        if not self.delay.any():
+            return np.asarray(self.gain * samples(time))
+        return np.asarray(
+            self.gain * samples(np.subtract.outer(time, self.delay)).diagonal(0, -2, -1)
+        )
+
+    def branch(
+        self, motion: Motion, start: float, times: Array, settings: SolverSettings
+    ) -> Motion:
+        """Past the motion's end, inputs hold their last values and prescribed joints coast."""
+        ground = motion.ground
+        if self.plant.contacts and ground and ground.has_measured_loads:
+            # The declared contacts give the ground's forces, so the measured ones must not act as
+            # well.
+            unloaded = self.gain.copy()
+            unloaded[
+                self.plant.input_indices(contact.load_group for contact in ground.contacts)
+            ] = 0.0
+            return replace(self, gain=unloaded).branch(
+                replace(motion, ground=None), start, times, settings
+            )
+        reach = np.abs(self.delay).max(initial=0.0)
+        near = motion.around(start - reach, times[-1] + reach)
+        samples = MeasuredInputs(near)
+        steps = [samples.breaks + lag for lag in set(self.delay[self.gain != 0])]
+        # A long step could jump a pulse, in an input or in a prescribed joint, that comes after a
+        # quiet stretch.
+        driven = self.plant.tree.prescribed
+        varies = np.ptp(
+            np.hstack([near.u * self.gain, near.v[:, driven], near.a[:, driven]]), axis=0
+        ).any()
+        path = JointPath(near)
+        reacts = self.impedance is not None
+        largest_step = 5 * float(np.median(np.diff(near.time))) if varies or reacts else np.inf
+        drive = Drive(
+            self._controller(samples, path),
+            path,
+            np.concatenate([*steps, motion.time[-1:]]),
+            largest_step,
+            reacts,
+        )
+        first = states_at(near, np.array([start]))
+        begin = Start.at(start, first, self.visited)
+        if self.plant.contacts and first.ground and motion.plant.is_supported:
+            begin = replace(begin, resting=first.ground.modes[0] != OPEN)
+        if (
+            self.plant.contacts
+            or not ground
+            or all(is_immovable(self.plant, frame) for frame in ground.frames)
+        ):
+            return integrate(self.plant.supported(False), drive, begin, times, settings)
+        kept = (
+            KeptContacts(near, start, times[-1], self.gain)
+            if self.plant.is_supported
+            else Planted(self.plant.feet)
+        )
+        return integrate(self.plant, drive, begin, times, settings, kept)
+
+
+def intervene(
+    plant: Plant,
+    motion: Motion,
+    start: float | None = None,
+    *,
+    off: str | Sequence[str] = (),
+    scale: Mapping[str, float] | None = None,
+    delay: Mapping[str, float] | None = None,
+    stops: bool = False,
+    impedance: float = 0.0,
+    follow: str | Sequence[str] = (),
+    end: float | None = None,
+    until: Until | None = None,
+    tolerance: float = BRANCH_TOLERANCE,
+    method: str = "auto",
+) -> Motion:
+    """Simulate from a measured state, with each input changed to gain × u(t - delay).
+
+    Every other input, and the prescribed joints, stay as measured. With nothing changed this is a
+    replay, whose departure from the motion shows the error of the method.
+
+    Args:
+        plant: From `load`.
+        motion: The measured motion.
+        start, end: When (s) to branch and to stop. By default they are the motion's own ends.
+        off: The inputs or groups to remove, or "controls" or "gravity".
+        scale: A factor for each of those names.
+        delay: A lag (s) for inputs, groups or "controls". Before the motion's start, an input has
+            its first value.
+        stops: Whether every joint range, widened to hold the measured motion, ends in a stop.
+        impedance: K. Each control that is not off adds K × bound × ((q* - q) + 0.02 s × (v* - v)),
+            which draws its joint back to the measured q* and v*.
+        follow: The joints or groups to keep on their measured paths, whatever load that takes.
+        until, tolerance, method: As in `simulate`.
+
+    Returns:
+        The branch, sampled at the motion's own times.
+    """
+    measured = checked_motion(motion, plant)
+    first = measured.instant(start, "start")
+    last = measured.instant(end, "end", -1)
+    times = measured.time[(measured.time >= first) & (measured.time <= last)]
+    if not times.size:
+        raise AffineDriftError(
+            f"There is no sample from start ({first:g} s) to end ({last:g} s). Widen that span."
+        )
+    change = Intervention.of(measured.plant, off, scale, delay).held_by(
+        Restraints(stops, impedance, follow), measured
+    )
+    branch = change.branch(measured, first, times, SolverSettings(tolerance, method, until))
+    warn_if_ended_early(branch)
+    return branch
+
+
+def ztcf(
+    plant: Plant,
+    motion: Motion,
+    start: float | None = None,
+    off: str | Sequence[str] | None = None,
+    *,
+    stops: bool = False,
+    impedance: float = 0.0,
+    follow: str | Sequence[str] = (),
+    end: float | None = None,
+    until: Until | None = None,
+    tolerance: float = BRANCH_TOLERANCE,
+    method: str = "auto",
+) -> Motion:
+    """The branched Zero-Torque Counterfactual: simulate from a measured state with u = 0 for every
+    control.
+
+    Args:
+        plant, motion, start, stops, impedance, follow, end, until, tolerance, method: As in
+            `intervene`.
+        off: The inputs or groups to remove, in place of every control.
+
+    Returns:
+        The branch, sampled at the motion's own times. Passive loads, disturbances and prescribed
+        motion stay.
+    """
+    removed = CONTROLS if off is None else off
+    return intervene(
+        plant,
+        motion,
+        start,
+        off=removed,
+        stops=stops,
+        impedance=impedance,
+        follow=follow,
+        end=end,
+        until=until,
+        tolerance=tolerance,
+        method=method,
+    )

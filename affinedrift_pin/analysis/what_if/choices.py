@@ -1,0 +1,71 @@
+"""The modeller's choices that change the accounting without changing the motion."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...affine.inputs.allocation import checked_allocation
+from ...core.choices import Allocation
+from ...core.notices import collected_warnings
+from ...motion.motion import Motion
+from ...motion.recovery import with_recovered_inputs
+from ...plant.plant import Plant
+from ..origins import Travel
+
+
+def with_prescribed(
+    motion: Motion, groups: Sequence[str], plant: Plant, allocation: Allocation | None
+) -> Motion:
+    """The motion on `plant`, in which these groups' joints are prescribed.
+
+    The other controls are recovered again.
+    """
+    taken_over = np.isin(np.arange(len(plant.inputs)), plant.input_indices(groups))
+    motion = replace(motion, plant=plant, u=motion.u * ~taken_over)
+    return with_recovered_inputs(motion, plant.is_control & ~taken_over, allocation)
+
+
+def usual_allocations(motion: Motion) -> tuple[Allocation, ...]:
+    plant = motion.plant
+    own = checked_allocation(plant, motion.provenance.allocation)
+    weighable = own != "bounded" and np.isfinite(plant.bounds[plant.is_control]).all()
+    return ("min-norm", "strength") if weighable else (own,)
+
+
+def each_group(plant: Plant) -> tuple[tuple[str, ...], ...]:
+    """The groups that a modeller could prescribe, one at a time, and still have something left to
+    explain.
+    """
+    return tuple(
+        (group,)
+        for group in plant.groups
+        if plant.joints_of(group) and len(plant.input_families()) > 1
+    )
+
+
+def origins_by_choice(
+    motion: Motion, frame: str, prescribable: Sequence[Sequence[str]]
+) -> dict[str, dict[str, float]]:
+    """Each source's share of a frame's speed (m/s), under each choice that differs from the
+    motion's own.
+    """
+    plant = motion.plant
+    own = motion.provenance.allocation
+    recovery = motion.provenance.inverse_dynamics
+    shares = {}
+    with collected_warnings():
+        for groups in prescribable:
+            held = plant.following(plant.joints_of(groups))
+            other = with_prescribed(motion, groups, held, own)
+            shares[f"{' and '.join(groups)} prescribed"] = quoted_shares(other, frame)
+        for allocation in usual_allocations(motion) if recovery and recovery.nullity else ():
+            if allocation != own:
+                other = with_prescribed(motion, (), plant, allocation)
+                shares[f"the {allocation} allocation"] = quoted_shares(other, frame)
+    return shares
+
+
+def quoted_shares(motion: Motion, frame: str) -> dict[str, float]:
+    travel = Travel.of(motion, frame)
+    return travel.quoted(travel.traced_shares(motion))

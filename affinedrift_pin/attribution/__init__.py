@@ -1,1 +1,0 @@
-"""Accounting along a measured motion."""

@@ -1,0 +1,1 @@
+"""The ground: which contacts hold, impacts, and how feet share a load."""

@@ -1,0 +1,178 @@
+"""The mode of a plant's declared contacts, from a state alone."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..affine.solve import Response, summed_rows
+from ..affine.states import States
+from ..core.arrays import Array, apply, dot, norm, unit
+from ..core.errors import SingularStateError, listed, located
+from ..core.notices import warn
+from ..plant.constraints.ground import OPEN, SLIDING, STICKING, ContactState, tangential
+from ..plant.plant import Plant
+from .coulomb import CoulombProblem, ModeSolution
+
+#: m. A point this near to its plane touches it. A bounce at `RESTING_SPEED` rises half as far.
+TOUCHING = 1e-7
+#: m/s. A slower approach has no bounce, and a slower departure is none. So bounces end, having lost
+#: 1e-7 m.
+RESTING_SPEED = 1e-3
+#: m/s. A point that slides more slowly counts as at rest, which is well above the error of locating
+#: its stop.
+SLIPPING_SPEED = 1e-6
+#: m. A point that lies deeper in the ground was not put there by rounding.
+SUNK = 1e-6
+
+
+class ContactPoints:
+    """The declared contacts at one state.
+
+    Arrays have a row for each, along its normal and then its two tangents.
+    """
+
+    def __init__(self, plant: Plant, state: States) -> None:
+        self.plant = plant
+        self.state = replace(state, ground=None)
+        everything = ContactState.at_origins(
+            plant.contacts, np.full((1, len(plant.contacts)), STICKING)
+        )
+        terms = replace(state, ground=everything).terms(plant)
+        assert terms.held is not None
+        self._rows = terms.held
+        self._terms = replace(terms, held=None)
+        self.axes = np.array([contact.axes for contact in plant.contacts])
+        self.friction = np.array([contact.friction for contact in plant.contacts])
+        self.heights = everything.heights(self._rows.points.position)[0]
+        #: (3K, nv).
+        self.jacobian = self._rows.jacobian[0]
+        self.velocities = (self.jacobian @ state.v[0]).reshape(-1, 3)
+        self._response = Response(plant, self._terms, steady=True)
+        #: (3K, nv): the change of v for a unit of impulse along each row.
+        self.mobility = self._response.solve(self._rows.jacobian)[0][0]
+
+    @property
+    def resting(self) -> Array:
+        """(K,): which points touch their planes and are not leaving them."""
+        return np.asarray((self.heights < TOUCHING) & (self.velocities[:, 0] < RESTING_SPEED))
+
+    @property
+    def slip(self) -> Array:
+        """(K, 2): the direction of each point that slides, and zero for the others."""
+        along = self.velocities[:, 1:]
+        return np.asarray(unit(along) * (norm(along) > SLIPPING_SPEED)[:, None])
+
+    def problem(self, among: Array, free: Array, slip: Array, usual_rate: float) -> CoulombProblem:
+        """For the points marked in `among` (K,), whose rates without any force are `free` (K, 3)."""
+        rows = np.repeat(among, 3)
+        compliance = self.mobility[rows] @ self.jacobian[rows].T
+        mobility = self.plant.tree.least_mobility
+        return CoulombProblem(
+            (compliance + compliance.T) / 2,
+            free[among],
+            self.friction[among],
+            slip[among],
+            usual_rate,
+            mobility,
+        )
+
+    def accelerations_problem(self, among: Array, slip: Array) -> CoulombProblem:
+        plant = self.plant
+        state = self.state
+        a = self._response.solve(*summed_rows(plant, self._terms, state.u, state.prescribed))[0][
+            0, 0
+        ]
+        free = (self.jacobian @ a + self._rows.gamma[0]).reshape(-1, 3)
+        return self.problem(among, free, slip, float(norm(plant.gravity)))
+
+    def next_mode(self) -> ContactState:
+        """The mode in which the motion goes on from here."""
+        resting = self.resting
+        if not resting.any():
+            return ContactState.at_origins(self.plant.contacts, np.full((1, len(resting)), OPEN))
+        choice = self.accelerations_problem(resting, self.slip).consistent()
+        return self.mode_of(self.checked(choice, resting), resting)
+
+    def checked(self, choice: ModeSolution | None, among: Array) -> ModeSolution:
+        if choice is None:
+            names = listed(
+                contact.name
+                for contact, is_in in zip(self.plant.contacts, among, strict=True)
+                if is_in
+            )
+            raise NoModeError(
+                f"no mode of the contacts {names} is consistent: friction jams them, or a "
+                "prescribed joint drives them into the ground"
+            )
+        return choice
+
+    def mode_of(self, choice: ModeSolution, among: Array) -> ContactState:
+        modes = np.full(len(among), OPEN)
+        slip = np.zeros((len(among), 2))
+        modes[among] = choice.modes
+        slip[among] = choice.slip
+        return ContactState.at_origins(
+            self.plant.contacts, modes[None], apply(self.axes[:, 1:].mT, slip)[None]
+        )
+
+
+class NoModeError(SingularStateError):
+    """Rigid contact with Coulomb friction has no answer at this state."""
+
+
+def in_their_modes(plant: Plant, states: States) -> States:
+    """A user's states, with the mode that each has under its own inputs."""
+    touching = as_they_touch(plant, states)
+    if touching.ground is None or plant.feet:
+        return touching
+    modes = touching.ground.modes.copy()
+    slip = touching.ground.slip.copy()
+    for row in np.flatnonzero(modes.any(axis=1)):
+        with located(f"State {row}"):
+            found = ContactPoints(plant, states[row : row + 1]).next_mode()
+        modes[row] = found.modes[0]
+        slip[row] = found.slip[0]
+    return replace(states, ground=ContactState.at_origins(plant.contacts, modes, slip))
+
+
+def as_they_touch(plant: Plant, states: States) -> States:
+    """A user's states, in which every contact that rests on its plane is closed."""
+    if plant.feet:
+        return _planted(plant, states)
+    if not plant.contacts:
+        return states
+    apart = ContactState.at_origins(
+        plant.contacts, np.full((len(states), len(plant.contacts)), OPEN)
+    )
+    points = apart.point_motions(plant.tree.kinematics(states.q, states.v, apart.frames))
+    heights = apart.heights(points.position)
+    along = tangential(apart, points.velocity[..., :3])
+    rising = dot(points.velocity[..., :3], np.array([contact.normal for contact in plant.contacts]))
+    for state, k in np.argwhere(
+        (heights < -SUNK) | ((heights < TOUCHING) & (rising < -RESTING_SPEED))
+    )[:1].tolist():
+        warn(
+            "off_the_plane",
+            f"In state {state} the contact '{plant.contacts[k].name}' is in the ground, or is "
+            "running into it. Its mode is read from the state alone. For a measured motion use "
+            "motion.decompose(), and for a collision impact(...).",
+            contact=plant.contacts[k].name,
+            state=state,
+        )
+    closed = np.where(norm(along) > SLIPPING_SPEED, SLIDING, STICKING)
+    modes = np.where((heights < TOUCHING) & (rising < RESTING_SPEED), closed, OPEN)
+    return replace(states, ground=ContactState.at_origins(plant.contacts, modes, unit(along)))
+
+
+def _planted(plant: Plant, states: States) -> States:
+    ground = ContactState.of_soles(plant.feet, np.full((len(states), len(plant.feet)), STICKING))
+    velocity = ground.point_motions(
+        plant.tree.kinematics(states.q, states.v, ground.frames)
+    ).velocity
+    if np.abs(velocity).max() > RESTING_SPEED:
+        warn(
+            "feet_move",
+            "The feet move in these states, but they are held without acceleration. For a "
+            "measured motion, use motion.decompose(), which holds them as they were measured.",
+        )
+    return replace(states, ground=ground)

@@ -1,0 +1,1 @@
+"""Errors, notices, arrays, files and parallel work, which every other folder uses."""

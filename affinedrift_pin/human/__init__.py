@@ -1,0 +1,1 @@
+"""The bundled human body, from de Leva's tables."""

@@ -1,1 +1,0 @@
-"""The file formats that motions and markers come in."""

@@ -1,0 +1,265 @@
+"""Contact with the ground: rows of Jc that are present in some states and not in others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from ...core.arrays import Array, apply, cross, dot, norm, skew
+from ...core.errors import AffineDriftError, located
+from ...description.robot import plane_axes
+from ...description.spec import PlantSpec
+from ..frames import FrameMotion, Kinematics
+from ..tree import Tree
+
+OPEN, STICKING, SLIDING = range(3)
+MODE_NAMES = ("open", "sticking", "sliding")
+#: How many rows hold a sticking contact, by contact model: three for its point, and then its turns.
+ROW_COUNTS = {"measured": 0, "point": 3, "rolling": 4, "weld": 6}
+#: m/s. Below this speed the last clear direction of sliding is blended in, or the motion would be
+#: too stiff to integrate.
+CLEAR_SLIP = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Contact:
+    """A frame that the ground may hold. The ground is the plane normal · x = level."""
+
+    name: str
+    frame: str
+    normal: Array
+    level: float = 0.0
+    friction: float = 1.0
+    restitution: float = 0.0
+    #: (P, 3): the points of the frame that can bear on the ground.
+    patch: Array = field(default_factory=lambda: np.zeros((1, 3)))
+    #: The group of disturbances that holds its measured load, if that was measured.
+    load_group: str = ""
+
+    def corners(self, poses: Array) -> Array:
+        """(N, P, 3): its patch in the world, from its frame's poses (N, 4, 4)."""
+        return np.asarray(self.patch @ poses[:, :3, :3].mT + poses[:, None, :3, 3])
+
+    @cached_property
+    def axes(self) -> Array:
+        """(3, 3): the normal, and then two tangents, as rows."""
+        return np.array([self.normal, *plane_axes(self.normal)])
+
+
+def declared_contacts(
+    tree: Tree, spec: PlantSpec, up: Array
+) -> tuple[tuple[Contact, ...], tuple[Contact, ...]]:
+    """Those of [[contact]], and those of [[foot]], whose floor is not known until there is a
+    motion.
+    """
+    if spec.contact and spec.foot:
+        raise AffineDriftError(
+            "a plant has either [[contact]] points or [[foot]] patches. Remove one kind."
+        )
+    points = [
+        Contact(
+            x.name,
+            x.frame,
+            np.array(x.normal),
+            float(np.dot(x.normal, x.point)),
+            x.friction,
+            x.restitution,
+        )
+        for x in spec.contact
+    ]
+    feet = [
+        Contact(x.frame, x.frame, up, friction=x.friction, patch=np.array(x.patch))
+        for x in spec.foot
+    ]
+    taken = [loop.name for loop in spec.loop] + [item.name for item in spec.constraint]
+    for item in (*points, *feet):
+        with located(f"contact '{item.name}'"):
+            if item.name in taken:
+                raise AffineDriftError("another contact or a loop has this name. Choose another.")
+            if not tree.carrier(item.frame):
+                raise AffineDriftError(
+                    f"the frame '{item.frame}' is fixed to the world. Choose one that moves."
+                )
+        taken.append(item.name)
+    return tuple(points), tuple(feet)
+
+
+@dataclass(frozen=True, eq=False)
+class ContactState:
+    """How K contacts stand at N states."""
+
+    contacts: tuple[Contact, ...]
+    #: One of `ROW_COUNTS`.
+    model: str
+    modes: Array  # (N, K)
+    #: (N, K, 3): the material point that is held, in the contact's frame.
+    points: Array
+    #: (N, K, 3): the way in which a sliding point goes, in world axes. It counts where the point's
+    #: speed shows none.
+    slip: Array
+    #: (N, K × rows): the rows' measured acceleration; and (N, nv): the load that the measurement
+    #: leaves unexplained.
+    support: Array | None = None
+    residual: Array | None = None
+    #: (N, K, 3): where the loads were measured, each force (N) before it was filtered, in world
+    #: axes.
+    raw_forces: Array | None = None
+
+    @classmethod
+    def at_origins(
+        cls, contacts: Sequence[Contact], modes: Array, slip: Array | None = None
+    ) -> "ContactState":
+        """With each frame's origin held as a point."""
+        origins = np.zeros((*modes.shape, 3))
+        return cls(tuple(contacts), "point", modes, origins, origins if slip is None else slip)
+
+    @classmethod
+    def of_soles(cls, feet: Sequence[Contact], modes: Array) -> "ContactState":
+        """With each foot welded, and its reaction taken about the middle of its patch."""
+        middles = np.tile([foot.patch.mean(axis=0) for foot in feet], (len(modes), 1, 1))
+        return cls(tuple(feet), "weld", modes, middles, 0 * middles)
+
+    @property
+    def arrays(self) -> dict[str, Array]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+    def __getitem__(self, rows: slice | Array) -> "ContactState":
+        return replace(self, **{name: value[rows] for name, value in self.arrays.items()})  # type: ignore[arg-type]
+
+    def followed_by(self, others: Sequence["ContactState"]) -> "ContactState":
+        joined = {
+            name: np.concatenate([x.arrays[name] for x in (self, *others)]) for name in self.arrays
+        }
+        return replace(self, **joined)  # type: ignore[arg-type]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(contact.name for contact in self.contacts)
+
+    @property
+    def frames(self) -> tuple[str, ...]:
+        return tuple(contact.frame for contact in self.contacts)
+
+    @property
+    def count(self) -> int:
+        """Of its rows, present or not."""
+        return len(self.contacts) * ROW_COUNTS[self.model]
+
+    @property
+    def has_measured_loads(self) -> bool:
+        return bool(self.contacts[0].load_group)
+
+    def point_motions(self, state: Kinematics) -> FrameMotion:
+        """How the held points move. Each array has the leading axes (N, K)."""
+        frames = [state.frames[name] for name in self.frames]
+        moving = FrameMotion(
+            *(
+                np.stack([getattr(x, name) for x in frames], axis=1)
+                for name in FrameMotion.__slots__
+            )
+        )
+        if self.points.any():
+            lever = apply(moving.rotation, self.points)
+            spin = moving.velocity[..., 3:]
+            moving.position += lever
+            moving.jacobian[..., :3, :] -= skew(lever) @ moving.jacobian[..., 3:, :]
+            moving.velocity[..., :3] += cross(spin, lever)
+            moving.bias[..., :3] += cross(moving.bias[..., 3:], lever) + cross(
+                spin, cross(spin, lever)
+            )
+        return moving
+
+    def heights(self, positions: Array) -> Array:
+        """(N, K): of points (N, K, 3) above their planes (m)."""
+        return dot(positions, np.array([x.normal for x in self.contacts])) - [
+            x.level for x in self.contacts
+        ]
+
+    def directions(self, length: float) -> Array:
+        """(K, rows, 6): what each row holds.
+
+        Turns are scaled by `length`, so that every λ is a force.
+        """
+        blocks = np.zeros((len(self.contacts), 6, 6))
+        blocks[:, :3, :3] = [contact.axes for contact in self.contacts]
+        blocks[:, 3:, 3:] = length * blocks[:, :3, :3]
+        return blocks[:, : ROW_COUNTS[self.model]]
+
+
+@dataclass(slots=True, eq=False)
+class HeldRows:
+    """jacobian a + gamma = support, held by the loads λ @ loads.
+
+    A row that is absent from a state is zero there.
+    """
+
+    ground: ContactState
+    points: FrameMotion
+    jacobian: Array  # (N, m, nv)
+    gamma: Array  # (N, m)
+    #: (N, m, nv). It is `jacobian` but for a sliding contact, whose normal force drags its friction
+    #: along.
+    loads: Array
+    #: (N, K, rows, 6): the wrench about the held point for a unit of each λ.
+    wrenches: Array
+
+    @classmethod
+    def of(cls, ground: ContactState, state: Kinematics, length: float) -> "HeldRows":
+        points = ground.point_motions(state)
+        directions = ground.directions(length)
+        count = len(state.q)
+        row = np.arange(directions.shape[1])
+        is_present = (ground.modes[..., None] == STICKING) | (
+            (ground.modes[..., None] == SLIDING) & (row == 0)
+        )
+        held = wrenches = directions * is_present[..., None]
+        gamma = apply(held, points.bias)
+        if ground.model == "rolling":
+            gamma[..., 3] += (
+                length * _twisting(ground.contacts[0].normal, points) * is_present[..., 3]
+            )
+        if (ground.modes == SLIDING).any():
+            friction = np.array([x.friction for x in ground.contacts]) * (ground.modes == SLIDING)
+            wrenches = held.copy()
+            wrenches[:, :, 0, :3] -= friction[..., None] * slip_directions(ground, points)
+        jacobian, loads = (
+            (x @ points.jacobian).reshape(count, ground.count, -1) for x in (held, wrenches)
+        )
+        return cls(ground, points, jacobian, gamma.reshape(count, -1), loads, wrenches)
+
+    @property
+    def present(self) -> Array:
+        """(N, m): the rows that each state has."""
+        return np.asarray(self.wrenches.any(axis=-1)).reshape(self.gamma.shape)
+
+    def reactions(self, multipliers: Array) -> Array:
+        """(N, S, K, 6): about the held points, from λ (N, S, loop rows + m)."""
+        own = multipliers[..., multipliers.shape[2] - self.ground.count :]
+        by_contact = own.reshape(*own.shape[:2], *self.wrenches.shape[1:3]).swapaxes(1, 2)
+        return np.asarray(by_contact @ self.wrenches).swapaxes(1, 2)
+
+
+def _twisting(up: Array, points: FrameMotion) -> Array:
+    """The further term in OpenSim's rule against twisting about the vertical: α_y + ω_x ω_z = 0
+    where y is up.
+    """
+    ahead = plane_axes(up)[int(abs(up[1]) > 0.9)]
+    spin = points.velocity[..., 3:]
+    return np.asarray((spin @ ahead) * (spin @ cross(ahead, up)))
+
+
+def tangential(ground: ContactState, vectors: Array) -> Array:
+    """The part of vectors (N, K, 3) that lies in each contact's plane."""
+    normals = np.array([contact.normal for contact in ground.contacts])
+    return np.asarray(vectors - dot(vectors, normals)[..., None] * normals)
+
+
+def slip_directions(ground: ContactState, points: FrameMotion) -> Array:
+    """(N, K, 3). A direction does not flip as a point stops, so an integrator can step past the
+    stop to find it.
+    """
+    along = tangential(ground, points.velocity[..., :3])
+    along *= np.where(dot(along, ground.slip) < 0, -1.0, 1.0)[..., None]
+    along += np.maximum(CLEAR_SLIP - norm(along), 0)[..., None] * ground.slip
+    return np.asarray(along / np.maximum(norm(along), 1e-300)[..., None])

@@ -1,0 +1,1 @@
+"""Files in: tables, bags, C3D, TRC and measured loads."""

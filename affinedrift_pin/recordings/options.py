@@ -1,0 +1,72 @@
+"""The choices that turn a measurement into a motion.
+
+This module is light, since the options name its types.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from ..core.choices import Allocation, ContactModel
+from ..core.errors import no_effect, unknown_name
+from ..core.files import Location
+
+AngleUnit = Literal["rad", "deg"]
+TimeUnit = Literal["s", "ms", "us", "ns"]
+BaseVelocity = Literal["local", "world", "mujoco"]
+#: The choices that apply to a table of joint positions alone, and then `lowpass`, which applies to
+#: markers too.
+TABLE_CHOICES = (
+    "angle_unit",
+    "time_unit",
+    "base_velocity",
+    "columns",
+    "rate",
+    "start",
+    "end",
+    "topic",
+    "merge",
+    "lowpass",
+)
+_CHOICES = {
+    "angle_unit": AngleUnit,
+    "time_unit": TimeUnit,
+    "base_velocity": BaseVelocity,
+    "contact": ContactModel,
+}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Each field is the option of `analyze` that has its name."""
+
+    lowpass: float | None = None
+    allocation: Allocation | None = None
+    angle_unit: AngleUnit | None = None
+    time_unit: TimeUnit | None = None
+    base_velocity: BaseVelocity | None = None
+    length_unit: str | None = None
+    subject: str | None = None
+    up: str | None = None
+    columns: Location | Mapping[str, object] | None = None
+    rate: float | None = None
+    start: float | None = None
+    end: float | None = None
+    topic: str | None = None
+    loads: Location | None = None
+    raw_loads: bool = False
+    contact: ContactModel | None = None
+    #: By a force plate's number, the body that stands on it.
+    plate: Mapping[str, str] | None = None
+    #: Further files of the same log.
+    merge: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name, kind in _CHOICES.items():
+            if getattr(self, name) not in (None, *get_args(kind)):
+                raise unknown_name(name.replace("_", " "), getattr(self, name), get_args(kind))
+
+    def refuse(self, names: Iterable[str], reason: str) -> None:
+        """Refuse these choices, if they were made, because they would do nothing."""
+        if made := [name for name in names if getattr(self, name) != getattr(ReadOptions, name)]:
+            raise no_effect(made, reason)
