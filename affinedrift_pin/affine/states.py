@@ -187,7 +187,7 @@ def checked_states(
 
 def _refuse_missing_accelerations(plant: Plant, v: Array, given: Mapping[str, Array]) -> None:
     """A prescribed joint at rest may be taken to stay so. Of one that moves, nothing is known."""
-    is_moving = v[:, plant.tree.prescribed].any(axis=0)
+    is_moving: Array = np.count_nonzero(v[:, plant.tree.prescribed], axis=0) > 0
     missing = [name for name in compress(plant.prescribed, is_moving) if name not in given]
     if missing:
         raise AffineDriftError(
@@ -204,8 +204,11 @@ def _given_accelerations(
 
     It may hold those coordinates alone, or a whole acceleration vector, or be a plain zero.
     """
-    is_named = isinstance(value, Mapping) or by_label(value, "prescribed", plant.prescribed)
-    if value is None or is_named:
+    if (
+        value is None
+        or isinstance(value, Mapping)
+        or by_label(value, "prescribed", plant.prescribed)
+    ):
         return given_columns(value, "prescribed", plant.prescribed, count)
     given = numbers(value, "prescribed")
     if given.size and not plant.prescribed:

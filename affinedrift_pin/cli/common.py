@@ -60,8 +60,9 @@ def load_plant(arguments: argparse.Namespace) -> "Plant":
 
 
 def print_warnings(notices: list[Notice]) -> None:
-    for item in sorted(notices, key=lambda item: item.severity != "severe")[:_MOST_WARNINGS]:
-        print(f"warning: {item.message}", file=sys.stderr)
+    for item in sorted(notices, key=lambda item: not item.is_severe)[:_MOST_WARNINGS]:
+        label = "severe warning" if item.is_severe else "warning"
+        print(f"{label}: {item.message}", file=sys.stderr)
     if (more := len(notices) - _MOST_WARNINGS) > 0:
         print(
             f"warning: and {more} more; summary.json and 'affinedrift check' list them.",

@@ -18,12 +18,24 @@ FieldValue = str | int | float | list[str] | None
 
 @dataclass(frozen=True)
 class Notice:
-    """A severe notice means that the results should not be relied on."""
+    """One warning. Two with the same code, severity and fields are the same, however they are
+    worded.
+
+    Attributes:
+        code: The kind of trouble, such as "poor_fit".
+        message: What a person is told.
+        severity: "severe" means that the results should not be relied on.
+        fields: The names, places and sizes that the message speaks of, in SI units.
+    """
 
     code: str
-    message: str
+    message: str = field(compare=False)
     severity: Severity = "caution"
     fields: Mapping[str, FieldValue] = field(default_factory=dict)
+
+    @property
+    def is_severe(self) -> bool:
+        return self.severity == "severe"
 
     @property
     def subject(self) -> tuple[str, ...]:
@@ -57,19 +69,21 @@ def warn(code: str, message: str, /, severe: bool = False, **fields: FieldValue)
 
 
 def issue(notices: Iterable[Notice]) -> None:
-    """Hand the notices to the innermost `collected_warnings`, or else raise them as Python
-    warnings.
-    """
+    """Hand the notices to the innermost `collected_warnings`, or else raise Python warnings."""
     collected = _collector.get()
     for item in notices:
         if collected is None:
-            warning = AffineDriftWarning(item.message)
-            warning.code = item.code
-            warning.severity = item.severity
-            warning.fields = dict(item.fields)
-            warnings.warn(warning, stacklevel=4)
-        elif all(item.message != earlier.message for earlier in collected):
+            warnings.warn(_as_warning(item), stacklevel=4)
+        elif item not in collected:
             collected.append(item)
+
+
+def _as_warning(item: Notice) -> AffineDriftWarning:
+    warning = AffineDriftWarning(f"Severe: {item.message}" if item.is_severe else item.message)
+    warning.code = item.code
+    warning.severity = item.severity
+    warning.fields = dict(item.fields)
+    return warning
 
 
 @contextmanager
@@ -85,7 +99,7 @@ def collected_warnings() -> Iterator[list[Notice]]:
 
 def already_severe(*codes: str) -> bool:
     """Whether the innermost `collected_warnings` holds a severe notice of one of these kinds."""
-    return any(item.code in codes and item.severity == "severe" for item in _collector.get() or ())
+    return any(item.code in codes and item.is_severe for item in _collector.get() or ())
 
 
 # A notice with one of these fields is about one place of many, which may all have the same trouble.
@@ -94,21 +108,20 @@ _PLACES = ("column", "marker", "part")
 
 
 def one_a_cause(notices: Iterable[Notice]) -> list[Notice]:
-    """Notices of one kind about several columns, markers or parts, as one.
+    """Join notices of one kind about several columns, markers or parts.
 
-    The gravest names the others.
+    The gravest stands for them all, and names the others.
     """
-    causes: dict[object, list[Notice]] = {}
+    causes: dict[tuple[str, object], list[Notice]] = {}
     for item in notices:
         has_place = any(key in item.fields for key in _PLACES)
-        causes.setdefault(
-            (item.code, item.fields.get("name") if has_place else item.message), []
-        ).append(item)
+        cause = item.fields.get("name") if has_place else repr(item.fields)
+        causes.setdefault((item.code, cause), []).append(item)
     return [_merged(alike) for alike in causes.values()]
 
 
 def _merged(alike: list[Notice]) -> Notice:
-    first, *rest = sorted(alike, key=lambda item: item.severity != "severe")
+    first, *rest = sorted(alike, key=lambda item: not item.is_severe)
     places = dict.fromkeys(
         str(x.fields[key]) for x in (first, *rest) for key in _PLACES if key in x.fields
     )
@@ -132,4 +145,7 @@ _SEVERE_OPENINGS = ("POOR FIT", "UNRELIABLE")
 
 def notices_from_messages(messages: Iterable[str]) -> list[Notice]:
     """For what the first release stored, which is the messages alone."""
-    return [notice("stored", message, message.startswith(_SEVERE_OPENINGS)) for message in messages]
+    return [
+        notice("stored", message, message.startswith(_SEVERE_OPENINGS), number=number)
+        for number, message in enumerate(messages, 1)
+    ]

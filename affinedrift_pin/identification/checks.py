@@ -32,14 +32,14 @@ def warn_of_scale(plant: Plant, equations: Equations) -> bool:
     factors = norm(measured[rows]) / norm(needed[rows])
     is_common = len(rows) > 2 and cosines.min() > _ALIKE and factors.max() < 1.2 * factors.min()
     if flipped := [plant.coordinates[k] for k in rows[cosines < -_ALIKE]]:
-        finding = f"the measured torque has the opposite sign to the model's at: {listed(flipped)}"
+        finding = f"The measured torque has the opposite sign to the model's at: {listed(flipped)}"
     elif is_common and abs(np.log(factors.mean())) > np.log(_OTHER_SCALE):
-        finding = f"every measured torque is about {factors.mean():.2g} times the model's"
+        finding = f"Every measured torque is about {factors.mean():.2g} times the model's"
     else:
         return False
     warn(
         "torque_scale",
-        f"UNRELIABLE: {finding}. Correct that with a scale in --columns.",
+        f"{finding}. Correct that with a scale in --columns.",
         severe=True,
         joints=flipped,
     )
@@ -55,7 +55,7 @@ def warn_of_a_poor_fit(plant: Plant, after: Equations) -> bool:
     joint = plant.coordinates[int(errors.argmax())]
     warn(
         "poor_fit",
-        f"POOR FIT: on held-out data, the error at '{joint}' is still "
+        f"On held-out data, the error at '{joint}' is still "
         f"{errors.max() / max(sizes.max(), 1e-300):.0%} of the largest torque. Check the signs, "
         "units and clocks of the log, and the model's geometry and gravity.",
         severe=True,

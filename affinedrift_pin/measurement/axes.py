@@ -54,7 +54,7 @@ def warn_if_base_is_over(motion: Motion) -> None:
         angle = float(np.median(lean))
         warn(
             "base_over",
-            f"UNRELIABLE: the base '{base}' is {np.degrees(angle):.0f}° over throughout, so "
+            f"The base '{base}' is {np.degrees(angle):.0f}° over throughout, so "
             f"gravity may act along the wrong axis. If the capture's vertical is {axis}, give "
             f"--up {axis.lstrip('+')}. If it really lies so, state the vertical with --up all the "
             "same.",

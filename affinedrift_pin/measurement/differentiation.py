@@ -78,7 +78,7 @@ def chosen_smoothing(samples: Samples, lowpass: float | None) -> Smoothing:
     if count < FEWEST_TO_TRUST and choice.change > CLEAR:
         warn(
             "too_short_to_smooth",
-            f"UNRELIABLE: {count} samples are too short a motion to smooth: noise cannot be told "
+            f"These {count} samples are too short a motion to smooth: noise cannot be told "
             "from movement, so the accelerations and torques may be far off. Give a longer "
             "motion, or choose a cut-off with --lowpass.",
             severe=True,

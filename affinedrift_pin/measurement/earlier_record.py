@@ -50,9 +50,8 @@ def with_marked_warnings(motion: Motion, headings: Sequence[str]) -> Motion:
 
 
 def _marked(code: str) -> Notice:
-    opening = "POOR FIT" if "fit" in code.split("_") else "UNRELIABLE"
     message = (
-        f"{opening}: this motion was saved with the severe warning '{code}' (the column "
+        f"This motion was saved with the severe warning '{code}' (the column "
         f"{WARNING_PREFIX}{code}). The summary of the run that made it gives the details."
     )
     return notice(code, message, severe=True)
@@ -67,9 +66,7 @@ def _summarised(file: Path) -> Provenance | None:
         record = Provenance.model_validate(summary["motion"] | {"filter": summary["filter"]})
         if "notices" in summary:
             return record
-        severe = [
-            item for item in notices_from_messages(summary["warnings"]) if item.severity == "severe"
-        ]
+        severe = [item for item in notices_from_messages(summary["warnings"]) if item.is_severe]
         return record.updated(notices=severe) if severe else record
     except (OSError, ValueError, KeyError, TypeError):
         return None

@@ -141,7 +141,7 @@ def with_cutoff_sensitivity(
         unit = plant.channels[plant.inputs.index(worst.input)].unit
         warn(
             "cutoff_sensitive",
-            "UNRELIABLE: the torques depend on the filter. With the cut-off 1.4 times higher or "
+            "The torques depend on the filter. With the cut-off 1.4 times higher or "
             f"lower than {cutoff:.3g} Hz they change by {torques:.0%} RMS, and '{worst.input}' by "
             f"{worst.change:.3g} {unit} at {worst.time:.4g} s. Look at the data there, and choose "
             "a cut-off with --lowpass.",

@@ -238,7 +238,7 @@ def _warn_of_projection(samples: Samples, moved: Array, sped: Array, velocity: A
     )
     if farness.max() > 1:
         message = (
-            f"UNRELIABLE: the motion was far off its loops, most of all at {time:.4g} s, and was "
+            f"The motion was far off its loops, most of all at {time:.4g} s, and was "
             f"projected onto them. {sizes}, so it is no longer the measured one. Check the "
             "model's lengths, and the signs and units."
         )

@@ -124,9 +124,7 @@ class Motion(Result):
         `whole` is the motion that this one is part of.
         """
         marks = {
-            WARNING_PREFIX + item.code: 1.0
-            for item in self.provenance.notices
-            if item.severity == "severe"
+            WARNING_PREFIX + item.code: 1.0 for item in self.provenance.notices if item.is_severe
         }
         if max((whole or self).q.max(), -(whole or self).q.min()) > LARGE_ANGLE:
             marks[DEGREES_COLUMN] = 0.0

@@ -145,7 +145,7 @@ def test_a_gap_in_the_downswing_is_bridged_and_flagged(tmp_path, markers, fit):
     path = write_c3d(
         tmp_path / "gap.c3d", markers.labels, hidden(markers, HEAD + SHAFT, 430, 460), 360
     )
-    with pytest.warns(ad.AffineDriftWarning, match="UNRELIABLE"):
+    with pytest.warns(ad.AffineDriftWarning, match="^Severe: "):
         other = ad.fit_swing(path, calibration=fit.plant)
     assert np.abs(other.motion.u).max() < 1.5 * np.abs(fit.motion.u).max()
 

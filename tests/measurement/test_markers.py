@@ -50,7 +50,7 @@ def test_refusals_and_a_poor_fit(tmp_path):
     for labels, tracks, words in cases:
         with pytest.raises(ad.AffineDriftError, match=words):
             ad.fit_markers(write_trc(path, labels, tracks, 120), ARM)
-    with pytest.warns(ad.AffineDriftWarning, match="POOR FIT"):
+    with pytest.warns(ad.AffineDriftWarning, match="^Severe: The markers miss"):
         ad.fit_markers(write_trc(path, LABELS, 1.05 * POINTS, 120), ARM)
 
 

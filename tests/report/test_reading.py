@@ -299,7 +299,7 @@ def pair(swing, demo, tmp_path_factory):
     view = json.loads((folder / "moved/view.json").read_text())
     view["notices"] = [
         {"code": "a", "message": "Mild."},
-        {"code": "b", "message": "POOR FIT: bad.", "severity": "severe"},
+        {"code": "b", "message": "Bad.", "severity": "severe"},
     ]
     (folder / "moved/view.json").write_text(json.dumps(view))
     return ad.compare(swing, folder / "moved").save(folder / "pair.html")
@@ -308,7 +308,7 @@ def pair(swing, demo, tmp_path_factory):
 def test_a_comparison_tells_every_line_and_warning_apart(show, pair, swing):
     page = show(pair)
     first = page.locator("#warnings li").first
-    assert (first.inner_text(), first.get_attribute("class")) == ("B: POOR FIT: bad.", "severe")
+    assert (first.inner_text(), first.get_attribute("class")) == ("Severe: B: Bad.", "severe")
     looks = (
         drawn(page, "inputs")
         .locator(".graph")

@@ -50,7 +50,7 @@ def test_warnings_travel_with_the_motion(tmp_path):
         ad.analyze, "arm_2r", tmp_path / "out/motion.csv", tmp_path / "again", branches=0
     )
     assert said["step"].severity == "severe"
-    assert any("UNRELIABLE" in message for message in again.summary["warnings"])
+    assert any(item["severity"] == "severe" for item in again.summary["notices"])
 
 
 def test_an_edited_picture_is_kept(tmp_path):

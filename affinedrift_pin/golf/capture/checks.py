@@ -23,7 +23,7 @@ def warn_of_the_club(fit: MarkerFit, trial: Swing) -> None:
     if (miss := fit.rms(*parts[0], *parts[1])) > 0.01:
         warn(
             "poor_club_fit",
-            f"POOR FIT: the club's markers miss the model by {1000 * miss:.0f} mm RMS. Check "
+            f"The club's markers miss the model by {1000 * miss:.0f} mm RMS. Check "
             "their labels, and that any calibration is this club's.",
             severe=True,
             rms=miss,
@@ -39,7 +39,7 @@ def warn_of_the_club(fit: MarkerFit, trial: Swing) -> None:
     if longest > _HARMLESS_GAP:
         warn(
             "club_unseen",
-            f"UNRELIABLE: part of the club is unseen for {1000 * longest:.0f} ms of the "
+            f"Part of the club is unseen for {1000 * longest:.0f} ms of the "
             "downswing. Distrust the torques there.",
             severe=True,
             duration=float(longest),
@@ -66,7 +66,7 @@ def warn_of_impossible_torques(motion: Motion) -> None:
         time = float(motion.time[sample])
         warn(
             "impossible_torque",
-            f"POOR FIT: {name} needs {torque:.0f} N·m at {time:.3f} s, which no golfer has. Do "
+            f"The input {name} needs {torque:.0f} N·m at {time:.3f} s, which no golfer has. Do "
             "not rely on the torques. Look there for a gap, a swapped label or a late impact.",
             severe=True,
             input=name,
@@ -102,7 +102,13 @@ def check_the_club(plant: Plant, club: Club, is_assumed: bool) -> None:
         if is_assumed:
             raise AffineDriftError(message)
         # A user who names the club may know that the golfer grips it far down.
-        warn("club_mismatch", f"POOR FIT: {message}", severe=True, shift=shift, length=length)
+        warn(
+            "club_mismatch",
+            message[0].upper() + message[1:],
+            severe=True,
+            shift=shift,
+            length=length,
+        )
 
 
 def refuse_a_hopeless_fit(fit: MarkerFit, trial: Swing) -> None:

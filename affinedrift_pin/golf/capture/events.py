@@ -192,7 +192,7 @@ def _refuse_or_warn_of_filtering(time: float, has_impact: bool) -> None:
     )
     if not has_impact:
         raise AffineDriftError(f"{cause}, or give --impact to go on all the same.")
-    warn("filtered_across_impact", f"UNRELIABLE: {cause}.", severe=True, time=time)
+    warn("filtered_across_impact", f"{cause[0].upper()}{cause[1:]}.", severe=True, time=time)
 
 
 def _frame_at(time: Array, value: float, name: str) -> int:
@@ -211,7 +211,7 @@ def _check_given_impact(
     if found is not None and found < given:
         warn(
             "impact_late",
-            f"UNRELIABLE: the clubhead is already slowed by the ball after {time[found]:.4f} s, "
+            f"The clubhead is already slowed by the ball after {time[found]:.4f} s, "
             "before the given impact. Smoothing across contact ruins speed and torques: give the "
             "last frame before it.",
             severe=True,

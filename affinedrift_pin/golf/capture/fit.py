@@ -316,7 +316,7 @@ def _filters(trial: Swing, lowpass: float | None) -> Filters:
         and lowpass is not None
     ):
         message = (
-            f"UNRELIABLE: a cut-off of {cutoff:g} Hz suits gait, but distorts a downswing. The "
+            f"A cut-off of {cutoff:g} Hz suits gait, but distorts a downswing. The "
             "default is 15 Hz."
         )
         warn("low_cutoff", message, severe=True, cutoff=cutoff)

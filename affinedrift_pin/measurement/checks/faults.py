@@ -202,4 +202,4 @@ def judge_faults(faults: Sequence[Fault], motion: Motion, is_derived: Array) -> 
 def _graded(found: Notice, effect: Effect | None) -> Notice:
     if effect is None or (effect.rms_share < _SEVERE_RMS and effect.peak_share < _SEVERE_PEAK):
         return found
-    return replace(found, message=f"UNRELIABLE: {found.message}", severity="severe")
+    return replace(found, severity="severe")

@@ -204,7 +204,7 @@ def _warn_of(kept: list[_Mismatch], dropped: list[_Mismatch]) -> None:
     )
     if kept:
         message = (
-            f"UNRELIABLE: the {finding} The samples are too coarse to show which is right, so it "
+            f"The {finding} The samples are too coarse to show which is right, so it "
             "is used as given. Torques, branches, work and origins may be wrong."
         )
     else:

@@ -167,7 +167,7 @@ class Recording:
         if fit.rms() > POOR_FIT or by_marker[worst] > 2 * POOR_FIT:
             warn(
                 "poor_fit",
-                f"POOR FIT: the markers miss the model by {1000 * fit.rms():.0f} mm RMS, and "
+                f"The markers miss the model by {1000 * fit.rms():.0f} mm RMS, and "
                 f"'{worst}' by {1000 * by_marker[worst]:.0f} mm. Do not rely on these results. "
                 "Check the labels, the length unit and the model.",
                 severe=True,
@@ -246,7 +246,8 @@ def _check_gaps(plant: Plant, seen: Targets, guide: Targets, time: Array, q: Arr
                 )
     if guessed:
         message = (
-            f"UNRELIABLE near these gaps, which only interpolation could fill: {listed(guessed)}."
+            "Do not rely on the motion near these gaps, which only interpolation could fill: "
+            f"{listed(guessed)}."
         )
         warn("guessed_gaps", message, severe=True, gaps=guessed)
     if long:

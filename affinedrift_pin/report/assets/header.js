@@ -26,7 +26,9 @@ function showWarnings(notices) {
   warnings.open = notices.length <= 8 || notices.some(severe);
   warnings.firstChild.textContent = notices.length === 1 ? "1 warning" : `${notices.length} warnings`;
   const ranked = notices.toSorted((a, b) => severe(b) - severe(a));
-  warnings.lastChild.append(...ranked.map((notice) => element("li", { className: severe(notice) ? "severe" : "" }, notice.message)));
+  const item = (notice) =>
+    severe(notice) ? element("li", { className: "severe" }, `Severe: ${notice.message}`) : element("li", { className: "" }, notice.message);
+  warnings.lastChild.append(...ranked.map(item));
 }
 
 function showMethods(settings, paragraphs) {

@@ -71,9 +71,7 @@ def reason_to_leave_out(index: StudyIndex, name: str, summary: Summary | None) -
         return f"It failed: {index.failures[name]}{stale}"
     if summary is None:
         return "Its results cannot be read. Run it again."
-    return without_folders(
-        " ".join(item.message for item in summary.notices if item.severity == "severe")
-    )
+    return without_folders(" ".join(item.message for item in summary.notices if item.is_severe))
 
 
 def trials_of(index: StudyIndex, study: Path, group_by: str) -> list[Trial]:

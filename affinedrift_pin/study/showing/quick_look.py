@@ -74,7 +74,7 @@ def quick_view(motion: Motion, ghost: Motion | None = None, panels: Sequence[Pan
         title=plant.name,
         subtitle="Simulated, not measured." if motion.provenance.simulated else "",
         headlines=[],
-        notices=[item for item in motion.provenance.notices if item.severity == "severe"],
+        notices=[item for item in motion.provenance.notices if item.is_severe],
         words=case.words,
         marks=contact_marks(motion),
         events=dict(framing.events),
