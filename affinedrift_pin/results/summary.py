@@ -81,8 +81,6 @@ class Summary(Stored):
     methods: str = ""
     #: The same for two runs that would give the same results.
     fingerprint: str
-    #: The messages of `notices`.
-    warnings: list[str]
     notices: list[Notice] = Field(default_factory=list)
 
 
@@ -111,5 +109,5 @@ def read_summary(folder: Path) -> Summary:
     return (
         summary
         if "notices" in content
-        else summary.updated(notices=notices_from_messages(summary.warnings))
+        else summary.updated(notices=notices_from_messages(content["warnings"]))
     )

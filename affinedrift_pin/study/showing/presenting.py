@@ -87,7 +87,6 @@ def summary_of(
         methods=methods_paragraph(case, stages),
         notes={title: text for title, text in notes.items() if text},
         fingerprint=sources.fingerprint(case.options),
-        warnings=[item.message for item in public],
         notices=public,
     ).updated(**sections)
 
