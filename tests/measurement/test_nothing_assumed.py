@@ -80,7 +80,7 @@ def test_a_locked_joint_stands_where_the_log_has_it(tmp_path, column):
     )
     for results in (first, again):
         assert_allclose(results["inputs"].shoulder, shoulder_torque(0, 2))
-        assert (results.summary["warnings"], results.summary["notes"]["Locked (rad or m)"]) == (
+        assert (results.summary["notices"], results.summary["notes"]["Locked (rad or m)"]) == (
             [],
             "elbow at 2 as logged",
         )

@@ -68,7 +68,7 @@ class TrialRun:
         sections = ("events", *domain_of(plant).sections, "fit", "results", "energy")
         figures = _flattened({key: stored[key] for key in sections if key in stored})
         return Done(
-            reused, {"warnings": len(summary.warnings), "frame": summary.frames[0], **figures}
+            reused, {"warnings": len(summary.notices), "frame": summary.frames[0], **figures}
         )
 
     @contextmanager
