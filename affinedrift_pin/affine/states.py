@@ -167,6 +167,7 @@ def checked_states(
             f"This plant's state includes activation=...: {listed(plant.activations)}."
         )
     velocities = rows(v, "v", plant.coordinates, count)
+    _refuse_ground_loads(plant, u)
     inputs = named_rows(u, "u", plant.inputs, count, plant.groups)
     accelerations = _given_accelerations(plant, prescribed, count)
     if needs_prescribed:
@@ -183,6 +184,21 @@ def checked_states(
         named_rows(activation, "activation", plant.activations, count),
         single,
     )
+
+
+def _refuse_ground_loads(plant: Plant, u: object) -> None:
+    """A motion with measured loads has six more inputs for each loaded body than the plant that
+    read it.
+    """
+    if not isinstance(u, np.ndarray) or u.ndim == 0:
+        return
+    extra = u.shape[-1] - len(plant.inputs)
+    if extra > 0 and extra % 6 == 0:
+        raise AffineDriftError(
+            f"u has shape {u.shape}, but the plant has {len(plant.inputs)} inputs: "
+            f"{listed(plant.inputs)}. If u comes from a motion with measured loads, those are "
+            "inputs of motion.plant. Call motion.decompose(), which also holds its feet."
+        )
 
 
 def _refuse_missing_accelerations(plant: Plant, v: Array, given: Mapping[str, Array]) -> None:

@@ -49,7 +49,7 @@ def ground_reactions(plant: Plant, held: HeldRows, u: Array, multipliers: Array)
     any measured load.
     """
     reactions = held.reactions(multipliers)
-    levers = apply(held.points.rotation, held.ground.points)
+    levers = held.levers
     for k, contact in enumerate(held.ground.contacts):
         if contact.load_group:
             columns = np.array(plant.input_indices(contact.load_group))
@@ -151,7 +151,7 @@ def reactions_on_frames(
     if states.ground is not None:
         held = HeldRows.of(states.ground, state, plant.tree.length)
         reactions = held.reactions(multipliers)
-        levers = apply(held.points.rotation, states.ground.points)
+        levers = held.levers
         for k, frame in enumerate(states.ground.frames):
             yield frame, moved_wrench(reactions[:, :, k], levers[:, k])
 

@@ -54,7 +54,7 @@ def decompose(
         Parts (..., nv) in rad/s² or m/s², by source. Its methods give the other outputs.
     """
     plant = checked_plant(plant)
-    is_plain = activation is None and not (plant.one_sided or plant.contacts or plant.feet)
+    is_plain = activation is None and not (plant.one_sided or plant.contacts)
     routine = plant.one_state if is_plain else None
     state = routine and plain_state(plant, q, v, u, prescribed)
     if routine and state and (found := routine.by_source(*state)):
@@ -79,7 +79,7 @@ def affine_map(
         The drift, H, and the terms that they are made from. Each has a leading axis N if q has.
     """
     plant = checked_plant(plant)
-    routine = plant.one_state if activation is None and not (plant.contacts or plant.feet) else None
+    routine = plant.one_state if activation is None and not plant.contacts else None
     state = routine and plain_state(plant, q, v, None, prescribed)
     if routine and state and (found := routine.drift_and_mobility(state[0], state[1], state[3])):
         return AffineMap(*found, found[1].dot(routine.unit_loads.T), plant, as_states(state))

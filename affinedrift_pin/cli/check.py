@@ -115,7 +115,7 @@ def _constraints(plant: "Plant") -> Iterator[str]:
     for loop in plant.spec.loop:
         sides = ", one-sided" if loop.contact else ""
         yield f"{loop.name}: {loop.kind} between {loop.frames[0]} and {loop.frames[1]}{sides}"
-    for x in plant.contacts:
+    for x in () if plant.feet else plant.contacts:
         plane = f"the plane {x.level:g} m along {tuple(x.normal.round(4).tolist())}"
         yield f"{x.name}: contact of {x.frame} with {plane}, friction {x.friction:g}, restitution {x.restitution:g}"
     yield from (

@@ -16,7 +16,7 @@ from ..core.result import Result, data_frame, named_columns
 from ..plant.constraints.ground import MODE_NAMES, OPEN
 from ..plant.plant import Plant, checked_plant
 from .coulomb import ModeSolution
-from .modes import RESTING_SPEED, SUNK, ContactPoints
+from .modes import RESTING_SPEED, SUNK, ContactPoints, changes_mode
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -140,7 +140,7 @@ def impact(plant: Plant, q: ArrayLike, v: ArrayLike) -> Impact:
         The velocity just after, the impulses and the energy lost.
     """
     plant = checked_plant(plant)
-    if not plant.contacts:
+    if not changes_mode(plant):
         raise AffineDriftError(
             "This plant has no contacts. Declare them with [[contact]], or load(..., "
             "contact=[...])."

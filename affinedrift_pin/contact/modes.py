@@ -34,9 +34,7 @@ class ContactPoints:
     def __init__(self, plant: Plant, state: States) -> None:
         self.plant = plant
         self.state = replace(state, ground=None)
-        everything = ContactState.at_origins(
-            plant.contacts, np.full((1, len(plant.contacts)), STICKING)
-        )
+        everything = ContactState.all_in(STICKING, plant.contacts)
         terms = replace(state, ground=everything).terms(plant)
         assert terms.held is not None
         self._rows = terms.held
@@ -89,7 +87,7 @@ class ContactPoints:
         """The mode in which the motion goes on from here."""
         resting = self.resting
         if not resting.any():
-            return ContactState.at_origins(self.plant.contacts, np.full((1, len(resting)), OPEN))
+            return ContactState.all_in(OPEN, self.plant.contacts)
         choice = self.accelerations_problem(resting, self.slip).consistent()
         return self.mode_of(self.checked(choice, resting), resting)
 
@@ -111,7 +109,7 @@ class ContactPoints:
         slip = np.zeros((len(among), 2))
         modes[among] = choice.modes
         slip[among] = choice.slip
-        return ContactState.at_origins(
+        return ContactState.of(
             self.plant.contacts, modes[None], apply(self.axes[:, 1:].mT, slip)[None]
         )
 
@@ -120,11 +118,20 @@ class NoModeError(SingularStateError):
     """Rigid contact with Coulomb friction has no answer at this state."""
 
 
+def changes_mode(plant: Plant) -> bool:
+    """Return whether the plant's contacts land, slip and lift off by Coulomb's law.
+
+    Points do. A sole is only ever held.
+    """
+    return bool(plant.contacts) and not plant.feet
+
+
 def in_their_modes(plant: Plant, states: States) -> States:
-    """A user's states, with the mode that each has under its own inputs."""
+    """Give a user's states the mode that each has under its own inputs."""
     touching = as_they_touch(plant, states)
-    if touching.ground is None or plant.feet:
+    if not changes_mode(plant):
         return touching
+    assert touching.ground is not None
     modes = touching.ground.modes.copy()
     slip = touching.ground.slip.copy()
     for row in np.flatnonzero(modes.any(axis=1)):
@@ -132,47 +139,45 @@ def in_their_modes(plant: Plant, states: States) -> States:
             found = ContactPoints(plant, states[row : row + 1]).next_mode()
         modes[row] = found.modes[0]
         slip[row] = found.slip[0]
-    return replace(states, ground=ContactState.at_origins(plant.contacts, modes, slip))
+    return replace(states, ground=ContactState.of(plant.contacts, modes, slip))
 
 
 def as_they_touch(plant: Plant, states: States) -> States:
-    """A user's states, in which every contact that rests on its plane is closed."""
-    if plant.feet:
-        return _planted(plant, states)
+    """Close, in a user's states, every point that rests on its plane, and every sole."""
     if not plant.contacts:
         return states
-    apart = ContactState.at_origins(
-        plant.contacts, np.full((len(states), len(plant.contacts)), OPEN)
-    )
-    points = apart.point_motions(plant.tree.kinematics(states.q, states.v, apart.frames))
-    heights = apart.heights(points.position)
-    along = tangential(apart, points.velocity[..., :3])
-    rising = dot(points.velocity[..., :3], np.array([contact.normal for contact in plant.contacts]))
-    for state, k in np.argwhere(
-        (heights < -SUNK) | ((heights < TOUCHING) & (rising < -RESTING_SPEED))
-    )[:1].tolist():
-        warn(
-            "off_the_plane",
-            f"In state {state} the contact '{plant.contacts[k].name}' is in the ground, or is "
-            "running into it. Its mode is read from the state alone. For a measured motion use "
-            "motion.decompose(), and for a collision impact(...).",
-            contact=plant.contacts[k].name,
-            state=state,
-        )
+    held = ContactState.all_in(STICKING, plant.contacts, len(states))
+    points = held.point_motions(plant.tree.kinematics(states.q, states.v, held.frames))
+    if not changes_mode(plant):
+        if np.abs(points.velocity).max() > RESTING_SPEED:
+            warn(
+                "feet_move",
+                "The feet move in these states, but they are held without acceleration. For a "
+                "measured motion, use motion.decompose(), which holds them as they were measured.",
+            )
+        return replace(states, ground=held)
+
+    heights = held.heights(points.position)
+    rising = dot(points.velocity[..., :3], held.normals)
+    along = tangential(held, points.velocity[..., :3])
+    is_touching = heights < TOUCHING
+    _warn_if_off_the_plane(held, (heights < -SUNK) | (is_touching & (rising < -RESTING_SPEED)))
     closed = np.where(norm(along) > SLIPPING_SPEED, SLIDING, STICKING)
-    modes = np.where((heights < TOUCHING) & (rising < RESTING_SPEED), closed, OPEN)
-    return replace(states, ground=ContactState.at_origins(plant.contacts, modes, unit(along)))
+    modes = np.where(is_touching & (rising < RESTING_SPEED), closed, OPEN)
+    return replace(states, ground=ContactState.of(plant.contacts, modes, unit(along)))
 
 
-def _planted(plant: Plant, states: States) -> States:
-    ground = ContactState.of_soles(plant.feet, np.full((len(states), len(plant.feet)), STICKING))
-    velocity = ground.point_motions(
-        plant.tree.kinematics(states.q, states.v, ground.frames)
-    ).velocity
-    if np.abs(velocity).max() > RESTING_SPEED:
-        warn(
-            "feet_move",
-            "The feet move in these states, but they are held without acceleration. For a "
-            "measured motion, use motion.decompose(), which holds them as they were measured.",
-        )
-    return replace(states, ground=ground)
+def _warn_if_off_the_plane(ground: ContactState, is_off: Array) -> None:
+    """Name the first of the states and contacts (N, K) that is in the ground or running into it."""
+    if not is_off.any():
+        return
+    state, index = np.argwhere(is_off)[0].tolist()
+    name = ground.names[index]
+    warn(
+        "off_the_plane",
+        f"In state {state} the contact '{name}' is in the ground, or is running into it. Its mode "
+        "is read from the state alone. For a measured motion use motion.decompose(), and for a "
+        "collision impact(...).",
+        contact=name,
+        state=state,
+    )

@@ -8,20 +8,19 @@ wherever it costs least, so the cones choose among the answers and never leave a
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import nnls
+from scipy.linalg import block_diag
 
 from ..affine.inputs.allocation import InputSpace, free_motion_projector
 from ..affine.inputs.inverse import InverseDynamics, solve_inputs
 from ..affine.states import States
-from ..core.arrays import Array, apply, cross, dot
+from ..core.arrays import Array, apply, dot, skew
 from ..core.choices import Allocation
+from ..core.least_norm import least_norm
 from ..plant.constraints.constraint_set import RANK_TOLERANCE
-from ..plant.constraints.ground import OPEN, HeldRows
+from ..plant.constraints.ground import OPEN, Contact, HeldRows
 from ..plant.plant import Plant, Terms
 
-_EDGES = 16  # of the pyramid inside a cone, which then gives at least 98% of its friction
-# the equations against the forces' size, so that they are met to about 1e-5
-_BALANCE_WEIGHT = 300.0
+_FACES = 16  # of the pyramid inside a cone, which then gives at least 98% of its friction
 # A corner that stands this far (m) above its patch's lowest one, as a raised heel does, is twice as
 # costly to load.
 _RAISED = 0.015
@@ -54,62 +53,68 @@ def _shared_inputs(
 
 
 def _shared(held: HeldRows, effects: Array, wanted: Array) -> Array:
-    """λ (N, m) for which effects (N, nv, m) @ λ comes closest to `wanted` (N, nv)."""
+    """Choose the λ (N, m) for which effects (N, nv, m) @ λ comes closest to `wanted` (N, nv)."""
     left, values, right = np.linalg.svd(effects, full_matrices=False)
     kept = values > RANK_TOLERANCE
-    gains = kept / np.where(kept, values, 1.0)
     # The same equations, made orthonormal.
     equations = right * kept[..., None]
-    targets = gains * apply(left.mT, wanted)
-    to_rows, to_forces, is_bearing = _pyramids(held)
-    forces = np.zeros(effects.shape[::2])
-    for state in np.flatnonzero(
-        kept.any(axis=1) & (kept.sum(axis=1) < held.wrenches.any(axis=3).sum(axis=(1, 2)))
-    ):
-        edges = is_bearing[state]
-        rows = kept[state]
-        balance = _BALANCE_WEIGHT * equations[state, rows] @ to_rows[state][:, edges]
-        matrix = np.vstack([balance, to_forces[state][:, edges]])
-        target = np.r_[_BALANCE_WEIGHT * targets[state, rows], np.zeros(to_forces.shape[1])]
-        forces[state] = (
-            to_rows[state][:, edges] @ nnls(matrix, target, maxiter=30 * matrix.shape[1])[0]
-        )
-    return np.asarray(forces + apply(equations.mT, targets - apply(equations, forces)))
+    targets = apply(left.mT, wanted) * kept / np.where(kept, values, 1.0)
 
-
-def _pyramids(held: HeldRows) -> tuple[Array, Array, Array]:
-    """For a unit along each edge of each corner's pyramid: λ (N, m, E), the weighted corner forces
-    (N, 3 × corners, E), and whether its contact is closed (N, E)."""
     ground = held.ground
-    angles = np.arange(_EDGES) * 2 * np.pi / _EDGES
-    count = len(ground.modes)
-    row_count = held.wrenches.shape[2]
-    corner_count = sum(len(x.patch) for x in ground.contacts)
-    to_rows = np.zeros((count, len(ground.contacts), row_count, corner_count, _EDGES))
-    to_forces = np.zeros((count, corner_count, 3, corner_count, _EDGES))
-    owners = list[int]()
-    for k, contact in enumerate(ground.contacts):
-        edges = (
-            np.column_stack(
-                [np.ones(_EDGES), *(contact.friction * f(angles) for f in (np.cos, np.sin))]
-            )
-            @ contact.axes
-        )
-        levers = (contact.patch - ground.points[:, k, None]) @ held.points.rotation[:, k].mT
-        heights = dot(levers, contact.normal)
-        costs = np.hypot(1.0, (heights - heights.min(axis=1, keepdims=True)) / _RAISED)
-        from_wrench = np.linalg.pinv(held.wrenches[:, k].mT)
-        for lever, cost in zip(levers.swapaxes(0, 1), costs.T, strict=True):
-            corner = len(owners)
-            moments = cross(lever[:, None], edges)
-            to_rows[:, k, :, corner] = (
-                from_wrench[..., :3] @ edges.T + from_wrench[..., 3:] @ moments.mT
-            )
-            to_forces[:, corner, :, corner] = cost[:, None, None] * edges.T
-            owners.append(k)
-    is_bearing = np.repeat(ground.modes[:, owners] != OPEN, _EDGES, axis=1)
-    return (
-        to_rows.reshape(count, ground.count, -1),
-        to_forces.reshape(count, 3 * corner_count, -1),
-        is_bearing,
+    owners = np.repeat(
+        np.arange(len(ground.contacts)), [len(contact.patch) for contact in ground.contacts]
     )
+    pyramids = [_pyramid(ground.contacts[owner]) for owner in owners]
+    limits = block_diag(*pyramids)
+    to_rows = _rows_by_corner_force(held)
+    is_bearing = ground.modes[:, owners] != OPEN
+    has_a_choice = kept.any(axis=1) & (kept.sum(axis=1) < held.present.sum(axis=1))
+
+    multipliers = np.zeros(held.gamma.shape)
+    for state in np.flatnonzero(has_a_choice):
+        columns = np.repeat(is_bearing[state], 3)
+        faces = np.repeat(is_bearing[state], len(pyramids[0]))
+        mapping = to_rows[state][:, columns]
+        needed = kept[state]
+        forces = least_norm(
+            equations[state, needed] @ mapping,
+            targets[state, needed],
+            limits[faces][:, columns],
+            np.zeros(faces.sum()),
+        )
+        multipliers[state] = mapping @ forces
+    missed = targets - apply(equations, multipliers)
+    return np.asarray(multipliers + apply(equations.mT, missed))
+
+
+def _pyramid(contact: Contact) -> Array:
+    """Return the rows (faces + 1, 3) for which rows @ force ≤ 0 keeps a force within its friction.
+
+    The last row forbids pulling, which the others would allow without friction.
+    """
+    angles = (np.arange(_FACES) + 0.5) * 2 * np.pi / _FACES
+    inner_radius = contact.friction * np.cos(np.pi / _FACES)
+    faces = np.column_stack([np.full(_FACES, -inner_radius), np.cos(angles), np.sin(angles)])
+    return np.asarray(np.vstack([faces, [-1.0, 0.0, 0.0]]) @ contact.axes)
+
+
+def _rows_by_corner_force(held: HeldRows) -> Array:
+    """Return λ (N, m, 3 × corners) for a unit of each corner's force, in world axes.
+
+    A raised corner's unit is smaller, which makes it costlier to load.
+    """
+    ground = held.ground
+    count, contact_count, row_count = held.wrenches.shape[:3]
+    blocks = []
+    for index, contact in enumerate(ground.contacts):
+        levers = (contact.patch - ground.points[:, index, None]) @ held.points.rotation[:, index].mT
+        heights = dot(levers, contact.normal)
+        raised = heights - heights.min(axis=1, keepdims=True)
+        costs = np.hypot(1.0, raised / _RAISED)
+        from_wrench = np.linalg.pinv(held.wrenches[:, index].mT)
+        for corner in range(len(contact.patch)):
+            own = from_wrench[..., :3] + from_wrench[..., 3:] @ skew(levers[:, corner])
+            block = np.zeros((count, contact_count, row_count, 3))
+            block[:, index] = own / costs[:, corner, None, None]
+            blocks.append(block.reshape(count, ground.count, 3))
+    return np.concatenate(blocks, axis=2)

@@ -11,16 +11,17 @@ from numpy.typing import ArrayLike
 
 from ..affine.decomposition import decompose_states
 from ..affine.inputs.allocation import checked_allocation
-from ..affine.states import ByName, checked_states, given_columns
+from ..affine.states import ByName, given_columns
 from ..contact.modes import in_their_modes
+from ..contact.stances import ContactColumns
 from ..core.arrays import Array, numbers
 from ..core.choices import Allocation
 from ..core.errors import AffineDriftError, listed
 from ..core.labels import in_seconds
 from ..core.notices import collected_warnings, warn
+from ..motion.finishing import finished
 from ..motion.motion import Motion
 from ..motion.provenance import Correction, Measured
-from ..motion.recovery import with_recovered_inputs
 from ..plant.plant import Plant, checked_plant
 from ..recordings.headers import CLOCK, Vocabulary, field_names, unit_factor
 from ..recordings.options import AngleUnit, BaseVelocity, ReadOptions, TimeUnit
@@ -42,7 +43,7 @@ from .differentiation import (
 )
 from .effects import FACTORS, with_cutoff_sensitivity
 from .friction_at_rest import warn_of_rests, with_rests_zeroed
-from .ground.grounding import on_the_ground
+from .ground.grounding import with_measured_loads
 
 _FEWEST_TO_DIFFERENTIATE = 4
 _NOTICEABLE = 1e-4  # rad or m, of a projection
@@ -215,9 +216,7 @@ def _filtered(
         motion = replace(
             motion, a=decompose_states(plant, in_their_modes(plant, motion.states())).total
         )
-    return _with_inputs(
-        on_the_ground(reading, motion, samples.extras), samples, used, reading.allocation
-    )
+    return _finished(with_measured_loads(reading, motion), samples, used, reading.allocation)
 
 
 def _warn_of_projection(samples: Samples, moved: Array, sped: Array, velocity: Array) -> None:
@@ -255,21 +254,31 @@ def _measured_names(samples: Samples) -> Measured:
     return Measured(velocities=names("v"), accelerations=names("a"), inputs=names("u"))
 
 
-def _with_inputs(
+def _finished(
     motion: Motion, samples: Samples, smoothing: Smoothing, allocation: Allocation | None
 ) -> Motion:
-    plant = motion.plant
-    unmeasured = ~samples.measured("u")
-    # Measured ground loads have become inputs too, and those are known.
-    free = np.isin(plant.inputs, list(compress(samples.plant.inputs, ~_known_inputs(samples))))
-    if unmeasured.any() or not samples.plant.inputs:
-        rests: dict[int, Array] = {}
-        if "friction" in plant.sources and plant.inputs:
-            motion, rests = with_rests_zeroed(motion, velocity_noise(samples, smoothing))
-        motion = with_recovered_inputs(motion, free, allocation, unmeasured[samples.plant.lagged])
-        warn_of_rests(motion, rests)
-    if plant.laws:
-        checked_states(plant, motion.q, motion.v, motion.u, activation=motion.activation)
+    """Finish the motion with what the samples say of its contacts and its inputs."""
+    plant = samples.plant
+    logged = ContactColumns(
+        flags={
+            index: column for (field, index), column in samples.extras.items() if field == "contact"
+        },
+        forces={
+            index: column
+            for (field, index), column in samples.extras.items()
+            if field == "contact_force"
+        },
+    )
+    is_measured = samples.measured("u")
+    if plant.inputs and is_measured.all():
+        return finished(motion, logged=logged)
+    rests: dict[int, Array] = {}
+    if "friction" in plant.sources and motion.plant.inputs:
+        motion, rests = with_rests_zeroed(motion, velocity_noise(samples, smoothing))
+    unknown = list(compress(plant.inputs, ~_known_inputs(samples)))
+    measured = list(compress(plant.inputs, is_measured))
+    motion = finished(motion, unknown, allocation, logged=logged, kept_excitations=measured)
+    warn_of_rests(motion, rests)
     return motion
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.arrays import Array, frozen
 from ..core.result import Columns, named_columns
-from ..plant.constraints.ground import OPEN, SLIDING
+from ..plant.constraints.ground import OPEN, SLIDING, STICKING
 
 if TYPE_CHECKING:
     from .motion import Motion
@@ -29,48 +29,40 @@ class Event:
 
 
 def _kind(before: int, after: int) -> str:
-    if OPEN in (before, after):
-        return "bounce" if before == after else "touch-down" if before == OPEN else "lift-off"
-    return "impact" if before == after else "slip" if after == SLIDING else "stick"
+    """Name what happens to a contact between two modes, given that something does."""
+    if before == after:
+        return "bounce" if before == OPEN else "impact"
+    if before == OPEN:
+        return "touch-down"
+    return {OPEN: "lift-off", SLIDING: "slip", STICKING: "stick"}[after]
 
 
 def contact_events(motion: "Motion") -> tuple[Event, ...]:
-    """A simulation's are at their instants.
+    """List what happens to the contacts, in order.
 
-    A measured motion's are at the first sample that shows them.
+    A simulation knows the instant of each change. Otherwise it is put at the first sample that
+    shows it.
     """
-    if not (ground := motion.ground):
+    ground = motion.ground
+    if ground is None:
         return ()
-    names = [contact.name for contact in ground.contacts]
     events = []
-    if motion.plant.is_supported:
-        return tuple(
-            Event(
-                float(motion.time[row + 1]),
-                names[k],
-                _kind(*ground.modes[row : row + 2, k]),
-                frozen(np.zeros(3)),
-                0.0,
-            )
-            for row, k in np.argwhere(np.diff(ground.modes, axis=0))
-        )
+    if not motion.changes:
+        for row, index in np.argwhere(np.diff(ground.modes, axis=0)):
+            kind = _kind(*ground.modes[row : row + 2, index])
+            time = float(motion.time[row + 1])
+            events.append(Event(time, ground.names[index], kind, frozen(np.zeros(3)), 0.0))
     for change in motion.changes:
-        before, after = (_modes(side) for side in (change.before, change.after))
-        struck = change.jump.modes != OPEN
-        for k in (
-            np.flatnonzero((before != after) | struck)
-            if motion.time[0] <= change.time <= motion.time[-1]
-            else ()
-        ):
-            impulse = frozen(change.jump.impulses[k].copy())
+        if not motion.time[0] <= change.time <= motion.time[-1]:
+            continue
+        before = _modes(change.before)
+        after = _modes(change.after)
+        is_struck = change.jump.modes != OPEN
+        for index in np.flatnonzero((before != after) | is_struck):
+            kind = _kind(before[index], after[index])
+            impulse = frozen(change.jump.impulses[index].copy())
             events.append(
-                Event(
-                    change.time,
-                    names[k],
-                    _kind(before[k], after[k]),
-                    impulse,
-                    float(change.losses[k]),
-                )
+                Event(change.time, ground.names[index], kind, impulse, float(change.losses[index]))
             )
     return tuple(events)
 
@@ -81,11 +73,12 @@ def _modes(sample: "Motion") -> Array:
 
 
 def event_table(events: tuple[Event, ...]) -> Columns:
-    def column(name: str, kind: type) -> tuple[str, Array]:
-        return name, np.array([getattr(event, name) for event in events], dtype=kind)
-
-    impulses = named_columns(
-        column("impulse", float)[1].reshape(-1, 3), ("impulse_x", "impulse_y", "impulse_z")
-    )
-    first = [column("time", float), column("contact", object), column("kind", object)]
-    return [*first, *impulses.items(), column("energy_lost", float)]
+    """Return one row for each event."""
+    impulses = np.array([event.impulse for event in events]).reshape(-1, 3)
+    return [
+        ("time", np.array([event.time for event in events])),
+        ("contact", np.array([event.contact for event in events], dtype=object)),
+        ("kind", np.array([event.kind for event in events], dtype=object)),
+        *named_columns(impulses, ("impulse_x", "impulse_y", "impulse_z")).items(),
+        ("energy_lost", np.array([event.energy_lost for event in events])),
+    ]

@@ -143,21 +143,21 @@ class Motion(Result):
         issue(kept)
         return self.with_provenance(notices=kept) if kept else self
 
-    def _bare_states(self) -> States:
-        return States(
-            self.q, self.v, self.u, self.a[:, self.plant.constraints.prescribed], self.activation
-        )
+    def sampled_states(self) -> States:
+        """Return the samples as they stand, without the supports and the residual of `states`."""
+        prescribed = self.a[:, self.plant.tree.prescribed]
+        return States(self.q, self.v, self.u, prescribed, self.activation, ground=self.ground)
 
     @cached_property
     def _held_states(self) -> States:
         with collected_warnings():  # whoever solves at these states finds the same troubles
-            return held_states(self.plant, self._bare_states(), self.a, self.ground)
+            return held_states(self.plant, self.sampled_states(), self.a)
 
     def states(self) -> States:
-        return self._held_states if self.ground else self._bare_states()
+        return self._held_states if self.ground else self.sampled_states()
 
     def states_for_inverse_dynamics(self) -> States:
-        return for_inverse_dynamics(self.plant, self._bare_states(), self.ground)
+        return for_inverse_dynamics(self.plant, self.sampled_states())
 
     def part(self, rows: slice | Array) -> "Motion":
         arrays = {name: getattr(self, name)[rows] for name in _SAMPLED}

@@ -1,6 +1,8 @@
 """The inputs of a measured motion, by inverse dynamics."""
 
+from collections.abc import Collection
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -11,7 +13,7 @@ from ..affine.inputs.allocation import checked_allocation
 from ..contact.sharing import inputs_on_the_ground
 from ..core.arrays import Array, apply, chunks, norm
 from ..core.choices import Allocation
-from ..core.errors import AffineDriftError, listed
+from ..core.errors import listed
 from ..core.notices import warn
 from ..core.parallel import progress
 from ..plant.plant import Plant
@@ -19,6 +21,9 @@ from .motion import Motion
 from .provenance import Recovery
 
 _BLOCK = 2048
+
+# Of the largest load. A smaller residual is rounding.
+_ROUNDING = 1e-6
 # Of the peak ground force. Ordinary inverse kinematics leaves a tenth, and a wrong plate or mass
 # leaves far more.
 _LARGE_RESIDUAL = 0.25
@@ -28,72 +33,81 @@ _LASTING = 0.05
 
 def with_recovered_inputs(
     motion: Motion,
-    free: Array,
+    unknown: Collection[str],
     allocation: Allocation | None,
-    free_excitations: Array | bool = True,
+    kept_excitations: Collection[str],
 ) -> Motion:
-    """The motion with the inputs marked in `free` (nu,) solved for, and the others kept.
+    """Solve for the `unknown` inputs, keep the others, and record what was done.
 
-    For a muscle with a lag, `free` speaks of its activation; its excitation follows from that,
-    unless `free_excitations` (activations,) says to keep it.
+    For a muscle with a lag it is the activation that is unknown. Its excitation follows from that,
+    unless it is among `kept_excitations`.
     """
     plant = motion.plant
+    step = plant.tree.step
     states = motion.states_for_inverse_dynamics()
+    is_unknown = np.isin(plant.inputs, list(unknown))
     u = states.u
-    peak_residual = np.zeros(len(plant.coordinates))
+    residual = np.empty_like(motion.a)
     peak_load = 0.0
     nullity = 0
-    dependent = set[str]()
-    root_forces = []
-    for part in progress(chunks(len(u), _BLOCK), "Inverse dynamics", -(-len(u) // _BLOCK)):
-        found = inputs_on_the_ground(plant, states[part], motion.a[part], allocation, free)
-        u[part] = found.u
-        peak_residual = np.maximum(peak_residual, np.abs(found.residual).max(axis=0))
-        root_forces.append(found.residual[:, plant.tree.coordinates.is_length])
-        peak_load = max(
-            peak_load,
-            *(float(np.abs(x * plant.tree.step).max()) for x in (found.inertial, found.gravity)),
-        )
+    dependent: set[str] = set()
+    blocks = list(chunks(len(u), _BLOCK))
+    for rows in progress(blocks, "Inverse dynamics", len(blocks)):
+        found = inputs_on_the_ground(plant, states[rows], motion.a[rows], allocation, is_unknown)
+        u[rows] = found.u
+        residual[rows] = found.residual
+        loads = np.vstack([found.inertial, found.gravity])
+        peak_load = max(peak_load, float(np.abs(loads * step).max()))
         nullity = max(nullity, int(found.nullity.max()))
-        dependent = dependent | set(found.allocation_dependent)
-    activation = u[:, plant.lagged].copy()
-    if plant.lagged.size:
-        rate = CubicSpline(motion.time, activation)(motion.time, 1) if len(u) > 1 else 0.0
-        excitation = activation + plant.time_constants * rate
-        u[:, plant.lagged] = np.where(free_excitations, excitation, motion.u[:, plant.lagged])
-    unmet = peak_residual * plant.tree.step > 1e-6 * peak_load + 1e-9
+        dependent.update(found.allocation_dependent)
+
+    peak_residual = np.abs(residual).max(axis=0)
+    is_unmet = peak_residual * step > _ROUNDING * peak_load + 1e-9
     if motion.ground:
-        _warn_of_a_large_residual(motion, np.concatenate(root_forces))
-    elif unmet.any():
-        worst = int(np.argmax(peak_residual * plant.tree.step))
-        joint = plant.coordinates[worst]
-        size = float(peak_residual[worst])
-        is_unsupported = (
-            plant.tree.coordinates.is_length[worst]
-            and size > 0.5 * plant.robot.mass * norm(plant.gravity) > 0
-        )
-        left = f"a residual of up to {size:.3g} (N·m or N) is left at '{joint}'"
-        if is_unsupported:
-            message = (
-                f"Nothing carries the model's weight, so {left}. If the ground does, its loads "
-                "are missing, and the legs' torques and work are only those of legs that hang in "
-                "the air. Give --loads, or declare each [[contact]]."
-            )
-        else:
-            message = (
-                f"The inputs cannot produce all of the measured motion: {left}. It is reported "
-                "apart, and no torque is invented for it."
-            )
-        warn("residual", message, joint=joint, residual=size)
-    residuals = zip(plant.coordinates, peak_residual.tolist(), unmet, strict=True)
+        _warn_of_a_large_residual(motion, residual[:, plant.tree.coordinates.is_length])
+    elif is_unmet.any():
+        _warn_of_a_residual(plant, peak_residual)
+
     recovery = Recovery(
-        recovered=[name for name, solved in zip(plant.inputs, free, strict=True) if solved],
+        recovered=list(compress(plant.inputs, is_unknown)),
         allocation=checked_allocation(plant, allocation),
         nullity=nullity,
         allocation_dependent=[name for name in plant.inputs if name in dependent],
-        peak_residual={name: size for name, size, is_unmet in residuals if is_unmet},
+        peak_residual={plant.coordinates[k]: peak_residual[k] for k in np.flatnonzero(is_unmet)},
     )
+    activation = u[:, plant.lagged].copy()
+    if plant.activations:
+        is_kept = np.isin(plant.activations, list(kept_excitations))
+        excitation = _excitation(plant, motion.time, activation)
+        u[:, plant.lagged] = np.where(is_kept, motion.u[:, plant.lagged], excitation)
     return replace(motion, u=u, activation=activation).with_provenance(inverse_dynamics=recovery)
+
+
+def _excitation(plant: Plant, time: Array, activation: Array) -> Array:
+    """Invert each muscle's first-order lag, for activations (N, activations)."""
+    rate = CubicSpline(time, activation)(time, 1) if len(time) > 1 else 0.0
+    return np.asarray(activation + plant.time_constants * rate)
+
+
+def _warn_of_a_residual(plant: Plant, peak_residual: Array) -> None:
+    """Say what is left (nv,) of a motion that has no ground, and whether that is its weight."""
+    worst = int(np.argmax(peak_residual * plant.tree.step))
+    joint = plant.coordinates[worst]
+    size = float(peak_residual[worst])
+    weight = plant.robot.mass * norm(plant.gravity)
+    left = f"a residual of up to {size:.3g} (N·m or N) is left at '{joint}'"
+    if plant.tree.coordinates.is_length[worst] and size > 0.5 * weight > 0:
+        message = (
+            f"Nothing carries the model's weight, so {left}. If the ground does, its loads are "
+            "missing, and the legs' torques and work are only those of legs that hang in the "
+            "air. Give --loads, or declare each [[contact]]."
+        )
+    else:
+        message = (
+            f"The inputs cannot produce all of the measured motion: {left}. It is reported apart, "
+            "and no torque is invented for it."
+        )
+    warn("residual", message, joint=joint, residual=size)
 
 
 def _warn_of_a_large_residual(motion: Motion, residual_forces: Array) -> None:
@@ -148,21 +162,3 @@ def warn_of_bounds(motion: Motion) -> None:
             "set use the declared bounds.",
             inputs=names,
         )
-
-
-def with_plant(motion: Motion, plant: Plant, allocation: Allocation | None) -> Motion:
-    """The same movement as another plant's, with the same coordinates.
-
-    Its controls are recovered again.
-    """
-    u = np.zeros((len(motion.time), len(plant.inputs)))
-    activation = np.zeros((len(motion.time), len(plant.lagged)))
-    for column in np.flatnonzero(~plant.is_control):
-        if plant.inputs[column] not in motion.plant.inputs:
-            raise AffineDriftError(
-                f"The motion does not give the disturbance '{plant.inputs[column]}'."
-            )
-        u[:, column] = motion.u[:, motion.plant.inputs.index(plant.inputs[column])]
-    return with_recovered_inputs(
-        replace(motion, plant=plant, u=u, activation=activation), plant.is_control, allocation
-    )

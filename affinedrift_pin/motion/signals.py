@@ -187,7 +187,7 @@ class MeasuredInputs(Signal):
 
 
 class ContactSignal:
-    """A ground between its samples."""
+    """A ground between its samples. Its modes hold until the next sample, and the rest is smooth."""
 
     def __init__(self, time: Array, ground: ContactState) -> None:
         self._time = time
@@ -199,7 +199,8 @@ class ContactSignal:
         }
 
     def __call__(self, time: Array) -> ContactState:
-        latest = self._ground[np.maximum(np.searchsorted(self._time, time, "right") - 1, 0)]
+        rows = np.searchsorted(self._time, time, "right") - 1
+        latest = self._ground[np.maximum(rows, 0)]
         smooth: Any = {
             name: signal(time).reshape(latest.arrays[name].shape)
             for name, signal in self._smooth.items()
@@ -219,7 +220,7 @@ class MeasuredStates:
         self._path = JointPath(near)
         self._inputs = MeasuredInputs(near)
         self._activation = Signal(near.time, near.activation)
-        self._ground = near.ground and ContactSignal(near.time, near.ground)
+        self._ground = ContactSignal(near.time, near.ground) if near.ground else None
 
     def __call__(self, time: Array) -> States:
         plant = self._motion.plant
@@ -227,7 +228,9 @@ class MeasuredStates:
         states = States(
             q, v, self._inputs(time), a[:, plant.tree.prescribed], self._activation(time)
         )
-        return held_states(plant, states, a, self._ground(time)) if self._ground else states
+        if self._ground is None:
+            return states
+        return held_states(plant, replace(states, ground=self._ground(time)), a)
 
 
 def states_at(motion: Motion, time: Array) -> States:

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from types import MappingProxyType
 from typing import Any
 
@@ -17,7 +18,7 @@ from ..description.plant_file import save_description
 from ..description.robot import Link, Robot
 from .channels import DRIFT_SOURCES, GROUND_SOURCES, Channel, declare_channels, joint_input_loads
 from .constraints.constraint_set import ConstraintSet
-from .constraints.ground import ContactState, HeldRows, declared_contacts
+from .constraints.ground import Contact, ContactState, HeldRows, declared_contacts
 from .constraints.kinds import Rows
 from .constraints.one_sided import OneSidedLoop
 from .frames import Kinematics
@@ -72,7 +73,7 @@ class Plant:
 
         #: (3,): against gravity, or else along z.
         self.up: Array = -unit(self.gravity) if self.gravity.any() else np.eye(3)[2]
-        self.contacts, self.feet = declared_contacts(tree, spec, self.up)
+        self.contacts = declared_contacts(tree, spec, self.up)
         #: Whether the prescribed joints were declared in the order of the coordinates.
         self.prescribed_in_order = (
             tree.coordinates.indices(spec.prescribed) == tree.prescribed.tolist()
@@ -131,6 +132,11 @@ class Plant:
     def inputs(self) -> tuple[str, ...]:
         """Names, in the order of u."""
         return self._inputs
+
+    @property
+    def controls(self) -> tuple[str, ...]:
+        """The inputs that are not disturbances."""
+        return tuple(compress(self.inputs, self.is_control))
 
     @property
     def bounds(self) -> Array:
@@ -203,6 +209,11 @@ class Plant:
         )
 
     @property
+    def feet(self) -> tuple[Contact, ...]:
+        """The contacts that have a sole."""
+        return tuple(contact for contact in self.contacts if contact.has_sole)
+
+    @property
     def one_sided(self) -> list[OneSidedLoop]:
         return self.constraints.one_sided
 
@@ -237,6 +248,12 @@ class Plant:
         other = copy.copy(self)
         other.is_supported = is_supported
         other.set_stops(self.stops)
+        return other
+
+    def off_the_ground(self) -> "Plant":
+        """Return the same plant with no contacts. Nothing is rebuilt."""
+        other = copy.copy(self.supported(False))
+        other.contacts = ()
         return other
 
     def with_inertias(self, links: Iterable[Link]) -> "Plant":

@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from ..contact.support import LEAST_HELD_FORCE
+from ..contact.stances import LEAST_HELD_FORCE
 from ..core.arrays import Array, norm
 from ..core.errors import FileError, listed, located
 from ..description.readers.osim_functions import text_in

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..affine.solve import Response, summed_rows
 from ..affine.states import States
+from ..contact.modes import changes_mode
 from ..core.arrays import Array, apply, chunks
 from ..motion.signals import JointPath
 from ..plant.constraints.ground import OPEN, STICKING, Contact, ContactState
@@ -73,7 +74,7 @@ class Planted:
     def placed(self, time: Array, states: States) -> States:
         return replace(
             states,
-            ground=ContactState.of_soles(self.feet, np.full((len(time), len(self.feet)), STICKING)),
+            ground=ContactState.all_in(STICKING, self.feet, len(time)),
         )
 
     def ending(self, flow: "Flow", start: float, end: float, trace: Trace) -> None:
@@ -127,7 +128,7 @@ class Flow:
         if restoring and terms.rows is not None:
             error = 2 * apply(terms.rows.jacobian, states.v) + _RESTORING_RATE * terms.rows.residual
             right_side[:, 0, : plant.constraints.count] -= _RESTORING_RATE * error
-        if restoring and terms.held is not None and plant.contacts:
+        if restoring and terms.held is not None and changes_mode(plant):
             ground = terms.held.ground
             error = 2 * apply(terms.held.jacobian, states.v)
             error[:, ::3] += (

@@ -12,7 +12,7 @@ from ..core.notices import warn
 from ..motion.motion import Motion, checked_motion
 from ..motion.signals import Interpolation, JointPath, Signal
 from ..plant.plant import Plant, checked_plant
-from .flow import Drive, Planted
+from .flow import Drive
 from .hybrid import integrate
 from .integration import TOLERANCE, SolverSettings, Start
 from .monitors import Until
@@ -57,7 +57,7 @@ def simulate(
         early if a one-sided loop fails, if the contacts have no consistent mode or at a
         singularity, and `ended` and `message` say so.
     """
-    plant = checked_plant(plant)
+    plant = checked_plant(plant).supported(False)
     times = increasing_times(times, "times")
     first = checked_states(plant, q0, v0, activation=activation)
     if len(first) != 1:
@@ -70,17 +70,9 @@ def simulate(
         largest_step = min(largest_step, _largest_step(prescribed.time, True))
     restarts = np.concatenate([numbers(breaks, "breaks").ravel(), input_steps, path_steps])
     drive = Drive(inputs, path, restarts, largest_step)
-    planted = Planted(plant.feet) if plant.feet else None
     motion = integrate(
-        plant,
-        drive,
-        Start.at(times[0], first),
-        times,
-        SolverSettings(tolerance, method, until),
-        planted,
+        plant, drive, Start.at(times[0], first), times, SolverSettings(tolerance, method, until)
     )
-    if plant.laws:
-        checked_states(plant, motion.q, motion.v, motion.u, activation=motion.activation)
     warn_if_ended_early(motion)
     return motion
 

@@ -57,9 +57,7 @@ class Mode:
 
     def placed(self, time: Array, states: States) -> States:
         slip = self._slips[np.searchsorted(self._since, time, "right") - 1]
-        ground = ContactState.at_origins(
-            self._ground.contacts, np.tile(self._modes, (len(time), 1)), slip
-        )
+        ground = ContactState.of(self._ground.contacts, np.tile(self._modes, (len(time), 1)), slip)
         return replace(states, ground=ground)
 
     def _look(self, flow: Flow, times: Array, trace: Trace) -> _Look:

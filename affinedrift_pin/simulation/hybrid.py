@@ -8,14 +8,15 @@ import numpy as np
 
 from ..affine.solve import least_inverse
 from ..contact.impacts import Jump, collision, jump_in
-from ..contact.modes import SLIPPING_SPEED, SUNK, TOUCHING, ContactPoints, NoModeError
+from ..contact.modes import SLIPPING_SPEED, SUNK, TOUCHING, ContactPoints, NoModeError, changes_mode
 from ..core.arrays import Array, norm
 from ..core.errors import SingularStateError
 from ..core.notices import warn
+from ..motion.finishing import finished
 from ..motion.motion import Change, Motion
 from ..plant.constraints.ground import OPEN, SLIDING, STICKING, ContactState
 from ..plant.plant import Plant
-from .flow import ContactRule, Drive, Flow
+from .flow import ContactRule, Drive, Flow, Planted
 from .guards import CHANGE, Mode
 from .integration import SolverSettings, Start, in_one_mode, on_the_loops
 from .monitors import Until, event_value
@@ -42,13 +43,16 @@ def integrate(
 ) -> Motion:
     """Integrate from `start`, and sample at `times` (s).
 
-    `kept` takes the place of the declared contacts.
+    The plant's points follow Coulomb's law and its soles stay welded, unless `kept` holds them
+    instead.
     """
-    flow = Flow(plant.anchored(start.x[: len(plant.positions)]), drive, kept)
-    changes_mode = plant.contacts and kept is None
-    return replace(
-        (_through_modes if changes_mode else in_one_mode)(flow, start, times, settings), plant=plant
-    )
+    anchored = plant.anchored(start.x[: len(plant.positions)])
+    if kept is None and changes_mode(plant):
+        motion = _through_modes(Flow(anchored, drive), start, times, settings)
+    else:
+        rule = kept or (Planted(plant.feet) if plant.feet else None)
+        motion = in_one_mode(Flow(anchored, drive, rule), start, times, settings)
+    return finished(replace(motion, plant=plant))
 
 
 def _through_modes(flow: Flow, start: Start, times: Array, settings: SolverSettings) -> Motion:
@@ -144,7 +148,7 @@ def _touch(flow: Flow, time: float, x: Array) -> ContactPoints:
 
 def _sample_in_the_air(flow: Flow, time: float, x: Array) -> Motion:
     contacts = flow.plant.contacts
-    flow.contact_rule = Mode(ContactState.at_origins(contacts, np.full((1, len(contacts)), OPEN)))
+    flow.contact_rule = Mode(ContactState.of(contacts, np.full((1, len(contacts)), OPEN)))
     return in_one_mode(flow, Start(time, x), np.array([time]), SolverSettings(method="DOP853"))
 
 

@@ -9,11 +9,11 @@ import numpy as np
 from scipy.optimize import brentq
 
 from ..affine.states import States
-from ..contact.support import LEAST_HELD_FORCE
+from ..contact.stances import LEAST_HELD_FORCE
 from ..core.arrays import Array, dot
 from ..motion.motion import Motion
 from ..motion.signals import ContactSignal, MeasuredStates, Signal
-from ..plant.constraints.ground import OPEN, ContactState
+from ..plant.constraints.ground import OPEN, ContactState, clearances
 from ..plant.plant import Plant
 from .flow import Ending, Flow, Trace
 
@@ -85,7 +85,10 @@ class KeptContacts:
             if held and x.load_group
         )
         self._loads = Signal(grid, (gain * measured.u)[:, self._columns], "cubic")
-        self._floors = np.minimum(_clearances(plant, ground, measured.q).min(axis=0), 0.0) - _MARGIN
+        self._floors = (
+            np.minimum(clearances(plant.tree, ground.contacts, measured.q).min(axis=0), 0.0)
+            - _MARGIN
+        )
 
     def placed(self, time: Array, states: States) -> States:
         u = states.u.copy()
@@ -100,13 +103,11 @@ class KeptContacts:
         ground = terms.held.ground
         pressing = dot(
             terms.held.reactions(multipliers[:, None])[0, 0, :, :3],
-            np.array([x.normal for x in ground.contacts]),
+            ground.normals,
         )
-        clearances = _clearances(flow.plant, ground, states.q)[0] - self._floors
+        room = clearances(flow.plant.tree, ground.contacts, states.q)[0] - self._floors
         # A load too small to count as holding is too small to count as pulling.
-        return np.where(
-            self._held, pressing + LEAST_HELD_FORCE, np.where(self._free, clearances, np.inf)
-        )
+        return np.where(self._held, pressing + LEAST_HELD_FORCE, np.where(self._free, room, np.inf))
 
     def ending(self, flow: Flow, start: float, end: float, trace: Trace) -> Ending | None:
         last = max(start, min(end, self._change.time))
@@ -121,13 +122,3 @@ class KeptContacts:
                 start, "contact", f"'{name}' would {'lift off' if self._held[k] else 'touch down'}"
             )
         return replace(self._change, time=last) if end >= self._change.time else None
-
-
-def _clearances(plant: Plant, ground: ContactState, q: Array) -> Array:
-    """(N, K): the height (m) of each patch's lowest point above its floor."""
-    poses = plant.tree.placements(q, ground.frames).swapaxes(0, 1)
-    heights = [
-        contact.corners(pose) @ contact.normal - contact.level
-        for contact, pose in zip(ground.contacts, poses, strict=True)
-    ]
-    return np.column_stack([x.min(axis=1) for x in heights])

@@ -23,14 +23,14 @@ def in_seeded_modes(plant: Plant, states: States, seed: int) -> States:
     generator = np.random.default_rng(seed)
     if plant.feet:
         modes = generator.choice([OPEN, STICKING, STICKING], (len(states), len(plant.feet)))
-        return replace(states, ground=ContactState.of_soles(plant.feet, modes))
+        return replace(states, ground=ContactState.of(plant.feet, modes))
     if not plant.contacts:
         return states
     modes = generator.choice([OPEN, STICKING, SLIDING], (len(states), len(plant.contacts)))
     # Where several points slide, the share of each changes the friction, and redundant rows would
     # leave that open.
     modes[(modes == SLIDING).any(axis=1) & ((modes != OPEN).sum(axis=1) > 1)] %= SLIDING
-    ground = ContactState.at_origins(plant.contacts, modes)
+    ground = ContactState.of(plant.contacts, modes)
     along = tangential(
         ground, held_rows(plant, replace(states, ground=ground)).points.velocity[..., :3]
     )

@@ -12,9 +12,9 @@ from scipy.integrate import simpson
 
 import affinedrift_pin as ad
 from affinedrift_pin.core.notices import collected_warnings
-from affinedrift_pin.measurement.ground.grounding import on_the_ground
+from affinedrift_pin.measurement.ground.grounding import with_measured_loads
+from affinedrift_pin.motion.finishing import finished
 from affinedrift_pin.motion.motion import Motion
-from affinedrift_pin.motion.recovery import with_recovered_inputs
 from affinedrift_pin.recordings.options import ReadOptions
 from tests.captures import write_trc
 from tests.references import position, with_warnings
@@ -42,9 +42,7 @@ def instants(gait, plant, tmp_path_factory):
     )
     bare = Motion(time, q, v, a, np.zeros((len(q), 17)), np.zeros((len(q), 0)), plant)
     with collected_warnings():
-        return with_recovered_inputs(
-            loaded := on_the_ground(ReadOptions(loads=path), bare), loaded.plant.is_control, None
-        )
+        return finished(with_measured_loads(ReadOptions(loads=path), bare), plant.controls)
 
 
 def test_inverse_dynamics_with_measured_loads(gait, plant, instants):

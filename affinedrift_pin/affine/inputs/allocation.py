@@ -3,16 +3,19 @@
 from typing import get_args
 
 import numpy as np
-from scipy.optimize import lsq_linear
 
 from ...core.arrays import Array, apply, norm
 from ...core.choices import Allocation
 from ...core.errors import AffineDriftError, unknown_name
+from ...core.least_norm import least_norm
 from ...plant.constraints.constraint_set import RANK_TOLERANCE
 from ...plant.plant import Plant, Terms
 
 ALLOCATIONS: tuple[Allocation, ...] = get_args(Allocation)
+# An effect below this share of a working input's is rounding.
 _NO_EFFECT = 1e-7
+# Of an input's strength. One that is this close to a bound stands on it.
+_ON_A_BOUND = 1e-8
 
 
 def checked_allocation(plant: Plant, allocation: Allocation | None) -> Allocation:
@@ -122,21 +125,28 @@ class InputSpace:
 
 
 def _least_within(effects: Array, wanted: Array, bounds: Array) -> Array:
-    """A heavily weighted fit finds which bounds are met; the other inputs are then solved exactly."""
-    u = bounds[:, 0].copy()
-    loose = bounds[:, 0] < bounds[:, 1]
-    if not loose.any():
-        return u
-    weight = 1e5 / max(float(np.abs(effects).max()), 1e-300)
-    matrix = np.vstack([weight * effects[:, loose], np.eye(loose.sum())])
-    target = np.r_[weight * (wanted - effects[:, ~loose] @ u[~loose]), np.zeros(loose.sum())]
-    fit = lsq_linear(
-        matrix, target, tuple(bounds[loose].T), method="bvls", tol=1e-14, max_iter=20 * len(u)
+    """Of the u (n,) within bounds (n, 2) whose effects (k, n) come closest to `wanted`, find the
+    least.
+    """
+    lower, upper = bounds.T
+    left, values, right = np.linalg.svd(effects, full_matrices=False)
+    kept = values > _NO_EFFECT * values[0]
+    if not kept.any():
+        return np.asarray(np.clip(0.0, lower, upper))
+    equations = right[kept] * (values[kept, None] / values[0])
+    targets = left[:, kept].T @ wanted / values[0]
+    identity = np.eye(len(bounds))
+    room = np.concatenate([upper, -lower])
+    is_bounded = np.isfinite(room)
+    u = least_norm(
+        equations, targets, np.vstack([identity, -identity])[is_bounded], room[is_bounded]
     )
-    u[loose] = fit.x
-    loose[loose] = fit.active_mask == 0
+
+    # Where `wanted` is out of reach, that found which bounds are met. The other inputs follow
+    # exactly.
+    is_loose = (u > lower + _ON_A_BOUND) & (u < upper - _ON_A_BOUND)
     exact = u.copy()
-    exact[loose] = np.linalg.lstsq(
-        effects[:, loose], wanted - effects[:, ~loose] @ u[~loose], rcond=1e-9
-    )[0]
-    return exact if ((exact >= bounds[:, 0] - 1e-9) & (exact <= bounds[:, 1] + 1e-9)).all() else u
+    missed = wanted - effects @ u
+    exact[is_loose] += np.linalg.lstsq(effects[:, is_loose], missed, rcond=1e-9)[0]
+    is_within = (exact >= lower - _ON_A_BOUND) & (exact <= upper + _ON_A_BOUND)
+    return exact if is_within.all() else u

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
+from ...contact.modes import changes_mode
 from ...core.arrays import Array, scalar
 from ...core.errors import AffineDriftError, located
 from ...motion.motion import Motion, checked_motion
 from ...motion.signals import JointPath, MeasuredInputs, Signal, states_at
 from ...plant.constraints.ground import OPEN
 from ...plant.plant import Plant
-from ...simulation.flow import Drive, Planted
+from ...simulation.flow import Drive
 from ...simulation.forward import warn_if_ended_early
 from ...simulation.hybrid import integrate
 from ...simulation.integration import SolverSettings, Start
@@ -23,6 +25,21 @@ CONTROLS = "controls"
 # Measured inputs are smooth only to their second derivative, so a tighter default would buy
 # nothing.
 BRANCH_TOLERANCE = 1e-9
+
+
+#: What the ground does to a branch. Under "coulomb" the plant's own contacts land, slip and lift
+#: off. Under "kept" the feet that it starts on are held until that would change. Under "replayed"
+#: the measured loads act, wherever the feet go.
+BranchGround = Literal["none", "coulomb", "kept", "replayed"]
+
+
+def branch_ground(motion: Motion) -> BranchGround:
+    """Decide what the ground does to the branches of this motion."""
+    if changes_mode(motion.plant):
+        return "coulomb"
+    if motion.ground is None:
+        return "none"
+    return "kept" if motion.ground.count else "replayed"
 
 
 @dataclass(frozen=True)
@@ -143,9 +160,13 @@ class Intervention:
     def branch(
         self, motion: Motion, start: float, times: Array, settings: SolverSettings
     ) -> Motion:
-        """Past the motion's end, inputs hold their last values and prescribed joints coast."""
+        """Simulate from the motion's state at `start` (s), and sample at `times`.
+
+        Past the motion's end, inputs hold their last values and prescribed joints coast.
+        """
         ground = motion.ground
-        if self.plant.contacts and ground and ground.has_measured_loads:
+        is_coulomb = branch_ground(motion) == "coulomb"
+        if is_coulomb and ground and ground.has_measured_loads:
             # The declared contacts give the ground's forces, so the measured ones must not act as
             # well.
             unloaded = self.gain.copy()
@@ -155,42 +176,38 @@ class Intervention:
             return replace(self, gain=unloaded).branch(
                 replace(motion, ground=None), start, times, settings
             )
+
         reach = np.abs(self.delay).max(initial=0.0)
         near = motion.around(start - reach, times[-1] + reach)
-        samples = MeasuredInputs(near)
-        steps = [samples.breaks + lag for lag in set(self.delay[self.gain != 0])]
-        # A long step could jump a pulse, in an input or in a prescribed joint, that comes after a
-        # quiet stretch.
-        driven = self.plant.tree.prescribed
-        varies = np.ptp(
-            np.hstack([near.u * self.gain, near.v[:, driven], near.a[:, driven]]), axis=0
-        ).any()
-        path = JointPath(near)
-        reacts = self.impedance is not None
-        largest_step = 5 * float(np.median(np.diff(near.time))) if varies or reacts else np.inf
-        drive = Drive(
-            self._controller(samples, path),
-            path,
-            np.concatenate([*steps, motion.time[-1:]]),
-            largest_step,
-            reacts,
-        )
+        drive = self._drive(near, float(motion.time[-1]))
         first = states_at(near, np.array([start]))
         begin = Start.at(start, first, self.visited)
-        if self.plant.contacts and first.ground and motion.plant.is_supported:
-            begin = replace(begin, resting=first.ground.modes[0] != OPEN)
-        if (
-            self.plant.contacts
-            or not ground
-            or all(is_immovable(self.plant, frame) for frame in ground.frames)
-        ):
-            return integrate(self.plant.supported(False), drive, begin, times, settings)
-        kept = (
-            KeptContacts(near, start, times[-1], self.gain)
-            if self.plant.is_supported
-            else Planted(self.plant.feet)
-        )
-        return integrate(self.plant, drive, begin, times, settings, kept)
+        plant = self.plant
+        kept = None
+        if is_coulomb:
+            plant = plant.supported(False)
+            if first.ground and motion.plant.is_supported:
+                begin = replace(begin, resting=first.ground.modes[0] != OPEN)
+        elif ground is None or all(is_immovable(plant, frame) for frame in ground.frames):
+            plant = plant.off_the_ground()
+        elif plant.is_supported:
+            kept = KeptContacts(near, start, times[-1], self.gain)
+        return integrate(plant, drive, begin, times, settings, kept)
+
+    def _drive(self, near: Motion, end: float) -> Drive:
+        """Return the changed inputs and the prescribed path, along a motion that ends at `end` (s)."""
+        samples = MeasuredInputs(near)
+        path = JointPath(near)
+        steps = [samples.breaks + lag for lag in set(self.delay[self.gain != 0])]
+        driven = self.plant.tree.prescribed
+        imposed = np.hstack([near.u * self.gain, near.v[:, driven], near.a[:, driven]])
+        reacts = self.impedance is not None
+        largest_step = np.inf
+        if reacts or np.ptp(imposed, axis=0).any():
+            # A long step could jump a pulse that comes after a quiet stretch.
+            largest_step = 5 * float(np.median(np.diff(near.time)))
+        breaks = np.concatenate([*steps, [end]])
+        return Drive(self._controller(samples, path), path, breaks, largest_step, reacts)
 
 
 def intervene(

@@ -8,8 +8,8 @@ import numpy as np
 from ...affine.inputs.allocation import checked_allocation
 from ...core.choices import Allocation
 from ...core.notices import collected_warnings
+from ...motion.finishing import finished
 from ...motion.motion import Motion
-from ...motion.recovery import with_recovered_inputs
 from ...plant.plant import Plant
 from ..origins import Travel
 
@@ -21,9 +21,11 @@ def with_prescribed(
 
     The other controls are recovered again.
     """
-    taken_over = np.isin(np.arange(len(plant.inputs)), plant.input_indices(groups))
-    motion = replace(motion, plant=plant, u=motion.u * ~taken_over)
-    return with_recovered_inputs(motion, plant.is_control & ~taken_over, allocation)
+    taken_over = plant.input_indices(groups)
+    u = motion.u.copy()
+    u[:, taken_over] = 0.0
+    unknown = set(plant.controls) - {plant.inputs[index] for index in taken_over}
+    return finished(replace(motion, plant=plant, u=u), unknown, allocation)
 
 
 def usual_allocations(motion: Motion) -> tuple[Allocation, ...]:

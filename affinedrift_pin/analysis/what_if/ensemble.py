@@ -18,8 +18,8 @@ from ...core.parallel import Failure, Workers, guarded, run_all
 from ...core.result import Result, data_frame
 from ...core.schema import Stored
 from ...description.robot import Link
+from ...motion.finishing import finished
 from ...motion.motion import Motion, on_plant
-from ...motion.recovery import with_recovered_inputs
 from ...plant.plant import Plant
 from ...simulation.integration import SolverSettings
 from ..energy.flow import flows_along
@@ -189,7 +189,7 @@ class Ensemble:
         """The named results, and the inputs (N, nu) that gave them."""
         plant = member.motion.plant
         with collected_warnings():
-            motion = with_recovered_inputs(member.motion, plant.is_control, member.allocation)
+            motion = finished(member.motion, plant.controls, member.allocation)
             results = {
                 "speed": float(frame_speed(plant, motion.q[-1:], motion.v[-1:], self.frame)[0])
             }

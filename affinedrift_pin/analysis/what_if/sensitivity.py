@@ -198,7 +198,10 @@ def _replayed(motion: Motion, held: Intervention, frame: str, most_evaluations: 
             f"which ends {1000 * miss:.0f} mm from the measured '{frame}'.",
             distance=miss,
         )
-    return replay if held.impedance is not None else replace(replay, u=motion.u)
+    if held.impedance is not None:
+        return replay
+    # Between its samples the replay's controls were splines, which need not be sampled again.
+    return replace(replay, u=np.where(plant.is_control, motion.u, replay.u))
 
 
 def _around_reversals(motion: Motion) -> Array:

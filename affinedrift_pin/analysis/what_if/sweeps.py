@@ -16,7 +16,7 @@ from ...core.result import Result, data_frame
 from ...motion.motion import Motion, checked_motion
 from ...plant.plant import Plant
 from ...simulation.monitors import Until
-from .branches import CONTROLS, Intervention, Restraints
+from .branches import CONTROLS, Intervention, Restraints, branch_ground
 from .outcomes import Measure, Outcomes, arrival
 from .sweep_rows import BranchTask, SweepRow, SweepSetup
 
@@ -201,7 +201,7 @@ def run_sweep(
     ]
     issue([x for x in moved if "contact" in x.fields][:1])
     # A measured foot that comes or goes is the usual end of a branch, and its row says so.
-    expected = "contact" if motion.ground and not motion.plant.contacts else None
+    expected = "contact" if branch_ground(motion) == "kept" else None
     if missing := [row for row in rows if np.isnan(row.speed) and row.ended != expected]:
         first = missing[0]
         message = (

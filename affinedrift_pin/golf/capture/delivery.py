@@ -15,11 +15,11 @@ from ...description.bodies import mirrored
 from ...description.robot import pose
 from ...description.spec import BushingSpec
 from ...human.chains import SIDES
-from ...measurement.ground.grounding import on_the_ground, with_named_loads
+from ...measurement.ground.grounding import with_measured_loads, with_named_loads
 from ...measurement.ground.plates import LoadAxes
 from ...measurement.smoothing import sample_rate, smoothed
+from ...motion.finishing import finished, with_plant
 from ...motion.motion import Motion
-from ...motion.recovery import with_plant, with_recovered_inputs
 from ...plant.plant import Plant
 from ...recordings.options import ReadOptions
 from ..model.builder import COMPLIANT_GRIP, TARGET_LINE
@@ -84,26 +84,22 @@ class Delivery:
     reading: ReadOptions
 
     def of(self, motion: Motion) -> Motion:
+        allocation = motion.provenance.allocation
         again = partial(self._refiltered, motion.refiltered) if motion.refiltered else None
-        motion = replace(motion, plant=self.plant, refiltered=again).with_provenance(
-            capture=self.capture
-        )
-        if self.plant.feet:
-            motion = self._on_the_ground(motion)
-            motion = with_recovered_inputs(
-                motion, motion.plant.is_control, motion.provenance.allocation
-            )
+        motion = replace(motion, plant=self.plant, refiltered=again, ground=None)
+        motion = motion.with_provenance(capture=self.capture)
+        if self.plant.contacts:
+            # Only now are the feet where the capture's plates are.
+            motion = finished(self._with_loads(motion), self.plant.controls, allocation)
         if self.capture.assumed.grip == "compliant":
             motion = with_compliant_grip(motion)
         if self.keys:
-            motion = with_plant(
-                motion, motion.plant.changed(None, **self.keys), motion.provenance.allocation
-            )
+            motion = with_plant(motion, motion.plant.changed(None, **self.keys), allocation)
         return motion
 
-    def _on_the_ground(self, motion: Motion) -> Motion:
+    def _with_loads(self, motion: Motion) -> Motion:
         if self.reading.loads is None:
-            return on_the_ground(self.reading, motion)
+            return with_measured_loads(self.reading, motion)
         sides = ("left", "right") if self.capture.handedness == "right" else ("right", "left")
         aliases = {f"{side}_foot": f"{role}_foot" for side, role in zip(sides, SIDES, strict=True)}
         axes = LoadAxes(np.array(self.capture.model_axes), np.array(self.capture.model_origin))
@@ -149,4 +145,4 @@ def with_compliant_grip(motion: Motion) -> Motion:
         a=motion.a + spline(time, 2),
         plant=welded.changed(loop=(), bushing=bushing),
     )
-    return with_recovered_inputs(opened, opened.plant.is_control, motion.provenance.allocation)
+    return finished(opened, opened.plant.controls, motion.provenance.allocation)

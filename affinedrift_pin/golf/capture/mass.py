@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...contact.support import LEAST_HELD_FORCE
+from ...contact.stances import LEAST_HELD_FORCE
 from ...core.arrays import Array
 from ...core.errors import AffineDriftError, FileError
 from ...core.files import user_path

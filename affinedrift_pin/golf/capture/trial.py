@@ -8,7 +8,6 @@ from ...contact.sharing import inputs_on_the_ground
 from ...core.arrays import Array
 from ...core.notices import collected_warnings
 from ...human.trunk import PELVIS
-from ...measurement.ground.feet import on_its_feet
 from ...measurement.markers.inverse_kinematics import Targets, fitted
 from ...measurement.markers.recording import Filters, Recording
 from ...measurement.smoothing import sample_rate, smoothed
@@ -70,10 +69,8 @@ class Swing:
         return key_postures(plant)[[2 if self.events.address is None else 0]]
 
     def recording(self, plant: Plant) -> Recording:
-        found = Recording.of(
-            plant, self.targets(plant), self.time, self.reference, self.first_posture(plant)
-        )
-        return replace(found, grounded=on_its_feet) if plant.feet else found
+        first = self.first_posture(plant)
+        return Recording.of(plant, self.targets(plant), self.time, self.reference, first)
 
     def first_posture(self, plant: Plant) -> Array:
         """(nq,): the posture at the reference frame, approached from the typical one by loosening

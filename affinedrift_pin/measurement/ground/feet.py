@@ -1,68 +1,42 @@
-"""Declared feet in a measured motion: when each stands, and whether the ground's force keeps within
-them.
-"""
+"""Declared feet and their loads: those saved with a motion, and whether they keep within the soles."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import ConvexHull
 
 from ...affine.wrenches import centre_of_pressure, moved_wrench
-from ...contact.support import LEAST_HELD_FORCE, load_group
+from ...contact.stances import LEAST_HELD_FORCE, declared_stances
+from ...contact.support import load_group
 from ...core.arrays import Array, apply, norm
 from ...core.errors import FileError
 from ...motion.motion import Motion
-from ...plant.constraints.ground import OPEN, STICKING, Contact, ContactState
+from ...plant.constraints.ground import OPEN, Contact
 from ...recordings.external_loads import MeasuredLoad
 
-# m. A rigid sole that is placed from skin markers misses the floor by up to half of this while it
-# stands on it.
-_LIFTED = 0.05
 # m by which a plate's centre of pressure may lie outside a fitted sole, on average
 _OFF_THE_SOLE = 0.08
 
 
-def on_its_feet(motion: Motion) -> Motion:
-    """The floor is where the soles mostly are.
-
-    Each foot is welded to its measured motion while it is near that.
-    """
-    plant = motion.plant.supported()
-    poses = plant.tree.placements(motion.q, [foot.frame for foot in plant.feet]).swapaxes(0, 1)
-    lowest = np.column_stack(
-        [
-            (x.corners(pose) @ x.normal).min(axis=1)
-            for x, pose in zip(plant.feet, poses, strict=True)
-        ]
-    )
-    floor = float(np.quantile(lowest.min(axis=1), 0.75))
-    feet = [replace(foot, level=floor) for foot in plant.feet]
-    return replace(
-        motion,
-        plant=plant,
-        ground=ContactState.of_soles(feet, np.where(lowest < floor + _LIFTED, STICKING, OPEN)),
-    )
-
-
 def loads_among_the_inputs(motion: Motion) -> list[MeasuredLoad]:
-    """The feet's loads, if the motion was saved with them and so holds them as disturbances."""
+    """Return the feet's loads, if the motion was saved with them and so has them as disturbances."""
     plant = motion.plant
-    soles = on_its_feet(motion).ground
+    if not any(load_group(foot.frame) in plant.groups for foot in plant.feet):
+        return []
+    soles, _ = declared_stances(plant, motion.q, motion.v)
+    time = motion.time + (motion.provenance.time_origin or 0.0)
     loads = []
-    assert soles is not None
-    for foot in (foot for foot in soles.contacts if load_group(foot.frame) in plant.groups):
+    for foot in soles.contacts:
+        if load_group(foot.frame) not in plant.groups:
+            continue
         wrench = motion.u[:, plant.input_indices(load_group(foot.frame))]
         origin = plant.tree.placements(motion.q, [foot.frame])[:, 0, :3, 3]
         is_held = wrench[:, :3] @ foot.normal > LEAST_HELD_FORCE
         point = np.where(is_held[:, None], centre_of_pressure(wrench, origin, foot), origin)
-        force, couple = np.hsplit(moved_wrench(wrench[:, None], origin - point)[:, 0], 2)
-        time = motion.time + (motion.provenance.time_origin or 0.0)
-        loads += (
-            [MeasuredLoad(foot.frame, time, np.hstack([force, point, couple]))]
-            if force.any()
-            else []
-        )
+        about_point = moved_wrench(wrench[:, None], origin - point)[:, 0]
+        force, couple = np.hsplit(about_point, 2)
+        if force.any():
+            loads.append(MeasuredLoad(foot.frame, time, np.hstack([force, point, couple])))
     return loads
 
 

@@ -1,45 +1,39 @@
-"""The one step that puts a freshly made motion on the ground, before its inputs are recovered."""
+"""The ground's measured loads, from wherever the options say, added to a freshly made motion."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from ...core.arrays import Array
 from ...core.errors import located
 from ...core.files import user_path
 from ...motion.motion import Motion
 from ...recordings.external_loads import read_loads
 from ...recordings.options import ReadOptions
 from ..axes import turn_upright
-from .feet import check_loads_are_on_the_soles, loads_among_the_inputs, on_its_feet
+from .feet import check_loads_are_on_the_soles, loads_among_the_inputs
 from .loads import with_loads
 from .plates import LoadAxes, plate_loads
-from .stances import with_stances
 
 
-def on_the_ground(
-    reading: ReadOptions, motion: Motion, logged: Mapping[tuple[str, int], Array] | None = None
-) -> Motion:
-    """By the loads that `reading` names, or else by the plant's contacts.
-
-    Without either, the motion is as it was.
+def with_measured_loads(reading: ReadOptions, motion: Motion) -> Motion:
+    """Add the loads that `reading` names, or those that the motion was saved with, if there are
+    any.
     """
-    if reading.loads is None:
-        if motion.plant.feet and (saved := loads_among_the_inputs(motion)):
-            # filtered as inputs, if at all
-            return with_loads(motion, saved, reading.contact or "weld", raw=True)
-        reading.refuse(["contact", "plate"], "that goes with measured --loads")
-        if motion.plant.is_control.all():
-            reading.refuse(["raw_loads"], "no load was measured")
-        if motion.plant.feet:
-            return on_its_feet(motion)
-        return with_stances(motion, logged or {}) if motion.plant.contacts else motion
-    # A table is in the model's axes already. Plates are in their capture's, and are turned as its
-    # markers are.
-    is_turned = reading.up and has_plates(reading)
-    turn = turn_upright(str(reading.up), motion.plant) if is_turned else np.eye(3)
-    return with_named_loads(reading, motion, LoadAxes(turn, np.zeros(3)))
+    plant = motion.plant
+    if reading.loads is not None:
+        # A table is in the model's axes already. Plates are in their capture's, and are turned as
+        # its markers are.
+        is_turned = reading.up and has_plates(reading)
+        turn = turn_upright(str(reading.up), plant) if is_turned else np.eye(3)
+        return with_named_loads(reading, motion, LoadAxes(turn, np.zeros(3)))
+    if saved := loads_among_the_inputs(motion):
+        # They were filtered as inputs, if at all.
+        return with_loads(motion, saved, reading.contact or "weld", raw=True)
+    reading.refuse(["contact", "plate"], "that goes with measured --loads")
+    if plant.is_control.all():
+        reading.refuse(["raw_loads"], "no load was measured")
+    return motion
 
 
 def has_plates(reading: ReadOptions) -> bool:

@@ -6,19 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from ...affine.wrenches import moved_wrench
-from ...contact.support import LEAST_HELD_FORCE, load_group, with_ground_loads
-from ...core.arrays import Array, apply, cross, norm, resampled, unit
+from ...contact.stances import LEAST_HELD_FORCE, loaded_stances
+from ...contact.support import load_group, with_ground_loads
+from ...core.arrays import Array, cross, norm, resampled, unit
 from ...core.choices import ContactModel
 from ...core.errors import FileError, unknown_name
 from ...motion.motion import Motion
-from ...plant.constraints.ground import OPEN, STICKING, Contact, ContactState
 from ...recordings.external_loads import MeasuredLoad
 from ..checks.clock import pauses
 from ..smoothing import FEWEST_SAMPLES, sample_rate, smoothed
 
 _FARTHEST_POINT = 0.6  # m from the body's origin; a foot is under half as long
 _MOST_TILT = np.radians(45)  # of the mean force from the vertical
-_SOLE_POINTS = 40  # enough to follow the centre of pressure from heel to toe
 
 
 def with_loads(
@@ -68,30 +67,8 @@ def with_loads(
     u = np.zeros((len(time), len(plant.inputs)))
     u[:, plant.input_indices(motion.plant.inputs)] = motion.u
     u[:, plant.input_indices(map(load_group, bodies))] = wrenches.reshape(len(time), -1)
-    is_held = norm(forces) > LEAST_HELD_FORCE
-    points = apply(poses[..., :3, :3].mT, levers)
-    contacts = []
-    for k, body in enumerate(bodies):
-        contact = Contact(body, body, plant.up, -np.inf, load_group=load_group(body))
-        rows = np.flatnonzero(is_held[:, k])
-        if rows.size:
-            # A light load's point is mostly noise, so the held samples on either side stand in for
-            # it.
-            points[:, k] = resampled(time, time[rows], points[rows, k])
-            floor = float(np.median((origins + levers)[rows, k] @ plant.up))
-            contact = replace(
-                contact, level=floor, patch=points[rows[:: len(rows) // _SOLE_POINTS + 1], k]
-            )
-        contacts.append(contact)
-    footing = ContactState(
-        tuple(contacts),
-        model,
-        np.where(is_held, STICKING, OPEN),
-        points,
-        0 * points,
-        raw_forces=forces,
-    )
-    loaded = replace(motion, plant=plant, u=u, ground=footing)
+    ground = loaded_stances(plant, time, motion.q, bodies, forces, origins + levers, model)
+    loaded = replace(motion, plant=plant, u=u, ground=ground)
     return loaded.with_provenance(load_cutoff_hz=smoother[0]) if smoother else loaded
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...contact.support import LEAST_HELD_FORCE
+from ...contact.stances import LEAST_HELD_FORCE
 from ...core.arrays import Array, apply, norm
 from ...core.errors import FileError, located, unknown_name
 from ...motion.motion import Motion

@@ -15,7 +15,7 @@ from ...plant.plant import Plant, checked_plant
 from ...recordings.options import TABLE_CHOICES, ReadOptions
 from ..axes import turn_upright, warn_if_base_is_over, warn_if_on_its_side
 from ..cutoff import AUTOMATIC_ORDER, automatic_cutoff
-from ..ground.grounding import on_the_ground
+from ..ground.grounding import with_measured_loads
 from .cleaning import without_ragged_ends
 from .fit import MarkerFit
 from .inverse_kinematics import Targets, fitted
@@ -76,7 +76,7 @@ def fit_capture(path: Path, plant: Plant, reading: ReadOptions) -> MarkerFit:
             smoother = (automatic_cutoff(recording.time, complete).cutoff, AUTOMATIC_ORDER)
         else:
             smoother = (scalar(reading.lowpass, "lowpass"), 3)
-        fit = replace(recording, grounded=partial(on_the_ground, reading)).fit(
+        fit = replace(recording, with_loads=partial(with_measured_loads, reading)).fit(
             dict.fromkeys(recording.targets.frames, smoother), reading.allocation
         )
         if not reading.up:

@@ -11,9 +11,9 @@ from ...core.arrays import Array, norm
 from ...core.choices import Allocation
 from ...core.errors import AffineDriftError, listed
 from ...core.notices import warn
+from ...motion.finishing import finished
 from ...motion.motion import Motion
 from ...motion.provenance import Correction, Filter, FilterGroup, Provenance
-from ...motion.recovery import with_recovered_inputs
 from ...plant.plant import Plant
 from ..effects import FACTORS, with_cutoff_sensitivity
 from ..smoothing import FEWEST_SAMPLES, gaps, sample_rate, smoothed
@@ -47,8 +47,8 @@ class Recording:
     #: A fit that misses by more than this share of the model's typical length has not found the
     #: motion at all.
     hopeless: float = 0.25
-    #: Puts the motion on the ground, if it has one, before its inputs are recovered.
-    grounded: Callable[[Motion], Motion] | None = None
+    #: Adds the ground's measured loads to a motion, if there are any.
+    with_loads: Callable[[Motion], Motion] | None = None
 
     @classmethod
     def of(cls, plant: Plant, targets: Targets, time: Array, first: int, q: Array) -> "Recording":
@@ -147,8 +147,9 @@ class Recording:
         )
         again = partial(self.motion, filters, allocation) if smoothing.cutoffs else None
         motion = Motion(time, q, v, a, u, activation, plant, provenance=record, refiltered=again)
-        motion = self.grounded(motion) if self.grounded else motion
-        return with_recovered_inputs(motion, motion.plant.is_control, allocation)
+        if self.with_loads:
+            motion = self.with_loads(motion)
+        return finished(motion, plant.controls, allocation)
 
     def fit(self, filters: Filters, allocation: Allocation | None) -> MarkerFit:
         motion = self.motion(filters, allocation)

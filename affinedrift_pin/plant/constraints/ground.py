@@ -1,4 +1,9 @@
-"""Contact with the ground: rows of Jc that are present in some states and not in others."""
+"""Contact with the ground: rows of Jc that are present in some states and not in others.
+
+A `Contact` is a named set of points on a body against a plane, with Coulomb friction. A
+`ContactState` says which contacts hold at each state, whether a simulation or a measurement chose
+them. `HeldRows` turns that into rows for the one solve.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -22,9 +27,20 @@ ROW_COUNTS = {"measured": 0, "point": 3, "rolling": 4, "weld": 6}
 CLEAR_SLIP = 1e-5
 
 
+def friction_margin(pressing: Array, shear: Array, friction: Array | float) -> Array:
+    """Return how far a force lies inside Coulomb's cone, μ f_n - |f_t|. It is negative outside.
+
+    Args:
+        pressing: (...,) the part along the normal.
+        shear: (..., 2 or 3) the part across it.
+        friction: μ.
+    """
+    return np.asarray(friction * pressing - norm(shear))
+
+
 @dataclass(frozen=True, eq=False)
 class Contact:
-    """A frame that the ground may hold. The ground is the plane normal · x = level."""
+    """Points of a frame that the ground may hold. The ground is the plane normal · x = level."""
 
     name: str
     frame: str
@@ -32,57 +48,67 @@ class Contact:
     level: float = 0.0
     friction: float = 1.0
     restitution: float = 0.0
-    #: (P, 3): the points of the frame that can bear on the ground.
+    #: (P, 3): the points that can bear on the ground, in the frame.
     patch: Array = field(default_factory=lambda: np.zeros((1, 3)))
     #: The group of disturbances that holds its measured load, if that was measured.
     load_group: str = ""
 
-    def corners(self, poses: Array) -> Array:
-        """(N, P, 3): its patch in the world, from its frame's poses (N, 4, 4)."""
-        return np.asarray(self.patch @ poses[:, :3, :3].mT + poses[:, None, :3, 3])
+    @property
+    def has_sole(self) -> bool:
+        """Whether it bears on an area, and so can carry a moment."""
+        return len(self.patch) > 1
 
     @cached_property
     def axes(self) -> Array:
         """(3, 3): the normal, and then two tangents, as rows."""
         return np.array([self.normal, *plane_axes(self.normal)])
 
+    def corners(self, poses: Array) -> Array:
+        """Return its patch in the world (N, P, 3), from its frame's poses (N, 4, 4)."""
+        return np.asarray(self.patch @ poses[:, :3, :3].mT + poses[:, None, :3, 3])
 
-def declared_contacts(
-    tree: Tree, spec: PlantSpec, up: Array
-) -> tuple[tuple[Contact, ...], tuple[Contact, ...]]:
-    """Those of [[contact]], and those of [[foot]], whose floor is not known until there is a
-    motion.
+
+def clearances(tree: Tree, contacts: Sequence[Contact], q: Array) -> Array:
+    """Return the height (N, K), in metres, of each contact's lowest point above its plane."""
+    poses = tree.placements(q, [contact.frame for contact in contacts])
+    heights = np.empty((len(q), len(contacts)))
+    for index, contact in enumerate(contacts):
+        along_normal = contact.corners(poses[:, index]) @ contact.normal
+        heights[:, index] = along_normal.min(axis=1) - contact.level
+    return heights
+
+
+def declared_contacts(tree: Tree, spec: PlantSpec, up: Array) -> tuple[Contact, ...]:
+    """Return the contacts of [[contact]] or of [[foot]].
+
+    A foot stands on level ground, whose height is not known until there is a motion.
     """
     if spec.contact and spec.foot:
         raise AffineDriftError(
             "a plant has either [[contact]] points or [[foot]] patches. Remove one kind."
         )
-    points = [
-        Contact(
-            x.name,
-            x.frame,
-            np.array(x.normal),
-            float(np.dot(x.normal, x.point)),
-            x.friction,
-            x.restitution,
+    contacts = []
+    for point in spec.contact:
+        normal = np.array(point.normal)
+        level = float(normal @ point.point)
+        contacts.append(
+            Contact(point.name, point.frame, normal, level, point.friction, point.restitution)
         )
-        for x in spec.contact
-    ]
-    feet = [
-        Contact(x.frame, x.frame, up, friction=x.friction, patch=np.array(x.patch))
-        for x in spec.foot
-    ]
+    for foot in spec.foot:
+        patch = np.array(foot.patch)
+        contacts.append(Contact(foot.frame, foot.frame, up, friction=foot.friction, patch=patch))
+
     taken = [loop.name for loop in spec.loop] + [item.name for item in spec.constraint]
-    for item in (*points, *feet):
-        with located(f"contact '{item.name}'"):
-            if item.name in taken:
+    for contact in contacts:
+        with located(f"contact '{contact.name}'"):
+            if contact.name in taken:
                 raise AffineDriftError("another contact or a loop has this name. Choose another.")
-            if not tree.carrier(item.frame):
+            if not tree.carrier(contact.frame):
                 raise AffineDriftError(
-                    f"the frame '{item.frame}' is fixed to the world. Choose one that moves."
+                    f"the frame '{contact.frame}' is fixed to the world. Choose one that moves."
                 )
-        taken.append(item.name)
-    return tuple(points), tuple(feet)
+        taken.append(contact.name)
+    return tuple(contacts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,18 +133,24 @@ class ContactState:
     raw_forces: Array | None = None
 
     @classmethod
-    def at_origins(
+    def of(
         cls, contacts: Sequence[Contact], modes: Array, slip: Array | None = None
     ) -> "ContactState":
-        """With each frame's origin held as a point."""
-        origins = np.zeros((*modes.shape, 3))
-        return cls(tuple(contacts), "point", modes, origins, origins if slip is None else slip)
+        """Hold declared contacts at the middle of their patches, in these modes (N, K).
+
+        A sole is welded, and a lone point is free to turn.
+        """
+        middles = np.empty((*modes.shape, 3))
+        middles[:] = [contact.patch.sum(axis=0) / len(contact.patch) for contact in contacts]
+        model = "weld" if contacts[0].has_sole else "point"
+        return cls(
+            tuple(contacts), model, modes, middles, np.zeros_like(middles) if slip is None else slip
+        )
 
     @classmethod
-    def of_soles(cls, feet: Sequence[Contact], modes: Array) -> "ContactState":
-        """With each foot welded, and its reaction taken about the middle of its patch."""
-        middles = np.tile([foot.patch.mean(axis=0) for foot in feet], (len(modes), 1, 1))
-        return cls(tuple(feet), "weld", modes, middles, 0 * middles)
+    def all_in(cls, mode: int, contacts: Sequence[Contact], count: int = 1) -> "ContactState":
+        """Put every contact in one mode, at `count` states."""
+        return cls.of(contacts, np.full((count, len(contacts)), mode))
 
     @property
     def arrays(self) -> dict[str, Array]:
@@ -140,6 +172,11 @@ class ContactState:
     @property
     def frames(self) -> tuple[str, ...]:
         return tuple(contact.frame for contact in self.contacts)
+
+    @property
+    def normals(self) -> Array:
+        """(K, 3)."""
+        return np.array([contact.normal for contact in self.contacts])
 
     @property
     def count(self) -> int:
@@ -172,9 +209,7 @@ class ContactState:
 
     def heights(self, positions: Array) -> Array:
         """(N, K): of points (N, K, 3) above their planes (m)."""
-        return dot(positions, np.array([x.normal for x in self.contacts])) - [
-            x.level for x in self.contacts
-        ]
+        return dot(positions, self.normals) - [contact.level for contact in self.contacts]
 
     def directions(self, length: float) -> Array:
         """(K, rows, 6): what each row holds.
@@ -233,6 +268,11 @@ class HeldRows:
         """(N, m): the rows that each state has."""
         return np.asarray(self.wrenches.any(axis=-1)).reshape(self.gamma.shape)
 
+    @property
+    def levers(self) -> Array:
+        """(N, K, 3): from each contact's frame to its held point, in world axes."""
+        return apply(self.points.rotation, self.ground.points)
+
     def reactions(self, multipliers: Array) -> Array:
         """(N, S, K, 6): about the held points, from λ (N, S, loop rows + m)."""
         own = multipliers[..., multipliers.shape[2] - self.ground.count :]
@@ -251,7 +291,7 @@ def _twisting(up: Array, points: FrameMotion) -> Array:
 
 def tangential(ground: ContactState, vectors: Array) -> Array:
     """The part of vectors (N, K, 3) that lies in each contact's plane."""
-    normals = np.array([contact.normal for contact in ground.contacts])
+    normals = ground.normals
     return np.asarray(vectors - dot(vectors, normals)[..., None] * normals)
 
 

@@ -8,6 +8,7 @@ from ...core.errors import AffineDriftError
 from ...description.robot import plane_axes
 from ...description.spec import LoopSpec, OneSidedSpec
 from ..frames import Kinematics
+from .ground import friction_margin
 
 FAILURES = ("pull", "slip", "tip")
 
@@ -49,8 +50,8 @@ class OneSidedLoop:
         margins = np.full((len(wrench), 3), np.inf)
         margins[:, 0] = pressing = dot(force, normal)
         if self._spec.friction is not None:
-            margins[:, 1] = self._spec.friction * pressing - norm(
-                force - pressing[:, None] * normal
+            margins[:, 1] = friction_margin(
+                pressing, force - pressing[:, None] * normal, self._spec.friction
             )
         if len(self._edges):
             force, moment = (

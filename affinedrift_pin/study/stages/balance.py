@@ -5,11 +5,12 @@ feet's outline.
 import numpy as np
 
 from ...affine.wrenches import centre_of_pressure
+from ...contact.stances import declared_stances
 from ...core.arrays import Array, apply, norm
 from ...core.errors import listed
 from ...core.notices import warn
 from ...core.schema import Stored
-from ...measurement.ground.feet import distance_outside, on_its_feet
+from ...measurement.ground.feet import distance_outside
 from ...plant.constraints.ground import OPEN
 from ...report.presentation import Panel, Plot, Series
 from ..stage import Case, Run, Stage
@@ -95,8 +96,7 @@ class Balance(Stage):
     def _find_excursions(self, centre: Array) -> None:
         motion = self.case.motion
         doubt = self.case.framing.unreliable
-        soles = on_its_feet(motion).ground
-        assert soles is not None
+        soles, _ = declared_stances(motion.plant, motion.q, motion.v)
         outside = distance_outside(motion, soles.contacts, soles.modes != OPEN, centre)
         self.case.tables.append("balance", [("time", motion.time), ("outside_feet", outside)])
         lines = [

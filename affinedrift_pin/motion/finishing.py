@@ -1,0 +1,70 @@
+"""The one last step in making a motion, whether it was read, fitted or simulated."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from ..affine.states import checked_states
+from ..contact.stances import ContactColumns, declared_stances
+from ..contact.support import with_reactions_as_loads
+from ..core.choices import Allocation
+from ..core.errors import AffineDriftError
+from ..plant.plant import Plant
+from .motion import Motion
+from .recovery import with_recovered_inputs
+
+
+def finished(
+    motion: Motion,
+    unknown: Collection[str] | None = None,
+    allocation: Allocation | None = None,
+    *,
+    logged: ContactColumns | None = None,
+    kept_excitations: Collection[str] = (),
+) -> Motion:
+    """Put a motion on its ground and supply its unknown inputs, so that it can be analysed alone.
+
+    Args:
+        motion: Its states are final. Its ground is set if a simulation or measured loads gave one.
+        unknown: The inputs to find by inverse dynamics, which also finds the residual. None skips
+            that.
+        allocation: How redundant inputs share a load.
+        logged: What a log's columns say of the declared contacts.
+        kept_excitations: The muscles whose excitation was measured.
+    """
+    motion = _on_the_ground(motion, logged)
+    if unknown is not None:
+        motion = with_recovered_inputs(motion, unknown, allocation, kept_excitations)
+    if motion.plant.laws:
+        # This refuses a user's law that is not affine along the motion.
+        checked_states(motion.plant, motion.q, motion.v, motion.u, activation=motion.activation)
+    return motion
+
+
+def _on_the_ground(motion: Motion, logged: ContactColumns | None) -> Motion:
+    plant = motion.plant
+    if motion.ground is None and plant.contacts:
+        ground, evidence = declared_stances(plant, motion.q, motion.v, logged)
+        motion = replace(motion, plant=plant.supported(), ground=ground)
+        return motion.with_provenance(stances_from=evidence)
+    if motion.ground is not None and motion.ground.support is not None:
+        states = with_reactions_as_loads(plant, motion.sampled_states())
+        return replace(motion, u=states.u, ground=states.ground)
+    return motion
+
+
+def with_plant(motion: Motion, plant: Plant, allocation: Allocation | None) -> Motion:
+    """Return the same movement as another plant's, with its controls found again.
+
+    The plant has the same coordinates, and the motion must give its disturbances.
+    """
+    u = np.zeros((len(motion.time), len(plant.inputs)))
+    for column in np.flatnonzero(~plant.is_control):
+        name = plant.inputs[column]
+        if name not in motion.plant.inputs:
+            raise AffineDriftError(f"The motion does not give the disturbance '{name}'.")
+        u[:, column] = motion.u[:, motion.plant.inputs.index(name)]
+    activation = np.zeros((len(motion.time), len(plant.activations)))
+    moved = replace(motion, plant=plant, u=u, activation=activation)
+    return finished(moved, plant.controls, allocation)
