@@ -15,6 +15,7 @@ from ..core.choices import Allocation, ContactModel
 from ..core.errors import AffineDriftError, FileError, listed, located
 from ..core.files import Location, user_path
 from ..core.notices import collected_warnings, warn
+from ..motion.mode_column import MODE_COLUMN
 from ..motion.motion import DEGREES_COLUMN, WARNING_PREFIX, Motion
 from ..plant.plant import Plant, checked_plant
 from ..recordings.headers import (
@@ -37,6 +38,7 @@ from .checks.samples import Samples
 from .earlier_record import earlier_record, with_marked_warnings
 from .ground.grounding import has_plates
 from .motions import completed
+from .saved_simulation import saved_simulation
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -150,7 +152,11 @@ def read_table(
         samples.provenance = earlier_record(
             file, is_whole=len(sources) == 1 and (reading.start, reading.end) == (None, None)
         )
-        motion = completed(samples, reading, keeps_plant)
+        motion = None
+        if MODE_COLUMN in table.headings:
+            texts = table.texts(list(table.headings).index(MODE_COLUMN))
+            motion = saved_simulation(samples, texts, reading)
+        motion = motion or completed(samples, reading, keeps_plant)
         if is_opensim(table.preamble):
             warn_if_on_its_side(motion, f"{file.name} is an OpenSim file")
     return with_marked_warnings(motion, table.headings).warned(notices)
@@ -335,7 +341,8 @@ def _matched_columns(
     for column, heading in enumerate(map(str.strip, table.headings)):
         found = vocabulary.find(heading)
         is_flag = heading.lower() == DEGREES_COLUMN and (found is None or found[0] in matched)
-        if is_flag or (found is None and (not heading or heading.startswith(WARNING_PREFIX))):
+        is_ours = heading == MODE_COLUMN or heading.startswith(WARNING_PREFIX)
+        if is_flag or (found is None and (not heading or is_ours)):
             continue
         if found is None and vocabulary.is_of_a_dependent_joint(heading):
             continue

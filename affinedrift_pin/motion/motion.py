@@ -10,6 +10,7 @@ import numpy as np
 from ..affine.decomposition import Decomposition, decompose_states
 from ..affine.states import States, checked_states
 from ..contact.impacts import Jump
+from ..contact.modes import changes_mode
 from ..contact.support import for_inverse_dynamics, held_states, with_ground_loads
 from ..core.arrays import Array, norm, scalar
 from ..core.errors import AffineDriftError, listed
@@ -18,6 +19,7 @@ from ..core.result import Result, data_frame, named_columns
 from ..plant.constraints.ground import OPEN, ContactState
 from ..plant.plant import Plant, checked_plant
 from .events import Event, contact_events
+from .mode_column import MODE_COLUMN, mode_cells
 from .provenance import Provenance
 
 if TYPE_CHECKING:
@@ -119,22 +121,31 @@ class Motion(Result):
         )
 
     def columns(self, whole: "Motion | None" = None) -> dict[str, Array]:
-        """A table that reads back, severe warnings included.
+        """Return a table that reads back, with its severe warnings and its changes of contact.
 
-        `whole` is the motion that this one is part of.
+        `whole` is the motion that this one is a part of, if it is written a part at a time.
         """
-        marks = {
-            WARNING_PREFIX + item.code: 1.0 for item in self.provenance.notices if item.is_severe
-        }
-        if max((whole or self).q.max(), -(whole or self).q.min()) > LARGE_ANGLE:
-            marks[DEGREES_COLUMN] = 0.0
-        flags = {heading: np.full(len(self.time), value) for heading, value in marks.items()}
-        states = self.state_columns(("time", DEGREES_COLUMN))
-        # Without their columns, these joints would be locked at zero when the table is read again.
-        locked = {
-            name: np.full(len(self.time), value) for name, value in self.provenance.locked.items()
-        }
-        return {"time": self.time} | states | locked | flags
+        whole = whole or self
+        # Without their columns, locked joints would stand at zero when the table is read again.
+        constants = dict(self.provenance.locked)
+        for item in self.provenance.notices:
+            if item.is_severe:
+                constants[WARNING_PREFIX + item.code] = 1.0
+        if max(whole.q.max(), -whole.q.min()) > LARGE_ANGLE:
+            constants[DEGREES_COLUMN] = 0.0
+
+        columns = {"time": self.time} | self.state_columns(("time", DEGREES_COLUMN, MODE_COLUMN))
+        columns |= {heading: np.full(len(self.time), value) for heading, value in constants.items()}
+        if self.has_own_modes:
+            columns[MODE_COLUMN] = mode_cells(self, whole)
+        return columns
+
+    @property
+    def has_own_modes(self) -> bool:
+        """Whether Coulomb's law chose its contacts' modes, as in a simulation, and no measurement
+        did.
+        """
+        return self.ground is not None and changes_mode(self.plant) and not self.plant.is_supported
 
     def warned(self, notices: Iterable[Notice]) -> "Motion":
         """Issue what was noticed while this motion was made, and keep that in its record."""
