@@ -33,5 +33,5 @@ from .report.results import open_results as open_results
 from .simulation.forward import simulate as simulate
 from .study.analysis import analyze as analyze
 from .study.batch.batches import batch as batch
-from .study.showing.quick_look import show as show
+from .study.viewing import show as show
 from .validation.comparison import validate as validate

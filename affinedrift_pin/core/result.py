@@ -1,6 +1,7 @@
 """What every result shares: it is immutable, owns its arrays, and converts to a data frame."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING
 
@@ -91,3 +92,14 @@ def by_source(time: Array, sources: Sequence[str], values: Array, names: Sequenc
     values = values.reshape(len(time), len(sources), len(names))
     with_total = np.concatenate([values, values.sum(axis=1, keepdims=True)], axis=1)
     return long_columns(("time", time), ("source", (*sources, "total")), with_total, names)
+
+
+def file_stems(prefix: str, names: Iterable[str]) -> dict[str, str]:
+    """A safe and distinct file stem for each of a user's names."""
+    stems: dict[str, str] = {}
+    for name in names:
+        base = stem = prefix + re.sub(r"[^\w.-]+", "_", name)[:60]
+        while stem.casefold() in map(str.casefold, stems.values()):
+            stem = f"{base}_{len(stems) + len(stem) - len(base) + 1}"
+        stems[name] = stem
+    return stems

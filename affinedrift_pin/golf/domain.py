@@ -1,12 +1,12 @@
 """Golf as it plugs into a study: its captures, its events, its stage and its demo."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 
+from ..analysis.sampled.chunks import Chunks, TableWriter
 from ..core.arrays import norm
 from ..core.errors import AffineDriftError
 from ..core.files import user_path
@@ -20,23 +20,23 @@ from ..plant.loading import load
 from ..plant.plant import LEGS, Plant
 from ..recordings.limits import MARKER_SUFFIXES
 from ..results.summary import UnreliableSpan
+from ..study.context import MotionContext
 from ..study.declaration import given_values
-from ..study.domain import Domain
-from ..study.framing import MotionContext
+from ..study.domain import Domain, DomainFindings
 from ..study.options import Options
-from ..study.stage import Stage
+from ..study.setup import Setup
 from .capture.events import detect_events
 from .capture.fit import CLUB_FILTER, asked_build, calibration_captures, fitted_swing
 from .capture.record import events_of
 from .demo import demo_swing
+from .findings import swing_findings
 from .measures import Aim, hand_results
 from .model.builder import TARGET_LINE, built_golfer, is_golfer, right_hander
 from .model.club import checked_club
 from .model.recipe import Build, recipe_of
 from .options import GolfOptions
+from .report import model_in_words, plain_words, swing_report
 from .scenery import hand_forces, legs
-from .stage import SwingMeasures
-from .words import model_in_words, plain_words
 
 _SMOOTHER_REACH = 1 / 3  # of a period of the highest cut-off
 _LONGEST_SWING = 20_000  # samples
@@ -87,7 +87,7 @@ class Golf(Domain):
             return {role: path for role, path in captures.items() if path.is_file()}
         return {"calibration_urdf": read_description(user_path(calibration), {}).files[0]}
 
-    def framing(self, motion: Motion) -> MotionContext:
+    def context(self, motion: Motion) -> MotionContext:
         aim = Aim.of(motion)
         events = events_of(motion) or _found_events(motion)
         side = float(np.sign(aim.target[1]))
@@ -124,8 +124,10 @@ class Golf(Domain):
             methods=model_in_words(motion.plant),
         )
 
-    def stages(self) -> Sequence[type[Stage]]:
-        return (SwingMeasures,)
+    def findings(self, setup: Setup, samples: Chunks, write: TableWriter) -> DomainFindings:
+        found = swing_findings(samples, write, setup.context.events)
+        summary = {"swing": found.figures} if found else {}
+        return DomainFindings(summary, swing_report(setup.motion, found))
 
     def demo(self) -> Motion:
         return demo_swing(load("golfer"))

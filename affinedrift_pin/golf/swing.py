@@ -15,7 +15,7 @@ from .measures import SEQUENCE, Aim, at_the_ball, kinematic_columns, shaft_colum
 from .model.builder import TARGET_LINE
 
 DELIVERY = ("club_path", "attack_angle", "face_angle")
-_NEAR_TIE = 0.95  # of the highest peak; the choice of filter moves a peak by about this much
+NEAR_TIE = 0.95  # of the highest peak; the choice of filter moves a peak by about this much
 _SAME_PEAK = 0.015  # s
 
 
@@ -90,7 +90,7 @@ class SwingCurves:
         rivals = [
             k
             for k in tops
-            if spin[k] > _NEAR_TIE * spin[row] and abs(time[k] - time[row]) > _SAME_PEAK
+            if spin[k] > NEAR_TIE * spin[row] and abs(time[k] - time[row]) > _SAME_PEAK
         ]
         peak = Peak(time=time[row], peak=spin[row])
         return (
@@ -163,22 +163,3 @@ class SwingCurves:
                 norm(np.mean([x.velocity[0, :3] for x in markers.values()], axis=0))
             )
         return extras
-
-
-def sequence_in_words(peaks: Mapping[str, Peak]) -> str:
-    """The order of the peaks, and any near-tie that would change it."""
-
-    def order(times: Mapping[str, float]) -> str:
-        return ", ".join(sorted(times, key=times.__getitem__))
-
-    times = {name: peak.time for name, peak in peaks.items()}
-    words = f"{order(times)}."
-    for name, peak in peaks.items():
-        if peak.rival_time is not None and (
-            other := order(times | {name: peak.rival_time})
-        ) != order(times):
-            words += (
-                f" This is a near-tie: the {name} has a second peak within {1 - _NEAR_TIE:.0%} of "
-                f"its first, at {peak.rival_time:.3f} s, which would give {other}."
-            )
-    return words

@@ -110,18 +110,22 @@ def _warn_of_a_residual(plant: Plant, peak_residual: Array) -> None:
     warn("residual", message, joint=joint, residual=size)
 
 
+def needed_ground_force(motion: Motion) -> Array:
+    """Return the net force (N, 3) that the motion needs from outside, m (a_com - g), in newtons."""
+    plant = motion.plant
+    jacobian, bias = plant.tree.centre_of_mass(motion.q, motion.v)
+    return np.asarray(plant.tree.moving_mass * (apply(jacobian, motion.a) + bias - plant.gravity))
+
+
 def _warn_of_a_large_residual(motion: Motion, residual_forces: Array) -> None:
     """On the ground some residual is always left, so it is judged against the force that the motion
     needs.
     """
-    plant = motion.plant
-    tree = motion.plant.tree
     width = int(np.searchsorted(motion.time, motion.time[0] + _LASTING))
     force = float(
         np.abs(uniform_filter1d(residual_forces, width, axis=0, mode="constant")).max(initial=0.0)
     )
-    jacobian, bias = tree.centre_of_mass(motion.q, motion.v)
-    peak = tree.moving_mass * float(norm(apply(jacobian, motion.a) + bias - plant.gravity).max())
+    peak = float(norm(needed_ground_force(motion)).max())
     if force > _LARGE_RESIDUAL * peak:
         is_measured = motion.ground and motion.ground.has_measured_loads
         cause = (

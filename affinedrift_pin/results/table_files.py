@@ -1,7 +1,7 @@
 """Result tables as CSV or Parquet, written a run of rows at a time."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 from types import TracebackType
@@ -21,17 +21,6 @@ FORMATS = ("csv", "parquet")
 # These read back into the tool, so they keep every digit. The others keep 13.
 _EXACT = ("motion", "inputs")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
-
-def file_stems(prefix: str, names: Iterable[str]) -> dict[str, str]:
-    """A safe and distinct file stem for each of a user's names."""
-    stems: dict[str, str] = {}
-    for name in names:
-        base = stem = prefix + re.sub(r"[^\w.-]+", "_", name)[:60]
-        while stem.casefold() in map(str.casefold, stems.values()):
-            stem = f"{base}_{len(stems) + len(stem) - len(base) + 1}"
-        stems[name] = stem
-    return stems
 
 
 def csv_text(value: object) -> str:

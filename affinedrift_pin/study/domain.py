@@ -1,9 +1,12 @@
 """A field of study, such as one sport, and what it may change about an analysis."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..analysis.sampled.chunks import Chunks, TableWriter
 from ..core.errors import no_effect
+from ..core.schema import Stored
 from ..measurement.markers.fit import MarkerFit
 from ..measurement.markers.fitting import fit_capture
 from ..measurement.motion_files import read_table
@@ -11,14 +14,23 @@ from ..motion.motion import Motion
 from ..plant.plant import Plant
 from ..recordings.limits import MARKER_SUFFIXES
 from ..recordings.options import ReadOptions
+from ..report.sections.section import Section
+from .context import MotionContext
 from .declaration import domain_modules, given_values
-from .framing import MotionContext
 from .options import Options
-from .stage import Stage
+from .setup import Setup
+
+
+@dataclass(frozen=True, eq=False)
+class DomainFindings:
+    """What a domain adds to an analysis: parts of the summary by name, and a section of the report."""
+
+    summary: Mapping[str, Stored] = field(default_factory=dict)
+    section: Section = field(default_factory=Section)
 
 
 class Domain:
-    """This one suits any mechanism. A subclass plugs in through `_domains.py`."""
+    """This one suits any mechanism. A subclass is listed in `declaration.py`."""
 
     #: Its own sections of the summary, whose figures go into a study's table.
     sections: tuple[str, ...] = ()
@@ -34,11 +46,13 @@ class Domain:
         """The files that results depend on but that no option names, by role."""
         return {}
 
-    def framing(self, motion: Motion) -> MotionContext:
+    def context(self, motion: Motion) -> MotionContext:
+        """Say what is known about a motion before it is analysed."""
         return MotionContext()
 
-    def stages(self) -> Sequence[type[Stage]]:
-        return ()
+    def findings(self, setup: Setup, samples: Chunks, write: TableWriter) -> DomainFindings:
+        """Run the domain's own analyses."""
+        return DomainFindings()
 
     def demo(self) -> Motion | None:
         """A simulated motion to show a newcomer."""

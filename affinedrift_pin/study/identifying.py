@@ -26,8 +26,8 @@ from ..results.folder import Folder, sealed
 from ..results.privacy import public_notice
 from ..results.summary import SUMMARY, InputFile
 from ..results.table_files import Tables
-from .showing.quick_look import quick_view
 from .subject import described
+from .viewing import quick_view
 
 FORMAT = 1
 STEM = "identified"

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..analysis.what_if.branches import branch_ground
 from ..core.arrays import Array
 from ..motion.events import contact_events
 from ..motion.motion import Motion
-from .framing import MotionContext
+from .context import MotionContext
 from .options import Options
 
 _BRANCHES = 10
@@ -39,56 +40,61 @@ class Timing:
     shown: float | None
 
 
-def timing_of(motion: Motion, framing: MotionContext, options: Options) -> Timing:
+def timing_of(motion: Motion, context: MotionContext, options: Options) -> Timing:
+    """Choose the times, where the options and the domain leave them open."""
     time = motion.time
-    moment = float([time[-1], *framing.events.values()][-1])
-    first = float(time[0]) if framing.start is None else framing.start
-    horizons = options.horizon
-    # A branch on measured feet ends at their next change, so it has to be short, and to start soon
+    moment = float([time[-1], *context.events.values()][-1])
+    first = float(time[0]) if context.start is None else context.start
+    is_long = moment - first > _LONGEST_WHOLE
+    # A branch on kept feet ends at their next change, so it has to be short, and to start soon
     # enough before one.
-    ground = motion.ground
-    changes = (
-        [x.time for x in contact_events(motion)]
-        if ground and ground.count and not motion.plant.contacts
-        else []
-    )
+    ground = branch_ground(motion)
+    changes = [event.time for event in contact_events(motion)] if ground == "kept" else []
     # A robot that has only its feet to land on falls through the floor soon after its torques go.
-    is_walking = bool(changes) or bool(motion.plant.contacts and motion.plant.is_supported)
-    if not horizons and not options.arrival and is_walking and not framing.events:
-        horizons = (_WITHIN_A_STEP,)
-    elif not horizons and not options.arrival and moment - first > _LONGEST_WHOLE:
-        horizons = (_HORIZON,)
+    is_legged_log = ground == "coulomb" and motion.plant.is_supported
+    is_walk = (bool(changes) or is_legged_log) and not context.events
+
+    horizons = options.horizon
+    if not horizons and not options.arrival:
+        if is_walk:
+            horizons = (_WITHIN_A_STEP,)
+        elif is_long:
+            horizons = (_HORIZON,)
     latest = max(first, moment - max(horizons, default=0.0))
 
-    usual = _BRANCHES_ON_FOOT if is_walking and not framing.events else _BRANCHES
-    count = usual if options.branches is None else options.branches
+    count = options.branches
+    if count is None:
+        count = _BRANCHES_ON_FOOT if is_walk else _BRANCHES
     wanted = np.linspace(first, latest, count, endpoint=bool(horizons)).tolist()
-    if changes and horizons and count:
-        ahead = np.array(changes) - time[:, None]
-        roomy = time[
-            (time >= first)
-            & (time <= latest)
-            & ~((ahead > 0) & (ahead <= max(horizons) + 1e-9)).any(axis=1)
-        ]
-        wanted = (
-            [float(roomy[np.abs(roomy - start).argmin()]) for start in wanted]
-            if roomy.size
-            else wanted
-        )
-    if framing.branch and count:
-        wanted.append(framing.branch)
-    asked = [motion.instant(start, "--ztcf-from") for start in options.ztcf_from]
+    if changes and horizons:
+        allowed = time[(time >= first) & (time <= latest)]
+        wanted = _clear_of(changes, wanted, allowed, max(horizons))
+    if context.branch and count:
+        wanted.append(context.branch)
+
     # A start that was moved up to a sample must still leave room for its horizon.
-    last = (
-        float(time[max(0, int(np.searchsorted(time, latest + 1e-9)) - 1)]) if horizons else moment
-    )
+    last_row = max(0, int(np.searchsorted(time, latest + 1e-9)) - 1)
+    last = float(time[last_row]) if horizons else moment
     on_samples = [min(start, last) for start in _on_samples(time, wanted) if start < moment]
+    asked = [motion.instant(start, "--ztcf-from") for start in options.ztcf_from]
     starts = sorted({*asked, *on_samples}) if len(time) > 1 else []
 
-    preferred = asked[0] if asked else framing.branch or (first + latest) / 2
+    preferred = asked[0] if asked else context.branch or (first + latest) / 2
     shown = min(starts, key=lambda start: abs(start - preferred), default=None)
-    recent = _on_samples(time, [moment - _HORIZON])[0] if moment - first > _LONGEST_WHOLE else first
+    recent = _on_samples(time, [moment - _HORIZON])[0] if is_long else first
     return Timing(moment, first, recent, starts, horizons, shown)
+
+
+def _clear_of(
+    changes: list[float], wanted: list[float], allowed: Array, horizon: float
+) -> list[float]:
+    """Move each wanted start to the nearest allowed time that has no change within its horizon."""
+    ahead = np.array(changes) - allowed[:, None]
+    is_cut_short = ((ahead > 0) & (ahead <= horizon + 1e-9)).any(axis=1)
+    clear = allowed[~is_cut_short]
+    if not clear.size:
+        return wanted
+    return [float(clear[np.abs(clear - start).argmin()]) for start in wanted]
 
 
 def _on_samples(time: Array, wanted: list[float]) -> list[float]:

@@ -8,7 +8,7 @@ import trimesh
 
 import affinedrift_pin as ad
 from affinedrift_pin.report.shapes import body_shapes
-from affinedrift_pin.study.stages.scene import body_layout
+from affinedrift_pin.study.scene import body_layout
 
 PYRAMID = """<?xml version="1.0"?>
 <VTKFile type="PolyData"><PolyData><Piece NumberOfPoints="5" NumberOfPolys="5">

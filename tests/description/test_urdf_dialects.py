@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 import affinedrift_pin as ad
 from affinedrift_pin.report.shapes import body_shapes
-from affinedrift_pin.study.stages.scene import body_layout
+from affinedrift_pin.study.scene import body_layout
 from tests.mechanisms import joint, link, words, write_urdf
 from tests.references import with_warnings
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
 from affinedrift_pin.report.shapes import body_shapes
-from affinedrift_pin.study.stages.scene import body_layout
+from affinedrift_pin.study.scene import body_layout
 from tests.mechanisms import joint, link, write_urdf
 from tests.references import position
 from tests.release.surface import STORED

@@ -252,3 +252,16 @@ def _joint_energies(segments: Segments, account: Account) -> dict[str, JointEner
             by_moment=parts[k, 1],
         )
     return joints
+
+
+def leg_joints(motion: Motion, flows: EnergyFlow) -> set[str]:
+    """Name the joints of `flows` that lie between the root and a contact with the ground."""
+    tree = motion.plant.tree
+    feet = [tree.moved_by(frame) for frame in motion.ground.frames] if motion.ground else []
+    legs = set()
+    for name, joint in flows.by_joint.items():
+        if joint.child in tree.robot.links and any(
+            (foot >= tree.moved_by(joint.child)).all() for foot in feet
+        ):
+            legs.add(name)
+    return legs

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
 from ...core.errors import unknown_name
+from ...core.result import file_stems
 from ...results.folder import TOOL, write_sealed
-from ...results.table_files import file_stems
 from ..encoding import unpacked
 from ..page import as_shown
 from ..view import PanelData, PlotData, View

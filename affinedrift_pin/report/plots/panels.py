@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...core.arrays import Array
-from ..encoding import Packed, packed, peak_rows, unpacked
+from ...core.thinning import peak_rows
+from ..encoding import Packed, packed, unpacked
 from ..presentation import Panel, Plot, Series
 from ..view import PanelData, PlotData, SeriesData, View
 from .colours import FIXED_COLOURS, numbered_style

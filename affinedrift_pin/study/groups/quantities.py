@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from ...core.arrays import Array
+from ...core.result import file_stems
 from ...report.results import Results
 from ...results.summary import Summary
-from ...results.table_files import file_stems
 
 # These clauses of a headline may hold a trial's own times.
 _OWN_TIMES = re.compile(r",? from [-\d].*| for the last \d+ ms")

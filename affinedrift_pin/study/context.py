@@ -1,4 +1,4 @@
-"""How a motion is to be looked at."""
+"""What a domain, such as one sport, knows about a motion before it is analysed."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

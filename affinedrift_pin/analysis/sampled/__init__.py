@@ -1,0 +1,1 @@
+"""Analyses of every sample of a motion. Each writes its tables as it goes, and returns typed data."""

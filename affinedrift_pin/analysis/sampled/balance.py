@@ -1,0 +1,138 @@
+"""Two tests of a whole fit: its ground force against the measured one, and against the feet's
+outline.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...affine.wrenches import centre_of_pressure
+from ...contact.stances import declared_stances
+from ...core.arrays import Array
+from ...core.notices import warn
+from ...core.schema import Stored
+from ...measurement.ground.feet import distance_outside
+from ...motion.motion import Motion
+from ...motion.recovery import needed_ground_force
+from ...plant.constraints.ground import OPEN, ContactState
+from ...plant.plant import Plant
+from .chunks import TableWriter, labelled_rows
+from .ground import GroundForces
+
+# m. The soles are nominal, and the centre of pressure comes from twice-differentiated markers.
+_OUTSIDE = 0.02
+
+
+class BalanceSection(Stored):
+    """The figures of the tests, as the summary stores them."""
+
+    #: N, along the world's axes: the force that the motion needs, less the measured one, filtered
+    #: alike.
+    predicted_minus_measured_rms: list[float] | None = None
+    #: m: how far the centre of pressure gets outside the feet, and when (s).
+    farthest_outside_feet: float | None = None
+    farthest_outside_at: float | None = None
+    #: What the motion does not fix, since no plate says how the feet share the load.
+    depends_on_sharing: list[str] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class NetForce:
+    """The ground's net force (N, 3), in newtons: as the motion needs it, and as it was measured."""
+
+    predicted: Array
+    measured: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Pressure:
+    """The centre of pressure, in metres."""
+
+    #: (N,) each, by the world axis that is nearest to each level direction.
+    along: dict[str, Array]
+    #: (N,): how far it lies outside the feet.
+    outside: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Balance:
+    """What `balance` finds. Each test needs its own data, and is None without it."""
+
+    figures: BalanceSection
+    net_force: NetForce | None
+    pressure: Pressure | None
+
+
+def balance(
+    motion: Motion, forces: GroundForces, write: TableWriter, trusted_until: float = np.inf
+) -> Balance | None:
+    """Test a measured motion's ground force, and write the tables ground_net and balance.
+
+    Args:
+        motion, forces, write: The motion, what `ground_forces` found in it, and where the tables
+            go.
+        trusted_until: After this time (s), a centre of pressure outside the feet is not counted.
+
+    Returns:
+        None for a simulation's own ground.
+    """
+    ground = motion.ground
+    plant = motion.plant
+    if ground is None or not plant.is_supported:
+        return None
+    figures = BalanceSection()
+    net_force = None
+    pressure = None
+    if ground.raw_forces is not None:
+        net_force = NetForce(needed_ground_force(motion), ground.raw_forces.sum(axis=1))
+        filtered = forces.net[:, :3]
+        difference = net_force.predicted - filtered
+        rows = vars(net_force) | {"filtered": filtered, "difference": difference}
+        write("ground_net", labelled_rows(motion.time, rows, ("fx", "fy", "fz")))
+        rms = np.sqrt((difference**2).mean(axis=0))
+        figures = figures.updated(predicted_minus_measured_rms=rms.tolist())
+    if forces.is_load_shared:
+        figures = figures.updated(depends_on_sharing=[*ground.names, *_leg_inputs(plant, ground)])
+    if plant.feet:
+        pressure = _pressure(motion, ground, forces.net)
+        write("balance", [("time", motion.time), ("outside_feet", pressure.outside)])
+        trusted = pressure.outside * (motion.time <= trusted_until)
+        distance = float(trusted.max())
+        time = float(motion.time[trusted.argmax()])
+        figures = figures.updated(
+            farthest_outside_feet=distance, farthest_outside_at=time if distance else None
+        )
+        if distance > _OUTSIDE:
+            _warn_of_excursions(motion.time[trusted > _OUTSIDE], distance, time)
+    return Balance(figures, net_force, pressure)
+
+
+def _leg_inputs(plant: Plant, ground: ContactState) -> list[str]:
+    """Name the inputs and groups whose joints carry a contact."""
+    is_carrying = np.any([plant.tree.moved_by(frame) for frame in ground.frames], axis=0)
+    legs = []
+    for family in plant.input_families():
+        columns = [plant.channels[index].column for index in plant.input_indices(family)]
+        if any(column is not None and is_carrying[column] for column in columns):
+            legs.append(family)
+    return legs
+
+
+def _pressure(motion: Motion, ground: ContactState, net: Array) -> Pressure:
+    """Locate the ground's wrench (N, 6), which is about the world's origin, among the soles."""
+    centre = centre_of_pressure(net, np.zeros((len(net), 3)), ground.contacts[0])
+    soles, _ = declared_stances(motion.plant, motion.q, motion.v)
+    level_axes = soles.contacts[0].axes[1:]
+    along = {"xyz"[int(np.abs(axis).argmax())]: centre @ axis for axis in level_axes}
+    return Pressure(along, distance_outside(motion, soles.contacts, soles.modes != OPEN, centre))
+
+
+def _warn_of_excursions(span: Array, distance: float, time: float) -> None:
+    warn(
+        "outside_feet",
+        f"The centre of pressure falls outside the feet between {span[0]:.3f} and {span[-1]:.3f} "
+        f"s, by up to {1000 * distance:.0f} mm at {time:.3f} s. No ground can do that, so the "
+        "fit, the masses or the filter are off there. Distrust the legs' torques in that span.",
+        distance=distance,
+        time=time,
+    )

@@ -1,0 +1,188 @@
+"""A golfer and a swing, as a coach and a paper speak of them."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ..core.arrays import Array
+from ..motion.motion import Motion
+from ..plant.plant import Plant
+from ..report.presentation import Headline, Panel, Plot, Series, Table
+from ..report.sections.section import Section
+from .capture.record import capture_of
+from .findings import SwingFindings
+from .measures import SEQUENCE
+from .model.recipe import recipe_of
+from .swing import DELIVERY, NEAR_TIE, Peak, SwingCurves, SwingSection
+
+_DELIVERY_SHOWN = 0.03  # s before impact; earlier, the angles wrap round
+
+
+def plain_words(plant: Plant) -> dict[str, str]:
+    names = (
+        *plant.coordinates,
+        *plant.inputs,
+        *plant.groups,
+        *plant.robot.links,
+        *SEQUENCE,
+        *DELIVERY,
+    )
+    words = {name: name.replace("girdle", "shoulder blade").replace("_", " ") for name in names}
+    is_pelvis = bool(plant.prescribed) and all(
+        name.startswith("pelvis") for name in plant.prescribed
+    )
+    return words | ({"prescribed": "pelvis and legs"} if is_pelvis else {})
+
+
+def model_in_words(plant: Plant) -> str:
+    recipe = recipe_of(plant)
+    build = recipe.build
+    club = recipe.club
+    body = (
+        "The whole body"
+        if build.body == "whole"
+        else "The upper body, on a pelvis that moved as measured,"
+    )
+    grip = "both hands welded to the grip" if build.grip == "weld" else "a compliant trail hand"
+    kind = f"a {club.length:.2f} m {club.like}" if club else "the model's own"
+    return (
+        f"{body} was that of a {build.sex} golfer of {build.height:.2f} m and {build.mass:.3g} "
+        f"kg, with segment inertias from de Leva (1996). The club was {kind}, with a "
+        f"{build.shaft} shaft and {grip}."
+    )
+
+
+def swing_report(motion: Motion, found: SwingFindings | None) -> Section:
+    """Say what was assumed of the golfer and, for a swing, what it measures."""
+    notes = _assumptions(motion)
+    if found is None:
+        return Section(notes=notes)
+    curves = found.curves
+    figures = found.figures
+    order = sequence_in_words(figures.sequence)
+    panels = [
+        _hand_panel(curves, figures),
+        _angles_panel(found.angles, list(curves.events)),
+        _sequence_panel(curves, order),
+    ]
+    if curves.shaft:
+        panels.append(_shaft_panel(curves))
+    headlines = {
+        "speed": Headline(figures.clubhead_speed, "m/s", "clubhead speed at impact"),
+        "hand_force": Headline(
+            figures.hand_force,
+            "N",
+            "net force of the hands on the club at impact",
+            curves.events["impact"],
+        ),
+    }
+    return Section(headlines=headlines, notes=notes | {"Kinematic sequence": order}, panels=panels)
+
+
+def _assumptions(motion: Motion) -> dict[str, str]:
+    notes = {}
+    if capture := capture_of(motion):
+        notes["Capture"] = (
+            f"{capture.marker_set} markers, {capture.handedness}-handed, up is {capture.up}, the "
+            f"target line is {capture.target_source}"
+        )
+        if capture.mass_source:
+            notes["Body mass"] = f"{capture.assumed.mass:.4g} kg, from {capture.mass_source}"
+    club = recipe_of(motion.plant).club
+    kind = f"{club.like}, {club.length:.2f} m" if club else "the model's own"
+    notes["Club assumed"] = f"{kind}, {1000 * motion.plant.robot.mass_beyond('club'):.0f} g"
+    return notes
+
+
+def sequence_in_words(peaks: Mapping[str, Peak]) -> str:
+    """The order of the peaks, and any near-tie that would change it."""
+
+    def order(times: Mapping[str, float]) -> str:
+        return ", ".join(sorted(times, key=times.__getitem__))
+
+    times = {name: peak.time for name, peak in peaks.items()}
+    words = f"{order(times)}."
+    for name, peak in peaks.items():
+        if peak.rival_time is not None and (
+            other := order(times | {name: peak.rival_time})
+        ) != order(times):
+            words += (
+                f" This is a near-tie: the {name} has a second peak within {1 - NEAR_TIE:.0%} of "
+                f"its first, at {peak.rival_time:.3f} s, which would give {other}."
+            )
+    return words
+
+
+def _angles_panel(angles: Mapping[str, Array], events: Sequence[str]) -> Panel:
+    rows = [
+        [name.replace("_", " "), *(f"{round(x)}°" for x in np.degrees(values))]
+        for name, values in angles.items()
+    ]
+    note = (
+        "Turn is positive when open to the target, bend when forwards, and side bend when away "
+        "from the target. Separation is how far the pelvis has turned ahead of the thorax."
+    )
+    return Panel(
+        "angles", "Body angles", note, [], table=Table(["Angle", *events], rows), question="motion"
+    )
+
+
+def _hand_panel(swing: SwingCurves, section: SwingSection) -> Panel:
+    def split(values: Array) -> list[Series]:
+        names = ("drift", "inputs", "total")
+        return [Series(name, swing.motion.time, values[:, k], name) for k, name in enumerate(names)]
+
+    plots = [
+        Plot("Force, along its own direction", "N", split(swing.force)),
+        Plot("Couple in the swing plane", "N·m", split(swing.couple)),
+    ]
+    note = (
+        "What both hands together apply at mid-grip. A positive couple turns the club towards "
+        "the ball."
+    )
+    answer = (
+        f"In the downswing the hands do {section.linear_work:.0f} J of linear work on the club, "
+        f"along a path of {section.hand_path_length:.2f} m, and {section.angular_work:.0f} J of "
+        "angular work."
+    )
+    return Panel("hands", "Hand force and couple", note, plots, answer=answer, question="effort")
+
+
+def _sequence_panel(swing: SwingCurves, order: str) -> Panel:
+    time = swing.motion.time
+    columns = swing.columns
+    late = swing.downswing[time[swing.downswing] > swing.events["impact"] - _DELIVERY_SHOWN]
+    spins = [Series(name, time, np.degrees(columns[f"{name}_angular_speed"])) for name in SEQUENCE]
+    plots = [
+        Plot("Angular speed", "°/s", spins),
+        Plot("Hand speed", "m/s", [Series("mid-grip", time, columns["hand_speed"])]),
+        Plot(
+            "Delivery",
+            "°",
+            [Series(name, time[late], np.degrees(columns[name][late])) for name in DELIVERY],
+        ),
+    ]
+    note = (
+        f"The segments reach their peaks in this order: {order} Delivery angles are positive when "
+        "open, in-to-out or rising."
+    )
+    return Panel("sequence", "Kinematic sequence and delivery", note, plots, question="motion")
+
+
+def _shaft_panel(swing: SwingCurves) -> Panel:
+    time = swing.motion.time
+    shaft = swing.shaft
+    bend = [
+        Series("lead", time, 1000 * shaft["shaft_lead"]),
+        Series("toe down", time, 1000 * shaft["shaft_toe_down"]),
+    ]
+    plots = [
+        Plot("Bend", "mm", bend),
+        Plot("Stored energy", "J", [Series("energy", time, shaft["shaft_energy"])]),
+        Plot("Part in clubhead speed", "m/s", [Series("shaft", time, shaft["shaft_speed"])]),
+    ]
+    note = (
+        "Bend is the head's offset from the grip's line. The shaft's speed is what its unbending "
+        "adds to the head's."
+    )
+    return Panel("shaft", "Shaft", note, plots, question="motion")

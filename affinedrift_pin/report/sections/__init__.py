@@ -1,0 +1,1 @@
+"""Sentences and plots, made from the typed data that each analysis returns."""

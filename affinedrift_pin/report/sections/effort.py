@@ -1,0 +1,84 @@
+"""Which forces and torques act? The inputs, their power, and what they could have done."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ...analysis.sampled.accelerations import Power
+from ...analysis.sampled.authority import ControlAuthority
+from ...analysis.sampled.inputs import AppliedInputs
+from ...analysis.what_if.ensemble import Uncertainty
+from ...core.arrays import Array
+from ..presentation import Panel, Plot, Series
+from .section import Narration, Section, recoloured
+
+_MOST_BANDS = 12  # in one plot
+
+
+def inputs_section(
+    found: AppliedInputs, told: Narration, bands: Mapping[str, Series], has_a_choice: bool
+) -> Section:
+    """Plot the inputs by group and by unit.
+
+    Args:
+        found, told: The inputs, and how to speak of them.
+        bands: Each input's band in the ensemble, if one was run.
+        has_a_choice: Whether other inputs would give the same motion.
+    """
+    units = {name: unit or "fraction" for name, unit in told.input_units.items()}
+    sets = dict(told.groups)
+    for unit in dict.fromkeys(units.values()):
+        sets[f"All in {unit}"] = tuple(name for name in units if units[name] == unit)
+    lines = {line.name: replace(line, level="") for line in told.series(found.lines)}
+    plots = []
+    for label, members in sets.items():
+        series = [lines[name] for name in members]
+        if bands and len(members) <= _MOST_BANDS:
+            series += [bands[name] for name in members]
+        plots.append(
+            Plot(label, " or ".join(dict.fromkeys(units[name] for name in members)), series)
+        )
+    note = "What each input applies."
+    if has_a_choice:
+        note += " The motion does not fix how they share the load; this is the stated allocation."
+    title = "Torques" if set(units.values()) == {"N·m"} else "Inputs"
+    return Section(panels=[Panel("inputs", title, note, plots, question="effort")])
+
+
+def input_bands(found: Uncertainty, told: Narration, u: Array) -> dict[str, Series]:
+    """Return each input (N, nu) over the ensemble's span, with its band."""
+    bands = {}
+    for column, name in enumerate(told.input_units):
+        low, high = found.input_bands[:, column].T
+        bands[name] = Series(f"{name}, 95% band", found.time, u[:, column], name, band=(low, high))
+    return bands
+
+
+def power_section(found: Power, told: Narration) -> Section:
+    """Plot each source's power and work."""
+    plots = [
+        Plot("Power", "W", told.series(found.lines, 0)),
+        Plot("Work", "J", told.series(found.lines, 1)),
+    ]
+    note = "Positive power feeds the motion. The total is the change of kinetic energy."
+    if found.has_impacts:
+        note += " That leaves out the impacts, whose losses are in the energy flow."
+    return Section(panels=[Panel("power", "Power and work", note, plots, question="effort")])
+
+
+def authority_section(found: ControlAuthority, told: Narration) -> Section:
+    """Plot the drift against what the controls could add, and against what they did."""
+    if found.is_moot:
+        return Section(
+            notes={"Authority": "left out, since no control has bounds. Give them in a plant file."}
+        )
+    lines = recoloured(told.series(found.ratios), "drift", "inputs")
+    plot = Plot(
+        told.frame, "ratio", [line for line in lines if np.isfinite(line.y).any()], log=True
+    )
+    note = (
+        "Above 1, the drift outweighs the most that the inputs could add (DCR), or what they did "
+        "add (realized ratio)."
+    )
+    return Section(panels=[Panel("authority", "Drift against control", note, [plot])])

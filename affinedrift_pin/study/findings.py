@@ -1,0 +1,253 @@
+"""The analyses of one motion, run in turn. Each writes its tables and returns typed data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..analysis.energy.flow import EnergyFlow, energy_table, flows_along
+from ..analysis.sampled.accelerations import Accelerations, Power, accelerations, power
+from ..analysis.sampled.authority import ControlAuthority, control_authority
+from ..analysis.sampled.balance import Balance, balance
+from ..analysis.sampled.chunks import Chunks, TableWriter
+from ..analysis.sampled.ground import GroundForces, ground_forces
+from ..analysis.sampled.inputs import AppliedInputs, applied_inputs
+from ..analysis.sampled.reactions import reactions
+from ..analysis.sampled.speed_origins import SpeedOrigins, speed_origins
+from ..analysis.what_if.branches import CONTROLS, Intervention, Restraints
+from ..analysis.what_if.choices import each_group
+from ..analysis.what_if.ensemble import Ensemble, Scatter, Uncertainty
+from ..analysis.what_if.ghosts import CLOSE_REPLAY, Ghosts, ghosts, warn_of_replays, write_ghosts
+from ..analysis.what_if.responses import LateSensitivity, late_sensitivity
+from ..analysis.what_if.sensitivity import sensitivity_table
+from ..analysis.what_if.sweeps import Schedule
+from ..core.arrays import Array
+from ..core.errors import listed
+from ..core.notices import warn
+from ..core.parallel import Workers
+from ..core.result import named_columns
+from ..motion.motion import Motion
+from ..motion.recovery import unexplained_acceleration
+from .setup import Setup
+
+_MOST_CHOICES = 4  # of prescribed groups; each takes as long as the origins themselves
+
+
+class UncertaintySection(Scatter):
+    """What the ensemble varied and found, as the summary stores it."""
+
+    start: float
+    end: float
+    ztcf_from: float
+    bands: dict[str, list[float]]
+    unstable_signs: tuple[str, ...]
+    unstable_rankings: tuple[tuple[str, str], ...]
+    failures: tuple[tuple[int, str], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Bands:
+    """An ensemble's result, with what it varied."""
+
+    uncertainty: Uncertainty
+    figures: UncertaintySection
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """None stands for an analysis that was skipped, or that the motion has no use for."""
+
+    accelerations: Accelerations
+    inputs: AppliedInputs
+    #: Each column of the constraints table at its worst.
+    constraints: dict[str, bool | int | float]
+    power: Power | None
+    authority: ControlAuthority | None
+    ground: GroundForces | None
+    balance: Balance | None
+    energy: EnergyFlow | None
+    ghosts: Ghosts | None
+    #: For a living body, the same branches with joint stops.
+    ghosts_with_stops: Ghosts | None
+    sensitivity: LateSensitivity | None
+    origins: SpeedOrigins | None
+    bands: Bands | None
+
+
+def findings(setup: Setup, samples: Chunks, write: TableWriter, executor: Workers) -> Findings:
+    """Run every analysis that is not skipped. The quick ones come first, since they may refuse."""
+    options = setup.options
+    skip = options.skip
+    timing = setup.timing
+    authority = None
+    if "authority" not in skip:
+        authority = control_authority(
+            samples, write, setup.frame, options.reference, options.increment
+        )
+    split = accelerations(samples, write, setup.frames, timing.start, timing.moment)
+    ground = ground_forces(samples, write, setup.context.forwards)
+    plain = None if "branches" in skip else _ghosts(setup, write, executor)
+    if fit := setup.fit:
+        write(
+            "marker_errors",
+            [("time", setup.motion.time), *named_columns(fit.errors, fit.markers).items()],
+        )
+    return Findings(
+        accelerations=split,
+        authority=authority,
+        ground=ground,
+        balance=balance(setup.motion, ground, write, setup.trusted_until) if ground else None,
+        energy=None if "energy" in skip else _energy(setup, write),
+        ghosts=plain,
+        ghosts_with_stops=_with_stops(plain, setup, write, executor) if plain else None,
+        sensitivity=None if "sensitivity" in skip else _sensitivity(setup, plain, write),
+        origins=None if "origins" in skip else _origins(setup, samples, write),
+        inputs=applied_inputs(samples, write, _is_trusted(setup)),
+        constraints={} if "reactions" in skip else reactions(samples, write, options.joint),
+        power=None if "power" in skip else power(samples, write),
+        bands=_bands(setup, write, executor) if options.members else None,
+    )
+
+
+def _is_trusted(setup: Setup) -> Array:
+    """Return which samples (N,) lie outside the span that the domain calls unreliable."""
+    time = setup.motion.time
+    if span := setup.context.unreliable:
+        return np.asarray((time <= span.start) | (time > span.end))
+    return np.ones(len(time), dtype=bool)
+
+
+def _energy(setup: Setup, write: TableWriter) -> EnergyFlow | None:
+    can_move = setup.motion.plant.tree.carrier(setup.frame)
+    if setup.timing.start >= setup.timing.moment or not can_move:
+        return None
+    flows = flows_along(setup.window, setup.traced_body)
+    write("energy", energy_table("source", flows.by_source))
+    write("energy_joints", energy_table("joint", flows.by_joint))
+    write("energy_segments", energy_table("segment", flows.by_segment))
+    return flows
+
+
+def _origins(setup: Setup, samples: Chunks, write: TableWriter) -> SpeedOrigins:
+    choices = setup.context.prescribable or each_group(setup.motion.plant)[:_MOST_CHOICES]
+    return speed_origins(
+        samples, write, setup.frames, setup.timing.start, setup.timing.moment, choices
+    )
+
+
+def _swept(
+    setup: Setup, restraints: Restraints, executor: Workers, replays: Sequence[Motion | None] = ()
+) -> Ghosts:
+    options = setup.options
+    timing = setup.timing
+    removed = CONTROLS if options.is_ztcf else options.off or ()
+    change = Intervention.of(setup.motion.plant, removed, options.scale, options.delay)
+    schedule = Schedule(
+        timing.starts,
+        at=None if timing.horizons else max(timing.moment, *timing.starts),
+        horizons=np.unique(timing.horizons) if timing.horizons else None,
+        event="arrival" if options.arrival else None,
+    )
+    return ghosts(
+        setup.motion, change, restraints, setup.outcomes, schedule, timing.shown, executor, replays
+    )
+
+
+def _ghosts(setup: Setup, write: TableWriter, executor: Workers) -> Ghosts | None:
+    if not setup.timing.starts:
+        return None
+    found = _swept(setup, setup.ghost_restraints, executor)
+    write_ghosts(found, write)
+    warn_of_replays(found.sweep, setup.motion.plant)
+    return found
+
+
+def _with_stops(
+    plain: Ghosts, setup: Setup, write: TableWriter, executor: Workers
+) -> Ghosts | None:
+    if setup.options.stops or not setup.context.is_alive:
+        return None
+    # A replay that kept within the ranges would never have met a stop.
+    replays = [
+        replay if replay and replay.left_range_at is None else None
+        for replay in plain.sweep.replays
+    ]
+    found = _swept(setup, replace(plain.rules.restraints, stops=True), executor, replays)
+    write_ghosts(found, write, "_with_stops")
+    return found
+
+
+def _sensitivity(setup: Setup, plain: Ghosts | None, write: TableWriter) -> LateSensitivity | None:
+    plant = setup.motion.plant
+    timing = setup.timing
+    if timing.recent >= timing.moment or not plant.inputs:
+        return None
+    start = timing.recent
+    if plain and not timing.horizons and unexplained_acceleration(setup.window) is not None:
+        # It will be that of a replay, so it begins where one still resembles the motion.
+        allowed = CLOSE_REPLAY * plant.tree.length
+        close = [
+            row.start
+            for row in plain.sweep.rows
+            if row.start >= start and row.replay_position_error < allowed
+        ]
+        start = min(close, default=timing.starts[-1])
+    wants_responses = setup.context.is_alive or bool(setup.options.impedance)
+    found = late_sensitivity(
+        setup.motion, start, timing.moment, setup.restraints, setup.outcomes, wants_responses
+    )
+    if found:
+        write("sensitivity", sensitivity_table(found.sensitivity))
+    if found and found.responses:
+        write("responses", found.responses.columns())
+    return found
+
+
+def _bands(setup: Setup, write: TableWriter, executor: Workers) -> Bands:
+    context = setup.context
+    options = setup.options
+    timing = setup.timing
+    branch = timing.recent if timing.recent > timing.start else None
+    if timing.shown is not None and timing.recent <= timing.shown < timing.moment:
+        branch = timing.shown
+    varied = Scatter(
+        members=options.members,
+        seed=options.seed,
+        link_scatter=dict(context.link_scatter),
+        prescribed=context.prescribable,
+    )
+    ensemble = replace(
+        Ensemble.of(setup.window, setup.frame, branch, varied),
+        more_results=context.more_results,
+        trusted_until=setup.trusted_until,
+        body=setup.traced_body,
+        follow=options.follow or context.follow,
+    )
+    found = ensemble.run(executor)
+    write(
+        "uncertainty", [(name, column.to_numpy()) for name, column in found.to_dataframe().items()]
+    )
+    _warn_of_what_is_unstable(found)
+    figures = UncertaintySection(
+        **ensemble.varied.stored(),
+        start=found.time[0],
+        end=found.time[-1],
+        ztcf_from=ensemble.ztcf_from,
+        bands=dict(zip(found.names, found.bands.tolist(), strict=True)),
+        unstable_signs=found.unstable_signs,
+        unstable_rankings=found.unstable_rankings,
+        failures=found.failures,
+    )
+    return Bands(found, figures)
+
+
+def _warn_of_what_is_unstable(found: Uncertainty) -> None:
+    if signs := list(found.unstable_signs):
+        message = f"The sign of these results does not survive the ensemble: {listed(signs)}."
+        warn("unstable_signs", message, results=signs)
+    if pairs := len(found.unstable_rankings):
+        message = (
+            f"{pairs} pairs of results swap ranks in the ensemble. The uncertainty table names "
+            "them."
+        )
+        warn("unstable_rankings", message, pairs=pairs)

@@ -1,0 +1,205 @@
+"""From an analysis's findings to the sections of its report, and from those to the page's data."""
+
+from collections.abc import Sequence
+
+from ..analysis.energy.flow import leg_joints
+from ..analysis.sampled.ground import ground_origin
+from ..analysis.what_if.ghosts import Ghosts
+from ..analysis.what_if.outcomes import frame_speed
+from ..core.errors import AffineDriftError, listed
+from ..core.notices import collected_warnings
+from ..motion.motion import Motion, checked_motion
+from ..report.plots.colours import styles
+from ..report.plots.panels import panel_data
+from ..report.presentation import QUESTIONS, Panel, Plot, Series
+from ..report.results import Page
+from ..report.sections.effort import authority_section, input_bands, inputs_section, power_section
+from ..report.sections.ground import balance_section, contact_marks, ground_section
+from ..report.sections.methods import SIMULATED, page_titles
+from ..report.sections.section import Section
+from ..report.sections.sources import acceleration_section, energy_section, origins_section
+from ..report.sections.trust import comparison_section, fit_section, uncertainty_section
+from ..report.sections.what_if import (
+    branch_section,
+    ghost_assumptions,
+    ghost_label,
+    sensitivity_section,
+)
+from ..report.view import VIEW_FORMAT, GhostKind, View, settings_of
+from ..results.summary import Summary
+from .domain import domain_of
+from .findings import Findings
+from .options import Options
+from .scene import Scene
+from .setup import Setup
+
+# Of the span of the analyses. The plots open this much before it.
+_LEAD_IN = 0.2
+
+
+def sections_of(setup: Setup, found: Findings, of_domain: Section) -> list[Section]:
+    """List the report's sections. Under each question, their panels keep this order."""
+    told = setup.narration
+    context = setup.context
+    motion = setup.motion
+    change = setup.change_in_words
+    sections = []
+    if found.ground:
+        sections.append(ground_section(found.ground, told, leads=context.opens_on == "ground"))
+    if found.ground and found.balance:
+        sections.append(balance_section(found.balance, found.ground))
+    if found.energy:
+        body = context.body_name if setup.traced_body == context.body else found.energy.body
+        sections.append(energy_section(found.energy, told, body, leg_joints(motion, found.energy)))
+    sections.append(acceleration_section(found.accelerations, told, change))
+    if found.ghosts:
+        sections.append(
+            branch_section(found.ghosts, found.ghosts_with_stops, found.accelerations, told, change)
+        )
+    if found.sensitivity:
+        sections.append(sensitivity_section(found.sensitivity, told, context.units))
+    if found.origins:
+        sections.append(origins_section(found.origins, told))
+    sections.append(of_domain)
+
+    bands = input_bands(found.bands.uncertainty, told, setup.window.u) if found.bands else {}
+    recovery = motion.provenance.inverse_dynamics
+    sections.append(
+        inputs_section(found.inputs, told, bands, has_a_choice=bool(recovery and recovery.nullity))
+    )
+    if found.power:
+        sections.append(power_section(found.power, told))
+    if found.authority:
+        sections.append(authority_section(found.authority, told))
+    if found.bands:
+        sections.append(uncertainty_section(found.bands.uncertainty))
+    if found.inputs.errors:
+        sections.append(comparison_section(found.inputs.errors, told))
+    if setup.fit:
+        sections.append(fit_section(setup.fit))
+    return sections
+
+
+def view_of(setup: Setup, found: Findings, sections: Sequence[Section], summary: Summary) -> View:
+    """Put together everything that the page of an analysis shows."""
+    context = setup.context
+    timing = setup.timing
+    order = [context.opens_on, *QUESTIONS]
+    panels = [panel for section in sections for panel in section.panels]
+    panels.sort(key=lambda panel: order.index(panel.question))
+    scene = Scene(setup)
+    title, subtitle = page_titles(summary)
+    view = _bare_view(setup, scene, panels).updated(
+        title=title,
+        subtitle=subtitle,
+        headlines=summary.headlines,
+        notices=summary.notices,
+        settings=settings_of(summary),
+        methods=[summary.methods],
+        marks=[mark for section in sections for mark in section.marks],
+        has_channels=bool(setup.motion.plant.groups),
+        ghost_note=setup.change_in_words,
+    )
+    if span := context.unreliable:
+        view = view.updated(unreliable=(span.start, span.end, span.reason))
+    if context.start is not None:
+        lead_in = _LEAD_IN * (timing.moment - timing.start)
+        view = view.updated(focus=(context.start - lead_in, float(setup.motion.time[-1])))
+
+    kinds = [
+        _ghost_kind(setup, scene, ghosts)
+        for ghosts in (found.ghosts_with_stops, found.ghosts)
+        if ghosts
+    ]
+    if not kinds:
+        return view.updated(ghost_label=ghost_label(setup.change_in_words, setup.options.stops))
+    opening, *others = kinds
+    starts = [branch.start for branch in opening.branches]
+    return view.updated(
+        branches=opening.branches,
+        first_branch=starts.index(timing.shown) if timing.shown in starts else 0,
+        ghost_label=opening.label,
+        ghost_assumes=opening.assumes if starts else "",
+        other_ghosts=tuple(kind for kind in others if kind.branches),
+    )
+
+
+def _ghost_kind(setup: Setup, scene: Scene, ghosts: Ghosts) -> GhostKind:
+    return GhostKind(
+        label=ghost_label(setup.change_in_words, ghosts.rules.restraints.stops),
+        note=setup.change_in_words,
+        assumes=ghost_assumptions(ghosts.rules, setup.narration),
+        branches=scene.ghosts(ghosts),
+    )
+
+
+def _bare_view(setup: Setup, scene: Scene, panels: Sequence[Panel]) -> View:
+    """Return a page with the 3D view and these panels, and nothing else."""
+    told = setup.narration
+    style = styles({family: told.groups.get(family, ()) for family in told.families})
+    drawn, axes = panel_data(panels, style)
+    return View(
+        format=VIEW_FORMAT,
+        title=setup.motion.plant.name,
+        subtitle="",
+        headlines=[],
+        notices=[],
+        words=told.words,
+        events=dict(told.events),
+        unreliable=None,
+        focus=None,
+        scene=scene.data(),
+        other=None,
+        branches=[],
+        first_branch=0,
+        ghost_label="the other motion",
+        ghost_note="the ghost",
+        ghost_assumes="",
+        other_ghosts=(),
+        colours={key: colour for key, (colour, _) in style.items()},
+        has_channels=False,
+        panels=drawn,
+        axes=axes,
+    )
+
+
+def show(motion: Motion, ghost: Motion | None = None) -> Page:
+    """Play a motion in the 3D view, with its acceleration split into arrows.
+
+    Args:
+        motion: Any motion. It knows its own plant.
+        ghost: Another motion of the same mechanism, such as a branch, to draw beside it.
+
+    Returns:
+        A page that shows itself in a notebook, and that `.save(path)` writes.
+    """
+    measured = checked_motion(motion)
+    other = None if ghost is None else checked_motion(ghost)
+    if other and other.plant.positions != measured.plant.positions:
+        raise AffineDriftError(
+            f"The ghost has the positions {listed(other.plant.positions)}, which are not the "
+            "motion's."
+        )
+    view = quick_view(measured, other)
+    return Page(lambda: view)
+
+
+def quick_view(motion: Motion, ghost: Motion | None = None, panels: Sequence[Panel] = ()) -> View:
+    """Return a page without an analysis. Without `panels`, it plots the leading frame's speed."""
+    plant = motion.plant
+    with collected_warnings():  # they were given when the motion was made
+        setup = Setup.of(motion, None, domain_of(plant).context(motion), Options(branches=0))
+        scene = Scene(setup)
+        if not panels:
+            speed = Series(
+                "actual", motion.time, frame_speed(plant, motion.q, motion.v, setup.frame), "total"
+            )
+            panels = [Panel("speed", "Speed", "", [Plot(setup.frame, "m/s", [speed])])]
+        view = _bare_view(setup, scene, panels)
+    is_on_plates = motion.ground is not None and ground_origin(motion) == "loads"
+    return view.updated(
+        subtitle=SIMULATED if motion.provenance.simulated else "",
+        notices=[item for item in motion.provenance.notices if item.is_severe],
+        marks=contact_marks(motion.events, is_on_plates),
+        branches=[scene.ghost(float(ghost.time[0]), ghost)] if ghost else [],
+    )
