@@ -2,11 +2,11 @@
 
 from typing import Literal
 
+#: How a load is shared between redundant inputs. See docs/mechanics.md.
 Allocation = Literal["min-norm", "strength", "bounded"]
-
 
 #: How the ground holds a loaded body. "measured" holds nothing, and leaves the load a disturbance.
 ContactModel = Literal["rolling", "point", "weld", "measured"]
 
-
+#: The groups of parameters that identification can fit.
 Fitted = Literal["inertias", "payload", "armature", "friction", "offsets"]

@@ -38,21 +38,24 @@ class MissingPackageError(AffineDriftError):
 
 
 def listed(names: Iterable[str]) -> str:
-    """Names joined for a message, cut short when there are many."""
+    """Join names for a message, and cut the list short when there are many."""
     names = list(names)
+    shown = ", ".join(names[:_MOST_NAMES_LISTED]) or "none"
     hidden = len(names) - _MOST_NAMES_LISTED
-    return (", ".join(names[:_MOST_NAMES_LISTED]) or "none") + (
-        f" and {hidden} more" if hidden > 0 else ""
-    )
+    return f"{shown} and {hidden} more" if hidden > 0 else shown
 
 
 def suggestion(name: str, valid: Iterable[str], cutoff: float = 0.6) -> str:
-    """A sentence that offers the closest valid name, or nothing."""
+    """Return a sentence, after a space, that offers the closest valid name.
+
+    It is empty if no name's similarity, from 0 to 1, reaches `cutoff`.
+    """
     close = difflib.get_close_matches(name, list(valid), n=1, cutoff=cutoff)
     return f" Did you mean '{close[0]}'?" if close else ""
 
 
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> UnknownNameError:
+    """Build the refusal of a name that no `kind` of thing, such as "joint", has."""
     valid = tuple(valid)
     close = suggestion(str(name), valid)
     error = UnknownNameError(
@@ -63,7 +66,7 @@ def unknown_name(kind: str, name: object, valid: Iterable[str]) -> UnknownNameEr
 
 
 def no_effect(options: Iterable[str], reason: str) -> NoEffectError:
-    """The refusal of options, named as keywords, that would do nothing."""
+    """Build the refusal of options, named as keywords, that would do nothing."""
     names = tuple(options)
     flags = listed("--" + name.replace("_", "-") for name in names)
     error = NoEffectError(f"{flags} would have no effect: {reason}. Leave it out.")
@@ -88,6 +91,6 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError:
         raise MissingPackageError(
-            f"This needs the package '{module}'. In your clone of affinedrift_pin, run: pip "
-            f'install ".[{extra}]"'
+            f"This needs the package '{module}'. In your clone of affinedrift_pin, run: "
+            f'pip install ".[{extra}]"'
         ) from None

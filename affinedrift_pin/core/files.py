@@ -1,4 +1,4 @@
-"""ReadOptions users' files, whatever program saved them."""
+"""Read users' files, whatever program saved them."""
 
 import hashlib
 import os
@@ -8,20 +8,26 @@ from charset_normalizer import from_bytes
 
 from .errors import FileError
 
-# Left to choose among every code page, the library misreads Windows files that have only a few
-# accents.
+# Left to choose among every code page, charset_normalizer misreads Windows files that have only a
+# few accents.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# Rows of digits and symbols look like a wrong decoding to it, so its limit on that is lifted.
+_ANY_DISORDER = 10
+_BYTE_ORDER_MARK = "\ufeff"
+_DOS_END_OF_FILE = "\x1a"
+_HEAD_BYTES = 1 << 20
 
 Location = str | os.PathLike[str]
 
 
 def user_path(location: Location) -> Path:
-    """The path that a user means, with `~` as their home folder."""
-    return Path(os.path.expanduser(location))  # noqa: PTH111 (Path.expanduser raises on names such as ~draft)
+    """Return the path that a user means, with `~` as their home folder."""
+    # Path.expanduser raises on names such as ~draft.
+    return Path(os.path.expanduser(location))  # noqa: PTH111
 
 
 def checked_head(path: Path, most_megabytes: int) -> bytes:
-    """The first bytes of a file that exists, can be read, holds something and is within the limit."""
+    """Return a file's first MiB. Refuse one that is missing, unreadable, empty or too large."""
     try:
         if not path.exists():
             raise FileError(f"{path}: there is no such file. Check the path.")
@@ -34,7 +40,7 @@ def checked_head(path: Path, most_megabytes: int) -> bytes:
                 "Split it, or remove what is not needed."
             )
         with path.open("rb") as file:
-            head = file.read(1 << 20)
+            head = file.read(_HEAD_BYTES)
     except OSError as error:
         raise FileError(f"{path}: the file cannot be read ({error.strerror}).") from None
     if not head.strip():
@@ -43,21 +49,20 @@ def checked_head(path: Path, most_megabytes: int) -> bytes:
 
 
 def read_text(path: Path, most_megabytes: int) -> str:
-    """The text of a UTF or Windows file. Its lines end in "\\n", however they were saved."""
+    """Return the text of a UTF or Windows file, with Unix line endings."""
     checked_head(path, most_megabytes)
-    # Rows of digits and symbols look like a wrong decoding to the library, so its limit on that is
-    # lifted.
-    decoded = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=10).best()
+    guesses = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=_ANY_DISORDER)
+    decoded = guesses.best()
     if decoded is None or "\0" in str(decoded):
         raise FileError(f"{path}: this is not a text file. Export it as plain text (UTF-8).")
-    return str(decoded).lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    text = str(decoded).lstrip(_BYTE_ORDER_MARK).rstrip(_DOS_END_OF_FILE)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def sha256(path: Path) -> str:
-    """Of a file or, for a folder such as a ROS 2 bag, of its files' hashes."""
+    """Return the hash of a file or, for a folder such as a ROS 2 bag, of its files' hashes."""
     if path.is_dir():
-        return hashlib.sha256(
-            "".join(sha256(x) for x in sorted(path.iterdir()) if x.is_file()).encode()
-        ).hexdigest()
+        hashes = [sha256(member) for member in sorted(path.iterdir()) if member.is_file()]
+        return hashlib.sha256("".join(hashes).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

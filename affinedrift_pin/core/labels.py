@@ -1,6 +1,4 @@
-"""pandas objects are matched by their labels, and their times are times. pandas itself is never
-imported here.
-"""
+"""Match pandas objects by their labels, and read their times, without importing pandas."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -19,73 +17,95 @@ SUFFIXES = {
     "u": ("_input", "_torque", "_moment", "_force", "_effort", "_tau", "_excitation", ""),
     "activation": ("_activation",),
 }
+# The quantity that each of these arguments holds. Any other argument is named after its quantity.
 _QUANTITY_OF = {"q0": "q", "v0": "v", "prescribed": "a", "known": "u", "reference": "u"}
+_RATES_AND_INPUTS = ("v", "a", "u")
 
 
 def labels_of(value: Any) -> list[str] | None:
-    """A data frame's columns or a series' index, if they are names."""
+    """Return a data frame's columns or a series' index, if they are names."""
     if not hasattr(value, "iloc"):
         return None
     labels = list(value.columns if value.ndim == 2 else value.index)
-    return labels if labels and all(isinstance(label, str) for label in labels) else None
+    if labels and all(isinstance(label, str) for label in labels):
+        return labels
+    return None
 
 
 def by_label(value: Any, argument: str, names: Sequence[str]) -> dict[str, NDArray[Any]] | None:
-    """The values under each of the names that a pandas object has; None if it has none, and is a
-    plain array.
+    """Return the values that a pandas object holds under each of the names.
+
+    Args:
+        value: What the user gave.
+        argument: What it was given as, such as "v0". This tells which suffixes a label may have.
+        names: The coordinates or inputs to look for.
+
+    Returns:
+        The values of the names that were found. None if no name was, so that `value` counts as a
+        plain array.
     """
     labels = labels_of(value)
     if labels is None:
         return None
-    suffixes = (*SUFFIXES.get(_QUANTITY_OF.get(argument, argument), ()), "")
-    folded = [label.strip().casefold() for label in labels]
-    marked = {
-        (name + suffix).casefold()
-        for key in "vau"
-        for suffix in SUFFIXES[key]
-        for name in names
-        if suffix
-    }
-    marked -= {name.casefold() for name in names}
-    # In a motion's table the bare names are positions, and must not stand in for a rate or an input
-    # that it lacks.
-    is_table = _QUANTITY_OF.get(argument, argument) in ("v", "a", "u") and not marked.isdisjoint(
-        folded
-    )
-    suffixes = tuple(filter(None, suffixes)) if is_table else suffixes
+    quantity = _QUANTITY_OF.get(argument, argument)
+    suffixes = [*SUFFIXES.get(quantity, ()), ""]
+    # In a motion's table the bare names are positions. They must not stand in for a rate or an
+    # input that it lacks.
+    needs_suffix = quantity in _RATES_AND_INPUTS and _is_motion_table(labels, names)
+    if needs_suffix:
+        suffixes = [suffix for suffix in suffixes if suffix]
     found = {}
     for name in names:
-        exact = [label for suffix in suffixes for label in labels if label == name + suffix]
-        loose = [
-            labels[k]
-            for suffix in suffixes
-            for k, x in enumerate(folded)
-            if x == (name + suffix).casefold()
-        ]
-        if label := next(iter(exact or loose), None):
-            if labels.count(label) > 1:
-                raise AffineDriftError(f"{argument} has the label '{label}' twice. Keep one.")
-            found[name] = np.asarray(value[label])
-    if is_table and not found:
+        label = _matching_label(labels, [name + suffix for suffix in suffixes])
+        if not label:
+            continue
+        if labels.count(label) > 1:
+            raise AffineDriftError(f"{argument} has the label '{label}' twice. Keep one.")
+        found[name] = np.asarray(value[label])
+    if needs_suffix and not found:
         raise AffineDriftError(
             f"{argument} has no label such as '{names[0]}{suffixes[0]}'. Add those columns."
         )
     return found or None
 
 
-def in_seconds(value: Any) -> Any:
-    """Durations as seconds, and dates as seconds from the first of them.
+def _is_motion_table(labels: Sequence[str], names: Sequence[str]) -> bool:
+    """Tell whether any label is one of the names with the suffix of a rate or an input."""
+    headings = set()
+    for quantity in _RATES_AND_INPUTS:
+        for suffix in SUFFIXES[quantity]:
+            headings |= {(name + suffix).casefold() for name in names}
+    headings -= {name.casefold() for name in names}
+    return any(label.strip().casefold() in headings for label in labels)
 
-    Anything else is left as it is.
+
+def _matching_label(labels: Sequence[str], headings: Sequence[str]) -> str | None:
+    """Find the first heading among the labels: exactly, or else ignoring case and padding."""
+    for heading in headings:
+        if heading in labels:
+            return heading
+    folded = [label.strip().casefold() for label in labels]
+    for heading in headings:
+        if heading.casefold() in folded:
+            return labels[folded.index(heading.casefold())]
+    return None
+
+
+def in_seconds(value: Any) -> Any:
+    """Convert durations to seconds, and dates to seconds from the first of them.
+
+    Anything else is returned as it is.
     """
     array = np.asarray(value) if hasattr(value, "dtype") else np.array(value, dtype=object)
-    first = array.flat[0] if array.size else None
-    if isinstance(first, datetime | np.datetime64):
-        array = array - array.ravel()[:1].reshape(np.ones(array.ndim, dtype=int))
-        first = array.flat[0]
-    if not isinstance(first, timedelta | np.timedelta64):
+    if not array.size:
         return value
-    return (
-        array
-        / (np.timedelta64(1, "s") if isinstance(first, np.timedelta64) else timedelta(seconds=1))
-    ).astype(float)
+    if isinstance(array.flat[0], datetime | np.datetime64):
+        # The start stays an array, so that it keeps its dtype.
+        start = array.ravel()[:1].reshape([1] * array.ndim)
+        array = array - start
+    first = array.flat[0]
+    if isinstance(first, np.timedelta64):
+        return (array / np.timedelta64(1, "s")).astype(float)
+    if isinstance(first, timedelta):
+        return (array / timedelta(seconds=1)).astype(float)
+    return value

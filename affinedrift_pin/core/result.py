@@ -17,7 +17,10 @@ Columns = Sequence[tuple[str, Array]]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """Subclasses are built from fresh arrays, never from a caller's."""
+    """A result whose arrays are read-only.
+
+    Build a subclass from fresh arrays, never from a caller's, since they are frozen in place.
+    """
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -32,25 +35,26 @@ class Result:
     def __repr__(self) -> str:
         shown = []
         for item in fields(self):
+            if item.name.startswith("_"):
+                continue
             value = getattr(self, item.name)
-            if not item.name.startswith("_"):
-                brief = isinstance(value, str | int | float | None)
-                shown.append(
-                    f"{item.name}={value!r}"
-                    if brief
-                    else item.name + str(getattr(value, "shape", ""))
-                )
+            if isinstance(value, str | int | float | None):
+                shown.append(f"{item.name}={value!r}")
+            else:
+                shape = getattr(value, "shape", "")
+                shown.append(f"{item.name}{shape}")
         return f"<{type(self).__name__}: {', '.join(shown)}>"
 
 
 def data_frame(columns: Mapping[str, object]) -> "pd.DataFrame":
+    """Build a data frame, and import pandas only now."""
     import pandas as pd  # slow to import, and the mechanics does not need it
 
     return pd.DataFrame(dict(columns))
 
 
 def distinct(columns: Columns) -> Columns:
-    """A heading that is taken already, as when a joint is named `time`, gets the suffix _2."""
+    """Add the suffix _2 to a heading that is taken already, as when a joint is named `time`."""
     found: dict[str, Array] = {}
     for heading, column in columns:
         while heading in found:
@@ -60,34 +64,48 @@ def distinct(columns: Columns) -> Columns:
 
 
 def table(columns: Columns) -> "pd.DataFrame":
+    """Build a data frame that keeps every column, even where headings repeat."""
     return data_frame(dict(distinct(columns)))
 
 
 def named_columns(values: Array, names: Sequence[str], suffix: str = "") -> dict[str, Array]:
-    """(..., len(names)) as flat columns."""
+    """Split `values` (..., len(names)) into one flat column for each name."""
     return {name + suffix: values[..., index].ravel() for index, name in enumerate(names)}
 
 
 def long_columns(
     key: tuple[str, Array], labels: tuple[str, Sequence[str]], values: Array, names: Sequence[str]
 ) -> Columns:
-    """(N, labels, names) as one row per key and label."""
-    count = len(labels[1])
-    leading = [
-        (key[0], np.repeat(key[1], count)),
-        (labels[0], np.tile(np.array(labels[1], object), len(key[1]))),
+    """Lay out values in long form, with one row for each key and label.
+
+    Args:
+        key: The first column's heading, and its N values, such as times.
+        labels: The second column's heading, and the labels that repeat under each key.
+        values: Shape (N, labels, names).
+        names: The headings of the remaining columns.
+    """
+    key_heading, keys = key
+    label_heading, label_names = labels
+    key_column = np.repeat(keys, len(label_names))
+    label_column = np.tile(np.array(label_names, object), len(keys))
+    rows = values.reshape(len(key_column), len(names))
+    return [
+        (key_heading, key_column),
+        (label_heading, label_column),
+        *zip(names, rows.T, strict=True),
     ]
-    return [*leading, *zip(names, values.reshape(len(key[1]) * count, len(names)).T, strict=True)]
 
 
 def long_table(
     key: tuple[str, Array], labels: tuple[str, Sequence[str]], values: Array, names: Sequence[str]
 ) -> "pd.DataFrame":
+    """Return `long_columns` as a data frame."""
     return table(long_columns(key, labels, values, names))
 
 
 def by_source(time: Array, sources: Sequence[str], values: Array, names: Sequence[str]) -> Columns:
-    """(N, sources, names) in the form of the result tables, with a row for the total."""
+    """Lay out `values` (N, sources, names) with a row for each time and source, and the total."""
     values = values.reshape(len(time), len(sources), len(names))
-    with_total = np.concatenate([values, values.sum(axis=1, keepdims=True)], axis=1)
+    total = values.sum(axis=1, keepdims=True)
+    with_total = np.concatenate([values, total], axis=1)
     return long_columns(("time", time), ("source", (*sources, "total")), with_total, names)
