@@ -13,6 +13,8 @@ from ..core.arrays import Array
 
 @dataclass(frozen=True)
 class Coupling(ABC):
+    """The position of a joint as a function of that of another, which is named `leader`."""
+
     leader: str
 
     @property
@@ -21,18 +23,16 @@ class Coupling(ABC):
 
     @abstractmethod
     def derivative(self, order: int, position: Array | float) -> Array:
-        """The follower's position, or its derivative of this order (up to 3), at the leader's
-        position.
-        """
+        """Return the derivative of this order, from 0 to 3, at the leader's position."""
 
     def after(self, inner: "Coupling") -> "Coupling":
-        """The coupling to the leader's own leader."""
+        """Return the coupling to the leader's own leader, which it follows by `inner`."""
         return _Chained(inner.leader, self, inner)
 
 
 @dataclass(frozen=True)
 class Polynomial(Coupling):
-    """`coefficients` run from the constant up."""
+    """A polynomial whose `coefficients` run from the constant up."""
 
     coefficients: tuple[float, ...] = (0.0, 1.0)
 
@@ -41,9 +41,8 @@ class Polynomial(Coupling):
         return not any(self.coefficients[2:])
 
     def derivative(self, order: int, position: Array | float) -> Array:
-        return np.asarray(
-            polynomial.polyval(position, polynomial.polyder(self.coefficients, order))
-        )
+        coefficients = polynomial.polyder(self.coefficients, order)
+        return np.asarray(polynomial.polyval(position, coefficients))
 
 
 @dataclass(frozen=True)
@@ -62,29 +61,38 @@ class Spline(Coupling):
         y = np.array(self.values)
         if len(x) < 5:
             return CubicSpline(x, y)  # the one polynomial through them all
-        wanted = np.array(
-            [
-                polynomial.polyfit(x[end] - x[end][0], y[end], 3)[3]
-                for end in (slice(4), slice(-4, None))
-            ]
-        )
+        first_cubic = polynomial.polyfit(x[:4] - x[0], y[:4], 3)
+        last_cubic = polynomial.polyfit(x[-4:] - x[-4], y[-4:], 3)
+        wanted = np.array([first_cubic[3], last_cubic[3]])
+
+        def with_end_curvatures(first: float, last: float) -> CubicSpline:
+            return CubicSpline(x, y, bc_type=((2, first), (2, last)))
+
+        def end_cubic_terms(first: float, last: float) -> Array:
+            return np.asarray(with_end_curvatures(first, last).c[0, [0, -1]])
+
         # The cubic terms are linear in the curvatures at the two ends.
-        flat, *bent = (
-            CubicSpline(x, y, bc_type=((2, a), (2, b))).c[0, [0, -1]]
-            for a, b in ((0, 0), (1, 0), (0, 1))
-        )
-        first, last = np.linalg.solve((np.array(bent) - flat).T, wanted - flat)
-        return CubicSpline(x, y, bc_type=((2, first), (2, last)))
+        natural = end_cubic_terms(0, 0)
+        slopes = np.column_stack([end_cubic_terms(1, 0) - natural, end_cubic_terms(0, 1) - natural])
+        curvatures = np.linalg.solve(slopes, wanted - natural)
+        return with_end_curvatures(*curvatures)
 
     def derivative(self, order: int, position: Array | float) -> Array:
-        inside = np.clip(position, self.knots[0], self.knots[-1])
+        clipped = np.clip(position, self.knots[0], self.knots[-1])
+        value = self._curve(clipped, order)
         if order == 0:
-            return np.asarray(self._curve(inside) + self._curve(inside, 1) * (position - inside))
-        return np.asarray(self._curve(inside, order) * (order == 1 or inside == position))
+            slope = self._curve(clipped, 1)
+            return np.asarray(value + slope * (position - clipped))
+        if order == 1:
+            return np.asarray(value)
+        is_inside = clipped == position
+        return np.asarray(value * is_inside)
 
 
 @dataclass(frozen=True)
 class _Chained(Coupling):
+    """The composition outer(inner(position))."""
+
     outer: Coupling
     inner: Coupling
 
@@ -93,10 +101,13 @@ class _Chained(Coupling):
         return self.outer.is_linear and self.inner.is_linear
 
     def derivative(self, order: int, position: Array | float) -> Array:
+        # The chain rule for f(g), in which f[k] and g[k] are the k-th derivatives.
         g = [self.inner.derivative(k, position) for k in range(order + 1)]
         f = [self.outer.derivative(k, g[0]) for k in range(order + 1)]
-        if order < 2:
-            return np.asarray(f[1] * g[1] if order else f[0])
+        if order == 0:
+            return f[0]
+        if order == 1:
+            return np.asarray(f[1] * g[1])
         if order == 2:
             return np.asarray(f[2] * g[1] ** 2 + f[1] * g[2])
         return np.asarray(f[3] * g[1] ** 3 + 3 * f[2] * g[1] * g[2] + f[1] * g[3])

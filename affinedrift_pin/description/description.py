@@ -2,33 +2,38 @@
 
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from ..core.errors import AffineDriftError, located, unknown_name
 from ..core.notices import FieldValue, Notice, notice, one_a_cause
-from .couplings import Polynomial, Spline
+from .couplings import Coupling, Polynomial, Spline
 from .robot import GROUND, Link, Robot, pose
-from .spec import WORLD, CouplingSpec, PlantSpec
+from .spec import WORLD, CouplingSpec, PayloadSpec, PlantSpec
 
 
 @dataclass
 class Remarks:
     """What a reader left out, and what looks wrong to it."""
 
+    #: Sentences on what was left out and needs no warning. `affinedrift check` lists them.
     ignored: list[str] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     #: Whether neither the model's file nor the user has said which way gravity acts.
     gravity_assumed: bool = False
 
     def note(self, code: str, message: str, /, **fields: FieldValue) -> None:
+        """Record a warning. Its fields, and not its message, must tell it from any other."""
         self.notices.append(notice(code, message, False, **fields))
 
 
 @dataclass(frozen=True, eq=False)
 class Description:
-    """The tree, and what a plant file adds to it.
+    """A tree of links, and what a plant file adds to it.
 
-    `files` are those that state exactly this description: the model's own, then any plant file.
+    Attributes:
+        robot: The tree as the model's own file states it.
+        spec: The plant file's keys.
+        files: Those that state exactly this description: the model's own, then any plant file.
+        remarks: What the reader has to say about it.
     """
 
     robot: Robot
@@ -37,88 +42,91 @@ class Description:
     remarks: Remarks = field(default_factory=Remarks)
 
     def notices(self) -> list[Notice]:
-        """The reader's notices, less those of a spring or a loop that the plant file has since
-        applied.
-        """
+        """Return the reader's notices, less those of springs and loops that the keys now apply."""
+        notices = self.remarks.notices
         applied = {("spring_left_out", spring.joint) for spring in self.spec.spring}
-        if len(self.spec.loop) >= sum(
-            item.code == "loop_left_out" for item in self.remarks.notices
-        ):
+        # A declared loop cannot be matched to one that was left out, so they are only counted.
+        loops_left_out = sum(item.code == "loop_left_out" for item in notices)
+        if len(self.spec.loop) >= loops_left_out:
             applied.add(("loop_left_out", ""))
         return one_a_cause(
-            x for x in self.remarks.notices if (x.code, x.fields.get("joint")) not in applied
+            item for item in notices if (item.code, item.fields.get("joint")) not in applied
         )
 
     def changed(self, robot: Robot | None = None, **keys: object) -> "Description":
-        """The same with another tree, or with other checked values for plant-file keys."""
-        files = self.files if robot is None else ()
-        remarks = (
-            replace(self.remarks, gravity_assumed=False) if "gravity" in keys else self.remarks
-        )
-        return Description(robot or self.robot, self.spec.model_copy(update=keys), files, remarks)
+        """Return a copy with another tree, or with other values, already checked, for its keys."""
+        spec = self.spec.model_copy(update=keys)
+        remarks = self.remarks
+        if "gravity" in keys:
+            remarks = replace(remarks, gravity_assumed=False)
+        if robot is None:
+            return Description(self.robot, spec, self.files, remarks)
+        return Description(robot, spec, (), remarks)
 
     def with_curves_as_keys(self) -> "Description":
-        """The same, with the couplings that a URDF cannot state moved from the tree into the plant
-        file's keys.
-        """
-        curved = [x for x in self.robot.joints.values() if x.coupling and not x.coupling.is_linear]
-        if not curved:
+        """Move the couplings that a URDF cannot state from the tree to the plant file's keys."""
+        curves = []
+        freed = []
+        for joint in self.robot.joints.values():
+            if joint.coupling and not joint.coupling.is_linear:
+                table = asdict(joint.coupling)
+                polynomial = table.pop("coefficients", ())
+                curves.append(CouplingSpec(joint=joint.name, polynomial=polynomial, **table))
+                freed.append(replace(joint, coupling=None))
+        if not curves:
             return self
-        tables: list[dict[str, Any]] = [
-            {"joint": x.name} | asdict(x.coupling) for x in curved if x.coupling
-        ]
-        keys = [CouplingSpec(polynomial=table.pop("coefficients", ()), **table) for table in tables]
-        freed = self.robot.updated(joints=[replace(joint, coupling=None) for joint in curved])
-        return self.changed(freed, coupling=(*keys, *self.spec.coupling))
+        robot = self.robot.updated(joints=freed)
+        return self.changed(robot, coupling=(*curves, *self.spec.coupling))
 
     def adjusted(self) -> Robot:
-        """The tree with the plant file's payloads, couplings, friction and damping; or, without
-        any, itself.
+        """Return the tree with the plant file's friction, damping, couplings and payloads.
+
+        Without any of those, the result is `robot` itself and not a copy.
         """
         robot = self.robot
         for key, values in (("friction", self.spec.friction), ("damping", self.spec.damping)):
-            moving = [
-                name
-                for name, joint in robot.joints.items()
-                if joint.kind not in ("fixed", "floating")
-            ]
+            moving = [joint.name for joint in robot.moving_joints()]
             for name, value in values.items():
                 if name not in moving:
                     raise AffineDriftError(f"'{key}': {unknown_name('moving joint', name, moving)}")
-                changes: Any = {key: value}
-                robot = robot.updated(joints=[replace(robot.joints[name], **changes)])
-        for item in self.spec.coupling:
-            if item.joint not in robot.joints:
-                raise AffineDriftError(
-                    f"'coupling': {unknown_name('joint', item.joint, robot.joints)}"
-                )
-            curve = (
-                Polynomial(item.leader, item.polynomial)
-                if item.polynomial
-                else Spline(item.leader, item.knots, item.values)
-            )
-            robot = robot.updated(joints=[replace(robot.joints[item.joint], coupling=curve)])
+                robot = robot.with_joint_changed(name, **{key: value})
+        for coupling in self.spec.coupling:
+            robot = _with_coupling(robot, coupling)
         for payload in self.spec.payload:
-            with located(f"payload '{payload.name}'"):
-                if payload.frame not in robot.links:
-                    raise unknown_name("link", payload.frame, robot.links)
-                if payload.name in robot.links:
-                    raise AffineDriftError(
-                        "a link or another payload has this name. Choose another."
-                    )
-            robot = robot.with_frame(payload.name, payload.frame, pose(payload.xyz))
-            robot = robot.updated([Link(payload.name, payload.mass)])
+            robot = _with_payload(robot, payload)
         return robot
 
     def with_frames(self) -> Robot:
-        """The tree, with a massless link for each declared frame."""
+        """Return the adjusted tree, with a massless link for each declared frame."""
         robot = self.adjusted()
         for frame in self.spec.frame:
+            parents = [*robot.links, WORLD]
             with located(f"frame '{frame.name}'"):
                 if frame.name in robot.links or f"{frame.name}_mount" in robot.joints:
                     raise AffineDriftError("the model already uses this name. Choose another.")
-                if frame.parent not in (*robot.links, WORLD):
-                    raise unknown_name("link", frame.parent, [*robot.links, WORLD])
+                if frame.parent not in parents:
+                    raise unknown_name("link", frame.parent, parents)
             parent = GROUND if frame.parent == WORLD else frame.parent
             robot = robot.with_frame(frame.name, parent, pose(frame.xyz, frame.rpy))
         return robot
+
+
+def _with_coupling(robot: Robot, declared: CouplingSpec) -> Robot:
+    if declared.joint not in robot.joints:
+        raise AffineDriftError(f"'coupling': {unknown_name('joint', declared.joint, robot.joints)}")
+    curve: Coupling
+    if declared.polynomial:
+        curve = Polynomial(declared.leader, declared.polynomial)
+    else:
+        curve = Spline(declared.leader, declared.knots, declared.values)
+    return robot.with_joint_changed(declared.joint, coupling=curve)
+
+
+def _with_payload(robot: Robot, payload: PayloadSpec) -> Robot:
+    with located(f"payload '{payload.name}'"):
+        if payload.frame not in robot.links:
+            raise unknown_name("link", payload.frame, robot.links)
+        if payload.name in robot.links:
+            raise AffineDriftError("a link or another payload has this name. Choose another.")
+    robot = robot.with_frame(payload.name, payload.frame, pose(payload.xyz))
+    return robot.updated([Link(payload.name, payload.mass)])

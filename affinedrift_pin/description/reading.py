@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -11,14 +11,14 @@ import pinocchio as pin
 
 from ..core.errors import AffineDriftError, FileError, listed, located, suggestion
 from ..core.files import Location, checked_head, user_path
-from ..core.schema import parse
+from ..core.schema import Declared, parse
 from .description import Description
 from .plant_file import read_plant_file
-from .readers.expansion import read_xacro
 from .readers.mjcf import read_mjcf
 from .readers.osim import read_osim
 from .readers.pinocchio_model import read_model
 from .readers.urdf import read_urdf
+from .readers.xacro import read_xacro
 from .readers.xml_tree import MOST_MEGABYTES
 from .spec import PlantSpec
 
@@ -30,116 +30,89 @@ _READERS: dict[str, Callable[[Path], Description]] = {
     "osim": read_osim,
 }
 _MOTION_SUFFIXES = (".csv", ".tsv", ".mot", ".sto", ".c3d", ".trc", ".parquet")
-
-
-def bundled_models() -> dict[str, Path]:
-    package = Path(__file__).resolve().parents[1]
-    # A wheel carries the models inside the package; a checkout has them beside it.
-    folder = next(
-        path for path in (package / "robots/urdf", package.parent / "robots/urdf") if path.is_dir()
-    )
-    return {
-        path.stem: path
-        for suffix in ("urdf", "toml")
-        for path in sorted(folder.glob(f"*.{suffix}"))
-    }
-
-
-def format_of(path: Path) -> Literal["urdf", "xacro", "mjcf", "osim"]:
-    """MJCF and URDF both go by .xml, so there the top element tells.
-
-    Any other suffix is taken for a URDF.
-    """
-    suffix = path.suffix.lower()
-    if suffix in (".xml", ".mjcf") and re.search(
-        rb"<mujoco[\s>]", checked_head(path, MOST_MEGABYTES).split(b"<robot")[0]
-    ):
-        return "mjcf"
-    return "xacro" if suffix == ".xacro" else "osim" if suffix == ".osim" else "urdf"
+_BYTE_ORDER_MARK = "\ufeff"
 
 
 def described(model: ModelSource, keys: Mapping[str, object]) -> tuple[Description, str]:
-    """The description, and what messages call the model."""
+    """Return the description of a model with these plant-file keys, and what messages call it."""
     keys = dict(keys)
     if isinstance(model, pin.Model):
-        with located("The Pinocchio model"):
-            return _with_keys(
-                read_model(model, keys.pop("geometry", None)), keys
-            ), "The Pinocchio model"
-    if isinstance(model, str) and model.lstrip("\ufeff \t\r\n").startswith("<"):
-        read = read_urdf(Path("The URDF text"), model.lstrip("\ufeff"))
-        with located("The URDF text"):
-            return _with_keys(read, keys), "The URDF text"
-    path = model_path(model)
-    return read_description(path, keys), str(path)
+        name = "The Pinocchio model"
+        geometry = keys.pop("geometry", None)
+        with located(name):
+            description = read_model(model, geometry)
+    elif isinstance(model, str) and model.lstrip(f"{_BYTE_ORDER_MARK} \t\r\n").startswith("<"):
+        name = "The URDF text"
+        description = read_urdf(Path(name), model.lstrip(_BYTE_ORDER_MARK))
+    else:
+        path = _model_path(model)
+        return read_description(path, keys), str(path)
+    with located(name):
+        return _with_keys(description, keys), name
 
 
 def read_description(path: Path, keys: Mapping[str, object]) -> Description:
-    """`keys` replace a plant file's values, which in turn replace those that the model's own file
-    implies.
+    """Read a model's file or a plant file.
+
+    `keys` replace a plant file's values, which in turn replace those that the model's own file
+    implies. A key whose value is None counts as not given.
     """
-    if path.suffix.lower() in _MOTION_SUFFIXES:
+    suffix = path.suffix.lower()
+    if suffix in _MOTION_SUFFIXES:
         raise FileError(
             f"{path}: this is a motion, not a model. The model comes first: a URDF or a plant file."
         )
-    model_file, table = read_plant_file(path) if path.suffix.lower() == ".toml" else (path, {})
-    table |= {key: value for key, value in keys.items() if value is not None}
-    arguments = table.pop("xacro_args", {})
+    model_file = path
+    table: dict[str, object] = {}
+    if suffix == ".toml":
+        model_file, table = read_plant_file(path)
+    table |= _given(keys)
+    xacro_args = table.pop("xacro_args", {})
     kind = format_of(model_file)
-    if not isinstance(arguments, Mapping) or (arguments and kind != "xacro"):
+    if not isinstance(xacro_args, Mapping) or (xacro_args and kind != "xacro"):
         raise FileError(
             f"{path}: xacro_args is a table of names and values, and is for a .xacro file alone."
         )
     if kind == "xacro":
+        # The folders are needed before the other keys can be checked.
         with located(path):
-            packages = parse(
-                PlantSpec, {"package_dirs": table.get("package_dirs", ())}
-            ).package_dirs
-        read = read_xacro(model_file, arguments, packages)
+            checked = parse(PlantSpec, {"package_dirs": table.get("package_dirs", ())})
+        description = read_xacro(model_file, xacro_args, checked.package_dirs)
     else:
-        read = _READERS[kind](model_file)
+        description = _READERS[kind](model_file)
     with located(path):
-        return replace(
-            _with_keys(read, table),
-            files=tuple(dict.fromkeys([model_file.resolve(), path.resolve()])),
-        )
+        description = _with_keys(description, table)
+    files = dict.fromkeys([model_file.resolve(), path.resolve()])
+    return replace(description, files=tuple(files))
 
 
-def _with_keys(read: Description, keys: Mapping[str, object]) -> Description:
-    given = {key: value for key, value in keys.items() if value is not None}
-    own = read.spec
-    spec = parse(PlantSpec, read.spec.as_table() | given)
-    # What is stated for one joint leaves the model's own values for the other joints as they are.
-    locked = own.locked | spec.locked
-    undriven = {*locked, *spec.prescribed, *spec.passive}
-    kept: dict[str, Any] = {
-        "locked": locked,
-        "armature": {x: value for x, value in own.armature.items() if x not in locked}
-        | (spec.armature if "armature" in given else {}),
-        "bounds": {x: pair for x, pair in own.bounds.items() if x not in undriven}
-        | (spec.bounds if "bounds" in given else {}),
-        "passive": spec.passive
-        if "passive" in given
-        else tuple(x for x in own.passive if x not in locked),
-        "spring": tuple(x for x in own.spring if x.joint not in locked),
-    }
-    # Likewise for springs, loops and bushings. An empty list takes the model's own away.
-    for key, by in (("spring", "joint"), ("loop", "name"), ("bushing", "name")):
-        if key in given:
-            stated = getattr(spec, key)
-            others = [
-                x
-                for x in kept.get(key, getattr(own, key))
-                if all(getattr(x, by) != getattr(y, by) for y in stated)
-            ]
-            kept[key] = (*others, *stated) if stated else ()
-    remarks = replace(
-        read.remarks, gravity_assumed="gravity" not in {*given, *own.model_fields_set}
-    )
-    return replace(read, spec=spec.model_copy(update=kept), remarks=remarks)
+def bundled_models() -> dict[str, Path]:
+    """Return the file of each bundled model, by name. A plant file wins over its URDF."""
+    package = Path(__file__).resolve().parents[1]
+    # A wheel carries the models inside the package; a checkout has them beside it.
+    folders = (package / "robots/urdf", package.parent / "robots/urdf")
+    folder = next(filter(Path.is_dir, folders))
+    paths = sorted(folder.glob("*.urdf")) + sorted(folder.glob("*.toml"))
+    return {path.stem: path for path in paths}
 
 
-def model_path(model: Location) -> Path:
+def format_of(path: Path) -> Literal["urdf", "xacro", "mjcf", "osim"]:
+    """Tell a model's format by its suffix. Any unknown suffix is taken for a URDF."""
+    suffix = path.suffix.lower()
+    if suffix == ".xacro":
+        return "xacro"
+    if suffix == ".osim":
+        return "osim"
+    if suffix in (".xml", ".mjcf"):
+        # MJCF and URDF both go by .xml, and a URDF may hold a <mujoco> inside its <robot>.
+        before_robot = checked_head(path, MOST_MEGABYTES).split(b"<robot")[0]
+        if re.search(rb"<mujoco[\s>]", before_robot):
+            return "mjcf"
+    return "urdf"
+
+
+def _model_path(model: Location) -> Path:
+    """Return the file that a bundled name or a user's path stands for."""
     if not isinstance(model, str | os.PathLike):
         raise AffineDriftError(
             "Give the model as a bundled name, a path, URDF text or a pinocchio.Model, not as "
@@ -149,9 +122,74 @@ def model_path(model: Location) -> Path:
     if isinstance(model, str) and model in bundled:
         return bundled[model]
     path = user_path(model)
-    if not path.suffix and not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on long names)
+    # Path.exists raises on long names.
+    if not path.suffix and not os.path.exists(path):  # noqa: PTH110
         raise FileError(
             f"{path}: there is no such file or bundled model.{suggestion(str(path), bundled)} "
             f"The bundled models are: {listed(sorted(bundled))}."
         )
     return path
+
+
+def _given(keys: Mapping[str, object]) -> dict[str, object]:
+    return {key: value for key, value in keys.items() if value is not None}
+
+
+def _with_keys(description: Description, keys: Mapping[str, object]) -> Description:
+    """Check the user's keys, and lay them over those that the model's own file implies."""
+    given = _given(keys)
+    own = description.spec
+    stated = parse(PlantSpec, own.as_table() | given)
+    spec = stated.model_copy(update=_merged_keys(own, stated, given))
+    gravity_is_stated = "gravity" in given or "gravity" in own.model_fields_set
+    remarks = replace(description.remarks, gravity_assumed=not gravity_is_stated)
+    return replace(description, spec=spec, remarks=remarks)
+
+
+def _merged_keys(own: PlantSpec, stated: PlantSpec, given: Mapping[str, object]) -> dict[str, Any]:
+    """Return the keys that are merged entry by entry, and not replaced whole.
+
+    What the user states for one joint leaves the model's own values for the others as they are.
+    The model's own values are dropped where a joint can no longer use them.
+
+    Args:
+        own: What the model's file implies.
+        stated: The same, with each of the user's keys in place of the model's.
+        given: The user's keys.
+    """
+    locked = own.locked | stated.locked
+    undriven = {*locked, *stated.prescribed, *stated.passive}
+    merged: dict[str, Any] = {
+        "locked": locked,
+        "armature": {name: value for name, value in own.armature.items() if name not in locked},
+        "bounds": {name: pair for name, pair in own.bounds.items() if name not in undriven},
+        "passive": tuple(name for name in own.passive if name not in locked),
+        "spring": tuple(spring for spring in own.spring if spring.joint not in locked),
+    }
+    if "armature" in given:
+        merged["armature"] |= stated.armature
+    if "bounds" in given:
+        merged["bounds"] |= stated.bounds
+    if "passive" in given:
+        merged["passive"] = stated.passive
+    if "spring" in given:
+        merged["spring"] = _merged_tables(merged["spring"], stated.spring, "joint")
+    if "loop" in given:
+        merged["loop"] = _merged_tables(own.loop, stated.loop, "name")
+    if "bushing" in given:
+        merged["bushing"] = _merged_tables(own.bushing, stated.bushing, "name")
+    return merged
+
+
+def _merged_tables(
+    own: Iterable[Declared], stated: tuple[Declared, ...], key: str
+) -> tuple[Declared, ...]:
+    """Add the stated tables to the model's own, in place of any with the same value of `key`.
+
+    An empty list takes the model's own away.
+    """
+    if not stated:
+        return ()
+    replaced = {getattr(table, key) for table in stated}
+    kept = [table for table in own if getattr(table, key) not in replaced]
+    return (*kept, *stated)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pinocchio as pin
@@ -10,6 +11,7 @@ import pinocchio as pin
 from ..core.arrays import Array, unit
 from .couplings import Coupling
 
+#: URDF's kinds of joint, and how many degrees of freedom each has.
 COORDINATES_BY_KIND = {
     "revolute": 1,
     "continuous": 1,
@@ -18,24 +20,31 @@ COORDINATES_BY_KIND = {
     "floating": 6,
     "fixed": 0,
 }
-# The parent of whatever is fixed to the world itself. No URDF link can have this name.
+#: The parent of whatever is fixed to the world itself. No URDF link can have this name.
 GROUND = ""
 
 
 def pose(
     xyz: Sequence[float] | Array = (0, 0, 0), rpy: Sequence[float] | Array = (0, 0, 0)
 ) -> Array:
-    """The 4×4 transform of a URDF origin (m, rad)."""
+    """Return the 4×4 transform of a URDF origin (m, rad)."""
     transform = np.eye(4)
-    transform[:3, :3] = pin.rpy.rpyToMatrix(*(float(angle) for angle in rpy))
+    transform[:3, :3] = pin.rpy.rpyToMatrix(*map(float, rpy))
     transform[:3, 3] = xyz
     return transform
 
 
 @dataclass(frozen=True, eq=False)
 class Visual:
-    """`size` is a box's sides, a cylinder's or a capsule's radius and length, a sphere's radius or
-    a mesh's scale.
+    """A shape that is only drawn.
+
+    Attributes:
+        shape: "box", "cylinder", "capsule", "sphere" or "mesh".
+        size: A box's sides, a cylinder's or a capsule's radius and length, or a sphere's radius
+            (m). For a mesh, its scale along each axis.
+        origin: Its 4×4 pose in the link.
+        rgba: Its colour, if it has one.
+        mesh: A mesh's file, as the model names it.
     """
 
     shape: str
@@ -47,20 +56,42 @@ class Visual:
 
 @dataclass(frozen=True, eq=False)
 class Link:
-    """`inertia` (kg·m²) is about the centre of mass `com` (m), in the link's axes."""
+    """A rigid body.
+
+    Attributes:
+        mass: In kg.
+        com: The centre of mass (m), in the link's frame.
+        inertia: About the centre of mass, in the link's axes (kg·m²).
+        place: Where it was declared, for messages.
+    """
 
     name: str
     mass: float = 0.0
     com: Array = field(default_factory=lambda: np.zeros(3))
     inertia: Array = field(default_factory=lambda: np.zeros((3, 3)))
     visuals: tuple[Visual, ...] = ()
-    place: str = ""  # where it was declared, for messages
+    place: str = ""
 
 
 @dataclass(frozen=True, eq=False)
 class Joint:
-    """`origin` places the joint in its parent link; `axis` is a unit vector in the joint's own
-    axes.
+    """A joint between the links `parent` and `child`, as URDF has it.
+
+    Units are radians and N·m for a joint that turns, and metres and N for one that slides.
+
+    Attributes:
+        kind: One of `COORDINATES_BY_KIND`.
+        origin: Its 4×4 pose in the parent link.
+        axis: A unit vector in the joint's own axes.
+        lower: The lower end of its range.
+        upper: The upper end of its range.
+        effort: The limit on its load.
+        velocity: The limit on its speed.
+        damping: The viscous load for each unit of speed.
+        friction: The load of Coulomb friction.
+        coupling: How it follows another joint, if it does.
+        place: Where it was declared, for messages.
+        default: Where it stands in a motion that leaves it out. With None, a motion must have it.
     """
 
     name: str
@@ -76,8 +107,7 @@ class Joint:
     damping: float = 0.0
     friction: float = 0.0
     coupling: Coupling | None = None
-    place: str = ""  # where it was declared, for messages
-    #: Where it stands in a motion that leaves it out. Without this, a motion must have it.
+    place: str = ""
     default: float | None = None
 
 
@@ -92,6 +122,7 @@ class Robot:
 
     @property
     def root(self) -> str:
+        """The name of the link that is no joint's child."""
         children = {joint.child for joint in self.joints.values()}
         return next(name for name in self.links if name not in children)
 
@@ -100,18 +131,23 @@ class Robot:
         return sum(link.mass for link in self.links.values())
 
     def beyond(self, link: str) -> list[str]:
-        """This link and every link that it carries."""
+        """List this link and every link that it carries."""
         return [link, *(joint.child for joint in self.walk(link))]
 
     def mass_beyond(self, link: str) -> float:
-        """kg, of this link and every link that it carries."""
+        """Return the mass (kg) of this link and every link that it carries."""
         return sum(self.links[name].mass for name in self.beyond(link))
 
+    def moving_joints(self) -> list[Joint]:
+        """List the joints that can have friction or a drive: all but the fixed and the floating."""
+        return [joint for joint in self.joints.values() if joint.kind not in ("fixed", "floating")]
+
     def walk(self, start: str | None = None) -> Iterator[Joint]:
-        """The joints below a link, in Pinocchio's order: depth first, siblings by name."""
+        """Yield the joints below a link, in Pinocchio's order: depth first, siblings by name."""
         below: dict[str, list[Joint]] = {name: [] for name in (*self.links, GROUND)}
         for name in sorted(self.joints, reverse=True):
-            below[self.joints[name].parent].append(self.joints[name])
+            joint = self.joints[name]
+            below[joint.parent].append(joint)
         pending = list(below[self.root if start is None else start])
         while pending:
             joint = pending.pop()
@@ -119,20 +155,29 @@ class Robot:
             pending += below[joint.child]
 
     def updated(self, links: Iterable[Link] = (), joints: Iterable[Joint] = ()) -> "Robot":
-        """A copy in which these links and joints are added, or replace those of the same name."""
+        """Return a copy with these links and joints added, in place of any of the same name."""
         return replace(
             self,
             links=self.links | {link.name: link for link in links},
             joints=self.joints | {joint.name: joint for joint in joints},
         )
 
+    def with_joint_changed(self, name: str, /, **changes: Any) -> "Robot":
+        """Return a copy in which one joint has other values for some of its fields."""
+        return self.updated(joints=[replace(self.joints[name], **changes)])
+
     def with_frame(self, name: str, parent: str, origin: Array) -> "Robot":
-        """A copy with a massless link fixed to `parent`."""
-        return self.updated([Link(name)], [Joint(f"{name}_mount", "fixed", parent, name, origin)])
+        """Return a copy with a massless link fixed to `parent`, at the 4×4 pose `origin`."""
+        mount = Joint(f"{name}_mount", "fixed", parent, name, origin)
+        return self.updated([Link(name)], [mount])
 
 
 def plane_axes(normal: Array) -> tuple[Array, Array]:
-    """A right-handed pair across `normal`: (x, y) for z, (y, z) for x and (z, x) for y."""
-    following = np.eye(3)[(int(np.argmax(np.abs(normal))) + 1) % 3]
-    first = unit(following - normal * (following @ normal))
+    """Return a right-handed pair of unit vectors square to the unit vector `normal`.
+
+    They are (x, y) for z, (y, z) for x and (z, x) for y.
+    """
+    nearest = int(np.argmax(np.abs(normal)))
+    next_axis = np.eye(3)[(nearest + 1) % 3]
+    first = unit(next_axis - normal * (next_axis @ normal))
     return first, np.cross(normal, first)

@@ -1,5 +1,6 @@
 """The keys of a plant file. `load` takes the same keys as arguments. See docs/plant-file.md."""
 
+import math
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
@@ -19,24 +20,36 @@ from pydantic import (
 from ..core.schema import MISPLACED_KEY, Declared
 
 WORLD = "world"
+#: The rows of a weld: three along the axes, then three about them.
 ROWS = ("x", "y", "z", "rx", "ry", "rz")
+UNBOUNDED = (-math.inf, math.inf)
+
+_ROWS_BY_LOOP_KIND = {"weld": ROWS, "point": ROWS[:3], "distance": ()}
+# TOML puts a key that is written below a [table] inside it. These are keys of the whole file, so
+# there they are taken for that mistake and not for a joint's name.
+_WHOLE_FILE_KEYS = ("gravity", "prescribed", "passive", "locked", "floating_base")
 
 
 def _ordered(bounds: tuple[float, float]) -> tuple[float, float]:
-    if not bounds[0] <= bounds[1] or bounds[0] == float("inf") or bounds[1] == float("-inf"):
+    """Refuse bounds between which no finite value lies."""
+    lower, upper = bounds
+    if not lower <= upper or lower == math.inf or upper == -math.inf:
         raise ValueError(f"write bounds as [lower, upper]; got {list(bounds)}.")
     return bounds
 
 
 def _normalised(vector: tuple[float, float, float]) -> tuple[float, float, float]:
-    length = sum(x * x for x in vector) ** 0.5
+    length = sum(part * part for part in vector) ** 0.5
     if length < 1e-12:
         raise ValueError("the direction is zero. Give one such as [0, 0, 1].")
-    return vector[0] / length, vector[1] / length, vector[2] / length
+    x, y, z = vector
+    return x / length, y / length, z / length
 
 
-def _at_zero(locked: Any) -> Any:
-    return dict.fromkeys(map(str, locked), 0.0) if isinstance(locked, list) else locked
+def _list_as_locked_at_zero(locked: Any) -> Any:
+    if isinstance(locked, list):
+        return dict.fromkeys(map(str, locked), 0.0)
+    return locked
 
 
 Name = Annotated[str, Field(min_length=1)]
@@ -44,10 +57,15 @@ Vector = tuple[float, float, float]
 Direction = Annotated[Vector, AfterValidator(_normalised)]
 Limit = Annotated[float, AllowInfNan()]
 Bounds = Annotated[tuple[Limit, Limit], AfterValidator(_ordered)]
-UNBOUNDED = (float("-inf"), float("inf"))
+Names = Annotated[tuple[Name, ...], Field(min_length=1)]
+Row = Literal["x", "y", "z", "rx", "ry", "rz"]
+Role = Literal["control", "disturbance"]
+Locks = Annotated[dict[Name, float], BeforeValidator(_list_as_locked_at_zero)]
 
 
 class FrameSpec(Declared):
+    """A named frame, placed on a link or the world as a URDF origin is (m, rad)."""
+
     name: Name
     parent: Name
     xyz: Vector = (0.0, 0.0, 0.0)
@@ -55,6 +73,8 @@ class FrameSpec(Declared):
 
 
 class SpringSpec(Declared):
+    """A spring and damper on a joint, whose load is -stiffness (q - rest) - damping v."""
+
     joint: Name
     stiffness: NonNegativeFloat = 0.0
     rest: float = 0.0
@@ -62,7 +82,7 @@ class SpringSpec(Declared):
 
 
 class PayloadSpec(Declared):
-    """A point mass that a link carries."""
+    """A point mass (kg) that the link `frame` carries at `xyz` (m)."""
 
     name: Name = "payload"
     frame: Name
@@ -71,8 +91,9 @@ class PayloadSpec(Declared):
 
 
 class CouplingSpec(Declared):
-    """`joint` stands at a polynomial of its leader's position, from the constant up, or on a spline
-    through points.
+    """A joint that follows its leader, by a polynomial or by a spline.
+
+    `polynomial` runs from the constant up. The spline goes through (`knots`, `values`).
     """
 
     joint: Name
@@ -83,12 +104,12 @@ class CouplingSpec(Declared):
 
     @model_validator(mode="after")
     def _is_one_curve(self) -> Self:
-        is_spline = len(self.knots) == len(self.values) > 1 and all(
-            a < b for a, b in pairwise(self.knots)
-        )
-        if not (is_spline and not self.polynomial) and not (
-            self.polynomial and not self.knots + self.values
-        ):
+        if self.polynomial:
+            is_valid = not self.knots and not self.values
+        else:
+            increases = all(before < after for before, after in pairwise(self.knots))
+            is_valid = increases and len(self.knots) == len(self.values) > 1
+        if not is_valid:
             raise ValueError(
                 f"give '{self.joint}' either a polynomial, or increasing knots with as many values."
             )
@@ -96,7 +117,10 @@ class CouplingSpec(Declared):
 
 
 class StopSpec(Declared):
-    """What is left out comes from the joint: its range, and its input's bound as the strength."""
+    """A stop at the ends of a joint's range.
+
+    What is left out comes from the joint: its range, and its input's bound as the strength.
+    """
 
     joint: Name
     range: Bounds | None = None
@@ -105,7 +129,7 @@ class StopSpec(Declared):
 
 
 class BushingSpec(Declared):
-    """Each pair is (linear, angular)."""
+    """A spring and damper between two frames. Each pair of values is (linear, angular)."""
 
     name: Name
     frames: tuple[Name, Name]
@@ -122,14 +146,13 @@ class InputSpec(Declared):
     force: Direction | None = None
     couple: Direction | None = None
     axes: Literal["world", "body"] = "world"
-    role: Literal["control", "disturbance"] = "control"
+    role: Role = "control"
     bounds: Bounds | None = None
 
     @model_validator(mode="after")
     def _acts_in_one_way(self) -> Self:
-        given = {
-            key for key in ("joint", "frame", "force", "couple") if getattr(self, key) is not None
-        }
+        keys = ("joint", "frame", "force", "couple")
+        given = {key for key in keys if getattr(self, key) is not None}
         if given not in ({"joint"}, {"frame", "force"}, {"frame", "couple"}):
             raise ValueError(
                 f"the input '{self.name}' needs joint, or frame with one of force and couple."
@@ -138,19 +161,26 @@ class InputSpec(Declared):
 
 
 class InputLawSpec(Declared):
-    """Python only: function(q, v, u) gives the generalised load of these inputs."""
+    """Inputs whose generalised load is function(q, v, u). It can be given only from Python."""
 
-    inputs: Annotated[tuple[Name, ...], Field(min_length=1)]
+    inputs: Names
     function: Callable[..., Any]
-    role: Literal["control", "disturbance"] = "control"
+    role: Role = "control"
 
 
 class PathPoint(Declared):
+    """A point (m) in a frame, through which a muscle runs."""
+
     frame: Name
     xyz: Vector = (0.0, 0.0, 0.0)
 
 
 class MuscleSpec(Declared):
+    """A muscle that pulls along a path of points. See docs/muscles-and-shafts.md.
+
+    Forces are in N, lengths in m and times in s. `max_velocity` is in optimal lengths per second.
+    """
+
     name: Name
     path: Annotated[tuple[PathPoint, ...], Field(min_length=2)]
     max_force: PositiveFloat
@@ -162,6 +192,11 @@ class MuscleSpec(Declared):
 
 
 class OneSidedSpec(Declared):
+    """Makes a loop one that can only push, or only pull.
+
+    `normal` is in the second frame's axes. `patch` holds the support's corners (m), in the first.
+    """
+
     allows: Literal["push", "pull"] = "push"
     normal: Direction = (0.0, 0.0, 1.0)
     friction: NonNegativeFloat | None = None
@@ -169,19 +204,22 @@ class OneSidedSpec(Declared):
 
 
 class LoopSpec(Declared):
+    """A constraint between two frames, which closes a loop."""
+
     name: Name
     frames: tuple[Name, Name]
     kind: Literal["weld", "point", "distance"] = "weld"
-    rows: (
-        Annotated[tuple[Literal["x", "y", "z", "rx", "ry", "rz"], ...], Field(min_length=1)] | None
-    ) = None
+    rows: Annotated[tuple[Row, ...], Field(min_length=1)] | None = None
     length: PositiveFloat | None = None
     contact: OneSidedSpec | None = None
 
     @property
     def kept_rows(self) -> tuple[str, ...]:
-        available = {"weld": ROWS, "point": ROWS[:3], "distance": ()}[self.kind]
-        return tuple(row for row in available if self.rows is None or row in self.rows)
+        """The rows that the loop holds, in the order of `ROWS`. A distance has none of them."""
+        available = _ROWS_BY_LOOP_KIND[self.kind]
+        if self.rows is None:
+            return available
+        return tuple(row for row in available if row in self.rows)
 
     @model_validator(mode="after")
     def _keys_suit_the_kind(self) -> Self:
@@ -197,9 +235,9 @@ class LoopSpec(Declared):
 
 
 class ContactSpec(Declared):
-    """A frame's origin against the plane through `point`, whose `normal` points out of the ground.
+    """A frame's origin against the plane through `point`.
 
-    In world axes.
+    `normal` points out of the ground. Both are in world axes.
     """
 
     name: Name
@@ -213,7 +251,7 @@ class ContactSpec(Declared):
 class FootSpec(Declared):
     """A body that stands on level ground, and is held to its measured motion.
 
-    `patch` is its sole's corners.
+    `patch` holds its sole's corners (m).
     """
 
     frame: Name
@@ -222,23 +260,23 @@ class FootSpec(Declared):
 
 
 class ConstraintSpec(Declared):
-    """Python only: function(q) is zero on the constraint."""
+    """The constraint function(q) = 0. It can be given only from Python."""
 
     name: Name
     function: Callable[..., Any]
 
 
 class PlantSpec(Declared):
+    """Everything that a plant file adds to a tree of links, in SI units."""
+
     gravity: Vector = (0.0, 0.0, -9.81)
     floating_base: bool = False
     prescribed: tuple[Name, ...] = ()
     passive: tuple[Name, ...] = ()
-    locked: Annotated[dict[Name, float], BeforeValidator(_at_zero)] = Field(default_factory=dict)
+    locked: Locks = Field(default_factory=dict)
     armature: dict[Name, NonNegativeFloat] = Field(default_factory=dict)
     bounds: dict[Name, Bounds] = Field(default_factory=dict)
-    groups: dict[Name, Annotated[tuple[Name, ...], Field(min_length=1)]] = Field(
-        default_factory=dict
-    )
+    groups: dict[Name, Names] = Field(default_factory=dict)
     friction_velocity: PositiveFloat = 1e-3
     friction: dict[Name, NonNegativeFloat] = Field(default_factory=dict)
     damping: dict[Name, NonNegativeFloat] = Field(default_factory=dict)
@@ -267,16 +305,11 @@ class PlantSpec(Declared):
     )
     @classmethod
     def _holds_no_key_of_the_file(cls, table: Any) -> Any:
-        for key in set(table if isinstance(table, dict) else ()) & {
-            "gravity",
-            "prescribed",
-            "passive",
-            "locked",
-            "floating_base",
-        }:
-            raise ValueError(f"'{key}' stands inside this table. {MISPLACED_KEY}")
+        for key in _WHOLE_FILE_KEYS:
+            if isinstance(table, dict) and key in table:
+                raise ValueError(f"'{key}' stands inside this table. {MISPLACED_KEY}")
         return table
 
     def as_table(self) -> dict[str, Any]:
-        """The keys that differ from their defaults, with gravity always stated."""
+        """Return the keys that differ from their defaults, with gravity always stated."""
         return {"gravity": self.gravity} | self.model_dump(exclude_defaults=True)

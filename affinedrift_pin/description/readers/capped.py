@@ -13,7 +13,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 from ...core.errors import AffineDriftError, FileError
 
@@ -24,65 +24,81 @@ MOST_GIGABYTES = 2
 #: robots need under two.
 MOST_SECONDS = 5
 _LONGEST_WAIT = 120  # s on the clock, for a child that is stuck without working, as on a pipe
+_OUT_OF_TIME = -signal.SIGPROF  # the exit status of a child whose timer ran out
 # One thread is enough, and each would take memory from the cap.
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def run_capped(function: Callable[..., Outcome], *arguments: object) -> Outcome:
-    """`function(*arguments)`, which expands a model's file. Its module should be quick to import."""
+    """Return `function(*arguments)`, which expands a model's file, from a capped child process.
+
+    The function, its arguments and its result are pickled. Its module should be quick to import.
+    """
     with tempfile.TemporaryDirectory() as folder:
         exchange = Path(folder, "exchange")
         exchange.write_bytes(pickle.dumps((function, arguments)))
-        try:
-            status = subprocess.run(
-                [sys.executable, "-P", "-m", __name__, str(exchange)],
-                env=os.environ
-                | _ONE_THREAD
-                | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-                # so that a namesake in the user's working folder is never taken for an included
-                # file
-                cwd=folder,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=_LONGEST_WAIT,
-                check=False,
-            ).returncode
-        except subprocess.TimeoutExpired:
-            status = -signal.SIGPROF
-        outcome = pickle.loads(exchange.read_bytes()) if status == 0 else None
+        status = _run_child(exchange)
+        if status != 0:
+            raise _over_the_limit(status)
+        outcome = pickle.loads(exchange.read_bytes())
     if isinstance(outcome, AffineDriftError):
         raise outcome
-    if status != 0:
-        end = (
-            "takes too long"
-            if status == -signal.SIGPROF
-            else f"needs over {MOST_GIGABYTES} GB, or crashes"
-        )
-        raise FileError(
-            f"expanding this file {end}, so it is over the limit. Look for a file or a macro that "
-            "includes itself, for repetitions inside repetitions, and for a huge number."
-        )
     return cast(Outcome, outcome)
 
 
 def allow_seconds(seconds: float) -> None:
-    """In the child: it ends after this much more processor time."""
+    """Make the child process, which calls this, end after this much more processor time."""
     signal.setitimer(signal.ITIMER_PROF, seconds)
 
 
-def _serve(exchange: Path) -> None:
-    for kind, most in ((resource.RLIMIT_DATA, MOST_GIGABYTES << 30), (resource.RLIMIT_CORE, 0)):
-        hard = resource.getrlimit(kind)[1]
-        resource.setrlimit(
-            kind, (most if hard == resource.RLIM_INFINITY else min(most, hard), hard)
+def _run_child(exchange: Path) -> int:
+    """Run this module on the call that is pickled in `exchange`, and return the exit status."""
+    import_path = os.pathsep.join(filter(None, sys.path))
+    try:
+        child = subprocess.run(
+            [sys.executable, "-P", "-m", __name__, str(exchange)],
+            env=os.environ | _ONE_THREAD | {"PYTHONPATH": import_path},
+            # A namesake in the user's working folder must never be taken for an included file.
+            cwd=exchange.parent,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_LONGEST_WAIT,
+            check=False,
         )
+    except subprocess.TimeoutExpired:
+        return _OUT_OF_TIME
+    return child.returncode
+
+
+def _over_the_limit(status: int) -> FileError:
+    if status == _OUT_OF_TIME:
+        trouble = "takes too long"
+    else:
+        trouble = f"needs over {MOST_GIGABYTES} GB, or crashes"
+    return FileError(
+        f"expanding this file {trouble}, so it is over the limit. Look for a file or a macro that "
+        "includes itself, for repetitions inside repetitions, and for a huge number."
+    )
+
+
+def _serve(exchange: Path) -> None:
+    """As the child, make the call in `exchange`, and put its result or refusal in its place."""
+    _lower_limit(resource.RLIMIT_DATA, MOST_GIGABYTES << 30)
+    _lower_limit(resource.RLIMIT_CORE, 0)
     function, arguments = pickle.loads(exchange.read_bytes())
     allow_seconds(MOST_SECONDS)
     try:
-        outcome: Any = function(*arguments)
+        outcome = function(*arguments)
     except AffineDriftError as refusal:
         outcome = refusal
     exchange.write_bytes(pickle.dumps(outcome))
+
+
+def _lower_limit(kind: int, most: int) -> None:
+    """Set a soft limit on a resource, which may not be above the hard one."""
+    _, hard = resource.getrlimit(kind)
+    soft = most if hard == resource.RLIM_INFINITY else min(most, hard)
+    resource.setrlimit(kind, (soft, hard))
 
 
 if __name__ == "__main__":

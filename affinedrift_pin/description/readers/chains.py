@@ -5,10 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pinocchio as pin
 
 from ...core.arrays import Array
+from ..couplings import Coupling
 from ..robot import Joint, Link, Robot, Visual
 from ..spec import WORLD
+
+#: The parent and the child of a joint until `TreeBuilder.attach` fills them in.
+UNSET = ""
 
 
 class TreeBuilder:
@@ -18,7 +23,7 @@ class TreeBuilder:
         self.robot = Robot(name, {WORLD: Link(WORLD)}, {}, folder)
 
     def free_name(self, wanted: str, taken: Collection[str] = ()) -> str:
-        """A name that no link has yet, nor any of `taken`."""
+        """Add underscores to a name until no link has it, nor any of `taken`."""
         while wanted in self.robot.links or wanted in taken:
             wanted += "_"
         return wanted
@@ -31,42 +36,58 @@ class TreeBuilder:
         joints: Sequence[Joint] = (),
         end: Array | None = None,
     ) -> None:
-        """Hang a link on `parent` through `joints`, whose parents and children are filled in here.
+        """Hang a link on `parent` through a chain of joints.
 
-        `origin` comes before the first joint's own origin, and `end` after the last joint.
+        Args:
+            link: The new link.
+            parent: The name of a link that is in the tree already.
+            origin: The 4×4 pose in `parent` from which the first joint's own origin counts.
+            joints: The chain. Without any, the link is fixed.
+            end: The link's 4×4 pose after the last joint, if it is not at that joint.
         """
         steps = list(joints)
-        if not steps or (end is not None and not np.allclose(end, np.eye(4), rtol=0, atol=1e-15)):
+        end = np.eye(4) if end is None else end
+        is_at_joint = np.allclose(end, np.eye(4), rtol=0, atol=1e-15)
+        if not steps or not is_at_joint:
             mount = self.free_name(f"{link.name}_mount", self.robot.joints)
-            steps.append(Joint(mount, "fixed", "", "", np.eye(4) if end is None else end))
+            steps.append(Joint(mount, "fixed", UNSET, UNSET, end))
         for step in steps:
-            child = (
-                link
-                if step is steps[-1]
-                else Link(self.free_name(f"{step.name}_link", [link.name]))
-            )
-            self.robot = self.robot.updated(
-                [child],
-                [replace(step, parent=parent, child=child.name, origin=origin @ step.origin)],
-            )
+            if step is steps[-1]:
+                child = link
+            else:
+                child = Link(self.free_name(f"{step.name}_link", [link.name]))
+            joint = replace(step, parent=parent, child=child.name, origin=origin @ step.origin)
+            self.robot = self.robot.updated([child], [joint])
             parent = child.name
             origin = np.eye(4)
 
     def add_frame(self, name: str, parent: str, origin: Array) -> str:
-        """A massless link, under this name or one like it."""
+        """Fix a massless link to `parent`, and return its name: this one, or one like it."""
         name = self.free_name(name, self.robot.joints)
         self.attach(Link(name), parent, origin)
         return name
 
     def add_visual(self, link: str, visual: Visual) -> None:
-        own = self.robot.links[link]
-        self.robot = self.robot.updated([replace(own, visuals=(*own.visuals, visual))])
+        before = self.robot.links[link]
+        after = replace(before, visuals=(*before.visuals, visual))
+        self.robot = self.robot.updated([after])
+
+    def couple(self, joint: str, coupling: Coupling) -> None:
+        """Make a joint that is in the tree follow another."""
+        self.robot = self.robot.with_joint_changed(joint, coupling=coupling)
 
 
 def ball_hinges(name: str, origin: Array) -> list[Joint]:
-    """Three hinges at one centre, which turn about the moving x, y and z axes."""
-    origins = (origin, np.eye(4), np.eye(4))
+    """Return three hinges at one centre, which turn about the moving x, y and z axes."""
+    x, y, z = np.eye(3)
     return [
-        Joint(f"{name}_{x}", "continuous", "", "", at, axis)
-        for x, at, axis in zip("xyz", origins, np.eye(3), strict=True)
+        Joint(f"{name}_x", "continuous", UNSET, UNSET, origin, axis=x),
+        Joint(f"{name}_y", "continuous", UNSET, UNSET, axis=y),
+        Joint(f"{name}_z", "continuous", UNSET, UNSET, axis=z),
     ]
+
+
+def joint_displacement(kind: str, move: Array) -> Array:
+    """Return the 4×4 transform of a slide or a hinge, where `move` is its axis times its value."""
+    twist = np.r_[move, 0, 0, 0] if kind == "prismatic" else np.r_[0, 0, 0, move]
+    return np.array(pin.exp6(twist).homogeneous)

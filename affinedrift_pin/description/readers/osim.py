@@ -1,69 +1,47 @@
 """Read an OpenSim model of version 4: its bodies, joints, couplers, locks and markers."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import pinocchio as pin
 from scipy.spatial.transform import Rotation
 
-from ...core.arrays import Array, unit
+from ...core.arrays import Array
 from ...core.errors import listed, unknown_name
-from ..couplings import Coupling, Polynomial
 from ..description import Description, Remarks
-from ..robot import Joint, Link, Visual, pose
+from ..robot import Link, Visual, pose
 from ..spec import WORLD, PlantSpec
 from .chains import TreeBuilder
-from .osim_functions import function_in, numbers_in, objects_in, text_in
+from .osim_functions import function_in, number_in, numbers_in, objects_in, text_in
+from .osim_joints import joint_chain
 from .xml_tree import Node, read_xml
 
 _GROUND = "ground"
-_X, _Y, _Z = np.eye(3)
-# For each simple joint, what its coordinates do, in their order: whether each turns, and its axis.
-_TURNS = [(True, _X), (True, _Y), (True, _Z)]
-_SLIDES = [(False, _X), (False, _Y), (False, _Z)]
-_SIMPLE_JOINTS = {
-    "WeldJoint": [],
-    "PinJoint": _TURNS[2:],
-    "SliderJoint": _SLIDES[:1],
-    "UniversalJoint": _TURNS[:2],
-    "GimbalJoint": _TURNS,
-    "BallJoint": _TURNS,
-    "PlanarJoint": _TURNS[2:] + _SLIDES[:2],
-    "FreeJoint": _TURNS + _SLIDES,
-}
+_OLDEST_VERSION = 40000  # OpenSim 4.0
+_DEFAULT_GRAVITY = (0, -9.80665, 0)
+_ZERO = (0, 0, 0)
+# Offset frames are followed only this deep, so that a circle of them ends in a refusal.
+_MOST_NESTED_FRAMES = 20
+_MESH_FOLDERS = ("Geometry/", "", "../Geometry/")
+_MESH_SUFFIXES = (".vtp", ".obj", ".stl")
 
 
-@dataclass(frozen=True, eq=False)
-class _Axis:
-    """A joint turns about or slides along `direction`, by a function of one coordinate or by a
-    constant.
-    """
+class _Frame(NamedTuple):
+    """A body's name, and a 4×4 pose in that body."""
 
-    turns: bool
-    direction: Array
-    function: Coupling
-
-    @property
-    def sign(self) -> float:
-        """±1 if the axis is simply its coordinate, and otherwise zero."""
-        at_zero, slope = (float(self.function.derivative(order, 0.0)) for order in (0, 1))
-        return slope if self.function.is_linear and not at_zero and abs(slope) == 1 else 0.0
-
-    @property
-    def is_constant(self) -> bool:
-        return not self.function.leader or (
-            self.function.is_linear and not self.function.derivative(1, 0.0)
-        )
+    body: str
+    origin: Array
 
 
 def read_osim(path: Path) -> Description:
+    """Read an .osim file. Its muscles and other forces are left out, with a warning."""
     root = read_xml(path)
-    version = root.attributes.get("Version", "")
     if root.tag != "OpenSimDocument" or not root.optional("Model"):
         raise root.refusal("this is not an OpenSim model. Give the model's .osim file.")
-    if not version.isdecimal() or int(version) < 40000:
+    version = root.attributes.get("Version", "")
+    if not version.isdecimal() or int(version) < _OLDEST_VERSION:
         raise root.refusal(
             f"the file's version is {version}, from before OpenSim 4. Open it in OpenSim 4 and "
             "save it again."
@@ -72,25 +50,36 @@ def read_osim(path: Path) -> Description:
 
 
 class _Translation:
+    """Gathers the tree and the plant-file keys of one <Model>."""
+
     def __init__(self, model: Node, path: Path) -> None:
         self._model = model
         self._path = path
-        self._remarks = Remarks()
-        self._builder = TreeBuilder(
-            model.attributes.get("name") or path.stem, path.resolve().parent
-        )
+        name = model.attributes.get("name") or path.stem
+        self._builder = TreeBuilder(name, path.resolve().parent)
         self._builder.add_frame(_GROUND, WORLD, np.eye(4))
         self._bodies = {node.text("name"): node for node in objects_in(model, "BodySet")}
         self._coordinates: dict[str, Node] = {}
+        # Those of a joint on which the whole model floats. Nothing drives them.
         self._root_coordinates: list[str] = []
 
     def description(self) -> Description:
+        """Translate the whole model. Call this once."""
+        self._add_joints()
+        self._add_couplers()
+        self._add_markers()
+        remarks = self._remarks()
+        return Description(self._builder.robot, self._spec(), remarks=remarks)
+
+    def _add_joints(self) -> None:
+        """Add the joints from the ground outward, in whatever order the file lists them."""
         waiting = objects_in(self._model, "JointSet")
         while waiting:
+            links = self._builder.robot.links
             ready = [
-                x
-                for x in waiting
-                if self._frame(x, "socket_parent_frame")[0] in self._builder.robot.links
+                joint
+                for joint in waiting
+                if self._frame(joint, "socket_parent_frame").body in links
             ]
             if not ready:
                 raise waiting[0].refusal(
@@ -99,249 +88,182 @@ class _Translation:
             for joint in ready:
                 self._add_joint(joint)
             waiting = [joint for joint in waiting if joint not in ready]
-        for name in set(self._bodies) - set(self._builder.robot.links):
-            raise self._bodies[name].refusal(f"the body '{name}' has no joint. Add one.")
-        self._add_couplers()
-        for marker in objects_in(self._model, "MarkerSet"):
-            body, origin = self._frame(marker, "socket_parent_frame")
-            self._builder.add_frame(
-                marker.text("name"), body, origin @ pose(numbers_in(marker, "location", [0, 0, 0]))
+        for name, body in self._bodies.items():
+            if name not in self._builder.robot.links:
+                raise body.refusal(f"the body '{name}' has no joint. Add one.")
+
+    def _add_joint(self, joint: Node) -> None:
+        """Hang a joint's child body on its parent, which is in the tree already."""
+        parent = self._frame(joint, "socket_parent_frame")
+        child = self._frame(joint, "socket_child_frame")
+        if child.body in self._builder.robot.links:
+            raise joint.refusal(
+                f"'{child.body}' has a second joint, which closes a loop. Declare that with "
+                "[[loop]] instead."
             )
-        if forces := Counter(node.tag for node in objects_in(self._model, "ForceSet")):
+        coordinates = {node.text("name"): node for node in objects_in(joint, "coordinates")}
+        self._coordinates |= coordinates
+        chain = joint_chain(joint, coordinates)
+        link = _read_body(self._bodies[child.body], self._path.parent)
+        end = chain.end @ np.linalg.inv(child.origin)
+        self._builder.attach(link, parent.body, parent.origin, chain.joints, end)
+        for slide in chain.indirect:
+            self._builder.attach(Link(f"{slide.name}_link"), parent.body, parent.origin, [slide])
+        free_slides = sum(step.kind == "prismatic" and not step.coupling for step in chain.joints)
+        if parent.body == _GROUND and free_slides > 1:
+            self._root_coordinates += coordinates
+
+    def _add_couplers(self) -> None:
+        """Turn each enforced coupler into a coupling, and refuse any other constraint."""
+        for node in objects_in(self._model, "ConstraintSet"):
+            if text_in(node, "isEnforced") == "false":
+                continue
+            leaders = text_in(node, "independent_coordinate_names").split()
+            follower = text_in(node, "dependent_coordinate_name")
+            if node.tag != "CoordinateCouplerConstraint" or len(leaders) != 1:
+                name = node.attributes.get("name", "")
+                raise node.refusal(
+                    f"the {node.tag} '{name}' is not read: only couplers of one coordinate are. "
+                    "Remove it, and declare it with [[loop]] in a plant file."
+                )
+            if follower not in self._coordinates:
+                raise node.refusal(str(unknown_name("coordinate", follower, self._coordinates)))
+            scale = number_in(node, "scale_factor", 1)
+            self._builder.couple(follower, function_in(node, leaders[0], scale))
+
+    def _add_markers(self) -> None:
+        for marker in objects_in(self._model, "MarkerSet"):
+            parent = self._frame(marker, "socket_parent_frame")
+            name = marker.text("name")
+            location = pose(numbers_in(marker, "location", _ZERO))
+            self._builder.add_frame(name, parent.body, parent.origin @ location)
+
+    def _remarks(self) -> Remarks:
+        """Warn of the forces that are left out."""
+        remarks = Remarks()
+        forces = Counter(node.tag for node in objects_in(self._model, "ForceSet"))
+        if forces:
             kinds = listed(f"{count} {kind}" for kind, count in forces.items())
             message = (
                 f"{self._path}: muscles and other forces are left out ({kinds}). Joint torques "
                 "stand for them all."
             )
-            self._remarks.note("forces_left_out", message, kinds=list(forces))
-        return Description(self._builder.robot, self._spec(), remarks=self._remarks)
+            remarks.note("forces_left_out", message, kinds=list(forces))
+        return remarks
 
     def _spec(self) -> PlantSpec:
-        own = {
-            name: node
-            for name, node in self._coordinates.items()
-            if not self._builder.robot.joints[name].coupling
-        }
-        locked = {
-            name: float(numbers_in(x, "default_value", [0])[0])
-            for name, x in own.items()
-            if text_in(x, "locked") == "true"
-        }
+        """Return gravity, and the coordinates that are locked, prescribed or passive."""
+        locked = {}
+        free = {}
+        for name, node in self._coordinates.items():
+            if self._builder.robot.joints[name].coupling:
+                continue
+            if text_in(node, "locked") == "true":
+                locked[name] = number_in(node, "default_value", 0)
+            else:
+                free[name] = node
+        gravity = numbers_in(self._model, "gravity", _DEFAULT_GRAVITY)
         return PlantSpec(
-            gravity=tuple(numbers_in(self._model, "gravity", [0, -9.80665, 0]).tolist()),
+            gravity=tuple(gravity.tolist()),
             locked=locked,
-            prescribed=tuple(
-                name
-                for name, x in own.items()
-                if text_in(x, "prescribed") == "true" and name not in locked
-            ),
-            passive=tuple(
-                name for name in self._root_coordinates if name in own and name not in locked
-            ),
+            prescribed=tuple(name for name in free if text_in(free[name], "prescribed") == "true"),
+            passive=tuple(name for name in self._root_coordinates if name in free),
         )
 
     def _frame(
         self, holder: Node, socket: str, scope: Node | None = None, depth: int = 0
-    ) -> tuple[str, Array]:
-        """The body that a socket leads to, and the frame's place on it.
+    ) -> _Frame:
+        """Follow a socket, through any offset frames, to a body.
 
-        A joint's own frames come first.
+        Args:
+            holder: The joint, marker or offset frame that has the socket.
+            socket: The socket's tag. Its text is a path, such as /bodyset/pelvis.
+            scope: The joint or marker at which the search began, if that is not `holder`.
+            depth: How many offset frames have been followed so far.
         """
+        scope = scope or holder
         *folders, name = holder.required(socket).content.split("/")
-        owners = [
-            x
-            for tag in ("JointSet", "BodySet")
-            for x in objects_in(self._model, tag)
-            if x.attributes.get("name") in folders[-1:]
-        ]
-        is_body = name in (*self._bodies, _GROUND)
-        for place in (
-            []
-            if is_body and folders[-1:] in (["bodyset"], [""])
-            else [*owners, scope or holder, *([] if is_body else [self._model])]
-        ):
-            for frame in place.descendants():
-                if (
-                    frame.tag == "PhysicalOffsetFrame"
-                    and frame.attributes.get("name") == name
-                    and frame is not holder
-                    and depth < 20
-                ):
-                    offset = pose(numbers_in(frame, "translation", [0, 0, 0]))
-                    offset[:3, :3] = Rotation.from_euler(
-                        "XYZ", numbers_in(frame, "orientation", [0, 0, 0])
-                    ).as_matrix()
-                    body, origin = self._frame(frame, "socket_parent", scope or holder, depth + 1)
-                    return body, origin @ offset
-        if not is_body:
+        folder = folders[-1] if folders else None
+        for frame in self._offset_frames(name, folder, scope):
+            if frame is not holder and depth < _MOST_NESTED_FRAMES:
+                offset = _read_offset(frame)
+                parent = self._frame(frame, "socket_parent", scope, depth + 1)
+                return _Frame(parent.body, parent.origin @ offset)
+        if not self._is_body(name):
             raise holder.refusal(
                 f"<{socket}> names '{name}', which is no body or offset frame. Correct it."
             )
-        return name, np.eye(4)
+        return _Frame(name, np.eye(4))
 
-    def _link(self, name: str) -> Link:
-        body = self._bodies[name]
-        mass = numbers_in(body, "mass", [0])[0]
-        (xx, yy, zz, xy, xz, yz) = numbers_in(body, "inertia", [0] * 6)
-        if min(mass, xx, yy, zz) < 0:
-            raise body.refusal(
-                f"the body '{name}' has a negative mass or moment of inertia. Correct it."
-            )
-        inertia = np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
-        visuals = []
-        # OpenSim keeps its bones with itself, so a model that has none beside it lacks nothing
-        # worth a warning.
-        has_bones = any(
-            (self._path.parent / folder).is_dir() for folder in ("Geometry", "../Geometry")
+    def _offset_frames(self, name: str, folder: str | None, scope: Node) -> Iterator[Node]:
+        """Yield the offset frames that a path ending in FOLDER/NAME may mean, likeliest first.
+
+        Those of the joint or body named `folder` come first, and then those of `scope`. An offset
+        frame may have a body's name, so for such a name the rest of the model is not searched.
+        """
+        is_body = self._is_body(name)
+        if is_body and folder in ("bodyset", ""):
+            return
+        members = objects_in(self._model, "JointSet") + objects_in(self._model, "BodySet")
+        owners = []
+        if folder is not None:
+            owners = [node for node in members if node.attributes.get("name") == folder]
+        owners.append(scope)
+        if not is_body:
+            owners.append(self._model)
+        for owner in owners:
+            for node in owner.descendants():
+                if node.tag == "PhysicalOffsetFrame" and node.attributes.get("name") == name:
+                    yield node
+
+    def _is_body(self, name: str) -> bool:
+        return name in self._bodies or name == _GROUND
+
+
+def _read_offset(frame: Node) -> Array:
+    """Return the 4×4 pose of an offset frame, whose angles are about the moving x, y and z."""
+    offset = pose(numbers_in(frame, "translation", _ZERO))
+    angles = numbers_in(frame, "orientation", _ZERO)
+    offset[:3, :3] = Rotation.from_euler("XYZ", angles).as_matrix()
+    return offset
+
+
+def _read_body(body: Node, folder: Path) -> Link:
+    """Read a <Body>. Its meshes are looked for from `folder`."""
+    name = body.text("name")
+    mass = number_in(body, "mass", 0)
+    xx, yy, zz, xy, xz, yz = numbers_in(body, "inertia", [0] * 6)
+    if min(mass, xx, yy, zz) < 0:
+        raise body.refusal(
+            f"the body '{name}' has a negative mass or moment of inertia. Correct it."
         )
-        for mesh in (node for node in objects_in(body, "attached_geometry") if node.tag == "Mesh"):
-            files = (
-                f"{folder}{Path(text_in(mesh, 'mesh_file')).stem}{x}"
-                for folder in ("Geometry/", "", "../Geometry/")
-                for x in (".vtp", ".obj", ".stl")
-            )
-            scale = tuple(numbers_in(mesh, "scale_factors", [1, 1, 1]).tolist())
-            found = next((file for file in files if (self._path.parent / file).is_file()), None)
-            if found or has_bones:
-                visuals.append(Visual("mesh", scale, mesh=found or text_in(mesh, "mesh_file")))
-        return Link(
-            name,
-            float(mass),
-            numbers_in(body, "mass_center", [0, 0, 0]),
-            inertia,
-            tuple(visuals),
-            f"line {body.line}",
-        )
-
-    def _add_joint(self, joint: Node) -> None:
-        (parent, origin), (child, on_child) = (
-            self._frame(joint, f"socket_{side}_frame") for side in ("parent", "child")
-        )
-        if child in self._builder.robot.links:
-            raise joint.refusal(
-                f"'{child}' has a second joint, which closes a loop. Declare that with [[loop]] "
-                "instead."
-            )
-        own = {node.text("name"): node for node in objects_in(joint, "coordinates")}
-        self._coordinates |= own
-        # The slides act first, along the parent frame's axes, though they are listed last.
-        axes = sorted(_axes(joint, list(own)), key=lambda axis: axis.turns)
-        # Each coordinate is the last axis that simply is that coordinate, so a turn rather than a
-        # slide.
-        carriers = {
-            axis.function.leader: axis for axis in axes if axis.sign and axis.function.leader in own
-        }
-        chain = []
-        ahead = np.eye(4)
-        for k, axis in enumerate(axes):
-            kind = "revolute" if axis.turns else "prismatic"
-            name = axis.function.leader
-            if axis.is_constant:
-                move = axis.direction * axis.function.derivative(0, 0.0)
-                ahead = (
-                    ahead
-                    @ pin.exp6(
-                        np.r_[0, 0, 0, move] if axis.turns else np.r_[move, 0, 0, 0]
-                    ).homogeneous
-                )
-                continue
-            if carriers.get(name) is axis:
-                chain.append(_coordinate(own[name], kind, ahead, axis.sign * axis.direction))
-            else:
-                chain.append(
-                    Joint(
-                        f"{joint.text('name')}_axis{k + 1}",
-                        kind,
-                        "",
-                        "",
-                        ahead,
-                        axis.direction,
-                        coupling=axis.function,
-                    )
-                )
-            ahead = np.eye(4)
-        self._builder.attach(
-            self._link(child), parent, origin, chain, ahead @ np.linalg.inv(on_child)
-        )
-        for name in (name for name in own if name not in carriers):
-            # It moves the body only through functions. As in OpenSim, it is then no angle, and is
-            # never in degrees.
-            self._builder.attach(
-                Link(f"{name}_link"),
-                parent,
-                origin,
-                [_coordinate(own[name], "prismatic", np.eye(4), _X)],
-            )
-        if parent == _GROUND and sum(not axis.turns for axis in carriers.values()) > 1:
-            self._root_coordinates += own
-
-    def _add_couplers(self) -> None:
-        for node in (
-            x
-            for x in objects_in(self._model, "ConstraintSet")
-            if text_in(x, "isEnforced") != "false"
-        ):
-            leaders = text_in(node, "independent_coordinate_names").split()
-            name = text_in(node, "dependent_coordinate_name")
-            if node.tag != "CoordinateCouplerConstraint" or len(leaders) != 1:
-                raise node.refusal(
-                    f"the {node.tag} '{node.attributes.get('name', '')}' is not read: only "
-                    "couplers of one coordinate are. Remove it, and declare it with [[loop]] in "
-                    "a plant file."
-                )
-            if name not in self._coordinates:
-                raise node.refusal(str(unknown_name("coordinate", name, self._coordinates)))
-            coupling = function_in(node, leaders[0], numbers_in(node, "scale_factor", [1])[0])
-            robot = self._builder.robot
-            self._builder.robot = robot.updated(
-                joints=[replace(robot.joints[name], coupling=coupling)]
-            )
+    inertia = np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
+    visuals = _read_meshes(body, folder)
+    com = numbers_in(body, "mass_center", _ZERO)
+    return Link(name, mass, com, inertia, visuals, f"line {body.line}")
 
 
-def _coordinate(node: Node, kind: str, origin: Array, direction: Array) -> Joint:
-    words = text_in(node, "range").split()
-    ends = replace(node, attributes=dict(zip(("lower", "upper"), words, strict=False)))
-    lower, upper = (
-        (ends.limit("lower", 0), ends.limit("upper", 0)) if len(words) == 2 else (-np.inf, np.inf)
-    )
-    default = float(numbers_in(node, "default_value", [0])[0])
-    return Joint(
-        node.text("name"),
-        kind,
-        "",
-        "",
-        origin,
-        direction,
-        lower,
-        upper,
-        place=f"line {node.line}",
-        default=default,
-    )
+def _read_meshes(body: Node, folder: Path) -> tuple[Visual, ...]:
+    """Return a body's meshes. One that is missing is kept only where it deserves a warning."""
+    # OpenSim keeps its bones with itself, so a model that has none beside it lacks nothing.
+    has_bones = (folder / "Geometry").is_dir() or (folder / "../Geometry").is_dir()
+    visuals = []
+    for mesh in objects_in(body, "attached_geometry"):
+        if mesh.tag != "Mesh":
+            continue
+        scale = tuple(numbers_in(mesh, "scale_factors", (1, 1, 1)).tolist())
+        named = text_in(mesh, "mesh_file")
+        found = _find_mesh(Path(named).stem, folder)
+        if found or has_bones:
+            visuals.append(Visual("mesh", scale, mesh=found or named))
+    return tuple(visuals)
 
 
-def _axes(joint: Node, coordinates: list[str]) -> list[_Axis]:
-    if joint.tag in _SIMPLE_JOINTS:
-        motions = _SIMPLE_JOINTS[joint.tag]
-        if len(motions) != len(coordinates):
-            raise joint.refusal(
-                f"a {joint.tag} has {len(motions)} coordinates, but this lists "
-                f"{len(coordinates)}. Correct it."
-            )
-        return [
-            _Axis(turns, direction, Polynomial(name))
-            for (turns, direction), name in zip(motions, coordinates, strict=True)
-        ]
-    if joint.tag != "CustomJoint":
-        raise joint.refusal(
-            f"the {joint.tag} is not read. These are: {listed([*_SIMPLE_JOINTS, 'CustomJoint'])}."
-        )
-    axes = []
-    for k, node in enumerate(joint.required("SpatialTransform").every("TransformAxis")):
-        names = text_in(node, "coordinates").split()
-        direction = numbers_in(node, "axis", np.eye(3)[k % 3].tolist())
-        if len(names) > 1 or not direction.any():
-            raise node.refusal(
-                "an axis needs a direction, and may depend on one coordinate at most. Correct it."
-            )
-        axes.append(_Axis(k < 3, unit(direction), function_in(node, "".join(names))))
-    return axes
+def _find_mesh(stem: str, folder: Path) -> str | None:
+    """Return the path from `folder` to a mesh of this name, in any format that OpenSim reads."""
+    for subfolder in _MESH_FOLDERS:
+        for suffix in _MESH_SUFFIXES:
+            file = f"{subfolder}{stem}{suffix}"
+            if (folder / file).is_file():
+                return file
+    return None

@@ -10,53 +10,84 @@ from ..couplings import Coupling, Polynomial, Spline
 from .xml_tree import Node
 
 _SPLINES = ("SimmSpline", "NaturalCubicSpline")  # the second is the first's earlier name
+_FUNCTION_ENDINGS = ("Function", "Spline", "Constant")
 
 
 def numbers_in(node: Node, tag: str, default: Sequence[float] = ()) -> Array:
-    """The numbers in a child's text. With a `default`, the child is optional and must hold as many."""
+    """Return the numbers in a child's text.
+
+    With a `default`, the child may be missing or empty, and otherwise must hold as many numbers.
+    """
     child = node.optional(tag) if default else node.required(tag)
     if child is None or (default and not child.content):
         return np.array(default, dtype=float)
+    count = len(default) or len(child.content.split())
     as_attribute = replace(child, attributes={"value": child.content})
-    return np.array(as_attribute.vector("value", len(default) or len(child.content.split())))
+    return np.array(as_attribute.vector("value", count))
+
+
+def number_in(node: Node, tag: str, default: float) -> float:
+    """Return the one number in a child's text, or `default` if the child is missing or empty."""
+    return float(numbers_in(node, tag, [default])[0])
 
 
 def text_in(node: Node, tag: str) -> str:
+    """Return a child's text, which is empty if there is no such child."""
     child = node.optional(tag)
     return child.content if child else ""
 
 
 def objects_in(node: Node, tag: str) -> list[Node]:
-    """The members of a set, which may or may not stand in an <objects> element."""
+    """List the members of a set, which may or may not stand in an <objects> element."""
     holder = node.optional(tag)
-    return (holder.optional("objects") or holder).children if holder else []
+    if holder is None:
+        return []
+    return (holder.optional("objects") or holder).children
 
 
 def function_in(holder: Node, leader: str, scale: float = 1.0) -> Coupling:
-    """A function is written as <X name="function">, or as <function><X>. It is zero if there is
-    none.
+    """Return `scale` times the function in `holder`, as one of the coordinate `leader`.
+
+    It is zero if `holder` has no function.
     """
-    wrappers = [x for x in holder.children if x.tag.endswith("function")]
-    named = [x for x in holder.children if x.tag.endswith(("Function", "Spline", "Constant"))]
-    node = next(iter([*(child for x in wrappers for child in x.children), *named]), None)
+    node = _function_node(holder)
     if node is None:
         return Polynomial(leader, (0.0,))
     if node.tag == "MultiplierFunction":
-        return function_in(node, leader, scale * numbers_in(node, "scale", [1])[0])
+        return function_in(node, leader, scale * number_in(node, "scale", 1))
     if node.tag == "Constant":
-        return Polynomial(leader, (float(scale * numbers_in(node, "value", [0])[0]),))
+        return Polynomial(leader, (scale * number_in(node, "value", 0),))
     if node.tag in ("LinearFunction", "PolynomialFunction"):
-        return Polynomial(leader, tuple((scale * numbers_in(node, "coefficients")[::-1]).tolist()))
+        # OpenSim lists the highest power first.
+        coefficients = scale * numbers_in(node, "coefficients")[::-1]
+        return Polynomial(leader, tuple(coefficients.tolist()))
     if node.tag not in _SPLINES:
         raise node.refusal(
             f"the function <{node.tag}> is not read. Use a linear or polynomial one, or a "
             "SimmSpline."
         )
+    return _read_spline(node, leader, scale)
+
+
+def _function_node(holder: Node) -> Node | None:
+    """Find a function, which is written as <function><X> or as <X name="function">."""
+    for child in holder.children:
+        if child.tag.endswith("function") and child.children:
+            return child.children[0]
+    for child in holder.children:
+        if child.tag.endswith(_FUNCTION_ENDINGS):
+            return child
+    return None
+
+
+def _read_spline(node: Node, leader: str, scale: float) -> Coupling:
+    """Read a spline. One through two points is a straight line."""
     knots = numbers_in(node, "x")
     values = scale * numbers_in(node, "y")
     if len(knots) != len(values) or len(knots) < 2 or (np.diff(knots) <= 0).any():
         raise node.refusal("a spline needs at least two increasing x, and as many y. Correct it.")
     if len(knots) == 2:
-        slope = float(np.diff(values)[0] / np.diff(knots)[0])
-        return Polynomial(leader, (float(values[0] - slope * knots[0]), slope))
+        slope = float((values[1] - values[0]) / (knots[1] - knots[0]))
+        intercept = float(values[0] - slope * knots[0])
+        return Polynomial(leader, (intercept, slope))
     return Spline(leader, tuple(knots.tolist()), tuple(values.tolist()))

@@ -10,142 +10,185 @@ from ...core.arrays import Array, cross, dot, norm, unit
 from ...core.errors import AffineDriftError
 from ..description import Description, Remarks
 from ..robot import Joint, Link, Visual, pose
-from ..spec import WORLD, PlantSpec
-from .chains import TreeBuilder, ball_hinges
+from ..spec import UNBOUNDED, WORLD, PlantSpec
+from .chains import UNSET, TreeBuilder, ball_hinges
 
 _UNLIMITED = 1e6  # Pinocchio writes the largest float, or infinity, for no limit
+# A twist whose slide along its own turn is larger than rounding (m/rad) is that of a screw.
+_LARGEST_PITCH = 1e-9
 
 
 def read_model(model: Any, geometry: Any = None) -> Description:
+    """Describe a `pinocchio.Model`, with the shapes of a `pinocchio.GeometryModel` if given."""
     builder = TreeBuilder(model.name or "model", Path.cwd())
-    remarks = Remarks()
     data = model.createData()
     pin.computeJointJacobians(model, data, pin.neutral(model))
-    own_frames = [
+    frames = [
         frame
         for frame in model.frames
         if frame.type in (pin.BODY, pin.OP_FRAME) and frame.name not in (WORLD, "universe")
     ]
-    links = [WORLD]
-    armature = dict[str, float]()
+    link_names = [WORLD]  # by the index of the joint that carries each
+    armature: dict[str, float] = {}
     for index in range(1, model.njoints):
+        name = builder.free_name(_body_name(model, frames, index))
         inertia = model.inertias[index]
-        on_joint = [
-            x
-            for x in own_frames
-            if x.parentJoint == index and x.type == pin.BODY and x.placement.isIdentity()
-        ]
-        name = builder.free_name(on_joint[0].name if on_joint else f"{model.names[index]}_body")
         link = Link(name, float(inertia.mass), np.array(inertia.lever), np.array(inertia.inertia))
+        parent = model.parents[index]
+        at_rest = data.oMi[parent].actInv(data.oMi[index])
         joints, end = _chain(model, data, index)
-        at_rest = data.oMi[model.parents[index]].actInv(data.oMi[index]).homogeneous
-        builder.attach(link, links[model.parents[index]], np.array(at_rest), joints, end)
-        links.append(name)
-        rotors = model.armature[model.idx_vs[index] :][: model.nvs[index]]
-        if rotors.any() and len(joints) < len(rotors):
-            raise AffineDriftError(
-                f"the floating joint '{model.names[index]}' has armature, which is not read. Zero "
-                "it."
-            )
-        armature |= {
-            joint.name: float(value) for joint, value in zip(joints, rotors, strict=False) if value
-        }
-    for frame in own_frames:
-        if frame.name not in links:
-            builder.add_frame(
-                frame.name, links[frame.parentJoint], np.array(frame.placement.homogeneous)
-            )
-    for item in geometry.geometryObjects if geometry is not None else ():
-        if visual := _visual(item):
-            builder.add_visual(links[item.parentJoint], visual)
-        else:
-            remarks.ignored.append(f"The shape '{item.name}' is not drawn.")
-    gravity = tuple(model.gravity.linear.tolist())
-    return Description(
-        builder.robot, PlantSpec(gravity=gravity, armature=armature), remarks=remarks
-    )
+        builder.attach(link, link_names[parent], np.array(at_rest.homogeneous), joints, end)
+        link_names.append(name)
+        armature |= _armature(model, index, joints)
+    for frame in frames:
+        if frame.name not in link_names:
+            origin = np.array(frame.placement.homogeneous)
+            builder.add_frame(frame.name, link_names[frame.parentJoint], origin)
+
+    remarks = Remarks()
+    if geometry is not None:
+        for item in geometry.geometryObjects:
+            visual = _visual(item)
+            if visual:
+                builder.add_visual(link_names[item.parentJoint], visual)
+            else:
+                remarks.ignored.append(f"The shape '{item.name}' is not drawn.")
+    spec = PlantSpec(gravity=tuple(model.gravity.linear.tolist()), armature=armature)
+    return Description(builder.robot, spec, remarks=remarks)
+
+
+def _body_name(model: Any, frames: list[Any], index: int) -> str:
+    """Name a joint's body after the first body frame that stands at the joint, if any does."""
+    for frame in frames:
+        if frame.parentJoint == index and frame.type == pin.BODY and frame.placement.isIdentity():
+            return str(frame.name)
+    return f"{model.names[index]}_body"
+
+
+def _armature(model: Any, index: int, chain: list[Joint]) -> dict[str, float]:
+    """Return a joint's armature, by the names of the joints that it has become."""
+    first = model.idx_vs[index]
+    rotors = model.armature[first : first + model.nvs[index]]
+    if not rotors.any():
+        return {}
+    if len(chain) < len(rotors):
+        raise AffineDriftError(
+            f"the floating joint '{model.names[index]}' has armature, which is not read. Zero it."
+        )
+    return {joint.name: float(rotor) for joint, rotor in zip(chain, rotors, strict=True) if rotor}
 
 
 def _chain(model: Any, data: Any, index: int) -> tuple[list[Joint], Array | None]:
-    """A joint as a product of turns and slides about its axes at rest, and the way back from the
-    last one's centre.
+    """Translate one joint into URDF's kinds.
+
+    Returns:
+        The joints, and the 4×4 pose of the body after the last, if it may not be at that joint.
     """
     joint = model.joints[index]
     name = model.names[index]
     kind = joint.shortname().removeprefix("JointModel")
     if kind == "FreeFlyer":
-        return [Joint(name, "floating", "", "")], None
+        return [Joint(name, "floating", UNSET, UNSET)], None
     if kind == "Spherical":
         return ball_hinges(name, np.eye(4)), None
     if kind == "Planar":
-        return [Joint(name, "planar", "", "", axis=np.array([0.0, 0.0, 1.0]))], None
+        return [Joint(name, "planar", UNSET, UNSET, axis=np.array([0.0, 0.0, 1.0]))], None
     if kind == "Mimic":
         raise AffineDriftError(
             f"the joint '{name}' is a mimic. Load the model's URDF instead, where mimics are read."
         )
-    twists = (
-        pin.getJointJacobian(model, data, index, pin.LOCAL)
-        .reshape(6, -1)[:, joint.idx_v :][:, : joint.nv]
-        .T
-    )
-    is_unbounded = joint.nv == 1 and joint.nq == 2
-    if (joint.nq != joint.nv and not is_unbounded) or np.abs(
-        dot(twists[:, :3], twists[:, 3:])
-    ).max() > 1e-9:
+    # Any other joint is a product of turns and slides, whose axes are its twists at rest.
+    jacobian = pin.getJointJacobian(model, data, index, pin.LOCAL).reshape(6, -1)
+    twists = jacobian[:, joint.idx_v : joint.idx_v + joint.nv].T
+    pitches = dot(twists[:, :3], twists[:, 3:])
+    has_plain_positions = joint.nq == joint.nv or _is_continuous(joint)
+    if not has_plain_positions or np.abs(pitches).max() > _LARGEST_PITCH:
         raise AffineDriftError(
             f"the joint '{name}' is of the kind {kind}, which is not read. Build it from simple "
             "ones."
         )
-    joints: list[Joint] = []
-    centre: Array = np.zeros(3)
-    for k, twist in enumerate(twists):
-        turns = bool(norm(twist[3:]) > 0.5)
-        in_q = joint.idx_q + k
-        in_v = joint.idx_v + k
-        place = np.round(cross(twist[3:], twist[:3]), 13) if turns else centre
-        lower, upper = (
-            (-np.inf, np.inf)
-            if is_unbounded
-            else (model.lowerPositionLimit[in_q], model.upperPositionLimit[in_q])
+    return _turns_and_slides(model, index, twists)
+
+
+def _is_continuous(joint: Any) -> bool:
+    """Tell whether Pinocchio holds the joint's one angle as a cosine and a sine."""
+    return bool(joint.nv == 1 and joint.nq == 2)
+
+
+def _turns_and_slides(model: Any, index: int, twists: Array) -> tuple[list[Joint], Array]:
+    """Return a joint for each of the twists (nv, 6), and the way back from the last one's centre.
+
+    Each twist is linear, then angular, in the body's frame.
+    """
+    joint = model.joints[index]
+    name = model.names[index]
+    is_continuous = _is_continuous(joint)
+    chain = []
+    previous_centre: Array = np.zeros(3)
+    for dof, twist in enumerate(twists):
+        linear = twist[:3]
+        angular = twist[3:]
+        # The angular part is a unit vector or zero. Rounding drops the Jacobian's last-bit noise.
+        if norm(angular) > 0.5:
+            kind = "continuous" if is_continuous else "revolute"
+            direction = angular
+            centre = np.round(cross(angular, linear), 13)
+        else:
+            kind = "prismatic"
+            direction = linear
+            centre = previous_centre
+        in_v = joint.idx_v + dof
+        lower, upper = UNBOUNDED if is_continuous else _range(model, joint.idx_q + dof)
+        step = Joint(
+            name if joint.nv == 1 else f"{name}_{dof}",
+            kind,
+            UNSET,
+            UNSET,
+            origin=pose(centre - previous_centre),
+            axis=unit(np.round(direction, 14)),
+            lower=lower,
+            upper=upper,
+            effort=_limit(model.effortLimit[in_v]),
+            velocity=_limit(model.velocityLimit[in_v]),
+            damping=float(model.damping[in_v]),
+            friction=float(model.friction[in_v]),
         )
-        is_ranged = lower < upper
-        joints.append(
-            Joint(
-                name if joint.nv == 1 else f"{name}_{k}",
-                "continuous" if is_unbounded else "revolute" if turns else "prismatic",
-                "",
-                "",
-                pose(place - centre),
-                unit(np.round(twist[3:] if turns else twist[:3], 14)),
-                lower=float(lower) if is_ranged and lower > -_UNLIMITED else -np.inf,
-                upper=float(upper) if is_ranged and upper < _UNLIMITED else np.inf,
-                effort=_limit(model.effortLimit[in_v]),
-                velocity=_limit(model.velocityLimit[in_v]),
-                damping=float(model.damping[in_v]),
-                friction=float(model.friction[in_v]),
-            )
-        )
-        centre = place
-    return joints, pose(-centre)
+        chain.append(step)
+        previous_centre = centre
+    return chain, pose(-previous_centre)
+
+
+def _range(model: Any, in_q: int) -> tuple[float, float]:
+    """Return the ends of a position's range, with infinity for an end that is not set."""
+    lower = float(model.lowerPositionLimit[in_q])
+    upper = float(model.upperPositionLimit[in_q])
+    if not lower < upper:
+        return UNBOUNDED
+    if lower <= -_UNLIMITED:
+        lower = -np.inf
+    if upper >= _UNLIMITED:
+        upper = np.inf
+    return lower, upper
 
 
 def _limit(value: float) -> float:
+    """Return a limit on effort or speed, with infinity for one that is not set."""
     return float(value) if 0 < value < _UNLIMITED else np.inf
 
 
 def _visual(item: Any) -> Visual | None:
+    """Translate a `pinocchio.GeometryObject`, if it is a simple shape or names a mesh's file."""
     shape = item.geometry
-    kind = type(item.geometry).__name__
+    kind = type(shape).__name__
     origin = np.array(item.placement.homogeneous)
     rgba = tuple(item.meshColor.tolist())
     if kind == "Box":
-        return Visual("box", tuple((2 * shape.halfSide).tolist()), origin, rgba)
+        sides = 2 * shape.halfSide
+        return Visual("box", tuple(sides.tolist()), origin, rgba)
     if kind == "Sphere":
         return Visual("sphere", (shape.radius,), origin, rgba)
     if kind in ("Cylinder", "Capsule"):
         return Visual(kind.lower(), (shape.radius, 2 * shape.halfLength), origin, rgba)
-    return (
-        Visual("mesh", tuple(item.meshScale.tolist()), origin, rgba, item.meshPath)
-        if Path(item.meshPath).suffix
-        else None
-    )
+    if Path(item.meshPath).suffix:
+        return Visual("mesh", tuple(item.meshScale.tolist()), origin, rgba, item.meshPath)
+    return None

@@ -1,12 +1,35 @@
-"""What other tools' tags in a URDF say about the dynamics: rotors, springs and loops."""
+"""What a URDF holds beyond the standard: unknown tags, and rotors, springs and loops."""
 
+from ...core.errors import suggestion
 from ..description import Remarks
+from ..plausibility import looks_like_degrees
 from ..robot import COORDINATES_BY_KIND, Robot
 from .xml_tree import Node
 
+# What is read. The children and attributes of any other tag are not checked.
+_CHILD_TAGS = {
+    "robot": ("link", "joint", "material"),
+    "link": ("inertial", "visual"),
+    "inertial": ("origin", "mass", "inertia"),
+    "joint": ("origin", "parent", "child", "axis", "limit", "dynamics", "mimic"),
+}
+_ATTRIBUTES = {
+    "origin": ("xyz", "rpy", "quat_xyzw"),
+    "axis": ("xyz",),
+    "limit": ("lower", "upper", "effort", "velocity"),
+    "dynamics": ("damping", "friction"),
+    "mimic": ("joint", "multiplier", "offset"),
+}
+_OTHER_TOOLS_TAGS = {
+    "calibration", "collision", "collision_checking", "contact", "gazebo", "material", "mujoco",
+    "ros2_control", "safety_controller", "self_collision_checking", "self_filter", "sensor",
+    "transmission",
+}  # fmt: skip
+
 _ROTOR_TAGS = ("motorInertia", "drake:rotor_inertia")
-_GEAR_TAGS = ("mechanicalReduction", "drake:gear_ratio")
+_GEAR_TAGS = ("drake:gear_ratio", "mechanicalReduction")  # the first wins
 _SPRING_TAGS = ("springStiffness", "spring_stiffness")
+_SPRING_REST_TAGS = ("springReference", "spring_reference")
 _LOOP_TAGS = (
     "drake:ball_constraint",
     "drake:linear_bushing_rpy",
@@ -15,74 +38,169 @@ _LOOP_TAGS = (
 )
 
 
+def note_unknown(node: Node, remarks: Remarks) -> set[str]:
+    """Warn of tags and attributes that may be misspelt, in this node and those inside it.
+
+    Returns:
+        The tags that were passed over in silence, because they are meant for other tools.
+    """
+    if node.tag in _ATTRIBUTES:
+        _note_unknown_attributes(node, remarks)
+    if node.tag == "origin":
+        _note_degrees(node, remarks)
+    if node.tag not in _CHILD_TAGS:
+        return set()
+    foreign = set()
+    for child in node.children:
+        if child.tag in _CHILD_TAGS[node.tag]:
+            foreign |= note_unknown(child, remarks)
+        elif child.tag in _OTHER_TOOLS_TAGS or ":" in child.tag:
+            foreign.add(child.tag)
+        else:
+            _note_unknown_tag(child, node, remarks)
+    return foreign
+
+
+def _note_unknown_attributes(node: Node, remarks: Remarks) -> None:
+    known = _ATTRIBUTES[node.tag]
+    for name in node.attributes:
+        if name in known:
+            continue
+        if name.startswith("quat"):
+            raise node.refusal(
+                f"<{node.tag}> uses {name}, which is not read. Give the rotation as rpy or "
+                "quat_xyzw."
+            )
+        message = f"{node.place}: the attribute {name} of <{node.tag}> is ignored."
+        close = suggestion(name.lower(), set(known) - set(node.attributes))
+        # Other tools add their own attributes to these two tags, so only a misspelling matters.
+        if not close and node.tag in ("dynamics", "limit"):
+            remarks.ignored.append(message)
+            continue
+        remarks.note(
+            "unknown_attribute",
+            message + close,
+            place=node.place,
+            attribute=name,
+            part=node.part,
+            name=name,
+        )
+
+
+def _note_degrees(origin: Node, remarks: Remarks) -> None:
+    """Warn of an rpy that looks like degrees. One that is no number is refused when it is read."""
+    for word in origin.attributes.get("rpy", "").split():
+        is_plain_number = word.lstrip("-").replace(".", "", 1).isdecimal()
+        if is_plain_number and looks_like_degrees(float(word)):
+            message = f"{origin.place}: rpy looks like degrees, but is read as radians."
+            remarks.note("suspect_unit", message, place=origin.place, part=origin.part)
+            return
+
+
+def _note_unknown_tag(node: Node, parent: Node, remarks: Remarks) -> None:
+    if "loop" in node.tag or "constraint" in node.tag:
+        fix = " Declare loops with [[loop]] in a plant file."
+    else:
+        fix = suggestion(node.tag.lower(), _CHILD_TAGS[parent.tag])
+    message = f"{node.place}: the unknown tag <{node.tag}> is ignored.{fix}"
+    remarks.note(
+        "unknown_tag", message, place=node.place, tag=node.tag, part=node.part, name=node.tag
+    )
+
+
 def rotor_inertias(root: Node, robot: Robot, remarks: Remarks) -> dict[str, float]:
-    """By joint: each motor's inertia times the square of its gear ratio (kg·m²)."""
+    """Return each joint's armature (kg·m²): its motors' inertias times their gear ratios squared.
+
+    Only a transmission from one rotor to one joint is read. Any other gives a warning.
+    """
+    simple_joints = {
+        name for name, joint in robot.joints.items() if COORDINATES_BY_KIND[joint.kind] == 1
+    }
     armature: dict[str, float] = {}
     for transmission in root.every("transmission"):
-        inside = list(transmission.descendants())
-        rotors = [node for node in inside if node.tag in _ROTOR_TAGS and node.quantity() > 0]
+        rotors = [node for node in _inside(transmission, *_ROTOR_TAGS) if node.quantity() > 0]
+        if not rotors:
+            continue
+        rotor = rotors[0]
         joints = [node.attributes.get("name", "") for node in transmission.every("joint")]
-        if (
-            len(rotors) == len(joints) == 1
-            and joints[0] in robot.joints
-            and COORDINATES_BY_KIND[robot.joints[joints[0]].kind] == 1
-        ):
-            gears = [node for tag in _GEAR_TAGS[::-1] for node in inside if node.tag == tag]
-            ratio = gears[0].quantity() if gears else 1.0
-            armature[joints[0]] = armature.get(joints[0], 0.0) + rotors[0].quantity() * ratio**2
-        elif rotors:
-            message = (
-                f"{rotors[0].place}: this rotor's inertia is left out, because it does not drive "
-                "one joint of the model. To apply it, give each joint's share in a plant "
-                "file:\n[armature]\nJOINT = 0.0"
-            )
-            remarks.note("rotor_left_out", message, place=rotors[0].place)
+        if len(rotors) == len(joints) == 1 and joints[0] in simple_joints:
+            ratio = _gear_ratio(transmission)
+            armature[joints[0]] = armature.get(joints[0], 0.0) + rotor.quantity() * ratio**2
+            continue
+        message = (
+            f"{rotor.place}: this rotor's inertia is left out, because it does not drive one joint "
+            "of the model. To apply it, give each joint's share in a plant file:\n"
+            "[armature]\nJOINT = 0.0"
+        )
+        remarks.note("rotor_left_out", message, place=rotor.place)
     return armature
 
 
-def note_springs_and_loops(root: Node, robot: Robot, remarks: Remarks) -> set[str]:
-    """Warn of each, with the plant-file lines that would apply it.
+def _gear_ratio(transmission: Node) -> float:
+    for tag in _GEAR_TAGS:
+        gears = _inside(transmission, tag)
+        if gears:
+            return gears[0].quantity()
+    return 1.0
 
-    Returns the top tags that held any.
+
+def note_springs_and_loops(root: Node, robot: Robot, remarks: Remarks) -> set[str]:
+    """Warn of each spring and loop that is left out, with the plant-file lines that apply it.
+
+    Returns:
+        The tags of the root's children that held any.
     """
     holders = set()
-    for top in (node for node in root.children if node.tag not in ("link", "joint")):
-        for node in (top, *top.descendants()):
+    for holder in root.children:
+        if holder.tag in ("link", "joint"):
+            continue
+        # Gazebo closes a loop with a joint of its own.
+        gazebo_joints = holder.every("joint") if holder.tag == "gazebo" else []
+        for node in (holder, *holder.descendants()):
             if node.tag in _SPRING_TAGS and node.quantity():
-                rests = [
-                    x.quantity()
-                    for x in top.descendants()
-                    if x.tag in ("springReference", "spring_reference")
-                ]
-                joint = top.attributes.get("reference", "JOINT")
-                lines = (
-                    f'[[spring]]\njoint = "{joint}"\nstiffness = {node.quantity():g}\nrest = '
-                    f"{(rests or [0])[0]:g}"
-                )
                 kind = "spring"
-            elif node.tag in _LOOP_TAGS or (top.tag == "gazebo" and node in top.every("joint")):
+                joint = holder.attributes.get("reference", "JOINT")
+                lines = _spring_lines(node, holder, joint)
+            elif node.tag in _LOOP_TAGS or node in gazebo_joints:
                 kind = "loop"
                 joint = ""
                 lines = _loop_lines(node, robot)
             else:
                 continue
             message = (
-                f"{node.place}: the {kind} in <{top.tag}> is left out. To apply it, add to a "
+                f"{node.place}: the {kind} in <{holder.tag}> is left out. To apply it, add to a "
                 f"plant file:\n{lines}"
             )
             remarks.note(f"{kind}_left_out", message, place=node.place, joint=joint)
-            holders.add(top.tag)
+            holders.add(holder.tag)
     return holders
 
 
-def _loop_lines(node: Node, robot: Robot) -> str:
-    named = [
-        x.attributes.get("name") or x.attributes.get("link") or x.content
-        for x in node.descendants()
-    ]
-    first, second = [*(name for name in named if name in robot.links), "LINK", "LINK"][:2]
-    kind = "weld" if node.attributes.get("type") == "fixed" else "point"
+def _spring_lines(stiffness: Node, holder: Node, joint: str) -> str:
+    """Write the [[spring]] table of a stiffness, whose rest position stands in the same holder."""
+    rests = [node.quantity() for node in _inside(holder, *_SPRING_REST_TAGS)]
+    rest = rests[0] if rests else 0
+    return f'[[spring]]\njoint = "{joint}"\nstiffness = {stiffness.quantity():g}\nrest = {rest:g}'
+
+
+def _loop_lines(loop: Node, robot: Robot) -> str:
+    """Write a [[loop]] table between the first two links that a loop's tags name."""
+    links = []
+    for node in loop.descendants():
+        named = node.attributes.get("name") or node.attributes.get("link") or node.content
+        if named in robot.links:
+            links.append(named)
+    links += ["LINK", "LINK"]  # for the user to fill in
+    name = loop.attributes.get("name", "closure")
+    kind = "weld" if loop.attributes.get("type") == "fixed" else "point"
     return (
-        f'[[loop]]\nname = "{node.attributes.get("name", "closure")}"\nframes = ["{first}", '
-        f'"{second}"]   # or a [[frame]] on each, where they meet\nkind = "{kind}"'
+        "[[loop]]\n"
+        f'name = "{name}"\n'
+        f'frames = ["{links[0]}", "{links[1]}"]   # or a [[frame]] on each, where they meet\n'
+        f'kind = "{kind}"'
     )
+
+
+def _inside(holder: Node, *tags: str) -> list[Node]:
+    """List the nodes with one of these tags, at any depth inside `holder`."""
+    return [node for node in holder.descendants() if node.tag in tags]
