@@ -1,3 +1,5 @@
+"""Warnings and errors carry data as well as words."""
+
 from dataclasses import replace
 
 import numpy as np
@@ -21,7 +23,8 @@ def test_a_warning_has_a_code_a_severity_and_fields(tmp_path):
 
 
 def test_a_long_analysis_numbers_its_states_from_the_start_and_speaks_once(tmp_path):
-    plant, time = bead(tmp_path), np.arange(20_000) / 1000
+    plant = bead(tmp_path)
+    time = np.arange(20_000) / 1000
     circle = np.column_stack([np.cos(time), np.sin(time)])
     motion = ad.make_motion(plant, time, circle, circle[:, ::-1] * (-1, 1), -circle)
     strayed = motion.q.copy()

@@ -8,12 +8,16 @@ import pytest
 import affinedrift_pin as ad
 
 xacro = '<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro">{}</robot>'.format
-ARM = """<xacro:include filename="parts/all.xacro"/><link name="base"/><link name="arm"><inertial><mass value="${m}"/>
+ARM = """<xacro:include filename="parts/all.xacro"/><link name="base"/>
+<link name="arm"><inertial><mass value="${m}"/>
 <inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/></inertial></link>
-<joint name="j" type="continuous"><parent link="base"/><child link="arm"/><axis xyz="0 1 0"/></joint>"""
+<joint name="j" type="continuous"><parent link="base"/><child link="arm"/>
+<axis xyz="0 1 0"/></joint>"""
 ENDLESS = {
     "itself.xml": '<mujoco><asset><model name="m" file="itself.xml"/></asset></mujoco>',
-    "many.xml": '<mujoco><worldbody><replicate count="1100"><body/></replicate></worldbody></mujoco>',
+    "many.xml": (
+        '<mujoco><worldbody><replicate count="1100"><body/></replicate></worldbody></mujoco>'
+    ),
     "power.xacro": xacro('<link name="a${9**9**9}"/>'),
     "large.xacro": xacro("<link name=\"${'a' * 3 * 10**9}\"/>"),
     "nested.toml": 'urdf = "a.urdf"\ngravity = ' + "[" * 5000 + "]" * 5000,

@@ -11,12 +11,15 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*muscles and other forces")
 
 
 def test_the_walker_accelerates_as_in_opensim(gait, tmp_path):
-    plant, states = ad.load(gait / "subject01_simbody.osim"), pd.read_csv(gait / "states.csv")
+    plant = ad.load(gait / "subject01_simbody.osim")
+    states = pd.read_csv(gait / "states.csv")
     plant.save(tmp_path / "saved.toml")
-    expected, names = pd.read_csv(gait / "dynamics.csv"), list(plant.coordinates)
+    expected = pd.read_csv(gait / "dynamics.csv")
+    names = list(plant.coordinates)
     assert set(plant.inputs) == {name for name in names if not name.startswith("pelvis")}
     for model in (plant, ad.load(tmp_path / "saved.toml")):
-        parts, found = ad.decompose(model, states, states), ad.affine_map(model, states, states)
+        parts = ad.decompose(model, states, states)
+        found = ad.affine_map(model, states, states)
         ours = {source: parts[source] for source in ("gravity", "velocity")}
         ours |= {f"unit:{name}": found.W[:, k] for k, name in enumerate(names)}
         for source, values in ours.items():
@@ -28,12 +31,14 @@ def generated_model(path, rng, fixed_turn):
     """Every kind of joint and function, on turned frames, with a coupler and a lock."""
     osim = pytest.importorskip("opensim")
     osim.Logger.removeFileSink()
-    model, parent = osim.Model(), None
+    model = osim.Model()
+    parent = None
 
     def vector(size=0.3):
         return osim.Vec3(*rng.uniform(-size, size, 3))
 
-    spline, transform = osim.SimmSpline(), osim.SpatialTransform()
+    spline = osim.SimmSpline()
+    transform = osim.SpatialTransform()
     for x in np.linspace(-0.6, 0.6, 6):
         spline.addPoint(x, rng.uniform(-0.05, 0.05))
     curve = osim.PolynomialFunction(osim.Vector([0.02, -0.03, 0.05, 0.01]))
@@ -71,7 +76,8 @@ def generated_model(path, rng, fixed_turn):
     coordinates = model.updCoordinateSet()
     coordinates.get("Slider_coord_0").set_default_value(0.2)
     coordinates.get("Slider_coord_0").set_locked(True)
-    coupler, leaders = osim.CoordinateCouplerConstraint(), osim.ArrayStr()
+    coupler = osim.CoordinateCouplerConstraint()
+    leaders = osim.ArrayStr()
     leaders.append("Pin_coord_0")
     coupler.setIndependentCoordinateNames(leaders)
     coupler.setDependentCoordinateName("bend")
@@ -87,7 +93,8 @@ def generated_model(path, rng, fixed_turn):
 def test_generated_models_agree_with_opensim(tmp_path, seed, fixed_turn):
     rng = np.random.default_rng(seed)
     model = generated_model(tmp_path / "model.osim", rng, fixed_turn)
-    plant, state = ad.load(tmp_path / "model.osim"), model.initSystem()
+    plant = ad.load(tmp_path / "model.osim")
+    state = model.initSystem()
     q, v = rng.uniform(-0.9, 0.9, (2, len(plant.coordinates)))
     values = dict(zip(plant.coordinates, zip(q, v, strict=True), strict=True))
     values["bend"] = (0.8 * values["Pin_coord_0"][0] + 0.1, 0.8 * values["Pin_coord_0"][1])

@@ -19,14 +19,17 @@ XACRO = """<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro">
 <xacro:arg name="mass"/><xacro:arg name="reach" default="0.5"/>
 <xacro:include filename="$(find parts)/rod.xacro"/>
 <link name="base"/><xacro:rod mass="$(arg mass)" reach="$(arg reach)"/></robot>"""
-ROD = """<robot xmlns:xacro="http://www.ros.org/wiki/xacro"><xacro:macro name="rod" params="mass reach">
+ROD = """<robot xmlns:xacro="http://www.ros.org/wiki/xacro">
+<xacro:macro name="rod" params="mass reach">
 <link name="arm"><inertial><origin xyz="0 0 ${-reach}"/><mass value="${mass}"/>
 <inertia ixx="0" iyy="0" izz="0" ixy="0" ixz="0" iyz="0"/></inertial></link>
-<joint name="j" type="continuous"><parent link="base"/><child link="arm"/><axis xyz="0 1
-0"/></joint></xacro:macro></robot>"""
+<joint name="j" type="continuous"><parent link="base"/><child link="arm"/>
+<axis xyz="0 1 0"/></joint></xacro:macro></robot>"""
 
 
 def random_mjcf(folder, rng, free, equality=""):
+    """Write an arm with a ball wrist, and a wheel, on a trunk that is free or fixed."""
+
     def body(name, joints, *inner):
         place = f'pos="{words(rng.uniform(-0.3, 0.3, 3))}" euler="{words(rng.uniform(-90, 90, 3))}"'
         shape = (
@@ -49,40 +52,38 @@ def random_mjcf(folder, rng, free, equality=""):
         '<mujoco><default><joint armature="0.05" damping="0.3"/><geom contype="0" '
         'conaffinity="0"/></default></mujoco>'
     )
-    path, trunk = (
-        folder / "model.xml",
-        body("trunk", "<freejoint/>" * free, arm, body("wheel", axle("spin"))),
-    )
+    trunk = body("trunk", "<freejoint/>" if free else "", arm, body("wheel", axle("spin")))
+    path = folder / "model.xml"
     path.write_text(
-        "<mujoco><include "
-        f'file="defaults.xml"/><worldbody>{trunk}</worldbody><equality>{equality}</equality><actuator><motor '
-        'joint="shoulder" gear="20" ctrlrange="-1 2"/><position joint="elbow" kp="9" '
-        'forcerange="-7 7"/></actuator></mujoco>'
+        '<mujoco><include file="defaults.xml"/>'
+        f"<worldbody>{trunk}</worldbody><equality>{equality}</equality>"
+        '<actuator><motor joint="shoulder" gear="20" ctrlrange="-1 2"/>'
+        '<position joint="elbow" kp="9" forcerange="-7 7"/></actuator></mujoco>'
     )
     return path
 
 
 def in_mujoco(model, plant, q, v):
-    """MuJoCo's data at one of our states."""
-    data, ours, rates = (
-        mujoco.MjData(model),
-        dict(zip(plant.positions, q, strict=True)),
-        dict(zip(plant.coordinates, v, strict=True)),
-    )
+    """Return MuJoCo's data at one of our states."""
+    data = mujoco.MjData(model)
+    positions = dict(zip(plant.positions, q, strict=True))
+    rates = dict(zip(plant.coordinates, v, strict=True))
     for name in ("shoulder", "elbow", "reach", "spin"):
-        data.joint(name).qpos, data.joint(name).qvel = ours[name], rates[name]
-    angles, turning = (np.array([x[f"wrist_{axis}"] for axis in "xyz"]) for x in (ours, rates))
+        data.joint(name).qpos = positions[name]
+        data.joint(name).qvel = rates[name]
+    # The ball's velocity is in the hand's axes, so each hinge's axis is seen through those after.
+    angles = np.array([positions[f"wrist_{axis}"] for axis in "xyz"])
+    angular_velocity = np.zeros(3)
+    for k, axis in enumerate("xyz"):
+        later_turns = Rotation.from_euler("XYZ", angles * (np.arange(3) > k))
+        angular_velocity += later_turns.inv().apply(np.eye(3)[k]) * rates[f"wrist_{axis}"]
     data.joint("wrist").qpos = Rotation.from_euler("XYZ", angles).as_quat(scalar_first=True)
-    after = [Rotation.from_euler("XYZ", angles * (np.arange(3) > k)) for k in range(3)]
-    data.joint("wrist").qvel = sum(
-        turn.inv().apply(axis) * rate
-        for turn, axis, rate in zip(after, np.eye(3), turning, strict=True)
-    )
+    data.joint("wrist").qvel = angular_velocity
     if model.nq > 8:
-        data.qpos[:7], data.qvel[:6] = (
-            np.r_[q[:3], q[6], q[3:6]],
-            np.r_[Rotation.from_quat(q[3:7]).apply(np.array(v[:3])), v[3:6]],
-        )
+        # MuJoCo's free joint has w first, and its linear velocity in the world's axes.
+        linear_velocity = Rotation.from_quat(q[3:7]).apply(np.array(v[:3]))
+        data.qpos[:7] = np.r_[q[:3], q[6], q[3:6]]
+        data.qvel[:6] = np.r_[linear_velocity, v[3:6]]
     mujoco.mj_forward(model, data)
     return data
 
@@ -91,11 +92,14 @@ def in_mujoco(model, plant, q, v):
 def test_mjcf_accelerates_as_in_mujoco(tmp_path, seed, free):
     rng = np.random.default_rng(seed)
     path = random_mjcf(tmp_path, rng, free)
-    plant, model = ad.load(path), mujoco.MjModel.from_xml_path(str(path))
+    plant = ad.load(path)
+    model = mujoco.MjModel.from_xml_path(str(path))
     assert (plant.inputs, plant.bounds.tolist()) == (("shoulder", "elbow"), [[-20, 40], [-7, 7]])
-    q, v = plant.tree.coordinates.random(rng, 1, 0.3)[0] * 1.0, rng.normal(size=model.nv)
+    q = plant.tree.coordinates.random(rng, 1, 0.3)[0] * 1.0
+    v = rng.normal(size=model.nv)
     model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_ACTUATION
-    data, ours = in_mujoco(model, plant, q, v), ad.decompose(plant, q, v)
+    data = in_mujoco(model, plant, q, v)
+    ours = ad.decompose(plant, q, v)
     mujoco.mj_rnePostConstraint(model, data)
     for name in ("tool", "wheel"):
         theirs = np.zeros(6)
@@ -111,7 +115,8 @@ def test_mjcf_accelerates_as_in_mujoco(tmp_path, seed, free):
 def test_mjcf_loops_close_where_mujoco_closes_them(tmp_path, kind):
     rng = np.random.default_rng(2)
     path = random_mjcf(tmp_path, rng, False, f'<{kind} name="cut" body1="tool" body2="wheel"/>')
-    plant, model = ad.load(path), mujoco.MjModel.from_xml_path(str(path))
+    plant = ad.load(path)
+    model = mujoco.MjModel.from_xml_path(str(path))
     state = ad.project(
         plant, 0.03 + np.radians(20) * (np.array(plant.positions) == "shoulder"), rng.normal(size=7)
     )
@@ -150,10 +155,10 @@ def write_meshless(tmp_path, inertial):
 
 
 def test_a_missing_mesh_is_refused_only_where_it_gives_an_inertia(tmp_path):
-    said = with_warnings(
-        ad.load, write_meshless(tmp_path, '<inertial pos="0 0 -1" mass="1" diaginertia="1 1 1"/>')
-    )[1]
-    assert (set(said), "tendons" in str(said["left_out"])) == ({"missing_meshes", "left_out"}, True)
+    path = write_meshless(tmp_path, '<inertial pos="0 0 -1" mass="1" diaginertia="1 1 1"/>')
+    _, said = with_warnings(ad.load, path)
+    assert set(said) == {"missing_meshes", "left_out"}
+    assert "tendons" in str(said["left_out"])
     with pytest.raises(ad.FileError, match="'b' takes its inertia from the mesh 'gone'"):
         ad.load(write_meshless(tmp_path, ""))
 
@@ -168,14 +173,13 @@ def test_a_missing_mesh_is_refused_only_where_it_gives_an_inertia(tmp_path):
     ],
 )
 def test_pinocchios_sample_models_accelerate_as_in_aba(build, tmp_path):
-    model, rng = build(), np.random.default_rng(0)
+    model = build()
+    rng = np.random.default_rng(0)
     model.armature = np.where(np.arange(model.nv) >= 6, 0.1, 0.0)
     model.damping, model.friction = np.zeros((2, model.nv))
     plant = with_warnings(ad.load, model)[0]
-    q, v = (
-        pin.integrate(model, pin.neutral(model), rng.uniform(-1, 1, model.nv)),
-        rng.normal(size=model.nv),
-    )
+    q = pin.integrate(model, pin.neutral(model), rng.uniform(-1, 1, model.nv))
+    v = rng.normal(size=model.nv)
     names = list(plant.coordinates)
     order = [
         names.index(x)
@@ -183,11 +187,10 @@ def test_pinocchios_sample_models_accelerate_as_in_aba(build, tmp_path):
         for x in names
         if x == model.names[k] or (model.nvs[k] > 1 and x.startswith(model.names[k]))
     ]
-    ours_q, ours_v = q.copy(), v.copy()
-    ours_v[order], ours_q[model.nq - model.nv + np.array(order[6:], int)] = (
-        v,
-        q[model.nq - model.nv + 6 :],
-    )
+    ours_q = q.copy()
+    ours_v = v.copy()
+    ours_v[order] = v
+    ours_q[model.nq - model.nv + np.array(order[6:], int)] = q[model.nq - model.nv + 6 :]
     assert_allclose(
         ad.decompose(plant, ours_q, ours_v).total[order],
         pin.aba(model, model.createData(), q, v, 0 * v),
@@ -261,7 +264,8 @@ def test_mjcf_flags_and_actuators_rotors_count_as_in_mujoco(tmp_path, flag):
     )
     model = mujoco.MjModel.from_xml_path(str(tmp_path / "m.xml"))
     data = mujoco.MjData(model)
-    data.qpos, data.qvel = 0.3, 2.0
+    data.qpos = 0.3
+    data.qvel = 2.0
     mujoco.mj_forward(model, data)
     assert_allclose(ad.decompose(ad.load(tmp_path / "m.xml"), [0.3], [2.0]).total, data.qacc)
 

@@ -1,3 +1,5 @@
+"""The keys of a plant file, its refusals, and saving one."""
+
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -95,7 +97,8 @@ def test_a_saved_plant_loads_back_and_overwrites_nothing(tmp_path):
 
 
 def test_threads_do_not_share_a_workspace():
-    plant, states = ad.load("arm_2r"), np.random.default_rng(0).normal(size=(4, 2, 4000, 2))
+    plant = ad.load("arm_2r")
+    states = np.random.default_rng(0).normal(size=(4, 2, 4000, 2))
 
     def tip(state):
         return ad.decompose(plant, *state).at("tip").total

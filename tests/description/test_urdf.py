@@ -1,3 +1,5 @@
+"""What a URDF is read as, and what in it is refused or warned of."""
+
 import numpy as np
 import pinocchio as pin
 import pytest
@@ -126,7 +128,8 @@ def test_the_model_is_the_one_that_pinocchio_parses(tmp_path_factory, seed):
         12,
         ("revolute", "continuous", "prismatic", "floating"),
     )
-    ours, theirs = ad.load(path).model, pin.buildModelFromUrdf(str(path))
+    ours = ad.load(path).model
+    theirs = pin.buildModelFromUrdf(str(path))
     assert list(ours.names) == list(theirs.names)
     state = (
         pin.integrate(theirs, pin.neutral(theirs), rng.normal(size=theirs.nv)),
@@ -192,7 +195,9 @@ REFUSED = {
 
 @pytest.mark.filterwarnings("ignore::affinedrift_pin.AffineDriftWarning")
 def test_every_real_robot_agrees_with_pinocchios_own_parser_or_is_refused(real_robots):
-    rng, refused, agreed = np.random.default_rng(0), {}, 0
+    rng = np.random.default_rng(0)
+    refused = {}
+    agreed = 0
     for path in sorted(real_robots.rglob("*.urdf")):
         try:
             # one rigid body each
@@ -205,11 +210,13 @@ def test_every_real_robot_agrees_with_pinocchios_own_parser_or_is_refused(real_r
         model = pin.buildModelFromUrdf(
             str(path), *[pin.JointModelFreeFlyer()] * plant.spec.floating_base
         )
-        q, v = layout.random(rng, 1, 0.5), rng.uniform(0.5, 1, (1, layout.nv))
+        q = layout.random(rng, 1, 0.5)
+        v = rng.uniform(0.5, 1, (1, layout.nv))
         u = rng.normal(size=len(plant.inputs))
         total = ad.decompose(plant, q[0], v[0], u).total
         mapped = tree.map.at(q)
-        full_v, full_a = mapped.velocity(v)[0], mapped.velocity(total[None])[0]
+        full_v = mapped.velocity(v)[0]
+        full_a = mapped.velocity(total[None])[0]
         needed = pin.rnea(model, model.createData(), tree.map.posture(q)[0], full_v, full_a)
         needed += model.damping * full_v + model.friction * np.tanh(full_v / 1e-3)
         applied = [
