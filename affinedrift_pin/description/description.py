@@ -21,7 +21,11 @@ class Remarks:
     gravity_assumed: bool = False
 
     def note(self, code: str, message: str, /, **fields: FieldValue) -> None:
-        """Record a warning. Its fields, and not its message, must tell it from any other."""
+        """Record a warning. Its fields, and not its message, must tell it from any other.
+
+        A line does not, since a whole model may stand on one. Warnings that have a `part` are
+        joined where their code and their `name` are the same.
+        """
         self.notices.append(notice(code, message, False, **fields))
 
 

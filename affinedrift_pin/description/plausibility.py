@@ -29,7 +29,7 @@ def implausible_values(robot: Robot, spec: PlantSpec) -> Iterator[Notice]:
             "an angle or limit looks like degrees, but is read as radians, at: "
             f"{listed(in_degrees)}."
         )
-        yield notice("suspect_unit", message, names=in_degrees)
+        yield notice("suspect_unit", message, quantity="angle", names=in_degrees)
 
     outside = []
     for name, position in spec.locked.items():
@@ -47,12 +47,12 @@ def implausible_values(robot: Robot, spec: PlantSpec) -> Iterator[Notice]:
             far.append(name)
     if far:
         message = f"an offset looks like millimetres, but is read as metres, at: {listed(far)}."
-        yield notice("suspect_unit", message, names=far)
+        yield notice("suspect_unit", message, quantity="offset", names=far)
 
     gravity = math.hypot(*spec.gravity)
     if gravity > _LARGEST_GRAVITY:
         message = f"gravity is {gravity:g}, and is read as m/s²."
-        yield notice("suspect_unit", message, names=["gravity"])
+        yield notice("suspect_unit", message, quantity="gravity", names=["gravity"])
 
 
 def _names_in_degrees(robot: Robot, spec: PlantSpec) -> list[str]:

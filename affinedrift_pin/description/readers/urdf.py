@@ -160,7 +160,8 @@ def _read_visuals(link: Node, materials: dict[str, Node], remarks: Remarks) -> t
             visuals.append(_read_visual(node, materials))
         except AffineDriftError as error:
             message = f"{error} This visual is not drawn."
-            remarks.note("bad_visual", message, place=node.place, part=node.part)
+            fault = str(error).partition(f"{node.part}: ")[2]  # the message after its place
+            remarks.note("bad_visual", message, place=node.place, part=node.part, name=fault)
     return tuple(visuals)
 
 

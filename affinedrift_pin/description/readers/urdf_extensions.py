@@ -1,5 +1,7 @@
 """What a URDF holds beyond the standard: unknown tags, and rotors, springs and loops."""
 
+from collections import Counter
+
 from ...core.errors import suggestion
 from ..description import Remarks
 from ..plausibility import looks_like_degrees
@@ -81,9 +83,10 @@ def _note_unknown_attributes(node: Node, remarks: Remarks) -> None:
             "unknown_attribute",
             message + close,
             place=node.place,
+            tag=node.tag,
             attribute=name,
             part=node.part,
-            name=name,
+            name=f"{node.tag} {name}",
         )
 
 
@@ -117,7 +120,7 @@ def rotor_inertias(root: Node, robot: Robot, remarks: Remarks) -> dict[str, floa
         name for name, joint in robot.joints.items() if COORDINATES_BY_KIND[joint.kind] == 1
     }
     armature: dict[str, float] = {}
-    for transmission in root.every("transmission"):
+    for number, transmission in enumerate(root.every("transmission"), 1):
         rotors = [node for node in _inside(transmission, *_ROTOR_TAGS) if node.quantity() > 0]
         if not rotors:
             continue
@@ -132,7 +135,7 @@ def rotor_inertias(root: Node, robot: Robot, remarks: Remarks) -> dict[str, floa
             "of the model. To apply it, give each joint's share in a plant file:\n"
             "[armature]\nJOINT = 0.0"
         )
-        remarks.note("rotor_left_out", message, place=rotor.place)
+        remarks.note("rotor_left_out", message, place=rotor.place, element=f"transmission {number}")
     return armature
 
 
@@ -151,6 +154,7 @@ def note_springs_and_loops(root: Node, robot: Robot, remarks: Remarks) -> set[st
         The tags of the root's children that held any.
     """
     holders = set()
+    counts: Counter[str] = Counter()
     for holder in root.children:
         if holder.tag in ("link", "joint"):
             continue
@@ -171,7 +175,12 @@ def note_springs_and_loops(root: Node, robot: Robot, remarks: Remarks) -> set[st
                 f"{node.place}: the {kind} in <{holder.tag}> is left out. To apply it, add to a "
                 f"plant file:\n{lines}"
             )
-            remarks.note(f"{kind}_left_out", message, place=node.place, joint=joint)
+            # They need have no names, so a number tells apart two that stand on one line.
+            counts[kind] += 1
+            element = f"{kind} {counts[kind]}"
+            remarks.note(
+                f"{kind}_left_out", message, place=node.place, joint=joint, element=element
+            )
             holders.add(holder.tag)
     return holders
 
