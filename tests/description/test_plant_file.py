@@ -1,3 +1,5 @@
+"""The keys of a plant file, its refusals, and saving one."""
+
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -87,15 +89,17 @@ def test_a_saved_plant_loads_back_and_overwrites_nothing(tmp_path):
     plant, q = random_loop(tmp_path, np.random.default_rng(1), "point", prescribed=["j1"])
     plant.save(tmp_path / "saved.toml")
     state = ad.project(plant, q, np.ones(9))
-    expected = ad.decompose(plant, state.q, state.v).total
+    expected = ad.decompose(plant, state.q, state.v, prescribed=0).total
     for copy in (ad.load(tmp_path / "saved.toml"), pickle.loads(pickle.dumps(plant))):
-        np.testing.assert_allclose(ad.decompose(copy, state.q, state.v).total, expected, atol=1e-9)
+        total = ad.decompose(copy, state.q, state.v, prescribed=0).total
+        np.testing.assert_allclose(total, expected, atol=1e-9)
     with pytest.raises(ad.AffineDriftError, match="exists"):
         plant.save(tmp_path / "saved.toml")
 
 
 def test_threads_do_not_share_a_workspace():
-    plant, states = ad.load("arm_2r"), np.random.default_rng(0).normal(size=(4, 2, 4000, 2))
+    plant = ad.load("arm_2r")
+    states = np.random.default_rng(0).normal(size=(4, 2, 4000, 2))
 
     def tip(state):
         return ad.decompose(plant, *state).at("tip").total
