@@ -5,43 +5,45 @@ mode the rate is an acceleration. For an impact the force is an impulse, and the
 
     open       f = 0                    and w_n ≥ 0
     sticking   w = 0                    and |f_t| ≤ μ f_n
-    sliding    w_n = 0, f_t = -μ f_n d  and f_n ≥ 0, where d is the way that the point slides or is about to
+    sliding    w_n = 0, f_t = -μ f_n d  and f_n ≥ 0, where the point slides along d or is about to
 
-Pinocchio's PGS and ADMM solvers take only whole cones, so they cannot be told of a point that is
-already sliding, and their iterates do not give the exact mode. Here an iteration only proposes
-modes. Each is then solved exactly, and checked.
+Pinocchio's solvers take only whole cones, so they cannot be told of a point that is already
+sliding, and their iterates do not give the exact mode. Here least squares on the Alart-Curnier
+equations proposes modes. Each is then solved exactly, and checked.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, product
 
 import numpy as np
 from scipy.linalg import block_diag, null_space
-from scipy.optimize import minimize
+from scipy.optimize import least_squares
 
 from ..affine.solve import GROUND_RANK_TOLERANCE
 from ..core.arrays import Array, dot, norm, unit
-from ..plant.constraints.ground import OPEN, SLIDING, STICKING
+from ..plant.constraints.ground import OPEN, SLIDING, STICKING, friction_margin
+from .cones import best_shared, force_margins
 
 # Of the problem's own size. A mode that misses by less than the first is right to rounding. One
-# that misses by less than the second will do if none is better: where several points start to slide
-# at once, their directions are iterated.
+# that misses by less than the second will do if none is better.
 _EXACT = 1e-10
-_TOLERABLE = 1e-4
-# At the very onset of slip the iteration crawls, so it is also run with this share of the friction.
-_SLIPPERY = 0.99
-_MOST_ITERATIONS = 400
-_MOST_TRIED = 3**6  # every mode of six points
+_TOLERABLE = 1e-6
+# The equations are not smooth, so a search can stall. One of this many random starts nearly always
+# gets through.
+_RESTARTS = 12
+_MOST_STEPS = 60  # of one search; one that succeeds takes about ten
+_MOST_NEIGHBOURS = 3**4  # modes near a proposed one that are tried as well
 
 
 @dataclass(frozen=True, eq=False)
 class ModeSolution:
+    """The forces of one mode of k points."""
+
     modes: Array  # (k,)
     slip: Array  # (k, 2): d
     forces: Array  # (k, 3)
-    #: (3k, 3k): the forces are -gain @ b.
+    #: (3k, 3k): the smallest forces that hold the mode are -gain @ b.
     gain: Array
     #: By how much it breaks the law, as a share of the problem's size.
     violation: float
@@ -49,6 +51,8 @@ class ModeSolution:
 
 @dataclass(frozen=True, eq=False)
 class CoulombProblem:
+    """k touching points, whose rates are w = A f + b."""
+
     compliance: Array  # (3k, 3k): A
     free: Array  # (k, 3): b
     friction: Array  # (k,)
@@ -60,7 +64,7 @@ class CoulombProblem:
     usual_compliance: float
 
     @cached_property
-    def _largest_compliance(self) -> float:
+    def _compliance_scale(self) -> float:
         return max(float(np.abs(self.compliance).max()), self.usual_compliance)
 
     @cached_property
@@ -72,145 +76,133 @@ class CoulombProblem:
         return np.asarray(~self.slip.any(axis=1) & (self.friction > 0))
 
     def consistent(self) -> ModeSolution | None:
-        """A mode that obeys the law, if there is one."""
+        """Find a mode that obeys the law, if there is one."""
         best = None
         for modes, slip in self._proposals():
-            choice = self.in_mode(modes, slip)
-            if choice.violation < _EXACT:
-                return choice
-            if best is None or choice.violation < best.violation:
-                best = choice
+            found = self.in_mode(modes, slip)
+            if found.violation < _EXACT:
+                return found
+            if best is None or found.violation < best.violation:
+                best = found
         return best if best and best.violation < _TOLERABLE else None
 
     def _proposals(self) -> Iterator[tuple[Array, Array]]:
-        """The likeliest first."""
+        """Yield modes (k,) with their directions of sliding (k, 2), the likeliest first."""
         closed = np.where(self._can_stick, STICKING, SLIDING)
         yield closed, self.slip
         yield np.full(len(closed), OPEN), self.slip
-        modes, slip = self._iterated(self.friction)
+        # The first search treats all the points alike, so a symmetric problem stays so.
+        modes, slip = self._searched(np.zeros(self.free.shape))
         yield modes, slip
-        eased, eased_slip = self._iterated(_SLIPPERY * self.friction)
-        yield eased, eased_slip
-        slip = np.where(eased_slip.any(axis=1, keepdims=True), eased_slip, slip)
-        options = [
-            [own, *({OPEN, SLIDING, most} - {own})] for own, most in zip(modes, closed, strict=True)
-        ]
-        others = np.array(list(islice(product(*options), _MOST_TRIED)))
-        yield from (
-            (other, slip)
-            for other in others[np.argsort((others != modes).sum(axis=1), kind="stable")]
-        )
+        generator = np.random.default_rng(0)
+        for _ in range(_RESTARTS):
+            yield self._searched(generator.normal(size=self.free.shape) + np.array([1.0, 0.0, 0.0]))
 
-    def _iterated(self, friction: Array) -> tuple[Array, Array]:
-        """Modes and directions by ADMM. It treats all the points alike, so a symmetric problem
-        stays so.
-        """
-        values = np.linalg.eigvalsh(self.compliance)
-        values = values[values > 1e-6 * self._largest_compliance]
-        penalty = (
-            float(np.sqrt(values[0] * values[-1])) if values.size else self._largest_compliance
-        )
-        inverse = np.linalg.inv(self.compliance + penalty * np.eye(self.free.size))
-        forces, rates, asked = np.zeros((3, *self.free.shape))
-        for _ in range(_MOST_ITERATIONS):
-            trial = (inverse @ (penalty * forces + rates - self.free).ravel()).reshape(-1, 3)
-            asked = trial - rates / penalty
-            before = forces
-            forces = np.maximum(asked[:, :1], 0) * np.column_stack(
-                [np.ones(len(asked)), -friction[:, None] * self.slip]
-            )
-            grip = np.minimum(norm(asked[:, 1:]), friction * forces[:, 0]) * self._can_stick
-            forces[:, 1:] += grip[:, None] * unit(asked[:, 1:])
-            rates = penalty * (forces - asked)
-            # Where friction jams the points, the forces grow without end.
-            if (
-                not 1e-13
-                < penalty * np.abs([forces - before, forces - trial]).max() / self._rate_scale
-                < 1e9
-            ):
-                break
-        sticks = self._can_stick & (norm(asked[:, 1:]) <= friction * forces[:, 0])
-        modes = np.where(asked[:, 0] <= 0, OPEN, np.where(sticks, STICKING, SLIDING))
-        return modes, np.where(self._can_stick[:, None], -unit(asked[:, 1:]), self.slip)
+    def _searched(self, start: Array) -> tuple[Array, Array]:
+        """Solve f = P(f - w) by least squares, from scaled forces (k, 3), and read off the mode.
 
-    def in_mode(self, modes: Array, slip: Array, checked: bool = True) -> ModeSolution:
-        """The exact forces of one mode and, if it is to be `checked`, how far they are from the
-        law.
+        P projects on what the law allows. These are the equations of Alart and Curnier (1991).
         """
-        counts = np.choose(modes, [0, 3, 1])
-        rows = block_diag(*(np.eye(3)[:count] for count in counts))
-        dragging = np.column_stack([np.ones(len(modes)), -self.friction[:, None] * slip])
-        pushes = block_diag(
-            *(x[None] if n == 1 else np.eye(3)[:n] for x, n in zip(dragging, counts, strict=True))
+        count = len(start)
+        identity = np.eye(3 * count)
+        # The forces and the rates are scaled to be of order one.
+        to_trial = identity - self.compliance / self._compliance_scale
+        offset = self.free / self._rate_scale
+
+        def trial(forces: Array) -> Array:
+            return np.asarray((to_trial @ forces).reshape(count, 3) - offset)
+
+        def residual(forces: Array) -> Array:
+            return np.asarray(forces - self._projected(trial(forces)).ravel())
+
+        def jacobian(forces: Array) -> Array:
+            by_point = self._projection_slopes(trial(forces)) @ to_trial.reshape(count, 3, -1)
+            return np.asarray(identity - by_point.reshape(3 * count, -1))
+
+        found = least_squares(
+            residual,
+            start.ravel(),
+            jacobian,
+            xtol=1e-15,
+            ftol=1e-6,
+            gtol=None,
+            max_nfev=_MOST_STEPS,
         )
-        left, values, right = np.linalg.svd(rows @ self.compliance @ pushes.T)
-        kept = values > GROUND_RANK_TOLERANCE * self._largest_compliance
-        gain = pushes.T @ (right[kept].T / values[kept]) @ left[:, kept].T @ rows
+        return self._mode_of(trial(found.x))
+
+    def _mode_of(self, trial: Array) -> tuple[Array, Array]:
+        """Return the modes and the directions of sliding that trial forces f - w (k, 3) stand for."""
+        sticks = self._can_stick & (friction_margin(trial[:, 0], trial[:, 1:], self.friction) >= 0)
+        modes = np.where(trial[:, 0] <= 0, OPEN, np.where(sticks, STICKING, SLIDING))
+        return modes, np.where(self._can_stick[:, None], -unit(trial[:, 1:]), self.slip)
+
+    def _projected(self, trial: Array) -> Array:
+        modes, slip = self._mode_of(trial)
+        sliding = np.maximum(trial[:, :1], 0.0) * self._dragging(slip)
+        return np.where((modes == STICKING)[:, None], trial, sliding)
+
+    def _projection_slopes(self, trial: Array) -> Array:
+        """Return the derivative (k, 3, 3) of `_projected`."""
+        modes, slip = self._mode_of(trial)
+        slopes = np.zeros((len(trial), 3, 3))
+        slopes[:, :, 0] = self._dragging(slip)
+        # The friction of a point that starts to slide also turns with its trial force.
+        turning = (
+            self._can_stick * self.friction * trial[:, 0] / np.maximum(norm(trial[:, 1:]), 1e-300)
+        )
+        across = np.eye(2) - slip[:, :, None] * slip[:, None, :]
+        slopes[:, 1:, 1:] = np.clip(turning, 0.0, 1.0)[:, None, None] * across
+        slopes[modes == STICKING] = np.eye(3)
+        slopes[modes == OPEN] = 0.0
+        return slopes
+
+    def _dragging(self, slip: Array) -> Array:
+        """Return the force (k, 3) on points that slide along `slip`, for a unit of normal force."""
+        return np.column_stack([np.ones(len(slip)), -self.friction[:, None] * slip])
+
+    def _held_and_pushing(self, modes: Array, slip: Array) -> tuple[Array, Array]:
+        """Return the rates that a mode holds, and the force for a unit of each: (rows, 3k) both."""
+        is_held = np.column_stack([modes != OPEN, modes == STICKING, modes == STICKING]).ravel()
+        pushing = np.tile(np.eye(3), (len(modes), 1, 1))
+        pushing[modes == SLIDING, 0] = self._dragging(slip)[modes == SLIDING]
+        return np.eye(3 * len(modes))[is_held], block_diag(*pushing)[is_held]
+
+    def gain(self, modes: Array, slip: Array) -> Array:
+        """Return the G (3k, 3k) for which -G b are the smallest forces that hold a mode."""
+        held, pushing = self._held_and_pushing(modes, slip)
+        left, values, right = np.linalg.svd(held @ self.compliance @ pushing.T)
+        kept = values > GROUND_RANK_TOLERANCE * self._compliance_scale
+        return np.asarray(pushing.T @ (right[kept].T / values[kept]) @ left[:, kept].T @ held)
+
+    def in_mode(self, modes: Array, slip: Array) -> ModeSolution:
+        """Solve one mode exactly, and measure how far that is from the law."""
+        gain = self.gain(modes, slip)
         forces = -(gain @ self.free.ravel()).reshape(-1, 3)
-        if not checked:
-            return ModeSolution(modes, slip, forces, gain, np.nan)
         rates = self.free + (self.compliance @ forces.ravel()).reshape(-1, 3)
-        starting = (modes == SLIDING) & self._can_stick
+        violation = self._rate_violation(modes, slip, rates / self._rate_scale)
+        size = max(float(np.abs(forces).max()), self._rate_scale / self._compliance_scale)
+        margin = force_margins(forces / size, modes, self.friction).min()
+        if violation < _TOLERABLE and margin < -_EXACT:
+            # Redundant points can trade force freely, and the smallest forces may break the law
+            # where others do not.
+            pushing = self._held_and_pushing(modes, slip)[1]
+            idle = pushing.T @ null_space(self.compliance @ pushing.T, GROUND_RANK_TOLERANCE)
+            forces = size * best_shared(forces / size, idle, modes, self.friction)
+            margin = force_margins(forces / size, modes, self.friction).min()
+        return ModeSolution(modes, slip, forces, gain, max(violation, -float(margin)))
+
+    def _rate_violation(self, modes: Array, slip: Array, rates: Array) -> float:
+        """Measure how far scaled rates (k, 3) are from those that a mode allows."""
+        is_starting = (modes == SLIDING) & self._can_stick
+        forwards = dot(rates[:, 1:], slip)
+        sideways = norm(rates[:, 1:] - forwards[:, None] * slip)
         misses = [
-            np.abs(rows @ rates.ravel()),
             -rates[modes == OPEN, 0],
-            -dot(rates[:, 1:], slip)[starting],
+            np.abs(rates[modes != OPEN, 0]),
+            norm(rates[modes == STICKING, 1:]),
+            # A point that starts to slide must go the way that its friction assumes. A small angle
+            # costs only its square.
+            -forwards[is_starting],
+            sideways[is_starting] ** 2,
         ]
-        # A point that starts to slide must go the way that its friction assumes. A small angle
-        # costs only its square.
-        astray = norm(rates[:, 1:] - dot(rates[:, 1:], slip)[:, None] * slip)[starting]
-        misses.append(astray**2 / self._rate_scale)
-        violation = float(np.concatenate(misses).max(initial=0.0)) / self._rate_scale
-        size = max(float(np.abs(forces).max()), self._rate_scale / self._largest_compliance)
-        if violation < _TOLERABLE and not kept.all():
-            forces = size * self._best_shared(forces / size, modes, pushes)
-        violation = max(violation, -float(force_margins(forces, modes, self.friction).min()) / size)
-        return ModeSolution(modes, slip, forces, gain, violation)
-
-    def _best_shared(self, forces: Array, modes: Array, pushes: Array) -> Array:
-        """Redundant points can trade force freely.
-
-        The smallest forces may break the law where others do not.
-        """
-        if (margin := force_margins(forces, modes, self.friction).min()) >= 0:
-            return forces
-        idle = pushes.T @ null_space(self.compliance @ pushes.T, GROUND_RANK_TOLERANCE)
-
-        def traded(x: Array) -> Array:
-            return np.asarray(forces + (idle @ x[1:]).reshape(-1, 3))
-
-        def room(x: Array) -> Array:
-            return np.asarray(force_margins(traded(x), modes, self.friction)[modes != OPEN] - x[0])
-
-        start = np.r_[margin, np.zeros(idle.shape[1])]
-        upwards = np.eye(1 + idle.shape[1])[0]
-        bounds = [(None, 1e-3), *[(None, None)] * idle.shape[1]]
-        constraint = {
-            "type": "ineq",
-            "fun": room,
-            "jac": lambda x: self._room_slopes(traded(x), modes, idle),
-        }
-        found = minimize(
-            lambda x: -x[0],
-            start,
-            jac=lambda _: -upwards,
-            bounds=bounds,
-            constraints=constraint,
-            method="SLSQP",
-            tol=1e-14,
-        )
-        return traded(found.x) if room(np.r_[margin, found.x[1:]]).min() > 0 else forces
-
-    def _room_slopes(self, forces: Array, modes: Array, idle: Array) -> Array:
-        gripping = np.column_stack([self.friction, -unit(forces[:, 1:])])
-        slopes = np.where((modes == STICKING)[:, None], gripping, [1.0, 0.0, 0.0])
-        by_trade = np.einsum("ki,kij->kj", slopes, idle.reshape(len(modes), 3, -1))
-        return np.asarray(np.column_stack([-np.ones(len(modes)), by_trade])[modes != OPEN])
-
-
-def force_margins(forces: Array, modes: Array, friction: Array) -> Array:
-    """(..., k): how far each of the forces (..., k, 3) is from slipping or, in sliding, from
-    pulling.
-    """
-    grip = friction * forces[..., 0] - norm(forces[..., 1:])
-    return np.where(modes == OPEN, np.inf, np.where(modes == STICKING, grip, forces[..., 0]))
+        return float(np.concatenate(misses).max(initial=0.0))

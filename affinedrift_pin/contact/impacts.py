@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..affine.states import checked_states
-from ..core.arrays import Array, apply, dot
+from ..core.arrays import Array, apply, dot, norm
 from ..core.errors import AffineDriftError
 from ..core.result import Result, data_frame, named_columns
-from ..plant.constraints.ground import MODE_NAMES, OPEN
+from ..plant.constraints.ground import MODE_NAMES, OPEN, STICKING
 from ..plant.plant import Plant, checked_plant
 from .coulomb import ModeSolution
 from .modes import RESTING_SPEED, SUNK, ContactPoints, changes_mode
@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 
 _HALVINGS = 12  # of the range in which the restitution is sought
 _NOISE = 1e-9  # m/s, that a closed contact may have from integration
+
+# A body that tips over an edge has points that go along the plane at up to this many times their
+# speed off it.
+_ROCKING = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,18 +53,37 @@ class Jump:
         return -dot(apply(touch.axes, self.impulses), mean)
 
 
-def jump_in(
-    touch: ContactPoints, among: Array, choice: ModeSolution, restitution: Array | float = 0.0
+def _jump_of(
+    touch: ContactPoints, among: Array, solution: ModeSolution, restitution: Array
 ) -> Jump:
-    """The jump of one mode of the points `among` (K,)."""
+    """Return the jump of one mode of the points `among` (K,), with their restitutions (K,)."""
     rows = np.repeat(among, 3)
+    undone = _rebound(restitution).reshape(-1, 1) * touch.jacobian
+    change = touch.mobility[rows].T @ solution.gain @ undone[rows]
     modes = np.full(len(among), OPEN)
+    modes[among] = solution.modes
     impulses = np.zeros((len(among), 3))
-    rebound = _rebound(np.broadcast_to(restitution, len(among))).ravel()
-    change = touch.mobility[rows].T @ choice.gain @ (rebound[:, None] * touch.jacobian)[rows]
-    modes[among] = choice.modes
-    impulses[among] = choice.forces
+    impulses[among] = solution.forces
     return Jump(np.eye(len(change)) - change, apply(touch.axes.mT, impulses), modes)
+
+
+def capture(touch: ContactPoints, modes: Array) -> Jump:
+    """Return the least jump that stops what these modes (K,) hold.
+
+    It takes away only speeds that count as rest.
+    """
+    closed = modes != OPEN
+    # A point that rocks off the ground moves along it too, and that slip ends together with the
+    # rocking.
+    fastest_rise = np.abs(touch.velocities[closed, 0]).max()
+    is_rocking = norm(touch.velocities[:, 1:]) < _ROCKING * fastest_rise
+    held = np.where(is_rocking & (touch.friction > 0), STICKING, modes)[closed]
+    no_slip = np.zeros((len(modes), 2))
+    problem = touch.problem(closed, touch.velocities, no_slip, 0.0)
+    gain = problem.gain(held, no_slip[closed])
+    impulses = -(gain @ problem.free.ravel()).reshape(-1, 3)
+    solution = ModeSolution(held, no_slip[closed], impulses, gain, violation=0.0)
+    return _jump_of(touch, closed, solution, np.zeros(len(modes)))
 
 
 def _rebound(restitution: Array) -> Array:
@@ -85,10 +108,10 @@ def collision(touch: ContactPoints, among: Array) -> Jump:
 
     def attempt(share: float) -> Jump:
         free = touch.velocities * _rebound(share * restitution)
-        problem = touch.problem(among, free, np.zeros((len(among), 2)), speed)
-        return jump_in(
-            touch, among, touch.checked(problem.consistent(), among), share * restitution
-        )
+        solution = touch.problem(among, free, np.zeros((len(among), 2)), speed).consistent()
+        if solution is None:
+            raise touch.no_mode(among)
+        return _jump_of(touch, among, solution, share * restitution)
 
     def gains(jump: Jump) -> bool:
         return bool(jump.losses(touch).sum() < -1e-12 * speed * np.abs(jump.impulses).sum())

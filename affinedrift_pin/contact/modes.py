@@ -1,17 +1,19 @@
 """The mode of a plant's declared contacts, from a state alone."""
 
 from dataclasses import replace
+from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from ..affine.solve import Response, summed_rows
 from ..affine.states import States
 from ..core.arrays import Array, apply, dot, norm, unit
-from ..core.errors import SingularStateError, listed, located
+from ..core.errors import SingularStateError, listed
 from ..core.notices import warn
 from ..plant.constraints.ground import OPEN, SLIDING, STICKING, ContactState, tangential
 from ..plant.plant import Plant
-from .coulomb import CoulombProblem, ModeSolution
+from .coulomb import CoulombProblem
 
 #: m. A point this near to its plane touches it. A bounce at `RESTING_SPEED` rises half as far.
 TOUCHING = 1e-7
@@ -74,43 +76,37 @@ class ContactPoints:
             mobility,
         )
 
+    @cached_property
+    def free_accelerations(self) -> Array:
+        """(K, 3): how the points would accelerate with no force from the ground."""
+        rows = summed_rows(self.plant, self._terms, self.state.u, self.state.prescribed)
+        accelerations, _ = self._response.solve(*rows)
+        return np.asarray(self.jacobian @ accelerations[0, 0] + self._rows.gamma[0]).reshape(-1, 3)
+
     def accelerations_problem(self, among: Array, slip: Array) -> CoulombProblem:
-        plant = self.plant
-        state = self.state
-        a = self._response.solve(*summed_rows(plant, self._terms, state.u, state.prescribed))[0][
-            0, 0
-        ]
-        free = (self.jacobian @ a + self._rows.gamma[0]).reshape(-1, 3)
-        return self.problem(among, free, slip, float(norm(plant.gravity)))
+        """Pose the choice of a mode for the points `among` (K,), which slide along `slip` (K, 2)."""
+        return self.problem(among, self.free_accelerations, slip, float(norm(self.plant.gravity)))
 
-    def next_mode(self) -> ContactState:
-        """The mode in which the motion goes on from here."""
+    def next_mode(self) -> ContactState | None:
+        """Choose the mode in which the motion goes on from here, if there is one."""
         resting = self.resting
-        if not resting.any():
-            return ContactState.all_in(OPEN, self.plant.contacts)
-        choice = self.accelerations_problem(resting, self.slip).consistent()
-        return self.mode_of(self.checked(choice, resting), resting)
+        modes = np.full(len(resting), OPEN)
+        slip = np.zeros((len(resting), 2))
+        if resting.any():
+            solution = self.accelerations_problem(resting, self.slip).consistent()
+            if solution is None:
+                return None
+            modes[resting] = solution.modes
+            slip[resting] = solution.slip
+        in_the_world = apply(self.axes[:, 1:].mT, slip)
+        return ContactState.of(self.plant.contacts, modes[None], in_the_world[None])
 
-    def checked(self, choice: ModeSolution | None, among: Array) -> ModeSolution:
-        if choice is None:
-            names = listed(
-                contact.name
-                for contact, is_in in zip(self.plant.contacts, among, strict=True)
-                if is_in
-            )
-            raise NoModeError(
-                f"no mode of the contacts {names} is consistent: friction jams them, or a "
-                "prescribed joint drives them into the ground"
-            )
-        return choice
-
-    def mode_of(self, choice: ModeSolution, among: Array) -> ContactState:
-        modes = np.full(len(among), OPEN)
-        slip = np.zeros((len(among), 2))
-        modes[among] = choice.modes
-        slip[among] = choice.slip
-        return ContactState.of(
-            self.plant.contacts, modes[None], apply(self.axes[:, 1:].mT, slip)[None]
+    def no_mode(self, among: Array) -> "NoModeError":
+        """Return the refusal of a state at which the points `among` (K,) have no consistent mode."""
+        names = listed(contact.name for contact in compress(self.plant.contacts, among))
+        return NoModeError(
+            f"no mode of the contacts {names} is consistent: friction jams them, or a prescribed "
+            "joint drives them into the ground"
         )
 
 
@@ -135,8 +131,10 @@ def in_their_modes(plant: Plant, states: States) -> States:
     modes = touching.ground.modes.copy()
     slip = touching.ground.slip.copy()
     for row in np.flatnonzero(modes.any(axis=1)):
-        with located(f"State {row}"):
-            found = ContactPoints(plant, states[row : row + 1]).next_mode()
+        points = ContactPoints(plant, states[row : row + 1])
+        found = points.next_mode()
+        if found is None:
+            raise NoModeError(f"State {row}: {points.no_mode(points.resting)}")
         modes[row] = found.modes[0]
         slip[row] = found.slip[0]
     return replace(states, ground=ContactState.of(plant.contacts, modes, slip))

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from ..affine.states import States
-from ..contact.coulomb import force_margins
+from ..contact.cones import force_margins
 from ..contact.modes import ContactPoints
 from ..core.arrays import Array, apply, dot, norm, unit
 from ..plant.constraints.ground import CLEAR_SLIP, OPEN, SLIDING, ContactState, tangential
@@ -25,6 +25,10 @@ _LARGEST_TURN = (
     # ground.
     0.05
 )
+# Contacts that are let go fall by at most this much (m), for at most this long (s).
+_FALL = 2e-8
+_LONGEST_FALL = 1e-4
+
 _PRECISELY = {"xtol": 1e-14, "rtol": 1e-15}
 
 
@@ -44,16 +48,26 @@ class _Look:
 class Mode:
     """A `ContactRule`. It remembers the way that each point slid at the start of each step."""
 
-    def __init__(self, ground: ContactState) -> None:
+    def __init__(self, ground: ContactState, blind_until: float | None = None) -> None:
+        """With `blind_until`, the mode lasts to that time (s) whatever happens, and no longer."""
+        self._blind_until = blind_until
         self._ground = ground
         self._modes = ground.modes[0]
         self.is_airborne = not self._modes.any()
+        self.slides = bool((self._modes == SLIDING).any())
         self._friction = np.array([contact.friction for contact in ground.contacts])
         self._axes = np.array([contact.axes for contact in ground.contacts])
         self._can_stop = (self._modes == SLIDING) & (self._friction > 0)
         self._since = np.array([-np.inf])
         self._slips = ground.slip
         self._slack: Array | float = 0.0
+
+    @classmethod
+    def let_go(cls, points: ContactPoints, time: float) -> "Mode":
+        """Open every contact at `time` (s), for so short an instant that none sinks by `_FALL`."""
+        fastest = float(np.abs(points.free_accelerations[:, 0]).max())
+        span = min(np.sqrt(2 * _FALL / max(fastest, 1e-300)), _LONGEST_FALL)
+        return cls(ContactState.all_in(OPEN, points.plant.contacts), time + span)
 
     def placed(self, time: Array, states: States) -> States:
         slip = self._slips[np.searchsorted(self._since, time, "right") - 1]
@@ -114,6 +128,12 @@ class Mode:
         return np.asarray(margins / scale[:, None])
 
     def ending(self, flow: Flow, start: float, end: float, trace: Trace) -> Ending | None:
+        if self._blind_until is not None:
+            return (
+                Ending(self._blind_until, CHANGE, "the contacts change")
+                if end >= self._blind_until
+                else None
+            )
         if start == end:
             # The mode was chosen as the best that there is, so it is not left for what it misses by
             # at first.

@@ -1,36 +1,52 @@
 """Integration through touch-down, slip and lift-off: one mode at a time, with a jump at each
 change.
+
+Rigid contact with Coulomb friction has states that no mode can go on from: a sliding point jams, or
+the modes chatter. There the contacts are let go for an instant, and then collide with the ground.
+That is one step of Moreau's time-stepping, whose impulses always exist.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..affine.solve import least_inverse
-from ..contact.impacts import Jump, collision, jump_in
+from ..contact.impacts import Jump, capture, collision
 from ..contact.modes import SLIPPING_SPEED, SUNK, TOUCHING, ContactPoints, NoModeError, changes_mode
-from ..core.arrays import Array, norm
+from ..core.arrays import Array
 from ..core.errors import SingularStateError
 from ..core.notices import warn
 from ..motion.finishing import finished
 from ..motion.motion import Change, Motion
-from ..plant.constraints.ground import OPEN, SLIDING, STICKING, ContactState
+from ..plant.constraints.ground import OPEN, SLIDING, ContactState
 from ..plant.plant import Plant
 from .flow import ContactRule, Drive, Flow, Planted
 from .guards import CHANGE, Mode
 from .integration import SolverSettings, Start, in_one_mode, on_the_loops
 from .monitors import Until, event_value
 
-# More changes than this within this time (s) are chatter. A point's last bounces come at most 25 in
-# such a span.
-_CHATTER_COUNT = 200
-_CHATTER_SPAN = 5e-3
+# This many changes within this time (s) are chatter. A point's last bounces come 1e-4 s apart.
+_CHATTER_COUNT = 8
+_CHATTER_SPAN = 2e-5
+# A run that has had to let go of its contacts this often makes no headway.
+_MOST_LET_GO = 200
 _MOST_CAPTURES = 4  # each leaves less to stop, and one is nearly always enough
-# times its speed off the plane; a body that tips over an edge has points that go about as fast
-# along it
-_ROCKING = 3.0
+_MOST_PROJECTIONS = 30  # Newton's steps onto the planes, of which two or three are usual
 _ON_THE_PLANE = 1e-11  # m
 _MEASURED_MISS = 0.005  # m by which a measured foot may well miss its plane
+
+
+@dataclass(frozen=True, eq=False)
+class _Settled:
+    """The state x just after any impact, with what the impact did."""
+
+    x: Array
+    jump: Jump
+    #: (contacts,): the kinetic energy (J) that each impulse took.
+    losses: Array
+    points: ContactPoints
+    #: The mode in which the motion goes on, if there is one.
+    ground: ContactState | None
 
 
 def integrate(
@@ -61,187 +77,166 @@ def _through_modes(flow: Flow, start: Start, times: Array, settings: SolverSetti
     x = _on_the_ground(flow, start)
     pieces: list[Motion] = []
     changes: list[Change] = []
-    verdict = None
-    while verdict is None:
+    times_let_go = 0
+    while not pieces or pieces[-1].ended == CHANGE:
         try:
-            x, ground, jump, losses = _settled(flow, time, x)
+            settled = _settled(flow, time, x)
+            is_given_state = not pieces and not settled.jump.modes.any()
+            if settled.ground is None and is_given_state:
+                raise settled.points.no_mode(settled.points.resting)
+            if settled.ground is not None and not _chatters(changes, time):
+                mode = Mode(settled.ground)
+            elif (times_let_go := times_let_go + 1) <= _MOST_LET_GO:
+                mode = Mode.let_go(settled.points, time)
+            else:
+                raise NoModeError(
+                    f"the contacts chatter: {_MOST_LET_GO} times they had no mode that would last"
+                )
         except SingularStateError as error:
-            pieces = pieces or [_sample_in_the_air(flow, time, x)]
-            verdict = (
-                "contact" if isinstance(error, NoModeError) else "singularity",
-                str(error).rstrip("."),
+            last = pieces.pop() if pieces else _sample_in_the_air(flow, time, x)
+            reason = "contact" if isinstance(error, NoModeError) else "singularity"
+            pieces.append(
+                replace(last, ended=reason, message=f"At {time:.6g} s {str(error).rstrip('.')}.")
             )
             break
-        flow.contact_rule = Mode(ground)
-        piece = in_one_mode(
-            flow,
-            Start(time, x, visited),
-            np.r_[time, times[times > time]],
-            _for(flow, ground, settings),
-        )
-        after = piece.part(slice(1))
-        if pieces or (jump.modes != OPEN).any():
+
+        before = None
+        if not is_given_state:
             before = (
                 pieces[-1].part(slice(-1, None))
                 if pieces
                 else _sample_in_the_air(flow, time, start.x)
             )
-            changes.append(Change(before, after, jump, losses))
+        flow.contact_rule = mode
+        remaining = np.r_[time, times[times > time]]
+        piece = in_one_mode(
+            flow, Start(time, settled.x, visited), remaining, _suited_to(mode, flow, settings)
+        )
+        if before:
+            changes.append(Change(before, piece.part(slice(1)), settled.jump, settled.losses))
             if settings.until and _jumps_to_event(settings.until, changes[-1]):
                 piece = replace(
-                    after, ended="event", message=f"At {time:.6g} s the event was reached."
+                    changes[-1].after,
+                    ended="event",
+                    message=f"At {time:.6g} s the event was reached.",
                 )
         pieces.append(piece)
-        if piece.ended != CHANGE:
-            break
         time = float(piece.time[-1])
         x = np.concatenate([piece.q[-1], piece.v[-1], piece.activation[-1]])
-        if len(changes) >= _CHATTER_COUNT and time - changes[-_CHATTER_COUNT].time < _CHATTER_SPAN:
-            verdict = (
-                "contact",
-                f"the contacts chatter: they changed {_CHATTER_COUNT} times in "
-                f"{1000 * _CHATTER_SPAN:g} ms",
-            )
-    if verdict:
-        pieces[-1] = replace(pieces[-1], ended=verdict[0], message=f"At {time:.6g} s {verdict[1]}.")
     return replace(_joined(pieces, times), changes=tuple(changes))
 
 
-def _for(flow: Flow, ground: ContactState, settings: SolverSettings) -> SolverSettings:
-    """Slow sliding is stiff, and so are light, damped legs once their feet leave the ground."""
-    is_stiff = (
-        (ground.modes == SLIDING).any() or "damping" in flow.plant.sources or flow.drive.damps
-    )
+def _chatters(changes: list[Change], time: float) -> bool:
+    return len(changes) >= _CHATTER_COUNT and time - changes[-_CHATTER_COUNT].time < _CHATTER_SPAN
+
+
+def _suited_to(mode: Mode, flow: Flow, settings: SolverSettings) -> SolverSettings:
+    """Choose a method for a mode. Slow sliding is stiff, and so are light, damped legs in the air."""
+    is_stiff = mode.slides or "damping" in flow.plant.sources or flow.drive.damps
     return replace(settings, method="LSODA") if settings.method == "auto" and is_stiff else settings
 
 
 def _jumps_to_event(until: Until, change: Change) -> bool:
-    before, after = (
-        event_value(until, change.time, side.states()) for side in (change.before, change.after)
-    )
-    return before < 0 <= after
+    before = event_value(until, change.time, change.before.states())
+    return before < 0 <= event_value(until, change.time, change.after.states())
 
 
 def _joined(pieces: list[Motion], times: Array) -> Motion:
-    """The samples at `times`, and the last one.
-
-    At the instant of a change, the sample is the state after it.
-    """
+    """Keep the samples at `times`, and the last one. At a change, that is the state after it."""
     last = pieces[-1]
     sampled = [
         piece.part(np.isin(piece.time, times) & (piece.time < piece.time[-1])) for piece in pieces
     ]
     whole = sampled[0].followed_by([*sampled[1:], last.part(slice(-1, None))])
-    left = next((piece for piece in pieces if piece.left_range_at is not None), last)
+    first_to_leave = next((piece for piece in pieces if piece.left_range_at is not None), last)
     return replace(
         whole,
         ended=last.ended,
         message=last.message,
-        left_range_at=left.left_range_at,
-        left_range_joint=left.left_range_joint,
+        left_range_at=first_to_leave.left_range_at,
+        left_range_joint=first_to_leave.left_range_joint,
     )
 
 
-def _touch(flow: Flow, time: float, x: Array) -> ContactPoints:
+def _points_at(flow: Flow, time: float, x: Array) -> ContactPoints:
     return ContactPoints(flow.plant, flow.states(np.array([time]), x[None]))
 
 
 def _sample_in_the_air(flow: Flow, time: float, x: Array) -> Motion:
-    contacts = flow.plant.contacts
-    flow.contact_rule = Mode(ContactState.of(contacts, np.full((1, len(contacts)), OPEN)))
-    return in_one_mode(flow, Start(time, x), np.array([time]), SolverSettings(method="DOP853"))
+    in_the_air = Flow(flow.plant, flow.drive, Mode(ContactState.all_in(OPEN, flow.plant.contacts)))
+    return in_one_mode(
+        in_the_air, Start(time, x), np.array([time]), SolverSettings(method="DOP853")
+    )
 
 
 def _on_the_ground(flow: Flow, start: Start) -> Array:
-    """The first state, with no point in the ground, and with the `resting` ones on it."""
+    """Return the first state, with no point in the ground, and with the `resting` ones on it."""
     x = on_the_loops(flow, start.time, start.x)
-    first = _touch(flow, start.time, x)
-    resting = np.zeros(len(first.heights), dtype=bool) if start.resting is None else start.resting
-    misses = np.where(resting, np.abs(first.heights), -first.heights)
-    if misses.max() > (SUNK if start.resting is None else _MEASURED_MISS):
+    heights = _points_at(flow, start.time, x).heights
+    resting = np.zeros(len(heights), dtype=bool) if start.resting is None else start.resting
+    misses = np.where(resting, np.abs(heights), -heights)
+    miss = float(misses.max())
+    if miss > (SUNK if start.resting is None else _MEASURED_MISS):
         name = flow.plant.contacts[int(misses.argmax())].name
-        miss = float(misses.max())
-        message = (
-            f"The contact '{name}' started {miss:.3g} m off its plane, and was moved onto it. "
-        )
-        message += "If its frame stands above its sole, raise the plane's `point` by as much."
         warn(
             "start_projected",
-            message,
+            f"The contact '{name}' started {miss:.3g} m off its plane, and was moved onto it. If "
+            "its frame stands above its sole, raise the plane's `point` by as much.",
             severe=miss > 0.05 * flow.plant.tree.length,
             contact=name,
             position=miss,
         )
-    x, touch = _onto_planes(flow, start.time, x, resting)
+    points = _onto_planes(flow, start.time, x, resting)
     if not resting.any():
-        return x
-    return _jumped(flow, x, _captured(touch, np.where(resting, SLIDING, OPEN)))
+        return _state_after(points)
+    return _state_after(points, capture(points, np.where(resting, SLIDING, OPEN)))
 
 
-def _onto_planes(flow: Flow, time: float, x: Array, among: Array) -> tuple[Array, ContactPoints]:
-    """The least move, weighed by inertia, that puts these points and any sunk ones on their planes."""
+def _onto_planes(flow: Flow, time: float, x: Array, among: Array | bool = False) -> ContactPoints:
+    """Make the least move, weighed by inertia, that puts these points and any sunk ones on their
+    planes.
+    """
     layout = flow.plant.tree.coordinates
     x = x.copy()
-    for _ in range(30):
-        touch = _touch(flow, time, x)
-        among = among | (touch.heights < 0)
-        if np.abs(touch.heights[among]).max(initial=0.0) < _ON_THE_PLANE:
+    for _ in range(_MOST_PROJECTIONS):
+        points = _points_at(flow, time, x)
+        among = among | (points.heights < 0)
+        heights = points.heights[among]
+        if np.abs(heights).max(initial=0.0) < _ON_THE_PLANE:
             break
-        mobility = touch.mobility[::3][among]
-        jacobian = touch.jacobian[::3][among]
-        step = -touch.heights[among] @ least_inverse(mobility @ jacobian.T, flow.plant) @ mobility
+        mobility = points.mobility[::3][among]
+        normal_rows = points.jacobian[::3][among]
+        step = -heights @ least_inverse(mobility @ normal_rows.T, flow.plant) @ mobility
         if np.abs(step).max() < _ON_THE_PLANE:
             break
-        x[: layout.nq] = layout.moved(touch.state.q, step[None])[0]
-    return x, touch
+        x[: layout.nq] = layout.moved(points.state.q, step[None])[0]
+    return points
 
 
-def _captured(touch: ContactPoints, modes: Array) -> Jump:
-    """The least jump that stops what these modes hold.
-
-    It takes away only speeds that count as rest.
-    """
-    closed = modes != OPEN
-    nowhere = np.zeros((len(modes), 2))
-    # A point that rocks off the ground moves along it too, and that slip ends together with the
-    # rocking.
-    is_rocking = (
-        norm(touch.velocities[:, 1:]) < _ROCKING * np.abs(touch.velocities[closed, 0]).max()
-    )
-    modes = np.where(is_rocking & (touch.friction > 0), STICKING, modes)
-    choice = touch.problem(closed, touch.velocities, nowhere, 0.0).in_mode(
-        modes[closed], nowhere[closed], checked=False
-    )
-    return jump_in(touch, closed, choice)
+def _state_after(points: ContactPoints, jump: Jump | None = None) -> Array:
+    """Return x = (q, v, activation) at these points, after a jump if there is one."""
+    state = points.state
+    v = jump.transfer @ state.v[0] if jump else state.v[0]
+    return np.concatenate([state.q[0], v, state.activation[0]])
 
 
-def _jumped(flow: Flow, x: Array, jump: Jump) -> Array:
-    velocities = slice(len(flow.plant.positions), len(flow.plant.positions) + len(jump.transfer))
-    x = x.copy()
-    x[velocities] = jump.transfer @ x[velocities]
-    return x
-
-
-def _settled(flow: Flow, time: float, x: Array) -> tuple[Array, ContactState, Jump, Array]:
-    """The state after any impact, the mode in which it goes on, the jump, and the energy that each
-    contact took.
-    """
-    x, arriving = _onto_planes(flow, time, x, np.zeros(len(flow.plant.contacts), dtype=bool))
-    if arriving.heights.min() < -SUNK:
-        arriving.checked(None, arriving.heights < -SUNK)
-    x = np.concatenate([arriving.state.q[0], arriving.state.v[0], arriving.state.activation[0]])
+def _settled(flow: Flow, time: float, x: Array) -> _Settled:
+    """Put the state x on the ground, resolve any impact, and choose the mode in which it goes on."""
+    arriving = _onto_planes(flow, time, x)
+    if (is_sunk := arriving.heights < -SUNK).any():
+        raise arriving.no_mode(is_sunk)
     jump = collision(arriving, arriving.heights < TOUCHING)
-    leaving = _touch(flow, time, _jumped(flow, x, jump)) if jump.modes.any() else arriving
+    leaving = _points_at(flow, time, _state_after(arriving, jump)) if jump.modes.any() else arriving
     # Stopping one point's last slow bounce can set others sliding, so the mode is then chosen
     # again.
     for _ in range(_MOST_CAPTURES):
         ground = leaving.next_mode()
-        if not ground.modes.any():
+        if ground is None or not ground.modes.any():
             break
-        capture = _captured(leaving, ground.modes[0])
-        jump = jump.then(capture)
-        stopped = leaving.jacobian @ (capture.transfer @ leaving.state.v[0] - leaving.state.v[0])
-        if np.abs(stopped).max() < SLIPPING_SPEED:
+        stop = capture(leaving, ground.modes[0])
+        jump = jump.then(stop)
+        v = leaving.state.v[0]
+        if np.abs(leaving.jacobian @ (stop.transfer @ v - v)).max() < SLIPPING_SPEED:
             break
-        leaving = _touch(flow, time, _jumped(flow, x, jump))
-    return _jumped(flow, x, jump), ground, jump, jump.losses(arriving)
+        leaving = _points_at(flow, time, _state_after(arriving, jump))
+    return _Settled(_state_after(arriving, jump), jump, jump.losses(arriving), leaving, ground)
