@@ -1,5 +1,6 @@
 """The split on the ground, against the screw formulation's with the same points held."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,15 +12,27 @@ from ..core.arrays import Array, norm, unit
 from ..description.robot import plane_axes
 from ..plant.constraints.ground import OPEN, SLIDING, STICKING, ContactState, tangential
 from ..plant.plant import Plant
-from .independent.formulations import screw
 from .independent.ground import Hold, held_solution
-from .independent.mechanism import Mechanism
 from .ledger import Ledger
-from .rounding import GrossSizes
+from .reference import Reference
+
+# A ground counts as having y up if its normal has more than this along y.
+_MOSTLY = 0.9
 
 
-def in_seeded_modes(plant: Plant, states: States, seed: int) -> States:
-    """Only accelerations are compared, so a contact can be held wherever a random state has it."""
+def off_the_ground(plant: Plant) -> Plant:
+    """Return the plant with no supports, contacts or feet."""
+    plant = plant.supported(False)
+    if plant.contacts or plant.feet:
+        return plant.changed(contact=(), foot=())
+    return plant
+
+
+def in_random_modes(plant: Plant, states: States, seed: int) -> States:
+    """Return the states with each foot or contact in a random mode.
+
+    Only accelerations are compared, so a contact can be held wherever a random state has it.
+    """
     generator = np.random.default_rng(seed)
     if plant.feet:
         modes = generator.choice([OPEN, STICKING, STICKING], (len(states), len(plant.feet)))
@@ -27,86 +40,95 @@ def in_seeded_modes(plant: Plant, states: States, seed: int) -> States:
     if not plant.contacts:
         return states
     modes = generator.choice([OPEN, STICKING, SLIDING], (len(states), len(plant.contacts)))
-    # Where several points slide, the share of each changes the friction, and redundant rows would
-    # leave that open.
-    modes[(modes == SLIDING).any(axis=1) & ((modes != OPEN).sum(axis=1) > 1)] %= SLIDING
+    # A point slides only if it alone touches. Its share of the load sets its friction, and
+    # redundant rows would leave that share open.
+    touching = (modes != OPEN).sum(axis=1, keepdims=True)
+    modes[(modes == SLIDING) & (touching > 1)] = OPEN
     ground = ContactState.at_origins(plant.contacts, modes)
-    along = tangential(
-        ground, held_rows(plant, replace(states, ground=ground)).points.velocity[..., :3]
-    )
-    return replace(states, ground=replace(ground, slip=unit(along)))
+    points = held_rows(plant, replace(states, ground=ground)).points
+    slip = unit(tangential(ground, points.velocity[..., :3]))
+    return replace(states, ground=replace(ground, slip=slip))
 
 
 @dataclass(frozen=True, eq=False)
 class HeldComparison:
-    """`measured` (N, nv) are the accelerations that the supports follow, if there are any."""
+    """A plant as it was given, and N states in which the ground may hold it."""
 
     plant: Plant
     states: States
+    #: (N, nv): the accelerations that the supports follow, if it has any.
     measured: Array | None
 
-    def compare(
-        self,
-        ledger: Ledger,
-        index: int,
-        number: int,
-        mechanism: Mechanism,
-        terms: screw.Terms,
-        free: Array,
-        gross: GrossSizes,
-    ) -> None:
-        """At row `index`, reported as state `number`.
-
-        `free` (sources + 1, nv) is the solution with nothing held.
-        """
+    def compare(self, ledger: Ledger, index: int, reference: Reference) -> None:
+        """Compare the accelerations and the ground's load at one state, if anything is held."""
         state = self.states[index : index + 1]
-        ground = state.ground
-        if ground is None or not ground.count or not ground.modes.any():
+        holds = _holds(state.ground)
+        if not holds:
             return
-        holds = [
-            Hold(
-                x.frame,
-                point,
-                "sliding" if mode == SLIDING else ground.model,
-                x.normal,
-                _ahead(x.normal),
-                x.friction,
-                slip,
-            )
-            for x, mode, point, slip in zip(
-                ground.contacts, ground.modes[0], ground.points[0], ground.slip[0], strict=True
-            )
-            if mode != OPEN
-        ]
-        measured = None if self.measured is None else self.measured[index]
-        expected = held_solution(mechanism, terms, free[:-1], holds, measured)
-        solution = decompose_states(self.plant, state, contacts=False)
-        names = [*mechanism.sources, "support"]
-        loads = (
-            solution.multipliers[0, :, self.plant.constraints.count :]
-            @ held_rows(self.plant, state).loads[0]
+        mechanism = reference.mechanism
+        expected = held_solution(
+            mechanism,
+            reference.terms,
+            free=reference.accelerations[:-1],
+            holds=holds,
+            measured=None if self.measured is None else self.measured[index],
         )
-        found = [
-            np.array(
-                [
-                    x[self.plant.source_index[name]] if name in self.plant.sources else 0 * x[0]
-                    for name in names
-                ]
+        solution = decompose_states(self.plant, state, contacts=False)
+        multipliers = solution.multipliers[0, :, self.plant.constraints.count :]
+        ground_loads = multipliers @ held_rows(self.plant, state).loads[0]
+        sources = [*mechanism.sources, "support"]
+        ledger.compare(
+            "screw",
+            "held joints",
+            index,
+            sources=sources,
+            places=mechanism.coordinates,
+            values=self._in_order(solution.values[0], sources),
+            expected=expected.accelerations,
+            gross=reference.gross.joints,
+        )
+        ledger.compare(
+            "screw",
+            "ground load",
+            index,
+            sources=sources,
+            places=mechanism.coordinates,
+            values=self._in_order(ground_loads, sources),
+            expected=expected.ground_loads,
+            gross=norm(reference.gross.loads),
+        )
+
+    def _in_order(self, values: Array, sources: Sequence[str]) -> Array:
+        """Return the plant's rows in the order of `sources`, with zero for those that it lacks."""
+        by_source = dict(zip(self.plant.sources, values, strict=True))
+        return np.array([by_source.get(source, 0 * values[0]) for source in sources])
+
+
+def _holds(ground: ContactState | None) -> list[Hold]:
+    """Return the points that are held in a contact state of one sample."""
+    if ground is None or not ground.count:
+        return []
+    holds = []
+    for index, contact in enumerate(ground.contacts):
+        mode = ground.modes[0, index]
+        if mode != OPEN:
+            hold = Hold(
+                frame=contact.frame,
+                point=ground.points[0, index],
+                kind="sliding" if mode == SLIDING else ground.model,
+                normal=contact.normal,
+                level_axis=_level_axis(contact.normal),
+                friction=contact.friction,
+                slip=ground.slip[0, index],
             )
-            for x in (solution.values[0], loads)
-        ]
-        sizes = (gross.joints, norm(gross.loads))
-        for output, values, wanted, size in zip(
-            ("held joints", "ground load"), found, expected, sizes, strict=True
-        ):
-            ledger.compare(
-                ("screw", output), number, (names, mechanism.coordinates), values, wanted, size
-            )
+            holds.append(hold)
+    return holds
 
 
-def _ahead(up: Array) -> Array:
-    """The rule against twisting needs a level axis.
+def _level_axis(normal: Array) -> Array:
+    """Return the level axis that the rule against twisting needs.
 
-    That is a convention, so both sides take the same.
+    It is a convention, so both sides take the same.
     """
-    return plane_axes(up)[int(abs(up[1]) > 0.9)]
+    is_y_up = abs(normal[1]) > _MOSTLY
+    return plane_axes(normal)[1 if is_y_up else 0]

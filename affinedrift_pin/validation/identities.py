@@ -4,99 +4,144 @@ In each, one side is the plant's and the other comes from an independent model, 
 construction.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..core.arrays import Array, norm
-from .independent.formulations import lagrangian, screw
-from .independent.mechanism import DRIFT, JOINTS, VELOCITY, Mechanism, State
-from .ledger import Ledger
+from .independent.formulations import lagrangian
+from .independent.mechanism import JOINTS, VELOCITY
+from .ledger import IDENTITY, Ledger
 from .plant_outputs import PlantOutputs
-from .rounding import GrossSizes, gross_sizes
-
-IDENTITY = "identity"
+from .reference import Reference
 
 
 @dataclass(frozen=True, eq=False)
 class Identities:
-    """At one state: row `index` of the plant's outputs, reported as state `number`."""
+    """The identities at one state, which is row `index` of the plant's outputs."""
 
-    mechanism: Mechanism
-    state: State
+    reference: Reference
     outputs: PlantOutputs
     index: int
-    number: int
     ledger: Ledger
 
-    def _equal(
-        self, identity: str, what: str, values: Array, expected: Array, gross: Array
-    ) -> None:
-        """Of two joint accelerations (nv,)."""
-        labels = ([what], self.mechanism.coordinates)
-        self.ledger.compare(
-            (IDENTITY, identity), self.number, labels, values[None], expected[None], gross
-        )
+    def check_superposition(self, all_at_once: Array) -> None:
+        """Check that the drift, once, plus every increment is what all loads give together."""
+        gross = self.reference.gross.joints
+        totals = {
+            "sum of parts": self.outputs.by_sum,
+            "drift + H u": self.outputs.by_affine_map,
+        }
+        for name, values in totals.items():
+            self._compare_totals("superposition", name, values, all_at_once, gross)
 
-    def superposition(self, all_at_once: Array, gross: GrossSizes) -> None:
-        """The drift, once, plus every increment is what all loads give when they act together."""
-        for what, values in (
-            ("sum of parts", self.outputs.by_sum),
-            ("drift + H u", self.outputs.by_affine_map),
-        ):
-            self._equal("superposition", what, values[self.index], all_at_once, gross.joints[-1:])
-
-    def counterfactuals(self) -> None:
-        """The ZTCF and ZVCF are the totals of the states that define them."""
-        mechanism = self.mechanism
-        state = self.state
-        parts = self.outputs.parts
-        uncontrolled = replace(
-            state, u=state.u * [name in mechanism.disturbances for name in mechanism.inputs]
-        )
+    def check_counterfactuals(self) -> None:
+        """Check that the ZTCF and the ZVCF are the totals of the states that define them."""
+        mechanism = self.reference.mechanism
+        state = self.reference.state
+        is_disturbance = [name in mechanism.disturbances for name in mechanism.inputs]
+        uncontrolled = replace(state, u=state.u * is_disturbance)
         at_rest = replace(uncontrolled, v=0 * state.v, prescribed=0 * state.prescribed)
-        for what, values, changed in (
-            ("ztcf", parts.ztcf, uncontrolled),
-            ("zvcf", parts.zvcf, at_rest),
-        ):
-            terms = screw.terms(mechanism, changed)
-            a = screw.solve(mechanism, terms)[JOINTS]
-            gross = gross_sizes(mechanism, changed, terms, a).joints[-1:]
-            self._equal("counterfactual", what, values[self.index], a[-1], gross)
+        for name, changed in (("ztcf", uncontrolled), ("zvcf", at_rest)):
+            values = getattr(self.outputs.parts, name)
+            reference = Reference(mechanism, changed)
+            expected = reference.accelerations[-1]
+            self._compare_totals("counterfactual", name, values, expected, reference.gross.joints)
 
-    def energy(self, terms: lagrangian.Terms, gross: GrossSizes) -> None:
-        """The sources' power is the rate of the Lagrangian's T under the plant's acceleration."""
-        v = self.state.v
+    def check_energy(self, terms: lagrangian.Terms) -> None:
+        """Check that the power is the rate of the Lagrangian's T under the plant's acceleration."""
+        gross = self.reference.gross
+        v = self.reference.state.v
         a = self.outputs.parts.total[self.index]
-        rate = v @ (terms.mass @ a - terms.loads[VELOCITY])
-        size = np.abs(v) @ gross.loads[-1] + np.abs(v @ terms.mass).sum() * gross.joints[-1]
-        sides = np.array([[self.outputs.power[self.index]]]), np.array([[rate]])
-        labels = (["total"], ["power"])
+        kinetic_rate = v @ (terms.mass @ a - terms.loads[VELOCITY])
+        gross_power = np.abs(v) @ gross.loads[-1]
+        gross_rate = np.abs(v @ terms.mass).sum() * gross.joints[-1]
         self.ledger.compare(
-            (IDENTITY, "energy balance"), self.number, labels, *sides, np.array([size])
+            IDENTITY,
+            "energy balance",
+            self.index,
+            sources=["total"],
+            places=["power"],
+            values=np.array([[self.outputs.power[self.index]]]),
+            expected=np.array([[kinetic_rate]]),
+            gross=np.array([gross_power + gross_rate]),
         )
 
-    def constraints(self, terms: screw.Terms, gross: GrossSizes) -> None:
-        """The state closes the independent rows, and each source's acceleration keeps them closed."""
-        rows = terms.rows
-        steps = self.mechanism.steps
+    def check_constraints(self) -> None:
+        """Check that the state closes the independent rows, and that each source keeps them so."""
+        rows = self.reference.terms.rows
         if not rows.names:
             return
-        jacobian = rows.jacobian / rows.units[:, None]
-        accelerations = self.outputs.output(*JOINTS)[1][self.index]
+        mechanism = self.reference.mechanism
+        steps = mechanism.steps
+        v = self.reference.state.v
+        jacobian = rows.jacobian / rows.scales[:, None]
+        right = rows.right / rows.scales
 
-        def residuals(
-            output: str, what: list[str], values: Array, sizes: Array, floor: Array
-        ) -> None:
-            # A residual has no size of its own, so the size of what it constrains stands beside it.
-            values, expected = (np.column_stack([side, sizes]) for side in (values, 0 * values))
-            labels = (what, [*rows.names, ""])
-            self.ledger.compare((IDENTITY, output), self.number, labels, values, expected, floor)
+        position_residual = rows.residual / rows.scales
+        velocity_residual = jacobian @ v * ~rows.is_prescribed
+        sizes = np.array([1.0, norm(v / steps)])
+        self._compare_with_zero(
+            "constraint residual",
+            sources=["position", "velocity"],
+            residuals=np.array([position_residual, velocity_residual]),
+            sizes=sizes,
+            gross=sizes,
+        )
 
-        state = np.array([rows.gap / rows.units, jacobian @ self.state.v * ~rows.is_prescribed])
-        sizes = np.array([1.0, norm(self.state.v / steps)])
-        residuals("constraint residual", ["position", "velocity"], state, sizes, sizes)
-        unmet = accelerations @ jacobian.T - rows.right / rows.units
-        sizes = np.abs(np.hstack([accelerations / steps, rows.right / rows.units])).max(axis=1)
-        names = [*DRIFT, *self.mechanism.inputs, "total"]
-        residuals("constraint acceleration", names, unmet, sizes, gross.frames / steps.min())
+        a = self.outputs.output(*JOINTS).values[self.index]
+        self._compare_with_zero(
+            "constraint acceleration",
+            sources=[*mechanism.sources, "total"],
+            residuals=a @ jacobian.T - right,
+            sizes=np.abs(np.hstack([a / steps, right])).max(axis=1),
+            gross=self.reference.gross.frames / steps.min(),
+        )
+
+    def _compare_totals(
+        self,
+        identity: str,
+        name: str,
+        values: Array,
+        expected: Array,
+        gross: Array,
+    ) -> None:
+        """Compare this state's row of the plant's accelerations (N, nv) with `expected` (nv,).
+
+        Of `gross` (sources + 1,), the total's entry is used.
+        """
+        self.ledger.compare(
+            IDENTITY,
+            identity,
+            self.index,
+            sources=[name],
+            places=self.reference.mechanism.coordinates,
+            values=values[[self.index]],
+            expected=expected[None],
+            gross=gross[-1:],
+        )
+
+    def _compare_with_zero(
+        self,
+        identity: str,
+        sources: Sequence[str],
+        residuals: Array,
+        sizes: Array,
+        gross: Array,
+    ) -> None:
+        """Compare residuals (sources, rows) with zero.
+
+        A residual has no size of its own, so the size (sources,) of what it constrains stands
+        beside it on both sides.
+        """
+        self.ledger.compare(
+            IDENTITY,
+            identity,
+            self.index,
+            sources=sources,
+            places=[*self.reference.terms.rows.names, ""],
+            values=np.column_stack([residuals, sizes]),
+            expected=np.column_stack([0 * residuals, sizes]),
+            gross=gross,
+        )

@@ -2,24 +2,22 @@
 
 import json
 import math
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..core.result import Result, data_frame
 from ..core.version import __version__
-from .identities import IDENTITY
 from .independent.formulations.symbolic import Equations
 from .independent.mechanism import Mechanism
-from .ledger import Check
+from .ledger import IDENTITY, MUJOCO, Check
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT = 1
 KIND = "affinedrift validation"
-MUJOCO = "MuJoCo"
 _MOST_FAILURES_SHOWN = 8
+_COLUMN_WIDTH = 14
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,22 +51,23 @@ class Validation(Result):
         return max(check.error for check in self._deciding)
 
     def equations(self) -> str:
-        """The tree's Lagrange equations as text. Refused for more than three moving joints."""
+        """Return the tree's Lagrange equations as text, if it has at most three moving joints."""
         return str(Equations(self._mechanism))
 
     def _rows(self) -> list[dict[str, Any]]:
         return [asdict(check) | {"agrees": check.agrees} for check in self._checks]
 
     def to_dataframe(self) -> "pd.DataFrame":
-        """One row per formulation or identity, output and source: its worst error, and where that
-        was.
-        """
+        """Tabulate the worst error and its place for each formulation, output and source."""
         rows = self._rows()
-        return data_frame({key: [row[key] for row in rows] for key in rows[0]})
+        columns = {}
+        for heading in rows[0]:
+            columns[heading] = [row[heading] for row in rows]
+        return data_frame(columns)
 
     def to_json(self) -> str:
-        """The verdict, its assumptions and every check. A number that is not finite is null."""
-        summary = {
+        """Return the verdict, its assumptions and every check. A non-finite number is null."""
+        record = {
             "format": FORMAT,
             "kind": KIND,
             "version": __version__,
@@ -81,43 +80,46 @@ class Validation(Result):
             "passed": self.passed,
             "worst_error": self.worst_error,
             "notes": self.notes,
+            "checks": [_with_nulls(row) for row in self._rows()],
         }
-        return json.dumps(
-            _finite(summary) | {"checks": [_finite(row) for row in self._rows()]}, indent=1
-        )
+        return json.dumps(_with_nulls(record), indent=1)
 
     def __str__(self) -> str:
         where = "samples of the motion" if self._seed is None else f"states (seed {self._seed})"
-        lines = [f"{self.model}: worst relative error over {self.states} {where}", ""]
+        lines = [
+            f"{self.model}: worst relative error over {self.states} {where}",
+            "",
+            *_aligned(self._table()),
+            "",
+            *(f"Note: {note}" for note in self.notes),
+            *self._verdict(),
+        ]
+        return "\n".join(lines)
+
+    def _table(self) -> list[list[str]]:
+        """Return the cells of the worst errors: by source and formulation, then by identity."""
         compared = [check for check in self._checks if check.against != IDENTITY]
-        columns = list(dict.fromkeys(check.against for check in compared))
-        table = [["source", *columns]]
-        for source in dict.fromkeys(check.source for check in compared):
-            own = [check for check in compared if check.source == source]
-            table.append(
-                [source, *(_cell(c for c in own if c.against == name) for name in columns)]
-            )
+        formulations = list(_grouped(compared, "against"))
+        table = [["source", *formulations]]
+        for source, checks in _grouped(compared, "source").items():
+            by_formulation = _grouped(checks, "against")
+            cells = [_cell(by_formulation[name]) for name in formulations]
+            table.append([source, *cells])
+        table.append([""])
         identities = [check for check in self._checks if check.against == IDENTITY]
-        table.append([])
-        for name in dict.fromkeys(check.output for check in identities):
-            table.append([name, _cell(check for check in identities if check.output == name)])
-        width = max(len(row[0]) for row in table if row)
-        for row in table:
-            cells = (cell.rjust(14) if k else cell.ljust(width) for k, cell in enumerate(row))
-            lines.append("".join(cells).rstrip())
-        return "\n".join([*lines, "", *(f"Note: {note}" for note in self.notes), *self._verdict()])
+        for identity, checks in _grouped(identities, "output").items():
+            table.append([identity, _cell(checks)])
+        return table
 
     def _verdict(self) -> list[str]:
+        """Return the last lines of the printed result, which list the worst failures."""
         if self.passed:
             return [
                 f"AGREE: the worst error is {self.worst_error:.1e}; the tolerance is "
                 f"{self.tolerance:.0e}."
             ]
-        # The joints come first, since a fault there spoils every other output too.
         failures = [check for check in self._deciding if not check.agrees]
-        failures.sort(
-            key=lambda check: (check.output != "joints", check.source == "total", -check.error)
-        )
+        failures.sort(key=_order_of_blame)
         lines = [
             f"DISAGREE: {len(failures)} of {len(self._deciding)} checks exceed "
             f"{self.tolerance:.0e}."
@@ -132,13 +134,42 @@ class Validation(Result):
         return lines
 
 
-def _cell(checks: Iterable[Check]) -> str:
+def _order_of_blame(check: Check) -> tuple[bool, bool, float]:
+    """Put the joints first, since a fault there spoils every other output, and totals last."""
+    return check.output != "joints", check.source == "total", -check.error
+
+
+def _grouped(checks: list[Check], field: str) -> dict[str, list[Check]]:
+    """Group the checks by one of their fields, in order of first appearance."""
+    groups: dict[str, list[Check]] = {}
+    for check in checks:
+        groups.setdefault(getattr(check, field), []).append(check)
+    return groups
+
+
+def _cell(checks: list[Check]) -> str:
+    """Return the worst of the checks' errors as text, with a star if it is too large."""
     worst = max(checks, key=lambda check: check.error)
-    return f"{'' if worst.agrees else '* '}{worst.error:.1e}"
+    mark = "" if worst.agrees else "* "
+    return f"{mark}{worst.error:.1e}"
 
 
-def _finite(table: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: None if isinstance(x, float) and not math.isfinite(x) else x
-        for key, x in table.items()
-    }
+def _aligned(table: list[list[str]]) -> list[str]:
+    """Return a table's lines, with the labels on the left and the other cells set to the right."""
+    width = max(len(row[0]) for row in table)
+    lines = []
+    for label, *cells in table:
+        line = label.ljust(width)
+        for cell in cells:
+            line += cell.rjust(_COLUMN_WIDTH)
+        lines.append(line.rstrip())
+    return lines
+
+
+def _with_nulls(record: dict[str, Any]) -> dict[str, Any]:
+    """Return a copy with None for each number that JSON cannot hold."""
+    copy = dict(record)
+    for key, value in record.items():
+        if isinstance(value, float) and not math.isfinite(value):
+            copy[key] = None
+    return copy

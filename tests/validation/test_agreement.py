@@ -238,7 +238,8 @@ def test_untidy_urdf(tmp_path, encoding):
             <visual><geometry><mesh filename="package://no/such.stl"/></geometry></visual></link>
           <link name="épaule"/>
           <link name="arm"><inertial><origin xyz=" 0.1  0.2 0.3 "/><mass value=" 1.5 "/>
-            <inertia ixx=".1" iyy="1e-1" izz="+0.1" ixy="0.01" ixz="0.02" iyz="-0.01"/></inertial></link>
+            <inertia ixx=".1" iyy="1e-1" izz="+0.1" ixy="0.01" ixz="0.02" iyz="-0.01"/>
+          </inertial></link>
           <link name="tip"/>
           <joint name="één" type=" revolute "><parent link="base"/><child link="épaule "/>
             <axis xyz="0 1e-6 0"/><dynamics damping="0.1"/></joint>

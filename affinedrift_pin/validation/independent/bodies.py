@@ -8,29 +8,35 @@ from typing import Any, Literal
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from .curves import Law, chained, declared_law, polynomial
-from .geometry import Array, cross, free_pose, size, transform
+from .curves import Law, composed, declared_law, polynomial
+from .geometry import Array, cross, norm, transform
 
-_FREE_POSITIONS = ("x", "y", "z", "qx", "qy", "qz", "qw")
-_FREE_VELOCITIES = ("vx", "vy", "vz", "wx", "wy", "wz")
+#: A plant file, or one of its tables, as dicts and tuples with every key present.
+Table = Mapping[str, Any]
+
+_FLOATING_POSITIONS = ("x", "y", "z", "qx", "qy", "qz", "qw")
+_FLOATING_VELOCITIES = ("vx", "vy", "vz", "wx", "wy", "wz")
+_FREEDOMS = {"fixed": 0, "revolute": 1, "prismatic": 1, "floating": 6}
 
 
 @dataclass(frozen=True, eq=False)
 class Body:
     """A link, or one of the massless carriages that make up a planar joint.
 
-    A turn or a slide stands at `multiplier` × its coordinate + `offset`, which covers mimic joints.
-    One that follows a curve has `laws`, and those two and `curvature` then describe that curve at
-    one posture: see `at`.
+    A revolute or prismatic joint stands at `multiplier` × its coordinate + `offset`, which covers
+    mimic joints. One that follows a curve has `laws`. Those two numbers and `curvature` then
+    describe the curve at one posture: see `at`.
     """
 
     joint: str
     parent: int
-    origin: Array = field(default_factory=transform)  # 4×4: the joint in the parent's frame
-    kind: Literal["fixed", "turn", "slide", "free"] = "fixed"
+    #: (4, 4): the joint's frame in the parent's.
+    origin: Array = field(default_factory=transform)
+    kind: Literal["fixed", "revolute", "prismatic", "floating"] = "fixed"
     axis: Array = field(default_factory=lambda: np.zeros(3))
-    column: int = 0  # where its coordinate starts in v
-    place: int = 0  # and in q
+    #: Where its coordinates start in v and in q. A follower has its leader's.
+    v_index: int = 0
+    q_index: int = 0
     multiplier: float = 1.0
     offset: float = 0.0
     curvature: float = 0.0
@@ -39,64 +45,79 @@ class Body:
     friction: float = 0.0
     mass: float = 0.0
     com: Array = field(default_factory=lambda: np.zeros(3))
-    # about com, in the body's axes
+    #: (3, 3): about the centre of mass, in the body's axes.
     inertia: Array = field(default_factory=lambda: np.zeros((3, 3)))
 
     @property
     def columns(self) -> slice:
-        return slice(self.column, self.column + {"fixed": 0, "free": 6}.get(self.kind, 1))
+        """The entries of v that move its joint."""
+        return slice(self.v_index, self.v_index + _FREEDOMS[self.kind])
 
     @property
-    def directions(self) -> Array:
-        """(6, coordinates): its twist relative to the parent, in its own axes, per unit of each
-        rate.
-        """
-        if self.kind in ("fixed", "free"):
-            return np.eye(6)[:, : 6 * (self.kind == "free")]
-        return np.asarray(self.multiplier * self._screw[:, None])
+    def screw(self) -> Array:
+        """The unit twist (6,) along or about `axis`."""
+        if self.kind == "prismatic":
+            return np.concatenate([self.axis, np.zeros(3)])
+        return np.concatenate([np.zeros(3), self.axis])
 
     @property
-    def _screw(self) -> Array:
-        return np.concatenate(
-            [self.axis, np.zeros(3)] if self.kind == "slide" else [np.zeros(3), self.axis]
-        )
+    def motion_subspace(self) -> Array:
+        """The twist relative to the parent, in its own axes, per unit rate: (6, freedoms)."""
+        if self.kind == "fixed":
+            return np.zeros((6, 0))
+        if self.kind == "floating":
+            return np.eye(6)
+        return self.multiplier * self.screw[:, None]
 
-    def coasting(self, v: Array) -> Array:
-        """(6,): the rate of that twist while v stays constant."""
-        return np.asarray(self.curvature * v[self.column] ** 2 * self._screw)
+    def joint_bias(self, v: Array) -> Array:
+        """Return the rate (6,) of that twist while v stays constant. Only a curve gives any."""
+        return np.asarray(self.curvature * v[self.v_index] ** 2 * self.screw)
 
     def at(self, q: Array) -> "Body":
+        """Return the body with its curve replaced by the parabola that matches it at `q`."""
         if not self.laws:
             return self
-        value, slope, curvature = chained(self.laws, float(q[self.place]))
+        leader = float(q[self.q_index])
+        point = composed(self.laws, leader)
         return replace(
-            self, multiplier=slope, offset=value - slope * q[self.place], curvature=curvature
+            self,
+            multiplier=point.slope,
+            offset=point.value - point.slope * leader,
+            curvature=point.curvature,
         )
 
     def position(self, q: Array) -> float:
-        """The angle (rad) of a turn, or the travel (m) of a slide."""
-        return float(self.multiplier * q[self.place] + self.offset)
+        """Return a revolute joint's angle (rad), or a prismatic joint's travel (m)."""
+        return float(self.multiplier * q[self.q_index] + self.offset)
 
-    def free_pose(self, q: Array) -> Array:
-        return free_pose(q[self.place : self.place + 7])
+    def floating_pose(self, q: Array) -> Array:
+        """Return the 4×4 transform across a floating joint."""
+        entries = np.array(q[self.q_index : self.q_index + 7])
+        rotation = Rotation.from_quat(entries[3:])
+        return transform(rotation.as_matrix(), entries[:3])
 
-
-def displacement(kind: str, axis: Array, position: float) -> Array:
-    """The 4×4 transform across a turn or a slide."""
-    if kind == "slide":
-        return transform(position=position * axis)
-    return transform(Rotation.from_rotvec(position * axis).as_matrix())
+    def displacement(self, position: float) -> Array:
+        """Return the 4×4 transform across a revolute or prismatic joint at `position`."""
+        if self.kind == "prismatic":
+            return transform(position=position * self.axis)
+        rotation = Rotation.from_rotvec(position * self.axis)
+        return transform(rotation.as_matrix())
 
 
 class BodyTree:
-    """Body 0 is the world, and a parent comes before its children."""
+    """The bodies of an `urchin.URDF`, in depth-first order with siblings sorted by joint name.
 
-    def __init__(self, robot: Any, declaration: Mapping[str, Any]) -> None:
+    Body 0 is the world, and the declared frames come last.
+    """
+
+    def __init__(self, robot: Any, declaration: Table) -> None:
         self.bodies = [Body("", -1)]
+        #: The names of the entries of v and of q.
         self.coordinates: list[str] = []
         self.positions: list[str] = []
-        #: The body of each link and declared frame, and of each joint's child.
+        #: The body of each link and declared frame.
         self.links: dict[str, int] = {}
+        #: The body of each joint's child.
         self.joints: dict[str, int] = {}
         #: The entries of v that each independent joint owns.
         self.columns: dict[str, list[int]] = {}
@@ -104,111 +125,144 @@ class BodyTree:
         self.simple_joints: list[str] = []
         self._robot = robot
         self._locked = declaration["locked"]
-        self._followers: dict[int, str] = {}
+        #: The independent joint that moves each follower's body.
+        self._leaders: dict[int, str] = {}
         #: By joint. The URDF has each of these as a plain mimic of its leader.
         self._curves = {table["joint"]: declared_law(table) for table in declaration["coupling"]}
 
-        free = declaration["floating_base"]
-        self._attach(
-            self._free("base", 0, transform()) if free else Body("", 0), robot.base_link.name
-        )
-        waiting = self._joints_below(robot.base_link.name)
+        base = Body("", 0)
+        if declaration["floating_base"]:
+            base = self._floating(Body("base", 0))
+        self._add_links(base)
+        self._give_followers_their_coordinates()
+        for frame in declaration["frame"]:
+            self._add_frame(frame)
+
+    def _add_links(self, base: Body) -> None:
+        root = self._robot.base_link.name
+        self._add_link(base, root)
+        waiting = self._joints_below(root)
         while waiting:
             joint = waiting.pop()
-            self._attach(self._jointed(joint), joint.child)
-            self.joints[joint.name] = len(self.bodies) - 1
+            self._add_link(self._body_on(joint), joint.child)
+            self.joints[joint.name] = self.links[joint.child]
             waiting += self._joints_below(joint.child)
-        # A leader may stand later in the tree than its follower.
-        for index, name in self._followers.items():
-            leader = self.bodies[self.joints[name]]
-            self.bodies[index] = replace(
-                self.bodies[index], column=leader.column, place=leader.place
-            )
-        for frame in declaration["frame"]:
-            parent = 0 if frame["parent"] == "world" else self.links[frame["parent"]]
-            origin = transform(
-                Rotation.from_euler("xyz", frame["rpy"]).as_matrix(), np.array(frame["xyz"])
-            )
-            self.links[frame["name"]] = len(self.bodies)
-            self.bodies.append(Body(f"{frame['name']}_mount", parent, origin))
 
     def _joints_below(self, link: str) -> list[Any]:
+        """Return the link's joints in reverse order of name, to be popped from a stack."""
         below = [joint for joint in self._robot.joints if joint.parent == link]
         return sorted(below, key=lambda joint: joint.name, reverse=True)
 
-    def _attach(self, body: Body, link: str) -> None:
+    def _add_link(self, body: Body, link: str) -> None:
+        """Add the body, with the link's mass and inertia."""
         inertial = self._robot.link_map[link].inertial
         axes = inertial.origin[:3, :3]
-        inertia = axes @ inertial.inertia @ axes.T
-        self.links[link] = len(self.bodies)
-        self.bodies.append(
-            replace(body, mass=inertial.mass, com=inertial.origin[:3, 3], inertia=inertia)
+        body = replace(
+            body,
+            mass=inertial.mass,
+            com=inertial.origin[:3, 3],
+            inertia=axes @ inertial.inertia @ axes.T,
         )
+        self.links[link] = len(self.bodies)
+        self.bodies.append(body)
 
-    def _numbered(
-        self, body: Body, joint: str, velocities: list[str], positions: list[str]
-    ) -> Body:
-        body = replace(body, column=len(self.coordinates), place=len(self.positions))
-        self.columns.setdefault(joint, []).extend(range(body.columns.start, body.columns.stop))
-        self.coordinates += velocities
-        self.positions += positions
+    def _give_followers_their_coordinates(self) -> None:
+        # This waits for the whole tree, since a leader may stand later in it than its follower.
+        for index, name in self._leaders.items():
+            leader = self.bodies[self.joints[name]]
+            self.bodies[index] = replace(
+                self.bodies[index],
+                v_index=leader.v_index,
+                q_index=leader.q_index,
+            )
+
+    def _add_frame(self, frame: Table) -> None:
+        parent = 0 if frame["parent"] == "world" else self.links[frame["parent"]]
+        rotation = Rotation.from_euler("xyz", frame["rpy"])
+        origin = transform(rotation.as_matrix(), frame["xyz"])
+        self.links[frame["name"]] = len(self.bodies)
+        self.bodies.append(Body(f"{frame['name']}_mount", parent, origin))
+
+    def _numbered(self, body: Body, joint: str) -> Body:
+        """Return the body with new coordinates of its own, which count as those of `joint`."""
+        body = replace(body, v_index=len(self.coordinates), q_index=len(self.positions))
+        if body.kind == "floating":
+            self.coordinates += [f"{joint}_{suffix}" for suffix in _FLOATING_VELOCITIES]
+            self.positions += [f"{joint}_{suffix}" for suffix in _FLOATING_POSITIONS]
+        else:
+            self.coordinates.append(body.joint)
+            self.positions.append(body.joint)
+        owned = self.columns.setdefault(joint, [])
+        owned.extend(range(body.v_index, len(self.coordinates)))
         return body
 
-    def _free(self, name: str, parent: int, origin: Array) -> Body:
-        names = [[f"{name}_{end}" for end in ends] for ends in (_FREE_VELOCITIES, _FREE_POSITIONS)]
-        return self._numbered(Body(name, parent, origin, "free"), name, *names)
+    def _floating(self, body: Body) -> Body:
+        return self._numbered(replace(body, kind="floating"), body.joint)
 
-    def _jointed(self, joint: Any) -> Body:
+    def _body_on(self, joint: Any) -> Body:
+        """Return the body that a URDF joint carries, as yet without mass."""
         body = Body(joint.name, self.links[joint.parent], joint.origin)
         kind = joint.joint_type
-        locked = joint.name in self._locked
-        if kind == "fixed" or (locked and kind in ("planar", "floating")):
+        is_locked = joint.name in self._locked
+        if kind == "fixed" or (is_locked and kind in ("planar", "floating")):
             return body
         if kind == "floating":
-            return self._free(joint.name, body.parent, body.origin)
+            return self._floating(body)
         if joint.dynamics is not None:
             body = replace(
-                body, damping=joint.dynamics.damping or 0, friction=joint.dynamics.friction or 0
+                body,
+                damping=joint.dynamics.damping or 0,
+                friction=joint.dynamics.friction or 0,
             )
         if kind == "planar":
             return self._planar(body, joint.axis)
-        body = replace(body, kind="slide" if kind == "prismatic" else "turn", axis=joint.axis)
+        kind = "prismatic" if kind == "prismatic" else "revolute"
+        return self._single_axis(replace(body, kind=kind, axis=joint.axis), joint)
+
+    def _single_axis(self, body: Body, joint: Any) -> Body:
+        """Return a revolute or prismatic joint's body as locked, a follower or independent."""
         leader = joint
         is_curved = False
         laws: tuple[Law, ...] = ()
+        # The chain of mimics cannot be longer than this, unless it is a cycle.
         for _ in self._robot.joints:
-            if leader.mimic is None:
+            mimic = leader.mimic
+            if mimic is None:
                 break
-            straight = partial(polynomial, (leader.mimic.offset, leader.mimic.multiplier))
-            laws = (self._curves.get(leader.name, straight), *laws)
-            is_curved = is_curved or leader.name in self._curves
-            leader = self._robot.joint_map[leader.mimic.joint]
+            law: Law = partial(polynomial, (mimic.offset, mimic.multiplier))
+            if leader.name in self._curves:
+                law = self._curves[leader.name]
+                is_curved = True
+            laws = (law, *laws)
+            leader = self._robot.joint_map[mimic.joint]
+
         if leader.name in self._locked or leader.joint_type == "fixed":
-            position = chained(laws, self._locked.get(leader.name, 0.0))[0]
-            return Body(
-                joint.name, body.parent, body.origin @ displacement(body.kind, body.axis, position)
-            )
+            point = composed(laws, self._locked.get(leader.name, 0.0))
+            origin = body.origin @ body.displacement(point.value)
+            return Body(joint.name, body.parent, origin)
         if leader is not joint:
-            self._followers[len(self.bodies)] = leader.name
-            offset, multiplier, _ = chained(laws, 0.0)
+            self._leaders[len(self.bodies)] = leader.name
+            point = composed(laws, 0.0)
             return replace(
-                body, multiplier=multiplier, offset=offset, laws=laws if is_curved else ()
+                body,
+                multiplier=point.slope,
+                offset=point.value,
+                laws=laws if is_curved else (),
             )
         self.simple_joints.append(joint.name)
-        return self._numbered(body, joint.name, [joint.name], [joint.name])
+        return self._numbered(body, joint.name)
 
     def _planar(self, body: Body, normal: Array) -> Body:
         """Add the two carriages that slide, and return the body that turns on them."""
-        first = np.eye(3)[(np.abs(normal).argmax() + 1) % 3]
-        first = first - (first @ normal) * normal
-        first /= size(first)
+        nearest_axis = np.abs(normal).argmax()
+        x_axis = np.eye(3)[(nearest_axis + 1) % 3]
+        x_axis -= (x_axis @ normal) * normal
+        x_axis /= norm(x_axis)
+        y_axis = cross(normal, x_axis)
         joint = body.joint
-        for end, axis in (("x", first), ("y", cross(normal, first))):
-            name = f"{joint}_{end}"
-            slide = replace(body, joint=name, kind="slide", axis=axis)
-            self.bodies.append(self._numbered(slide, joint, [name], [name]))
-            body = replace(body, parent=len(self.bodies) - 1, origin=transform())
-        name = f"{joint}_angle"
-        return self._numbered(
-            replace(body, joint=name, kind="turn", axis=normal), joint, [name], [name]
-        )
+        for suffix, axis in (("x", x_axis), ("y", y_axis)):
+            carriage = replace(body, joint=f"{joint}_{suffix}", kind="prismatic", axis=axis)
+            body = replace(body, parent=len(self.bodies), origin=transform())
+            self.bodies.append(self._numbered(carriage, joint))
+        body = replace(body, joint=f"{joint}_angle", kind="revolute", axis=normal)
+        return self._numbered(body, joint)

@@ -4,86 +4,120 @@ A row that transmits the wrench w forbids the relative motion on which w would d
 six numbers give the reaction and the constraint. The Lagrangian differentiates φ(q) instead.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from .geometry import Array, cross, size
-from .mechanism import Declared, Mechanism
-from .rows import Block, kept_axes, square_pairs
+from .bodies import Table
+from .geometry import Array, cross, norm
+from .mechanism import Mechanism
+from .rows import Block, held_rotations, held_translations, perpendicular_axes
 from .wrenches import Kinematics
 
-_Row = tuple[Array, float, float, float]  # the wrench on the first frame, gamma, gap and unit
+_ZERO = np.zeros(3)
 
 
-def loop_block(
-    mechanism: Mechanism, frames: Kinematics, loop: Declared, jacobians: Array, biases: Array
-) -> tuple[Block, Array]:
-    """The loop's rows, and their wrenches (rows, bodies, 6) about each body's origin.
+class _Row(NamedTuple):
+    """One row of a loop, in world axes."""
 
-    Each origin's classical acceleration is jacobians (bodies, 6, nv) a + biases (bodies, 6), in
-    world axes.
+    #: (6,): on the first frame, per unit multiplier.
+    wrench: Array
+    #: The part of the row's acceleration that comes from the turning of that wrench.
+    gamma: float
+    residual: float
+    scale: float = 1.0
+
+
+class Closure(NamedTuple):
+    """A loop's rows, and their wrenches (rows, bodies, 6) about each body's origin."""
+
+    block: Block
+    wrenches: Array
+
+
+def closure(
+    mechanism: Mechanism,
+    frames: Kinematics,
+    loop: Table,
+    jacobians: Array,
+    biases: Array,
+) -> Closure:
+    """Derive a loop's rows from the motion of the bodies that it joins.
+
+    Each origin's classical acceleration, in world axes, is `jacobians` (bodies, 6, nv) times a,
+    plus `biases` (bodies, 6).
     """
-    first, second = (mechanism.frame(name) for name in loop["frames"])
-    rows = _linear_rows(frames, loop, first, second, mechanism.length)
-    rows += _angular_rows(frames, loop, first, second)
-    on_first, gamma, gap, units = (np.array(column) for column in zip(*rows, strict=True))
+    first, second = mechanism.frame_pair(loop)
+    offset = frames.position[first] - frames.position[second]
+    velocity = frames.velocity[first] - frames.velocity[second]
+    if loop["kind"] == "distance":
+        rows = [_distance_row(offset, velocity, loop["length"], mechanism.length)]
+    else:
+        axes = frames.rotation[second].T[held_translations(loop)]
+        spin = frames.spin[second]
+        rows = [_linear_row(axis, spin, offset, velocity, mechanism.length) for axis in axes]
+        rows += _angular_rows(frames, first, second, held_rotations(loop))
+    on_first, gamma, residual, scales = map(np.array, zip(*rows, strict=True))
+
     wrenches = np.zeros((len(rows), len(mechanism.bodies), 6))
     wrenches[:, first] += on_first
     wrenches[:, second] -= on_first
-    wrenches[:, second, 3:] -= np.cross(
-        frames.position[first] - frames.position[second], on_first[:, :3]
+    wrenches[:, second, 3:] -= np.cross(offset, on_first[:, :3])
+    block = Block(
+        name=loop["name"],
+        jacobian=np.tensordot(wrenches, jacobians),
+        gamma=gamma + np.tensordot(wrenches, biases),
+        residual=residual,
+        scales=scales,
+        reaction=on_first,
     )
-    jacobian = np.tensordot(wrenches, jacobians)
-    gamma = gamma + np.tensordot(wrenches, biases)
-    return Block(loop["name"], jacobian, gamma, gap, units, on_first), wrenches
+    return Closure(block, wrenches)
 
 
-def _linear_rows(
-    frames: Kinematics, loop: Declared, first: int, second: int, length: float
-) -> list[_Row]:
-    apart = frames.position[first] - frames.position[second]
-    parting = frames.velocity[first] - frames.velocity[second]
-    spin = frames.spin[second]
-    if loop["kind"] == "distance":
-        distance = size(apart)
-        gamma = size(cross(apart / distance, parting)) ** 2 / distance
-        return [
-            (
-                np.r_[apart / distance, 0, 0, 0],
-                gamma,
-                distance - (loop["length"] or distance),
-                length,
-            )
-        ]
-    rows: list[_Row] = []
-    for axis in frames.rotation[second].T[kept_axes(loop)[0]]:
-        turning = cross(spin, axis)
-        gamma = 2 * turning @ parting + cross(spin, turning) @ apart
-        rows.append((np.r_[axis, 0, 0, 0], gamma, axis @ apart, length))
-    return rows
+def _distance_row(offset: Array, velocity: Array, length: float | None, scale: float) -> _Row:
+    """Return the row that keeps two origins `length` apart, or else as far apart as they are."""
+    distance = norm(offset)
+    direction = offset / distance
+    sideways_speed = norm(cross(direction, velocity))
+    return _Row(
+        wrench=np.r_[direction, _ZERO],
+        gamma=sideways_speed**2 / distance,
+        residual=distance - (length or distance),
+        scale=scale,
+    )
 
 
-def _angular_rows(frames: Kinematics, loop: Declared, first: int, second: int) -> list[_Row]:
-    about = [] if loop["kind"] == "distance" else kept_axes(loop)[1]
-    axes = frames.rotation[first].T
-    other_axes = frames.rotation[second].T
-    spin = frames.spin[first]
-    other_spin = frames.spin[second]
-    if len(about) == 3:
-        return [
-            (
-                np.r_[0, 0, 0, other],
-                cross(other_spin, other) @ (spin - other_spin),
-                size(axis - other),
-                1.0,
-            )
-            for axis, other in zip(axes, other_axes, strict=True)
-        ]
-    rows: list[_Row] = []
-    for own, its in square_pairs(about):
-        axis = axes[own]
-        other = other_axes[its]
-        turning = cross(cross(spin, axis), other) + cross(axis, cross(other_spin, other))
-        rows.append(
-            (np.r_[0, 0, 0, cross(axis, other)], turning @ (spin - other_spin), axis @ other, 1.0)
-        )
+def _linear_row(axis: Array, spin: Array, offset: Array, velocity: Array, scale: float) -> _Row:
+    """Return the row that forbids an offset along an axis, which turns at `spin`."""
+    axis_rate = cross(spin, axis)
+    return _Row(
+        wrench=np.r_[axis, _ZERO],
+        gamma=2 * axis_rate @ velocity + cross(spin, axis_rate) @ offset,
+        residual=axis @ offset,
+        scale=scale,
+    )
+
+
+def _angular_rows(frames: Kinematics, first: int, second: int, held: list[int]) -> list[_Row]:
+    """Return the rows that forbid rotation about the second frame's `held` axes."""
+    first_axes = frames.rotation[first].T
+    second_axes = frames.rotation[second].T
+    first_spin = frames.spin[first]
+    second_spin = frames.spin[second]
+    relative_spin = first_spin - second_spin
+    rows = []
+    if len(held) == 3:
+        for first_axis, second_axis in zip(first_axes, second_axes, strict=True):
+            gamma = cross(second_spin, second_axis) @ relative_spin
+            residual = norm(first_axis - second_axis)
+            rows.append(_Row(np.r_[_ZERO, second_axis], gamma, residual))
+        return rows
+    for first_index, second_index in perpendicular_axes(held):
+        first_axis = first_axes[first_index]
+        second_axis = second_axes[second_index]
+        couple = cross(first_axis, second_axis)
+        couple_rate = cross(cross(first_spin, first_axis), second_axis)
+        couple_rate += cross(first_axis, cross(second_spin, second_axis))
+        gamma = couple_rate @ relative_spin
+        rows.append(_Row(np.r_[_ZERO, couple], gamma, first_axis @ second_axis))
     return rows

@@ -1,87 +1,109 @@
-"""How one joint follows another: each law gives the follower's position, slope and curvature at its
-leader's.
-"""
+"""The laws by which one joint follows another: polynomials and splines."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .geometry import Array
 
-Law = Callable[[float], tuple[float, float, float]]
+
+class CurvePoint(NamedTuple):
+    """A follower's position, and its first two derivatives by its leader's."""
+
+    value: float
+    slope: float
+    curvature: float
+
+
+#: Evaluates a curve at the leader's position.
+Law = Callable[[float], CurvePoint]
 
 
 def declared_law(table: Mapping[str, Any]) -> Law:
-    """From a plant file's [[coupling]]."""
+    """Return the law of a plant file's [[coupling]]."""
     if table["polynomial"]:
         return partial(polynomial, table["polynomial"])
     knots = np.array(table["knots"])
     values = np.array(table["values"])
-    return partial(_spline, knots, values, _curvatures(knots, values))
+    return partial(_spline, knots, values, _knot_curvatures(knots, values))
 
 
-def polynomial(coefficients: tuple[float, ...], x: float) -> tuple[float, float, float]:
-    """Horner's rule, from the constant up."""
+def polynomial(coefficients: Sequence[float], x: float) -> CurvePoint:
+    """Evaluate a polynomial by Horner's rule. Its coefficients start with the constant."""
     value = slope = curvature = 0.0
     for coefficient in reversed(coefficients):
         curvature = curvature * x + 2 * slope
         slope = slope * x + value
         value = value * x + coefficient
-    return value, slope, curvature
+    return CurvePoint(value, slope, curvature)
 
 
-def _divided_difference(x: Array, y: Array) -> float:
-    if len(x) == 1:
-        return float(y[0])
-    return float(
-        (_divided_difference(x[1:], y[1:]) - _divided_difference(x[:-1], y[:-1])) / (x[-1] - x[0])
-    )
-
-
-def _curvatures(x: Array, y: Array) -> Array:
-    """At a SimmSpline's knots.
-
-    On each end interval, its third derivative is that of the cubic through four knots.
-    """
-    count = len(x)
-    h = np.diff(x)
-    if count < 4:
-        return np.full(count, 2 * _divided_difference(x, y) if count == 3 else 0.0)
-    matrix = np.zeros((count, count))
-    right = np.zeros(count)
-    for k in range(1, count - 1):
-        matrix[k, k - 1 : k + 2] = h[k - 1], 2 * (h[k - 1] + h[k]), h[k]
-        right[k] = 6 * (h[k - 1] + h[k]) * _divided_difference(x[k - 1 : k + 2], y[k - 1 : k + 2])
-    matrix[0, :2] = matrix[-1, -2:] = -1, 1
-    right[0] = 6 * h[0] * _divided_difference(x[:4], y[:4])
-    right[-1] = 6 * h[-1] * _divided_difference(x[-4:], y[-4:])
-    return np.asarray(np.linalg.solve(matrix, right))
-
-
-def _spline(knots: Array, values: Array, curvatures: Array, x: float) -> tuple[float, float, float]:
-    """Beyond the knots it is a straight line."""
-    inside = min(max(x, knots[0]), knots[-1])
-    k = min(int(np.searchsorted(knots, inside, "right")) - 1, len(knots) - 2)
-    h = knots[k + 1] - knots[k]
-    (left, right) = curvatures[k : k + 2]
-    cubic = (
-        values[k],
-        (values[k + 1] - values[k]) / h - h * (2 * left + right) / 6,
-        left / 2,
-        (right - left) / (6 * h),
-    )
-    value, slope, curvature = polynomial(cubic, inside - knots[k])
-    return value + slope * (x - inside), slope, curvature * (x == inside)
-
-
-def chained(laws: tuple[Law, ...], x: float) -> tuple[float, float, float]:
-    """The laws in turn, from the independent joint outwards."""
+def composed(laws: Sequence[Law], x: float) -> CurvePoint:
+    """Apply the laws in turn, from the independent joint outwards, by the chain rule."""
     slope = 1.0
     curvature = 0.0
     for law in laws:
-        x, own_slope, own_curvature = law(x)
-        curvature = own_slope * curvature + own_curvature * slope**2
-        slope = own_slope * slope
-    return x, slope, curvature
+        point = law(x)
+        x = point.value
+        curvature = point.slope * curvature + point.curvature * slope**2
+        slope *= point.slope
+    return CurvePoint(x, slope, curvature)
+
+
+def _divided_difference(x: Array, y: Array) -> float:
+    """Return the leading coefficient of the polynomial through all the points."""
+    if len(x) == 1:
+        return float(y[0])
+    upper = _divided_difference(x[1:], y[1:])
+    lower = _divided_difference(x[:-1], y[:-1])
+    return float((upper - lower) / (x[-1] - x[0]))
+
+
+def _knot_curvatures(x: Array, y: Array) -> Array:
+    """Return the second derivative at each knot of OpenSim's SimmSpline.
+
+    On each end interval, its third derivative is that of the cubic through four knots. With fewer
+    knots it is a line or a parabola.
+    """
+    count = len(x)
+    if count < 3:
+        return np.zeros(count)
+    if count == 3:
+        return np.full(count, 2 * _divided_difference(x, y))
+    widths = np.diff(x)
+    matrix = np.zeros((count, count))
+    right = np.zeros(count)
+    for knot in range(1, count - 1):
+        near = slice(knot - 1, knot + 2)
+        before = widths[knot - 1]
+        after = widths[knot]
+        matrix[knot, near] = before, 2 * (before + after), after
+        right[knot] = 6 * (before + after) * _divided_difference(x[near], y[near])
+    matrix[0, :2] = -1, 1
+    right[0] = 6 * widths[0] * _divided_difference(x[:4], y[:4])
+    matrix[-1, -2:] = -1, 1
+    right[-1] = 6 * widths[-1] * _divided_difference(x[-4:], y[-4:])
+    return np.linalg.solve(matrix, right)
+
+
+def _spline(knots: Array, values: Array, curvatures: Array, x: float) -> CurvePoint:
+    """Evaluate a cubic spline, which goes on as a straight line beyond its knots."""
+    inside = min(max(x, knots[0]), knots[-1])
+    start = np.searchsorted(knots[:-1], inside, "right") - 1
+    end = start + 1
+    width = knots[end] - knots[start]
+    left = curvatures[start]
+    right = curvatures[end]
+    chord_slope = (values[end] - values[start]) / width
+    cubic = (
+        values[start],
+        chord_slope - width * (2 * left + right) / 6,
+        left / 2,
+        (right - left) / (6 * width),
+    )
+    point = polynomial(cubic, inside - knots[start])
+    if x == inside:
+        return point
+    return CurvePoint(point.value + point.slope * (x - inside), point.slope, 0.0)

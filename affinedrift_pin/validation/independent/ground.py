@@ -1,82 +1,115 @@
 """The screw formulation with some points held by the ground."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from .formulations.screw import Terms, constrained
-from .geometry import Array, cross, hat, size
+from .formulations.screw import Terms, solve_constrained
+from .geometry import Array, centripetal, cross, norm, shift_matrix
 from .mechanism import VELOCITY, Mechanism
+
+# m/s. Below this speed, the declared law blends in the last clear direction of sliding.
+_CLEAR_SLIP = 1e-5
+# Of the largest singular value: contact rows that add less than this are redundant.
+_REDUNDANT = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
 class Hold:
-    """A frame's material `point`, which is in its own axes.
-
-    `normal` and `ahead` are in the world's.
-    """
+    """One point that the ground holds. Its directions are in world axes."""
 
     frame: str
+    #: (3,): the material point, in the frame's own axes.
     point: Array
     #: "point", "rolling", "weld" or "sliding".
     kind: str
     normal: Array
-    ahead: Array
+    #: The level axis by which the rule against twisting is written.
+    level_axis: Array
     friction: float
     #: The way that it slides, if its speed shows none.
     slip: Array
 
 
-def _rows(mechanism: Mechanism, terms: Terms, hold: Hold) -> tuple[Array, Array, Array]:
-    """The Jacobian's rows (m, nv), their acceleration when a is zero (m,), and the load (m, nv) of
-    each multiplier.
-    """
+class HeldSolution(NamedTuple):
+    """The motion on the ground. Each array is (sources + 1, nv), and `support` is the last row."""
+
+    accelerations: Array
+    #: The ground's generalised load.
+    ground_loads: Array
+
+
+class _HeldRows(NamedTuple):
+    """The rows jacobian a + gamma = 0, and the generalised load of each row's multiplier."""
+
+    jacobian: Array  # (rows, nv)
+    gamma: Array  # (rows,)
+    unit_loads: Array  # (rows, nv)
+
+
+def _held_rows(mechanism: Mechanism, terms: Terms, hold: Hold) -> _HeldRows:
+    """Return the rows by which the ground holds one point."""
     body = mechanism.frame(hold.frame)
+    normal = hold.normal
     lever = terms.frames.rotation[body] @ hold.point
     spin = terms.frames.spin[body]
-    to_point = np.block([[np.eye(3), -hat(lever)], [np.zeros((3, 3)), np.eye(3)]])
+    to_point = shift_matrix(lever)
     jacobian = to_point @ terms.jacobians[body]
     bias = to_point @ terms.biases[body]
-    bias[:3] += cross(spin, cross(spin, lever))
+    bias[:3] += centripetal(spin, lever)
+
     if hold.kind == "sliding":
-        velocity = terms.frames.velocity[body] + cross(spin, lever)
-        along = velocity - (velocity @ hold.normal) * hold.normal
-        # the declared blend at the very slowest speeds
-        along = along + max(0.0, 1e-5 - size(along)) * hold.slip
-        force = hold.normal - hold.friction * along / (size(along) or 1.0)
-        return (
-            (hold.normal @ jacobian[:3])[None],
-            np.array([hold.normal @ bias[:3]]),
-            (force @ jacobian[:3])[None],
+        velocity = terms.frames.point_velocity(body, lever)
+        slip = velocity - (velocity @ normal) * normal
+        slip += max(0.0, _CLEAR_SLIP - norm(slip)) * hold.slip
+        force = normal - hold.friction * slip / (norm(slip) or 1.0)
+        return _HeldRows(
+            jacobian=np.array([normal @ jacobian[:3]]),
+            gamma=np.array([normal @ bias[:3]]),
+            unit_loads=np.array([force @ jacobian[:3]]),
         )
-    held = np.eye(6)[: 6 if hold.kind == "weld" else 3]
-    gamma = held @ bias
+
+    count = 6 if hold.kind == "weld" else 3
+    directions = np.eye(6)[:count]
+    gamma = bias[:count]
     if hold.kind == "rolling":
-        held = np.vstack([held, np.r_[0, 0, 0, hold.normal]])
-        gamma = np.r_[
-            gamma,
-            hold.normal @ bias[3:] + (spin @ hold.ahead) * (spin @ cross(hold.ahead, hold.normal)),
-        ]
-    return held @ jacobian, gamma, held @ jacobian
+        sideways = cross(hold.level_axis, normal)
+        twisting = normal @ bias[3:] + (spin @ hold.level_axis) * (spin @ sideways)
+        directions = np.vstack([directions, np.r_[0, 0, 0, normal]])
+        gamma = np.r_[gamma, twisting]
+    rows = directions @ jacobian
+    return _HeldRows(rows, gamma, unit_loads=rows)
 
 
 def held_solution(
-    mechanism: Mechanism, terms: Terms, free: Array, holds: list[Hold], measured: Array | None
-) -> tuple[Array, Array]:
-    """The accelerations, and the ground's generalised load, each (sources + 1, nv), with `support`
-    as the last source.
+    mechanism: Mechanism,
+    terms: Terms,
+    free: Array,
+    holds: list[Hold],
+    measured: Array | None,
+) -> HeldSolution:
+    """Find the ground's loads that keep the points held, and the accelerations that result.
 
-    `free` (sources, nv) are the accelerations with nothing held. `measured` (nv,) is the one that
-    the support follows.
+    Args:
+        mechanism, terms: The screw formulation at one state.
+        free: (sources, nv): the accelerations with nothing held.
+        holds: The points that are on the ground.
+        measured: (nv,): the acceleration that the supports follow, or None if they stand still.
     """
-    jacobian, gamma, loads = (
-        np.concatenate(x) for x in zip(*(_rows(mechanism, terms, x) for x in holds), strict=True)
-    )
-    loops = terms.rows.independent @ terms.rows.jacobian
-    response = constrained(terms.mass, loads, loops, np.zeros((len(loads), len(loops))))[0]
-    wanted = np.vstack(
-        [-free @ jacobian.T, 0 * gamma if measured is None else jacobian @ measured + gamma]
-    )
-    wanted[VELOCITY] -= gamma
-    multipliers = np.linalg.lstsq(jacobian @ response.T, wanted.T, rcond=1e-10)[0].T
-    return np.vstack([free, 0 * free[0]]) + multipliers @ response, multipliers @ loads
+    by_point = [_held_rows(mechanism, terms, hold) for hold in holds]
+    jacobian, gamma, unit_loads = map(np.concatenate, zip(*by_point, strict=True))
+
+    # The acceleration (rows, nv) that a unit of each multiplier gives, with the loops kept closed.
+    loops = terms.rows.independent_jacobian
+    closed = np.zeros((len(unit_loads), len(loops)))
+    response, _ = solve_constrained(terms.mass, unit_loads, loops, closed)
+
+    # What the ground must add to the points' acceleration, by source.
+    support = 0 * gamma if measured is None else jacobian @ measured + gamma
+    needed = np.vstack([-free @ jacobian.T, support])
+    needed[VELOCITY] -= gamma
+    multipliers = np.linalg.lstsq(jacobian @ response.T, needed.T, rcond=_REDUNDANT)[0].T
+    accelerations = multipliers @ response
+    accelerations[:-1] += free
+    return HeldSolution(accelerations, multipliers @ unit_loads)

@@ -1,49 +1,66 @@
 """A plant as plain data, one of its states, and what a formulation says about that state."""
 
 import copy
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import expm
 from scipy.spatial.transform import Rotation
 
-from .bodies import Body, BodyTree
-from .geometry import Array, size, twist_matrix
+from .bodies import Body, BodyTree, Table
+from .geometry import Array, norm, twist_matrix
 from .urdf import read_urdf
 
+#: The sources that come before the inputs, and the row of each.
 DRIFT = ("gravity", "velocity", "elastic", "damping", "friction", "prescribed", "activation")
 GRAVITY, VELOCITY, ELASTIC, DAMPING, FRICTION, PRESCRIBED, ACTIVATION = range(len(DRIFT))
+
+#: Keyed by kind and name, such as ("frame", "tip"). Each has a row per source, then the total's.
+Outputs = dict[tuple[str, str], Array]
+#: The key of the joint accelerations.
 JOINTS = ("joints", "")
 
-#: Keyed by kind and name, such as ("frame", "tip"). Each has one row per source, then one for the
-#: total.
-Outputs = dict[tuple[str, str], Array]
-Declared = Mapping[str, Any]
+# A length under this share of the longest counts as zero, and so is not typical.
+_NEGLIGIBLE_LENGTH = 1e-3
+# How many of a joint's coordinates are lengths. They come first.
+_TRANSLATIONS = {"prismatic": 1, "planar": 2, "floating": 3}
 
 
 @dataclass(frozen=True, eq=False)
 class State:
+    """Everything that the accelerations at one instant depend on."""
+
     q: Array
     v: Array
     u: Array
-    prescribed: Array  # the accelerations of the prescribed coordinates
-    activation: Array  # of the muscles whose input is an excitation
+    #: The accelerations of the prescribed coordinates.
+    prescribed: Array
+    #: Of the muscles whose input is an excitation.
+    activation: Array
+
+
+class RigidTerms(NamedTuple):
+    """The mass matrix (nv, nv) without armature, and the loads (nv,) of gravity and velocity."""
+
+    mass: Array
+    gravity: Array
+    velocity: Array
 
 
 def with_total(by_source: Array) -> Array:
-    """Append the sum of the sources.
+    """Append the sum of the sources as a last row.
 
-    Loads get it before they are solved for, so it tests superposition.
+    Loads get it before they are solved for, so that the solution's total tests superposition.
     """
-    return np.concatenate([by_source, by_source.sum(axis=0, keepdims=True)])
+    total = by_source.sum(axis=0, keepdims=True)
+    return np.concatenate([by_source, total])
 
 
 class Mechanism:
-    """`declaration` holds every key of a plant file, as dicts and tuples."""
+    """A plant, as read from the text of its URDF and from every key of its plant file."""
 
-    def __init__(self, urdf: str, declaration: Declared) -> None:
+    def __init__(self, urdf: str, declaration: Table) -> None:
         tree = BodyTree(read_urdf(urdf), declaration)
         self.declaration = declaration
         self.bodies = tree.bodies
@@ -51,115 +68,154 @@ class Mechanism:
         self.joints = tree.joints
         self.coordinates = tuple(tree.coordinates)
         self.positions = tuple(tree.positions)
+        self.nv = len(self.coordinates)
         self.gravity = np.array(declaration["gravity"], dtype=float)
-        self._by_joint = {body.joint: index for index, body in enumerate(self.bodies)} | tree.joints
+        self._by_joint = {body.joint: index for index, body in enumerate(self.bodies)}
+        self._by_joint |= tree.joints
 
-        def columns(names: tuple[str, ...]) -> set[int]:
-            return {
-                k
-                for name in names
-                for k in tree.columns.get(name) or [self.coordinates.index(name)]
-            }
-
-        self.prescribed = sorted(columns(declaration["prescribed"]))
-        undriven = {*declaration["prescribed"], *declaration["passive"]}
-        undriven |= {item["joint"] for item in declaration["input"] if item["role"] == "control"}
-        defaults = [name for name in tree.simple_joints if name not in undriven]
-        declared = [item["name"] for item in declaration["input"]]
-        by_law = [name for law in declaration["input_law"] for name in law["inputs"]]
-        self.inputs = (
-            *defaults,
-            *declared,
-            *by_law,
-            *(muscle["name"] for muscle in declaration["muscle"]),
-        )
-        self.sources = (*DRIFT, *self.inputs)
+        #: The entries of v that are prescribed.
+        self.prescribed = self._prescribed_columns(tree)
+        #: Every input, in the order of u.
+        self.inputs: list[str] = []
         #: The joint that each joint input acts on.
-        self.joint_inputs = {name: name for name in defaults}
-        self.joint_inputs |= {
-            item["name"]: item["joint"] for item in declaration["input"] if item["joint"]
-        }
-        self.disturbances = [
-            item["name"] for item in declaration["input"] if item["role"] != "control"
-        ]
-        for law in declaration["input_law"]:
-            self.disturbances += law["inputs"] if law["role"] != "control" else ()
-        self.activations = tuple(
-            m["name"] for m in declaration["muscle"] if m["input"] == "excitation"
-        )
+        self.joint_inputs: dict[str, str] = {}
+        #: The inputs that are not controls.
+        self.disturbances: list[str] = []
+        #: The muscles whose input is an excitation, in the order of `State.activation`.
+        self.activations: list[str] = []
+        self._list_inputs(tree)
+        self.sources = (*DRIFT, *self.inputs)
 
         #: Per body, whether any joint lies between it and the world.
         self.moves = [False]
         for body in self.bodies[1:]:
             self.moves.append(body.kind != "fixed" or self.moves[body.parent])
-        #: A typical length (m), and (nv,) a typical change of each coordinate: that length, or a
-        #: radian.
+        #: A typical length (m).
         self.length = self._typical_length()
-        self.steps = np.ones(len(self.coordinates))
-        for name, owned in tree.columns.items():
-            kind = "planar" if len(owned) == 3 else self.joint(name).kind
-            self.steps[owned[: {"slide": 1, "planar": 2, "free": 3}.get(kind, 0)]] = self.length
+        #: (nv,): a typical change of each coordinate, which is that length or a radian.
+        self.steps = self._typical_steps(tree)
+
+    def _prescribed_columns(self, tree: BodyTree) -> list[int]:
+        columns = set()
+        for name in self.declaration["prescribed"]:
+            if name in tree.columns:
+                columns.update(tree.columns[name])
+            else:
+                columns.add(self.coordinates.index(name))
+        return sorted(columns)
+
+    def _list_inputs(self, tree: BodyTree) -> None:
+        """List the joints' default inputs, the declared ones, those of laws, then the muscles."""
+        declaration = self.declaration
+        without_default = {*declaration["prescribed"], *declaration["passive"]}
+        for table in declaration["input"]:
+            if table["role"] == "control":
+                without_default.add(table["joint"])
+        for joint in tree.simple_joints:
+            if joint not in without_default:
+                self.inputs.append(joint)
+                self.joint_inputs[joint] = joint
+        for table in declaration["input"]:
+            name = table["name"]
+            self.inputs.append(name)
+            if table["joint"]:
+                self.joint_inputs[name] = table["joint"]
+            if table["role"] != "control":
+                self.disturbances.append(name)
+        for law in declaration["input_law"]:
+            self.inputs += law["inputs"]
+            if law["role"] != "control":
+                self.disturbances += law["inputs"]
+        for muscle in declaration["muscle"]:
+            self.inputs.append(muscle["name"])
+            if muscle["input"] == "excitation":
+                self.activations.append(muscle["name"])
+
+    def _typical_length(self) -> float:
+        """Return the median of the moving links' offsets and the loops' lengths, or else 1 m."""
+        lengths = [loop["length"] or 0.0 for loop in self.declaration["loop"]]
+        for index, body in enumerate(self.bodies[1:], start=1):
+            if self.moves[body.parent]:
+                lengths.append(norm(body.origin[:3, 3]))
+            if self.moves[index]:
+                lengths.append(norm(body.com))
+        lengths = [length for length in lengths if length > _NEGLIGIBLE_LENGTH * max(lengths)]
+        return float(np.median(lengths)) if lengths else 1.0
+
+    def _typical_steps(self, tree: BodyTree) -> Array:
+        steps = np.ones(self.nv)
+        for name, columns in tree.columns.items():
+            kind = "planar" if len(columns) == 3 else self.joint(name).kind
+            steps[columns[: _TRANSLATIONS.get(kind, 0)]] = self.length
+        return steps
 
     @property
     def armature(self) -> Array:
-        """(nv,): what the armatures add to the diagonal of M."""
-        added = np.zeros(len(self.coordinates))
-        for name, value in self.declaration["armature"].items():
-            added[self.joint(name).column] += self.joint(name).multiplier ** 2 * value
-        return added
+        """What the armatures add to the diagonal (nv,) of the mass matrix."""
+        diagonal = np.zeros(self.nv)
+        for name, inertia in self.declaration["armature"].items():
+            rotor = self.joint(name)
+            diagonal[rotor.v_index] += rotor.multiplier**2 * inertia
+        return diagonal
 
     def at(self, q: Array) -> "Mechanism":
-        """With each curve that a joint follows replaced by its parabola at this posture.
+        """Return a copy in which each joint's curve is the parabola that matches it at `q`.
 
-        One state feels no more.
+        The accelerations at one state depend on nothing more.
         """
         here = copy.copy(self)
         here.bodies = [body.at(q) for body in self.bodies]
         return here
 
-    def _typical_length(self) -> float:
-        lengths = [size(body.origin[:3, 3]) for body in self.bodies[1:] if self.moves[body.parent]]
-        lengths += [
-            size(body.com) for body, moves in zip(self.bodies, self.moves, strict=True) if moves
-        ]
-        lengths += [loop["length"] or 0.0 for loop in self.declaration["loop"]]
-        lengths = [length for length in lengths if length > 1e-3 * max(lengths)]
-        return float(np.median(lengths)) if lengths else 1.0
-
     def frame(self, name: str) -> int:
-        """The body of a link, a declared frame, a joint's child or `world`."""
+        """Return the index of the body of a link, a declared frame, a joint's child or `world`."""
         if name == "world":
             return 0
-        return self.links[name] if name in self.links else self._by_joint[name]
+        if name in self.links:
+            return self.links[name]
+        return self._by_joint[name]
+
+    def frame_pair(self, table: Table) -> list[int]:
+        """Return the indices of the two bodies that a loop or a bushing joins."""
+        return [self.frame(name) for name in table["frames"]]
 
     def joint(self, name: str) -> Body:
+        """Return the body that a joint carries."""
         return self.bodies[self._by_joint[name]]
 
-    def applied(self, name: str, state: State) -> tuple[int, float]:
-        """The source that an input acts through, and how strongly.
+    def source_and_value(self, name: str, state: State) -> tuple[int, float]:
+        """Return the row of the source that an input acts through, and how strongly it acts.
 
-        An excitation acts through activation.
+        An excitation acts through its muscle's activation.
         """
         if name in self.activations:
-            return ACTIVATION, float(state.activation[self.activations.index(name)])
+            index = self.activations.index(name)
+            return ACTIVATION, float(state.activation[index])
         index = self.inputs.index(name)
         return len(DRIFT) + index, float(state.u[index])
 
-    def in_velocity(self, values: Array) -> Array:
-        """(sources + 1, ...): `values` as the velocity source and as the total, and zero elsewhere."""
+    def as_velocity_source(self, values: Array) -> Array:
+        """Return (sources + 1, ...) with `values` for the velocity and the total, and else zero."""
         by_source = np.zeros((len(self.sources), *values.shape))
         by_source[VELOCITY] = values
         return with_total(by_source)
 
+    def frame_outputs(self, by_body: Array) -> Outputs:
+        """Name the accelerations (sources + 1, bodies, 6) of the bodies that are frames."""
+        return {("frame", name): by_body[:, self.frame(name)] for name in self.links}
+
     def moved(self, q: Array, step: Array) -> Array:
-        """The posture reached by holding the velocity `step` for one second."""
+        """Return the posture reached from `q` by holding the velocity `step` for one second."""
         reached = np.array(q)
         for body in self.bodies:
-            if body.kind == "free":
-                pose = body.free_pose(q) @ expm(twist_matrix(step[body.columns]))
+            start = body.q_index
+            if body.kind == "floating":
+                motion = expm(twist_matrix(step[body.columns]))
+                pose = body.floating_pose(q) @ motion
                 quaternion = Rotation.from_matrix(pose[:3, :3]).as_quat()
-                quaternion *= np.sign(quaternion @ q[body.place + 3 : body.place + 7])
-                reached[body.place : body.place + 7] = np.r_[pose[:3, 3], quaternion]
+                # Of the two quaternions, only the one on q's side makes the path smooth.
+                quaternion *= np.sign(quaternion @ q[start + 3 : start + 7])
+                reached[start : start + 7] = np.r_[pose[:3, 3], quaternion]
             elif body.kind != "fixed":
-                reached[body.place] = q[body.place] + step[body.column]
+                reached[start] = q[start] + step[body.v_index]
         return reached

@@ -20,6 +20,9 @@ _KEPT_TAGS = {
     "joint": ("origin", "parent", "child", "axis", "dynamics", "mimic"),
 }
 _INERTIA_ENTRIES = ("ixx", "ixy", "ixz", "iyy", "iyz", "izz")
+# urchin silently replaces an axis shorter than 1e-4 by x. A power of two lengthens it exactly.
+_SHORT_AXIS = 1e-3
+_AXIS_FACTOR = 2.0**40
 
 
 class _NamedBytes(io.BytesIO):
@@ -27,15 +30,15 @@ class _NamedBytes(io.BytesIO):
 
 
 def read_urdf(text: str) -> Any:
-    """The `urchin.URDF` of this text, without geometry."""
+    """Return the `urchin.URDF` of this text, without geometry."""
     urchin = import_extra("urchin", "validate")
     try:
         robot = _stripped(_parsed(text))
         _declare_the_world(robot)
         for origin in robot.iter("origin"):
-            _as_angles(origin)
+            _replace_quaternion(origin)
         for link in robot.findall("link"):
-            _state_no_mass(link)
+            _complete_link(link)
         for joint in robot.findall("joint"):
             _complete_joint(joint)
         return urchin.URDF.load(_NamedBytes(tostring(robot)))
@@ -46,7 +49,7 @@ def read_urdf(text: str) -> Any:
 
 
 def _parsed(text: str) -> Element:
-    """Without namespace processing, since real URDFs use prefixes that they never declare."""
+    """Parse XML without namespaces, since real URDFs use prefixes that they never declare."""
 
     def refuse_entity(*_: object) -> None:
         raise ValueError("it declares an XML entity")
@@ -56,24 +59,50 @@ def _parsed(text: str) -> Element:
     parser.StartElementHandler = builder.start
     parser.EndElementHandler = builder.end
     parser.EntityDeclHandler = refuse_entity
-    parser.Parse(re.sub(r"(?s)<!--.*?-->", "", text).lstrip().encode(), True)
+    without_comments = re.sub(r"(?s)<!--.*?-->", "", text)
+    parser.Parse(without_comments.lstrip().encode(), True)
     return builder.close()
 
 
 def _stripped(node: Element) -> Element:
-    attributes = {
-        key: value.strip() for key, value in node.items() if ":" not in key and key != "xmlns"
-    }
-    copy = Element(node.tag, attributes)
+    """Return a copy with only the tags that enter the dynamics, and without namespaces."""
+    copy = Element(node.tag)
+    for key, value in node.items():
+        if ":" not in key and key != "xmlns":
+            copy.set(key, value.strip())
     kept = _KEPT_TAGS.get(node.tag, ())
-    if node.tag == "joint" and attributes.get("type") in ("fixed", "floating"):
+    if node.tag == "joint" and copy.get("type") in ("fixed", "floating"):
         kept = ("origin", "parent", "child")
-    copy.extend([_stripped(child) for child in node if child.tag in kept])
+    for child in node:
+        if child.tag in kept:
+            copy.append(_stripped(child))
     return copy
 
 
-def _state_no_mass(link: Element) -> None:
-    """urchin would give a link without <inertial> one kilogram; in URDF it has none."""
+def _declare_the_world(robot: Element) -> None:
+    """Add the link `world`, if a joint hangs from it and the file does not declare it."""
+    links = {link.get("name") for link in robot.findall("link")}
+    parents = {parent.get("link") for parent in robot.iter("parent")}
+    if "world" in parents - links:
+        SubElement(robot, "link", name="world")
+
+
+def _replace_quaternion(origin: Element) -> None:
+    """Turn a quaternion of URDF 1.1, which urchin does not know, into roll, pitch and yaw."""
+    if "quat_xyzw" not in origin.attrib:
+        return
+    quaternion = _numbers(origin.attrib.pop("quat_xyzw"))
+    matrix = Rotation.from_quat(quaternion).as_matrix()
+    # With the yaw taken out first, this stays exact at a pitch of 90°.
+    yaw = math.atan2(matrix[1, 0], matrix[0, 0])
+    tilt = Rotation.from_euler("z", -yaw).as_matrix() @ matrix
+    roll = math.atan2(-tilt[1, 2], tilt[1, 1])
+    pitch = math.atan2(-tilt[2, 0], tilt[0, 0])
+    origin.set("rpy", f"{roll} {pitch} {yaw}")
+
+
+def _complete_link(link: Element) -> None:
+    """State that a link without <inertial> has no mass, or urchin would give it one kilogram."""
     if link.find("inertial") is None:
         inertial = SubElement(link, "inertial")
         SubElement(inertial, "mass", value="0")
@@ -81,30 +110,14 @@ def _state_no_mass(link: Element) -> None:
 
 
 def _complete_joint(joint: Element) -> None:
-    """urchin insists on a <limit>, and silently replaces an axis shorter than 1e-4 by x."""
+    """Add the <limit> that urchin insists on, and lengthen an axis that it would not keep."""
     SubElement(joint, "limit", effort="0", velocity="0")
     for axis in joint.findall("axis"):
-        direction = [float(word) for word in axis.attrib["xyz"].split()]
-        if max(map(abs, direction)) < 1e-3:
-            axis.set("xyz", " ".join(repr(value * 2.0**40) for value in direction))
+        direction = _numbers(axis.attrib["xyz"])
+        if max(map(abs, direction)) < _SHORT_AXIS:
+            words = [repr(value * _AXIS_FACTOR) for value in direction]
+            axis.set("xyz", " ".join(words))
 
 
-def _declare_the_world(robot: Element) -> None:
-    links = {link.get("name") for link in robot.findall("link")}
-    if "world" not in links and any(
-        parent.get("link") == "world" for parent in robot.iter("parent")
-    ):
-        SubElement(robot, "link", name="world")
-
-
-def _as_angles(origin: Element) -> None:
-    """urchin does not know URDF 1.1's quaternions."""
-    if "quat_xyzw" in origin.attrib:
-        matrix = Rotation.from_quat(
-            [float(word) for word in origin.attrib.pop("quat_xyzw").split()]
-        ).as_matrix()
-        # With the yaw taken out first, this stays exact at a pitch of 90°.
-        yaw = math.atan2(matrix[1, 0], matrix[0, 0])
-        rest = Rotation.from_euler("z", -yaw).as_matrix() @ matrix
-        angles = (math.atan2(-rest[1, 2], rest[1, 1]), math.atan2(-rest[2, 0], rest[0, 0]), yaw)
-        origin.set("rpy", " ".join(map(repr, angles)))
+def _numbers(text: str) -> list[float]:
+    return [float(word) for word in text.split()]

@@ -6,132 +6,176 @@ energies.
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from .bodies import Table
 from .force_laws import JointLoads, joint_loads, muscle_tensions
-from .geometry import Array, cross, size
-from .mechanism import DAMPING, ELASTIC, Declared, Mechanism, State
+from .geometry import Array, cross, norm
+from .mechanism import DAMPING, ELASTIC, Mechanism, State
+
+_AT_ORIGIN = np.zeros(3)
 
 
 @dataclass(frozen=True, eq=False)
 class Kinematics:
-    """Each body's frame, in world axes."""
+    """The pose and the velocity of each body's frame, in world axes."""
 
     rotation: Array  # (bodies, 3, 3)
     position: Array  # (bodies, 3)
     velocity: Array  # (bodies, 3), of the origin
     spin: Array  # (bodies, 3)
 
+    def point_velocity(self, body: int, lever: Array) -> Array:
+        """Return the velocity of the body's point at `lever` from its origin, in world axes."""
+        return np.asarray(self.velocity[body] + cross(self.spin[body], lever))
+
+    def rotation_vector(self, first: int, second: int) -> Array:
+        """Return the rotation (rad, world axes) from the second body's axes to the first's."""
+        relative = self.rotation[first] @ self.rotation[second].T
+        return np.asarray(Rotation.from_matrix(relative).as_rotvec())
+
 
 @dataclass(frozen=True, eq=False)
 class Loads:
-    """Everything but weight and inertia."""
+    """Every load but weight and inertia, by source."""
 
     joints: JointLoads
-    wrenches: Array  # (sources, bodies, 6): in world axes, about each body's origin
-    # (sources, bodies, 2): of the forces and moments that were added up, before any cancel
-    sizes: Array
+    #: (sources, bodies, 6): in world axes, about each body's origin.
+    wrenches: Array
+    #: (sources, bodies): the sizes of the forces, and of the moments, before any cancel.
+    gross_forces: Array
+    gross_moments: Array
 
     def add_force(self, source: int, body: int, force: Array, lever: Array, gross: float) -> None:
         self.wrenches[source, body] += np.r_[force, cross(lever, force)]
-        self.sizes[source, body] += gross, gross * size(lever)
+        self.gross_forces[source, body] += gross
+        self.gross_moments[source, body] += gross * norm(lever)
 
     def add_couple(self, source: int, body: int, couple: Array, gross: float) -> None:
         self.wrenches[source, body, 3:] += couple
-        self.sizes[source, body, 1] += gross
+        self.gross_moments[source, body] += gross
+
+
+class PathPoint(NamedTuple):
+    """A point of a muscle's path, in world axes."""
+
+    body: int
+    lever: Array  # from that body's origin
+    position: Array
 
 
 def applied_loads(mechanism: Mechanism, state: State, frames: Kinematics) -> Loads:
-    shape = (len(mechanism.sources), len(mechanism.bodies))
-    loads = Loads(joint_loads(mechanism, state), np.zeros((*shape, 6)), np.zeros((*shape, 2)))
-    _add_springs_and_dampers(mechanism, state, loads.joints)
+    """Return every load but weight and inertia."""
+    shape = len(mechanism.sources), len(mechanism.bodies)
+    loads = Loads(
+        joints=joint_loads(mechanism, state),
+        wrenches=np.zeros((*shape, 6)),
+        gross_forces=np.zeros(shape),
+        gross_moments=np.zeros(shape),
+    )
+    _add_springs_and_dampers(loads.joints, mechanism, state)
     for bushing in mechanism.declaration["bushing"]:
-        _add_bushing(mechanism, frames, bushing, loads)
-    for item in mechanism.declaration["input"]:
-        if item["frame"]:
-            body = mechanism.frame(item["frame"])
-            (source, strength) = mechanism.applied(item["name"], state)
-            axes = frames.rotation[body] if item["axes"] == "body" else np.eye(3)
-            if item["force"]:
-                loads.add_force(
-                    source, body, strength * axes @ item["force"], np.zeros(3), abs(strength)
-                )
-            else:
-                loads.add_couple(source, body, strength * axes @ item["couple"], abs(strength))
+        _add_bushing(loads, mechanism, frames, bushing)
+    for table in mechanism.declaration["input"]:
+        if table["frame"]:
+            _add_frame_input(loads, mechanism, state, frames, table)
     for muscle in mechanism.declaration["muscle"]:
-        _add_muscle(mechanism, state, frames, muscle, loads)
+        _add_muscle(loads, mechanism, state, frames, muscle)
     return loads
 
 
-def _add_springs_and_dampers(mechanism: Mechanism, state: State, loads: JointLoads) -> None:
+def _add_springs_and_dampers(loads: JointLoads, mechanism: Mechanism, state: State) -> None:
     for body in mechanism.bodies:
         if body.damping:
-            loads.add(DAMPING, body, -body.damping * body.multiplier * state.v[body.column])
+            loads.add(DAMPING, body, -body.damping * body.multiplier * state.v[body.v_index])
     for spring in mechanism.declaration["spring"]:
         body = mechanism.joint(spring["joint"])
         stiffness = spring["stiffness"]
         rest = spring["rest"]
-        position = body.position(state.q)
-        loads.add(
-            ELASTIC, body, stiffness * (rest - position), stiffness * (abs(rest) + abs(body.offset))
-        )
-        loads.add(DAMPING, body, -spring["damping"] * body.multiplier * state.v[body.column])
+        elastic = stiffness * (rest - body.position(state.q))
+        gross = stiffness * (abs(rest) + abs(body.offset))
+        loads.add(ELASTIC, body, elastic, gross)
+        loads.add(DAMPING, body, -spring["damping"] * body.multiplier * state.v[body.v_index])
 
 
-def bushing_twist(mechanism: Mechanism, frames: Kinematics, bushing: Declared) -> Array:
-    """(3,): the rotation vector (rad, world axes) that turns the second frame into the first."""
-    first, second = (frames.rotation[mechanism.frame(name)] for name in bushing["frames"])
-    return np.asarray(Rotation.from_matrix(first @ second.T).as_rotvec())
+def _add_bushing(loads: Loads, mechanism: Mechanism, frames: Kinematics, bushing: Table) -> None:
+    """Add a spring and a damper between two frames. Their forces act at the first one's origin."""
+    ends = mechanism.frame_pair(bushing)
+    first, second = ends
+    offset = frames.position[first] - frames.position[second]
+
+    def add_force(source: int, force: Array, gross: float) -> None:
+        loads.add_force(source, first, -force, _AT_ORIGIN, gross)
+        loads.add_force(source, second, force, offset, gross)
+
+    def add_couple(source: int, couple: Array, gross: float) -> None:
+        loads.add_couple(source, first, -couple, gross)
+        loads.add_couple(source, second, couple, gross)
+
+    linear, angular = bushing["stiffness"]
+    gross_offset = norm(frames.position[ends]) + mechanism.length
+    add_force(ELASTIC, linear * offset, linear * gross_offset)
+    add_couple(ELASTIC, angular * frames.rotation_vector(first, second), angular)
+
+    linear, angular = bushing["damping"]
+    velocity = frames.velocity[first] - frames.velocity[second]
+    velocity -= cross(frames.spin[second], offset)  # as the second frame sees it
+    spin = frames.spin[first] - frames.spin[second]
+    gross_spin = norm(frames.spin[ends])
+    gross_speed = norm(frames.velocity[ends]) + gross_spin * gross_offset
+    add_force(DAMPING, linear * velocity, linear * gross_speed)
+    add_couple(DAMPING, angular * spin, angular * gross_spin)
 
 
-def _add_bushing(mechanism: Mechanism, frames: Kinematics, bushing: Declared, loads: Loads) -> None:
-    first, second = ends = [mechanism.frame(name) for name in bushing["frames"]]
-    gap = frames.position[first] - frames.position[second]
-    slip = frames.velocity[first] - frames.velocity[second] - cross(frames.spin[second], gap)
-    reach = size(frames.position[ends]) + mechanism.length
-    spin = size(frames.spin[ends])
-    speed = size(frames.velocity[ends]) + spin * reach
-    twist = bushing_twist(mechanism, frames, bushing)
-    twisting = frames.spin[first] - frames.spin[second]
-    for source, (linear, angular), shift, turn, sizes in (
-        (ELASTIC, bushing["stiffness"], gap, twist, (reach, 1.0)),
-        (DAMPING, bushing["damping"], slip, twisting, (speed, spin)),
-    ):
-        for body, sign, lever in ((first, -1, np.zeros(3)), (second, 1, gap)):
-            loads.add_force(source, body, sign * linear * shift, lever, linear * sizes[0])
-            loads.add_couple(source, body, sign * angular * turn, angular * sizes[1])
+def _add_frame_input(
+    loads: Loads,
+    mechanism: Mechanism,
+    state: State,
+    frames: Kinematics,
+    table: Table,
+) -> None:
+    body = mechanism.frame(table["frame"])
+    source, value = mechanism.source_and_value(table["name"], state)
+    axes = frames.rotation[body] if table["axes"] == "body" else np.eye(3)
+    if table["force"]:
+        loads.add_force(source, body, value * axes @ table["force"], _AT_ORIGIN, abs(value))
+    else:
+        loads.add_couple(source, body, value * axes @ table["couple"], abs(value))
 
 
-def muscle_path(
-    mechanism: Mechanism, frames: Kinematics, muscle: Declared
-) -> list[tuple[int, Array, Array]]:
-    """Per point: its body, its lever from that body's origin and its position, in world axes."""
+def muscle_path(mechanism: Mechanism, frames: Kinematics, muscle: Table) -> list[PathPoint]:
+    """Return the points that a muscle runs through, in order."""
     path = []
     for point in muscle["path"]:
         body = mechanism.frame(point["frame"])
         lever = frames.rotation[body] @ point["xyz"]
-        path.append((body, lever, frames.position[body] + lever))
+        path.append(PathPoint(body, lever, frames.position[body] + lever))
     return path
 
 
 def _add_muscle(
-    mechanism: Mechanism, state: State, frames: Kinematics, muscle: Declared, loads: Loads
+    loads: Loads,
+    mechanism: Mechanism,
+    state: State,
+    frames: Kinematics,
+    muscle: Table,
 ) -> None:
+    """Add a muscle's tension, which pulls the two ends of each segment towards each other."""
     length = 0.0
     pulls = []
-    for (body, lever, point), (next_body, next_lever, next_point) in pairwise(
-        muscle_path(mechanism, frames, muscle)
-    ):
-        if span := size(next_point - point):
+    for start, end in pairwise(muscle_path(mechanism, frames, muscle)):
+        segment = end.position - start.position
+        span = norm(segment)
+        if span:
             length += span
-            towards = (next_point - point) / span
-            pulls += [(body, lever, towards), (next_body, next_lever, -towards)]
-    rate = -sum(
-        towards @ (frames.velocity[body] + cross(frames.spin[body], lever))
-        for body, lever, towards in pulls
-    )
-    for source, tension, gross in muscle_tensions(mechanism, state, muscle, length, float(rate)):
-        for body, lever, towards in pulls:
-            loads.add_force(source, body, tension * towards, lever, gross)
+            direction = segment / span
+            pulls += [(start, direction), (end, -direction)]
+    rate = 0.0
+    for point, direction in pulls:
+        rate -= float(direction @ frames.point_velocity(point.body, point.lever))
+    for source, tension, gross in muscle_tensions(mechanism, state, muscle, length, rate):
+        for point, direction in pulls:
+            loads.add_force(source, point.body, tension * direction, point.lever, gross)

@@ -9,17 +9,22 @@ from ..geometry import Array, cross
 
 
 def pendulum(
-    q: float, v: float, u: float, mass: float, length: float, g: float
+    q: float,
+    v: float,
+    u: float,
+    mass: float,
+    length: float,
+    g: float,
 ) -> dict[str, Array]:
-    """A point mass, with q from the downward vertical: a = -(g / l) sin q + u / (m l²), whatever v
-    is.
+    """Solve a point mass on a rod: a = -(g / l) sin q + u / (m l²), whatever v is.
+
+    q is from the downward vertical.
     """
-    parts = {
-        "gravity": -g / length * np.sin(q),
-        "velocity": 0.0 * v,
-        "torque": u / (mass * length**2),
+    return {
+        "gravity": np.array([-g / length * np.sin(q)]),
+        "velocity": np.array([0.0 * v]),
+        "torque": np.array([u / (mass * length**2)]),
     }
-    return {name: np.array([value]) for name, value in parts.items()}
 
 
 def _two_links(
@@ -32,70 +37,108 @@ def _two_links(
     inertias: Array,
     g: float,
 ) -> tuple[Array, dict[str, Array]]:
-    """M and the loads of a planar chain, with q1 from the downward vertical and q2 relative."""
+    """Return M and the loads of a planar chain of two links.
+
+    q1 is from the downward vertical and q2 is relative. `centres` (m) are along the links, and
+    `inertias` are about them.
+    """
     outer = inertias[1] + masses[1] * centres[1] ** 2
     inner = inertias[0] + masses[0] * centres[0] ** 2 + masses[1] * lengths[0] ** 2
     coupling = masses[1] * lengths[0] * centres[1]
     shared = outer + coupling * np.cos(q[1])
-    mass = np.array([[inner + 2 * shared - outer, shared], [shared, outer]])
+    mass = np.array(
+        [
+            [inner + 2 * shared - outer, shared],
+            [shared, outer],
+        ]
+    )
     outer_weight = g * masses[1] * centres[1] * np.sin(q[0] + q[1])
     inner_weight = g * (masses[0] * centres[0] + masses[1] * lengths[0]) * np.sin(q[0])
+    rate_products = np.array([v[1] * (2 * v[0] + v[1]), -(v[0] ** 2)])
     return mass, {
         "gravity": -np.array([inner_weight + outer_weight, outer_weight]),
-        "velocity": coupling * np.sin(q[1]) * np.array([v[1] * (2 * v[0] + v[1]), -(v[0] ** 2)]),
+        "velocity": coupling * np.sin(q[1]) * rate_products,
         "shoulder": np.array([u[0], 0.0]),
         "elbow": np.array([0.0, u[1]]),
     }
 
 
 def double_pendulum(
-    q: Array, v: Array, u: Array, masses: Array, lengths: Array, centres: Array, g: float
+    q: Array,
+    v: Array,
+    u: Array,
+    masses: Array,
+    lengths: Array,
+    centres: Array,
+    g: float,
 ) -> dict[str, Array]:
-    """Point masses at `centres` (m) along the links. q1 is from the downward vertical and q2 is
-    relative.
+    """Solve two links with point masses at `centres` (m) along them.
+
+    q1 is from the downward vertical and q2 is relative.
     """
     mass, loads = _two_links(q, v, u, masses, lengths, centres, np.zeros(2), g)
     return {name: np.linalg.solve(mass, load) for name, load in loads.items()}
 
 
 def arm_2r(
-    q: Array, v: Array, u: Array, tip_force: Array, masses: Array, lengths: Array, g: float
+    q: Array,
+    v: Array,
+    u: Array,
+    tip_force: Array,
+    masses: Array,
+    lengths: Array,
+    g: float,
 ) -> dict[str, Array]:
-    """Uniform rods, with q1 from the horizontal. `tip_force` (N) is horizontal, then upward."""
+    """Solve two uniform rods with a force at the tip.
+
+    q1 is from the horizontal. `tip_force` (N) is horizontal, then upward.
+    """
     from_vertical = q + np.array([np.pi / 2, 0.0])
-    mass, loads = _two_links(
-        from_vertical, v, u, masses, lengths, lengths / 2, masses * lengths**2 / 12, g
-    )
+    inertias = masses * lengths**2 / 12
+    mass, loads = _two_links(from_vertical, v, u, masses, lengths, lengths / 2, inertias, g)
     angles = np.cumsum(q)
-    moments = lengths * (np.cos(angles) * tip_force[1] - np.sin(angles) * tip_force[0])
+    horizontal, upward = tip_force
+    moments = lengths * (np.cos(angles) * upward - np.sin(angles) * horizontal)
     loads["tip_force"] = np.array([moments.sum(), moments[1]])
     return {name: np.linalg.solve(mass, load) for name, load in loads.items()}
 
 
 def bead(
-    position: Array, velocity: Array, force: Array, mass: float
+    position: Array,
+    velocity: Array,
+    force: Array,
+    mass: float,
 ) -> dict[str, tuple[Array, Array]]:
-    """On a fixed circle about the origin: each source's acceleration (2,) and the ring's reaction
-    (2,).
+    """Solve a bead on a fixed ring about the origin.
+
+    Each source has its acceleration (2,) and then the ring's reaction (2,).
     """
-    inward = -position * (velocity @ velocity) / (position @ position)
-    radial = position * (force @ position) / (position @ position)
-    return {"velocity": (inward, mass * inward), "force": ((force - radial) / mass, -radial)}
+    radius_squared = position @ position
+    centripetal = -position * (velocity @ velocity) / radius_squared
+    radial_force = position * (force @ position) / radius_squared
+    return {
+        "velocity": (centripetal, mass * centripetal),
+        "force": ((force - radial_force) / mass, -radial_force),
+    }
 
 
 def free_body(
-    rotation: Array, twist: Array, wrench: Array, mass: float, inertia: Array, gravity: Array
+    rotation: Array,
+    twist: Array,
+    wrench: Array,
+    mass: float,
+    inertia: Array,
+    gravity: Array,
 ) -> dict[str, Array]:
-    """The rate of the twist (6,).
+    """Solve a free rigid body for the rate (6,) of its twist.
 
     Twist, wrench and inertia are in body axes, at the centre of mass.
     """
     velocity = twist[:3]
     spin = twist[3:]
+    gyroscopic = np.linalg.solve(inertia, cross(spin, inertia @ spin))
     return {
         "gravity": np.r_[rotation.T @ gravity, 0, 0, 0],
-        "velocity": -np.r_[
-            cross(spin, velocity), np.linalg.solve(inertia, cross(spin, inertia @ spin))
-        ],
+        "velocity": -np.r_[cross(spin, velocity), gyroscopic],
         "wrench": np.r_[wrench[:3] / mass, np.linalg.solve(inertia, wrench[3:])],
     }

@@ -15,31 +15,35 @@ from itertools import pairwise
 
 import numpy as np
 
+from ..bodies import Body, Table
 from ..force_laws import joint_loads, muscle_tensions
 from ..geometry import Array, transform, twist_matrix, vee
-from ..jets import Jet, constant
+from ..jets import Jet
 from ..mechanism import (
     DAMPING,
     ELASTIC,
     GRAVITY,
     JOINTS,
     VELOCITY,
-    Declared,
     Mechanism,
     Outputs,
+    RigidTerms,
     State,
     with_total,
 )
-from ..rows import Block, Rows, coordinate_blocks, kept_axes, square_pairs
+from ..rows import Block, Rows, held_rotations, held_translations, perpendicular_axes
 from .symbolic import Equations
 
+# The imaginary step. Nothing is subtracted, so it can be small enough for its square to vanish.
 _STEP = 1e-40
+# (6, 4, 4): the matrices of the six unit twists.
 _GENERATORS = np.array([twist_matrix(twist) for twist in np.eye(6)])
+_IDENTITY = np.eye(4)
 
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """mass a = loads + rows' λ."""
+    """The equations of motion at one state: mass a = loads + rows' λ."""
 
     mass: Array  # (nv, nv)
     loads: Array  # (sources, nv)
@@ -47,50 +51,75 @@ class Terms:
     poses: list[Jet]  # per body, (2 nv, 4, 4)
 
 
-def _by_position(values: Array) -> Array:
-    """(nv, ...): the partial derivatives by q of a quantity evaluated on every path."""
+def _real(values: Array) -> Array:
+    """Return the plain value of a quantity on every path (2 nv, ...). All paths agree on it."""
+    return np.asarray(values[0].real)
+
+
+def _partials_by_q(values: Array) -> Array:
+    """Return the derivatives (nv, ...) by q of a quantity on every path."""
     return np.asarray(values[: len(values) // 2].imag / _STEP)
 
 
-def _by_velocity(values: Array) -> Array:
+def _partials_by_v(values: Array) -> Array:
+    """Return the derivatives (nv, ...) by v of a quantity on every path."""
     return np.asarray(values[len(values) // 2 :].imag / _STEP)
 
 
-def _squared(values: Array) -> Array:
-    """Per path, the sum of squares."""
-    return np.asarray((values**2).reshape(len(values), -1).sum(axis=1))
+def _sum_of_squares(values: Array) -> Array:
+    """Return the sum of the squares on each path, with no conjugate."""
+    squares = (values**2).reshape(len(values), -1)
+    return np.asarray(squares.sum(axis=1))
 
 
-def _poses(mechanism: Mechanism, q: Array, change: Jet) -> list[Jet]:
-    identity = np.eye(4)
-    poses = [constant(np.tile(identity + 0j, (len(change.value), 1, 1)))]
+def _paths(v: Array) -> Jet:
+    """Return the change of the coordinates (2 nv, nv) along each path, at t = 0."""
+    steps = 1j * _STEP * np.eye(len(v))
+    in_position = np.vstack([steps, 0 * steps])
+    in_velocity = np.vstack([0 * steps, steps])
+    return Jet(in_position, v + in_velocity, 0 * in_position)
+
+
+def _across_joint(pose: Jet, body: Body, q: Array, paths: Jet) -> Jet:
+    """Return the body's pose (2 nv, 4, 4), given the `pose` of its joint's frame."""
+    if body.kind == "fixed":
+        return pose
+    if body.kind == "floating":
+        twist = paths[:, body.columns].mapped(lambda part: np.tensordot(part, _GENERATORS, 1))
+        # The exponential to second order, which is all that a jet holds.
+        exponential = twist + twist @ twist * 0.5 + _IDENTITY
+        return pose @ body.floating_pose(q) @ exponential
+    change = paths[:, body.v_index, None, None]
+    mean_slope = change * (body.curvature / 2) + body.multiplier
+    position = change * mean_slope + body.position(q)
+    if body.kind == "prismatic":
+        generator = np.tensordot(body.axis, _GENERATORS[:3], 1)
+        return pose @ (position * generator + _IDENTITY)
+    generator = np.tensordot(body.axis, _GENERATORS[3:], 1)
+    square = generator @ generator
+    rotation = position.sin() * generator - position.cos() * square + (_IDENTITY + square)
+    return pose @ rotation
+
+
+def _poses(mechanism: Mechanism, q: Array, paths: Jet) -> list[Jet]:
+    """Return each body's pose (2 nv, 4, 4) in the world, along every path."""
+    world = np.tile(_IDENTITY + 0j, (2 * mechanism.nv, 1, 1))
+    poses = [Jet.constant(world)]
     for body in mechanism.bodies[1:]:
-        pose = poses[body.parent] @ body.origin
-        if body.kind == "free":
-            twist = change[:, body.columns].mapped(lambda part: np.tensordot(part, _GENERATORS, 1))
-            pose = pose @ body.free_pose(q) @ (twist + twist @ twist * 0.5 + identity)
-        elif body.kind != "fixed":
-            moved = change[:, body.column, None, None]
-            amount = moved * (moved * (body.curvature / 2) + body.multiplier) + body.position(q)
-            if body.kind == "slide":
-                pose = pose @ (amount * np.tensordot(body.axis, _GENERATORS[:3], 1) + identity)
-            else:
-                turn = np.tensordot(body.axis, _GENERATORS[3:], 1)
-                square = turn @ turn
-                pose = pose @ (amount.sin() * turn - amount.cos() * square + (identity + square))
-        poses.append(pose)
+        joint_pose = poses[body.parent] @ body.origin
+        poses.append(_across_joint(joint_pose, body, q, paths))
     return poses
 
 
-def _rigid_terms(mechanism: Mechanism, poses: list[Jet]) -> tuple[Array, Array, Array]:
-    """M without armature, and the loads of gravity and velocity.
+def _rigid_terms(mechanism: Mechanism, poses: list[Jet]) -> RigidTerms:
+    """Differentiate the bodies' kinetic energy and the potential of their weight.
 
-    A body's energy is ½ tr(X_dot W X_dot'), with X = [R | centre of mass] and W its moments of
-    mass.
+    A body's kinetic energy is ½ tr(X_dot W X_dot'), with X = [R | centre of mass] and W its
+    moments of mass.
     """
-    paths = len(poses[0].value)
-    kinetic, kinetic_rate, potential = np.zeros((3, paths), dtype=complex)
-    mass = np.zeros((paths // 2, paths // 2))
+    nv = mechanism.nv
+    kinetic, kinetic_rate, potential = np.zeros((3, 2 * nv), dtype=complex)
+    mass = np.zeros((nv, nv))
     for body, pose in zip(mechanism.bodies, poses, strict=True):
         moments = transform(np.trace(body.inertia) / 2 * np.eye(3) - body.inertia)
         moments[3, 3] = body.mass
@@ -99,147 +128,198 @@ def _rigid_terms(mechanism: Mechanism, poses: list[Jet]) -> tuple[Array, Array, 
         kinetic += (weighted * centred.rate).sum(axis=(1, 2)) / 2
         kinetic_rate += (weighted * centred.acceleration).sum(axis=(1, 2))
         potential -= body.mass * centred.value[:, :, 3] @ mechanism.gravity
-        slopes = _by_velocity(centred.rate)
-        mass += np.tensordot(slopes @ moments, slopes, axes=([1, 2], [1, 2]))
+        partials = _partials_by_v(centred.rate)
+        mass += np.tensordot(partials @ moments, partials, axes=([1, 2], [1, 2]))
+    kinetic_slope = _partials_by_q(kinetic)
     # On path nv + k the step changes T by ∂T/∂v + t ∂T/∂q, so its rate holds ∂T/∂q once too often.
-    momentum_rate = _by_velocity(kinetic_rate) - _by_position(kinetic)
-    return mass, -_by_position(potential), _by_position(kinetic) - momentum_rate
+    momentum_rate = _partials_by_v(kinetic_rate) - kinetic_slope
+    return RigidTerms(
+        mass=mass,
+        gravity=-_partials_by_q(potential),
+        velocity=kinetic_slope - momentum_rate,
+    )
 
 
-def _relative(first: Jet, second: Jet) -> tuple[Jet, Jet]:
-    """The first frame's position (paths, 3) and rotation (paths, 3, 3), seen from the second."""
-    back = second[:, :3, :3].transposed()
-    return (back @ (first - second)[:, :3, 3:])[..., 0], back @ first[:, :3, :3]
+def _relative_pose(first: Jet, second: Jet) -> tuple[Jet, Jet]:
+    """Return the first frame's position (paths, 3) and rotation (paths, 3, 3) in the second."""
+    inverse_rotation = second[:, :3, :3].transposed()
+    position = inverse_rotation @ (first - second)[:, :3, 3:]
+    return position[..., 0], inverse_rotation @ first[:, :3, :3]
+
+
+def _rotation_angle(rotation: Array) -> Array:
+    """Return the angle (rad) of a rotation (paths, 3, 3), in a form that keeps a complex step."""
+    sine = np.sqrt(_sum_of_squares(vee(rotation)))
+    cosine = (np.trace(rotation, axis1=1, axis2=2) - 1) / 2
+    # There are two forms of the half angle, and each is 0/0 at one end of the range.
+    if _real(cosine) > 0:
+        return np.asarray(2 * np.arctan(sine / (1 + cosine)))
+    return np.asarray(np.pi - 2 * np.arctan(sine / (1 - cosine)))
 
 
 def _passive_energies(
-    mechanism: Mechanism, q: Array, change: Jet, poses: list[Jet]
+    mechanism: Mechanism,
+    q: Array,
+    paths: Jet,
+    poses: list[Jet],
 ) -> tuple[Array, Array]:
-    """V of springs and bushings, and D, on every path."""
-    potential, dissipation = np.zeros((2, len(change.value)), dtype=complex)
+    """Return V and D (2 nv,) of the springs, dampers and bushings, on every path."""
+    potential, dissipation = np.zeros((2, 2 * mechanism.nv), dtype=complex)
     for body in mechanism.bodies:
-        dissipation += body.damping * (body.multiplier * change.rate[:, body.column]) ** 2 / 2
+        rate = body.multiplier * paths.rate[:, body.v_index]
+        dissipation += body.damping * rate**2 / 2
     for spring in mechanism.declaration["spring"]:
         body = mechanism.joint(spring["joint"])
-        stretch = change[:, body.column] * body.multiplier + (body.position(q) - spring["rest"])
+        stretch_now = body.position(q) - spring["rest"]
+        stretch = paths[:, body.v_index] * body.multiplier + stretch_now
         potential += spring["stiffness"] * stretch.value**2 / 2
         dissipation += spring["damping"] * stretch.rate**2 / 2
     for bushing in mechanism.declaration["bushing"]:
-        shift, turn = _relative(*(poses[mechanism.frame(name)] for name in bushing["frames"]))
-        sine = np.sqrt(_squared(vee(turn.value)))
-        cosine = (np.trace(turn.value, axis1=1, axis2=2) - 1) / 2
-        # Two forms of the half angle, since each is 0/0 at one end of the range.
-        acute = cosine[0].real > 0
-        angle = (
-            2 * np.arctan(sine / (1 + cosine))
-            if acute
-            else np.pi - 2 * np.arctan(sine / (1 - cosine))
-        )
-        stiffness = bushing["stiffness"]
-        damping = bushing["damping"]
-        potential += (stiffness[0] * _squared(shift.value) + stiffness[1] * angle**2) / 2
-        dissipation += (
-            damping[0] * _squared(shift.rate) + damping[1] * _squared(turn.rate) / 2
-        ) / 2
+        first, second = mechanism.frame_pair(bushing)
+        offset, rotation = _relative_pose(poses[first], poses[second])
+        angle = _rotation_angle(rotation.value)
+        linear, angular = bushing["stiffness"]
+        potential += (linear * _sum_of_squares(offset.value) + angular * angle**2) / 2
+        spin_squared = _sum_of_squares(rotation.rate) / 2
+        linear, angular = bushing["damping"]
+        dissipation += (linear * _sum_of_squares(offset.rate) + angular * spin_squared) / 2
     return potential, dissipation
 
 
 def _jacobian(pose: Jet) -> Array:
-    """(nv, 6): the frame's virtual displacement and rotation per unit of each coordinate, in world
-    axes.
-    """
-    slopes = _by_position(pose.value)
-    return np.hstack([slopes[:, :3, 3], vee(slopes[:, :3, :3] @ pose.value[0, :3, :3].real.T)])
+    """Return a frame's virtual displacement and rotation (nv, 6), in world axes."""
+    partials = _partials_by_q(pose.value)
+    axes = _real(pose.value)[:3, :3]
+    displacement = partials[:, :3, 3]
+    rotation = vee(partials[:, :3, :3] @ axes.T)
+    return np.hstack([displacement, rotation])
 
 
-def _add_virtual_work(mechanism: Mechanism, state: State, poses: list[Jet], loads: Array) -> None:
-    """Of the inputs on frames, and of each muscle's tension over the change of its length."""
-    for item in mechanism.declaration["input"]:
-        if item["frame"]:
-            pose = poses[mechanism.frame(item["frame"])]
-            axes = pose.value[0, :3, :3].real if item["axes"] == "body" else np.eye(3)
-            wrench = np.concatenate(
-                [axes @ (item[key] or np.zeros(3)) for key in ("force", "couple")]
-            )
-            source, strength = mechanism.applied(item["name"], state)
-            loads[source] += strength * _jacobian(pose) @ wrench
+def _muscle_length(mechanism: Mechanism, muscle: Table, poses: list[Jet]) -> Jet:
+    """Return the length (m) of a muscle's path."""
+    points = []
+    for point in muscle["path"]:
+        pose = poses[mechanism.frame(point["frame"])]
+        points.append(pose @ np.r_[point["xyz"], 1.0])
+    segments = [end - start for start, end in pairwise(points)]
+    # A segment of no length has no derivative.
+    lengths = [segment.norm() for segment in segments if _real(segment.value).any()]
+    return sum(lengths[1:], start=lengths[0])
+
+
+def _add_virtual_work(loads: Array, mechanism: Mechanism, state: State, poses: list[Jet]) -> None:
+    """Add the loads of the inputs on frames, and of each muscle's tension over its length."""
+    for table in mechanism.declaration["input"]:
+        if table["frame"]:
+            pose = poses[mechanism.frame(table["frame"])]
+            axes = _real(pose.value)[:3, :3] if table["axes"] == "body" else np.eye(3)
+            force = axes @ (table["force"] or np.zeros(3))
+            couple = axes @ (table["couple"] or np.zeros(3))
+            source, value = mechanism.source_and_value(table["name"], state)
+            loads[source] += value * _jacobian(pose) @ np.r_[force, couple]
     for muscle in mechanism.declaration["muscle"]:
-        points = [poses[mechanism.frame(p["frame"])] @ np.r_[p["xyz"], 1.0] for p in muscle["path"]]
-        segments = [end - start for start, end in pairwise(points)]
-        lengths = [segment.norm() for segment in segments if segment.value[0].real.any()]
-        length = sum(lengths[1:], start=lengths[0])
-        now = (float(length.value[0].real), float(length.rate[0].real))
-        for source, tension, _ in muscle_tensions(mechanism, state, muscle, *now):
-            loads[source] -= tension * _by_position(length.value)
+        length = _muscle_length(mechanism, muscle, poses)
+        tensions = muscle_tensions(
+            mechanism,
+            state,
+            muscle,
+            path_length=float(_real(length.value)),
+            path_rate=float(_real(length.rate)),
+        )
+        for tension in tensions:
+            loads[tension.source] -= tension.value * _partials_by_q(length.value)
 
 
-def _closure(loop: Declared, first: Jet, second: Jet) -> list[Jet]:
-    """φ, row by row, up to a constant."""
-    shift, turn = _relative(first, second)
+def _closure(loop: Table, first: Jet, second: Jet) -> list[Jet]:
+    """Return a loop's φ row by row, up to a constant, from the poses of its two frames."""
+    offset, rotation = _relative_pose(first, second)
     if loop["kind"] == "distance":
-        return [shift.norm()]
-    along, about = kept_axes(loop)
-    linear = [shift[:, axis] for axis in along]
-    if len(about) == 3:
-        return linear + [turn.mapped(vee)[:, axis] for axis in about]
-    return linear + [turn[:, its, own] for own, its in square_pairs(about)]
+        return [offset.norm()]
+    rows = [offset[:, axis] for axis in held_translations(loop)]
+    held = held_rotations(loop)
+    if len(held) == 3:
+        return rows + [rotation.mapped(vee)[:, axis] for axis in held]
+    for first_axis, second_axis in perpendicular_axes(held):
+        rows.append(rotation[:, second_axis, first_axis])
+    return rows
 
 
-def _loop_block(mechanism: Mechanism, loop: Declared, poses: list[Jet]) -> Block:
-    first, second = (poses[mechanism.frame(name)] for name in loop["frames"])
+def _unit_reactions(loop: Table, first: Array, second: Array) -> Array:
+    """Return the wrench (rows, 6) on the first frame per unit multiplier, at these 4×4 poses.
+
+    It is the gradient of φ as the first frame alone is shifted and turned.
+    """
+    nudges = _GENERATORS @ transform(first[:3, :3])
+    nudged = Jet.constant(first + 1j * _STEP * nudges)
+    rows = _closure(loop, nudged, Jet.constant(second[None]))
+    return np.array([row.value.imag / _STEP for row in rows])
+
+
+def _loop_block(mechanism: Mechanism, loop: Table, poses: list[Jet]) -> Block:
+    """Derive a loop's rows by differentiating its φ."""
+    first, second = [poses[body] for body in mechanism.frame_pair(loop)]
     rows = _closure(loop, first, second)
-    # A multiplier's wrench is the gradient of φ as the first frame alone is shifted and turned.
-    here = first.value[0].real
-    nudges = _GENERATORS @ transform(here[:3, :3])
-    nudged = _closure(loop, constant(here + 1j * _STEP * nudges), constant(second.value[:1].real))
-    lengths = 1 if loop["kind"] == "distance" else len(kept_axes(loop)[0])
-    gap = np.array([row.value[0].real for row in rows])
+    residual = np.array([_real(row.value) for row in rows])
+    scales = np.ones(len(rows))
+    if loop["kind"] == "distance":
+        residual -= loop["length"] or residual
+        scales[0] = mechanism.length
+    else:
+        scales[: len(held_translations(loop))] = mechanism.length
     return Block(
-        loop["name"],
-        jacobian=np.array([_by_position(row.value) for row in rows]),
-        gamma=np.array([row.acceleration[0].real for row in rows]),
-        gap=gap - (loop["length"] or gap) if loop["kind"] == "distance" else gap,
-        units=np.where(np.arange(len(rows)) < lengths, mechanism.length, 1.0),
-        reaction=np.array([row.value.imag / _STEP for row in nudged]),
+        name=loop["name"],
+        jacobian=np.array([_partials_by_q(row.value) for row in rows]),
+        gamma=np.array([_real(row.acceleration) for row in rows]),
+        residual=residual,
+        scales=scales,
+        reaction=_unit_reactions(loop, _real(first.value), _real(second.value)),
     )
 
 
 def terms(mechanism: Mechanism, state: State, equations: Equations | None = None) -> Terms:
-    """With `equations`, the rigid-body terms come from them and not from numerical derivatives."""
-    steps = 1j * _STEP * np.eye(len(state.v))
-    displaced = np.vstack([steps, 0 * steps])
-    hastened = np.vstack([0 * steps, steps])
-    change = Jet(displaced, state.v + hastened, 0 * displaced)
-    poses = _poses(mechanism, state.q, change)
-    loads = joint_loads(mechanism, state).values
+    """Build the equations of motion.
+
+    With `equations`, the rigid-body terms come from them and not from complex steps.
+    """
+    paths = _paths(state.v)
+    poses = _poses(mechanism, state.q, paths)
     rigid = equations.rigid_terms(state) if equations else _rigid_terms(mechanism, poses)
-    loads[VELOCITY] = loads[VELOCITY] + rigid[2]
-    loads[GRAVITY] = rigid[1]
-    mass = rigid[0]
-    potential, dissipation = _passive_energies(mechanism, state.q, change, poses)
-    loads[ELASTIC] -= _by_position(potential)
-    loads[DAMPING] -= _by_velocity(dissipation)
-    _add_virtual_work(mechanism, state, poses, loads)
-    blocks = [_loop_block(mechanism, loop, poses) for loop in mechanism.declaration["loop"]]
-    rows = Rows(mechanism, blocks + coordinate_blocks(mechanism, state))
-    return Terms(mass + np.diag(mechanism.armature), loads, rows, poses)
+    potential, dissipation = _passive_energies(mechanism, state.q, paths, poses)
+    loads = joint_loads(mechanism, state).values
+    loads[GRAVITY] = rigid.gravity
+    loads[VELOCITY] += rigid.velocity
+    loads[ELASTIC] -= _partials_by_q(potential)
+    loads[DAMPING] -= _partials_by_v(dissipation)
+    _add_virtual_work(loads, mechanism, state, poses)
+    mass = rigid.mass + np.diag(mechanism.armature)
+    loops = [_loop_block(mechanism, loop, poses) for loop in mechanism.declaration["loop"]]
+    return Terms(mass, loads, Rows(mechanism, state, loops), poses)
 
 
 def solve(mechanism: Mechanism, terms: Terms) -> Outputs:
-    """Accelerations and multipliers together, from the bordered system."""
+    """Return the accelerations of the joints and frames, and the reactions.
+
+    Accelerations and multipliers come together from the bordered system, refined once.
+    """
     rows = terms.rows
-    nv = len(terms.mass)
-    jacobian = rows.independent @ rows.jacobian
-    system = np.block([[terms.mass, -jacobian.T], [jacobian, np.zeros((len(jacobian),) * 2)]])
-    known = np.hstack([with_total(terms.loads), rows.right @ rows.independent.T]).T
+    jacobian = rows.independent_jacobian
+    rank = len(jacobian)
+    system = np.block(
+        [
+            [terms.mass, -jacobian.T],
+            [jacobian, np.zeros((rank, rank))],
+        ]
+    )
+    known = np.hstack([with_total(terms.loads), rows.independent_right]).T
     unknown = np.linalg.solve(system, known)
     unknown += np.linalg.solve(system, known - system @ unknown)
-    a = unknown[:nv].T
+    a, multipliers = np.hsplit(unknown.T, [mechanism.nv])
+
     outputs: Outputs = {JOINTS: a}
     for name in mechanism.links:
         pose = terms.poses[mechanism.frame(name)]
-        coasting = pose.acceleration[0, :3].real
-        axes = pose.value[0, :3, :3].real
-        bias = np.r_[coasting[:, 3], vee(coasting[:, :3] @ axes.T)]
-        outputs["frame", name] = a @ _jacobian(pose) + mechanism.in_velocity(bias)
-    return outputs | rows.reactions(unknown[nv:].T)
+        axes = _real(pose.value)[:3, :3]
+        pose_bias = _real(pose.acceleration)[:3]
+        bias = np.r_[pose_bias[:, 3], vee(pose_bias[:, :3] @ axes.T)]
+        outputs["frame", name] = a @ _jacobian(pose) + mechanism.as_velocity_source(bias)
+    return outputs | rows.reactions(multipliers)
