@@ -8,32 +8,44 @@ from ..affine.inputs.allocation import free_motion_projector
 from ..core.arrays import Array, dot, norm, unit
 from ..core.errors import listed
 from ..core.notices import warn
-from ..motion.motion import Motion
 from ..plant.plant import Plant
-from .equations import Equations, regressor_at
+from .equations import Equations, Excerpt, regressor_at, rms
 from .fitting import Estimate
 
+_LOADED = 0.1  # of the largest joint's torque: a joint with less shows no sign or scale
+_ALIKE = 0.9  # the cosine between two torques that differ only by a factor
+_SAME_FACTOR = 1.2  # the joints share a factor if the largest is under this times the least
+_OTHER_SCALE = 1.5  # a shared factor beyond this, either way, is taken for a wrong unit
+_FEWEST_SHARING = 3  # joints, before a shared factor is reported
+_MOST_ERROR = 0.5  # of the largest joint's torque, as an RMS error
 # How many times less certain the torques may be for other motions of this vigour than for the logs
 # themselves.
 _MOST_EXTRAPOLATION = 10.0
-_MOST_LEFT = 0.5  # of the largest joint's torque, as an RMS error
-_ALIKE = 0.9  # the cosine between two torques that differ only by a factor
-_OTHER_SCALE = 1.5
+# Of the least certain joint's uncertainty, so that a joint with next to none gives no huge ratio.
+_LEAST_UNCERTAINTY = 1e-3
+_RANDOM_STATES = 200
+_TINY = 1e-300  # keeps a divisor from being zero
 
 
 def warn_of_scale(plant: Plant, equations: Equations) -> bool:
-    """Warn where a measured torque is the model's with another sign, or all are with one other
-    factor.
+    """Warn if a measured torque has the wrong sign, or if all are off by one factor.
+
+    Returns:
+        Whether it warned.
     """
     measured = equations.measured.T
     needed = (equations.measured + equations.error).T
-    rows = np.flatnonzero((norm(measured) > 0.1 * norm(measured).max()) & (norm(needed) > 0))
-    cosines = dot(unit(measured[rows]), unit(needed[rows]))
-    factors = norm(measured[rows]) / norm(needed[rows])
-    is_common = len(rows) > 2 and cosines.min() > _ALIKE and factors.max() < 1.2 * factors.min()
-    if flipped := [plant.coordinates[k] for k in rows[cosines < -_ALIKE]]:
+    sizes = norm(measured)
+    is_loaded = (sizes > _LOADED * sizes.max()) & (norm(needed) > 0)
+    joints = np.flatnonzero(is_loaded)
+    measured = measured[joints]
+    needed = needed[joints]
+    cosines = dot(unit(measured), unit(needed))
+    factors = norm(measured) / norm(needed)
+    flipped = [plant.coordinates[joint] for joint in joints[cosines < -_ALIKE]]
+    if flipped:
         finding = f"The measured torque has the opposite sign to the model's at: {listed(flipped)}"
-    elif is_common and abs(np.log(factors.mean())) > np.log(_OTHER_SCALE):
+    elif _share_a_wrong_scale(cosines, factors):
         finding = f"Every measured torque is about {factors.mean():.2g} times the model's"
     else:
         return False
@@ -46,18 +58,33 @@ def warn_of_scale(plant: Plant, equations: Equations) -> bool:
     return True
 
 
-def warn_of_a_poor_fit(plant: Plant, after: Equations) -> bool:
-    errors, sizes = (
-        np.sqrt(np.mean(x**2, axis=0)) * plant.tree.step for x in (after.error, after.measured)
+def _share_a_wrong_scale(cosines: Array, factors: Array) -> bool:
+    """Tell whether the joints' torques all have the model's shape, times one factor far from 1."""
+    return bool(
+        len(factors) >= _FEWEST_SHARING
+        and cosines.min() > _ALIKE
+        and factors.max() < _SAME_FACTOR * factors.min()
+        and abs(np.log(factors.mean())) > np.log(_OTHER_SCALE)
     )
-    if errors.max() <= _MOST_LEFT * sizes.max():
+
+
+def warn_of_a_poor_fit(plant: Plant, after: Equations) -> bool:
+    """Warn if the fitted plant's equations still have a large error.
+
+    Returns:
+        Whether it warned.
+    """
+    # Times a typical step, forces and torques are comparable.
+    errors = rms(after.error) * plant.tree.step
+    largest_torque = (rms(after.measured) * plant.tree.step).max()
+    if errors.max() <= _MOST_ERROR * largest_torque:
         return False
     joint = plant.coordinates[int(errors.argmax())]
+    share = errors.max() / max(largest_torque, _TINY)
     warn(
         "poor_fit",
-        f"On held-out data, the error at '{joint}' is still "
-        f"{errors.max() / max(sizes.max(), 1e-300):.0%} of the largest torque. Check the signs, "
-        "units and clocks of the log, and the model's geometry and gravity.",
+        f"On held-out data, the error at '{joint}' is still {share:.0%} of the largest torque. "
+        "Check the signs, units and clocks of the log, and the model's geometry and gravity.",
         severe=True,
         joint=joint,
     )
@@ -65,47 +92,54 @@ def warn_of_a_poor_fit(plant: Plant, after: Equations) -> bool:
 
 
 def warn_of_poor_excitation(
-    plant: Plant, seen: Sequence[tuple[Motion, Array]], equations: Equations, estimate: Estimate
+    plant: Plant,
+    excerpts: Sequence[Excerpt],
+    equations: Equations,
+    estimate: Estimate,
 ) -> None:
-    """Compare the fit's uncertainty in the logs with that at random postures, at the logs' own
-    pace.
-    """
-    generator = np.random.default_rng(0)
-    tree = plant.tree
-    count = 200
-    paces = (
-        np.sqrt(
-            np.mean(np.vstack([getattr(log, x)[rows] for log, rows in seen]) ** 2 / tree.step**2)
-        )
-        for x in "va"
-    )
-    v, a = (
-        max(pace, 1.0) * tree.free_step * generator.normal(size=(count, len(tree.step)))
-        for pace in paces
-    )
-    q = (
-        plant.constraints.assembled(count)
-        if plant.constraints.count
-        else tree.coordinates.random(generator, count, tree.length)
-    )
-    projector = (
-        free_motion_projector(plant, plant.terms(q, v[: len(q)])) * tree.step / tree.step[:, None]
-    )
-    informed = np.abs(equations.regressor).max(axis=(0, 2)) > 1e-9
-    elsewhere = projector @ regressor_at(plant, q, v[: len(q)], a[: len(q)])
-    spread = estimate.change_slopes(estimate.x) @ estimate.covariance_root
-    here, there = (
-        np.sqrt(np.mean(norm(x[:, informed] @ spread) ** 2, axis=0))
-        for x in (equations.regressor, elsewhere)
-    )
-    ratios = there / np.maximum(here, 1e-3 * here.max() + 1e-300)
-    if ratios.max() > _MOST_EXTRAPOLATION:
-        joint = str(np.array(plant.coordinates)[informed][ratios.argmax()])
+    """Warn if the fitted torques are far less certain at random postures than in the logs."""
+    is_informed = equations.is_informed
+    uncertainty = estimate.change_uncertainty()
+
+    def torque_uncertainty(regressor: Array) -> Array:
+        return rms(norm(regressor[:, is_informed] @ uncertainty))
+
+    in_logs = torque_uncertainty(equations.regressor)
+    elsewhere = torque_uncertainty(_regressor_at_random(plant, excerpts))
+    ratios = elsewhere / np.maximum(in_logs, _LEAST_UNCERTAINTY * in_logs.max() + _TINY)
+    ratio = float(ratios.max())
+    if ratio > _MOST_EXTRAPOLATION:
+        names = np.array(plant.coordinates)[is_informed]
+        joint = str(names[ratios.argmax()])
         warn(
             "poor_excitation",
             f"The logs excite the model poorly: in other postures the fitted torque at '{joint}' "
-            f"is {ratios.max():.0f} times less certain than in theirs. Add logs that take every "
+            f"is {ratio:.0f} times less certain than in theirs. Add logs that take every "
             "joint both ways through its range.",
             joint=joint,
-            ratio=float(ratios.max()),
+            ratio=ratio,
         )
+
+
+def _regressor_at_random(plant: Plant, excerpts: Sequence[Excerpt]) -> Array:
+    """Return P Y (N, nv, parameters) at random postures, for motion as vigorous as the logs'."""
+    generator = np.random.default_rng(0)
+    tree = plant.tree
+
+    def random_like(logged: list[Array]) -> Array:
+        vigour = np.sqrt(np.mean(np.vstack(logged) ** 2 / tree.step**2))
+        drawn = generator.normal(size=(_RANDOM_STATES, len(tree.step)))
+        return np.asarray(max(vigour, 1.0) * tree.free_step * drawn)
+
+    v = random_like([log.v[rows] for log, rows in excerpts])
+    a = random_like([log.a[rows] for log, rows in excerpts])
+    if plant.constraints.count:
+        # Not every start closes the loops, so there may be fewer postures.
+        q = plant.constraints.assembled(_RANDOM_STATES)
+        v = v[: len(q)]
+        a = a[: len(q)]
+    else:
+        q = tree.coordinates.random(generator, _RANDOM_STATES, tree.length)
+    projector = free_motion_projector(plant, plant.terms(q, v))
+    projector = projector * tree.step / tree.step[:, None]
+    return np.asarray(projector @ regressor_at(plant, q, v, a))

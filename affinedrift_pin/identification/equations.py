@@ -2,13 +2,15 @@
 
     error = P (M a + h - B u) + P Y Δθ
 
-Δθ has ten inertial parameters for each of Pinocchio's bodies, and then the `JOINT_TERMS` of each
-joint. P removes what the loops, the prescribed joints and the inputs that were not measured can
-take up.
+Δθ has ten inertial parameters for each of Pinocchio's bodies, and then each of the `JOINT_TERMS`
+for every joint. P removes what the loops, the prescribed joints and the inputs that were not
+measured can take up.
 """
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pinocchio as pin
@@ -19,109 +21,155 @@ from ..motion.motion import Motion
 from ..plant.plant import Plant
 
 JOINT_TERMS = ("armature", "damping", "friction", "offset")
+_PER_BODY = 10  # its mass, three first moments and six inertias
 _MOST_SAMPLES = 4000  # of one log; beyond that, neighbours add time but hardly any information
+_MOST_TRIMMED = 0.1  # of a log's duration, at each end
+_CHUNK = 256  # samples whose equations are built at once
+# A singular value under this share of the largest, or a regressor's entry under it, is rounding.
+_ROUNDING = 1e-9
+
+
+class Excerpt(NamedTuple):
+    """A log, and the numbers of the samples to use."""
+
+    log: Motion
+    rows: Array
 
 
 @dataclass(frozen=True, eq=False)
 class Equations:
-    """At N samples, in each coordinate's own unit (N·m or N)."""
+    """The torque error at N samples, in each coordinate's own unit (N·m or N)."""
 
-    error: Array  # (N, nv)
-    regressor: Array  # (N, nv, parameters)
+    #: (N, nv): with the plant as it is.
+    error: Array
+    #: (N, nv, parameters): P Y.
+    regressor: Array
     #: (N, nv): the measured inputs' load.
     measured: Array
-    #: The log that each sample is from, and its time (s).
+    #: (N,): the log that each sample is from, and its time (s).
     log: Array
     time: Array
 
-    @classmethod
-    def joined(cls, parts: Sequence["Equations"]) -> "Equations":
-        return cls(
-            *(np.concatenate([getattr(part, item.name) for part in parts]) for item in fields(cls))
-        )
+    @property
+    def is_informed(self) -> Array:
+        """For each coordinate (nv,), whether any parameter changes its error."""
+        return np.asarray(np.abs(self.regressor).max(axis=(0, 2)) > _ROUNDING)
+
+
+def rms(values: Array) -> Array:
+    """Return the root mean square over the samples, which are the first axis."""
+    return np.asarray(np.sqrt(np.mean(values**2, axis=0)))
 
 
 def fitted_joints(plant: Plant) -> list[str]:
-    """The joints whose friction, rotor and offset can be told: those with one free coordinate of
-    their own.
-    """
-    free = {
-        name for name, step in zip(plant.coordinates, plant.tree.free_step, strict=True) if step
-    }
-    return [
-        joint.name
-        for joint in plant.tree.built.joints
-        if joint.name in free and joint.name in plant.robot.joints
-    ]
+    """Return the joints that have `JOINT_TERMS`: those with one free coordinate of their own."""
+    steps = dict(zip(plant.coordinates, plant.tree.free_step, strict=True))
+    names = [joint.name for joint in plant.tree.built.joints]
+    return [name for name in names if steps.get(name) and name in plant.robot.joints]
+
+
+def body_columns(body: int) -> Array:
+    """Return where the parameters of one of Pinocchio's bodies stand in Δθ. Body 0 has none."""
+    return _PER_BODY * (body - 1) + np.arange(_PER_BODY)
+
+
+def joint_columns(plant: Plant, *terms: str) -> Array:
+    """Return where some of the `JOINT_TERMS` stand in Δθ, for every fitted joint."""
+    count = len(fitted_joints(plant))
+    after_bodies = _PER_BODY * (plant.tree.model.njoints - 1)
+    starts = [after_bodies + count * JOINT_TERMS.index(term) for term in terms]
+    return np.concatenate([start + np.arange(count) for start in starts])
 
 
 def measured_inputs(motion: Motion) -> Array:
-    """(nu,). A simulated motion's are all known."""
+    """Tell which inputs (nu,) were measured and not recovered. A simulated motion's all are."""
     recovery = motion.provenance.inverse_dynamics
-    return ~np.isin(motion.plant.inputs, recovery.recovered if recovery else [])
+    recovered = recovery.recovered if recovery else []
+    return ~np.isin(motion.plant.inputs, recovered)
 
 
-def trusted_rows(motion: Motion) -> Array:
-    """Away from the ends, where a smoother's accelerations are uncertain, and no more than are
-    worth the time.
+def trusted_excerpt(log: Motion) -> Excerpt:
+    """Choose samples away from the ends, where a smoother's accelerations are uncertain.
+
+    A long log is thinned to as many as are worth the time.
     """
-    cutoffs = motion.provenance.filter.cutoffs if motion.provenance.filter else ()
-    margin = min(1 / min(cutoffs), 0.1 * float(np.ptp(motion.time))) if cutoffs else 0.0
-    rows = np.flatnonzero(
-        (motion.time >= motion.time[0] + margin) & (motion.time <= motion.time[-1] - margin)
+    time = log.time
+    smoothing = log.provenance.filter
+    margin = 0.0
+    if smoothing and smoothing.cutoffs:
+        longest_period = 1 / min(smoothing.cutoffs)
+        margin = min(longest_period, _MOST_TRIMMED * float(np.ptp(time)))
+    rows = np.flatnonzero((time >= time[0] + margin) & (time <= time[-1] - margin))
+    stride = math.ceil(len(rows) / _MOST_SAMPLES)
+    return Excerpt(log, rows[::stride])
+
+
+def equations_of(plant: Plant, excerpts: Sequence[Excerpt]) -> Equations:
+    """Return this plant's equations at the chosen samples of some logs, end to end."""
+    parts = []
+    for number, (log, rows) in enumerate(excerpts):
+        motion = replace(log, plant=plant)
+        is_measured = measured_inputs(motion)
+        for chunk in chunks(len(rows), _CHUNK):
+            parts.append(_chunk_equations(motion.part(rows[chunk]), is_measured, number))
+    return Equations(
+        error=np.concatenate([part.error for part in parts]),
+        regressor=np.concatenate([part.regressor for part in parts]),
+        measured=np.concatenate([part.measured for part in parts]),
+        log=np.concatenate([part.log for part in parts]),
+        time=np.concatenate([part.time for part in parts]),
     )
-    return rows[:: -(-len(rows) // _MOST_SAMPLES)]
 
 
-def equations_of(motion: Motion, rows: Array, log: int) -> Equations:
-    known = measured_inputs(motion)
-    return Equations.joined(
-        [_equations(motion.part(rows[part]), known, log) for part in chunks(len(rows), 256)]
-    )
-
-
-def _equations(motion: Motion, known: Array, log: int) -> Equations:
+def _chunk_equations(motion: Motion, is_measured: Array, log_number: int) -> Equations:
+    """Return the equations at every sample of a short motion."""
     plant = motion.plant
     states = motion.states_for_inverse_dynamics()
-    step = motion.plant.tree.step
     terms = plant.terms(states.q, states.v)
+
+    # P is found for loads times typical steps, in which forces and torques are comparable.
+    step = plant.tree.step
     projector = free_motion_projector(plant, terms)
-    if not known.all():
-        effects = projector @ (terms.unit_loads[:, ~known] * step).mT
-        projector = projector - effects @ np.linalg.pinv(effects, rcond=1e-9)
+    if not is_measured.all():
+        unmeasured = projector @ (terms.unit_loads[:, ~is_measured] * step).mT
+        projector = projector - unmeasured @ np.linalg.pinv(unmeasured, rcond=_ROUNDING)
     projector = projector * step / step[:, None]
-    load = apply(terms.unit_loads.mT, states.u * known)
-    needed = apply(plant.tree.mass_matrices(states.q), motion.a) - terms.drift_loads.sum(axis=1)
-    regressor = projector @ regressor_at(plant, states.q, states.v, motion.a)
+
+    measured = apply(terms.unit_loads.mT, states.u * is_measured)
+    inertial = apply(plant.tree.mass_matrices(states.q), motion.a)
+    needed = inertial - terms.drift_loads.sum(axis=1)
     return Equations(
-        apply(projector, needed - load),
-        regressor,
-        apply(projector, load),
-        np.full(len(load), log),
-        motion.time,
+        error=apply(projector, needed - measured),
+        regressor=projector @ regressor_at(plant, states.q, states.v, motion.a),
+        measured=apply(projector, measured),
+        log=np.full(len(measured), log_number),
+        time=motion.time,
     )
 
 
 def regressor_at(plant: Plant, q: Array, v: Array, a: Array) -> Array:
-    """(N, nv, parameters): the load that one unit of each parameter needs."""
+    """Return Y (N, nv, parameters): the load that one unit of each parameter needs."""
     tree = plant.tree
-    mapped = plant.tree.map.at(q)
-    speeds = mapped.velocity(v)
-    accelerations = mapped.velocity(a) + tree.map.bias(q, v)
-    states = zip(tree.map.posture(q), speeds, accelerations, strict=True)
-    inertial = [
-        pin.computeJointTorqueRegressor(tree.model, tree.data, *x).reshape(tree.model.nv, -1).copy()
-        for x in states
-    ]
+    model = tree.model
+    # The motion in Pinocchio's coordinates, in which every follower has its own.
+    mapping = tree.map.at(q)
+    postures = tree.map.posture(q)
+    velocities = mapping.velocity(v)
+    accelerations = mapping.velocity(a) + tree.map.bias(q, v)
+
+    of_bodies = []
+    for state in zip(postures, velocities, accelerations, strict=True):
+        regressor = pin.computeJointTorqueRegressor(model, tree.data, *state)
+        of_bodies.append(regressor.reshape(model.nv, -1).copy())
+
+    unit_loads = {
+        "armature": accelerations,
+        "damping": velocities,
+        "friction": np.tanh(velocities / plant.spec.friction_velocity),
+        "offset": np.ones_like(velocities),
+    }
     columns = [tree.model_column(name) for name in fitted_joints(plant)]
-    of_joints = (
-        accelerations,
-        speeds,
-        np.tanh(speeds / plant.spec.friction_velocity),
-        np.ones_like(speeds),
-    )
-    own = np.eye(tree.model.nv)[:, columns]
-    whole = np.concatenate(
-        [np.array(inertial), *(own * values[:, None, columns] for values in of_joints)], axis=2
-    )
-    return mapped.reduced(whole.mT).mT
+    selection = np.eye(model.nv)[:, columns]
+    of_joints = [selection * unit_loads[term][:, None, columns] for term in JOINT_TERMS]
+    whole = np.concatenate([np.array(of_bodies), *of_joints], axis=2)
+    return mapping.reduced(whole.mT).mT

@@ -1,27 +1,50 @@
 """Fit a plant to logs with measured torques."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import get_args
 
 import numpy as np
 
-from ..core.arrays import Array, norm
+from ..core.arrays import norm
 from ..core.choices import Fitted
 from ..core.errors import AffineDriftError, listed, located, unknown_name
 from ..motion.motion import Motion, checked_motion
 from ..plant.plant import Plant, checked_plant
 from .causes import likely_causes, payload_links
 from .checks import warn_of_a_poor_fit, warn_of_poor_excitation, warn_of_scale
-from .equations import Equations, equations_of, fitted_joints, measured_inputs, trusted_rows
+from .equations import (
+    Equations,
+    Excerpt,
+    body_columns,
+    equations_of,
+    fitted_joints,
+    joint_columns,
+    measured_inputs,
+    rms,
+    trusted_excerpt,
+)
 from .fitting import Estimate, Problem
-from .parameters import BODY_SPREADS, Block, BodyBlock, JointBlock, PayloadBlock, joint_columns
+from .parameters import Block, BodyBlock, JointBlock, PayloadBlock
 from .result import Identification
 
-_TERMS = {"armature": ("armature",), "friction": ("damping", "friction"), "offsets": ("offset",)}
+_KINDS = get_args(Fitted)
+# The kind of parameter that each joint term is fitted as.
+_KIND_OF_TERM = {
+    "armature": "armature",
+    "damping": "friction",
+    "friction": "friction",
+    "offset": "offsets",
+}
+# How wrong a model's bodies may be, as a share of their mass and size, if they were guessed, taken
+# from CAD or measured.
+_BODY_SPREADS = (0.3, 0.03, 0.003)
 _FITTED_SHARE = 0.75  # of each log, where none is held out
 _FRICTION_VELOCITIES = (1e-3, 1e-2, 5e-2)  # rad/s. Noisy velocities make a sharp reversal chatter.
 _FEWEST_SAMPLES = 20
+# In setting the spreads of the joint terms, an unloaded joint counts as bearing this share of the
+# largest torque, and one that stands still as having this RMS rate or acceleration.
+_LEAST_TORQUE = 0.05
+_LEAST_MOTION = 0.3
 
 
 def identify(
@@ -32,8 +55,9 @@ def identify(
     fit: Fitted | Sequence[Fitted] | None = None,
     payload_on: str | None = None,
 ) -> Identification:
-    """Find the physical parameters, near the given ones, that minimise the torque error M a + h - B
-    u.
+    """Find the physical parameters, near the given ones, that minimise the torque error.
+
+    That error is M a + h - B u.
 
     Args:
         plant: From `load`.
@@ -49,16 +73,15 @@ def identify(
         The fitted plant, each joint's error before and after, the parameters and the likeliest
         causes.
     """
-    logs = [
-        [
-            checked_motion(motion, plant)
-            for motion in (given if isinstance(given, list | tuple) else [given])
-        ]
-        for given in (motions, held_out)
-    ]
-    return identified(
-        checked_plant(plant), logs[0], logs[1], [fit] if isinstance(fit, str) else fit, payload_on
-    )
+    logs = _checked_logs(motions, plant)
+    held_out_logs = _checked_logs(held_out, plant)
+    kinds = [fit] if isinstance(fit, str) else fit
+    return identified(checked_plant(plant), logs, held_out_logs, kinds, payload_on)
+
+
+def _checked_logs(given: object, plant: Plant) -> list[Motion]:
+    motions = given if isinstance(given, list | tuple) else [given]
+    return [checked_motion(motion, plant) for motion in motions]
 
 
 def identified(
@@ -68,134 +91,167 @@ def identified(
     fit: Sequence[Fitted] | None,
     payload_on: str | None,
 ) -> Identification:
-    for name in set(fit or ()) - set(get_args(Fitted)):
-        raise unknown_name("kind of parameter", name, get_args(Fitted))
-    if payload_on is not None and (
-        payload_on not in plant.robot.links or not plant.tree.carrier(payload_on)
-    ):
-        raise unknown_name("moving link", payload_on, filter(plant.tree.carrier, plant.robot.links))
-    if payload_on is not None and fit is not None and "payload" not in fit:
-        raise AffineDriftError(
-            "--payload-on would have no effect, since no payload is fitted. Add it to --fit."
-        )
-    if not logs:
-        raise AffineDriftError("Give at least one log to fit to.")
-    for number, log in enumerate([*logs, *held_out], start=1):
-        with located(f"Log {number}"):
-            check_for_torques(log)
-    seen, unseen = _split(logs, held_out)
-    fitted = get_args(Fitted) if fit is None else fit
-    start = _with_best_friction_velocity(plant, seen) if "friction" in fitted else plant
-    equations = _equations(start, seen)
-    problem = Problem.of(equations)
+    """Do the work of `identify`, on a plant and motions that are already known to be such."""
+    _check_choices(plant, fit, payload_on)
+    training, testing = _training_and_testing(logs, held_out)
+    kinds = _KINDS if fit is None else fit
+    start = _with_best_friction_velocity(plant, training) if "friction" in kinds else plant
+    equations = equations_of(start, training)
+    problem = Problem.weighted(equations)
+
     links = [payload_on] if payload_on else payload_links(plant)
     causes = likely_causes(start, problem, links)
     carriers = [cause.link for cause in causes if cause.mass > 0]
-    wants_payload = "payload" in fitted and (fit is not None or payload_on or carriers)
-    payloads = [_payload(start, problem, [*carriers, *links][0])] if wants_payload else []
-    # A payload and the links can stand in for each other, so the logs also choose how far the links
-    # are trusted.
-    spreads = BODY_SPREADS if payloads and "inertias" in fitted else BODY_SPREADS[:1]
-    estimates = (
-        Estimate(problem, _blocks(start, fitted, equations, payloads, spread)) for spread in spreads
-    )
-    estimate = max(estimates, key=lambda item: item.evidence)
-    warn_of_poor_excitation(start, seen, equations, estimate)
-    result = Plant(estimate.applied(start.description))
-    after = _equations(result, unseen)
+    payload = None
+    if "payload" in kinds and (fit is not None or payload_on or carriers):
+        link = carriers[0] if carriers else links[0]
+        payload = _payload_block(start, problem, link)
+
+    estimate = _best_estimate(start, kinds, equations, problem, payload)
+    warn_of_poor_excitation(start, training, equations, estimate)
+    fitted = Plant(estimate.applied(start.description))
+    after = equations_of(fitted, testing)
+    # A wrong scale explains a poor fit, so only the first of the two is reported.
     is_sound = not (warn_of_scale(plant, equations) or warn_of_a_poor_fit(plant, after))
     return Identification(
-        result,
-        _equations(plant, unseen),
-        after,
-        estimate.parameters(),
-        causes if is_sound else [],
-        is_sound,
+        plant=fitted,
+        before=equations_of(plant, testing),
+        after=after,
+        parameters=estimate.parameters(),
+        mismatches=causes if is_sound else [],
+        is_sound=is_sound,
     )
+
+
+def _check_choices(plant: Plant, fit: Sequence[Fitted] | None, payload_on: str | None) -> None:
+    """Refuse an unknown kind of parameter, and a payload's link that is wrong or of no use."""
+    for kind in fit or ():
+        if kind not in _KINDS:
+            raise unknown_name("kind of parameter", kind, _KINDS)
+    if payload_on is None:
+        return
+    moving_links = [link for link in plant.robot.links if plant.tree.carrier(link)]
+    if payload_on not in moving_links:
+        raise unknown_name("moving link", payload_on, moving_links)
+    if fit is not None and "payload" not in fit:
+        raise AffineDriftError(
+            "--payload-on would have no effect, since no payload is fitted. Add it to --fit."
+        )
 
 
 def check_for_torques(log: Motion) -> None:
+    """Refuse a log in which no control input was measured."""
     plant = log.plant
-    measured = log.provenance.measured
-    if not (measured_inputs(log) & plant.is_control).any():
-        rates = [f"{name}_vel" for name in measured.velocities] if measured else []
-        raise AffineDriftError(
-            "there are no measured torques, so there is nothing to fit to. The log has: "
-            f"{listed([*plant.positions, *rates])}. It needs: "
-            f"{listed(f'{name}_torque' for name in plant.inputs)}. Map other names with --columns."
-        )
+    if (measured_inputs(log) & plant.is_control).any():
+        return
+    present = list(plant.positions)
+    if log.provenance.measured:
+        present += [f"{name}_vel" for name in log.provenance.measured.velocities]
+    needed = [f"{name}_torque" for name in plant.inputs]
+    raise AffineDriftError(
+        "there are no measured torques, so there is nothing to fit to. The log has: "
+        f"{listed(present)}. It needs: {listed(needed)}. Map other names with --columns."
+    )
 
 
-#: Logs, each with the rows to use.
-Chosen = list[tuple[Motion, Array]]
-
-
-def _split(logs: Sequence[Motion], held_out: Sequence[Motion]) -> tuple[Chosen, Chosen]:
-    seen, unseen = ([(log, trusted_rows(log)) for log in given] for given in (logs, held_out))
-    if min(len(rows) for _, rows in (*seen, *unseen)) < _FEWEST_SAMPLES:
+def _training_and_testing(
+    logs: Sequence[Motion],
+    held_out: Sequence[Motion],
+) -> tuple[list[Excerpt], list[Excerpt]]:
+    """Check the logs, and return the samples to fit to and those to judge the fit on."""
+    if not logs:
+        raise AffineDriftError("Give at least one log to fit to.")
+    every_log = [*logs, *held_out]
+    for number, log in enumerate(every_log, start=1):
+        with located(f"Log {number}"):
+            check_for_torques(log)
+    excerpts = [trusted_excerpt(log) for log in every_log]
+    if any(len(excerpt.rows) < _FEWEST_SAMPLES for excerpt in excerpts):
         raise AffineDriftError(
             f"A log has fewer than {_FEWEST_SAMPLES} usable samples. Give longer ones."
         )
-    if unseen:
-        return seen, unseen
-    cuts = [(log, np.split(rows, [int(_FITTED_SHARE * len(rows))])) for log, rows in seen]
-    return [(log, rows[0]) for log, rows in cuts], [(log, rows[1]) for log, rows in cuts]
+    if held_out:
+        return excerpts[: len(logs)], excerpts[len(logs) :]
+    training = []
+    testing = []
+    for log, rows in excerpts:
+        cut = int(_FITTED_SHARE * len(rows))
+        training.append(Excerpt(log, rows[:cut]))
+        testing.append(Excerpt(log, rows[cut:]))
+    return training, testing
 
 
-def _equations(plant: Plant, chosen: Chosen) -> Equations:
-    return Equations.joined(
-        [equations_of(replace(log, plant=plant), rows, k) for k, (log, rows) in enumerate(chosen)]
-    )
+def _with_best_friction_velocity(plant: Plant, excerpts: Sequence[Excerpt]) -> Plant:
+    """Return the plant with the sharpness of friction's reversal that suits the logs best.
 
-
-def _with_best_friction_velocity(plant: Plant, seen: Chosen) -> Plant:
-    """Unless it was changed from its default, the sharpness of friction's reversal that suits the
-    logs.
+    One that was changed from its default is kept.
     """
     if "friction_velocity" in plant.spec.as_table():
         return plant
-    few = [(log, rows[::4]) for log, rows in seen]
+    thinned = [Excerpt(log, rows[::4]) for log, rows in excerpts]
 
-    def misfit(other: Plant) -> float:
-        equations = _equations(other, few)
-        slopes = equations.regressor.reshape(-1, equations.regressor.shape[2])
-        problem = Problem(slopes, equations.error.ravel())
-        return problem.misfit(problem.best_change(np.arange(slopes.shape[1])))
+    def misfit(candidate: Plant) -> float:
+        equations = equations_of(candidate, thinned)
+        errors = equations.error.ravel()
+        regressor = equations.regressor.reshape(len(errors), -1)
+        return Problem(regressor, errors).least_misfit()
 
-    return min(
-        (plant.changed(friction_velocity=value) for value in _FRICTION_VELOCITIES), key=misfit
-    )
-
-
-def _payload(plant: Plant, problem: Problem, link: str) -> Block:
-    own = 10 * (plant.tree.carrier(link) - 1) + np.arange(10)
-    others = [joint_columns(plant, term) for term in ("damping", "friction", "offset")]
-    return PayloadBlock(plant, link, problem.best_change(np.concatenate([own, *others]))[own])
+    candidates = [plant.changed(friction_velocity=value) for value in _FRICTION_VELOCITIES]
+    return min(candidates, key=misfit)
 
 
-def _blocks(
-    plant: Plant,
-    fitted: Sequence[str],
-    equations: Equations,
-    payloads: Sequence[Block],
-    spread: float,
-) -> list[Block]:
-    blocks = list(payloads)
-    if "inertias" in fitted:
-        bodies = (BodyBlock(plant, body, spread) for body in range(1, plant.tree.model.njoints))
-        blocks += [body for body in bodies if body.mass]
+def _payload_block(plant: Plant, problem: Problem, link: str) -> Block:
+    """Return a payload that starts from a linear fit of its body, with friction and offsets."""
+    of_body = body_columns(plant.tree.carrier(link))
+    of_joints = joint_columns(plant, "damping", "friction", "offset")
+    change = problem.best_change(np.r_[of_body, of_joints])
+    return PayloadBlock(plant, link, guess=change[of_body])
+
+
+def _body_blocks(plant: Plant, spread: float) -> list[Block]:
+    """Return a block for each moving body that has mass."""
+    blocks = [BodyBlock(plant, body, spread) for body in range(1, plant.tree.model.njoints)]
+    return [block for block in blocks if block.mass]
+
+
+def _joint_blocks(plant: Plant, kinds: Sequence[str], equations: Equations) -> list[Block]:
+    """Return a block for each joint term that is fitted.
+
+    At its spread, a term would carry about the joint's whole torque.
+    """
     joints = plant.tree.coordinates.indices(fitted_joints(plant))
+    if not joints:
+        return []
     torques = np.sqrt(np.mean(equations.measured**2 + equations.error**2, axis=0))
-    torques = np.maximum(torques, 0.05 * torques.max())[joints]
-    for term in (
-        term for name, terms in _TERMS.items() if name in fitted and joints for term in terms
-    ):
-        # At its spread, a term would carry about the joint's whole torque. A joint that stands
-        # still counts as slow.
-        sizes = np.sqrt(
-            np.mean(norm(equations.regressor[:, :, joint_columns(plant, term)].mT) ** 2, axis=0)
-        )
-        blocks.append(JointBlock(plant, term, torques / np.maximum(sizes, 0.3)))
-    if not blocks:
-        raise AffineDriftError(f"There is nothing to fit. Choose from: {listed(get_args(Fitted))}.")
+    torques = np.maximum(torques, _LEAST_TORQUE * torques.max())[joints]
+    blocks: list[Block] = []
+    for term, kind in _KIND_OF_TERM.items():
+        if kind in kinds:
+            regressor = equations.regressor[:, :, joint_columns(plant, term)]
+            unit_torques = np.maximum(rms(norm(regressor.mT)), _LEAST_MOTION)
+            blocks.append(JointBlock(plant, term, spreads=torques / unit_torques))
     return blocks
+
+
+def _best_estimate(
+    plant: Plant,
+    kinds: Sequence[str],
+    equations: Equations,
+    problem: Problem,
+    payload: Block | None,
+) -> Estimate:
+    """Fit the payload, if there is one, and the other `kinds` of parameter."""
+    payloads = [payload] if payload else []
+    joints = _joint_blocks(plant, kinds, equations)
+    # A payload and the links can stand in for each other, so with both, the logs also choose how
+    # far the links are trusted.
+    fits_bodies = "inertias" in kinds
+    spreads = _BODY_SPREADS if payload and fits_bodies else _BODY_SPREADS[:1]
+    estimates = []
+    for spread in spreads:
+        bodies = _body_blocks(plant, spread) if fits_bodies else []
+        blocks = payloads + bodies + joints
+        if not blocks:
+            raise AffineDriftError(f"There is nothing to fit. Choose from: {listed(_KINDS)}.")
+        estimates.append(Estimate(problem, blocks))
+    return max(estimates, key=lambda estimate: estimate.evidence)

@@ -10,7 +10,7 @@ from ..core.arrays import Array
 from ..core.result import Columns, Result, table
 from ..plant.plant import Plant
 from .causes import Cause
-from .equations import Equations
+from .equations import Equations, rms
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,50 +28,51 @@ class Identification(Result):
     #: The equations of the held-out data, with the given plant and with the fitted one.
     before: Equations
     after: Equations
+    #: The columns of `to_dataframe`.
     parameters: Columns
+    #: The causes in full, the likeliest first.
     mismatches: list[Cause]
-    #: If not, a warning says why, and no cause is named.
+    #: Whether the fit can be trusted. If not, a warning says why, and no cause is named.
     is_sound: bool
 
     @property
     def causes(self) -> tuple[str, ...]:
-        """The mismatch's simple causes, the likeliest first: "payload", "friction", "rotor inertia"
-        or "offset".
+        """The mismatch's simple causes, the likeliest first.
+
+        Each is "payload", "friction", "rotor inertia" or "offset".
         """
         return tuple(cause.name for cause in self.mismatches)
 
     def errors(self) -> "pd.DataFrame":
-        """For each joint, on the held-out data: the RMS of the measured torque, and of its error
-        before and after.
-        """
+        """Tabulate each joint's RMS torque on the held-out data, and its error before and after."""
         return table(self.error_table())
 
     def to_dataframe(self) -> "pd.DataFrame":
-        """Each parameter as given and as fitted (SI), its standard error, and whether the motion
-        determines it.
+        """Tabulate each parameter as given and as fitted, in SI units.
+
+        Each has its standard error, and whether the motion determines it.
         """
         return table(self.parameters)
 
     @cached_property
     def coordinates(self) -> Array:
-        """Those at which the logs say anything."""
-        return np.flatnonzero(np.abs(self.before.regressor).max(axis=(0, 2)) > 1e-9)
+        """The indices of the coordinates at which the logs say anything."""
+        return np.flatnonzero(self.before.is_informed)
 
     def error_table(self) -> Columns:
-        chosen = self.coordinates
+        """Return the columns of `errors`."""
         layout = self.plant.tree.coordinates
-        loads = {
-            "measured": self.before.measured,
-            "before": self.before.error,
-            "after": self.after.error,
+        columns = {
+            "joint": np.array(layout.names, dtype=object),
+            "unit": np.where(layout.is_length, "N", "N·m").astype(object),
+            "measured": rms(self.before.measured),
+            "before": rms(self.before.error),
+            "after": rms(self.after.error),
         }
-        return [
-            ("joint", np.array(layout.names, dtype=object)[chosen]),
-            ("unit", np.where(layout.is_length, "N", "N·m").astype(object)[chosen]),
-            *((name, np.sqrt(np.mean(load**2, axis=0))[chosen]) for name, load in loads.items()),
-        ]
+        return [(heading, column[self.coordinates]) for heading, column in columns.items()]
 
     def cause_in_words(self) -> str:
+        """Return a sentence that names the causes, or says why none is named."""
         if not self.is_sound:
             return "No cause of the mismatch is named, because the fit is not to be trusted."
         if not self.causes:
@@ -79,19 +80,18 @@ class Identification(Result):
                 "No simple cause explains the mismatch: it is not a payload, friction, rotor "
                 "inertia or an offset."
             )
-        return (
-            f"The likeliest cause of the mismatch is {', then '.join(map(str, self.mismatches))}."
-        )
+        causes = ", then ".join(map(str, self.mismatches))
+        return f"The likeliest cause of the mismatch is {causes}."
 
     def __repr__(self) -> str:
-        rows = zip(*(column for _, column in self.error_table()), strict=True)
-        lines = [
-            f"  {joint}: {before:.3g} before, {after:.3g} after ({unit}; the torque itself is "
-            f"{size:.3g})"
-            for joint, unit, size, before, after in rows
-        ]
+        lines = ["Torque error on held-out data, RMS:"]
+        columns = [column for _, column in self.error_table()]
+        for joint, unit, measured, before, after in zip(*columns, strict=True):
+            lines.append(
+                f"  {joint}: {before:.3g} before, {after:.3g} after ({unit}; the torque itself is "
+                f"{measured:.3g})"
+            )
+        lines.append(self.cause_in_words())
         determined = dict(self.parameters)["determined"]
-        count = f"The motion determines {determined.sum()} of {len(determined)} parameters."
-        return "\n".join(
-            ["Torque error on held-out data, RMS:", *lines, self.cause_in_words(), count]
-        )
+        lines.append(f"The motion determines {determined.sum()} of {len(determined)} parameters.")
+        return "\n".join(lines)
