@@ -203,4 +203,4 @@ def _forward_differences(function: Callable[[Array], Array], x: Array) -> Array:
     here = function(x)
     steps = _DIFFERENCE_STEP * np.eye(len(x))
     differences = [function(x + step) - here for step in steps]
-    return np.column_stack(differences) / _DIFFERENCE_STEP
+    return np.asarray(np.column_stack(differences) / _DIFFERENCE_STEP)

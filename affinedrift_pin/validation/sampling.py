@@ -93,7 +93,8 @@ def motion_samples(plant: Plant, motion: Motion, count: int) -> Samples:
 
 def _random_rates(plant: Plant, q: Array, generator: np.random.Generator) -> tuple[Array, Array]:
     """Draw velocities and accelerations (N, nv) that the loops allow at these postures."""
-    v, a = generator.normal(size=(2, len(q), len(plant.coordinates))) * plant.tree.step
+    step = plant.tree.step
+    v, a = generator.normal(size=(2, len(q), len(step))) * step
     # Friction is flat but for a sliver near rest, so every fourth state is slow enough to test it.
     v[3::4] *= plant.spec.friction_velocity
     constraints = plant.constraints

@@ -1,6 +1,6 @@
 """Plants that between them declare everything a plant can."""
 
-import numpy as np
+from scipy.spatial.transform import Rotation
 
 import affinedrift_pin as ad
 from tests.mechanisms import joint, link, random_link, write_urdf
@@ -13,8 +13,9 @@ def mimic(leader, multiplier, offset):
 
 
 def every_joint_urdf(folder, rng):
-    """Every joint kind, with a follower before its leader, a follower's follower and a lockable
-    pair.
+    """Write a URDF with every kind of joint.
+
+    It has a follower before its leader, a follower's follower and a pair that can be locked.
     """
     joints = [
         ("waist", "revolute", "base", "trunk", DYNAMICS),
@@ -39,6 +40,8 @@ def every_joint_urdf(folder, rng):
 
 
 def every_load(folder, rng, **keys):
+    """Load `every_joint_urdf` with every kind of load and input."""
+
     def muscle(name, *frames, **more):
         path = [{"frame": frame, "xyz": rng.uniform(-0.1, 0.1, 3)} for frame in frames]
         return {
@@ -88,11 +91,7 @@ def every_load(folder, rng, **keys):
 
 
 def level_arm(folder, **keys):
-    """Two links in a tilted plane, with gravity square to it: gravity does nothing, but for
-    rounding.
-    """
-    from scipy.spatial.transform import Rotation
-
+    """Load two links in a tilted plane, across which gravity does nothing but for rounding."""
     tilt = (0.4, -0.7, 0.2)
     path = write_urdf(
         folder,
@@ -102,6 +101,5 @@ def level_arm(folder, **keys):
         joint("shoulder", "revolute", "base", "upper", rpy=tilt),
         joint("elbow", "revolute", "upper", "lower", (0.6, 0, 0)),
     )
-    return ad.load(
-        path, gravity=Rotation.from_euler("xyz", tilt).apply(np.array([0, 0, -9.81])), **keys
-    )
+    gravity = Rotation.from_euler("xyz", tilt).apply([0, 0, -9.81])
+    return ad.load(path, gravity=gravity, **keys)

@@ -28,6 +28,7 @@ seeds = st.integers(0, 2**32 - 1)
 
 
 def agreed(plant, tolerance=1e-9, states=4, **options):
+    """Validate the plant, and check that all three formulations agree on every source."""
     result = validate(plant, states=states, **options)
     assert result.passed, str(result)
     assert result.worst_error <= tolerance
@@ -73,7 +74,8 @@ def test_generated_trees(tmp_path, seed, joints):
 
 @given(seed=seeds, rows=st.sets(st.sampled_from(ROWS), min_size=1), to_world=st.booleans())
 def test_generated_loops_with_any_rows(tmp_path, seed, rows, to_world):
-    rng, prescribed = np.random.default_rng(seed), ["j1"] * (seed % 2)
+    rng = np.random.default_rng(seed)
+    prescribed = ["j1"] if seed % 2 else []
     plant, _ = random_loop(tmp_path, rng, "weld", sorted(rows), to_world, prescribed=prescribed)
     agreed(plant, seed=seed)
 
@@ -89,7 +91,8 @@ def test_generated_loops_with_any_rows(tmp_path, seed, rows, to_world):
     ],
 )
 def test_each_kind_of_loop_and_its_reaction(tmp_path, kind, rows):
-    table = agreed(random_loop(tmp_path, np.random.default_rng(1), kind, rows)[0]).to_dataframe()
+    plant, _ = random_loop(tmp_path, np.random.default_rng(1), kind, rows)
+    table = agreed(plant).to_dataframe()
     assert set(table[table.output == "reaction"].against) == {"Newton-Euler", "Lagrangian", "screw"}
 
 
@@ -125,9 +128,13 @@ def test_redundant_rows(tmp_path, size, prescribed):
 def test_prescribing_more_than_a_loop_allows_is_noticed(tmp_path, prescribed, overdriven):
     plant = four_bar(tmp_path)
     declaration = plant.spec.model_dump() | {"prescribed": prescribed}
-    mechanism, zeros = Mechanism(plant.description.files[0].read_text(), declaration), np.zeros(3)
+    mechanism = Mechanism(plant.description.files[0].read_text(), declaration)
     state = State(
-        plant.constraints.assembled(1)[0], zeros, zeros, zeros[: len(prescribed)], zeros[:0]
+        q=plant.constraints.assembled(1)[0],
+        v=np.zeros(3),
+        u=np.zeros(3),
+        prescribed=np.zeros(len(prescribed)),
+        activation=np.zeros(0),
     )
     assert screw.terms(mechanism, state).rows.overdriven == overdriven
 
@@ -143,9 +150,8 @@ def test_rounded_right_angles_loosen_the_tolerance_and_say_so(tmp_path):
     )
     frames = [{"name": "tip", "parent": "c", "xyz": (0.8, 0, 0)}]
     frames += [{"name": "pin", "parent": "world", "xyz": (1, 0, 0)}]
-    plant = ad.load(
-        path, frame=frames, loop=[{"name": "cut", "frames": ["tip", "pin"], "kind": "point"}]
-    )
+    loop = {"name": "cut", "frames": ["tip", "pin"], "kind": "point"}
+    plant = ad.load(path, frame=frames, loop=[loop])
     result = agreed(plant, tolerance=1e-4)
     assert 1e-9 < result.tolerance <= 2e-3
     assert "more digits" in result.notes[-1]
@@ -160,11 +166,8 @@ def test_prescribed_joints_near_gimbal_lock():
     plant = ad.golfer(grip="compliant")
     posture = {"pelvis_yaw": 0.4, "pelvis_tilt": 1.57, "pelvis_list": 1.3}
     q = np.array([posture.get(name, 0.1) for name in plant.positions])
-    agreed(
-        plant,
-        states=1,
-        motion=ad.simulate(plant, q, np.ones_like(q), [0.0], np.ones(len(plant.inputs))),
-    )
+    motion = ad.simulate(plant, q, np.ones_like(q), [0.0], np.ones(len(plant.inputs)))
+    agreed(plant, states=1, motion=motion)
 
 
 def test_a_prescribed_joint_that_moves_no_mass(tmp_path):
@@ -183,13 +186,8 @@ def test_a_prescribed_joint_that_moves_no_mass(tmp_path):
 def test_plants_with_no_freedom_left():
     agreed(ad.load("arm_2r", prescribed=["shoulder", "elbow"]))
     hook = {"name": "hook", "parent": "world", "xyz": (1, 0, 1)}
-    agreed(
-        ad.load(
-            "arm_2r",
-            frame=[hook],
-            loop=[{"name": "hold", "frames": ["tip", "hook"], "kind": "point"}],
-        )
-    )
+    loop = {"name": "hold", "frames": ["tip", "hook"], "kind": "point"}
+    agreed(ad.load("arm_2r", frame=[hook], loop=[loop]))
 
 
 @pytest.mark.parametrize(

@@ -47,40 +47,43 @@ def test_pendulum(rng):
 def test_double_pendulum(rng):
     q, v, u = rng.normal(size=(3, 2))
     parts = ad.decompose(ad.load("double_pendulum"), q, v, u)
-    for source, expected in closed_forms.double_pendulum(
-        q, v, u, ONES, ONES, ONES / 2, 9.81
-    ).items():
+    on_paper = closed_forms.double_pendulum(q, v, u, ONES, ONES, ONES / 2, 9.81)
+    for source, expected in on_paper.items():
         assert_same(parts[source], expected)
 
 
 def test_arm_with_a_tip_force(rng):
     q, v, u, force = rng.normal(size=(4, 2))
-    plant = ad.load(
-        "arm_2r", input=[{"name": "tip_force", "frame": "tip", "force": [force[0], 0, force[1]]}]
-    )
+    tip_force = {"name": "tip_force", "frame": "tip", "force": [force[0], 0, force[1]]}
+    plant = ad.load("arm_2r", input=[tip_force])
     parts = ad.decompose(plant, q, v, [*u, np.linalg.norm(force)])
     for source, expected in closed_forms.arm_2r(q, v, u, force, ONES, ONES, 9.81).items():
         assert_same(parts[source], expected)
 
 
 def test_bead(tmp_path, rng):
-    position, velocity, force = np.array([0.6, 0.8]), np.array([-2.4, 1.8]), rng.normal(size=2)
+    position = np.array([0.6, 0.8])
+    velocity = np.array([-2.4, 1.8])
+    force = rng.normal(size=2)
     parts = ad.decompose(bead(tmp_path), position, velocity, force)
-    expected, reaction = closed_forms.bead(position, velocity, force, 2.0), parts.reaction("ring")
+    reaction = parts.reaction("ring")
+    expected = closed_forms.bead(position, velocity, force, 2.0)
     assert_same((parts["velocity"], reaction["velocity"][:2]), expected["velocity"])
     assert_same((parts["x"] + parts["y"], (reaction["x"] + reaction["y"])[:2]), expected["force"])
 
 
 def test_free_body(tmp_path, rng):
-    rotation, (twist, wrench) = Rotation.from_rotvec(rng.normal(size=3)), rng.normal(size=(2, 6))
-    halves = {"force": wrench[:3], "couple": wrench[3:]}
-    plant = free_body(
-        tmp_path,
-        input=[{"name": k, "frame": "body", k: x, "axes": "body"} for k, x in halves.items()],
-    )
-    parts = ad.decompose(
-        plant, [1, 2, 3, *rotation.as_quat()], twist, [*map(np.linalg.norm, halves.values())]
-    )
+    rotation = Rotation.from_rotvec(rng.normal(size=3))
+    twist, wrench = rng.normal(size=(2, 6))
+    force, couple = wrench.reshape(2, 3)
+    inputs = [
+        {"name": "force", "frame": "body", "force": force, "axes": "body"},
+        {"name": "couple", "frame": "body", "couple": couple, "axes": "body"},
+    ]
+    plant = free_body(tmp_path, input=inputs)
+    q = [1, 2, 3, *rotation.as_quat()]
+    u = [np.linalg.norm(force), np.linalg.norm(couple)]
+    parts = ad.decompose(plant, q, twist, u)
     inertia = np.diag([0.1, 0.2, 0.25])
     expected = closed_forms.free_body(
         rotation.as_matrix(), twist, wrench, 2.0, inertia, plant.gravity

@@ -35,25 +35,28 @@ for name in {sorted(name.removesuffix(".__init__") for name in FILES)}:
 from {PACKAGE}.formulations import lagrangian, newton_euler, screw
 from {PACKAGE}.mechanism import JOINTS, Mechanism, State
 urdf, declaration, state = json.load(sys.stdin)
-model, state = Mechanism(urdf, declaration), State(*map(np.array, state))
+model = Mechanism(urdf, declaration)
+state = State(*map(np.array, state))
 solved = [newton_euler.solve(model, state)]
 solved += [module.solve(model, module.terms(model, state)) for module in (lagrangian, screw)]
 print(json.dumps([list(sys.modules), [outputs[JOINTS].tolist() for outputs in solved]]))
 """
 
 
+def imports_of(module, file):
+    """Yield the full name of each module that this one imports."""
+    package = module.rpartition(".")[0]
+    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield resolve_name("." * node.level + (node.module or ""), package)
+
+
 def test_their_source_imports_nothing_else():
     imported = set()
-    trees = {module: ast.parse(file.read_text(encoding="utf-8")) for module, file in FILES.items()}
-    for module, node in (
-        (module, node) for module, tree in trees.items() for node in ast.walk(tree)
-    ):
-        if isinstance(node, ast.Import):
-            imported |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            imported.add(
-                resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
-            )
+    for module, file in FILES.items():
+        imported.update(imports_of(module, file))
     foreign = {
         name
         for name in imported
@@ -73,10 +76,8 @@ def test_they_solve_a_plant_without_loading_pinocchio(tmp_path):
     )
     modules, (by_forces, by_energies, by_screws) = json.loads(done.stdout)
     assert not {"pinocchio", "eigenpy"} & set(modules)
-    assert {
-        name for name in modules if name.startswith("affinedrift_pin") and PACKAGE not in name
-    } <= HARMLESS
+    ours = {name for name in modules if name.startswith("affinedrift_pin")}
+    assert {name for name in ours if PACKAGE not in name} <= HARMLESS
     assert np.abs(by_forces).max() > 1
-    np.testing.assert_allclose(
-        [by_energies, by_screws], [by_forces, by_forces], rtol=1e-8, atol=1e-8
-    )
+    np.testing.assert_allclose(by_energies, by_forces, rtol=1e-8, atol=1e-8)
+    np.testing.assert_allclose(by_screws, by_forces, rtol=1e-8, atol=1e-8)

@@ -26,14 +26,9 @@ def test_the_result(arm):
     record = json.loads(result.to_json())
     assert (record["format"], record["passed"], record["states"], record["seed"]) == (1, True, 3, 5)
     assert record["checks"] == result.to_dataframe().to_dict("records")
-    assert str(result).splitlines()[2].split() == [
-        "source",
-        "Newton-Euler",
-        "Lagrangian",
-        "screw",
-        "MuJoCo",
-    ]
-    assert str(result).splitlines()[-1].startswith("AGREE")
+    lines = str(result).splitlines()
+    assert lines[2].split() == ["source", "Newton-Euler", "Lagrangian", "screw", "MuJoCo"]
+    assert lines[-1].startswith("AGREE")
     with pytest.raises(dataclasses.FrozenInstanceError):
         result.tolerance = 1.0
 
@@ -49,8 +44,9 @@ def test_the_seed_fixes_the_states(arm):
 def test_the_printed_equations_are_the_plants(tmp_path):
     rng = np.random.default_rng(4)
     path = random_tree(tmp_path, rng, 3, ("revolute", "prismatic"), chain=True, passive=False)
-    plant, (q, v) = ad.load(path, armature={"j1": 0.3}), rng.normal(size=(2, 3))
-    point = {f"{letter}{k + 1}": x[k] for letter, x in (("q", q), ("v", v)) for k in range(3)}
+    plant = ad.load(path, armature={"j1": 0.3})
+    q, v = rng.normal(size=(2, 3))
+    point = dict(zip(["q1", "q2", "q3", "v1", "v2", "v3"], [*q, *v], strict=True))
     lines = [line.split(" = ") for line in validate(plant, states=1).equations().splitlines()[2:]]
     printed = [float(sympy.sympify(text, locals=point)) for _, text in lines]
     needed = ad.inverse_dynamics(plant, q, v, np.zeros(3))
@@ -138,10 +134,8 @@ class TestCommand:
 
     def test_it_prints_the_table_and_replaces_its_own_file(self, tmp_path, capsys):
         for seed in (1, 2):
-            assert (
-                main(["validate", "pendulum", "--states", "2", "--seed", str(seed), "--equations"])
-                == 0
-            )
+            flags = ["--states", "2", "--seed", str(seed), "--equations"]
+            assert main(["validate", "pendulum", *flags]) == 0
             assert json.loads((tmp_path / "validation.json").read_text())["seed"] == seed
         printed = capsys.readouterr().out
         assert "g[1] = 9.81*sin(q1)" in printed
@@ -151,10 +145,8 @@ class TestCommand:
     def test_it_reads_a_motion(self, arm, tmp_path):
         motion = ad.simulate(arm, [0.1, 0.2], [0, 0], np.linspace(0, 0.3, 31), [1, 1])
         motion.to_dataframe().to_csv("motion.csv", index=False)
-        assert (
-            main(["validate", "arm_2r", "motion.csv", "--states", "3", "--out", "new/result.json"])
-            == 0
-        )
+        flags = ["--states", "3", "--out", "new/result.json"]
+        assert main(["validate", "arm_2r", "motion.csv", *flags]) == 0
         record = json.loads((tmp_path / "new/result.json").read_text())
         assert (record["seed"], record["states"]) == (None, 3)
 

@@ -30,6 +30,7 @@ def plant_fault(monkeypatch):
 
 
 def failures(plant, states=2):
+    """Return the rows of the checks that fail and decide the result."""
     result = validate(plant, states=states)
     assert not result.passed
     table = result.to_dataframe()
@@ -44,6 +45,8 @@ def blamed(table, output):
 
 
 def scaled_load(source, factor):
+    """Return a fault for `Plant.terms` that multiplies one source's load."""
+
     def spoil(terms, plant, *_):
         terms.drift_loads[:, plant.sources.index(source)] *= factor
         return terms

@@ -216,8 +216,8 @@ class BodyTree:
             )
         if kind == "planar":
             return self._planar(body, joint.axis)
-        kind = "prismatic" if kind == "prismatic" else "revolute"
-        return self._single_axis(replace(body, kind=kind, axis=joint.axis), joint)
+        body = replace(body, kind="prismatic" if kind == "prismatic" else "revolute")
+        return self._single_axis(replace(body, axis=joint.axis), joint)
 
     def _single_axis(self, body: Body, joint: Any) -> Body:
         """Return a revolute or prismatic joint's body as locked, a follower or independent."""

@@ -93,7 +93,7 @@ def _linear_row(axis: Array, spin: Array, offset: Array, velocity: Array, scale:
     return _Row(
         wrench=np.r_[axis, _ZERO],
         gamma=2 * axis_rate @ velocity + cross(spin, axis_rate) @ offset,
-        residual=axis @ offset,
+        residual=float(axis @ offset),
         scale=scale,
     )
 

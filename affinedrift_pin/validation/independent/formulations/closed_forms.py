@@ -42,9 +42,12 @@ def _two_links(
     q1 is from the downward vertical and q2 is relative. `centres` (m) are along the links, and
     `inertias` are about them.
     """
-    outer = inertias[1] + masses[1] * centres[1] ** 2
-    inner = inertias[0] + masses[0] * centres[0] ** 2 + masses[1] * lengths[0] ** 2
-    coupling = masses[1] * lengths[0] * centres[1]
+    m1, m2 = masses
+    c1, c2 = centres
+    l1 = lengths[0]
+    outer = inertias[1] + m2 * c2**2
+    inner = inertias[0] + m1 * c1**2 + m2 * l1**2
+    coupling = m2 * l1 * c2
     shared = outer + coupling * np.cos(q[1])
     mass = np.array(
         [
@@ -52,9 +55,10 @@ def _two_links(
             [shared, outer],
         ]
     )
-    outer_weight = g * masses[1] * centres[1] * np.sin(q[0] + q[1])
-    inner_weight = g * (masses[0] * centres[0] + masses[1] * lengths[0]) * np.sin(q[0])
-    rate_products = np.array([v[1] * (2 * v[0] + v[1]), -(v[0] ** 2)])
+    outer_weight = g * m2 * c2 * np.sin(q.sum())
+    inner_weight = g * (m1 * c1 + m2 * l1) * np.sin(q[0])
+    v1, v2 = v
+    rate_products = np.array([v2 * (2 * v1 + v2), -(v1**2)])
     return mass, {
         "gravity": -np.array([inner_weight + outer_weight, outer_weight]),
         "velocity": coupling * np.sin(q[1]) * rate_products,

@@ -97,7 +97,7 @@ def _across_joint(pose: Jet, body: Body, q: Array, paths: Jet) -> Jet:
         return pose @ (position * generator + _IDENTITY)
     generator = np.tensordot(body.axis, _GENERATORS[3:], 1)
     square = generator @ generator
-    rotation = position.sin() * generator - position.cos() * square + (_IDENTITY + square)
+    rotation: Jet = position.sin() * generator - position.cos() * square + (_IDENTITY + square)
     return pose @ rotation
 
 
@@ -197,7 +197,7 @@ def _jacobian(pose: Jet) -> Array:
 
 def _muscle_length(mechanism: Mechanism, muscle: Table, poses: list[Jet]) -> Jet:
     """Return the length (m) of a muscle's path."""
-    points = []
+    points: list[Jet] = []
     for point in muscle["path"]:
         pose = poses[mechanism.frame(point["frame"])]
         points.append(pose @ np.r_[point["xyz"], 1.0])
@@ -320,6 +320,8 @@ def solve(mechanism: Mechanism, terms: Terms) -> Outputs:
         pose = terms.poses[mechanism.frame(name)]
         axes = _real(pose.value)[:3, :3]
         pose_bias = _real(pose.acceleration)[:3]
-        bias = np.r_[pose_bias[:, 3], vee(pose_bias[:, :3] @ axes.T)]
+        linear = pose_bias[:, 3]
+        angular = vee(pose_bias[:, :3] @ axes.T)
+        bias = np.r_[linear, angular]
         outputs["frame", name] = a @ _jacobian(pose) + mechanism.as_velocity_source(bias)
     return outputs | rows.reactions(multipliers)
