@@ -103,7 +103,7 @@ class Validation(Result):
         table = [["source", *formulations]]
         for source, checks in _grouped(compared, "source").items():
             by_formulation = _grouped(checks, "against")
-            cells = [_cell(by_formulation[name]) for name in formulations]
+            cells = [_cell(by_formulation.get(name, [])) for name in formulations]
             table.append([source, *cells])
         table.append([""])
         identities = [check for check in self._checks if check.against == IDENTITY]
@@ -149,6 +149,8 @@ def _grouped(checks: list[Check], field: str) -> dict[str, list[Check]]:
 
 def _cell(checks: list[Check]) -> str:
     """Return the worst of the checks' errors as text, with a star if it is too large."""
+    if not checks:  # only the screw formulation has the ground's `support`
+        return "-"
     worst = max(checks, key=lambda check: check.error)
     mark = "" if worst.agrees else "* "
     return f"{mark}{worst.error:.1e}"

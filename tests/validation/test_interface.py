@@ -33,6 +33,23 @@ def test_the_result(arm):
         result.tolerance = 1.0
 
 
+@pytest.mark.filterwarnings("ignore::affinedrift_pin.AffineDriftWarning")
+def test_a_source_that_only_one_formulation_has_is_printed(gait):
+    plant = ad.load(gait / "subject01_simbody.osim")
+    motion = ad.read_motion(
+        gait / "subject01_walk1_ik.mot",
+        plant,
+        lowpass=6,
+        loads=gait / "subject01_walk1_grf.xml",
+        contact="point",
+    )
+    lines = str(validate(plant, motion, states=1)).splitlines()
+    row = next(line for line in lines if line.startswith("support"))
+    _, newton_euler, lagrangian, screw, *_ = row.split()
+    assert newton_euler == lagrangian == "-"
+    assert float(screw) < 1e-9
+
+
 def test_the_seed_fixes_the_states(arm):
     first, again, other = (
         validate(arm, states=2, seed=seed).to_dataframe().value for seed in (1, 1, 2)
