@@ -47,7 +47,7 @@ _GROUPED = {
 
 def decimal_mark(cells: Iterable[str], delimiter: str | None) -> str:
     """ "," or ".", from the cells that can be read in only one way."""
-    cells = [cell.strip().translate(_CLEANING) for cell in cells]
+    cells = [cell.strip().translate(_CLEANING) for cell in cells if not is_json(cell)]
     commas, points = (
         sum(bool(pattern.fullmatch(cell)) for cell in cells) for pattern in _ONLY_A_DECIMAL.values()
     )
@@ -79,6 +79,11 @@ def number(cell: str, decimal: str) -> float:
 
 def is_blank(cell: str) -> bool:
     return cell.strip().lower() in _MISSING
+
+
+def is_json(cell: str) -> bool:
+    """Whether a cell begins as a JSON object or array does."""
+    return cell.lstrip().startswith(("{", "["))
 
 
 def is_number(cell: str) -> bool:

@@ -57,12 +57,14 @@ def read_sheet(text: str, is_heading: Callable[[list[str]], bool], numeric: bool
     delimiters = ("\t", ";", ",", "|", None) if numeric else ("\t", ";", ",")
     found: Sheet | None = None
     for index, line in enumerate(lines[:_HEADING_SEARCH]):
+        if found and numeric and _is_numbers(found.cells(index)):
+            break
         if len(line) >= _MOST_LINE_LENGTH:
             raise FileError(
                 f"a line is over the limit of {_MOST_LINE_LENGTH:,} characters. Remove unused "
                 "columns."
             )
-        if found and (not numeric or _is_numbers(found.cells(index))):
+        if found and not numeric:
             break
         candidates = (Sheet(lines, index, delimiter) for delimiter in delimiters)
         sheet = next(
@@ -118,6 +120,9 @@ def split(line: str, delimiter: str | None) -> list[str]:
         return re.sub(r"\s+(?=[(\[])", "", line.lstrip("#% ")).split()
     if '"' not in line:
         return line.split(delimiter)
+    if len(line) > csv.field_size_limit():
+        # The limit is the whole process's, so it is only ever raised.
+        csv.field_size_limit(len(line))
     try:
         return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     except csv.Error:

@@ -188,7 +188,13 @@ def _mapped(table: Table, mapping: Mapping[str, ColumnSource], vocabulary: Vocab
     ]
     converted = [heading for heading, (_, source) in chosen.items() if abs(source.scale) != 1]
     return replace(
-        table, headings=list(chosen), read=read, units=units, is_mapped=True, converted=converted
+        table,
+        headings=list(chosen),
+        read=read,
+        texts=lambda column: table.texts(columns[column]),
+        units=units,
+        is_mapped=True,
+        converted=converted,
     )
 
 
@@ -216,10 +222,14 @@ def _at_rate(table: Table, rate: float, vocabulary: Vocabulary) -> Table:
             values, list(wanted).index(0), np.arange(len(values)) / rate, axis=1
         ), lines
 
+    def texts(column: int) -> list[str]:
+        if column == 0:
+            return [str(row / rate) for row in range(len(table.texts(0)))]
+        return table.texts(kept[column - 1])
+
     units = ["", *("".join(table.units[k : k + 1]) for k in kept)]
-    return replace(
-        table, headings=["time (s)", *(table.headings[k] for k in kept)], read=read, units=units
-    )
+    headings = ["time (s)", *(table.headings[k] for k in kept)]
+    return replace(table, headings=headings, read=read, texts=texts, units=units)
 
 
 def _warn_of_another_rate(table: Table, clock: int, rate: float) -> None:

@@ -14,12 +14,12 @@ import numpy as np
 from ..core.arrays import LARGEST_VALUE, Array
 from ..core.errors import FileError, import_extra
 from ..core.files import read_text
-from ..core.notices import warn
+from ..core.notices import collected_warnings, warn
 from . import cells
 from .delimited import MOST_COLUMNS, Sheet, read_sheet
 from .headers import is_time, is_unit
 from .limits import MOST_TABLE_MEGABYTES, WORKBOOK_START, check_motion_size, check_rows
-from .typed_tables import Table, parquet_table
+from .typed_tables import Table, cell_text, parquet_table
 
 _MARKER_EXPORTS = {
     "Vicon": r'^"?Trajectories"?[,;\t]*$',
@@ -54,12 +54,18 @@ def _workbook_text(path: Path) -> str:
                 f"row {len(lines) + 1} is over the limit of {MOST_COLUMNS:,} columns. Remove "
                 "unused ones."
             )
-        lines.append(
-            ["" if cell is None else " ".join(str(cell).split()) for cell in row[:MOST_COLUMNS]]
-        )
+        lines.append([_workbook_cell(cell) for cell in row[:MOST_COLUMNS]])
         check_rows(path, len(lines))
     width = max(map(len, lines), default=0)
     return "\n".join("\t".join(line) + "\t" * (width - len(line)) if line else "" for line in lines)
+
+
+def _workbook_cell(value: object) -> str:
+    """A cell on one line. JSON keeps its spaces and its quotes."""
+    text = "" if value is None else str(value)
+    if cells.is_json(text) and '"' in text:
+        return '"' + text.replace('"', '""').replace("\n", " ") + '"'
+    return " ".join(text.split())
 
 
 def open_table(path: Path, is_known: Callable[[str], bool] = is_time) -> Table:
@@ -100,12 +106,10 @@ def open_table(path: Path, is_known: Callable[[str], bool] = is_time) -> Table:
     )
     units_above = len(above) == len(sheet.headings) and sum(map(is_unit, above)) > 1
     units = below if units_below else above if units_above else []
-    return Table(
-        sheet.headings,
-        _Body(path, sheet, units_below, decimal).read,
-        units,
-        "\n".join(sheet.preamble),
-    )
+    known = [column for column, heading in enumerate(sheet.headings) if is_known(heading)]
+    clock = next((column for column in known if is_time(sheet.headings[column])), known[0])
+    body = _Body(path, sheet, units_below, decimal, clock)
+    return Table(sheet.headings, body.read, body.texts, units, "\n".join(sheet.preamble))
 
 
 def _is_heading_row(row: list[str], is_known: Callable[[str], bool]) -> bool:
@@ -120,6 +124,10 @@ class _Body:
     sheet: Sheet
     has_units_row: bool
     decimal: str
+    #: The column that tells data rows from others, until `read` is given its own.
+    clock: int
+    #: The line numbers of the rows that `read` last gave.
+    lines: list[int] | None = None
 
     def read(self, columns: Sequence[int]) -> tuple[Array, Array]:
         blocks = [np.empty((0, len(columns)))]
@@ -128,7 +136,16 @@ class _Body:
         while block := list(islice(rows, 1 + _BLOCK_CELLS // len(columns))):
             blocks.append(self._numbers(block, columns))
             lines += [line for line, _ in block]
+        self.lines = lines
         return np.concatenate(blocks), np.array(lines)
+
+    def texts(self, column: int) -> list[str]:
+        lines = self.lines
+        if lines is None:
+            with collected_warnings():  # a footer is for `read` to report
+                lines = [line for line, _ in self._rows([self.clock])]
+        rows = (self.sheet.cells(line - 1) for line in lines)
+        return [cell_text(row[column]) if column < len(row) else "" for row in rows]
 
     def _rows(self, columns: Sequence[int]) -> Iterator[tuple[int, list[str]]]:
         """The wanted cells of each data row. The first wanted column is the time."""

@@ -14,6 +14,7 @@ from scipy.interpolate import make_interp_spline
 from ..core.arrays import LARGEST_VALUE, Array
 from ..core.errors import FileError, import_extra
 from ..core.labels import in_seconds
+from .cells import is_blank
 from .headers import is_time
 from .limits import check_rows
 
@@ -22,10 +23,13 @@ from .limits import check_rows
 class Table:
     """`read(columns)` gives those columns (rows, len(columns)), NaN where blank, and each row's
     line number.
+
+    `texts(column)` gives one column's cells as text for the same rows, "" where blank or NaN.
     """
 
     headings: list[str]
     read: Callable[[Sequence[int]], tuple[Array, Array]]
+    texts: Callable[[int], list[str]]
     units: list[str] = field(default_factory=list)
     preamble: str = ""
     #: Whether the format itself says that values are in SI, and whether a user's map chose the
@@ -36,6 +40,12 @@ class Table:
     converted: Collection[str] = ()
     #: Where its times are dates that count from the first: that date, in seconds since 1970.
     origin: float = 0.0
+
+
+def cell_text(value: object) -> str:
+    """A cell as text, or "" for any of the ways in which a missing value is written."""
+    text = str(value).strip()
+    return "" if is_blank(text) or text in ("<NA>", "NaT") else text
 
 
 def array_table(headings: Sequence[str], columns: Sequence[Any], first_line: int = 1) -> Table:
@@ -54,6 +64,9 @@ def array_table(headings: Sequence[str], columns: Sequence[Any], first_line: int
                 ) from None
         return values, first_line + np.arange(len(values))
 
+    def texts(column: int) -> list[str]:
+        return [cell_text(value) for value in columns[column]]
+
     kinds = [getattr(column, "dtype", np.dtype(float)).kind for column in columns]
     dates = [
         _since_1970(column)
@@ -63,6 +76,7 @@ def array_table(headings: Sequence[str], columns: Sequence[Any], first_line: int
     return Table(
         list(headings),
         read,
+        texts,
         ["s" if kind in "mM" else "" for kind in kinds],
         origin=[*dates, 0.0][0],
     )
@@ -101,9 +115,10 @@ def parquet_table(path: Path) -> Table:
     headings = list(file.schema_arrow.names)
     check_rows(path, count)
 
-    def column(heading: str) -> Array:
+    def column(heading: str, as_objects: bool = False) -> Any:
         try:
-            return np.asarray(file.read([heading]).column(0).to_numpy())
+            stored = file.read([heading]).column(0)
+            return stored.to_pylist() if as_objects else np.asarray(stored.to_numpy())
         except (OSError, ValueError):
             raise FileError(
                 f"the column '{heading}' cannot be read. Export the file again."
@@ -113,6 +128,9 @@ def parquet_table(path: Path) -> Table:
         names = [headings[k] for k in wanted]
         return array_table(names, list(map(column, names))).read(range(len(names)))
 
+    def texts(index: int) -> list[str]:
+        return [cell_text(value) for value in column(headings[index], as_objects=True)]
+
     types = import_extra("pyarrow", "parquet").types
     dates = [
         name
@@ -120,9 +138,8 @@ def parquet_table(path: Path) -> Table:
         if types.is_timestamp(kind)
     ]
     units = ["s" if types.is_temporal(kind) else "" for kind in file.schema_arrow.types]
-    return Table(
-        headings, read, units, origin=_since_1970(column(dates[0])) if dates and count else 0.0
-    )
+    origin = _since_1970(column(dates[0])) if dates and count else 0.0
+    return Table(headings, read, texts, units, origin=origin)
 
 
 @dataclass(frozen=True, eq=False)
