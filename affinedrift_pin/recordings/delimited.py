@@ -1,5 +1,6 @@
-"""Delimited text as people save it: any usual delimiter, title rows, and quoted cells that span
-lines.
+"""Delimited text as people save it.
+
+It may have any usual delimiter, title rows, and quoted cells that span lines.
 """
 
 import csv
@@ -12,52 +13,66 @@ from ..core.errors import FileError
 from .cells import is_number
 
 MOST_COLUMNS = 5000
-_MOST_LINE_LENGTH = 1_000_000
-_HEADING_SEARCH = 500  # lines
-_MOST_LINES_IN_A_CELL = 10
+#: Matches a line that ends inside a quoted cell.
 OPEN_CELL = re.compile(r'(^|[,;\t])"[^"]*$')
+# These bound the search for the heading row, which tries every delimiter on every line.
+_MOST_LINE_LENGTH = 1_000_000
+_MOST_LINES_BEFORE_DATA = 500
+# A quote that stays open for longer is taken to be a stray one.
+_MOST_LINES_IN_A_CELL = 10
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """A file's lines, of which number `heading_at`, from 0, holds the headings.
+    """The lines of a file, and how to split them into cells.
 
-    A delimiter of None is white space.
+    Attributes:
+        lines: Every line of the file.
+        heading_index: The index in `lines` of the heading row.
+        delimiter: What separates the cells, or None for white space.
     """
 
     lines: list[str]
-    heading_at: int
+    heading_index: int
     delimiter: str | None
 
     def cells(self, index: int) -> list[str]:
-        return split(self.lines[index], self.delimiter)
+        """Split the line at this index."""
+        return _split(self.lines[index], self.delimiter)
 
     @cached_property
     def headings(self) -> list[str]:
-        return self.cells(self.heading_at)
+        return self.cells(self.heading_index)
 
     @property
     def preamble(self) -> list[str]:
-        return self.lines[: self.heading_at]
+        """The lines above the heading row."""
+        return self.lines[: self.heading_index]
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
-        """Each row below the headings that holds something, with its line number from 1."""
-        for index in range(self.heading_at + 1, len(self.lines)):
+        """Yield the line number (from 1) and cells of each non-empty row below the headings."""
+        for index in range(self.heading_index + 1, len(self.lines)):
             if self.lines[index].strip('\t ,;|"'):
                 yield index + 1, self.cells(index)
 
 
 def read_sheet(text: str, is_heading: Callable[[list[str]], bool], numeric: bool) -> Sheet | None:
-    """Find the heading row, and with it the delimiter. None if no row will do.
+    """Find the heading row, and with it the delimiter.
 
-    In a `numeric` table, white space may part the cells. Its heading row is the last before the
-    numbers begin, since a title may look like one too.
+    Args:
+        text: The whole file.
+        is_heading: Tells whether these cells could be the heading row.
+        numeric: Whether the table holds numbers. White space may then separate its cells, and its
+            heading row is the last before the numbers begin, since a title may look like one too.
+
+    Returns:
+        The sheet, or None if no row will do.
     """
     lines = _joined_lines(text)
     delimiters = ("\t", ";", ",", "|", None) if numeric else ("\t", ";", ",")
     found: Sheet | None = None
-    for index, line in enumerate(lines[:_HEADING_SEARCH]):
-        if found and numeric and _is_numbers(found.cells(index)):
+    for index, line in enumerate(lines[:_MOST_LINES_BEFORE_DATA]):
+        if found and numeric and _is_data_row(found.cells(index)):
             break
         if len(line) >= _MOST_LINE_LENGTH:
             raise FileError(
@@ -66,12 +81,14 @@ def read_sheet(text: str, is_heading: Callable[[list[str]], bool], numeric: bool
             )
         if found and not numeric:
             break
-        candidates = (Sheet(lines, index, delimiter) for delimiter in delimiters)
-        sheet = next(
-            (sheet for sheet in candidates if _splits(sheet) and is_heading(sheet.headings)), None
-        )
-        if sheet and (found is None or _outranks(sheet, found)):
-            found = sheet
+        for delimiter in delimiters:
+            sheet = Sheet(lines, index, delimiter)
+            has_wrong_delimiter = len(sheet.headings) <= 1 and re.search("[\t;,]", line)
+            if has_wrong_delimiter or not is_heading(sheet.headings):
+                continue
+            if found is None or _outranks(sheet, found):
+                found = sheet
+            break
     if found and len(found.headings) > MOST_COLUMNS:
         count = len(found.headings)
         raise FileError(
@@ -80,41 +97,50 @@ def read_sheet(text: str, is_heading: Callable[[list[str]], bool], numeric: bool
     return found
 
 
-def _splits(sheet: Sheet) -> bool:
-    return len(sheet.headings) > 1 or not re.search("[\t;,]", sheet.lines[sheet.heading_at])
+def count_filled(cells: list[str]) -> int:
+    """Count the cells that are not empty."""
+    return len(cells) - cells.count("")
 
 
 def _outranks(later: Sheet, earlier: Sheet) -> bool:
-    """Any sentence splits at white space, so a row that does only that is the weakest candidate."""
+    """Tell whether a later candidate for the heading row replaces an earlier one."""
+    # Any sentence splits at white space, so a row that does only that is the weakest candidate.
     if earlier.delimiter is None:
         return True
-    return later.delimiter is not None and sum(map(bool, later.headings)) >= sum(
-        map(bool, earlier.headings)
-    )
+    if later.delimiter is None:
+        return False
+    return count_filled(later.headings) >= count_filled(earlier.headings)
 
 
-def _is_numbers(row: list[str]) -> bool:
+def _is_data_row(row: list[str]) -> bool:
+    """Tell whether most of a row's filled cells are numbers. The first counts twice."""
     filled = [cell for cell in row if cell.strip()]
-    return (
-        bool(filled) and is_number(filled[0]) + sum(map(is_number, filled)) > (len(filled) + 1) / 2
-    )
+    votes = [is_number(cell) for cell in filled[:1] + filled]
+    return sum(votes) > len(votes) / 2
 
 
 def _joined_lines(text: str) -> list[str]:
-    """The lines, with a quoted cell that spans a few of them joined up.
+    """Split text into lines, joining those that a quoted cell spans.
 
-    Blank lines keep the numbering.
+    Blank lines take the place of the joined ones, which keeps the numbering.
     """
     lines = text.split("\n")
-    for index, line in enumerate(lines if '"' in text else ()):
-        if line.count('"') % 2 and OPEN_CELL.search(line):
-            following = range(index + 1, min(index + _MOST_LINES_IN_A_CELL, len(lines)))
-            last = next((k for k in following if lines[k].count('"') % 2), index)
-            lines[index : last + 1] = [" ".join(lines[index : last + 1]), *[""] * (last - index)]
+    if '"' not in text:
+        return lines
+    for first, line in enumerate(lines):
+        if not (line.count('"') % 2 and OPEN_CELL.search(line)):
+            continue
+        following = lines[first + 1 : first + _MOST_LINES_IN_A_CELL]
+        for count, later in enumerate(following, start=1):
+            if later.count('"') % 2:
+                spanned = slice(first, first + count + 1)
+                lines[spanned] = [" ".join(lines[spanned])] + [""] * count
+                break
     return lines
 
 
-def split(line: str, delimiter: str | None) -> list[str]:
+def _split(line: str, delimiter: str | None) -> list[str]:
+    """Split a line into cells. A line that is not valid CSV is one cell."""
     if delimiter is None:
         # A unit in brackets belongs to the word before it.
         return re.sub(r"\s+(?=[(\[])", "", line.lstrip("#% ")).split()
@@ -123,7 +149,8 @@ def split(line: str, delimiter: str | None) -> list[str]:
     if len(line) > csv.field_size_limit():
         # The limit is the whole process's, so it is only ever raised.
         csv.field_size_limit(len(line))
+    reader = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
     try:
-        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+        return next(reader, [])
     except csv.Error:
         return [line]

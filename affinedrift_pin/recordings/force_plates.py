@@ -11,48 +11,59 @@ from ..core.errors import FileError
 from .c3d import Capture, read_capture
 from .headers import LENGTH_UNITS
 
-# These give three forces and three moments. The second needs its calibration matrix first.
+# The types of plate that give three forces and three moments. The second needs its calibration
+# matrix first.
 _PLAIN = 2
 _WITH_MATRIX = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Plate:
-    """What it applies to the subject, in the laboratory's axes and SI units."""
+    """What a force plate applies to the subject, in the laboratory's axes.
+
+    Attributes:
+        time: (N,) seconds from the capture's first frame.
+        force: (N, 3) newtons.
+        moment: (N, 3) N·m, about `middle`.
+        middle: (3,) metres: the middle of its surface.
+        normal: (3,): the unit normal of its surface, which may point to either side.
+    """
 
     time: Array
-    force: Array  # (N, 3)
-    #: (N, 3), about `middle`, which is the middle of its surface.
+    force: Array
     moment: Array
     middle: Array
-    #: Of its surface, to either side.
     normal: Array
 
     def centre_of_pressure(self, rows: Array) -> tuple[Array, Array]:
-        """The point and the free moment, each (rows, 3). Near zero force they mean nothing."""
+        """Return the point and the free moment, each (rows, 3). Near zero force they are noise."""
         force = self.force[rows]
         moment = self.moment[rows]
-        offset = cross(self.normal, moment) / (force @ self.normal)[:, None]
+        normal_force = force @ self.normal
+        offset = cross(self.normal, moment) / normal_force[:, None]
         return self.middle + offset, moment - cross(offset, force)
 
 
 def plate_count(capture: Capture) -> int:
+    """Count a capture's plates. Without analog data it has none."""
     return capture.parameters.count("FORCE_PLATFORM:USED", 0) if capture.analog.size else 0
 
 
 def read_plates(path: Path) -> list[Plate]:
+    """Read every force plate in a C3D file, at the analog rate."""
     capture = read_capture(path)
-    if not (count := plate_count(capture)):
+    count = plate_count(capture)
+    if not count:
         raise FileError("this capture has no force plates. Export it again with its analog data.")
-    metre = LENGTH_UNITS.get(capture.markers.unit.strip().lower().removesuffix("s"))
-    if metre is None:
+    length_unit = capture.markers.unit
+    to_metres = LENGTH_UNITS.get(length_unit.strip().lower().removesuffix("s"))
+    if to_metres is None:
         raise FileError(
-            f"the length unit is '{capture.markers.unit}', so the plates cannot be placed. Export "
-            "it again."
+            f"the length unit is '{length_unit}', so the plates cannot be placed. Export it again."
         )
     try:
-        time, readings = _readings(capture)
-        return [_plate(capture, k, time, readings, metre) for k in range(count)]
+        time, signals = _analog_signals(capture)
+        return [_plate(capture, index, time, signals, to_metres) for index in range(count)]
     except FileError:
         raise
     except (KeyError, IndexError, ValueError, ZeroDivisionError):
@@ -61,52 +72,62 @@ def read_plates(path: Path) -> list[Plate]:
         ) from None
 
 
-def _readings(capture: Capture) -> tuple[Array, Array]:
-    """The times (s), and each channel (N, channels) in its own unit."""
+def _analog_signals(capture: Capture) -> tuple[Array, Array]:
+    """Return the times (N,) in seconds, and the signals (N, channels), each in its own unit."""
     parameters = capture.parameters
-    frames = capture.markers.time
-    used = parameters.count("ANALOG:USED", 0)
-    stored = capture.analog.reshape(-1, used)
-    offsets = parameters.numbers["ANALOG:OFFSET"][:used]
+    channel_count = parameters.count("ANALOG:USED", 0)
+    stored = capture.analog.reshape(-1, channel_count)
+    offsets = parameters.numbers["ANALOG:OFFSET"][:channel_count]
     if parameters.texts.get("ANALOG:FORMAT") == ["UNSIGNED"]:
-        stored, offsets = (
-            x.astype(np.uint16) if x.dtype.kind == "i" else x for x in (stored, offsets)
-        )
-    scales = parameters.numbers["ANALOG:SCALE"][:used].astype(float) * parameters.number(
-        "ANALOG:GEN_SCALE", 1.0
-    )
-    step = (frames[1] - frames[0]) * len(frames) / len(stored)
-    return step * np.arange(len(stored)), (stored.astype(float) - offsets) * scales
+        stored = _as_unsigned(stored)
+        offsets = _as_unsigned(offsets)
+    scales = parameters.numbers["ANALOG:SCALE"][:channel_count].astype(float)
+    scales *= parameters.number("ANALOG:GEN_SCALE", 1.0)
+    signals = (stored.astype(float) - offsets) * scales
+
+    frame_time = capture.markers.time
+    step = (frame_time[1] - frame_time[0]) * len(frame_time) / len(stored)
+    return step * np.arange(len(stored)), signals
 
 
-def _plate(capture: Capture, k: int, time: Array, readings: Array, metre: float) -> Plate:
-    count = plate_count(capture)
+def _as_unsigned(words: Array) -> Array:
+    return words.astype(np.uint16) if words.dtype.kind == "i" else words
 
-    def own(name: str) -> Array:
-        return np.asarray(
-            capture.parameters.numbers[f"FORCE_PLATFORM:{name}"].astype(float).reshape(count, -1)[k]
-        )
 
-    if (kind := int(own("TYPE")[0])) not in (_PLAIN, _WITH_MATRIX):
+def _plate(capture: Capture, index: int, time: Array, signals: Array, to_metres: float) -> Plate:
+    """Work out one plate's load from the analog signals (N, channels)."""
+    parameters = capture.parameters
+
+    def parameter(name: str) -> Array:
+        of_all_plates = parameters.numbers[f"FORCE_PLATFORM:{name}"].astype(float)
+        return np.asarray(of_all_plates.reshape(plate_count(capture), -1)[index])
+
+    kind = int(parameter("TYPE")[0])
+    if kind not in (_PLAIN, _WITH_MATRIX):
         raise FileError(
-            f"plate {k + 1} is of type {kind}, and only types 2 and 4 are read. Export the loads "
-            "as a table."
+            f"plate {index + 1} is of type {kind}, and only types 2 and 4 are read. Export the "
+            "loads as a table."
         )
-    channels = own("CHANNEL")[:6].astype(int) - 1
-    wrench = readings[:, channels]
+    channels = parameter("CHANNEL")[:6].astype(int) - 1
+    wrench = signals[:, channels]
     if kind == _WITH_MATRIX:
-        wrench = wrench @ own("CAL_MATRIX").reshape(6, 6)
-    units = capture.parameters.texts.get("ANALOG:UNITS", [])[channels[3] : channels[3] + 1]
-    in_metres = [re.sub(r"\W", "", text).lower() for text in units] == ["nm"]
+        wrench = wrench @ parameter("CAL_MATRIX").reshape(6, 6)
     force = wrench[:, :3]
-    moment = wrench[:, 3:] * (1.0 if in_metres else metre)
+    moment = wrench[:, 3:]
+    units = parameters.texts.get("ANALOG:UNITS", [])
+    moment_unit = "".join(units[channels[3] : channels[3] + 1])
+    if re.sub(r"\W", "", moment_unit).lower() != "nm":
+        moment = moment * to_metres
+
     # ORIGIN leads from the sensor up to the surface, and the plate's z points down. Many programs
     # store its opposite.
-    to_surface = metre * own("ORIGIN") * (-1 if own("ORIGIN")[2] > 0 else 1)
-    corners = metre * own("CORNERS").reshape(4, 3)
+    to_surface = to_metres * parameter("ORIGIN")
+    if to_surface[2] > 0:
+        to_surface = -to_surface
+    moment = moment + cross(force, to_surface)
+
+    corners = to_metres * parameter("CORNERS").reshape(4, 3)
     across = unit(corners[0] - corners[1])
     normal = unit(cross(across, corners[0] - corners[3]))
     axes = np.array([across, cross(normal, across), normal])
-    return Plate(
-        time, force @ axes, (moment + cross(force, to_surface)) @ axes, corners.mean(axis=0), normal
-    )
+    return Plate(time, force @ axes, moment @ axes, corners.mean(axis=0), normal)

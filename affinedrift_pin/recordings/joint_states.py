@@ -2,9 +2,10 @@
 
 import csv
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,14 +15,19 @@ from .limits import check_rows
 from .typed_tables import Stream
 
 _TYPE = "sensor_msgs/msg/JointState"
+# For each array of a message, what follows a joint's name in our heading.
 _SUFFIXES = {"position": "", "velocity": "_vel", "effort": "_torque"}
 
 
 @dataclass(frozen=True)
-class Message:
-    """Times are in nanoseconds.
+class _Message:
+    """One `JointState` message.
 
-    `values` has the position, velocity and effort arrays, any of which may be empty.
+    Attributes:
+        stamp: When the driver says that it measured (ns), or zero if it does not say.
+        received: When the recorder got it (ns).
+        names: The joints.
+        values: The position, velocity and effort arrays, any of which may be empty.
     """
 
     stamp: int
@@ -31,28 +37,13 @@ class Message:
 
 
 def bag_streams(path: Path, topic: str | None) -> dict[str, Stream]:
+    """Read the joints' signals from a ROS 1 or ROS 2 bag, keyed by our headings."""
     highlevel = import_extra("rosbags.highlevel", "ros")
     typesys = import_extra("rosbags.typesys", "ros")
     try:
-        with highlevel.AnyReader(
-            [path], default_typestore=typesys.get_typestore(typesys.Stores.LATEST)
-        ) as reader:
-            chosen = _chosen_topic({item.topic: item.msgtype for item in reader.connections}, topic)
-            connections = [item for item in reader.connections if item.topic == chosen]
-            check_rows(path, sum(item.msgcount for item in connections))
-            read = (
-                (at, reader.deserialize(raw, x.msgtype))
-                for x, at, raw in reader.messages(connections)
-            )
-            return _streams(
-                Message(
-                    x.header.stamp.sec * 10**9 + x.header.stamp.nanosec,
-                    at,
-                    x.name,
-                    {key: getattr(x, key) for key in _SUFFIXES},
-                )
-                for at, x in read
-            )
+        typestore = typesys.get_typestore(typesys.Stores.LATEST)
+        with highlevel.AnyReader([path], default_typestore=typestore) as reader:
+            return _streams(_bag_messages(path, reader, topic))
     except AffineDriftError:
         raise
     except Exception as error:  # each storage has errors of its own
@@ -62,37 +53,40 @@ def bag_streams(path: Path, topic: str | None) -> dict[str, Stream]:
         ) from None
 
 
+def _bag_messages(path: Path, reader: Any, topic: str | None) -> Iterator[_Message]:
+    types = {connection.topic: connection.msgtype for connection in reader.connections}
+    chosen = _chosen_topic(types, topic)
+    connections = [connection for connection in reader.connections if connection.topic == chosen]
+    check_rows(path, sum(connection.msgcount for connection in connections))
+    for connection, received, raw in reader.messages(connections):
+        state = reader.deserialize(raw, connection.msgtype)
+        stamp = state.header.stamp
+        values = {field: getattr(state, field) for field in _SUFFIXES}
+        yield _Message(stamp.sec * 10**9 + stamp.nanosec, received, state.name, values)
+
+
 def _chosen_topic(types: Mapping[str, str], topic: str | None) -> str:
-    fitting = [name for name, kind in types.items() if kind == _TYPE]
-    wanted = [name for name in fitting if name.strip("/") == (topic or "joint_states").strip("/")]
-    if wanted or (topic is None and len(fitting) == 1):
-        return (wanted or fitting)[0]
+    """Return the topic that the user named, or else /joint_states or the only one of its type."""
+    candidates = [name for name, kind in types.items() if kind == _TYPE]
+    wanted = (topic or "joint_states").strip("/")
+    for name in candidates:
+        if name.strip("/") == wanted:
+            return name
+    if topic is None and len(candidates) == 1:
+        return candidates[0]
+    if topic:
+        trouble = f"there is no JointState topic '{topic}'"
+    else:
+        trouble = f"there are {len(candidates)} JointState topics"
     held = listed(f"{name} ({kind})" for name, kind in types.items())
-    lack = (
-        f"there is no JointState topic '{topic}'"
-        if topic
-        else f"there are {len(fitting)} JointState topics"
-    )
-    raise FileError(f"{lack}. The bag holds: {held}. Name one of the type {_TYPE} with --topic.")
+    raise FileError(f"{trouble}. The bag holds: {held}. Name one of the type {_TYPE} with --topic.")
 
 
 def echoed_streams(text: str) -> dict[str, Stream]:
-    def message(row: Mapping[str, str]) -> Message:
-        def array(field: str) -> list[str]:
-            return [
-                cell
-                for key, cell in row.items()
-                if key and key.rstrip("0123456789") == f"field.{field}" and cell
-            ]
-
-        values = {key: list(map(float, array(key))) for key in _SUFFIXES}
-        return Message(
-            int(row.get("field.header.stamp") or 0), int(row["%time"]), array("name"), values
-        )
-
+    """Read the joints' signals from the output of `rostopic echo -p`, keyed by our headings."""
     rows = csv.DictReader(text.strip().split("\n"))
     try:
-        return _streams(map(message, rows))
+        return _streams(map(_echoed_message, rows))
     except (KeyError, TypeError, ValueError):
         raise FileError(
             f"line {rows.line_num} does not suit the heading row. If the topic's messages name "
@@ -100,13 +94,44 @@ def echoed_streams(text: str) -> dict[str, Stream]:
         ) from None
 
 
-def _streams(messages: Iterable[Message]) -> dict[str, Stream]:
-    """Each joint's columns, by heading.
+def _echoed_message(row: Mapping[str, str]) -> _Message:
+    """Gather a row's cells, headed field.name0, field.name1 and so on, into arrays."""
+    arrays = defaultdict(list)
+    for heading, cell in row.items():
+        if heading and cell:
+            arrays[heading.rstrip("0123456789")].append(cell)
+    values = {field: list(map(float, arrays[f"field.{field}"])) for field in _SUFFIXES}
+    stamp = int(row.get("field.header.stamp") or 0)
+    return _Message(stamp, int(row["%time"]), arrays["field.name"], values)
 
-    A driver that leaves the stamp at zero is timed by the recorder.
-    """
+
+def _streams(messages: Iterable[_Message]) -> dict[str, Stream]:
+    """Return each signal that was really measured, keyed by our heading."""
+    streams = {}
+    zero_efforts = []
+    for heading, by_time in _gathered(messages).items():
+        stamps = sorted(by_time)
+        values = np.array([by_time[stamp] for stamp in stamps])
+        # Drivers fill a field that they do not measure with NaN or with zeros.
+        is_zero_filled = heading.endswith(("_torque", "_vel")) and not values.any()
+        if is_zero_filled and heading.endswith("_torque"):
+            zero_efforts.append(heading)
+        if not (is_zero_filled or np.isnan(values).all()):
+            streams[heading] = Stream(np.array(stamps) / 1e9, values)
+    if zero_efforts:
+        message = (
+            "These efforts are zero throughout, so they are taken as not measured: "
+            f"{listed(zero_efforts)}. If a joint has no motor, list it under 'passive'."
+        )
+        warn("zero_efforts", message, columns=zero_efforts)
+    return streams
+
+
+def _gathered(messages: Iterable[_Message]) -> dict[str, dict[int, float]]:
+    """Return the messages' values by heading, and then by time (ns)."""
     gathered: dict[str, dict[int, float]] = defaultdict(dict)
     for message in messages:
+        time = message.stamp or message.received
         for field, values in message.values.items():
             if len(values) not in (0, len(message.names)):
                 raise FileError(
@@ -114,26 +139,9 @@ def _streams(messages: Iterable[Message]) -> dict[str, Stream]:
                     "Correct its source."
                 )
             for name, value in zip(message.names, values, strict=False):
-                gathered[name + _SUFFIXES[field]][message.stamp or message.received] = value
+                gathered[name + _SUFFIXES[field]][time] = value
     if not gathered:
         raise FileError(
             "there are no JointState messages with joints in them. Provenance the log again."
         )
-    streams = {}
-    for heading, by_time in gathered.items():
-        stamps, readings = (np.array(x) for x in zip(*sorted(by_time.items()), strict=True))
-        # Drivers fill a field that they do not measure with NaN or with zeros.
-        is_filler = heading.endswith(("_torque", "_vel")) and not readings.any()
-        if not (is_filler or np.isnan(readings).all()):
-            streams[heading] = Stream(stamps / 1e9, readings)
-    if zeros := [x for x in gathered if x.endswith("_torque") and not any(gathered[x].values())]:
-        finding = (
-            "These efforts are zero throughout, so they are taken as not measured: "
-            f"{listed(zeros)}."
-        )
-        warn(
-            "zero_efforts",
-            f"{finding} If a joint has no motor, list it under 'passive'.",
-            columns=zeros,
-        )
-    return streams
+    return gathered

@@ -13,17 +13,22 @@ MARKER_SUFFIXES = (".c3d", ".trc")
 MOST_MARKER_MEGABYTES = 500
 MOST_TABLE_MEGABYTES = 1000
 MOST_ROWS = 2_000_000
+#: The first bytes of an Excel workbook, which is a zip archive, and of a Parquet file.
 WORKBOOK_START = b"PK\x03\x04"
+PARQUET_START = b"PAR1"
+_BAG_SUFFIXES = (".bag", ".mcap", ".db3")
 _ROW_TAG = re.compile(rb"<(?:\w+:)?row[ />]")
+_BLOCK_BYTES = 1 << 24
 
 
 def is_bag(path: Path) -> bool:
-    return (path / "metadata.yaml").is_file() or (
-        path.suffix.lower() in (".bag", ".mcap", ".db3") and path.is_file()
-    )
+    """Tell whether a path is a ROS bag's file or a ROS 2 bag's folder."""
+    is_bag_file = path.suffix.lower() in _BAG_SUFFIXES and path.is_file()
+    return is_bag_file or (path / "metadata.yaml").is_file()
 
 
 def check_rows(path: Path, count: int) -> None:
+    """Refuse a table with too many rows."""
     if count > MOST_ROWS:
         raise FileError(
             f"{path}: the table is over the limit of {MOST_ROWS:,} rows. Split it, or resample it."
@@ -31,29 +36,33 @@ def check_rows(path: Path, count: int) -> None:
 
 
 def check_motion_size(path: Path) -> bytes:
-    """The first bytes of a table or capture that is within the limits."""
+    """Refuse a table or capture that is over the limits, and return its first bytes.
+
+    The rows of a bag or a Parquet file are counted when it is opened.
+    """
     if is_bag(path):
-        return b""  # it is read a message at a time, and its rows are counted then
+        return b""
     if path.suffix.lower() in MARKER_SUFFIXES:
         return checked_head(path, MOST_MARKER_MEGABYTES)
     head = checked_head(path, MOST_TABLE_MEGABYTES)
-    count = 0
     if head.startswith(WORKBOOK_START):
         _check_workbook(path)
-        return head
-    with path.open("rb") as file:
-        while not head.startswith(b"PAR1") and (block := file.read(1 << 24)):
-            count += block.count(b"\n") or block.count(b"\r")
-            check_rows(path, count)
+    elif not head.startswith(PARQUET_START):
+        _check_line_count(path)
     return head
 
 
-def _check_workbook(path: Path) -> None:
-    """A workbook is compressed, so its own size says nothing.
+def _check_line_count(path: Path) -> None:
+    count = 0
+    with path.open("rb") as file:
+        while block := file.read(_BLOCK_BYTES):
+            count += block.count(b"\n") or block.count(b"\r")
+            check_rows(path, count)
 
-    Counting rows is far quicker than reading them.
-    """
-    # Whoever reads a damaged one says so.
+
+def _check_workbook(path: Path) -> None:
+    """Check a workbook's unpacked size, and count its rows, which is far quicker than reading."""
+    # A damaged workbook is reported when it is read.
     with suppress(zipfile.BadZipFile, zlib.error, RuntimeError), zipfile.ZipFile(path) as book:
         megabytes = sum(part.file_size for part in book.infolist()) / 1e6
         if megabytes > MOST_TABLE_MEGABYTES:
@@ -64,6 +73,6 @@ def _check_workbook(path: Path) -> None:
         for part in book.infolist():
             count = 0
             with book.open(part) as file:
-                while block := file.read(1 << 24):
+                while block := file.read(_BLOCK_BYTES):
                     count += len(_ROW_TAG.findall(block))
                     check_rows(path, count)

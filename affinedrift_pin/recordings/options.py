@@ -38,7 +38,7 @@ _CHOICES = {
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Each field is the option of `analyze` that has its name."""
+    """How to read a measurement. Each field is the option of `analyze` that has its name."""
 
     lowpass: float | None = None
     allocation: Allocation | None = None
@@ -63,10 +63,13 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         for name, kind in _CHOICES.items():
-            if getattr(self, name) not in (None, *get_args(kind)):
-                raise unknown_name(name.replace("_", " "), getattr(self, name), get_args(kind))
+            value = getattr(self, name)
+            allowed = get_args(kind)
+            if value is not None and value not in allowed:
+                raise unknown_name(name.replace("_", " "), value, allowed)
 
     def refuse(self, names: Iterable[str], reason: str) -> None:
-        """Refuse these choices, if they were made, because they would do nothing."""
-        if made := [name for name in names if getattr(self, name) != getattr(ReadOptions, name)]:
+        """Refuse any of these choices that was made, since for this reason it would do nothing."""
+        made = [name for name in names if getattr(self, name) != getattr(ReadOptions, name)]
+        if made:
             raise no_effect(made, reason)

@@ -1,8 +1,10 @@
-"""A table of a log, and those whose columns have types of their own: arrays, data frames and
-Parquet.
+"""The table that every log is read as, and its typed sources: arrays, data frames and Parquet.
+
+A `Stream` is one column on a clock of its own, which `on_clock` brings onto a table's.
 """
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -15,16 +17,32 @@ from ..core.arrays import LARGEST_VALUE, Array
 from ..core.errors import FileError, import_extra
 from ..core.labels import in_seconds
 from .cells import is_blank
-from .headers import is_time
+from .headers import is_time, is_unit, readings
 from .limits import check_rows
+
+# A column that pauses for this many of its own steps has a gap there, which is left blank for the
+# checks to judge.
+_LONGEST_STEP = 3.5
+# The share of a step by which a time may lie outside a stream, since clocks are saved rounded.
+_CLOCK_SLACK = 1e-3
 
 
 @dataclass
 class Table:
-    """`read(columns)` gives those columns (rows, len(columns)), NaN where blank, and each row's
-    line number.
+    """A log's columns, which are read only when they are asked for.
 
-    `texts(column)` gives one column's cells as text for the same rows, "" where blank or NaN.
+    Attributes:
+        headings: Each column's heading.
+        read: Takes column indices, with the time's first. Returns the values (rows, columns), with
+            NaN where blank, and each row's line number.
+        texts: Takes a column index. Returns its cells as text for the rows that `read` gives, with
+            "" where blank or NaN.
+        units: The row of units, which may be short or empty.
+        preamble: The text above the heading row.
+        in_si: Whether the format itself says that values are in SI.
+        is_mapped: Whether a user's map chose the columns.
+        converted: The headings whose values that map has scaled into SI.
+        origin: If the times are dates that count from the first, that date in seconds since 1970.
     """
 
     headings: list[str]
@@ -32,90 +50,98 @@ class Table:
     texts: Callable[[int], list[str]]
     units: list[str] = field(default_factory=list)
     preamble: str = ""
-    #: Whether the format itself says that values are in SI, and whether a user's map chose the
-    #: columns.
     in_si: bool = False
     is_mapped: bool = False
-    #: The headings whose values that map has scaled into SI.
     converted: Collection[str] = ()
-    #: Where its times are dates that count from the first: that date, in seconds since 1970.
     origin: float = 0.0
+
+    def unit_in_row(self, column: int) -> str:
+        """Return a column's cell in the row of units, or "" if it has none."""
+        return self.units[column] if column < len(self.units) else ""
+
+    def stated_unit(self, column: int) -> str:
+        """Return the unit in a column's heading, or else that in the row of units."""
+        for _, unit in readings(self.headings[column]):
+            if unit and is_unit(unit):
+                return unit
+        return self.unit_in_row(column)
 
 
 def cell_text(value: object) -> str:
-    """A cell as text, or "" for any of the ways in which a missing value is written."""
+    """Return a cell as text, or "" for any of the ways in which a missing value is written."""
     text = str(value).strip()
     return "" if is_blank(text) or text in ("<NA>", "NaT") else text
 
 
-def array_table(headings: Sequence[str], columns: Sequence[Any], first_line: int = 1) -> Table:
-    """From columns that are in memory. Dates and durations become seconds."""
+def array_table(headings: Sequence[str], columns: Sequence[Any]) -> Table:
+    """Make a table of arrays or pandas series. Dates and durations become seconds."""
 
     def read(wanted: Sequence[int]) -> tuple[Array, Array]:
         values = np.empty((len(columns[0]), len(wanted)))
         for position, column in enumerate(wanted):
-            try:
-                values[:, position] = in_seconds(np.asarray(columns[column]))
-                if (np.abs(values[:, position]) >= LARGEST_VALUE).any():
-                    raise ValueError
-            except (TypeError, ValueError):
-                raise FileError(
-                    f"the column '{headings[column]}' does not hold finite numbers. Correct it."
-                ) from None
-        return values, first_line + np.arange(len(values))
+            values[:, position] = _numbers(headings[column], columns[column])
+        return values, 1 + np.arange(len(values))
 
     def texts(column: int) -> list[str]:
         return [cell_text(value) for value in columns[column]]
 
-    kinds = [getattr(column, "dtype", np.dtype(float)).kind for column in columns]
-    dates = [
-        _since_1970(column)
-        for column, kind in zip(columns, kinds, strict=True)
-        if kind == "M" and len(column)
-    ]
-    return Table(
-        list(headings),
-        read,
-        texts,
-        ["s" if kind in "mM" else "" for kind in kinds],
-        origin=[*dates, 0.0][0],
-    )
+    # NumPy's kind "m" is a duration, and "M" a date.
+    units = ["s" if column.dtype.kind in "mM" else "" for column in columns]
+    dates = [column for column in columns if column.dtype.kind == "M" and len(column)]
+    origin = _first_timestamp(dates[0]) if dates else 0.0
+    return Table(list(headings), read, texts, units, origin=origin)
+
+
+def _numbers(heading: str, column: Any) -> Array:
+    """Convert a column to floats, or refuse it."""
+    values = np.empty(len(column))
+    with suppress(TypeError, ValueError):
+        values[:] = in_seconds(np.asarray(column))
+        if not (np.abs(values) >= LARGEST_VALUE).any():
+            return values
+    raise FileError(f"the column '{heading}' does not hold finite numbers. Correct it.")
+
+
+def _first_timestamp(dates: Any) -> float:
+    """Return a column's first date in seconds since 1970."""
+    first = np.asarray(dates)[0]
+    if isinstance(first, datetime):
+        return first.timestamp()
+    since_1970 = first - np.datetime64(0, "s")
+    return float(since_1970 / np.timedelta64(1, "s"))
 
 
 def frame_table(frame: Any) -> Table:
-    """A data frame. Its index is the clock if it is named so or holds times, and no column does."""
+    """Make a table of a data frame.
+
+    If no column is the time, the index is, provided that it is named so or holds times or floats.
+    """
     headings = [str(name) for name in frame.columns]
     columns = [column for _, column in frame.items()]
-    is_clock = is_time(str(frame.index.name)) or frame.index.dtype.kind in "mMf"
+    index_name = str(frame.index.name)
+    is_clock = is_time(index_name) or frame.index.dtype.kind in "mMf"
     if is_clock and not any(map(is_time, headings)):
-        headings = [str(frame.index.name) if is_time(str(frame.index.name)) else "time", *headings]
-        columns = [frame.index, *columns]
+        headings.insert(0, index_name if is_time(index_name) else "time")
+        columns.insert(0, frame.index)
     return array_table(headings, columns)
 
 
-def _since_1970(dates: Any) -> float:
-    """The first date, in seconds."""
-    first = np.asarray(dates)[0]
-    return float(
-        first.timestamp()
-        if isinstance(first, datetime)
-        else (first - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-    )
-
-
 def parquet_table(path: Path) -> Table:
+    """Open a Parquet file. Dates and durations become seconds."""
     parquet = import_extra("pyarrow.parquet", "parquet")
+    types = import_extra("pyarrow", "parquet").types
     try:
         file = parquet.ParquetFile(path)
     except (OSError, ValueError) as error:
         raise FileError(
             f"{path}: this Parquet file is damaged ({error}). Export it again."
         ) from None
-    count = file.metadata.num_rows
-    headings = list(file.schema_arrow.names)
-    check_rows(path, count)
+    row_count = file.metadata.num_rows
+    check_rows(path, row_count)
+    schema = file.schema_arrow
+    headings = list(schema.names)
 
-    def column(heading: str, as_objects: bool = False) -> Any:
+    def load(heading: str, as_objects: bool = False) -> Any:
         try:
             stored = file.read([heading]).column(0)
             return stored.to_pylist() if as_objects else np.asarray(stored.to_numpy())
@@ -125,69 +151,64 @@ def parquet_table(path: Path) -> Table:
             ) from None
 
     def read(wanted: Sequence[int]) -> tuple[Array, Array]:
-        names = [headings[k] for k in wanted]
-        return array_table(names, list(map(column, names))).read(range(len(names)))
+        names = [headings[column] for column in wanted]
+        loaded = array_table(names, [load(name) for name in names])
+        return loaded.read(range(len(names)))
 
-    def texts(index: int) -> list[str]:
-        return [cell_text(value) for value in column(headings[index], as_objects=True)]
+    def texts(column: int) -> list[str]:
+        return [cell_text(value) for value in load(headings[column], as_objects=True)]
 
-    types = import_extra("pyarrow", "parquet").types
-    dates = [
-        name
-        for name, kind in zip(headings, file.schema_arrow.types, strict=True)
-        if types.is_timestamp(kind)
-    ]
-    units = ["s" if types.is_temporal(kind) else "" for kind in file.schema_arrow.types]
-    origin = _since_1970(column(dates[0])) if dates and count else 0.0
+    units = ["s" if types.is_temporal(kind) else "" for kind in schema.types]
+    dates = [column.name for column in schema if types.is_timestamp(column.type)]
+    origin = _first_timestamp(load(dates[0])) if dates and row_count else 0.0
     return Table(headings, read, texts, units, origin=origin)
 
 
 @dataclass(frozen=True, eq=False)
 class Stream:
+    """One signal's `values` (N,), NaN where blank, at its own `time` (N,) in seconds."""
+
     time: Array
     values: Array
 
 
-# A column that pauses for this many of its own steps has a gap there, which is left blank for the
-# checks to judge.
-_LONGEST_STEP = 3.5
-
-
 def on_clock(stream: Stream, clock: Array, is_smooth: bool) -> Array:
-    """Its values at the clock's times, and NaN outside it.
+    """Interpolate a stream at a clock's times, leaving NaN outside it and in its gaps.
 
-    A position is differentiated later, so it gets a spline.
+    Args:
+        stream: The signal.
+        clock: (N,) seconds.
+        is_smooth: Whether to use a cubic spline instead of straight lines. A position needs one,
+            since it is differentiated later.
     """
     seen = ~np.isnan(stream.values)
-    time, first = np.unique(stream.time[seen], return_index=True)
-    values = stream.values[seen][first]
+    time, first_rows = np.unique(stream.time[seen], return_index=True)
+    values = stream.values[seen][first_rows]
     if np.array_equal(time, clock):
         return values
     if len(time) < 2:
         return np.full(len(clock), np.nan)
-    found = make_interp_spline(time - time[0], values, k=min(3, len(time) - 1) if is_smooth else 1)(
-        clock - time[0]
-    )
+    degree = min(3, len(time) - 1) if is_smooth else 1
+    spline = make_interp_spline(time - time[0], values, k=degree)
+
     steps = np.diff(time)
-    around = steps[np.clip(np.searchsorted(time, clock) - 1, 0, len(steps) - 1)]
-    slack = 1e-3 * np.median(steps)
+    usual_step = np.median(steps)
+    slack = _CLOCK_SLACK * usual_step
     is_inside = (clock >= time[0] - slack) & (clock <= time[-1] + slack)
-    return np.where(
-        is_inside & ((around <= _LONGEST_STEP * np.median(steps)) | np.isin(clock, time)),
-        found,
-        np.nan,
-    )
+    step_around = steps.take(np.searchsorted(time, clock) - 1, mode="clip")
+    is_in_gap = (step_around > _LONGEST_STEP * usual_step) & ~np.isin(clock, time)
+    return np.where(is_inside & ~is_in_gap, spline(clock - time[0]), np.nan)
 
 
 def is_regularly_sparse(values: Array) -> bool:
-    """Whether a column is blank between readings throughout, as when signals of several rates share
-    one table.
+    """Tell whether a column (N,) is blank between its readings throughout.
+
+    That is how a slower signal looks in a table that it shares with faster ones. A column with only
+    a few dropped readings, or with one long gap, does not count.
     """
     steps = np.diff(np.flatnonzero(~np.isnan(values)))
-    return bool(
-        len(steps) > 3
-        and steps.mean() > 1.05
-        and np.quantile(steps, 0.98) > 1
-        and steps.max() <= _LONGEST_STEP * max(np.median(steps), 1)
-        and (steps > 1).sum() > 10
-    )
+    if (steps > 1).sum() <= 10:
+        return False
+    skips_often = steps.mean() > 1.05 and np.quantile(steps, 0.98) > 1
+    has_gap = steps.max() > _LONGEST_STEP * np.median(steps)
+    return bool(skips_often and not has_gap)

@@ -67,7 +67,10 @@ def test_files_as_people_save_them(tmp_path, name):
 
 
 def test_opensim_speeds_are_degrees_too_but_moments_are_not(tmp_path):
-    heading = "inDegrees=yes\nendheader\ntime,shoulder,elbow,shoulder_u,/jointset/e/elbow/speed,shoulder_moment,elbow_moment"
+    heading = (
+        "inDegrees=yes\nendheader\n"
+        "time,shoulder,elbow,shoulder_u,/jointset/e/elbow/speed,shoulder_moment,elbow_moment"
+    )
     v = np.column_stack([1.5 * np.cos(3 * TIME), -1.6 * np.sin(2 * TIME)])
     motion = read(tmp_path, text(heading, TIME, np.degrees(Q), np.degrees(v), Q))
     assert_allclose([motion.v, motion.u], [v, Q], atol=1e-10)

@@ -1,0 +1,133 @@
+"""A user's map from our column names to a log's, with a scale and an offset for each."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from pydantic import Field
+
+from ..core.arrays import Array
+from ..core.errors import AffineDriftError, FileError, listed, located, suggestion, unknown_name
+from ..core.files import Location, user_path
+from ..core.schema import Declared, parse, read_toml
+from ..motion.motion import DEGREES_COLUMN, WARNING_PREFIX
+from .headers import Vocabulary
+from .typed_tables import Table
+
+#: The version of the TOML file's format.
+FORMAT = 1
+
+
+class ColumnSource(Declared):
+    """The log's column that one of ours comes from, as scale × reading + offset."""
+
+    heading: str = Field(alias="from")
+    scale: float = 1.0
+    offset: float = 0.0
+
+    @property
+    def converts_unit(self) -> bool:
+        """Whether it changes the unit, which renaming or negating a column does not."""
+        return abs(self.scale) != 1
+
+
+class _ColumnFile(Declared):
+    columns: dict[str, ColumnSource]
+
+
+#: Keyed by our column names.
+ColumnMap = Mapping[str, ColumnSource]
+
+
+def read_column_map(
+    given: Location | Mapping[str, object] | None, vocabulary: Vocabulary
+) -> ColumnMap:
+    """Read a map from a dict or a TOML file, and check that the plant knows each of our names."""
+    if given is None:
+        return {}
+    if isinstance(given, Mapping):
+        column_map = _parsed({"columns": given}, "The column map")
+    elif isinstance(given, str | os.PathLike):
+        path = user_path(given)
+        column_map = _parsed(read_toml(path, FORMAT), str(path))
+    else:
+        raise AffineDriftError(
+            "columns is a dict from our column names to the log's, or a TOML file of them."
+        )
+    for name in column_map:
+        if vocabulary.find(name) is None:
+            known = [quantity.heading for quantity in vocabulary.quantities]
+            refusal = unknown_name("column", name, ["time", *known])
+            raise AffineDriftError(f"The column map: {refusal}")
+    return column_map
+
+
+def _parsed(content: dict[str, object], place: str) -> ColumnMap:
+    """Validate a map's content, in which a bare heading stands for {"from": heading}."""
+    entries = content.get("columns")
+    if isinstance(entries, Mapping):
+        content["columns"] = {
+            name: {"from": entry} if isinstance(entry, str) else entry
+            for name, entry in entries.items()
+        }
+    with located(place):
+        return parse(_ColumnFile, content).columns
+
+
+def check_sources_exist(column_map: ColumnMap, tables: Sequence[Table]) -> None:
+    """Refuse a map that takes a column which none of the log's tables has."""
+    headings = [heading.strip() for table in tables for heading in table.headings]
+    for name, source in column_map.items():
+        if source.heading not in headings:
+            raise FileError(
+                f"the column map takes '{name}' from '{source.heading}', but there is no such "
+                f"column.{suggestion(source.heading, headings)} The columns are: "
+                f"{listed(headings)}."
+            )
+
+
+def mapped_table(table: Table, column_map: ColumnMap, vocabulary: Vocabulary) -> Table:
+    """Return the mapped columns under our names, and those of the others that need no map."""
+    headings = [heading.strip() for heading in table.headings]
+    # Both are keyed by the new table's headings, in its order.
+    sources = {name: source for name, source in column_map.items() if source.heading in headings}
+    columns = {name: headings.index(source.heading) for name, source in sources.items()}
+
+    mapped_quantities = {vocabulary.quantity(name) for name in sources}
+    mapped_columns = set(columns.values())
+    for column, heading in enumerate(headings):
+        if column in mapped_columns:
+            continue
+        quantity = vocabulary.quantity(heading)
+        needs_no_map = quantity is not None and quantity not in mapped_quantities
+        if needs_no_map or _is_annotation(heading):
+            sources[heading] = ColumnSource.model_validate({"from": heading})
+            columns[heading] = column
+    names = list(sources)
+
+    def read(wanted: Sequence[int]) -> tuple[Array, Array]:
+        wanted_names = [names[column] for column in wanted]
+        values, lines = table.read([columns[name] for name in wanted_names])
+        scales = [sources[name].scale for name in wanted_names]
+        offsets = [sources[name].offset for name in wanted_names]
+        return values * scales + offsets, lines
+
+    def texts(column: int) -> list[str]:
+        return table.texts(columns[names[column]])
+
+    converted = [name for name in names if sources[name].converts_unit]
+    units = ["" if name in converted else table.stated_unit(columns[name]) for name in names]
+    return replace(
+        table,
+        headings=names,
+        read=read,
+        texts=texts,
+        units=units,
+        is_mapped=True,
+        converted=converted,
+    )
+
+
+def _is_annotation(heading: str) -> bool:
+    """Tell whether a column is one that a saved motion has beside its quantities."""
+    return heading.lower() == DEGREES_COLUMN or heading.startswith(WARNING_PREFIX)
