@@ -9,81 +9,95 @@ from ..core.notices import warn
 from ..motion.motion import Motion
 from ..plant.plant import Plant
 
-AXES = {
-    f"{sign}{letter}": (1 if sign == "+" else -1) * np.eye(3)[k]
-    for k, letter in enumerate("xyz")
-    for sign in "+-"
-}
-_OVER = np.radians(60)  # no body that stands or walks leans this far throughout
+_X, _Y, _Z = np.eye(3)
+AXES = {"+x": _X, "-x": -_X, "+y": _Y, "-y": -_Y, "+z": _Z, "-z": -_Z}
+
+# No body that stands or walks leans this far throughout.
+_MOST_LEAN = np.radians(60)
+# The sine of the limbs' mean slope, under which they lie level.
+_LEVEL = 0.25
+# The cosine of their mean angle to y, over which they lie along y.
+_ALONG_Y = 0.5
 
 
 def checked_axis(name: str, what: str) -> str:
+    """Return the key in `AXES` for a user's axis, such as "Y". `what` names it in a refusal."""
     key = str(name).strip().lower()
-    key = key if key[:1] in "+-" else f"+{key}"
+    if key[:1] not in "+-":
+        key = f"+{key}"
     if key not in AXES:
         raise unknown_name(f"{what} axis", name, AXES)
     return key
 
 
 def turn_upright(up: str, plant: Plant) -> Array:
-    """(3, 3): the least rotation that takes the capture's vertical onto the model's."""
-    return np.asarray(
-        Rotation.align_vectors([plant.up], [AXES[checked_axis(up, "up")]])[0].as_matrix()
-    )
+    """Return the least rotation (3, 3) that takes the capture's vertical onto the model's."""
+    vertical = AXES[checked_axis(up, "up")]
+    rotation, _ = Rotation.align_vectors([plant.up], [vertical])
+    return np.asarray(rotation.as_matrix())
 
 
 def warn_if_base_is_over(motion: Motion) -> None:
-    """A base that is free to turn fits a capture in any axes, and gravity then pulls the wrong way."""
+    """Warn if a free base leans far over throughout the motion.
+
+    A base that is free to turn fits a capture in any axes, and gravity then pulls the wrong way.
+    """
     plant = motion.plant
-    tree = motion.plant.tree
-    base = next(
-        (j.child for j in tree.built.joints if tree.model.inertias[tree.carrier(j.child)].mass),
-        None,
-    )
-    rows = np.linspace(0, len(motion.time) - 1, 20).astype(int)
+    tree = plant.tree
+    base = _first_link_with_mass(plant)
     if base is None or not plant.gravity.any():
         return
-    moving = tree.frame_motion(motion.q[rows], motion.v[rows], base)
-    if np.linalg.matrix_rank(moving.jacobian, 1e-6).max() < 6:
+    rows = np.linspace(0, len(motion.time) - 1, 20).astype(int)
+    base_motion = tree.frame_motion(motion.q[rows], motion.v[rows], base)
+    freedoms = np.linalg.matrix_rank(base_motion.jacobian, 1e-6)
+    if freedoms.max() < 6:
         return
-    upright = tree.placements(tree.coordinates.neutral()[None], [base])[0, 0, :3, :3]
-    own_up = moving.rotation @ (upright.T @ plant.up)
-    lean = np.arccos(np.clip(own_up @ plant.up, -1, 1))
-    if lean.min() > _OVER:
-        axis = max(AXES, key=lambda key: AXES[key] @ own_up.mean(axis=0))
+    neutral = tree.coordinates.neutral()
+    neutral_rotation = tree.placements(neutral[None], [base])[0, 0, :3, :3]
+    base_up = base_motion.rotation @ (neutral_rotation.T @ plant.up)
+    lean = np.arccos(np.clip(base_up @ plant.up, -1, 1))
+    if lean.min() > _MOST_LEAN:
+        mean_up = base_up.mean(axis=0)
+        axis = max(AXES, key=lambda key: AXES[key] @ mean_up)
         angle = float(np.median(lean))
-        warn(
-            "base_over",
-            f"The base '{base}' is {np.degrees(angle):.0f}° over throughout, so "
-            f"gravity may act along the wrong axis. If the capture's vertical is {axis}, give "
-            f"--up {axis.lstrip('+')}. If it really lies so, state the vertical with --up all the "
-            "same.",
-            severe=True,
-            angle=angle,
-            axis=axis,
+        message = (
+            f"The base '{base}' is {np.degrees(angle):.0f}° over throughout, so gravity may act "
+            f"along the wrong axis. If the capture's vertical is {axis}, give --up "
+            f"{axis.lstrip('+')}. If it really lies so, state the vertical with --up all the same."
         )
+        warn("base_over", message, severe=True, angle=angle, axis=axis)
 
 
-_LEVEL = 0.25  # the sine of a limb's mean slope, under which it lies level
-_ALONG_Y = 0.5  # the cosine of its mean angle to y, over which it lies along y
+def _first_link_with_mass(plant: Plant) -> str | None:
+    tree = plant.tree
+    for joint in tree.built.joints:
+        if tree.model.inertias[tree.carrier(joint.child)].mass:
+            return joint.child
+    return None
 
 
 def warn_if_on_its_side(motion: Motion, convention: str) -> None:
-    """For a motion in a format whose y is up. `convention` says which.
+    """Warn if a model that was drawn with y up has been given gravity along -z.
 
     Limbs mostly hang or stand. If they lie level and along y throughout, then y is the vertical
-    that they were drawn for. A URDF cannot say so, and is given gravity along -z.
+    that they were drawn for. A URDF cannot say so.
+
+    Args:
+        motion: One that was read from a format in which y is up.
+        convention: A clause that names the format, such as "walk.mot is an OpenSim file".
     """
     plant = motion.plant
-    tree = motion.plant.tree
+    tree = plant.tree
     links = [link for link in tree.robot.links.values() if link.mass and tree.carrier(link.name)]
     if not (plant.description.remarks.gravity_assumed and links):
         return
-    poses = tree.placements(motion.q[:: len(motion.time) // 50 + 1], [link.name for link in links])
-    moments = apply(
-        poses[..., :3, :3], np.array([link.mass * np.asarray(link.com) for link in links])
-    )
-    _, along_y, along_z = np.abs(moments).sum(axis=(0, 1)) / max(norm(moments).sum(), 1e-300)
+    stride = len(motion.time) // 50 + 1
+    poses = tree.placements(motion.q[::stride], [link.name for link in links])
+    # A link's first moment of mass points along its limb, and gives the heavy ones more say.
+    local_moments = np.array([link.mass * np.asarray(link.com) for link in links])
+    moments = apply(poses[..., :3, :3], local_moments)
+    total = max(norm(moments).sum(), 1e-300)
+    _, along_y, along_z = np.abs(moments).sum(axis=(0, 1)) / total
     if along_z < _LEVEL and along_y > _ALONG_Y:
         warn(
             "on_its_side",

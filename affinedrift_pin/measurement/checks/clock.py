@@ -14,68 +14,38 @@ from .samples import Samples
 # A gap is long when it exceeds both.
 LONGEST_GAP_SAMPLES = 10
 LONGEST_GAP_SECONDS = 0.04
-# Dates from 1973 on. Each unit is a thousand times the last, so the size of a date gives its unit.
-_CALENDAR = {"ns": 1e17, "us": 1e14, "ms": 1e11, "s": 1e8}
-_SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
-_UNIT_WORDS = {"ns": "nanoseconds", "us": "microseconds", "ms": "milliseconds", "s": "seconds"}
-# Stamps are replaced by an even clock where that makes accelerations which change this much this
-# many times steadier.
+# The least date in each unit, which is in 1973. Each unit is a thousand times the last, so the size
+# of a date gives its unit.
+_LEAST_DATE = {"nanoseconds": 1e17, "microseconds": 1e14, "milliseconds": 1e11, "seconds": 1e8}
+_IN_SECONDS = {"nanoseconds": 1e-9, "microseconds": 1e-6, "milliseconds": 1e-3, "seconds": 1.0}
+# Stamps are replaced by an even clock if the accelerations change about their cut-off by at least
+# the first share, and the even clock makes that this many times less.
 _UNSTEADY = 0.02
 _STEADIER = 4.0
 
 
 def check_clock(samples: Samples, start: float | None, end: float | None) -> None:
-    """`start` and `end` (s) choose the rows to report."""
-    _count_from_the_first(samples)
+    """Mark the rows from `start` to `end` (s), and refuse a reversal or pause among them."""
+    _count_dates_from_the_first(samples)
     _choose_span(samples, start, end)
     _drop_repeated_rows(samples)
-    samples.end_at(_reversals(samples.time))
-    for index in _reversals(samples.time)[:1] + 1:
-        raise AffineDriftError(
-            f"{samples.row(index)}, column 'time': time goes from {samples.time[index - 1]:g} to "
-            f"{samples.time[index]:g} s, but it must increase. Sort the rows, remove repeated "
-            "ones, or save more decimals."
-        )
-    samples.end_at(pauses(samples.time))
-    for index in pauses(samples.time)[:1] + 1:
-        before, after = samples.time[index - 1 : index + 1]
-        raise AffineDriftError(
-            f"{samples.row(index)}, column 'time': there is a gap of {after - before:.3g} s "
-            "before this row, too long to bridge. Analyse the two parts separately, with --end "
-            f"{before:.10g} and --start {after:.10g}."
-        )
+    _check_increasing(samples)
+    _check_no_pause(samples)
 
 
-def _reversals(time: Array) -> Array:
-    """The rows after which time does not increase."""
-    return np.flatnonzero(~(np.diff(time) > 0))
-
-
-def pauses(time: Array) -> Array:
-    """The rows after which the clock has a long gap."""
-    steps = np.diff(time)
-    if len(steps) < 3:
-        return np.zeros(0, dtype=int)
-    usual = median_filter(steps, 11, mode="mirror") if len(steps) > 10 else np.median(steps)
-    return np.flatnonzero(
-        steps > np.maximum((LONGEST_GAP_SAMPLES + 1.5) * usual, LONGEST_GAP_SECONDS)
-    )
-
-
-def _count_from_the_first(samples: Samples) -> None:
-    """Seconds since 1970 would leave an integrator too few digits."""
+def _count_dates_from_the_first(samples: Samples) -> None:
+    """Make calendar times start at zero, since they would leave an integrator too few digits."""
     first = float(samples.time[0])
-    unit = next((unit for unit, least in _CALENDAR.items() if first > least), None)
-    if unit is None:
+    units = [unit for unit, least in _LEAST_DATE.items() if first > least]
+    if not units:
         return
-    unit = "s" if samples.clock_stated else unit
-    origin = first * _SECONDS[unit]
-    samples.time = np.round((samples.time - first) * _SECONDS[unit], 6)
+    unit = "seconds" if samples.clock_stated else units[0]
+    origin = first * _IN_SECONDS[unit]
+    samples.time = np.round((samples.time - first) * _IN_SECONDS[unit], 6)
     samples.clock_stated = True
     samples.note(time_origin=origin)
     message = (
-        f"The times are calendar times, in {_UNIT_WORDS[unit]}. They are counted from the first, "
-        f"{origin:.6f} s."
+        f"The times are calendar times, in {unit}. They are counted from the first, {origin:.6f} s."
     )
     warn("calendar_time", message, origin=origin)
 
@@ -83,56 +53,106 @@ def _count_from_the_first(samples: Samples) -> None:
 def _choose_span(samples: Samples, start: float | None, end: float | None) -> None:
     start = -np.inf if start is None else scalar(start, "start")
     end = np.inf if end is None else scalar(end, "end")
-    wanted = (samples.time >= start - 1e-9) & (samples.time <= end + 1e-9)
-    if not wanted.any():
+    time = samples.time
+    is_wanted = (time >= start - 1e-9) & (time <= end + 1e-9)
+    if not is_wanted.any():
         raise AffineDriftError(
             f"no row lies from start ({start:g} s) to end ({end:g} s). The log runs from "
-            f"{samples.time[0]:g} to {samples.time[-1]:g} s."
+            f"{time[0]:g} to {time[-1]:g} s."
         )
-    samples.reported = wanted
+    samples.reported = is_wanted
 
 
 def _drop_repeated_rows(samples: Samples) -> None:
-    """A row that was saved twice, as OpenSim's tools save their last, adds nothing."""
+    """Drop each row that only repeats the one before, as OpenSim's tools repeat their last."""
     repeats = np.flatnonzero(np.diff(samples.time) == 0) + 1
-    if not repeats.size:
-        return
     for values in samples.values.values():
-        allowed = 1e-6 * (1 + np.abs(values[repeats]))
-        repeats = repeats[~(np.abs(values[repeats] - values[repeats - 1]) > allowed).any(axis=1)]
+        tolerance = 1e-6 * (1 + np.abs(values[repeats]))
+        differs = np.abs(values[repeats] - values[repeats - 1]) > tolerance
+        repeats = repeats[~differs.any(axis=1)]
     if repeats.size:
         samples.keep(np.delete(np.arange(len(samples.time)), repeats))
         samples.note(repeated_rows=len(repeats))
 
 
+def _check_increasing(samples: Samples) -> None:
+    samples.cut_at_breaks(_reversals(samples.time))
+    remaining = _reversals(samples.time)
+    if remaining.size:
+        row = remaining[0] + 1
+        before, after = samples.time[row - 1 : row + 1]
+        raise AffineDriftError(
+            f"{samples.row(row)}, column 'time': time goes from {before:g} to {after:g} s, but it "
+            "must increase. Sort the rows, remove repeated ones, or save more decimals."
+        )
+
+
+def _reversals(time: Array) -> Array:
+    """Return the rows after which time does not increase."""
+    return np.flatnonzero(~(np.diff(time) > 0))
+
+
+def _check_no_pause(samples: Samples) -> None:
+    samples.cut_at_breaks(pauses(samples.time))
+    remaining = pauses(samples.time)
+    if remaining.size:
+        row = remaining[0] + 1
+        before, after = samples.time[row - 1 : row + 1]
+        raise AffineDriftError(
+            f"{samples.row(row)}, column 'time': there is a gap of {after - before:.3g} s "
+            "before this row, too long to bridge. Analyse the two parts separately, with --end "
+            f"{before:.10g} and --start {after:.10g}."
+        )
+
+
+def pauses(time: Array) -> Array:
+    """Return the rows after which the clock has a long gap."""
+    steps = np.diff(time)
+    if len(steps) < 3:
+        return np.zeros(0, dtype=int)
+    usual = median_filter(steps, 11, mode="mirror") if len(steps) > 10 else np.median(steps)
+    # With n rows missing, a step is n + 1 usual ones. Another half allows for jitter.
+    longest = np.maximum((LONGEST_GAP_SAMPLES + 1.5) * usual, LONGEST_GAP_SECONDS)
+    return np.flatnonzero(steps > longest)
+
+
 def check_clock_unit(samples: Samples, rates_confirm_it: bool) -> None:
+    """Refuse a clock without a unit whose steps are too long for seconds."""
     steps = np.diff(samples.time)
-    if not (samples.clock_stated or rates_confirm_it) and len(steps) > 2 and np.median(steps) >= 1:
+    if samples.clock_stated or rates_confirm_it or len(steps) <= 2:
+        return
+    step = np.median(steps)
+    if step >= 1:
         raise samples.refusal(
-            f"column 'time': the rows are {np.median(steps):g} apart, which looks like "
+            f"column 'time': the rows are {step:g} apart, which looks like "
             "milliseconds, microseconds, nanoseconds or frame numbers. State the unit with "
             "--time-unit, or write 'time (ms)' or 'time (s)' in the heading."
         )
 
 
 def steady_clock(samples: Samples, choose: Callable[[Array], Choice]) -> Choice:
-    """The cut-off that `choose` gives for the stamps or, if readings plainly came at an even rate,
-    for that clock.
+    """Choose a cut-off, first evening out the clock if the readings plainly came at an even rate.
+
+    Args:
+        samples: Their `time` is replaced if it is evened.
+        choose: Gives the cut-off for the samples at these times (N,).
     """
-    time = samples.time
-    choice = choose(samples.time)
-    even = np.linspace(time[0], time[-1], len(time))
-    error = float(np.abs(time - even).max())
-    if choice.change < _UNSTEADY or error < 1e-3 * (even[1] - even[0]):
+    stamps = samples.time
+    choice = choose(stamps)
+    even_time = np.linspace(stamps[0], stamps[-1], len(stamps))
+    if choice.change < _UNSTEADY:
         return choice
-    evened = choose(even)
-    if _STEADIER * evened.change > choice.change:
+    step = even_time[1] - even_time[0]
+    error = float(np.abs(stamps - even_time).max())
+    if error < 1e-3 * step:
         return choice
-    samples.time = even
-    warn(
-        "clock_evened",
+    even_choice = choose(even_time)
+    if _STEADIER * even_choice.change > choice.change:
+        return choice
+    samples.time = even_time
+    message = (
         f"The time stamps wander by up to {1000 * error:.3g} ms, but the readings are smooth only "
-        f"on an even clock. They are taken to be {1000 * (even[1] - even[0]):.4g} ms apart.",
-        error=error,
+        f"on an even clock. They are taken to be {1000 * step:.4g} ms apart."
     )
-    return evened
+    warn("clock_evened", message, error=error)
+    return even_choice

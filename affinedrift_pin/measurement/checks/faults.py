@@ -1,5 +1,7 @@
-"""Glitches in a motion. Each is repaired, and the doubt that is left is judged by its effect on the
-torques.
+"""Glitches in a motion.
+
+Each is repaired, and the doubt that is left is judged by its effect on the torques. A column's
+`scale` is what stands for one radian in its unit: 1 for an angle, and a typical length for a slide.
 """
 
 from collections.abc import Sequence
@@ -15,191 +17,229 @@ from ...motion.motion import Motion
 from ..effects import Effect, effect_on_inputs
 from .angles import scalar_joints
 from .clamps import Corner, clamped_spans, corners_of
-from .jumps import Jump, jumps_in
+from .jumps import Jump, find_jumps
 from .samples import Samples
 
-# rad, or typical lengths. Repairing a smaller jump moves an angle by under 3°, which skin markers
-# do not resolve.
+# Repairing a jump under this (rad, or typical lengths) moves an angle by under 3°, which skin
+# markers do not resolve.
 _WORTH_NAMING = 0.1
-# s. A radian in this time stands for a velocity's size, so spikes under 0.5 rad/s are smoothed.
+# A radian in this time (s) is a velocity's scale, so spikes under 0.5 rad/s are only smoothed.
 _SPIKE_TIME = 0.04
 # A fault is severe if it changes the torques by this share of their RMS, or any of them by this
 # share of the largest.
 _SEVERE_RMS = 0.15
 _SEVERE_PEAK = 0.5
-_NEGLIGIBLE_PEAK = 0.1  # of the largest torque; the choice of a cut-off changes as much
+# The choice of a cut-off changes the torques by this share of the largest.
+_NEGLIGIBLE_PEAK = 0.1
 
 
 @dataclass(frozen=True)
 class Fault:
-    """What the data cannot tell about one position: which side of a step is right, or whether a
-    stop was real.
+    """A doubt about one position: which side of a step is right, or whether a stop was real.
+
+    Attributes:
+        notice: The warning to give, if it matters.
+        in_q: The position's index in q.
+        steps: Those that were eased.
+        corners: Those that were rounded.
+        is_large: Whether the angles alone are wrong enough to name it, however little the torques
+            change.
     """
 
     notice: Notice
     in_q: int
     steps: Sequence[Jump] = ()
     corners: Sequence[Corner] = ()
-    #: Whether the angles alone are wrong enough to name it, however little the torques change.
     is_large: bool = False
 
 
 def repaired_faults(samples: Samples) -> list[Fault]:
     """Repair the samples in place, and return what is left to be judged."""
-    radians = samples.plant.tree.position_steps
-    for in_q, radian in enumerate(radians) if not samples.reported.all() else ():
-        jumps = jumps_in(samples.time, samples.column("q", in_q), radian)[0]
-        large = [x for x in jumps if x.is_step and abs(x.size) > _WORTH_NAMING * radian]
-        samples.end_at(
-            np.array([k for jump in large for k in range(jump.first, jump.last)], dtype=int)
-        )
-    faults = [_without_jumps(samples, in_q, radian) for in_q, radian in enumerate(radians)]
-    samples.plant.tree.coordinates.normalised(samples.values["q"])
+    tree = samples.plant.tree
+    scales = tree.position_steps
+    if not samples.reported.all():
+        _cut_at_large_steps(samples, scales)
+    faults = [_repair_jumps(samples, in_q, scale) for in_q, scale in enumerate(scales)]
+    tree.coordinates.normalised(samples.values["q"])
+
     travel = samples.travel()
     has_v = samples.measured("v")
     has_a = samples.measured("a")
     for in_v in np.flatnonzero(has_v & ~has_a).tolist():
-        _without_spikes(samples, in_v, travel[:, in_v])
+        _repair_spikes(samples, in_v, travel[:, in_v])
     for in_q, in_v, joint in scalar_joints(samples.plant):
         if not has_v[in_v]:
             _check_speed(samples, in_q, joint.velocity)
         # Given rates are used as they are, and a stop that they show too is a real one.
         if not (has_v[in_v] or has_a[in_v]):
-            faults.append(_without_corners(samples, in_q, radians[in_q]))
+            faults.append(_repair_clamps(samples, in_q, scales[in_q]))
     return [fault for fault in faults if fault]
 
 
-def _without_jumps(samples: Samples, in_q: int, radian: float) -> Fault | None:
-    time = samples.time
+def _is_large(jump: Jump, scale: float) -> bool:
+    return abs(jump.size) > _WORTH_NAMING * scale
+
+
+def _cut_at_large_steps(samples: Samples, scales: Array) -> None:
+    """Drop what lies beyond a large step outside the reported rows, so as not to ease into it."""
+    for in_q, scale in enumerate(scales):
+        jumps, _ = find_jumps(samples.time, samples.column("q", in_q), scale)
+        breaks: list[int] = []
+        for jump in jumps:
+            if jump.is_step and _is_large(jump, scale):
+                breaks += range(jump.first, jump.last)
+        samples.cut_at_breaks(np.array(breaks, dtype=int))
+
+
+def _repair_jumps(samples: Samples, in_q: int, scale: float) -> Fault | None:
+    """Remove leaps from a position and ease its steps. Return the fault of any reported step."""
     column = samples.column("q", in_q)
     heading = samples.headings["q", in_q]
-    jumps, without = jumps_in(time, column, radian)
+    jumps, continuous = find_jumps(samples.time, column, scale)
     if not jumps:
         return None
-    column[:] = without + sum(jump.eased(time) for jump in jumps)
-    jumps = [jump for jump in jumps if samples.reported[jump.first : jump.last + 1].any()]
-    if jumps:
-        _record(samples, heading, [jump.time for jump in jumps])
-    jumps.sort(key=lambda jump: -abs(jump.size))
-    for leap in [
-        jump for jump in jumps if not jump.is_step and abs(jump.size) > _WORTH_NAMING * radian
-    ][:1]:
-        _warn_of_leap(samples, "q", in_q, leap)
-    if not (steps := [jump for jump in jumps if jump.is_step]):
+    column[:] = continuous + sum(jump.eased(samples.time) for jump in jumps)
+
+    reported = [jump for jump in jumps if samples.reported[jump.rows].any()]
+    if not reported:
+        return None
+    _record_repairs(samples, heading, [jump.time for jump in reported])
+    reported.sort(key=lambda jump: -abs(jump.size))
+    leaps = [jump for jump in reported if not jump.is_step]
+    steps = [jump for jump in reported if jump.is_step]
+    if leaps and _is_large(leaps[0], scale):
+        _warn_of_leap(samples, "q", in_q, leaps[0])
+    if not steps:
         return None
     step = steps[0]
-    place = _place(samples, "q", in_q, step)
     message = (
-        f"{place}: the value steps by {step.lasting:.3g} (SI) at {step.time:g} s and stays, as "
-        "when inverse kinematics lands on another solution. The step is eased over "
-        f"{step.easing:.2g} s, but one side of it is wrong. Correct it, or choose the right side "
-        "with --start or --end."
+        f"{samples.place('q', in_q, step.row)}: the value steps by {step.lasting:.3g} (SI) at "
+        f"{step.time:g} s and stays, as when inverse kinematics lands on another solution. The "
+        f"step is eased over {step.easing:.2g} s, but one side of it is wrong. Correct it, or "
+        "choose the right side with --start or --end."
     )
-    found = notice("step", message, column=heading, time=step.time, size=step.lasting)
-    return Fault(found, in_q, steps, is_large=abs(step.size) > _WORTH_NAMING * radian)
+    warning = notice("step", message, column=heading, time=step.time, size=step.lasting)
+    return Fault(warning, in_q, steps, is_large=_is_large(step, scale))
 
 
-def _without_spikes(samples: Samples, in_v: int, travel: Array) -> None:
-    """A given velocity may step, at an impact.
+def _repair_spikes(samples: Samples, in_v: int, position: Array) -> None:
+    """Take out of a given velocity the leaps that its position (N,) does not show.
 
-    But it leaps out and back only if its position (N,) moves with it.
+    Steps are left, since a velocity really does step at an impact.
     """
     time = samples.time
     column = samples.column("v", in_v)
-    heading = samples.headings["v", in_v]
+    jumps, _ = find_jumps(time, column, samples.plant.tree.step[in_v] / _SPIKE_TIME)
     spikes = []
-    for jump in jumps_in(time, column, samples.plant.tree.step[in_v] / _SPIKE_TIME)[0]:
-        rows = slice(jump.first, jump.last + 1)
-        sound = [row for row in (jump.first, jump.last) if 0 < row < len(time) - 1]
-        if jump.is_step or not sound:
+    for jump in jumps:
+        rows = jump.rows
+        sound_rows = [row for row in (jump.first, jump.last) if 0 < row < len(time) - 1]
+        if jump.is_step or not sound_rows:
             continue
-        bridged = np.interp(time[rows], time[sound], column[sound])
-        with_it, without = (
-            np.ptp(cumulative_trapezoid(rate, time[rows], initial=0) - travel[rows])
-            for rate in (column[rows], bridged)
-        )
-        if without < with_it:
+        bridged = np.interp(time[rows], time[sound_rows], column[sound_rows])
+        error_as_given = _integration_error(time[rows], column[rows], position[rows])
+        error_if_bridged = _integration_error(time[rows], bridged, position[rows])
+        if error_if_bridged < error_as_given:
             column[rows] = bridged
-            spikes += [jump] if samples.reported[rows].any() else []
-    if spikes:
-        _record(samples, heading, [spike.time for spike in spikes])
+            if samples.reported[rows].any():
+                spikes.append(jump)
+    if not spikes:
+        return
+    _record_repairs(samples, samples.headings["v", in_v], [spike.time for spike in spikes])
     # A velocity that was differenced from a glitch in its position has no fault of its own.
-    if spikes and samples.position_heading(in_v) not in samples.provenance.repaired:
-        _warn_of_leap(samples, "v", in_v, max(spikes, key=lambda spike: abs(spike.size)))
+    if samples.position_heading(in_v) not in samples.provenance.repaired:
+        largest = max(spikes, key=lambda spike: abs(spike.size))
+        _warn_of_leap(samples, "v", in_v, largest)
 
 
-def _warn_of_leap(samples: Samples, field: str, index: int, leap: Jump) -> None:
-    place = _place(samples, field, index, leap)
+def _integration_error(time: Array, velocity: Array, position: Array) -> float:
+    """Return how far a velocity's integral drifts from the position."""
+    integral = cumulative_trapezoid(velocity, time, initial=0)
+    return float(np.ptp(integral - position))
+
+
+def _warn_of_leap(samples: Samples, name: str, index: int, leap: Jump) -> None:
+    place = samples.place(name, index, leap.row)
     message = (
         f"{place}: the value leaps out of line by {leap.size:.3g} (SI), and is treated as a gap."
     )
-    warn("leap", message, column=samples.headings[field, index], time=leap.time, size=leap.size)
-
-
-def _place(samples: Samples, field: str, index: int, jump: Jump) -> str:
-    return samples.place(field, index, int(np.searchsorted(samples.time, jump.time)))
+    warn("leap", message, column=samples.headings[name, index], time=leap.time, size=leap.size)
 
 
 def _check_speed(samples: Samples, in_q: int, limit: float) -> None:
-    rates = np.abs(np.diff(samples.column("q", in_q))) / np.diff(samples.time)
-    if rates.size and np.quantile(rates, 0.9) > 1.5 * limit:
+    """Warn if a position moves at over 1.5 times its velocity limit in a tenth of the rows."""
+    speeds = np.abs(np.diff(samples.column("q", in_q))) / np.diff(samples.time)
+    if speeds.size and np.quantile(speeds, 0.9) > 1.5 * limit:
         heading = samples.headings["q", in_q]
+        fastest = float(speeds.max())
         message = (
-            f"'{heading}' moves at up to {rates.max():.3g}, far over its velocity limit. Check "
-            "the units."
+            f"'{heading}' moves at up to {fastest:.3g}, far over its velocity limit. Check the "
+            "units."
         )
-        warn("too_fast", message, column=heading, speed=float(rates.max()))
+        warn("too_fast", message, column=heading, speed=fastest)
 
 
-def _without_corners(samples: Samples, in_q: int, radian: float) -> Fault | None:
+def _repair_clamps(samples: Samples, in_q: int, scale: float) -> Fault | None:
+    """Round the corners where a position is clamped. Return the fault of any reported clamp."""
     time = samples.time
     column = samples.column("q", in_q)
     heading = samples.headings["q", in_q]
     spans = clamped_spans(column)
-    corners = [corner for span in spans for corner in corners_of(time, column, span, radian)]
+    corners = []
+    for span in spans:
+        corners += corners_of(time, column, span, scale)
     column += sum(corner.rounding(time) for corner in corners)
-    spans = [(first, last) for first, last in spans if samples.reported[first : last + 1].any()]
-    if not spans:
+
+    reported = [(first, last) for first, last in spans if samples.reported[first : last + 1].any()]
+    if not reported:
         return None
-    _record(samples, heading, [float(time[first]) for first, _ in spans])
-    times = listed(f"from {time[first]:g} to {time[last]:g} s" for first, last in spans[:5])
+    _record_repairs(samples, heading, [float(time[first]) for first, _ in reported])
+    times = listed(f"from {time[first]:g} to {time[last]:g} s" for first, last in reported[:5])
+    first, last = reported[0]
     message = (
-        f"{samples.place('q', in_q, spans[0][0])}: the value is clamped at a limit {times}. Its "
+        f"{samples.place('q', in_q, first)}: the value is clamped at a limit {times}. Its "
         "corners are rounded, but the torques there and what lies beyond the limit are not "
         "known. Widen the range that produced it."
     )
-    start, end = time[list(spans[0])].tolist()
-    return Fault(
-        notice("clamp", message, column=heading, start=start, end=end), in_q, corners=corners
-    )
+    start = float(time[first])
+    end = float(time[last])
+    warning = notice("clamp", message, column=heading, start=start, end=end)
+    return Fault(warning, in_q, corners=corners)
 
 
-def _record(samples: Samples, heading: str, times: list[float]) -> None:
-    earlier = samples.provenance.repaired
-    samples.note(repaired=earlier | {heading: sorted([*earlier.get(heading, ()), *times])})
+def _record_repairs(samples: Samples, heading: str, times: list[float]) -> None:
+    repaired = samples.provenance.repaired
+    all_times = sorted([*repaired.get(heading, ()), *times])
+    samples.note(repaired=repaired | {heading: all_times})
 
 
 def judge_faults(faults: Sequence[Fault], motion: Motion, is_derived: Array) -> None:
-    """Warn of each, as gravely as the torques would change without its steps or its corners.
+    """Warn of each fault, as gravely as the torques would change without its steps or corners.
 
     `is_derived` (nv,) marks the accelerations that came from the positions, and so hold the
     repairs.
     """
+    for fault in faults:
+        effect = _effect_of(fault, motion, is_derived)
+        is_noticeable = effect and effect.peak_share > _NEGLIGIBLE_PEAK
+        if not (is_noticeable or fault.is_large):
+            continue
+        if effect and (effect.rms_share >= _SEVERE_RMS or effect.peak_share >= _SEVERE_PEAK):
+            issue([replace(fault.notice, severity="severe")])
+        else:
+            issue([fault.notice])
+
+
+def _effect_of(fault: Fault, motion: Motion, is_derived: Array) -> Effect | None:
+    """Work out how the inputs would change had the fault's steps and corners never been there."""
     time = motion.time
     layout = motion.plant.tree.coordinates
-    for fault in faults:
-        q = motion.q.copy()
-        a = motion.a.copy()
-        q[:, fault.in_q] -= sum(step.eased(time) for step in fault.steps)
-        repairs: list[Jump | Corner] = [*fault.steps, *fault.corners]
-        for in_v in layout.scalar_v[(layout.scalar_q == fault.in_q) & is_derived[layout.scalar_v]]:
+    q = motion.q.copy()
+    q[:, fault.in_q] -= sum(step.eased(time) for step in fault.steps)
+    a = motion.a.copy()
+    repairs: list[Jump | Corner] = [*fault.steps, *fault.corners]
+    # This has one entry, or none for a floating joint's position.
+    for in_v in layout.scalar_v[layout.scalar_q == fault.in_q]:
+        if is_derived[in_v]:
             a[:, in_v] -= sum(repair.acceleration(time) for repair in repairs)
-        effect = effect_on_inputs(motion, np.arange(len(time)), layout.normalised(q), a)
-        if fault.is_large or (effect and effect.peak_share > _NEGLIGIBLE_PEAK):
-            issue([_graded(fault.notice, effect)])
-
-
-def _graded(found: Notice, effect: Effect | None) -> Notice:
-    if effect is None or (effect.rms_share < _SEVERE_RMS and effect.peak_share < _SEVERE_PEAK):
-        return found
-    return replace(found, severity="severe")
+    return effect_on_inputs(motion, np.arange(len(time)), layout.normalised(q), a)

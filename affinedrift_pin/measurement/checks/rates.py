@@ -1,5 +1,7 @@
-"""A rate that was given must be the derivative of the column before it, in the plant's own
-convention.
+"""Given velocities and accelerations, each of which must be the derivative of the column before it.
+
+Differentiating would amplify noise. So over each of a few dozen windows, the change of that column
+(the base) is set against the rate's integral.
 """
 
 from dataclasses import dataclass
@@ -15,14 +17,18 @@ from ...recordings.options import BaseVelocity
 from ..smoothing import FEWEST_SAMPLES
 from .samples import Samples
 
-# over each of which a change is set against its rate's integral, so that noise averages out
+# Within each of this many windows, the noise averages out.
 _WINDOWS = 40
-_LEAST_MOVEMENT = 1e-2  # rad or m; with less, there is nothing to compare
-# Mismatches beyond these count: in scale, and in all. A sampled acceleration misses more, since it
-# may step.
+# A second difference has far more noise, and so needs fewer and longer ones.
+_SECOND_ORDER_WINDOWS = 10
+# With less movement than this (rad or m), there is nothing to compare.
+_LEAST_MOVEMENT = 1e-2
+# One series is a multiple of another if that explains all but this share of it.
+_MOST_UNEXPLAINED = 0.2
+# Mismatches beyond these shares count: in scale, and in all. A sampled acceleration misses more,
+# since it may step.
 _MISSCALED = {"v": 0.07, "a": 0.15}
 _UNRELATED = {"v": 0.25, "a": 0.4}
-_SECOND_ORDER_WINDOWS = 10  # fewer and longer, since a second difference has far more noise
 # Where each step differs from the last by less than this share of itself, the samples trace a path
 # that can be differentiated. Unrelated states and velocities that jump at impacts give over 1.
 _TRACEABLE = 0.7
@@ -39,42 +45,89 @@ _CONVENTIONS = {
 }
 
 
-def _changes(time: Array, base: Array, rate: Array) -> tuple[Array, Array, Array]:
-    """Over each window: its middle time, the change of `base` (N, ...), and the integral of `rate`."""
-    edges = np.unique(np.linspace(0, len(time) - 1, min(_WINDOWS, len(time) // 4) + 1).astype(int))
+@dataclass(frozen=True, eq=False)
+class _Windows:
+    """A base and its rate, compared over each window.
+
+    Attributes:
+        edges: (windows + 1,): the rows that bound the windows.
+        change: (windows, k): that of the base.
+        integral: (windows, k): that of the rate, which should be the same.
+    """
+
+    edges: Array
+    change: Array
+    integral: Array
+
+    @property
+    def error(self) -> Array:
+        return np.asarray(self.integral - self.change)
+
+    @property
+    def shows_movement(self) -> bool:
+        by_base = np.abs(np.cumsum(self.change, axis=0)).max()
+        by_rate = np.abs(np.cumsum(self.integral, axis=0)).max()
+        return bool(max(by_base, by_rate) >= _LEAST_MOVEMENT)
+
+
+@dataclass(frozen=True)
+class _Mismatch:
+    """A rate that is not the derivative of its base.
+
+    Attributes:
+        heading: The rate's.
+        finding: What is wrong, as words that follow the heading.
+        ratio: The rate over the derivative, or zero if it is no multiple of it.
+        time: When they differ most (s).
+    """
+
+    heading: str
+    finding: str
+    ratio: float
+    time: float
+
+
+def _window_edges(row_count: int, window_count: int) -> Array:
+    return np.unique(np.linspace(0, row_count - 1, window_count + 1).astype(int))
+
+
+def _compare(time: Array, base: Array, rate: Array) -> _Windows:
+    """Set the change of `base` (N, k) against the integral of `rate` (N, k)."""
+    edges = _window_edges(len(time), min(_WINDOWS, len(time) // 4))
     integral = cumulative_simpson(rate, x=time, axis=0, initial=0.0)
-    return (
-        (time[edges[1:]] + time[edges[:-1]]) / 2,
-        np.diff(base[edges], axis=0),
-        np.diff(integral[edges], axis=0),
-    )
+    return _Windows(edges, np.diff(base[edges], axis=0), np.diff(integral[edges], axis=0))
 
 
-def proportion(time: Array, base: Array, rate: Array, order: int) -> float:
-    """How many times the first or second derivative of `base` (N,) the column `rate` is; zero if it
-    is no multiple.
+def derivative_ratio(time: Array, base: Array, rate: Array, order: int) -> float:
+    """Return `rate` over the first or second derivative of `base`, or zero if it is no multiple.
+
+    Both are (N,), and may have blanks.
     """
     seen = ~np.isnan(base + rate)
     if seen.sum() < FEWEST_SAMPLES:
         return 0.0
     time = time[seen]
-    base = base[seen]
-    summed = rate[seen]
-    edges = np.unique(np.linspace(0, len(time) - 1, _SECOND_ORDER_WINDOWS + 1).astype(int))
+    integral = rate[seen]
     for _ in range(order):
-        summed = cumulative_simpson(summed, x=time, initial=0.0)
-    actual, summed = (np.diff(x[edges]) / np.diff(time[edges]) for x in (base, summed))
-    return _multiple(np.diff(actual, order - 1), np.diff(summed, order - 1))
+        integral = cumulative_simpson(integral, x=time, initial=0.0)
+    edges = _window_edges(len(time), _SECOND_ORDER_WINDOWS)
+
+    def differences(values: Array) -> Array:
+        slopes = np.diff(values[edges]) / np.diff(time[edges])
+        return np.asarray(np.diff(slopes, order - 1))
+
+    return _multiple(differences(integral), differences(base[seen]))
 
 
-def _multiple(actual: Array, summed: Array) -> float:
-    """`summed` over `actual`, or zero if it is no multiple."""
-    ratio = float(summed @ actual / max(actual @ actual, 1e-300))
-    return ratio if norm(summed - ratio * actual) < 0.2 * norm(summed) else 0.0
+def _multiple(values: Array, reference: Array) -> float:
+    """Return `values` over `reference` by least squares, or zero if they are no multiple of it."""
+    ratio = float(values @ reference / max(reference @ reference, 1e-300))
+    unexplained = norm(values - ratio * reference)
+    return ratio if unexplained < _MOST_UNEXPLAINED * norm(values) else 0.0
 
 
 def is_near(ratio: float, factor: float) -> bool:
-    """Whether a ratio is that of two units. Those lie so far apart that a quarter may be allowed."""
+    """Tell whether a ratio is a unit's factor. Those lie so far apart that a quarter is allowed."""
     return 0.8 < ratio / factor < 1.25
 
 
@@ -83,192 +136,205 @@ def settle_base_velocity(samples: Samples, stated: BaseVelocity | None) -> None:
 
     If no convention is stated, the positions show it.
     """
-    layout = samples.plant.tree.coordinates
-    values = samples.values
-    if stated and not any(
-        samples.measured("v")[in_v : in_v + 6].all() for _, in_v in layout.floating
-    ):
+    floating = samples.plant.tree.coordinates.floating
+    has_v = samples.measured("v")
+    given = [(in_q, in_v) for in_q, in_v in floating if has_v[in_v : in_v + 6].all()]
+    if stated and not given:
         raise no_effect(["base_velocity"], "no floating base's velocity is given")
-    for in_q, in_v in layout.floating:
-        own = slice(in_v, in_v + 6)
-        if not samples.measured("v")[own].all():
+    for in_q, in_v in given:
+        columns = slice(in_v, in_v + 6)
+        attitude = Rotation.from_quat(samples.values["q"][:, in_q + 3 : in_q + 7])
+        to_body = attitude.as_matrix().mT
+        convention = stated or _find_convention(samples, columns, to_body)
+        if convention == "local":
             continue
-        to_body = Rotation.from_quat(values["q"][:, in_q + 3 : in_q + 7]).as_matrix().mT
-        convention = stated or _found_convention(samples, own, to_body)
-        if convention != "local":
-            values["v"][:, own] = velocity = _in_own_axes(values["v"][:, own], to_body, convention)
-            if samples.measured("a")[own].any():
-                values["a"][:, own] = _in_own_axes(values["a"][:, own], to_body, convention)
-                values["a"][:, in_v : in_v + 3] -= cross(velocity[:, 3:], velocity[:, :3])
-            samples.note(base_velocity=convention)
+        velocity = _in_own_axes(samples.values["v"][:, columns], to_body, convention)
+        samples.values["v"][:, columns] = velocity
+        if samples.measured("a")[columns].any():
+            acceleration = _in_own_axes(samples.values["a"][:, columns], to_body, convention)
+            acceleration[:, :3] -= cross(velocity[:, 3:], velocity[:, :3])  # the axes turn
+            samples.values["a"][:, columns] = acceleration
+        samples.note(base_velocity=convention)
 
 
 def _in_own_axes(rates: Array, to_body: Array, convention: str) -> Array:
-    linear = rates[:, :3] if convention == "local" else apply(to_body, rates[:, :3])
-    return np.hstack(
-        [linear, apply(to_body, rates[:, 3:]) if convention == "world" else rates[:, 3:]]
-    )
+    """Turn a floating joint's rates (N, 6) into its own axes, by rotations (N, 3, 3)."""
+    linear = rates[:, :3]
+    angular = rates[:, 3:]
+    if convention != "local":
+        linear = apply(to_body, linear)
+    if convention == "world":
+        angular = apply(to_body, angular)
+    return np.hstack([linear, angular])
 
 
-def _found_convention(samples: Samples, own: slice, to_body: Array) -> str:
+def _find_convention(samples: Samples, columns: slice, to_body: Array) -> str:
+    """Return the convention in which a floating joint's velocity matches its positions.
+
+    That is "local" unless another matches well, and far better.
+    """
     if len(samples.time) < FEWEST_SAMPLES:
         return "local"
-    travel = samples.travel()[:, own]
-    step = samples.plant.tree.step[own]
-    misses = {}
+    travel = samples.travel()[:, columns]
+    scale = samples.plant.tree.step[columns]
+    errors = {}
     for convention in _CONVENTIONS:
-        _, actual, summed = _changes(
-            samples.time, travel, _in_own_axes(samples.values["v"][:, own], to_body, convention)
-        )
-        moved = max(float(np.linalg.norm(actual / step)), 1e-3)
-        misses[convention] = float(np.linalg.norm((summed - actual) / step)) / moved
-    best = min(misses, key=misses.__getitem__)
-    if misses["local"] < max(0.01, 3 * misses[best]) or misses[best] > _UNRELATED["v"]:
+        velocity = _in_own_axes(samples.values["v"][:, columns], to_body, convention)
+        windows = _compare(samples.time, travel, velocity)
+        moved = max(float(np.linalg.norm(windows.change / scale)), 1e-3)
+        errors[convention] = float(np.linalg.norm(windows.error / scale)) / moved
+    best = min(errors, key=errors.__getitem__)
+    is_local_as_good = errors["local"] < max(0.01, 3 * errors[best])
+    if is_local_as_good or errors[best] > _UNRELATED["v"]:
         return "local"
-    warn(
-        "base_velocity_found",
+    message = (
         f"The floating base's velocity matches its positions only in {_CONVENTIONS[best]}, and is "
-        f"read so. State it with --base-velocity {best}.",
-        convention=best,
+        f"read so. State it with --base-velocity {best}."
     )
+    warn("base_velocity_found", message, convention=best)
     return best
 
 
-def _slack(time: Array, rate: Array, actual: Array) -> Array:
-    """How far each window's integral may miss, since a rate that steps may do so anywhere between
-    two samples.
-    """
-    jumps = np.abs(np.diff(rate, axis=0, prepend=rate[:1]))
-    implausible_values = np.gradient(time)[:, None] * jumps * (jumps > 0.3 * np.ptp(rate, axis=0))
-    return np.asarray(
-        _changes(time, np.cumsum(implausible_values, axis=0), rate)[1].ravel()
-        + 0.05 * np.abs(actual).max()
-    )
-
-
 def check_rates(samples: Samples) -> bool:
-    """Drop the rates that contradict the positions.
+    """Drop the rates that contradict the positions, and refuse those in another unit.
 
-    Returns whether some velocity agrees, which confirms the clock.
+    Of two columns that disagree, the position is the one that a sensor reads, so it is believed if
+    it can be differentiated.
+
+    Returns:
+        Whether some velocity agrees, which confirms the clock.
     """
+    # The part shares its arrays with the samples, and so loses what they lose.
     part = samples.reported_part() if samples.reported.sum() >= FEWEST_SAMPLES else samples
     if len(part.time) < FEWEST_SAMPLES:
         return bool(samples.measured("v").all())
-    layout = samples.plant.tree.coordinates
     travel = part.travel()
-    # A floating joint's rates are judged three at a time, since one of them may be only noise.
-    sets = [[int(k)] for k in layout.scalar_v]
-    sets += [[v + half + k for k in range(3)] for _, v in layout.floating for half in (0, 3)]
     is_confirmed = False
     dropped = []
     kept = []
-    for columns in sets:
-        for rate, base in (("v", travel[:, columns]), ("a", part.values["v"][:, columns])):
-            if not part.measured(rate)[columns].all():
+    for columns in _column_groups(samples):
+        bases = {"v": travel[:, columns], "a": part.values["v"][:, columns]}
+        for name, base in bases.items():
+            if not part.measured(name)[columns].all():
                 continue
             if not samples.measured("v")[columns].all():
                 _check_acceleration_unit(part, travel, columns)
-            elif not _moves(part, rate, base, columns):
                 continue
-            elif (mismatch := _mismatch(part, rate, base, columns)) is None:
-                is_confirmed |= rate == "v"
-            elif norm(np.diff(base, 2, axis=0).ravel()) < _TRACEABLE * norm(
-                np.diff(base, axis=0).ravel()
-            ):
-                samples.values[rate][:, columns] = np.nan
+            windows = _compare(part.time, base, part.values[name][:, columns])
+            if not windows.shows_movement:
+                continue
+            mismatch = _find_mismatch(part, name, columns, windows)
+            if mismatch is None:
+                is_confirmed |= name == "v"
+            elif _is_traceable(base):
+                samples.values[name][:, columns] = np.nan
                 dropped.append(mismatch)
             else:
                 kept.append(mismatch)
-    _warn_of(kept, dropped)
+    if kept or dropped:
+        _warn_of_mismatches(kept + dropped, is_used=bool(kept))
     return is_confirmed
 
 
-@dataclass(frozen=True)
-class _Mismatch:
-    heading: str
-    words: str
-    ratio: float
-    time: float
+def _column_groups(samples: Samples) -> list[list[int]]:
+    """Group the entries of v that are judged together.
 
-
-def _warn_of(kept: list[_Mismatch], dropped: list[_Mismatch]) -> None:
-    """Of two columns that disagree, the position is the one that a sensor reads, so it is believed
-    if it can be.
+    A floating joint's are judged three at a time, since one of them may be only noise.
     """
-    if not (mismatches := kept + dropped):
-        return
-    first = mismatches[0]
-    others = [item.heading for item in mismatches[1:]]
-    finding = f"column '{first.heading}' {first.words}." + (
-        f" Nor do these agree: {listed(others)}." if others else ""
-    )
-    if kept:
-        message = (
-            f"The {finding} The samples are too coarse to show which is right, so it "
-            "is used as given. Torques, branches, work and origins may be wrong."
+    layout = samples.plant.tree.coordinates
+    groups = [[in_v] for in_v in layout.scalar_v.tolist()]
+    for _, in_v in layout.floating:
+        columns = list(range(in_v, in_v + 6))
+        groups += [columns[:3], columns[3:]]
+    return groups
+
+
+def _is_traceable(values: Array) -> bool:
+    """Tell whether samples (N, k) are close enough together to be differentiated."""
+    steps = np.diff(values, axis=0)
+    step_changes = np.diff(steps, axis=0)
+    return bool(norm(step_changes.ravel()) < _TRACEABLE * norm(steps.ravel()))
+
+
+def _find_mismatch(
+    samples: Samples, name: str, columns: list[int], windows: _Windows
+) -> _Mismatch | None:
+    """Describe how these columns of the field "v" or "a" differ from their base's derivative."""
+    errors = np.abs(windows.error)
+    window, worst = np.unravel_index(np.argmax(errors), errors.shape)
+    in_v = columns[worst]
+    heading = samples.headings[name, in_v]
+    base_heading = samples.position_heading(in_v) if name == "v" else samples.headings["v", in_v]
+    change = windows.change.ravel()
+    integral = windows.integral.ravel()
+    ratio = _multiple(integral, change)
+    _refuse_another_unit(ratio, heading, f"rate of '{base_heading}'")
+    if name == "a":
+        slack = _slack(samples.time, samples.values["a"][:, columns], windows)
+        if (errors <= slack).all():
+            return None
+
+    time = float(samples.time[windows.edges[window : window + 2]].mean())
+    if ratio and abs(ratio - 1) > _MISSCALED[name]:
+        finding = f"is {ratio:.3g} times the rate of '{base_heading}'"
+    elif norm(integral - change) > _UNRELATED[name] * max(norm(change), norm(integral)):
+        finding = f"is not the time derivative of '{base_heading}', least of all near {time:.4g} s"
+    else:
+        return None
+    return _Mismatch(heading, finding, ratio, time)
+
+
+def _slack(time: Array, rate: Array, windows: _Windows) -> Array:
+    """Return how far (windows, k) the integral of `rate` (N, k) may miss in each window.
+
+    A rate that steps may do so anywhere between two samples.
+    """
+    changes = np.abs(np.diff(rate, axis=0, prepend=rate[:1]))
+    is_step = changes > 0.3 * np.ptp(rate, axis=0)
+    uncertainty = np.cumsum(np.gradient(time)[:, None] * changes * is_step, axis=0)
+    of_steps = np.diff(uncertainty[windows.edges], axis=0)
+    return np.asarray(of_steps + 0.05 * np.abs(windows.change).max())
+
+
+def _check_acceleration_unit(samples: Samples, travel: Array, columns: list[int]) -> None:
+    """Set accelerations against the positions themselves, where no velocity lies between them."""
+    for in_v in columns:
+        ratio = derivative_ratio(samples.time, travel[:, in_v], samples.column("a", in_v), order=2)
+        expected = f"acceleration of '{samples.position_heading(in_v)}'"
+        _refuse_another_unit(ratio, samples.headings["a", in_v], expected)
+
+
+def _refuse_another_unit(ratio: float, heading: str, expected: str) -> None:
+    """Refuse a column that is `ratio` times what is `expected`, if a unit explains that."""
+    for factor, cause in _UNIT_RATIOS.items():
+        if is_near(ratio, factor) or is_near(ratio, 1 / factor):
+            raise AffineDriftError(
+                f"the column '{heading}' is {ratio:.3g} times the {expected} in every row, so "
+                f"their units differ ({cause}). State them in the headings, such as (deg/s) or "
+                "(ms), or the clock's with --time-unit."
+            )
+
+
+def _warn_of_mismatches(mismatches: list[_Mismatch], is_used: bool) -> None:
+    """Give one warning for them all, which is severe if the first `is_used` all the same."""
+    first, *others = mismatches
+    message = f"The column '{first.heading}' {first.finding}."
+    if others:
+        message += f" Nor do these agree: {listed(other.heading for other in others)}."
+    if is_used:
+        message += (
+            " The samples are too coarse to show which is right, so it is used as given. Torques, "
+            "branches, work and origins may be wrong."
         )
     else:
-        message = (
-            f"The {finding} Such rates are ignored, and worked out afresh. Check the log's clock "
-            "and its scales."
+        message += (
+            " Such rates are ignored, and worked out afresh. Check the log's clock and its scales."
         )
     warn(
         "rate_mismatch",
         message,
-        bool(kept),
+        severe=is_used,
         column=first.heading,
         ratio=first.ratio,
         time=first.time,
     )
-
-
-def _check_acceleration_unit(samples: Samples, travel: Array, columns: list[int]) -> None:
-    """With no velocity between them, an acceleration is set against the position itself."""
-    for k in columns:
-        ratio = proportion(samples.time, travel[:, k], samples.column("a", k), 2)
-        _refuse_another_unit(
-            ratio, samples.headings["a", k], f"acceleration of '{samples.position_heading(k)}'"
-        )
-
-
-def _refuse_another_unit(ratio: float, heading: str, of: str) -> None:
-    for factor, cause in _UNIT_RATIOS.items():
-        if is_near(ratio, factor) or is_near(ratio, 1 / factor):
-            raise AffineDriftError(
-                f"the column '{heading}' is {ratio:.3g} times the {of} in every row, so their "
-                f"units differ ({cause}). State them in the headings, such as (deg/s) or (ms), or "
-                "the clock's with --time-unit."
-            )
-
-
-def _moves(samples: Samples, rate: str, base: Array, columns: list[int]) -> bool:
-    changes = _changes(samples.time, base, samples.values[rate][:, columns])[1:]
-    return bool(max(np.abs(np.cumsum(x, axis=0)).max() for x in changes) >= _LEAST_MOVEMENT)
-
-
-def _mismatch(samples: Samples, rate: str, base: Array, columns: list[int]) -> _Mismatch | None:
-    """How these columns of the field `rate` differ from the derivative of `base` (N, columns), if
-    they do.
-    """
-    given = samples.values[rate][:, columns]
-    times, actual, summed = _changes(samples.time, base, given)
-    window, worst = np.unravel_index(np.argmax(np.abs(summed - actual)), actual.shape)
-    heading = samples.headings[rate, columns[worst]]
-    of = (
-        samples.position_heading(columns[worst])
-        if rate == "v"
-        else samples.headings["v", columns[worst]]
-    )
-    actual = actual.ravel()
-    summed = summed.ravel()
-    ratio = _multiple(actual, summed)
-    _refuse_another_unit(ratio, heading, f"rate of '{of}'")
-    if rate == "a" and (np.abs(summed - actual) <= _slack(samples.time, given, actual)).all():
-        return None
-    if ratio and abs(ratio - 1) > _MISSCALED[rate]:
-        words = f"is {ratio:.3g} times the rate of '{of}'"
-    elif norm(summed - actual) > _UNRELATED[rate] * max(norm(actual), norm(summed)):
-        words = f"is not the time derivative of '{of}', least of all near {times[window]:.4g} s"
-    else:
-        return None
-    return _Mismatch(heading, words, ratio, float(times[window]))

@@ -10,53 +10,78 @@ from ...core.errors import AffineDriftError, FileError
 from ...motion.provenance import Provenance
 from ...plant.plant import Plant
 
+#: A column's field, such as "q", and its index in that field.
+ColumnKey = tuple[str, int]
+
 
 @dataclass
 class Samples:
-    """SI arrays by field, NaN where missing.
+    """Measured values in SI units, which the checks change in place.
 
-    A column that is all NaN was not measured. Checks change it in place.
+    Attributes:
+        plant: The plant that they were measured on.
+        time: (N,) seconds.
+        values: By field, an array (N, columns) with NaN where a reading is missing. A column that
+            is all NaN was not measured.
+        headings: Each column's heading, for messages.
+        lines: (N,): each row's line in its file, or its index in the user's arrays.
+        is_file: Whether they come from a table, and not from arrays.
+        stated: The columns whose unit was stated.
+        clock_stated: Whether the clock's unit was.
+        unit_in_doubt: The columns of angles and their rates that state no unit, in a table that
+            speaks of degrees elsewhere.
+        provenance: What has been done to them so far.
+        reported: (N,): marks the rows that were asked for, by default all. The others only give the
+            smoother something to go on.
+        extras: The columns (N,) that are never smoothed: those of contacts and of locked joints.
     """
 
     plant: Plant
     time: Array
     values: dict[str, Array]
-    #: The heading of each (field, column), for messages.
-    headings: dict[tuple[str, int], str]
-    #: Each row's line in its file, or its index in the user's arrays.
+    headings: dict[ColumnKey, str]
     lines: Array
     is_file: bool
-    #: The (field, column) pairs whose unit was stated, and whether the clock's was.
-    stated: set[tuple[str, int]] = field(default_factory=set)
+    stated: set[ColumnKey] = field(default_factory=set)
     clock_stated: bool = False
-    #: The columns of angles and their rates that state no unit, in a table that speaks of degrees
-    #: elsewhere.
-    unit_in_doubt: set[tuple[str, int]] = field(default_factory=set)
+    unit_in_doubt: set[ColumnKey] = field(default_factory=set)
     provenance: Provenance = field(default_factory=Provenance)
-    #: (N,): the rows that were asked for. The others only give the smoother something to go on.
     reported: Array = field(default_factory=lambda: np.zeros(0, dtype=bool))
-    #: By field and index, the columns (N,) that are never smoothed: those of contacts and of locked
-    #: joints.
-    extras: dict[tuple[str, int], Array] = field(default_factory=dict)
+    extras: dict[ColumnKey, Array] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.reported.size:
             self.reported = np.ones(len(self.time), dtype=bool)
 
     def measured(self, name: str) -> Array:
+        """Mark the columns of a field that have any reading."""
         return np.asarray(~np.isnan(self.values[name]).all(axis=0))
 
+    def measured_columns(self, *names: str) -> list[ColumnKey]:
+        """List the columns of these fields that have any reading."""
+        return [
+            (name, index)
+            for name in names
+            for index in np.flatnonzero(self.measured(name)).tolist()
+        ]
+
     def column(self, name: str, index: int) -> Array:
-        """(N,): a view, through which a check may change it."""
-        return self.values[name][:, index] if name in self.values else self.extras[name, index]
+        """Return a column (N,) as a view, through which a check may change it."""
+        if name in self.values:
+            return self.values[name][:, index]
+        return self.extras[name, index]
 
-    def row(self, index: int) -> str:
-        return f"{'line' if self.is_file else 'row'} {self.lines[index]}"
+    def row(self, row: int) -> str:
+        """Name a row for a message, as the user knows it."""
+        word = "line" if self.is_file else "row"
+        return f"{word} {self.lines[row]}"
 
-    def place(self, name: str, column: int, index: int) -> str:
-        return f"{self.row(index)}, column '{self.headings[name, column]}'"
+    def place(self, name: str, index: int, row: int) -> str:
+        """Name a cell for a message."""
+        return f"{self.row(row)}, column '{self.headings[name, index]}'"
 
     def keep(self, rows: Array | slice) -> None:
+        """Drop every row but these."""
         self.time = self.time[rows]
         self.lines = self.lines[rows]
         self.reported = self.reported[rows]
@@ -65,38 +90,43 @@ class Samples:
 
     @property
     def reported_rows(self) -> slice:
-        first, last = np.flatnonzero(self.reported)[[0, -1]]
-        return slice(int(first), int(last) + 1)
+        """The rows from the first that was asked for to the last."""
+        rows = np.flatnonzero(self.reported)
+        return slice(int(rows[0]), int(rows[-1]) + 1)
 
     def reported_part(self) -> "Samples":
+        """Return the reported rows alone, as views of the same arrays."""
         part = replace(self)
         part.keep(self.reported_rows)
         return part
 
-    def end_at(self, breaks: Array) -> None:
-        """Drop what lies beyond any break outside the reported rows, so that trouble there does
-        them no harm.
+    def cut_at_breaks(self, breaks: Array) -> None:
+        """Drop what lies beyond any break outside the reported rows, so that it does them no harm.
 
         `breaks` lists each k for which the record breaks between rows k and k + 1.
         """
-        wanted = self.reported_rows
-        first = breaks[breaks < wanted.start].max(initial=-1) + 1
-        last = breaks[breaks >= wanted.stop - 1].min(initial=len(self.time) - 1)
+        reported = self.reported_rows
+        before = breaks[breaks < reported.start]
+        after = breaks[breaks >= reported.stop - 1]
+        first = before.max(initial=-1) + 1
+        last = after.min(initial=len(self.time) - 1)
         self.keep(slice(int(first), int(last) + 1))
 
-    def end_at_rows(self, is_bad: Array) -> None:
-        """The same, for rows (N,) that are themselves of no use."""
+    def cut_at_rows(self, is_bad: Array) -> None:
+        """Drop the unreported rows that `is_bad` (N,) marks, and what lies beyond them."""
         rows = np.flatnonzero(is_bad & ~self.reported)
-        self.end_at(np.r_[rows - 1, rows])
+        self.cut_at_breaks(np.r_[rows - 1, rows])
 
     def note(self, **entries: object) -> None:
+        """Set entries of the provenance."""
         self.provenance = self.provenance.updated(**entries)
 
     def refusal(self, message: str) -> AffineDriftError:
+        """Return the error that suits where the samples came from."""
         return FileError(message) if self.is_file else AffineDriftError(message)
 
     def position_heading(self, in_v: int) -> str:
-        """The heading of the position that goes with an entry of v.
+        """Return the heading of the position that goes with an entry of v.
 
         A free body's turns go with qx, qy and qz.
         """
@@ -107,7 +137,7 @@ class Samples:
         return self.headings["q", layout.position_indices([in_v])[0]]
 
     def travel(self) -> Array:
-        """(N, nv): positions whose rate is v.
+        """Return positions (N, nv) whose rate is v.
 
         For a floating joint, they add up its steps in its own axes.
         """
@@ -115,10 +145,17 @@ class Samples:
         q = self.values["q"]
         travel = np.zeros((len(q), layout.nv))
         travel[:, layout.scalar_v] = q[:, layout.scalar_q]
-        for in_q, in_v in layout.floating if len(q) > 1 else ():
-            attitude = Rotation.from_quat(q[:, in_q + 3 : in_q + 7])
-            turns = (attitude[:-1].inv() * attitude[1:]).as_rotvec()
-            halfway = attitude[:-1] * Rotation.from_rotvec(turns / 2)
-            slides = halfway.inv().apply(np.diff(q[:, in_q : in_q + 3], axis=0))
-            travel[1:, in_v : in_v + 6] = np.cumsum(np.hstack([slides, turns]), axis=0)
+        if len(q) > 1:
+            for in_q, in_v in layout.floating:
+                steps = _steps_in_own_axes(q[:, in_q : in_q + 7])
+                travel[1:, in_v : in_v + 6] = np.cumsum(steps, axis=0)
         return travel
+
+
+def _steps_in_own_axes(poses: Array) -> Array:
+    """Return the slides and turns (N - 1, 6) between poses (N, 7), in the axes halfway between."""
+    attitude = Rotation.from_quat(poses[:, 3:])
+    turns = (attitude[:-1].inv() * attitude[1:]).as_rotvec()
+    halfway = attitude[:-1] * Rotation.from_rotvec(turns / 2)
+    slides = halfway.inv().apply(np.diff(poses[:, :3], axis=0))
+    return np.hstack([slides, turns])
