@@ -142,6 +142,6 @@ def _gathered(messages: Iterable[_Message]) -> dict[str, dict[int, float]]:
                 gathered[name + _SUFFIXES[field]][time] = value
     if not gathered:
         raise FileError(
-            "there are no JointState messages with joints in them. Provenance the log again."
+            "there are no JointState messages with joints in them. Record the log again."
         )
     return gathered

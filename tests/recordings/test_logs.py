@@ -180,3 +180,11 @@ def test_logs_with_dates_are_merged_on_those_dates(tmp_path, suffix):
 
 def test_a_rate_that_contradicts_the_clock_is_noticed():
     assert "100 Hz" in str(with_warnings(ad.read_motion, LOG, ARM, rate=50)[1]["clock_replaced"])
+
+
+def test_a_bag_without_messages_is_refused(tmp_path):
+    store = get_typestore(Stores.LATEST)
+    with rosbag2.Writer(tmp_path / "log", version=8) as writer:
+        writer.add_connection("/joint_states", "sensor_msgs/msg/JointState", typestore=store)
+    with pytest.raises(ad.AffineDriftError, match=r"no JointState messages.*Record the log again"):
+        ad.read_motion(tmp_path / "log", ARM)
