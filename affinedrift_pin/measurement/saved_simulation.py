@@ -44,7 +44,7 @@ def saved_simulation(samples: Samples, texts: Sequence[str], reading: ReadOption
     try:
         motion = _rebuilt(samples, cells, reading)
     except _MismatchError as error:
-        if not any(np.any(change.impulses) for cell in cells for change in cell.changes):
+        if not cells[-1].count:
             return None
         warn(
             "impacts_left_out",

@@ -10,6 +10,7 @@ from ..core.arrays import Array
 from ..core.errors import AffineDriftError, FileError, listed, located, suggestion, unknown_name
 from ..core.files import Location, user_path
 from ..core.schema import Declared, parse, read_toml
+from ..motion.mode_column import MODE_COLUMN
 from ..motion.motion import DEGREES_COLUMN, WARNING_PREFIX
 from .headers import Vocabulary
 from .typed_tables import Table
@@ -130,4 +131,4 @@ def mapped_table(table: Table, column_map: ColumnMap, vocabulary: Vocabulary) ->
 
 def _is_annotation(heading: str) -> bool:
     """Tell whether a column is one that a saved motion has beside its quantities."""
-    return heading.lower() == DEGREES_COLUMN or heading.startswith(WARNING_PREFIX)
+    return heading.lower() in (DEGREES_COLUMN, MODE_COLUMN) or heading.startswith(WARNING_PREFIX)

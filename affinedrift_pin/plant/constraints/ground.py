@@ -241,27 +241,30 @@ class HeldRows:
 
     @classmethod
     def of(cls, ground: ContactState, state: Kinematics, length: float) -> "HeldRows":
+        """Build the rows at N states. `length` (m) is the plant's typical one."""
         points = ground.point_motions(state)
         directions = ground.directions(length)
-        count = len(state.q)
-        row = np.arange(directions.shape[1])
-        is_present = (ground.modes[..., None] == STICKING) | (
-            (ground.modes[..., None] == SLIDING) & (row == 0)
-        )
-        held = wrenches = directions * is_present[..., None]
+        is_sliding = ground.modes == SLIDING
+        # A sticking contact has all its rows, and a sliding one only the first, along its normal.
+        is_normal = np.arange(directions.shape[1]) == 0
+        is_present = (ground.modes == STICKING)[..., None] | (is_sliding[..., None] & is_normal)
+        held = directions * is_present[..., None]
         gamma = apply(held, points.bias)
         if ground.model == "rolling":
             gamma[..., 3] += (
                 length * _twisting(ground.contacts[0].normal, points) * is_present[..., 3]
             )
-        if (ground.modes == SLIDING).any():
-            friction = np.array([x.friction for x in ground.contacts]) * (ground.modes == SLIDING)
+
+        shape = (len(state.v), ground.count, state.v.shape[1])
+        jacobian = (held @ points.jacobian).reshape(shape)
+        wrenches = held
+        loads = jacobian
+        if is_sliding.any():
+            friction = is_sliding * [contact.friction for contact in ground.contacts]
             wrenches = held.copy()
             wrenches[:, :, 0, :3] -= friction[..., None] * slip_directions(ground, points)
-        jacobian, loads = (
-            (x @ points.jacobian).reshape(count, ground.count, -1) for x in (held, wrenches)
-        )
-        return cls(ground, points, jacobian, gamma.reshape(count, -1), loads, wrenches)
+            loads = (wrenches @ points.jacobian).reshape(shape)
+        return cls(ground, points, jacobian, gamma.reshape(shape[:2]), loads, wrenches)
 
     @property
     def present(self) -> Array:
