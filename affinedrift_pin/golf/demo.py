@@ -17,112 +17,134 @@ from ..plant.plant import Plant
 from ..simulation.forward import simulate
 from .model.postures import key_postures
 
+# The events' times (s).
 ADDRESS = 0.0
 TOP = 0.8
-IMPACT = 1.06  # s
+IMPACT = 1.06
+
 _RATE = 400.0  # Hz
-_FRAMES = ("mid_grip", "club_head", "clubhead")
-_STEERING = 50.0  # 1/s
+_CLUB_FRAMES = ("mid_grip", "club_head", "clubhead")
+_CLUB_WEIGHTS = np.array([1.0, 3.0, 3.0])
+# How firmly (m/rad) each part keeps to its path, while the arms give way to the club's.
+_PULLS = {"pelvis": 3.0, "spine": 0.5, "girdle": 0.15}
+_ARM_PULL = 0.05
+_STEERING = 50.0  # 1/s: the rate at which a departure from the path dies away
 _TARGET = np.array([0.0, 1.0, 0.0])
 _HANDS_AHEAD = 0.07  # m at impact
+_HOSEL_HEIGHT = 0.015  # m at address
+_BACKSWING = np.radians(-255)  # the club's turn in its plane, from address to the top
 
 
-def _through(keys: Array, time: Array, start: float, finish: float, lead: float = 0.0) -> Array:
-    """(N, k): from rest through keys (3, k) at address, the top and impact, turning `lead` (s)
-    early.
+def demo_swing(plant: Plant, style: Array | float = 0.0) -> Motion:
+    """Simulate a 0.8 s backswing from address, and a 0.26 s downswing.
 
-    `start` is the acceleration at the turn and `finish` the speed at impact, as multiples of the
-    mean.
+    Args:
+        plant: A right-hander with a rigid club and a welded grip.
+        style: Angles (3, nq) to add to the key postures, for a swing unlike the fit's priors.
     """
-    span = IMPACT - TOP + lead
-    drop = keys[2] - keys[1]
-    rest = 0 * drop
-    derivatives = [
-        [keys[0], rest, rest, rest],
-        [keys[1], rest, start * drop / span**2],
-        [keys[2], finish * drop / span],
-    ]
-    return np.asarray(BPoly.from_derivatives([ADDRESS, TOP - lead, IMPACT], derivatives)(time))
+    designed = _designed_swing(plant, style)
+    path = JointPath(designed)
+    planned = Signal(designed.time, designed.u)
+    driven = plant.tree.free_step > 0
+
+    def torques(time: float, q: Array, v: Array) -> Array:
+        # A club held up by fixed torques topples, so over a whole second the golfer must steer.
+        wanted_q, wanted_v, _ = path(np.array([time]))
+        steering = _STEERING * (_STEERING * (wanted_q[0] - q) + 2 * (wanted_v[0] - v))
+        correction = plant.tree.mass_matrices(q[None])[0] @ steering
+        return np.asarray(planned(time) + correction[driven])
+
+    simulated = simulate(
+        plant,
+        designed.q[0],
+        designed.v[0],
+        designed.time,
+        torques,
+        prescribed=designed,
+        tolerance=1e-8,
+    )
+    return checked_motion(simulated).with_provenance(
+        inverse_dynamics=designed.provenance.inverse_dynamics,
+        events={"address": ADDRESS, "top": TOP, "impact": IMPACT},
+    )
+
+
+def _designed_swing(plant: Plant, style: Array | float) -> Motion:
+    """Fit the golfer to the body's and the club's paths, and find the torques that this takes."""
+    time = np.arange(round(IMPACT * _RATE) + 1) / _RATE
+    body = _body_path(plant, time, style)
+    club = _club_path(plant, time, body)
+    pull = np.full(len(plant.coordinates), _ARM_PULL)
+    for part, firmness in _PULLS.items():
+        pull[[part in name for name in plant.coordinates]] = firmness
+
+    targets = Targets.of(_CLUB_FRAMES, club, _CLUB_WEIGHTS, body, pull)
+    at_address, _ = fitted(plant, targets[:1], body[:1], loop_weight=1.0)
+    q = tracked(plant, targets, time, 0, at_address[0], spacing=0.02)
+    unfiltered = dict.fromkeys(_CLUB_FRAMES, (None, 4))
+    return Recording(plant, time, targets, targets.points, q).motion(unfiltered, None)
 
 
 def _body_path(plant: Plant, time: Array, style: Array | float) -> Array:
-    """(N, nq): the key postures joined up, with the hips turning first, then the chest, then the
-    arms.
-    """
+    """Join the key postures into q (N, nq). The hips turn first, then the chest, then the arms."""
     keys = key_postures(plant) + style
-    keys[:, plant.positions.index("pelvis_y")] = 0.0, -0.02, 0.08
-    keys[:, plant.positions.index("pelvis_z")] = -0.04, -0.055, -0.025
-    path = _through(keys, time, 1.8, 1.6)
-    for prefix, start, finish, lead in (("pelvis", 3.0, 1.0, 0.07), ("spine", 2.0, 1.4, 0.03)):
-        columns = np.char.startswith(plant.positions, prefix)
-        path[:, columns] = _through(keys[:, columns], time, start, finish, lead)
+    keys[:, plant.positions.index("pelvis_y")] = [0.0, -0.02, 0.08]
+    keys[:, plant.positions.index("pelvis_z")] = [-0.04, -0.055, -0.025]
+    pelvis = np.char.startswith(plant.positions, "pelvis")
+    spine = np.char.startswith(plant.positions, "spine")
+
+    path = _curve(keys, time, acceleration=1.8, speed=1.6)
+    path[:, pelvis] = _curve(keys[:, pelvis], time, acceleration=3.0, speed=1.0, lead=0.07)
+    path[:, spine] = _curve(keys[:, spine], time, acceleration=2.0, speed=1.4, lead=0.03)
     return path
 
 
 def _club_path(plant: Plant, time: Array, body: Array) -> Array:
-    """(N, frames, 3): the club turning in the plane of its shaft at address, carried by the hands."""
-    poses = plant.tree.placements(body[:1], _FRAMES)[0]
-    local = (np.linalg.inv(poses[0]) @ poses)[:, :3, 3]
-    reach = -local[1, 2]
+    """Return the positions (N, frames, 3) of the club's frames, for the body's path (N, nq).
+
+    The hands carry the club, and it turns in the plane of its shaft at address.
+    """
+    poses = plant.tree.placements(body[:1], _CLUB_FRAMES)[0]
+    from_grip = (np.linalg.inv(poses[0]) @ poses)[:, :3, 3]
+    reach = -from_grip[1, 2]
+
     grip = marker_positions(plant, ("lead_palm", "trail_palm"), body).mean(axis=1)
     # The hands come back to where they began, a little ahead, so that the head meets the ball.
-    grip += (grip[0] + _HANDS_AHEAD * _TARGET - grip[-1]) * _through(
-        np.array([[0.0], [0.0], [1.0]]), time, 0.0, 1.0
-    )
-    lie = np.arcsin((grip[0, 2] - 0.015) / reach)
-    swing = _through(
-        np.array([[0.0], [np.radians(-255)], [-_HANDS_AHEAD / reach]]), time, 1.6, 2.25
-    )
-    up_the_shaft = (
-        np.cos(swing) * np.array([-np.cos(lie), 0.0, np.sin(lie)]) - np.sin(swing) * _TARGET
-    )
+    shortfall = grip[0] + _HANDS_AHEAD * _TARGET - grip[-1]
+    grip += shortfall * _curve(np.vstack([0.0, 0.0, 1.0]), time, acceleration=0.0, speed=1.0)
+
+    lie = np.arcsin((grip[0, 2] - _HOSEL_HEIGHT) / reach)
+    at_address = np.array([-np.cos(lie), 0.0, np.sin(lie)])
     normal = np.array([np.sin(lie), 0.0, np.cos(lie)])
-    # The face opens by most of a quarter turn as the club leaves the ball, and closes again on the
-    # way down.
-    roll = np.radians(75) * np.tanh(-swing / 1.8)
+    key_turns = np.vstack([0.0, _BACKSWING, -_HANDS_AHEAD / reach])
+    turn = _curve(key_turns, time, acceleration=1.6, speed=2.25)
+    up_the_shaft = np.cos(turn) * at_address - np.sin(turn) * _TARGET
+
+    # The face opens by most of a quarter turn on the way back, and closes again on the way down.
+    roll = np.radians(75) * np.tanh(-turn / 1.8)
     toe = np.cos(roll) * normal - np.sin(roll) * np.cross(up_the_shaft, normal)
     rotation = np.stack([toe, np.cross(up_the_shaft, toe), up_the_shaft], axis=2)
-    return np.asarray(grip[:, None] + local @ rotation.mT)
+    return np.asarray(grip[:, None] + from_grip @ rotation.mT)
 
 
-def demo_swing(plant: Plant, style: Array | float = 0.0) -> Motion:
-    """Address, an 0.8 s backswing and a 0.26 s downswing, for a right-hander with a rigid club and
-    a welded grip.
+def _curve(keys: Array, time: Array, acceleration: float, speed: float, lead: float = 0.0) -> Array:
+    """Return a smooth curve (N, k) that starts from rest and stops for an instant at the top.
 
-    `style` (3, nq) is added to the key postures, to give a swing that the fit's priors have not
-    seen.
+    Args:
+        keys: The values (3, k) at address, the top and impact.
+        time: Where to sample it (s).
+        acceleration: That at the top, over the downswing's mean speed divided by its duration.
+        speed: That at impact, over the downswing's mean speed.
+        lead: How long (s) before `TOP` this curve turns.
     """
-    time = np.arange(round(IMPACT * _RATE) + 1) / _RATE
-    body = _body_path(plant, time, style)
-    firmness = {"pelvis": 3.0, "spine": 0.5, "girdle": 0.15}
-    pull = [
-        next((value for part, value in firmness.items() if part in name), 0.05)
-        for name in plant.coordinates
+    address, top, impact = keys
+    duration = IMPACT - TOP + lead
+    change = impact - top
+    rest = 0 * change
+    derivatives = [
+        [address, rest, rest, rest],
+        [top, rest, acceleration * change / duration**2],
+        [impact, speed * change / duration],
     ]
-    targets = Targets.of(
-        _FRAMES, _club_path(plant, time, body), np.array([1.0, 3.0, 3.0]), body, np.array(pull)
-    )
-    start = fitted(plant, targets[:1], body[:1], loop_weight=1.0)[0][0]
-    q = tracked(plant, targets, time, 0, start, spacing=0.02)
-    designed = Recording(plant, time, targets, targets.points, q).motion(
-        dict.fromkeys(_FRAMES, (None, 4)), None
-    )
-    path = JointPath(designed)
-    planned = Signal(time, designed.u)
-    driven = plant.tree.free_step > 0
-
-    def torques(t: float, q: Array, v: Array) -> Array:
-        # A club held up by fixed torques topples, so over a whole second the golfer has to steer a
-        # little.
-        wanted_q, wanted_v, _ = path(np.array([t]))
-        steering = _STEERING * (_STEERING * (wanted_q[0] - q) + 2 * (wanted_v[0] - v))
-        return np.asarray(planned(t) + (plant.tree.mass_matrices(q[None])[0] @ steering)[driven])
-
-    followed = designed
-    simulated = simulate(
-        plant, designed.q[0], designed.v[0], time, torques, prescribed=followed, tolerance=1e-8
-    )
-    events = {"address": ADDRESS, "top": TOP, "impact": IMPACT}
-    return checked_motion(simulated).with_provenance(
-        inverse_dynamics=designed.provenance.inverse_dynamics, events=events
-    )
+    curve = BPoly.from_derivatives([ADDRESS, TOP - lead, IMPACT], derivatives)
+    return np.asarray(curve(time))

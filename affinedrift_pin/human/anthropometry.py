@@ -6,9 +6,17 @@ import numpy as np
 
 from ..description.bodies import Lump
 
-# Per cent of body mass; centre of mass from the upper landmark, and radii of gyration about the
-# sagittal, transverse and longitudinal axes, in per cent of length; length (mm) at the reference
-# height.
+HIP_HEIGHT = 0.53  # of stature
+NOMINAL_HEIGHT = 1.8  # m: the stature for which shapes and marker places are given
+
+_REFERENCE_HEIGHT = {"male": 1.741, "female": 1.735}  # m
+# The head runs from the vertex to C7, which is this far (mm) above the hips at that height.
+_C7_HEIGHT = {"male": 603.3, "female": 614.8}
+# The columns are:
+#   mass, in per cent of the body's;
+#   centre of mass from the upper landmark, in per cent of the length;
+#   radii of gyration about the sagittal, transverse and longitudinal axes, likewise;
+#   length (mm) at the reference height.
 _SEGMENTS = {
     "male": {
         "head": (6.94, 50.02, 30.3, 31.5, 26.1, 242.9),
@@ -35,31 +43,30 @@ _SEGMENTS = {
         "foot": (1.29, 40.14, 29.9, 27.9, 13.9, 228.3),
     },
 }
-# The head runs from the vertex to C7, which stands this far (mm) above the hips at the reference
-# height.
-_C7_HEIGHT = {"male": 603.3, "female": 614.8}
-HIP_HEIGHT = 0.53  # of body height
-_REFERENCE_HEIGHT = {"male": 1.741, "female": 1.735}
 
 
 @dataclass(frozen=True)
 class Segment:
+    """One segment's mass (kg) and length (m), and how that mass is spread."""
+
     mass: float
     length: float
+    #: The centre of mass from the upper landmark, as a fraction of the length.
     com_fraction: float
+    #: The radii of gyration about the link's x, y and z, as fractions of the length.
     radii: tuple[float, ...]
 
-    def lump(self, top: float) -> Lump:
-        """Standing upright, with its upper landmark at the height `top` in the link."""
-        inertia = self.mass * np.diag(np.square(self.length * np.array(self.radii)))
-        return Lump(self.mass, np.array([0.0, 0.0, top - self.com_fraction * self.length]), inertia)
+    def upright(self, top: float = 0.0) -> Lump:
+        """Return the segment upright, with its upper landmark at z = `top` in the link."""
+        com = np.array([0.0, 0.0, top - self.com_fraction * self.length])
+        radii = self.length * np.array(self.radii)
+        return Lump(self.mass, com, self.mass * np.diag(radii**2))
 
     def lying(self, back: float, height: float) -> Lump:
-        """Pointing forwards as a foot does, with its first landmark at x = `back`."""
-        upright = self.lump(0.0)
-        return Lump(
-            self.mass, np.array([back - upright.com[2], 0.0, height]), upright.inertia[::-1, ::-1]
-        )
+        """Return the segment pointing forwards like a foot, from x = `back` at z = `height`."""
+        upright = self.upright()
+        com = np.array([back - upright.com[2], 0.0, height])
+        return Lump(self.mass, com, upright.inertia[::-1, ::-1])
 
 
 @dataclass(frozen=True)
@@ -75,29 +82,32 @@ class Body:
         return self.segments[name]
 
     @property
-    def size(self) -> float:
-        """Against the 1.8 m for which other lengths are given."""
-        return self.height / 1.8
+    def scale(self) -> float:
+        """The stature over `NOMINAL_HEIGHT`."""
+        return self.height / NOMINAL_HEIGHT
+
+    @property
+    def c7_height(self) -> float:
+        """The height (m) of the base of the neck above the hips."""
+        return _C7_HEIGHT[self.sex] / 1000 * self.height / _REFERENCE_HEIGHT[self.sex]
 
 
 def segments(height: float, mass: float, sex: str, lengths: dict[str, float]) -> dict[str, Segment]:
-    """`lengths` (m) are measured ones, which replace those scaled from the height."""
+    """Scale de Leva's table to a stature (m) and a mass (kg).
+
+    `lengths` (m) are measured ones, by segment. They replace those scaled from the stature.
+    """
     scale = height / _REFERENCE_HEIGHT[sex] / 1000
-    found = {
+    scaled = {
         name: Segment(
-            mass * share / 100,
-            lengths.get(name, scale * length),
-            centre / 100,
-            tuple(r / 100 for r in radii),
+            mass=mass * share / 100,
+            length=lengths.get(name, scale * length),
+            com_fraction=centre / 100,
+            radii=tuple(radius / 100 for radius in radii),
         )
         for name, (share, centre, *radii, length) in _SEGMENTS[sex].items()
     }
-    # The table's palm faces forwards, and the model's faces the thigh, so the hand's first two axes
-    # change places.
-    sagittal, transverse, longitudinal = found["hand"].radii
-    return found | {"hand": replace(found["hand"], radii=(transverse, sagittal, longitudinal))}
-
-
-def c7_height(height: float, sex: str) -> float:
-    """Above the hips (m)."""
-    return _C7_HEIGHT[sex] / 1000 * height / _REFERENCE_HEIGHT[sex]
+    # The table's palm faces forwards and the model's faces the thigh, so two axes change places.
+    sagittal, transverse, longitudinal = scaled["hand"].radii
+    scaled["hand"] = replace(scaled["hand"], radii=(transverse, sagittal, longitudinal))
+    return scaled

@@ -1,68 +1,82 @@
-"""What every part of the body is built with."""
+"""Joint tables, sides and colours, which every part of the body is built with."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..core.arrays import Array
 from ..description.robot import Joint, Link, Robot, pose
 
-#: Each joint's axis on the lead (left) side, its range in degrees, and its torque bound in N·m at
-#: 80 kg.
-JointTable = Mapping[str, tuple[tuple[int, int, int], int, int, int]]
-
 SIDES = ("lead", "trail")
+#: The sign of y on each side. The body is built with its left side leading.
+OUTWARD = {"lead": 1.0, "trail": -1.0}
+
 SKIN = (0.85, 0.69, 0.58, 1.0)
 SHIRT = (0.42, 0.52, 0.63, 1.0)
 TROUSERS = (0.25, 0.28, 0.33, 1.0)
 
+_NOMINAL_MASS = 80  # kg
 
-def with_joints(
-    robot: Robot,
-    parent: str,
-    child: Link,
-    origin: Array,
-    joints: list[tuple[str, str, Array, float, float, float]],
-) -> Robot:
-    """Joints (name, kind, axis, lower, upper, effort) that share one point, with massless links
-    between.
+
+class Hinge(NamedTuple):
+    """One anatomical rotation, as it is on the lead side."""
+
+    axis: tuple[int, int, int]
+    lower: int  # degrees
+    upper: int  # degrees
+    torque: int  # N·m at most, for a body of `_NOMINAL_MASS`
+
+
+JointTable = Mapping[str, Hinge]
+
+
+def anatomical_joints(table: JointTable, mass: float, side: str = "") -> list[Joint]:
+    """Return a table's joints, with torque bounds for a body of this mass (kg).
+
+    The trail side's axes are mirrored, so an angle means the same on both sides. The joints have no
+    parent or child until `with_chain` connects them.
     """
-    for index, (name, kind, axis, lower, upper, effort) in enumerate(joints):
-        link = child if index == len(joints) - 1 else Link(f"{name}_link")
-        placement = pose() if index else pose(origin)
-        robot = robot.updated(
-            [link], [Joint(name, kind, parent, link.name, placement, axis, lower, upper, effort)]
-        )
-        parent = link.name
-    return robot
-
-
-def anatomical(
-    table: JointTable, side: str, mass: float
-) -> list[tuple[str, str, Array, float, float, float]]:
-    flip = np.array([-1.0, 1.0, -1.0]) if side == "trail" else np.ones(3)
-    prefix = f"{side}_" if side else ""
+    mirror = np.array([-1.0, 1.0, -1.0]) if side == "trail" else np.ones(3)
     return [
-        (
-            prefix + name,
-            "revolute",
-            flip * axis,
-            np.radians(lower),
-            np.radians(upper),
-            round(torque * mass / 80, 6),
+        Joint(
+            name=f"{side}_{name}" if side else name,
+            kind="revolute",
+            parent="",
+            child="",
+            axis=mirror * hinge.axis,
+            lower=np.radians(hinge.lower),
+            upper=np.radians(hinge.upper),
+            effort=round(hinge.torque * mass / _NOMINAL_MASS, 6),
         )
-        for name, (axis, lower, upper, torque) in table.items()
+        for name, hinge in table.items()
     ]
 
 
-def point(x: float, y: float, z: float) -> Array:
-    return np.array([x, y, z], dtype=float)
+def with_chain(robot: Robot, parent: str, child: Link, centre: Array, joints: list[Joint]) -> Robot:
+    """Hang `child` from `parent` by joints in series, with massless links between them.
+
+    All the joints lie at `centre` (m), in the parent's frame.
+    """
+    origin = pose(centre)
+    for joint in joints:
+        link = child if joint is joints[-1] else Link(f"{joint.name}_link")
+        connected = replace(joint, parent=parent, child=link.name, origin=origin)
+        robot = robot.updated([link], [connected])
+        parent = link.name
+        origin = pose()
+    return robot
 
 
 def limb_groups(tables: Mapping[str, JointTable]) -> dict[str, list[str]]:
-    """Each side's groups of inputs, from the joints of each group."""
+    """Return the joints' names in each group on each side, such as `lead_wrist`."""
     return {
-        f"{side}_{group}": [f"{side}_{x}" for x in joints]
+        f"{side}_{group}": [f"{side}_{name}" for name in table]
         for side in SIDES
-        for group, joints in tables.items()
+        for group, table in tables.items()
     }
+
+
+def point(x: float = 0, y: float = 0, z: float = 0) -> Array:
+    return np.array([x, y, z], dtype=float)

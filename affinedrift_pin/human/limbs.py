@@ -2,145 +2,161 @@
 
 import numpy as np
 
+from ..core.arrays import Array
 from ..description.bodies import ball, capsule, composite
 from ..description.robot import Link, Robot, Visual, pose
 from .anthropometry import Body
-from .chains import SHIRT, SKIN, TROUSERS, JointTable, anatomical, point, with_joints
+from .chains import (
+    OUTWARD,
+    SHIRT,
+    SKIN,
+    TROUSERS,
+    Hinge,
+    JointTable,
+    anatomical_joints,
+    point,
+    with_chain,
+)
 
-# The wrist's radial range includes the give of the fingers, since the model's grip has none.
-_ARM: dict[str, JointTable] = {
+ARM_GROUPS: dict[str, JointTable] = {
     "girdle": {
-        "girdle_elevation": ((1, 0, 0), -25, 45, 180),
-        "girdle_protraction": ((0, 0, -1), -35, 45, 180),
+        "girdle_elevation": Hinge((1, 0, 0), -25, 45, 180),
+        "girdle_protraction": Hinge((0, 0, -1), -35, 45, 180),
     },
-    "upper_arm": {
-        "shoulder_flexion": ((0, -1, 0), -60, 180, 150),
-        "shoulder_abduction": ((1, 0, 0), -60, 85, 150),
-        "shoulder_rotation": ((0, 0, -1), -100, 100, 70),
+    "shoulder": {
+        "shoulder_flexion": Hinge((0, -1, 0), -60, 180, 150),
+        "shoulder_abduction": Hinge((1, 0, 0), -60, 85, 150),
+        "shoulder_rotation": Hinge((0, 0, -1), -100, 100, 70),
     },
-    "forearm": {
-        "elbow_flexion": ((0, -1, 0), -10, 150, 90),
-        "forearm_pronation": ((0, 0, -1), -100, 100, 30),
+    "elbow": {
+        "elbow_flexion": Hinge((0, -1, 0), -10, 150, 90),
+        "forearm_pronation": Hinge((0, 0, -1), -100, 100, 30),
     },
-    "hand": {
-        "wrist_flexion": ((-1, 0, 0), -85, 80, 40),
-        "wrist_deviation": ((0, -1, 0), -55, 70, 40),
+    "wrist": {
+        "wrist_flexion": Hinge((-1, 0, 0), -85, 80, 40),
+        # The radial range includes the give of the fingers, since the model's grip has none.
+        "wrist_deviation": Hinge((0, -1, 0), -55, 70, 40),
     },
 }
-ARM_GROUPS = dict(zip(("girdle", "shoulder", "elbow", "wrist"), _ARM.values(), strict=True))
-
-
-def with_arm(robot: Robot, side: str, body: Body) -> Robot:
-    size = body.size
-    out = 1.0 if side == "lead" else -1.0
-    neck = body["middle_trunk"].length + body["upper_trunk"].length
-    shoulder = point(0, out * 0.155 * size, -0.015 * size)
-    elbow, wrist, knuckle = (
-        point(0, 0, -body[name].length) for name in ("upper_arm", "forearm", "hand")
-    )
-    palm = point(0, -out * 0.02 * size, -0.9 * body["hand"].length)
-    zero = np.zeros(3)
-    links: dict[str, Link | list[Visual]] = {
-        "girdle": Link(
-            f"{side}_girdle",
-            visuals=tuple(capsule(point(0, 0, -0.03), shoulder, 0.056 * size, SHIRT)),
-        ),
-        "upper_arm": [
-            *capsule(zero, elbow / 2, 0.052 * size, SHIRT),
-            *capsule(elbow / 2, elbow, 0.041 * size, SKIN),
-        ],
-        "forearm": [
-            *capsule(zero, wrist / 2, 0.038 * size, SKIN),
-            *capsule(wrist / 2, wrist, 0.029 * size, SKIN),
-        ],
-        "hand": [*capsule(zero, knuckle * 0.7, 0.029 * size, SKIN), ball(palm, 0.038 * size, SKIN)],
-    }
-    origins = (point(0, out * 0.025 * size, neck), shoulder, elbow, wrist)
-    parent = "thorax"
-    for (name, shape), origin in zip(links.items(), origins, strict=True):
-        link = (
-            shape
-            if isinstance(shape, Link)
-            else composite(f"{side}_{name}", [body[name].lump(0.0)], shape)
-        )
-        robot = with_joints(robot, parent, link, origin, anatomical(_ARM[name], side, body.mass))
-        parent = link.name
-    # The shaft crosses the palm obliquely, and each hand sits a little over the top of the grip.
-    oblique, rolled = (
-        (np.radians(58), np.radians(25)) if side == "lead" else (np.radians(50), np.radians(5))
-    )
-    return robot.with_frame(
-        f"{side}_palm", parent, pose(palm, (0, -oblique, 0)) @ pose(rpy=(0, 0, rolled))
-    )
-
-
-# The ankle's rotation stands for the turning of the shank at the knee too, which no marker set here
-# tells from it.
 LEG_GROUPS: dict[str, JointTable] = {
     "hip": {
-        "hip_flexion": ((0, -1, 0), -30, 120, 300),
-        "hip_abduction": ((1, 0, 0), -30, 50, 200),
-        "hip_rotation": ((0, 0, -1), -50, 50, 100),
+        "hip_flexion": Hinge((0, -1, 0), -30, 120, 300),
+        "hip_abduction": Hinge((1, 0, 0), -30, 50, 200),
+        "hip_rotation": Hinge((0, 0, -1), -50, 50, 100),
     },
-    "knee": {"knee_flexion": ((0, 1, 0), -10, 140, 250)},
+    "knee": {"knee_flexion": Hinge((0, 1, 0), -10, 140, 250)},
     "ankle": {
-        "ankle_dorsiflexion": ((0, -1, 0), -50, 40, 200),
-        "ankle_inversion": ((-1, 0, 0), -30, 40, 80),
-        "ankle_rotation": ((0, 0, -1), -45, 45, 60),
+        "ankle_dorsiflexion": Hinge((0, -1, 0), -50, 40, 200),
+        "ankle_inversion": Hinge((-1, 0, 0), -30, 40, 80),
+        # This includes the shank's turning at the knee, which no marker set here tells from it.
+        "ankle_rotation": Hinge((0, 0, -1), -45, 45, 60),
     },
 }
-# In metres from the ankle, on a body of 1.8 m in shoes.
+
+# In degrees. The shaft crosses the palm obliquely, and each hand sits a little over the grip's top.
+_GRIP_OBLIQUITY = {"lead": 58, "trail": 50}
+_GRIP_ROLL = {"lead": 25, "trail": 5}
+
+# In metres, on a body of the nominal height in shoes. The first three are from the ankle.
 _HEEL = -0.075
 _TOE = 0.22
 _SOLE = -0.08
 _HEEL_WIDTH = 0.08
 _TOE_WIDTH = 0.11
 _HIPS_APART = 0.18
-_SHOE = (0.93, 0.93, 0.92, 1.0)
+
+_SHOE_COLOUR = (0.93, 0.93, 0.92, 1.0)
 
 
-def sole(body: Body) -> list[list[float]]:
-    """The corners of the shoe's patch, in the foot's frame."""
-    corners = [
-        (x, side * width / 2, _SOLE)
-        for x, width in ((_HEEL, _HEEL_WIDTH), (_TOE, _TOE_WIDTH))
-        for side in (1, -1)
+def with_arm(robot: Robot, side: str, body: Body) -> Robot:
+    """Add an arm that hangs from the thorax, with the frame `SIDE_palm` on the grip's axis."""
+    scale = body.scale
+    outward = OUTWARD[side]
+    trunk_length = body["middle_trunk"].length + body["upper_trunk"].length
+    # Each point is in the frame of the link before it.
+    sternum = point(0, outward * 0.025 * scale, trunk_length)
+    shoulder = point(0, outward * 0.155 * scale, -0.015 * scale)
+    elbow = point(z=-body["upper_arm"].length)
+    wrist = point(z=-body["forearm"].length)
+    knuckle = point(z=-body["hand"].length)
+    palm = point(0, -outward * 0.02 * scale, 0.9 * knuckle[2])
+
+    girdle = capsule(point(z=-0.03), shoulder, 0.056 * scale, SHIRT)
+    upper_arm = capsule(point(), elbow / 2, 0.052 * scale, SHIRT)
+    upper_arm += capsule(elbow / 2, elbow, 0.041 * scale, SKIN)
+    forearm = capsule(point(), wrist / 2, 0.038 * scale, SKIN)
+    forearm += capsule(wrist / 2, wrist, 0.029 * scale, SKIN)
+    hand = capsule(point(), knuckle * 0.7, 0.029 * scale, SKIN)
+    hand.append(ball(palm, 0.038 * scale, SKIN))
+
+    links = [
+        Link(f"{side}_girdle", visuals=tuple(girdle)),
+        _hanging_link(body, side, "upper_arm", upper_arm),
+        _hanging_link(body, side, "forearm", forearm),
+        _hanging_link(body, side, "hand", hand),
     ]
-    return [[round(body.size * x, 6) for x in corner] for corner in corners]
+    centres = [sternum, shoulder, elbow, wrist]
+    robot = _with_limb(robot, "thorax", links, centres, ARM_GROUPS, side, body.mass)
+
+    oblique = pose(palm, (0, -np.radians(_GRIP_OBLIQUITY[side]), 0))
+    roll = pose(rpy=(0, 0, np.radians(_GRIP_ROLL[side])))
+    return robot.with_frame(f"{side}_palm", f"{side}_hand", oblique @ roll)
 
 
 def with_leg(robot: Robot, side: str, body: Body) -> Robot:
-    size = body.size
-    out = 1.0 if side == "lead" else -1.0
-    zero = point(0, 0, 0)
-    knee, ankle = (point(0, 0, -body[name].length) for name in ("thigh", "shank"))
-    shoe = [
-        Visual(
-            "box",
-            (size * (_TOE - _HEEL), size * _HEEL_WIDTH, size * 0.02),
-            pose(size * point((_TOE + _HEEL) / 2, 0, _SOLE + 0.01)),
-            TROUSERS,
-        ),
-        *capsule(
-            size * point(-0.03, 0, -0.03), size * point(_TOE - 0.04, 0, -0.04), 0.04 * size, _SHOE
-        ),
-    ]
+    """Add a leg that hangs from the pelvis. The foot's frame is at the ankle."""
+    scale = body.scale
+    # Each point is in the frame of the link before it.
+    hip = point(y=OUTWARD[side] * scale * _HIPS_APART / 2)
+    knee = point(z=-body["thigh"].length)
+    ankle = point(z=-body["shank"].length)
+
+    thigh = capsule(point(), knee, 0.072 * scale, TROUSERS)
+    shank = capsule(point(), 0.92 * ankle, 0.052 * scale, TROUSERS)
+    foot = body["foot"].lying(back=scale * (_HEEL + 0.01), height=scale * _SOLE / 2)
     links = [
-        composite(
-            f"{side}_thigh", [body["thigh"].lump(0.0)], capsule(zero, knee, 0.072 * size, TROUSERS)
-        ),
-        composite(
-            f"{side}_shank",
-            [body["shank"].lump(0.0)],
-            capsule(zero, 0.92 * ankle, 0.052 * size, TROUSERS),
-        ),
-        composite(
-            f"{side}_foot", [body["foot"].lying(size * (_HEEL + 0.01), size * _SOLE / 2)], shoe
-        ),
+        _hanging_link(body, side, "thigh", thigh),
+        _hanging_link(body, side, "shank", shank),
+        composite(f"{side}_foot", [foot], _shoe_visuals(scale)),
     ]
-    origins = (point(0, out * size * _HIPS_APART / 2, 0), knee, ankle)
-    parent = "pelvis"
-    for link, origin, joints in zip(links, origins, LEG_GROUPS.values(), strict=True):
-        robot = with_joints(robot, parent, link, origin, anatomical(joints, side, body.mass))
+    return _with_limb(robot, "pelvis", links, [hip, knee, ankle], LEG_GROUPS, side, body.mass)
+
+
+def sole_corners(body: Body) -> list[list[float]]:
+    """Return the four corners (m) of the shoe's patch, in the foot's frame."""
+    corners = [
+        (_HEEL, _HEEL_WIDTH / 2, _SOLE),
+        (_HEEL, -_HEEL_WIDTH / 2, _SOLE),
+        (_TOE, _TOE_WIDTH / 2, _SOLE),
+        (_TOE, -_TOE_WIDTH / 2, _SOLE),
+    ]
+    return [[round(body.scale * length, 6) for length in corner] for corner in corners]
+
+
+def _hanging_link(body: Body, side: str, segment: str, visuals: list[Visual]) -> Link:
+    return composite(f"{side}_{segment}", [body[segment].upright()], visuals)
+
+
+def _with_limb(
+    robot: Robot,
+    parent: str,
+    links: list[Link],
+    centres: list[Array],
+    groups: dict[str, JointTable],
+    side: str,
+    mass: float,
+) -> Robot:
+    """Hang each link from the one before it, by one group of joints at one centre."""
+    for link, centre, table in zip(links, centres, groups.values(), strict=True):
+        robot = with_chain(robot, parent, link, centre, anatomical_joints(table, mass, side))
         parent = link.name
     return robot
+
+
+def _shoe_visuals(scale: float) -> list[Visual]:
+    sides = (scale * (_TOE - _HEEL), scale * _HEEL_WIDTH, scale * 0.02)
+    centre = scale * point((_TOE + _HEEL) / 2, 0, _SOLE + 0.01)
+    sole = Visual("box", sides, pose(centre), TROUSERS)
+    back = scale * point(-0.03, 0, -0.03)
+    front = scale * point(_TOE - 0.04, 0, -0.04)
+    return [sole, *capsule(back, front, 0.04 * scale, _SHOE_COLOUR)]

@@ -13,10 +13,10 @@ from ...core.schema import parse
 from ...description.bodies import mirrored
 from ...description.description import Description
 from ...description.robot import Joint, Link, Robot
-from ...description.spec import PlantSpec
+from ...description.spec import PlantSpec, SpringSpec
 from ...human.anthropometry import Body, segments
 from ...human.chains import SIDES, limb_groups
-from ...human.limbs import ARM_GROUPS, LEG_GROUPS, sole, with_arm, with_leg
+from ...human.limbs import ARM_GROUPS, LEG_GROUPS, sole_corners, with_arm, with_leg
 from ...human.trunk import NECK, PELVIS, SPINE, with_trunk
 from ...plant.plant import Plant
 from .club import Club, checked_club, club_parts
@@ -25,6 +25,7 @@ from .recipe import Build, Recipe
 TARGET_LINE = "target_line"  # a fitted golfer's frame, whose x points at the capture's target
 # Keeps M invertible where a branch swings a shoulder through gimbal lock.
 ARMATURE = 1e-4
+# The trail hand's bushing. Each pair is for translation and then rotation, in SI units.
 COMPLIANT_GRIP = {"stiffness": (1e5, 600.0), "damping": (100.0, 0.4)}
 
 
@@ -68,55 +69,71 @@ def golfer(
 
 
 def built_golfer(build: Build, club: Club) -> Plant:
+    """Build the golfer of either hand, from values that are already checked."""
     robot, spec = right_hander(build, club)
-    return Plant(Description(mirrored(robot) if build.handedness == "left" else robot, spec))
+    if build.handedness == "left":
+        robot = mirrored(robot)
+    return Plant(Description(robot, spec))
 
 
 def is_golfer(plant: Plant) -> bool:
-    """Whether the plant has the builder's topology, however it was scaled, fitted or saved."""
-    return {"clubhead", "mid_grip", "thorax", "trail_palm"} <= set(plant.frames) and {
-        "lead_grip",
-        *PELVIS,
-    } <= set(plant.robot.joints)
+    """Tell whether the plant has the builder's topology, however it was scaled, fitted or saved."""
+    frames = {"clubhead", "mid_grip", "thorax", "trail_palm"}
+    joints = {"lead_grip", *PELVIS}
+    return frames.issubset(plant.frames) and joints.issubset(plant.robot.joints)
 
 
 def is_left_handed(plant: Plant) -> bool:
+    """Tell whether the golfer was mirrored, which reverses the pelvis's slide along y."""
     return bool(plant.robot.joints["pelvis_y"].axis[1] < 0)
 
 
 def right_hander(
     build: Build, club: Club, lengths: dict[str, float] | None = None
 ) -> tuple[Robot, PlantSpec]:
-    body = Body(
-        build.height,
-        build.mass,
-        build.sex,
-        segments(build.height, build.mass, build.sex, lengths or {}),
-    )
-    parts = club_parts(club, build.shaft == "flexible")
+    """Describe a right-handed golfer, whichever hand the build names.
+
+    `lengths` (m) are measured ones, by segment. They replace those scaled from the height.
+    """
+    scaled = segments(build.height, build.mass, build.sex, lengths or {})
+    body = Body(build.height, build.mass, build.sex, scaled)
     is_whole = build.body == "whole"
-    robot = with_trunk(Robot("golfer", {"ground": Link("ground")}, {}), body, has_neck=is_whole)
+
+    robot = Robot("golfer", {"ground": Link("ground")}, {})
+    robot = with_trunk(robot, body, has_neck=is_whole)
     for side in SIDES:
-        robot = (
-            with_leg(with_arm(robot, side, body), side, body)
-            if is_whole
-            else with_arm(robot, side, body)
-        )
-    hold = Joint("lead_grip", "fixed", "lead_palm", "club")
-    robot = robot.updated(parts.links, [hold, *parts.joints])
+        robot = with_arm(robot, side, body)
+        if is_whole:
+            robot = with_leg(robot, side, body)
+
+    parts = club_parts(club, flexible=build.shaft == "flexible")
+    lead_grip = Joint("lead_grip", "fixed", "lead_palm", "club")
+    robot = robot.updated(parts.links, [lead_grip, *parts.joints])
+    return robot, _plant_spec(build, club, body, parts.springs)
+
+
+def _plant_spec(build: Build, club: Club, body: Body, springs: list[SpringSpec]) -> PlantSpec:
+    """Say how the golfer is driven, how it stands and how its trail hand holds the club."""
+    hinges = tuple(spring.joint for spring in springs)
+    recipe = Recipe(build=build, club=club, shaft_hinges=hinges)
+    table: dict[str, object] = {"built_from": recipe.as_key(), "spring": springs}
+
     groups = {"trunk": list(SPINE)} | limb_groups(ARM_GROUPS)
-    if is_whole:
+    if build.body == "whole":
         groups = limb_groups(LEG_GROUPS) | groups | {"neck": list(NECK)}
+        table["prescribed"] = ()
+        table["passive"] = (*PELVIS, *hinges)
+        table["foot"] = [{"frame": f"{side}_foot", "patch": sole_corners(body)} for side in SIDES]
+    else:
+        table["prescribed"] = PELVIS
+        table["passive"] = hinges
+        table["foot"] = []
+    table["groups"] = groups
+    table["armature"] = {name: ARMATURE for members in groups.values() for name in members}
+
     grip = {"name": "trail_grip", "frames": ["trail_palm", "grip_trail"]}
-    hinges = tuple(spring.joint for spring in parts.springs)
-    table: dict[str, object] = {
-        "built_from": Recipe(build=build, club=club, shaft_hinges=hinges).as_key(),
-        "prescribed": () if is_whole else PELVIS,
-        "passive": (*(PELVIS if is_whole else ()), *hinges),
-        "foot": [{"frame": f"{side}_foot", "patch": sole(body)} for side in SIDES if is_whole],
-        "spring": parts.springs,
-        "armature": {name: ARMATURE for members in groups.values() for name in members},
-        "groups": groups,
-    }
-    table |= {"loop": [grip]} if build.grip == "weld" else {"bushing": [grip | COMPLIANT_GRIP]}
-    return robot, parse(PlantSpec, table)
+    if build.grip == "weld":
+        table["loop"] = [grip]
+    else:
+        table["bushing"] = [grip | COMPLIANT_GRIP]
+    return parse(PlantSpec, table)

@@ -1,4 +1,4 @@
-"""Typical joint angles through a swing. They are priors for the fit and key postures for the demo."""
+"""Typical joint angles through a swing: the fit's priors, and the demo's key postures."""
 
 import numpy as np
 
@@ -49,5 +49,5 @@ _ANGLES = {
 
 
 def key_postures(plant: Plant) -> Array:
-    """(3, nq): address, top and impact. The loop is not closed in them."""
+    """Return q (3, nq) at address, the top and impact. The loop is not closed in them."""
     return np.radians([_ANGLES.get(name, (0, 0, 0)) for name in plant.positions]).T
