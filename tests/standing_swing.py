@@ -13,20 +13,29 @@ from scipy.interpolate import make_interp_spline
 from scipy.optimize import least_squares
 
 import affinedrift_pin as ad
-from affinedrift_pin.golf.capture.labels import read_marker_set
+from affinedrift_pin.golf.capture.marker_set import read_marker_set
 
-from .captures import marker_tracks, unseen_swing, write_c3d
+from .captures import (
+    downswing_rows,
+    marker_tracks,
+    other_side,
+    relative_error,
+    unseen_swing,
+    write_c3d,
+)
 
 SIDES = ("lead", "trail")
 LEGS = [
     name
     for name in ad.golfer(body="whole").inputs
-    if any(x in name for x in ("hip", "knee", "ankle"))
+    if any(joint in name for joint in ("hip", "knee", "ankle"))
 ]
 
 
 @dataclass
 class StandingSwing:
+    """A capture with plates, and the true kinetics behind it."""
+
     path: Path
     time: np.ndarray
     forces: np.ndarray  # (N, 2, 3) on the lead and the trail foot
@@ -34,57 +43,103 @@ class StandingSwing:
     loads: Path  # the plates as a table, by left and right
 
 
-def _with_legs(plant, upper, swing, sway):
-    """The feet stay flat, the head turns back against the trunk, and the pelvis is moved by `sway`
-    (N, 2).
-    """
-    tree, names = plant.tree, list(plant.positions)
-    q = np.zeros((len(swing.time), len(names)))
-    q[:, [names.index(name) for name in upper.positions]] = swing.q
-    q[:, names.index("neck_rotation")] = -0.7 * (
-        q[:, names.index("pelvis_yaw")] + q[:, names.index("spine_rotation")]
+def standing_swing(folder, marker_set="gears", seed=0, mirrored=False):
+    """Write a capture of a balanced swing. A mirrored one is a left-hander's."""
+    _, swing = unseen_swing("driver", seed)
+    plant = ad.golfer(height=1.75, mass=72, club="driver", body="whole")
+    sway = np.zeros((len(swing.time), 2))
+    for _ in range(3):
+        q = _with_legs(plant, swing, sway)
+        needed, net = _unsupported(plant, swing.time, q)
+        sway += _balancing_sway(net, swing.time[1] - swing.time[0])
+    feet = plant.tree.placements(q[:1], [f"{side}_foot" for side in SIDES])[0, :, :3, 3]
+    plates = _plates(net, feet)
+    torques = _leg_torques(plant.tree.model, q, needed, plates)
+    forces = plates[..., :3]
+
+    labels, points = marker_tracks(plant, q, read_marker_set(marker_set), seed)
+    measured = np.concatenate([plates, plates[-1:].repeat(len(points) - len(q), axis=0)])
+    measured += np.random.default_rng(seed).normal(0, 1, measured.shape) * [2, 2, 2, 0.3, 0.3, 0.3]
+    left_then_right = measured
+    if mirrored:
+        labels = [other_side(label) for label in labels]
+        points = points * [1, -1, 1]
+        forces = forces * [1, -1, 1]
+        measured = measured * [1, -1, 1, -1, 1, -1]
+        left_then_right = measured[:, ::-1]
+    path = write_c3d(folder / "standing.c3d", labels, points, 400, plates=measured)
+    loads = _write_loads(folder / "loads.csv", left_then_right)
+    return StandingSwing(path, swing.time, forces, torques, loads)
+
+
+def errors(fit, truth):
+    """Return the relative errors of the feet's forces and the legs' torques, over the downswing."""
+    motion = fit.motion
+    rows, true_rows = downswing_rows(motion.time, truth.time)
+    split = motion.decompose()
+    axes = np.array(motion.record["capture"]["model_axes"])
+    forces = [split.reaction(f"{side}_foot").total[rows, :3] @ axes for side in SIDES]
+    torques = motion.u[rows][:, [fit.plant.inputs.index(name) for name in LEGS]]
+    return (
+        relative_error(np.stack(forces, axis=1), truth.forces[true_rows]),
+        relative_error(torques, truth.torques[true_rows]),
     )
-    q[:, names.index("pelvis_z")] -= 0.02
+
+
+def _with_legs(plant, swing, sway):
+    """Return the whole body's q for an upper body's swing, with the pelvis moved by `sway` (N, 2).
+
+    The feet stay flat, and the head turns back against the trunk.
+    """
+    column = plant.positions.index
+    q = np.zeros((len(swing.time), len(plant.positions)))
+    q[:, [column(name) for name in swing.plant.positions]] = swing.q
+    trunk_turn = q[:, column("pelvis_yaw")] + q[:, column("spine_rotation")]
+    q[:, column("neck_rotation")] = -0.7 * trunk_turn
+    q[:, column("pelvis_z")] -= 0.02
     q[:, :2] += sway
+
+    def miss(angles, posture, columns, side, foot):
+        posture[columns] = angles
+        placed = pin.SE3(plant.tree.placements(posture[None], [f"{side}_foot"])[0, 0])
+        error = pin.log6(foot.inverse() * placed).vector
+        # The leg has an angle to spare, so the knee and the ankle's rotation are gently held.
+        return np.r_[error, 0.02 * (angles[3] - 0.5), 0.05 * angles[6]]
+
     knots = np.arange(0, len(q), 8)
+    guess = [0.5, 0.2, 0, 0.5, 0.2, 0.2, 0]
     for side, sign in zip(SIDES, (1, -1), strict=True):
-        columns = [names.index(name) for name in LEGS if name.startswith(side)]
+        columns = [column(name) for name in LEGS if name.startswith(side)]
         foot = pin.SE3(pin.rpy.rpyToMatrix(0, 0, 0.2 * sign), np.array([0.02, 0.27 * sign, 0.078]))
-
-        def miss(angles, row, columns=columns, side=side, foot=foot):
-            row[columns] = angles
-            placed = pin.SE3(tree.placements(row[None], [f"{side}_foot"])[0, 0])
-            return np.r_[
-                pin.log6(foot.inverse() * placed).vector, 0.02 * (angles[3] - 0.5), 0.05 * angles[6]
-            ]
-
-        legs = [
-            least_squares(miss, [0.5, 0.2, 0, 0.5, 0.2, 0.2, 0], args=(q[k].copy(),)).x
-            for k in knots
-        ]
+        legs = [least_squares(miss, guess, args=(row, columns, side, foot)).x for row in q[knots]]
         q[:, columns] = make_interp_spline(swing.time[knots], legs, k=5)(swing.time)
     return q
 
 
-def _unsupported(tree, names, time, q):
-    """At each state: the joint forces (N, nv) that the motion needs with no ground, and the root's
-    wrench (N, 6).
-    """
-    model, data, spline = tree.model, tree.model.createData(), make_interp_spline(time, q, k=5)
-    assert list(model.names)[1:] == list(names)
-    root, needed, net = model.getJointId("pelvis_list"), [], []
-    for state in zip(q, spline(time, 1), spline(time, 2), strict=True):
-        needed.append(pin.rnea(model, data, *state).copy())
-        pin.forwardKinematics(model, data, state[0])
+def _unsupported(plant, time, q):
+    """Return the joint forces (N, nv) and the root's wrench (N, 6) that q needs with no ground."""
+    model = plant.tree.model
+    data = model.createData()
+    assert list(model.names)[1:] == list(plant.positions)
+    spline = make_interp_spline(time, q, k=5)
+    root = model.getJointId("pelvis_list")
+    needed = []
+    net = []
+    for position, velocity, acceleration in zip(q, spline(time, 1), spline(time, 2), strict=True):
+        needed.append(pin.rnea(model, data, position, velocity, acceleration).copy())
+        pin.forwardKinematics(model, data, position)
         net.append(data.oMi[root].act(data.f[root]).vector)
     return np.array(needed), np.array(net)
 
 
 def _balancing_sway(net, step):
-    """The shift that brings the centre of pressure between the feet, for 60 kg at 1.15 m on a cart."""
+    """Return the shift (N, 2) that brings the centre of pressure between the feet.
+
+    For this, the body is 60 kg at a height of 1.15 m on a cart.
+    """
     excess = np.column_stack([-net[:, 4] - 0.08 * net[:, 2], net[:, 3]])
-    second = np.diff(np.eye(len(net) + 2), 2, axis=0)[:, 1:-1] / step**2
-    return np.linalg.solve(60 * (1.15 * second - 9.81 * np.eye(len(net))), excess)
+    second_derivative = np.diff(np.eye(len(net) + 2), 2, axis=0)[:, 1:-1] / step**2
+    return np.linalg.solve(60 * (1.15 * second_derivative - 9.81 * np.eye(len(net))), excess)
 
 
 def _centre_of_pressure(force, moment):
@@ -92,82 +147,46 @@ def _centre_of_pressure(force, moment):
 
 
 def _plates(net, feet):
-    """(N, 2, 6) about the origin. The feet also squeeze the floor with 50 N, which no motion shows."""
-    force, moment = net[:, :3], net[:, 3:]
+    """Share the net wrench between the two feet, as wrenches (N, 2, 6) about the origin."""
+    force, moment = np.hsplit(net, 2)
     centre = _centre_of_pressure(force, moment)
-    couple, apart = moment - np.cross(centre, force), (feet[0] - feet[1]) * [1, 1, 0]
-    share = ((centre - feet[1]) @ apart / (apart @ apart)).clip(0.15, 0.85)[:, None]
-    wrenches = []
-    for part, offset, sign in ((share, 1 - share, 1), (1 - share, -share, -1)):
-        # Three quarters of the twist comes from pushing the feet opposite ways.
-        own = part * force + sign * (
-            0.75 * np.cross(couple, apart) / (apart @ apart) - 50 * apart / np.linalg.norm(apart)
-        )
-        wrenches.append(
-            np.hstack([own, np.cross(centre + offset * apart, own) + 0.25 * part * couple])
-        )
-    return np.stack(wrenches, axis=1)
+    couple = moment - np.cross(centre, force)
+    apart = (feet[0] - feet[1]) * [1, 1, 0]
+    lead_share = ((centre - feet[1]) @ apart / (apart @ apart)).clip(0.15, 0.85)[:, None]
+    # Three quarters of the twist comes from pushing the feet opposite ways.
+    push = 0.75 * np.cross(couple, apart) / (apart @ apart)
+    # The feet also squeeze the floor with 50 N, which no motion shows.
+    push -= 50 * apart / np.linalg.norm(apart)
+
+    def wrench(share, point, own_push):
+        own = share * force + own_push
+        return np.hstack([own, np.cross(point, own) + 0.25 * share * couple])
+
+    lead = wrench(lead_share, centre + (1 - lead_share) * apart, push)
+    trail = wrench(1 - lead_share, centre - lead_share * apart, -push)
+    return np.stack([lead, trail], axis=1)
+
+
+def _leg_torques(model, q, unsupported, plates):
+    """Take the plates' part off the joint forces (N, nv), and return the legs' columns."""
+    data = model.createData()
+    needed = unsupported.copy()
+    for row, position in enumerate(q):
+        for side, wrench in zip(SIDES, plates[row], strict=True):
+            frame = model.getFrameId(f"{side}_foot")
+            jacobian = pin.computeFrameJacobian(model, data, position, frame, pin.WORLD)
+            needed[row] -= jacobian.T @ wrench
+    return needed[:, [model.joints[model.getJointId(name)].idx_v for name in LEGS]]
 
 
 def _write_loads(path, wrenches):
     table = {"time": np.arange(len(wrenches)) / 400}
-    for side, (force, moment) in zip(
-        ("left", "right"), (np.hsplit(x, 2) for x in wrenches.swapaxes(0, 1)), strict=True
-    ):
+    for index, side in enumerate(("left", "right")):
+        force, moment = np.hsplit(wrenches[:, index], 2)
         point = _centre_of_pressure(force, moment)
-        for kind, values in zip(
-            "fpt", (force, point, moment - np.cross(point, force)), strict=True
-        ):
-            table |= {
-                f"{side}_foot_{kind}{axis}": x for axis, x in zip("xyz", values.T, strict=True)
-            }
+        couple = moment - np.cross(point, force)
+        for kind, vectors in {"f": force, "p": point, "t": couple}.items():
+            for axis, values in zip("xyz", vectors.T, strict=True):
+                table[f"{side}_foot_{kind}{axis}"] = values
     pd.DataFrame(table).to_csv(path, index=False)
     return path
-
-
-def standing_swing(folder, marker_set="gears", seed=0, mirrored=False):
-    upper, swing = unseen_swing("driver", seed)
-    plant = ad.golfer(height=1.75, mass=72, club="driver", body="whole")
-    tree, sway = plant.tree, np.zeros((len(swing.time), 2))
-    for _ in range(3):
-        q = _with_legs(plant, upper, swing, sway)
-        needed, net = _unsupported(tree, plant.positions, swing.time, q)
-        sway += _balancing_sway(net, swing.time[1] - swing.time[0])
-    model, data = tree.model, tree.model.createData()
-    plates = _plates(net, tree.placements(q[:1], [f"{side}_foot" for side in SIDES])[0, :, :3, 3])
-    for row, (position, wrenches) in enumerate(zip(q, plates, strict=True)):
-        for side, wrench in zip(SIDES, wrenches, strict=True):
-            frame = model.getFrameId(f"{side}_foot")
-            needed[row] -= (
-                pin.computeFrameJacobian(model, data, position, frame, pin.WORLD).T @ wrench
-            )
-    torques = needed[:, [model.joints[model.getJointId(name)].idx_v for name in LEGS]]
-
-    labels, points = marker_tracks(plant, q, read_marker_set(marker_set), seed)
-    measured = np.concatenate([plates, plates[-1:].repeat(len(points) - len(q), axis=0)])
-    measured += np.random.default_rng(seed).normal(0, 1, measured.shape) * [2, 2, 2, 0.3, 0.3, 0.3]
-    if mirrored:
-        labels = [{"L": "R", "R": "L"}.get(label[0], label[0]) + label[1:] for label in labels]
-        points, measured = points * [1, -1, 1], measured * [1, -1, 1, -1, 1, -1]
-    path = write_c3d(folder / "standing.c3d", labels, points, 400, plates=measured)
-    loads = _write_loads(folder / "loads.csv", measured[:, ::-1] if mirrored else measured)
-    return StandingSwing(
-        path, swing.time, plates[..., :3] * [1, -1 if mirrored else 1, 1], torques, loads
-    )
-
-
-def errors(fit, truth):
-    """Over the downswing, short of the last 11 ms: each foot's force, and the legs' torques, as RMS
-    over their RMS.
-    """
-    motion = fit.motion
-    rows = np.flatnonzero((motion.time > 0.8) & (motion.time < 1.049))
-    true = np.searchsorted(truth.time, motion.time[rows] - 1e-6)
-    split, axes = motion.decompose(), np.array(motion.record["capture"]["model_axes"])
-    forces = np.stack(
-        [split.reaction(f"{side}_foot").total[rows, :3] @ axes for side in SIDES], axis=1
-    )
-
-    torques = motion.u[rows][:, [fit.plant.inputs.index(name) for name in LEGS]]
-    pairs = ((forces, truth.forces[true]), (torques, truth.torques[true]))
-    return [float(np.linalg.norm(found - right) / np.linalg.norm(right)) for found, right in pairs]

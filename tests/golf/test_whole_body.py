@@ -1,5 +1,7 @@
 """The golfer with legs, on the real swing and on a simulated one with plates."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pinocchio as pin
@@ -21,9 +23,8 @@ QUICK = {
 
 @pytest.fixture(scope="module")
 def whole(driver, tmp_path_factory):
-    return ad.analyze(
-        "golfer", driver, tmp_path_factory.mktemp("whole") / "out", body="whole", **QUICK
-    )
+    folder = tmp_path_factory.mktemp("whole") / "out"
+    return ad.analyze("golfer", driver, folder, body="whole", **QUICK)
 
 
 @pytest.fixture(scope="module")
@@ -41,58 +42,72 @@ def total(table):
     return table[table.source == "total"].set_index("time")
 
 
+def rms(errors):
+    return np.sqrt(np.nanmean(errors**2))
+
+
+def work_of(results, joints):
+    """Return the work (J) of the sources whose names end with `joints`, on both sides."""
+    work = results.summary["energy"]["work"]
+    return sum(joules for name, joules in work.items() if name.endswith(joints))
+
+
+def codes(record):
+    return [notice["code"] for notice in record.get("notices", [])]
+
+
 def test_the_whole_body_has_the_whole_mass():
-    masses = [
-        sum(x.mass for x in ad.golfer(mass=mass, body="whole").model.inertias) for mass in (60, 100)
-    ]
-    assert masses[1] - masses[0] == pytest.approx(40, rel=2e-4)
+    def model_mass(mass):
+        return sum(body.mass for body in ad.golfer(mass=mass, body="whole").model.inertias)
+
+    assert model_mass(100) - model_mass(60) == pytest.approx(40, rel=2e-4)
 
 
 def test_every_marker_is_fitted(whole, upper):
-    errors, before = (x["marker_errors"].drop(columns="time") for x in (whole, upper))
-    assert {"LKneeOut", "RToeIn", "HeadTop"} <= set(errors) - set(before)
-    assert np.sqrt(np.nanmean(errors**2)) < 0.010
-    club = [name for name in errors if name.startswith("Marker")]
-    assert np.sqrt(np.nanmean(errors[club] ** 2)) == pytest.approx(
-        np.sqrt(np.nanmean(before[club] ** 2)), abs=1e-4
-    )
+    of_whole = whole["marker_errors"].drop(columns="time")
+    of_upper = upper["marker_errors"].drop(columns="time")
+    assert {"LKneeOut", "RToeIn", "HeadTop"} <= set(of_whole) - set(of_upper)
+    assert rms(of_whole) < 0.010
+    club = [name for name in of_whole if name.startswith("Marker")]
+    assert rms(of_whole[club]) == pytest.approx(rms(of_upper[club]), abs=1e-4)
 
 
 def test_the_ground_carries_the_weight_and_changes_the_momentum(whole, fitted):
-    (plant, motion), events = fitted, whole.summary["events"]
-    force, mass = total(whole["ground"])[["fx", "fy", "fz"]], pin.computeTotalMass(plant.model)
-    assert force.fz[events["address"] : events["top"]].mean() == pytest.approx(
-        80.313 * 9.81, rel=0.03
-    )
-    top, data = np.searchsorted(motion.time, events["top"]), plant.model.createData()
-    start, end = (
-        pin.computeCentroidalMomentum(plant.model, data, motion.q[k], motion.v[k]).linear.copy()
-        for k in (top, -1)
-    )
-    impulse = np.trapezoid(force.to_numpy()[top:] + mass * plant.gravity, motion.time[top:], axis=0)
-    assert np.linalg.norm(end - start) > 20
-    assert_allclose(impulse, end - start, atol=0.3)
+    plant, motion = fitted
+    events = whole.summary["events"]
+    force = total(whole["ground"])[["fx", "fy", "fz"]]
+    in_backswing = force.fz[events["address"] : events["top"]]
+    assert in_backswing.mean() == pytest.approx(80.313 * 9.81, rel=0.03)
+
+    def momentum(row):
+        data = plant.model.createData()
+        centroidal = pin.computeCentroidalMomentum(plant.model, data, motion.q[row], motion.v[row])
+        return centroidal.linear.copy()
+
+    top = np.searchsorted(motion.time, events["top"])
+    change = momentum(-1) - momentum(top)
+    weight = pin.computeTotalMass(plant.model) * plant.gravity
+    impulse = np.trapezoid(force.to_numpy()[top:] + weight, motion.time[top:], axis=0)
+    assert np.linalg.norm(change) > 20
+    assert_allclose(impulse, change, atol=0.3)
 
 
 def test_the_trunk_and_arms_work_as_in_the_upper_body(whole, upper):
-    work, before = (x.summary["energy"]["work"] for x in (whole, upper))
     for joint in ("trunk", "girdle", "shoulder", "elbow", "wrist"):
-        found, expected = (
-            sum(x for name, x in table.items() if name.endswith(joint)) for table in (work, before)
-        )
-        assert found == pytest.approx(expected, rel=0.1), joint
-    assert whole.summary["swing"]["hand_force"] == pytest.approx(
-        upper.summary["swing"]["hand_force"], rel=0.02
-    )
+        assert work_of(whole, joint) == pytest.approx(work_of(upper, joint), rel=0.1), joint
+    hand_force = upper.summary["swing"]["hand_force"]
+    assert whole.summary["swing"]["hand_force"] == pytest.approx(hand_force, rel=0.02)
 
 
 def test_the_legs_work_reaches_the_pelvis(whole, upper, fitted):
-    (plant, motion), work = fitted, whole.summary["energy"]["work"]
-    model, data = plant.model, plant.model.createData()
+    plant, motion = fitted
+    work = whole.summary["energy"]["work"]
+    model = plant.model
+    data = model.createData()
     legs = [model.getJointId(name) for name in LEGS]
 
     def energies(k):
-        """Of the legs, and of all that they carry."""
+        """Return the energy of the legs, and that of all that they carry."""
         pin.forwardKinematics(model, data, motion.q[k], motion.v[k])
         own = [
             inertia.vtiv(data.v[j]) / 2 + 9.81 * inertia.mass * data.oMi[j].act(inertia.lever)[2]
@@ -100,17 +115,13 @@ def test_the_legs_work_reaches_the_pelvis(whole, upper, fitted):
         ]
         return np.array([np.sum(np.take(own, legs)), np.sum(np.delete(own, legs))])
 
-    in_legs, above = energies(-1) - energies(
-        np.searchsorted(motion.time, whole.summary["events"]["top"])
-    )
-    by_legs = work["support"] + sum(
-        x for name, x in work.items() if name.endswith(("hip", "knee", "ankle"))
-    )
-    by_others = sum(x for name, x in work.items() if name != "gravity") - by_legs
-    assert by_legs - in_legs == pytest.approx(above - by_others, rel=0.002)
-    assert by_legs - in_legs == pytest.approx(
-        upper.summary["energy"]["work"]["prescribed"], rel=0.1
-    )
+    top = np.searchsorted(motion.time, whole.summary["events"]["top"])
+    in_legs, above = energies(-1) - energies(top)
+    by_legs = work["support"] + work_of(whole, ("hip", "knee", "ankle"))
+    by_others = sum(joules for name, joules in work.items() if name != "gravity") - by_legs
+    into_pelvis = by_legs - in_legs
+    assert into_pelvis == pytest.approx(above - by_others, rel=0.002)
+    assert into_pelvis == pytest.approx(upper.summary["energy"]["work"]["prescribed"], rel=0.1)
 
 
 def test_the_legs_angles_are_anatomical(whole):
@@ -118,7 +129,7 @@ def test_the_legs_angles_are_anatomical(whole):
     for side in ("lead", "trail"):
         assert angles[f"{side}_knee_flexion"].between(10, 55).all()
         assert 20 < angles[f"{side}_hip_flexion"][0] < 45
-    assert "out_of_range" not in [x["code"] for x in whole.summary["notices"]]
+    assert "out_of_range" not in codes(whole.summary)
 
 
 def test_what_the_motion_cannot_fix_is_marked(whole):
@@ -128,8 +139,8 @@ def test_what_the_motion_cannot_fix_is_marked(whole):
     outside = whole["balance"].set_index("time").outside_feet
     assert outside[: whole.summary["events"]["top"]].max() == 0
     assert ground["farthest_outside_feet"] > 0.1
-    codes = [x["code"] for x in whole.summary["notices"]]
-    assert "outside_feet" in codes and "impossible_torque" not in codes
+    assert "outside_feet" in codes(whole.summary)
+    assert "impossible_torque" not in codes(whole.summary)
 
 
 def test_each_foot_keeps_within_friction_while_the_feet_can_carry_the_load(whole):
@@ -144,27 +155,20 @@ def test_it_agrees_with_the_independent_model(fitted):
 
 def test_the_ghost_keeps_the_legs_on_their_path_or_lets_them_go(fitted):
     plant, motion = fitted
-    kept, limp = (
-        ad.ztcf(plant, motion, motion.time[-20], follow=follow) for follow in (["legs"], [])
-    )
+    start = len(motion.time) - 20
+    kept = ad.ztcf(plant, motion, motion.time[start], follow=["legs"])
+    limp = ad.ztcf(plant, motion, motion.time[start], follow=[])
     legs = [plant.positions.index(name) for name in (*LEGS, "pelvis_z", "pelvis_yaw")]
     assert_allclose(kept.q[-1, legs], motion.q[-1, legs], atol=2e-3)
-    assert (
-        np.abs(limp.q[-1, legs] - motion.q[len(motion.time) - 21 + len(limp.time), legs]).max()
-        > 0.01
-    )
+    limp_end = start + len(limp.time) - 1
+    assert np.abs(limp.q[-1, legs] - motion.q[limp_end, legs]).max() > 0.01
 
 
 def test_a_capture_without_leg_markers_points_to_the_upper_body(driver, tmp_path):
     markers = read_markers(driver)
-    kept = [
-        k
-        for k, label in enumerate(markers.labels)
-        if not any(x in label for x in ("Knee", "Ankle", "Toe"))
-    ]
-    path = write_c3d(
-        tmp_path / "legless.c3d", [markers.labels[k] for k in kept], markers.points[:, kept], 360
-    )
+    labels = [label for label in markers.labels if not re.search("Knee|Ankle|Toe", label)]
+    points = markers.points[:, np.isin(markers.labels, labels)]
+    path = write_c3d(tmp_path / "legless.c3d", labels, points, 360)
     with pytest.raises(ad.AffineDriftError, match=r"legless.c3d.*--body upper"):
         ad.fit_swing(path, mass=80, body="whole")
 
@@ -181,31 +185,30 @@ def test_an_upper_body_calibration_serves_the_whole_body(driver, upper):
 )
 def test_each_foot_s_force_and_the_legs_torques_are_recovered(tmp_path, marker_set, seed, mirrored):
     """The left-hander's plates come as a table, and the others' are in the capture."""
-    truth, options = (
-        standing_swing(tmp_path, marker_set, seed, mirrored),
-        {"mass": 72, "body": "whole"},
-    )
+    truth = standing_swing(tmp_path, marker_set, seed, mirrored)
     loads = truth.loads if mirrored else None
     weighed = ad.fit_swing(truth.path, loads=loads, body="whole")
     capture = weighed.motion.record["capture"]
-    assert (capture["assumed"]["mass"], capture["mass_source"]) == (
-        pytest.approx(72, rel=0.015),
-        "the force plates",
-    )
-    # The truth is unfiltered, and just before impact it holds more than the default cut-off lets
-    # through.
+    assert capture["assumed"]["mass"] == pytest.approx(72, rel=0.015)
+    assert capture["mass_source"] == "the force plates"
+    # The truth is unfiltered, and just before impact it holds more than the cut-off lets through.
     forces, torques = errors(weighed, truth)
-    assert forces < 0.08 and torques < 0.175
-    fit = ad.fit_swing(
+    assert forces < 0.08
+    assert torques < 0.175
+
+    options = {"mass": 72, "body": "whole"}
+    raw = ad.fit_swing(
         truth.path, loads=loads, raw_loads=True, calibration=weighed.plant, **options
     )
-    forces, torques = errors(fit, truth)
-    assert forces < 0.012 and torques < 0.16
-    assert "large_residual" not in [x["code"] for x in fit.motion.record.get("notices", [])]
-    forces, torques = errors(
-        ad.fit_swing(truth.path, loads="none", calibration=fit.plant, **options), truth
-    )
-    assert 0.1 < forces < 0.3 and torques < 0.62
+    forces, torques = errors(raw, truth)
+    assert forces < 0.012
+    assert torques < 0.16
+    assert "large_residual" not in codes(raw.motion.record)
+
+    without_plates = ad.fit_swing(truth.path, loads="none", calibration=raw.plant, **options)
+    forces, torques = errors(without_plates, truth)
+    assert 0.1 < forces < 0.3
+    assert torques < 0.62
 
 
 def test_one_foot_s_plate_does_not_weigh_the_golfer(tmp_path):
@@ -216,24 +219,20 @@ def test_one_foot_s_plate_does_not_weigh_the_golfer(tmp_path):
 
 
 def test_a_saved_swing_keeps_its_plates(tmp_path):
-    path, options = standing_swing(tmp_path).path, {"skip": QUICK["skip"]}
-    first = ad.analyze("golfer", path, tmp_path / "a", body="whole", body_mass=72, **options)
-    again = ad.analyze(
-        first.path / "fitted.toml", first.path / "motion.csv", tmp_path / "b", **options
-    )
+    path = standing_swing(tmp_path).path
+    skip = QUICK["skip"]
+    first = ad.analyze("golfer", path, tmp_path / "a", body="whole", body_mass=72, skip=skip)
+    saved = first.path
+    again = ad.analyze(saved / "fitted.toml", saved / "motion.csv", tmp_path / "b", skip=skip)
     assert max(first.summary["ground"]["predicted_minus_measured_rms"]) < 60
-    assert_allclose(
-        again["ground"][["fx", "fz", "my"]], first["ground"][["fx", "fz", "my"]], atol=0.5
-    )
-    assert again.summary["energy"]["work"] == pytest.approx(
-        first.summary["energy"]["work"], abs=0.05
-    )
+    columns = ["fx", "fz", "my"]
+    assert_allclose(again["ground"][columns], first["ground"][columns], atol=0.5)
+    work = first.summary["energy"]["work"]
+    assert again.summary["energy"]["work"] == pytest.approx(work, abs=0.05)
 
 
 def test_no_source_gives_the_club_more_than_it_generated(whole):
-    table, energy = (
-        whole["energy"].query("source != 'initial'"),
-        whole.summary["energy"]["kinetic_energy"],
-    )
+    table = whole["energy"].query("source != 'initial'")
+    energy = whole.summary["energy"]["kinetic_energy"]
     assert (table.share * energy <= table.generated + 0.1).all()
     assert_allclose(table.generated - table.absorbed, table.work, atol=0.01)

@@ -1,3 +1,5 @@
+"""Fitting markers to a model that is not a golfer."""
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -7,7 +9,8 @@ from tests.captures import write_c3d, write_trc
 
 TIME = np.arange(121) / 120
 Q = np.column_stack([2.5 + np.sin(2 * TIME), 1 + 0.5 * np.cos(3 * TIME)])
-ARM, LABELS = ad.load("arm_2r"), ["forearm", "tip"]
+ARM = ad.load("arm_2r")
+LABELS = ["forearm", "tip"]
 POINTS = ARM.tree.placements(Q, LABELS)[..., :3, 3]
 
 
@@ -16,9 +19,8 @@ POINTS = ARM.tree.placements(Q, LABELS)[..., :3, 3]
 )
 def test_any_model_can_be_fitted(tmp_path, write, name, unit):
     junk = np.concatenate([POINTS, np.full((121, 1, 3), 7.0)], axis=1)
-    path = write(
-        tmp_path / name.lower(), ["Bob:FOREARM", "Bob:tip", "*37"], junk, 120, unit
-    ).rename(tmp_path / name)
+    labels = ["Bob:FOREARM", "Bob:tip", "*37"]
+    path = write(tmp_path / name.lower(), labels, junk, 120, unit).rename(tmp_path / name)
     motion = ad.fit_markers(path, ARM).motion
     assert_allclose(motion.time, TIME, atol=1e-12)
     assert_allclose(np.exp(1j * motion.q), np.exp(1j * Q), atol=1e-6)
@@ -35,7 +37,8 @@ def test_a_gap_in_the_only_marker_of_a_link_causes_no_jump(tmp_path, rows):
 
 
 def test_refusals_and_a_poor_fit(tmp_path):
-    path, points = tmp_path / "a.trc", POINTS.copy()
+    path = tmp_path / "a.trc"
+    points = POINTS.copy()
     points[40:80, 1] = np.nan
     cases = [
         (["a", "b"], POINTS, "The file has: a, b. The model has: base"),

@@ -11,41 +11,46 @@ from ...core.errors import AffineDriftError, listed
 from ...core.notices import collected_warnings
 from ...description.bodies import mirrored
 from ...description.description import Description
-from ...description.robot import Robot, pose
-from ...human.chains import SIDES
-from ...measurement.markers.calibration import Parameter, calibrated, offsets
+from ...description.robot import Link, Robot, pose
+from ...human.anthropometry import NOMINAL_HEIGHT
+from ...measurement.markers.calibration import Parameter, calibrated
+from ...measurement.markers.inverse_kinematics import Targets
 from ...measurement.markers.recording import marker_positions
 from ...plant.plant import Plant
 from ..model.builder import is_left_handed, right_hander
 from ..model.club import Club, checked_club
 from ..model.recipe import Build, recipe_of
+from .parameters import golfer_parameters
 from .trial import Swing
 
 _CROWN = (-0.04, 0.0, 0.028)  # where head markers are taken to be centred, in the `clubhead` frame
+# The joint at the far end of each segment whose length is calibrated.
 _ENDS_AT = {
     "upper_arm": "elbow_flexion",
     "forearm": "wrist_flexion",
     "thigh": "knee_flexion",
     "shank": "ankle_dorsiflexion",
 }
+# Joints that start with these are placed by the club and the height, and never by a calibration.
+_NOT_CALIBRATED = ("shaft_", "hosel", "clubhead", "pelvis_")
+
 _CALIBRATION_INSTANTS = 40
-_SKIN_MISFIT = 0.01  # m RMS
-_MARKER_NOISE = 0.005  # m; see `calibrated`
-_REFERENCE_PULL = 0.6  # m/rad, towards the typical angles in the calibration's first posture
+# The calibration's first posture is pulled towards the typical angles, and its markers weigh more.
+_REFERENCE_PULL = 0.6  # m/rad
 _REFERENCE_WEIGHT = 6.0
+_MARKER_NOISE = 0.005  # m; see `calibrated`
+_SKIN_MISFIT = 0.01  # m RMS: the miss of skin markers, at which the priors count in full
+_LEAST_PRIOR_WEIGHT = 0.05
+_MOST_NEW_MARKERS = 2  # upper-body markers of a trial that a reused calibration may lack
 
 
 def estimated_height(trial: Swing, build: Build, club: Club) -> float:
-    """From how far the body's markers are spread, against the set's own at a typical posture."""
+    """Estimate the stature (m) from the markers' spread, against the set's at a typical posture."""
     plant = with_markers(trial, build, club)
     # How wide the feet stand varies more than stature does, so only the upper body's markers count.
-    body = tuple(label for label, marker in trial.markers.body.items() if marker.is_upper)
-    typical = marker_positions(plant, body, trial.typical_posture(plant))[0]
-    measured, nominal = (
-        np.sqrt(np.mean(norm(points - points.mean(axis=0)) ** 2))
-        for points in (trial.at_reference(body), typical)
-    )
-    height = round(float(build.height * measured / nominal), 3)
+    labels = tuple(label for label, marker in trial.markers.body.items() if marker.is_upper)
+    typical = marker_positions(plant, labels, trial.typical_posture(plant))[0]
+    height = round(build.height * _spread(trial.at_reference(labels)) / _spread(typical), 3)
     if not 1.0 < height < 2.3:
         raise AffineDriftError(
             f"the markers would make the golfer {height:.2f} m tall. Check their labels and the "
@@ -54,270 +59,264 @@ def estimated_height(trial: Swing, build: Build, club: Club) -> float:
     return height
 
 
+def _spread(points: Array) -> float:
+    """Return the RMS distance of points (n, 3) from their centre."""
+    return float(np.sqrt(np.mean(norm(points - points.mean(axis=0)) ** 2)))
+
+
 def with_markers(trial: Swing, build: Build, club: Club) -> Plant:
-    """The nominal golfer, with a frame for each marker."""
+    """Build the nominal right-hander, with a frame for each of the trial's markers."""
     robot, spec = right_hander(build, club)
-    markers = trial.markers
     lead, trail = ("left", "right") if trial.left_leads else ("right", "left")
-    for label, marker in markers.body.items():
-        xyz = np.array(marker.xyz) * (1, 1 if trial.left_leads else -1, 1) * build.height / 1.8
-        robot = robot.with_frame(
-            label, marker.link.replace(lead, "lead").replace(trail, "trail"), pose(xyz)
-        )
-    return Plant(
-        Description(_with_club_markers(robot, Plant(Description(robot, spec)), trial), spec)
-    )
+    mirror = np.array([1, 1 if trial.left_leads else -1, 1])
+    for label, marker in trial.markers.body.items():
+        link = marker.link.replace(lead, "lead").replace(trail, "trail")
+        place = mirror * marker.xyz * build.height / NOMINAL_HEIGHT
+        robot = robot.with_frame(label, link, pose(place))
+    robot = _with_club_markers(robot, Plant(Description(robot, spec)), trial)
+    return Plant(Description(robot, spec))
 
 
 def _with_club_markers(robot: Robot, plant: Plant, trial: Swing) -> Robot:
-    """Markers do not show the face.
+    """Add a frame for each of the club's markers, where it is at the trial's reference frame.
 
-    It is taken to be square to the golfer at the reference frame, with the
-    head's markers centred on its crown and the shaft's on its axis."""
+    Markers do not show the face. It is taken to be square to the golfer there, with the head's
+    markers centred on its crown and the shaft's on its axis.
+    """
+    # The pieces run from the grip to the head. Their poses are in the frame of the first.
+    pieces = [name for name in robot.beyond("club") if robot.links[name].mass]
+    neutral = plant.tree.coordinates.neutral()
+    in_world = plant.tree.placements(neutral[None], [*pieces, "clubhead"])[0]
+    in_club = np.linalg.inv(in_world[0]) @ in_world
+    origins = in_club[:-1, :3, 3]
+    crown = (in_club[-1] @ np.r_[_CROWN, 1.0])[:3]
+
     markers = trial.markers
-    pieces = [
-        "club",
-        *(joint.child for joint in robot.walk("club") if robot.links[joint.child].mass),
-    ]
-    in_world = plant.tree.placements(plant.tree.coordinates.neutral()[None], [*pieces, "clubhead"])[
-        0
-    ]
-    *origins, face = np.linalg.inv(in_world[0]) @ in_world
-    crown = (face @ np.r_[_CROWN, 1.0])[:3]
-    head, shaft = (trial.at_reference(part).mean(axis=0) for part in (markers.head, markers.shaft))
-    rotation = np.eye(3)
+    head = trial.at_reference(markers.head).mean(axis=0)
+    shaft = trial.at_reference(markers.shaft).mean(axis=0)
+    rotation = _club_rotation(head, shaft, crown)
+
+    def on_club(point: Array) -> Array:
+        return np.asarray(crown + (point - head) @ rotation)
+
+    # The shaft's cluster rides on the lowest piece of shaft that starts above it.
+    starts_above = origins[:-1, 2] > on_club(shaft)[2]
+    carrier = max(0, starts_above.sum() - 1)
+    for labels, piece in ((markers.head, -1), (markers.shaft, carrier)):
+        for label, point in zip(labels, trial.at_reference(labels), strict=True):
+            robot = robot.with_frame(label, pieces[piece], pose(on_club(point) - origins[piece]))
+    return robot
+
+
+def _club_rotation(head: Array, shaft: Array, crown: Array) -> Array:
+    """Return the rotation (3, 3) of a square club whose clusters are centred on these two points.
+
+    The `crown`, in the club's frame, lies off the shaft's axis. So the axis depends on the rotation
+    in turn, and the two are found by iteration.
+    """
     on_axis = head
     for _ in range(10):
         up_the_shaft = unit(shaft - on_axis)
         toe = unit(np.cross([0.0, 1.0, 0.0], up_the_shaft))
         rotation = np.column_stack([toe, np.cross(up_the_shaft, toe), up_the_shaft])
         on_axis = head - rotation @ (crown * (1, 1, 0))
-    station = (crown + (shaft - head) @ rotation)[2]
-    carrier = max(0, sum(origin[2, 3] > station for origin in origins[:-1]) - 1)
-    for labels, piece in ((markers.head, -1), (markers.shaft, carrier)):
-        for label, point in zip(labels, trial.at_reference(labels), strict=True):
-            robot = robot.with_frame(
-                label,
-                pieces[piece],
-                pose(crown + (point - head) @ rotation - origins[piece][:3, 3]),
-            )
-    return robot
-
-
-def _parameters(trial: Swing, build: Build) -> list[Parameter]:
-    def both(joint: str, axis: int, spread: float, mirrored: bool = False) -> Parameter:
-        return Parameter(
-            tuple(
-                (f"{side}_{joint}", axis, -1.0 if mirrored and side == "trail" else 1.0)
-                for side in SIDES
-            ),
-            spread,
-        )
-
-    parameters = [
-        *offsets("spine_flexion", 0.03, (0, 2)),
-        both("girdle_elevation", 0, 0.03), both("girdle_elevation", 1, 0.02, True), both("girdle_elevation", 2, 0.03),
-        both("shoulder_flexion", 1, 0.025, True), both("elbow_flexion", 2, 0.02), both("wrist_flexion", 2, 0.015),
-        # Both hands may sit higher or lower on the grip, and a little closer or farther apart.
-        Parameter((("lead_grip", 2, 1.0), ("mid_grip_mount", 2, -1.0), ("grip_trail_mount", 2, -1.0)), 0.04),
-        Parameter((("grip_trail_mount", 2, 1.0), ("mid_grip_mount", 2, 0.5)), 0.008),
-    ]  # fmt: skip
-    if build.body == "whole":
-        parameters += [
-            both("hip_flexion", 1, 0.01, True),
-            both("knee_flexion", 2, 0.02),
-            both("ankle_dorsiflexion", 2, 0.02),
-        ]
-        parameters += offsets("neck_flexion", 0.03, (0, 2))
-    for side in SIDES:
-        parameters += offsets(f"{side}_palm_mount", 0.012) + offsets(
-            f"{side}_palm_mount", 0.2, (3, 4, 5)
-        )
-    for label in trial.labels:
-        marker = trial.markers.body.get(label)
-        parameters += offsets(f"{label}_mount", marker.spread / marker.weight if marker else 0.002)
-    return parameters
+    return rotation
 
 
 def skeleton_of(*golfers: Robot) -> dict[str, Array]:
-    """The body's part of a calibration: its joints' origins and its markers' places, averaged over
-    these golfers.
+    """Return the origin (4, 4) of each joint and marker on the body, as the mean over golfers.
 
     The club, its markers and the two grips are no part of it.
     """
-    places: dict[str, list[Array]] = {}
+    origins: dict[str, list[Array]] = {}
     for robot in golfers:
-        held = robot.beyond("lead_palm")
+        held = [*robot.beyond("lead_palm"), "trail_palm"]
         for joint in robot.walk("pelvis"):
-            if joint.child not in held and joint.child != "trail_palm":
-                places.setdefault(joint.name, []).append(joint.origin)
-    # A calibration slides these origins and never turns them, so their mean is a rigid transform
-    # too.
-    return {name: np.mean(origins, axis=0) for name, origins in places.items()}
+            if joint.child not in held:
+                origins.setdefault(joint.name, []).append(joint.origin)
+    # A calibration slides these origins and never turns them, so their mean is a rigid transform.
+    return {name: np.mean(poses, axis=0) for name, poses in origins.items()}
 
 
 def calibrated_golfer(
     trial: Swing, build: Build, club: Club, skeleton: Mapping[str, Array] | None = None
 ) -> Plant:
-    """Fit lengths, marker offsets and both grips to instants spread evenly over the clubhead's
-    travel and over time.
+    """Fit the segments' lengths, the markers' places and both grips to a trial.
 
     What a `skeleton` gives is kept as it is.
     """
+    skeleton = skeleton or {}
     plant = with_markers(trial, build, club)
-    kept = skeleton or {}
-    placed = [
-        replace(joint, origin=kept[name])
-        for name, joint in plant.robot.joints.items()
-        if name in kept
-    ]
-    plant = plant.changed(plant.robot.updated(joints=placed)) if placed else plant
+    if skeleton:
+        plant = plant.changed(_with_origins(plant.robot, skeleton))
     parameters = [
-        parameter for parameter in _parameters(trial, build) if parameter.moves[0][0] not in kept
+        parameter
+        for parameter in golfer_parameters(trial, is_whole=build.body == "whole")
+        if parameter.moves[0].joint not in skeleton
     ]
-    with collected_warnings():  # the calibrated fit meets the same gaps, and speaks of them
+    with collected_warnings():  # the calibrated fit meets the same gaps, and warns of them
         rough = trial.recording(plant)
-    targets = replace(rough.targets, points=rough.measured)
-    q = rough.q
+    rows = np.r_[trial.reference, _spread_instants(plant, trial.time, rough.q)]
+    targets = replace(rough.targets, points=rough.measured)[rows]
+
+    # A posture whose angles are known is what separates the angles from the markers' offsets.
+    is_driven = np.isin(plant.coordinates, plant.inputs)
+    targets.posture[0, is_driven] = trial.typical_posture(plant)[0, is_driven]
+    targets.pull[0, is_driven] = _REFERENCE_PULL
+    targets.weights[0] *= _REFERENCE_WEIGHT
+    plant, postures = _calibrated_with_fading_priors(plant, targets, rough.q[rows], parameters)
+
+    geometry = plant.robot
+    if trial.events.address is not None and "lead_ankle_dorsiflexion" not in skeleton:
+        geometry = _with_level_soles(plant, address=postures[0])
+    return _rebuilt(geometry, build, club)
+
+
+def _with_origins(robot: Robot, origins: Mapping[str, Array]) -> Robot:
+    """Move those of the robot's joints that `origins` names."""
+    joints = robot.joints.items()
+    moved = [replace(joint, origin=origins[name]) for name, joint in joints if name in origins]
+    return robot.updated(joints=moved)
+
+
+def _spread_instants(plant: Plant, time: Array, q: Array) -> Array:
+    """Return rows spread evenly over time and, with half the weight, over the clubhead's travel."""
     head = marker_positions(plant, ("clubhead",), q)[:, 0]
     travel = np.r_[0, np.cumsum(norm(np.diff(head, axis=0)))]
-    progress = travel / max(travel[-1], 1e-12) + 2 * (trial.time - trial.time[0]) / np.ptp(
-        trial.time
-    )
-    rows = np.r_[
-        trial.reference,
-        np.searchsorted(progress, np.linspace(0, progress[-1], _CALIBRATION_INSTANTS) - 1e-9),
-    ]
-    chosen = targets[rows]
-    # A posture whose angles are known is what separates the angles from the markers' offsets.
-    jointed = np.isin(plant.coordinates, plant.inputs)
-    chosen.posture[0, jointed] = trial.typical_posture(plant)[0, jointed]
-    chosen.weights[0] *= _REFERENCE_WEIGHT
-    chosen.pull[0] = np.where(jointed, _REFERENCE_PULL, chosen.pull[0])
-    # The priors suit skin markers. The better that a rigid model can explain the markers, the less
-    # they count.
-    doubt = 1.0
+    elapsed = time - time[0]
+    progress = travel / max(travel[-1], 1e-12) + 2 * elapsed / elapsed[-1]
+    levels = np.linspace(0, progress[-1], _CALIBRATION_INSTANTS)
+    return np.searchsorted(progress, levels - 1e-9)
+
+
+def _calibrated_with_fading_priors(
+    plant: Plant, targets: Targets, q: Array, parameters: list[Parameter]
+) -> tuple[Plant, Array]:
+    """Calibrate as `calibrated` does, and again with weaker priors while the miss falls.
+
+    The priors suit skin markers. The better a rigid model fits, the less they count.
+    """
+    is_driven = np.isin(plant.coordinates, plant.inputs)
+    prior_weight = 1.0
     for _ in range(3):
-        weighed = replace(chosen, pull=chosen.pull * np.where(jointed, doubt, 1.0))
-        found, postures = calibrated(plant, weighed, q[rows], parameters, doubt * _MARKER_NOISE)
-        misses = norm(marker_positions(found, chosen.frames, postures) - chosen.points)
-        if (ratio := np.sqrt(np.nanmean(misses**2)) / _SKIN_MISFIT) > 0.6 * doubt:
+        weighted = replace(targets, pull=targets.pull * np.where(is_driven, prior_weight, 1.0))
+        found, postures = calibrated(plant, weighted, q, parameters, prior_weight * _MARKER_NOISE)
+        misses = norm(marker_positions(found, targets.frames, postures) - targets.points)
+        relative_miss = float(np.sqrt(np.nanmean(misses**2))) / _SKIN_MISFIT
+        if relative_miss > 0.6 * prior_weight:
             break
-        doubt = max(float(ratio), 0.05)
-    is_standing = trial.events.address is not None and "lead_ankle_dorsiflexion" not in kept
-    return resized(
-        _with_level_soles(found, postures[0]) if is_standing else found.robot, build, club
-    )
+        prior_weight = max(relative_miss, _LEAST_PRIOR_WEIGHT)
+    return found, postures
 
 
 def _with_level_soles(plant: Plant, address: Array) -> Robot:
-    """Markers do not show where the sole is, but at address it is flat.
+    """Turn each foot's markers round the ankle, so that its sole is flat in the posture (nq,).
 
-    Turning them round the ankle changes no fit.
+    Markers do not show where the sole is, and turning them together changes no fit.
     """
     robot = plant.robot
     for foot in plant.feet:
-        own_up = plant.tree.placements(address[None], [foot.frame])[0, 0, :3, :3].T @ foot.normal
-        turn = Rotation.align_vectors([[0.0, 0.0, 1.0]], [own_up])[0].as_matrix()
-        robot = robot.updated(
-            joints=[replace(x, origin=pose(turn @ x.origin[:3, 3])) for x in robot.walk(foot.frame)]
-        )
+        rotation = plant.tree.placements(address[None], [foot.frame])[0, 0, :3, :3]
+        turn, _ = Rotation.align_vectors([[0.0, 0.0, 1.0]], [rotation.T @ foot.normal])
+        turned = {
+            mount.name: pose(turn.as_matrix() @ mount.origin[:3, 3])
+            for mount in robot.walk(foot.frame)
+        }
+        robot = _with_origins(robot, turned)
     return robot
 
 
-def resized(geometry: Robot, build: Build, club: Club) -> Plant:
-    """The golfer with this geometry (joint origins and marker frames), and masses and inertias to
-    suit it.
-    """
+def _rebuilt(geometry: Robot, build: Build, club: Club) -> Plant:
+    """Build a golfer with the joints' origins and markers of `geometry`, and inertias to suit."""
     joints = geometry.joints
     lengths = {
-        name: float(-joints[f"lead_{joint}"].origin[2, 3])
-        for name, joint in _ENDS_AT.items()
+        segment: float(-joints[f"lead_{joint}"].origin[2, 3])
+        for segment, joint in _ENDS_AT.items()
         if f"lead_{joint}" in joints
     }
     robot, spec = right_hander(build, club, lengths)
-    placed = [
-        replace(joint, origin=joints[name].origin) for name, joint in robot.joints.items()
-        if name in joints and not name.startswith(("shaft_", "hosel", "clubhead", "pelvis_"))
-    ]  # fmt: skip
-    markers = [
-        joint
-        for name, joint in joints.items()
-        if name not in robot.joints and name.endswith("_mount")
-    ]
-    robot = robot.updated([geometry.links[joint.child] for joint in markers], placed + markers)
+    origins = {
+        name: joint.origin for name, joint in joints.items() if not name.startswith(_NOT_CALIBRATED)
+    }
+    robot = _with_origins(robot, origins)
+    for name, joint in joints.items():
+        if name.endswith("_mount") and name not in robot.joints:
+            robot = robot.updated([geometry.links[joint.child]], [joint])
     return Plant(Description(robot, spec))
 
 
 def right_handed(golfer: Plant) -> Robot:
+    """Return the golfer's description, mirrored if it is a left-hander's."""
     return mirrored(golfer.robot) if is_left_handed(golfer) else golfer.robot
 
 
 def has_this_club(earlier: Plant, trial: Swing, build: Build, club: Club | None) -> bool:
-    """Whether an earlier fit has the body and the club that are asked for, and this trial's markers
-    on that club.
+    """Tell whether an earlier fit can serve a trial without being calibrated again.
+
+    It must have the body, the shaft and any club that are asked for, and the trial's club markers.
+    An earlier fit of another height or marker set is refused.
     """
     before = recipe_of(earlier).build
-    robot = right_handed(earlier)
     if build.height != before.height:
         raise AffineDriftError(
             "the calibration was made with another height. Leave one of the two out."
         )
-    if absent := [
+    absent = [
         label
-        for label, x in trial.markers.body.items()
-        if x.is_upper and label not in earlier.frames
-    ][2:]:
-        raise AffineDriftError(
-            f"the calibration has no markers named {listed(absent)}, among others. Use one fitted "
-            "to this golfer and marker set."
-        )
-    if (build.shaft, build.body) != (before.shaft, before.body) or not {
-        *trial.markers.head,
-        *trial.markers.shaft,
-    } <= set(earlier.frames):
-        return False
-    if club is None:
-        return True
-    asked, spec = right_hander(build, club)
-    links = [
-        (asked.links[name], robot.links[name])
-        for name in robot.beyond("club")
-        if name in asked.links
+        for label, marker in trial.markers.body.items()
+        if marker.is_upper and label not in earlier.frames
     ]
+    if len(absent) > _MOST_NEW_MARKERS:
+        raise AffineDriftError(
+            f"the calibration has no markers named {listed(absent[_MOST_NEW_MARKERS:])}, among "
+            "others. Use one fitted to this golfer and marker set."
+        )
+    if build.shaft != before.shaft or build.body != before.body:
+        return False
+    if not set(trial.markers.club).issubset(earlier.frames):
+        return False
+    return club is None or _has_same_dynamics(earlier, build, club)
+
+
+def _has_same_dynamics(earlier: Plant, build: Build, club: Club) -> bool:
+    """Tell whether an earlier fit's club has the inertias and the springs of `club`."""
+
+    def inertial(link: Link) -> Array:
+        return np.asarray(np.r_[link.mass, link.com, link.inertia.flat])
+
+    robot = right_handed(earlier)
+    asked, spec = right_hander(build, club)
+    for name in asked.links.keys() & robot.beyond("club"):
+        if not np.allclose(inertial(asked.links[name]), inertial(robot.links[name])):
+            return False
     springs = {spring.joint: spring for spring in earlier.spec.spring}
-    return all(
-        np.allclose(
-            np.r_[new.mass, new.com, new.inertia.flat], np.r_[old.mass, old.com, old.inertia.flat]
-        )
-        for new, old in links
-    ) and all(
-        np.allclose(
-            [x.stiffness, x.damping], [springs[x.joint].stiffness, springs[x.joint].damping]
-        )
-        for x in spec.spring
-        if x.joint in springs
-    )
+    for new in spec.spring:
+        old = springs.get(new.joint, new)
+        if not np.allclose([new.stiffness, new.damping], [old.stiffness, old.damping]):
+            return False
+    return True
 
 
 def reused_golfer(
     earlier: Plant, trial: Swing, build: Build, club: Club | None
 ) -> tuple[Plant, Swing]:
-    """An earlier fit's plant as a welded right-hander of this mass, and the trial with the markers
-    that it wears.
+    """Make an earlier fit's plant a welded right-hander of the build's mass and sex.
+
+    Returns:
+        That plant, and the trial with only the body markers that the plant wears.
     """
-    markers = trial.markers
-    before = recipe_of(earlier).build
-    body = {label: marker for label, marker in markers.body.items() if label in earlier.frames}
+    recipe = recipe_of(earlier)
     robot = right_handed(earlier)
-    rebuilt = resized(robot, build, club or checked_club("driver"))
-    held = robot.beyond("club")
-    new = rebuilt.robot.links
-    if (build.mass, build.sex) != (before.mass, before.sex):
-        joints = [joint for joint in rebuilt.robot.joints.values() if joint.name in rebuilt.inputs]
-        robot = robot.updated(
-            [link for name, link in new.items() if name not in held and name in robot.links], joints
-        )
-    recipe = recipe_of(earlier).model_copy(update={"build": build})
+    rebuilt = _rebuilt(robot, build, club or checked_club("driver"))
+    if build.mass != recipe.build.mass or build.sex != recipe.build.sex:
+        # The body takes new inertias and torque bounds, and the club stays as it was.
+        on_body = robot.links.keys() - robot.beyond("club")
+        links = [link for name, link in rebuilt.robot.links.items() if name in on_body]
+        joints = [joint for name, joint in rebuilt.robot.joints.items() if name in rebuilt.inputs]
+        robot = robot.updated(links, joints)
+    recipe = recipe.model_copy(update={"build": build})
     plant = earlier.changed(robot, loop=rebuilt.spec.loop, bushing=(), built_from=recipe.as_key())
-    return plant, replace(trial, markers=replace(markers, body=body))
+
+    markers = trial.markers
+    worn = {label: marker for label, marker in markers.body.items() if label in earlier.frames}
+    return plant, replace(trial, markers=replace(markers, body=worn))

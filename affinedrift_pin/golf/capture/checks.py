@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...analysis.what_if.outcomes import frame_speed
-from ...core.arrays import norm
+from ...core.arrays import Array, norm
 from ...core.errors import AffineDriftError
 from ...core.notices import warn
 from ...human.chains import limb_groups
@@ -14,13 +14,62 @@ from ...measurement.smoothing import gaps, sample_rate
 from ...motion.motion import Motion
 from ...plant.plant import Plant
 from ..model.club import NOMINAL_CLUBS, Club, checked_club
-from .events import centroid
 from .trial import Swing
+
+# Real hands sit within about 4 cm of the model's place on the grip. Farther, the fit is making up
+# for the club.
+_MOST_GRIP_SHIFT = 0.08  # m
+# The miss of the club's markers (m RMS) that gets a warning, and that is refused.
+_POOR_CLUB = 0.01
+_HOPELESS_CLUB = 0.05
+_HOPELESS_SPEED = 1.5  # the model's clubhead speed over its markers', beyond which a fit is refused
+_HARMLESS_GAP = 0.015  # s of the downswing for which one of the club's clusters may be unseen
+_IMPOSSIBLE_EFFORT = 2.5  # times a joint's bound
+
+
+def check_the_club(plant: Plant, club: Club, is_assumed: bool) -> None:
+    """Refuse an assumed club of the wrong length, or warn of one that the user named.
+
+    A calibration finds room for such a club by sliding the hands along its grip.
+    """
+    shift = float(plant.robot.joints["lead_grip"].origin[2, 3])
+    if abs(shift) <= _MOST_GRIP_SHIFT:
+        return
+    length = club.length - shift
+    likeliest = min(NOMINAL_CLUBS, key=lambda name: abs(checked_club(name).length - length))
+    direction = "down" if shift > 0 else "up"
+    advice = "--club with" if likeliest == club.like else f"--club {likeliest}, or"
+    message = (
+        f"markers do not match the assumed club, a {club.like} of {club.length:.2f} m. The hands "
+        f"had to slide {100 * abs(shift):.0f} cm {direction} the grip, as for a club of about "
+        f"{length:.2f} m, so the forces would be wrong. Give {advice} a file of the real club's "
+        "properties."
+    )
+    if is_assumed:
+        raise AffineDriftError(f"the {message}")
+    # A user who names the club may know that the golfer grips it far down.
+    warn("club_mismatch", f"The {message}", severe=True, shift=shift, length=length)
+
+
+def refuse_a_hopeless_fit(fit: MarkerFit, trial: Swing) -> None:
+    """Refuse a fit whose club is far from its markers, or much faster than they are."""
+    miss = fit.rms(*trial.markers.club)
+    head = interpolated(trial.time, trial.markers.head_path())
+    measured = np.max(norm(np.diff(head, axis=0)) / np.diff(trial.time))
+    fitted = frame_speed(fit.plant, fit.motion.q, fit.motion.v, "clubhead").max()
+    if miss > _HOPELESS_CLUB or fitted > _HOPELESS_SPEED * measured:
+        raise AffineDriftError(
+            "the fit is hopeless, so no result is given: the club's markers miss the model by "
+            f"{1000 * miss:.0f} mm RMS, and the model's clubhead reaches {fitted:.0f} m/s where "
+            f"its markers reach {measured:.0f}. Check the labels, the club and the calibration."
+        )
 
 
 def warn_of_the_club(fit: MarkerFit, trial: Swing) -> None:
-    parts = (trial.markers.head, trial.markers.shaft)
-    if (miss := fit.rms(*parts[0], *parts[1])) > 0.01:
+    """Warn if the club fits its markers poorly, or if a cluster is hidden in the downswing."""
+    markers = trial.markers
+    miss = fit.rms(*markers.club)
+    if miss > _POOR_CLUB:
         warn(
             "poor_club_fit",
             f"The club's markers miss the model by {1000 * miss:.0f} mm RMS. Check "
@@ -28,40 +77,40 @@ def warn_of_the_club(fit: MarkerFit, trial: Swing) -> None:
             severe=True,
             rms=miss,
         )
-    downswing = fit.errors[trial.events.top :]
-    hidden = [
-        np.isnan(downswing[:, [fit.markers.index(name) for name in part]]).all(axis=1)
-        for part in parts
-    ]
-    longest = max(
-        (stop - first for first, stop in gaps(np.any(hidden, axis=0))), default=0
-    ) / sample_rate(trial.time)
+
+    def is_hidden(cluster: tuple[str, ...]) -> Array:
+        columns = [fit.markers.index(label) for label in cluster]
+        return np.asarray(np.isnan(fit.errors[trial.events.top :, columns]).all(axis=1))
+
+    spans = gaps(is_hidden(markers.head) | is_hidden(markers.shaft))
+    longest = float(np.diff(spans).max(initial=0) / sample_rate(trial.time))
     if longest > _HARMLESS_GAP:
         warn(
             "club_unseen",
             f"Part of the club is unseen for {1000 * longest:.0f} ms of the "
             "downswing. Distrust the torques there.",
             severe=True,
-            duration=float(longest),
+            duration=longest,
         )
 
 
 def warn_of_impossible_torques(motion: Motion) -> None:
-    """A jump in the markers hardly moves their RMS, but no golfer is several times stronger than
-    the bounds.
+    """Warn of the largest torque if it is several times its joint's bound.
+
+    A jump in the markers hardly moves their RMS, but it shows here.
     """
-    effort = np.abs(motion.u) / [
-        motion.plant.robot.joints[name].effort if name in motion.plant.coordinates else np.inf
-        for name in motion.plant.inputs
-    ]
+    plant = motion.plant
+    checked = set(plant.coordinates)
     if motion.ground and not motion.ground.has_measured_loads:
         # The legs then make up for every error in the net ground force. The centre of pressure is
         # the test of that.
-        legs = {name for joints in limb_groups(LEG_GROUPS).values() for name in joints}
-        effort = effort * [name not in legs for name in motion.plant.inputs]
-    sample, channel = np.unravel_index(np.argmax(effort), effort.shape)
+        checked.difference_update(*limb_groups(LEG_GROUPS).values())
+    joints = plant.robot.joints
+    bounds = [joints[name].effort if name in checked else np.inf for name in plant.inputs]
+    effort = np.abs(motion.u) / bounds
     if effort.max() > _IMPOSSIBLE_EFFORT:
-        name = motion.plant.inputs[channel]
+        sample, channel = np.unravel_index(np.argmax(effort), effort.shape)
+        name = plant.inputs[channel]
         torque = float(motion.u[sample, channel])
         time = float(motion.time[sample])
         warn(
@@ -72,55 +121,4 @@ def warn_of_impossible_torques(motion: Motion) -> None:
             input=name,
             torque=torque,
             time=time,
-        )
-
-
-_IMPOSSIBLE_EFFORT = 2.5  # times the bound
-_HARMLESS_GAP = 0.015  # s
-
-
-# Real hands sit within about 4 cm of the model's place on the grip. Farther, the fit is making up
-# for the club.
-_MOST_GRIP_SHIFT = 0.08  # m
-_HOPELESS_CLUB = 0.05  # m RMS
-_HOPELESS_SPEED = 1.5  # times the markers' own
-
-
-def check_the_club(plant: Plant, club: Club, is_assumed: bool) -> None:
-    """A fit finds room for a club of the wrong length by sliding the hands along its grip."""
-    shift = float(plant.robot.joints["lead_grip"].origin[2, 3])
-    if abs(shift) > _MOST_GRIP_SHIFT:
-        length = club.length - shift
-        likeliest = min(NOMINAL_CLUBS, key=lambda name: abs(checked_club(name).length - length))
-        advice = f"--club {likeliest}, or " if likeliest != club.like else "--club with "
-        message = (
-            f"the markers do not match the assumed club, a {club.like} of {club.length:.2f} m. "
-            f"The hands had to slide {100 * abs(shift):.0f} cm {'down' if shift > 0 else 'up'} "
-            f"the grip, as for a club of about {length:.2f} m, so the forces would be wrong. Give "
-            f"{advice}a file of the real club's properties."
-        )
-        if is_assumed:
-            raise AffineDriftError(message)
-        # A user who names the club may know that the golfer grips it far down.
-        warn(
-            "club_mismatch",
-            message[0].upper() + message[1:],
-            severe=True,
-            shift=shift,
-            length=length,
-        )
-
-
-def refuse_a_hopeless_fit(fit: MarkerFit, trial: Swing) -> None:
-    motion = fit.motion
-    markers = trial.markers
-    miss = fit.rms(*markers.head, *markers.shaft)
-    head = interpolated(trial.time, centroid(markers.stacked(markers.head)))
-    measured = (norm(np.diff(head, axis=0)) / np.diff(trial.time)).max()
-    fitted = frame_speed(motion.plant, motion.q, motion.v, "clubhead").max()
-    if miss > _HOPELESS_CLUB or fitted > _HOPELESS_SPEED * measured:
-        raise AffineDriftError(
-            "the fit is hopeless, so no result is given: the club's markers miss the model by "
-            f"{1000 * miss:.0f} mm RMS, and the model's clubhead reaches {fitted:.0f} m/s where "
-            f"its markers reach {measured:.0f}. Check the labels, the club and the calibration."
         )

@@ -1,138 +1,75 @@
-"""Marker sets: where each label sits on a 1.8 m golfer, and which labels are on the club."""
+"""Match a capture's labels to a marker set: which tracks are on the body, and which on the club."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field, PositiveFloat
 from scipy.ndimage import median_filter
 
 from ...core.arrays import Array, norm
-from ...core.errors import AffineDriftError, listed, located, unknown_name
+from ...core.errors import AffineDriftError, listed
 from ...core.notices import warn
-from ...core.schema import Declared, parse, read_toml
-from ...measurement.markers.cleaning import completed_at, made_rigid, without_leaps
+from ...measurement.markers.cleaning import without_leaps
+from ...measurement.markers.clusters import centroid, completed_at, made_rigid, nearest_frame
 from ...measurement.markers.tracks import Markers
-
-FORMAT = 2
-_FOLDER = Path(__file__).parents[1] / "marker_sets"
-# Each part of the body needs this many markers on these links.
-_NEEDS = {("pelvis",): 3, ("thorax",): 3} | {
-    tuple(f"{side}_{link}" for link in links): 1
-    for side in ("left", "right")
-    for links in (("upper_arm",), ("forearm", "hand"))
-}
-
-
-_LEG_NEEDS: dict[tuple[str, ...], int] = {
-    (f"{side}_{link}",): 1 for side in ("left", "right") for link in ("thigh", "shank", "foot")
-}
-_LOWER_AND_HEAD = {"head", *(link for part in _LEG_NEEDS for link in part)}
-_NEEDS_IN_WORDS = (
-    "The pelvis and thorax need three each; each upper arm and forearm, the club's head and its "
-    "shaft need one"
+from .marker_set import (
+    LEG_NEEDS,
+    NEEDS_IN_WORDS,
+    UPPER_NEEDS,
+    BodyMarker,
+    MarkerSet,
+    bundled_sets,
+    parts_short_of_markers,
+    read_marker_set,
 )
-Offset = Annotated[float, Field(gt=-2, lt=2)]
 
-
-class BodyMarker(Declared):
-    link: Literal[
-        "pelvis", "thorax", "left_girdle", "left_upper_arm", "left_forearm", "left_hand",
-        "right_girdle", "right_upper_arm", "right_forearm", "right_hand",
-        "head", "left_thigh", "left_shank", "left_foot", "right_thigh", "right_shank", "right_foot",
-    ]  # fmt: skip
-    xyz: tuple[Offset, Offset, Offset]
-    weight: PositiveFloat = 1.0
-    spread: PositiveFloat = 0.02
-
-    @property
-    def is_upper(self) -> bool:
-        """Whether the upper-body model wears it. That has no legs, and its head cannot turn."""
-        return self.link not in _LOWER_AND_HEAD
-
-
-class ClubMarkers(Declared):
-    head: tuple[str, ...] = ()
-    shaft: tuple[str, ...] = ()
-
-
-class MarkerSet(Declared):
-    name: str
-    markers: dict[str, BodyMarker]
-    club: ClubMarkers = Field(default_factory=ClubMarkers)
-
-    def upper(self) -> "MarkerSet":
-
-        kept = {label: marker for label, marker in self.markers.items() if marker.is_upper}
-        return self.model_copy(update={"markers": kept})
+# A shaft's cluster that is this many times as fast as the head's must be the head's.
+_OUTRUNS = 1.2
+_LEAST_SEEN = 0.3  # of the swing's frames, for a marker to be used
 
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
-    """The markers of one set that a capture has. Tracks are (frames, 3), in metres."""
+    """The markers of one set that a capture has."""
 
+    #: The set's name.
     name: str
     body: dict[str, BodyMarker]
+    #: The labels of the club's two clusters.
     head: tuple[str, ...]
     shaft: tuple[str, ...]
+    #: (frames, 3) in metres for every label, NaN where unseen.
     tracks: dict[str, Array]
 
-    def on(self, *links: str) -> list[str]:
-        return [label for label, marker in self.body.items() if marker.link in links]
+    @property
+    def club(self) -> tuple[str, ...]:
+        """The labels of both clusters on the club."""
+        return self.head + self.shaft
+
+    def on(self, link: str) -> list[str]:
+        """Return the labels on one link of the body, which is named by left and right."""
+        return [label for label, marker in self.body.items() if marker.link == link]
 
     def at(self, frame: int) -> dict[str, Array]:
-        """Every marker's place at a frame. A hidden body marker is taken from its nearest sighting."""
-        club = (*self.head, *self.shaft)
-        places = dict(zip(club, completed_at(self.stacked(club), frame), strict=True))
+        """Return every marker's place (3,) at a frame.
+
+        A hidden club marker is placed by the others, and a body marker at its nearest sighting.
+        """
+        on_the_club = completed_at(self.stacked(self.club), frame)
+        places = dict(zip(self.club, on_the_club, strict=True))
         for label in self.body:
-            seen = np.flatnonzero(~np.isnan(self.tracks[label][:, 0]))
-            places[label] = self.tracks[label][seen[np.argmin(np.abs(seen - frame))]]
+            track = self.tracks[label]
+            places[label] = track[nearest_frame(~np.isnan(track[:, 0]), frame)]
         return places
 
     def stacked(self, labels: Sequence[str]) -> Array:
+        """Return these markers' tracks as one array (frames, markers, 3)."""
         return np.stack([self.tracks[label] for label in labels], axis=1)
 
-
-def bundled_sets() -> dict[str, Path]:
-    return {path.stem.replace("_", "-"): path for path in sorted(_FOLDER.glob("*.toml"))}
-
-
-def read_marker_set(name: str | Path) -> MarkerSet:
-    path = bundled_sets().get(str(name), Path(name))
-    if not path.suffix:
-        raise unknown_name("marker set", name, bundled_sets())
-    table = read_toml(path, FORMAT)
-    with located(path):
-        found = parse(MarkerSet, {"name": path.stem} | table)
-        if short := _short_of_markers(found.markers):
-            raise AffineDriftError(
-                f"the set has too few markers on: {listed(short)}. {_NEEDS_IN_WORDS}. Add them."
-            )
-    return found
-
-
-def check_legs_and_head(markers: Labelled) -> None:
-    if short := _short_of_markers(markers.body, _LEG_NEEDS):
-        raise AffineDriftError(
-            f"the whole body needs a marker on each thigh, shank and foot, and the {markers.name} "
-            f"set finds none on: {listed(short)}. Use --body upper, which needs no leg markers."
-        )
-    if not markers.on("head"):
-        warn(
-            "no_head_markers",
-            "The capture has no head markers, so the neck is held at its typical angles.",
-        )
-
-
-def _short_of_markers(
-    body: Mapping[str, BodyMarker], needs: Mapping[tuple[str, ...], int] = _NEEDS
-) -> list[str]:
-    links: list[str] = [marker.link for marker in body.values()]
-    return [
-        " or ".join(part) for part, count in needs.items() if sum(map(links.count, part)) < count
-    ]
+    def head_path(self) -> Array:
+        """Return the centre (frames, 3) of the clubhead's markers, NaN where none is seen."""
+        return centroid(self.stacked(self.head))
 
 
 def labelled(
@@ -143,96 +80,117 @@ def labelled(
     subject: str | None,
     is_whole: bool,
 ) -> Labelled:
-    """Match the capture to the named set, or to the bundled one that it fits best."""
-    candidates = [
-        read_marker_set(name) for name in ([marker_set] if marker_set else bundled_sets())
-    ]
-    found = [markers.find(candidate.upper().markers, subject) for candidate in candidates]
-    best = int(np.argmax([len(tracks) for tracks in found]))
-    chosen = candidates[best]
-    tracks = found[best]
-    if len(tracks) < len(chosen.upper().markers) / 3:
-        needed = " ".join(
-            f"{item.name} needs: {listed(item.upper().markers)}." for item in candidates
+    """Match a capture to a marker set, and clean the club's two clusters.
+
+    Args:
+        markers: The capture.
+        marker_set: A set's name or file. By default it is the bundled set that fits best.
+        head, shaft: The clusters' labels. If empty, they are those that the sets name.
+        subject: The prefix of the labels to use.
+        is_whole: Whether to take the markers on the head and the legs too.
+    """
+    names = [marker_set] if marker_set else list(bundled_sets())
+    candidates = [read_marker_set(name) for name in names]
+    chosen, on_body = _best_match(markers, candidates, subject)
+    if is_whole:
+        on_body = markers.find(chosen.markers, subject)
+
+    # A club's labels may come from another set than the body's.
+    sets = [chosen, *candidates]
+    on_head = _cluster(markers, "head", head, sets, subject)
+    on_shaft = _cluster(markers, "shaft", shaft, sets, subject)
+    if _fastest_step(on_shaft) > _OUTRUNS * _fastest_step(on_head):
+        warn(
+            "clusters_swapped",
+            f"The markers {listed(on_shaft)} outrun {listed(on_head)}, so they are taken to be "
+            "the head's.",
+            head=list(on_shaft),
+        )
+        on_head, on_shaft = on_shaft, on_head
+
+    tracks = on_body | on_head | on_shaft
+    markers.warn_of_frozen(tracks)
+    body = {label: chosen.markers[label] for label in on_body}
+    return Labelled(chosen.name, body, tuple(on_head), tuple(on_shaft), tracks)
+
+
+def _best_match(
+    markers: Markers, candidates: list[MarkerSet], subject: str | None
+) -> tuple[MarkerSet, dict[str, Array]]:
+    """Return the set with the most upper-body markers in the capture, and those markers' tracks."""
+    wanted = [candidate.upper().markers for candidate in candidates]
+    found = [markers.find(labels, subject) for labels in wanted]
+    best = np.argmax([len(tracks) for tracks in found])
+    if len(found[best]) < len(wanted[best]) / 3:
+        needs = " ".join(
+            f"{candidate.name} needs: {listed(labels)}."
+            for candidate, labels in zip(candidates, wanted, strict=True)
         )
         raise AffineDriftError(
             f"the marker set is not known. The labels found are: {listed(markers.labels)}. "
-            f"{needed} Rename the markers, or describe your own set in a file and give it with "
+            f"{needs} Rename the markers, or describe your own set in a file and give it with "
             "--marker-set."
         )
-    tracks = markers.find(chosen.markers, subject) if is_whole else tracks
-    club = {}
-    for part, named in (("head", head), ("shaft", shaft)):
-        usual = [label for item in (chosen, *candidates) for label in getattr(item.club, part)]
-        club[part] = markers.find(named or dict.fromkeys(usual), subject)
-        absent = [label for label in named if label not in club[part]]
-        if absent or not club[part]:
-            raise AffineDriftError(
-                f"there are no club markers for the {part}: none of "
-                f"{listed(absent or dict.fromkeys(usual))} is ever seen. The labels found are: "
-                f"{listed(markers.labels)}. Name the club's markers with --head-markers and "
-                "--shaft-markers."
-            )
-        cleaned = made_rigid(without_leaps(np.stack(list(club[part].values()), axis=1)))
-        club[part] = dict(zip(club[part], cleaned.swapaxes(0, 1), strict=True))
-        if np.isnan(cleaned).all():
-            raise AffineDriftError(
-                f"the markers {listed(club[part])} do not move as one rigid {part}. Check their "
-                "labels."
-            )
-    if _fastest_step(club["shaft"]) > 1.2 * _fastest_step(club["head"]):
-        message = (
-            f"The markers {listed(club['shaft'])} outrun {listed(club['head'])}, so they are "
-            "taken to be the head's."
+    return candidates[best], found[best]
+
+
+def _cluster(
+    markers: Markers, part: str, named: Sequence[str], sets: list[MarkerSet], subject: str | None
+) -> dict[str, Array]:
+    """Return the cleaned tracks on the club's "head" or "shaft".
+
+    All the `named` labels must be there. If there are none, any of the sets' labels will do.
+    """
+    usual = dict.fromkeys(label for known in sets for label in getattr(known.club, part))
+    tracks = markers.find(named or usual, subject)
+    absent = [label for label in named if label not in tracks]
+    if absent or not tracks:
+        raise AffineDriftError(
+            f"there are no club markers for the {part}: none of {listed(absent or usual)} is ever "
+            f"seen. The labels found are: {listed(markers.labels)}. Name the club's markers with "
+            "--head-markers and --shaft-markers."
         )
-        warn("clusters_swapped", message, head=list(club["shaft"]))
-        club["head"], club["shaft"] = club["shaft"], club["head"]
-    markers.warn_of_frozen([*tracks, *club["head"], *club["shaft"]])
-    body = {label: chosen.markers[label] for label in tracks}
-    return Labelled(
-        chosen.name,
-        body,
-        tuple(club["head"]),
-        tuple(club["shaft"]),
-        tracks | club["head"] | club["shaft"],
-    )
+    points = np.stack(list(tracks.values()), axis=1)
+    cleaned = made_rigid(without_leaps(points))
+    if np.isnan(cleaned).all():
+        raise AffineDriftError(
+            f"the markers {listed(tracks)} do not move as one rigid {part}. Check their labels."
+        )
+    return dict(zip(tracks, cleaned.swapaxes(0, 1), strict=True))
 
 
 def _fastest_step(tracks: dict[str, Array]) -> float:
-    """The cluster's largest lasting movement (m) from one frame to the next."""
-    steps = np.nan_to_num(norm(np.diff(list(tracks.values()), axis=1))).max(axis=0)
-    return float(median_filter(steps, 5).max())
+    """Return the cluster's largest lasting movement (m) from one frame to the next."""
+    steps = norm(np.diff(list(tracks.values()), axis=1))
+    largest = np.nan_to_num(steps).max(axis=0)
+    return float(median_filter(largest, 5).max())
 
 
 def within(markers: Labelled, frames: slice) -> Labelled:
-    """The same markers over these frames, without those that are hardly seen there."""
-    seen = {
+    """Return the same markers over these frames, without those that are hardly seen there."""
+    tracks = {
         label: track[frames]
         for label, track in markers.tracks.items()
-        if np.isfinite(track[frames, 0]).mean() > 0.3
+        if np.isfinite(track[frames, 0]).mean() > _LEAST_SEEN
     }
-    dropped = [label for label in markers.tracks if label not in seen]
-    head, shaft = (
-        tuple(label for label in part if label in seen) for part in (markers.head, markers.shaft)
-    )
-    kept = Labelled(
-        markers.name,
-        {label: m for label, m in markers.body.items() if label in seen},
-        head,
-        shaft,
-        seen,
-    )
-    short = _short_of_markers(kept.body)
+    dropped = [label for label in markers.tracks if label not in tracks]
+    body = {label: marker for label, marker in markers.body.items() if label in tracks}
+    head = tuple(label for label in markers.head if label in tracks)
+    shaft = tuple(label for label in markers.shaft if label in tracks)
+
+    short = parts_short_of_markers(body, UPPER_NEEDS)
     if short or not head or not shaft:
         raise AffineDriftError(
             f"too few markers are seen during the swing on: {listed(short or ['the club'])}. "
-            f"{_NEEDS_IN_WORDS}. Mostly missing: {listed(dropped)}."
+            f"{NEEDS_IN_WORDS}. Mostly missing: {listed(dropped)}."
         )
     if dropped:
-        message = (
-            f"These markers are missing for most of the swing, and are not used: {listed(dropped)}."
+        warn(
+            "markers_unused",
+            "These markers are missing for most of the swing, and are not used: "
+            f"{listed(dropped)}.",
+            markers=dropped,
         )
-        warn("markers_unused", message, markers=dropped)
     if len(head) < 3:
         warn(
             "few_head_markers",
@@ -241,4 +199,19 @@ def within(markers: Labelled, frames: slice) -> Labelled:
             "is unreliable.",
             markers=len(head),
         )
-    return kept
+    return Labelled(markers.name, body, head, shaft, tracks)
+
+
+def check_legs_and_head(markers: Labelled) -> None:
+    """Refuse markers that cannot place a whole body's legs, and warn if none is on the head."""
+    short = parts_short_of_markers(markers.body, LEG_NEEDS)
+    if short:
+        raise AffineDriftError(
+            f"the whole body needs a marker on each thigh, shank and foot, and the {markers.name} "
+            f"set finds none on: {listed(short)}. Use --body upper, which needs no leg markers."
+        )
+    if not markers.on("head"):
+        warn(
+            "no_head_markers",
+            "The capture has no head markers, so the neck is held at its typical angles.",
+        )

@@ -1,6 +1,7 @@
-"""A golfer's mass, where the user gave none. Every force scales with it, so it is never assumed."""
+"""Find a golfer's mass where the user gave none. Every force scales with it."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,68 +22,92 @@ _GRAVITY = 9.81  # m/s²
 # Vicon's parameter, and others that say "mass". One that says "weight" may as well be in pounds or
 # newtons.
 _MASS_PARAMETERS = ("PROCESSING:BODYMASS", "SUBJECT:MASS", "SUBJECTS:MASS", "SUBJECT:BODYMASS")
-# kg; beyond these a value is a placeholder, or is in another unit
+# Beyond these masses (kg), a value is a placeholder or is in another unit.
 _LIGHTEST = 15.0
 _HEAVIEST = 250.0
-# m along the target line. At address the pressure lies under the pelvis, and under one foot it is
-# 0.15 m away or more.
+# At address the pressure lies within this (m) of the pelvis, along the target line. Under one foot
+# it is 0.15 m away or more.
 _UNDER_THE_PELVIS = 0.1
+# Among a load's values: the force's z, and its point's y.
+_UPWARD = 2
+_ALONG_LINE = 4
+
+
+class _Load(NamedTuple):
+    """One plate's load, in the golfer's axes."""
+
+    time: Array
+    values: Array  # (N, 9): the force, its point and the couple
 
 
 def found_mass(
     path: Path, reading: ReadOptions, trial: Swing, axes: Orientation, club: Club
 ) -> tuple[float, str]:
-    """The mass (kg), and where it was found."""
+    """Return the mass (kg) that the capture states or its plates weigh, and which of those it is.
+
+    With neither, this raises an error: a mass is never assumed.
+    """
     numbers = read_capture(path).parameters.numbers if path.suffix.lower() == ".c3d" else {}
     for name in _MASS_PARAMETERS:
-        if name in numbers and numbers[name].size == 1 and _LIGHTEST < numbers[name][0] < _HEAVIEST:
-            return round(float(numbers[name][0]), 2), f"the capture's {name}"
+        stated = numbers.get(name)
+        if stated is not None and stated.size == 1 and _LIGHTEST < stated[0] < _HEAVIEST:
+            return round(float(stated[0]), 2), f"the capture's {name}"
+
     try:
-        named = user_path(reading.loads or path)
-        loads = [] if reading.loads == "none" else _loads(named, LoadAxes(axes.axes, axes.origin))
-        lack = (
-            "its plates do not carry both feet from address on"
-            if loads
-            else "there are no plates to weigh on"
-        )
+        loads = _loads(path, reading, LoadAxes(axes.axes, axes.origin))
     except FileError:
-        loads = []
-        lack = "its plates cannot be read"
+        raise _mass_needed("its plates cannot be read") from None
+    if not loads:
+        raise _mass_needed("there are no plates to weigh on")
     mass = _weighed(loads, trial) - (club.head_mass + club.shaft_mass + club.grip_mass)
-    if _LIGHTEST < mass < _HEAVIEST:
-        return round(mass, 1), "the force plates"
-    raise AffineDriftError(
+    if not _LIGHTEST < mass < _HEAVIEST:
+        raise _mass_needed("its plates do not carry both feet from address on")
+    return round(mass, 1), "the force plates"
+
+
+def _mass_needed(reason: str) -> AffineDriftError:
+    return AffineDriftError(
         "the golfer's mass is needed, since every force scales with it. The capture does not "
-        f"state it, and {lack}. Give it with --body-mass KG, or mass= in fit_swing."
+        f"state it, and {reason}. Give it with --body-mass KG, or mass= in fit_swing."
     )
 
 
-def _loads(path: Path, axes: LoadAxes) -> list[tuple[Array, Array]]:
-    """Each load's times (s), and its force, point and couple (N, 9) in the golfer's axes."""
+def _loads(capture: Path, reading: ReadOptions, axes: LoadAxes) -> list[_Load]:
+    """Read the loads from the file that the user named, or else from the capture's own plates."""
+    if reading.loads == "none":
+        return []
+    path = user_path(reading.loads or capture)
     if path.suffix.lower() not in (".c3d", ".trc"):
-        return [(load.time, axes.to_model(np.nan_to_num(load.values))) for load in read_loads(path)]
+        return [
+            _Load(load.time, axes.to_model(np.nan_to_num(load.values))) for load in read_loads(path)
+        ]
+    if not has_loaded_plates(path):
+        return []
+
     loads = []
-    for plate in read_plates(path) if has_loaded_plates(path) else ():
+    for plate in read_plates(path):
+        # An unloaded plate has no centre of pressure.
         rows = np.flatnonzero(np.abs(plate.force @ plate.normal) > LEAST_HELD_FORCE)
         values = np.zeros((len(plate.time), 9))
-        values[rows] = axes.to_model(
-            np.hstack([plate.force[rows], *plate.centre_of_pressure(rows)])
-        )
-        loads.append((plate.time, values))
+        point, couple = plate.centre_of_pressure(rows)
+        values[rows] = axes.to_model(np.hstack([plate.force[rows], point, couple]))
+        loads.append(_Load(plate.time, values))
     return loads
 
 
-def _weighed(loads: list[tuple[Array, Array]], trial: Swing) -> float:
-    """kg, with the club; or zero unless the loads carry the whole golfer.
+def _weighed(loads: list[_Load], trial: Swing) -> float:
+    """Return the mass (kg) of golfer and club, or zero unless the loads carry the whole golfer.
 
     The body is nearly still at address and at the top, so between them the upward force averages
     its weight.
     """
-    if trial.events.address is None or not loads:
+    if trial.events.address is None:
         return 0.0
     backswing = trial.time[trial.events.address : trial.events.top + 1]
-    upward = np.array([np.interp(backswing, time, values[:, 2]) for time, values in loads])
-    along_line = np.array([np.interp(backswing[0], time, values[:, 4]) for time, values in loads])
+    upward = np.array([np.interp(backswing, load.time, load.values[:, _UPWARD]) for load in loads])
+    places = [np.interp(backswing[0], load.time, load.values[:, _ALONG_LINE]) for load in loads]
     # The golfer's axes have their origin under the pelvis at address.
-    is_whole = abs(upward[:, 0] @ along_line) < _UNDER_THE_PELVIS * upward[:, 0].sum()
-    return float(upward.sum(axis=0).mean()) / _GRAVITY if is_whole else 0.0
+    at_address = upward[:, 0]
+    if abs(at_address @ places) < _UNDER_THE_PELVIS * at_address.sum():
+        return float(upward.sum(axis=0).mean()) / _GRAVITY
+    return 0.0

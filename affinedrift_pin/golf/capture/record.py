@@ -7,6 +7,8 @@ from ...motion.motion import Motion
 
 
 class Assumed(Stored):
+    """The golfer and the club that a capture was fitted with."""
+
     height: float
     mass: float
     sex: str
@@ -18,6 +20,8 @@ class Assumed(Stored):
 
 
 class Capture(Stored):
+    """All that was found in a capture, or assumed about it."""
+
     marker_set: str
     head_markers: list[str]
     shaft_markers: list[str]
@@ -39,12 +43,13 @@ class Capture(Stored):
 
 
 def capture_of(motion: Motion) -> Capture | None:
+    """Return the record of a fitted swing's capture, or None for any other motion."""
     stored = motion.provenance.capture
     return None if stored is None else Capture.model_validate(stored.stored())
 
 
 def events_of(motion: Motion) -> dict[str, float]:
-    """The times (s) of the events that a motion's record knows."""
+    """Return the times (s) of the events that a motion's record knows."""
     capture = capture_of(motion)
     known = capture.events if capture else motion.provenance.events
     return {name: time for name, time in known.items() if time is not None}

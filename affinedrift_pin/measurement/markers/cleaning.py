@@ -3,62 +3,56 @@
 Points are (frames, markers, 3) in metres, NaN where unseen.
 """
 
-from itertools import combinations
-
 import numpy as np
 from scipy.ndimage import binary_dilation, median_filter
-from scipy.spatial.transform import Rotation
 
 from ...core.arrays import Array, norm, resampled
-from ...core.errors import AffineDriftError
 from ..smoothing import gaps, sample_rate, smoothed
 
 #: A gap up to this long (s), between seen frames, can be bridged from the marker's own track.
 BRIDGEABLE = 0.1
-_BRIDGE_CUTOFF = 25.0
+_BRIDGE_CUTOFF = 25.0  # Hz
 _BRIDGE_ORDER = 4
-# A gap up to this long (s) is bridged too, if such a bridge misses by no more than this (m)
-# wherever it can be tried.
-_LONGEST_TRIED = 0.3
-_TRIED_MISS = 0.005
+# A longer gap is bridged too, if such a bridge is accurate wherever it can be tried.
+_LONGEST_TRIED = 0.3  # s
+_TRIED_MISS = 0.005  # m
+
 _FROZEN_MOVE = 0.0005  # m in a frame; a marker that is slower loses nothing by freezing briefly
-_SWAP_JUMP = 0.03  # m
-# m by which the markers of a rigid cluster may seem to move against each other
-_CLUSTER_PLAY = 0.006
-
-
-def spikes(values: Array, floor: Array | float) -> Array:
-    """(frames,): which rows of (frames, k) leap out of line by more than `floor` for a frame or
-    two.
-    """
-    seen = np.flatnonzero(~np.isnan(values[:, 0]))
-    found = np.zeros(len(values), dtype=bool)
-    if len(seen) > 9:
-        steps = median_filter(norm(np.diff(values[seen], axis=0)) / np.diff(seen), 9, mode="mirror")
-        away = norm(values[seen] - median_filter(values[seen], (5, 1), mode="nearest"))
-        found[seen] = (away > floor + 2 * np.r_[steps, steps[-1]]) & (np.gradient(seen) == 1)
-    return found
+_SPIKE = 0.02  # m out of line, beyond two frames' travel
+_SWAP_JUMP = 0.03  # m from where a marker was heading, at which its label may have been swapped
 
 
 def frozen_samples(track: Array) -> Array:
-    """(frames,): where a moving marker repeats its last value exactly, as when software fills a gap
-    with it.
+    """Mark the frames in which a moving marker (frames, 3) repeats its last value exactly.
+
+    Some software fills a gap in that way.
     """
-    steps = norm(np.diff(track, axis=0))
+    changes = np.diff(track, axis=0)
+    steps = norm(changes)
     frozen = np.zeros(len(track), dtype=bool)
     if not (steps == 0).any() or not (steps > 0).any():
         return frozen
     # Rounding makes a slow marker repeat too, and then move by its last digit.
-    digits = np.abs(np.diff(track, axis=0))
-    least = max(_FROZEN_MOVE, 2.5 * digits[digits > 0].min())
-    padded = np.r_[0.0, 0.0, steps, 0.0, 0.0]
+    sizes = np.abs(changes)
+    last_digit = sizes[sizes > 0].min()
+    least_move = max(_FROZEN_MOVE, 2.5 * last_digit)
+    padded = np.pad(steps, 2)
     for first, stop in gaps(steps == 0):
-        (earlier, arriving) = padded[first : first + 2]
-        (leaving, later) = padded[stop + 2 : stop + 4]
-        stops_dead = arriving > max(4 * least, 0.8 * earlier) and stop - first > 1
-        catches_up = leaving > least + 1.5 * later and (later > 0 or arriving > 0)
+        # The two steps before the repeats, and the two after them.
+        earlier, arriving = padded[first : first + 2]
+        leaving, later = padded[stop + 2 : stop + 4]
+        stops_dead = arriving > max(4 * least_move, 0.8 * earlier) and stop - first > 1
+        catches_up = leaving > least_move + 1.5 * later and (later > 0 or arriving > 0)
         frozen[first + 1 : stop + 1] = stops_dead or catches_up
     return frozen
+
+
+def without_leaps(points: Array) -> Array:
+    """Return the points with swapped labels put back and spikes blanked."""
+    points = _unswapped(points)
+    for track in points.swapaxes(0, 1):
+        track[_spikes(track)] = np.nan
+    return points
 
 
 def _unswapped(points: Array) -> Array:
@@ -66,146 +60,105 @@ def _unswapped(points: Array) -> Array:
     points = points.copy()
     jumps = norm(np.diff(points, 2, axis=0)) > _SWAP_JUMP
     for frame in np.flatnonzero(jumps.sum(axis=1) > 1) + 2:
-        heading = 2 * points[frame - 1] - points[frame - 2]
-        misses = norm(points[frame, :, None] - heading)
+        expected = 2 * points[frame - 1] - points[frame - 2]
+        # Entry (i, j) is how far marker i lies from where marker j was expected.
+        misses = norm(points[frame, :, None] - expected)
         own = np.diag(misses)
-        for pair in np.argwhere(
-            np.triu(np.maximum(misses, misses.T) < 0.25 * np.minimum.outer(own, own), 1)
-        ):
-            if own[pair].min() > _SWAP_JUMP:
-                points[frame:, pair] = points[frame:, pair[::-1]]
+        as_labelled = np.minimum.outer(own, own)
+        if_swapped = np.maximum(misses, misses.T)
+        is_swapped = (if_swapped < 0.25 * as_labelled) & (as_labelled > _SWAP_JUMP)
+        for pair in np.argwhere(np.triu(is_swapped, 1)):
+            points[frame:, pair] = points[frame:, pair[::-1]]
     return points
 
 
-def without_leaps(points: Array) -> Array:
-    """The points with swapped labels put back and spikes blanked."""
-    points = _unswapped(points)
-    leaping = np.column_stack([spikes(track, 0.02) for track in points.swapaxes(0, 1)])
-    return np.where(leaping[..., None], np.nan, points)
+def _spikes(track: Array) -> Array:
+    """Mark the frames in which a marker (frames, 3) leaps out of line for a frame or two."""
+    seen = np.flatnonzero(~np.isnan(track[:, 0]))
+    is_spike = np.zeros(len(track), dtype=bool)
+    window = 9  # frames, over which the usual step is taken
+    if len(seen) > window:
+        places = track[seen]
+        steps = norm(np.diff(places, axis=0)) / np.diff(seen)
+        usual = median_filter(steps, window, mode="mirror")
+        allowed = _SPIKE + 2 * np.r_[usual, usual[-1]]
+        out_of_line = norm(places - median_filter(places, (5, 1), mode="nearest"))
+        has_neighbours = np.gradient(seen) == 1
+        is_spike[seen] = (out_of_line > allowed) & has_neighbours
+    return is_spike
 
 
 def seen_median(values: Array) -> Array:
-    """Over the frames, leaving out NaN; zero for what is never seen."""
-    return np.asarray(np.nanmedian(np.where(np.isnan(values).all(axis=0), 0.0, values), axis=0))
-
-
-def made_rigid(points: Array) -> Array:
-    """For markers on one rigid body: undo swapped labels, and blank what breaks the distances
-    between them.
-    """
-    points = points.copy()
-    distances = norm(points[:, :, None] - points[:, None])
-    usual = seen_median(distances)
-    departures = np.abs(distances - usual)
-    play = _CLUSTER_PLAY + 8 * seen_median(departures)
-
-    def broken(cluster: Array) -> Array:
-        return np.asarray(np.abs(norm(cluster[:, None] - cluster) - usual) > play)
-
-    for frame in np.flatnonzero((departures > play).any(axis=(1, 2))):
-        cluster = points[frame]
-        for pair in map(list, combinations(range(len(cluster)), 2)):
-            swapped = cluster.copy()
-            swapped[pair] = cluster[pair[::-1]]
-            if not np.isnan(swapped).any() and not broken(swapped).any():
-                cluster[:] = swapped
-                break
-        while (faults := broken(cluster).sum(axis=1)).any():
-            cluster[faults == faults.max()] = np.nan
-    return points
-
-
-def completed_at(points: Array, frame: int) -> Array:
-    """(markers, 3) of a rigid body at one frame.
-
-    Hidden markers are carried over from the nearest whole frame.
-    """
-    seen = ~np.isnan(points[..., 0])
-    usable = np.flatnonzero(seen.sum(axis=1) >= min(3, seen.shape[1]))
-    whole = np.flatnonzero(seen.all(axis=1))
-    if not whole.size:
-        raise AffineDriftError(
-            "the markers of one rigid body are never all seen together. Leave out the worst one."
-        )
-    frame, other = (int(rows[np.argmin(np.abs(rows - frame))]) for rows in (usable, whole))
-    if seen[frame].all():
-        return np.asarray(points[frame])
-    here = points[frame, seen[frame]]
-    there = points[other, seen[frame]]
-    turn = Rotation.align_vectors(here - here.mean(axis=0), there - there.mean(axis=0))[0]
-    carried: Array = turn.apply(points[other] - there.mean(axis=0)) + here.mean(axis=0)
-    return np.where(seen[frame, :, None], points[frame], carried)
+    """Return the median over the frames, leaving out NaN. It is zero for what is never seen."""
+    never_seen = np.isnan(values).all(axis=0)
+    return np.asarray(np.nanmedian(np.where(never_seen, 0.0, values), axis=0))
 
 
 def bridged(time: Array, points: Array) -> Array:
-    """The points with their bridgeable gaps filled smoothly."""
-    points = points.copy()
-    for track in points.swapaxes(0, 1):
-        seen = track.copy()
-        inner = [
-            slice(first, stop)
-            for first, stop in gaps(np.isnan(track[:, 0]))
-            if first > 0 and stop < len(time)
-        ]
-        spans = [time[gap.stop - 1] - time[gap.start] for gap in inner]
-        path = (
-            _path(time, seen, _BRIDGE_CUTOFF) if min(spans, default=np.inf) < BRIDGEABLE else seen
-        )
-        for gap, span in zip(inner, spans, strict=True):
-            if span < BRIDGEABLE:
-                track[gap] = path[gap]
+    """Return the points with their bridgeable gaps filled smoothly."""
+    tracks = [_bridged_track(time, track) for track in points.swapaxes(0, 1)]
+    return np.stack(tracks, axis=1)
+
+
+def _bridged_track(time: Array, track: Array) -> Array:
+    filled = track.copy()
+    is_short_gap = np.zeros(len(time), dtype=bool)
+    for first, stop in gaps(np.isnan(track[:, 0])):
+        if first == 0 or stop == len(time):
+            continue
+        span = time[stop - 1] - time[first]
+        if span < BRIDGEABLE:
+            is_short_gap[first:stop] = True
+        elif span < _LONGEST_TRIED:
             # Nothing faster than about one cycle in the gap can be followed across it.
-            elif (
-                span < _LONGEST_TRIED
-                and _trial_miss(time, seen, gap.stop - gap.start, 1 / span) < _TRIED_MISS
-            ):
-                track[gap] = _path(time, seen, 1 / span)[gap]
-    return points
+            cutoff = 1 / span
+            if _trial_miss(time, track, stop - first, cutoff) < _TRIED_MISS:
+                filled[first:stop] = _smooth_path(time, track, cutoff)[first:stop]
+    if is_short_gap.any():
+        filled[is_short_gap] = _smooth_path(time, track, _BRIDGE_CUTOFF)[is_short_gap]
+    return filled
 
 
-def _path(time: Array, track: Array, cutoff: float) -> Array:
-    """(frames, 3): the smooth path through what was seen."""
+def _smooth_path(time: Array, track: Array, cutoff: float) -> Array:
+    """Return the smooth path (frames, 3) through what was seen of a track."""
     weights = np.where(np.isnan(track[:, 0]), 1e-9, 1.0)
     cutoff = min(cutoff, 0.2 * sample_rate(time))
-    return np.asarray(
-        smoothed(time, interpolated(time, track), cutoff, _BRIDGE_ORDER, weights)(time)
-    )
+    spline = smoothed(time, interpolated(time, track), cutoff, _BRIDGE_ORDER, weights)
+    return np.asarray(spline(time))
 
 
 def _trial_miss(time: Array, track: Array, length: int, cutoff: float) -> float:
-    """The most (m) by which a bridge misses when each seen stretch of `length` frames is hidden in
-    turn.
-    """
-    block = np.arange(len(time)) // length
-    unseen = np.isnan(track[:, 0])
+    """Return a bridge's largest miss (m) when each seen stretch of `length` frames is hidden."""
     # A bridge needs a stretch of frames on each side to rest on.
-    can_be_tried = ~binary_dilation(unseen, iterations=length, border_value=1)
+    can_be_tried = ~binary_dilation(np.isnan(track[:, 0]), iterations=length, border_value=1)
     if can_be_tried.sum() < 3 * length:
         return np.inf
+    stretch = np.arange(len(time)) // length
     misses = np.zeros(len(time))
+    # Every third stretch is hidden at once.
     for turn in range(3):
-        hidden = can_be_tried & (block % 3 == turn)
-        misses[hidden] = norm(
-            _path(time, np.where(hidden[:, None], np.nan, track), cutoff) - track
-        )[hidden]
+        hidden = can_be_tried & (stretch % 3 == turn)
+        path = _smooth_path(time, np.where(hidden[:, None], np.nan, track), cutoff)
+        misses[hidden] = norm(path - track)[hidden]
     return float(misses.max())
 
 
 def interpolated(time: Array, track: Array) -> Array:
-    """(frames, k) with straight lines across its gaps, and level beyond its ends."""
+    """Return a track (frames, k) with straight lines across its gaps, and level beyond its ends."""
     seen = ~np.isnan(track[:, 0])
     return resampled(time, time[seen], track[seen])
 
 
 def without_ragged_ends(time: Array, points: Array) -> slice:
-    """The frames left once short gaps at the very start and end, which cannot be bridged, are cut
-    off.
-    """
+    """Return the frames between any short gaps at the very ends, which cannot be bridged."""
     first = 0
     stop = len(time)
-    for column in np.isnan(points[..., 0]).T:
-        for start, end in gaps(column):
-            if time[end - 1] - time[start] < BRIDGEABLE:
-                first = max(first, end) if start == 0 else first
-                stop = min(stop, start) if end == len(time) else stop
+    for unseen in np.isnan(points[..., 0]).T:
+        for gap_first, gap_stop in gaps(unseen):
+            if time[gap_stop - 1] - time[gap_first] >= BRIDGEABLE:
+                continue
+            if gap_first == 0:
+                first = max(first, gap_stop)
+            if gap_stop == len(time):
+                stop = min(stop, gap_first)
     return slice(int(first), int(stop))

@@ -18,9 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MarkerFit(Result):
-    """A motion, the plant that it was fitted with, and how well they explain the unfiltered
-    markers.
-    """
+    """A fitted motion, its plant, and how well they explain the unfiltered markers."""
 
     #: The fitted motion, with its inputs.
     motion: Motion
@@ -39,26 +37,22 @@ class MarkerFit(Result):
         return self.motion.plant
 
     def rms(self, *markers: str) -> float:
-        """The RMS distance (m) of the named markers, or of all, over every frame in which they were
-        seen.
-        """
+        """Return the RMS error (m) of the named markers, or of all, wherever they were seen."""
         for name in markers:
             if name not in self.markers:
                 raise unknown_name("fitted marker", name, self.markers)
-        chosen = [self.markers.index(name) for name in markers] or slice(None)
+        chosen = [self.markers.index(name) for name in markers] if markers else slice(None)
         return float(np.sqrt(np.nanmean(self.errors[:, chosen] ** 2)))
 
     def rms_by_marker(self) -> dict[str, float]:
-        """For the markers that were ever seen."""
+        """Return the RMS error (m) of each marker that was ever seen."""
         tracks = zip(self.markers, self.errors.T, strict=True)
         return {name: self.rms(name) for name, errors in tracks if not np.isnan(errors).all()}
 
     def to_dataframe(self) -> "pd.DataFrame":
-        """Each marker's error over time."""
+        """Tabulate each marker's error (m) over time."""
         return table([("time", self.motion.time), *zip(self.markers, self.errors.T, strict=True)])
 
     def __repr__(self) -> str:
-        return (
-            f"<{type(self).__name__} of {len(self.markers)} markers: {1000 * self.rms():.1f} mm "
-            "RMS>"
-        )
+        name = type(self).__name__
+        return f"<{name} of {len(self.markers)} markers: {1000 * self.rms():.1f} mm RMS>"

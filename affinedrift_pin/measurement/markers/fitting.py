@@ -19,8 +19,16 @@ from ..ground.grounding import on_the_ground
 from .cleaning import without_ragged_ends
 from .fit import MarkerFit
 from .inverse_kinematics import Targets, fitted
-from .recording import Recording
+from .recording import Filters, Recording
 from .tracks import Markers, read_markers
+
+_FILTER_ORDER = 3  # of the smoother, where the user gives the cut-off
+_RANDOM_STARTS = 40
+# In choosing among equally good starts, a radian out of range counts as this many from neutral.
+_OUT_OF_RANGE_PENALTY = 100
+_OBSERVED_INSTANTS = 20  # at which the markers are tested for fixing every coordinate
+# An eigenvalue of JᵀJ, in radians and typical lengths, below which no marker shows that motion.
+_UNOBSERVED = 1e-9
 
 
 def fit_markers(
@@ -36,8 +44,9 @@ def fit_markers(
     raw_loads: bool = False,
     contact: ContactModel | None = None,
 ) -> MarkerFit:
-    """Fit a plant to a capture: at each frame, the posture that minimises Σ |frame(q) - marker|²
-    with its loops closed.
+    """Fit a plant to a capture of markers.
+
+    At each frame, the posture minimises Σ |frame(q) - marker|² with the plant's loops closed.
 
     Args:
         path: A C3D or TRC file.
@@ -68,32 +77,42 @@ def fit_markers(
 
 
 def fit_capture(path: Path, plant: Plant, reading: ReadOptions) -> MarkerFit:
+    """Do the work of `fit_markers`, and keep its warnings in the motion's record."""
     with collected_warnings() as notices, located(path):
         refuse_table_choices(reading)
-        recording = _recording(read_markers(path, reading.length_unit), plant, reading)
-        if reading.lowpass is None:
-            complete = recording.targets.points.reshape(len(recording.time), -1)
-            smoother = (automatic_cutoff(recording.time, complete).cutoff, AUTOMATIC_ORDER)
-        else:
-            smoother = (scalar(reading.lowpass, "lowpass"), 3)
-        fit = replace(recording, grounded=partial(on_the_ground, reading)).fit(
-            dict.fromkeys(recording.targets.frames, smoother), reading.allocation
-        )
+        markers = read_markers(path, reading.length_unit)
+        recording = _recording(markers, plant, reading)
+        filters = _filters(recording, reading.lowpass)
+        recording = replace(recording, grounded=partial(on_the_ground, reading))
+        fit = recording.fit(filters, reading.allocation)
         if not reading.up:
             warn_if_base_is_over(fit.motion)
-        if not reading.up and path.suffix.lower() == ".trc" and not already_severe("base_over"):
-            warn_if_on_its_side(fit.motion, f"{path.name} is a TRC file, as OpenSim uses")
+            if path.suffix.lower() == ".trc" and not already_severe("base_over"):
+                warn_if_on_its_side(fit.motion, f"{path.name} is a TRC file, as OpenSim uses")
     return replace(fit, motion=fit.motion.warned(notices))
 
 
 def refuse_table_choices(reading: ReadOptions) -> None:
+    """Refuse the options that mean nothing for a file of markers."""
+    # The last of the table's choices is `lowpass`, which applies to markers too.
     reading.refuse(TABLE_CHOICES[:-1], "that is for a table of joint angles, not for markers")
 
 
+def _filters(recording: Recording, lowpass: float | None) -> Filters:
+    """Give every marker the same smoother, at the user's cut-off or at one found from the data."""
+    if lowpass is None:
+        signals = recording.targets.points.reshape(len(recording.time), -1)
+        smoother = (automatic_cutoff(recording.time, signals).cutoff, AUTOMATIC_ORDER)
+    else:
+        smoother = (scalar(lowpass, "lowpass"), _FILTER_ORDER)
+    return dict.fromkeys(recording.targets.frames, smoother)
+
+
 def _recording(markers: Markers, plant: Plant, reading: ReadOptions) -> Recording:
+    """Match the markers to the plant's frames by name, and track them from the best-seen frame."""
     tracks = markers.find(plant.frames, reading.subject)
     names = tuple(tracks)
-    if not any(map(plant.tree.carrier, names)):
+    if not any(plant.tree.carrier(name) for name in names):
         raise AffineDriftError(
             "no marker is named after a moving frame of the model. The file has: "
             f"{listed(markers.labels)}. The model has: {listed(plant.frames)}. Add a link or "
@@ -107,60 +126,74 @@ def _recording(markers: Markers, plant: Plant, reading: ReadOptions) -> Recordin
     points = np.stack(list(tracks.values()), axis=1)
     if reading.up:
         points = points @ turn_upright(reading.up, plant).T
-    kept = without_ragged_ends(markers.time, points)
-    if count := len(points) - len(points[kept]):
-        warn(
-            "ends_dropped",
-            f"{count} frame(s) at the start or end lack a marker, and are left out.",
-            rows=count,
-        )
-    time = markers.time[kept]
+    kept = _usable_frames(markers.time, points)
     points = points[kept]
+
     layout = plant.tree.coordinates
-    if not len(time):
-        raise AffineDriftError(
-            "no frame is left once the gaps at the start and end are cut off. Fill them first."
-        )
-    middle = np.clip(layout.neutral(), layout.lower, layout.upper)
-    targets = Targets.of(names, points, np.ones(len(names)), middle, np.zeros(layout.nv))
-    first = int(np.argmin(np.isnan(points[..., 0]).sum(axis=1)))
-    recording = Recording.of(
-        plant, targets, time, first, _cold_start(plant, targets[first : first + 1], middle)
-    )
+    neutral = np.clip(layout.neutral(), layout.lower, layout.upper)
+    targets = Targets.of(names, points, np.ones(len(names)), neutral, pull=np.zeros(layout.nv))
+    unseen = np.isnan(points[..., 0]).sum(axis=1)
+    first = int(np.argmin(unseen))
+    start = _cold_start(plant, targets[first : first + 1], neutral)
+    recording = Recording.of(plant, targets, markers.time[kept], first, start)
     _check_observed(plant, targets, recording.q)
     return recording
 
 
-def _cold_start(plant: Plant, instant: Targets, middle: Array) -> Array:
-    """The best of many starts.
+def _usable_frames(time: Array, points: Array) -> slice:
+    """Return the frames between the ragged ends, and warn of those that are left out."""
+    kept = without_ragged_ends(time, points)
+    dropped = len(time) - len(time[kept])
+    if dropped:
+        warn(
+            "ends_dropped",
+            f"{dropped} frame(s) at the start or end lack a marker, and are left out.",
+            rows=dropped,
+        )
+    if dropped == len(time):
+        raise AffineDriftError(
+            "no frame is left once the gaps at the start and end are cut off. Fill them first."
+        )
+    return kept
 
-    Among equally good ones, that within the joint ranges and nearest to zero.
+
+def _cold_start(plant: Plant, instant: Targets, neutral: Array) -> Array:
+    """Return the posture (nq,) that best fits one instant, from many random starts.
+
+    Among equally good ones, it is that within the joint ranges and nearest to `neutral`.
     """
     layout = plant.tree.coordinates
-    starts = np.vstack([middle, layout.random(np.random.default_rng(0), 40, plant.tree.length)])
-    q, costs = fitted(plant, instant[np.zeros(len(starts), dtype=int)], starts, iterations=80)
+    scattered = layout.random(np.random.default_rng(0), _RANDOM_STARTS, plant.tree.length)
+    starts = np.vstack([neutral, scattered])
+    repeated = instant[np.zeros(len(starts), dtype=int)]
+    q, costs = fitted(plant, repeated, starts, iterations=80)
+
+    # Take whole turns off each angle, to bring it nearest to the middle of its range.
+    turn = 2 * np.pi
     angles = layout.scalar_q[~layout.is_length[layout.scalar_v]]
-    centre = (
-        np.maximum(layout.lower, middle - 2 * np.pi) + np.minimum(layout.upper, middle + 2 * np.pi)
-    ) / 2
-    q[:, angles] -= 2 * np.pi * np.round((q - centre)[:, angles] / (2 * np.pi))
-    outside = np.maximum(0, np.maximum(layout.lower - q, q - layout.upper)).sum(axis=1)
-    good = costs <= 1.5 * costs.min() + (1e-3 * plant.tree.length) ** 2
-    return np.asarray(q[np.argmin(np.where(good, 100 * outside + norm(q - middle), np.inf))])
+    lowest = np.maximum(layout.lower, neutral - turn)
+    highest = np.minimum(layout.upper, neutral + turn)
+    from_middle = q - (lowest + highest) / 2
+    q[:, angles] -= turn * np.round(from_middle[:, angles] / turn)
+
+    out_of_range = np.maximum(layout.lower - q, q - layout.upper).clip(min=0).sum(axis=1)
+    penalty = _OUT_OF_RANGE_PENALTY * out_of_range + norm(q - neutral)
+    # The second term keeps exact fits equal, whose costs differ only by rounding.
+    is_good = costs <= 1.5 * costs.min() + (1e-3 * plant.tree.length) ** 2
+    return np.asarray(q[np.argmin(np.where(is_good, penalty, np.inf))])
 
 
 def _check_observed(plant: Plant, targets: Targets, q: Array) -> None:
-    rows = np.linspace(0, len(q) - 1, 20).astype(int)
-    jacobian = (
-        targets[rows].linearised(plant, targets.state(plant, q[rows]))[1]
-        * plant.tree.step
-        / plant.tree.length
-    )
+    """Refuse markers that leave some motion undetermined even at their best instant."""
+    rows = np.linspace(0, len(q) - 1, _OBSERVED_INSTANTS).astype(int)
+    _, jacobian = targets[rows].linearised(plant, targets.state(plant, q[rows]))
+    jacobian = jacobian * plant.tree.step / plant.tree.length
     values, vectors = np.linalg.eigh(jacobian.mT @ jacobian)
-    best = int(np.argmax(values[:, 0]))
-    if values[best, 0] < 1e-9:
-        loose = np.abs(vectors[best][:, values[best] < 1e-9]).max(axis=1) > 0.1
+    best = np.argmax(values[:, 0])
+    unobserved = vectors[best][:, values[best] < _UNOBSERVED]
+    if unobserved.size:
+        takes_part = np.abs(unobserved).max(axis=1) > 0.1
         raise AffineDriftError(
-            f"the markers do not determine {listed(np.array(plant.coordinates)[loose])}. Add "
+            f"the markers do not determine {listed(np.array(plant.coordinates)[takes_part])}. Add "
             "markers beyond those joints, or lock them."
         )
