@@ -92,7 +92,7 @@ def test_only_each_hands_share_depends_on_the_allocation(demo):
         trail.append(-parts.reaction("trail_grip", "grip_trail").total)
         lead = parts.joint_wrench("lead_grip", "mid_grip").total
         net.append(lead - parts.reaction("trail_grip", "mid_grip").total)
-        hands = hand_wrenches(parts._solution)
+        hands = hand_wrenches(parts)
         assert_allclose(hands["trail"][0].sum(axis=0), trail[-1], atol=1e-7)
         assert_allclose(hands["net"][0].sum(axis=0), net[-1], atol=1e-7)
     assert_allclose(net[1:], [net[0]] * 2, atol=1e-7)
