@@ -18,22 +18,25 @@ RATES = {
 
 
 def turning_study(folder):
-    """Returns the manifest, which also has a missing file and a row with no condition."""
-    (joint,), rows = ad.load("pendulum").coordinates, ["motion,Subject,Condition"]
+    """Write the trials, and return their manifest.
+
+    It also has a missing file, a row with no condition, and a condition that is spelt untidily.
+    """
+    (joint,) = ad.load("pendulum").coordinates
+    rows = ["motion,Subject,Condition"]
     for (subject, condition), rates in RATES.items():
-        for k, rate in enumerate(rates):
+        for repeat, rate in enumerate(rates):
             time = np.linspace(0, 1 / rate, 41)
             columns = {
+                "time": time,
                 joint: (rate * time) ** 2 / 2,
                 f"{joint}_vel": rate**2 * time,
                 f"{joint}_acc": rate**2,
             }
-            pd.DataFrame({"time": time} | columns).to_csv(
-                folder / f"{subject}_{condition}_{k}.csv", index=False
-            )
-            rows.append(
-                f"{subject}_{condition}_{k}.csv,{subject},{condition.upper() + ' ' if k else condition}"
-            )
+            file = f"{subject}_{condition}_{repeat}.csv"
+            pd.DataFrame(columns).to_csv(folder / file, index=False)
+            spelling = f"{condition.upper()} " if repeat else condition
+            rows.append(f"{file},{subject},{spelling}")
     (folder / "stray.csv").write_text((folder / "s2_fast_0.csv").read_text())
     (folder / "manifest.csv").write_text("\n".join([*rows, "lost.csv,s3,fast", "stray.csv,s3,"]))
     return folder / "manifest.csv"

@@ -24,9 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..results.folder import Folder
     from ..study.batch.batches import batch
-    from ..study.batch.study_table import INDEX, read_study
+    from ..study.batch.study_table import PAGE
 
     with chosen_executor(arguments) as executor:
         study = batch(
@@ -40,11 +39,11 @@ def run(arguments: argparse.Namespace) -> int:
         )
     for name, cause in study.failures:
         print(f"failed: {name}: {cause}", file=sys.stderr)
-    table = study.path / f"study.{read_study(Folder(study.path, INDEX)).table_format}"
     print(
-        f"{len(study.computed)} analysed, {len(study.reused)} already done, {len(study.failures)} "
-        f"failed. The table is {table}"
+        f"{len(study.computed)} analysed, {len(study.reused)} already done, "
+        f"{len(study.failures)} failed. The table is {study.table_path}"
     )
-    if (study.path / "study.html").exists():
-        print(f"The study's page is {study.path / 'study.html'}")
+    page = study.path / PAGE
+    if page.exists():
+        print(f"The study's page is {page}")
     return 1 if study.failures else 0

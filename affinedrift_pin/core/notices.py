@@ -1,5 +1,6 @@
-"""Warnings as data. Code acts on a notice's code, severity and fields; the message is for people
-alone.
+"""Warnings as data.
+
+Code acts on a notice's code, severity and fields. The message is for people alone.
 """
 
 import warnings
@@ -15,11 +16,14 @@ from .errors import listed
 Severity = Literal["caution", "severe"]
 FieldValue = str | int | float | list[str] | None
 
+# A notice with one of these fields is about one place of many, which may all have the same trouble.
+# Its field "name", if it has one, tells one such trouble from another.
+_PLACE_FIELDS = ("column", "marker", "part")
+
 
 @dataclass(frozen=True)
 class Notice:
-    """One warning. Two with the same code, severity and fields are the same, however they are
-    worded.
+    """One warning. Two are equal if their code, severity and fields are, whatever their messages.
 
     Attributes:
         code: The kind of trouble, such as "poor_fit".
@@ -40,7 +44,8 @@ class Notice:
     @property
     def subject(self) -> tuple[str, ...]:
         """What it is about. Two notices on one subject differ only in where and how much."""
-        return (self.code, *(value for value in self.fields.values() if isinstance(value, str)))
+        names = [value for value in self.fields.values() if isinstance(value, str)]
+        return (self.code, *names)
 
 
 class AffineDriftWarning(UserWarning):
@@ -61,10 +66,12 @@ _collector: ContextVar[list[Notice] | None] = ContextVar("collector", default=No
 
 
 def notice(code: str, message: str, /, severe: bool = False, **fields: FieldValue) -> Notice:
+    """Make a notice without issuing it."""
     return Notice(code, message, "severe" if severe else "caution", fields)
 
 
 def warn(code: str, message: str, /, severe: bool = False, **fields: FieldValue) -> None:
+    """Make a notice and issue it."""
     issue([notice(code, message, severe, **fields)])
 
 
@@ -79,7 +86,8 @@ def issue(notices: Iterable[Notice]) -> None:
 
 
 def _as_warning(item: Notice) -> AffineDriftWarning:
-    warning = AffineDriftWarning(f"Severe: {item.message}" if item.is_severe else item.message)
+    prefix = "Severe: " if item.is_severe else ""
+    warning = AffineDriftWarning(prefix + item.message)
     warning.code = item.code
     warning.severity = item.severity
     warning.fields = dict(item.fields)
@@ -98,54 +106,39 @@ def collected_warnings() -> Iterator[list[Notice]]:
 
 
 def already_severe(*codes: str) -> bool:
-    """Whether the innermost `collected_warnings` holds a severe notice of one of these kinds."""
-    return any(item.code in codes and item.is_severe for item in _collector.get() or ())
-
-
-# A notice with one of these fields is about one place of many, which may all have the same trouble.
-# Its field "name", if it has one, tells one such trouble from another.
-_PLACES = ("column", "marker", "part")
+    """Tell whether the innermost `collected_warnings` has a severe notice with such a code."""
+    collected = _collector.get() or []
+    return any(item.code in codes and item.is_severe for item in collected)
 
 
 def one_a_cause(notices: Iterable[Notice]) -> list[Notice]:
-    """Join notices of one kind about several columns, markers or parts.
-
-    The gravest stands for them all, and names the others.
-    """
-    causes: dict[tuple[str, object], list[Notice]] = {}
+    """Join the notices that report one trouble in several columns, markers or parts."""
+    by_cause: dict[tuple[str, object], list[Notice]] = {}
     for item in notices:
-        has_place = any(key in item.fields for key in _PLACES)
-        cause = item.fields.get("name") if has_place else repr(item.fields)
-        causes.setdefault((item.code, cause), []).append(item)
-    return [_merged(alike) for alike in causes.values()]
+        cause = item.fields.get("name") if _places(item) else repr(item.fields)
+        by_cause.setdefault((item.code, cause), []).append(item)
+    return [_joined(alike) for alike in by_cause.values()]
 
 
-def _merged(alike: list[Notice]) -> Notice:
-    first, *rest = sorted(alike, key=lambda item: not item.is_severe)
-    places = dict.fromkeys(
-        str(x.fields[key]) for x in (first, *rest) for key in _PLACES if key in x.fields
-    )
-    if not (others := list(places)[1:]):
-        return first
-    message = f"{first.message} It also affects: {listed(others)}."
-    return replace(first, message=message, fields={**first.fields, "others": others})
+def _places(item: Notice) -> list[str]:
+    return [str(item.fields[key]) for key in _PLACE_FIELDS if key in item.fields]
+
+
+def _joined(alike: list[Notice]) -> Notice:
+    """Return the gravest of the notices, which now also names the places of the others."""
+    alike = sorted(alike, key=lambda item: not item.is_severe)
+    gravest = alike[0]
+    places = dict.fromkeys(place for item in alike for place in _places(item))
+    others = list(places)[1:]
+    if not others:
+        return gravest
+    message = f"{gravest.message} It also affects: {listed(others)}."
+    return replace(gravest, message=message, fields={**gravest.fields, "others": others})
 
 
 def one_a_subject(notices: Iterable[Notice]) -> list[Notice]:
-    """The first notice on each subject."""
+    """Keep only the first notice on each subject."""
     first: dict[tuple[str, ...], Notice] = {}
     for item in notices:
         first.setdefault(item.subject, item)
     return list(first.values())
-
-
-# Before warnings had a severity, these words began the severe ones.
-_SEVERE_OPENINGS = ("POOR FIT", "UNRELIABLE")
-
-
-def notices_from_messages(messages: Iterable[str]) -> list[Notice]:
-    """For what the first release stored, which is the messages alone."""
-    return [
-        notice("stored", message, message.startswith(_SEVERE_OPENINGS), number=number)
-        for number, message in enumerate(messages, 1)
-    ]

@@ -13,16 +13,10 @@ from .meshes import mesh_path, with_meshes_from
 from .urdf_writer import urdf_text
 
 FORMAT = 3
-# A file is written in the oldest format that has all its keys, so that earlier releases can read it
-# too.
-_NEW_KEYS = {
-    2: {"built_from", "stop", "stops", "friction", "damping", "offset", "payload", "coupling"},
-    3: {"contact", "foot"},
-}
 
 
 def read_plant_file(path: Path) -> tuple[Path, dict[str, object]]:
-    """The model's file, and the other keys, unchecked."""
+    """Return the path of the model's file, and the plant file's other keys, unchecked."""
     table = read_toml(path, FORMAT)
     urdf = table.pop("urdf", None)
     if not isinstance(urdf, str):
@@ -35,48 +29,40 @@ def read_plant_file(path: Path) -> tuple[Path, dict[str, object]]:
             f"{path}: 'urdf': there is no file {urdf_path}. The path starts at the plant file."
         )
     if isinstance(table.get("package_dirs"), list):
-        table["package_dirs"] = [
-            str(path.resolve().parent / str(folder)) for folder in table["package_dirs"]
-        ]
+        start = path.resolve().parent
+        table["package_dirs"] = [str(start / str(folder)) for folder in table["package_dirs"]]
     return urdf_path, table
 
 
 def file_texts(description: Description, stem: str) -> dict[str, str]:
-    """The plant file and its URDF, by file name."""
+    """Return the texts of the plant file and of its URDF, by file name."""
     if description.spec.constraint or description.spec.input_law:
         raise AffineDriftError(
             "A plant that holds Python functions cannot be written to a plant file."
         )
     description = description.with_curves_as_keys()
-    table = description.spec.as_table()
     urdf = f"{stem}.urdf"
-    version = max((number for number, keys in _NEW_KEYS.items() if keys & set(table)), default=1)
-    plant_file = tomli_w.dumps({"format": version, "urdf": urdf} | table)
-    return {f"{stem}.toml": plant_file, urdf: urdf_text(description.robot)}
+    table = {"format": FORMAT, "urdf": urdf} | description.spec.as_table()
+    return {f"{stem}.toml": tomli_w.dumps(table), urdf: urdf_text(description.robot)}
 
 
 def model_sha256(description: Description) -> str:
-    """Stands for the model as it was read, and so for every file that it includes, and for its
-    meshes.
-    """
+    """Hash the model as it was read, which covers every file that it includes, and its meshes."""
     robot = description.robot
-    packages = description.spec.package_dirs
-    texts = file_texts(
-        description.changed(constraint=(), input_law=(), package_dirs=()), "model"
-    ).values()
-    meshes = {
-        visual.mesh
-        for link in robot.links.values()
-        for visual in link.visuals
-        if visual.shape == "mesh"
-    }
-    hashes = [
-        sha256(path) for name in sorted(meshes) if (path := mesh_path(name, robot.folder, packages))
-    ]
-    return hashlib.sha256("".join([*texts, *hashes]).encode(errors="replace")).hexdigest()
+    # Python functions cannot be written, and where the packages lie makes no difference.
+    writable = description.changed(constraint=(), input_law=(), package_dirs=())
+    texts = list(file_texts(writable, "model").values())
+    visuals = [visual for link in robot.links.values() for visual in link.visuals]
+    meshes = {visual.mesh for visual in visuals if visual.shape == "mesh"}
+    for mesh in sorted(meshes):
+        path = mesh_path(mesh, robot.folder, description.spec.package_dirs)
+        if path:
+            texts.append(sha256(path))
+    return hashlib.sha256("".join(texts).encode(errors="replace")).hexdigest()
 
 
 def save_description(description: Description, path: Path) -> None:
+    """Write the plant file and its URDF, unless either exists."""
     texts = file_texts(with_meshes_from(description, path.parent), path.stem)
     targets = {path.parent / name: text for name, text in texts.items()}
     for target in targets:

@@ -11,18 +11,24 @@ from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from ..core.errors import FileError, listed, located
-from ..core.notices import Notice, notices_from_messages
-from ..core.schema import Stored, check_format
+from ..core.migrations import migrated, newest_format
+from ..core.notices import Notice
+from ..core.schema import Stored
 from ..results.folder import plain
 from ..results.summary import Figure, Summary, read_summary
 from .encoding import Packed
 from .presentation import EnergyTransfer, Mark, Table
 
-VIEW_FORMAT = 3
+VIEW_FORMAT = newest_format("view")
 VIEW = "view.json"
+# These notes of a summary are findings, and the page gives them elsewhere.
+_FINDINGS = ("Ground", "Energy", "Kinematic sequence", "Sensitivity")
+_DEFAULT_GRAVITY = (0, 0, -9.81)  # m/s²; a summary leaves it out, as a plant file does
 
 
 class PageData(Stored):
+    """A record that the page's scripts read, with its keys in camel case."""
+
     model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
 
     def as_json(self) -> str:
@@ -30,6 +36,8 @@ class PageData(Stored):
 
 
 class SeriesData(PageData):
+    """One line of a plot, as a `Series` describes it."""
+
     name: str
     colour: str
     dash: str
@@ -45,6 +53,8 @@ class SeriesData(PageData):
 
 
 class PlotData(PageData):
+    """One plot. With `log`, its y axis is logarithmic."""
+
     label: str
     unit: str
     series: list[SeriesData]
@@ -55,6 +65,8 @@ class PlotData(PageData):
 
 
 class PanelData(PageData):
+    """The plots and the table on one matter, as a `Panel` describes them."""
+
     key: str
     title: str
     note: str
@@ -72,7 +84,7 @@ class PanelData(PageData):
 
 
 class TrackData(PageData):
-    """`poses` is (N, bodies + 1, 7): a position and a quaternion."""
+    """A motion in the 3D view. `poses` is (N, bodies + 1, 7): a position and a quaternion."""
 
     time: Packed
     poses: Packed
@@ -80,6 +92,8 @@ class TrackData(PageData):
 
 
 class BranchData(TrackData):
+    """A what-if motion that leaves the measured one at `start` (s), drawn as a ghost."""
+
     start: float
     left_range_at: float | None
     left_range_joint: str | None
@@ -97,12 +111,16 @@ class GhostKind(PageData):
 
 
 class PropData(PageData):
+    """A piece of scenery that is no part of the model."""
+
     points: Packed
     radius: float
     rgba: list[float]
 
 
 class ForceData(PageData):
+    """A force that is drawn as an arrow: where it acts, and its vector, at each sample."""
+
     name: str
     points: Packed
     vectors: Packed
@@ -110,11 +128,15 @@ class ForceData(PageData):
 
 
 class ArrowData(PageData):
+    """The parts of the frame's acceleration, by name, which are drawn tip to tail."""
+
     names: list[str]
     vectors: Packed
 
 
 class SceneData(PageData):
+    """Everything in the 3D view of one run."""
+
     #: Meshcat's own commands, which make the shapes.
     commands: list[str]
     bodies: int
@@ -137,6 +159,8 @@ class SceneData(PageData):
 
 
 class View(PageData):
+    """The page of one run, or of two that are compared."""
+
     format: int
     title: str
     subtitle: str
@@ -181,41 +205,37 @@ class StudyView(PageData):
 
 
 def read_view(folder: Path) -> View:
+    """Read the view of a results folder."""
     with located(folder / VIEW):
         try:
-            content = json.loads((folder / VIEW).read_text(encoding="utf-8"))
-            check_format(content["format"], VIEW_FORMAT)
-            if content["format"] == 1:
-                content["notices"] = notices_from_messages(content.pop("warnings"))
-            # before format 3 it was a copy of parts of the summary
-            if content.pop("assumptions", None):
-                content |= {"format": VIEW_FORMAT, "settings": settings_of(read_summary(folder))}
-            return View.model_validate(content)
+            stored = json.loads((folder / VIEW).read_text(encoding="utf-8"))
+            view = View.model_validate(migrated("view", stored))
         except FileError:
             raise
-        except (OSError, ValueError, KeyError, TypeError):
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
             raise FileError("this file is missing or damaged. Run the analysis again.") from None
-
-
-# These notes are findings, and the page gives them elsewhere.
-_FINDINGS = ("Ground", "Energy", "Kinematic sequence", "Sensitivity")
+    if view.settings:
+        return view
+    return view.updated(settings=settings_of(read_summary(folder)))
 
 
 def settings_of(summary: Summary) -> list[tuple[str, str]]:
+    """Return the rows of the page's table of what was assumed, each a title and a text."""
     plant = summary.plant
     motion = summary.motion
     sizes = f"{len(plant.coordinates)} coordinates, {len(plant.inputs)} inputs, {plant.mass:.4g} kg"
-    samples = f"{motion.samples} {'simulated ' if motion.simulated else ''}samples"
+    gravity = plant.stored().get("gravity", _DEFAULT_GRAVITY)
+    components = ", ".join(f"{component:.4g}" for component in gravity)
+    samples = "simulated samples" if motion.simulated else "samples"
+    notes = {title: text for title, text in summary.notes.items() if title not in _FINDINGS}
+    options = ", ".join(f"{name} = {value}" for name, value in summary.options.items())
     rows = {
         "Files": listed(file.name for file in summary.inputs.values()),
         "Model": f"{plant.name}, with {sizes}",
-        "Gravity": "("
-        + ", ".join(f"{x:.4g}" for x in plant.stored().get("gravity", (0, 0, -9.81)))
-        + ") m/s²",
-        "Motion": f"{samples} from {motion.start:.3f} to {motion.end:.3f} s",
-        **{title: text for title, text in summary.notes.items() if title not in _FINDINGS},
-        "Options": ", ".join(f"{name} = {value}" for name, value in summary.options.items())
-        or "the defaults",
+        "Gravity": f"({components}) m/s²",
+        "Motion": f"{motion.samples} {samples} from {motion.start:.3f} to {motion.end:.3f} s",
+        **notes,
+        "Options": options or "the defaults",
         "Software": f"affinedrift_pin {summary.version}",
     }
     return list(rows.items())

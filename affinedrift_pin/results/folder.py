@@ -1,9 +1,10 @@
-"""A folder of results that is replaced whole or not at all, and never at the cost of someone else's
-file.
+"""A folder of results that is replaced whole or not at all, and never over someone else's file.
 
 Its index (a JSON file) lists the hash of every file that was written. New files are prepared in a
 hidden folder. Renaming that folder is the commit; if the moves after it are cut short, the next use
 finishes them.
+
+A page or a picture that is saved outside such a folder is sealed instead: it carries its own hash.
 """
 
 import hashlib
@@ -16,7 +17,7 @@ import tempfile
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -27,14 +28,16 @@ from ..core.files import sha256
 from ..core.schema import Stored
 
 TOOL = "affinedrift_pin"
-_SEAL = "sha256"
+_SEAL = "sha256"  # the key of an index's own hash
 _READY = ".affinedrift-ready"
 _DRAFT = ".affinedrift-draft-"
-_ABANDONED_AFTER = 24 * 3600  # s
+_ABANDONED_AFTER = 24 * 3600  # s; no run writes one draft for this long
+_PNG = b"\x89PNG"
+_PNG_END = 12  # the last chunk's length in bytes
 
 
 def plain(value: Any) -> Any:
-    """A value as JSON can hold it. Infinity and NaN become null."""
+    """Return a value as JSON can hold it. Infinity and NaN become null, and a function its name."""
     if isinstance(value, np.ndarray | np.generic):
         return plain(value.tolist())
     if isinstance(value, Stored):
@@ -45,15 +48,14 @@ def plain(value: Any) -> Any:
         return [plain(item) for item in value]
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    return (
-        value
-        if value is None or isinstance(value, str | int)
-        else getattr(value, "__name__", str(value))
-    )
+    if value is None or isinstance(value, str | int):
+        return value
+    return getattr(value, "__name__", str(value))
 
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
+    """Turn an error of the file system inside the block into a refusal that names `path`."""
     try:
         yield
     except OSError as error:
@@ -72,43 +74,45 @@ class Index(Stored):
 
 
 class Folder:
+    """A folder of results, which need not exist yet. `index` is the name of its index file."""
+
     def __init__(self, path: Path, index: str) -> None:
         self.path = path
         self._index = index
 
     def index(self) -> Index | None:
-        """The index that this tool wrote here, if any."""
+        """Return the index that this tool wrote here, if any."""
         if (self.path / _READY).is_dir():
-            self._finish()
+            self._finish_commit()
         return _read_index(self.path / self._index)
 
-    def _intact(self, index: Index | None) -> set[str]:
-        """The files that are still as they were written."""
-        hashes = index.files if index else {}
-        own = {name: self.path / name for name in hashes if name == Path(name).name}
-        return {
-            name
-            for name, path in own.items()
-            if path.is_file() and not path.is_symlink() and sha256(path) == hashes[name]
-        }
+    def _intact_files(self, index: Index | None) -> dict[str, str]:
+        """Return the hashes, by name, of the index's files that are still as they were written."""
+        if index is None:
+            return {}
+        intact = {}
+        for name, digest in index.files.items():
+            path = self.path / name
+            # An index that was edited must not lead to a file elsewhere.
+            is_here = name == Path(name).name and path.is_file() and not path.is_symlink()
+            if is_here and sha256(path) == digest:
+                intact[name] = digest
+        return intact
 
     def is_whole(self) -> bool:
+        """Tell whether the folder has an index, and all its files as they were written."""
         index = self.index()
-        return index is not None and self._intact(index) == set(index.files)
+        return index is not None and self._intact_files(index) == index.files
 
     def check(self, names: Iterable[str]) -> None:
-        """Refuse if writing these would overwrite a file that this tool did not write, or that was
-        edited since.
-        """
+        """Refuse to write these files if that would replace one that is foreign or was edited."""
         with writing(self.path):
             if os.path.lexists(self.path) and not self.path.is_dir():
                 raise FileError(f"{self.path}: this is a file, not a folder. Choose another --out.")
             index = self.index()
-            ours = self._intact(index) | (
-                {self._index}
-                if index and index.stored().get(_SEAL) == _seal(index.stored())
-                else set()
-            )
+            ours = set(self._intact_files(index))
+            if index and index.stored().get(_SEAL) == _seal(index.stored()):
+                ours.add(self._index)
             foreign = [
                 name
                 for name in (*names, self._index)
@@ -123,45 +127,54 @@ class Folder:
 
     @contextmanager
     def draft(self) -> Iterator[Path]:
-        """A hidden folder to write into, which is removed unless it is committed."""
+        """Give a hidden folder to write into, which is removed unless it is committed."""
         with writing(self.path):
             home = self.path if self.path.is_dir() else self.path.parent
             home.mkdir(parents=True, exist_ok=True)
             _remove_abandoned(home)
             draft = Path(tempfile.mkdtemp(prefix=f"{_DRAFT}{os.getpid()}-", dir=home))
             try:
-                # with the usual permissions, which the temporary folder lacks
+                # This one has the usual permissions, which the temporary folder lacks.
                 (draft / "files").mkdir()
                 yield draft / "files"
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
 
     def commit(self, draft: Path, index: Stored, keep: Iterable[Path] = ()) -> None:
-        """Put the draft in place. Earlier results go, except those in `keep`, which this run read."""
+        """Put the draft in place of the earlier results.
+
+        Args:
+            draft: The folder that `draft` gave.
+            index: What to store in the index, besides the files' hashes.
+            keep: Earlier results that stay, such as those that this run read.
+        """
         files = {path.name: sha256(path) for path in sorted(draft.iterdir())}
         self.check(files)
-        earlier = self.index()
         needed = {path.resolve() for path in keep}
         kept = {
-            name: earlier.files[name]
-            for name in self._intact(earlier)
-            if earlier and (self.path / name).resolve() in needed
+            name: digest
+            for name, digest in self._intact_files(self.index()).items()
+            if (self.path / name).resolve() in needed
         }
         content = plain({**index.stored(), "tool": TOOL, "files": kept | files})
-        text = json.dumps(content | {_SEAL: _seal(content)}, indent=2, ensure_ascii=False)
+        content[_SEAL] = _seal(content)
+        text = json.dumps(content, indent=2, ensure_ascii=False)
         (draft / self._index).write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
         if self.path.is_dir():
             draft.rename(self.path / _READY)
-            self._finish()
+            self._finish_commit()
         else:
             draft.rename(self.path)
 
-    def _finish(self) -> None:
+    def _finish_commit(self) -> None:
+        """Remove the earlier results, and move the committed files into their place."""
         ready = self.path / _READY
         coming = _read_index(ready / self._index)
         if coming is not None:
-            for name in self._intact(_read_index(self.path / self._index)) - set(coming.files):
+            earlier = _read_index(self.path / self._index)
+            for name in self._intact_files(earlier).keys() - coming.files.keys():
                 (self.path / name).unlink()
+            # The index moves last, so that this can be run again if it is cut short.
             for path in sorted(ready.iterdir(), key=lambda path: path.name == self._index):
                 path.replace(self.path / path.name)
         if not any(ready.iterdir()):
@@ -169,7 +182,7 @@ class Folder:
 
 
 def _seal(index: Mapping[str, Any]) -> str:
-    """The index's own hash, which shows whether someone has edited it."""
+    """Return the index's own hash, which shows whether someone has edited it."""
     content = {key: value for key, value in index.items() if key != _SEAL}
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
@@ -182,16 +195,15 @@ def _read_index(path: Path) -> Index | None:
 
 
 def _remove_abandoned(home: Path) -> None:
-    """Drafts of runs that were killed.
+    """Remove the drafts of runs that were killed.
 
     Only age tells: a newer one may belong to a run on another machine.
     """
     for draft in home.glob(f"{_DRAFT}*"):
-        try:
-            if time.time() - draft.stat().st_mtime > _ABANDONED_AFTER:
+        with suppress(OSError):
+            age = time.time() - draft.stat().st_mtime
+            if age > _ABANDONED_AFTER:
                 shutil.rmtree(draft, ignore_errors=True)
-        except OSError:
-            continue
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -206,35 +218,28 @@ def write_whole(path: Path, content: bytes) -> None:
             draft.unlink(missing_ok=True)
 
 
-_PNG = b"\x89PNG"
-_PNG_END = 12  # the last chunk's length in bytes
-
-
 def sealed(content: bytes) -> bytes:
-    """`content` is a PNG, or HTML or SVG text."""
+    """Return a PNG, or HTML or SVG text, with its own hash in a comment at its end."""
     seal = f"{TOOL} {hashlib.sha256(content).hexdigest()}".encode()
     if not content.startswith(_PNG):
         return content + b"<!-- " + seal + b" -->\n"
-    chunk = b"tEXtSeal\0" + seal
-    return (
-        content[:-_PNG_END]
-        + struct.pack(">I", len(chunk) - 4)
-        + chunk
-        + struct.pack(">I", zlib.crc32(chunk))
-        + content[-_PNG_END:]
-    )
+    # A PNG chunk is the length of its data, its type, the data, and a checksum of those two.
+    data = b"Seal\0" + seal
+    typed_data = b"tEXt" + data
+    chunk = struct.pack(">I", len(data)) + typed_data + struct.pack(">I", zlib.crc32(typed_data))
+    return content[:-_PNG_END] + chunk + content[-_PNG_END:]
 
 
 def _is_untouched(data: bytes) -> bool:
-    end = data[-_PNG_END:] if data.startswith(_PNG) else b""
+    """Tell whether a file's bytes are what `sealed` made."""
+    after_seal = data[-_PNG_END:] if data.startswith(_PNG) else b""
     seal_length = len(sealed(data)) - len(data)
-    return sealed(data[: -seal_length - len(end)] + end) == data
+    before_seal = data[: -seal_length - len(after_seal)]
+    return sealed(before_seal + after_seal) == data
 
 
 def write_sealed(files: Mapping[Path, bytes]) -> None:
-    """Write them all, unless any would replace a file that this tool did not write, or that was
-    edited since.
-    """
+    """Seal and write all the files, unless any would replace one that is foreign or was edited."""
     for path in files:
         with writing(path):
             if os.path.lexists(path) and not (path.is_file() and _is_untouched(path.read_bytes())):

@@ -2,26 +2,29 @@
 
 from pathlib import Path
 
-from pydantic import Field, JsonValue, ValidationError
+from pydantic import Field, JsonValue
 
 from ..core.choices import Allocation
 from ..core.errors import FileError, located
-from ..core.notices import Notice, notices_from_messages
-from ..core.schema import Stored, check_format
+from ..core.migrations import migrated, newest_format
+from ..core.notices import Notice
+from ..core.schema import Stored
 from ..motion.provenance import Filter, Provenance, Recovery
 from .folder import Folder
 
-SUMMARY_FORMAT = 1
+SUMMARY_FORMAT = newest_format("summary")
 SUMMARY = "summary.json"
 
 
 class InputFile(Stored):
+    """A file that went into the results. Its folder is not stored."""
+
     name: str
     sha256: str
 
 
 class PlantSummary(Stored):
-    """The plant file's keys follow these. An infinite bound is stored as null."""
+    """The plant's names and mass (kg), then its plant file's keys. An infinite bound is null."""
 
     name: str
     coordinates: list[str]
@@ -34,15 +37,19 @@ class PlantSummary(Stored):
 
 
 class MotionSummary(Provenance):
+    """How the motion was made, its number of samples and its span (s)."""
+
     samples: int
     start: float
     end: float
 
 
 class Figure(Stored):
+    """A headline: a rounded figure with its unit, such as "1.5 m/s", and what it is."""
+
     figure: str
     label: str
-    #: The same in SI units, unrounded. The first release did not store these.
+    #: The figure as a number, in SI units.
     value: float | None = None
     unit: str = ""
     #: Why it should be doubted, if it is read where the motion is unreliable.
@@ -58,11 +65,12 @@ class UnreliableSpan(Stored):
 
 
 class Summary(Stored):
+    """The content of summary.json. `inputs` are by role, and `events` are in seconds."""
+
     format: int
     version: str
     inputs: dict[str, InputFile]
-    #: Stands for the model as it was read, with whatever its file includes. Earlier releases did
-    #: not store it.
+    #: The hash of the model as it was read, with whatever its file includes. Empty if unknown.
     model_sha256: str = ""
     options: dict[str, JsonValue]
     plant: PlantSummary
@@ -85,7 +93,7 @@ class Summary(Stored):
 
 
 def readable_summary(folder: Path) -> Summary | None:
-    """None where the folder holds no results that can be read."""
+    """Return a folder's summary, or None if it holds no results that can be read."""
     try:
         return read_summary(folder)
     except FileError:
@@ -93,21 +101,17 @@ def readable_summary(folder: Path) -> Summary | None:
 
 
 def read_summary(folder: Path) -> Summary:
+    """Read the summary of a results folder."""
     index = Folder(folder, SUMMARY).index()
     if index is None:
         raise FileError(
             f"{folder}: this is not a results folder, since it has no {SUMMARY} from this tool. "
             "Run 'affinedrift analyze' first."
         )
-    content = index.stored()
     with located(folder / SUMMARY):
-        check_format(content.get("format"), SUMMARY_FORMAT)
         try:
-            summary = Summary.model_validate(content)
-        except ValidationError:
+            return Summary.model_validate(migrated("summary", index.stored()))
+        except FileError:
+            raise
+        except (ValueError, KeyError, TypeError, AttributeError):
             raise FileError("this file is damaged. Run the analysis again.") from None
-    return (
-        summary
-        if "notices" in content
-        else summary.updated(notices=notices_from_messages(content["warnings"]))
-    )

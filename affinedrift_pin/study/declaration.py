@@ -7,41 +7,42 @@ This module is light, so that `--help` loads nothing heavy.
 
 import importlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import Field, dataclass, field, fields, replace
 from types import ModuleType, NoneType, UnionType
-from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
-
-@dataclass(frozen=True)
-class Column:
-    """How a manifest gives an option, besides under its own name.
-
-    Format 1 has only the options that declare one.
-
-    `headings` are other names for it. If it is `renamed`, format 1 takes its own name for a label.
-    `unit` is a number's. `spelt_out` maps short forms of its values to the full ones.
-    """
-
-    headings: tuple[str, ...] = ()
-    unit: str = ""
-    spelt_out: Mapping[str, str] = field(default_factory=dict)
-    renamed: bool = False
-    keeps_case: bool = False
+# The sub-packages that plug into an analysis.
+_DOMAINS = ("golf",)
 
 
 @dataclass(frozen=True)
 class Option:
-    """`is_file` says that a value may be a path.
+    """One option of an analysis.
 
-    With `in_one_flag`, a list's items follow a single flag.
+    Attributes:
+        help: The flag's help.
+        metavar: What the help calls its value, or each of its values.
+        section: The heading under which the help lists it.
+        is_common: Whether `--help` lists it, and not only `--help-all`.
+        in_one_flag: Whether a list's items follow a single flag, instead of one flag each.
+        is_file: Whether a value may be a path.
+        heading: Its column in a manifest, if that cannot be its name.
+        unit: The unit that such a column, or a cell of it, may state.
+        ignores_case: Whether a cell is put in lower case unless it is a path. A choice always is.
+        spelt_out: The full value for each short form that a cell may hold.
+        name, annotation: Those of its dataclass field, which `options_of` fills in.
     """
 
     help: str
     metavar: str | tuple[str, ...] | None = None
     section: str = ""
-    column: Column | None = None
-    is_file: bool = False
+    is_common: bool = False
     in_one_flag: bool = False
+    is_file: bool = False
+    heading: str = ""
+    unit: str = ""
+    ignores_case: bool = False
+    spelt_out: Mapping[str, str] = field(default_factory=dict)
     name: str = ""
     annotation: object = None
 
@@ -55,45 +56,64 @@ class Option:
         kind = self.annotation
         if get_origin(kind) in (Union, UnionType):
             kind = next(member for member in get_args(kind) if member is not NoneType)
-        return get_args(kind)[0] if get_origin(kind) is Annotated else kind
+        if get_origin(kind) is Annotated:
+            kind = get_args(kind)[0]
+        return kind
 
     @property
-    def takes_files(self) -> bool:
-        return self.is_file or self.metavar == "FILE"
+    def item_kind(self) -> object:
+        """The type of a tuple's items or of a dict's values, or else of the value itself."""
+        if get_origin(self.kind) is tuple:
+            return get_args(self.kind)[0]
+        if self.is_dict:
+            return get_args(self.kind)[1]
+        return self.kind
 
     @property
     def is_list(self) -> bool:
-        return get_args(self.kind)[-1:] == (Ellipsis,)
+        """Whether it takes any number of items."""
+        return Ellipsis in get_args(self.kind)
+
+    @property
+    def is_dict(self) -> bool:
+        return get_origin(self.kind) is dict
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """The words that it takes, if it takes only those."""
+        return get_args(self.item_kind) if get_origin(self.item_kind) is Literal else ()
 
 
 def option(
     default: object, help: str, metavar: str | tuple[str, ...] | None = None, **more: Any
 ) -> Any:
-    """A dataclass field that is an option. `more` are fields of `Option`."""
+    """Return a dataclass field that is an option. `more` are attributes of `Option`."""
     return field(default=default, metadata={"option": Option(help, metavar, **more)})
 
 
+def _option_fields(holder: Any) -> list[Field[Any]]:
+    return [item for item in fields(holder) if "option" in item.metadata]
+
+
 def options_of(holder: type) -> list[Option]:
+    """Return the options that a dataclass declares, in order."""
     hints = get_type_hints(holder, include_extras=True)
-    declared = [item for item in fields(holder) if "option" in item.metadata]
     return [
         replace(item.metadata["option"], name=item.name, annotation=hints[item.name])
-        for item in declared
+        for item in _option_fields(holder)
     ]
 
 
 def given_values(options: Any) -> dict[str, object]:
-    """The options of a dataclass that differ from their defaults."""
-    declared = [item for item in fields(options) if "option" in item.metadata]
-    return {
-        item.name: getattr(options, item.name)
-        for item in declared
-        if getattr(options, item.name) != item.default
-    }
-
-
-_DOMAINS = ("golf",)
+    """Return the options of a dataclass instance that differ from their defaults."""
+    given = {}
+    for item in _option_fields(options):
+        value = getattr(options, item.name)
+        if value != item.default:
+            given[item.name] = value
+    return given
 
 
 def domain_modules(module: str) -> dict[str, ModuleType]:
+    """Import each domain's module of this name, and return them by the domain's name."""
     return {name: importlib.import_module(f"..{name}.{module}", __package__) for name in _DOMAINS}

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from ..core.choices import Fitted
 from ..core.errors import FileError, located
-from ..core.notices import collected_warnings, issue, one_a_subject
+from ..core.migrations import newest_format
+from ..core.notices import Notice, collected_warnings, issue, one_a_subject
+from ..core.result import Columns
 from ..core.schema import Stored
 from ..core.version import __version__
 from ..description.meshes import with_meshes_from
@@ -29,11 +31,12 @@ from ..results.table_files import Tables
 from .showing.quick_look import quick_view
 from .subject import described
 
-FORMAT = 1
 STEM = "identified"
 
 
 class IdentificationSummary(Stored):
+    """The content of an identification's summary.json."""
+
     kind: Literal["identification"] = "identification"
     format: int
     version: str
@@ -42,7 +45,7 @@ class IdentificationSummary(Stored):
     #: data.
     errors: dict[str, dict[str, float | str]]
     causes: list[Cause]
-    warnings: list[str]
+    notices: list[Notice]
 
 
 def write_identification(
@@ -54,51 +57,57 @@ def write_identification(
     payload_on: str | None,
     out: Path,
 ) -> Identification:
+    """Fit a plant to logs, and write the fitted plant, its tables, summary and page to `out`.
+
+    Args:
+        plant: The model to start from.
+        files: The logs to fit it to.
+        held_out: The logs to judge the fit on, if there are any.
+        reading: How the logs are read.
+        fit, payload_on: As in `identify`.
+        out: The folder, which is replaced whole or not at all.
+    """
     folder = Folder(out, SUMMARY)
     plant = checked_plant(plant)
     folder.check([REPORT, f"{STEM}.toml", f"{STEM}.urdf", "errors.csv", "parameters.csv"])
-    if (index := folder.index()) and index.stored().get("kind") != "identification":
+    index = folder.index()
+    if index and index.stored().get("kind") != "identification":
         raise FileError(
             f"{out}: this holds the results of an analysis, which would be lost. Choose another "
             "--out."
         )
-    inputs = {f"log_{k + 1}": file for k, file in enumerate(files)} | {
-        f"held_out_{k + 1}": file for k, file in enumerate(held_out)
-    }
     with collected_warnings() as notices:
-        first, *others = inputs.values()
-        logs = [_read(first, plant, reading, keeps_plant=False)]
-        # One model is fitted to them all, so the first log says where the locked joints stand.
-        plant = (
-            plant.changed(locked=logs[0].plant.spec.locked) if logs[0].provenance.locked else plant
-        )
-        logs += [_read(file, plant, reading, keeps_plant=True) for file in others]
-        found = identified(plant, logs[: len(files)], logs[len(files) :], fit, payload_on)
+        plant, logs = _read_logs(plant, [*files, *held_out], reading)
+        fitted_logs = logs[: len(files)]
+        held_out_logs = logs[len(files) :]
+        found = identified(plant, fitted_logs, held_out_logs, fit, payload_on)
+
+    inputs = {f"log_{number}": file for number, file in enumerate(files, 1)}
+    inputs |= {f"held_out_{number}": file for number, file in enumerate(held_out, 1)}
     inputs |= dict(zip(("urdf", "plant_file"), plant.description.files, strict=False))
-    public = [public_notice(item, inputs.values()) for item in notices]
-    (_, joints), *columns = found.error_table()
+    public_notices = [public_notice(item, inputs.values()) for item in notices]
     summary = IdentificationSummary(
-        format=FORMAT,
+        format=newest_format("identification"),
         kind="identification",
         version=__version__,
         inputs=described(inputs),
-        errors={
-            joint: {name: column[k] for name, column in columns} for k, joint in enumerate(joints)
-        },
+        errors={row.pop("joint"): row for row in _rows(found.error_table())},
         causes=found.mismatches,
-        warnings=[item.message for item in public],
+        notices=public_notices,
     )
-    shown = replace(logs[len(files) if held_out else 0], plant=found.plant)
-    view = quick_view(shown, panels=_panels(found)).updated(
+    shown_log = held_out_logs[0] if held_out else fitted_logs[0]
+    panels = [_torque_panel(found), _parameter_panel(found)]
+    view = quick_view(replace(shown_log, plant=found.plant), panels=panels).updated(
         title=f"{plant.name}, fitted to {len(files)} log(s)",
         subtitle=found.cause_in_words(),
-        notices=public,
+        notices=public_notices,
     )
     with folder.draft() as draft:
         with Tables(draft, "csv") as tables:
             tables.append("errors", found.error_table())
             tables.append("parameters", found.parameters)
-        for name, text in file_texts(with_meshes_from(found.plant.description, out), STEM).items():
+        description = with_meshes_from(found.plant.description, out)
+        for name, text in file_texts(description, STEM).items():
             (draft / name).write_text(text, encoding="utf-8")
         (draft / REPORT).write_bytes(sealed(page_bytes(view)))
         folder.commit(draft, summary, keep=inputs.values())
@@ -106,57 +115,67 @@ def write_identification(
     return found
 
 
-def _read(file: Path, plant: Plant, reading: ReadOptions, keeps_plant: bool) -> Motion:
-    log = read_table(file, plant, reading, keeps_plant=keeps_plant)
-    with located(file):
-        check_for_torques(log)
-    return log
+def _read_logs(
+    plant: Plant, files: Sequence[Path], reading: ReadOptions
+) -> tuple[Plant, list[Motion]]:
+    """Return the plant with its locked joints where the first log has them, and the logs."""
+    logs: list[Motion] = []
+    for file in files:
+        is_first = not logs
+        # One model is fitted to them all, so only the first log may move the locked joints.
+        log = read_table(file, plant, reading, keeps_plant=not is_first)
+        with located(file):
+            check_for_torques(log)
+        if is_first and log.provenance.locked:
+            plant = plant.changed(locked=log.plant.spec.locked)
+        logs.append(log)
+    return plant, logs
 
 
-def _panels(found: Identification) -> list[Panel]:
-    before = found.before
-    after = found.after
-    rows = found.before.log == 0
-    errors = list(zip(*(column for _, column in found.error_table()), strict=True))
+def _rows(table: Columns) -> list[dict[str, Any]]:
+    """Return each row of a table as a dict by heading."""
+    columns = dict(table)
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _torque_panel(found: Identification) -> Panel:
+    """Show each joint's measured torque beside those of the given and the fitted model."""
+    in_first_log = found.before.log == 0
+    time = found.before.time[in_first_log]
     plots = []
-    for k, (joint, unit, *_) in zip(found.coordinates, errors, strict=True):
-        measured = before.measured[rows, k]
-        lines = (
-            ("measured", measured, "total"),
-            ("before", measured + before.error[rows, k], "inputs"),
-            ("after", measured + after.error[rows, k], "drift"),
-        )
-        plots.append(
-            Plot(
-                joint,
-                unit,
-                [Series(name, before.time[rows], y, colour) for name, y, colour in lines],
-            )
-        )
-    by_joint = Table(
-        ["Joint", "Unit", "Torque", "Error before", "Error after"],
-        [[*x[:2], *(f"{y:.3g}" for y in x[2:])] for x in errors],
+    cells = []
+    for column, row in zip(found.coordinates, _rows(found.error_table()), strict=True):
+        measured = found.before.measured[in_first_log, column]
+        before = measured + found.before.error[in_first_log, column]
+        after = measured + found.after.error[in_first_log, column]
+        series = [
+            Series("measured", time, measured, colour="total"),
+            Series("before", time, before, colour="inputs"),
+            Series("after", time, after, colour="drift"),
+        ]
+        plots.append(Plot(row["joint"], row["unit"], series))
+        sizes = [f"{row[heading]:.3g}" for heading in ("measured", "before", "after")]
+        cells.append([row["joint"], row["unit"], *sizes])
+    return Panel(
+        "torques",
+        "Torques on held-out data",
+        "The table gives RMS values. The plot is of the first such log.",
+        plots,
+        table=Table(["Joint", "Unit", "Torque", "Error before", "Error after"], cells),
     )
-    parameters = [
-        row for row in zip(*(column for _, column in found.parameters), strict=True) if row[-1]
-    ]
-    determined = Table(
-        ["Parameter", "Given", "Fitted", "Standard error"],
-        [[x[0], *(f"{y:.3g}" for y in x[1:4])] for x in parameters],
+
+
+def _parameter_panel(found: Identification) -> Panel:
+    """Tabulate the parameters that the motion determines."""
+    cells = []
+    for row in _rows(found.parameters):
+        if row["determined"]:
+            values = [f"{row[heading]:.3g}" for heading in ("given", "fitted", "standard_error")]
+            cells.append([row["parameter"], *values])
+    return Panel(
+        "parameters",
+        "What the motion determines",
+        "In SI units. parameters.csv has the others too.",
+        [],
+        table=Table(["Parameter", "Given", "Fitted", "Standard error"], cells),
     )
-    return [
-        Panel(
-            "torques",
-            "Torques on held-out data",
-            "The table gives RMS values. The plot is of the first such log.",
-            plots,
-            table=by_joint,
-        ),
-        Panel(
-            "parameters",
-            "What the motion determines",
-            "In SI units. parameters.csv has the others too.",
-            [],
-            table=determined,
-        ),
-    ]

@@ -87,7 +87,7 @@ def test_the_tables_hold_what_python_gives(tmp_path, command, table, reach):
     assert_allclose(results["increment"]["x_residual"], 0, atol=1e-9)
     np.testing.assert_array_equal(ad.read_motion(results.path / "motion.csv", plant).a, motion.a)
     summary = results.summary
-    assert (summary["format"], summary["version"], summary["notices"]) == (1, ad.__version__, [])
+    assert (summary["format"], summary["version"], summary["notices"]) == (2, ad.__version__, [])
     assert summary["inputs"]["motion"]["sha256"] == sha256(table)
     assert str(tmp_path) not in json.dumps(summary)
 

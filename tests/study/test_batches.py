@@ -35,6 +35,11 @@ def serial(tmp_path, motions):
     return ad.batch("arm_2r", motions, tmp_path / "serial", executor=1).to_dataframe()
 
 
+def batch_command(motions, out, *flags):
+    program = [sys.executable, "-m", "affinedrift_pin"]
+    return [*program, "batch", "arm_2r", *motions, "--out", out, *flags]
+
+
 def finished(folder):
     return sorted(path.parent.name for path in folder.glob("m*/summary.json"))
 
@@ -46,6 +51,7 @@ def test_a_bad_file_is_listed_and_a_rerun_redoes_only_what_changed(tmp_path, com
         "batch", "arm_2r", *motions[:4], "--out", out, "--branches", 1, "--workers", 1
     )
     assert (status, "3 analysed" in printed, "no column for 'elbow'" in errors) == (1, True, True)
+    assert f"The table is {out / 'study.csv'}" in printed
     table = pd.read_csv(out / "study.csv")
     assert table["status"].tolist() == ["ok", "failed", "ok", "ok"]
     assert table["peak_speed"][2] == pytest.approx(
@@ -111,18 +117,7 @@ def test_a_manifest_sets_options_by_row(tmp_path, motions):
 
 def test_a_killed_run_resumes_on_local_processes(tmp_path, motions, serial):
     out = tmp_path / "study"
-    arguments = [
-        sys.executable,
-        "-m",
-        "affinedrift_pin",
-        "batch",
-        "arm_2r",
-        *motions,
-        "--out",
-        out,
-        "--workers",
-        "2",
-    ]
+    arguments = batch_command(motions, out, "--workers", "2")
     with subprocess.Popen(arguments, start_new_session=True) as run:
         while run.poll() is None and len(finished(out)) < 2:
             time.sleep(0.02)
@@ -148,16 +143,8 @@ def test_a_dask_cluster_that_loses_a_worker(tmp_path, motions, serial):
         distributed.Client(cluster) as client,
     ):
         workers = client.run(os.getpid)
-        arguments = [
-            "batch",
-            "arm_2r",
-            *motions,
-            "--out",
-            out,
-            "--scheduler",
-            cluster.scheduler_address,
-        ]
-        with subprocess.Popen([sys.executable, "-m", "affinedrift_pin", *arguments]) as run:
+        arguments = batch_command(motions, out, "--scheduler", cluster.scheduler_address)
+        with subprocess.Popen(arguments) as run:
             while run.poll() is None and not (drafts := list(out.glob(".affinedrift-draft-*"))):
                 time.sleep(0.01)
             busy = int(drafts[0].name.split("-")[2])
@@ -176,22 +163,9 @@ def test_a_dask_cluster_that_loses_a_worker(tmp_path, motions, serial):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_workers_end_with_their_parent(tmp_path, motions, stop):
-    out, many = (
-        tmp_path / "study",
-        [write_motion(tmp_path / f"m{k}.csv", 1 + k / 40) for k in range(40)],
-    )
-    arguments = [
-        sys.executable,
-        "-m",
-        "affinedrift_pin",
-        "batch",
-        "arm_2r",
-        *many,
-        "--out",
-        out,
-        "--workers",
-        "2",
-    ]
+    out = tmp_path / "study"
+    many = [write_motion(tmp_path / f"m{k}.csv", 1 + k / 40) for k in range(40)]
+    arguments = batch_command(many, out, "--workers", "2")
     # Tests that were started in the background would pass on that they ignore Ctrl-C.
     with subprocess.Popen(
         arguments, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)

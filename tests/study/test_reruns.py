@@ -180,9 +180,9 @@ def test_an_option_that_a_remembered_row_overrides_is_refused(folder):
 
 def test_a_parquet_study_stays_one(tmp_path):
     run(tmp_path, [write_lift(tmp_path / "a.csv", 1)], None, table_format="parquet")
-    assert run(tmp_path, [tmp_path / "a.csv", write_lift(tmp_path / "b.csv", 1)], None)[
-        0
-    ].reused == ("a",)
+    study, _ = run(tmp_path, [tmp_path / "a.csv", write_lift(tmp_path / "b.csv", 1)], None)
+    assert study.reused == ("a",)
+    assert study.table_path == tmp_path / "study/study.parquet"
     assert [path.name for path in sorted((tmp_path / "study").glob("study.*"))] == [
         "study.json",
         "study.parquet",
@@ -291,6 +291,13 @@ def test_format_2_takes_ordinary_words_for_labels(tmp_path):
     assert list(read_manifest(tmp_path / "m.csv")[0].labels) == ["speed", "load", "state", "rater"]
     (tmp_path / "m.csv").write_text("format,motion,raw_load\n2,a.csv,yes\n")
     with pytest.raises(ad.AffineDriftError, match="Did you mean 'raw_loads'"):
+        read_manifest(tmp_path / "m.csv")
+
+
+@pytest.mark.parametrize(("former", "name"), [("log_start", "start"), ("Gender", "sex")])
+def test_format_2_does_not_take_a_former_heading_for_a_label(tmp_path, former, name):
+    (tmp_path / "m.csv").write_text(f"format,motion,{former}\n2,a.csv,1\n")
+    with pytest.raises(ad.AffineDriftError, match=f"'{former}' is called '{name}'"):
         read_manifest(tmp_path / "m.csv")
 
 

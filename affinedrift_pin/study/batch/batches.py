@@ -2,10 +2,9 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,25 +12,22 @@ from filelock import FileLock, Timeout
 
 from ...core.errors import AffineDriftError, listed, located, no_effect
 from ...core.files import Location, user_path
-from ...core.notices import collected_warnings, issue, warn
+from ...core.notices import collected_warnings, warn
 from ...core.parallel import Failure, Workers, run_all
 from ...core.result import Columns, Result, table
-from ...core.version import __version__
 from ...plant.plant import Plant
-from ...report.page import study_page_bytes
 from ...results.folder import Folder, writing
-from ...results.privacy import relative_path, withheld, without_folders
-from ...results.summary import readable_summary
-from ...results.table_files import Tables, checked_format
+from ...results.privacy import public_path
+from ...results.table_files import checked_format
 from ..domain import Domain, domain_of
-from ..groups.comparison import TABLES, compared_groups
-from ..groups.page import study_notices, study_view
-from ..groups.trials import check_heading, reason_to_leave_out
+from ..groups.comparison import TABLES
+from ..groups.trials import check_heading
 from ..options import Options, checked_options, with_files
 from ..subject import loaded_plant
-from .manifest import Entry, public_path, read_manifest
-from .naming import PAGE, folder_names, identity, is_same_path, motion_hash
-from .study_table import INDEX, STUDY_FORMAT, StudyIndex, as_columns, figures_in, read_study, row_of
+from .manifest import Entry, read_manifest
+from .naming import folder_names
+from .study_table import INDEX, PAGE, StudyIndex, read_study, table_file
+from .study_update import with_manifest, with_outcomes, write_study
 from .trial_runs import Done, TrialRun
 
 if TYPE_CHECKING:
@@ -42,17 +38,20 @@ _LOCK = ".affinedrift-lock"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study(Result):
-    """Each motion of this batch is in exactly one of the three lists."""
+    """What a batch did. Each of its motions is in exactly one of the three lists."""
 
+    #: The study's folder.
     path: Path
     computed: tuple[str, ...]
     reused: tuple[str, ...]
     #: Each failed motion's name and cause.
     failures: tuple[tuple[str, str], ...]
+    #: The file of the study's table.
+    table_path: Path
     _columns: Columns
 
     def to_dataframe(self) -> "pd.DataFrame":
-        """The study's table, with the motions of earlier batches too."""
+        """Return the study's table, with the motions of earlier batches too."""
         return table(self._columns)
 
 
@@ -96,102 +95,107 @@ def batch(
     entries = _entries(motions, manifest)
     _check_model(model, shared, entries)
     folder = Folder(user_path(out), INDEX)
+    grouping_source = manifest or folder.path
     if not folder.path.exists():  # so that a mistyped column leaves no folder behind
-        _check_grouping(group_by, entries, StudyIndex(), manifest or folder.path)
+        _check_grouping(group_by, entries, StudyIndex(), grouping_source)
     with _one_batch_at_a_time(folder.path):
         earlier = read_study(folder)
-        _check_grouping(group_by, entries, earlier, manifest or folder.path)
-        table_format = checked_format(options.get("table_format") or earlier.table_format)
-        group_by = group_by or earlier.group_by
-        folder.check(
-            [
-                f"study.{table_format}",
-                *([PAGE, *(f"{x}.{table_format}" for x in TABLES)] if group_by else ()),
-            ]
+        _check_grouping(group_by, entries, earlier, grouping_source)
+        earlier = earlier.updated(
+            group_by=group_by or earlier.group_by,
+            table_format=checked_format(options.get("table_format") or earlier.table_format),
         )
+        folder.check(_files_to_write(folder.path, earlier))
 
-        common = {"model": os.fspath(model), **shared.given(), "table_format": table_format}
-        common = with_files(common, lambda file: str(user_path(file).absolute()))
-        runs = {
-            name: TrialRun(
-                entry if entry.place else earlier.remembered(name, entry),
-                common,
-                folder.path.absolute() / name,
-            )
-            for name, entry in folder_names(entries, earlier, folder.path).items()
-        }
+        runs = _trial_runs(model, shared, entries, earlier, folder.path)
         _refuse_if_none_can_start(runs.values())
         _refuse_overridden(shared, [run.entry for run in runs.values()])
-        outcomes = dict(
-            zip(runs, run_all(TrialRun.run, list(runs.values()), executor, "Batch"), strict=True)
-        )
+        in_order = run_all(TrialRun.run, list(runs.values()), executor, "Batch")
+        outcomes = dict(zip(runs, in_order, strict=True))
 
-        index = _with_outcomes(earlier, runs, outcomes).updated(
-            group_by=group_by, table_format=table_format
-        )
+        index = with_outcomes(earlier, runs, outcomes)
         if manifest:
-            on_it = [name for name, run in runs.items() if run.entry.place]
-            index = _as_listed(index, folder.path, user_path(manifest), on_it)
-        if gone := [name for name in earlier.folders if name not in index.rows]:
-            warn(
-                "trials_removed",
-                f"These trials' folders were deleted, so they are gone: {listed(gone)}.",
-                trials=gone,
-            )
-        columns = _write_study(folder, index)
+            on_manifest = [name for name, run in runs.items() if run.entry.place]
+            index = with_manifest(index, folder.path, user_path(manifest), on_manifest)
+        _warn_of_removed_trials(earlier, index)
+        columns = write_study(folder, index)
 
     done = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Done)}
+    failed = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Failure)}
     return Study(
         path=folder.path,
         computed=tuple(name for name in done if not done[name].reused),
         reused=tuple(name for name in done if done[name].reused),
-        failures=tuple(
-            (name, outcome.cause)
-            for name, outcome in outcomes.items()
-            if isinstance(outcome, Failure)
-        ),
+        failures=tuple((name, failure.cause) for name, failure in failed.items()),
+        table_path=table_file(folder.path, index),
         _columns=columns,
     )
 
 
 def _entries(motions: Iterable[Location], manifest: Location | None) -> list[Entry]:
+    """Return the named motions that the manifest does not list, and then the manifest's."""
     on_manifest = read_manifest(user_path(manifest)) if manifest else []
-    known = {entry.motion.resolve() for entry in on_manifest}
-    named = [motions] if isinstance(motions, str | os.PathLike) else motions
-    typed = {user_path(path).absolute(): public_path(str(path)) for path in named}
-    entries = [
-        Entry(path, text) for path, text in typed.items() if path.resolve() not in known
-    ] + on_manifest
+    listed_files = {entry.motion.resolve() for entry in on_manifest}
+    if isinstance(motions, str | os.PathLike):
+        motions = [motions]
+    named = {}
+    for motion in motions:
+        path = user_path(motion).absolute()
+        if path.resolve() not in listed_files:
+            named[path] = Entry(path, public_path(str(motion)))
+    entries = [*named.values(), *on_manifest]
     if not entries:
         raise AffineDriftError("The batch has no motions. Name some files, or give --manifest.")
     return entries
 
 
+def _trial_runs(
+    model: Location, shared: Options, entries: list[Entry], earlier: StudyIndex, study: Path
+) -> dict[str, TrialRun]:
+    """Return a run for each entry, by the name of its folder."""
+    keywords = {"model": os.fspath(model), **shared.given(), "table_format": earlier.table_format}
+    keywords = with_files(keywords, lambda file: str(user_path(file).absolute()))
+    runs = {}
+    for name, entry in folder_names(entries, earlier, study).items():
+        if not entry.place:  # it was named without a manifest
+            entry = earlier.remembered(name, entry)
+        runs[name] = TrialRun(entry, keywords, study.absolute() / name)
+    return runs
+
+
+def _files_to_write(study: Path, index: StudyIndex) -> list[str]:
+    names = [table_file(study, index).name]
+    if index.group_by:
+        names.append(PAGE)
+        names += [table_file(study, index, stem).name for stem in TABLES]
+    return names
+
+
 def _check_model(model: Location, shared: Options, entries: list[Entry]) -> None:
-    """Refuse at once what would fail for every motion."""
-    if any({"model", "xacro_arg"} & set(entry.options) for entry in entries):
+    """Refuse at once a model, or a frame of it, that would fail for every motion."""
+    if any("model" in entry.options or "xacro_arg" in entry.options for entry in entries):
         return
-    with collected_warnings():
+    with collected_warnings():  # each analysis gives them
         plant = loaded_plant(model, shared)
-    # A domain may build a plant with more frames.
-    for name in shared.frame if type(domain_of(plant)) is Domain else ():
-        plant.tree.frame_id(name)
+    if type(domain_of(plant)) is Domain:  # any other may build a plant with more frames
+        for name in shared.frame:
+            plant.tree.frame_id(name)
 
 
 def _check_grouping(
     group_by: str | None, entries: list[Entry], earlier: StudyIndex, place: Location
 ) -> None:
-    if group_by is not None:
-        rows = [*(entry.cells for entry in entries), *map(earlier.labels, earlier.rows)]
-        with located(place):
-            check_heading(group_by, (heading for row in rows for heading in row))
+    """Refuse a column to group by that no trial has, whether in this batch or an earlier one."""
+    if group_by is None:
+        return
+    headings = [heading for entry in entries for heading in entry.cells]
+    headings += [heading for name in earlier.rows for heading in earlier.labels(name)]
+    with located(place):
+        check_heading(group_by, headings)
 
 
 def _refuse_if_none_can_start(runs: Iterable[TrialRun]) -> None:
-    """A row with a bad cell fails alone.
-
-    If no row's options will do, the fault is the whole batch's.
-    """
+    """Refuse the whole batch if no row's options will do. Otherwise a bad row fails alone."""
     refusals = []
     for run in runs:
         try:
@@ -203,23 +207,34 @@ def _refuse_if_none_can_start(runs: Iterable[TrialRun]) -> None:
 
 
 def _refuse_overridden(shared: Options, entries: list[Entry]) -> None:
-    """Without the manifest at hand, nobody sees that the rows which the study remembers override an
-    option.
+    """Refuse an option that every trial's remembered row overrides.
+
+    With no manifest at hand, nobody would see that it does nothing.
     """
-    given = shared.given() if not any(entry.place for entry in entries) else {}
-    for name in (name for name in given if all(name in entry.options for entry in entries)):
-        if any(
-            checked_options({name: entry.options[name]}).given().get(name) != given[name]
-            for entry in entries
-        ):
-            raise no_effect(
-                [name], "each of these trials keeps the value that its row of the manifest gave it"
-            )
+    if any(entry.place for entry in entries):
+        return
+    for name, value in shared.given().items():
+        if not all(name in entry.options for entry in entries):
+            continue
+        for entry in entries:
+            remembered = checked_options({name: entry.options[name]}).given().get(name)
+            if remembered != value:
+                reason = "each of these trials keeps the value that its row of the manifest gave it"
+                raise no_effect([name], reason)
+
+
+def _warn_of_removed_trials(earlier: StudyIndex, index: StudyIndex) -> None:
+    gone = [name for name in earlier.folders if name not in index.rows]
+    if gone:
+        message = f"These trials' folders were deleted, so they are gone: {listed(gone)}."
+        warn("trials_removed", message, trials=gone)
 
 
 @contextmanager
 def _one_batch_at_a_time(study: Path) -> Iterator[None]:
-    """Each batch rewrites the index from what it read at its start, so two at once would lose each
+    """Lock the study's folder, and wait for it if need be.
+
+    Each batch rewrites the index from what it read at its start, so two at once would lose each
     other's rows.
     """
     lock = FileLock(study / _LOCK)
@@ -228,135 +243,10 @@ def _one_batch_at_a_time(study: Path) -> Iterator[None]:
         try:
             lock.acquire(timeout=0)
         except Timeout:
-            print(
-                f"Waiting for another batch that is using {study} ...", file=sys.stderr, flush=True
-            )
+            message = f"Waiting for another batch that is using {study} ..."
+            print(message, file=sys.stderr, flush=True)
             lock.acquire()
     try:
         yield
     finally:
         lock.release()
-
-
-def _with_outcomes(
-    earlier: StudyIndex, runs: Mapping[str, TrialRun], outcomes: Mapping[str, Done | Failure]
-) -> StudyIndex:
-    """A run that fails leaves its trial's earlier results as they were, and so its row keeps their
-    figures.
-    """
-    rows = dict(earlier.rows)
-    cells = dict(earlier.cells)
-    options = dict(earlier.options)
-    failures = {name: cause for name, cause in earlier.failures.items() if name not in runs}
-    outdated = [name for name in earlier.outdated if name not in runs]
-    for name, run in runs.items():
-        entry = run.entry
-        outcome = outcomes[name]
-        if isinstance(outcome, Failure):
-            failures[name] = without_folders(outcome.cause, _files_of(run))
-            # A row that cannot be read no longer names its files, so the last one that could is
-            # asked too.
-            as_it_was = replace(run, entry=replace(earlier.remembered(name, entry), fault=""))
-            is_outdated = (
-                name in earlier.outdated
-                or run.has_outdated_results()
-                or as_it_was.has_outdated_results()
-            )
-            outdated += [name] if is_outdated else []
-            figures = figures_in(rows.get(name, {})) if run.out.is_dir() else {}
-        else:
-            figures = outcome.figures
-        rows[name] = row_of(name, entry, figures, failures.get(name, ""))
-        cells[name] = entry.cells
-        if not entry.fault:
-            options[name] = _public_options(entry)
-    folders = earlier.folders | {
-        name: identity(run.entry.motion, run.out.parent) for name, run in runs.items()
-    }
-    return StudyIndex(
-        format=STUDY_FORMAT,
-        version=__version__,
-        folders={name: path for name, path in folders.items() if name in rows},
-        failures=failures,
-        rows=rows,
-        cells={name: own for name, own in cells.items() if own and name in rows},
-        options={name: own for name, own in options.items() if own and name in rows},
-        manifests={name: path for name, path in earlier.manifests.items() if name in rows},
-        unlisted=[name for name in earlier.unlisted if name in rows],
-        outdated=outdated,
-    )
-
-
-def _public_options(entry: Entry) -> dict[str, object]:
-    options = with_files(entry.options, partial(relative_path, start=entry.motion.parent))
-    if isinstance(arguments := options.get("xacro_arg"), dict):
-        options["xacro_arg"] = {
-            name: withheld(x) if Path(x).is_absolute() else x for name, x in arguments.items()
-        }
-    return options
-
-
-def _files_of(run: TrialRun) -> list[Path]:
-    files = [run.entry.motion]
-
-    def noted(file: str) -> str:
-        files.append(Path(file))
-        return file
-
-    with_files(run.shared | run.entry.options, noted)
-    return files
-
-
-def _as_listed(index: StudyIndex, study: Path, manifest: Path, names: list[str]) -> StudyIndex:
-    """A manifest replaces its own earlier version, and any other that it shares a trial with.
-
-    The rest it adds to.
-    """
-    own = identity(manifest, study)
-    others = {name: path for name, path in index.manifests.items() if name not in names}
-
-    @cache
-    def recording(name: str) -> tuple[object, ...]:
-        """A motion that was moved or renamed gets a new folder, but has the same contents and
-        labels.
-        """
-        return (motion_hash(study / name) or name, *sorted(index.row_labels(name).items()))
-
-    listed_now = set(map(recording, names))
-    shared = (path for name, path in index.manifests.items() if recording(name) in listed_now)
-    replaced = {own, *shared}
-    dropped = [
-        name for name, path in others.items() if any(is_same_path(path, x) for x in replaced)
-    ]
-    unlisted = [name for name in dict.fromkeys([*index.unlisted, *dropped]) if name not in names]
-    return index.updated(unlisted=unlisted, manifests=index.manifests | dict.fromkeys(names, own))
-
-
-def _write_study(folder: Folder, index: StudyIndex) -> Columns:
-    reasons = {
-        name: reason_to_leave_out(index, name, readable_summary(folder.path / name))
-        for name in index.rows
-    }
-    rows = [
-        dict(list(row.items())[:4]) | {"left_out": reasons[name]} | row
-        for name, row in index.rows.items()
-    ]
-    columns = as_columns(rows)
-    groups = compared_groups(index, folder.path, index.group_by) if index.group_by else None
-    # With no trial to compare there is nothing to put in the place of the earlier comparison.
-    kept = (
-        [folder.path / f"{stem}.{index.table_format}" for stem in TABLES]
-        if groups and not groups.used
-        else []
-    )
-    with folder.draft() as draft:
-        with Tables(draft, index.table_format) as tables:
-            for stem, content in ({"study": columns} | (groups.tables() if groups else {})).items():
-                tables.append(stem, content)
-        if groups:
-            (draft / PAGE).write_bytes(
-                study_page_bytes(study_view(groups, folder.path.resolve().name))
-            )
-        folder.commit(draft, index, keep=kept)
-    issue(study_notices(groups) if groups else ())
-    return columns
