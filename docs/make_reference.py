@@ -40,9 +40,11 @@ def entries(objects):
     return "\n\n".join(f"::: {item.__module__}.{item.__name__}" for item in objects)
 
 
-def help_of(*command):
+def help_of(*command, flag="--help"):
     with contextlib.redirect_stdout(io.StringIO()) as text, contextlib.suppress(SystemExit):
-        main([*command, "--help"])
+        main([*command, flag])
+    if flag == "--help" and "--help-all" in text.getvalue():
+        return help_of(*command, flag="--help-all")
     return text.getvalue()
 
 

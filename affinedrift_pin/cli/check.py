@@ -8,10 +8,15 @@ from typing import TYPE_CHECKING
 
 from ..core.errors import listed
 from ..core.notices import collected_warnings
-from .common import add_model_options, model_keys
+from .common import add_model_options, load_plant
 
 if TYPE_CHECKING:
     from ..plant.plant import Plant
+
+# What a reader ignored is plain text, with no code or fields to go by.
+_IGNORED_ATTRIBUTE = re.compile(
+    r"(?:(?:link|joint) (?P<owner>'[^']*'))?: the attribute (?P<name>\S+) of <(?P<tag>\S+)>"
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,111 +24,125 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..description.meshes import missing_meshes
-    from ..plant.loading import load
-
+    # Loading joins the notices that have one cause, by their codes and fields.
     with collected_warnings() as notices:
-        plant = load(arguments.model, **model_keys(arguments))
+        plant = load_plant(arguments)
     base = "floating" if plant.tree.coordinates.floating else "fixed"
     gravity = tuple(plant.gravity.tolist())
     print(
         f"{plant.name}: {len(plant.robot.links)} links, {plant.tree.robot.mass:.4g} kg, {base} "
         f"base, gravity {gravity} m/s²"
     )
-    _section(
-        "Coordinates, in order",
-        (f"{name}: {', '.join(_traits(plant, name))}" for name in plant.coordinates),
-    )
-    inputs = [
-        f"{c.name}: {c.role}, {c.bounds[0]:g} to {c.bounds[1]:g} {c.unit}".strip()
-        for c in plant.channels
-    ]
-    _section("Inputs, in order", inputs)
-    _section("Groups", (f"{name}: {listed(members)}" for name, members in plant.groups.items()))
-    _section("Constraints", _constraints(plant))
+    coordinates = [f"{name}: {', '.join(_traits(plant, name))}" for name in plant.coordinates]
+    groups = [f"{name}: {listed(members)}" for name, members in plant.groups.items()]
+    _print_section("Coordinates, in order", coordinates)
+    _print_section("Inputs, in order", _inputs(plant))
+    _print_section("Groups", groups)
+    _print_section("Constraints", _constraints(plant))
     print(f"Drift sources: {listed(plant.drift_sources)}")
     print(f"Frames: {listed(plant.frames)}")
-    _section("Ignored", _grouped(plant.description.remarks.ignored))
+    _print_section("Ignored", _ignored(plant.description.remarks.ignored))
 
-    messages = _grouped(item.message for item in notices)
-    controls = [channel for channel in plant.channels if channel.role == "control"]
-    if unbounded := [
-        channel.name for channel in controls if math.isinf(channel.bounds[1] - channel.bounds[0])
-    ]:
-        messages.append(f"These inputs have no bounds, so the DCR will be 0: {listed(unbounded)}.")
-    if meshes := missing_meshes(plant.description):
-        messages.append(f"These meshes are missing, so a skeleton will be drawn: {listed(meshes)}.")
-    _section("Warnings", messages)
-    if not messages:
+    warnings = [item.message for item in notices]
+    warnings += _omissions(plant)
+    _print_section("Warnings", warnings)
+    if not warnings:
         print("Nothing looks wrong.")
     return 0
 
 
-def _grouped(messages: Iterable[str]) -> list[str]:
-    """Findings that differ only in their place, their numbers or an attribute's name are given
-    once.
-    """
-    alike: dict[str, list[str]] = {}
-    for message in dict.fromkeys(messages):
-        finding = re.sub(r"^.*?, line \d+(, \w+ '[^']*')?: ", "", message)
-        alike.setdefault(re.sub(r"attribute \S+|-?\d[\d.e+-]*", "", finding), []).append(message)
-    lines = []
-    for first, *others in alike.values():
-        names = dict.fromkeys(
-            re.findall(r"(?:link|joint) ('[^']*')|attribute (\S+)", " ".join(others))
-        )
-        where = listed(
-            place or attribute
-            for place, attribute in names
-            if (place or attribute) not in first.split()
-        )
-        lines.append(f"{first} There are {len(others)} more like it: {where}." if others else first)
-    return lines
-
-
-def _section(title: str, lines: Iterable[str]) -> None:
+def _print_section(title: str, lines: Iterable[str]) -> None:
     lines = list(lines)
     if lines:
         print(f"{title} ({len(lines)}):", *lines, sep="\n  ")
 
 
 def _traits(plant: "Plant", name: str) -> Iterator[str]:
+    """Yield the phrases that describe one coordinate."""
     joints = {joint.name: joint for joint in plant.tree.built.joints}
-    joint = joints.get(name)
-    yield joint.kind if joint else "floating, in the child's axes"
-    if joint and math.isfinite(joint.upper - joint.lower):
-        yield f"range {joint.lower:.4g} to {joint.upper:.4g}"
-    if joint and joint.damping:
-        yield f"damping {joint.damping:g}"
-    if joint and joint.friction:
-        yield f"friction {joint.friction:g}"
-    yield from (
-        f"mimicked by {x.name}" for x in joints.values() if x.coupling and x.coupling.leader == name
-    )
-    yield from (
-        f"spring {spring.stiffness:.4g}" for spring in plant.spec.spring if spring.joint == name
-    )
+    if name in joints:
+        joint = joints[name]
+        yield joint.kind
+        if math.isfinite(joint.upper - joint.lower):
+            yield f"range {joint.lower:.4g} to {joint.upper:.4g}"
+        if joint.damping:
+            yield f"damping {joint.damping:g}"
+        if joint.friction:
+            yield f"friction {joint.friction:g}"
+    else:
+        yield "floating, in the child's axes"
+    for follower in joints.values():
+        if follower.coupling and follower.coupling.leader == name:
+            yield f"mimicked by {follower.name}"
+    for spring in plant.spec.spring:
+        if spring.joint == name:
+            yield f"spring {spring.stiffness:.4g}"
     if name in plant.spec.armature:
         yield f"armature {plant.spec.armature[name]:g}"
     if name in plant.prescribed:
         yield "prescribed"
 
 
+def _inputs(plant: "Plant") -> Iterator[str]:
+    """Yield a line for each input, with its role and its bounds."""
+    for channel in plant.channels:
+        lower, upper = channel.bounds
+        yield f"{channel.name}: {channel.role}, {lower:g} to {upper:g} {channel.unit}".strip()
+
+
 def _constraints(plant: "Plant") -> Iterator[str]:
-    constraints = plant.constraints
-    yield from (f"{name}: locked at {value:g}" for name, value in plant.spec.locked.items())
+    """Yield a line for each lock, loop, contact and foot, and one on the freedom that is left."""
+    for name, position in plant.spec.locked.items():
+        yield f"{name}: locked at {position:g}"
     for loop in plant.spec.loop:
+        first, second = loop.frames
         sides = ", one-sided" if loop.contact else ""
-        yield f"{loop.name}: {loop.kind} between {loop.frames[0]} and {loop.frames[1]}{sides}"
-    for x in plant.contacts:
-        plane = f"the plane {x.level:g} m along {tuple(x.normal.round(4).tolist())}"
-        yield f"{x.name}: contact of {x.frame} with {plane}, friction {x.friction:g}, restitution {x.restitution:g}"
+        yield f"{loop.name}: {loop.kind} between {first} and {second}{sides}"
+    for contact in plant.contacts:
+        normal = tuple(contact.normal.round(4).tolist())
+        yield (
+            f"{contact.name}: contact of {contact.frame} with the plane {contact.level:g} m along "
+            f"{normal}, friction {contact.friction:g}, restitution {contact.restitution:g}"
+        )
     yield from (
         f"{x.name}: a foot with {len(x.patch)} corners, friction {x.friction:g}" for x in plant.feet
     )
-    if constraints.count:
-        mobility = len(plant.coordinates) - constraints.rank - len(plant.prescribed)
-        unique = (
-            "unique" if constraints.rank == constraints.count else "not unique (redundant rows)"
-        )
-        yield f"{constraints.count} rows of rank {constraints.rank}: mobility {mobility}, reactions {unique}"
+    count = plant.constraints.count
+    if count:
+        rank = plant.constraints.rank
+        mobility = len(plant.coordinates) - rank - len(plant.prescribed)
+        reactions = "unique" if rank == count else "not unique (redundant rows)"
+        yield f"{count} rows of rank {rank}: mobility {mobility}, reactions {reactions}"
+
+
+def _ignored(remarks: list[str]) -> Iterator[str]:
+    """Yield what the reader ignored, with the attributes of each kind of tag on one line."""
+    by_tag: dict[str, list[str]] = {}
+    for remark in dict.fromkeys(remarks):
+        attribute = _IGNORED_ATTRIBUTE.search(remark)
+        by_tag.setdefault(attribute["tag"] if attribute else remark, []).append(remark)
+    for first, *others in by_tag.values():
+        if not others:
+            yield first
+            continue
+        names: list[str] = []
+        for attribute in _IGNORED_ATTRIBUTE.finditer(" ".join(others)):
+            names += attribute.group("owner", "name")
+        new_names = [name for name in dict.fromkeys(names) if name and name not in first.split()]
+        yield f"{first} There are {len(others)} more like it: {listed(new_names)}."
+
+
+def _omissions(plant: "Plant") -> Iterator[str]:
+    """Yield warnings of what a model is allowed to lack, but that its report would miss."""
+    from ..description.meshes import missing_meshes
+
+    unbounded = []
+    for channel in plant.channels:
+        lower, upper = channel.bounds
+        if channel.role == "control" and math.isinf(upper - lower):
+            unbounded.append(channel.name)
+    if unbounded:
+        yield f"These inputs have no bounds, so the DCR will be 0: {listed(unbounded)}."
+    meshes = missing_meshes(plant.description)
+    if meshes:
+        yield f"These meshes are missing, so a skeleton will be drawn: {listed(meshes)}."

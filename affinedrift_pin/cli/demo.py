@@ -10,12 +10,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    pass
     from ..study.analysis import analyze
     from ..study.domain import plugged_domains
 
     print("Simulating ...", flush=True)
-    motion = next(filter(None, (domain.demo() for domain in plugged_domains())))
+    demos = (domain.demo() for domain in plugged_domains())
+    motion = next(demo for demo in demos if demo is not None)
     results = analyze(motion.plant, motion, arguments.out)
     print_results(results)
     open_page(results.path / "report.html", arguments)

@@ -39,15 +39,13 @@ def run(arguments: argparse.Namespace) -> int:
     options = {name: getattr(arguments, name) for name in TABLE_CHOICES}
     reading = checked_options(options).reading
     plant = load_plant(arguments)
-    logs = [
-        [user_path(name) for name in names] for names in (arguments.motions, arguments.held_out)
-    ]
+    files = [user_path(name) for name in arguments.motions]
+    held_out = [user_path(name) for name in arguments.held_out]
     out = user_path(arguments.out)
-    print(
-        write_identification(
-            plant, logs[0], logs[1], reading, arguments.fit, arguments.payload_on, out
-        )
+    identification = write_identification(
+        plant, files, held_out, reading, arguments.fit, arguments.payload_on, out
     )
+    print(identification)
     print(f"Wrote {out / 'identified.toml'} and {out / 'report.html'}")
     open_page(out / "report.html", arguments)
     return 0

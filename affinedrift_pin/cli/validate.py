@@ -1,4 +1,4 @@
-"""`affinedrift validate`: compare a model with the independent formulations."""
+"""Compare a model with the independent formulations."""
 
 import argparse
 import json
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..core.errors import AffineDriftError
 from ..core.files import user_path
-from .common import add_model_options
+from .common import add_model_options, load_plant
 
 _MOST_BYTES = 100_000_000  # far above any result, so that a mistyped --out is not read into memory
 
@@ -53,15 +53,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    """0 if the formulations agree with the plant, and 1 if they do not."""
+    """Return 0 if the formulations agree with the plant, and 1 if they do not."""
     from ..measurement.motion_files import read_table
     from ..recordings.options import ReadOptions
-
-    pass
     from ..results.folder import write_whole
     from ..validation.comparison import validate
     from ..validation.result import KIND
-    from .common import load_plant
 
     out: Path = arguments.out
     _check_destination(out, KIND)
@@ -83,7 +80,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _check_destination(path: Path, kind: str) -> None:
-    """Only an earlier result of this command may be replaced."""
+    """Refuse to replace any file but an earlier result of this command."""
     if not os.path.lexists(path):
         return
     with suppress(OSError, ValueError, AttributeError, RecursionError):

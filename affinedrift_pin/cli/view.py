@@ -34,22 +34,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from ..report.results import REPORT, compare, open_results
 
-    given = {
-        name: value
-        for name in ("image_format", "speed_unit")
-        if (value := getattr(arguments, name))
-    }
-    if given and not arguments.plots:
-        raise no_effect(given, "that is for the plots which --plots saves")
-    results = open_results(
-        arguments.results.parent if arguments.results.name == REPORT else arguments.results
-    )
-    shown = results if arguments.other is None else compare(results, arguments.other)
+    plot_options = {}
+    if arguments.image_format:
+        plot_options["image_format"] = arguments.image_format
+    if arguments.speed_unit:
+        plot_options["speed_unit"] = arguments.speed_unit
+    if plot_options and not arguments.plots:
+        raise no_effect(plot_options, "that is for the plots which --plots saves")
+
+    folder = arguments.results
+    if folder.name == REPORT:  # the page was named in place of its folder
+        folder = folder.parent
+    results = open_results(folder)
+    is_comparison = arguments.other is not None
+    shown = compare(results, arguments.other) if is_comparison else results
     if arguments.plots:
-        saved = shown.save_plots(arguments.plots, **given)
+        saved = shown.save_plots(arguments.plots, **plot_options)
         print(f"Saved {len(saved)} plots in {arguments.plots}")
-    page = arguments.out or (results.path / REPORT if shown is results else Path("comparison.html"))
-    if arguments.out or shown is not results or not page.exists():
+
+    default_page = Path("comparison.html") if is_comparison else results.path / REPORT
+    page = arguments.out or default_page
+    # A folder's own report is written only if it is missing.
+    if arguments.out or is_comparison or not page.exists():
         shown.save(page)
     print(f"The report is {page}")
     if not arguments.plots:
