@@ -12,7 +12,7 @@ from affinedrift_pin.report.shapes import body_shapes
 from affinedrift_pin.study.stages.scene import body_layout
 from tests.mechanisms import joint, link, write_urdf
 from tests.references import position
-from tests.release.surface import STORED
+from tests.release import STORED
 from tests.report.pages import drawn, picture, slide
 
 # The frame's marker and the club's own shapes, as drawn: from the scene graph, in the plant's world
