@@ -83,7 +83,7 @@ class Folder:
     def index(self) -> Index | None:
         """Return the index that this tool wrote here, if any."""
         if (self.path / _READY).is_dir():
-            self._finish_commit()
+            self._finish()
         return _read_index(self.path / self._index)
 
     def _intact_files(self, index: Index | None) -> dict[str, str]:
@@ -162,11 +162,11 @@ class Folder:
         (draft / self._index).write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
         if self.path.is_dir():
             draft.rename(self.path / _READY)
-            self._finish_commit()
+            self._finish()
         else:
             draft.rename(self.path)
 
-    def _finish_commit(self) -> None:
+    def _finish(self) -> None:
         """Remove the earlier results, and move the committed files into their place."""
         ready = self.path / _READY
         coming = _read_index(ready / self._index)
