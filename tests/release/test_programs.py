@@ -12,6 +12,7 @@ import ast
 import re
 import runpy
 import shlex
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -116,5 +117,6 @@ def test_the_what_if_page(command, monkeypatch):
         return uncertainty(*arguments, members=2, executor=1, **keywords)
 
     monkeypatch.setattr(ad, "uncertainty", small_ensemble)  # the page's 200 would take minutes
+    monkeypatch.setattr(ad, "sweep", partial(ad.sweep, executor=1))
     scope = run_page(WHAT_IF, command, ad=ad)
     assert scope["table"]["start"].tolist() == pytest.approx([1.15, 1.2, 1.25])
