@@ -87,9 +87,10 @@ def test_a_saved_plant_loads_back_and_overwrites_nothing(tmp_path):
     plant, q = random_loop(tmp_path, np.random.default_rng(1), "point", prescribed=["j1"])
     plant.save(tmp_path / "saved.toml")
     state = ad.project(plant, q, np.ones(9))
-    expected = ad.decompose(plant, state.q, state.v).total
+    expected = ad.decompose(plant, state.q, state.v, prescribed=0).total
     for copy in (ad.load(tmp_path / "saved.toml"), pickle.loads(pickle.dumps(plant))):
-        np.testing.assert_allclose(ad.decompose(copy, state.q, state.v).total, expected, atol=1e-9)
+        total = ad.decompose(copy, state.q, state.v, prescribed=0).total
+        np.testing.assert_allclose(total, expected, atol=1e-9)
     with pytest.raises(ad.AffineDriftError, match="exists"):
         plant.save(tmp_path / "saved.toml")
 
