@@ -113,11 +113,14 @@ def by_source(time: Array, sources: Sequence[str], values: Array, names: Sequenc
 
 
 def file_stems(prefix: str, names: Iterable[str]) -> dict[str, str]:
-    """A safe and distinct file stem for each of a user's names."""
+    """Return a safe file stem for each of a user's names. No two differ only in case."""
     stems: dict[str, str] = {}
     for name in names:
-        base = stem = prefix + re.sub(r"[^\w.-]+", "_", name)[:60]
-        while stem.casefold() in map(str.casefold, stems.values()):
-            stem = f"{base}_{len(stems) + len(stem) - len(base) + 1}"
+        base = prefix + re.sub(r"[^\w.-]+", "_", name)[:_LONGEST_NAME]
+        taken = {stem.casefold() for stem in stems.values()}
+        stem = base
+        while stem.casefold() in taken:
+            suffix_length = len(stem) - len(base)
+            stem = f"{base}_{len(stems) + 1 + suffix_length}"
         stems[name] = stem
     return stems
