@@ -99,14 +99,15 @@ def _constraints(plant: "Plant") -> Iterator[str]:
         sides = ", one-sided" if loop.contact else ""
         yield f"{loop.name}: {loop.kind} between {first} and {second}{sides}"
     for contact in plant.contacts:
-        normal = tuple(contact.normal.round(4).tolist())
-        yield (
-            f"{contact.name}: contact of {contact.frame} with the plane {contact.level:g} m along "
-            f"{normal}, friction {contact.friction:g}, restitution {contact.restitution:g}"
-        )
-    yield from (
-        f"{x.name}: a foot with {len(x.patch)} corners, friction {x.friction:g}" for x in plant.feet
-    )
+        if contact.has_sole:
+            yield f"{contact.name}: a foot with {len(contact.patch)} corners, friction {contact.friction:g}"
+        else:
+            normal = tuple(contact.normal.round(4).tolist())
+            yield (
+                f"{contact.name}: contact of {contact.frame} with the plane {contact.level:g} m "
+                f"along {normal}, friction {contact.friction:g}, restitution "
+                f"{contact.restitution:g}"
+            )
     count = plant.constraints.count
     if count:
         rank = plant.constraints.rank

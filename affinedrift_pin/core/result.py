@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 Columns = Sequence[tuple[str, Array]]
 
 
+_LONGEST_NAME = 60  # characters of a user's name that go into a file's
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """A result whose arrays are read-only.

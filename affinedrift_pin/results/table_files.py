@@ -22,7 +22,6 @@ FORMATS = ("csv", "parquet")
 _EXACT = ("motion", "inputs")
 # A spreadsheet runs a cell that starts with one of these.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_LONGEST_NAME = 60  # characters of a user's name that go into a file's
 _ROWS_AT_ONCE = 1024  # bounds the memory that a table takes as text
 
 
