@@ -1,3 +1,1 @@
-"""A description made ready to compute with: coordinates, loads, inputs, constraints, and terms from
-Pinocchio.
-"""
+"""A description made ready to compute with: coordinates, loads, inputs and constraints."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.errors import AffineDriftError, located, unknown_name
-from ..description.spec import UNBOUNDED, PlantSpec
+from ..description.spec import UNBOUNDED, InputSpec, PlantSpec
 from .tree import Tree
 
 DRIFT_SOURCES = (
@@ -35,76 +35,93 @@ _RESERVED = (
 
 @dataclass(frozen=True)
 class Channel:
-    """`column` is the model coordinate of a joint input; `time_constant` marks a muscle's
-    excitation.
-
-    `typical_moment` (N·m) is the size of what one unit does, where that is known beforehand.
-    """
+    """One input of the plant."""
 
     name: str
     unit: str
     bounds: tuple[float, float] = UNBOUNDED
     role: str = "control"
+    #: For an input on a joint, where that joint stands in the model's velocity.
     column: int | None = None
+    #: For a muscle's excitation, the lag (s) of its activation.
     time_constant: float | None = None
+    #: The size (N·m) of what one unit does, where that is known beforehand.
     typical_moment: float | None = None
 
 
 def declare_channels(tree: Tree, spec: PlantSpec) -> tuple[Channel, ...]:
-    """Joint inputs in the order of the coordinates, then declared inputs, input laws and muscles."""
-    coordinates = tree.coordinates
-    joints = {joint.name: joint for joint in tree.built.joints}
-
-    def plain(name: str, is_force: bool, role: str) -> Channel:
-        unit, moment = ("N", tree.length) if is_force else ("N·m", 1.0)
-        return Channel(name, unit, role=role, typical_moment=moment)
-
-    def on_joint(name: str, joint: str, role: str = "control") -> Channel:
-        column = tree.model_column(joint)
-        effort = joints[joint].effort if role == "control" else np.inf
-        return replace(
-            plain(name, joints[joint].kind == "prismatic", role),
-            bounds=(-effort, effort),
-            column=column,
-        )
-
-    with located("'passive'"):
-        without = {
-            coordinates.names[i] for i in coordinates.indices(spec.passive + spec.prescribed)
-        }
-    without |= {item.joint for item in spec.input if item.joint and item.role == "control"}
-    channels = [
-        on_joint(name, name)
-        for name in coordinates.names
-        if name in tree.built.parts and name not in without
-    ]
-    for item in spec.input:
-        with located(f"input '{item.name}'"):
-            on_frame = plain(item.name, bool(item.force), item.role)
-            channel = on_joint(item.name, item.joint, item.role) if item.joint else on_frame
-        channels.append(replace(channel, bounds=item.bounds or channel.bounds))
-    channels += [Channel(name, "", role=law.role) for law in spec.input_law for name in law.inputs]
+    """Return the inputs in the order of u: joints, declared inputs, input laws, then muscles."""
+    channels = [_joint_channel(tree, name, name) for name in _actuated_joints(tree, spec)]
+    channels += [_declared_channel(tree, item) for item in spec.input]
+    for law in spec.input_law:
+        channels += [Channel(name, "", role=law.role) for name in law.inputs]
     for muscle in spec.muscle:
         lag = muscle.time_constant if muscle.input == "excitation" else None
         moment = muscle.max_force * tree.length
-        channels.append(
-            Channel(muscle.name, "", (0.0, 1.0), time_constant=lag, typical_moment=moment)
-        )
-    names = [channel.name for channel in channels]
-    _check_names(names, spec)
-    bounds = {
-        member: spec.bounds[group]
-        for group in spec.groups
-        if group in spec.bounds
-        for member in spec.groups[group]
-    }
-    bounds |= spec.bounds  # an input's own override its group's
+        channel = Channel(muscle.name, "", (0.0, 1.0), time_constant=lag, typical_moment=moment)
+        channels.append(channel)
+    _check_names([channel.name for channel in channels], spec)
+    bounds = _declared_bounds(spec)
     return tuple(
         replace(channel, bounds=bounds.get(channel.name, channel.bounds)) for channel in channels
     )
 
 
+def joint_input_loads(tree: Tree, channels: tuple[Channel, ...]) -> Array:
+    """Return the load (nu, model nv) of one unit of each joint input, and zero for the others."""
+    loads = np.zeros((len(channels), tree.model.nv))
+    for row, channel in enumerate(channels):
+        if channel.column is not None:
+            loads[row, channel.column] = 1.0
+    return loads
+
+
+def _actuated_joints(tree: Tree, spec: PlantSpec) -> list[str]:
+    """Return the joints that get an input of their own name, in the order of the coordinates."""
+    names = tree.coordinates.names
+    with located("'passive'"):
+        unactuated = tree.coordinates.indices(spec.passive + spec.prescribed)
+    excluded = {names[index] for index in unactuated}
+    excluded |= {item.joint for item in spec.input if item.joint and item.role == "control"}
+    return [name for name in names if name in tree.built.parts and name not in excluded]
+
+
+def _unbounded_channel(tree: Tree, name: str, role: str, is_force: bool) -> Channel:
+    if is_force:
+        return Channel(name, "N", role=role, typical_moment=tree.length)
+    return Channel(name, "N·m", role=role, typical_moment=1.0)
+
+
+def _joint_channel(tree: Tree, name: str, joint_name: str, role: str = "control") -> Channel:
+    """Return an input on a joint. Only a control is bounded by the joint's effort limit."""
+    column = tree.model_column(joint_name)
+    joint = next(joint for joint in tree.built.joints if joint.name == joint_name)
+    effort = joint.effort if role == "control" else np.inf
+    channel = _unbounded_channel(tree, name, role, is_force=joint.kind == "prismatic")
+    return replace(channel, bounds=(-effort, effort), column=column)
+
+
+def _declared_channel(tree: Tree, item: InputSpec) -> Channel:
+    """Return the input that an `[[input]]` table declares on a joint or on a frame."""
+    if item.joint:
+        with located(f"input '{item.name}'"):
+            channel = _joint_channel(tree, item.name, item.joint, item.role)
+    else:
+        channel = _unbounded_channel(tree, item.name, item.role, is_force=bool(item.force))
+    return replace(channel, bounds=item.bounds or channel.bounds)
+
+
+def _declared_bounds(spec: PlantSpec) -> dict[str, tuple[float, float]]:
+    """Return the `[bounds]` table by input. An input's own bounds override its group's."""
+    of_groups: dict[str, tuple[float, float]] = {}
+    for group, members in spec.groups.items():
+        if group in spec.bounds:
+            of_groups |= dict.fromkeys(members, spec.bounds[group])
+    return of_groups | spec.bounds
+
+
 def _check_names(inputs: list[str], spec: PlantSpec) -> None:
+    """Refuse a name that is taken, and a bound or a group's member that names no input."""
     names = inputs + list(spec.groups)
     for name in names:
         if name in _RESERVED or names.count(name) > 1:
@@ -112,26 +129,14 @@ def _check_names(inputs: list[str], spec: PlantSpec) -> None:
                 f"the name '{name}' is already taken by a source, an input or a group. Rename the "
                 "joint, input or group."
             )
+    for name in spec.bounds:
+        if name not in names:
+            raise AffineDriftError(f"'bounds': {unknown_name('input', name, inputs)}")
     grouped = [name for members in spec.groups.values() for name in members]
-    for key, used in (
-        ("bounds", [name for name in spec.bounds if name not in spec.groups]),
-        ("groups", grouped),
-    ):
-        for name in used:
-            if name not in inputs:
-                raise AffineDriftError(f"'{key}': {unknown_name('input', name, inputs)}")
-            if used.count(name) > 1:
-                raise AffineDriftError(
-                    f"'groups': the input '{name}' is listed twice. Keep it in one group."
-                )
-
-
-def joint_input_loads(tree: Tree, channels: tuple[Channel, ...]) -> Array:
-    """(nu, model nv): the load of one unit of each joint input; zero for inputs that depend on the
-    state.
-    """
-    loads = np.zeros((len(channels), tree.model.nv))
-    for row, channel in enumerate(channels):
-        if channel.column is not None:
-            loads[row, channel.column] = 1.0
-    return loads
+    for name in grouped:
+        if name not in inputs:
+            raise AffineDriftError(f"'groups': {unknown_name('input', name, inputs)}")
+        if grouped.count(name) > 1:
+            raise AffineDriftError(
+                f"'groups': the input '{name}' is listed twice. Keep it in one group."
+            )

@@ -1,5 +1,6 @@
-"""From the plant's coordinates to those of Pinocchio's tree, in which followers have coordinates
-too.
+"""The map from the plant's coordinates to those of Pinocchio's tree.
+
+In the tree, a joint that follows another has a coordinate too.
 
     q_tree = g(q)        v_tree = G v        a_tree = G a + g'' v²
 
@@ -22,116 +23,119 @@ UNIT_TOLERANCE = 1e-3  # lets through quaternions that were saved with four deci
 
 @dataclass(frozen=True)
 class Follower:
-    """Where a coupled joint stands in the tree's velocity, and its leader in the plant's q and v."""
+    """A joint whose position is a function of its leader's."""
 
-    column: int
-    in_q: int
-    in_v: int
+    #: Where it stands in the tree's q and v.
+    tree_q: int
+    tree_v: int
+    #: Where its leader stands in the plant's q and v.
+    leader_q: int
+    leader_v: int
     coupling: Coupling
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Mapped:
-    """The map's Jacobian at N postures: (N or 1, model nv, nv), or None where it is the identity."""
+class MapJacobian:
+    """The Jacobian G at N postures, which carries velocities to the tree and loads back."""
 
+    #: (N or 1, model nv, nv), or None where it is the identity.
     jacobian: Array | None
 
     def velocity(self, v: Array) -> Array:
-        """(N, nv) to (N, model nv), laid out as Pinocchio needs."""
+        """Return G v (N, model nv) from v (N, nv), laid out as Pinocchio needs."""
         return np.ascontiguousarray(v if self.jacobian is None else apply(self.jacobian, v))
 
     def reduced(self, rows: Array) -> Array:
-        """Loads or Jacobian rows, from (N or 1, k, model nv) to (N or 1, k, nv)."""
+        """Reduce loads or Jacobian rows from (N or 1, k, model nv) to (N or 1, k, nv)."""
         return rows if self.jacobian is None else rows @ self.jacobian
 
     def load(self, load: Array) -> Array:
-        """(N, model nv) to (N, nv)."""
+        """Return G' load (N, nv) from a load on the tree (N, model nv)."""
         return load if self.jacobian is None else apply(self.jacobian.mT, load)
 
     def matrix(self, matrix: Array) -> Array:
-        """G' A G, from A (N, model nv, model nv)."""
+        """Return G' A G (N, nv, nv) from A (N, model nv, model nv)."""
         return matrix if self.jacobian is None else self.jacobian.mT @ matrix @ self.jacobian
 
 
 class CoordinateMap:
+    """The map g and its derivatives, at postures q (N, nq) and velocities v (N, nv)."""
+
     def __init__(self, built: BuiltModel, coordinates: Coordinates) -> None:
         model = built.model
         self._coordinates = coordinates
-        self.followers: list[Follower] = []
-        #: For each entry of the plant's v and q, the same joint's entry in the tree's.
-        self.own_columns = np.zeros(coordinates.nv, dtype=int)
-        self._own_places = np.zeros(coordinates.nq, dtype=int)
-        self._follower_places: list[int] = []
-        cosines = {}
-        for joint, in_model in zip(built.joints, list(model.joints)[1:], strict=True):
-            columns = coordinates.by_joint[joint.coupling.leader if joint.coupling else joint.name]
-            places = coordinates.position_indices(columns)
-            if joint.coupling:
-                self.followers.append(
-                    Follower(in_model.idx_v, places[0], columns[0], joint.coupling)
-                )
-                self._follower_places.append(in_model.idx_q)
-            else:
-                self.own_columns[columns] = in_model.idx_v + np.arange(len(columns))
-                self._own_places[places] = in_model.idx_q + np.arange(len(places))
-            if joint.kind == "continuous":
-                cosines[joint.name] = in_model.idx_q
-        #: Pinocchio holds a continuous joint's angle as a cosine, here, and then a sine.
-        self._cosine_names = list(cosines)
-        self._cosines = np.array(list(cosines.values()), dtype=int)
         self._model_nq = model.nq
         self._model_nv = model.nv
+        self.followers: list[Follower] = []
+        #: For each entry of the plant's v, the same joint's entry in the tree's.
+        self.own_columns = np.zeros(coordinates.nv, dtype=int)
+        #: The same for q.
+        self._own_places = np.zeros(coordinates.nq, dtype=int)
+        #: The tree's q holds a continuous joint's angle as a cosine, here, and then a sine.
+        self._cosine_by_joint: dict[str, int] = {}
+        for joint, in_model in zip(built.joints, list(model.joints)[1:], strict=True):
+            leader = joint.coupling.leader if joint.coupling else joint.name
+            in_v = coordinates.by_joint[leader]
+            in_q = coordinates.position_indices(in_v)
+            if joint.coupling:
+                self.followers.append(
+                    Follower(in_model.idx_q, in_model.idx_v, in_q[0], in_v[0], joint.coupling)
+                )
+            else:
+                self.own_columns[in_v] = in_model.idx_v + np.arange(len(in_v))
+                self._own_places[in_q] = in_model.idx_q + np.arange(len(in_q))
+            if joint.kind == "continuous":
+                self._cosine_by_joint[joint.name] = in_model.idx_q
+        self._cosines = np.array(list(self._cosine_by_joint.values()), dtype=int)
+        self._follower_places = [follower.tree_q for follower in self.followers]
+        self._follower_columns = [follower.tree_v for follower in self.followers]
+        self._leader_columns = [follower.leader_v for follower in self.followers]
         self.is_linear = all(follower.coupling.is_linear for follower in self.followers)
-        #: By order, the latest q and its derivatives. One state's terms ask for the same ones many
-        #: times.
+        #: By order, the latest q and its derivatives, which one state's terms ask for many times.
         self._latest: dict[int, tuple[bytes, Array]] = {}
-        self._constant = Mapped(
-            self._jacobian(coordinates.neutral()[None]) if self.followers else None
-        )
+        neutral = coordinates.neutral()[None]
+        self._constant = MapJacobian(self._jacobian(neutral) if self.followers else None)
 
     def posture(self, q: Array) -> Array:
-        """g(q): (N, nq) to (N, model nq)."""
+        """Return g(q), the tree's posture (N, model nq)."""
         if self._model_nq == q.shape[1]:
             return np.ascontiguousarray(q)
         posture = np.empty((len(q), self._model_nq))
         posture[:, self._own_places] = q
         if self.followers:
-            posture[:, self._follower_places] = self.derivative(0, q)[
-                :, [x.column for x in self.followers]
-            ]
+            positions = self.derivative(0, q)
+            posture[:, self._follower_places] = positions[:, self._follower_columns]
         angles = posture[:, self._cosines]
         posture[:, self._cosines] = np.cos(angles)
         posture[:, self._cosines + 1] = np.sin(angles)
         return posture
 
     def joint_positions(self, q: Array) -> Array:
-        """(N, model nv): the angle or travel of each joint with one coordinate, and zero for
-        floating ones.
-        """
+        """Return each joint's angle or travel (N, model nv), with zero for floating joints."""
         positions = self.derivative(0, q)
-        positions[:, self.own_columns[self._coordinates.scalar_v]] = q[
-            :, self._coordinates.scalar_q
-        ]
+        columns = self.own_columns[self._coordinates.scalar_v]
+        positions[:, columns] = q[:, self._coordinates.scalar_q]
         return positions
 
     def derivative(self, order: int, q: Array) -> Array:
-        """(N, model nv): each follower's derivative of this order by its leader, and zero for other
-        joints.
-        """
-        if self.followers and (latest := self._latest.get(order)) and latest[0] == q.tobytes():
-            return latest[1].copy()
+        """Return each follower's derivative by its leader (N, model nv), and zero for the rest."""
+        if order in self._latest:
+            latest_q, latest_values = self._latest[order]
+            if latest_q == q.tobytes():
+                return latest_values.copy()
         values = np.zeros((len(q), self._model_nv))
         for follower in self.followers:
-            values[:, follower.column] = follower.coupling.derivative(order, q[:, follower.in_q])
+            leader_position = q[:, follower.leader_q]
+            values[:, follower.tree_v] = follower.coupling.derivative(order, leader_position)
         if self.followers and len(q) <= CHUNK:
             self._latest[order] = (q.tobytes(), values.copy())
         return values
 
     def by_leader(self, values: Array) -> Array:
-        """(N, model nv, nv): each follower's entry of (N, model nv), in its leader's column."""
+        """Spread (N, model nv) to (N, model nv, nv), with each follower in its leader's column."""
         matrix = np.zeros((*values.shape, self._coordinates.nv))
         for follower in self.followers:
-            matrix[:, follower.column, follower.in_v] = values[:, follower.column]
+            matrix[:, follower.tree_v, follower.leader_v] = values[:, follower.tree_v]
         return matrix
 
     def _jacobian(self, q: Array) -> Array:
@@ -139,24 +143,28 @@ class CoordinateMap:
         jacobian[:, self.own_columns, np.arange(self._coordinates.nv)] = 1.0
         return jacobian
 
-    def at(self, q: Array) -> Mapped:
-        return self._constant if self.is_linear else Mapped(self._jacobian(q))
+    def at(self, q: Array) -> MapJacobian:
+        """Return G at these postures."""
+        return self._constant if self.is_linear else MapJacobian(self._jacobian(q))
 
     def jacobian_rate(self, q: Array, v: Array) -> Array:
-        """(N, model nv, nv): the time derivative of G."""
-        return np.asarray(self.by_leader(self.derivative(2, q)) * v[:, None])
+        """Return the time derivative of G (N, model nv, nv)."""
+        curvature = self.by_leader(self.derivative(2, q))
+        return np.asarray(curvature * v[:, None])
 
     def bias(self, q: Array, v: Array) -> Array:
-        """g'' v², (N, model nv): the tree's acceleration when the plant's is zero."""
+        """Return g'' v² (N, model nv), the tree's acceleration when the plant's is zero."""
         if self.is_linear:
             return np.zeros((len(q), self._model_nv))
         bias = self.derivative(2, q)
-        bias[:, [x.column for x in self.followers]] *= v[:, [x.in_v for x in self.followers]] ** 2
+        bias[:, self._follower_columns] *= v[:, self._leader_columns] ** 2
         return bias
 
     def checked(self, value: ArrayLike, name: str = "q") -> tuple[Array, bool]:
-        """A user's q, in the plant's layout or the tree's, as (N, nq); and whether it was a single
-        state.
+        """Check a user's postures, which may be in the plant's layout or in the tree's.
+
+        Returns:
+            q (N, nq) with unit quaternions, and whether one state was given without a leading axis.
         """
         layout = self._coordinates
         given = numbers(in_order(value, name, layout.positions), name)
@@ -168,22 +176,23 @@ class CoordinateMap:
             )
         if q.shape[1] != layout.nq:
             q = self._from_tree(q, name)
-        for start, _ in layout.floating:
-            quaternion = q[:, start + 3 : start + 7]
-            quaternion /= _checked_length(
-                quaternion, f"{name}: the quaternion at {layout.positions[start + 3]}"
-            )
+        for joint in layout.floating:
+            quaternion = q[:, joint.quaternion]
+            first_name = layout.positions[joint.quaternion.start]
+            quaternion /= _checked_length(quaternion, f"{name}: the quaternion at {first_name}")
         return q, given.ndim < 2
 
     def _from_tree(self, posture: Array, name: str) -> Array:
+        """Return the q for which g(q) is this posture of the tree, or refuse if there is none."""
         angles = posture.copy()
-        for joint, start in zip(self._cosine_names, self._cosines, strict=True):
-            _checked_length(
-                posture[:, start : start + 2], f"{name}: the cosine and sine of {joint}"
-            )
-            angles[:, start] = np.arctan2(posture[:, start + 1], posture[:, start])
+        for joint, start in self._cosine_by_joint.items():
+            pair = posture[:, start : start + 2]
+            _checked_length(pair, f"{name}: the cosine and sine of {joint}")
+            cosine, sine = pair.T
+            angles[:, start] = np.arctan2(sine, cosine)
         q = np.ascontiguousarray(angles[:, self._own_places])
-        if np.abs(self.posture(q) - posture).max() > 2 * UNIT_TOLERANCE:
+        mismatch = np.abs(self.posture(q) - posture).max()
+        if mismatch > 2 * UNIT_TOLERANCE:
             raise AffineDriftError(
                 f"{name} is in Pinocchio's layout, but its mimic joints do not follow their "
                 f"leaders. Give only: {listed(self._coordinates.positions)}."
@@ -192,9 +201,11 @@ class CoordinateMap:
 
 
 def _checked_length(vectors: Array, what: str) -> Array:
+    """Return the lengths (N, 1) of vectors (N, k), and refuse one that is not nearly 1."""
     length = norm(vectors)
-    worst = int(np.argmax(np.abs(length - 1)))
-    if abs(length[worst] - 1) > UNIT_TOLERANCE:
+    error = np.abs(length - 1)
+    worst = error.argmax()
+    if error[worst] > UNIT_TOLERANCE:
         raise AffineDriftError(
             f"{what} must have length 1, but has {length[worst]:.6g} in state {worst}."
         )

@@ -5,7 +5,8 @@
 that follows another appears in neither.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pinocchio as pin
@@ -19,38 +20,64 @@ _FLOATING_POSITIONS = ("x", "y", "z", "qx", "qy", "qz", "qw")
 _FLOATING_VELOCITIES = ("vx", "vy", "vz", "wx", "wy", "wz")
 
 
+class FloatingJoint(NamedTuple):
+    """Where a floating joint starts in q and in v, and the slices that hold its parts."""
+
+    in_q: int
+    in_v: int
+
+    @property
+    def pose(self) -> slice:
+        return slice(self.in_q, self.in_q + 7)
+
+    @property
+    def position(self) -> slice:
+        return slice(self.in_q, self.in_q + 3)
+
+    @property
+    def quaternion(self) -> slice:
+        return slice(self.in_q + 3, self.in_q + 7)
+
+    @property
+    def twist(self) -> slice:
+        return slice(self.in_v, self.in_v + 6)
+
+    @property
+    def linear(self) -> slice:
+        return slice(self.in_v, self.in_v + 3)
+
+    @property
+    def angular(self) -> slice:
+        return slice(self.in_v + 3, self.in_v + 6)
+
+
 class Coordinates:
-    """Arrays are (N, nq) and (N, nv) unless said otherwise."""
+    """The names and layout of q and v, and arithmetic on postures.
+
+    Arrays are (N, nq) and (N, nv) unless said otherwise.
+    """
 
     def __init__(self, built: BuiltModel) -> None:
         positions: list[str] = []
         names: list[str] = []
-        self.floating: list[tuple[int, int]] = []  # where each floating joint starts in q and in v
+        scalar_joints = []
+        self.floating: list[FloatingJoint] = []
+        #: Where each joint's coordinates stand in v.
         self.by_joint: dict[str, list[int]] = {}
-        scalars = []
         for joint in built.joints:
             if joint.coupling:
                 continue
+            start = len(names)
             if joint.kind == "floating":
-                self.floating.append((len(positions), len(names)))
-                self.by_joint[joint.name] = list(range(len(names), len(names) + 6))
+                self.floating.append(FloatingJoint(len(positions), start))
                 positions += [f"{joint.name}_{suffix}" for suffix in _FLOATING_POSITIONS]
                 names += [f"{joint.name}_{suffix}" for suffix in _FLOATING_VELOCITIES]
             else:
-                scalars.append((len(positions), len(names), joint))
-                self.by_joint[joint.name] = [len(names)]
+                scalar_joints.append(joint)
                 positions.append(joint.name)
                 names.append(joint.name)
-        for name in {n for group in (names, positions) for n in group if group.count(n) > 1}:
-            raise AffineDriftError(
-                f"two joints give a coordinate named '{name}'. Rename one of them."
-            )
-        for name in set(positions) & {
-            f"{other}_{suffix}" for other in names for suffix in ("vel", "acc", "torque")
-        }:
-            raise AffineDriftError(
-                f"in a motion table, '{name}' would also be a column of another joint. Rename it."
-            )
+            self.by_joint[joint.name] = list(range(start, len(names)))
+        _check_names(positions, names)
         for name, pieces in built.parts.items():
             if len(pieces) > 1:
                 self.by_joint[name] = [self.by_joint[piece][0] for piece in pieces]
@@ -58,134 +85,173 @@ class Coordinates:
         self.names = tuple(names)
         self.nq = len(positions)
         self.nv = len(names)
-        self.scalar_q = np.array([entry[0] for entry in scalars], dtype=int)
-        self.scalar_v = np.array([entry[1] for entry in scalars], dtype=int)
+
+        #: Where the joints with one coordinate stand in q and in v.
+        self.scalar_q = np.array([positions.index(joint.name) for joint in scalar_joints], int)
+        self.scalar_v = np.array([names.index(joint.name) for joint in scalar_joints], int)
+        #: (nq,): the joint ranges.
         self.lower = np.full(self.nq, -np.inf)
         self.upper = np.full(self.nq, np.inf)
+        self.lower[self.scalar_q] = [joint.lower for joint in scalar_joints]
+        self.upper[self.scalar_q] = [joint.upper for joint in scalar_joints]
+        #: (nv,): whether a coordinate is in metres rather than radians.
         self.is_length = np.zeros(self.nv, dtype=bool)
-        for in_q, in_v, joint in scalars:
-            self.lower[in_q] = joint.lower
-            self.upper[in_q] = joint.upper
-            self.is_length[in_v] = joint.kind == "prismatic"
-        for _, in_v in self.floating:
-            self.is_length[in_v : in_v + 3] = True
+        self.is_length[self.scalar_v] = [joint.kind == "prismatic" for joint in scalar_joints]
+        for floating in self.floating:
+            self.is_length[floating.linear] = True
         #: One free joint, for Pinocchio to move floating joints with.
         self._free_body = pin.Model()
         self._free_body.addJoint(0, pin.JointModelFreeFlyer(), pin.SE3.Identity(), "free")
 
     def indices(self, names: Iterable[str]) -> list[int]:
-        """Where the named joints or coordinates stand in v."""
+        """Return where the named joints or coordinates stand in v."""
         found: list[int] = []
         for name in names:
-            if name not in self.by_joint and name not in self.names:
+            if name in self.by_joint:
+                found += self.by_joint[name]
+            elif name in self.names:
+                found.append(self.names.index(name))
+            else:
                 raise unknown_name("independent moving joint", name, self.by_joint)
-            found += self.by_joint.get(name) or [self.names.index(name)]
         return found
 
     def position_indices(self, indices: Iterable[int]) -> list[int]:
-        """The entries of q that go with these entries of v; a floating joint comes whole."""
+        """Return the entries of q that go with these of v. A floating joint comes whole."""
         wanted = set(indices)
-        found = [int(q) for q, v in zip(self.scalar_q, self.scalar_v, strict=True) if v in wanted]
-        return sorted(found + [q + k for q, v in self.floating if v in wanted for k in range(7)])
+        scalars = zip(self.scalar_q, self.scalar_v, strict=True)
+        found = [int(in_q) for in_q, in_v in scalars if in_v in wanted]
+        for in_q, in_v in self.floating:
+            if in_v in wanted:
+                found += range(in_q, in_q + 7)
+        return sorted(found)
 
     def neutral(self) -> Array:
-        """(nq,): every joint at zero."""
+        """Return the posture (nq,) with every joint at zero."""
         q = np.zeros(self.nq)
-        q[[start + 6 for start, _ in self.floating]] = 1.0
+        for joint in self.floating:
+            q[joint.quaternion] = (0, 0, 0, 1)
         return q
 
     def random(self, generator: np.random.Generator, count: int, length: float) -> Array:
-        """Postures within the joint ranges, or within ±π and ±`length` where there is none."""
+        """Draw postures within the joint ranges, or within ±π and ±`length` where there is none."""
         reach = np.where(self.is_length, length, np.pi)
-        centre = np.clip(0.0, self.lower, self.upper)[self.scalar_q]
+        lower = self.lower[self.scalar_q]
+        upper = self.upper[self.scalar_q]
+        centre = np.clip(0.0, lower, upper)
         low = -reach
         high = reach.copy()
-        low[self.scalar_v] = np.maximum(self.lower[self.scalar_q], centre - reach[self.scalar_v])
-        high[self.scalar_v] = np.minimum(self.upper[self.scalar_q], centre + reach[self.scalar_v])
-        return self.moved(
-            np.tile(self.neutral(), (count, 1)), generator.uniform(low, high, (count, self.nv))
-        )
+        low[self.scalar_v] = np.maximum(lower, centre - reach[self.scalar_v])
+        high[self.scalar_v] = np.minimum(upper, centre + reach[self.scalar_v])
+        start = np.tile(self.neutral(), (count, 1))
+        step = generator.uniform(low, high, (count, self.nv))
+        return self.moved(start, step)
 
     def normalised(self, q: Array) -> Array:
-        """Unit quaternions, in place."""
-        for start, _ in self.floating:
-            q[:, start + 3 : start + 7] /= norm(q[:, start + 3 : start + 7])[:, None]
+        """Scale the quaternions of q to length 1 in place, and return q."""
+        for joint in self.floating:
+            quaternion = q[:, joint.quaternion]
+            quaternion /= norm(quaternion)[:, None]
         return q
 
     def moved(self, q: Array, step: Array) -> Array:
-        """The posture reached by holding the velocity `step` for one second."""
+        """Return the posture reached by holding the velocity `step` for one second."""
         if not self.floating:
             return np.asarray(q + step)
         result = q.copy()
         result[:, self.scalar_q] += step[:, self.scalar_v]
-        for in_q, in_v in self.floating:
-            poses, twists = (
-                np.ascontiguousarray(x) for x in (q[:, in_q : in_q + 7], step[:, in_v : in_v + 6])
-            )
-            for row, (start, twist) in enumerate(zip(poses, twists, strict=True)):
-                result[row, in_q : in_q + 7] = pin.integrate(self._free_body, start, twist)
+        for joint in self.floating:
+            pose = joint.pose
+            starts = np.ascontiguousarray(q[:, pose])
+            twists = np.ascontiguousarray(step[:, joint.twist])
+            for row, (start, twist) in enumerate(zip(starts, twists, strict=True)):
+                result[row, pose] = pin.integrate(self._free_body, start, twist)
         return result
 
     def position_rates(self, q: Array, v: Array, a: Array) -> tuple[Array, Array]:
-        """The first and second time derivatives of the entries of q."""
+        """Return the first and second time derivatives of the entries of q, each (N, nq)."""
         if not self.floating:
             return v, a
         first = np.empty_like(q)
         second = np.empty_like(q)
         first[:, self.scalar_q] = v[:, self.scalar_v]
         second[:, self.scalar_q] = a[:, self.scalar_v]
-        for in_q, in_v in self.floating:
-            slide = slice(in_v, in_v + 3)
-            turn = slice(in_v + 3, in_v + 6)
-            place = slice(in_q, in_q + 3)
-            attitude = slice(in_q + 3, in_q + 7)
-            rotation = Rotation.from_quat(q[:, attitude]).as_matrix()
-            rate = _quaternion_rate(q[:, attitude])
-            first[:, place] = apply(rotation, v[:, slide])
-            second[:, place] = apply(rotation, a[:, slide] + cross(v[:, turn], v[:, slide]))
-            first[:, attitude] = apply(rate, v[:, turn])
-            spin = dot(v[:, turn], v[:, turn])[:, None]
-            second[:, attitude] = apply(rate, a[:, turn]) - spin / 4 * q[:, attitude]
+        for joint in self.floating:
+            quaternion = q[:, joint.quaternion]
+            velocity = v[:, joint.linear]
+            spin = v[:, joint.angular]
+            to_parent = Rotation.from_quat(quaternion).as_matrix()
+            acceleration = a[:, joint.linear] + cross(spin, velocity)
+            first[:, joint.position] = apply(to_parent, velocity)
+            second[:, joint.position] = apply(to_parent, acceleration)
+
+            rate = _quaternion_rate(quaternion)
+            centripetal = dot(spin, spin)[:, None] / 4 * quaternion
+            first[:, joint.quaternion] = apply(rate, spin)
+            second[:, joint.quaternion] = apply(rate, a[:, joint.angular]) - centripetal
         return first, second
 
     def from_position_rates(
         self, q: Array, first: Array, second: Array
     ) -> tuple[Array, Array, Array]:
-        """q, v and a from interpolated entries of q and their derivatives; quaternions need not be
-        unit.
+        """Return q, v and a from the entries of q and their first and second time derivatives.
+
+        The quaternions need not have length 1, and interpolated ones do not.
         """
         if not self.floating:
             return q, first, second
         v, a = np.empty((2, len(q), self.nv))
         v[:, self.scalar_v] = first[:, self.scalar_q]
         a[:, self.scalar_v] = second[:, self.scalar_q]
-        for in_q, in_v in self.floating:
-            slide = slice(in_v, in_v + 3)
-            turn = slice(in_v + 3, in_v + 6)
-            place = slice(in_q, in_q + 3)
-            attitude = slice(in_q + 3, in_q + 7)
-            to_body = Rotation.from_quat(q[:, attitude]).as_matrix().mT
-            square = dot(q[:, attitude], q[:, attitude])[:, None]
-            inverse = 4 * _quaternion_rate(q[:, attitude]).mT / square[:, :, None]
-            growth = 2 * dot(q[:, attitude], first[:, attitude])[:, None] / square
-            v[:, turn] = apply(inverse, first[:, attitude])
-            a[:, turn] = apply(inverse, second[:, attitude]) - growth * v[:, turn]
-            v[:, slide] = apply(to_body, first[:, place])
-            a[:, slide] = apply(to_body, second[:, place]) - cross(v[:, turn], v[:, slide])
+        for joint in self.floating:
+            quaternion = q[:, joint.quaternion]
+            quaternion_rate = first[:, joint.quaternion]
+            squared_length = dot(quaternion, quaternion)[:, None]
+            to_spin = 4 * _quaternion_rate(quaternion).mT / squared_length[:, :, None]
+            growth = 2 * dot(quaternion, quaternion_rate)[:, None] / squared_length
+            spin = apply(to_spin, quaternion_rate)
+            v[:, joint.angular] = spin
+            a[:, joint.angular] = apply(to_spin, second[:, joint.quaternion]) - growth * spin
+
+            to_body = Rotation.from_quat(quaternion).as_matrix().mT
+            velocity = apply(to_body, first[:, joint.position])
+            acceleration = apply(to_body, second[:, joint.position])
+            v[:, joint.linear] = velocity
+            a[:, joint.linear] = acceleration - cross(spin, velocity)
         return self.normalised(q.copy()), v, a
 
     def continuous(self, q: Array) -> Array:
-        """A copy of a sequence of postures in which no quaternion flips its sign between samples."""
+        """Return a copy of a sequence of postures in which no quaternion flips its sign."""
         q = q.copy()
-        for start, _ in self.floating:
-            quaternion = q[:, start + 3 : start + 7]
-            quaternion[1:] *= np.cumprod(np.where(dot(quaternion[1:], quaternion[:-1]) < 0, -1, 1))[
-                :, None
-            ]
+        for joint in self.floating:
+            quaternion = q[:, joint.quaternion]
+            has_flipped = dot(quaternion[1:], quaternion[:-1]) < 0
+            signs = np.cumprod(np.where(has_flipped, -1, 1))
+            quaternion[1:] *= signs[:, None]
         return q
 
 
+def _check_names(positions: Sequence[str], names: Sequence[str]) -> None:
+    """Refuse names that would give two coordinates, or two columns of a table, one heading."""
+    for name in (*names, *positions):
+        if names.count(name) > 1 or positions.count(name) > 1:
+            raise AffineDriftError(
+                f"two joints give a coordinate named '{name}'. Rename one of them."
+            )
+    headings = {f"{name}_{suffix}" for name in names for suffix in ("vel", "acc", "torque")}
+    for name in positions:
+        if name in headings:
+            raise AffineDriftError(
+                f"in a motion table, '{name}' would also be a column of another joint. Rename it."
+            )
+
+
 def _quaternion_rate(quaternion: Array) -> Array:
-    """(N, 4, 3): from angular velocity in body axes to the quaternion's derivative."""
+    """Return the map (N, 4, 3) from angular velocity in body axes to the quaternion's rate."""
     x, y, z, w = quaternion.T / 2
-    return np.array([[w, -z, y], [z, w, -x], [-y, x, w], [-x, -y, -z]]).transpose(2, 0, 1)
+    rows = [
+        [w, -z, y],
+        [z, w, -x],
+        [-y, x, w],
+        [-x, -y, -z],
+    ]
+    return np.array(rows).transpose(2, 0, 1)

@@ -27,22 +27,23 @@ def load(model: ModelSource, **keys: Any) -> Plant:
     description, path = described(model, keys)
     with located(path):
         plant = Plant(description)
-    for item in (
+    notices = [
         *_notices_about_loops(plant),
         *implausible_values(description.robot, description.spec),
-    ):
+    ]
+    for item in notices:
         description.remarks.notices.append(replace(item, message=f"{path}: {item.message}"))
     issue(description.notices())
     return plant
 
 
 def _notices_about_loops(plant: Plant) -> Iterator[Notice]:
+    """Warn of loops that lock the mechanism or tie its prescribed joints together."""
     if plant.constraints.rank == len(plant.coordinates) and not plant.prescribed:
         yield notice(
             "no_freedom",
             "the loops leave no freedom, so every acceleration is zero. If the mechanism should "
-            "move, close "
-            'hinges with kind = "point" and write the URDF\'s angles with more digits.',
+            'move, close hinges with kind = "point" and write the URDF\'s angles with more digits.',
         )
     if plant.constraints.overdetermined:
         yield notice(

@@ -1,4 +1,4 @@
-"""Passive loads and inputs. Each element says what it applies; the plant adds them up by source."""
+"""Passive loads and inputs. Each element says what it applies, and the plant adds that up."""
 
 from collections.abc import Iterator
 
@@ -12,11 +12,15 @@ from ..tree import Tree
 from .load import Element, Load, reacting_wrench
 from .muscles import Muscle
 
+# An input law may depart from a straight line by this share of its size, which allows for rounding.
+_AFFINE_TOLERANCE = 1e-8
+
 
 class JointPassives:
-    """Joint springs, viscous damping, and Coulomb friction smoothed as tanh(v / friction_velocity).
+    """The joints' springs, viscous damping and Coulomb friction.
 
-    Its arrays are (model nv,), so a follower has entries of its own.
+    Friction is smoothed as tanh(v / friction_velocity). The arrays are (model nv,), so a follower
+    has entries of its own.
     """
 
     frames: tuple[str, ...] = ()
@@ -49,19 +53,19 @@ class JointPassives:
     def loads(self, state: Kinematics) -> Iterator[Load]:
         mapped = self._map.at(state.q)
         if "elastic" in self.sources:
-            yield Load(
-                "elastic",
-                mapped.load(self.preload - self.stiffness * self._map.joint_positions(state.q)),
-            )
+            positions = self._map.joint_positions(state.q)
+            yield Load("elastic", mapped.load(self.preload - self.stiffness * positions))
         if "damping" in self.sources:
-            yield Load("damping", mapped.load(-self.damping * mapped.velocity(state.v)))
+            speeds = mapped.velocity(state.v)
+            yield Load("damping", mapped.load(-self.damping * speeds))
         if "friction" in self.sources:
             yield Load("friction", self.friction(state.q, state.v))
 
     def friction(self, q: Array, v: Array) -> Array:
-        """(N, nv)."""
+        """Return the load (N, nv) of the joints' Coulomb friction."""
         mapped = self._map.at(q)
-        return mapped.load(-self.coulomb * np.tanh(mapped.velocity(v) / self.friction_velocity))
+        smooth_sign = np.tanh(mapped.velocity(v) / self.friction_velocity)
+        return mapped.load(-self.coulomb * smooth_sign)
 
 
 class Bushing:
@@ -69,23 +73,25 @@ class Bushing:
 
     def __init__(self, spec: BushingSpec) -> None:
         self.frames: tuple[str, ...] = spec.frames
+        self.sources: tuple[str, ...] = ("elastic",)
+        if any(spec.damping):
+            self.sources += ("damping",)
         self._stiffness = np.repeat(spec.stiffness, 3)
         self._damping = np.repeat(spec.damping, 3)
-        self.sources: tuple[str, ...] = (
-            ("elastic", "damping") if any(spec.damping) else ("elastic",)
-        )
 
     def loads(self, state: Kinematics) -> Iterator[Load]:
         first, second = self.frames
         gap = state.frames[first].relative_to(state.frames[second])
         twist = apply(state.frames[second].rotation, rotation_vectors(gap.rotation))
         stretch = np.concatenate([gap.position, twist], axis=1)
-        wrenches = {"elastic": -self._stiffness * stretch, "damping": -self._damping * gap.velocity}
+        wrenches = {
+            "elastic": -self._stiffness * stretch,
+            "damping": -self._damping * gap.velocity,
+        }
         for source in self.sources:
             wrench = wrenches[source]
-            yield Load(
-                source, wrenches=[(first, wrench), (second, reacting_wrench(wrench, gap.position))]
-            )
+            reaction = reacting_wrench(wrench, gap.position)
+            yield Load(source, wrenches=[(first, wrench), (second, reaction)])
 
 
 class FrameInput:
@@ -96,40 +102,21 @@ class FrameInput:
     def __init__(self, spec: InputSpec, frame: str) -> None:
         self.frames: tuple[str, ...] = (frame,)
         self._spec = spec
-        self._force_and_couple = np.array(
-            [spec.force or (0, 0, 0), spec.couple or (0, 0, 0)], dtype=float
-        )
+        force = spec.force or (0, 0, 0)
+        couple = spec.couple or (0, 0, 0)
+        self._force_and_couple = np.array([force, couple], dtype=float)
 
     def loads(self, state: Kinematics) -> Iterator[Load]:
-        rotation = state.frames[self.frames[0]].rotation
-        axes = rotation if self._spec.axes == "body" else np.broadcast_to(np.eye(3), rotation.shape)
-        yield Load(
-            self._spec.name,
-            wrenches=[(self.frames[0], (self._force_and_couple @ axes.mT).reshape(-1, 6))],
-        )
-
-
-def declared_elements(tree: Tree, spec: PlantSpec) -> list[Element]:
-    """An element for each table of the plant file that declares a load on frames."""
-    named: dict[str, Element] = {
-        f"bushing {k + 1}, '{item.name}'": Bushing(item) for k, item in enumerate(spec.bushing)
-    }
-    named |= {
-        f"input '{item.name}'": FrameInput(item, item.frame) for item in spec.input if item.frame
-    }
-    named |= {f"muscle '{item.name}'": Muscle(item) for item in spec.muscle}
-    for place, element in named.items():
-        with located(place):
-            for frame in element.frames:
-                tree.frame_id(frame)
-    return list(named.values())
-
-
-_TOLERANCE = 1e-8
+        frame = self.frames[0]
+        axes = state.frames[frame].rotation
+        if self._spec.axes != "body":
+            axes = np.broadcast_to(np.eye(3), axes.shape)
+        wrench = (self._force_and_couple @ axes.mT).reshape(-1, 6)
+        yield Load(self._spec.name, wrenches=[(frame, wrench)])
 
 
 class InputLaw:
-    """Writes law(q, v, u) as α(q, v) + B(q, v) u.
+    """A user's law(q, v, u), written as α(q, v) + B(q, v) u.
 
     α belongs to the drift: its value at rest is `elastic`, and the remainder `damping`.
     """
@@ -139,40 +126,43 @@ class InputLaw:
 
     def __init__(self, spec: InputLawSpec, bounds: Array) -> None:
         self.spec = spec
-        # The law need only be defined within its bounds, so it is probed there.
-        width = np.where(np.isfinite(np.diff(bounds)[:, 0]), np.diff(bounds)[:, 0], 2.0)
+        self._name = f"The input law of {listed(spec.inputs)}"
+        # The law need only be defined within its bounds, so it is probed there. An input that
+        # lacks a bound is probed over a width of 2.
+        lower, upper = bounds.T
+        width = upper - lower
+        width[~np.isfinite(width)] = 2.0
         self._width = np.where(width > 0, width, 1.0)
-        self._low = np.where(
-            np.isfinite(bounds[:, 0]), bounds[:, 0], np.minimum(bounds[:, 1] - 2, -1.0)
-        )
-        fractions = np.random.default_rng(0).uniform(size=(4, len(bounds)))
-        self._probes = self._low + self._width * np.vstack([fractions, np.ones(len(bounds))])
+        self._low = np.where(np.isfinite(lower), lower, np.minimum(upper - 2, -1.0))
+        inside = np.random.default_rng(0).uniform(size=(4, len(bounds)))
+        far_corner = np.ones(len(bounds))
+        self._probes = self._low + self._width * np.vstack([inside, far_corner])
 
     def _call(self, q: Array, v: Array, u: Array) -> Array:
-        name = f"The input law of {listed(self.spec.inputs)}"
-        load = np.atleast_1d(
-            numbers(self.spec.function(q.copy(), v.copy(), u.copy()), f"{name}: its result")
-        )
+        """Return the law's checked load (nv,) at one state."""
+        result = self.spec.function(q.copy(), v.copy(), u.copy())
+        load = np.atleast_1d(numbers(result, f"{self._name}: its result"))
         if load.shape != v.shape:
-            raise AffineDriftError(f"{name} returned shape {load.shape}; expected {v.shape}.")
+            raise AffineDriftError(f"{self._name} returned shape {load.shape}; expected {v.shape}.")
         return load
 
     def affine_form(self, q: Array, v: Array, applied: Array | None = None) -> tuple[Array, Array]:
-        """α (nv,) and B' (inputs, nv) at one state, tested across the bounds and at the applied
-        input.
+        """Return α (nv,) and B' (inputs, nv) at one state, or refuse a law that is not affine.
+
+        The law is tested at the `applied` input if that is given, and otherwise across its bounds.
         """
         base = self._call(q, v, self._low)
         corners = np.array([self._call(q, v, self._low + step) for step in np.diag(self._width)])
         columns = (corners - base) / self._width[:, None]
         offset = base - self._low @ columns
-        for u in self._probes if applied is None else [applied]:
+        probes = self._probes if applied is None else [applied]
+        for u in probes:
             departure = np.abs(self._call(q, v, u) - offset - u @ columns).max()
-            size = (
-                np.abs(offset).max() + (np.maximum(np.abs(u), self._width) @ np.abs(columns)).max()
-            )
-            if departure > _TOLERANCE * size:
+            input_size = np.maximum(np.abs(u), self._width)
+            load_size = np.abs(offset).max() + (input_size @ np.abs(columns)).max()
+            if departure > _AFFINE_TOLERANCE * load_size:
                 raise AffineDriftError(
-                    f"The input law of {listed(self.spec.inputs)} is not affine in its inputs: at "
+                    f"{self._name} is not affine in its inputs: at "
                     f"q = {np.round(q, 4).tolist()} and u = {np.round(u, 4).tolist()} it departs "
                     f"from a straight line by {departure:.3g}. Increments add only for a load of "
                     "the form α(q, v) + B(q, v) u. Take the load itself as the input, and apply "
@@ -182,8 +172,26 @@ class InputLaw:
 
     def loads(self, state: Kinematics) -> Iterator[Load]:
         forms = [self.affine_form(q, v) for q, v in zip(state.q, state.v, strict=True)]
-        at_rest = np.array([self.affine_form(q, np.zeros(state.v.shape[1]))[0] for q in state.q])
+        offsets, columns = zip(*forms, strict=True)
+        still = np.zeros(state.v.shape[1])
+        at_rest = np.array([self.affine_form(q, still)[0] for q in state.q])
         yield Load("elastic", at_rest)
-        yield Load("damping", np.array([offset for offset, _ in forms]) - at_rest)
-        for index, name in enumerate(self.spec.inputs):
-            yield Load(name, np.array([columns[index] for _, columns in forms]))
+        yield Load("damping", np.array(offsets) - at_rest)
+        yield from map(Load, self.spec.inputs, np.stack(columns, axis=1))
+
+
+def declared_elements(tree: Tree, spec: PlantSpec) -> list[Element]:
+    """Return an element for each table of the plant file that declares a load on frames."""
+    by_place: dict[str, Element] = {}
+    for number, bushing in enumerate(spec.bushing, 1):
+        by_place[f"bushing {number}, '{bushing.name}'"] = Bushing(bushing)
+    for item in spec.input:
+        if item.frame:
+            by_place[f"input '{item.name}'"] = FrameInput(item, item.frame)
+    for muscle in spec.muscle:
+        by_place[f"muscle '{muscle.name}'"] = Muscle(muscle)
+    for place, element in by_place.items():
+        with located(place):
+            for frame in element.frames:
+                tree.frame_id(frame)  # refuses an unknown frame
+    return list(by_place.values())

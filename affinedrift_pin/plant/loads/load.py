@@ -23,6 +23,7 @@ class Load:
     wrenches: Sequence[tuple[str, Array]] = ()
 
     def generalised(self, state: Kinematics) -> Array:
+        """Return the whole load on the coordinates (N, nv)."""
         total = np.zeros_like(state.v) if self.joint is None else self.joint
         for frame, wrench in self.wrenches:
             total = total + apply(state.frames[frame].jacobian.mT, wrench)
@@ -30,6 +31,8 @@ class Load:
 
 
 class Element(Protocol):
+    """Anything that loads the plant, such as a spring, a muscle or a force on a frame."""
+
     frames: tuple[str, ...]  # the frames whose motion it needs
     sources: tuple[str, ...]  # the drift sources it adds to
 
@@ -37,11 +40,12 @@ class Element(Protocol):
 
 
 def force_wrench(force: Array) -> Array:
+    """Return forces (..., 3) as wrenches (..., 6) with no moment."""
     return np.concatenate([force, np.zeros_like(force)], axis=-1)
 
 
 def reacting_wrench(wrench: Array, offset: Array) -> Array:
-    """The opposite of a wrench at one frame, moved to a second frame that lies `offset` behind it."""
+    """Return the opposite of a wrench, moved to a frame that lies `offset` behind its own."""
     opposite = -wrench
     opposite[..., 3:] += cross(offset, opposite[..., :3])
     return opposite

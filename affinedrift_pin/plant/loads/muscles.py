@@ -16,20 +16,22 @@ from ...description.spec import MuscleSpec
 from ..frames import Kinematics
 from .load import Load
 
-ACTIVE_WIDTH = 0.45
-HILL_CURVATURE = 0.25
-ECCENTRIC_PLATEAU = 1.4
-PASSIVE_SHAPE = 4.0
-PASSIVE_STRAIN = 0.6
+ACTIVE_WIDTH = 0.45  # of the bell curve of active force against length
+HILL_CURVATURE = 0.25  # Hill's a / Fmax
+ECCENTRIC_PLATEAU = 1.4  # the force in fast lengthening, in Fmax
+PASSIVE_SHAPE = 4.0  # the exponent of the passive curve
+PASSIVE_STRAIN = 0.6  # the stretch at which the passive force reaches Fmax
 
 
 def active_force_length(length: Array) -> Array:
+    """Return fl, a bell curve that is 1 at the optimal length."""
     return np.asarray(np.exp(-((length - 1) ** 2) / ACTIVE_WIDTH))
 
 
 def force_velocity(rate: Array) -> Array:
-    """Hill's hyperbola in shortening, and in lengthening one of equal slope that rises to a
-    plateau.
+    """Return fv, which is Hill's hyperbola in shortening.
+
+    In lengthening it is another hyperbola, which starts at the same slope and rises to a plateau.
     """
     shortening = np.clip(rate, -1, 0)
     lengthening = np.maximum(rate, 0)
@@ -40,14 +42,13 @@ def force_velocity(rate: Array) -> Array:
 
 
 def passive_force_length(length: Array) -> Array:
+    """Return the passive force in Fmax, which grows exponentially beyond the optimal length."""
     stretch = np.maximum(length - 1, 0)
     return np.asarray(np.expm1(PASSIVE_SHAPE * stretch / PASSIVE_STRAIN) / np.expm1(PASSIVE_SHAPE))
 
 
 class Muscle:
-    """Its passive force is an `elastic` load, and its active force is the load of one unit of
-    activation.
-    """
+    """A muscle, whose passive force is `elastic` and whose active force is its input's load."""
 
     sources: tuple[str, ...] = ("elastic",)
 
@@ -57,19 +58,19 @@ class Muscle:
         self._points = np.array([point.xyz for point in spec.path])
 
     def path(self, state: Kinematics) -> tuple[Array, Array]:
-        """The path's length (N,), and the wrench (points, N, 6) of one newton of tension on each
-        frame.
-        """
+        """Return the path's length (N,) and the wrenches (points, N, 6) of a newton of tension."""
         frames = [state.frames[name] for name in self.frames]
+        origins = np.array([frame.position for frame in frames])
         levers = np.array(
             [frame.rotation @ point for frame, point in zip(frames, self._points, strict=True)]
         )
-        segments = np.diff(levers + np.array([frame.position for frame in frames]), axis=0)
+        segments = np.diff(levers + origins, axis=0)
         directions = unit(segments)
         pulls = np.zeros_like(levers)
         pulls[:-1] += directions
         pulls[1:] -= directions
-        return norm(segments).sum(axis=0), np.concatenate([pulls, cross(levers, pulls)], axis=-1)
+        wrenches = np.concatenate([pulls, cross(levers, pulls)], axis=-1)
+        return norm(segments).sum(axis=0), wrenches
 
     def loads(self, state: Kinematics) -> Iterator[Load]:
         spec = self.spec
@@ -80,12 +81,13 @@ class Muscle:
                 f"leaves no fibre beside a tendon of {spec.tendon_length:g} m. Check its "
                 "tendon_length and path."
             )
-        lengthening = -dot(
-            wrenches, np.array([state.frames[name].velocity for name in self.frames])
-        ).sum(axis=0)
-        fibre = (length - spec.tendon_length) / spec.optimal_length
-        rate = lengthening / (spec.optimal_length * spec.max_velocity)
-        active = active_force_length(fibre) * force_velocity(rate)
-        for source, share in (("elastic", passive_force_length(fibre)), (spec.name, active)):
+        # The power of a newton of tension is the speed at which the path shortens.
+        velocities = np.array([state.frames[name].velocity for name in self.frames])
+        lengthening = -dot(wrenches, velocities).sum(axis=0)
+        fibre_length = (length - spec.tendon_length) / spec.optimal_length
+        fibre_rate = lengthening / (spec.optimal_length * spec.max_velocity)
+        passive = passive_force_length(fibre_length)
+        active = active_force_length(fibre_length) * force_velocity(fibre_rate)
+        for source, share in (("elastic", passive), (spec.name, active)):
             tension = spec.max_force * share[:, None]
             yield Load(source, wrenches=list(zip(self.frames, tension * wrenches, strict=True)))

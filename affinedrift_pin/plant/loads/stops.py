@@ -13,6 +13,7 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.errors import AffineDriftError, unknown_name
+from ...description.robot import Joint
 from ...description.spec import StopSpec
 from ..channels import Channel
 from ..frames import Kinematics
@@ -30,62 +31,67 @@ _USUAL_SPEED = 10.0
 
 @dataclass(frozen=True)
 class Stop:
-    """Every value settled. `radian` is one for a turn, and the model's typical length for a slide."""
+    """One joint's stop, with every default filled in."""
 
     joint: str
     lower: float
     upper: float
+    #: The load (N·m or N) at an excess of DEPTH.
     strength: float
+    #: One for a turn, and the model's typical length for a slide.
     radian: float
 
     def holding(self, least: float, greatest: float) -> "Stop":
-        """With its range widened to hold these positions."""
+        """Return the stop with its range widened to hold these positions."""
         return replace(self, lower=min(self.lower, least), upper=max(self.upper, greatest))
 
 
 def settled_stops(
     tree: Tree, channels: Sequence[Channel], declared: Sequence[StopSpec], everywhere: bool
 ) -> list[Stop]:
-    """The declared stops and, with `everywhere`, one on every other free joint that has a range."""
-    layout = tree.coordinates
-    joints = {joint.name: joint for joint in tree.built.joints if joint.name in layout.names}
-    wanted = {
-        name: StopSpec(joint=name)
-        for name in joints
-        if everywhere and tree.free_step[layout.names.index(name)]
-    }
+    """Return the declared stops and, with `everywhere`, one on each other free joint's range."""
+    names = tree.coordinates.names
+    joints = {joint.name: joint for joint in tree.built.joints if joint.name in names}
+    wanted = {}
+    if everywhere:
+        free = [name for name in joints if names.index(name) not in tree.prescribed]
+        wanted = {name: StopSpec(joint=name) for name in free}
+    wanted |= {spec.joint: spec for spec in declared}
+
     stops = []
-    for name, spec in (wanted | {spec.joint: spec for spec in declared}).items():
+    for name, spec in wanted.items():
         if name not in joints:
             raise AffineDriftError(
                 f"'stop': {unknown_name('independent joint with one coordinate', name, joints)}"
             )
-        lower, upper = spec.range or (joints[name].lower, joints[name].upper)
+        joint = joints[name]
+        lower, upper = spec.range or (joint.lower, joint.upper)
         if np.isinf([lower, upper]).all():
             if spec in declared:
                 raise AffineDriftError(
                     f"'stop': the joint '{name}' has no range. Add range = [lower, upper]."
                 )
             continue
-        column = layout.names.index(name)
-        radian = float(tree.step[column])
-        bounds = [
-            abs(x)
-            for item in channels
-            if item.column == tree.model_column(name)
-            for x in item.bounds
-        ]
-        inertial = 1.5 * tree.usual_inertia[column] * radian * _USUAL_SPEED**2 / DEPTH
-        strength = next(
-            x
-            for x in (spec.strength, max(bounds, default=0), joints[name].effort, inertial)
-            if x and x < np.inf
-        )
-        stops.append(Stop(name, lower, upper, float(strength), radian))
+        radian = float(tree.step[names.index(name)])
+        stops.append(Stop(name, lower, upper, _strength(tree, channels, joint, spec), radian))
     return stops
 
 
+def _strength(tree: Tree, channels: Sequence[Channel], joint: Joint, spec: StopSpec) -> float:
+    """Return the first strength that is given and finite, from the declared one to a default."""
+    column = tree.model_column(joint.name)
+    bounds = [channel.bounds for channel in channels if channel.column == column]
+    largest_input = np.abs(bounds).max(initial=0)
+    # The stop stores strength × DEPTH / 3, which has to match the joint's kinetic energy.
+    index = tree.coordinates.names.index(joint.name)
+    halting = 1.5 * tree.usual_inertia[index] * tree.step[index] * _USUAL_SPEED**2 / DEPTH
+    choices = (spec.strength, largest_input, joint.effort, halting)
+    return next(float(strength) for strength in choices if strength and strength < np.inf)
+
+
 class JointStops:
+    """All of a plant's stops as one element. A coordinate without one has an endless range."""
+
     frames: tuple[str, ...] = ()
     sources: tuple[str, ...] = ("elastic", "damping")
 
@@ -94,24 +100,26 @@ class JointStops:
         self._in_q = np.zeros(layout.nv, dtype=int)
         self._lower = np.full(layout.nv, -np.inf)
         self._upper = np.full(layout.nv, np.inf)
-        self._stiffness, self._damping = np.zeros((2, layout.nv))
+        self._stiffness = np.zeros(layout.nv)
+        self._damping = np.zeros(layout.nv)
         for stop in stops:
-            k = layout.names.index(stop.joint)
-            self._in_q[k] = layout.positions.index(stop.joint)
-            self._lower[k] = stop.lower
-            self._upper[k] = stop.upper
-            self._stiffness[k] = stop.strength / (DEPTH * stop.radian) ** 2
-            self._damping[k] = DAMPING_TIME / stop.radian
+            in_v = layout.names.index(stop.joint)
+            self._in_q[in_v] = layout.positions.index(stop.joint)
+            self._lower[in_v] = stop.lower
+            self._upper[in_v] = stop.upper
+            self._stiffness[in_v] = stop.strength / (DEPTH * stop.radian) ** 2
+            self._damping[in_v] = DAMPING_TIME / stop.radian
 
     def by_source(self, q: Array, v: Array) -> dict[str, Array]:
-        """Each (..., nv), for one state or N."""
+        """Return the elastic and the damping load, each (..., nv), for one state or for N."""
         positions = q.take(self._in_q, axis=-1)
-        excess = positions - np.minimum(np.maximum(positions, self._lower), self._upper)
+        within_range = np.minimum(np.maximum(positions, self._lower), self._upper)
+        excess = positions - within_range
         elastic = -self._stiffness * excess * np.abs(excess)
-        return {
-            "elastic": elastic,
-            "damping": elastic * np.maximum(self._damping * np.sign(excess) * v, -1.0),
-        }
+        # At -1 the damping cancels the spring, and any more would pull.
+        damping_share = np.maximum(self._damping * np.sign(excess) * v, -1.0)
+        return {"elastic": elastic, "damping": elastic * damping_share}
 
     def loads(self, state: Kinematics) -> Iterator[Load]:
-        return (Load(source, load) for source, load in self.by_source(state.q, state.v).items())
+        for source, load in self.by_source(state.q, state.v).items():
+            yield Load(source, load)
