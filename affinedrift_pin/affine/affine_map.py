@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FrameMap(Result):
-    """A frame's classical acceleration is `drift + H @ u`.
+    """A frame's classical acceleration, as `drift + H @ u`.
 
     Six-vectors are linear, then angular, in world axes.
     """
@@ -38,15 +38,16 @@ class FrameMap(Result):
     _inputs: tuple[str, ...]
 
     def to_dataframe(self) -> "pd.DataFrame":
-        """Per state, the drift and each input's column of H."""
+        """Return, per state, a row for the drift and one for each input's column of H."""
         return _table(self.drift, self.H, self._inputs, MOTION_COLUMNS)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AffineMap(Result):
-    """The state x is (q, v), followed by any activations.
+    """The acceleration as `drift + H @ u`, and the state's rate as `f + G @ u`.
 
-    What is not a field is worked out when it is first read.
+    The state x is (q, v), followed by any activations. What is not a field is worked out when it is
+    first read.
     """
 
     drift: Array  #: (..., nv)
@@ -56,83 +57,88 @@ class AffineMap(Result):
     _states: States
 
     def _shaped(self, values: Array) -> Array:
-        return frozen(values[0] if self._states.single else values)
+        return frozen(self._states.shaped(values))
 
-    def _gathered(self, compute: Callable[[Plant, Terms], Array]) -> Array:
-        pieces = (self._states[part] for part in chunks(len(self._states)))
-        found = [compute(self._plant, x.terms(self._plant)) for x in pieces]
-        return self._states.shaped(frozen(np.concatenate(found)))
+    def _from_terms(self, compute: Callable[[Plant, Terms], Array]) -> Array:
+        """Evaluate a function of the terms at every state, a chunk at a time."""
+        pieces = []
+        for part in chunks(len(self._states)):
+            terms = self._states[part].terms(self._plant)
+            pieces.append(compute(self._plant, terms))
+        return self._states.shaped(frozen(np.concatenate(pieces)))
 
-    def _rates(self, of_positions: Array) -> Array:
-        pieces = [of_positions, self.drift.reshape(len(of_positions), -1)]
+    def _state_rates(self, position_rates: Array) -> Array:
+        """Return x' with no input, given the rates (N, k) that stand for q'."""
+        pieces = [position_rates, self.drift.reshape(len(position_rates), -1)]
         if self._plant.activations:
             pieces.append(-self._states.activation / self._plant.time_constants)
         return self._shaped(np.concatenate(pieces, axis=1))
 
-    def _gains(self, positions: int) -> Array:
+    def _state_gains(self, position_count: int) -> Array:
+        """Return x' per unit of input, where x starts with this many positions."""
         plant = self._plant
-        (nv, nu) = self.H.shape[-2:]
-        gains = np.zeros((*self.H.shape[:-2], positions + nv + len(plant.activations), nu))
-        gains[..., positions : positions + nv, :] = self.H
+        *leading, nv, nu = self.H.shape
+        first_activation = position_count + nv
+        nx = first_activation + len(plant.activations)
+        gains = np.zeros((*leading, nx, nu))
+        gains[..., position_count:first_activation, :] = self.H
         if plant.activations:
-            gains[..., np.arange(-len(plant.activations), 0), plant.lagged] = (
-                1 / plant.time_constants
-            )
+            gains[..., np.arange(first_activation, nx), plant.lagged] = 1 / plant.time_constants
         return frozen(gains)
 
     @cached_property
     def f(self) -> Array:
-        """(..., nx): x' with no input.
+        """The state's rate x' (..., nx) with no input.
 
         A floating joint has the rates of its position and its quaternion.
         """
-        q = self._states.q
         v = self._states.v
-        return self._rates(self._plant.tree.coordinates.position_rates(q, v, v)[0])
+        position_rates, _ = self._plant.tree.coordinates.position_rates(self._states.q, v, v)
+        return self._state_rates(position_rates)
 
     @cached_property
     def G(self) -> Array:
-        """(..., nx, nu): x' per unit of input."""
-        return self._gains(len(self._plant.positions))
+        """The state's rate per unit of input (..., nx, nu)."""
+        return self._state_gains(len(self._plant.positions))
 
     @cached_property
     def f_tangent(self) -> Array:
-        """`f` with v as the rate of q, so that it composes with `derivatives` and with a frame's
-        `J`.
-        """
-        return self._rates(self._states.v)
+        """`f` with v as the rate of q, which composes with `derivatives` and a frame's `J`."""
+        return self._state_rates(self._states.v)
 
     @cached_property
     def G_tangent(self) -> Array:
         """`G` in the same coordinates as `f_tangent`."""
-        return self._gains(len(self._plant.coordinates))
+        return self._state_gains(len(self._plant.coordinates))
 
     @cached_property
     def M(self) -> Array:
-        """(..., nv, nv): the mass matrix."""
+        """The mass matrix (..., nv, nv)."""
         return self._shaped(self._plant.tree.mass_matrices(self._states.q))
 
     @cached_property
     def B(self) -> Array:
-        """(..., nv, nu): the generalised load per unit of input."""
-        return self._gathered(lambda plant, terms: acting_unit_loads(plant, terms).mT)
+        """The generalised load per unit of input (..., nv, nu)."""
+        return self._from_terms(lambda plant, terms: acting_unit_loads(plant, terms).mT)
 
     @cached_property
     def Jc(self) -> Array:
-        """(..., m, nv): loop rows, prescribed rows, and each contact's, which are zero if they do
-        not hold.
+        """The constraints' Jacobian (..., m, nv).
+
+        The loops' rows come first, then the prescribed joints', and then each contact's, which are
+        zero if they do not hold.
         """
-        return self._gathered(_constraint_jacobian)
+        return self._from_terms(_constraint_jacobian)
 
     @cached_property
     def gamma(self) -> Array:
-        """(..., m): the rows' acceleration when a is zero."""
-        return self._gathered(_constraint_bias)
+        """The acceleration (..., m) of the rows of `Jc` when a is zero."""
+        return self._from_terms(_constraint_bias)
 
     @cached_property
     def input_rank(self) -> Array:
         """The rank of H: in how many independent ways the inputs act."""
-        return self._gathered(_input_rank)
+        return self._from_terms(_input_rank)
 
     @cached_property
     def constraints(self) -> ConstraintStatus:
@@ -141,11 +147,11 @@ class AffineMap(Result):
 
     @property
     def rank(self) -> Array:
-        """The rank of Jc's loop and prescribed rows, without any contact's; zero for an open chain."""
+        """The rank of Jc's loop and prescribed rows alone, which is zero for an open chain."""
         return self.constraints.rank
 
     def at(self, frame: str) -> FrameMap:
-        """The same map for a frame's acceleration: J drift + J_dot v, and J H.
+        """Return the same map for a frame's acceleration: J drift + J_dot v, and J H.
 
         Args:
             frame: A link, a declared frame, or a joint, which stands for its child link.
@@ -154,70 +160,82 @@ class AffineMap(Result):
             The frame's drift (m/s², rad/s²) and input gain, with its pose, velocity and Jacobian.
         """
         motion = self._plant.tree.frame_motion(self._states.q, self._states.v, frame)
-        jacobian = motion.jacobian
-        mapped = (apply(jacobian, self.drift) + motion.bias, jacobian @ self.H, jacobian)
-        drift, gain, jacobian, position, rotation, velocity = map(
-            self._states.shaped, (*mapped, motion.position, motion.rotation, motion.velocity)
+        shaped = self._states.shaped
+        return FrameMap(
+            drift=shaped(apply(motion.jacobian, self.drift) + motion.bias),
+            H=shaped(motion.jacobian @ self.H),
+            J=shaped(motion.jacobian),
+            position=shaped(motion.position),
+            rotation=shaped(motion.rotation),
+            velocity=shaped(motion.velocity),
+            _inputs=self._plant.inputs,
         )
-        return FrameMap(drift, gain, jacobian, position, rotation, velocity, self._plant.inputs)
 
     def to_dataframe(self) -> "pd.DataFrame":
-        """Per state, the drift and each input's column of H."""
+        """Return, per state, a row for the drift and one for each input's column of H."""
         return _table(self.drift, self.H, self._plant.inputs, self._plant.coordinates)
 
 
 def affine_map_at(plant: Plant, states: States) -> AffineMap:
-    """The map at checked states, whose inputs are zero and whose mode is known."""
+    """Return the map at checked states, whose inputs are zero and whose mode is known."""
     inspection = Inspection(plant)
     pieces = [_solved(plant, states[part], inspection) for part in chunks(len(states))]
     inspection.report()
-    drift, mobility, gain = (
-        states.shaped(np.concatenate(piece)) for piece in zip(*pieces, strict=True)
-    )
+    joined = map(np.concatenate, zip(*pieces, strict=True))
+    drift, mobility, gain = map(states.shaped, joined)
     return AffineMap(drift, mobility, gain, plant, states)
 
 
 def acting_unit_loads(plant: Plant, terms: Terms) -> Array:
-    """B', as (N, nu, nv). An excitation's row is zero."""
-    acting = plant.acting(np.ones((len(terms.drift_loads), len(plant.inputs))))
+    """Return B' (N, nu, nv), in which an excitation's row is zero."""
+    count = len(terms.drift_loads)
+    acting = plant.acting(np.ones((count, len(plant.inputs))))
     return np.asarray(terms.unit_loads * acting[:, :, None])
 
 
 def _solved(plant: Plant, states: States, inspection: Inspection) -> tuple[Array, Array, Array]:
-    """The drift, W and H."""
+    """Return the drift, W and H for one chunk of states."""
     terms = states.terms(plant)
     response = Response(plant, terms)
-    drift = response.solve(*summed_rows(plant, terms, states.u, states.prescribed))[0][:, 0]
+    totals, _ = response.solve(*summed_rows(plant, terms, states.u, states.prescribed))
+    drift = totals[:, 0]
     inspection.state(terms, states.first)
     inspection.solved(terms, response, drift, states.first)
-    free = plant.tree.free_step > 0
-    mobility = response.solve(np.eye(len(free))[None])[0] * np.outer(free, free)
+
+    is_free = plant.tree.free_step > 0
+    by_load, _ = response.solve(np.eye(len(is_free))[None])
+    by_load = by_load * np.outer(is_free, is_free)
     # Sliding friction acts across the row that it belongs to, and only then is W not symmetric.
-    mobility = mobility.mT if states.ground else (mobility + mobility.mT) / 2
+    mobility = by_load.mT if states.ground else (by_load + by_load.mT) / 2
     return drift, mobility, mobility @ acting_unit_loads(plant, terms).mT
 
 
 def _constraint_jacobian(plant: Plant, terms: Terms) -> Array:
+    """Return the unscaled Jc (N, m, nv)."""
     rows = terms.rows or plant.constraints.rows(terms.state)
-    held = np.tile(
-        np.eye(len(plant.coordinates))[plant.tree.prescribed], (len(rows.jacobian), 1, 1)
-    )
-    on_ground = [terms.held.jacobian] if terms.held else []
-    return np.concatenate(
-        [rows.jacobian / plant.constraints.scale[:, None], held, *on_ground], axis=1
-    )
+    count, _, nv = rows.jacobian.shape
+    of_loops = rows.jacobian / plant.constraints.scale[:, None]
+    of_prescribed = np.tile(np.eye(nv)[plant.tree.prescribed], (count, 1, 1))
+    blocks = [of_loops, of_prescribed]
+    if terms.held:
+        blocks.append(terms.held.jacobian)
+    return np.concatenate(blocks, axis=1)
 
 
 def _constraint_bias(plant: Plant, terms: Terms) -> Array:
+    """Return the unscaled γ (N, m)."""
     rows = terms.rows or plant.constraints.rows(terms.state)
-    gamma = np.pad(rows.gamma / plant.constraints.scale, ((0, 0), (0, len(plant.prescribed))))
-    return np.hstack([gamma, terms.held.gamma]) if terms.held else gamma
+    of_loops = rows.gamma / plant.constraints.scale
+    of_prescribed = np.zeros((len(of_loops), len(plant.prescribed)))
+    blocks = [of_loops, of_prescribed]
+    if terms.held:
+        blocks.append(terms.held.gamma)
+    return np.concatenate(blocks, axis=1)
 
 
 def _input_rank(plant: Plant, terms: Terms) -> Array:
-    return InputSpace.of(
-        plant, terms, acting_unit_loads(plant, terms), np.arange(len(plant.inputs))
-    ).rank
+    every_input = np.arange(len(plant.inputs))
+    return InputSpace.of(plant, terms, acting_unit_loads(plant, terms), every_input).rank
 
 
 def _table(
@@ -225,6 +243,5 @@ def _table(
 ) -> "pd.DataFrame":
     values = np.concatenate([drift[..., None, :], gain.mT], axis=-2)
     values = values.reshape(-1, *values.shape[-2:])
-    return long_table(
-        ("state", np.arange(len(values))), ("source", ("drift", *inputs)), values, columns
-    )
+    key = ("state", np.arange(len(values)))
+    return long_table(key, ("source", ("drift", *inputs)), values, columns)

@@ -21,125 +21,133 @@ from .states import States
 if TYPE_CHECKING:
     import pandas as pd
 
+# The central differences' step, as a share of a typical one. Near the cube root of the machine
+# epsilon, truncation and rounding are in balance.
 _STEP = 2e-6
+# How many nudged states to evaluate at a time, which bounds the memory used.
+_NUDGED_STATES = 512
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Derivatives(Result):
-    """Each is (..., nv, n). A change of q is measured like a velocity, so `dq` has nv columns.
+    """The derivatives of the acceleration by the state and by the inputs.
 
-    With loops, only combinations of columns that stay on the constraints are physical.
+    A change of q is measured like a velocity, so `dq` has nv columns. With loops, only combinations
+    of columns that stay on the constraints are physical.
     """
 
-    dq: Array
-    dv: Array
-    du: Array
-    dactivation: Array
+    dq: Array  #: (..., nv, nv)
+    dv: Array  #: (..., nv, nv)
+    du: Array  #: (..., nv, nu)
+    dactivation: Array  #: (..., nv, activations)
     _plant: Plant
     _velocity: Array
 
     @cached_property
     def A(self) -> Array:
-        """(..., nx, nx): δx' = A δx + B δu, for δx = (δq, δv, δactivation) about the motion through
-        this state.
+        """The state matrix (..., nx, nx) of δx' = A δx + B δu.
+
+        δx is (δq, δv, δactivation), about the motion through this state.
         """
         plant = self._plant
-        nv = len(self._plant.coordinates)
-        count = 2 * nv + len(plant.activations)
-        matrix = np.zeros((*self.dq.shape[:-2], count, count))
-        matrix[..., :nv, nv : 2 * nv] = np.eye(nv)
-        matrix[..., nv : 2 * nv, :] = np.concatenate([self.dq, self.dv, self.dactivation], axis=-1)
-        matrix[..., 2 * nv :, 2 * nv :] = np.diag(-1 / plant.time_constants)
+        nv = len(plant.coordinates)
+        nx = 2 * nv + len(plant.activations)
+        positions = slice(nv)
+        velocities = slice(nv, 2 * nv)
+        activations = slice(2 * nv, nx)
+        matrix = np.zeros((*self.dq.shape[:-2], nx, nx))
+        matrix[..., positions, velocities] = np.eye(nv)
+        matrix[..., velocities, :] = np.concatenate([self.dq, self.dv, self.dactivation], axis=-1)
+        matrix[..., activations, activations] = np.diag(-1 / plant.time_constants)
         # A floating joint's δq is along its own axes, which move under it.
-        for _, start in plant.tree.coordinates.floating:
-            slide = slice(start, start + 3)
-            turn = slice(start + 3, start + 6)
-            matrix[..., slide, slide] = matrix[..., turn, turn] = -skew(self._velocity[..., turn])
-            matrix[..., slide, turn] = -skew(self._velocity[..., slide])
+        for joint in plant.tree.coordinates.floating:
+            spin = skew(self._velocity[..., joint.angular])
+            matrix[..., joint.linear, joint.linear] = -spin
+            matrix[..., joint.angular, joint.angular] = -spin
+            matrix[..., joint.linear, joint.angular] = -skew(self._velocity[..., joint.linear])
         return frozen(matrix)
 
     @cached_property
     def B(self) -> Array:
-        """(..., nx, nu): see `A`."""
+        """The input matrix (..., nx, nu) that goes with `A`."""
         plant = self._plant
         lag = np.eye(len(plant.inputs))[plant.lagged] / plant.time_constants[:, None]
         lag = np.broadcast_to(lag, (*self.du.shape[:-2], *lag.shape))
         return frozen(np.concatenate([np.zeros_like(self.du), self.du, lag], axis=-2))
 
     def to_dataframe(self) -> "pd.DataFrame":
+        """Return one row per state and variable, with a column for each acceleration."""
         plant = self._plant
-        labels = [*plant.coordinates, *(f"{name}_vel" for name in plant.coordinates)]
-        labels += [
+        variables = [
+            *plant.coordinates,
+            *(f"{name}_vel" for name in plant.coordinates),
             *(f"{name}_input" for name in plant.inputs),
-            *(f"{n}_activation" for n in plant.activations),
+            *(f"{name}_activation" for name in plant.activations),
         ]
         values = np.concatenate([self.dq, self.dv, self.du, self.dactivation], axis=-1).mT
         values = values.reshape(-1, *values.shape[-2:])
-        return long_table(
-            ("state", np.arange(len(values))),
-            ("with_respect_to", labels),
-            values,
-            plant.coordinates,
-        )
+        key = ("state", np.arange(len(values)))
+        return long_table(key, ("with_respect_to", variables), values, plant.coordinates)
 
 
 def derivatives_at(plant: Plant, states: States) -> Derivatives:
-    size = max(1, 512 // (4 * len(plant.coordinates)))
-    pieces = [_chunk(plant, states[part]) for part in chunks(len(states), size)]
-    dq, dv, du, dactivation = (
-        states.shaped(np.concatenate(piece).mT) for piece in zip(*pieces, strict=True)
-    )
+    """Return the derivatives at checked states, whose mode is known."""
+    nudges_per_state = 4 * len(plant.coordinates)
+    size = max(1, _NUDGED_STATES // nudges_per_state)
+    pieces = [_slopes(plant, states[part]) for part in chunks(len(states), size)]
+    joined = map(np.concatenate, zip(*pieces, strict=True))
+    dq, dv, du, dactivation = (states.shaped(slopes.mT) for slopes in joined)
     return Derivatives(dq, dv, du, dactivation, plant, states.shaped(states.v))
 
 
-def _chunk(plant: Plant, states: States) -> tuple[Array, ...]:
+def _slopes(plant: Plant, states: States) -> tuple[Array, Array, Array, Array]:
+    """Return the acceleration's slopes along q, v, u and the activations, each (N, n, nv)."""
+    tree = plant.tree
+    nv = tree.coordinates.nv
     terms = states.terms(plant)
     response = Response(plant, terms)
-    a, multipliers = (
-        x[:, 0] for x in response.solve(*summed_rows(plant, terms, states.u, states.prescribed))
-    )
-    nv = len(plant.coordinates)
-    loads = -np.concatenate(plant.tree.inverse_dynamics_slopes(states.q, states.v, a), axis=2).mT
+    totals, multipliers = response.solve(*summed_rows(plant, terms, states.u, states.prescribed))
+    a = totals[:, 0]
+
+    loads = -np.concatenate(tree.inverse_dynamics_slopes(states.q, states.v, a), axis=2).mT
     right_sides: Array | float = 0.0
-    if plant.elements or not plant.tree.map.is_linear or plant.constraints.count or states.ground:
-        slopes = _declared_slopes(plant, states, a, multipliers)
-        loads = loads + slopes[..., :nv]
-        right_sides = -slopes[..., nv:]
-    by_state = response.solve(loads, right_sides)[0]
-    by_input = response.solve(acting_unit_loads(plant, terms))[0]
-    return (
-        by_state[:, :nv],
-        by_state[:, nv:],
-        by_input,
-        response.solve(terms.unit_loads[:, plant.lagged])[0],
-    )
+    if plant.elements or not tree.map.is_linear or plant.constraints.count or states.ground:
+        declared = _declared_slopes(plant, states, a, multipliers[:, 0])
+        loads = loads + declared[..., :nv]
+        right_sides = -declared[..., nv:]
+    by_state, _ = response.solve(loads, right_sides)
+    by_input, _ = response.solve(acting_unit_loads(plant, terms))
+    by_activation, _ = response.solve(terms.unit_loads[:, plant.lagged])
+    return by_state[:, :nv], by_state[:, nv:], by_input, by_activation
 
 
 def _declared_slopes(plant: Plant, states: States, a: Array, multipliers: Array) -> Array:
-    """(N, 2 nv, nv + m): the slopes of load + Jc' λ, and of Jc a + γ, along each entry of q and
-    then v.
-    """
+    """Return the slopes (N, 2 nv, nv + m) of `_declared_values` along each entry of q, then v."""
     tree = plant.tree
-    nv = len(plant.coordinates)
+    nv = tree.coordinates.nv
+    count = len(states)
     sizes = _STEP * np.tile(tree.step, 2)
-    nudges = np.tile(np.vstack([np.diag(sizes), -np.diag(sizes)]), (len(states), 1))
-    owner = np.repeat(np.arange(len(states)), 4 * nv)
-    near = states[owner]
-    terms = plant.declared_terms(
-        tree.coordinates.moved(near.q, nudges[:, :nv]),
-        near.v + nudges[:, nv:],
-        near.activation,
-        near.ground,
-    )
-    values = terms.drift_loads.sum(axis=1) + apply(terms.unit_loads.mT, plant.acting(near.u))
+    forwards = np.diag(sizes)
+    nudges = np.tile(np.vstack([forwards, -forwards]), (count, 1))
+    origin = np.repeat(np.arange(count), 4 * nv)
+    nudged = states[origin]
+    nudged.q = tree.coordinates.moved(nudged.q, nudges[:, :nv])
+    nudged.v = nudged.v + nudges[:, nv:]
+    values = _declared_values(plant, nudged, a[origin], multipliers[origin])
+    ahead, behind = values.reshape(count, 2, 2 * nv, -1).swapaxes(0, 1)
+    return np.asarray((ahead - behind) / (2 * sizes[:, None]))
+
+
+def _declared_values(plant: Plant, states: States, a: Array, multipliers: Array) -> Array:
+    """Return the declared load + Jc' λ, and then Jc a + γ, as (N, nv + m)."""
+    terms = plant.declared_terms(states.q, states.v, states.activation, states.ground)
+    load = terms.drift_loads.sum(axis=1) + apply(terms.unit_loads.mT, plant.acting(states.u))
     misses = []
-    (of_loops, of_ground) = np.split(multipliers[owner], [plant.constraints.count], axis=1)
+    of_loops, of_ground = np.split(multipliers, [plant.constraints.count], axis=1)
     if terms.rows is not None:
-        values += apply(terms.rows.jacobian.mT, of_loops)
-        misses.append(apply(terms.rows.jacobian, a[owner]) + terms.rows.gamma)
+        load += apply(terms.rows.jacobian.mT, of_loops)
+        misses.append(apply(terms.rows.jacobian, a) + terms.rows.gamma)
     if terms.held is not None:
-        values += apply(terms.held.loads.mT, of_ground)
-        misses.append(apply(terms.held.jacobian, a[owner]) + terms.held.gamma)
-    values = np.concatenate([values, *misses], axis=1)
-    values = values.reshape(len(states), 2, 2 * nv, -1)
-    return np.asarray((values[:, 0] - values[:, 1]) / (2 * sizes[:, None]))
+        load += apply(terms.held.loads.mT, of_ground)
+        misses.append(apply(terms.held.jacobian, a) + terms.held.gamma)
+    return np.concatenate([load, *misses], axis=1)

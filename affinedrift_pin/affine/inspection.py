@@ -1,6 +1,4 @@
-"""What is wrong with the states of one call: they are off the loops, near a singularity, or
-contradictory.
-"""
+"""Finding states that are off the loops, near a singularity, or contradictory."""
 
 import numpy as np
 
@@ -11,31 +9,43 @@ from ..plant.constraints.constraint_set import NEAR_SINGULAR, RANK_TOLERANCE
 from ..plant.plant import Plant, Terms
 from .solve import Response
 
+# The constraints contradict each other where the scaled acceleration that they leave unmet is more
+# than this share of the state's own, plus this much (1/s²) for a state in which nothing moves.
+_UNMET_SHARE = 1e-3
+_UNMET_AT_REST = 1e-9
+# The refusal names the constraints whose rows miss by more than this share of the worst row.
+_NAMED_SHARE = 0.05
+
 
 class Inspection:
-    """Looks over the states of one call, chunk by chunk, and speaks once about each kind of
-    trouble.
+    """Looks over the states of one call, chunk by chunk, and warns once of each kind of trouble.
+
+    In each method, `first` is the number by which messages call the chunk's first state.
     """
 
     def __init__(self, plant: Plant) -> None:
         self._plant = plant
-        self._worst: dict[tuple[str, ...], tuple[float, Notice]] = {}
+        #: By subject, the worst notice so far and how bad its trouble is.
+        self._worst: dict[tuple[str, ...], Notice] = {}
+        self._badness: dict[tuple[str, ...], float] = {}
 
-    def _note(self, size: float, found: Notice) -> None:
-        if found.subject not in self._worst or size > self._worst[found.subject][0]:
-            self._worst[found.subject] = (size, found)
+    def _keep_if_worst(self, found: Notice, badness: float) -> None:
+        if badness > self._badness.get(found.subject, -np.inf):
+            self._worst[found.subject] = found
+            self._badness[found.subject] = badness
 
     def residual(
         self, level: str, unit: str, scaled: Array, allowed: Array | float, first: int
     ) -> None:
-        """Note the worst loop row of `scaled` (N, m) beyond what is allowed."""
+        """Note the loop row of `scaled` (N, m) that is furthest beyond what is allowed, if any."""
         constraints = self._plant.constraints
         excess = np.abs(scaled) / allowed
-        if excess.size and excess.max() > 1:
-            state, row = np.unravel_index(np.argmax(excess), excess.shape)
-            name = constraints.name_of_row(int(row))
+        worst = float(excess.max(initial=0.0))
+        if worst > 1:
+            state, row = map(int, np.unravel_index(excess.argmax(), excess.shape))
+            name = constraints.name_of_row(row)
             size = float(abs(scaled[state, row]) / constraints.scale[row])
-            number = first + int(state)
+            number = first + state
             message = (
                 f"State {number} is off the constraint '{name}': its {level} residual is "
                 f"{size:.3g} ({unit}). Results there describe a slightly different mechanism. Use "
@@ -44,50 +54,54 @@ class Inspection:
             found = notice(
                 "off_constraint", message, constraint=name, level=level, state=number, residual=size
             )
-            self._note(float(excess.max()), found)
+            self._keep_if_worst(found, worst)
 
     def state(self, terms: Terms, first: int) -> None:
+        """Note positions and velocities that are off the loops."""
         if terms.rows is None:
             return
-        pace = 1 + norm(terms.state.v / self._plant.tree.step)[:, None]
         self.residual("position", "m or rad", terms.rows.residual, RANK_TOLERANCE, first)
-        drift = apply(terms.rows.jacobian, terms.state.v)
-        self.residual("velocity", "m/s or rad/s", drift, RANK_TOLERANCE * pace, first)
+        slip = apply(terms.rows.jacobian, terms.state.v)
+        pace = 1 + norm(terms.state.v / self._plant.tree.step)[:, None]
+        self.residual("velocity", "m/s or rad/s", slip, RANK_TOLERANCE * pace, first)
 
     def solved(self, terms: Terms, response: Response, total: Array, first: int) -> None:
-        """Warn near a singularity, and refuse states whose total acceleration (N, nv) breaks the
-        loops.
-        """
+        """Note a singularity, and refuse a total acceleration (N, nv) that breaks the loops."""
         if response.redundant is None or terms.rows is None:
             return
-        if response.margin is not None and response.margin.min() < NEAR_SINGULAR:
-            state = int(np.argmin(response.margin))
-            margin = float(response.margin[state])
+        if response.margin is not None:
+            self._note_singularity(response.margin, first)
+        step = self._plant.tree.step
+        miss = apply(terms.rows.jacobian, total) + terms.rows.gamma
+        unmet = apply(response.redundant, apply(response.redundant.mT, miss))
+        size = norm(total / step) + norm(terms.state.v / step) ** 2
+        is_contradictory = norm(unmet) > _UNMET_SHARE * size + _UNMET_AT_REST
+        if is_contradictory.any():
+            state = int(is_contradictory.argmax())
+            raise self._contradiction(np.abs(unmet[state]), first + state)
+
+    def _note_singularity(self, margins: Array, first: int) -> None:
+        margin = float(margins.min())
+        if margin < NEAR_SINGULAR:
+            number = first + int(margins.argmin())
             message = (
-                f"State {first + state} is at or near a singularity of the constraints (margin "
+                f"State {number} is at or near a singularity of the constraints (margin "
                 f"{margin:.2g}), where results are unreliable. If that holds in every state, the "
                 "loop is nearly redundant: write the URDF's angles with more digits."
             )
-            self._note(
-                -margin, notice("near_singularity", message, state=first + state, margin=margin)
-            )
-        step = self._plant.tree.step
-        unmet = apply(
-            response.redundant,
-            apply(response.redundant.mT, apply(terms.rows.jacobian, total) + terms.rows.gamma),
+            found = notice("near_singularity", message, state=number, margin=margin)
+            self._keep_if_worst(found, -margin)
+
+    def _contradiction(self, misses: Array, number: int) -> AffineDriftError:
+        """Return the refusal of a state whose rows miss by these amounts (m,)."""
+        involved = np.flatnonzero(misses > _NAMED_SHARE * misses.max()).tolist()
+        names = dict.fromkeys(map(self._plant.constraints.name_of_row, involved))
+        return AffineDriftError(
+            f"In state {number} the constraints contradict each other ({', '.join(names)}): no "
+            "acceleration satisfies them all. Prescribe fewer joints, or give a state and "
+            "prescribed accelerations that agree with the loops and are clear of singularities."
         )
-        size = norm(total / step) + norm(terms.state.v / step) ** 2
-        for state in np.flatnonzero(norm(unmet) > 1e-3 * size + 1e-9)[:1]:
-            involved = np.flatnonzero(np.abs(unmet[state]) > 0.05 * np.abs(unmet[state]).max())
-            names = ", ".join(
-                dict.fromkeys(self._plant.constraints.name_of_row(int(row)) for row in involved)
-            )
-            raise AffineDriftError(
-                f"In state {first + state} the constraints contradict each other ({names}): no "
-                "acceleration satisfies them all. Prescribe fewer joints, or give a state and "
-                "prescribed accelerations that agree with the loops and are clear of "
-                "singularities."
-            )
 
     def report(self) -> None:
-        issue(found for _, found in self._worst.values())
+        """Issue the worst notice of each kind."""
+        issue(self._worst.values())

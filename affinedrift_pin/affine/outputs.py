@@ -11,17 +11,22 @@ from . import wrenches
 from .solve import source_rows
 from .states import States
 
+# m/s. Below this a point is at rest, and the direction of its velocity is only rounding.
+_AT_REST = 1e-12
+
 
 def heading(velocity: Array, acceleration: Array) -> Array:
-    """(N, 3): the direction of travel or, at rest, the one in which a point is about to move."""
-    return unit(np.where(norm(velocity)[:, None] > 1e-12, velocity, acceleration))
+    """Return the direction (N, 3) in which a point travels or, at rest, is about to."""
+    is_moving = norm(velocity)[:, None] > _AT_REST
+    return unit(np.where(is_moving, velocity, acceleration))
 
 
 def point_motion(
     plant: Plant, states: States, accelerations: Array, frame: str | None
 ) -> tuple[Array, Array]:
-    """The velocity (N, k) of a frame or of the centre of mass, and its acceleration (N, sources,
-    k).
+    """Return a point's velocity (N, k) and its acceleration by source (N, sources, k).
+
+    The point is a frame's origin, for which k is 6, or else the centre of mass, for which it is 3.
     """
     if frame is None:
         jacobian, bias = plant.tree.centre_of_mass(states.q, states.v)
@@ -35,33 +40,35 @@ def point_motion(
 
 
 def source_powers(plant: Plant, states: States, accelerations: Array, multipliers: Array) -> Array:
-    """(N, sources): W."""
+    """Return the power (W) that each source puts into the plant, as (N, sources)."""
+    column_of = plant.source_index
     terms = states.terms(plant)
     loads, _ = source_rows(plant, terms, states.u, states.prescribed)
     power = apply(loads, states.v)
-    power[:, plant.source_index["velocity"]] = 0.0
+    power[:, column_of["velocity"]] = 0.0  # those terms are inertial, and no load that does work
     if terms.held is not None:
         reactions = multipliers[:, :, plant.constraints.count :]
-        of_ground = apply(reactions, apply(terms.held.loads, states.v))
+        power_per_newton = apply(terms.held.loads, states.v)
+        of_ground = apply(reactions, power_per_newton)
         # What moves a foot as measured does that work. Otherwise it is friction, of which each
         # source has its part.
         if "support" in plant.drift_sources:
-            power[:, plant.source_index["support"]] = of_ground.sum(axis=1)
+            power[:, column_of["support"]] = of_ground.sum(axis=1)
         else:
             power += of_ground
     if plant.prescribed:
         driving = prescribed_forces(plant, states, accelerations, multipliers).sum(axis=1)
-        power[:, plant.source_index["prescribed"]] = dot(
-            driving, states.v[:, plant.tree.prescribed]
-        )
+        speeds = states.v[:, plant.tree.prescribed]
+        power[:, column_of["prescribed"]] = dot(driving, speeds)
     return power
 
 
 def prescribed_forces(
     plant: Plant, states: States, accelerations: Array, multipliers: Array
 ) -> Array:
-    """(N, sources, prescribed): what is left over in the prescribed joints' rows of the equation of
-    motion.
+    """Return the loads (N, sources, prescribed) that drive the prescribed joints.
+
+    They are what is left over in those joints' rows of the equation of motion.
     """
     terms = states.terms(plant)
     loads, _ = source_rows(plant, terms, states.u, 0 * states.prescribed)
@@ -77,23 +84,24 @@ def prescribed_forces(
 def point_accelerations(
     plant: Plant, states: States, accelerations: Array, multipliers: Array, frame: str | None
 ) -> Array:
-    """(N, sources, 6) at a frame, or (N, sources, 3) at the centre of mass."""
+    """Return a frame's acceleration (N, sources, 6), or the centre of mass's (N, sources, 3)."""
     return point_motion(plant, states, accelerations, frame)[1]
 
 
 def speed_rates(
     plant: Plant, states: States, accelerations: Array, multipliers: Array, frame: str | None
 ) -> Array:
-    """(N, sources): m/s² along the direction of travel of a frame, or of the centre of mass."""
+    """Return the rate of speed (m/s²) of a frame or of the centre of mass, as (N, sources)."""
     velocity, parts = point_motion(plant, states, accelerations, frame)
     linear = parts[..., :3]
-    return apply(linear, heading(velocity[:, :3], linear.sum(axis=1)))
+    direction = heading(velocity[:, :3], linear.sum(axis=1))
+    return apply(linear, direction)
 
 
 def loop_wrench(
     plant: Plant, states: States, accelerations: Array, multipliers: Array, loop: str
 ) -> Array:
-    """(N, sources, 6): on the loop's first frame, about its origin."""
+    """Return the wrench (N, sources, 6) on a loop's first frame, about that frame's origin."""
     state = plant.tree.kinematics(states.q, states.v, plant.constraints.frames)
     return wrenches.loop_reaction(plant, loop, state, multipliers)
 
@@ -101,8 +109,10 @@ def loop_wrench(
 def joint_powers(
     plant: Plant, states: States, accelerations: Array, multipliers: Array, joint: str
 ) -> Array:
-    """(N, sources, 2): W into the joint's child link, by force and by moment."""
+    """Return the power (W) into a joint's child link by force and by moment: (N, sources, 2)."""
     child = wrenches.child_link(plant, joint)
     velocity = plant.tree.frame_motion(states.q, states.v, child).velocity
     wrench = wrenches.joint_wrench(plant, states, accelerations, multipliers, joint)
-    return dot(wrench.reshape(*wrench.shape[:2], 2, 3), velocity.reshape(-1, 1, 2, 3))
+    force_and_moment = wrench.reshape(*wrench.shape[:2], 2, 3)
+    linear_and_angular = velocity.reshape(-1, 1, 2, 3)
+    return dot(force_and_moment, linear_and_angular)

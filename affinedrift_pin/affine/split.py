@@ -7,18 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.integrate import cumulative_simpson
 
 from ..core.arrays import Array, frozen, numbers, rows
 from ..core.errors import AffineDriftError, unknown_name
-from ..core.result import Result, table
+from ..core.result import Columns, Result, by_source, table
+from ..plant.channels import DRIFT_SOURCES
+from ..plant.plant import Plant
 
 if TYPE_CHECKING:
     import pandas as pd
-from scipy.integrate import cumulative_simpson
-
-from ..core.result import Columns, by_source
-from ..plant.channels import DRIFT_SOURCES
-from ..plant.plant import Plant
 
 MOTION_COLUMNS = ("x", "y", "z", "rx", "ry", "rz")
 WRENCH_COLUMNS = ("fx", "fy", "fz", "mx", "my", "mz")
@@ -26,9 +24,10 @@ WRENCH_COLUMNS = ("fx", "fy", "fz", "mx", "my", "mz")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BySource(Result):
-    """Index it by a source or an input group. Each part has shape (..., len(columns)).
+    """An output split into parts, which is indexed by a source or by an input group.
 
-    A scalar output, such as power, has no last axis. A drift source that the plant lacks is zero.
+    Each part has shape (..., len(columns)). A scalar output, such as power, has no last axis. A
+    drift source that the plant lacks is zero.
     """
 
     plant: Plant
@@ -62,16 +61,16 @@ class BySource(Result):
         return self._sum(slice(None))
 
     def grouped(self) -> dict[str, Array]:
-        """Every source once, with the members of each group added up."""
+        """Return every source once, with the members of each group added up."""
         others = [name for name in self.sources if name not in self.plant.inputs]
         return {name: self[name] for name in (*others, *self.plant.input_families())}
 
     def table(self, time: Array) -> Columns:
-        """One row for each time (N,) and source, and one for the total."""
+        """Return the columns of a table with a row for each time (N,) and source, and the total."""
         return by_source(time, self.sources, self.values, self.columns)
 
     def to_dataframe(self, time: ArrayLike | None = None) -> "pd.DataFrame":
-        """One row per state and source, `total` included.
+        """Return one row per state and source, `total` included.
 
         States are numbered unless `time` is given.
         """
@@ -79,14 +78,14 @@ class BySource(Result):
         key = np.arange(count) if time is None else numbers(time, "time").ravel()
         if len(key) != count:
             raise AffineDriftError(f"time has {len(key)} entries; expected {count}.")
-        (_, first), *others = self.table(key)
-        return table([("state" if time is None else "time", first), *others])
+        heading = "state" if time is None else "time"
+        (_, keys), *others = self.table(key)
+        return table([(heading, keys), *others])
 
     def plot(
         self, time: ArrayLike | None = None, columns: str | Sequence[str] | None = None
     ) -> Any:
-        """Draw each source and group with Matplotlib: as lines over the states, or as bars for one
-        state.
+        """Draw each source and group with Matplotlib, as lines or, for one state, as bars.
 
         Args:
             time: (N,) seconds. By default the states are numbered.
@@ -98,35 +97,29 @@ class BySource(Result):
         from matplotlib import pyplot, rc_context  # slow to import
 
         chosen = [columns] if isinstance(columns, str) else list(columns or self.columns)
-        for name in set(chosen) - set(self.columns):
-            raise unknown_name("column", name, self.columns)
+        for name in chosen:
+            if name not in self.columns:
+                raise unknown_name("column", name, self.columns)
         count = len(self.values)
-        lines = self.grouped() | {"total": self.total}
-        x = (
-            np.arange(count)
-            if time is None
-            else rows(np.ravel(time)[:, None], "time", ["time"], count)[:, 0]
-        )
-        # a "$" in a user's name must not start a formula
+        abscissa = np.arange(count)
+        if time is not None:
+            abscissa = rows(np.ravel(time)[:, None], "time", ["time"], count).ravel()
+        parts = self.grouped() | {"total": self.total}
+        values = np.reshape(list(parts.values()), (len(parts), count, -1))
+        # A "$" in a user's name must not start a formula.
         with rc_context({"text.parse_math": False}):
             size = (8, 1 + 1.8 * len(chosen))
-            figure, axes = pyplot.subplots(
+            figure, grid = pyplot.subplots(
                 len(chosen), squeeze=False, sharex=count > 1, figsize=size, layout="constrained"
             )
-            for name, own in zip(chosen, axes[:, 0], strict=True):
-                values = {
-                    source: y.reshape(count, -1)[:, self.columns.index(name)]
-                    for source, y in lines.items()
-                }
-                own.set_title(name, loc="left")
-                if count == 1:
-                    own.barh(list(values), np.ravel(list(values.values())))
-                for source, y in values.items() if count > 1 else ():
-                    own.plot(x, y, label=f" {source}", color="black" if source == "total" else None)
+            stack = grid[:, 0]
+            for name, axes in zip(chosen, stack, strict=True):
+                axes.set_title(name, loc="left")
+                _draw_parts(axes, abscissa, list(parts), values[..., self.columns.index(name)])
             if count > 1:
-                axes[-1, 0].set_xlabel("state" if time is None else "time (s)")
-                figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside right upper")
-        return axes[:, 0]
+                stack[-1].set_xlabel("state" if time is None else "time (s)")
+                figure.legend(*stack[0].get_legend_handles_labels(), loc="outside right upper")
+        return stack
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self.values)} state(s): {', '.join(self.sources)}>"
@@ -141,7 +134,7 @@ class Split(BySource):
 
     @classmethod
     def of(cls, plant: Plant, columns: tuple[str, ...], values: Array) -> "Split":
-        """From values (N, sources, columns) in the order of the plant's own sources."""
+        """Return the split of values (N, sources, columns) that follow `plant.sources`."""
         return Split(plant, plant.sources, columns, values)
 
     @cached_property
@@ -157,18 +150,25 @@ class Split(BySource):
 
     @cached_property
     def zvcf(self) -> Array:
-        """The total at this posture with velocities and controls zero and prescribed joints held
-        still.
-        """
+        """The total at this posture, with no velocity or control and prescribed joints held."""
         if self.output_at_rest is None:
             raise AffineDriftError("This output is defined along a motion, so it has no ZVCF.")
         return self.output_at_rest().total
 
 
 def accumulated(rates: Array, time: Array) -> Array:
-    """The integral of (N, ...) from the first sample on."""
-    return (
-        np.asarray(cumulative_simpson(rates, x=time, axis=0, initial=0.0))
-        if len(time) > 1
-        else 0 * rates
-    )
+    """Return the integral of rates (N, ...) from the first sample on, by Simpson's rule."""
+    if len(time) < 2:
+        return 0 * rates
+    return np.asarray(cumulative_simpson(rates, x=time, axis=0, initial=0.0))
+
+
+def _draw_parts(axes: Any, abscissa: Array, sources: list[str], values: Array) -> None:
+    """Draw values (sources, N) as lines, or as bars if N is 1."""
+    if len(abscissa) == 1:
+        axes.barh(sources, values.ravel())
+        return
+    for source, line in zip(sources, values, strict=True):
+        colour = "black" if source == "total" else None
+        # Matplotlib leaves out a label that starts with an underscore, hence the space.
+        axes.plot(abscissa, line, label=f" {source}", color=colour)
