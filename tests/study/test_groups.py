@@ -11,11 +11,11 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import affinedrift_pin as ad
+from affinedrift_pin.report.study_page import study_notices
 from affinedrift_pin.results.folder import Folder
 from affinedrift_pin.results.summary import MotionSummary, Summary
 from affinedrift_pin.study.batch.study_table import read_study
 from affinedrift_pin.study.groups.comparison import compared_groups
-from affinedrift_pin.study.groups.page import study_notices
 from affinedrift_pin.study.groups.quantities import phases_of
 from affinedrift_pin.study.groups.statistics import difference
 from affinedrift_pin.study.groups.trials import look_alikes
@@ -249,7 +249,8 @@ def test_a_trial_with_any_severe_warning_is_left_out(study, tmp_path):
         stored["notices"] = [{"code": code, "message": "Bad.", "severity": "severe"}]
         (copy / name / "summary.json").write_text(json.dumps(stored))
     found = compared_groups(read_study(Folder(copy, "study.json")), copy, "condition")
-    assert set(next(iter(found.figures.values()))["fast"]) == {"s1"}
+    assert {trial.subject for trial in found.used if trial.group == "fast"} == {"s1"}
+    assert next(iter(found.figures.values()))["fast"].subjects == 1
     assert {x.code: x.fields["trials"] for x in study_notices(found)} == {
         "trials_left_out": ["s2_fast_0", "s3_fast_0", "lost", "stray"],
     }

@@ -1,169 +1,133 @@
-"""A study's groups side by side, and the tables of that."""
+"""Comparing a study's groups: from its trials' folders to means and differences."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
 from ...core.arrays import Array
 from ...core.errors import FileError
-from ...core.result import Columns
-from ..batch.study_table import StudyIndex, as_columns
-from .quantities import PERCENT, Quantity, curves_of, figures_of, phases_of
-from .statistics import (
-    BySubject,
-    Difference,
-    difference,
-    estimate,
-    is_testable,
-    subject_means,
-    within_subjects,
-)
-from .trials import Trial, look_alikes, subject_heading, trials_of
+from ...results.groups import TABLES, Contrast, Estimate, GroupComparison, Quantity, Trial
+from ..batch.study_table import StudyIndex
+from .quantities import branch_durations, curves_of, figures_of, phases_of, work_durations
+from .statistics import BySubject, difference, estimate, is_testable, subject_means, within_subjects
+from .trials import look_alikes, subject_heading, trials_of, unlike_settings
 
-TABLES = ("curves", "groups", "differences")
-_ALL_PAIRS = 6  # groups; beyond that, each is compared with the first alone
-# of the largest figure in its unit; integration leaves this much of a figure that should be zero
+__all__ = ["TABLES", "compared_groups"]
+
+# With more groups than this, each is compared with the first alone.
+_MOST_GROUPS_FOR_ALL_PAIRS = 6
+# Of a figure that should be zero, integration leaves this share of the largest one in its unit.
 _AS_ZERO = 1e-4
-#: By quantity and then by group.
-Grouped = dict[Quantity, dict[str, BySubject]]
 
-
-@dataclass(frozen=True, eq=False)
-class GroupComparison:
-    group_by: str
-    subject_heading: str | None
-    trials: list[Trial]
-    #: Where each event lies on the normalised clock, in per cent.
-    events: dict[str, float]
-    curves: Grouped
-    figures: Grouped
-
-    @property
-    def used(self) -> list[Trial]:
-        return [trial for trial in self.trials if not trial.left_out]
-
-    @property
-    def groups(self) -> list[str]:
-        """In the order of all the trials, so that leaving one out does not turn a difference round."""
-        used = {trial.group for trial in self.used}
-        return list(dict.fromkeys(trial.group for trial in self.trials if trial.group in used))
-
-    @property
-    def pairs(self) -> list[tuple[str, str]]:
-        pairs = list(combinations(self.groups, 2))
-        return pairs if len(self.groups) <= _ALL_PAIRS else pairs[: len(self.groups) - 1]
-
-    @cached_property
-    def look_alikes(self) -> list[list[str]]:
-        """Without a column of subjects the labels are the trials' own names, which say nothing of
-        who is who.
-        """
-        return look_alikes(trial.subject for trial in self.used) if self.subject_heading else []
-
-    @cached_property
-    def _largest(self) -> dict[str, float]:
-        """By unit, the size of the largest figure."""
-        largest: dict[str, float] = {}
-        for quantity, groups in self.figures.items():
-            size = max(abs(float(value)) for own in groups.values() for value in own.values())
-            largest[quantity.unit] = max(largest.get(quantity.unit, 0.0), size)
-        return largest
-
-    def differences(self, first: str, second: str) -> Iterator[tuple[Quantity, Difference]]:
-        for quantity, groups in self.figures.items():
-            if first in groups and second in groups:
-                yield (
-                    quantity,
-                    difference(
-                        groups[first],
-                        groups[second],
-                        self.look_alikes,
-                        _AS_ZERO * self._largest[quantity.unit],
-                    ),
-                )
-
-    def paired_curves(self, quantity: Quantity) -> Iterator[tuple[str, BySubject]]:
-        groups = self.curves[quantity]
-        for first, second in self.pairs:
-            before = groups.get(first, {})
-            after = groups.get(second, {})
-            if (changes := within_subjects(before, after)) and is_testable(
-                before, after, self.look_alikes
-            ):
-                yield f"{second} minus {first}", changes
-
-    def tables(self) -> dict[str, Columns]:
-        curves = [
-            vars(quantity)
-            | {"group": group, "percent": percent, "subjects": found.subjects}
-            | {key: getattr(found, key)[k] for key in ("mean", "sd", "low", "high")}
-            for quantity, groups in self.curves.items()
-            for group, found in ((group, estimate(own)) for group, own in groups.items())
-            for k, percent in enumerate(PERCENT)
-        ]
-        figures = [
-            vars(quantity) | {"group": group} | vars(estimate(own))
-            for quantity, groups in self.figures.items()
-            for group, own in groups.items()
-        ]
-        differences = [
-            vars(quantity)
-            | {"first": first, "second": second}
-            | vars(found)
-            | {"unused": "; ".join(found.unused)}
-            for first, second in self.pairs
-            for quantity, found in self.differences(first, second)
-        ]
-        return {
-            stem: as_columns(rows)
-            for stem, rows in zip(TABLES, (curves, figures, differences), strict=True)
-            if rows
-        }
+#: Each trial's curves, or its figures.
+_ByTrial = Mapping[Trial, Mapping[Quantity, Array | float]]
+#: The subjects' means, by quantity and then by group.
+_Grouped = dict[Quantity, dict[str, BySubject]]
 
 
 def compared_groups(index: StudyIndex, study: Path, group_by: str) -> GroupComparison:
+    """Compare the trials in the folder `study` by the manifest's column `group_by`."""
     trials = trials_of(index, study, group_by)
-    usable = {
-        k: trial.summary for k, trial in enumerate(trials) if trial.summary and not trial.left_out
-    }
-    events: dict[str, float] = {}
-    curves: dict[int, Mapping[Quantity, Array | float]] = {}
-    if usable:
-        phases = phases_of(list(usable.values()))
-        events = phases.events
-        for place, (k, summary) in enumerate(usable.items()):
-            if not len(phases.times[place]):
-                trials[k] = replace(
-                    trials[k],
-                    left_out=f"It does not run from {' to '.join(events)}, as the others do.",
-                )
-                continue
-            try:
-                curves[k] = curves_of(trials[k].folder, summary, phases.instants(place))
-            except FileError as error:
-                trials[k] = replace(trials[k], left_out=str(error))
-    figures = {k: figures_of(usable[k]) for k in curves}
+    trials, events, trial_curves = _read_curves(trials)
+    used = {trial: trial.summary for trial in trial_curves if trial.summary}
+    curves = _grouped(trial_curves)
+    figures = _grouped({trial: figures_of(summary) for trial, summary in used.items()})
+
+    # The order is that of all the trials, so that leaving one out does not turn a difference round.
+    used_groups = {trial.group for trial in used}
+    groups = list(dict.fromkeys(trial.group for trial in trials if trial.group in used_groups))
+    pairs = list(combinations(groups, 2))
+    if len(groups) > _MOST_GROUPS_FOR_ALL_PAIRS:
+        pairs = [(groups[0], other) for other in groups[1:]]
+
+    # Without a column of subjects the labels are the trials' names, which do not say who is who.
+    heading = subject_heading(index)
+    alike = look_alikes(trial.subject for trial in used) if heading else []
     return GroupComparison(
-        group_by,
-        subject_heading(index),
-        trials,
-        events,
-        _grouped(trials, curves),
-        _grouped(trials, figures),
+        group_by=group_by,
+        subject_heading=heading,
+        trials=trials,
+        groups=groups,
+        events=events,
+        curves=_estimates(curves),
+        figures=_estimates(figures),
+        contrasts=[_contrast(first, second, curves, figures, alike) for first, second in pairs],
+        look_alikes=alike,
+        unlike_settings=unlike_settings(used),
+        branch_durations=branch_durations(used.values()),
+        work_durations=work_durations(used.values()),
     )
 
 
-def _grouped(
-    trials: Sequence[Trial], values: Mapping[int, Mapping[Quantity, Array | float]]
-) -> Grouped:
-    quantities = dict.fromkeys(quantity for own in values.values() for quantity in own)
+def _read_curves(trials: list[Trial]) -> tuple[list[Trial], dict[str, float], _ByTrial]:
+    """Read the usable trials' curves on one normalised clock.
+
+    Returns:
+        The trials, in which any whose curves cannot be read are now left out; where the events lie
+        on that clock; and the curves of every trial that is still used.
+    """
+    usable = {trial: trial.summary for trial in trials if trial.summary and not trial.left_out}
+    if not usable:
+        return trials, {}, {}
+    phases = phases_of(list(usable.values()))
+    curves = {}
+    reasons = {}
+    for number, (trial, summary) in enumerate(usable.items()):
+        if not len(phases.times[number]):
+            reasons[trial] = f"It does not run from {' to '.join(phases.events)}, as the others do."
+            continue
+        try:
+            curves[trial] = curves_of(trial.folder, summary, phases.instants(number))
+        except FileError as error:
+            reasons[trial] = str(error)
+    trials = [
+        replace(trial, left_out=reasons[trial]) if trial in reasons else trial for trial in trials
+    ]
+    return trials, phases.events, curves
+
+
+def _grouped(by_trial: _ByTrial) -> _Grouped:
+    by_quantity: dict[Quantity, dict[Trial, Array | float]] = defaultdict(dict)
+    for trial, values in by_trial.items():
+        for quantity, value in values.items():
+            by_quantity[quantity][trial] = value
+    return {quantity: subject_means(values) for quantity, values in by_quantity.items()}
+
+
+def _estimates(grouped: _Grouped) -> dict[Quantity, dict[str, Estimate]]:
     return {
-        quantity: subject_means(
-            (trials[k].group, trials[k].subject, own[quantity])
-            for k, own in values.items()
-            if quantity in own
-        )
-        for quantity in quantities
+        quantity: {group: estimate(subjects) for group, subjects in by_group.items()}
+        for quantity, by_group in grouped.items()
     }
+
+
+def _contrast(
+    first: str, second: str, curves: _Grouped, figures: _Grouped, alike: list[list[str]]
+) -> Contrast:
+    """Return the second group less the first, for each quantity that both have."""
+    largest = _largest_by_unit(figures)
+    differences = {}
+    for quantity, by_group in figures.items():
+        if first in by_group and second in by_group:
+            least = _AS_ZERO * largest[quantity.unit]
+            differences[quantity] = difference(by_group[first], by_group[second], alike, least)
+    paired_curves = {}
+    for quantity, by_group in curves.items():
+        before = by_group.get(first, {})
+        after = by_group.get(second, {})
+        changes = within_subjects(before, after)
+        if changes and is_testable(before, after, alike):
+            paired_curves[quantity] = estimate(changes)
+    return Contrast(first, second, differences, paired_curves)
+
+
+def _largest_by_unit(figures: _Grouped) -> dict[str, float]:
+    """Return the size of the largest figure in each unit, over every group and subject."""
+    largest: dict[str, float] = defaultdict(float)
+    for quantity, by_group in figures.items():
+        for subjects in by_group.values():
+            size = max(abs(float(value)) for value in subjects.values())
+            largest[quantity.unit] = max(largest[quantity.unit], size)
+    return largest
