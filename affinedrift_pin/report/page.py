@@ -1,4 +1,4 @@
-"""One offline HTML file: the page's own files, Meshcat's and Plotly's scripts, and the view's data."""
+"""One offline HTML file, which holds the view's data and every script and style that it needs."""
 
 import html
 import importlib.util
@@ -22,71 +22,67 @@ _REPORT_SCRIPTS = (
     "stage.js",
     "report.js",
 )
-
-
-def _installed(package: str, path: str) -> str:
-    """A script from an installed package, without importing the package."""
-    spec = importlib.util.find_spec(package)
-    assert spec is not None and spec.origin is not None
-    return (Path(spec.origin).parent / path).read_text(encoding="utf-8")
-
-
-def _script(source: str) -> str:
-    return re.sub(r"<(?=/script|!--)", r"\\x3C", source, flags=re.I)
+_STUDY_SCRIPTS = (*_PLOT_SCRIPTS, "study.js")
+_SLOT = re.compile(r"\{\{(\w+)\}\}")
+# A "<" that would end a script element, or start a comment in it.
+_BREAKS_SCRIPT = re.compile(r"<(?=/script|!--)", re.IGNORECASE)
 
 
 def as_shown(view: View) -> View:
-    panels = [
-        x.updated(is_shaded=x.question not in ("motion", "trust") and x.key != "speed")
-        for x in view.panels
-    ]
+    """Return a stored view as a reader sees it: shaded, with small lines folded, in plain words."""
+    panels = []
+    for panel in view.panels:
+        needs_accelerations = panel.question not in ("motion", "trust") and panel.key != "speed"
+        panels.append(panel.updated(is_shaded=needs_accelerations))
     return in_plain_words(with_folds(view.updated(panels=panels)))
 
 
-def page_html(view: View) -> str:
-    meshcat = _script(_installed("meshcat", "viewer/dist/main.min.js"))
-    return _filled(
-        view.title,
-        as_shown(view).updated(questions=QUESTIONS),
-        "report.html",
-        _REPORT_SCRIPTS,
-        meshcat,
-    )
+def page_bytes(view: View) -> bytes:
+    """Return the contents of report.html."""
+    return _report_html(view).encode(errors="backslashreplace")
 
 
 def study_page_bytes(view: StudyView) -> bytes:
-    return _filled(view.title, view, "study.html", (*_PLOT_SCRIPTS, "study.js")).encode(
-        errors="backslashreplace"
-    )
-
-
-def _own(name: str) -> str:
-    return (_ASSETS / name).read_text(encoding="utf-8")
-
-
-def _filled(
-    title: str, data: PageData, body: str, scripts: Sequence[str], meshcat: str = ""
-) -> str:
-    pieces = {
-        "title": html.escape(title),
-        "style": _own("page.css"),
-        "body": _own(body),
-        # Without a "<", no name in the data can end its script element or start a tag.
-        "data": data.as_json().replace("<", "\\u003c"),
-        "meshcat": meshcat,
-        "plotly": _script(_installed("plotly", "package_data/plotly.min.js")),
-        "script": "\n".join(map(_own, scripts)),
-    }
-    return re.sub(r"\{\{(\w+)\}\}", lambda slot: pieces[slot[1]], _own("page.html"))
+    """Return the contents of study.html."""
+    page = _html(view.title, view, "study.html", _STUDY_SCRIPTS)
+    return page.encode(errors="backslashreplace")
 
 
 def inline_html(view: View) -> str:
-    """For a notebook. The frame keeps the page's styles and keys apart from the notebook's."""
-    page = html.escape(page_html(view))
-    return (
-        f'<iframe srcdoc="{page}" style="width:100%;height:860px;border:0" title="Report"></iframe>'
-    )
+    """Return the report for a notebook, in a frame that keeps its styles and keys to itself."""
+    page = html.escape(_report_html(view))
+    style = "width:100%;height:860px;border:0"
+    return f'<iframe srcdoc="{page}" style="{style}" title="Report"></iframe>'
 
 
-def page_bytes(view: View) -> bytes:
-    return page_html(view).encode(errors="backslashreplace")
+def _report_html(view: View) -> str:
+    data = as_shown(view).updated(questions=QUESTIONS)
+    meshcat = _installed_script("meshcat", "viewer/dist/main.min.js")
+    return _html(view.title, data, "report.html", _REPORT_SCRIPTS, meshcat)
+
+
+def _html(title: str, data: PageData, body: str, scripts: Sequence[str], meshcat: str = "") -> str:
+    """Fill the slots of page.html. `body` and `scripts` are names of the page's own files."""
+    pieces = {
+        "title": html.escape(title),
+        "style": _asset("page.css"),
+        "body": _asset(body),
+        # Without a "<", no name in the data can end its script element or start a tag.
+        "data": data.as_json().replace("<", "\\u003c"),
+        "meshcat": meshcat,
+        "plotly": _installed_script("plotly", "package_data/plotly.min.js"),
+        "script": "\n".join(map(_asset, scripts)),
+    }
+    return _SLOT.sub(lambda slot: pieces[slot[1]], _asset("page.html"))
+
+
+def _asset(name: str) -> str:
+    return (_ASSETS / name).read_text(encoding="utf-8")
+
+
+def _installed_script(package: str, path: str) -> str:
+    """Return a package's script, made safe to inline, without importing the package."""
+    spec = importlib.util.find_spec(package)
+    assert spec is not None and spec.origin is not None
+    source = (Path(spec.origin).parent / path).read_text(encoding="utf-8")
+    return _BREAKS_SCRIPT.sub(r"\\x3C", source)

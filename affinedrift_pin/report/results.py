@@ -28,12 +28,13 @@ class Page:
 
     def save(self, path: Location) -> Path:
         """Write the report as one offline HTML file at `path`, and return that path."""
-        if user_path(path).suffix.lower() not in (".html", ".htm"):
+        file = user_path(path)
+        if file.suffix.lower() not in (".html", ".htm"):
             raise AffineDriftError(
                 f"{path}: this saves a web page. Give a name that ends in .html."
             )
-        write_sealed({user_path(path): page_bytes(self._view())})
-        return user_path(path)
+        write_sealed({file: page_bytes(self._view())})
+        return file
 
     def save_plots(
         self,
@@ -64,7 +65,7 @@ class Page:
 
 
 class Results(Page):
-    """Index it by a table's name for a data frame."""
+    """A results folder and its report. Index it by a table's name for a data frame."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(partial(read_view, path))
@@ -87,6 +88,7 @@ class Results(Page):
         return tuple(self._table_files())
 
     def _table_files(self) -> dict[str, Path]:
+        """Return each table's file, which lies in this folder whatever the summary says."""
         files = [self._path / Path(name).name for name in self.summary["files"]]
         return {file.stem: file for file in files if file.suffix[1:] in FORMATS}
 
@@ -121,11 +123,14 @@ def compare(first: Results | Location, second: Results | Location) -> Page:
     Returns:
         The page.
     """
-    paths = [
-        (item if isinstance(item, Results) else open_results(item)).path for item in (first, second)
-    ]
+    paths = [_folder_of(first), _folder_of(second)]
     names = [path.resolve().name for path in paths]
     if names[0] == names[1]:
         names = [f"{path.resolve().parent.name}/{names[0]}" for path in paths]
     view = compared(read_view(paths[0]), read_view(paths[1]), names)
     return Page(lambda: view)
+
+
+def _folder_of(results: Results | Location) -> Path:
+    """Return the folder, once it is known to hold results."""
+    return results.path if isinstance(results, Results) else open_results(results).path

@@ -13,189 +13,200 @@ from ..core.errors import listed
 from ..core.notices import warn
 from ..description.bodies import ball, rod
 from ..description.meshes import mesh_path
-from ..description.robot import Visual
+from ..description.robot import Joint, Robot, Visual
 from ..description.spec import WORLD
 from .presentation import BodyLayout
 
+# Meshes are thinned until a page holds no more triangles than this.
 _MOST_TRIANGLES = 250_000
+# A larger mesh file is not read, and counts as missing.
 _MOST_MESH_BYTES = 200e6
 _GREY = (0.6, 0.65, 0.7, 1.0)
-_JOINT = (0.25, 0.29, 0.35, 1.0)
+_DARK_GREY = (0.25, 0.29, 0.35, 1.0)
+# A skeleton's radii, as shares of the model's size: a joint's ball, and the ball and the rod of a
+# bone and of a marker.
+_JOINT_RADIUS = 0.06
+_BONE_RADII = (0.04, 0.028)
+_MARKER_RADII = (0.02, 0.008)
+# A body whose bones are all shorter than this share of the size gets one to its centre of mass.
+_SHORT_BONE = 0.2
 
 
 @dataclass(eq=False)
 class Shape:
-    """A primitive, or a mesh with its `vertices` (V, 3) and `faces` (F, 3).
-
-    `pose` is in the body's frame.
-    """
+    """A primitive or a mesh that is drawn on a body."""
 
     visual: Visual
+    #: (4, 4), in the body's frame.
     pose: Array
     rgba: tuple[float, ...]
+    #: For a mesh, (V, 3) in metres and (F, 3).
     vertices: Array | None = None
     faces: Array | None = None
 
 
-def body_shapes(bodies_layout: BodyLayout) -> dict[str, list[Shape]]:
-    """The shapes of each rigid body, by the name of the frame that carries them."""
+def body_shapes(layout: BodyLayout) -> dict[str, list[Shape]]:
+    """Return the shapes of each rigid body, by the name of the frame that carries them.
+
+    A body that lacks one of its meshes gets a skeleton. So do all, if nothing that moves is drawn.
+    """
     shapes: dict[str, list[Shape]] = defaultdict(list)
-    lost = []
-    bare = []
-    for link in bodies_layout.robot.links.values():
-        body = bodies_layout.body_of[link.name]
-        within = np.linalg.inv(bodies_layout.poses[body]) @ bodies_layout.poses[link.name]
+    missing_meshes = []
+    incomplete_bodies = []
+    for link in layout.robot.links.values():
+        body = layout.body_of[link.name]
+        link_in_body = np.linalg.inv(layout.poses[body]) @ layout.poses[link.name]
         for visual in link.visuals:
-            found = (
-                _meshes(bodies_layout, visual) if visual.shape == "mesh" else _primitives(visual)
-            )
+            found = _meshes(layout, visual) if visual.shape == "mesh" else _primitives(visual)
             if not found:
-                lost.append(visual.mesh)
-                bare.append(body)
-            shapes[body] += [replace(shape, pose=within @ shape.pose) for shape in found]
-    if lost := list(dict.fromkeys(lost)):
+                missing_meshes.append(visual.mesh)
+                incomplete_bodies.append(body)
+            shapes[body] += [replace(shape, pose=link_in_body @ shape.pose) for shape in found]
+    if missing_meshes:
+        names = list(dict.fromkeys(missing_meshes))
         warn(
             "missing_meshes",
             "These meshes were not found or cannot be read, so a skeleton is drawn instead: "
-            f"{listed(lost)}. Set package_dirs in a plant file.",
-            meshes=lost,
+            f"{listed(names)}. Set package_dirs in a plant file.",
+            meshes=names,
         )
-    drawn = any(found for body, found in shapes.items() if body != WORLD)
-    for body in dict.fromkeys(bare) if drawn else bodies_layout.centres:
-        shapes[body] += _skeleton(bodies_layout, body)
-    _thin_out([shape for found in shapes.values() for shape in found if shape.faces is not None])
+    if not any(found for body, found in shapes.items() if body != WORLD):
+        incomplete_bodies = list(layout.centres)
+    for body in dict.fromkeys(incomplete_bodies):
+        shapes[body] += _skeleton(layout, body)
+    _thin_out([shape for found in shapes.values() for shape in found])
     return {body: found for body, found in shapes.items() if found}
 
 
+def _primitive(visual: Visual) -> Shape:
+    return Shape(visual, visual.origin, visual.rgba or _GREY)
+
+
 def _primitives(visual: Visual) -> list[Shape]:
-    """Meshcat has no capsule, so that is a cylinder with a ball at each end."""
+    """Return a visual's shapes. Meshcat has no capsule, so that is a cylinder and two balls."""
     if visual.shape != "capsule":
-        return [Shape(visual, visual.origin, visual.rgba or _GREY)]
+        return [_primitive(visual)]
     radius, length = visual.size
-    ends = [
-        ball((visual.origin @ (0, 0, side * length / 2, 1))[:3], radius, visual.rgba)
-        for side in (1, -1)
-    ]
-    return [
-        shape
-        for piece in (replace(visual, shape="cylinder"), *ends)
-        for shape in _primitives(piece)
-    ]
+    pieces = [replace(visual, shape="cylinder")]
+    for height in (length / 2, -length / 2):
+        end = visual.origin @ (0, 0, height, 1)
+        pieces.append(ball(end[:3], radius, visual.rgba))
+    return [_primitive(piece) for piece in pieces]
 
 
-def _skeleton(bodies_layout: BodyLayout, body: str) -> list[Shape]:
-    """Rods from the body's joint to its centre of mass, its frames and the joints that it carries."""
-    size = bodies_layout.size
+def _skeleton(layout: BodyLayout, body: str) -> list[Shape]:
+    """Return rods from a body's joint to its frames and to the joints that it carries."""
+    size = layout.size
     moves = body != WORLD
-    inverse = np.linalg.inv(bodies_layout.poses[body])
-    on_body = [
-        joint
-        for joint in bodies_layout.robot.joints.values()
-        if bodies_layout.body_of[joint.parent or WORLD] == body
-    ]
-    ends = [(inverse @ bodies_layout.poses[joint.child])[:3, 3] for joint in on_body]
-    visuals = [ball(np.zeros(3), 0.06 * size, _JOINT)] if moves else []
-    if moves and not any(norm(end) > 0.2 * size for end in ends):
-        ends.append(bodies_layout.centres[body])
+    origin = np.zeros(3)
+    to_body = np.linalg.inv(layout.poses[body])
+    joints = layout.robot.joints.values()
+    carried = [joint for joint in joints if layout.body_of[joint.parent or WORLD] == body]
+    ends = [(to_body @ layout.poses[joint.child])[:3, 3] for joint in carried]
     # Many frames on one body are markers, and must not hide its bones.
-    is_fixed = [
-        joint.kind == "fixed"
-        and bodies_layout.robot.links[joint.child].mass == 0
-        and not bodies_layout.robot.beyond(joint.child)[1:]
-        for joint in on_body
-    ]
-    thin = {k for k, fixed in enumerate(is_fixed) if fixed and sum(is_fixed) > 2}
+    frames = [k for k, joint in enumerate(carried) if _is_bare_frame(layout.robot, joint)]
+    markers = frames if len(frames) > 2 else []
+
+    visuals = []
+    if moves:
+        visuals.append(ball(origin, _JOINT_RADIUS * size, _DARK_GREY))
+        if all(norm(end) <= _SHORT_BONE * size for end in ends):
+            ends.append(layout.centres[body])
     for k, end in enumerate(ends):
-        visuals.append(ball(end, (0.02 if k in thin else 0.04) * size, _GREY))
-        if moves and norm(end) > 1e-6 * size:
-            visuals.append(rod(np.zeros(3), end, (0.008 if k in thin else 0.028) * size, _GREY))
-    return [shape for visual in visuals for shape in _primitives(visual)]
+        ball_radius, rod_radius = _MARKER_RADII if k in markers else _BONE_RADII
+        visuals.append(ball(end, ball_radius * size, _GREY))
+        has_length = norm(end) > 1e-6 * size
+        if moves and has_length:
+            visuals.append(rod(origin, end, rod_radius * size, _GREY))
+    return [_primitive(visual) for visual in visuals]
 
 
-def _meshes(bodies_layout: BodyLayout, visual: Visual) -> list[Shape]:
-    path = mesh_path(visual.mesh, bodies_layout.robot.folder, bodies_layout.package_dirs)
+def _is_bare_frame(robot: Robot, joint: Joint) -> bool:
+    """Return whether a joint only fixes a massless link that carries nothing."""
+    is_massless = robot.links[joint.child].mass == 0
+    return joint.kind == "fixed" and is_massless and len(robot.beyond(joint.child)) <= 1
+
+
+def _meshes(layout: BodyLayout, visual: Visual) -> list[Shape]:
+    """Return a shape for each part of a mesh file, or none if it is missing or cannot be read."""
+    path = mesh_path(visual.mesh, layout.robot.folder, layout.package_dirs)
     if path is None or path.stat().st_size > _MOST_MESH_BYTES:
         return []
     import trimesh  # slow to import, and most models have no meshes
 
+    suffix = path.suffix.lower()
     try:
-        is_vtk = path.suffix.lower() == ".vtp"
-        parts = (
-            [trimesh.Trimesh(*_poly_data(path))]
-            if is_vtk
-            else trimesh.load(path, force="scene").dump()
-        )
-        metres = _collada_unit(path) if path.suffix.lower() == ".dae" else 1.0
+        if suffix == ".vtp":
+            parts = [trimesh.Trimesh(*_poly_data(path))]
+        else:
+            parts = trimesh.load(path, force="scene").dump()
+        metres = _collada_unit(path) if suffix == ".dae" else 1.0
     except Exception:  # each format's reader fails in its own way
         return []
     shapes = []
     for part in parts:
-        if len(getattr(part, "faces", ())) and np.isfinite(part.vertices).all():
-            own = getattr(getattr(part.visual, "material", None), "main_color", None)
-            rgba = (
-                visual.rgba
-                if own is None or path.suffix.lower() == ".stl"
-                else (*(own[:3] / 255), 1.0)
-            )
-            shapes.append(
-                Shape(
-                    visual,
-                    visual.origin,
-                    rgba or _GREY,
-                    np.array(part.vertices) * metres * visual.size,
-                    np.array(part.faces),
-                )
-            )
+        faces = np.array(getattr(part, "faces", ()))
+        if not len(faces) or not np.isfinite(part.vertices).all():
+            continue
+        rgba = visual.rgba or _GREY
+        material = getattr(part.visual, "material", None)
+        own_colour = getattr(material, "main_color", None)
+        if own_colour is not None and suffix != ".stl":
+            rgba = (*(own_colour[:3] / 255), 1.0)
+        vertices = np.array(part.vertices) * metres * visual.size
+        shapes.append(Shape(visual, visual.origin, rgba, vertices, faces))
     return shapes
 
 
 def _poly_data(path: Path) -> tuple[Array, Array]:
-    """Vertices and triangles of a VTK PolyData text file, as OpenSim's bones are. trimesh does not
-    read those.
+    """Return the vertices and triangles of a VTK PolyData text file, which trimesh cannot read.
+
+    OpenSim's bones come in this format.
     """
-    root = ElementTree.parse(path)
-    points, corners, ends = (
-        np.array(root.findtext(f".//{place}", "").split(), dtype=float)
-        for place in (
-            "Points/DataArray",
-            *(f"Polys/DataArray[@Name='{x}']" for x in ("connectivity", "offsets")),
-        )
-    )
-    polygons = np.split(corners.astype(int), ends[:-1].astype(int))
-    return points.reshape(-1, 3), np.array(
-        [(x[0], *pair) for x in polygons for pair in pairwise(x[1:])]
-    )
+    document = ElementTree.parse(path)
+
+    def numbers_at(place: str) -> Array:
+        return np.array(document.findtext(f".//{place}", "").split(), dtype=float)
+
+    vertices = numbers_at("Points/DataArray").reshape(-1, 3)
+    corners = numbers_at("Polys/DataArray[@Name='connectivity']").astype(int)
+    ends = numbers_at("Polys/DataArray[@Name='offsets']").astype(int)
+    triangles = []
+    for polygon in np.split(corners, ends[:-1]):
+        # Each polygon becomes a fan about its first corner.
+        triangles += [(polygon[0], *edge) for edge in pairwise(polygon[1:])]
+    return vertices, np.array(triangles)
 
 
 def _collada_unit(path: Path) -> float:
-    """Metres in one of the file's own units, which trimesh leaves as they are."""
+    """Return the metres in one of the file's own units, which trimesh leaves as they are."""
     for _, element in ElementTree.iterparse(path):
         if element.tag.rpartition("}")[2] == "unit":
             return float(element.get("meter", 1))
     return 1.0
 
 
-def _thin_out(meshes: list[Shape]) -> None:
-    """Merge vertices on an ever coarser grid until the page can hold the triangles."""
-    extent = max(
-        (
-            float(np.ptp(mesh.vertices, axis=0).max())
-            for mesh in meshes
-            if mesh.vertices is not None
-        ),
-        default=0.0,
-    )
+def _thin_out(shapes: list[Shape]) -> None:
+    """Merge the meshes' vertices, in place, on ever coarser grids until the page can hold them."""
+    extents = [
+        np.ptp(shape.vertices, axis=0).max() for shape in shapes if shape.vertices is not None
+    ]
+    extent = float(max(extents, default=0.0))
+    # The first grid is so fine that it merges only repeated vertices.
     cell = max(extent, 1e-9) * 1e-4
-    while meshes:
-        for mesh in meshes:
-            assert mesh.vertices is not None and mesh.faces is not None
-            grid = np.round((mesh.vertices - mesh.vertices.min(axis=0)) / cell).astype(np.int64)
-            _, first, merged = np.unique(
-                grid @ [1, 1 << 20, 1 << 40], return_index=True, return_inverse=True
-            )
-            faces = merged[mesh.faces]
-            mesh.vertices = mesh.vertices[first]
-            mesh.faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
-        if sum(len(mesh.faces) for mesh in meshes if mesh.faces is not None) <= _MOST_TRIANGLES:
-            break
+    while sum(_merge_vertices(shape, cell) for shape in shapes) > _MOST_TRIANGLES:
         cell = max(1.5 * cell, extent * 2e-3)
+
+
+def _merge_vertices(shape: Shape, cell: float) -> int:
+    """Merge the vertices in each grid cell of this size (m), and return the triangles left."""
+    if shape.vertices is None or shape.faces is None:
+        return 0
+    grid = np.round((shape.vertices - shape.vertices.min(axis=0)) / cell).astype(np.int64)
+    cell_numbers = grid @ [1, 1 << 20, 1 << 40]
+    _, kept, renumbered = np.unique(cell_numbers, return_index=True, return_inverse=True)
+    faces = renumbered[shape.faces]
+    has_three_corners = (faces != np.roll(faces, 1, axis=1)).all(axis=1)
+    shape.vertices = shape.vertices[kept]
+    shape.faces = faces[has_three_corners]
+    return len(shape.faces)

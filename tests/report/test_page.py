@@ -20,9 +20,11 @@ from tests.report.pages import drawn, picture, slide
 DRAWN = """(figure) => {
   const { scene } = report;
   scene.viewer.scene.updateMatrixWorld(true);
-  const place = (node) => scene.world.worldToLocal(node.getWorldPosition(new MeshCat.THREE.Vector3())).toArray();
+  const place = (node) =>
+    scene.world.worldToLocal(node.getWorldPosition(new MeshCat.THREE.Vector3())).toArray();
   const shapes = [];
-  scene[figure].bodies.forEach((body) => body.traverse((node) => node.isMesh && shapes.push(place(node))));
+  scene[figure].bodies.forEach((body) =>
+    body.traverse((node) => node.isMesh && shapes.push(place(node))));
   return [place(scene[figure].tip), shapes];
 }"""
 

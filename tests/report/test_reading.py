@@ -18,12 +18,17 @@ MPH = 1 / 0.44704
 # The arrows' tips, or the attainable set's corners, as shares of the picture's half width and half
 # height.
 ON_SCREEN = """(what) => {
-  const { scene } = report, set = scene.accelerations, corners = set.attainable.geometry.attributes.position;
-  const points = what === "arrows" ? set.children.filter((arrow) => arrow.visible).map((arrow) => arrow.tip.clone())
+  const { scene } = report;
+  const set = scene.accelerations;
+  const corners = set.attainable.geometry.attributes.position;
+  const points = what === "arrows"
+    ? set.children.filter((arrow) => arrow.visible).map((arrow) => arrow.tip.clone())
     : what === "ghost" ? [scene.ghost.tip.position.clone()]
-    : Array.from({ length: corners.count }, (_, k) => new MeshCat.THREE.Vector3().fromBufferAttribute(corners, k));
+    : Array.from({ length: corners.count }, (_, k) =>
+      new MeshCat.THREE.Vector3().fromBufferAttribute(corners, k));
   scene.viewer.scene.updateMatrixWorld(true);
-  return points.map((point) => scene.world.localToWorld(point).project(scene.viewer.camera).toArray().slice(0, 2));
+  return points.map((point) =>
+    scene.world.localToWorld(point).project(scene.viewer.camera).toArray().slice(0, 2));
 }"""
 
 
@@ -94,11 +99,11 @@ def test_nothing_covers_the_view_and_the_assumptions_are_short(show, real, size)
     assert page.locator("#alerts div").count() == 2
     covering = """() => {
       const view = byId("viewer"), box = view.getBoundingClientRect();
-      const overlaps = ({ left, right, top, bottom }) => left < box.right && right > box.left && top < box.bottom - 1
-      && bottom > box.top + 1;
-      return [...document.querySelectorAll("body *")].filter((node) => node.checkVisibility() && !node.contains(view)
-      && !view.contains(node)
-      && overlaps(node.getBoundingClientRect())).length;
+      const overlaps = ({ left, right, top, bottom }) =>
+        left < box.right && right > box.left && top < box.bottom - 1 && bottom > box.top + 1;
+      return [...document.querySelectorAll("body *")].filter((node) =>
+        node.checkVisibility() && !node.contains(view) && !view.contains(node)
+        && overlaps(node.getBoundingClientRect())).length;
     }"""
     assert page.evaluate(covering) == 0
     page.click("#assumptions summary")
@@ -248,8 +253,12 @@ def test_the_view_is_saved_as_a_video(show, reach, tmp_path):
     frames = """async (bytes) => {
       const video = Object.assign(document.createElement("video"),
       { muted: true, src: URL.createObjectURL(new Blob([new Uint8Array(bytes)])) });
-      const context = Object.assign(document.createElement("canvas"), { width: 64, height: 64 }).getContext("2d");
-      const frame = () => (context.drawImage(video, 0, 0, 64, 64), Array.from(context.getImageData(0, 0, 64, 50).data));
+      const canvas = Object.assign(document.createElement("canvas"), { width: 64, height: 64 });
+      const context = canvas.getContext("2d");
+      const frame = () => {
+        context.drawImage(video, 0, 0, 64, 64);
+        return Array.from(context.getImageData(0, 0, 64, 50).data);
+      };
       await video.play();
       await new Promise((resolve) => video.requestVideoFrameCallback(resolve));
       const first = frame();
@@ -280,7 +289,8 @@ def test_a_walk_shows_its_ground_forces_and_marks_its_steps(show, gait, tmp_path
     ends = page.evaluate("""() => {
       const set = report.scene.groundForces, segments = set.segments(locate(report.times, 1));
       const own = segments.filter((_, k) => set.forces[k].chain === "calcn_r");
-      return [own.length, own.at(-1).arrow.tip.clone().sub(own.at(-1).base).multiplyScalar(set.perMetre).toArray()];
+      const last = own.at(-1).arrow.tip.clone().sub(own.at(-1).base);
+      return [own.length, last.multiplyScalar(set.perMetre).toArray()];
     }""")
     total = results["ground_calcn_r"].query("source == 'total' and abs(time - 1) < 1e-6")[
         ["fx", "fy", "fz"]

@@ -13,10 +13,12 @@ from tests.report.pages import drawn, saved, svg_texts, zoom_in
 # Whether each legend entry of an SVG file lies within its picture, and is not clipped away.
 ENTRIES_SEEN = """(svg) => {
   document.body.innerHTML = svg;
-  const inside = (a, b) => a.left >= b.left && a.right <= b.right + 1 && a.top >= b.top - 1 && a.bottom <= b.bottom + 1;
-  const [picture, legend] = ["svg", ".legend .bg"].map((name) => document.querySelector(name).getBoundingClientRect());
-  return [...document.querySelectorAll(".legendtext")].map((text) => [picture, legend].every((box) =>
-  inside(text.getBoundingClientRect(), box)));
+  const inside = (a, b) =>
+    a.left >= b.left && a.right <= b.right + 1 && a.top >= b.top - 1 && a.bottom <= b.bottom + 1;
+  const [picture, legend] = ["svg", ".legend .bg"].map((name) =>
+    document.querySelector(name).getBoundingClientRect());
+  return [...document.querySelectorAll(".legendtext")].map((text) =>
+    [picture, legend].every((box) => inside(text.getBoundingClientRect(), box)));
 }"""
 
 

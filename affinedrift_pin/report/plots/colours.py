@@ -30,15 +30,20 @@ _DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 
 
 def numbered_style(index: int) -> tuple[str, str]:
-    """The colours in turn, and another dash each time that they run out."""
+    """Return a line's colour and dash: the colours in turn, with a new dash as they run out."""
     turn, place = divmod(index, len(_INPUT_COLOURS))
     return _INPUT_COLOURS[place], _DASHES[turn % len(_DASHES)]
 
 
 def styles(families: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, str]]:
-    """Each source's colour and dash. A group's channels share its colour and differ by dash."""
-    found = {name: (colour, "solid") for name, colour in FIXED_COLOURS.items()}
-    for index, family in enumerate(families):
-        colour, _ = found[family] = numbered_style(index)
-        found |= {member: (colour, dash) for member, dash in zip(families[family], cycle(_DASHES))}
-    return found
+    """Return each source's colour and dash, given the members of each input group.
+
+    A group's channels share its colour and differ by dash.
+    """
+    by_source = {name: (colour, "solid") for name, colour in FIXED_COLOURS.items()}
+    for index, (family, members) in enumerate(families.items()):
+        by_source[family] = numbered_style(index)
+        colour, _ = by_source[family]
+        for member, dash in zip(members, cycle(_DASHES)):
+            by_source[member] = (colour, dash)
+    return by_source

@@ -1,9 +1,9 @@
 """The page's plots as SVG or PNG files, for papers and slides."""
 
 import io
+import math
 import textwrap
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
@@ -11,125 +11,125 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
+from ...core.arrays import Array
 from ...core.errors import unknown_name
 from ...results.folder import TOOL, write_sealed
 from ...results.table_files import file_stems
 from ..encoding import unpacked
 from ..page import as_shown
-from ..view import PanelData, PlotData, View
+from ..view import PanelData, PlotData, SeriesData, View
 
 _DASHES = {"solid": "-", "dash": "--", "dot": ":", "dashdot": "-.", "longdash": (0, (8, 3))}
-_SIGNED = {"svg": {"Creator": TOOL, "Date": None}, "png": {"Software": TOOL}}
-_PER_METRE_A_SECOND = {"m/s": 1.0, "mph": 3600 / 1609.344, "km/h": 3.6}
+# By image format, what marks a file as ours. Without a date, the same plot gives the same bytes.
+_METADATA = {"svg": {"Creator": TOOL, "Date": None}, "png": {"Software": TOOL}}
+# One m/s in each unit.
+_SPEED_FACTORS = {"m/s": 1.0, "mph": 3600 / 1609.344, "km/h": 3.6}
+# Of a panel with more plots than this, only the first is saved unless every one is asked for.
 _MOST_PER_PANEL = 4
-# inches: a journal's full page width, the plot, and a row of text
+# Inches: a journal's full page width, the plot's height, and a row of text.
 _WIDTH = 7.0
 _HEIGHT = 4.0
 _ROW = 0.2
-_LINE = 96  # characters of small text that fit that width
+_ROWS_IN_HEIGHT = 12  # named rows that fit the plot before it has to grow
+# Characters that fit the width: of small text, and of the title.
+_LINE = 96
+_TITLE_LINE = 72
+_LEGEND_KEY = 12  # characters' worth of room for a legend entry's sample of its line
+_MOST_LEGEND_COLUMNS = 4
 _MOST_MARKS = 12  # that can be labelled along one axis
 
 
 def save_plots(
     view: View, folder: Path, image_format: str, every: bool, speed_unit: str
 ) -> list[Path]:
-    if image_format not in _SIGNED:
-        raise unknown_name("image format", image_format, _SIGNED)
-    if speed_unit not in _PER_METRE_A_SECOND:
-        raise unknown_name("unit of speed", speed_unit, _PER_METRE_A_SECOND)
+    """Write a view's plots into a folder and return the files, as `Page.save_plots` describes."""
+    if image_format not in _METADATA:
+        raise unknown_name("image format", image_format, _METADATA)
+    if speed_unit not in _SPEED_FACTORS:
+        raise unknown_name("unit of speed", speed_unit, _SPEED_FACTORS)
     view = as_shown(view)
     images = {}
     for panel in view.panels:
-        plots = panel.plots if every or len(panel.plots) <= _MOST_PER_PANEL else panel.plots[:1]
+        plots = panel.plots
+        if len(plots) > _MOST_PER_PANEL and not every:
+            plots = plots[:1]
         stems = file_stems(f"{panel.key}_", [plot.key.lower() for plot in plots])
         for plot in plots:
             image = io.BytesIO()
             # A "$" in a user's name must not start a formula.
             with rc_context({"text.parse_math": False, "svg.fonttype": "none"}):
                 figure = drawn(view, panel, plot, speed_unit)
-                figure.savefig(image, format=image_format, dpi=300, metadata=_SIGNED[image_format])
-            images[folder / f"{stems[plot.key.lower()]}.{image_format}"] = image.getvalue()
+                metadata = _METADATA[image_format]
+                figure.savefig(image, format=image_format, dpi=300, metadata=metadata)
+            stem = stems[plot.key.lower()]
+            images[folder / f"{stem}.{image_format}"] = image.getvalue()
     write_sealed(images)
     return list(images)
 
 
 def drawn(view: View, panel: PanelData, plot: PlotData, speed_unit: str = "m/s") -> Figure:
-    """The figure is made as tall as its legend and its titles need."""
+    """Return one plot as a figure, which is as tall as its legend and its titles need."""
     figure = Figure(figsize=(_WIDTH, _HEIGHT), layout="constrained")
     axes = figure.subplots()
     axes.spines[["top", "right"]].set_visible(False)
-    unit, factor = (
-        (speed_unit, _PER_METRE_A_SECOND[speed_unit]) if plot.unit == "m/s" else (plot.unit, 1.0)
-    )
-    origin = textwrap.fill(view.subtitle if view.other else view.title, _LINE)
-    figure.suptitle(
-        textwrap.fill(f"{panel.title} · {plot.label}", 72), fontsize="medium", fontweight="bold"
-    )
-    axes.set_title(origin, fontsize="small", color="0.4", pad=16)
+    title = textwrap.fill(f"{panel.title} · {plot.label}", _TITLE_LINE)
+    subtitle = textwrap.fill(view.subtitle if view.other else view.title, _LINE)
+    figure.suptitle(title, fontsize="medium", fontweight="bold")
+    axes.set_title(subtitle, fontsize="small", color="0.4", pad=16)
+
+    is_speed = plot.unit == "m/s"
+    unit = speed_unit if is_speed else plot.unit
+    factor = _SPEED_FACTORS[speed_unit] if is_speed else 1.0
     if panel.x == "names":
-        rows = _draw_ranges(axes, view, panel, plot, factor) - 12
+        named_rows = _draw_ranges(axes, view, panel, plot, factor)
         axes.set_xlabel(unit)
+        extra_rows = max(named_rows - _ROWS_IN_HEIGHT, 0)
     else:
         _draw_lines(axes, view, panel, plot, factor)
-        axes.set(xlabel="branch time (s)" if panel.x == "start" else "time (s)", ylabel=unit)
+        axes.set_xlabel("branch time (s)" if panel.x == "start" else "time (s)")
+        axes.set_ylabel(unit)
         _mark_times(axes, view, panel.is_shaded)
-        labels = axes.get_legend_handles_labels()[1]
-        columns = int(np.clip(_LINE // (max(map(len, labels)) + 12), 1, 4))
-        figure.legend(loc="outside lower center", ncols=columns, frameon=False, fontsize="small")
-        rows = -(-len(labels) // columns) + sum(label.count("\n") for label in labels)
-    figure.set_figheight(_HEIGHT + _ROW * (max(rows, 0) + origin.count("\n")))
+        extra_rows = _draw_legend(figure, axes)
+    extra_rows += subtitle.count("\n")
+    figure.set_figheight(_HEIGHT + _ROW * extra_rows)
     return figure
 
 
+def _draw_legend(figure: Figure, axes: Axes) -> int:
+    """Draw the legend below the plot, and return how many rows of text it takes."""
+    _, labels = axes.get_legend_handles_labels()
+    entry_width = max(map(len, labels)) + _LEGEND_KEY
+    columns = int(np.clip(_LINE // entry_width, 1, _MOST_LEGEND_COLUMNS))
+    figure.legend(loc="outside lower center", ncols=columns, frameon=False, fontsize="small")
+    line_breaks = sum(label.count("\n") for label in labels)
+    return math.ceil(len(labels) / columns) + line_breaks
+
+
 def _draw_ranges(axes: Axes, view: View, panel: PanelData, plot: PlotData, factor: float) -> int:
-    """Returns how many rows it drew."""
+    """Draw a value and its range for each of the panel's names, and return how many there are."""
     series = plot.series[0]
-    names = [textwrap.shorten(panel.names[round(k)], 50) for k in unpacked(view.axes[series.x])]
+    indices = unpacked(view.axes[series.x])
+    names = [textwrap.shorten(panel.names[round(index)], 50) for index in indices]
+    rows = range(len(names))
     low, high = (factor * unpacked(edge) for edge in series.band or ())
-    axes.hlines(range(len(names)), low, high, color=series.colour, linewidth=4, alpha=0.5)
-    axes.plot(factor * unpacked(series.y), range(len(names)), "o", color=series.colour)
-    axes.set_yticks(range(len(names)), names, fontsize="small")
+    axes.hlines(rows, low, high, color=series.colour, linewidth=4, alpha=0.5)
+    axes.plot(factor * unpacked(series.y), rows, "o", color=series.colour)
+    axes.set_yticks(rows, names, fontsize="small")
     axes.invert_yaxis()
     return len(names)
 
 
 def _draw_lines(axes: Axes, view: View, panel: PanelData, plot: PlotData, factor: float) -> None:
-    """Only the span that the page opens on is drawn, so that it fills the picture both ways."""
-    for series in (
-        item for item in plot.series if item.level != "channel" and item.fold != "minor"
-    ):
-        x = unpacked(view.axes[series.x])
-        y = factor * unpacked(series.y)
-        rows = x >= view.focus[0] if view.focus and x[-1] > view.focus[0] else slice(None)
-        # Matplotlib leaves out a label that starts with an underscore.
-        label = " " + textwrap.fill(
-            f"{series.run}: {series.name}" if series.run else series.name, _LINE - 12
-        )
-        if series.band:
-            low, high = (factor * unpacked(edge)[rows] for edge in series.band)
-            axes.fill_between(
-                x[rows], low, high, color=series.colour, alpha=0.2, linewidth=0, label=label
-            )
-            continue
-        marker = "o" if panel.x == "start" else ""
-        axes.plot(
-            x[rows],
-            y[rows],
-            marker=marker,
-            color=series.colour,
-            linestyle=_DASHES[series.dash],
-            label=label,
-        )
+    """Draw the lines that the page shows when it opens, with values multiplied by `factor`."""
+    marker = "o" if panel.x == "start" else ""
+    for series in plot.series:
+        if series.level != "channel" and series.fold != "minor":
+            _draw_series(axes, view, series, factor, marker)
     if panel.key == "speed" and view.branches:
         branch = view.branches[view.first_branch]
+        speed = factor * unpacked(branch.speed)
         label = f"{view.ghost_label} from {branch.start:.3f} s"
-        axes.plot(
-            unpacked(branch.time),
-            factor * unpacked(branch.speed),
-            "--",
-            color=view.colours["ghost"],
-            label=label,
-        )
+        axes.plot(unpacked(branch.time), speed, "--", color=view.colours["ghost"], label=label)
     if plot.log:
         axes.set_yscale("log")
         axes.yaxis.set_major_formatter("{x:g}")
@@ -137,48 +137,44 @@ def _draw_lines(axes: Axes, view: View, panel: PanelData, plot: PlotData, factor
     axes.margins(x=0.02)
 
 
+def _draw_series(axes: Axes, view: View, series: SeriesData, factor: float, marker: str) -> None:
+    """Draw one line or band, only over the span that the page opens on, so that it fills that."""
+    time = unpacked(view.axes[series.x])
+    rows: Array | slice = slice(None)
+    if view.focus and time[-1] > view.focus[0]:
+        rows = time >= view.focus[0]
+    time = time[rows]
+    name = f"{series.run}: {series.name}" if series.run else series.name
+    # Matplotlib leaves out a label that starts with an underscore, hence the space.
+    label = " " + textwrap.fill(name, _LINE - _LEGEND_KEY)
+    if series.band:
+        low, high = (factor * unpacked(edge)[rows] for edge in series.band)
+        axes.fill_between(time, low, high, color=series.colour, alpha=0.2, linewidth=0, label=label)
+    else:
+        values = factor * unpacked(series.y)[rows]
+        dash = _DASHES[series.dash]
+        axes.plot(time, values, marker=marker, color=series.colour, linestyle=dash, label=label)
+
+
 def _mark_times(axes: Axes, view: View, is_shaded: bool) -> None:
+    """Draw the events, the minor marks and, if `is_shaded`, the unreliable span."""
     low, high = axes.get_xlim()
+    # Labels are placed by a time and by a share of the plot's height.
+    transform = axes.get_xaxis_transform()
     for name, time in view.events.items():
         if low <= time <= high:
             axes.axvline(time, color="0.6", linewidth=0.8, zorder=0)
-            axes.text(
-                time,
-                1.01,
-                name,
-                transform=axes.get_xaxis_transform(),
-                ha="center",
-                fontsize="small",
-            )
+            axes.text(time, 1.01, name, transform=transform, ha="center", fontsize="small")
     marks = [mark for mark in view.marks if low <= mark.time <= high]
     for mark in marks:
-        axes.axvline(
-            mark.time,
-            color="0.75",
-            linewidth=0.8,
-            linestyle="-" if mark.is_onset else ":",
-            zorder=0,
-        )
+        dash = "-" if mark.is_onset else ":"
+        axes.axvline(mark.time, color="0.75", linewidth=0.8, linestyle=dash, zorder=0)
         if len(marks) <= _MOST_MARKS:
-            place: dict[str, Any] = {
-                "transform": axes.get_xaxis_transform(),
-                "rotation": 90,
-                "ha": "right",
-                "va": "top",
-            }
-            axes.text(
-                mark.time, 0.99, mark.label, fontsize="x-small", color="0.4", zorder=0, **place
-            )
-    if is_shaded and view.unreliable and view.unreliable[0] < high:
+            text = axes.text(mark.time, 0.99, mark.label, transform=transform, zorder=0)
+            text.set(rotation=90, ha="right", va="top", fontsize="x-small", color="0.4")
+    if is_shaded and view.unreliable:
         start, end, _ = view.unreliable
-        axes.axvspan(
-            start,
-            end,
-            color="#E69F00",
-            alpha=0.2,
-            linewidth=0,
-            zorder=0,
-            label=f" last {1000 * (end - start):.0f} ms: unreliable",
-        )
-
+        if start < high:
+            label = f" last {1000 * (end - start):.0f} ms: unreliable"
+            axes.axvspan(start, end, color="#E69F00", alpha=0.2, linewidth=0, zorder=0, label=label)
     axes.set_xlim(low, high)
