@@ -11,7 +11,6 @@ from numpy.testing import assert_allclose
 import affinedrift_pin as ad
 from affinedrift_pin.analysis.what_if.ensemble import scattered_link
 from affinedrift_pin.description.couplings import Polynomial
-from affinedrift_pin.plant.plant import Plant
 from tests.mechanisms import random_tree
 
 CURVE = (0.2, -0.8, 0.5, 0.3)
@@ -66,21 +65,19 @@ def test_derivatives_and_origins_through_a_curved_coupling(coupled_and_constrain
 
 
 def test_other_inertias_are_the_plant_built_with_them(demo):
-    plant, swing = demo[0], demo[1]
+    plant, swing = demo
     links = [
         scattered_link(link, 0.3, np.random.default_rng(1))
         for link in plant.robot.links.values()
         if link.mass
     ]
     state = (swing.q[400], swing.v[400], swing.u[400], swing.a[400])
-    before = ad.decompose(demo[0], *state).total
-    swapped, rebuilt = (
-        ad.decompose(Plant(x), *state)
-        for x in (plant.with_inertias(links), plant.changed(plant.robot.updated(links)))
-    )
+    before = ad.decompose(plant, *state).total
+    swapped = ad.decompose(plant.with_inertias(links), *state)
+    rebuilt = ad.decompose(plant.changed(plant.robot.updated(links)), *state)
     assert_allclose(swapped.total, rebuilt.total, rtol=1e-8)
     assert_allclose(
         swapped.joint_wrench("lead_grip").total, rebuilt.joint_wrench("lead_grip").total, rtol=1e-8
     )
     assert np.abs(swapped.total - before).max() > 1
-    np.testing.assert_array_equal(ad.decompose(demo[0], *state).total, before)
+    np.testing.assert_array_equal(ad.decompose(plant, *state).total, before)
