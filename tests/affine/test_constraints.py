@@ -201,9 +201,9 @@ def test_a_block_pulls_slips_or_tips(tmp_path, force, verdict):
     assert (parts.contact("floor"), parts.contact("floor", "ztcf")) == (verdict, "holds")
 
 
-def test_forgetting_the_prescribed_accelerations_of_a_motion_is_noticed(demo):
+def test_forgetting_the_prescribed_accelerations_of_a_motion_is_refused(demo):
     plant, swing = demo
-    with pytest.warns(ad.AffineDriftWarning, match="prescribed=motion.a"):
+    with pytest.raises(ad.AffineDriftError, match=r"prescribed=motion\.a"):
         ad.decompose(plant, swing.q, swing.v, swing.u)
 
 

@@ -141,7 +141,8 @@ def test_bad_input_is_still_refused(call, v):
 def test_a_state_off_its_loop_still_gets_a_warning(demo):
     plant, swing = demo
     for call in (ad.decompose, ad.affine_map):
-        assert "off_constraint" in with_warnings(call, plant, swing.q[9] + 0.01, swing.v[9])[1]
+        _, codes = with_warnings(call, plant, swing.q[9] + 0.01, swing.v[9], prescribed=swing.a[9])
+        assert "off_constraint" in codes
 
 
 def test_a_result_keeps_its_own_state():
