@@ -87,3 +87,13 @@ def test_an_unbounded_control_is_named():
             ).dcr
             == 0
         )
+
+
+@pytest.mark.parametrize("allocation", ["min-norm", "strength", "bounded"])
+def test_inputs_for_a_frame_that_no_control_moves(allocation):
+    plant = ad.load("arm_2r")
+    authority = ad.authority(plant, [0.3, 0.8], [0, 0], frame=plant.frames[0], reference=[1, 2])
+    choice = authority.inputs_for([1, 2, 3], allocation=allocation)
+    assert_allclose(choice.u, [1, 2], atol=1e-9)
+    assert_allclose(choice.residual, [1, 2, 3])
+    assert_allclose(choice.kernel @ choice.kernel.T, np.eye(2), atol=1e-12)

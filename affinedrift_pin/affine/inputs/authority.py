@@ -112,8 +112,9 @@ class Authority(Result):
         residual = np.empty_like(wanted)
         null_spaces = []
         for state, gain in enumerate(gains):
-            largest_effect = np.abs(gain).max(initial=1e-300)
-            space = InputSpace(gain[None], np.full((1, len(controls)), largest_effect))
+            # Effects are judged against the largest. Where no control acts, any usual size will do.
+            usual_effect = np.abs(gain).max() if _acts(gain[None]).any() else 1.0
+            space = InputSpace(gain[None], np.full((1, len(controls)), usual_effect))
             room = None
             if allocation == "bounded":
                 room = plant.bounds[controls] - u[state, controls, None]
