@@ -59,7 +59,7 @@ def checked_usual_inertia(mass: Array, names: Sequence[str], step: Array, is_fre
     least = values[:, 0]
     if least.max() < 1 / MOST_INERTIA_RATIO:
         motion = np.abs(vectors[least.argmax(), :, 0])
-        involved = np.flatnonzero(motion > _NAMED_SHARE * motion.max())
+        involved = np.flatnonzero(motion > _NAMED_SHARE * motion.max()).tolist()
         joints = " and ".join(f"'{names[index]}'" for index in involved)
         raise AffineDriftError(
             f"the mass matrix is not positive definite: some motion of {joints} "
