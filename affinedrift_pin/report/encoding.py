@@ -18,11 +18,14 @@ class Packed(Stored):
 
 
 def packed(values: Array, dtype: str = "<f4") -> Packed:
+    """Pack an array, by default in single precision, in which too large a value is infinite."""
     with np.errstate(over="ignore"):
         array = np.ascontiguousarray(values, dtype=dtype)
-    return Packed(dtype=dtype, shape=array.shape, data=base64.b64encode(array.tobytes()).decode())
+    data = base64.b64encode(array.tobytes()).decode()
+    return Packed(dtype=dtype, shape=array.shape, data=data)
 
 
 def unpacked(entry: Packed) -> Array:
+    """Return a packed array in double precision, with its offset added."""
     values = np.frombuffer(base64.b64decode(entry.data), entry.dtype).reshape(entry.shape)
     return np.asarray(values.astype(float) + entry.offset)

@@ -17,10 +17,10 @@ from ...core.parallel import Failure, Workers, run_all
 from ...core.result import Columns, Result, table
 from ...plant.plant import Plant
 from ...results.folder import Folder, writing
+from ...results.groups import TABLES
 from ...results.privacy import public_path
 from ...results.table_files import checked_format
 from ..domain import Domain, domain_of
-from ..groups.comparison import TABLES
 from ..groups.trials import check_heading
 from ..options import Options, checked_options, with_files
 from ..subject import loaded_plant

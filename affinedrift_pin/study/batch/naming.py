@@ -9,9 +9,9 @@ from itertools import count
 from pathlib import Path
 
 from ...core.files import sha256
+from ...results.groups import TABLES
 from ...results.summary import readable_summary
 from ...results.table_files import FORMATS
-from ..groups.comparison import TABLES
 from .manifest import Entry
 from .study_table import INDEX, PAGE, StudyIndex
 

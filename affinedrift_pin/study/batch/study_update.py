@@ -11,12 +11,13 @@ from ...core.parallel import Failure
 from ...core.result import Columns
 from ...core.version import __version__
 from ...report.page import study_page_bytes
+from ...report.study_page import study_notices, study_view
 from ...results.folder import Folder
+from ...results.groups import TABLES
 from ...results.privacy import relative_path, withheld, without_folders
 from ...results.summary import readable_summary
 from ...results.table_files import Tables
-from ..groups.comparison import TABLES, compared_groups
-from ..groups.page import study_notices, study_view
+from ..groups.comparison import compared_groups
 from ..groups.trials import reason_to_leave_out
 from ..options import with_files
 from .manifest import Entry
