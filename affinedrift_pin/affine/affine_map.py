@@ -93,7 +93,7 @@ class AffineMap(Result):
         A floating joint has the rates of its position and its quaternion.
         """
         v = self._states.v
-        position_rates, _ = self._plant.tree.coordinates.position_rates(self._states.q, v, v)
+        position_rates = self._plant.tree.coordinates.position_rates(self._states.q, v)
         return self._state_rates(position_rates)
 
     @cached_property

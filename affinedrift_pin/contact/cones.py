@@ -2,6 +2,8 @@
 them.
 """
 
+from typing import Any
+
 import clarabel
 import numpy as np
 from scipy.sparse import csc_matrix
@@ -11,6 +13,17 @@ from ..plant.constraints.ground import OPEN, STICKING, friction_margin
 
 # Of the forces' size. A larger margin is of no use, and some trades could raise it without end.
 _AMPLE_MARGIN = 1e-3
+
+# Of a scaled compliance. It makes redundant points' forces unique, and moves the rates by no more
+# than this.
+_DAMPING = 1e-9
+
+
+def held_rows_of(modes: Array) -> Array:
+    """Mark the rates (3k,) that modes (k,) hold: all three in sticking, and the normal one in
+    sliding.
+    """
+    return np.column_stack([modes != OPEN, modes == STICKING, modes == STICKING]).ravel()
 
 
 def force_margins(forces: Array, modes: Array, friction: Array) -> Array:
@@ -41,38 +54,55 @@ def best_shared(forces: Array, idle: Array, modes: Array, friction: Array) -> Ar
     count = idle.shape[1]
     if not count:
         return forces
-    # The unknowns are the margin, and then the trades. Each cone must hold offset + slope @
-    # unknowns.
-    offsets = [np.array([_AMPLE_MARGIN])]
-    slopes = [-np.eye(1, 1 + count)]
-    cones = [clarabel.NonnegativeConeT(1)]
-    trades = idle.reshape(len(modes), 3, count)
-    for point in np.flatnonzero(modes != OPEN):
-        if modes[point] == STICKING:
-            rows = np.diag([friction[point], 1.0, 1.0])
-            cones.append(clarabel.SecondOrderConeT(3))
-        else:
-            rows = np.eye(1, 3)
-            cones.append(clarabel.NonnegativeConeT(1))
-        offsets.append(rows @ forces[point])
-        slopes.append(np.hstack([-np.eye(len(rows), 1), rows @ trades[point]]))
-
-    settings = clarabel.DefaultSettings()
-    settings.verbose = False
-    # A simulation finds the instant at which this margin runs out.
-    settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-12
-    no_curvature = csc_matrix((1 + count, 1 + count))
+    # The unknowns are the margin, and then the trades.
+    rows, cones = _cones(modes, friction)
+    is_held = held_rows_of(modes)
     less_margin = -np.eye(1 + count)[0]
-    solver = clarabel.DefaultSolver(
-        no_curvature,
-        less_margin,
-        csc_matrix(-np.vstack(slopes)),
-        np.concatenate(offsets),
-        cones,
-        settings,
+    margin_column = -np.tile([1.0, 0.0, 0.0], len(modes))[is_held]
+    slopes = np.vstack([less_margin, np.column_stack([margin_column, rows @ idle[is_held]])])
+    offsets = np.r_[_AMPLE_MARGIN, rows @ forces.ravel()[is_held]]
+    no_curvature = np.zeros((1 + count, 1 + count))
+    found = _minimised(
+        no_curvature, less_margin, slopes, offsets, [clarabel.NonnegativeConeT(1), *cones]
     )
-    traded = forces + trades @ np.array(solver.solve().x[1:])
+    traded = forces + (idle @ found[1:]).reshape(-1, 3)
     is_better = (
         force_margins(traded, modes, friction).min() > force_margins(forces, modes, friction).min()
     )
     return traded if is_better else forces
+
+
+def least_within_cones(curvature: Array, slope: Array, modes: Array, friction: Array) -> Array:
+    """Minimise f' curvature f / 2 + slope · f over the forces along the held rows of `modes`.
+
+    No point may pull, and a sticking one keeps within its cone.
+    """
+    rows, cones = _cones(modes, friction)
+    return _minimised(
+        curvature + _DAMPING * np.eye(len(slope)), slope, rows, np.zeros(len(rows)), cones
+    )
+
+
+def _cones(modes: Array, friction: Array) -> tuple[Array, list[Any]]:
+    """Return a matrix that takes the forces along the held rows into a cone for each closed point."""
+    scales = np.ones((len(modes), 3))
+    scales[:, 0] = np.where(modes == STICKING, friction, 1.0)
+    cones = [
+        clarabel.SecondOrderConeT(3) if mode == STICKING else clarabel.NonnegativeConeT(1)
+        for mode in modes[modes != OPEN]
+    ]
+    return np.diag(scales.ravel()[held_rows_of(modes)]), cones
+
+
+def _minimised(
+    curvature: Array, slope: Array, rows: Array, offsets: Array, cones: list[Any]
+) -> Array:
+    """Minimise x' curvature x / 2 + slope · x, with offsets + rows @ x in the cones."""
+    settings = clarabel.DefaultSettings()
+    settings.verbose = False
+    # A simulation finds the instant at which a margin runs out.
+    settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-12
+    solver = clarabel.DefaultSolver(
+        csc_matrix(np.triu(curvature)), slope, csc_matrix(-rows), offsets, cones, settings
+    )
+    return np.array(solver.solve().x)

@@ -23,7 +23,7 @@ from scipy.optimize import least_squares
 from ..affine.solve import GROUND_RANK_TOLERANCE
 from ..core.arrays import Array, dot, norm, unit
 from ..plant.constraints.ground import OPEN, SLIDING, STICKING, friction_margin
-from .cones import best_shared, force_margins
+from .cones import best_shared, force_margins, held_rows_of, least_within_cones
 
 # Of the problem's own size. A mode that misses by less than the first is right to rounding. One
 # that misses by less than the second will do if none is better.
@@ -33,7 +33,7 @@ _TOLERABLE = 1e-6
 # gets through.
 _RESTARTS = 12
 _MOST_STEPS = 60  # of one search; one that succeeds takes about ten
-_MOST_NEIGHBOURS = 3**4  # modes near a proposed one that are tried as well
+_CONVEX_STEPS = 20  # enough to come within reach of a search
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,22 +92,45 @@ class CoulombProblem:
         yield closed, self.slip
         yield np.full(len(closed), OPEN), self.slip
         # The first search treats all the points alike, so a symmetric problem stays so.
-        modes, slip = self._searched(np.zeros(self.free.shape))
-        yield modes, slip
+        yield self._searched(np.zeros(self.free.shape))
+        yield self._searched(self._by_convex_steps(closed))
         generator = np.random.default_rng(0)
-        for _ in range(_RESTARTS):
-            yield self._searched(generator.normal(size=self.free.shape) + np.array([1.0, 0.0, 0.0]))
+        for weight in np.logspace(0, 3, _RESTARTS):
+            start = generator.normal(size=self.free.shape) + np.array([1.0, 0.0, 0.0])
+            yield self._searched(start, weight)
 
-    def _searched(self, start: Array) -> tuple[Array, Array]:
-        """Solve f = P(f - w) by least squares, from scaled forces (k, 3), and read off the mode.
+    def _by_convex_steps(self, closed: Array) -> Array:
+        """Approach the scaled forces (k, 3) by convex problems, which have no false minima.
 
-        P projects on what the law allows. These are the equations of Alart and Curnier (1991).
+        Where points wedge each other, the forces are large and the rates small, and a search
+        stalls. What is not convex is taken from the step before: the friction of a point that
+        already slides, and the μ |w_t| by which a cone alone would make a point rise as it starts
+        to slide.
+        """
+        compliance = self.compliance / self._compliance_scale
+        free = self.free.ravel() / self._rate_scale
+        held, pushing = self._held_and_pushing(closed, self.slip)
+        curvature = held @ compliance @ held.T
+        lagging = held @ free
+        for _ in range(_CONVEX_STEPS):
+            forces = least_within_cones(curvature, lagging, closed, self.friction)
+            rates = (compliance @ pushing.T @ forces + free).reshape(-1, 3)
+            rates[:, 0] += self._can_stick * self.friction * norm(rates[:, 1:])
+            lagging = held @ rates.ravel() - curvature @ forces
+        return np.asarray(forces @ pushing).reshape(-1, 3)
+
+    def _searched(self, start: Array, weight: float = 1.0) -> tuple[Array, Array]:
+        """Solve f = P(f - weight w) by least squares, from scaled forces (k, 3), and read off the
+        mode.
+
+        P projects on what the law allows. These are the equations of Alart and Curnier. They have
+        the same solutions at any weight, but not the same false minima.
         """
         count = len(start)
         identity = np.eye(3 * count)
         # The forces and the rates are scaled to be of order one.
-        to_trial = identity - self.compliance / self._compliance_scale
-        offset = self.free / self._rate_scale
+        to_trial = identity - weight * self.compliance / self._compliance_scale
+        offset = weight * self.free / self._rate_scale
 
         def trial(forces: Array) -> Array:
             return np.asarray((to_trial @ forces).reshape(count, 3) - offset)
@@ -162,7 +185,7 @@ class CoulombProblem:
 
     def _held_and_pushing(self, modes: Array, slip: Array) -> tuple[Array, Array]:
         """Return the rates that a mode holds, and the force for a unit of each: (rows, 3k) both."""
-        is_held = np.column_stack([modes != OPEN, modes == STICKING, modes == STICKING]).ravel()
+        is_held = held_rows_of(modes)
         pushing = np.tile(np.eye(3), (len(modes), 1, 1))
         pushing[modes == SLIDING, 0] = self._dragging(slip)[modes == SLIDING]
         return np.eye(3 * len(modes))[is_held], block_diag(*pushing)[is_held]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -127,3 +127,15 @@ def file_stems(prefix: str, names: Iterable[str]) -> dict[str, str]:
             stem = f"{base}_{len(stems) + 1 + suffix_length}"
         stems[name] = stem
     return stems
+
+
+def as_columns(rows: Sequence[Mapping[str, Any]]) -> Columns:
+    """Turn rows into columns, which are blank where a row lacks their heading."""
+    headings = dict.fromkeys(heading for row in rows for heading in row)
+    return [(heading, _column([row.get(heading) for row in rows])) for heading in headings]
+
+
+def _column(values: list[str | float | None]) -> Array:
+    if any(isinstance(value, str) for value in values):
+        return np.array(["" if value is None else str(value) for value in values], dtype=object)
+    return np.array(values, dtype=float)  # None becomes NaN

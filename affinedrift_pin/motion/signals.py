@@ -116,7 +116,8 @@ class JointPath:
     def __init__(self, motion: Motion) -> None:
         self._coordinates = layout = motion.plant.tree.coordinates
         q = layout.continuous(motion.q)
-        first, second = layout.position_rates(q, motion.v, motion.a)
+        first = layout.position_rates(q, motion.v)
+        second = layout.position_accelerations(q, motion.v, motion.a)
         h = np.diff(motion.time)[:, None]
         position_gap = (q[1:] - q[:-1] - first[:-1] * h) / h**2 - second[:-1] / 2
         rate_gap = (first[1:] - first[:-1]) / h - second[:-1]

@@ -1,6 +1,6 @@
 """A study's groups side by side, as the records that its tables and its page are made from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ..core.arrays import Array
-from ..core.result import Columns
+from ..core.result import Columns, as_columns
 from .summary import Summary
 
 TABLES = ("curves", "groups", "differences")
@@ -122,7 +122,7 @@ class GroupComparison:
         """Return those of the `TABLES` that have any rows."""
         contents = (self._curve_rows(), self._figure_rows(), self._difference_rows())
         by_name = zip(TABLES, map(list, contents), strict=True)
-        return {name: _columns(rows) for name, rows in by_name if rows}
+        return {name: as_columns(rows) for name, rows in by_name if rows}
 
     def _curve_rows(self) -> Iterator[_Row]:
         for quantity, by_group in self.curves.items():
@@ -150,12 +150,3 @@ class GroupComparison:
                 row = vars(quantity) | groups | vars(difference)
                 row["unused"] = "; ".join(difference.unused)
                 yield row
-
-
-def _columns(rows: Sequence[_Row]) -> Columns:
-    """Return rows that all have the same headings as columns of text or of floats."""
-    columns = []
-    for heading, first in rows[0].items():
-        dtype = object if isinstance(first, str) else float
-        columns.append((heading, np.array([row[heading] for row in rows], dtype)))
-    return columns

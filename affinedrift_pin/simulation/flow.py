@@ -17,6 +17,7 @@ from ..plant.plant import Plant, Terms
 # Loop errors decay at this rate (1/s). It is slow enough to add no stiffness, since they start at
 # rounding.
 _RESTORING_RATE = 20.0
+# The weights of an error, its rate and its acceleration, whose sum is held at zero.
 _RESTORING = np.array([_RESTORING_RATE**2, 2 * _RESTORING_RATE, 1.0])
 
 
@@ -39,6 +40,8 @@ class Drive:
 
 @dataclass(frozen=True)
 class Ending:
+    """When (s) and why a run ends. `reason` is one of `Motion.ended`."""
+
     time: float
     reason: str
     message: str
@@ -82,118 +85,115 @@ class Planted:
 
 
 class Flow:
+    """x' = F(t, x) for a plant under a drive, held by the contacts of a rule."""
+
     def __init__(self, plant: Plant, drive: Drive, contact_rule: ContactRule | None = None) -> None:
         self.plant = plant
         self.drive = drive
         self.contact_rule = contact_rule
         self.evaluations = 0
         self._layout = layout = plant.tree.coordinates
-        self._split = (layout.nq, layout.nq + layout.nv)
-        self._driven_v = plant.constraints.prescribed
+        self._v = slice(layout.nq, layout.nq + layout.nv)
+        self._driven_v = plant.tree.prescribed
         self._driven_q = np.array(layout.position_indices(self._driven_v), dtype=int)
-        self._path = (
-            drive.prescribed
-            if isinstance(drive.prescribed, JointPath) and plant.prescribed
-            else None
-        )
+        self._restores_the_ground = changes_mode(plant)
+        self._path = None
         #: The entries of x that are read from the path instead of being integrated.
-        self.imposed = (
-            np.r_[self._driven_q, layout.nq + self._driven_v]
-            if self._path
-            else np.zeros(0, dtype=int)
-        )
+        self._imposed = np.zeros(0, dtype=int)
+        if isinstance(drive.prescribed, JointPath) and plant.prescribed:
+            self._path = drive.prescribed
+            self._imposed = np.r_[self._driven_q, layout.nq + self._driven_v]
 
     def states(self, time: Array, x: Array) -> States:
-        """From times (N,) and x (N, nx)."""
+        """Return the states, with their inputs and their ground, at times (N,) and x (N, nx)."""
         x = x.copy()
-        q = self._layout.normalised(x[:, : self._split[0]])
-        v = x[:, self._split[0] : self._split[1]]
+        q = self._layout.normalised(x[:, : self._v.start])
+        v = x[:, self._v]
+        prescribed = x[:, :0]
         if self._path:
             path_q, path_v, path_a = self._path(time)
             q[:, self._driven_q] = path_q[:, self._driven_q]
             v[:, self._driven_v] = path_v[:, self._driven_v]
             prescribed = path_a[:, self._driven_v]
-        elif isinstance(self.drive.prescribed, JointPath):
-            prescribed = x[:, :0]
-        else:
+        elif not isinstance(self.drive.prescribed, JointPath):
             prescribed = self.drive.prescribed(time)
-        states = States(q, v, self.drive.inputs(time, q, v), prescribed, x[:, self._split[1] :])
+        states = States(q, v, self.drive.inputs(time, q, v), prescribed, x[:, self._v.stop :])
         return self.contact_rule.placed(time, states) if self.contact_rule else states
 
     def solved(self, states: States, restoring: bool = False) -> tuple[Terms, Array, Array]:
-        """The terms, the total acceleration (N, nv) and the total scaled λ (N, m)."""
+        """Return the terms, the total acceleration (N, nv) and the total scaled λ (N, m).
+
+        With `restoring`, the errors of the loops and the contacts are made to decay.
+        """
         plant = self.plant
         terms = states.terms(plant)
         load, right_side = summed_rows(plant, terms, states.u, states.prescribed)
+        loop_count = plant.constraints.count
         if restoring and terms.rows is not None:
-            error = 2 * apply(terms.rows.jacobian, states.v) + _RESTORING_RATE * terms.rows.residual
-            right_side[:, 0, : plant.constraints.count] -= _RESTORING_RATE * error
-        if restoring and terms.held is not None and changes_mode(plant):
-            ground = terms.held.ground
-            error = 2 * apply(terms.held.jacobian, states.v)
-            error[:, ::3] += (
-                _RESTORING_RATE
-                * ground.heights(terms.held.points.position)
-                * (ground.modes != OPEN)
+            right_side[:, 0, :loop_count] += _restoring(
+                terms.rows.residual, apply(terms.rows.jacobian, states.v)
             )
-            right_side[:, 0, plant.constraints.count :] -= _RESTORING_RATE * error
+        if restoring and terms.held is not None and self._restores_the_ground:
+            ground = terms.held.ground
+            # Only a point's height has a place to return to.
+            gap = np.zeros_like(terms.held.gamma)
+            gap[:, ::3] = ground.heights(terms.held.points.position) * (ground.modes != OPEN)
+            right_side[:, 0, loop_count:] += _restoring(gap, apply(terms.held.jacobian, states.v))
         acceleration, multipliers = Response(plant, terms, steady=True).solve(load, right_side)
         return terms, acceleration[:, 0], multipliers[:, 0]
 
     def rates(self, time: Array, x: Array) -> Array:
-        """(N, nx)."""
+        """Return x' (N, nx) at times (N,)."""
         self.evaluations += 1
         plant = self.plant
         states = self.states(time, x)
-        acceleration = self.solved(states, restoring=True)[1]
-        pieces = [self._layout.position_rates(states.q, states.v, acceleration)[0], acceleration]
-        if plant.lagged.size:
+        _, acceleration, _ = self.solved(states, restoring=True)
+        pieces = [self._layout.position_rates(states.q, states.v), acceleration]
+        if plant.activations:
             pieces.append((states.u[:, plant.lagged] - states.activation) / plant.time_constants)
         rates = np.concatenate(pieces, axis=1)
-        rates[:, self.imposed] = 0.0
+        rates[:, self._imposed] = 0.0
         return rates
 
     def rates_at(self, time: float, x: Array) -> Array:
-        """(nx,): `rates` at one state, by the short routine where the plant has one."""
+        """Return x' (nx,) at one state, by the plant's short routine where that covers it."""
         routine = self.plant.one_state
-        nq = self._split[0]
         if routine is None or (self.contact_rule and not self.contact_rule.is_airborne):
             return self.rates(np.array([time]), x[None]).ravel()
         x = x.copy()
-        q = x[:nq]
-        v = x[nq:]
-        is_floating = bool(self._layout.floating)
-        if is_floating:
+        q = x[: self._v.start]
+        v = x[self._v]
+        position_rates = v
+        if self._layout.floating:
             self._layout.normalised(q[None])
+        prescribed = x[:0]
         if self._path:
             path = self._path.at(time)
-            x.put(self.imposed, path.take(self.imposed))
+            x.put(self._imposed, path.take(self._imposed))
             prescribed = path[len(x) :].take(self._driven_v)
-        else:
-            prescribed = (
-                x[:0]
-                if isinstance(self.drive.prescribed, JointPath)
-                else self.drive.prescribed(time)
-            )
+        elif not isinstance(self.drive.prescribed, JointPath):
+            prescribed = self.drive.prescribed(time)
         acceleration = routine.total(q, v, self.drive.inputs(time, q, v), prescribed, _RESTORING)
         if acceleration is None:
             return self.rates(np.array([time]), x[None]).ravel()
         self.evaluations += 1
-        position_rates = (
-            self._layout.position_rates(q[None], v[None], v[None])[0][0] if is_floating else v
-        )
+        if self._layout.floating:
+            position_rates = self._layout.position_rates(q[None], v[None])[0]
         rates = np.concatenate((position_rates, acceleration))
-        rates.put(self.imposed, 0.0)
+        rates.put(self._imposed, 0.0)
         return rates
 
     def jacobian(self, time: float, x: Array) -> Array:
-        """(nx, nx) by forward differences, for an implicit method and for judging stiffness."""
+        """Return ∂F/∂x (nx, nx) by forward differences, for an implicit method and to judge
+        stiffness.
+        """
         steps = 1e-8 * (1 + np.abs(x))
         points = np.vstack([x, x + np.diag(steps)])
-        rates = np.vstack(
-            [
-                self.rates(np.full(len(points[part]), time), points[part])
-                for part in chunks(len(points))
-            ]
-        )
+        times = np.full(len(points), time)
+        rates = np.vstack([self.rates(times[part], points[part]) for part in chunks(len(points))])
         return np.asarray((rates[1:] - rates[0]).T / steps)
+
+
+def _restoring(error: Array, error_rate: Array) -> Array:
+    """Return the acceleration with which a constraint's error decays, critically damped."""
+    return np.asarray(-_RESTORING[0] * error - _RESTORING[1] * error_rate)

@@ -11,32 +11,31 @@ from ..contact.cones import force_margins
 from ..contact.modes import ContactPoints
 from ..core.arrays import Array, apply, dot, norm, unit
 from ..plant.constraints.ground import CLEAR_SLIP, OPEN, SLIDING, ContactState, tangential
+from ..plant.plant import Plant
 from .flow import Ending, Flow, Trace
 
+#: Why a run in one mode ends, when the motion goes on in another.
 CHANGE = "change"
-# A mode is left once it fails by this much: of the weight, or in m/s or m. That is beyond rounding
+# A mode is left once it fails by this much: of the weight, in m/s and in m. That is beyond rounding
 # and integration error, so the next mode is not in doubt, and far inside the 1e-6 that results are
 # good to.
 _FORCE_SLACK = 1e-8
 _SPEED_SLACK = 1e-9
 _DEPTH = 1e-9
-_LARGEST_TURN = (
-    # rad between looks. A tumbling body's steps can be long, while its corners swing through the
-    # ground.
-    0.05
-)
+# rad between looks. A tumbling body's steps can be long, while its corners swing through the
+# ground.
+_LARGEST_TURN = 0.05
+_MOST_LOOKS = 500  # in one step
 # Contacts that are let go fall by at most this much (m), for at most this long (s).
 _FALL = 2e-8
 _LONGEST_FALL = 1e-4
-
-_PRECISELY = {"xtol": 1e-14, "rtol": 1e-15}
 
 
 @dataclass(frozen=True, eq=False)
 class _Look:
     """The contacts at N times."""
 
-    heights: Array  # (N, K)
+    heights: Array  # (N, K): m
     rising: Array  # (N, K): m/s
     #: (N, 2K): how far each closed contact is from letting go or slipping, and each sliding one
     #: from stopping.
@@ -46,19 +45,23 @@ class _Look:
 
 
 class Mode:
-    """A `ContactRule`. It remembers the way that each point slid at the start of each step."""
+    """A `ContactRule` for one mode.
+
+    It remembers the way that each point slid at the start of each step.
+    """
 
     def __init__(self, ground: ContactState, blind_until: float | None = None) -> None:
         """With `blind_until`, the mode lasts to that time (s) whatever happens, and no longer."""
-        self._blind_until = blind_until
         self._ground = ground
         self._modes = ground.modes[0]
+        self._blind_until = blind_until
         self.is_airborne = not self._modes.any()
         self.slides = bool((self._modes == SLIDING).any())
         self._friction = np.array([contact.friction for contact in ground.contacts])
         self._axes = np.array([contact.axes for contact in ground.contacts])
         self._can_stop = (self._modes == SLIDING) & (self._friction > 0)
-        self._since = np.array([-np.inf])
+        # Each of the directions (steps, K, 3) holds from its time on.
+        self._slip_times = np.array([-np.inf])
         self._slips = ground.slip
         self._slack: Array | float = 0.0
 
@@ -70,128 +73,135 @@ class Mode:
         return cls(ContactState.all_in(OPEN, points.plant.contacts), time + span)
 
     def placed(self, time: Array, states: States) -> States:
-        slip = self._slips[np.searchsorted(self._since, time, "right") - 1]
-        ground = ContactState.of(self._ground.contacts, np.tile(self._modes, (len(time), 1)), slip)
+        own = self._ground
+        slip = self._slips[self._slip_times.searchsorted(time, "right") - 1]
+        ground = ContactState(
+            own.contacts,
+            own.model,
+            own.modes.repeat(len(time), 0),
+            own.points.repeat(len(time), 0),
+            slip,
+        )
         return replace(states, ground=ground)
+
+    def ending(self, flow: Flow, start: float, end: float, trace: Trace) -> Ending | None:
+        change = self._change_within(flow, start, end, trace)
+        return Ending(change, CHANGE, "the contacts change") if change <= end else None
+
+    def _change_within(self, flow: Flow, start: float, end: float, trace: Trace) -> float:
+        """Find the first time (s) in a step at which the mode fails.
+
+        It is beyond `end` if it does not.
+        """
+
+        def look_at(time: float) -> _Look:
+            return self._look(flow, np.array([time]), trace)
+
+        if self._blind_until is not None:
+            return self._blind_until
+        if start == end:
+            # The mode was chosen as the best that there is, so it is not left for what it misses by
+            # at first.
+            self._slack = 2 * np.maximum(-look_at(start).margins[0], 0.0)
+            return np.inf
+
+        tree = flow.plant.tree
+        v = trace(end)[tree.coordinates.nq :][: tree.coordinates.nv]
+        turn = np.abs(v / tree.step).max() * (end - start)
+        times = np.linspace(start, end, 2 + int(min(max(turn / _LARGEST_TURN, 1), _MOST_LOOKS)))
+        look = self._look(flow, times, trace)
+        turns_upwards = (look.rising[:-1] < 0) & (look.rising[1:] > 0)
+        dips: Array = ((look.heights[1:] < -_DEPTH) | turns_upwards) & (self._modes == OPEN)
+        fails = look.margins[1:].min(axis=1) < 0
+        for row in np.flatnonzero(fails | dips.any(axis=1)):
+            first, last = times[row : row + 2].tolist()
+            found = [
+                _landing(look_at, int(contact), first, last)
+                for contact in np.flatnonzero(dips[row])
+            ]
+            if fails[row]:
+                found.append(
+                    _crossing(lambda time: float(look_at(time).margins.min()), first, last)
+                )
+            if min(found) < np.inf:
+                return min(found)
+        if self._can_stop.any():
+            self._slip_times = np.append(self._slip_times, end)
+            self._slips = np.concatenate([self._slips, look.slip[-1:]])
+        return np.inf
 
     def _look(self, flow: Flow, times: Array, trace: Trace) -> _Look:
         states = flow.states(times, trace(times).T)
-        plant = flow.plant
         ground = states.ground
         assert ground is not None
-        holding = np.full((len(times), len(self._modes)), np.inf)
         if self.is_airborne:
-            points = ground.point_motions(plant.tree.kinematics(states.q, states.v, ground.frames))
+            points = ground.point_motions(
+                flow.plant.tree.kinematics(states.q, states.v, ground.frames)
+            )
+            holding = np.full(ground.modes.shape, np.inf)
         else:
             terms, _, multipliers = flow.solved(states)
             assert terms.held is not None
             points = terms.held.points
-            holding = self._holding(
-                flow, states, terms.held.reactions(multipliers[:, None])[:, 0, :, :3]
-            )
+            forces = terms.held.reactions(multipliers[:, None])[:, 0, :, :3]
+            holding = self._holding(flow.plant, states, forces)
         velocity = points.velocity[..., :3]
         along = tangential(ground, velocity)
         going = np.where(self._can_stop, dot(along, ground.slip), np.inf)
-        slip = np.where(norm(along)[..., None] > CLEAR_SLIP, unit(along), ground.slip)
-        margins = np.hstack([holding + _FORCE_SLACK, going + _SPEED_SLACK]) + self._slack
         return _Look(
-            ground.heights(points.position), dot(velocity, self._axes[:, 0]), margins, slip
+            heights=ground.heights(points.position),
+            rising=dot(velocity, self._axes[:, 0]),
+            margins=np.hstack([holding + _FORCE_SLACK, going + _SPEED_SLACK]) + self._slack,
+            slip=np.where(norm(along)[..., None] > CLEAR_SLIP, unit(along), ground.slip),
         )
 
-    def _holding(self, flow: Flow, states: States, forces: Array) -> Array:
-        """(N, K): the margins of the forces (N, K, 3), as a share of the weight."""
-        plant = flow.plant
+    def _holding(self, plant: Plant, states: States, forces: Array) -> Array:
+        """Return the margins (N, K) of the forces (N, K, 3), as a share of the weight."""
+        margins = force_margins(apply(self._axes, forces), self._modes, self._friction)
         closed = self._modes != OPEN
-        scale = (
-            plant.tree.moving_mass * float(norm(plant.gravity))
-            + np.abs(forces).max(axis=(1, 2))
-            + 1e-12
-        )
-        margins: Array = force_margins(apply(self._axes, forces), self._modes, self._friction)
-        # Redundant contacts may be able to share the load better than the smallest forces do.
-        for row in np.flatnonzero(margins.min(axis=1) < 0) if closed.sum() > 1 else ():
-            touch = ContactPoints(plant, states[row : row + 1])
-            assert states.ground is not None
-            slip = np.where(
-                touch.slip.any(axis=1, keepdims=True),
-                touch.slip,
-                apply(self._axes[:, 1:], states.ground.slip[row]),
-            )
-            shared = (
-                touch.accelerations_problem(closed, slip)
-                .in_mode(self._modes[closed], slip[closed])
-                .forces
-            )
-            margins[row, closed] = force_margins(
-                shared, self._modes[closed], self._friction[closed]
-            )
+        if closed.sum() > 1:
+            # Redundant contacts may be able to share the load better than the smallest forces do.
+            for row in np.flatnonzero(margins.min(axis=1) < 0):
+                margins[row, closed] = self._best_margins(plant, states[row : row + 1], closed)
+        weight = plant.tree.moving_mass * float(norm(plant.gravity))
+        scale = weight + np.abs(forces).max(axis=(1, 2)) + 1e-12
         return np.asarray(margins / scale[:, None])
 
-    def ending(self, flow: Flow, start: float, end: float, trace: Trace) -> Ending | None:
-        if self._blind_until is not None:
-            return (
-                Ending(self._blind_until, CHANGE, "the contacts change")
-                if end >= self._blind_until
-                else None
-            )
-        if start == end:
-            # The mode was chosen as the best that there is, so it is not left for what it misses by
-            # at first.
-            self._slack = 2 * np.maximum(
-                -self._look(flow, np.array([start]), trace).margins[0], 0.0
-            )
-            return None
-        tree = flow.plant.tree
-        turn = np.abs(trace(end)[tree.coordinates.nq :][: len(tree.step)] / tree.step).max() * (
-            end - start
-        )
-        times = np.linspace(start, end, 2 + int(np.clip(turn / _LARGEST_TURN, 1, 500)))
-        look = self._look(flow, times, trace)
-
-        def at(time: float) -> _Look:
-            return self._look(flow, np.array([time]), trace)
-
-        dips: Array = (look.heights[1:] < -_DEPTH) | (
-            (look.rising[:-1] < 0) & (look.rising[1:] > 0)
-        )
-        dips &= self._modes == OPEN
-        fails = look.margins[1:].min(axis=1) < 0
-        for row in np.flatnonzero(fails | dips.any(axis=1)):
-            span = (float(times[row]), float(times[row + 1]))
-            found = [_landing(at, int(k), *span) for k in np.flatnonzero(dips[row])]
-            found += (
-                [_crossing(lambda time: float(at(time).margins.min()), *span)] if fails[row] else []
-            )
-            if min(found) < np.inf:
-                return Ending(min(found), CHANGE, "the contacts change")
-        if self._can_stop.any():
-            self._since = np.r_[self._since, end]
-            self._slips = np.concatenate([self._slips, look.slip[-1:]])
-        return None
+    def _best_margins(self, plant: Plant, state: States, closed: Array) -> Array:
+        assert state.ground is not None
+        points = ContactPoints(plant, state)
+        remembered = apply(self._axes[:, 1:], state.ground.slip[0])
+        slip = np.where(points.slip.any(axis=1, keepdims=True), points.slip, remembered)
+        modes = self._modes[closed]
+        shared = points.accelerations_problem(closed, slip).in_mode(modes, slip[closed])
+        return force_margins(shared.forces, modes, self._friction[closed])
 
 
 def _crossing(margin: Callable[[float], float], start: float, end: float) -> float:
-    """When a margin that is negative at `end` became so."""
+    """Find when a margin that is negative at `end` became so."""
     if margin(start) <= 0:
         return start
-    return end if margin(end) >= 0 else float(brentq(margin, start, end, **_PRECISELY))
+    if margin(end) >= 0:
+        return end
+    return float(brentq(margin, start, end, xtol=1e-14, rtol=1e-15))
 
 
-def _landing(at: Callable[[float], _Look], contact: int, start: float, end: float) -> float:
-    """When an open contact reaches its plane; or infinity, if it only dips towards it."""
+def _landing(look_at: Callable[[float], _Look], contact: int, start: float, end: float) -> float:
+    """Find when an open contact reaches its plane. It is infinity if it only dips towards it."""
 
     def height(time: float) -> float:
-        return float(at(time).heights[0, contact])
+        return float(look_at(time).heights[0, contact])
 
     def rising(time: float) -> float:
-        return float(at(time).rising[0, contact])
+        return float(look_at(time).rising[0, contact])
 
     if height(end) >= -_DEPTH:
-        end = _crossing(lambda time: -rising(time), start, end)
+        end = _crossing(lambda time: -rising(time), start, end)  # the bottom of the dip
         if height(end) >= -_DEPTH:
             return np.inf
     if height(start) <= _DEPTH:
-        # the top of a bounce that lies wholly within this span
-        start = _crossing(rising, start, end)
+        start = _crossing(
+            rising, start, end
+        )  # the top of a bounce that lies wholly within this span
     level = 0.0 if height(start) > _DEPTH else -_DEPTH
     return _crossing(lambda time: height(time) - level, start, end)

@@ -20,6 +20,7 @@ from ..core.notices import warn
 from ..motion.motion import Motion
 from ..motion.provenance import Provenance, Solver
 from ..plant.constraints.constraint_set import RANK_TOLERANCE
+from ..plant.plant import Plant
 from .flow import Ending, Flow
 from .monitors import Monitors, Until
 
@@ -39,7 +40,9 @@ _CUT_SHORT = (
 # A start that moves by more than this (rad, or a share of its speed) is no longer the one that was
 # asked for.
 _FAR = 0.05
-_STIFF_RATE = 1500.0  # 1/s
+# 1/s. A passive motion that decays faster would hold an explicit method to steps of about 2 ms.
+_STIFF_RATE = 1500.0
+_DIVERGED = 1e12  # no state of a mechanism is this large
 
 
 @dataclass(frozen=True)
@@ -87,20 +90,13 @@ class Start:
 
 def in_one_mode(flow: Flow, start: Start, times: Array, settings: SolverSettings) -> Motion:
     """Integrate from `start`, and sample at `times` (s), for as long as the flow's contacts hold."""
-    layout = flow.plant.tree.coordinates
     initial = on_the_loops(flow, start.time, start.x)
     if settings.method == "auto":
         settings = replace(settings, method=_chosen_method(flow, start.time, initial))
-    seen = initial[None, : layout.nq] if start.visited is None else start.visited
-    ranges = np.array(
-        [np.minimum(layout.lower, seen.min(axis=0)), np.maximum(layout.upper, seen.max(axis=0))]
-    )
-    # Where a prescribed joint goes is given, and is no finding of the simulation.
-    ranges[:, layout.position_indices(flow.plant.tree.prescribed)] = [[-np.inf], [np.inf]]
-    monitors = Monitors(flow, settings.until, ranges)
+    visited = initial[None, : len(flow.plant.positions)] if start.visited is None else start.visited
+    monitors = Monitors(flow, settings.until, _watched_ranges(flow.plant, visited))
     reached, samples, ending = _run(flow, monitors, start.time, initial, times, settings)
-    states, accelerations = _finished(flow, reached, samples)
-    ending = ending or Ending(float(times[-1]), "completed", "the last time was reached")
+    states, accelerations = _sampled(flow, reached, samples)
     left_at, left_joint = monitors.left_range or (None, None)
     return Motion(
         reached,
@@ -119,6 +115,18 @@ def in_one_mode(flow: Flow, start: Start, times: Array, settings: SolverSettings
             simulated=True, solver=Solver(method=settings.method, tolerance=settings.tolerance)
         ),
     )
+
+
+def _watched_ranges(plant: Plant, visited: Array) -> Array:
+    """Return the joint ranges (2, nq), widened to hold the postures `visited` (N, nq)."""
+    layout = plant.tree.coordinates
+    lower = np.minimum(layout.lower, visited.min(axis=0))
+    upper = np.maximum(layout.upper, visited.max(axis=0))
+    # Where a prescribed joint goes is given, and is no finding of the simulation.
+    given = layout.position_indices(plant.tree.prescribed)
+    lower[given] = -np.inf
+    upper[given] = np.inf
+    return np.array([lower, upper])
 
 
 def on_the_loops(flow: Flow, start: float, initial: Array) -> Array:
@@ -151,55 +159,50 @@ def _chosen_method(flow: Flow, start: float, initial: Array) -> str:
 
 def _run(
     flow: Flow, monitors: Monitors, start: float, x: Array, times: Array, settings: SolverSettings
-) -> tuple[Array, Array, Ending | None]:
-    """The times reached, x at each, and what ended the run early, if anything did."""
-    reached, samples = ([start], [x]) if times[0] == start else ([], [])
+) -> tuple[Array, Array, Ending]:
+    """Step to the last time or to an ending.
+
+    Returns the times reached, x at each, and why it ended.
+    """
+    reached = [start] if times[0] == start else []
+    samples = [x] * len(reached)
     now = start
     ending = monitors.after(
         start, start, x, lambda time: np.multiply.outer(x, np.ones_like(time)), times[:0]
     )
+    steps = _steps(flow, start, x, float(times[-1]), settings)
     try:
-        for solver in () if ending else _steps(flow, start, x, float(times[-1]), settings):
+        while ending is None and (solver := next(steps, None)):
             trace = _trace(solver)
             due = times[len(reached) : np.searchsorted(times, solver.t, "right")]
             ending = monitors.after(now, solver.t, solver.y, trace, due)
             if ending:
                 due = due[due < ending.time]
-                due = (
-                    due
-                    if ending.reason == "singularity" or ending.time in reached[-1:]
-                    else np.r_[due, ending.time]
-                )
+                # The last sample is at the ending itself, unless the state there has no answer.
+                if ending.reason != "singularity" and ending.time not in reached[-1:]:
+                    due = np.append(due, ending.time)
             if due.size:
                 reached += due.tolist()
                 samples += list(trace(due).T)
-            if ending:
-                break
             now = solver.t
-        if ending is None and now < times[-1]:
-            ending = Ending(
-                now,
-                "stalled",
-                _CUT_SHORT if flow.evaluations > settings.most_evaluations else _COLLAPSED,
-            )
     except (SingularStateError, np.linalg.LinAlgError) as error:
         ending = Ending(now, "singularity", str(error).rstrip("."))
+    if ending is None and now < times[-1]:
+        is_over_budget = flow.evaluations > settings.most_evaluations
+        ending = Ending(now, "stalled", _CUT_SHORT if is_over_budget else _COLLAPSED)
+    ending = ending or Ending(float(times[-1]), "completed", "the last time was reached")
     return np.array(reached or [start]), np.array(samples or [x]), ending
 
 
 def _steps(
     flow: Flow, start: float, x: Array, end: float, settings: SolverSettings
 ) -> Iterator[Any]:
-    """The solver after each accepted step, restarted at every break.
-
-    It stops short of `end` on a stall.
-    """
+    """Yield the solver after each accepted step, restarted at every break. A stall ends it early."""
     breaks = flow.drive.breaks
+    inner = breaks[(breaks > start + 1e-12) & (breaks < end - 1e-12)]
     count = 0
     checkpoint = start
-    for first, final in pairwise(
-        np.unique(np.r_[start, breaks[(breaks > start + 1e-12) & (breaks < end - 1e-12)], end])
-    ):
+    for first, final in pairwise(np.unique(np.r_[start, inner, end])):
         solver = _solver(flow, settings, first, final, x)
         while solver.status == "running":
             with np.errstate(all="ignore"):
@@ -209,7 +212,7 @@ def _steps(
                 if solver.t - checkpoint < _STALL_WINDOW * _STALL_STEP:
                     return
                 checkpoint = solver.t
-            if solver.status == "failed" or not np.abs(solver.y).max() < 1e12:
+            if solver.status == "failed" or not np.abs(solver.y).max() < _DIVERGED:
                 return
             yield solver
             if flow.evaluations > settings.most_evaluations:
@@ -249,7 +252,7 @@ def _solver(flow: Flow, settings: SolverSettings, first: float, final: float, x:
     )
 
 
-def _finished(flow: Flow, times: Array, samples: Array) -> tuple[States, Array]:
+def _sampled(flow: Flow, times: Array, samples: Array) -> tuple[States, Array]:
     """The sampled states, put back on the loops where they have strayed, and their accelerations."""
     states = flow.states(times, samples)
     accelerations = np.empty_like(states.v)

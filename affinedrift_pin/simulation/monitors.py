@@ -1,6 +1,7 @@
 """What an integration watches for after each step."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq, minimize_scalar
@@ -21,6 +22,10 @@ def event_value(until: Until, time: float, state: States) -> float:
     value = scalar(result, "The result of until(t, q, v)")
     # A condition that turns true is a function that rises through zero.
     return value - 0.5 if np.asarray(result).dtype == bool else value
+
+
+def _root(function: Callable[[float], float], start: float, end: float) -> float:
+    return float(brentq(function, start, end, xtol=1e-13))
 
 
 class Monitors:
@@ -57,89 +62,83 @@ class Monitors:
     def _through(
         self, start: float, end: float, x: Array, trace: Trace, samples: Array
     ) -> Ending | None:
-        for time in samples[samples < end].tolist() if self._until or self._plant.one_sided else ():
-            if ending := self._between(start, time, trace(time), trace):
-                return ending
-            start = time
+        if self._until or self._plant.one_sided:
+            for time in samples[samples < end].tolist():
+                if ending := self._between(start, time, trace(time), trace):
+                    return ending
+                start = time
         return self._between(start, end, x, trace)
 
     def _between(self, start: float, end: float, x: Array, trace: Trace) -> Ending | None:
+        """Find the first ending from `start` to `end` (s), and watch the ranges up to it."""
         if not (self._watches_range or self._watches_rank or self._until):
             return None
 
         def state_at(time: float) -> States:
             return self._flow.states(np.array([time]), (x if time == end else trace(time))[None])
 
-        def root(margin: Callable[[States], float]) -> float:
-            """When `margin`, which is negative at the end of the step, became so."""
-            if start == end or margin(state_at(start)) <= 0:
-                return start
-            return float(brentq(lambda time: margin(state_at(time)), start, end, xtol=1e-13))
-
         now = state_at(end)
-        endings = [self._singularity(start, end, now, state_at)] if self._watches_rank else []
-        if (
-            self._plant.one_sided
-            and not any(endings)
-            and (margins := self._contact_margins(now)).min() < 0
-        ):
-            time = root(lambda state: float(self._contact_margins(state).min()))
-            # Slip and tipping come before lift-off, so the failure is read just after it begins.
-            verdicts = contact_verdicts(self._contact_margins(state_at(min(end, time + 1e-9))))
-            verdicts = verdicts if (verdicts != "holds").any() else contact_verdicts(margins)
-            failing = int(np.argmax(verdicts != "holds"))
-            name = self._plant.one_sided[failing].loop.name
-            endings.append(
-                Ending(time, "contact", f"the contact '{name}' would {verdicts[failing]}")
-            )
+        ending = self._singularity(start, end, now, state_at) if self._watches_rank else None
+        if self._plant.one_sided and ending is None:
+            ending = self._failed_loop(start, end, now, state_at)
         if until := self._until:
             value = event_value(until, end, now)
             if self._last_event < 0 <= value:
-                time = float(
-                    brentq(lambda t: event_value(until, t, state_at(t)), start, end, xtol=1e-13)
-                )
-                endings.append(Ending(time, "event", "the event was reached"))
+                time = _root(lambda time: event_value(until, time, state_at(time)), start, end)
+                if ending is None or time < ending.time:
+                    ending = Ending(time, "event", "the event was reached")
             self._last_event = value
-        ending = min(filter(None, endings), key=lambda found: found.time, default=None)
-        if self._watches_range:
-            self._watch_range(
-                start,
-                end if ending is None else ending.time,
-                now if ending is None else None,
-                trace,
-            )
+        if self._watches_range and ending:
+            self._note_a_breach(start, ending.time, trace)
+        elif self._watches_range and self._may_reach_a_limit(now, end - start):
+            self._note_a_breach(start, end, trace)
         return ending
 
-    def _watch_range(self, start: float, end: float, now: States | None, trace: Trace) -> None:
-        """Note the first breach, even if the joint is back in its range by `end`.
+    def _failed_loop(
+        self, start: float, end: float, now: States, state_at: Callable[[float], States]
+    ) -> Ending | None:
+        """Find when a one-sided loop could no longer supply its reaction."""
+        last_margins = self._contact_margins(now)
+        if last_margins.min() >= 0:
+            return None
 
-        `now` is the state then, if known.
-        """
+        def least_margin(time: float) -> float:
+            return float(self._contact_margins(state_at(time)).min())
+
+        time = _root(least_margin, start, end) if start < end and least_margin(start) > 0 else start
+        # Slip and tipping come before lift-off, so the failure is read just after it begins.
+        margins = self._contact_margins(state_at(min(end, time + 1e-9)))
+        verdicts = contact_verdicts(margins if margins.min() < 0 else last_margins)
+        failing = int(np.argmax(verdicts != "holds"))
+        name = self._plant.one_sided[failing].loop.name
+        return Ending(time, "contact", f"the contact '{name}' would {verdicts[failing]}")
+
+    def _may_reach_a_limit(self, now: States, span: float) -> bool:
+        """Return whether a joint is near enough to a limit for the step's inside to be worked out."""
         layout = self._plant.tree.coordinates
-        if now is not None:
-            # Far from every limit, the step's inside need not be worked out.
-            speeds = np.abs(now.v[0, layout.scalar_v])
-            reach = (speeds + self._last_speeds) * (end - start)
-            self._last_speeds = speeds
-            if (self._room(now.q[0])[layout.scalar_q] > reach).all():
-                return
+        speeds = np.abs(now.v[0, layout.scalar_v])
+        reach = (speeds + self._last_speeds) * span
+        self._last_speeds = speeds
+        return bool((self._room(now.q[0])[layout.scalar_q] <= reach).any())
+
+    def _note_a_breach(self, start: float, end: float, trace: Trace) -> None:
+        """Note the first breach of a range, even if the joint is back in it by `end`."""
+
+        def room_at(time: Any) -> Array:
+            return self._room(trace(time)[: len(self._plant.positions)].T)
+
         times = np.linspace(start, end, _LOOKS_A_STEP + 1)
-        rooms = self._room(trace(times)[: layout.nq].T)
-        for first in np.flatnonzero(rooms.min(axis=1) < 0)[:1]:
-
-            def least_room(time: float) -> float:
-                return float(self._room(trace(time)[: layout.nq]).min())
-
-            time = (
-                float(brentq(least_room, times[first - 1], times[first], xtol=1e-13))
-                if first
-                else start
-            )
-            self.left_range = (
-                time,
-                self._plant.positions[int(self._room(trace(time)[: layout.nq]).argmin())],
-            )
-            self._watches_range = False
+        is_outside = room_at(times).min(axis=1) < 0
+        if not is_outside.any():
+            return
+        first = int(is_outside.argmax())
+        time = (
+            _root(lambda time: room_at(time).min(), times[first - 1], times[first])
+            if first
+            else start
+        )
+        self.left_range = (time, self._plant.positions[int(room_at(time).argmin())])
+        self._watches_range = False
 
     def _room(self, q: Array) -> Array:
         """(..., nq): how far each position is from the nearer end of its range."""

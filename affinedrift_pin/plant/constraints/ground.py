@@ -188,23 +188,18 @@ class ContactState:
         return bool(self.contacts[0].load_group)
 
     def point_motions(self, state: Kinematics) -> FrameMotion:
-        """How the held points move. Each array has the leading axes (N, K)."""
-        frames = [state.frames[name] for name in self.frames]
-        moving = FrameMotion(
-            *(
-                np.stack([getattr(x, name) for x in frames], axis=1)
-                for name in FrameMotion.__slots__
-            )
-        )
+        """Return how the held points move. Each array has the leading axes (N, K)."""
+        frames = [state.frames[contact.frame] for contact in self.contacts]
+        fields = ([getattr(frame, name) for frame in frames] for name in FrameMotion.__slots__)
+        moving = FrameMotion(*(np.array(by_contact).swapaxes(0, 1) for by_contact in fields))
         if self.points.any():
             lever = apply(moving.rotation, self.points)
             spin = moving.velocity[..., 3:]
+            circling = cross(spin, lever)
             moving.position += lever
             moving.jacobian[..., :3, :] -= skew(lever) @ moving.jacobian[..., 3:, :]
-            moving.velocity[..., :3] += cross(spin, lever)
-            moving.bias[..., :3] += cross(moving.bias[..., 3:], lever) + cross(
-                spin, cross(spin, lever)
-            )
+            moving.velocity[..., :3] += circling
+            moving.bias[..., :3] += cross(moving.bias[..., 3:], lever) + cross(spin, circling)
         return moving
 
     def heights(self, positions: Array) -> Array:

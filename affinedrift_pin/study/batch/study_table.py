@@ -1,17 +1,14 @@
 """A study's index and its table, which grow with every batch that is run into the folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from pydantic import Field
 
-from ...core.arrays import Array
 from ...core.errors import located
 from ...core.migrations import StudyHelpers, migrated, newest_format
-from ...core.result import Columns
 from ...core.schema import Stored
 from ...core.version import __version__
 from ...results.folder import Folder, plain
@@ -118,15 +115,3 @@ def figures_in(row: Row) -> Row:
         for heading, cell in row.items()
         if heading == "frame" or isinstance(cell, int | float)
     }
-
-
-def as_columns(rows: Sequence[Mapping[str, Any]]) -> Columns:
-    """Turn rows into columns, which are blank where a row lacks their heading."""
-    headings = dict.fromkeys(heading for row in rows for heading in row)
-    return [(heading, _column([row.get(heading) for row in rows])) for heading in headings]
-
-
-def _column(values: list[str | float | None]) -> Array:
-    if any(isinstance(value, str) for value in values):
-        return np.array(["" if value is None else str(value) for value in values], dtype=object)
-    return np.array(values, dtype=float)  # None becomes NaN

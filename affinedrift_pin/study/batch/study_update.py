@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from ...core.notices import issue
 from ...core.parallel import Failure
-from ...core.result import Columns
+from ...core.result import Columns, as_columns
 from ...core.version import __version__
 from ...report.page import study_page_bytes
 from ...report.study_page import study_notices, study_view
@@ -22,7 +22,7 @@ from ..groups.trials import reason_to_leave_out
 from ..options import with_files
 from .manifest import Entry
 from .naming import is_same_path, motion_hash, path_identity
-from .study_table import PAGE, STUDY_FORMAT, StudyIndex, as_columns, figures_in, row_of, table_file
+from .study_table import PAGE, STUDY_FORMAT, StudyIndex, figures_in, row_of, table_file
 from .trial_runs import Done, TrialRun
 
 Value = TypeVar("Value")

@@ -156,12 +156,10 @@ def figures_of(summary: Summary) -> dict[Quantity, float]:
     """Return a trial's headline figures, and each source's work and share of the energy."""
     figures = {}
     for headline in summary.headlines:
-        rounded, _, unit = headline.figure.partition(" ")
-        # The first release stored only the rounded figure.
-        value = float(rounded) if headline.value is None else headline.value
         label = _OWN_TIMES.sub("", headline.label)
         label = label.replace("its speed", f"speed of the {summary.frames[0]}")
-        figures[Quantity("headline", label, unit)] = value
+        if headline.value is not None:
+            figures[Quantity("headline", label, headline.unit)] = headline.value
     energy = summary.stored().get("energy", {})
     for source, work in energy.get("work", {}).items():
         if work is not None:
