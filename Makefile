@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --prefer-binary --editable
 
-.PHONY: demo test lint benchmark picture docs
+.PHONY: demo quick test lint benchmark picture docs
 
 demo: .venv/product
 	$(BIN)/affinedrift demo
+
+quick: .venv/tests
+	$(BIN)/python -m pytest -n auto --dist loadfile tests/core tests/plant tests/affine
 
 test: .venv/tests
 	$(BIN)/python -m pytest -n auto --dist loadfile

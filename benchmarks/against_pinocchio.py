@@ -1,4 +1,4 @@
-"""The whole split, and a branch, beside the plain Pinocchio calls that would give the same answers."""
+"""The whole split, and a branch, beside the plain Pinocchio calls that give the same answers."""
 
 import tempfile
 from pathlib import Path

@@ -48,7 +48,8 @@ def walking_analysis(opensim, inputs):
     )
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "setup.xml").write_text(
-            '<OpenSimDocument Version="40000"><InducedAccelerations name="induced"><in_degrees>false</in_degrees>'
+            '<OpenSimDocument Version="40000"><InducedAccelerations name="induced">'
+            "<in_degrees>false</in_degrees>"
             "<coordinate_names>All</coordinate_names><body_names>center_of_mass</body_names>"
             f"<ConstraintSet><objects>{constraints}</objects></ConstraintSet><force_threshold>15</force_threshold>"
             "<report_constraint_reactions>true</report_constraint_reactions></InducedAccelerations></OpenSimDocument>"

@@ -21,7 +21,7 @@ def test_the_readmes_python(capsys):
 
 
 def test_links_between_the_docs():
-    for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
+    for page in [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *(ROOT / "docs").rglob("*.md")]:
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             linked = page.parent / target if target else page
             assert linked.exists(), (page.name, target)
@@ -95,4 +95,11 @@ def test_the_site_has_every_public_name_and_command(tmp_path):
         x in classes
         for x in ("Decomposition.speed_rate", "Impact.energy_lost", "Event.kind", "FileError")
     )
+    # The reference says what is public, so it must leave the internal members out.
+    assert ("Motion.plant" in classes, "Decomposition.ztcf" in classes) == (True, True)
+    assert not re.search(r"Plant\.terms|Motion\.provenance|Decomposition\.values|HeldRows", classes)
     assert "--group-by" in commands
+
+
+def test_the_citation_has_todays_version():
+    assert f"\nversion: {ad.__version__}\n" in (ROOT / "CITATION.cff").read_text()

@@ -12,7 +12,7 @@ from scipy.integrate import cumulative_simpson
 from ..core.arrays import Array, frozen, numbers, rows
 from ..core.errors import AffineDriftError, unknown_name
 from ..core.result import Columns, Result, by_source, table
-from ..plant.channels import DRIFT_SOURCES
+from ..plant.loads.elements import DRIFT_SOURCES
 from ..plant.plant import Plant
 
 if TYPE_CHECKING:

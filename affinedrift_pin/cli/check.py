@@ -100,7 +100,8 @@ def _constraints(plant: "Plant") -> Iterator[str]:
         yield f"{loop.name}: {loop.kind} between {first} and {second}{sides}"
     for contact in plant.contacts:
         if contact.has_sole:
-            yield f"{contact.name}: a foot with {len(contact.patch)} corners, friction {contact.friction:g}"
+            corners = len(contact.patch)
+            yield f"{contact.name}: a foot with {corners} corners, friction {contact.friction:g}"
         else:
             normal = tuple(contact.normal.round(4).tolist())
             yield (

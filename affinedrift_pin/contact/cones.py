@@ -84,7 +84,7 @@ def least_within_cones(curvature: Array, slope: Array, modes: Array, friction: A
 
 
 def _cones(modes: Array, friction: Array) -> tuple[Array, list[Any]]:
-    """Return a matrix that takes the forces along the held rows into a cone for each closed point."""
+    """Return a matrix that takes the forces along the held rows into each closed point's cone."""
     scales = np.ones((len(modes), 3))
     scales[:, 0] = np.where(modes == STICKING, friction, 1.0)
     cones = [

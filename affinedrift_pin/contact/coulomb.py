@@ -154,7 +154,7 @@ class CoulombProblem:
         return self._mode_of(trial(found.x))
 
     def _mode_of(self, trial: Array) -> tuple[Array, Array]:
-        """Return the modes and the directions of sliding that trial forces f - w (k, 3) stand for."""
+        """Return the modes and directions of sliding that trial forces f - w (k, 3) stand for."""
         sticks = self._can_stick & (friction_margin(trial[:, 0], trial[:, 1:], self.friction) >= 0)
         modes = np.where(trial[:, 0] <= 0, OPEN, np.where(sticks, STICKING, SLIDING))
         return modes, np.where(self._can_stick[:, None], -unit(trial[:, 1:]), self.slip)

@@ -31,8 +31,9 @@ _ROCKING = 3.0
 
 @dataclass(frozen=True, eq=False)
 class Jump:
-    """v⁺ = transfer @ v⁻. It is linear within the impact's mode, so each part of a velocity jumps
-    alike.
+    """An impact's change of velocity, v⁺ = transfer @ v⁻.
+
+    It is linear within the impact's mode, so each part of a velocity jumps alike.
     """
 
     transfer: Array  # (nv, nv)
@@ -44,30 +45,31 @@ class Jump:
     def then(self, later: "Jump") -> "Jump":
         return Jump(later.transfer @ self.transfer, self.impulses + later.impulses, self.modes)
 
-    def losses(self, touch: ContactPoints) -> Array:
-        """(K,): the kinetic energy (J) that each impulse takes, by Kelvin's rule: Λ · the point's
-        mean velocity.
+    def losses(self, points: ContactPoints) -> Array:
+        """Return the kinetic energy (K,), in joules, that each impulse takes.
+
+        By Kelvin's rule, that is the impulse times its point's mean velocity.
         """
-        before = touch.state.v[0]
-        mean = (touch.jacobian @ (before + self.transfer @ before) / 2).reshape(-1, 3)
-        return -dot(apply(touch.axes, self.impulses), mean)
+        before = points.state.v[0]
+        mean = (points.jacobian @ (before + self.transfer @ before) / 2).reshape(-1, 3)
+        return -dot(apply(points.axes, self.impulses), mean)
 
 
 def _jump_of(
-    touch: ContactPoints, among: Array, solution: ModeSolution, restitution: Array
+    points: ContactPoints, among: Array, solution: ModeSolution, restitution: Array
 ) -> Jump:
     """Return the jump of one mode of the points `among` (K,), with their restitutions (K,)."""
     rows = np.repeat(among, 3)
-    undone = _rebound(restitution).reshape(-1, 1) * touch.jacobian
-    change = touch.mobility[rows].T @ solution.gain @ undone[rows]
+    undone = _rebound(restitution).reshape(-1, 1) * points.jacobian
+    change = points.mobility[rows].T @ solution.gain @ undone[rows]
     modes = np.full(len(among), OPEN)
     modes[among] = solution.modes
     impulses = np.zeros((len(among), 3))
     impulses[among] = solution.forces
-    return Jump(np.eye(len(change)) - change, apply(touch.axes.mT, impulses), modes)
+    return Jump(np.eye(len(change)) - change, apply(points.axes.mT, impulses), modes)
 
 
-def capture(touch: ContactPoints, modes: Array) -> Jump:
+def capture(points: ContactPoints, modes: Array) -> Jump:
     """Return the least jump that stops what these modes (K,) hold.
 
     It takes away only speeds that count as rest.
@@ -75,15 +77,15 @@ def capture(touch: ContactPoints, modes: Array) -> Jump:
     closed = modes != OPEN
     # A point that rocks off the ground moves along it too, and that slip ends together with the
     # rocking.
-    fastest_rise = np.abs(touch.velocities[closed, 0]).max()
-    is_rocking = norm(touch.velocities[:, 1:]) < _ROCKING * fastest_rise
-    held = np.where(is_rocking & (touch.friction > 0), STICKING, modes)[closed]
+    fastest_rise = np.abs(points.velocities[closed, 0]).max()
+    is_rocking = norm(points.velocities[:, 1:]) < _ROCKING * fastest_rise
+    held = np.where(is_rocking & (points.friction > 0), STICKING, modes)[closed]
     no_slip = np.zeros((len(modes), 2))
-    problem = touch.problem(closed, touch.velocities, no_slip, 0.0)
+    problem = points.problem(closed, points.velocities, no_slip, 0.0)
     gain = problem.gain(held, no_slip[closed])
     impulses = -(gain @ problem.free.ravel()).reshape(-1, 3)
     solution = ModeSolution(held, no_slip[closed], impulses, gain, violation=0.0)
-    return _jump_of(touch, closed, solution, np.zeros(len(modes)))
+    return _jump_of(points, closed, solution, np.zeros(len(modes)))
 
 
 def _rebound(restitution: Array) -> Array:
@@ -91,30 +93,28 @@ def _rebound(restitution: Array) -> Array:
     return np.asarray(1 + np.outer(restitution, [1.0, 0.0, 0.0]))
 
 
-def collision(touch: ContactPoints, among: Array) -> Jump:
-    """Newton's restitution, with Coulomb friction on the impulses, for all the touching points at
-    once.
+def collision(points: ContactPoints, among: Array) -> Jump:
+    """Collide the points `among` (K,) at once, with Newton's restitution and Coulomb's friction.
 
     With friction, or with unequal restitutions, that law can create energy. The restitution is then
     lowered until it does not. Without any, it never does.
     """
-    nv = touch.jacobian.shape[1]
-    speed = float(np.abs(touch.velocities[among]).max(initial=0.0))
-    if not (touch.velocities[among, 0] < -_NOISE).any():
+    nv = points.jacobian.shape[1]
+    speed = float(np.abs(points.velocities[among]).max(initial=0.0))
+    if not (points.velocities[among, 0] < -_NOISE).any():
         return Jump(np.eye(nv), np.zeros((len(among), 3)), np.full(len(among), OPEN))
-    restitution = np.array([x.restitution for x in touch.plant.contacts]) * (
-        touch.velocities[:, 0] < -RESTING_SPEED
-    )
+    can_bounce = points.velocities[:, 0] < -RESTING_SPEED
+    restitution = can_bounce * [contact.restitution for contact in points.plant.contacts]
 
     def attempt(share: float) -> Jump:
-        free = touch.velocities * _rebound(share * restitution)
-        solution = touch.problem(among, free, np.zeros((len(among), 2)), speed).consistent()
+        free = points.velocities * _rebound(share * restitution)
+        solution = points.problem(among, free, np.zeros((len(among), 2)), speed).consistent()
         if solution is None:
-            raise touch.no_mode(among)
-        return _jump_of(touch, among, solution, share * restitution)
+            raise points.no_mode(among)
+        return _jump_of(points, among, solution, share * restitution)
 
     def gains(jump: Jump) -> bool:
-        return bool(jump.losses(touch).sum() < -1e-12 * speed * np.abs(jump.impulses).sum())
+        return bool(jump.losses(points).sum() < -1e-12 * speed * np.abs(jump.impulses).sum())
 
     if not gains(jump := attempt(1.0)):
         return jump
@@ -133,6 +133,8 @@ def collision(touch: ContactPoints, among: Array) -> Jump:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Impact(Result):
+    """What a collision does to one state."""
+
     #: (nv,): the velocity after, and its change.
     v: Array
     jump: Array
@@ -171,17 +173,17 @@ def impact(plant: Plant, q: ArrayLike, v: ArrayLike) -> Impact:
     state = checked_states(plant, q, v, activation=np.zeros(len(plant.activations)))
     if len(state) != 1:
         raise AffineDriftError(f"q holds {len(state)} states; impact takes one.")
-    touch = ContactPoints(plant, state)
-    if not (among := touch.heights < SUNK).any():
-        nearest = int(touch.heights.argmin())
+    points = ContactPoints(plant, state)
+    if not (among := points.heights < SUNK).any():
+        nearest = int(points.heights.argmin())
         raise AffineDriftError(
             f"No contact touches its plane: the nearest, '{plant.contacts[nearest].name}', is "
-            f"{touch.heights[nearest]:.3g} m above it. Give the posture at the moment of impact."
+            f"{points.heights[nearest]:.3g} m above it. Give the posture at the moment of impact."
         )
-    jump = collision(touch, among)
+    jump = collision(points, among)
     names = tuple(contact.name for contact in plant.contacts)
     after = jump.transfer @ state.v[0]
     modes = tuple(MODE_NAMES[mode] for mode in jump.modes)
     return Impact(
-        after, after - state.v[0], names, jump.impulses, modes, float(jump.losses(touch).sum())
+        after, after - state.v[0], names, jump.impulses, modes, float(jump.losses(points).sum())
     )

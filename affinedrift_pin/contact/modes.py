@@ -63,7 +63,7 @@ class ContactPoints:
         return np.asarray(unit(along) * (norm(along) > SLIPPING_SPEED)[:, None])
 
     def problem(self, among: Array, free: Array, slip: Array, usual_rate: float) -> CoulombProblem:
-        """For the points marked in `among` (K,), whose rates without any force are `free` (K, 3)."""
+        """Pose the problem of the points `among` (K,), whose unforced rates are `free` (K, 3)."""
         rows = np.repeat(among, 3)
         compliance = self.mobility[rows] @ self.jacobian[rows].T
         mobility = self.plant.tree.least_mobility
@@ -84,7 +84,7 @@ class ContactPoints:
         return np.asarray(self.jacobian @ accelerations[0, 0] + self._rows.gamma[0]).reshape(-1, 3)
 
     def accelerations_problem(self, among: Array, slip: Array) -> CoulombProblem:
-        """Pose the choice of a mode for the points `among` (K,), which slide along `slip` (K, 2)."""
+        """Pose the choice of mode for the points `among` (K,), sliding along `slip` (K, 2)."""
         return self.problem(among, self.free_accelerations, slip, float(norm(self.plant.gravity)))
 
     def next_mode(self) -> ContactState | None:
@@ -102,7 +102,7 @@ class ContactPoints:
         return ContactState.of(self.plant.contacts, modes[None], in_the_world[None])
 
     def no_mode(self, among: Array) -> "NoModeError":
-        """Return the refusal of a state at which the points `among` (K,) have no consistent mode."""
+        """Return the refusal of a state at which the points `among` (K,) have no mode."""
         names = listed(contact.name for contact in compress(self.plant.contacts, among))
         return NoModeError(
             f"no mode of the contacts {names} is consistent: friction jams them, or a prescribed "

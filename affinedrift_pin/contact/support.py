@@ -28,7 +28,7 @@ def load_group(body: str) -> str:
 
 
 def with_ground_loads(plant: Plant, bodies: Sequence[str]) -> Plant:
-    """Return the plant with each body's six disturbances, in world axes, after its declared inputs."""
+    """Return the plant with each body's six disturbances, in world axes, among its inputs."""
     if all(load_group(body) in plant.groups for body in bodies):
         return plant.supported()
     inputs = list(plant.spec.input)
@@ -43,7 +43,7 @@ def with_ground_loads(plant: Plant, bodies: Sequence[str]) -> Plant:
 
 
 def for_inverse_dynamics(plant: Plant, states: States) -> States:
-    """Return the states to find inputs at. Measured loads are known, so no row takes up any more."""
+    """Return the states to find inputs at. Measured loads are known, so they leave no rows."""
     states = states.with_activation_as_input(plant)
     if states.ground and states.ground.has_measured_loads:
         return replace(states, ground=None)

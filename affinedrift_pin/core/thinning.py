@@ -39,7 +39,7 @@ class Lines:
 
 
 class Thinner:
-    """Gathers series a run of samples at a time, and keeps the extremes of every `bucket` samples."""
+    """Gathers series piece by piece, and keeps the extremes of every `bucket` samples."""
 
     def __init__(self, bucket: int) -> None:
         self._bucket = bucket

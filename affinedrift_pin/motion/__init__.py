@@ -1,1 +1,1 @@
-"""States and inputs over time, the record of how they were made, and the signals between samples."""
+"""States and inputs over time, how they were made, and the signals between samples."""

@@ -7,17 +7,9 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.errors import AffineDriftError, located, unknown_name
 from ..description.spec import UNBOUNDED, InputSpec, PlantSpec
+from .loads.elements import DRIFT_SOURCES
 from .tree import Tree
 
-DRIFT_SOURCES = (
-    "gravity",
-    "velocity",
-    "elastic",
-    "damping",
-    "friction",
-    "prescribed",
-    "activation",
-)
 #: A plant whose motion was measured on the ground has these drift sources too.
 GROUND_SOURCES = ("support", "residual")
 # Result tables use these in the same column as input names.

@@ -246,9 +246,7 @@ def _check_names(positions: Sequence[str], names: Sequence[str]) -> None:
 
 
 def _turned(quaternion: Array, vectors: Array) -> Array:
-    """Turn vectors (N, 3) by unit quaternions (N, 4), in a fifth of the time that SciPy takes for
-    one.
-    """
+    """Turn vectors (N, 3) by unit quaternions (N, 4), without SciPy's cost for each call."""
     across = skew(quaternion[:, :3])
     return np.asarray(
         vectors + 2 * apply(across, apply(across, vectors) + quaternion[:, 3:] * vectors)

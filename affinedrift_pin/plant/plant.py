@@ -16,13 +16,13 @@ from ..core.files import Location, user_path
 from ..description.description import Description
 from ..description.plant_file import save_description
 from ..description.robot import Link, Robot
-from .channels import DRIFT_SOURCES, GROUND_SOURCES, Channel, declare_channels, joint_input_loads
+from .channels import GROUND_SOURCES, Channel, declare_channels, joint_input_loads
 from .constraints.constraint_set import ConstraintSet
 from .constraints.ground import Contact, ContactState, HeldRows, declared_contacts
 from .constraints.kinds import Rows
 from .constraints.one_sided import OneSidedLoop
 from .frames import Kinematics
-from .loads.elements import InputLaw, JointPassives, declared_elements
+from .loads.elements import DRIFT_SOURCES, InputLaw, JointPassives, declared_elements
 from .loads.load import Element, Load
 from .loads.stops import JointStops, Stop, settled_stops
 from .one_state import OneState

@@ -131,7 +131,7 @@ def _chatters(changes: list[Change], time: float) -> bool:
 
 
 def _suited_to(mode: Mode, flow: Flow, settings: SolverSettings) -> SolverSettings:
-    """Choose a method for a mode. Slow sliding is stiff, and so are light, damped legs in the air."""
+    """Choose a mode's method. Slow sliding is stiff, and so are light, damped legs in the air."""
     is_stiff = mode.slides or "damping" in flow.plant.sources or flow.drive.damps
     return replace(settings, method="LSODA") if settings.method == "auto" and is_stiff else settings
 
@@ -221,7 +221,7 @@ def _state_after(points: ContactPoints, jump: Jump | None = None) -> Array:
 
 
 def _settled(flow: Flow, time: float, x: Array) -> _Settled:
-    """Put the state x on the ground, resolve any impact, and choose the mode in which it goes on."""
+    """Put the state x on the ground, resolve any impact, and choose its next mode."""
     arriving = _onto_planes(flow, time, x)
     if (is_sunk := arriving.heights < -SUNK).any():
         raise arriving.no_mode(is_sunk)

@@ -89,7 +89,7 @@ class Start:
 
 
 def in_one_mode(flow: Flow, start: Start, times: Array, settings: SolverSettings) -> Motion:
-    """Integrate from `start`, and sample at `times` (s), for as long as the flow's contacts hold."""
+    """Integrate from `start`, and sample at `times` (s), while the flow's contacts hold."""
     initial = on_the_loops(flow, start.time, start.x)
     if settings.method == "auto":
         settings = replace(settings, method=_chosen_method(flow, start.time, initial))
@@ -197,7 +197,7 @@ def _run(
 def _steps(
     flow: Flow, start: float, x: Array, end: float, settings: SolverSettings
 ) -> Iterator[Any]:
-    """Yield the solver after each accepted step, restarted at every break. A stall ends it early."""
+    """Yield the solver after each step, restarted at every break. A stall ends it early."""
     breaks = flow.drive.breaks
     inner = breaks[(breaks > start + 1e-12) & (breaks < end - 1e-12)]
     count = 0
@@ -253,7 +253,7 @@ def _solver(flow: Flow, settings: SolverSettings, first: float, final: float, x:
 
 
 def _sampled(flow: Flow, times: Array, samples: Array) -> tuple[States, Array]:
-    """The sampled states, put back on the loops where they have strayed, and their accelerations."""
+    """Return the sampled states, put back on their loops, and their accelerations."""
     states = flow.states(times, samples)
     accelerations = np.empty_like(states.v)
     for part in chunks(len(times)):

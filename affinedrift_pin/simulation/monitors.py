@@ -114,7 +114,7 @@ class Monitors:
         return Ending(time, "contact", f"the contact '{name}' would {verdicts[failing]}")
 
     def _may_reach_a_limit(self, now: States, span: float) -> bool:
-        """Return whether a joint is near enough to a limit for the step's inside to be worked out."""
+        """Return whether a joint is so near a limit that it may have passed it within a step."""
         layout = self._plant.tree.coordinates
         speeds = np.abs(now.v[0, layout.scalar_v])
         reach = (speeds + self._last_speeds) * span

@@ -1,4 +1,4 @@
-"""What the 3D view shows of a motion: its bodies, its arrows by source, its forces and its ghosts."""
+"""What the 3D view shows of a motion: its bodies, arrows by source, forces and ghosts."""
 
 import math
 from collections import defaultdict
@@ -93,7 +93,7 @@ class Scene:
         return scene_data(self._shapes, content)
 
     def ghosts(self, found: Ghosts) -> list[BranchData]:
-        """Return as many of the branches as the page has room for, with the shown one among them."""
+        """Return as many branches as the page has room for, with the shown one among them."""
         made = {
             start: branch
             for start, branch in zip(found.starts, found.sweep.branches, strict=True)

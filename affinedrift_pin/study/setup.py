@@ -1,4 +1,4 @@
-"""What an analysis is of: the motion, the frames to follow, the times that matter and the options."""
+"""What an analysis is of: the motion, its frames, the times that matter and the options."""
 
 from dataclasses import dataclass, replace
 

@@ -1,4 +1,4 @@
-"""A quadruped's trot, simulated in MuJoCo with its own soft contact, and analysed with one plant."""
+"""A quadruped's trot, simulated in MuJoCo with its soft contact, and analysed with one plant."""
 
 import numpy as np
 import pandas as pd

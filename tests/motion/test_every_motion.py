@@ -36,7 +36,7 @@ def test_a_prescribed_base_keeps_its_acceleration():
 
 @pytest.fixture(scope="module")
 def bobbing(tmp_path_factory):
-    """A 60 kg trunk bobs on a 2 kg foot that stands on a plate. Gives the plant and the two files."""
+    """A 60 kg trunk bobs on a 2 kg foot that stands on a plate. Gives the plant and its files."""
     folder = tmp_path_factory.mktemp("bobbing")
     leg = joint("leg", "prismatic", "trunk", "foot", axis=-Z)
     plant = ad.load(robot(link("trunk", 60.0), link("foot", 2.0), leg), floating_base=True)

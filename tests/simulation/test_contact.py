@@ -91,7 +91,7 @@ def test_a_block_slides_to_rest(block):
 
 
 def test_a_point_thrown_across_a_slope_curves_round_and_stops():
-    """For a launch across the slope at v, it stops after μ g cos θ v / ((μ g cos θ)² - (g sin θ)²)."""
+    """Launched across the slope at v, it stops after μ g cos θ v / ((μ g cos θ)² - (g sin θ)²)."""
     plant = particle(friction=0.8, normal=[np.sin(0.3), 0, np.cos(0.3)])
     motion = ad.simulate(plant, [0, 0, 0], [0, 1.5, 0], np.linspace(0, 1, 11))
     braking, pull = 0.8 * G * np.cos(0.3), G * np.sin(0.3)

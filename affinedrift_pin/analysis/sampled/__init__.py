@@ -1,1 +1,1 @@
-"""Analyses of every sample of a motion. Each writes its tables as it goes, and returns typed data."""
+"""Analyses of every sample. Each writes its tables as it goes, and returns typed data."""

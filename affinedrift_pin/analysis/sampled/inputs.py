@@ -112,7 +112,7 @@ def _torque_parts(chunk: Chunk) -> dict[str, Array]:
 
 
 def _model_acceleration(parts: Decomposition) -> Array:
-    """Return the total (N, nv) without the residual, which would close the gap by its definition."""
+    """Return the total (N, nv) without the residual, which would close the gap by definition."""
     if "residual" in parts.plant.drift_sources:
         return np.asarray(parts.total - parts["residual"])
     return parts.total

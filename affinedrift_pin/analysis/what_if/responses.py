@@ -27,7 +27,7 @@ _MOST_COORDINATES = 60  # the work grows with their cube
 
 @dataclass(frozen=True, eq=False)
 class Responses:
-    """The effect of `MORE` from each group, while every control holds the motion with an impedance."""
+    """The effect of `MORE` from each group, while every control has an impedance."""
 
     groups: list[str]
     outcomes: tuple[str, ...]

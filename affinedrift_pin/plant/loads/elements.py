@@ -16,6 +16,18 @@ from .muscles import Muscle
 _AFFINE_TOLERANCE = 1e-8
 
 
+#: Every source that is not an input, in the order of the tables. A plant has those that act in it.
+DRIFT_SOURCES = (
+    "gravity",
+    "velocity",
+    "elastic",
+    "damping",
+    "friction",
+    "prescribed",
+    "activation",
+)
+
+
 class JointPassives:
     """The joints' springs, viscous damping and Coulomb friction.
 

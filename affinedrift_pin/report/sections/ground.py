@@ -44,7 +44,7 @@ def ground_section(found: GroundForces, told: Narration, leads: bool) -> Section
 
 
 def contact_marks(events: Sequence["Event"], is_on_plates: bool) -> list[Mark]:
-    """Mark each instant once. Where a foot lands as another leaves, it is named after the landing."""
+    """Mark each instant once. Where a foot lands as another leaves, the landing names it."""
     words = _PLATE_WORDS if is_on_plates else {}
     marks: dict[float, Mark] = {}
     for event in events[:_MOST_MARKS]:

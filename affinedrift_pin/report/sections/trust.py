@@ -1,4 +1,4 @@
-"""How far can this be trusted? The ensemble, the model against the measurement, and the marker fit."""
+"""How far can this be trusted? The ensemble, the model's errors and the marker fit."""
 
 import numpy as np
 

@@ -64,9 +64,15 @@ def ghost_assumptions(rules: GhostRules, told: Narration) -> str:
 
 def _rules(rules: GhostRules, told: Narration) -> Iterator[str]:
     if rules.has_stops:
-        yield "Joints meet stops at the ends of their ranges, which reach full strength 10° beyond them."
+        yield (
+            "Joints meet stops at the ends of their ranges, which reach full strength 10° beyond "
+            "them."
+        )
     else:
-        yield "Nothing holds a joint within its range, so the ghost may take postures that the real one cannot."
+        yield (
+            "Nothing holds a joint within its range, so the ghost may take postures that the "
+            "real one cannot."
+        )
     if stiffness := rules.restraints.impedance:
         yield f"The controls that are not off pull towards the measured motion, with K = {stiffness:g}."
     if rules.legs == "followed":
