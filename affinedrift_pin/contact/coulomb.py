@@ -142,15 +142,18 @@ class CoulombProblem:
             by_point = self._projection_slopes(trial(forces)) @ to_trial.reshape(count, 3, -1)
             return np.asarray(identity - by_point.reshape(3 * count, -1))
 
-        found = least_squares(
-            residual,
-            start.ravel(),
-            jacobian,
-            xtol=1e-15,
-            ftol=1e-6,
-            gtol=None,
-            max_nfev=_MOST_STEPS,
-        )
+        # Where no force moves a point, the search divides by zero and ends. Its mode is then
+        # refused.
+        with np.errstate(all="ignore"):
+            found = least_squares(
+                residual,
+                start.ravel(),
+                jacobian,
+                xtol=1e-15,
+                ftol=1e-6,
+                gtol=1e-15,
+                max_nfev=_MOST_STEPS,
+            )
         return self._mode_of(trial(found.x))
 
     def _mode_of(self, trial: Array) -> tuple[Array, Array]:

@@ -48,7 +48,7 @@ def instants(gait, plant, tmp_path_factory):
 def test_inverse_dynamics_with_measured_loads(gait, plant, instants):
     expected = pd.read_csv(gait / "inverse.csv")
     assert_allclose(instants.u[:, :17], expected[list(plant.inputs)], atol=1e-8)
-    residuals = instants.record.inverse_dynamics.peak_residual
+    residuals = instants.record["inverse_dynamics"]["peak_residual"]
     assert residuals == pytest.approx(dict(expected.filter(like="pelvis").abs().max()), abs=1e-8)
 
 
