@@ -1,14 +1,19 @@
 """The smallest solution of linear equations within linear limits, by a quadratic program."""
 
+from functools import partial
+
 import numpy as np
+from scipy.sparse import csc_matrix
 
 from .arrays import Array
 from .errors import SingularStateError
 
 # Where the equations cannot be met, a miss of this size costs as much as a unit of the unknowns.
-# Much less, and the solver could not tell the equations from the limits that they run into.
+# Its square must stay well above rounding.
 _MISS = 1e-4
-_TOLERANCE = 1e-10  # by which a limit may be passed
+# Of the targets' size, by which a limit may be passed. With much less, the solver fails where many
+# limits meet in a point.
+_TOLERANCE = 1e-8
 
 
 def least_norm(equations: Array, targets: Array, limits: Array, room: Array) -> Array:
@@ -25,34 +30,30 @@ def least_norm(equations: Array, targets: Array, limits: Array, room: Array) -> 
     Returns:
         x (n,).
     """
-    exact = _solved(equations, targets, limits, room)
-    if exact is not None:
-        return exact
-    count, size = equations.shape
-    with_misses = np.hstack([equations, _MISS * np.eye(count)])
-    closest = _solved(with_misses, targets, np.pad(limits, ((0, 0), (0, count))), room)
-    if closest is None:
+    from qpsolvers import solve_qp  # slow to import, since it loads every solver
+
+    # The solver's tolerances are absolute.
+    scale = float(np.abs(targets).max(initial=0.0)) or 1.0
+    targets = targets / scale
+    solve = partial(solve_qp, G=limits, h=room / scale, solver="daqp", primal_tol=_TOLERANCE)
+    identity = np.eye(equations.shape[1])
+    found = solve(identity, np.zeros(len(identity)), A=equations, b=targets)
+    if found is not None:
+        return np.asarray(scale * found)
+
+    weighted = equations.T / _MISS**2
+    curvature = identity + weighted @ equations
+    slope = -weighted @ targets
+    found = solve(curvature, slope)
+    if found is None:
+        # An active set can cycle where many limits meet, as at a cone's tip. An interior point
+        # cannot.
+        found = solve_qp(
+            csc_matrix(curvature), slope, csc_matrix(limits), room / scale, solver="clarabel"
+        )
+    if found is None:
         raise SingularStateError(
             "The loads could not be shared within their limits at this state. Check the bounds "
             "and the friction."
         )
-    return closest[:size]
-
-
-def _solved(equations: Array, targets: Array, limits: Array, room: Array) -> Array | None:
-    from qpsolvers import solve_qp  # slow to import, since it loads every solver
-
-    size = equations.shape[1]
-    # The solver's tolerances are absolute.
-    scale = float(np.abs(targets).max(initial=0.0)) or 1.0
-    found = solve_qp(
-        np.eye(size),
-        np.zeros(size),
-        limits,
-        room / scale,
-        equations,
-        targets / scale,
-        solver="daqp",
-        primal_tol=_TOLERANCE,
-    )
-    return None if found is None else scale * found
+    return np.asarray(scale * found)

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
-from tests.grounded import LEGS, STANDING_HEIGHT, G, quadruped, quadruped_urdf
+from tests.grounded import LEGS, STANDING, STANDING_HEIGHT, G, quadruped, quadruped_urdf
 from tests.references import position, with_warnings
 
 pytestmark = pytest.mark.filterwarnings("ignore::affinedrift_pin.AffineDriftWarning")
@@ -131,3 +131,19 @@ def test_a_logs_branches_are_short_and_say_once_that_the_feet_are_above_the_plan
     assert [x.message.code for x in caught if x.category is ad.AffineDriftWarning].count(
         "start_projected"
     ) == 1
+
+
+@pytest.mark.parametrize("friction", [0.0, 0.8])
+def test_feet_share_any_load_and_push_straight_down_to_stand(friction):
+    feet = [{"name": leg, "frame": f"{leg}_foot", "friction": friction} for leg in LEGS]
+    plant = ad.load(quadruped_urdf(), floating_base=True, contact=feet)
+    q = np.tile(np.r_[0, 0, STANDING_HEIGHT, 0, 0, 0, 1, list(STANDING.values()) * 4], (60, 1))
+    sizes = np.repeat([0, 1, 30], 20)[:, None]  # the last are far beyond what any ground could give
+    a = sizes * np.random.default_rng(0).normal(size=(60, 18))
+    found = ad.inverse_dynamics(plant, q, 0 * a, a)
+    assert np.abs(found.residual).max() < 1e-8
+    # Standing still, the least forces are vertical, so the knees hold the weight less the shanks'
+    # own.
+    knees = found.u[0, [plant.inputs.index(f"{leg}_knee") for leg in LEGS]]
+    reach = 0.2 * np.sin(0.7)
+    assert abs(knees.sum()) == pytest.approx(9.81 * reach * (10 - 4 * 0.2 / 2), rel=1e-6)

@@ -15,7 +15,7 @@ ALLOCATIONS: tuple[Allocation, ...] = get_args(Allocation)
 # An effect below this share of a working input's is rounding.
 _NO_EFFECT = 1e-7
 # Of an input's strength. One that is this close to a bound stands on it.
-_ON_A_BOUND = 1e-8
+_ON_A_BOUND = 1e-7
 
 
 def checked_allocation(plant: Plant, allocation: Allocation | None) -> Allocation:
