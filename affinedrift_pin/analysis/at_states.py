@@ -33,11 +33,10 @@ def decompose(
     *,
     activation: ArrayLike | ByName | None = None,
 ) -> Decomposition:
-    """Split the acceleration into the drift's sources and the inputs' increments: a = drift + Σ
-    H[:, i] u[i].
+    """Split the acceleration by source: a = drift + Σ H[:, i] u[i].
 
-    For the states of a motion, call `motion.decompose()`, which also knows their prescribed
-    accelerations and their contacts.
+    The parts are the drift's sources and the inputs' increments. For the states of a motion, call
+    `motion.decompose()`, which also knows their prescribed accelerations and their contacts.
 
     Args:
         plant: From `load`.
@@ -54,11 +53,12 @@ def decompose(
         Parts (..., nv) in rad/s² or m/s², by source. Its methods give the other outputs.
     """
     plant = checked_plant(plant)
-    is_plain = activation is None and not (plant.one_sided or plant.contacts)
-    routine = plant.one_state if is_plain else None
-    state = routine and plain_state(plant, q, v, u, prescribed)
-    if routine and state and (found := routine.by_source(*state)):
-        return Decomposition.solved(plant, as_states(state), found[0][None], found[1][None])
+    # One plain state takes a quicker route, where nothing needs a mode or a warning.
+    if activation is None and not (plant.one_sided or plant.contacts) and plant.one_state:
+        state = plain_state(plant, q, v, u, prescribed)
+        if state and (found := plant.one_state.by_source(*state)):
+            accelerations, multipliers = found
+            return Decomposition.solved(plant, as_states(state), accelerations[None], multipliers[None])
     return decompose_states(plant, _states_in_their_modes(plant, q, v, u, prescribed, activation))
 
 
@@ -80,9 +80,10 @@ def affine_map(
     """
     plant = checked_plant(plant)
     routine = plant.one_state if activation is None and not plant.contacts else None
-    state = routine and plain_state(plant, q, v, None, prescribed)
-    if routine and state and (found := routine.drift_and_mobility(state[0], state[1], state[3])):
-        return AffineMap(*found, found[1].dot(routine.unit_loads.T), plant, as_states(state))
+    if routine and (state := plain_state(plant, q, v, None, prescribed)):
+        position, velocity, _, accelerations = state
+        if found := routine.drift_and_mobility(position, velocity, accelerations):
+            return AffineMap(*found, found[1].dot(routine.unit_loads.T), plant, as_states(state))
     return affine_map_at(plant, _states_in_their_modes(plant, q, v, None, prescribed, activation))
 
 
@@ -95,8 +96,9 @@ def derivatives(
     *,
     activation: ArrayLike | ByName | None = None,
 ) -> Derivatives:
-    """The derivatives of the total acceleration: δa = dq δq + dv δv + du δu + dactivation
-    δactivation.
+    """Differentiate the total acceleration.
+
+    δa = dq δq + dv δv + du δu + dactivation δactivation.
 
     Args:
         plant, q, v, u, prescribed, activation: As in `decompose`.
@@ -136,13 +138,9 @@ def inverse_dynamics(
     states = checked_states(plant, q, v, known, activation=np.zeros(len(plant.activations)))
     given = given_columns(known, "known", plant.inputs, len(states), plant.groups)
     free = plant.is_control & ~np.isin(plant.inputs, list(given))
-    result = inputs_on_the_ground(
-        plant,
-        as_they_touch(plant, states),
-        rows(a, "a", plant.coordinates, len(states)),
-        allocation,
-        free,
-    )
+    touching = as_they_touch(plant, states)
+    wanted = rows(a, "a", plant.coordinates, len(states))
+    result = inputs_on_the_ground(plant, touching, wanted, allocation, free)
     shaped: dict[str, Any] = {
         name: states.shaped(getattr(result, name))
         for name in ("u", "nullity", "null_space", *TORQUE_PARTS)
@@ -193,5 +191,6 @@ def _states_in_their_modes(
     prescribed: ArrayLike | ByName | None,
     activation: ArrayLike | ByName | None,
 ) -> States:
+    """Check a user's states, and find the mode of their contacts."""
     states = checked_states(plant, q, v, u, prescribed, activation, needs_prescribed=True)
     return in_their_modes(plant, states)

@@ -2,7 +2,8 @@
 
 Along the measured motion, each source's part v_i obeys
 
-    M v_i' + C(q, v) v_i = load_i + Jc' λ_i        Jc v_i' + Jc_dot v_i = its prescribed accelerations
+    M v_i' + C(q, v) v_i = load_i + Jc' λ_i
+    Jc v_i' + Jc_dot v_i = its prescribed accelerations
 
 with the Christoffel C. The equations are linear in v_i and add up to the equation of motion, so the
 parts add up to v. At an impact each part jumps as the whole does. This is accounting under that
@@ -11,7 +12,7 @@ convention, not what removing a source would do.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -38,6 +39,8 @@ CONVENTION = "accounting along the measured motion, with the Christoffel form of
 _AT_REST = 0.02
 _STOPPING = 0.1
 _LARGEST_TURN = 0.1  # rad per integration step
+_MOST_STEPS = 16  # between two samples
+_OPEN = 1e-2  # of the peak velocity: parts that miss it by more are warned of
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -72,8 +75,9 @@ class Origins(BySource):
 def origins(
     plant: Plant, motion: Motion, start: float | None = None, end: float | None = None
 ) -> Origins:
-    """Trace the velocity to its sources, by integrating M v_i' + C(q, v) v_i = load_i + Jc' λ_i for
-    each.
+    """Trace the velocity to its sources.
+
+    For each source it integrates M v_i' + C(q, v) v_i = load_i + Jc' λ_i.
 
     Args:
         plant: From `load`.
@@ -88,11 +92,10 @@ def origins(
     window = checked_motion(motion, plant).between(start, end)
     tracer = Tracer(window)
     values = np.concatenate([parts.values for _, parts in tracer.chunks()])
-    names = window.plant.coordinates
     return Origins(
         window.plant,
         tracer.sources,
-        names,
+        window.plant.coordinates,
         values,
         time=window.time,
         closure=tracer.closure,
@@ -102,55 +105,54 @@ def origins(
 
 @dataclass(frozen=True, eq=False)
 class Travel:
-    """A frame's speed (N,), and `along` (N, nv): its speed in its direction of travel, per unit of
-    each velocity.
-    """
+    """How fast and which way a frame goes along a motion."""
 
-    speed: Array
+    speed: Array  # (N,)
+    #: (N, nv): its speed in its direction of travel, per unit of each velocity.
     along: Array
 
     @classmethod
     def of(cls, motion: Motion, frame: str) -> "Travel":
-        """Nearly at rest, the direction is noise and can turn right round, so the last clear one is
+        """Follow a frame along a motion.
+
+        Nearly at rest, the direction is noise and can turn right round, so the last clear one is
         kept.
         """
-        speed = np.zeros(len(motion.time))
+        speed = np.zeros_like(motion.time)
         along = np.empty_like(motion.v)
         heading = np.zeros((1, 3))
         for rows in chunks(len(speed), 1024):
             state = motion.plant.tree.frame_motion(motion.q[rows], motion.v[rows], frame)
-            speed[rows] = norm(state.velocity[:, :3])
-            is_clear = speed[rows] > _AT_REST * np.maximum.accumulate(speed[: rows.stop])[rows]
+            velocity = state.velocity[:, :3]
+            speed[rows] = norm(velocity)
+            fastest_so_far = np.maximum.accumulate(speed[: rows.stop])[rows]
+            is_clear = speed[rows] > _AT_REST * fastest_so_far
+            # Row 0 stands for the heading with which the chunk before ended.
             last_clear = np.maximum.accumulate(is_clear * np.arange(1, len(is_clear) + 1))
-            heading = np.vstack([heading[-1], unit(state.velocity[:, :3])])[last_clear]
+            heading = np.vstack([heading[-1], unit(velocity)])[last_clear]
             along[rows] = apply(state.jacobian[:, :3].mT, heading)
         return cls(speed, along)
 
     def shares(self, velocities: BySource, rows: slice = slice(None)) -> BySource:
+        """Return each source's part of the speed, from its part of the velocity at these rows."""
         speeds = apply(velocities.values, self.along[rows])
         return BySource(velocities.plant, velocities.sources, ("speed",), speeds)
 
     def traced_shares(self, motion: Motion) -> BySource:
-        """The shares all along its own motion, whose far larger parts of the velocity are never
-        held whole.
-        """
+        """Trace the shares along its own motion, without holding the velocity's parts whole."""
         pieces = [self.shares(velocities, rows) for rows, velocities in Tracer(motion).chunks()]
         return replace(pieces[0], values=np.concatenate([piece.values for piece in pieces]))
 
     def quoted(self, shares: BySource) -> dict[str, float]:
-        """Each source's and group's share of the speed (m/s) at `quoted_row`."""
+        """Return each source's and group's share of the speed (m/s) at `quoted_row`."""
         return {name: float(share[self.quoted_row]) for name, share in shares.grouped().items()}
 
     @property
     def quoted_row(self) -> int:
-        """Where shares are worth quoting: at the end or, if the frame has all but stopped by then,
-        at its fastest.
-        """
-        return (
-            len(self.speed) - 1
-            if self.speed[-1] >= _STOPPING * self.speed.max()
-            else int(self.speed.argmax())
-        )
+        """The last row or, if the frame has all but stopped by then, the row of its top speed."""
+        if self.speed[-1] >= _STOPPING * self.speed.max():
+            return len(self.speed) - 1
+        return int(self.speed.argmax())
 
 
 class Tracer:
@@ -160,24 +162,23 @@ class Tracer:
         self._motion = motion
         self._plant = motion.plant
         self._unexplained = unexplained_acceleration(motion)
-        named = ["initial" if name == "velocity" else name for name in self._plant.sources]
-        self.sources = tuple(
-            dict.fromkeys([*named, *([] if self._unexplained is None else ["residual"])])
-        )
+        self.sources = tuple("initial" if name == "velocity" else name for name in motion.plant.sources)
+        if self._unexplained is not None and "residual" not in self.sources:
+            self.sources += ("residual",)
+        #: See `Origins.closure`. It covers the chunks that have been given so far.
         self.closure = 0.0
 
     def chunks(self, size: int = 512) -> Iterator[tuple[slice, BySource]]:
-        """Rows of the motion, and the parts of the velocity there."""
+        """Yield rows of the motion, and the parts of the velocity there."""
         motion = self._motion
         at_samples = self._at_samples()
-        peak = max(float(np.abs(motion.v).max()), 1e-12)
+        peak = max(abs(motion.v).max(), 1e-12)
         for rows in chunks(len(motion.time), size):
             values = np.array(list(islice(at_samples, rows.stop - rows.start)))
-            self.closure = max(
-                self.closure, float(np.abs(values.sum(axis=1) - motion.v[rows]).max()) / peak
-            )
+            gap = abs(values.sum(axis=1) - motion.v[rows]).max()
+            self.closure = max(self.closure, float(gap / peak))
             yield rows, BySource(self._plant, self.sources, self._plant.coordinates, values)
-        if self.closure > 1e-2:
+        if self.closure > _OPEN:
             warn(
                 "origins_open",
                 f"The origins miss the measured velocity by {self.closure:.1%} of its peak, so do "
@@ -188,94 +189,101 @@ class Tracer:
             )
 
     def _at_samples(self) -> Iterator[Array]:
-        """The parts (sources, nv) at each of the motion's samples in turn."""
+        """Yield the parts (sources, nv) at each of the motion's samples in turn."""
         parts = self._initial_parts()
         for stretch in stretches(self._motion):
-            smooth = stretch.motion
-            wanted = range(stretch.samples.start, stretch.samples.stop)
-            for row, reached in enumerate(chain([parts], self._advanced(parts, smooth))):
-                if row in wanted:
+            for row, reached in enumerate(self._integrated(parts, stretch.motion)):
+                if stretch.samples.start <= row < stretch.samples.stop:
                     yield reached
-            parts = reached @ stretch.ends_in.jump.transfer.T if stretch.ends_in else reached
+            if stretch.ends_in:
+                parts = reached @ stretch.ends_in.jump.transfer.T
 
     def _initial_parts(self) -> Array:
-        """The prescribed joints' initial velocity, with what it drags along, belongs to
-        `prescribed`.
+        """Split the first velocity into parts (sources, nv).
+
+        The prescribed joints' velocity, with what it drags along, belongs to `prescribed`. The rest
+        is `initial`.
         """
         plant = self._plant
         first = self._motion.states()[:1]
         parts = np.zeros((len(self.sources), len(plant.coordinates)))
         if plant.prescribed:
             terms = first.terms(plant)
-            loads, right_sides = source_rows(
-                plant, terms, first.u, first.v[:, plant.constraints.prescribed]
-            )
+            # A velocity follows from an impulse as an acceleration does from a load.
+            impulses = source_rows(plant, terms, first.u, first.v[:, plant.tree.prescribed])
+            velocities, _ = Response(plant, terms).solve(*impulses)
             index = plant.source_index["prescribed"]
-            parts[index] = Response(plant, terms).solve(loads, right_sides)[0][0, index]
+            parts[index] = velocities[0, index]
         parts[self.sources.index("initial")] = first.v[0] - parts.sum(axis=0)
         return parts
 
-    def _advanced(self, parts: Array, motion: Motion) -> Iterator[Array]:
-        """The parts at each later sample of a motion without jumps, by classical Runge-Kutta steps."""
+    def _integrated(self, parts: Array, motion: Motion) -> Iterator[Array]:
+        """Yield the parts at each sample of a motion without jumps, from those at the first."""
+        yield parts
         time = motion.time
-        turn = np.abs(motion.v[1:] / self._plant.tree.step).max(axis=1) * np.diff(time)
-        for block in chunks(len(turn), 64):
+        spans = np.diff(time)
+        turns = abs(motion.v[1:] / self._plant.tree.step).max(axis=1) * spans
+        for block in chunks(len(spans), 64):
             measured = MeasuredStates(motion, time[block.start], time[block.stop])
-            steps = int(np.clip(np.ceil(turn[block].max() / _LARGEST_TURN), 1, 16))
-            grid = time[:-1][block, None] + np.diff(time)[block, None] * np.linspace(
-                0, 1, 2 * steps + 1
-            )
-            # an input that steps at a sample has not yet done so
+            steps = int(np.clip(np.ceil(turns[block].max() / _LARGEST_TURN), 1, _MOST_STEPS))
+            # Each interval has a row, with the ends and the middles of its steps.
+            grid = time[block, None] + spans[block, None] * np.linspace(0, 1, 2 * steps + 1)
+            # An input that steps at a sample has not yet done so.
             grid[:, -1] = np.nextafter(time[1:][block], -np.inf)
-            forcing, coupling = self._equations(grid.ravel(), measured(grid.ravel()))
-            forcing, coupling = (
-                x.reshape(-1, grid.shape[1], *x.shape[1:]) for x in (forcing, coupling)
-            )
-            for push, mix, h in zip(forcing, coupling, np.diff(time)[block] / steps, strict=True):
-                for k in range(0, 2 * steps, 2):
-                    first = push[k] + parts @ mix[k]
-                    second = push[k + 1] + (parts + h / 2 * first) @ mix[k + 1]
-                    third = push[k + 1] + (parts + h / 2 * second) @ mix[k + 1]
-                    fourth = push[k + 2] + (parts + h * third) @ mix[k + 2]
-                    parts = parts + h / 6 * (first + 2 * (second + third) + fourth)
+            equations = self._equations(grid.ravel(), measured(grid.ravel()))
+            forcings, couplings = (np.split(values, len(grid)) for values in equations)
+            for forcing, coupling, span in zip(forcings, couplings, spans[block], strict=True):
+                parts = _runge_kutta(parts, forcing, coupling, span / steps)
                 yield parts
 
     def _equations(self, time: Array, states: States) -> tuple[Array, Array]:
-        """v_i' = forcing[i] + v_i @ coupling, at times (N,)."""
+        """Return the terms of v_i' = forcing[i] + v_i @ coupling, at times (N,)."""
         plant = self._plant
-        motion = self._motion
         terms = states.terms(plant)
         response = Response(plant, terms, steady=True)
-        (loads, right_sides) = source_rows(plant, terms, states.u, states.prescribed)
+        loads, right_sides = source_rows(plant, terms, states.u, states.prescribed)
         rate = _jacobian_rate(plant, states)
         if terms.held is not None and plant.is_supported:
             # The rule against twisting has a term that no Jacobian's rate gives. It goes with what
             # was measured.
             held = slice(plant.constraints.count, None)
-            right_sides[:, plant.source_index["support"], held] += (
-                apply(rate.mT, states.v)[:, held] - terms.held.gamma
-            )
-        forcing = response.solve(loads, right_sides)[0]
+            twisting = apply(rate.mT, states.v)[:, held] - terms.held.gamma
+            right_sides[:, plant.source_index["support"], held] += twisting
+        forcing, _ = response.solve(loads, right_sides)
         forcing[:, plant.source_index["velocity"]] = 0.0
         if self._unexplained is not None:
-            first, last = np.searchsorted(motion.time, time[[0, -1]])
-            near = slice(max(0, first - 8), last + 8)
-            residual = Signal(motion.time[near], self._unexplained[near])(time)
-            forcing = np.pad(forcing, ((0, 0), (0, len(self.sources) - len(plant.sources)), (0, 0)))
-            forcing[:, self.sources.index("residual")] += residual
+            first, last = np.searchsorted(self._motion.time, time[[0, -1]])
+            near = slice(max(0, first - 8), last + 8)  # so that the spline barely feels the cut
+            residual = Signal(self._motion.time[near], self._unexplained[near])
+            if "residual" not in plant.sources:
+                forcing = np.pad(forcing, ((0, 0), (0, 1), (0, 0)))
+            forcing[:, self.sources.index("residual")] += residual(time)
         coriolis = plant.tree.coriolis_matrices(states.q, states.v)
         return forcing, response.solve(-coriolis.mT, -rate)[0]
 
 
+def _runge_kutta(parts: Array, forcing: Array, coupling: Array, h: float) -> Array:
+    """Take classical steps of length h (s), given the equations' terms at every half step."""
+    for k in range(1, len(forcing), 2):
+        first = forcing[k - 1] + parts @ coupling[k - 1]
+        second = forcing[k] + (parts + h / 2 * first) @ coupling[k]
+        third = forcing[k] + (parts + h / 2 * second) @ coupling[k]
+        fourth = forcing[k + 1] + (parts + h * third) @ coupling[k + 1]
+        parts = parts + h / 6 * (first + 2 * (second + third) + fourth)
+    return parts
+
+
 def _jacobian_rate(plant: Plant, states: States) -> Array:
-    """(N, nv, rows): the transpose of Jc_dot, by a central difference along the motion."""
+    """Return the transpose (N, nv, rows) of Jc_dot, by a central difference along the motion."""
     span = 1e-5 / (1 + norm(states.v / plant.tree.step))[:, None]
 
-    def jacobian(side: int) -> Array:
-        q = plant.tree.coordinates.moved(states.q, side * span * states.v)
-        blocks = [np.zeros((len(states), 0, len(plant.coordinates)))]
-        blocks += [plant.constraints.rows_at(q).jacobian] if plant.constraints.count else []
-        blocks += [held_rows(plant, replace(states, q=q)).jacobian] if states.ground else []
-        return np.concatenate(blocks, axis=1)
+    def jacobian_after(lapse: Array) -> Array:
+        q = plant.tree.coordinates.moved(states.q, lapse * states.v)
+        blocks = [np.zeros((len(q), 0, len(plant.coordinates)))]
+        if plant.constraints.count:
+            blocks.append(plant.constraints.rows_at(q).jacobian)
+        if states.ground:
+            blocks.append(held_rows(plant, replace(states, q=q)).jacobian)
+        return np.hstack(blocks)
 
-    return np.asarray((jacobian(1) - jacobian(-1)).mT / (2 * span[:, None]))
+    return (jacobian_after(span) - jacobian_after(-span)).mT / (2 * span[:, None])

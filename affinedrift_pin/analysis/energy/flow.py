@@ -1,6 +1,4 @@
-"""Energy flow: who did the work, how it passed from segment to segment, and whose energy a body
-ends with.
-"""
+"""Energy flow: who did the work, how it passed between segments, and whose energy a body has."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +13,6 @@ from ...core.result import Columns, Result, table
 from ...core.schema import Stored
 from ...description.spec import WORLD
 from ...motion.motion import Motion, checked_motion
-from ...motion.recovery import unexplained_acceleration
 from ...plant.plant import Plant
 from .account import CONVENTION, Account
 from .exchanges import passed_on
@@ -23,12 +20,13 @@ from .segments import GROUND_SEGMENT, TRANSMISSION, Segments
 
 if TYPE_CHECKING:
     import pandas as pd
+
 # Simpson's rule on a sound motion closes a hundred times better than this share of the work.
 _OPEN_BALANCE = 0.02
 
 
 class SourceEnergy(Stored):
-    """J, but for the share of the body's final kinetic energy."""
+    """One source's work (J), and its share of the body's final kinetic energy."""
 
     work: float
     generated: float
@@ -37,7 +35,7 @@ class SourceEnergy(Stored):
 
 
 class JointEnergy(Stored):
-    """J. Transfers are net, and positive towards the child."""
+    """One joint's energies (J). Transfers are net, and positive towards the child."""
 
     parent: str
     child: str
@@ -49,8 +47,10 @@ class JointEnergy(Stored):
 
 
 class SegmentEnergy(Stored):
-    """J. `imbalance` is the largest gap, at any time, between the change of kinetic energy and the
-    work done on it.
+    """One segment's balance (J).
+
+    `imbalance` is the largest gap, at any time, between the change of kinetic energy and the work
+    done on it.
     """
 
     kinetic_start: float
@@ -61,9 +61,10 @@ class SegmentEnergy(Stored):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EnergyFlow(Result):
-    """Work needs no convention.
+    """The energy balance of a motion, by source, by joint and by segment.
 
-    `shares` does: see `convention`. Inputs that are in a group count as that group.
+    Work needs no convention. `shares` does: see `convention`. Inputs that are in a group count as
+    that group.
     """
 
     time: Array
@@ -100,15 +101,11 @@ class EnergyFlow(Result):
         return {name: row.share for name, row in self.by_source.items()}
 
     def joints(self) -> "pd.DataFrame":
-        """For each joint: the energy (J) that it generated, absorbed and transferred, by force and
-        by moment.
-        """
+        """For each joint: the energy (J) generated, absorbed, and passed by force and by moment."""
         return table(energy_table("joint", self.by_joint))
 
     def segments(self) -> "pd.DataFrame":
-        """For each segment: its kinetic energy (J) at the start and the end, the work done on it,
-        and the imbalance.
-        """
+        """For each segment: its first and last kinetic energy, work and imbalance, in J."""
         return table(energy_table("segment", self.by_segment))
 
     def to_dataframe(self) -> "pd.DataFrame":
@@ -131,8 +128,9 @@ def energy_flow(
     *,
     body: str | Sequence[str] | None = None,
 ) -> EnergyFlow:
-    """Account for each segment's kinetic energy, dT/dt = Σ wrench · twist, and trace one body's to
-    who generated it.
+    """Balance each segment's kinetic energy, and trace one body's to who generated it.
+
+    The balance is dT/dt = Σ wrench · twist.
 
     Args:
         plant: From `load`.
@@ -146,12 +144,10 @@ def energy_flow(
         balance.
     """
     window = checked_motion(motion, plant).between(start, end)
-    found = flows_along(
-        window, [body] if isinstance(body, str) else list(body or [window.fastest_end()])
-    )
-    if window.provenance.simulated and "residual" in set(found.by_source) - set(
-        window.plant.sources
-    ):
+    frames = [body] if isinstance(body, str) else list(body or [window.fastest_end()])
+    found = flows_along(window, frames)
+    is_unexplained = "residual" in found.by_source and "residual" not in window.plant.sources
+    if window.provenance.simulated and is_unexplained:
         warn(
             "other_dynamics",
             "This motion was simulated with other dynamics than this plant's, such as stops, "
@@ -161,27 +157,23 @@ def energy_flow(
 
 
 def flows_along(motion: Motion, body: Sequence[str]) -> EnergyFlow:
-    plant = motion.plant
-    segments = Segments(plant, body)
-    has_residual = unexplained_acceleration(motion) is not None
-    traced = segments.of_body[plant.tree.carrier(body[0])]
+    """Account for a whole motion, and trace the body that carries the frames `body`."""
+    segments = Segments(motion.plant, body)
+    traced = segments.of_body[motion.plant.tree.carrier(body[0])]
     if traced == GROUND_SEGMENT:
         raise AffineDriftError(
             f"The frame '{body[0]}' is fixed to the world, so it has no energy. Choose another."
         )
-    account = Account(motion, segments, has_residual)
-    sources = account.sources
+    account = Account(motion, segments)
     energies = account.energies
-    mix = account.mix
-    rows = account.sample_rows
     work = account.integral(account.by_source)
     received = account.integral(account.supplied)
-    generated = np.maximum(account.integral(account.generating)[-1], 0)
-    absorbed = np.maximum(account.integral(account.generating - account.by_source)[-1], 0)
-    imbalance = np.abs(energies - energies[0] - received).max(axis=0)
-    closure = float(
-        imbalance.max() / max(generated.sum(), absorbed.sum(), 1e-6 * energies.max(), 1e-12)
-    )
+    generated = account.amount(account.generating)
+    absorbed = account.amount(account.generating - account.by_source)
+    imbalance = abs(energies - energies[0] - received).max(axis=0)
+    # The floors keep rounding from counting as a gap where no work is done.
+    scale = max(generated.sum(), absorbed.sum(), 1e-6 * energies.max(), 1e-12)
+    closure = float(imbalance.max() / scale)
     if closure > _OPEN_BALANCE:
         warn(
             "energy_open",
@@ -190,66 +182,61 @@ def flows_along(motion: Motion, body: Sequence[str]) -> EnergyFlow:
             "velocities.",
             closure=closure,
         )
-    shown = [
-        k for k, name in enumerate(segments.names) if name != TRANSMISSION or energies[:, k].any()
-    ]
-    return EnergyFlow(
-        time=motion.time,
-        body=segments.names[traced],
-        by_source={
-            name: SourceEnergy(
-                work=work[-1, k],
-                generated=generated[k],
-                absorbed=absorbed[k],
-                share=max(mix[traced, k], 0),
-            )
-            for k, name in enumerate(sources)
-        },
-        by_joint=_joint_energies(segments, account),
-        by_segment={
-            segments.names[k]: SegmentEnergy(
+
+    by_source = {}
+    for k, name in enumerate(account.sources):
+        by_source[name] = SourceEnergy(
+            work=work[-1, k],
+            generated=generated[k],
+            absorbed=absorbed[k],
+            share=max(account.mix[traced, k], 0),
+        )
+    by_segment = {}
+    sampled_energies = {}
+    for k, name in enumerate(segments.names):
+        if name != TRANSMISSION or energies[:, k].any():
+            sampled_energies[name] = energies[account.sample_rows, k]
+            by_segment[name] = SegmentEnergy(
                 kinetic_start=energies[0, k],
                 kinetic_end=energies[-1, k],
                 work=received[-1, k],
                 imbalance=imbalance[k],
             )
-            for k in shown
-        },
-        work_so_far=dict(zip(sources[1:], work[rows].T[1:], strict=True)),
-        energies={segments.names[k]: energies[rows, k] for k in shown},
+    return EnergyFlow(
+        time=motion.time,
+        body=segments.names[traced],
         closure=closure,
+        by_source=by_source,
+        by_joint=_joint_energies(segments, account),
+        by_segment=by_segment,
+        # The first source, "initial", does no work.
+        work_so_far=dict(zip(account.sources[1:], work[account.sample_rows].T[1:], strict=True)),
+        energies=sampled_energies,
     )
-
-
-def _generated_and_absorbed(account: Account, power: Array) -> tuple[Array, Array]:
-    """The integrals of the positive and the negative part of (N, k), both as positive amounts."""
-    gained, lost = (
-        np.maximum(account.integral(np.maximum(sign * power, 0))[-1], 0) for sign in (1, -1)
-    )
-    return gained, lost
 
 
 def _joint_energies(segments: Segments, account: Account) -> dict[str, JointEnergy]:
-    sides = account.sides
-    generated, absorbed = _generated_and_absorbed(account, sides.sum(axis=(2, 3)))
-    whole = account.integral(passed_on(sides[:, :, 0].sum(axis=2), sides[:, :, 1].sum(axis=2)))[-1]
-    parts = account.integral(passed_on(sides[:, :, 0], sides[:, :, 1]))[-1]
+    """Integrate each joint's powers. A joint whose name is taken also gets its child link's."""
+    net = account.sides.sum(axis=(2, 3))
+    generated = account.amount(np.maximum(net, 0))
+    absorbed = account.amount(np.maximum(-net, 0))
+    into_child, into_parent = np.moveaxis(account.sides, 2, 0)
+    whole = account.integral(passed_on(into_child.sum(axis=2), into_parent.sum(axis=2)))[-1]
+    by_force, by_moment = account.integral(passed_on(into_child, into_parent))[-1].T
     names = dict(enumerate(segments.names)) | {GROUND_SEGMENT: WORLD}
-    joints: dict[str, JointEnergy] = {}
+    joints = {}
     for k, linkage in enumerate(segments.linkages):
-        name = (
-            f"{linkage.name} ({segments.links[linkage.child_body]})"
-            if linkage.name in joints
-            else linkage.name
-        )
+        name = linkage.name
+        if name in joints:
+            name += f" ({segments.links[linkage.child_body]})"
         joints[name] = JointEnergy(
             parent=names[segments.of_body[linkage.parent_body]],
             child=names[segments.of_body[linkage.child_body]],
             generated=generated[k],
             absorbed=absorbed[k],
             transferred=whole[k],
-            by_force=parts[k, 0],
-            by_moment=parts[k, 1],
+            by_force=by_force[k],
+            by_moment=by_moment[k],
         )
     return joints
 
@@ -258,10 +245,9 @@ def leg_joints(motion: Motion, flows: EnergyFlow) -> set[str]:
     """Name the joints of `flows` that lie between the root and a contact with the ground."""
     tree = motion.plant.tree
     feet = [tree.moved_by(frame) for frame in motion.ground.frames] if motion.ground else []
-    legs = set()
-    for name, joint in flows.by_joint.items():
-        if joint.child in tree.robot.links and any(
-            (foot >= tree.moved_by(joint.child)).all() for foot in feet
-        ):
-            legs.add(name)
-    return legs
+    return {
+        name
+        for name, joint in flows.by_joint.items()
+        if joint.child in tree.robot.links
+        and any((foot >= tree.moved_by(joint.child)).all() for foot in feet)
+    }

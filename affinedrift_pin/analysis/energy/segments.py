@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 import numpy as np
-from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from ...plant.plant import Plant
@@ -32,57 +31,46 @@ class Linkage:
 
 
 class Segments:
-    """Bodies that are welded together are one segment, and so are those that carry the frames
+    """The segments of a plant, and the linkages between their bodies.
+
+    Bodies that are welded together are one segment, and so are those that carry the frames
     `joined`.
     """
 
     def __init__(self, plant: Plant, joined: Sequence[str]) -> None:
         tree = plant.tree
-        model = plant.tree.model
+        model = tree.model
         #: For each of Pinocchio's joints, from 1, the link that it moves.
         self.links = {index: joint.child for index, joint in enumerate(tree.built.joints, start=1)}
         parents = list(model.parents)
-        loaded = {tree.carrier(frame) for frame in (*plant.loaded_frames, *joined)}
-        # A massless link that reaches from one joint centre to another, like a collarbone, keeps
-        # those joints apart.
-        loaded |= {
-            parents[index] for index in self.links if model.jointPlacements[index].translation.any()
-        }
+        needed = {tree.carrier(frame) for frame in (*plant.loaded_frames, *joined)}
+        for index in self.links:
+            # A massless link that reaches from one joint centre to another, like a collarbone,
+            # keeps those joints apart.
+            if model.jointPlacements[index].translation.any():
+                needed.add(parents[index])
+            if model.inertias[index].matrix().any() or parents.count(index) != 1:
+                needed.add(index)
         #: The bodies that are more than a massless step within one joint.
-        self.bodies = [
-            index
-            for index in self.links
-            if model.inertias[index].matrix().any() or index in loaded or parents.count(index) != 1
-        ]
+        self.bodies = [index for index in self.links if index in needed]
         self.linkages = [self._linkage(plant, body) for body in self.bodies]
 
-        welds = [
-            loop.frames
-            for loop in plant.constraints.loops.values()
-            if len(loop.spec.kept_rows) == 6
-        ]
-        pairs = np.array(
-            [(0, 0), *(tuple(map(tree.carrier, pair)) for pair in (*welds, *pairwise(joined)))]
-        )
-        graph = coo_array((np.ones(len(pairs)), pairs.T), shape=(model.njoints, model.njoints))
-        family = connected_components(graph, directed=False)[1]
-        families = list(
-            dict.fromkeys(family[body] for body in self.bodies if family[body] != family[0])
-        )
+        label = _rigid_labels(plant, joined)
+        members: dict[int, list[str]] = {}
         #: The segment of the world and of each of `bodies`.
-        self.of_body = {
-            body: families.index(family[body]) if family[body] in families else GROUND_SEGMENT
-            for body in (0, *self.bodies)
-        }
-        members = [
-            [self.links[body] for body in self.bodies if family[body] == own] for own in families
+        self.of_body = dict.fromkeys([0, *self.bodies], GROUND_SEGMENT)
+        for body in self.bodies:
+            if label[body] != label[0]:
+                members.setdefault(label[body], []).append(self.links[body])
+                self.of_body[body] = list(members).index(label[body])
+        self.names = [
+            " + ".join(links) if len(links) < 4 else f"{links[0]} and more"
+            for links in members.values()
         ]
-        self.names = (
-            *(" + ".join(links) if len(links) < 4 else f"{links[0]} and more" for links in members),
-            TRANSMISSION,
-        )
+        self.names.append(TRANSMISSION)
 
     def _linkage(self, plant: Plant, body: int) -> Linkage:
+        """Follow the joints from a body up to the next body, or to the world."""
         tree = plant.tree
         chain = [body]
         while (parent := tree.model.parents[chain[0]]) and parent not in self.bodies:
@@ -92,16 +80,25 @@ class Segments:
         return Linkage(_common_name(plant, joints), parent, body, tuple(columns))
 
 
+def _rigid_labels(plant: Plant, joined: Sequence[str]) -> list[int]:
+    """Label each body, so that those which are welded or `joined` share a label."""
+    loops = plant.constraints.loops.values()
+    welds = [loop.frames for loop in loops if len(loop.spec.kept_rows) == 6]
+    count = plant.tree.model.njoints
+    is_tied = np.zeros((count, count))
+    for first, second in (*welds, *pairwise(joined)):
+        is_tied[plant.tree.carrier(first), plant.tree.carrier(second)] = 1
+    return list(connected_components(is_tied, directed=False)[1])
+
+
 def _common_name(plant: Plant, joints: list[str]) -> str:
-    """A group that is exactly these joints; or the words that their names begin with; or all their
-    names.
-    """
+    """Name joints by the group that they make up, by their first words, or by listing them."""
     for group, members in plant.groups.items():
         if set(members) == set(joints):
             return group
-    words = [name.split("_") for name in joints]
-    shared = [
-        first
-        for first, *_ in takewhile(lambda column: len(set(column)) == 1, zip(*words, strict=False))
-    ]
+    shared = []
+    for words in zip(*(name.split("_") for name in joints), strict=False):
+        if len(set(words)) > 1:
+            break
+        shared.append(words[0])
     return "_".join(shared) or " + ".join(joints)

@@ -61,7 +61,7 @@ class Restraints:
             )
 
     def plant_for(self, plant: Plant, motion: Motion) -> Plant:
-        """The stops leave the measured motion alone."""
+        """Add the followed joints, and stops that leave the measured motion alone."""
         if joints := plant.joints_of(self.follow):
             with located("follow"):
                 plant = with_root_carried(plant.following(joints), motion.ground)
@@ -70,16 +70,14 @@ class Restraints:
 
 @dataclass(frozen=True, eq=False)
 class Intervention:
-    """Each input becomes gain × u(t - delay).
+    """A change to a measured motion: each input becomes gain × u(t - delay)."""
 
-    `plant` is the one to simulate, perhaps without gravity.
-    """
-
+    #: The plant to simulate, perhaps with another gravity.
     plant: Plant
-    gain: Array
-    delay: Array
-    #: (nu, nv): see `impedance_gains`. None if no input reacts.
-    impedance: Array | None = None
+    gain: Array  # (nu,)
+    delay: Array  # (nu,) s
+    #: (nu, nv): see `impedance_gains`.
+    impedance: Array
     #: The plant with its own gravity, where `plant` has another.
     weighted: Plant | None = None
     #: (2, nq): how far the whole measured motion goes. A branch leaves its range only beyond that.
@@ -93,69 +91,68 @@ class Intervention:
         scale: Mapping[str, float] | None = None,
         delay: Mapping[str, float] | None = None,
     ) -> "Intervention":
-        def indices(name: str) -> list[int]:
-            return (
-                np.flatnonzero(plant.is_control).tolist()
-                if name == CONTROLS
-                else plant.input_indices(name)
-            )
+        """Read the arguments of `intervene` that have these names."""
+
+        def indices(name: str) -> Array | list[int]:
+            return plant.is_control if name == CONTROLS else plant.input_indices(name)
 
         gains = np.ones(len(plant.inputs))
-        lags = np.zeros(len(plant.inputs))
+        lags = np.zeros_like(gains)
         weight = 1.0
-        factors = [
-            *((name, 0.0) for name in ([off] if isinstance(off, str) else off)),
-            *(scale or {}).items(),
-        ]
-        for name, factor in factors:
+        removed = dict.fromkeys([off] if isinstance(off, str) else off, 0.0)
+        for name, factor in (*removed.items(), *(scale or {}).items()):
             if name == "gravity":
                 weight *= scalar(factor, "The scale of gravity")
             else:
                 gains[indices(name)] *= scalar(factor, f"The scale of '{name}'")
         for name, lag in (delay or {}).items():
             lags[indices(name)] = scalar(lag, f"The delay of '{name}'")
+        change = cls(plant, gains, lags, np.zeros((len(gains), len(plant.coordinates))))
         if weight == 1:
-            return cls(plant, gains, lags)
-        return cls(
-            plant.changed(gravity=tuple(weight * plant.gravity)), gains, lags, weighted=plant
-        )
+            return change
+        lighter = plant.changed(gravity=tuple(weight * plant.gravity))
+        return replace(change, plant=lighter, weighted=plant)
 
-    def held_by(self, body: Restraints, motion: Motion) -> "Intervention":
-        gains = impedance_gains(self.plant, body.impedance, self.gain != 0)
-        plant = body.plant_for(self.plant, motion)
-        weighted = self.weighted and body.plant_for(self.weighted, motion)
-        impedance = gains if gains.any() else None
+    def held_by(self, restraints: Restraints, motion: Motion) -> "Intervention":
+        """Return the same change, in a body that is restrained about this motion."""
         return replace(
-            self, plant=plant, impedance=impedance, weighted=weighted, visited=motion.extremes()
+            self,
+            impedance=impedance_gains(self.plant, restraints.impedance, self.gain != 0),
+            plant=restraints.plant_for(self.plant, motion),
+            weighted=self.weighted and restraints.plant_for(self.weighted, motion),
+            visited=motion.extremes(),
         )
 
     def replay(self) -> "Intervention":
-        """Nothing changed, in the same body.
+        """Return the intervention that changes nothing, in the same body.
 
         Only the controls that react in this intervention react in its replay.
         """
-        plant = self.weighted or self.plant
         return replace(
-            self, plant=plant, gain=np.ones_like(self.gain), delay=0 * self.delay, weighted=None
+            self,
+            plant=self.weighted or self.plant,
+            gain=np.ones_like(self.gain),
+            delay=0 * self.delay,
+            weighted=None,
         )
 
     def _controller(
         self, samples: Signal, path: JointPath
     ) -> Callable[[float | Array, Array, Array], Array]:
+        """Return the inputs as a function of (t, q, v), with no more work in it than is needed."""
         if not self.gain.any():
             return lambda time, q, v: np.zeros((*q.shape[:-1], len(self.gain)))
-        if self.impedance is None:
+        if not self.impedance.any():
             return lambda time, q, v: self.inputs(samples, time)
         feedback = Feedback(self.plant, self.impedance, path)
         return lambda time, q, v: self.inputs(samples, time) + feedback(time, q, v)
 
     def inputs(self, samples: Signal, time: float | Array) -> Array:
-        """(..., nu): the changed inputs at one time or at N."""
+        """Return the changed inputs (..., nu) at one time or at N."""
         if not self.delay.any():
-            return np.asarray(self.gain * samples(time))
-        return np.asarray(
-            self.gain * samples(np.subtract.outer(time, self.delay)).diagonal(0, -2, -1)
-        )
+            return self.gain * samples(time)
+        # Every input is read at every lag, and the diagonal has each at its own.
+        return self.gain * samples(np.subtract.outer(time, self.delay)).diagonal(0, -2, -1)
 
     def branch(
         self, motion: Motion, start: float, times: Array, settings: SolverSettings
@@ -169,15 +166,13 @@ class Intervention:
         if is_coulomb and ground and ground.has_measured_loads:
             # The declared contacts give the ground's forces, so the measured ones must not act as
             # well.
-            unloaded = self.gain.copy()
-            unloaded[
-                self.plant.input_indices(contact.load_group for contact in ground.contacts)
-            ] = 0.0
-            return replace(self, gain=unloaded).branch(
-                replace(motion, ground=None), start, times, settings
-            )
+            loads = self.plant.input_indices(contact.load_group for contact in ground.contacts)
+            gain = self.gain.copy()
+            gain[loads] = 0.0
+            unmeasured = replace(motion, ground=None)
+            return replace(self, gain=gain).branch(unmeasured, start, times, settings)
 
-        reach = np.abs(self.delay).max(initial=0.0)
+        reach = abs(self.delay).max(initial=0.0)
         near = motion.around(start - reach, times[-1] + reach)
         drive = self._drive(near, float(motion.time[-1]))
         first = states_at(near, np.array([start]))
@@ -195,13 +190,13 @@ class Intervention:
         return integrate(plant, drive, begin, times, settings, kept)
 
     def _drive(self, near: Motion, end: float) -> Drive:
-        """Return the changed inputs and the prescribed path, along a motion that ends at `end` (s)."""
+        """Return the changed inputs and the prescribed path, for a motion that ends at `end`."""
         samples = MeasuredInputs(near)
         path = JointPath(near)
         steps = [samples.breaks + lag for lag in set(self.delay[self.gain != 0])]
         driven = self.plant.tree.prescribed
         imposed = np.hstack([near.u * self.gain, near.v[:, driven], near.a[:, driven]])
-        reacts = self.impedance is not None
+        reacts = bool(self.impedance.any())
         largest_step = np.inf
         if reacts or np.ptp(imposed, axis=0).any():
             # A long step could jump a pulse that comes after a quiet stretch.
@@ -256,9 +251,8 @@ def intervene(
         raise AffineDriftError(
             f"There is no sample from start ({first:g} s) to end ({last:g} s). Widen that span."
         )
-    change = Intervention.of(measured.plant, off, scale, delay).held_by(
-        Restraints(stops, impedance, follow), measured
-    )
+    change = Intervention.of(measured.plant, off, scale, delay)
+    change = change.held_by(Restraints(stops, impedance, follow), measured)
     branch = change.branch(measured, first, times, SolverSettings(tolerance, method, until))
     warn_if_ended_early(branch)
     return branch
@@ -278,8 +272,9 @@ def ztcf(
     tolerance: float = BRANCH_TOLERANCE,
     method: str = "auto",
 ) -> Motion:
-    """The branched Zero-Torque Counterfactual: simulate from a measured state with u = 0 for every
-    control.
+    """Simulate from a measured state with u = 0 for every control.
+
+    This is the branched Zero-Torque Counterfactual.
 
     Args:
         plant, motion, start, stops, impedance, follow, end, until, tolerance, method: As in
@@ -290,12 +285,11 @@ def ztcf(
         The branch, sampled at the motion's own times. Passive loads, disturbances and prescribed
         motion stay.
     """
-    removed = CONTROLS if off is None else off
     return intervene(
         plant,
         motion,
         start,
-        off=removed,
+        off=CONTROLS if off is None else off,
         stops=stops,
         impedance=impedance,
         follow=follow,

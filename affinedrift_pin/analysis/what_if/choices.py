@@ -17,7 +17,7 @@ from ..origins import Travel
 def with_prescribed(
     motion: Motion, groups: Sequence[str], plant: Plant, allocation: Allocation | None
 ) -> Motion:
-    """The motion on `plant`, in which these groups' joints are prescribed.
+    """Move a motion to `plant`, in which these groups' joints are prescribed.
 
     The other controls are recovered again.
     """
@@ -29,29 +29,25 @@ def with_prescribed(
 
 
 def usual_allocations(motion: Motion) -> tuple[Allocation, ...]:
+    """Return the allocations that a modeller could have chosen for this motion."""
     plant = motion.plant
     own = checked_allocation(plant, motion.provenance.allocation)
-    weighable = own != "bounded" and np.isfinite(plant.bounds[plant.is_control]).all()
-    return ("min-norm", "strength") if weighable else (own,)
+    if own != "bounded" and np.isfinite(plant.bounds[plant.is_control]).all():
+        return ("min-norm", "strength")
+    return (own,)
 
 
 def each_group(plant: Plant) -> tuple[tuple[str, ...], ...]:
-    """The groups that a modeller could prescribe, one at a time, and still have something left to
-    explain.
-    """
-    return tuple(
-        (group,)
-        for group in plant.groups
-        if plant.joints_of(group) and len(plant.input_families()) > 1
-    )
+    """List the groups that could be prescribed, one at a time, and leave something to explain."""
+    if len(plant.input_families()) < 2:
+        return ()
+    return tuple((group,) for group in plant.groups if plant.joints_of(group))
 
 
 def origins_by_choice(
     motion: Motion, frame: str, prescribable: Sequence[Sequence[str]]
 ) -> dict[str, dict[str, float]]:
-    """Each source's share of a frame's speed (m/s), under each choice that differs from the
-    motion's own.
-    """
+    """Trace a frame's speed (m/s) to its sources, under each choice other than the motion's own."""
     plant = motion.plant
     own = motion.provenance.allocation
     recovery = motion.provenance.inverse_dynamics
@@ -61,13 +57,15 @@ def origins_by_choice(
             held = plant.following(plant.joints_of(groups))
             other = with_prescribed(motion, groups, held, own)
             shares[f"{' and '.join(groups)} prescribed"] = quoted_shares(other, frame)
-        for allocation in usual_allocations(motion) if recovery and recovery.nullity else ():
-            if allocation != own:
-                other = with_prescribed(motion, (), plant, allocation)
-                shares[f"the {allocation} allocation"] = quoted_shares(other, frame)
+        if recovery and recovery.nullity:
+            for allocation in usual_allocations(motion):
+                if allocation != own:
+                    other = with_prescribed(motion, (), plant, allocation)
+                    shares[f"the {allocation} allocation"] = quoted_shares(other, frame)
     return shares
 
 
 def quoted_shares(motion: Motion, frame: str) -> dict[str, float]:
+    """Return each source's share of a frame's speed (m/s), at `Travel.quoted_row`."""
     travel = Travel.of(motion, frame)
     return travel.quoted(travel.traced_shares(motion))

@@ -1,14 +1,13 @@
 """How far to trust the figures: a seeded ensemble over what was assumed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from typing import TYPE_CHECKING
+from itertools import compress, pairwise
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 from pydantic import Field
 
-from ...affine.decomposition import decompose_states
 from ...affine.split import accumulated
 from ...core.arrays import Array, chunks
 from ...core.choices import Allocation
@@ -26,18 +25,21 @@ from ..energy.flow import flows_along
 from .branches import CONTROLS, Intervention, Restraints
 from .choices import each_group, quoted_shares, usual_allocations, with_prescribed
 from .impedance import can_react
-from .outcomes import frame_speed
+from .outcomes import final_speed
 from .sweep_rows import PATIENT
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_TAIL = 0.025
-_FILTER_LEVELS = 5
+_TAIL = 0.025  # of the members lie beyond each end of a band
+_FILTER_LEVELS = 5  # odd, so that the middle one is the motion's own
 _MEMBERS_A_TASK = 4  # sending the ensemble to a worker takes half as long as one member
 _MORE = 1.05  # times every control, for the what-if that the impedance bears on
-# a member's scatter is thousands of times this
+# A member's scatter is thousands of times this tolerance.
 _ROUGH = SolverSettings(tolerance=1e-6, most_evaluations=PATIENT.fixed)
+
+Figures = dict[str, float]
+Option = TypeVar("Option")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,7 +63,7 @@ class Uncertainty(Result):
     input_bands: Array
 
     def to_dataframe(self) -> "pd.DataFrame":
-        """One row per result: its nominal value, its band, and whether its sign and its rank hold."""
+        """One row per result: its nominal value, its band, and whether its sign and rank hold."""
         swapping = {name for pair in self.unstable_rankings for name in pair}
         return data_frame(
             {
@@ -91,16 +93,21 @@ class Scatter(Stored):
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """One set of choices. `held` is the motion's plant with the `prescribed` groups' joints
-    prescribed.
-    """
+    """One set of choices."""
 
     motion: Motion
     allocation: Allocation | None
     stops: bool
     impedance: float
     prescribed: tuple[str, ...] = ()
+    #: The motion's plant, with the joints of the `prescribed` groups prescribed.
     held: Plant | None = None
+
+
+class MemberResult(NamedTuple):
+    figures: Figures
+    #: (N, nu): the recovered inputs that gave them.
+    u: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,210 +130,210 @@ class Ensemble:
 
     @classmethod
     def of(cls, window: Motion, frame: str, ztcf_from: float | None, varied: Scatter) -> "Ensemble":
+        """Check the choices, and settle those that were left to their defaults."""
         plant = window.plant
-
-        plant.tree.frame_id(frame)
+        plant.tree.frame_id(frame)  # refuses an unknown name
         for name in set(varied.link_scatter) - set(plant.robot.links):
             raise unknown_name("link", name, plant.robot.links)
         levels = _filter_levels(window, varied.filter_scatter)
-        settled = varied.updated(
-            scatter=varied.scatter,
-            link_scatter=varied.link_scatter,
+        prescribed = each_group(plant) if varied.prescribed is None else varied.prescribed
+        # Every field is set, since a record stores only those that are.
+        settled = varied.updated(**dict(varied)).updated(
             filter_scatter=varied.filter_scatter if len(levels) > 1 else 0.0,
             allocations=varied.allocations or usual_allocations(window),
-            prescribed=each_group(plant) if varied.prescribed is None else varied.prescribed,
-            stops=varied.stops,
+            prescribed=prescribed,
             impedances=varied.impedances if can_react(plant).any() else (),
         )
-        held = tuple(
-            plant.following(plant.joints_of(groups)) for groups in settled.prescribed or ()
-        )
-        return cls(
-            levels,
-            frame,
-            window.instant(ztcf_from, "ztcf_from", len(window.time) // 2),
-            settled,
-            held,
+        held = tuple(plant.following(plant.joints_of(groups)) for groups in prescribed)
+        start = window.instant(ztcf_from, "ztcf_from", len(window.time) // 2)
+        return cls(levels, frame, start, settled, held)
+
+    def run(self, executor: Workers) -> Uncertainty:
+        """Run the nominal choices and every member, and find the bands."""
+        window = self.motions[len(self.motions) // 2]
+        nominal = self._nominal_figures(window)
+        good = []
+        failures = []
+        for index, result in enumerate(self._run_members(executor)):
+            if isinstance(result, Failure):
+                failures.append((index, result.cause))
+            else:
+                good.append(result)
+        if len(good) < 2:
+            raise AffineDriftError(f"The ensemble's members failed. The first: {failures[0][1]}")
+        if failures:
+            warn(
+                "members_failed",
+                f"{len(failures)} of {self.varied.members} ensemble members failed and are left "
+                f"out. The first: {failures[0][1]}",
+                members=len(failures),
+            )
+
+        names = tuple(nominal)
+        centre = np.array(list(nominal.values()))
+        samples = np.array([[each.figures.get(name, np.nan) for name in names] for each in good])
+        if "ztcf_speed" in names:
+            _warn_of_early_ends(samples[:, names.index("ztcf_speed")])
+        ends = [_TAIL, 1 - _TAIL]
+        bands = np.nanquantile(samples, ends, axis=0)
+        low, high = bands
+        # Rounding must not count as a change of sign or of rank.
+        noise = 1e-9 * abs(samples[np.isfinite(samples)]).max()
+        input_bands = np.quantile([each.u for each in good], ends, axis=0)
+        return Uncertainty(
+            names=names,
+            nominal=centre,
+            samples=samples,
+            bands=bands.T,
+            unstable_signs=tuple(compress(names, (low < -noise) & (high > noise))),
+            unstable_rankings=_swaps(names, centre, samples, noise),
+            failures=tuple(failures),
+            time=window.time,
+            input_bands=np.moveaxis(input_bands, 0, -1),
         )
 
-    def members(self, indices: range) -> list[tuple[dict[str, float], Array] | Failure]:
-        return [guarded(self.member, index) for index in indices]
+    def _nominal_figures(self, window: Motion) -> Figures:
+        """Run the motion's own choices, and warn if their inputs are not the motion's."""
+        impedance = float(np.median(self.varied.impedances or (0,)))
+        member = Member(window, window.provenance.allocation, self.varied.stops[0], impedance)
+        figures, recovered = self._result(member)
+        largest = abs(window.u).max(initial=0.0)
+        if abs(recovered - window.u).max(initial=0.0) > 0.02 * largest + 1e-9:
+            warn(
+                "ensemble_inputs_differ",
+                "The ensemble takes its inputs from inverse dynamics, and they differ from this "
+                "motion's own.",
+            )
+        return figures
 
-    def member(self, index: int) -> tuple[dict[str, float], Array]:
+    def _run_members(self, executor: Workers) -> Iterator[MemberResult | Failure]:
+        """Yield every member's result in order. A task that is lost fails all its members."""
+        batches = list(chunks(self.varied.members, _MEMBERS_A_TASK))
+        done = run_all(self._run_batch, batches, executor, "Ensemble")
+        for batch, found in zip(batches, done, strict=True):
+            yield from [found] * (batch.stop - batch.start) if isinstance(found, Failure) else found
+
+    def _run_batch(self, batch: slice) -> list[MemberResult | Failure]:
+        return [guarded(self._run_member, index) for index in range(batch.start, batch.stop)]
+
+    def _run_member(self, index: int) -> MemberResult:
+        """Draw one member from its own seed, so that no other member bears on it, and run it."""
         varied = self.varied
         generator = np.random.default_rng([varied.seed, index])
-        motion = self.motions[generator.integers(len(self.motions))]
+        motion = _drawn(self.motions, generator)
         links = [
             scattered_link(link, varied.link_scatter.get(name, varied.scatter), generator)
             for name, link in motion.plant.robot.links.items()
             if link.mass
         ]
         scattered = replace(motion, plant=motion.plant.with_inertias(links))
-        stops, impedance = (
-            options[generator.integers(len(options))]
-            for options in (varied.stops, varied.impedances or (0,))
-        )
+        stops = _drawn(varied.stops, generator)
         # The choices count like the digits of a number, so that every allocation meets every other
         # choice.
         turn, own = divmod(index, len(varied.allocations))
         # A branch with an impedance costs as much as all the rest of a member, so one member in
         # three runs it.
-        member = Member(
-            scattered, varied.allocations[own], bool(stops), impedance if turn % 3 == 0 else 0.0
-        )
+        impedance = 0.0
+        if varied.impedances and turn % 3 == 0:
+            impedance = _drawn(varied.impedances, generator)
+        member = Member(scattered, varied.allocations[own], stops, impedance)
         # Half of the members keep the model's own choice, and the others take each alternative in
         # turn.
         if varied.prescribed and turn % 2:
             choice = turn // 2 % len(varied.prescribed)
-            member = replace(
-                member,
-                prescribed=varied.prescribed[choice],
-                held=self.held[choice].with_inertias(links),
-            )
-        return self.results(member)
+            held = self.held[choice].with_inertias(links)
+            member = replace(member, prescribed=varied.prescribed[choice], held=held)
+        return self._result(member)
 
-    def results(self, member: Member) -> tuple[dict[str, float], Array]:
-        """The named results, and the inputs (N, nu) that gave them."""
+    def _result(self, member: Member) -> MemberResult:
+        """Redo inverse dynamics under one set of choices, and find every figure."""
         plant = member.motion.plant
         with collected_warnings():
             motion = finished(member.motion, plant.controls, member.allocation)
-            results = {
-                "speed": float(frame_speed(plant, motion.q[-1:], motion.v[-1:], self.frame)[0])
-            }
-            results |= self._what_ifs(motion, member)
-            results |= self._attributions(motion, member)
-            trusted = motion.u[motion.time <= max(self.trusted_until, motion.time[0])]
+            figures = {"speed": final_speed(plant, motion, self.frame)}
+            figures |= self._what_ifs(motion, member)
+            figures |= self._attributions(motion, member)
+            trusted = abs(motion.u[motion.time <= max(self.trusted_until, motion.time[0])])
             for name in plant.input_families():
-                results[f"peak_input:{name}"] = float(
-                    np.abs(trusted[:, plant.input_indices(name)]).max()
-                )
-            more = dict(self.more_results(motion) if self.more_results else {})
-        if taken := [name for name in more if name in results]:
+                figures[f"peak_input:{name}"] = trusted[:, plant.input_indices(name)].max()
+            more = dict(self.more_results(motion)) if self.more_results else {}
+        if taken := [name for name in more if name in figures]:
             raise AffineDriftError(
                 f"The ensemble has results of its own named {listed(taken)}. Rename yours."
             )
-        return results | more, motion.u
+        return MemberResult(figures | more, motion.u)
 
-    def _what_ifs(self, motion: Motion, member: Member) -> dict[str, float]:
+    def _what_ifs(self, motion: Motion, member: Member) -> Figures:
+        """Return the frame's final speed in each branch that reaches the end."""
         plant = motion.plant
-        changes = {
-            "ztcf_speed": Intervention.of(plant, CONTROLS).held_by(
-                Restraints(stops=member.stops, follow=self.follow), motion
-            )
-        }
+        restraints = Restraints(stops=member.stops, follow=self.follow)
+        changes = {"ztcf_speed": Intervention.of(plant, CONTROLS).held_by(restraints, motion)}
         if member.impedance:
             more = Intervention.of(plant, scale={CONTROLS: _MORE})
-            changes["speed_with_more_input"] = more.held_by(
-                Restraints(impedance=member.impedance), motion
-            )
-        branches = {
-            name: x.branch(motion, self.ztcf_from, motion.time[-1:], _ROUGH)
-            for name, x in changes.items()
-        }
-        return {
-            name: float(frame_speed(plant, branch.q, branch.v, self.frame)[0])
-            for name, branch in branches.items()
-            if branch.ended == "completed"
-        }
+            restraints = Restraints(impedance=member.impedance)
+            changes["speed_with_more_input"] = more.held_by(restraints, motion)
+        speeds = {}
+        for name, change in changes.items():
+            branch = change.branch(motion, self.ztcf_from, motion.time[-1:], _ROUGH)
+            if branch.ended == "completed":
+                speeds[name] = final_speed(plant, branch, self.frame)
+        return speeds
 
-    def _attributions(self, motion: Motion, member: Member) -> dict[str, float]:
+    def _attributions(self, motion: Motion, member: Member) -> Figures:
+        """Return each source's part of the frame's speed and of its body's energy."""
         if member.held:
             motion = with_prescribed(motion, member.prescribed, member.held, member.allocation)
-        rates = decompose_states(motion.plant, motion.states()).speed_rate(self.frame).grouped()
-        results = {
-            f"accounting:{name}": float(accumulated(rate, motion.time)[-1])
-            for name, rate in rates.items()
-        }
-        results |= {
-            f"origin:{name}": share for name, share in quoted_shares(motion, self.frame).items()
-        }
+        figures = {}
+        for name, rate in motion.decompose().speed_rate(self.frame).grouped().items():
+            figures[f"accounting:{name}"] = accumulated(rate, motion.time)[-1]
+        for name, share in quoted_shares(motion, self.frame).items():
+            figures[f"origin:{name}"] = share
         if not motion.plant.tree.carrier(self.frame):
-            return results
+            return figures  # the world has no energy
         # Prescribing a group only files its work under another name, so those two names then say
         # nothing.
         renamed = (*member.prescribed, "prescribed") if member.held else ()
-        energy = flows_along(motion, self.body or (self.frame,)).by_source
-        kept = {name: row for name, row in energy.items() if name not in renamed}
-        results |= {f"work:{name}": row.work for name, row in kept.items() if name != "initial"}
-        return results | {f"energy_share:{name}": row.share for name, row in kept.items()}
+        flows = flows_along(motion, self.body or (self.frame,))
+        for family, values in (("work", flows.work), ("energy_share", flows.shares)):
+            for name, value in values.items():
+                if name not in renamed:
+                    figures[f"{family}:{name}"] = value
+        return figures
 
-    def run(self, executor: Workers) -> Uncertainty:
-        window = self.motions[len(self.motions) // 2]
-        impedance = float(np.median(self.varied.impedances or (0,)))
-        nominal, recovered = self.results(
-            Member(window, window.provenance.allocation, self.varied.stops[0], impedance)
-        )
-        if (
-            np.abs(recovered - window.u).max(initial=0.0)
-            > 0.02 * np.abs(window.u).max(initial=0.0) + 1e-9
-        ):
-            message = (
-                "The ensemble takes its inputs from inverse dynamics, and they differ from this "
-                "motion's own."
-            )
-            warn("ensemble_inputs_differ", message)
-        batches = [
-            range(self.varied.members)[part]
-            for part in chunks(self.varied.members, _MEMBERS_A_TASK)
-        ]
-        done: list[tuple[dict[str, float], Array] | Failure] = []
-        for batch, found in zip(
-            batches, run_all(self.members, batches, executor, "Ensemble"), strict=True
-        ):
-            done += [found] * len(batch) if isinstance(found, Failure) else found
-        failures = tuple(
-            (index, item.cause) for index, item in enumerate(done) if isinstance(item, Failure)
-        )
-        good = [item for item in done if not isinstance(item, Failure)]
-        if len(good) < 2:
-            raise AffineDriftError(f"The ensemble's members failed. The first: {failures[0][1]}")
-        if failures:
-            message = f"{len(failures)} of {len(done)} ensemble members failed and are left out."
-            warn("members_failed", f"{message} The first: {failures[0][1]}", members=len(failures))
 
-        names = tuple(nominal)
-        centre = np.array(list(nominal.values()))
-        samples = np.array([[results.get(name, np.nan) for name in names] for results, _ in good])
-        if "ztcf_speed" in names and (
-            early := int(np.isnan(samples[:, names.index("ztcf_speed")]).sum())
-        ):
-            message = (
-                f"In {early} of {len(good)} ensemble members the ZTCF ended early. Its band is of "
-                "the others."
-            )
-            warn("members_ended_early", message, members=early)
-        bands = np.nanquantile(samples, [_TAIL, 1 - _TAIL], axis=0).T
-        noise = 1e-9 * np.abs(samples[np.isfinite(samples)]).max()
-        signs = tuple(
-            name
-            for name, (low, high) in zip(names, bands, strict=True)
-            if low < -noise and high > noise
-        )
-        inputs = np.moveaxis(np.quantile([u for _, u in good], [_TAIL, 1 - _TAIL], axis=0), 0, -1)
-        swaps = _swaps(names, centre, samples, noise)
-        return Uncertainty(
-            names, centre, samples, bands, signs, swaps, failures, window.time, inputs
+def _drawn(options: Sequence[Option], generator: np.random.Generator) -> Option:
+    return options[generator.integers(len(options))]
+
+
+def _warn_of_early_ends(ztcf_speeds: Array) -> None:
+    if early := int(np.isnan(ztcf_speeds).sum()):
+        warn(
+            "members_ended_early",
+            f"In {early} of {len(ztcf_speeds)} ensemble members the ZTCF ended early. Its band is "
+            "of the others.",
+            members=early,
         )
 
 
 def _filter_levels(window: Motion, spread: float) -> tuple[Motion, ...]:
+    """Filter the span again, with cut-offs up to the fraction `spread` below and above its own."""
     levels = [window]
     if window.refiltered and spread:
+        levels = []
         with collected_warnings():
-            levels = [
-                window
-                if factor == 1
-                else on_plant(window.plant, window.refiltered(factor)).between(
-                    *window.time[[0, -1]]
-                )
-                for factor in (1 + spread * np.linspace(-1, 1, _FILTER_LEVELS)).tolist()
-            ]
+            for factor in (1 + spread * np.linspace(-1, 1, _FILTER_LEVELS)).tolist():
+                if factor == 1:
+                    levels.append(window)
+                else:
+                    whole = on_plant(window.plant, window.refiltered(factor))
+                    levels.append(whole.between(window.time[0], window.time[-1]))
     return tuple(replace(level, refiltered=None) for level in levels)
 
 
 def _swaps(
     names: tuple[str, ...], nominal: Array, samples: Array, noise: float
 ) -> tuple[tuple[str, str], ...]:
+    """Find the neighbours in each family's ranking that swap places in more than `_TAIL`."""
     swaps = []
     for family in dict.fromkeys(name.split(":")[0] for name in names if ":" in name):
         ranked = [k for k in np.argsort(-nominal) if names[k].startswith(f"{family}:")]
@@ -337,8 +344,9 @@ def _swaps(
 
 
 def scattered_link(link: Link, scatter: float, generator: np.random.Generator) -> Link:
-    """A body of another density, stretched along its principal axes, which keeps its inertia
-    physical.
+    """Draw a link of another density, size and centre of mass.
+
+    It is stretched along its principal axes, which keeps its inertia physical.
     """
     density, *stretch = np.exp(scatter * generator.normal(size=4))
     shift = scatter * generator.normal(size=3)

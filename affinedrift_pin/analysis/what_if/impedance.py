@@ -1,5 +1,6 @@
-"""Impedance about a measured motion: Δu = K × bound × ((q* - q) + 0.02 s × (v* - v)), with angles
-in radians.
+"""Impedance about a measured motion.
+
+Δu = K × bound × ((q* - q) + 0.02 s × (v* - v)), with angles in radians.
 """
 
 import numpy as np
@@ -15,23 +16,23 @@ DAMPING_TIME = 0.02
 
 
 def can_react(plant: Plant) -> Array:
-    """(nu,): the controls that can be given an impedance, which are the bounded ones on joints."""
+    """Mark (nu,) the controls that can be given an impedance: the bounded ones on joints."""
     on_joint = [channel.column in plant.tree.map.own_columns for channel in plant.channels]
-    return np.asarray(
-        plant.is_control & np.isfinite(plant.bounds).all(axis=1) & np.array(on_joint, dtype=bool)
-    )
+    is_bounded = np.isfinite(plant.bounds).all(axis=1)
+    return plant.is_control & is_bounded & np.array(on_joint, dtype=bool)
 
 
 def impedance_gains(plant: Plant, stiffness: float, active: Array) -> Array:
-    """(nu, nv): each input's change per unit by which a coordinate falls short.
+    """Return each input's change per unit by which a coordinate falls short, (nu, nv).
 
     Only `active` (nu,) controls react.
     """
     gains = np.zeros((len(plant.inputs), len(plant.coordinates)))
-    if not stiffness or not (active := active & plant.is_control).any():
+    active = active & plant.is_control
+    if not stiffness or not active.any():
         return gains
     own_columns = plant.tree.map.own_columns.tolist()
-    bounds = np.abs(plant.bounds).max(axis=1)
+    bounds = abs(plant.bounds).max(axis=1)
     for row in np.flatnonzero(active & can_react(plant)):
         column = own_columns.index(plant.channels[row].column)
         gains[row, column] = stiffness * bounds[row] / plant.tree.step[column]
@@ -59,4 +60,4 @@ class Feedback:
     def __call__(self, time: float | Array, q: Array, v: Array) -> Array:
         wanted = self._path.at(time) if isinstance(time, float) else np.hstack(self._path(time))
         shortfall = wanted[..., : len(self._by_state)] - np.concatenate((q, v), axis=-1)
-        return np.asarray(shortfall.dot(self._by_state))
+        return shortfall.dot(self._by_state)

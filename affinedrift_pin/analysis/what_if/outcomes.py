@@ -1,8 +1,7 @@
 """What a frame is doing at the moment that matters."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,7 +41,10 @@ class Outcomes:
         return ("speed", *MOTION_COLUMNS, *self.measures)
 
     def changes(self, plant: Plant, q: Array, v: Array, base_q: Array, base_v: Array) -> Array:
-        """(N, outcomes): from the base states to (q, v). The orientation's is a rotation vector."""
+        """Return the changes (N, outcomes) from the base states to (q, v).
+
+        The change of orientation is a rotation vector.
+        """
         new = plant.tree.frame_motion(q, v, self.frame)
         old = plant.tree.frame_motion(base_q, base_v, self.frame)
         columns = [
@@ -51,46 +53,49 @@ class Outcomes:
             *rotation_vectors(new.rotation @ old.rotation.mT).T,
         ]
         for measure in self.measures.values():
-            after, before = (
-                np.array(list(map(measure, m.position, m.rotation, m.velocity))) for m in (new, old)
-            )
-            columns.append(after - before)
+            after = list(map(measure, new.position, new.rotation, new.velocity))
+            before = list(map(measure, old.position, old.rotation, old.velocity))
+            columns.append(np.subtract(after, before))
         return np.stack(columns, axis=1)
 
 
 def frame_speed(plant: Plant, q: Array, v: Array, frame: str) -> Array:
-    """(N,): m/s."""
+    """Return the speed (N,) of a frame's origin, in m/s."""
     return norm(plant.tree.frame_motion(q, v, frame).velocity[:, :3])
+
+def final_speed(plant: Plant, motion: Motion, frame: str) -> float:
+    """Return a frame's speed (m/s) at a motion's last sample."""
+    return float(frame_speed(plant, motion.q[-1:], motion.v[-1:], frame)[0])
+
+
+@dataclass(frozen=True, eq=False)
+class _Plane:
+    """The event of a frame rising through a plane. It is a class so that it can be pickled."""
+
+    plant: Plant
+    frame: str
+    point: Array
+    normal: Array
+    #: Up to this time (s) the frame counts as beyond the plane, so that it cannot rise through it.
+    armed: float = -np.inf
+
+    def heights(self, q: Array) -> Array:
+        """Return how far (m) beyond the plane the frame is, at postures (N, nq)."""
+        positions = self.plant.tree.placements(q, [self.frame])[:, 0, :3, 3]
+        return (positions - self.point) @ self.normal
+
+    def __call__(self, t: float, q: Array, v: Array) -> float:
+        return 1.0 if t <= self.armed else float(self.heights(q[None])[0])
 
 
 def arrival(motion: Motion, frame: str, time: float) -> Until:
-    """The frame rising through the plane square to its travel at `time`, on its last approach to
-    that plane.
+    """Return the event of a frame passing the place that it has at `time` (s).
+
+    The frame rises through the plane square to its travel there, on its last approach.
     """
-    tree = motion.plant.tree
     state = states_at(motion, np.array([time]))
-    there = tree.frame_motion(state.q, state.v, frame)
-    point = there.position[0]
-    normal = unit(there.velocity[0, :3])
+    there = motion.plant.tree.frame_motion(state.q, state.v, frame)
+    plane = _Plane(motion.plant, frame, there.position[0], unit(there.velocity[0, :3]))
     earlier = motion.part(motion.time < time - 1e-9)
-    ahead = (tree.placements(earlier.q, [frame])[:, 0, :3, 3] - point) @ normal > 0
-    return partial(
-        _past_plane, motion.plant, frame, point, normal, earlier.time[ahead].max(initial=-np.inf)
-    )
-
-
-def _past_plane(
-    plant: Plant,
-    frame: str,
-    point: Array,
-    normal: Array,
-    armed: float,
-    t: float,
-    q: Array,
-    v: Array,
-) -> float:
-    return (
-        1.0
-        if t <= armed
-        else float((plant.tree.placements(q[None], [frame])[0, 0, :3, 3] - point) @ normal)
-    )
+    times_beyond = earlier.time[plane.heights(earlier.q) > 0]
+    return replace(plane, armed=times_beyond.max(initial=-np.inf))

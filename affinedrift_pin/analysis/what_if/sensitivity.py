@@ -13,7 +13,6 @@ from ...core.arrays import Array, chunks, norm
 from ...core.errors import AffineDriftError, unknown_name
 from ...core.notices import warn
 from ...core.result import Columns, Result, long_columns, table
-from ...motion.events import contact_events
 from ...motion.motion import Motion, checked_motion
 from ...motion.recovery import unexplained_acceleration
 from ...motion.signals import MeasuredInputs, MeasuredStates
@@ -26,6 +25,11 @@ from .sweep_rows import PATIENT
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# Of the plant's length. A replay that ends further from the measured frame is warned of.
+_LARGE_MISS = 1e-3
+# In units of the friction velocity: the speeds at which a reversal of friction is sampled.
+_REVERSAL_SPEEDS = (-5, -3, -2, -1.2, -0.6, 0, 0.6, 1.2, 2, 3, 5)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,6 +59,7 @@ class Sensitivity(Result):
 
 
 def sensitivity_table(found: Sensitivity) -> Columns:
+    """Return one row for each time and outcome: the gradient, and then the corrections."""
     values = np.concatenate([found.gradient, found.correction], axis=2)
     columns = (*found.inputs, "least_correction", "greatest_correction")
     return long_columns(("time", found.time), ("outcome", found.outcomes), values, columns)
@@ -72,8 +77,9 @@ def sensitivity(
     impedance: float = 0.0,
     follow: str | Sequence[str] = (),
 ) -> Sensitivity:
-    """How the outcomes at `end` respond to each input at each earlier time: δoutcome = ∫
-    gradient(t) · δu(t) dt.
+    """Find how the outcomes at `end` respond to each input at each earlier time.
+
+    δoutcome = ∫ gradient(t) · δu(t) dt.
 
     The plant is linearised along the motion, or along its replay if the inputs do not reproduce it.
     It goes back no further than the last change of contact, and warns if it stops there.
@@ -89,25 +95,28 @@ def sensitivity(
     whole = measured.between(start, end)
     window = since_last_change(whole)
     held = Intervention.of(measured.plant).held_by(Restraints(stops, impedance, follow), measured)
-    if (first := float(window.time[0])) > whole.time[0]:
-        message = (
+    first = float(window.time[0])
+    if first > whole.time[0]:
+        warn(
+            "sensitivity_stops",
             f"The sensitivity goes back only to {first:.6g} s. It stops there, at the last change "
-            "of contact."
+            "of contact.",
+            time=first,
         )
-        warn("sensitivity_stops", message, time=first)
     outcomes = Outcomes(frame, measures or {})
     return sensitivities_along(window, held, outcomes, PATIENT.evaluations(len(window.time)))[0]
 
 
 def since_last_change(motion: Motion) -> Motion:
-    """The samples of the last mode. The linearisation does not hold across a change of contact."""
-    if not (motion.ground and motion.ground.count and (events := contact_events(motion))):
+    """Keep the samples of the last mode. No linearisation holds across a change of contact."""
+    if not (motion.ground and motion.ground.count and (events := motion.events)):
         return motion
-    window = motion.part(motion.time >= events[-1].time)
+    last = events[-1]
+    window = motion.part(motion.time >= last.time)
     if len(window.time) < 2:
         raise AffineDriftError(
             "There is no sensitivity, since it stops at a change of contact, and "
-            f"'{events[-1].contact}' changes at {events[-1].time:.6g} s, just before the outcome. "
+            f"'{last.contact}' changes at {last.time:.6g} s, just before the outcome. "
             "Choose another end."
         )
     return window
@@ -120,24 +129,39 @@ def sensitivities_along(
     most_evaluations: int,
     others: Sequence[Array] = (),
 ) -> list[Sensitivity]:
-    """In the body that `held` holds, and then with each of the `others` as its impedance gains (nu,
-    nv).
+    """Find the sensitivity in the body that `held` holds, and then at other impedances.
 
     They share one linearisation, which is most of the work.
-    """
 
+    Args:
+        most_evaluations: For the replay, if one is needed.
+        others: Impedance gains, each (nu, nv).
+    """
     plant = held.plant
     motion = replace(motion, plant=plant)
     if unexplained_acceleration(motion) is not None:
         motion = _replayed(motion, held, outcomes.frame, most_evaluations)
-    own = (
-        np.zeros((len(plant.inputs), len(plant.coordinates)))
-        if held.impedance is None
-        else held.impedance
-    )
-    padding = np.zeros((len(plant.inputs), len(plant.activations)))
-    feedbacks = [np.hstack([gains, DAMPING_TIME * gains, padding]) for gains in (own, *others)]
-    costates = [_final_gradient(motion, outcomes)] * len(feedbacks)
+    of_activations = np.zeros((len(plant.inputs), len(plant.activations)))
+    feedbacks = [
+        np.hstack([gains, DAMPING_TIME * gains, of_activations])
+        for gains in (held.impedance, *others)
+    ]
+    gradients = _backward_pass(plant, motion, feedbacks, _final_gradient(motion, outcomes))
+    return [
+        Sensitivity(
+            motion.time, outcomes.names, plant.inputs, gradient, _correction(motion, gradient)
+        )
+        for gradient in gradients
+    ]
+
+
+def _backward_pass(plant: Plant, motion: Motion, feedbacks: list[Array], final: Array) -> Array:
+    """Carry the costate `final` (outcomes, nx) back, under each feedback δu = -feedback δx.
+
+    Returns:
+        (feedbacks, N, outcomes, nu): the costate times B at each sample.
+    """
+    costates = [final] * len(feedbacks)
     grid = np.union1d(motion.time, _around_reversals(motion))
     gradients: dict[float, Array] = {}
     measured = MeasuredStates(motion, grid[0], grid[-1])
@@ -147,127 +171,105 @@ def sensitivities_along(
         ends = grid[1:][block]
         # Just short of its end, an interval has not yet seen an input step there.
         lasts = np.where(np.isin(ends, steps), np.nextafter(ends, -np.inf), ends)
-        nodes, order = np.unique(
-            np.column_stack([starts, (starts + ends) / 2, lasts]).ravel(), return_inverse=True
-        )
+        times = np.column_stack([starts, (starts + ends) / 2, lasts])
+        # Neighbours share an end, which is linearised once. `order` is (intervals, 3).
+        nodes, order = np.unique(times, return_inverse=True)
         slopes = derivatives_at(plant, measured(nodes))
         entry = slopes.B[order]
         systems = [slopes.A[order] - entry @ feedback for feedback in feedbacks]
-        gradients.setdefault(grid[-1], np.array(costates) @ entry[-1])
+        gradients.setdefault(grid[-1], costates @ entry[-1, -1])
         for k in reversed(range(len(starts))):
             costates = [
-                _carried_back(costate, system[3 * k : 3 * k + 3], ends[k] - starts[k])
+                _carried_back(costate, system[k], ends[k] - starts[k])
                 for costate, system in zip(costates, systems, strict=True)
             ]
-            gradients[starts[k]] = np.array(costates) @ entry[3 * k]
-    return [
-        Sensitivity(
-            motion.time, outcomes.names, plant.inputs, gradient, _correction(motion, gradient)
-        )
-        for gradient in np.stack([gradients[time] for time in motion.time], axis=1)
-    ]
+            gradients[starts[k]] = costates @ entry[k, 0]
+    return np.stack([gradients[time] for time in motion.time], axis=1)
 
 
 def _replayed(motion: Motion, held: Intervention, frame: str, most_evaluations: int) -> Motion:
-    """Derivatives belong to a motion that the inputs really produce.
+    """Simulate the motion that the inputs really produce.
 
-    At other states they can have any sign.
+    Derivatives belong to such a motion. At other states they can have any sign.
     """
     plant = motion.plant
-    replay = held.branch(
-        motion,
-        float(motion.time[0]),
-        motion.time,
-        SolverSettings(BRANCH_TOLERANCE, most_evaluations=most_evaluations),
-    )
+    settings = SolverSettings(BRANCH_TOLERANCE, most_evaluations=most_evaluations)
+    replay = held.branch(motion, float(motion.time[0]), motion.time, settings)
     if replay.ended != "completed":
         raise AffineDriftError(
             f"There is no sensitivity, since the inputs cannot be replayed. {replay.message}"
         )
-    miss = float(
-        norm(
-            Outcomes(frame, {}).changes(
-                plant, replay.q[-1:], replay.v[-1:], motion.q[-1:], motion.v[-1:]
-            )[0, 1:4]
-        )
-    )
-    if miss > 1e-3 * plant.tree.length:
+    last_postures = np.array([replay.q[-1], motion.q[-1]])
+    reached, measured = plant.tree.placements(last_postures, [frame])[:, 0, :3, 3]
+    miss = float(norm(reached - measured))
+    if miss > _LARGE_MISS * plant.tree.length:
         warn(
             "sensitivity_of_replay",
             "The inputs do not reproduce the motion, so the sensitivity is that of their replay, "
             f"which ends {1000 * miss:.0f} mm from the measured '{frame}'.",
             distance=miss,
         )
-    if held.impedance is not None:
+    if held.impedance.any():
         return replay
     # Between its samples the replay's controls were splines, which need not be sampled again.
     return replace(replay, u=np.where(plant.is_control, motion.u, replay.u))
 
 
 def _around_reversals(motion: Motion) -> Array:
-    """Extra times where a joint with friction turns round: its friction flips in far less than a
-    sample.
+    """Return extra times (s) where a joint with friction turns round.
+
+    Its friction flips in far less than a sample.
     """
     plant = motion.plant
-    time = motion.time
-    rubbing = np.flatnonzero(
-        plant.passives.friction(motion.q[:1], np.ones((1, motion.v.shape[1])))[0]
-    )
-    extra = [np.zeros(0)]
-    for column in rubbing:
-        speed = CubicHermiteSpline(time, motion.v[:, column], motion.a[:, column])
-        levels = plant.spec.friction_velocity * np.array(
-            [-5, -3, -2, -1.2, -0.6, 0, 0.6, 1.2, 2, 3, 5]
-        )
-        extra += [speed.solve(level, extrapolate=False) for level in levels]
-    times = np.concatenate(extra)
-    return np.asarray(times[(times > time[0]) & (times < time[-1])])
+    friction = plant.passives.friction(motion.q[:1], np.ones_like(motion.v[:1]))
+    extra = []
+    for column in np.flatnonzero(friction):
+        speed = CubicHermiteSpline(motion.time, motion.v[:, column], motion.a[:, column])
+        for level in _REVERSAL_SPEEDS:
+            extra.extend(speed.solve(plant.spec.friction_velocity * level, extrapolate=False))
+    times = np.array(extra)
+    return times[(times > motion.time[0]) & (times < motion.time[-1])]
 
 
 def _carried_back(costate: Array, system: Array, span: float) -> Array:
-    """The costate one interval earlier, given A (3, nx, nx) at the interval's start, middle and
-    end.
-    """
-    size = system.shape[1]
+    """Carry the costate back over `span` (s), given A (3, nx, nx) at its start, middle and end."""
     # The blocks of A differ in unit, so the norm of A² is a far tighter bound on its fastest rate.
     fastest = np.linalg.norm(system[1] @ system[1], 1) ** 0.5
     steps = int(np.clip(np.ceil(fastest * span / 0.3), 1, 16))
-    at = np.linspace(0, 1, 2 * steps + 1)
-    weights = np.column_stack([(1 - at) * (1 - 2 * at), 4 * at * (1 - at), at * (2 * at - 1)])
+    # In between, A follows the parabola through those three.
+    s = np.linspace(0, 1, 2 * steps + 1)
+    weights = np.column_stack([(1 - s) * (1 - 2 * s), 4 * s * (1 - s), s * (2 * s - 1)])
     nodes = span / steps * np.tensordot(weights, system, 1)
-    identity = np.eye(size)
+    identity = np.eye(system.shape[1])
     for first in reversed(range(0, 2 * steps, 2)):
         # Hermite-Simpson collocation: fourth order, and stable however stiff the springs are.
         early, middle, late = nodes[first : first + 3]
-        costate = np.linalg.solve(
-            (identity - late / 6 - middle / 3 + middle @ late / 12).T, costate.T
-        ).T
+        implicit = identity - late / 6 - middle / 3 + middle @ late / 12
+        costate = np.linalg.solve(implicit.T, costate.T).T
         costate = costate + costate @ (early / 6 + middle / 3) + costate @ middle @ early / 12
     return costate
 
 
 def _final_gradient(motion: Motion, outcomes: Outcomes) -> Array:
-    """(outcomes, nx): the derivative with respect to the last state."""
+    """Differentiate the outcomes by the last state, centrally, which gives (outcomes, nx)."""
     plant = motion.plant
-    nv = motion.v.shape[1]
     sizes = 1e-6 * np.tile(plant.tree.step, 2)
-    q, v = (np.repeat(x[-1:], 2 * nv, axis=0) for x in (motion.q, motion.v))
-    ahead, behind = (
-        (plant.tree.coordinates.moved(q, nudge[:, :nv]), v + nudge[:, nv:])
-        for nudge in (np.diag(sizes), -np.diag(sizes))
-    )
-    slopes = outcomes.changes(plant, *ahead, *behind).T / (2 * sizes)
-    return np.pad(slopes, ((0, 0), (0, len(plant.activations))))
+    dq, dv = np.hsplit(np.diag(sizes), 2)
+    q = np.repeat(motion.q[-1:], len(sizes), axis=0)
+    v = motion.v[-1]
+    moved = plant.tree.coordinates.moved
+    changes = outcomes.changes(plant, moved(q, dq), v + dv, moved(q, -dq), v - dv)
+    return np.pad(changes.T / (2 * sizes), ((0, 0), (0, len(plant.activations))))
 
 
 def _correction(motion: Motion, gradient: Array) -> Array:
-    plant = motion.plant
-    room = plant.bounds - motion.u[:, :, None]
-    room = np.stack([np.minimum(room[..., 0], 0), np.maximum(room[..., 1], 0)], axis=-1)
-    acts = (np.abs(gradient) > 1e-12 * np.abs(gradient).max(initial=0.0)) & plant.is_control
-    rates = np.sort(
-        gradient[..., None] * np.where(acts[..., None], room[:, None], 0.0), axis=-1
-    ).sum(axis=2)
-    return np.asarray(
-        cumulative_trapezoid(rates[::-1], -motion.time[::-1], axis=0, initial=0)[::-1].copy()
-    )
+    """Return `Sensitivity.correction`: the effect of each control at its bounds from then on."""
+    # A control that is already beyond a bound has no room on that side.
+    room = np.clip(motion.plant.bounds - motion.u[..., None], [-np.inf, 0], [0, np.inf])
+    # Rounding in the gradient must not meet the infinite room of an unbounded control.
+    size = abs(gradient)
+    acts = (size > 1e-12 * size.max(initial=0.0)) & motion.plant.is_control
+    effects = gradient[..., None] * np.where(acts[..., None], room[:, None], 0.0)
+    rates = np.sort(effects).sum(axis=2)
+    from_the_end: Array = cumulative_trapezoid(rates[::-1], -motion.time[::-1], axis=0, initial=0)
+    return from_the_end[::-1].copy()

@@ -14,15 +14,16 @@ from ...motion.signals import MeasuredInputs, Signal, states_at
 from ...simulation.integration import SolverSettings
 from ...simulation.monitors import Until
 from .branches import Intervention
-from .outcomes import Outcomes, frame_speed
+from .outcomes import Outcomes, final_speed
 
 _OVERRUN = 0.15  # s past the measured time that a branch is given to reach an event
 
 
 @dataclass(frozen=True)
 class Budget:
-    """How many evaluations of the plant one run may take, so that a wild or stiff one cannot hold
-    up the rest.
+    """How many evaluations of the plant one run may take.
+
+    The limit keeps a wild or stiff run from holding up the rest.
     """
 
     fixed: int
@@ -58,14 +59,12 @@ class SweepRow:
     message: str = ""
 
     def cells(self, outcomes: Outcomes) -> dict[str, float | str]:
-        """By column, with one for each outcome's change."""
-        cells: dict[str, float | str] = {}
+        """Return the row by column, with one column for each outcome's change."""
+        cells = {}
         for name, value in vars(self).items():
             if name == "changes":
-                cells |= {
-                    f"{outcome}_change": self.changes.get(outcome, np.nan)
-                    for outcome in outcomes.names
-                }
+                for outcome in outcomes.names:
+                    cells[f"{outcome}_change"] = value.get(outcome, np.nan)
             else:
                 cells[name] = value
         return cells
@@ -82,6 +81,15 @@ class BranchTask:
     #: samples overlap.
     accounting: Array
     #: The replay from this start, if an earlier sweep has already made it.
+    replay: Motion | None
+
+
+@dataclass(frozen=True, eq=False)
+class BranchResult:
+    """What one task gives. A task that failed has only its rows."""
+
+    rows: list[SweepRow]
+    branch: Motion | None = None
     replay: Motion | None = None
 
 
@@ -99,37 +107,33 @@ class SweepSetup:
     @property
     def reach(self) -> float:
         """How far (s) outside its own span a branch reads the motion."""
-        return float(np.abs(self.change.delay).max(initial=0.0)) + (_OVERRUN if self.until else 0.0)
+        lag = float(abs(self.change.delay).max(initial=0.0))
+        return lag + _OVERRUN if self.until else lag
 
-    def run(self, task: BranchTask) -> tuple[Motion, Motion, list[SweepRow]]:
-        """The branch, its replay, and a row for each of the task's ends."""
+    def run(self, task: BranchTask) -> BranchResult:
+        """Simulate the branch and its replay, and make a row for each of the task's ends."""
         motion = task.motion
         start = task.start
         ends = np.minimum(task.ends, motion.time[-1])
         times = np.union1d(motion.time[(motion.time >= start) & (motion.time <= ends.max())], ends)
         if self.until:
-            times = np.r_[times, times[-1] + _OVERRUN]
-        settings = SolverSettings(
-            self.tolerance, until=self.until, most_evaluations=self.budget.evaluations(len(times))
-        )
+            times = np.append(times, times[-1] + _OVERRUN)
+        most = self.budget.evaluations(len(times))
+        settings = SolverSettings(self.tolerance, until=self.until, most_evaluations=most)
         with collected_warnings() as notices:
-            branch = self.change.branch(motion, start, times, settings).with_provenance(
-                notices=notices
-            )
+            branch = self.change.branch(motion, start, times, settings)
+            branch = branch.with_provenance(notices=notices)
         # Only the replay's outcome is kept, and sampling on the way would cost a fifth more.
-        replay = task.replay or self.replay.branch(
-            motion, start, times if self.until else np.unique(ends), settings
-        )
+        replay_times = times if self.until else np.unique(ends)
+        replay = task.replay or self.replay.branch(motion, start, replay_times, settings)
         accounting = Signal(motion.time, task.accounting[:, None])
-        return (
-            branch,
-            replay,
-            [self._row(task, float(end), branch, replay, accounting) for end in task.ends],
-        )
+        rows = [self._row(task, end, branch, replay, accounting) for end in task.ends.tolist()]
+        return BranchResult(rows, branch, replay)
 
     def _row(
         self, task: BranchTask, wanted: float, branch: Motion, replay: Motion, accounting: Signal
     ) -> SweepRow:
+        """Read the outcomes at the time `wanted` (s), or say why there are none."""
         end = min(wanted, float(task.motion.time[-1]))
         left = branch.left_range_at
         row = SweepRow(task.start, wanted)
@@ -144,37 +148,36 @@ class SweepSetup:
         if branched and replayed:
             row = self._compared(row, task.motion, branched, replayed)
         else:
-            run, name = (replay, "replay") if branched else (branch, "branch")
+            run = replay if branched else branch
+            name = "replay" if branched else "branch"
             reason = "no event" if run.ended == "completed" else run.ended
-            row = replace(
-                row, ended=reason, message=f"The {name} gave no outcome ({reason}). {run.message}"
-            )
-        stitched = float(
-            (
-                accounting.integral(replayed.time[0] if replayed else end)
-                - accounting.integral(task.start)
-            )[0]
-        )
+            message = f"The {name} gave no outcome ({reason}). {run.message}"
+            row = replace(row, ended=reason, message=message)
+        if replayed:
+            end = replayed.time[0]
+        stitched = (accounting.integral(end) - accounting.integral(task.start)).item()
         difference = row.changes.get("speed", np.nan) - stitched
         return replace(row, accounting_speed_change=stitched, accounting_difference=difference)
 
     def _outcome_sample(self, run: Motion, end: float) -> Motion | None:
+        """Return a run's sample at the event or at `end` (s), if it got there."""
         if self.until:
             return run.part(slice(-1, None)) if run.ended == "event" else None
-        reached = np.flatnonzero(run.time == end)
-        return run.part(reached) if reached.size else None
+        return run.part(run.time == end) if end in run.time else None
 
     def _compared(self, row: SweepRow, motion: Motion, branch: Motion, replay: Motion) -> SweepRow:
+        """Fill in a row from one sample of the branch and one of the replay."""
         plant = motion.plant
         outcomes = self.outcomes
         changes = outcomes.changes(plant, branch.q, branch.v, replay.q, replay.v)[0]
         measured = states_at(motion, replay.time)
         errors = outcomes.changes(plant, replay.q, replay.v, measured.q, measured.v)[0]
+        # Outcome 0 is the speed, and 1 to 3 are the position.
         return replace(
             row,
             time=float(branch.time[0]),
-            speed=float(frame_speed(plant, branch.q, branch.v, outcomes.frame)[0]),
-            replay_speed=float(frame_speed(plant, replay.q, replay.v, outcomes.frame)[0]),
+            speed=final_speed(plant, branch, outcomes.frame),
+            replay_speed=final_speed(plant, replay, outcomes.frame),
             changes=dict(zip(outcomes.names, changes.tolist(), strict=True)),
             distance=float(norm(changes[1:4])),
             time_change=float(branch.time[0] - replay.time[0]),
@@ -184,21 +187,17 @@ class SweepSetup:
         )
 
     def speed_rate_changes(self, motion: Motion, rows: Array) -> Array:
-        """The change that the intervention makes to the rate of speed, at each of these samples in
-        turn.
-        """
+        """Return what the intervention adds to the rate of speed (m/s²) at each of these rows."""
         rates = []
         for part in chunks(len(rows), 1024):
             chosen = replace(motion.part(rows[part]), plant=self.replay.plant)
             near = motion.around(chosen.time[0] - self.reach, chosen.time[-1] + self.reach)
             measured = chosen.states()
-            inputs = self.change.inputs(MeasuredInputs(near), chosen.time)
+            changed = replace(measured, u=self.change.inputs(MeasuredInputs(near), chosen.time))
+            before = decompose_states(self.replay.plant, measured, contacts=False).total
+            after = decompose_states(self.change.plant, changed, contacts=False).total
             frame = motion.plant.tree.frame_motion(measured.q, measured.v, self.outcomes.frame)
             jacobian = frame.jacobian[:, :3]
-            before = decompose_states(self.replay.plant, measured, contacts=False).total
-            after = decompose_states(
-                self.change.plant, replace(measured, u=inputs), contacts=False
-            ).total
             direction = heading(frame.velocity[:, :3], apply(jacobian, before) + frame.bias[:, :3])
             rates.append(dot(direction, apply(jacobian, after - before)))
         return np.concatenate(rates)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -18,7 +19,7 @@ from ...plant.plant import Plant
 from ...simulation.monitors import Until
 from .branches import CONTROLS, Intervention, Restraints, branch_ground
 from .outcomes import Measure, Outcomes, arrival
-from .sweep_rows import BranchTask, SweepRow, SweepSetup
+from .sweep_rows import BranchResult, BranchTask, SweepRow, SweepSetup
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +29,10 @@ SWEEP_TOLERANCE = 1e-7
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep(Result):
-    """One row per branch time and horizon. Index it by a column's name; docs/what-if.md lists them."""
+    """One row per branch time and horizon.
+
+    Index it by a column's name; docs/what-if.md lists them.
+    """
 
     outcomes: Outcomes
     #: The branch from each start, or None where it failed.
@@ -58,8 +62,9 @@ class Sweep(Result):
 
 @dataclass(frozen=True, eq=False)
 class Schedule:
-    """When (s) to branch, and when to read outcomes: `at` a time, at `horizons` after each start,
-    or at an event.
+    """When (s) to branch, and when to read the outcomes.
+
+    They are read `at` a time, at `horizons` after each start, or at an event.
     """
 
     starts: Sequence[float]
@@ -120,10 +125,10 @@ def sweep(
     measured = checked_motion(motion, plant)
     spans = None if horizons is None else np.unique(numbers(horizons, "horizons"))
     schedule = Schedule(numbers(starts, "starts").ravel().tolist(), at, spans, event)
-    removed = (() if scale or delay else CONTROLS) if off is None else off
-    change = Intervention.of(measured.plant, removed, scale, delay).held_by(
-        Restraints(stops, impedance, follow), measured
-    )
+    if off is None:
+        off = () if scale or delay else CONTROLS
+    change = Intervention.of(measured.plant, off, scale, delay)
+    change = change.held_by(Restraints(stops, impedance, follow), measured)
     setup = SweepSetup(change, change.replay(), Outcomes(frame, measures or {}), tolerance)
     return run_sweep(measured, setup, schedule, executor)
 
@@ -135,78 +140,75 @@ def run_sweep(
     executor: Workers,
     replays: Sequence[Motion | None] = (),
 ) -> Sweep:
-    """`replays` are those that are known already, by start."""
-
-    motion.plant.tree.frame_id(setup.outcomes.frame)
+    """Run a sweep. `replays` are those that are known already, by start."""
+    frame = setup.outcomes.frame
+    motion.plant.tree.frame_id(frame)  # refuses an unknown name
     end = motion.instant(schedule.at, "at", -1)
     starts = [motion.instant(start, "A start") for start in schedule.starts]
-    ends = [
-        np.array([end]) if schedule.horizons is None else start + schedule.horizons
-        for start in starts
-    ]
-    if not starts or any(
-        not times.size or times.min() < start for start, times in zip(starts, ends, strict=True)
-    ):
+    horizons = schedule.horizons
+    ends = [np.array([end]) if horizons is None else start + horizons for start in starts]
+    if not starts or not ends[0].size or (np.min(ends, axis=1) < starts).any():
         raise AffineDriftError(
             "A sweep needs at least one start, and every outcome must come after its start."
         )
-    until = (
-        arrival(motion, setup.outcomes.frame, end)
-        if isinstance(schedule.event, str)
-        else schedule.event
-    )
-    setup = replace(setup, until=until)
+    event = schedule.event
+    setup = replace(setup, until=arrival(motion, frame, end) if isinstance(event, str) else event)
 
-    # Each task carries only the samples that it needs, since it may be sent to another process.
+    tasks = _tasks(motion, setup, starts, ends, replays)
+    results = []
+    for task, done in zip(tasks, run_all(setup.run, tasks, executor, "Sweep"), strict=True):
+        if isinstance(done, Failure):
+            failed = SweepRow(task.start, np.nan, ended="failed", message=done.cause)
+            done = BranchResult([replace(failed, time=time) for time in task.ends.tolist()])
+        results.append(done)
+    found = Sweep(
+        setup.outcomes,
+        branches=tuple(result.branch for result in results),
+        rows=tuple(row for result in results for row in result.rows),
+        replays=tuple(result.replay for result in results),
+    )
+    _warn_of_troubles(found, motion)
+    return found
+
+
+def _tasks(
+    motion: Motion,
+    setup: SweepSetup,
+    starts: list[float],
+    ends: list[Array],
+    replays: Sequence[Motion | None],
+) -> list[BranchTask]:
+    """Make one task a start, with only the samples that it needs: it may go to another process."""
     parts = [
         motion.around(start - setup.reach, times.max() + setup.reach)
         for start, times in zip(starts, ends, strict=True)
     ]
     rows_of = [np.searchsorted(motion.time, part.time) for part in parts]
     needed = np.unique(np.concatenate(rows_of))
-    accounting = np.zeros(len(motion.time))
+    accounting = np.zeros_like(motion.time)
     with collected_warnings():
         accounting[needed] = setup.speed_rate_changes(motion, needed)
-    tasks = list(
-        map(
-            BranchTask,
-            parts,
-            starts,
-            ends,
-            (accounting[own] for own in rows_of),
-            replays or [None] * len(starts),
-        )
-    )
-    replayed: list[Motion | None] = []
-    branches: list[Motion | None] = []
-    rows: list[SweepRow] = []
-    for task, done in zip(tasks, run_all(setup.run, tasks, executor, "Sweep"), strict=True):
-        if isinstance(done, Failure):
-            branches.append(None)
-            replayed.append(None)
-            rows += [
-                SweepRow(task.start, float(time), ended="failed", message=done.cause)
-                for time in task.ends
-            ]
-        else:
-            branches.append(done[0])
-            replayed.append(done[1])
-            rows += done[2]
+    rates = [accounting[rows] for rows in rows_of]
+    return list(map(BranchTask, parts, starts, ends, rates, replays or repeat(None)))
+
+
+def _warn_of_troubles(found: Sweep, motion: Motion) -> None:
+    """Warn of the first start that was moved onto a contact, and of rows without an outcome."""
     moved = [
-        x
-        for branch in branches
-        if branch
-        for x in branch.provenance.notices
-        if x.code == "start_projected"
+        notice
+        for branch in filter(None, found.branches)
+        for notice in branch.provenance.notices
+        if notice.code == "start_projected" and "contact" in notice.fields
     ]
-    issue([x for x in moved if "contact" in x.fields][:1])
+    issue(moved[:1])
     # A measured foot that comes or goes is the usual end of a branch, and its row says so.
     expected = "contact" if branch_ground(motion) == "kept" else None
-    if missing := [row for row in rows if np.isnan(row.speed) and row.ended != expected]:
+    if missing := [row for row in found.rows if np.isnan(row.speed) and row.ended != expected]:
         first = missing[0]
-        message = (
-            f"{len(missing)} of {len(rows)} sweep rows have no outcome. From {first.start:g} s: "
-            f"{first.message}"
+        warn(
+            "no_outcome",
+            f"{len(missing)} of {len(found.rows)} sweep rows have no outcome. "
+            f"From {first.start:g} s: {first.message}",
+            rows=len(missing),
+            start=first.start,
         )
-        warn("no_outcome", message, rows=len(missing), start=first.start)
-    return Sweep(setup.outcomes, tuple(branches), tuple(rows), tuple(replayed))

@@ -66,21 +66,18 @@ def uncertainty(
         Each result's nominal value and 95% band, and which signs and rankings do not survive.
     """
     window = checked_motion(motion, plant).between(start, end)
-    if (
-        not isinstance(members, int | np.integer)
-        or members < 2
-        or not isinstance(seed, int | np.integer)
-        or seed < 0
-    ):
+    are_whole = isinstance(members, int | np.integer) and isinstance(seed, int | np.integer)
+    if not are_whole or members < 2 or seed < 0:
         raise AffineDriftError(
             "An ensemble needs a whole number of members, at least 2, and a seed of 0 or more."
         )
     by_link = dict(link_scatter or {})
-    if not all(
-        0 <= scalar(value, "A scatter") < 1
-        for value in (scatter, *by_link.values(), filter_scatter)
-    ):
-        raise AffineDriftError("Each scatter is a fraction, from 0 up to 1.")
+    for value in (scatter, *by_link.values(), filter_scatter):
+        if not 0 <= scalar(value, "A scatter") < 1:
+            raise AffineDriftError("Each scatter is a fraction, from 0 up to 1.")
+    choices = None
+    if prescribed is not None:
+        choices = tuple((each,) if isinstance(each, str) else tuple(each) for each in prescribed)
     varied = Scatter(
         members=int(members),
         seed=int(seed),
@@ -88,18 +85,17 @@ def uncertainty(
         link_scatter=by_link,
         filter_scatter=filter_scatter,
         allocations=tuple(checked_allocation(window.plant, name) for name in allocations or ()),
-        prescribed=None
-        if prescribed is None
-        else tuple((x,) if isinstance(x, str) else tuple(x) for x in prescribed),
+        prescribed=choices,
         stops=tuple(map(bool, np.atleast_1d(stops))) or (False,),
         impedances=tuple(
-            Restraints(impedance=value).impedance
+            Restraints(impedance=value).impedance  # refuses a negative one
             for value in numbers(impedances, "impedances").ravel()
         ),
     )
+    more = None
     if headlines is not None:
         checked_function(headlines, "headlines", "plant", "motion")
-    more = partial(_with_its_plant, headlines) if headlines else None
+        more = partial(_with_its_plant, headlines)
     return replace(Ensemble.of(window, frame, ztcf_from, varied), more_results=more).run(executor)
 
 
