@@ -1,4 +1,4 @@
-"""Golf's own analysis of a motion: the hands' forces, the swing's measures and the body's angles."""
+"""Golf's own analysis: the hands' forces, the swing's measures and the body's angles."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,22 +10,21 @@ from ..affine.split import WRENCH_COLUMNS
 from ..analysis.sampled.chunks import Chunks, TableWriter
 from ..core.arrays import Array
 from ..core.result import by_source, long_columns
-from ..human.chains import SIDES
 from ..motion.motion import Motion
 from .measures import Aim, hand_wrenches, kinematic_columns, net_wrenches, shaft_columns
 from .swing import SwingCurves, SwingSection
 
 _HAND_TABLES = {"lead": "hand_lead", "trail": "hand_trail", "net": "hands_net"}
-
-
 _POWER_JOINTS = (
     "spine_rotation",
-    *(
-        f"{side}_{joint}"
-        for side in SIDES
-        for joint in ("shoulder_rotation", "forearm_pronation", "wrist_deviation")
-    ),
+    "lead_shoulder_rotation",
+    "lead_forearm_pronation",
+    "lead_wrist_deviation",
+    "trail_shoulder_rotation",
+    "trail_forearm_pronation",
+    "trail_wrist_deviation",
 )
+_POWER_COLUMNS = ("by_force", "by_moment")
 _JOINT_ANGLES = (
     "lead_elbow_flexion",
     "trail_elbow_flexion",
@@ -40,7 +39,7 @@ class SwingFindings:
 
     curves: SwingCurves
     figures: SwingSection
-    #: From `event_angles`.
+    #: The body's angles (rad), each with one value an event.
     angles: dict[str, Array]
 
 
@@ -52,46 +51,31 @@ def swing_findings(
     aim = Aim.of(motion)
     net = []
     for chunk in samples.each("Hands"):
-        for key, wrench in hand_wrenches(chunk.parts).items():
-            write(
-                _HAND_TABLES[key],
-                by_source(chunk.time, motion.plant.sources, wrench, WRENCH_COLUMNS),
-            )
-        columns = (
-            {"time": chunk.time}
-            | kinematic_columns(chunk.motion, aim)
-            | shaft_columns(chunk.motion)
-        )
-        write("swing", list(columns.items()))
+        time = chunk.time
+        for hand, wrench in hand_wrenches(chunk.parts).items():
+            write(_HAND_TABLES[hand], by_source(time, motion.plant.sources, wrench, WRENCH_COLUMNS))
+        columns = kinematic_columns(chunk.motion, aim) | shaft_columns(chunk.motion)
+        write("swing", [("time", time), *columns.items()])
         if events:
             net.append(net_wrenches(chunk.parts, chunk.motion.a))
-            powers = np.stack(
-                [chunk.parts.joint_power(joint).total for joint in _POWER_JOINTS], axis=1
-            )
-            write(
-                "joint_power",
-                long_columns(
-                    ("time", chunk.time),
-                    ("joint", _POWER_JOINTS),
-                    powers,
-                    ("by_force", "by_moment"),
-                ),
-            )
+            by_joint = [chunk.parts.joint_power(joint).total for joint in _POWER_JOINTS]
+            powers = np.stack(by_joint, axis=1)
+            table = long_columns(("time", time), ("joint", _POWER_JOINTS), powers, _POWER_COLUMNS)
+            write("joint_power", table)
     if not events:
         return None
-    angles = event_angles(motion, events)
+    angles = _event_angles(motion, events, aim)
     write("swing_angles", [("event", np.array(list(events), dtype=object)), *angles.items()])
     curves = SwingCurves(motion, events, np.concatenate(net))
     return SwingFindings(curves, curves.section(), angles)
 
 
-def event_angles(motion: Motion, events: Mapping[str, float]) -> dict[str, Array]:
-    """(events,) each, in radians, with the same signs for either hand.
+def _event_angles(motion: Motion, events: Mapping[str, float], aim: Aim) -> dict[str, Array]:
+    """Return the body's angles (rad) at the events, with the same signs for either hand.
 
     Turn is positive when open to the target, bend when forwards, and side bend when away from the
     target.
     """
-    aim = Aim.of(motion)
     rows = np.searchsorted(motion.time, np.array(list(events.values())) - 1e-9)
     handedness = np.sign(aim.target[1])
     axes = np.array([aim.outward, handedness * aim.target, [0.0, 0.0, 1.0]])
@@ -104,6 +88,7 @@ def event_angles(motion: Motion, events: Mapping[str, float]) -> dict[str, Array
         angles[f"{segment}_side_bend"] = handedness * side_bend[rows]
     angles["separation"] = angles["pelvis_turn"] - angles["thorax_turn"]
     positions = motion.plant.positions
-    return angles | {
-        name: motion.q[rows, positions.index(name)] for name in _JOINT_ANGLES if name in positions
-    }
+    for name in _JOINT_ANGLES:
+        if name in positions:
+            angles[name] = motion.q[rows, positions.index(name)]
+    return angles

@@ -1,6 +1,6 @@
-"""A golfer and a swing, as a coach and a paper speak of them."""
+"""Describe a golfer and a swing for the report, in the words of a coach and of a paper."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -19,30 +19,23 @@ _DELIVERY_SHOWN = 0.03  # s before impact; earlier, the angles wrap round
 
 
 def plain_words(plant: Plant) -> dict[str, str]:
-    names = (
-        *plant.coordinates,
-        *plant.inputs,
-        *plant.groups,
-        *plant.robot.links,
-        *SEQUENCE,
-        *DELIVERY,
-    )
+    """Return what a coach would call each of the model's names and sources."""
+    in_model = (*plant.coordinates, *plant.inputs, *plant.groups, *plant.robot.links)
+    names = (*in_model, *SEQUENCE, *DELIVERY)
     words = {name: name.replace("girdle", "shoulder blade").replace("_", " ") for name in names}
-    is_pelvis = bool(plant.prescribed) and all(
-        name.startswith("pelvis") for name in plant.prescribed
-    )
-    return words | ({"prescribed": "pelvis and legs"} if is_pelvis else {})
+    if plant.prescribed and all(name.startswith("pelvis") for name in plant.prescribed):
+        words["prescribed"] = "pelvis and legs"
+    return words
 
 
 def model_in_words(plant: Plant) -> str:
+    """Describe the golfer and the club, for the methods paragraph."""
     recipe = recipe_of(plant)
     build = recipe.build
     club = recipe.club
-    body = (
-        "The whole body"
-        if build.body == "whole"
-        else "The upper body, on a pelvis that moved as measured,"
-    )
+    body = "The upper body, on a pelvis that moved as measured,"
+    if build.body == "whole":
+        body = "The whole body"
     grip = "both hands welded to the grip" if build.grip == "weld" else "a compliant trail hand"
     kind = f"a {club.length:.2f} m {club.like}" if club else "the model's own"
     return (
@@ -59,29 +52,26 @@ def swing_report(motion: Motion, found: SwingFindings | None) -> Section:
         return Section(notes=notes)
     curves = found.curves
     figures = found.figures
-    order = sequence_in_words(figures.sequence)
+    order = _sequence_in_words(figures.sequence)
     panels = [
         _hand_panel(curves, figures),
-        _angles_panel(found.angles, list(curves.events)),
+        _angles_panel(found.angles, curves.events),
         _sequence_panel(curves, order),
     ]
     if curves.shaft:
         panels.append(_shaft_panel(curves))
-    headlines = {
-        "speed": Headline(figures.clubhead_speed, "m/s", "clubhead speed at impact"),
-        "hand_force": Headline(
-            figures.hand_force,
-            "N",
-            "net force of the hands on the club at impact",
-            curves.events["impact"],
-        ),
-    }
-    return Section(headlines=headlines, notes=notes | {"Kinematic sequence": order}, panels=panels)
+    speed = Headline(figures.clubhead_speed, "m/s", "clubhead speed at impact")
+    label = "net force of the hands on the club at impact"
+    force = Headline(figures.hand_force, "N", label, curves.events["impact"])
+    notes["Kinematic sequence"] = order
+    return Section(headlines={"speed": speed, "hand_force": force}, notes=notes, panels=panels)
 
 
 def _assumptions(motion: Motion) -> dict[str, str]:
+    """Return notes, by their titles, on the capture, the mass and the club."""
     notes = {}
-    if capture := capture_of(motion):
+    capture = capture_of(motion)
+    if capture:
         notes["Capture"] = (
             f"{capture.marker_set} markers, {capture.handedness}-handed, up is {capture.up}, the "
             f"target line is {capture.target_source}"
@@ -94,18 +84,20 @@ def _assumptions(motion: Motion) -> dict[str, str]:
     return notes
 
 
-def sequence_in_words(peaks: Mapping[str, Peak]) -> str:
-    """The order of the peaks, and any near-tie that would change it."""
+def _sequence_in_words(peaks: Mapping[str, Peak]) -> str:
+    """Say in which order the segments peak, and name any near-tie that would change it."""
 
-    def order(times: Mapping[str, float]) -> str:
+    def in_order(times: Mapping[str, float]) -> str:
         return ", ".join(sorted(times, key=times.__getitem__))
 
     times = {name: peak.time for name, peak in peaks.items()}
-    words = f"{order(times)}."
+    order = in_order(times)
+    words = f"{order}."
     for name, peak in peaks.items():
-        if peak.rival_time is not None and (
-            other := order(times | {name: peak.rival_time})
-        ) != order(times):
+        if peak.rival_time is None:
+            continue
+        other = in_order(times | {name: peak.rival_time})
+        if other != order:
             words += (
                 f" This is a near-tie: the {name} has a second peak within {1 - NEAR_TIE:.0%} of "
                 f"its first, at {peak.rival_time:.3f} s, which would give {other}."
@@ -113,18 +105,17 @@ def sequence_in_words(peaks: Mapping[str, Peak]) -> str:
     return words
 
 
-def _angles_panel(angles: Mapping[str, Array], events: Sequence[str]) -> Panel:
+def _angles_panel(angles: Mapping[str, Array], events: Iterable[str]) -> Panel:
     rows = [
-        [name.replace("_", " "), *(f"{round(x)}°" for x in np.degrees(values))]
+        [name.replace("_", " "), *(f"{round(angle)}°" for angle in np.degrees(values))]
         for name, values in angles.items()
     ]
     note = (
         "Turn is positive when open to the target, bend when forwards, and side bend when away "
         "from the target. Separation is how far the pelvis has turned ahead of the thorax."
     )
-    return Panel(
-        "angles", "Body angles", note, [], table=Table(["Angle", *events], rows), question="motion"
-    )
+    table = Table(["Angle", *events], rows)
+    return Panel("angles", "Body angles", note, [], table=table, question="motion")
 
 
 def _hand_panel(swing: SwingCurves, section: SwingSection) -> Panel:
@@ -153,14 +144,11 @@ def _sequence_panel(swing: SwingCurves, order: str) -> Panel:
     columns = swing.columns
     late = swing.downswing[time[swing.downswing] > swing.events["impact"] - _DELIVERY_SHOWN]
     spins = [Series(name, time, np.degrees(columns[f"{name}_angular_speed"])) for name in SEQUENCE]
+    angles = [Series(name, time[late], np.degrees(columns[name][late])) for name in DELIVERY]
     plots = [
         Plot("Angular speed", "°/s", spins),
         Plot("Hand speed", "m/s", [Series("mid-grip", time, columns["hand_speed"])]),
-        Plot(
-            "Delivery",
-            "°",
-            [Series(name, time[late], np.degrees(columns[name][late])) for name in DELIVERY],
-        ),
+        Plot("Delivery", "°", angles),
     ]
     note = (
         f"The segments reach their peaks in this order: {order} Delivery angles are positive when "

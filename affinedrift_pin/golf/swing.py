@@ -16,10 +16,12 @@ from .model.builder import TARGET_LINE
 
 DELIVERY = ("club_path", "attack_angle", "face_angle")
 NEAR_TIE = 0.95  # of the highest peak; the choice of filter moves a peak by about this much
-_SAME_PEAK = 0.015  # s
+_SAME_PEAK = 0.015  # s within which two maxima are one peak
 
 
 class Peak(Stored):
+    """A segment's highest angular speed (rad/s) in the downswing, and its time (s)."""
+
     time: float
     peak: float
     #: The time (s) of a second peak that is nearly as high, if there is one.
@@ -27,9 +29,9 @@ class Peak(Stored):
 
 
 class SwingSection(Stored):
-    """At impact, unless the name says otherwise; docs/golf.md defines them.
+    """A swing's figures, which are at impact unless the name says otherwise.
 
-    A flexible shaft adds its own.
+    docs/golf.md defines them. A flexible shaft adds its own.
     """
 
     clubhead_speed: float
@@ -63,103 +65,106 @@ class SwingCurves:
     def __init__(self, motion: Motion, events: Mapping[str, float], net: Array) -> None:
         self.motion = motion
         self.events = events
-        self.aim = Aim.of(motion)
-        self.downswing = np.flatnonzero(
-            (motion.time >= events["top"]) & (motion.time <= events["impact"])
-        )
-        self.columns = kinematic_columns(motion, self.aim)
+        self._net = net
+        self._aim = Aim.of(motion)
+        is_downswing = (motion.time >= events["top"]) & (motion.time <= events["impact"])
+        #: The rows from the top to impact.
+        self.downswing = np.flatnonzero(is_downswing)
+        self.columns = kinematic_columns(motion, self._aim)
         self.shaft = shaft_columns(motion)
-        self.normal = swing_normal(motion.part(self.downswing))
-        #: Each (N, 3): the drift's part, the inputs', and the total.
-        self.couple = net[:, :, 3:] @ self.normal
+        self._normal = swing_normal(motion.part(self.downswing))
+        #: The hands' couple in the swing plane, and their force along the total's direction. Each
+        #: is (N, 3): the drift's part, the inputs', and the total.
+        self.couple = net[:, :, 3:] @ self._normal
         self.force = dot(net[:, :, :3], unit(net[:, 2:, :3]))
-        grip = motion.plant.tree.frame_motion(motion.q, motion.v, "mid_grip").velocity
-        rates = np.column_stack(
-            [dot(net[:, 2].reshape(-1, 2, 3), grip.reshape(-1, 2, 3)), norm(grip[:, :3])]
-        )
-        self._over_downswing = accumulated(rates[self.downswing], motion.time[self.downswing])[-1]
-
-    def _peak_row(self, values: Array) -> int:
-        return int(self.downswing[np.argmax(values[self.downswing])])
-
-    def _peak(self, spin: Array) -> Peak:
-        row = self._peak_row(spin)
-        time = self.motion.time
-        # A speed that is still rising at impact counts as a peak.
-        tops = self.downswing[spin[self.downswing] == maximum_filter1d(spin[self.downswing], 3)]
-        rivals = [
-            k
-            for k in tops
-            if spin[k] > NEAR_TIE * spin[row] and abs(time[k] - time[row]) > _SAME_PEAK
-        ]
-        peak = Peak(time=time[row], peak=spin[row])
-        return (
-            peak.updated(rival_time=float(time[max(rivals, key=spin.__getitem__)]))
-            if rivals
-            else peak
-        )
 
     def section(self) -> SwingSection:
-        time = self.motion.time
+        """Sum the curves up."""
         last = int(self.downswing[-1])
-        peak = self._peak_row(self.couple[:, 2])
-        negative = peak + np.flatnonzero(self.couple[peak : last + 1, 2] < 0)
-        spins = {name: self.columns[f"{name}_angular_speed"] for name in SEQUENCE}
+        force_drift, force_input, force = self.force[last]
+        couple_drift, couple_input, couple = self.couple[last]
+        couples = self.couple[self.downswing, 2]
+        peak = couples.argmax()
+        negative = self.downswing[peak:][couples[peak:] < 0]
+        linear_work, angular_work, path_length = self._work_and_path()
         return SwingSection(
             clubhead_speed=self.columns["clubhead_speed"][last],
             hand_speed=self.columns["hand_speed"][last],
-            hand_force=self.force[last, 2],
-            hand_force_drift=self.force[last, 0],
-            hand_force_input=self.force[last, 1],
-            couple=self.couple[last, 2],
-            couple_drift=self.couple[last, 0],
-            couple_input=self.couple[last, 1],
-            peak_couple=self.couple[peak, 2],
-            couple_turns_negative=time[negative[0]] if negative.size else None,
-            linear_work=self._over_downswing[0],
-            angular_work=self._over_downswing[1],
-            hand_path_length=self._over_downswing[2],
-            plane_normal=self.normal.tolist(),
-            target=self.aim.target.tolist(),
-            sequence={name: self._peak(spin) for name, spin in spins.items()},
+            hand_force=force,
+            hand_force_drift=force_drift,
+            hand_force_input=force_input,
+            couple=couple,
+            couple_drift=couple_drift,
+            couple_input=couple_input,
+            peak_couple=couples[peak],
+            couple_turns_negative=self.motion.time[negative[0]] if negative.size else None,
+            linear_work=linear_work,
+            angular_work=angular_work,
+            hand_path_length=path_length,
+            plane_normal=self._normal.tolist(),
+            target=self._aim.target.tolist(),
+            sequence={segment: self._peak(segment) for segment in SEQUENCE},
             **self._delivery(last),
-            **self._extras(last),
+            **self._optional_figures(last),
         )
 
-    def _delivery(self, last: int) -> Any:
+    def _work_and_path(self) -> Array:
+        """Integrate the hands' linear power, angular power and speed over the downswing."""
+        swing = self.motion.part(self.downswing)
+        twist = swing.plant.tree.frame_motion(swing.q, swing.v, "mid_grip").velocity
+        wrench = self._net[self.downswing, 2]
+        powers = dot(wrench.reshape(-1, 2, 3), twist.reshape(-1, 2, 3))
+        totals: Array = accumulated(np.column_stack([powers, norm(twist[:, :3])]), swing.time)[-1]
+        return totals
+
+    def _peak(self, segment: str) -> Peak:
+        """Find a segment's peak angular speed in the downswing, and any that rivals it."""
+        time = self.motion.time[self.downswing]
+        spin = self.columns[f"{segment}_angular_speed"][self.downswing]
+        peak = Peak(time=time[spin.argmax()], peak=spin.max())
+        # A speed that is still rising at impact counts as a peak.
+        is_rival = spin == maximum_filter1d(spin, 3)
+        is_rival &= spin > NEAR_TIE * peak.peak
+        is_rival &= np.abs(time - peak.time) > _SAME_PEAK
+        if not is_rival.any():
+            return peak
+        return peak.updated(rival_time=float(time[is_rival][spin[is_rival].argmax()]))
+
+    def _delivery(self, last: int) -> dict[str, Any]:
+        """Return the delivery angles: at the ball if address shows it, or else in the last row."""
         motion = self.motion
-        capture = capture_of(self.motion)
-        if "address" in self.events:
-            contact = at_the_ball(
-                motion, self.aim, int(np.searchsorted(motion.time, self.events["address"])), last
-            )
-            columns = kinematic_columns(contact, self.aim)
-            delivery = {name: columns[name][0] for name in DELIVERY} | {
-                "delivery_time": contact.time[0]
-            }
+        has_address = "address" in self.events
+        if has_address:
+            address = int(np.searchsorted(motion.time, self.events["address"]))
+            contact = at_the_ball(motion, self._aim, address, last)
+            columns = kinematic_columns(contact, self._aim)
+            delivery = {name: columns[name][0] for name in DELIVERY}
+            delivery["delivery_time"] = contact.time[0]
         else:
             delivery = {name: self.columns[name][last] for name in DELIVERY}
         # Markers show the face only as a change from address, and only if there are three on the
         # head.
-        is_fitted = TARGET_LINE in motion.plant.frames and not motion.provenance.simulated
-        if is_fitted and (
-            "address" not in self.events or (capture and len(capture.head_markers) < 3)
-        ):
+        capture = capture_of(motion)
+        has_few_markers = capture and len(capture.head_markers) < 3
+        if is_from_markers(motion) and (has_few_markers or not has_address):
             delivery["face_angle"] = None
         return delivery
 
-    def _extras(self, last: int) -> Any:
+    def _optional_figures(self, last: int) -> dict[str, Any]:
+        """Return the figures of a flexible shaft, and of the head's markers, if there are any."""
         motion = self.motion
-        extras = {name: float(column[last]) for name, column in self.shaft.items()}
+        figures = {name: float(column[last]) for name, column in self.shaft.items()}
         if self.shaft:
-            extras["peak_shaft_energy"] = float(self.shaft["shaft_energy"].max())
-        if (capture := capture_of(motion)) and set(capture.head_markers) <= set(
-            motion.plant.frames
-        ):
-            markers = motion.plant.tree.kinematics(
-                motion.q[[last]], motion.v[[last]], capture.head_markers
-            ).frames
-            extras["head_marker_speed"] = float(
-                norm(np.mean([x.velocity[0, :3] for x in markers.values()], axis=0))
-            )
-        return extras
+            figures["peak_shaft_energy"] = float(self.shaft["shaft_energy"].max())
+        capture = capture_of(motion)
+        if capture and set(capture.head_markers).issubset(motion.plant.frames):
+            tree = motion.plant.tree
+            state = tree.kinematics(motion.q[[last]], motion.v[[last]], capture.head_markers)
+            velocities = [marker.velocity[0, :3] for marker in state.frames.values()]
+            figures["head_marker_speed"] = float(norm(np.mean(velocities, axis=0)))
+        return figures
+
+
+def is_from_markers(motion: Motion) -> bool:
+    """Tell whether a golfer's motion was fitted to a capture, and not simulated."""
+    return TARGET_LINE in motion.plant.frames and not motion.provenance.simulated

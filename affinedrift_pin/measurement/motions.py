@@ -1,5 +1,6 @@
-"""From measured samples to a complete motion: check, smooth, differentiate, close the loops,
-recover the inputs.
+"""Complete measured samples into a motion.
+
+The steps are to check, smooth, differentiate, close the loops and recover the inputs.
 """
 
 from dataclasses import replace
@@ -21,7 +22,7 @@ from ..core.labels import in_seconds
 from ..core.notices import collected_warnings, warn
 from ..motion.finishing import finished
 from ..motion.motion import Motion
-from ..motion.provenance import Correction, Measured
+from ..motion.provenance import Correction, Filter, Measured
 from ..plant.plant import Plant, checked_plant
 from ..recordings.headers import CLOCK, Vocabulary, field_names, unit_factor
 from ..recordings.options import AngleUnit, BaseVelocity, ReadOptions, TimeUnit
@@ -51,6 +52,8 @@ _NOTICEABLE = 1e-4  # rad or m, of a projection
 # and of its speed.
 _FAR_IN_POSITION = 0.05
 _FAR_IN_VELOCITY = 0.1
+# A floor (rad/s) that keeps a still mechanism's noise from counting as its whole speed.
+_LEAST_SPEED = 0.1
 
 
 def make_motion(
@@ -88,46 +91,45 @@ def make_motion(
         raise AffineDriftError(
             f"time has shape {times.shape}; expected a list of times in seconds."
         )
-    values = {"q": plant.tree.map.checked(q)[0]}
-    if len(values["q"]) != len(times):
-        raise AffineDriftError(
-            f"q has {len(values['q'])} rows and time has {len(times)}. Give one row a sample."
-        )
-    for (name, columns), given in zip(
-        list(field_names(plant).items())[1:], (v, a, u, activation), strict=True
-    ):
-        values[name] = np.full((len(times), len(columns)), np.nan)
-        for key, column in given_columns(
-            given, name, columns, len(times), plant.groups if name == "u" else {}
-        ).items():
-            values[name][:, columns.index(key)] = column
+    count = len(times)
+    q = plant.tree.map.checked(q)[0]
+    if len(q) != count:
+        raise AffineDriftError(f"q has {len(q)} rows and time has {count}. Give one row a sample.")
+    values = {"q": q}
+    for field, given in {"v": v, "a": a, "u": u, "activation": activation}.items():
+        names = field_names(plant)[field]
+        groups = plant.groups if field == "u" else None
+        values[field] = np.full((count, len(names)), np.nan)
+        for name, column in given_columns(given, field, names, count, groups).items():
+            values[field][:, names.index(name)] = column
 
     quantities = Vocabulary(plant).quantities
     headings = {(item.field, item.index): item.heading for item in quantities}
-    samples = Samples(plant, times, values, headings, np.arange(len(times)), is_file=False)
-    for item in quantities if angle_unit else ():
-        if item.unit.startswith("rad") and item.field in values:
-            values[item.field][:, item.index] *= unit_factor(
-                item.unit.replace("rad", str(angle_unit)), item
-            )
+    samples = Samples(plant, times, values, headings, np.arange(count), is_file=False)
+    for item in quantities:
+        if angle_unit and item.unit.startswith("rad") and item.field in values:
+            unit = item.unit.replace("rad", angle_unit)
+            values[item.field][:, item.index] *= unit_factor(unit, item)
             samples.stated.add((item.field, item.index))
-    if seconds is time and time_unit:
+    if seconds is not time:  # durations and dates carry their own unit
+        samples.clock_stated = True
+    elif time_unit:
         samples.time = times * unit_factor(time_unit, CLOCK)
-    samples.clock_stated = seconds is not time or bool(time_unit)
+        samples.clock_stated = True
     with collected_warnings() as notices:
         motion = completed(samples, reading, keeps_plant=True)
     return motion.warned(notices)
 
 
 def completed(samples: Samples, reading: ReadOptions, keeps_plant: bool) -> Motion:
-    """The motion at the reported rows.
+    """Check and repair the samples in place, and return the motion at their reported rows.
 
-    Unless the caller `keeps_plant`, its locked joints stand as logged.
+    Unless the caller `keeps_plant`, the motion's locked joints stand as logged.
     """
     if _known_inputs(samples).all():
         reading.refuse(["allocation"], "no input is left for inverse dynamics to find")
     reading = replace(reading, allocation=checked_allocation(samples.plant, reading.allocation))
-    faults = check_samples(samples, reading, keeps_plant)
+    faults = _check_and_repair(samples, reading, keeps_plant)
     _check_enough_is_given(samples)
     smoothing = chosen_smoothing(samples, reading.lowpass)
     motion = _filtered(samples, smoothing, reading)
@@ -135,155 +137,12 @@ def completed(samples: Samples, reading: ReadOptions, keeps_plant: bool) -> Moti
     if smoothing.cutoff is None:
         return motion
     others = (smoothed_values(samples, smoothing.times(factor, samples.time)) for factor in FACTORS)
-    return with_cutoff_sensitivity(
-        motion, ((values["v"], values["a"]) for values in others), smoothing.cutoff
-    )
+    rates = ((values["v"], values["a"]) for values in others)
+    return with_cutoff_sensitivity(motion, rates, smoothing.cutoff)
 
 
-def _known_inputs(samples: Samples) -> Array:
-    """(nu,): what inverse dynamics need not supply.
-
-    For a muscle with a lag, that is its activation.
-    """
-    known = samples.measured("u")
-    known[samples.plant.lagged] = samples.measured("activation")
-    return known
-
-
-def _check_enough_is_given(samples: Samples) -> None:
-    plant = samples.plant
-    measured = samples.measured("u")
-    known = _known_inputs(samples)
-    if unmeasured := [
-        f"{name}_input" for name in np.array(plant.inputs)[~measured & ~plant.is_control]
-    ]:
-        raise AffineDriftError(
-            f"a disturbance is a measured load, so it needs its column: {listed(unmeasured)}. Add "
-            "it (zeros will do)."
-        )
-    if (measured & ~known).any():
-        raise AffineDriftError(
-            "an excitation column needs its NAME_activation column too, for: "
-            f"{listed(plant.activations)}."
-        )
-    model_gives_a = known.all() and not plant.prescribed
-    needs_rates = lacking_velocity(samples).any() or not (
-        samples.measured("a").all() or model_gives_a
-    )
-    if len(samples.time) < _FEWEST_TO_DIFFERENTIATE and needs_rates:
-        raise AffineDriftError(
-            f"{len(samples.time)} sample(s) are too few to differentiate. Give at least "
-            f"{_FEWEST_TO_DIFFERENTIATE}, or add velocity columns and acceleration or torque "
-            "columns."
-        )
-    if (known & plant.is_control).any() and (missing := np.array(plant.inputs)[~known].tolist()):
-        message = (
-            f"There is no column for the input of {listed(missing)}; inverse dynamics supplies "
-            "those inputs alone."
-        )
-        warn("some_inputs_missing", message, inputs=missing)
-
-
-def _filtered(
-    whole: Samples, smoothing: Smoothing, reading: ReadOptions, factor: float = 1.0
-) -> Motion:
-    samples = whole.reported_part()
-    plant = samples.plant
-    time = samples.time
-    used = smoothing.times(factor, whole.time)
-    lacks_a = ~whole.measured("a")
-    too_short = len(whole.time) < _FEWEST_TO_DIFFERENTIATE
-    record = samples.provenance.updated(
-        filter=samples.provenance.filter, measured=_measured_names(samples)
-    )
-    if smoothing.stated or ((lacking_velocity(samples) | lacks_a).any() and not too_short):
-        record = record.updated(filter=used.as_filter())
-        values = smoothed_values(whole, used, reading.raw_loads)
-    else:
-        values = {name: np.nan_to_num(array) for name, array in samples.values.items()}
-    q = values["q"]
-    v = values["v"]
-    a = values["a"]
-    if plant.constraints.count:
-        before = q.copy(), v.copy()
-        record = record.updated(projection=Correction.of(with_loops_closed(samples, q, v, a)))
-        _warn_of_projection(samples, q - before[0], v - before[1], before[1])
-    again = partial(_filtered, whole, smoothing, reading) if smoothing.cutoff else None
-    motion = Motion(
-        time, q, v, a, values["u"], values["activation"], plant, provenance=record, refiltered=again
-    )
-    if too_short and lacks_a.any():
-        motion = replace(
-            motion, a=decompose_states(plant, in_their_modes(plant, motion.states())).total
-        )
-    return _finished(with_measured_loads(reading, motion), samples, used, reading.allocation)
-
-
-def _warn_of_projection(samples: Samples, moved: Array, sped: Array, velocity: Array) -> None:
-    tree = samples.plant.tree
-    in_position = np.abs(moved / tree.position_steps).max(axis=1)
-    # A floor of a tenth of a radian a second keeps a still mechanism's noise from counting as its
-    # whole speed.
-    in_velocity = np.abs(sped / tree.step).max(axis=1) / max(
-        np.abs(velocity / tree.step).max(), 0.1
-    )
-    farness = np.maximum(in_position / _FAR_IN_POSITION, in_velocity / _FAR_IN_VELOCITY)
-    position = float(np.abs(moved).max())
-    speed = float(np.abs(sped).max())
-    time = float(samples.time[farness.argmax()])
-    sizes = (
-        f"The largest corrections were {position:.3g} in position and {speed:.3g} in velocity (SI "
-        "units)"
-    )
-    if farness.max() > 1:
-        message = (
-            f"The motion was far off its loops, most of all at {time:.4g} s, and was "
-            f"projected onto them. {sizes}, so it is no longer the measured one. Check the "
-            "model's lengths, and the signs and units."
-        )
-        warn("projected_far", message, severe=True, position=position, velocity=speed, time=time)
-    elif position > _NOTICEABLE:
-        message = f"The motion was off its loops and was projected onto them. {sizes}."
-        warn("projected", message, position=position, velocity=speed)
-
-
-def _measured_names(samples: Samples) -> Measured:
-    def names(field: str) -> list[str]:
-        return list(compress(field_names(samples.plant)[field], samples.measured(field)))
-
-    return Measured(velocities=names("v"), accelerations=names("a"), inputs=names("u"))
-
-
-def _finished(
-    motion: Motion, samples: Samples, smoothing: Smoothing, allocation: Allocation | None
-) -> Motion:
-    """Finish the motion with what the samples say of its contacts and its inputs."""
-    plant = samples.plant
-    logged = ContactColumns(
-        flags={
-            index: column for (field, index), column in samples.extras.items() if field == "contact"
-        },
-        forces={
-            index: column
-            for (field, index), column in samples.extras.items()
-            if field == "contact_force"
-        },
-    )
-    is_measured = samples.measured("u")
-    if plant.inputs and is_measured.all():
-        return finished(motion, logged=logged)
-    rests: dict[int, Array] = {}
-    if "friction" in plant.sources and motion.plant.inputs:
-        motion, rests = with_rests_zeroed(motion, velocity_noise(samples, smoothing))
-    unknown = list(compress(plant.inputs, ~_known_inputs(samples)))
-    measured = list(compress(plant.inputs, is_measured))
-    motion = finished(motion, unknown, allocation, logged=logged, kept_excitations=measured)
-    warn_of_rests(motion, rests)
-    return motion
-
-
-def check_samples(samples: Samples, reading: ReadOptions, keeps_plant: bool) -> list[Fault]:
-    """Returns the faults that can be judged only once there are torques."""
+def _check_and_repair(samples: Samples, reading: ReadOptions, keeps_plant: bool) -> list[Fault]:
+    """Run every check, and return the faults that can be judged only once there are torques."""
     check_clock(samples, reading.start, reading.end)
     trim_ends(samples)
     check_units(samples)
@@ -298,3 +157,146 @@ def check_samples(samples: Samples, reading: ReadOptions, keeps_plant: bool) -> 
     check_ranges(samples)
     check_clock_unit(samples, rates_confirm_it=check_rates(samples))
     return faults
+
+
+def _known_inputs(samples: Samples) -> Array:
+    """Mark the inputs (nu,) that inverse dynamics need not supply.
+
+    A muscle with a lag is known by its activation.
+    """
+    known = samples.measured("u")
+    known[samples.plant.lagged] = samples.measured("activation")
+    return known
+
+
+def _check_enough_is_given(samples: Samples) -> None:
+    """Refuse samples that cannot be completed, and warn if only some controls have a column."""
+    plant = samples.plant
+    is_measured = samples.measured("u")
+    is_known = _known_inputs(samples)
+    absent = [f"{name}_input" for name in compress(plant.inputs, ~is_measured & ~plant.is_control)]
+    if absent:
+        raise AffineDriftError(
+            f"a disturbance is a measured load, so it needs its column: {listed(absent)}. Add it "
+            "(zeros will do)."
+        )
+    if (is_measured & ~is_known).any():
+        raise AffineDriftError(
+            "an excitation column needs its NAME_activation column too, for: "
+            f"{listed(plant.activations)}."
+        )
+    has_a = samples.measured("a").all() or (is_known.all() and not plant.prescribed)
+    needs_rates = lacking_velocity(samples).any() or not has_a
+    if needs_rates and len(samples.time) < _FEWEST_TO_DIFFERENTIATE:
+        raise AffineDriftError(
+            f"{len(samples.time)} sample(s) are too few to differentiate. Give at least "
+            f"{_FEWEST_TO_DIFFERENTIATE}, or add velocity columns and acceleration or torque "
+            "columns."
+        )
+    missing = list(compress(plant.inputs, ~is_known))
+    if missing and (is_known & plant.is_control).any():
+        message = (
+            f"There is no column for the input of {listed(missing)}; inverse dynamics supplies "
+            "those inputs alone."
+        )
+        warn("some_inputs_missing", message, inputs=missing)
+
+
+def _filtered(
+    whole: Samples, smoothing: Smoothing, reading: ReadOptions, factor: float = 1.0
+) -> Motion:
+    """Make the motion from checked samples, with the cut-off multiplied by `factor`."""
+    samples = whole.reported_part()
+    plant = samples.plant
+    used = smoothing.times(factor, whole.time)
+    lacks_a = ~whole.measured("a")
+    is_too_short = len(whole.time) < _FEWEST_TO_DIFFERENTIATE
+    needs_rates = (lacking_velocity(samples) | lacks_a).any()
+    if smoothing.stated or (needs_rates and not is_too_short):
+        values = smoothed_values(whole, used, reading.raw_loads)
+        applied: Filter | None = used.as_filter()
+    else:
+        values = {field: np.nan_to_num(array) for field, array in samples.values.items()}
+        applied = samples.provenance.filter
+    record = samples.provenance.updated(filter=applied, measured=_measured_names(samples))
+    if plant.constraints.count:
+        record = record.updated(projection=_close_loops(samples, values))
+    motion = Motion(
+        samples.time,
+        values["q"],
+        values["v"],
+        values["a"],
+        values["u"],
+        values["activation"],
+        plant,
+        provenance=record,
+        refiltered=partial(_filtered, whole, smoothing, reading) if smoothing.cutoff else None,
+    )
+    if is_too_short and lacks_a.any():
+        states = in_their_modes(plant, motion.states())
+        motion = replace(motion, a=decompose_states(plant, states).total)
+    return _finished(with_measured_loads(reading, motion), samples, used, reading.allocation)
+
+
+def _measured_names(samples: Samples) -> Measured:
+    """Name the rates and the inputs that had a column."""
+
+    def names(field: str) -> list[str]:
+        return list(compress(field_names(samples.plant)[field], samples.measured(field)))
+
+    return Measured(velocities=names("v"), accelerations=names("a"), inputs=names("u"))
+
+
+def _close_loops(samples: Samples, values: dict[str, Array]) -> Correction:
+    """Project the values onto the plant's loops in place, and warn if that moves them much."""
+    tree = samples.plant.tree
+    q = values["q"].copy()
+    v = values["v"].copy()
+    correction = with_loops_closed(samples, values["q"], values["v"], values["a"])
+    q_change = np.abs(values["q"] - q)
+    v_change = np.abs(values["v"] - v)
+    top_speed = max(np.abs(v / tree.step).max(), _LEAST_SPEED)
+    in_position = (q_change / tree.position_steps).max(axis=1)
+    in_velocity = (v_change / tree.step).max(axis=1) / top_speed
+    farness = np.maximum(in_position / _FAR_IN_POSITION, in_velocity / _FAR_IN_VELOCITY)
+    position = float(q_change.max())
+    speed = float(v_change.max())
+    sizes = (
+        f"The largest corrections were {position:.3g} in position and {speed:.3g} in velocity (SI "
+        "units)"
+    )
+    if farness.max() > 1:
+        time = float(samples.time[farness.argmax()])
+        message = (
+            f"The motion was far off its loops, most of all at {time:.4g} s, and was "
+            f"projected onto them. {sizes}, so it is no longer the measured one. Check the "
+            "model's lengths, and the signs and units."
+        )
+        warn("projected_far", message, severe=True, position=position, velocity=speed, time=time)
+    elif position > _NOTICEABLE:
+        message = f"The motion was off its loops and was projected onto them. {sizes}."
+        warn("projected", message, position=position, velocity=speed)
+    return Correction.of(correction)
+
+
+def _finished(
+    motion: Motion, samples: Samples, smoothing: Smoothing, allocation: Allocation | None
+) -> Motion:
+    """Finish the motion with what the samples say of its contacts and its inputs."""
+
+    def extras(field: str) -> dict[int, Array]:
+        return {index: cells for (name, index), cells in samples.extras.items() if name == field}
+
+    plant = samples.plant
+    logged = ContactColumns(flags=extras("contact"), forces=extras("contact_force"))
+    is_measured = samples.measured("u")
+    if plant.inputs and is_measured.all():
+        return finished(motion, logged=logged)
+    rests: dict[int, Array] = {}
+    if "friction" in plant.sources and motion.plant.inputs:
+        motion, rests = with_rests_zeroed(motion, velocity_noise(samples, smoothing))
+    unknown = list(compress(plant.inputs, ~_known_inputs(samples)))
+    measured = list(compress(plant.inputs, is_measured))
+    motion = finished(motion, unknown, allocation, logged=logged, kept_excitations=measured)
+    warn_of_rests(motion, rests)
+    return motion

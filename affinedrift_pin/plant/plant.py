@@ -28,6 +28,7 @@ from .loads.stops import JointStops, Stop, settled_stops
 from .one_state import OneState
 from .tree import Tree
 
+#: In place of a joint's name, this stands for every driven joint that carries a foot.
 LEGS = "legs"
 
 
@@ -36,9 +37,11 @@ class Terms:
     """Everything in the equation of motion at N states. Loads are rows."""
 
     state: Kinematics
-    drift_loads: Array  # (N, drift sources, nv)
-    # (N or 1, nu, nv): per unit of input or, for an excitation, of its activation
+    #: (N, drift sources, nv).
+    drift_loads: Array
+    #: (N or 1, nu, nv): per unit of input or, for an excitation, of its activation.
     unit_loads: Array
+    #: The constraint rows of the loops, and of the contacts that the ground holds.
     rows: Rows | None
     held: HeldRows | None = None
 
@@ -52,57 +55,57 @@ class Plant:
         channels: tuple[Channel, ...] | None = None,
         is_supported: bool = False,
     ) -> None:
-        """`channels` are the inputs to keep, in place of those that the description implies.
+        """Build the tree, the constraints, the inputs and the loads that a description declares.
 
+        `channels` are the inputs to keep, in place of those that the description implies.
         `is_supported` says that the ground holds it to a measured motion, which adds the
         `GROUND_SOURCES`.
         """
+        spec = description.spec
         self.description = description
+        self.robot = description.robot
+        self.spec = spec
         self.is_supported = is_supported
-        self.robot, self.spec = robot, spec = description.robot, description.spec
         self._gravity = np.array(spec.gravity)
         self._frames = (
-            *robot.links,
-            *(item.name for item in spec.payload),
+            *self.robot.links,
+            *(payload.name for payload in spec.payload),
             *(frame.name for frame in spec.frame),
         )
 
-        self.tree = tree = Tree(description.with_frames(), spec)
+        tree = Tree(description.with_frames(), spec)
+        self.tree = tree
         self._prescribed = tuple(self.coordinates[index] for index in tree.prescribed)
         self.constraints = ConstraintSet(tree, spec)
-
         #: (3,): against gravity, or else along z.
         self.up: Array = -unit(self.gravity) if self.gravity.any() else np.eye(3)[2]
         self.contacts = declared_contacts(tree, spec, self.up)
+        declared_order = tree.coordinates.indices(spec.prescribed)
         #: Whether the prescribed joints were declared in the order of the coordinates.
-        self.prescribed_in_order = (
-            tree.coordinates.indices(spec.prescribed) == tree.prescribed.tolist()
-        )
+        self.prescribed_in_order = declared_order == tree.prescribed.tolist()
 
-        self.channels = channels = declare_channels(tree, spec) if channels is None else channels
+        if channels is None:
+            channels = declare_channels(tree, spec)
+        self.channels = channels
         self._inputs = tuple(channel.name for channel in channels)
         self._bounds = np.array([channel.bounds for channel in channels]).reshape(-1, 2)
         self.is_control = np.array([channel.role == "control" for channel in channels], dtype=bool)
         #: The inputs that are excitations, whose activations are states.
-        self.lagged = np.array(
-            [k for k, channel in enumerate(channels) if channel.time_constant], dtype=int
-        )
-        self.time_constants = np.array(
-            [channels[k].time_constant for k in self.lagged], dtype=float
-        )
+        self.lagged = np.flatnonzero([bool(channel.time_constant) for channel in channels])
+        self.time_constants = np.array([channels[k].time_constant for k in self.lagged], float)
         self._activations = tuple(self.inputs[index] for index in self.lagged)
-        #: (nu, model nv): the load of one unit of each joint input, and zero for the other inputs.
+        # (nu, model nv): the load of one unit of each joint input, and zero for the other inputs.
         self._on_joints = joint_input_loads(tree, channels)
-        self.has_joint_inputs_only = all(channel.column is not None for channel in channels)
+        self._has_joint_inputs_only = all(channel.column is not None for channel in channels)
 
         self.laws = [
             InputLaw(law, self.bounds[self.input_indices(law.inputs)]) for law in spec.input_law
         ]
         self.passives = JointPassives(tree, spec)
         self._declared_elements: list[Element] = [*declared_elements(tree, spec), *self.laws]
+        under_loads = [frame for element in self._declared_elements for frame in element.frames]
         #: The frames that a loop or a load acts on.
-        needed = [frame for element in self._declared_elements for frame in element.frames]
-        self.loaded_frames = tuple(dict.fromkeys([*self.constraints.frames, *needed]))
+        self.loaded_frames = tuple(dict.fromkeys([*self.constraints.frames, *under_loads]))
         self.set_stops(settled_stops(tree, channels, spec.stop, spec.stops))
 
     @property
@@ -161,7 +164,7 @@ class Plant:
     @property
     def sources(self) -> tuple[str, ...]:
         """The drift sources that this plant has, then its inputs."""
-        return self._sources
+        return self.drift_sources + self.inputs
 
     @property
     def frames(self) -> tuple[str, ...]:
@@ -183,30 +186,26 @@ class Plant:
         )
 
     def set_stops(self, stops: Sequence[Stop]) -> None:
-        """In place, with all that follows from the loads. A plant that is in use is copied first."""
+        """Set the stops in place, and redo what depends on the loads. Copy a plant in use first."""
         self.stops = tuple(stops)
         self.stop_loads = JointStops(self.tree, stops) if stops else None
         self.elements: list[Element] = [self.passives] if self.passives.sources else []
-        self.elements += [self.stop_loads] if self.stop_loads else []
+        if self.stop_loads:
+            self.elements.append(self.stop_loads)
         self.elements += self._declared_elements
-        self.drift_sources = self._present_drift_sources()
-        self._sources = self.drift_sources + self.inputs
-        self.source_index = {name: index for index, name in enumerate(self.sources)}
-        self.one_state = OneState.of(self)
 
-    def _present_drift_sources(self) -> tuple[str, ...]:
-        present = {
-            "gravity",
-            "velocity",
-            *(name for element in self.elements for name in element.sources),
-        }
+        present = {"gravity", "velocity"}
+        for element in self.elements:
+            present.update(element.sources)
         if self.prescribed:
             present.add("prescribed")
         if self.activations:
             present.add("activation")
-        return tuple(name for name in DRIFT_SOURCES if name in present) + (
-            GROUND_SOURCES if self.is_supported else ()
-        )
+        self.drift_sources = tuple(name for name in DRIFT_SOURCES if name in present)
+        if self.is_supported:
+            self.drift_sources += GROUND_SOURCES
+        self.source_index = {name: index for index, name in enumerate(self.sources)}
+        self.one_state = OneState.of(self)
 
     @property
     def feet(self) -> tuple[Contact, ...]:
@@ -215,30 +214,30 @@ class Plant:
 
     @property
     def one_sided(self) -> list[OneSidedLoop]:
+        """The loops that can only push or only pull."""
         return self.constraints.one_sided
 
     def input_indices(self, names: str | Iterable[str]) -> list[int]:
-        """Where the named inputs, and the members of the named groups, stand in u."""
-        found: list[int] = []
-        for name in [names] if isinstance(names, str) else names:
-            if name not in self.inputs and name not in self.spec.groups:
-                raise unknown_name("input or group", name, [*self.inputs, *self.spec.groups])
-            found += [self.inputs.index(member) for member in self.spec.groups.get(name, (name,))]
-        return list(dict.fromkeys(found))
+        """Return where the named inputs, and the members of the named groups, stand in u."""
+        groups = self.spec.groups
+        members: list[str] = []
+        for name in _as_names(names):
+            if name not in self.inputs and name not in groups:
+                raise unknown_name("input or group", name, [*self.inputs, *groups])
+            members += groups.get(name, (name,))
+        return [self.inputs.index(member) for member in dict.fromkeys(members)]
 
     def input_families(self) -> list[str]:
-        """Each group, and each input that is in none, in the order of u."""
+        """Return each group, and each input that is in none, in the order of u."""
         group_of = {member: group for group, members in self.groups.items() for member in members}
         return list(dict.fromkeys(group_of.get(name, name) for name in self.inputs))
 
     def changed(self, robot: Robot | None = None, **keys: object) -> "Plant":
-        """The plant built again with another tree, or with other checked values for plant-file
-        keys.
-        """
+        """Build the plant again, with another tree or other checked values for plant-file keys."""
         return Plant(self.description.changed(robot, **keys), None, self.is_supported)
 
     def supported(self, is_supported: bool = True) -> "Plant":
-        """The same plant, with or without the `GROUND_SOURCES`. Nothing is rebuilt."""
+        """Return the same plant, with or without the `GROUND_SOURCES`. Nothing is rebuilt."""
         if is_supported == self.is_supported:
             return self
         if "support" in (*self.inputs, *self.groups):
@@ -257,7 +256,7 @@ class Plant:
         return other
 
     def with_inertias(self, links: Iterable[Link]) -> "Plant":
-        """The same plant, in which these links have other masses, centres and inertias.
+        """Return the same plant, in which these links have other masses, centres and inertias.
 
         Nothing is rebuilt.
         """
@@ -271,54 +270,49 @@ class Plant:
         return other
 
     def with_stops_around(self, visited: Array) -> "Plant":
-        """The same plant with a stop at every range, widened to hold the postures `visited` (N,
-        nq).
-        """
+        """Return the same plant with a stop at every range, widened to hold postures (N, nq)."""
         own = {stop.joint: stop for stop in self.stops}
         reached = dict(zip(self.positions, visited.T, strict=True))
-        stops = [
-            own.get(stop.joint)
-            or stop.holding(reached[stop.joint].min(), reached[stop.joint].max())
-            for stop in settled_stops(self.tree, self.channels, self.spec.stop, everywhere=True)
-        ]
+        stops = []
+        for stop in settled_stops(self.tree, self.channels, self.spec.stop, everywhere=True):
+            if stop.joint in own:
+                stops.append(own[stop.joint])
+            else:
+                stops.append(stop.holding(reached[stop.joint].min(), reached[stop.joint].max()))
         other = copy.copy(self)
         other.set_stops(stops)
         return other
 
     def joints_of(self, names: str | Iterable[str]) -> tuple[str, ...]:
-        """The named joints, and the joints that the named groups' inputs act on. "legs" are those
-        that carry feet.
-        """
+        """Return the named joints, those that the named groups' inputs act on, and any `LEGS`."""
         by_column = dict(zip(self.tree.map.own_columns.tolist(), self.coordinates, strict=True))
         joints: list[str] = []
-        for name in [names] if isinstance(names, str) else names or ():
+        for name in _as_names(names or ()):
             if name in self.groups:
                 columns = [self.channels[k].column for k in self.input_indices(name)]
-                joints += [by_column[column] for column in columns if column in by_column]
             elif name == LEGS and self.feet and name not in self.coordinates:
-                carrying = np.sum([self.tree.moved_by(foot.frame) for foot in self.feet], axis=0)
-                joints += [
-                    by_column[x.column]
-                    for x in self.channels
-                    if x.column in by_column and carrying[x.column]
+                carrying = np.flatnonzero(sum(self.tree.moved_by(foot.frame) for foot in self.feet))
+                columns = [
+                    channel.column for channel in self.channels if channel.column in carrying
                 ]
             else:
-                self.tree.coordinates.indices([name])
+                self.tree.coordinates.indices([name])  # refuses an unknown name
                 joints.append(name)
+                continue
+            joints += [by_column[column] for column in columns if column in by_column]
         return tuple(dict.fromkeys(joints))
 
     def following(self, joints: Sequence[str]) -> "Plant":
-        """The plant in which these joints are prescribed too.
+        """Return the plant in which these joints are prescribed too.
 
         It keeps their inputs, which then move nothing.
         """
         prescribed = tuple(dict.fromkeys([*self.spec.prescribed, *joints]))
-        return Plant(
-            self.description.changed(prescribed=prescribed), self.channels, self.is_supported
-        )
+        description = self.description.changed(prescribed=prescribed)
+        return Plant(description, self.channels, self.is_supported)
 
     def anchored(self, q: Array) -> "Plant":
-        """The plant in which each distance loop without a length keeps the one it has at q (nq,)."""
+        """Give each distance loop without a length the one that it has at q (nq,)."""
         loops = list(self.spec.loop)
         for index, loop in enumerate(loops):
             if loop.kind == "distance" and loop.length is None:
@@ -331,13 +325,12 @@ class Plant:
         return other
 
     def element_loads(self, state: Kinematics) -> Iterator[Load]:
+        """Yield the load of each spring, damper, muscle and other element at these states."""
         for element in self.elements:
             yield from element.loads(state)
 
     def joint_input_loads(self, q: Array) -> Array:
-        """(N or 1, nu, nv): the load of one unit of each joint input, and zero for the other
-        inputs.
-        """
+        """Return the load (N or 1, nu, nv) of one unit of each joint input, and zero for others."""
         return self.tree.map.at(q).reduced(self._on_joints[None])
 
     def terms(
@@ -347,7 +340,10 @@ class Plant:
         activation: Array | None = None,
         ground: ContactState | None = None,
     ) -> Terms:
-        """Terms at checked states. Without `activation` (N, activations), that source is zero."""
+        """Evaluate the equation of motion's terms at checked states.
+
+        Without `activation` (N, activations), that source is zero.
+        """
         terms = self.declared_terms(q, v, activation, ground)
         terms.drift_loads[:, :2] = self.tree.gravity_and_velocity_loads(q, v)
         return terms
@@ -355,14 +351,15 @@ class Plant:
     def declared_terms(
         self, q: Array, v: Array, activation: Array | None, ground: ContactState | None
     ) -> Terms:
-        """The terms, with zero for the tree's own gravity and velocity loads."""
-        state = self.tree.kinematics(
-            q, v, tuple(dict.fromkeys([*self.loaded_frames, *(ground.frames if ground else ())]))
-        )
+        """Evaluate the terms, with zero for the tree's own gravity and velocity loads."""
+        frames = self.loaded_frames
+        if ground:
+            frames = tuple(dict.fromkeys(frames + ground.frames))
+        state = self.tree.kinematics(q, v, frames)
         drift_count = len(self.drift_sources)
         drift = np.zeros((len(q), drift_count, v.shape[1]))
         per_unit = self.joint_input_loads(q)
-        if not self.has_joint_inputs_only:
+        if not self._has_joint_inputs_only:
             per_unit = np.broadcast_to(per_unit, (len(q), *per_unit.shape[1:])).copy()
         for load in self.element_loads(state):
             index = self.source_index[load.source]
@@ -371,22 +368,16 @@ class Plant:
             else:
                 per_unit[:, index - drift_count] = load.generalised(state)
         if activation is not None and self.lagged.size:
-            drift[:, self.source_index["activation"]] = (
-                activation[:, None] @ per_unit[:, self.lagged]
-            )[:, 0]
+            from_muscles = activation[:, None] @ per_unit[:, self.lagged]
+            drift[:, self.source_index["activation"]] = from_muscles[:, 0]
         if ground and ground.residual is not None:
             drift[:, self.source_index["residual"]] = ground.residual
         rows = self.constraints.rows(state) if self.constraints.count else None
-        return Terms(
-            state,
-            drift,
-            per_unit,
-            rows,
-            HeldRows.of(ground, state, self.tree.length) if ground else None,
-        )
+        held = HeldRows.of(ground, state, self.tree.length) if ground else None
+        return Terms(state, drift, per_unit, rows, held)
 
     def acting(self, u: Array) -> Array:
-        """The part of u (..., nu) that acts at once: an excitation does not."""
+        """Return the part of u (..., nu) that acts at once, which an excitation does not."""
         if not self.lagged.size:
             return u
         u = u.copy()
@@ -395,7 +386,11 @@ class Plant:
 
 
 def checked_plant(plant: object) -> Plant:
-    """A user's argument, once it is known to be a plant."""
+    """Return a user's argument if it is a plant, or refuse it."""
     if not isinstance(plant, Plant):
         raise AffineDriftError(f"Expected a plant from load(...), but got {type(plant).__name__}.")
     return plant
+
+
+def _as_names(names: str | Iterable[str]) -> Iterable[str]:
+    return [names] if isinstance(names, str) else names

@@ -1,6 +1,7 @@
 """Forward simulation from a given state."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,7 @@ from ..affine.states import ByName, checked_states, named_rows, prescribed_accel
 from ..core.arrays import Array, checked_function, increasing_times, numbers
 from ..core.errors import AffineDriftError
 from ..core.notices import warn
-from ..motion.motion import Motion, checked_motion
+from ..motion.motion import Motion, on_plant
 from ..motion.signals import Interpolation, JointPath, Signal
 from ..plant.plant import Plant, checked_plant
 from .flow import Drive
@@ -64,15 +65,13 @@ def simulate(
         raise AffineDriftError(f"q0 holds {len(first)} states; simulate starts from one.")
     inputs, input_steps = _inputs(plant, u, times, interpolation)
     path, path_steps = _prescribed(plant, prescribed, times, interpolation)
-    varies = any(callable(x) or isinstance(x, Mapping) or np.ndim(x) == 2 for x in (u, prescribed))  # type: ignore[arg-type]
-    largest_step = _largest_step(times, varies)
+    largest_step = _largest_step(times, _may_vary(u) or _may_vary(prescribed))
     if isinstance(prescribed, Motion):
-        largest_step = min(largest_step, _largest_step(prescribed.time, True))
+        largest_step = min(largest_step, _largest_step(prescribed.time, may_vary=True))
     restarts = np.concatenate([numbers(breaks, "breaks").ravel(), input_steps, path_steps])
     drive = Drive(inputs, path, restarts, largest_step)
-    motion = integrate(
-        plant, drive, Start.at(times[0], first), times, SolverSettings(tolerance, method, until)
-    )
+    settings = SolverSettings(tolerance, method, until)
+    motion = integrate(plant, drive, Start.at(times[0], first), times, settings)
     warn_if_ended_early(motion)
     return motion
 
@@ -82,26 +81,21 @@ def _inputs(
     u: ArrayLike | ByName | InputFunction | None,
     times: Array,
     interpolation: Interpolation,
-) -> tuple[Callable[[float | Array, Array, Array], Array], Array]:
-    """The inputs as a function of one time and state or of N, and the times at which they step."""
+) -> tuple[Callable[[float | Array, Array, Array], Array], ArrayLike]:
+    """Return the inputs as a function of one time and state or of N, and the times of steps."""
     if not callable(u):
-        samples = Signal(
-            times, named_rows(u, "u", plant.inputs, len(times), plant.groups), interpolation
-        )
-        return lambda time, q, v: samples(time), samples.breaks
+        rows = named_rows(u, "u", plant.inputs, len(times), plant.groups)
+        signal = Signal(times, rows, interpolation)
+        return lambda time, q, v: signal(time), signal.breaks
     checked_function(u, "u", "t", "q", "v")
 
     def inputs(time: float | Array, q: Array, v: Array) -> Array:
         if not isinstance(time, float):
-            return np.array(
-                [inputs(float(t), *state) for t, *state in zip(time, q, v, strict=True)]
-            )
+            return np.array([inputs(*instant) for instant in zip(time.tolist(), q, v, strict=True)])
         value = u(float(time), q.copy(), v.copy())
-        return np.asarray(
-            named_rows(value, "The result of u(t, q, v)", plant.inputs, 1, plant.groups)[0]
-        )
+        return named_rows(value, "The result of u(t, q, v)", plant.inputs, 1, plant.groups).ravel()
 
-    return inputs, np.zeros(0)
+    return inputs, ()
 
 
 def _prescribed(
@@ -109,38 +103,40 @@ def _prescribed(
     prescribed: Motion | ArrayLike | ByName | Callable[[float], ArrayLike] | None,
     times: Array,
     interpolation: Interpolation,
-) -> tuple[JointPath | Callable[[float | Array], Array], Array]:
-    """The prescribed joints' path or accelerations, and the times at which those step."""
-    plant = checked_plant(plant)
+) -> tuple[JointPath | Callable[[float | Array], Array], ArrayLike]:
+    """Return the prescribed joints' path or accelerations, and the times at which those step."""
     if isinstance(prescribed, Motion):
-        followed = checked_motion(prescribed, plant)
+        followed = on_plant(plant, prescribed)
         for time in times[[0, -1]]:
-            followed.instant(time, "A time of the simulation")
-        return JointPath(followed), np.zeros(0)
+            followed.instant(time, "A time of the simulation")  # refuses one outside the motion
+        return JointPath(followed), ()
     if not callable(prescribed):
-        samples = Signal(
-            times, prescribed_accelerations(plant, prescribed, len(times)), interpolation
-        )
-        return samples, samples.breaks
+        rows = prescribed_accelerations(plant, prescribed, len(times))
+        signal = Signal(times, rows, interpolation)
+        return signal, signal.breaks
     checked_function(prescribed, "prescribed", "t")
 
     def accelerations(time: float | Array) -> Array:
-        found = np.vstack(
-            [prescribed_accelerations(plant, prescribed(float(t)), 1) for t in np.ravel(time)]
-        )
-        return found[0] if isinstance(time, float) else found
+        rows = [prescribed_accelerations(plant, prescribed(float(t)), 1)[0] for t in np.ravel(time)]
+        return np.array(rows[0] if isinstance(time, float) else rows)
 
-    return accelerations, np.zeros(0)
+    return accelerations, ()
 
 
-def _largest_step(times: Array, varies: bool) -> float:
-    """A long step could jump a pulse that comes after a quiet stretch."""
+def _may_vary(given: Any) -> bool:
+    """Tell whether inputs or accelerations were given in a form that can change with time."""
+    return callable(given) or isinstance(given, Mapping) or np.ndim(given) == 2
+
+
+def _largest_step(times: Array, may_vary: bool) -> float:
+    """Limit the solver's step (s), since a long one could jump a pulse after a quiet stretch."""
     if len(times) < 2:
         return np.inf
     longest = float(times[-1] - times[0]) / 20
-    return min(3 * float(np.median(np.diff(times))), longest) if varies else longest
+    return min(3 * float(np.median(np.diff(times))), longest) if may_vary else longest
 
 
 def warn_if_ended_early(motion: Motion) -> None:
+    """Warn if a run ended neither at its last time nor at the user's own event."""
     if motion.ended not in ("completed", "event"):
         warn("ended_early", f"The simulation ended early. {motion.message}", reason=motion.ended)

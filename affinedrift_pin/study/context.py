@@ -6,34 +6,33 @@ from dataclasses import dataclass, field
 from ..affine.decomposition import Decomposition
 from ..analysis.what_if.outcomes import Measure
 from ..core.arrays import Array
+from ..measurement.markers.recording import marker_positions
 from ..motion.motion import Motion
 from ..report.presentation import Force, Prop, Question
 from ..results.summary import UnreliableSpan
 
 
-def loop_forces(solution: Decomposition) -> list[Force]:
-    plant = solution.plant
-    q = solution.states.q
-    return [
-        Force(
-            name,
-            plant.tree.placements(q, loop.frames[:1])[:, 0, :3, 3],
-            solution.reaction(name).total[:, :3],
-        )
-        for name, loop in plant.constraints.loops.items()
-    ]
+def _loop_forces(solution: Decomposition) -> list[Force]:
+    """Return each loop's reaction force, at the origin of its first frame."""
+    forces = []
+    for name, loop in solution.plant.constraints.loops.items():
+        points = marker_positions(solution.plant, loop.frames, solution.states.q)
+        forces.append(Force(name, points[:, 0], solution.reaction(name).total[:, :3]))
+    return forces
 
 
 @dataclass(frozen=True, eq=False)
 class MotionContext:
     """What a domain knows about a motion before it is analysed. The defaults suit any mechanism."""
 
+    #: The frame that leads the analysis, unless the user names one.
     frame: str | None = None
     #: Times (s) to mark. The last is the moment at which outcomes are read.
     events: Mapping[str, float] = field(default_factory=dict)
     #: Where the branches, the sensitivity and the ensemble begin (s), and the branch to show first.
     start: float | None = None
     branch: float | None = None
+    #: A span in which forces and torques are not to be trusted.
     unreliable: UnreliableSpan | None = None
     #: Further outcomes of the frame, and their units.
     measures: Mapping[str, Measure] = field(default_factory=dict)
@@ -64,7 +63,7 @@ class MotionContext:
     #: For the 3D view: directions to look from, forces to draw, scenery that moves with the motion,
     #: and the floor.
     views: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
-    forces: Callable[[Decomposition], list[Force]] = loop_forces
+    forces: Callable[[Decomposition], list[Force]] = _loop_forces
     force_label: str = "Loop forces"
     props: Callable[[Motion], list[Prop]] | None = None
     floor: float | None = None

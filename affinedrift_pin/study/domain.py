@@ -13,7 +13,6 @@ from ..measurement.motion_files import read_table
 from ..motion.motion import Motion
 from ..plant.plant import Plant
 from ..recordings.limits import MARKER_SUFFIXES
-from ..recordings.options import ReadOptions
 from ..report.sections.section import Section
 from .context import MotionContext
 from .declaration import domain_modules, given_values
@@ -23,27 +22,30 @@ from .setup import Setup
 
 @dataclass(frozen=True, eq=False)
 class DomainFindings:
-    """What a domain adds to an analysis: parts of the summary by name, and a section of the report."""
+    """What a domain adds: parts of the summary, by name, and a section of the report."""
 
     summary: Mapping[str, Stored] = field(default_factory=dict)
     section: Section = field(default_factory=Section)
 
 
 class Domain:
-    """This one suits any mechanism. A subclass is listed in `declaration.py`."""
+    """The domain that suits any mechanism. A subclass is listed in `declaration.py`."""
 
     #: Its own sections of the summary, whose figures go into a study's table.
     sections: tuple[str, ...] = ()
 
     def claims(self, plant: Plant) -> bool:
+        """Tell whether a plant belongs to this domain."""
         return True
 
     def read(self, plant: Plant, path: Path, options: Options) -> Motion | MarkerFit:
+        """Fit a capture of markers, or read a table of joint positions."""
         refuse_domain_options(options)
-        return read_measurement(plant, path, options.reading)
+        read = fit_capture if path.suffix.lower() in MARKER_SUFFIXES else read_table
+        return read(path, plant, options.reading)
 
     def more_files(self, options: Options) -> dict[str, Path]:
-        """The files that results depend on but that no option names, by role."""
+        """Return the files that results depend on but that no option names, by role."""
         return {}
 
     def context(self, motion: Motion) -> MotionContext:
@@ -55,24 +57,26 @@ class Domain:
         return DomainFindings()
 
     def demo(self) -> Motion | None:
-        """A simulated motion to show a newcomer."""
+        """Return a simulated motion to show a newcomer, if the domain has one."""
         return None
 
 
 def plugged_domains() -> list[Domain]:
+    """Return the domains that `declaration.py` lists."""
     return [module.DOMAIN for module in domain_modules("domain").values()]
 
 
 def domain_of(plant: Plant) -> Domain:
-    return next((domain for domain in plugged_domains() if domain.claims(plant)), Domain())
-
-
-def read_measurement(plant: Plant, path: Path, reading: ReadOptions) -> Motion | MarkerFit:
-    is_capture = path.suffix.lower() in MARKER_SUFFIXES
-    return fit_capture(path, plant, reading) if is_capture else read_table(path, plant, reading)
+    """Return the first domain that claims a plant, or else the general one."""
+    for domain in plugged_domains():
+        if domain.claims(plant):
+            return domain
+    return Domain()
 
 
 def refuse_domain_options(options: Options) -> None:
+    """Refuse any domain's own option, where nothing would use it."""
     for name, own in options.domains.items():
-        if given := given_values(own):
+        given = given_values(own)
+        if given:
             raise no_effect(given, f"that is for a {name} model with a C3D or TRC capture")

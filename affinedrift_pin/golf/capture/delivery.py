@@ -1,12 +1,11 @@
-"""From the fitted right-hander to the golfer that was captured: its hand, its grip, its feet and
-its record.
-"""
+"""Give the fitted right-hander the captured golfer's hand, grip, feet and record."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from pydantic import JsonValue
 
 from ...affine.decomposition import decompose_states
 from ...core.arrays import Array
@@ -27,43 +26,41 @@ from ..model.recipe import Recipe, recipe_of
 from .events import Events
 from .orientation import Orientation
 from .record import Assumed, Capture
-from .trial import Swing
+from .trial import Swing, usable_cutoff
+
+_DEFLECTION_CUTOFF = 15.0  # Hz, that of the body's markers
 
 
 def as_captured(plant: Plant, axes: Orientation, grip: str) -> Plant:
-    """The fitted right-hander, with the capture's target line and handedness.
+    """Give the fitted right-hander the capture's target line and handedness.
 
-    Its grip is still welded.
+    Its recipe names `grip`, but its trail hand is still welded.
     """
     aim = axes.axes @ axes.target
-    robot = plant.robot.with_frame(
-        TARGET_LINE, "ground", pose(rpy=(0, 0, np.arctan2(aim[1], aim[0])))
-    )
+    heading = np.arctan2(aim[1], aim[0])
+    robot = plant.robot.with_frame(TARGET_LINE, "ground", pose(rpy=(0, 0, heading)))
+    if axes.handedness == "left":
+        robot = mirrored(robot)
     recipe = recipe_of(plant)
     build = recipe.build.model_copy(update={"handedness": axes.handedness, "grip": grip})
-    built_from = recipe.model_copy(update={"build": build}).as_key()
-    return plant.changed(
-        mirrored(robot) if axes.handedness == "left" else robot, built_from=built_from
-    )
+    return plant.changed(robot, built_from=recipe.model_copy(update={"build": build}).as_key())
 
 
 def capture_record(
-    time: Array, trial: Swing, events: Events, axes: Orientation, recipe: Recipe
+    time: Array, trial: Swing, events: Events, axes: Orientation, recipe: Recipe, mass_source: str
 ) -> Capture:
-    club = (
-        recipe.club.model_dump(mode="json", exclude_none=True)
-        if recipe.club
-        else "the calibration's"
-    )
+    """Record what was found in a capture and what was assumed. `time` is that of the whole file."""
+    club: dict[str, JsonValue] | str = "the calibration's"
+    if recipe.club:
+        club = recipe.club.model_dump(mode="json", exclude_none=True)
+    frames = vars(events)
     return Capture(
         marker_set=trial.markers.name,
         head_markers=list(trial.markers.head),
         shaft_markers=list(trial.markers.shaft),
         rate_hz=sample_rate(time),
-        frames=vars(events),
-        events={
-            name: None if index is None else time[index] for name, index in vars(events).items()
-        },
+        frames=frames,
+        events={name: None if frame is None else time[frame] for name, frame in frames.items()},
         up=axes.up,
         handedness=axes.handedness,
         target=axes.target.tolist(),
@@ -71,19 +68,23 @@ def capture_record(
         model_axes=(axes.flip[:, None] * axes.axes).tolist(),
         model_origin=axes.origin.tolist(),
         assumed=Assumed(**recipe.build.model_dump(exclude={"handedness"}), club=club),
+        mass_source=mass_source,
     )
 
 
 @dataclass(frozen=True, eq=False)
 class Delivery:
-    """Makes a fitted motion one of the final plant's, and likewise each of its refiltered versions."""
+    """What turns the welded right-hander's motion into the captured golfer's."""
 
+    #: From `as_captured`.
     plant: Plant
     capture: Capture
+    #: A user's own plant-file values, for the golfer to keep.
     keys: Mapping[str, object]
     reading: ReadOptions
 
     def of(self, motion: Motion) -> Motion:
+        """Convert a motion, and arrange for each refiltered version of it to be converted too."""
         allocation = motion.provenance.allocation
         again = partial(self._refiltered, motion.refiltered) if motion.refiltered else None
         motion = replace(motion, plant=self.plant, refiltered=again, ground=None)
@@ -92,12 +93,13 @@ class Delivery:
             # Only now are the feet where the capture's plates are.
             motion = finished(self._with_loads(motion), self.plant.controls, allocation)
         if self.capture.assumed.grip == "compliant":
-            motion = with_compliant_grip(motion)
+            motion = _with_compliant_grip(motion)
         if self.keys:
             motion = with_plant(motion, motion.plant.changed(None, **self.keys), allocation)
         return motion
 
     def _with_loads(self, motion: Motion) -> Motion:
+        """Add the ground's loads, which are in the capture's axes and may name left and right."""
         if self.reading.loads is None:
             return with_measured_loads(self.reading, motion)
         sides = ("left", "right") if self.capture.handedness == "right" else ("right", "left")
@@ -109,40 +111,35 @@ class Delivery:
         return self.of(refilter(factor))
 
 
-_CUTOFF = 15.0  # Hz, that of the body's markers
-
-
-def with_compliant_grip(motion: Motion) -> Motion:
-    """Put a bushing in place of the weld, and let the trail hand give way until it carries the same
-    wrench.
+def _with_compliant_grip(motion: Motion) -> Motion:
+    """Replace the trail hand's weld by a bushing, which gives way until it carries the same wrench.
 
     Markers cannot see so small a deflection, so it is taken from the welded model's reaction.
     """
     welded = motion.plant
     time = motion.time
-    loop = welded.spec.loop[0]
-    bushing = (parse(BushingSpec, {"name": loop.name, "frames": loop.frames} | COMPLIANT_GRIP),)
     constraints = welded.constraints
-    reaction = (
-        decompose_states(welded, motion.states()).multipliers[..., : constraints.count].sum(axis=1)
-        * constraints.scale
-    )
-    stiffness, damping = (np.repeat(COMPLIANT_GRIP[key], 3) for key in ("stiffness", "damping"))
-    at_rest = smoothed(time, -reaction / stiffness, min(_CUTOFF, 0.4 * sample_rate(time)))
-    deflection: Array = at_rest(time) - damping / stiffness * at_rest(time, 1)
-    trail_arm = np.char.startswith(welded.coordinates, "trail_")
+    multipliers = decompose_states(welded, motion.states()).multipliers
+    reaction = multipliers[..., : constraints.count].sum(axis=1) * constraints.scale
+    stiffness = np.repeat(COMPLIANT_GRIP["stiffness"], 3)
+    damping = np.repeat(COMPLIANT_GRIP["damping"], 3)
+    static = smoothed(time, -reaction / stiffness, usable_cutoff(_DEFLECTION_CUTOFF, time))
+    # To first order, the damper makes the deflection lag the static one by damping / stiffness.
+    deflection = static(time) - damping / stiffness * static(time, 1)
+
+    # Newton's method moves the trail arm alone, until the weld is open by that deflection.
+    in_trail_arm = np.char.startswith(welded.coordinates, "trail_")
     q = motion.q
     for _ in range(6):
         rows = constraints.rows_at(q)
-        q = q + constraints.correction(
-            rows.jacobian * trail_arm, rows.residual - deflection * constraints.scale
-        )
-    spline = smoothed(time, q - motion.q, None)
-    opened = replace(
-        motion,
-        q=q,
-        v=motion.v + spline(time, 1),
-        a=motion.a + spline(time, 2),
-        plant=welded.changed(loop=(), bushing=bushing),
-    )
-    return finished(opened, opened.plant.controls, motion.provenance.allocation)
+        miss = rows.residual - deflection * constraints.scale
+        q = q + constraints.correction(rows.jacobian * in_trail_arm, miss)
+    change = smoothed(time, q - motion.q, None)
+
+    weld = welded.spec.loop[0]
+    bushing = parse(BushingSpec, {"name": weld.name, "frames": weld.frames} | COMPLIANT_GRIP)
+    plant = welded.changed(loop=(), bushing=(bushing,))
+    v = motion.v + change(time, 1)
+    a = motion.a + change(time, 2)
+    opened = replace(motion, q=q, v=v, a=a, plant=plant)
+    return finished(opened, plant.controls, motion.provenance.allocation)

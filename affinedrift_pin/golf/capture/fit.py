@@ -1,4 +1,4 @@
-"""From a golf capture to a calibrated golfer and its motion."""
+"""Fit a golf capture: calibrate a golfer to it, and find the golfer's motion up to impact."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -14,30 +14,20 @@ from ...core.errors import AffineDriftError, located
 from ...core.files import Location, user_path
 from ...core.notices import collected_warnings, warn
 from ...core.schema import parse
-from ...description.robot import Robot
 from ...measurement.ground.plates import has_loaded_plates
 from ...measurement.markers.fit import MarkerFit
 from ...measurement.markers.fitting import refuse_table_choices
 from ...measurement.markers.recording import Filters
 from ...measurement.markers.tracks import read_markers
-from ...measurement.smoothing import sample_rate
 from ...plant.loading import load
 from ...plant.plant import Plant, checked_plant
 from ...recordings.limits import MARKER_SUFFIXES
 from ...recordings.options import ReadOptions
 from ..model.builder import is_golfer
-from ..model.club import NOMINAL_CLUBS, checked_club
+from ..model.club import Club, checked_club
 from ..model.recipe import Build, recipe_of
 from ..options import GolfOptions
-from .calibration import (
-    calibrated_golfer,
-    estimated_height,
-    has_this_club,
-    reused_golfer,
-    right_handed,
-    skeleton_of,
-    with_markers,
-)
+from .calibration import calibrated_body, calibrated_golfer, skeleton_of
 from .checks import (
     check_the_club,
     refuse_a_hopeless_fit,
@@ -45,18 +35,22 @@ from .checks import (
     warn_of_the_club,
 )
 from .delivery import Delivery, as_captured, capture_record
+from .marker_frames import estimated_height, with_markers
 from .mass import found_mass
 from .orientation import Orientation
 from .preparation import calibration_trial, swing_trial
 from .record import events_of
-from .trial import Swing, with_expected_bend
+from .reuse import has_this_club, reused_golfer, right_handed
+from .trial import Swing, usable_cutoff, with_expected_bend
 
-# Cut-off (Hz) and order of the smoother. A high order keeps the club's curvature up to the cut at
-# impact.
-_BODY_FILTER = (15.0, 4)
-CLUB_FILTER = (30.0, 6)
+# The smoothers' default cut-offs (Hz) and their orders. A high order keeps the club's curvature up
+# to the cut at impact.
+_BODY_CUTOFF = 15.0
+_BODY_ORDER = 4
+CLUB_CUTOFF = 30.0
+_CLUB_ORDER = 6
 _FEWEST_CYCLES = 2.6  # of the body's cut-off in the downswing
-# of the golfer's typical length, which makes about 60 mm: five times a good fit's miss
+# A share of the golfer's typical length, which makes about 60 mm: five times a good fit's miss.
 _HOPELESS = 0.08
 
 
@@ -106,12 +100,11 @@ def fit_swing(
     lowpass: float | None = None,
     allocation: Allocation | None = None,
 ) -> SwingFit:
-    """Calibrate a golfer to a capture, and fit the swing up to impact by minimising Σ |frame(q) -
-    marker|².
+    """Calibrate a golfer to a capture, and fit the swing up to impact.
 
-    What is left as None is found from the data, or comes from `calibration`. Failing both, the
-    golfer is a man with a rigid driver and a welded grip. The mass is never assumed.
-    docs/captures.md explains each step.
+    Each posture minimises Σ |frame(q) - marker|². What is left as None is found from the data, or
+    comes from `calibration`. Failing both, the golfer is a man with a rigid driver and a welded
+    grip. The mass is never assumed. docs/captures.md explains each step.
 
     Args:
         path: A C3D or TRC file.
@@ -154,90 +147,114 @@ def fit_swing(
         impact=impact,
     )
     reading = ReadOptions(
-        lowpass=lowpass, allocation=allocation, length_unit=length_unit, subject=subject, up=up
+        lowpass=lowpass,
+        allocation=allocation,
+        length_unit=length_unit,
+        subject=subject,
+        up=up,
+        loads=loads,
+        raw_loads=raw_loads,
+        contact=contact,
     )
-    fit = fitted_swing(
-        user_path(path),
-        options,
-        replace(reading, loads=loads, raw_loads=raw_loads, contact=contact),
-    )
+    fit = fitted_swing(user_path(path), options, reading, keys={})
     events = events_of(fit.motion)
-    on_body, on_club = (fit.rms(*markers) for markers in fit.groups.values())
     return SwingFit(
         **vars(fit),
         address=events.get("address"),
         top=events["top"],
         impact=events["impact"],
-        body_rms=on_body,
-        club_rms=on_club,
+        body_rms=fit.rms(*fit.groups["body"]),
+        club_rms=fit.rms(*fit.groups["club"]),
     )
 
 
 def fitted_swing(
-    path: Path, options: GolfOptions, reading: ReadOptions, keys: Mapping[str, object] | None = None
-) -> MarkerFit:
-    """`keys` are a user's own plant-file values, such as bounds, for the fitted golfer to keep."""
-    refuse_table_choices(reading)
-
-    with collected_warnings() as notices:
-        fit = _fit(path, options, reading, keys or {})
-    return replace(fit, motion=fit.motion.warned(notices))
-
-
-def _fit(
     path: Path, options: GolfOptions, reading: ReadOptions, keys: Mapping[str, object]
 ) -> MarkerFit:
-    markers = read_markers(path, reading.length_unit)
-    captures = calibration_captures(options)
-    earlier = None if captures else _calibration(options.calibration)
-    build = asked_build(options, recipe_of(earlier).build if earlier else Build())
-    club = None if options.club is None else checked_club(options.club)
-    options = replace(options, body=build.body)
-    asked = reading
-    reading = _with_its_loads(reading, path, build)
-    with located(markers.path):
-        trial, events, axes = swing_trial(markers, options, reading)
-        mass_source = "the calibration" if options.body_mass is None else "the user"
-        if options.body_mass is None and earlier is None:
-            mass, mass_source = found_mass(path, asked, trial, axes, club or checked_club("driver"))
-            build = build.model_copy(update={"mass": mass})
-        filters = _filters(trial, reading.lowpass)
-        welded = build.model_copy(update={"grip": "weld", "handedness": "right"})
-        if earlier and has_this_club(earlier, trial, welded, club):
-            plant, trial = reused_golfer(earlier, trial, welded, club)
-            trial = with_expected_bend(trial, plant, filters)
-        else:
-            club = club or (earlier and recipe_of(earlier).club) or checked_club("driver")
-            others = [_calibration_trial(path, options, reading, axes) for path in captures]
-            if options.height is None and not earlier:
-                heights = [estimated_height(other, welded, club) for other in others or [trial]]
-                welded = welded.model_copy(update={"height": round(float(np.mean(heights)), 3)})
-            bodies = (
-                [right_handed(earlier)]
-                if earlier
-                else [_calibrated_body(other, welded) for other in others]
-            )
-            trial = with_expected_bend(trial, with_markers(trial, welded, club), filters)
-            plant = calibrated_golfer(trial, welded, club, skeleton_of(*bodies))
-            check_the_club(plant, club, is_assumed=options.club is None)
-        fit = replace(trial.recording(plant), hopeless=_HOPELESS).fit(filters, reading.allocation)
-        refuse_a_hopeless_fit(fit, trial)
-    warn_of_the_club(fit, trial)
+    """Fit a swing as `fit_swing` does, from its options.
 
-    final = as_captured(plant, axes, build.grip)
-    capture = capture_record(markers.time, trial, events, axes, recipe_of(final)).updated(
-        mass_source=mass_source
+    `keys` are a user's own plant-file values, such as bounds, for the fitted golfer to keep.
+    """
+    refuse_table_choices(reading)
+    with collected_warnings() as notices:
+        markers = read_markers(path, reading.length_unit)
+        captures = calibration_captures(options)
+        earlier = None if captures else _earlier_golfer(options.calibration)
+        build = asked_build(options, recipe_of(earlier).build if earlier else Build())
+        club = None if options.club is None else checked_club(options.club)
+        options = replace(options, body=build.body)
+        with_loads = _with_its_loads(reading, path, build)
+
+        with located(markers.path):
+            trial, events, axes = swing_trial(markers, options, reading)
+            if options.body_mass is not None:
+                mass_source = "the user"
+            elif earlier:
+                mass_source = "the calibration"
+            else:
+                held = club or checked_club("driver")
+                mass, mass_source = found_mass(path, reading, trial, axes, held)
+                build = build.model_copy(update={"mass": mass})
+            filters = _filters(trial, reading.lowpass)
+            others = [_calibration_trial(capture, options, reading, axes) for capture in captures]
+            plant, trial = _golfer_for(trial, build, club, filters, earlier, others, options.height)
+            recording = replace(trial.recording(plant), hopeless=_HOPELESS)
+            fit = recording.fit(filters, reading.allocation)
+            refuse_a_hopeless_fit(fit, trial)
+        warn_of_the_club(fit, trial)
+
+        plant = as_captured(plant, axes, build.grip)
+        capture = capture_record(markers.time, trial, events, axes, recipe_of(plant), mass_source)
+        motion = Delivery(plant, capture, keys, with_loads).of(fit.motion)
+        warn_of_impossible_torques(motion)
+    return replace(
+        fit,
+        motion=motion.warned(notices),
+        measured=fit.measured * axes.flip,
+        groups={"body": tuple(trial.markers.body), "club": trial.markers.club},
     )
-    groups = {
-        "body": tuple(trial.markers.body),
-        "club": (*trial.markers.head, *trial.markers.shaft),
-    }
-    motion = Delivery(final, capture, keys, reading).of(fit.motion)
-    warn_of_impossible_torques(motion)
-    return replace(fit, motion=motion, measured=fit.measured * axes.flip, groups=groups)
+
+
+def _golfer_for(
+    trial: Swing,
+    build: Build,
+    club: Club | None,
+    filters: Filters,
+    earlier: Plant | None,
+    others: list[Swing],
+    height: float | None,
+) -> tuple[Plant, Swing]:
+    """Reuse or calibrate the welded right-hander that a trial is fitted with.
+
+    The body is that of the `earlier` golfer, or else is calibrated on the `others`, or else on the
+    trial itself. `club` and `height` are None unless the user gave them.
+
+    Returns:
+        That golfer, and the trial with the bend that its shaft is expected to have.
+    """
+    build = build.model_copy(update={"grip": "weld", "handedness": "right"})
+    if earlier and has_this_club(earlier, trial, build, club):
+        plant, trial = reused_golfer(earlier, trial, build, club)
+        return plant, with_expected_bend(trial, plant, filters)
+
+    is_assumed = club is None
+    if earlier:
+        club = club or recipe_of(earlier).club or checked_club("driver")
+        bodies = [right_handed(earlier)]
+    else:
+        club = club or checked_club("driver")
+        if height is None:
+            heights = [estimated_height(other, build, club) for other in others or [trial]]
+            build = build.model_copy(update={"height": round(float(np.mean(heights)), 3)})
+        bodies = [calibrated_body(other, build) for other in others]
+    trial = with_expected_bend(trial, with_markers(trial, build, club), filters)
+    plant = calibrated_golfer(trial, build, club, skeleton_of(*bodies))
+    check_the_club(plant, club, is_assumed)
+    return plant, trial
 
 
 def _with_its_loads(reading: ReadOptions, path: Path, build: Build) -> ReadOptions:
+    """Settle where the ground's loads come from. By default it is the capture's own plates."""
     if build.body == "upper":
         reading.refuse(
             ["loads", "raw_loads", "contact", "plate"],
@@ -249,43 +266,31 @@ def _with_its_loads(reading: ReadOptions, path: Path, build: Build) -> ReadOptio
 
 
 def calibration_captures(options: GolfOptions) -> list[Path]:
-    """The captures to calibrate the body on. `calibration` may name them too."""
-    given = (
-        options.calibration
-        if isinstance(options.calibration, list | tuple)
-        else [options.calibration]
-    )
-    named = [user_path(item) for item in given if isinstance(item, str | os.PathLike)]
-    captures = [path for path in named if path.suffix.lower() in MARKER_SUFFIXES]
-    if (
-        (captures or options.calibrate_on)
-        and options.calibration is not None
-        and len(captures) < len(given)
-    ):
+    """Return the captures to calibrate the body on, from `calibration` and `calibrate_on`."""
+    others = [user_path(name) for name in options.calibrate_on]
+    given = options.calibration
+    if given is None:
+        return others
+    if not isinstance(given, list | tuple):
+        given = [given]
+    paths = [user_path(item) for item in given if isinstance(item, str | os.PathLike)]
+    captures = [path for path in paths if path.suffix.lower() in MARKER_SUFFIXES]
+    if (captures or others) and len(captures) < len(given):
         raise AffineDriftError("Calibrate on captures or on one fitted golfer, but not on both.")
-    return [*captures, *map(user_path, options.calibrate_on)]
+    return captures + others
 
 
 def _calibration_trial(
     path: Path, options: GolfOptions, reading: ReadOptions, axes: Orientation
 ) -> Swing:
+    """Read a capture to calibrate on. Its warnings are dropped, since it is not the one fitted."""
     markers = read_markers(path, reading.length_unit)
     with collected_warnings(), located(f"the calibration capture {path}"):
         return calibration_trial(markers, options, reading, axes)
 
 
-def _calibrated_body(trial: Swing, build: Build) -> Robot:
-    """The trial's own club is not known.
-
-    The nominal one whose length suits its markers stands in for it.
-    """
-    rigid = build.model_copy(update={"shaft": "rigid"})
-    with collected_warnings():
-        fits = (calibrated_golfer(trial, rigid, checked_club(name)).robot for name in NOMINAL_CLUBS)
-        return min(fits, key=lambda robot: abs(robot.joints["lead_grip"].origin[2, 3]))
-
-
-def _calibration(given: object) -> Plant | None:
+def _earlier_golfer(given: object) -> Plant | None:
+    """Return the golfer that was given as a calibration, as a plant or as its file."""
     if given is None:
         return None
     earlier = load(given) if isinstance(given, str | os.PathLike) else checked_plant(given)
@@ -297,29 +302,31 @@ def _calibration(given: object) -> Plant | None:
 
 
 def asked_build(options: GolfOptions, usual: Build) -> Build:
-    """The usual build, with what the options change."""
-    asked = {"mass": options.body_mass} | {
-        key: getattr(options, key) for key in Build.model_fields if key != "mass"
-    }
+    """Return the usual build, with what the options change."""
+    values = usual.model_dump()
+    for key in values:
+        asked = getattr(options, "body_mass" if key == "mass" else key)
+        if asked is not None:
+            values[key] = asked
     with located("golfer"):
-        return parse(
-            Build,
-            usual.model_dump() | {key: value for key, value in asked.items() if value is not None},
-        )
+        return parse(Build, values)
 
 
 def _filters(trial: Swing, lowpass: float | None) -> Filters:
-    fastest = 0.4 * sample_rate(trial.time)
-    cutoff = _BODY_FILTER[0] if lowpass is None else scalar(lowpass, "lowpass")
-    if (
-        cutoff * (trial.time[-1] - trial.time[trial.events.top]) < _FEWEST_CYCLES
-        and lowpass is not None
-    ):
-        message = (
-            f"A cut-off of {cutoff:g} Hz suits gait, but distorts a downswing. The "
-            "default is 15 Hz."
-        )
-        warn("low_cutoff", message, severe=True, cutoff=cutoff)
-    body = (min(cutoff, fastest) if lowpass is None else cutoff, _BODY_FILTER[1])
-    club = (min(cutoff * CLUB_FILTER[0] / _BODY_FILTER[0], fastest), CLUB_FILTER[1])
+    """Choose each marker's smoother, and warn of a user's cut-off that is too low for a swing."""
+    if lowpass is None:
+        on_body = usable_cutoff(_BODY_CUTOFF, trial.time)
+        on_club = CLUB_CUTOFF
+    else:
+        on_body = scalar(lowpass, "lowpass")
+        on_club = on_body * CLUB_CUTOFF / _BODY_CUTOFF
+        downswing = trial.time[-1] - trial.time[trial.events.top]
+        if on_body * downswing < _FEWEST_CYCLES:
+            message = (
+                f"A cut-off of {on_body:g} Hz suits gait, but distorts a downswing. The default is "
+                "15 Hz."
+            )
+            warn("low_cutoff", message, severe=True, cutoff=on_body)
+    body = (on_body, _BODY_ORDER)
+    club = (usable_cutoff(on_club, trial.time), _CLUB_ORDER)
     return {label: body if label in trial.markers.body else club for label in trial.labels}

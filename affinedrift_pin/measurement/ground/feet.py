@@ -1,6 +1,7 @@
-"""Declared feet and their loads: those saved with a motion, and whether they keep within the soles."""
+"""The loads on declared feet: those saved with a motion, and whether they lie on the soles."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from scipy.spatial import ConvexHull
@@ -14,12 +15,12 @@ from ...motion.motion import Motion
 from ...plant.constraints.ground import OPEN, Contact
 from ...recordings.external_loads import MeasuredLoad
 
-# m by which a plate's centre of pressure may lie outside a fitted sole, on average
+# How far (m) a plate's centre of pressure may lie outside a fitted sole, on average.
 _OFF_THE_SOLE = 0.08
 
 
 def loads_among_the_inputs(motion: Motion) -> list[MeasuredLoad]:
-    """Return the feet's loads, if the motion was saved with them and so has them as disturbances."""
+    """Return the feet's loads, if the motion was saved with them as disturbances."""
     plant = motion.plant
     if not any(load_group(foot.frame) in plant.groups for foot in plant.feet):
         return []
@@ -43,38 +44,39 @@ def loads_among_the_inputs(motion: Motion) -> list[MeasuredLoad]:
 def distance_outside(
     motion: Motion, feet: Sequence[Contact], standing: Array, points: Array
 ) -> Array:
-    """(N,): how far (m), seen from above, points (N, 3) lie outside the feet that are `standing`
-    (N, feet).
+    """Return how far (m) points (N, 3) lie outside the feet's convex hull, seen from above.
+
+    `standing` (N, feet) marks the feet that count. A row with no foot or no point gives zero.
     """
-    poses = motion.plant.tree.placements(motion.q, [foot.frame for foot in feet]).swapaxes(0, 1)
-    level = feet[0].axes[1:].T
-    corners = [foot.corners(pose) @ level for foot, pose in zip(feet, poses, strict=True)]
+    poses = motion.plant.tree.placements(motion.q, [foot.frame for foot in feet])
+    to_plane = feet[0].axes[1:].T
+    corners = [foot.corners(poses[:, k]) @ to_plane for k, foot in enumerate(feet)]
     distances = np.zeros(len(points))
     for row in np.flatnonzero(standing.any(axis=1) & np.isfinite(points).all(axis=1)):
-        edges = ConvexHull(
-            np.vstack([corners[k][row] for k in np.flatnonzero(standing[row])])
-        ).equations
-        distances[row] = max((edges @ np.r_[points[row] @ level, 1.0]).max(), 0.0)
+        hull = ConvexHull(np.vstack([sole[row] for sole in compress(corners, standing[row])]))
+        beyond_edges = hull.equations @ np.r_[points[row] @ to_plane, 1.0]
+        distances[row] = max(beyond_edges.max(), 0.0)
     return distances
 
 
 def check_loads_are_on_the_soles(motion: Motion) -> None:
-    """With both feet on one plate the total is right, so no residual would show that each leg's
+    """Refuse a measured load that acts far outside its foot's sole.
+
+    With both feet on one plate the total is right, so no residual would show that each leg's
     torques are not.
     """
     ground = motion.ground
     plant = motion.plant
     assert ground is not None
-    for foot in (foot for foot in plant.feet if foot.frame in ground.frames):
+    for foot in plant.feet:
+        if foot.frame not in ground.frames:
+            continue
         k = ground.frames.index(foot.frame)
         pose = plant.tree.placements(motion.q, [foot.frame])[:, 0]
         points = apply(pose[:, :3, :3], ground.points[:, k]) + pose[:, :3, 3]
-        sizes = norm(motion.u[:, plant.input_indices(ground.contacts[k].load_group)[:3]])
-        outside = (
-            sizes
-            @ distance_outside(motion, [foot], ground.modes[:, [k]] != OPEN, points)
-            / (sizes.sum() or 1.0)
-        )
+        distances = distance_outside(motion, [foot], ground.modes[:, [k]] != OPEN, points)
+        sizes = norm(motion.u[:, plant.input_indices(load_group(foot.frame))[:3]])
+        outside = sizes @ distances / (sizes.sum() or 1.0)
         if outside > _OFF_THE_SOLE:
             raise FileError(
                 f"the load on '{foot.frame}' acts {outside:.2f} m outside its sole, on average. "

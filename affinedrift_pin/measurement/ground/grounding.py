@@ -1,4 +1,4 @@
-"""The ground's measured loads, from wherever the options say, added to a freshly made motion."""
+"""Add the ground's measured loads to a new motion, from wherever the options say."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -17,52 +17,50 @@ from .plates import LoadAxes, plate_loads
 
 
 def with_measured_loads(reading: ReadOptions, motion: Motion) -> Motion:
-    """Add the loads that `reading` names, or those that the motion was saved with, if there are
-    any.
-    """
-    plant = motion.plant
+    """Add the loads that `reading` names, or else any that the motion was saved with."""
     if reading.loads is not None:
         # A table is in the model's axes already. Plates are in their capture's, and are turned as
         # its markers are.
-        is_turned = reading.up and has_plates(reading)
-        turn = turn_upright(str(reading.up), plant) if is_turned else np.eye(3)
-        return with_named_loads(reading, motion, LoadAxes(turn, np.zeros(3)))
-    if saved := loads_among_the_inputs(motion):
+        turn = np.eye(3)
+        if reading.up and has_plates(reading):
+            turn = turn_upright(reading.up, motion.plant)
+        return with_named_loads(reading, motion, LoadAxes(turn, np.zeros(3)), aliases={})
+    saved = loads_among_the_inputs(motion)
+    if saved:
         # They were filtered as inputs, if at all.
         return with_loads(motion, saved, reading.contact or "weld", raw=True)
     reading.refuse(["contact", "plate"], "that goes with measured --loads")
-    if plant.is_control.all():
+    if motion.plant.is_control.all():
         reading.refuse(["raw_loads"], "no load was measured")
     return motion
 
 
 def has_plates(reading: ReadOptions) -> bool:
+    """Tell whether the loads are to come from a capture's force plates."""
     return str(reading.loads).lower().endswith(".c3d")
 
 
 def with_named_loads(
-    reading: ReadOptions, motion: Motion, axes: LoadAxes, aliases: Mapping[str, str] | None = None
+    reading: ReadOptions, motion: Motion, axes: LoadAxes, aliases: Mapping[str, str]
 ) -> Motion:
-    """`aliases` are other names by which the file may call the model's bodies."""
+    """Add the loads of the file that `reading` names.
+
+    `aliases` gives the model's name for each body that the file may call otherwise.
+    """
     assert reading.loads is not None
     path = user_path(reading.loads)
     if has_plates(reading):
-        loads, decisions = plate_loads(
-            path, motion, axes, {str(k): body for k, body in (reading.plate or {}).items()}
-        )
+        assigned = {str(number): body for number, body in (reading.plate or {}).items()}
+        loads, decisions = plate_loads(path, motion, axes, assigned)
         motion = motion.with_provenance(plates=decisions)
     else:
         reading.refuse(["plate"], "a table of loads names its own bodies")
         loads = [replace(load, values=axes.to_model(load.values)) for load in read_loads(path)]
-    loads = [replace(load, body=(aliases or {}).get(load.body, load.body)) for load in loads]
+    loads = [replace(load, body=aliases.get(load.body, load.body)) for load in loads]
+    # Declared feet are welded when their loads are not measured, and the two cases should be
+    # comparable.
+    contact = reading.contact or ("weld" if motion.plant.feet else "rolling")
     with located(path):
-        # Declared feet are welded when their loads are not measured, and the two cases should be
-        # comparable.
-        loaded = with_loads(
-            motion,
-            loads,
-            reading.contact or ("weld" if motion.plant.feet else "rolling"),
-            reading.raw_loads,
-        )
+        loaded = with_loads(motion, loads, contact, reading.raw_loads)
         check_loads_are_on_the_soles(loaded)
     return loaded

@@ -1,4 +1,4 @@
-"""From marker tracks with gaps and faults to a smooth motion, and how well it fits them."""
+"""Turn marker tracks with gaps and faults into a smooth motion, and judge how well it fits."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -21,7 +21,7 @@ from .cleaning import BRIDGEABLE, bridged, interpolated, seen_median, without_le
 from .fit import MarkerFit
 from .inverse_kinematics import Targets, fitted, posture_shifts, tracked
 
-POOR_FIT = 0.025  # m RMS
+_POOR_FIT = 0.025  # m RMS over all markers; one marker may miss by twice this
 _FADE = 0.05  # s over which a marker's weight falls before a gap and returns after it
 _BRIEF = 0.03  # s: a bridge across so short a gap is as good as the marker
 _BRIDGE_WEIGHT = 0.1  # in tracking, for a longer bridge: it matters only where no other marker does
@@ -40,8 +40,11 @@ class Recording:
 
     plant: Plant
     time: Array
-    targets: Targets  # gaps filled
-    measured: Array  # (N, markers, 3): NaN in gaps and where a sample was rejected
+    #: The markers, with their gaps filled.
+    targets: Targets
+    #: (N, markers, 3): NaN in gaps and where a sample was rejected.
+    measured: Array
+    #: (N, nq): the rough postures.
     q: Array
     provenance: Provenance = field(default_factory=Provenance)
     #: A fit that misses by more than this share of the model's typical length has not found the
@@ -62,49 +65,85 @@ class Recording:
                 f"there are {len(time)} frames, and a fit needs at least {FEWEST_SAMPLES}."
             )
         measured = without_leaps(targets.points)
+        # Each round drops the samples that stray from the model, and tracks again without them.
         for _ in range(6):
-            guide = with_faded_gaps(replace(targets, points=measured), time)
+            guide = _with_faded_gaps(replace(targets, points=measured), time)
             postures = tracked(plant, guide, time, first, q)
-            model = marker_positions(plant, targets.frames, postures)
-            stray = _strays(norm(measured - model))
-            if not stray.any():
+            modelled = marker_positions(plant, targets.frames, postures)
+            is_stray = _strays(norm(measured - modelled))
+            if not is_stray.any():
                 break
-            measured = np.where(stray[..., None], np.nan, measured)
-        unseen = np.isnan(measured[..., 0])
-        rejected = unseen & ~np.isnan(targets.points[..., 0])
-        if rejected.any():
-            counts = [
-                f"{name} ({count})" for name, count in _counts(targets.frames, rejected).items()
-            ]
+            measured = np.where(is_stray[..., None], np.nan, measured)
+        is_unseen = np.isnan(measured[..., 0])
+        rejected = _counts(targets.frames, is_unseen & ~np.isnan(targets.points[..., 0]))
+        if rejected:
+            counts = listed(f"{name} ({count})" for name, count in rejected.items())
             message = (
                 "Samples that lay far from their tracks were treated as gaps. Check the labels "
-                f"of: {listed(counts)}."
+                f"of: {counts}."
             )
-            warn("stray_samples", message, markers=list(_counts(targets.frames, rejected)))
+            warn("stray_samples", message, markers=list(rejected))
         _check_gaps(plant, replace(targets, points=measured), guide, time, postures)
-        complete = model.copy()
-        for marker in np.flatnonzero(~unseen.all(axis=0)):
-            complete[:, marker] += interpolated(time, (measured - model)[:, marker])
-        record = Provenance(
-            gaps_filled=_counts(targets.frames, unseen),
-            rejected_samples=_counts(targets.frames, rejected),
-        )
-        return cls(plant, time, replace(targets, points=complete), measured, postures, record)
+
+        offsets = measured - modelled
+        for marker in np.flatnonzero(~is_unseen.all(axis=0)):
+            modelled[:, marker] += interpolated(time, offsets[:, marker])
+        filled = _counts(targets.frames, is_unseen)
+        record = Provenance(gaps_filled=filled, rejected_samples=rejected)
+        return cls(plant, time, replace(targets, points=modelled), measured, postures, record)
+
+    def fit(self, filters: Filters, allocation: Allocation | None) -> MarkerFit:
+        """Make the motion, check it against the markers, and test how it depends on the cut-off."""
+        motion = self.motion(filters, allocation)
+        names = self.targets.frames
+        errors = norm(marker_positions(motion.plant, names, motion.q) - self.measured)
+        fit = MarkerFit(motion, names, self.measured.copy(), errors)
+        _check_misses(fit, hopeless=self.hopeless * self.plant.tree.length)
+        cutoffs = [cutoff for cutoff, _ in filters.values() if cutoff]
+        if not cutoffs:
+            return fit
+        rates = self._rates_at_other_cutoffs(motion, filters)
+        return replace(fit, motion=with_cutoff_sensitivity(motion, rates, min(cutoffs)))
+
+    def motion(
+        self, filters: Filters, allocation: Allocation | None, factor: float = 1.0
+    ) -> Motion:
+        """Smooth the markers, fit postures to them, differentiate, and recover the inputs.
+
+        Each cut-off is multiplied by `factor`.
+        """
+        plant = self.plant
+        time = self.time
+        layout = plant.tree.coordinates
+        targets, groups = self._smoothed(filters, factor)
+        q = layout.continuous(fitted(plant, targets, self.q)[0])
+        if plant.constraints.count:
+            q = plant.constraints.closed(q, hold_prescribed=False)[0]
+        spline = smoothed(time, q, None)
+        q, v, a = layout.from_position_rates(q, spline(time, 1), spline(time, 2))
+        correction = Correction.of(close_in_place(plant, q, v, a))
+        smoothing = Filter(method="markers: quintic spline with a Whittaker penalty", groups=groups)
+        record = self.provenance.updated(filter=smoothing, projection=correction)
+        u = np.zeros((len(time), len(plant.inputs)))
+        activation = np.zeros((len(time), len(plant.activations)))
+        again = partial(self.motion, filters, allocation) if smoothing.cutoffs else None
+        motion = Motion(time, q, v, a, u, activation, plant, provenance=record, refiltered=again)
+        if self.with_loads:
+            motion = self.with_loads(motion)
+        return finished(motion, plant.controls, allocation)
 
     def _smoothed(self, filters: Filters, factor: float) -> tuple[Targets, list[FilterGroup]]:
-        """The markers, smoothed with each cut-off multiplied by `factor`."""
+        """Smooth the markers with each cut-off multiplied by `factor`, and say what was used."""
         time = self.time
         points = self.targets.points.copy()
+        weights = np.where(np.isnan(self.measured[..., 0]), _FILLED_WEIGHT, 1.0)
         used: dict[tuple[float | None, int], list[str]] = {}
         for marker, name in enumerate(self.targets.frames):
             cutoff, order = filters[name]
-            cutoff = (
-                cutoff
-                if cutoff is None or factor == 1
-                else min(cutoff * factor, 0.45 * sample_rate(time))
-            )
-            weights = np.where(np.isnan(self.measured[:, marker, 0]), _FILLED_WEIGHT, 1.0)
-            points[:, marker] = smoothed(time, points[:, marker], cutoff, order, weights)(time)
+            if cutoff is not None and factor != 1:
+                cutoff = min(cutoff * factor, 0.45 * sample_rate(time))  # below half the rate
+            spline = smoothed(time, points[:, marker], cutoff, order, weights[:, marker])
+            points[:, marker] = spline(time)
             used.setdefault((cutoff, order), []).append(name)
         groups = [
             FilterGroup(cutoff_hz=cutoff, order=order, markers=names)
@@ -112,111 +151,82 @@ class Recording:
         ]
         return replace(self.targets, points=points), groups
 
-    def _rates_at(self, motion: Motion, filters: Filters) -> Iterator[tuple[Array, Array]]:
-        """v and a at each of the guard's other cut-offs.
+    def _rates_at_other_cutoffs(
+        self, motion: Motion, filters: Filters
+    ) -> Iterator[tuple[Array, Array]]:
+        """Yield v and a with the cut-offs multiplied by each of `FACTORS`.
 
         The markers move so little that one linear step will do.
         """
-        plant = self.plant
         usual = self._smoothed(filters, 1.0)[0]
         others = [self._smoothed(filters, factor)[0].points for factor in FACTORS]
-        for shift in posture_shifts(plant, usual, motion.q, others):
+        for shift in posture_shifts(self.plant, usual, motion.q, others):
             spline = smoothed(self.time, shift, None)
             yield motion.v + spline(self.time, 1), motion.a + spline(self.time, 2)
 
-    def motion(
-        self, filters: Filters, allocation: Allocation | None, factor: float = 1.0
-    ) -> Motion:
-        """Smooth the markers, with each cut-off multiplied by `factor`; fit; differentiate; recover
-        the inputs.
-        """
-        plant = self.plant
-        time = self.time
-        layout = self.plant.tree.coordinates
-        targets, groups = self._smoothed(filters, factor)
-        q = layout.continuous(fitted(plant, targets, self.q)[0])
-        if plant.constraints.count:
-            q = plant.constraints.closed(q, hold_prescribed=False)[0]
-        spline = smoothed(time, q, None)
-        q, v, a = layout.from_position_rates(q, spline(time, 1), spline(time, 2))
-        correction = close_in_place(plant, q, v, a)
-        smoothing = Filter(method="markers: quintic spline with a Whittaker penalty", groups=groups)
-        record = self.provenance.updated(filter=smoothing, projection=Correction.of(correction))
-        u, activation = (
-            np.zeros((len(time), len(names))) for names in (plant.inputs, plant.activations)
-        )
-        again = partial(self.motion, filters, allocation) if smoothing.cutoffs else None
-        motion = Motion(time, q, v, a, u, activation, plant, provenance=record, refiltered=again)
-        if self.with_loads:
-            motion = self.with_loads(motion)
-        return finished(motion, plant.controls, allocation)
-
-    def fit(self, filters: Filters, allocation: Allocation | None) -> MarkerFit:
-        motion = self.motion(filters, allocation)
-        names = self.targets.frames
-        errors = norm(marker_positions(motion.plant, names, motion.q) - self.measured)
-        fit = MarkerFit(motion, names, self.measured.copy(), errors)
-        by_marker = fit.rms_by_marker()
-        worst = max(by_marker, key=by_marker.__getitem__)
-        if fit.rms() > max(self.hopeless * self.plant.tree.length, 2 * POOR_FIT):
-            raise AffineDriftError(
-                f"the markers miss the model by {1000 * fit.rms():.0f} mm RMS, and '{worst}' by "
-                f"{1000 * by_marker[worst]:.0f} mm, so the fit is hopeless and no result is "
-                "given. Check the labels, the length unit (--length-unit), the vertical (--up) "
-                "and the model."
-            )
-        if fit.rms() > POOR_FIT or by_marker[worst] > 2 * POOR_FIT:
-            warn(
-                "poor_fit",
-                f"The markers miss the model by {1000 * fit.rms():.0f} mm RMS, and "
-                f"'{worst}' by {1000 * by_marker[worst]:.0f} mm. Do not rely on these results. "
-                "Check the labels, the length unit and the model.",
-                severe=True,
-                rms=fit.rms(),
-                marker=worst,
-            )
-        if cutoffs := [cutoff for cutoff, _ in filters.values() if cutoff]:
-            others = self._rates_at(motion, filters)
-            fit = replace(fit, motion=with_cutoff_sensitivity(motion, others, min(cutoffs)))
-        return fit
-
 
 def marker_positions(plant: Plant, names: tuple[str, ...], q: Array) -> Array:
+    """Return where the named frames are in the world (N, names, 3) at the postures (N, nq)."""
     return plant.tree.placements(q, names)[:, :, :3, 3]
 
 
-def with_faded_gaps(targets: Targets, time: Array) -> Targets:
-    """Targets that can be tracked without a jump: gaps are bridged, and weights fade before the
-    longer ones.
-    """
+def _check_misses(fit: MarkerFit, hopeless: float) -> None:
+    """Refuse a fit whose RMS miss exceeds `hopeless` (m), and warn of a poor one."""
+    rms = fit.rms()
+    worst = max(fit.rms_by_marker(), key=fit.rms)
+    worst_rms = fit.rms(worst)
+    misses = (
+        f"markers miss the model by {1000 * rms:.0f} mm RMS, and '{worst}' by "
+        f"{1000 * worst_rms:.0f} mm"
+    )
+    if rms > max(hopeless, 2 * _POOR_FIT):
+        raise AffineDriftError(
+            f"the {misses}, so the fit is hopeless and no result is given. Check the labels, the "
+            "length unit (--length-unit), the vertical (--up) and the model."
+        )
+    if rms > _POOR_FIT or worst_rms > 2 * _POOR_FIT:
+        message = (
+            f"The {misses}. Do not rely on these results. Check the labels, the length unit and "
+            "the model."
+        )
+        warn("poor_fit", message, severe=True, rms=rms, marker=worst)
+
+
+def _with_faded_gaps(targets: Targets, time: Array) -> Targets:
+    """Bridge the gaps, and fade the weights round the longer ones, so that tracking never jumps."""
     points = bridged(time, targets.points)
     fade = np.ones(points.shape[:2])
-    for marker, unseen in enumerate(np.isnan(targets.points[..., 0]).T):
-        for first, stop in gaps(unseen):
-            floor = 0.0 if np.isnan(points[first, marker, 0]) else _BRIDGE_WEIGHT
-            if not floor or time[stop - 1] - time[first] > _BRIEF:
-                distance = np.maximum(np.maximum(time[first] - time, time - time[stop - 1]), 0)
-                fade[:, marker] = np.minimum(
-                    fade[:, marker], floor + np.sin(np.pi / 2 * np.minimum(distance / _FADE, 1))
-                )
+    for marker, is_unseen in enumerate(np.isnan(targets.points[..., 0]).T):
+        for first, stop in gaps(is_unseen):
+            start = time[first]
+            end = time[stop - 1]
+            is_bridged = not np.isnan(points[first, marker, 0])
+            if is_bridged and end - start <= _BRIEF:
+                continue
+            from_gap = np.maximum(start - time, time - end)
+            weight = np.sin(np.pi / 2 * np.clip(from_gap / _FADE, 0, 1))
+            if is_bridged:
+                weight += _BRIDGE_WEIGHT
+            fade[:, marker] = np.minimum(fade[:, marker], weight)
     return replace(targets, points=points, weights=targets.weights * fade)
 
 
 def _counts(names: tuple[str, ...], marked: Array) -> dict[str, int]:
-    return {
-        name: int(count) for name, count in zip(names, marked.sum(axis=0), strict=True) if count
-    }
+    """Count the marked samples (N, markers) of each marker that has any."""
+    counts = zip(names, marked.sum(axis=0).tolist(), strict=True)
+    return {name: count for name, count in counts if count}
 
 
 def _strays(misses: Array) -> Array:
-    """One wild marker drags its neighbours' misses up too, so only each frame's worst few are
-    taken.
+    """Mark the misses (N, markers) that are far beyond their marker's usual one.
+
+    One wild marker drags its neighbours' misses up too, so only each frame's worst few are taken.
     """
     usual = seen_median(misses)
     excess = np.nan_to_num(misses - usual)
-    return np.asarray(
-        (excess > _STRAY + 2 * usual) & (excess > 0.7 * excess.max(axis=1, keepdims=True))
-    )
+    is_stray: Array = excess > _STRAY + 2 * usual
+    is_stray &= excess > 0.7 * excess.max(axis=1, keepdims=True)
+    return is_stray
 
 
 def _check_gaps(plant: Plant, seen: Targets, guide: Targets, time: Array, q: Array) -> None:
@@ -231,10 +241,8 @@ def _check_gaps(plant: Plant, seen: Targets, guide: Targets, time: Array, q: Arr
                 continue
             place = f"{name} from {time[first]:.3f} to {time[stop - 1]:.3f} s"
             rows = np.unique(np.linspace(first, stop - 1, 9).astype(int))
-            if (
-                _magnification(plant, (seen if is_bridged else guide)[rows], q[rows], name)
-                < _MOST_MAGNIFICATION
-            ):
+            others = seen if is_bridged else guide
+            if _magnification(plant, others[rows], q[rows], name) < _MOST_MAGNIFICATION:
                 if span > BRIDGEABLE:
                     long.append(place)
             elif is_bridged:
@@ -260,10 +268,11 @@ def _check_gaps(plant: Plant, seen: Targets, guide: Targets, time: Array, q: Arr
 
 
 def _magnification(plant: Plant, targets: Targets, q: Array, name: str) -> float:
-    """How far a frame could be misplaced, at worst, by a unit error in the markers that are seen."""
+    """Return how far, at worst, a unit error in the markers that are seen could misplace one."""
     state = targets.state(plant, q)
     unweighted = replace(targets, weights=np.ones_like(targets.weights), pull=0 * targets.pull)
     jacobian = unweighted.linearised(plant, state)[1] * plant.tree.step
     own = state.frames[name].jacobian[:, :3] * plant.tree.step
     normal = jacobian.mT @ jacobian + 1e-9 * plant.tree.length**2 * np.eye(len(plant.coordinates))
-    return float(np.sqrt(np.trace(own @ np.linalg.solve(normal, own.mT), axis1=1, axis2=2).max()))
+    covariance = own @ np.linalg.solve(normal, own.mT)
+    return float(np.sqrt(np.linalg.trace(covariance).max()))
