@@ -1,4 +1,4 @@
-"""A hook for MkDocs, which adds the reference pages from the public names and the commands' help."""
+"""A MkDocs hook that adds the reference pages from the public names and the commands' help."""
 
 import contextlib
 import inspect

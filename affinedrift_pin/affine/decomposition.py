@@ -63,19 +63,15 @@ class Decomposition(Split):
 
     @cached_property
     def zvcf(self) -> Array:
-        """The total at this posture with velocities and controls zero and prescribed joints held
-        still.
-        """
+        """The total at this posture, with no velocity or control, and prescribed joints still."""
         return self.at_rest.total
 
     def _by_chunk(self, output: Callable[..., Array], *arguments: object) -> Array:
-        """An output of (plant, states, accelerations, multipliers), a chunk of states at a time."""
-        pieces = [
-            output(
-                self.plant, self.states[rows], self.values[rows], self.multipliers[rows], *arguments
-            )
-            for rows in chunks(len(self.states), self.plant.tree.chunk)
-        ]
+        """Call output(plant, states, accelerations, multipliers), a chunk of states at a time."""
+        pieces = []
+        for chunk in chunks(len(self.states), self.plant.tree.chunk):
+            solved = (self.states[chunk], self.values[chunk], self.multipliers[chunk])
+            pieces.append(output(self.plant, *solved, *arguments))
         return np.concatenate(pieces)
 
     def _split(
@@ -107,8 +103,9 @@ class Decomposition(Split):
         return self._split(MOTION_COLUMNS[:3], self._by_chunk(point_accelerations, None), "at_com")
 
     def speed_rate(self, frame: str | None = None) -> Split:
-        """The rate of change of speed, v·a / |v|. At rest, the direction is that in which the point
-        is about to move.
+        """The rate of change of speed, v·a / |v|.
+
+        At rest, the direction is that in which the point is about to move.
 
         Args:
             frame: The point, as in `at`. By default it is the centre of mass.
@@ -146,12 +143,13 @@ class Decomposition(Split):
         return Split.of(self.plant, ("work",), accumulated(self.power().values, times))
 
     def driving_forces(self) -> Split:
-        """Parts (..., prescribed): the generalised forces (N·m or N) that drive the prescribed
-        joints.
+        """The generalised forces that drive the prescribed joints.
+
+        Returns:
+            Parts (..., prescribed) in N·m or N.
         """
-        return self._split(
-            self.plant.prescribed, self._by_chunk(prescribed_forces), "driving_forces"
-        )
+        forces = self._by_chunk(prescribed_forces)
+        return self._split(self.plant.prescribed, forces, "driving_forces")
 
     def reaction(self, name: str, about: str | ArrayLike | None = None) -> Split:
         """What a constraint applies: its part of Jc' λ.
@@ -172,11 +170,11 @@ class Decomposition(Split):
             wrench = self._moved(self.ground_reactions[:, :, contact], points, about)
             return self._split(WRENCH_COLUMNS, wrench, "reaction", name, about)
         if plant.constraints.rank < plant.constraints.count:
-            message = (
-                "The constraints have redundant rows, so reactions are not unique. These are the "
-                "smallest."
+            warn(
+                "redundant_rows",
+                "The constraints have redundant rows, so reactions are not unique. "
+                "These are the smallest.",
             )
-            warn("redundant_rows", message)
         if name not in plant.constraints.loops:
             return self._split(*self._generalised_reaction(name), "reaction", name, about)
         first_frame = plant.constraints.loops[name].frames[0]
@@ -226,8 +224,9 @@ class Decomposition(Split):
         return rows(place, "about", MOTION_COLUMNS[:3], len(self.states))
 
     def joint_wrench(self, joint: str, about: str | ArrayLike | None = None) -> Split:
-        """What a joint applies to its child link: the rate of momentum beyond it, less the other
-        loads there.
+        """What a joint applies to its child link.
+
+        It is the rate of momentum beyond the joint, less the other loads there.
 
         Args:
             joint: Any joint, even a fixed one.
@@ -242,8 +241,7 @@ class Decomposition(Split):
         return self._split(WRENCH_COLUMNS, wrench, "joint_wrench", joint, about)
 
     def joint_power(self, joint: str) -> Split:
-        """The power that a joint passes into its child link: F · v and M · ω, at the child's
-        origin.
+        """The power that a joint passes into its child link: F · v and M · ω at its origin.
 
         Args:
             joint: Any joint, even a fixed one.
@@ -251,9 +249,8 @@ class Decomposition(Split):
         Returns:
             Parts (..., 2) in W: by force, and by moment.
         """
-        return self._split(
-            ("by_force", "by_moment"), self._by_chunk(joint_powers, joint), "joint_power", joint
-        )
+        powers = self._by_chunk(joint_powers, joint)
+        return self._split(("by_force", "by_moment"), powers, "joint_power", joint)
 
     @cached_property
     def constraints(self) -> ConstraintStatus:
@@ -301,7 +298,9 @@ def _called_at_rest(parts: Decomposition, method: str, *arguments: object) -> Sp
 
 
 def decompose_states(plant: Plant, states: States, contacts: bool = True) -> Decomposition:
-    """`contacts` says whether these states are real ones, whose failing one-sided loops deserve a
+    """Solve for every source at these states.
+
+    `contacts` says whether the states are real ones, whose failing one-sided loops deserve a
     warning.
     """
     shape = (len(states), len(plant.sources))
@@ -342,18 +341,16 @@ def solved_sources(
     response = Response(plant, terms)
     count, drift_count, nv = terms.drift_loads.shape
     accelerations = np.empty((count, len(plant.sources), nv)) if out is None else out
-    accelerations[:, :drift_count] = (
-        source_drift_loads(plant, terms, states.prescribed) @ response.inverse_mass
-    )
+    drift_loads = source_drift_loads(plant, terms, states.prescribed)
+    accelerations[:, :drift_count] = drift_loads @ response.inverse_mass
     per_unit = selecting_product(terms.unit_loads, response.inverse_mass)
     np.multiply(per_unit, plant.acting(states.u)[:, :, None], out=accelerations[:, drift_count:])
     multipliers = response.close_loops(accelerations, source_right_sides(plant, terms))
     if states.prescribed.size:
         # Exact zeros read better in a table than the 1e-59 that an immovable joint gives way by.
-        accelerations[:, :, plant.constraints.prescribed] = 0.0
-        accelerations[:, plant.source_index["prescribed"], plant.constraints.prescribed] = (
-            states.prescribed
-        )
+        driven = plant.constraints.prescribed
+        accelerations[:, :, driven] = 0.0
+        accelerations[:, plant.source_index["prescribed"], driven] = states.prescribed
     inspection.state(terms, states.first)
     if response.redundant is not None:
         inspection.solved(terms, response, accelerations.sum(axis=1), states.first)

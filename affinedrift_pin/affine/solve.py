@@ -29,22 +29,22 @@ class Response:
 
     def __init__(self, plant: Plant, terms: Terms, steady: bool = False) -> None:
         self.inverse_mass = plant.tree.inverse_mass_matrices(terms.state.q)
-        self._rows = rows = terms.rows
+        self._rows = terms.rows
         #: (N, m, m): the redundant combinations of rows, as columns; None where there are none.
         self.redundant: Array | None = None
-        #: (N,): the singular value that vanishes at a singularity; None where it is known to be
-        #: large.
+        #: (N,): the singular value that vanishes at a singularity; None if it is clearly large.
         self.margin: Array | None = None
         self._loop_count = plant.constraints.count
         self._held = None
-        if rows is not None:
-            self._prepare_loops(plant, rows, steady)
+        if terms.rows is not None:
+            self._prepare_loops(plant, terms.rows, steady)
         if terms.held is not None and terms.held.ground.count:
             self._held_response, self._held_loops = self.solve(terms.held.loads)
             self._held_inverse = least_inverse(self._held_response @ terms.held.jacobian.mT, plant)
             self._held = terms.held
 
     def _prepare_loops(self, plant: Plant, rows: Rows, steady: bool) -> None:
+        """Invert the loops' A, within the rows that are independent."""
         constraints = plant.constraints
         self._row_response = rows.jacobian @ self.inverse_mass
         delassus = self._row_response @ rows.jacobian.mT
@@ -64,21 +64,19 @@ class Response:
         self.margin = values[:, constraints.rank - 1] if constraints.rank else None
 
     def solve(self, loads: Array, right_sides: Array | float = 0.0) -> tuple[Array, Array]:
-        """Accelerations (N, S, nv) and λ (N, S, m), for loads (N, S, nv) and Jc a = right_sides."""
+        """Return accelerations (N, S, nv) and λ (N, S, m) for loads, with Jc a = right_sides."""
         accelerations = loads @ self.inverse_mass
         return accelerations, self.close_loops(accelerations, right_sides)
 
     def close_loops(self, accelerations: Array, right_sides: Array | float) -> Array:
         """Add to the open tree's accelerations, in place, what the reactions do. Returns λ."""
-        count = self._loop_count
         multipliers = np.zeros((*accelerations.shape[:2], 0))
-        of_loops, of_ground = (
-            (0.0, 0.0) if isinstance(right_sides, float) else np.split(right_sides, [count], axis=2)
-        )
+        of_loops = of_ground = right_sides
+        if not isinstance(right_sides, float):
+            of_loops, of_ground = np.split(right_sides, [self._loop_count], axis=2)
         if self._rows is not None:
-            multipliers = (
-                of_loops - accelerations @ self._rows.jacobian.mT
-            ) @ self._compliance_inverse
+            missed = of_loops - accelerations @ self._rows.jacobian.mT
+            multipliers = missed @ self._compliance_inverse
             accelerations += multipliers @ self._row_response
         if self._held is None:
             return multipliers
@@ -100,9 +98,7 @@ def least_inverse(compliance: Array, plant: Plant) -> Array:
 
 
 def _clearly_independent(jacobian: Array) -> bool:
-    """Whether every singular value is above NEAR_SINGULAR, for a small part of the cost of finding
-    them.
-    """
+    """Whether every singular value is above NEAR_SINGULAR, at a small part of an SVD's cost."""
     try:
         np.linalg.cholesky(jacobian @ jacobian.mT - NEAR_SINGULAR**2 * np.eye(jacobian.shape[1]))
     except np.linalg.LinAlgError:
@@ -118,34 +114,32 @@ def rank_revealed(plant: Plant, jacobian: Array) -> tuple[Array, Array]:
 
 
 def source_drift_loads(plant: Plant, terms: Terms, prescribed: Array) -> Array:
-    """(N, drift sources, nv), with the load that drives the prescribed joints."""
+    """Return the drift's loads (N, drift sources, nv), with what drives the prescribed joints."""
     loads = terms.drift_loads.copy()
     if prescribed.size:
-        loads[:, plant.source_index["prescribed"], plant.constraints.prescribed] = (
-            IMMOVABLE * prescribed
-        )
+        source = plant.source_index["prescribed"]
+        loads[:, source, plant.constraints.prescribed] = IMMOVABLE * prescribed
     return loads
 
 
 def source_right_sides(plant: Plant, terms: Terms) -> Array:
+    """Return each source's right side (N, S, m): -γ for `velocity`, and the feet's `support`."""
     loops = plant.constraints.count
     held = terms.held
-    right_sides = np.zeros(
-        (len(terms.drift_loads), len(plant.sources), loops + (held.ground.count if held else 0))
-    )
+    count = loops + (held.ground.count if held else 0)
+    right_sides = np.zeros((len(terms.drift_loads), len(plant.sources), count))
+    velocity = plant.source_index["velocity"]
     if terms.rows is not None:
-        right_sides[:, plant.source_index["velocity"], :loops] = -terms.rows.gamma
+        right_sides[:, velocity, :loops] = -terms.rows.gamma
     if held is not None:
-        right_sides[:, plant.source_index["velocity"], loops:] = -held.gamma
+        right_sides[:, velocity, loops:] = -held.gamma
         if held.ground.support is not None:
             right_sides[:, plant.source_index["support"], loops:] = held.ground.support
     return right_sides
 
 
 def source_rows(plant: Plant, terms: Terms, u: Array, prescribed: Array) -> tuple[Array, Array]:
-    """Every source's load (N, S, nv) and constraint right side (N, S, m), in the order of
-    plant.sources.
-    """
+    """Return the load (N, S, nv) and right side (N, S, m) of each of `plant.sources`."""
     loads = [
         source_drift_loads(plant, terms, prescribed),
         terms.unit_loads * plant.acting(u)[:, :, None],

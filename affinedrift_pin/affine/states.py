@@ -1,6 +1,6 @@
 """A user's states, checked once and held as rows."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
@@ -25,6 +25,8 @@ _NO_ACTIVATION = np.zeros((1, 0))
 
 @dataclass(slots=True, eq=False)
 class States:
+    """N states, with the inputs and everything else that the solve needs there."""
+
     q: Array  # (N, nq)
     v: Array  # (N, nv)
     u: Array  # (N, nu)
@@ -76,7 +78,7 @@ def given_columns(
     count: int,
     groups: Groups | None = None,
 ) -> dict[str, Array]:
-    """The columns (count,) that an array, a mapping or a labelled pandas object gives.
+    """Return the columns (count,) that an array, a mapping or a labelled pandas object gives.
 
     A group takes one value for all its members, or one for each. A member's own value overrides it.
     """
@@ -87,20 +89,9 @@ def given_columns(
         labelled = by_label(value, name, (*columns, *groups))
         if labelled is None:
             return dict(zip(columns, rows(value, name, columns, count).T, strict=True))
-        if len(labelled) < min(len(columns), len(labels_of(value) or ())) and not set(
-            labelled
-        ) & set(groups):
-            # refuses: some labels match nothing, and some names have none
-            in_order(value, name, columns)
-        covered = {member for key in labelled for member in groups.get(key, (key,))}
-        if len(labelled) < len(labels := labels_of(value) or []) and not covered >= set(columns):
-            strays = (
-                label
-                for label in labels
-                if not label.casefold().startswith(tuple(map(str.casefold, labelled)))
-            )
-            raise unknown_name(f"entry of {name}", next(strays, labels[-1]), [*columns, *groups])
+        _refuse_stray_labels(value, name, labelled, columns, groups)
         value = labelled
+
     given: dict[str, Array] = {}
     for key in sorted(value, key=lambda key: key not in groups):
         if key not in columns and key not in groups:
@@ -108,11 +99,8 @@ def given_columns(
         members = groups.get(key, (key,))
         place = f"{name}['{key}']"
         array = numbers(in_order(value[key], place, members), place)
-        if (
-            key in groups
-            and array.shape[-1:] == (len(members),)
-            and (array.ndim == 2 or len(members) > 1)
-        ):
+        fits_members = key in groups and array.shape[-1:] == (len(members),)
+        if fits_members and (array.ndim == 2 or len(members) > 1):
             if array.ndim == 1 and count == len(members) and np.ptp(array):
                 raise AffineDriftError(
                     f"{place} could hold a value a state or a value a member. Give it both axes."
@@ -123,6 +111,22 @@ def given_columns(
         else:
             raise AffineDriftError(f"{place} has shape {array.shape}; expected () or ({count},).")
     return given
+
+
+def _refuse_stray_labels(
+    value: ArrayLike, name: str, matched: Collection[str], columns: tuple[str, ...], groups: Groups
+) -> None:
+    """Refuse a label that matches nothing while a column has no label: it may be a misspelling."""
+    labels = labels_of(value) or []
+    if len(matched) >= len(labels):
+        return
+    if len(matched) < len(columns) and groups.keys().isdisjoint(matched):
+        in_order(value, name, columns)  # refuses, naming what is missing
+    covered = {member for key in matched for member in groups.get(key, (key,))}
+    if not covered.issuperset(columns):
+        known = tuple(map(str.casefold, matched))
+        strays = (label for label in labels if not label.casefold().startswith(known))
+        raise unknown_name(f"entry of {name}", next(strays, labels[-1]), [*columns, *groups])
 
 
 def named_rows(
@@ -187,9 +191,7 @@ def checked_states(
 
 
 def _refuse_ground_loads(plant: Plant, u: object) -> None:
-    """A motion with measured loads has six more inputs for each loaded body than the plant that
-    read it.
-    """
+    """Refuse the inputs of a motion with measured loads, which has six more a loaded body."""
     if not isinstance(u, np.ndarray) or u.ndim == 0:
         return
     extra = u.shape[-1] - len(plant.inputs)
@@ -220,11 +222,8 @@ def _given_accelerations(
 
     It may hold those coordinates alone, or a whole acceleration vector, or be a plain zero.
     """
-    if (
-        value is None
-        or isinstance(value, Mapping)
-        or by_label(value, "prescribed", plant.prescribed)
-    ):
+    is_labelled = by_label(value, "prescribed", plant.prescribed)
+    if value is None or isinstance(value, Mapping) or is_labelled:
         return given_columns(value, "prescribed", plant.prescribed, count)
     given = numbers(value, "prescribed")
     if given.size and not plant.prescribed:

@@ -42,32 +42,34 @@ class ConstraintStatus(Result):
 
 
 def constraint_status(plant: Plant, states: States) -> ConstraintStatus:
+    """Judge the rows of the loops and of the ground at each state."""
     constraints = plant.constraints
-    rank = np.zeros(len(states), dtype=int)
+    count = np.full(len(states), constraints.count)
+    rank = np.zeros_like(count)
     margin = np.ones(len(states))
     position = np.zeros(len(states))
     velocity = np.zeros(len(states))
-    for part in chunks(len(states)) if constraints.count else ():
-        rows = constraints.rows_at(states.q[part])
-        values = rank_revealed(plant, rows.jacobian)[1][:, : constraints.rank]
-        rank[part] = (values > RANK_TOLERANCE).sum(axis=1)
-        margin[part] = values.min(axis=1, initial=1.0)
-        for column, scaled in (
-            (position, rows.residual),
-            (velocity, apply(rows.jacobian, states.v[part])),
-        ):
-            column[part] = np.abs(scaled / constraints.scale).max(axis=1)
-    count = np.full(len(states), constraints.count)
-    for part in chunks(len(states)) if states.ground and states.ground.count else ():
-        ground = held_rows(plant, states[part])
-        count[part] += ground.present.sum(axis=1)
-        loops = [constraints.rows_at(states.q[part]).jacobian] if constraints.count else []
-        values = rank_revealed(
-            plant, np.concatenate([*loops, ground.jacobian / plant.tree.length], axis=1)
-        )[1]
-        is_needed = values > RANK_TOLERANCE
-        rank[part] = is_needed.sum(axis=1)
-        margin[part] = np.minimum(margin[part], values.min(axis=1, where=is_needed, initial=1.0))
+    for part in chunks(len(states)):
+        jacobians = []
+        if constraints.count:
+            rows = constraints.rows_at(states.q[part])
+            jacobians.append(rows.jacobian)
+            _, values = rank_revealed(plant, rows.jacobian)
+            values = values[:, : constraints.rank]
+            rank[part] = (values > RANK_TOLERANCE).sum(axis=1)
+            margin[part] = values.min(axis=1, initial=1.0)
+            rates = apply(rows.jacobian, states.v[part])
+            position[part] = np.abs(rows.residual / constraints.scale).max(axis=1)
+            velocity[part] = np.abs(rates / constraints.scale).max(axis=1)
+        if states.ground and states.ground.count:
+            ground = held_rows(plant, states[part])
+            jacobians.append(ground.jacobian / plant.tree.length)
+            count[part] += ground.present.sum(axis=1)
+            _, values = rank_revealed(plant, np.concatenate(jacobians, axis=1))
+            is_needed = values > RANK_TOLERANCE
+            rank[part] = is_needed.sum(axis=1)
+            least = values.min(axis=1, where=is_needed, initial=1.0)
+            margin[part] = np.minimum(margin[part], least)
     held = rank + len(plant.prescribed)
     columns = (held, len(plant.coordinates) - held, margin, rank == count, position, velocity)
     return ConstraintStatus(*map(states.shaped, columns))
@@ -84,6 +86,6 @@ def contact_margins(plant: Plant, q: Array, v: Array, multipliers: Array) -> Arr
 
 
 def contact_verdicts(margins: Array) -> Array:
-    """ "holds", or the first failure. A contact that pulls has no grip or patch to speak of."""
+    """Name the first failure, or say "holds". A contact that pulls has no grip to speak of."""
     failing = margins < 0
     return np.where(failing.any(axis=-1), np.array(FAILURES)[failing.argmax(axis=-1)], "holds")

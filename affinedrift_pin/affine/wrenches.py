@@ -26,27 +26,24 @@ def moved_wrench(wrench: Array, offset: Array) -> Array:
 
 
 def loop_reaction(plant: Plant, name: str, state: Kinematics, multipliers: Array) -> Array:
-    """On the loop's first frame, about its origin, from scaled λ (N, sources, m)."""
+    """Return the wrench on a loop's first frame, about its origin, from scaled λ (N, S, m)."""
     constraints = plant.constraints
     span = constraints.spans[name]
-    return np.asarray(
-        multipliers[:, :, span]
-        * constraints.scale[span]
-        @ constraints.loops[name].directions(state)
-    )
+    unscaled = multipliers[:, :, span] * constraints.scale[span]
+    return np.asarray(unscaled @ constraints.loops[name].directions(state))
 
 
 def held_rows(plant: Plant, states: States) -> HeldRows:
-    ground = states.ground
-    assert ground is not None
-    return HeldRows.of(
-        ground, plant.tree.kinematics(states.q, states.v, ground.frames), plant.tree.length
-    )
+    """Return the ground's rows at states that have a ground."""
+    assert states.ground is not None
+    state = plant.tree.kinematics(states.q, states.v, states.ground.frames)
+    return HeldRows.of(states.ground, state, plant.tree.length)
 
 
 def ground_reactions(plant: Plant, held: HeldRows, u: Array, multipliers: Array) -> Array:
-    """(N, sources, contacts, 6), about the held points: the rows' reactions, and what is left of
-    any measured load.
+    """Return the ground's wrenches (N, sources, contacts, 6) about the held points.
+
+    They are the rows' reactions, and what is left of any measured load.
     """
     reactions = held.reactions(multipliers)
     levers = held.levers
@@ -59,17 +56,16 @@ def ground_reactions(plant: Plant, held: HeldRows, u: Array, multipliers: Array)
 
 
 def centre_of_pressure(wrench: Array, about: Array, contact: Contact) -> Array:
-    """(N, 3): where on the contact's plane a wrench (N, 6) about points (N, 3) has no tipping
-    moment.
+    """Find where (N, 3) on the contact's plane a wrench (N, 6) has no tipping moment.
 
-    It is NaN where nothing presses on the plane.
+    The wrench is about the points `about` (N, 3). The result is NaN where nothing presses.
     """
-    below = about - (about @ contact.normal - contact.level)[:, None] * contact.normal
+    height = about @ contact.normal - contact.level
+    below = about - height[:, None] * contact.normal
     moment = moved_wrench(wrench[:, None], about - below)[:, 0, 3:]
     pressing = wrench[:, :3] @ contact.normal
-    return np.asarray(
-        below + cross(contact.normal, moment) / np.where(pressing > 1e-9, pressing, np.nan)[:, None]
-    )
+    pressing[pressing <= 1e-9] = np.nan
+    return np.asarray(below + cross(contact.normal, moment) / pressing[:, None])
 
 
 def child_link(plant: Plant, joint: str) -> str:
@@ -90,13 +86,13 @@ def _links_beyond(plant: Plant, joint: str) -> list[Link]:
 def needed_wrench(
     plant: Plant, states: States, accelerations: Array, joint: str, about: str
 ) -> Array:
-    """The rate of momentum, less the weight, of everything beyond a joint: what all that holds it
-    must supply.
+    """Return the rate of momentum, less the weight, of everything beyond a joint.
+
+    The joint and every other load there must supply that between them.
     """
     massive = [link for link in _links_beyond(plant, joint) if link.mass or link.inertia.any()]
-    state = plant.tree.kinematics(
-        states.q, states.v, tuple(dict.fromkeys([about, *(link.name for link in massive)]))
-    )
+    frames = dict.fromkeys([about, *(link.name for link in massive)])
+    state = plant.tree.kinematics(states.q, states.v, tuple(frames))
     wrench = np.zeros((*accelerations.shape[:2], 6))
     for link in massive:
         frame = state.frames[link.name]
@@ -108,15 +104,12 @@ def needed_wrench(
 def joint_wrench(
     plant: Plant, states: States, accelerations: Array, multipliers: Array, joint: str
 ) -> Array:
-    """What the joint applies, about its child's origin: the needed wrench less every other load
-    beyond it.
-    """
+    """Return what a joint applies about its child's origin: the need less the other loads."""
     tree = plant.tree
     about = child_link(plant, joint)
     grounded = states.ground.frames if states.ground else ()
-    state = tree.kinematics(
-        states.q, states.v, tuple(dict.fromkeys([about, *plant.loaded_frames, *grounded]))
-    )
+    frames = dict.fromkeys([about, *plant.loaded_frames, *grounded])
+    state = tree.kinematics(states.q, states.v, tuple(frames))
     point = state.frames[about].position
     wrench = needed_wrench(plant, states, accelerations, joint, about)
     inside = {tree.frame_id(link.name) for link in _links_beyond(plant, joint)}
@@ -134,10 +127,9 @@ def _body_balance(plant: Plant, link: Link, frame: FrameMotion, accelerations: A
     velocity = plant.source_index["velocity"]
     motion = accelerations @ frame.jacobian.mT
     motion[:, velocity] += frame.bias
-    balance = np.concatenate(
-        [link.mass * (motion[..., :3] + motion[..., 3:] @ skew(lever)), motion[..., 3:] @ inertia],
-        -1,
-    )
+    linear, angular = np.split(motion, 2, axis=-1)
+    force = link.mass * (linear + angular @ skew(lever))
+    balance = np.concatenate([force, angular @ inertia], axis=-1)
     balance[:, velocity, :3] += link.mass * cross(spin, cross(spin, lever))
     balance[:, velocity, 3:] += cross(spin, apply(inertia, spin))
     balance[:, plant.source_index["gravity"], :3] -= link.mass * plant.gravity

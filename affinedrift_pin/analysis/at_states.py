@@ -58,7 +58,9 @@ def decompose(
         state = plain_state(plant, q, v, u, prescribed)
         if state and (found := plant.one_state.by_source(*state)):
             accelerations, multipliers = found
-            return Decomposition.solved(plant, as_states(state), accelerations[None], multipliers[None])
+            return Decomposition.solved(
+                plant, as_states(state), accelerations[None], multipliers[None]
+            )
     return decompose_states(plant, _states_in_their_modes(plant, q, v, u, prescribed, activation))
 
 

@@ -162,7 +162,9 @@ class Tracer:
         self._motion = motion
         self._plant = motion.plant
         self._unexplained = unexplained_acceleration(motion)
-        self.sources = tuple("initial" if name == "velocity" else name for name in motion.plant.sources)
+        self.sources = tuple(
+            "initial" if name == "velocity" else name for name in motion.plant.sources
+        )
         if self._unexplained is not None and "residual" not in self.sources:
             self.sources += ("residual",)
         #: See `Origins.closure`. It covers the chunks that have been given so far.
@@ -286,4 +288,4 @@ def _jacobian_rate(plant: Plant, states: States) -> Array:
             blocks.append(held_rows(plant, replace(states, q=q)).jacobian)
         return np.hstack(blocks)
 
-    return (jacobian_after(span) - jacobian_after(-span)).mT / (2 * span[:, None])
+    return np.asarray((jacobian_after(span) - jacobian_after(-span)).mT / (2 * span[:, None]))

@@ -1,6 +1,4 @@
-"""How far contact forces are from slipping or pulling, and how redundant points can best share
-them.
-"""
+"""How far contact forces are from slipping or pulling, and how redundant points share them."""
 
 from typing import Any
 
@@ -20,9 +18,7 @@ _DAMPING = 1e-9
 
 
 def held_rows_of(modes: Array) -> Array:
-    """Mark the rates (3k,) that modes (k,) hold: all three in sticking, and the normal one in
-    sliding.
-    """
+    """Mark the rates (3k,) that modes (k,) hold: three in sticking, the normal one in sliding."""
     return np.column_stack([modes != OPEN, modes == STICKING, modes == STICKING]).ravel()
 
 

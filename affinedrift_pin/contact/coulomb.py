@@ -120,8 +120,7 @@ class CoulombProblem:
         return np.asarray(forces @ pushing).reshape(-1, 3)
 
     def _searched(self, start: Array, weight: float = 1.0) -> tuple[Array, Array]:
-        """Solve f = P(f - weight w) by least squares, from scaled forces (k, 3), and read off the
-        mode.
+        """Solve f = P(f - weight w) by least squares from scaled forces (k, 3), for their mode.
 
         P projects on what the law allows. These are the equations of Alart and Curnier. They have
         the same solutions at any weight, but not the same false minima.

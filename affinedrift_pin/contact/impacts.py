@@ -153,8 +153,9 @@ class Impact(Result):
 
 
 def impact(plant: Plant, q: ArrayLike, v: ArrayLike) -> Impact:
-    """The collision of every contact that touches its plane: M (v⁺ - v⁻) = Jc' Λ, with restitution
-    and friction.
+    """Collide every contact that touches its plane: M (v⁺ - v⁻) = Jc' Λ.
+
+    The impulses obey each contact's restitution and friction.
 
     Args:
         plant: One that has contacts.

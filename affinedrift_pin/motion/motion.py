@@ -30,6 +30,8 @@ LARGE_ANGLE = 7.0
 DEGREES_COLUMN = "in_degrees"
 # A severe warning travels in a table as a column of ones, headed with this and its code.
 WARNING_PREFIX = "warning_"
+# Samples. A spline's error falls nearly fourfold with each, so a cut this far off is not felt.
+_SPLINE_REACH = 20
 _SAMPLED = ("time", "q", "v", "a", "u", "activation")
 
 
@@ -53,8 +55,7 @@ class Motion(Result):
     left_range_at: float | None = None
     left_range_joint: str | None = None
     provenance: Provenance = field(default_factory=Provenance)
-    #: Gives the same measurement with its filter's cut-off multiplied by a factor, where there was
-    #: one.
+    #: Gives a filtered measurement again, with its cut-off multiplied by a factor.
     refiltered: Callable[[float], "Motion"] | None = None
     #: How its contacts stand at each sample.
     ground: ContactState | None = None
@@ -114,11 +115,11 @@ class Motion(Result):
         )
 
     def _contact_columns(self) -> dict[str, Array]:
+        """Return a column for each declared contact, which is one while it is on the ground."""
         if not (self.ground and self.plant.contacts) or self.ground.has_measured_loads:
             return {}
-        return named_columns(
-            1.0 * (self.ground.modes != OPEN), [x.name for x in self.ground.contacts], "_contact"
-        )
+        is_down = self.ground.modes != OPEN
+        return named_columns(is_down.astype(float), self.ground.names, "_contact")
 
     def columns(self, whole: "Motion | None" = None) -> dict[str, Array]:
         """Return a table that reads back, with its severe warnings and its changes of contact.
@@ -142,9 +143,7 @@ class Motion(Result):
 
     @property
     def has_own_modes(self) -> bool:
-        """Whether Coulomb's law chose its contacts' modes, as in a simulation, and no measurement
-        did.
-        """
+        """Whether Coulomb's law chose its contacts' modes, and not a measurement."""
         return self.ground is not None and changes_mode(self.plant) and not self.plant.is_supported
 
     def warned(self, notices: Iterable[Notice]) -> "Motion":
@@ -165,39 +164,38 @@ class Motion(Result):
             return held_states(self.plant, self.sampled_states(), self.a)
 
     def states(self) -> States:
+        """Return the states to solve at. On the ground they carry the supports and the residual."""
         return self._held_states if self.ground else self.sampled_states()
 
     def states_for_inverse_dynamics(self) -> States:
         return for_inverse_dynamics(self.plant, self.sampled_states())
 
     def part(self, rows: slice | Array) -> "Motion":
+        """Return some of its samples."""
         arrays = {name: getattr(self, name)[rows] for name in _SAMPLED}
         return replace(self, **arrays, ground=self.ground and self.ground[rows])
 
     def followed_by(self, others: Sequence["Motion"]) -> "Motion":
-        """With the others' samples after its own."""
-        arrays: Any = {
-            name: np.concatenate([getattr(x, name) for x in (self, *others)]) for name in _SAMPLED
-        }
+        """Return it with the others' samples after its own."""
+        arrays: dict[str, Any] = {}
+        for name in _SAMPLED:
+            arrays[name] = np.concatenate([getattr(motion, name) for motion in (self, *others)])
         grounds = [other.ground for other in others if other.ground]
         return replace(self, **arrays, ground=self.ground and self.ground.followed_by(grounds))
 
     def around(self, start: float, end: float) -> "Motion":
-        """The samples from `start` to `end`, with enough on either side that splines do not feel
-        the cut.
-        """
+        """Return the samples from `start` to `end` (s), with a margin for splines on each side."""
         first, last = np.searchsorted(self.time, [start, end])
-        return replace(self.part(slice(max(0, first - 20), last + 21)), refiltered=None)
+        rows = slice(max(0, first - _SPLINE_REACH), last + _SPLINE_REACH + 1)
+        return replace(self.part(rows), refiltered=None)
 
     def extremes(self) -> Array:
-        """(2, nq): the least and the greatest of each position, allowing for peaks between the
-        samples.
-        """
+        """Return each position's least and greatest (2, nq), allowing for peaks between samples."""
         layout = self.plant.tree.coordinates
+        interval = np.diff(self.time).max(initial=0)
+        # A parabola rises above its two ends by at most a h² / 8.
         overshoot = np.zeros_like(self.q)
-        overshoot[:, layout.scalar_q] = (
-            np.abs(self.a[:, layout.scalar_v]) * np.diff(self.time).max(initial=0) ** 2 / 8
-        )
+        overshoot[:, layout.scalar_q] = np.abs(self.a[:, layout.scalar_v]) * interval**2 / 8
         return np.array([(self.q - overshoot).min(axis=0), (self.q + overshoot).max(axis=0)])
 
     def fastest_end(self) -> str:
@@ -214,9 +212,9 @@ class Motion(Result):
         ends = [end for end in ends if tree.model.inertias[tree.carrier(end)].mass] or ends
         rows = np.unique(np.linspace(0, len(self.time) - 1, 50).astype(int))
         frames = tree.kinematics(self.q[rows], self.v[rows], ends[::-1] or [tree.robot.root]).frames
-        return max(
-            frames, key=lambda name: round(float(norm(frames[name].velocity[:, :3]).max()), 9)
-        )
+        speeds = {name: norm(frame.velocity[:, :3]).max() for name, frame in frames.items()}
+        # Rounding must not choose between two ends that move alike.
+        return max(speeds, key=lambda name: round(speeds[name], 9))
 
     def instant(self, time: float | None, name: str, default: int = 0) -> float:
         """A user's time, checked, and moved onto a sample that it misses only by rounding."""
@@ -237,9 +235,7 @@ class Motion(Result):
         """The samples from `start` to `end`, of which there must be at least two."""
         first = self.instant(start, "start")
         last = self.instant(end, "end", -1)
-        window = slice(
-            int(np.searchsorted(self.time, first)), int(np.searchsorted(self.time, last, "right"))
-        )
+        window = slice(np.searchsorted(self.time, first), np.searchsorted(self.time, last, "right"))
         if window.stop - window.start < 2:
             raise AffineDriftError(
                 f"There are fewer than two samples from {first:g} to {last:g} s. Widen that span."
@@ -263,7 +259,7 @@ class Change:
 
 
 def on_plant(plant: Plant, motion: Motion) -> Motion:
-    """The motion as one of this plant's, which need only share its names with the one that made it."""
+    """Move a motion to a plant that has the same names as the one that made it."""
     if motion.plant is plant:
         return motion
     if motion.ground and motion.ground.has_measured_loads:
@@ -282,7 +278,7 @@ def on_plant(plant: Plant, motion: Motion) -> Motion:
 
 
 def checked_motion(motion: object, plant: object = None) -> Motion:
-    """A user's argument, once it is known to be a motion; as one of `plant`'s, if that is given."""
+    """Check that a user's argument is a motion, and move it to `plant` if that is given."""
     if not isinstance(motion, Motion):
         raise AffineDriftError(
             "Expected a motion from read_motion, make_motion or simulate; got "

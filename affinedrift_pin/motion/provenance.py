@@ -1,4 +1,4 @@
-"""How a motion was made. `Motion.record` and summary.json hold these models as they serialise."""
+"""How a motion was made. `Motion.record` and summary.json hold these models, serialised."""
 
 from pydantic import Field
 
@@ -31,24 +31,20 @@ class Filter(Stored):
 
     @property
     def cutoffs(self) -> list[float]:
-        """Hz."""
-        return [
-            cutoff
-            for cutoff in (self.cutoff_hz, *(group.cutoff_hz for group in self.groups))
-            if cutoff
-        ]
+        """Every cut-off (Hz) that was used."""
+        return [part.cutoff_hz for part in self._parts if part.cutoff_hz]
 
     @property
     def lowest(self) -> tuple[float, int] | None:
-        """The lowest cut-off (Hz) with its order, which is the body's own.
-
-        None if nothing was smoothed.
-        """
+        """The lowest cut-off (Hz), which is the body's own, and its order; None without any."""
         pairs = [
-            (self.cutoff_hz, self.order),
-            *((group.cutoff_hz, group.order) for group in self.groups),
+            (part.cutoff_hz, part.order) for part in self._parts if part.cutoff_hz and part.order
         ]
-        return min(((cutoff, order) for cutoff, order in pairs if cutoff and order), default=None)
+        return min(pairs, default=None)
+
+    @property
+    def _parts(self) -> "list[Filter | FilterGroup]":
+        return [self, *self.groups]
 
 
 class Measured(Stored):

@@ -118,35 +118,31 @@ def needed_ground_force(motion: Motion) -> Array:
 
 
 def _warn_of_a_large_residual(motion: Motion, residual_forces: Array) -> None:
-    """On the ground some residual is always left, so it is judged against the force that the motion
-    needs.
+    """Judge the root's residual (N, 3) against the force that the motion needs.
+
+    On the ground, some residual is always left.
     """
     width = int(np.searchsorted(motion.time, motion.time[0] + _LASTING))
-    force = float(
-        np.abs(uniform_filter1d(residual_forces, width, axis=0, mode="constant")).max(initial=0.0)
-    )
+    lasting = uniform_filter1d(residual_forces, width, axis=0, mode="constant")
+    force = float(np.abs(lasting).max(initial=0.0))
     peak = float(norm(needed_ground_force(motion)).max())
-    if force > _LARGE_RESIDUAL * peak:
-        is_measured = motion.ground and motion.ground.has_measured_loads
-        cause = (
-            "the clocks, and that no step misses a plate"
-            if is_measured
-            else "and when each foot is on the ground"
-        )
-        warn(
-            "large_residual",
-            "The ground's loads do not explain the motion: a lasting residual force of "
-            f"{force:.0f} N is left at the root, beside a peak ground force of {peak:.0f} N. "
-            f"Check the model's mass, {cause}.",
-            residual=force,
-            peak=peak,
-        )
+    if force <= _LARGE_RESIDUAL * peak:
+        return
+    suspects = "and when each foot is on the ground"
+    if motion.ground and motion.ground.has_measured_loads:
+        suspects = "the clocks, and that no step misses a plate"
+    warn(
+        "large_residual",
+        "The ground's loads do not explain the motion: a lasting residual force of "
+        f"{force:.0f} N is left at the root, beside a peak ground force of {peak:.0f} N. "
+        f"Check the model's mass, {suspects}.",
+        residual=force,
+        peak=peak,
+    )
 
 
 def unexplained_acceleration(motion: Motion) -> Array | None:
-    """(N, nv): the measured acceleration less the model's under the motion's inputs; None if they
-    agree.
-    """
+    """Return the measured acceleration less the model's (N, nv), or None if they agree."""
     states = motion.states()
     difference = motion.a.copy()
     for part in chunks(len(states), 1024):
@@ -155,11 +151,12 @@ def unexplained_acceleration(motion: Motion) -> Array | None:
 
 
 def warn_of_bounds(motion: Motion) -> None:
+    """Name the inputs that pass their bounds by more than rounding."""
     bounds = motion.plant.bounds
     slack = 1e-6 * (1 + np.abs(motion.u))
     outside = ((motion.u < bounds[:, 0] - slack) | (motion.u > bounds[:, 1] + slack)).any(axis=0)
     if outside.any():
-        names = np.array(motion.plant.inputs)[outside].tolist()
+        names = list(compress(motion.plant.inputs, outside))
         warn(
             "beyond_bounds",
             f"Inputs exceed their declared bounds: {listed(names)}. The DCR and the attainable "

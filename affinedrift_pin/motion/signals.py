@@ -17,12 +17,14 @@ from .motion import Motion
 from .stretches import stretch_at
 
 Interpolation = Literal["auto", "cubic", "linear", "hold"]
+# An interval this many times steeper than its neighbours is a step. No smooth signal is.
 _STEP_RATIO = 20.0
 
 
 def step_intervals(time: Array, values: Array) -> Array:
-    """(N - 1, k): whether each column jumps in each interval, far faster than it changes around it."""
-    slopes = np.abs(np.diff(values, axis=0)) / np.diff(time)[:, None]
+    """Mark the intervals (N - 1, k) in which a column changes far faster than around them."""
+    changes = np.abs(np.diff(values, axis=0))
+    slopes = changes / np.diff(time)[:, None]
     if len(slopes) < 3:
         return np.zeros(slopes.shape, dtype=bool)
     padded = np.pad(slopes, ((2, 2), (0, 0)))
@@ -32,7 +34,7 @@ def step_intervals(time: Array, values: Array) -> Array:
     usual = around[2]
     usual[[0, -1]] = around[3][[0, -1]]
     noise = 1e-9 * np.abs(values).max(axis=0, initial=0.0) + 1e-12
-    return np.asarray((slopes > _STEP_RATIO * usual) & (np.abs(np.diff(values, axis=0)) > noise))
+    return np.asarray((slopes > _STEP_RATIO * usual) & (changes > noise))
 
 
 class _Pieces:
@@ -76,15 +78,14 @@ class Signal:
         elif len(time) > 1 and values.size:
             inner[:] = CubicSpline(time, values).c
             for column in np.flatnonzero(steps.any(axis=0)):
-                inner[:, :, column] = _cut_spline(
-                    time, values[:, column], np.flatnonzero(steps[:, column])
-                )
+                cuts = np.flatnonzero(steps[:, column])
+                inner[:, :, column] = _cut_spline(time, values[:, column], cuts)
         self._pieces = _Pieces(coefficients, np.r_[time[0] - 1, time, time[-1] + 1])
         self._width = values.shape[1]
         #: The times at which an integrator should restart.
-        self.breaks: Array = (
-            time[1:-1] if interpolation == "linear" else time[1:][steps.any(axis=1)]
-        )
+        self.breaks: Array = time[1:][steps.any(axis=1)]
+        if interpolation == "linear":
+            self.breaks = time[1:-1]
 
     def __call__(self, time: float | Array) -> Array:
         return self._pieces(time) if self._width else np.zeros((*np.shape(time), 0))
@@ -96,6 +97,7 @@ class Signal:
 
 
 def _cut_spline(time: Array, values: Array, steps: Array) -> Array:
+    """Return the coefficients (4, N - 1) of a spline that starts afresh after each step."""
     coefficients = np.zeros((4, len(time) - 1))
     coefficients[3] = values[:-1]
     for first, stop in pairwise([0, *(steps + 1), len(time)]):
@@ -138,10 +140,10 @@ class JointPath:
         self._all = _Pieces(stacked, knots)
 
     def at(self, time: float) -> Array:
-        """q, v and a at one time, end to end."""
-        return (
-            np.hstack(self(np.array([time])))[0] if self._coordinates.floating else self._all(time)
-        )
+        """Return q, v and a at one time, end to end."""
+        if not self._coordinates.floating:
+            return self._all(time)
+        return np.asarray(np.hstack(self(np.array([time])))[0])
 
     def __call__(self, time: Array) -> tuple[Array, Array, Array]:
         """q, v and a at times (N,)."""
@@ -158,22 +160,21 @@ class MeasuredInputs(Signal):
     """
 
     def __init__(self, motion: Motion) -> None:
-        plant = self._plant = motion.plant
+        plant = motion.plant
+        self._plant = plant
         self._ends = motion.time[[0, -1]]
         self._path: JointPath | None = None
+        smooth = motion.u
         if "friction" in plant.sources and plant.inputs and len(motion.time) > 2:
-            self._to_inputs = np.linalg.pinv(
-                plant.joint_input_loads(motion.q[:1])[0] * np.sign(plant.tree.free_step)
-            )
-            given, apart = (
-                np.abs(np.diff(u, 2, axis=0)).sum(axis=0)
-                for u in (motion.u, motion.u + self._friction(motion.q, motion.v))
-            )
-            self._to_inputs *= apart < given
-            self._path = JointPath(motion) if self._to_inputs.any() else None
-        super().__init__(
-            motion.time, motion.u + self._friction(motion.q, motion.v) if self._path else motion.u
-        )
+            unit_loads = plant.joint_input_loads(motion.q[:1])[0] * np.sign(plant.tree.free_step)
+            self._to_inputs = np.linalg.pinv(unit_loads)
+            friction = self._friction(motion.q, motion.v)
+            is_smoother = _roughness(motion.u + friction) < _roughness(motion.u)
+            self._to_inputs *= is_smoother
+            if self._to_inputs.any():
+                self._path = JointPath(motion)
+                smooth = motion.u + friction * is_smoother
+        super().__init__(motion.time, smooth)
 
     def _friction(self, q: Array, v: Array) -> Array:
         return np.asarray(self._plant.passives.friction(q, v) @ self._to_inputs)
@@ -187,8 +188,13 @@ class MeasuredInputs(Signal):
         return np.asarray(inputs - self._friction(q, v).reshape(inputs.shape))
 
 
+def _roughness(values: Array) -> Array:
+    """Sum the sizes of each column's second differences."""
+    return np.asarray(np.abs(np.diff(values, 2, axis=0)).sum(axis=0))
+
+
 class ContactSignal:
-    """A ground between its samples. Its modes hold until the next sample, and the rest is smooth."""
+    """A ground between its samples. Its modes hold until the next one, and the rest is smooth."""
 
     def __init__(self, time: Array, ground: ContactState) -> None:
         self._time = time
@@ -210,10 +216,10 @@ class ContactSignal:
 
 
 class MeasuredStates:
-    """A motion's states between its samples, from `first` to `last` (s), with no impact between the
-    two.
+    """A motion's states between its samples, from `first` to `last` (s).
 
-    A measured contact keeps its mode until the first sample that shows another.
+    No impact may lie between those times. A measured contact keeps its mode until the first
+    sample that shows another.
     """
 
     def __init__(self, motion: Motion, first: float, last: float) -> None:
@@ -225,10 +231,9 @@ class MeasuredStates:
 
     def __call__(self, time: Array) -> States:
         plant = self._motion.plant
-        (q, v, a) = self._path(time)
-        states = States(
-            q, v, self._inputs(time), a[:, plant.tree.prescribed], self._activation(time)
-        )
+        q, v, a = self._path(time)
+        prescribed = a[:, plant.tree.prescribed]
+        states = States(q, v, self._inputs(time), prescribed, self._activation(time))
         if self._ground is None:
             return states
         return held_states(plant, replace(states, ground=self._ground(time)), a)

@@ -1,6 +1,7 @@
 """The smooth stretches of a motion, between its changes of contact."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -25,30 +26,31 @@ class Stretch:
 
 
 def stretches(motion: Motion) -> list[Stretch]:
-    changes = [
-        change for change in motion.changes if motion.time[0] < change.time <= motion.time[-1]
-    ]
+    """Cut a motion at its changes. Each stretch also gets a sample at the changes that bound it."""
+    start, end = motion.time[[0, -1]]
+    changes = [change for change in motion.changes if start < change.time <= end]
     if not changes:
         return [Stretch(motion, slice(0, len(motion.time)), None)]
-    cuts = [0, *np.searchsorted(motion.time, [change.time for change in changes]), len(motion.time)]
+    cuts = np.searchsorted(motion.time, [change.time for change in changes])
     found = []
-    for k, (opening, closing) in enumerate(zip([None, *changes], [*changes, None], strict=True)):
-        own = motion.part(slice(cuts[k], cuts[k + 1]))
-        pieces = [own]
-        lead = 0
+    for (first, stop), (opening, closing) in zip(
+        pairwise([0, *cuts, None]), pairwise([None, *changes, None]), strict=True
+    ):
+        own = motion.part(slice(first, stop))
+        joined = own
         if opening and not (own.time - opening.time < _SAME_INSTANT).any():
-            pieces = [opening.after, own]
-            lead = 1
-        if (
-            closing
-            and closing.time - max(x.time.max(initial=-np.inf) for x in pieces) >= _SAME_INSTANT
-        ):
-            pieces.append(closing.before)
-        joined = replace(pieces[0].followed_by(pieces[1:]), plant=motion.plant, changes=())
-        found.append(Stretch(joined, slice(lead, lead + len(own.time)), closing))
+            joined = opening.after.followed_by([own])
+        samples = slice(len(joined.time) - len(own.time), len(joined.time))
+        if closing and closing.time - joined.time[-1] >= _SAME_INSTANT:
+            joined = joined.followed_by([closing.before])
+        found.append(Stretch(replace(joined, plant=motion.plant, changes=()), samples, closing))
     return found
 
 
 def stretch_at(motion: Motion, time: float) -> Motion:
-    """The stretch that holds this time (s). At a change, it is the one that follows."""
-    return next(x.motion for x in stretches(motion) if x.ends_in is None or time < x.ends_in.time)
+    """Return the stretch that holds this time (s). At a change, it is the one that follows."""
+    return next(
+        stretch.motion
+        for stretch in stretches(motion)
+        if stretch.ends_in is None or time < stretch.ends_in.time
+    )

@@ -62,9 +62,7 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class EnergyTransfer:
-    """In a flow diagram, what a joint passes from the part `start` to the part `end`, and what it
-    adds itself (J).
-    """
+    """What a joint passes from the part `start` to the part `end`, and what it adds itself (J)."""
 
     name: str
     start: str
@@ -75,8 +73,9 @@ class EnergyTransfer:
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """Plots on one matter, with a line on how to read them.  `x` is "time", "start", "names" or
-    "percent".
+    """Plots on one matter, with a line on how to read them.
+
+    `x` is "time", "start", "names" or "percent".
     """
 
     key: str
@@ -166,9 +165,7 @@ class BodyLayout:
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """The poses (N, bodies + 1, 4, 4) of the drawn bodies and then of the chosen frame, and that
-    frame's speed.
-    """
+    """The poses (N, bodies + 1, 4, 4) of the drawn bodies and the chosen frame, and its speed."""
 
     time: Array
     poses: Array

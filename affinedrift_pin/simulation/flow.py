@@ -62,9 +62,7 @@ class ContactRule(Protocol):
         """The states on their ground."""
 
     def ending(self, flow: "Flow", start: float, end: float, trace: Trace) -> Ending | None:
-        """The first instant of an accepted step at which these contacts no longer hold, if there is
-        one.
-        """
+        """Find the first instant of an accepted step at which these contacts fail, if any."""
 
 
 @dataclass(frozen=True)
@@ -184,9 +182,7 @@ class Flow:
         return rates
 
     def jacobian(self, time: float, x: Array) -> Array:
-        """Return ∂F/∂x (nx, nx) by forward differences, for an implicit method and to judge
-        stiffness.
-        """
+        """Return ∂F/∂x (nx, nx) by forward differences, for implicit steps and the stiffness."""
         steps = 1e-8 * (1 + np.abs(x))
         points = np.vstack([x, x + np.diag(steps)])
         times = np.full(len(points), time)

@@ -1,5 +1,4 @@
-"""Integration through touch-down, slip and lift-off: one mode at a time, with a jump at each
-change.
+"""Integration through touch-down, slip and lift-off: one mode at a time, with jumps between.
 
 Rigid contact with Coulomb friction has states that no mode can go on from: a sliding point jams, or
 the modes chatter. There the contacts are let go for an instant, and then collide with the ground.
@@ -193,9 +192,7 @@ def _on_the_ground(flow: Flow, start: Start) -> Array:
 
 
 def _onto_planes(flow: Flow, time: float, x: Array, among: Array | bool = False) -> ContactPoints:
-    """Make the least move, weighed by inertia, that puts these points and any sunk ones on their
-    planes.
-    """
+    """Put these points and any sunk ones on their planes, by the least move in M's norm."""
     layout = flow.plant.tree.coordinates
     x = x.copy()
     for _ in range(_MOST_PROJECTIONS):

@@ -47,9 +47,7 @@ _DIVERGED = 1e12  # no state of a mechanism is this large
 
 @dataclass(frozen=True)
 class SolverSettings:
-    """How to integrate. A run that evaluates the plant more than `most_evaluations` times ends as
-    stalled.
-    """
+    """How to integrate. A run stalls once it has evaluated the plant `most_evaluations` times."""
 
     tolerance: float = TOLERANCE
     method: str = "auto"

@@ -32,8 +32,7 @@ _ALWAYS_WRITTEN = ("motion", "inputs", "accelerations")
 def analyze(
     model: Model, motion: Measurement, out: Location, *, executor: Workers = None, **options: Any
 ) -> Results:
-    """Split a motion, run the what-if analyses, and write their tables, summary.json and
-    report.html.
+    """Split a motion, run the what-ifs, and write their tables, summary.json and report.html.
 
     Args:
         model: A plant, or what `load` takes.

@@ -124,9 +124,7 @@ class Scene:
         return Track(motion.time, self._plant.tree.placements(motion.q, self._carried), speed)
 
     def _floor(self) -> tuple[Array, float] | None:
-        """Return the floor's normal and its height along that, if the ground or the domain knows
-        them.
-        """
+        """Return the floor's normal and its height along that, if they are known."""
         ground = self._setup.motion.ground
         if ground and np.isfinite(ground.contacts[0].level):
             return ground.contacts[0].normal, ground.contacts[0].level
@@ -135,9 +133,7 @@ class Scene:
 
 
 def _arrows(split: Split) -> dict[str, Array]:
-    """Return a frame's linear drift, its largest increments, the others' sum and the total, (N, 3)
-    each.
-    """
+    """Return a frame's linear drift, largest increments, the others' sum and the total (N, 3)."""
     families = split.plant.input_families()
     if len(families) <= _MOST_FAMILIES:
         increments = {name: split[name][:, :3] for name in families}

@@ -42,21 +42,25 @@ def strengths(plant: Plant, allocation: Allocation, free: Array) -> Array:
 
 
 def free_motion_projector(plant: Plant, terms: Terms) -> Array:
-    """(N or 1, nv, nv): removes from a unit-free load whatever the constraints and the ground take
-    up.
+    """Return the matrices (N or 1, nv, nv) that take from a load what the constraints bear.
+
+    They act on unit-free loads, and the ground counts among the constraints.
     """
-    projector = np.diag(np.sign(plant.tree.free_step))[None]
+    tree = plant.tree
+    projector = np.diag(np.sign(tree.free_step))[None]
     if terms.rows is not None:
-        _, values, right = np.linalg.svd(
-            terms.rows.jacobian * plant.tree.free_step, full_matrices=False
-        )
-        kept = (values > RANK_TOLERANCE) & (np.arange(values.shape[1]) < plant.constraints.rank)
-        projector = projector - right.mT @ (right * kept[:, :, None])
+        jacobian = terms.rows.jacobian * tree.free_step
+        projector = projector - _onto_rows(jacobian, plant.constraints.rank)
     if terms.held is not None:
-        loads = terms.held.loads * (plant.tree.step / plant.tree.length) @ projector
-        _, values, right = np.linalg.svd(loads, full_matrices=False)
-        projector = projector - right.mT @ (right * (values > RANK_TOLERANCE)[:, :, None])
+        projector = projector - _onto_rows(terms.held.loads * (tree.step / tree.length) @ projector)
     return np.asarray(projector)
+
+
+def _onto_rows(matrices: Array, greatest_rank: int | None = None) -> Array:
+    """Return the projectors (N, n, n) onto the row spaces of unit-free matrices (N, m, n)."""
+    _, values, right = np.linalg.svd(matrices, full_matrices=False)
+    basis = (right * (values > RANK_TOLERANCE)[:, :, None])[:, :greatest_rank]
+    return np.asarray(basis.mT @ basis)
 
 
 class InputSpace:
@@ -68,22 +72,20 @@ class InputSpace:
     def __init__(self, effects: Array, sizes: Array) -> None:
         self.effects = effects
         self._sizes = sizes
-        count = effects.shape[2]
-        left, values, right = np.linalg.svd(
-            effects / sizes[:, None], full_matrices=count > effects.shape[1]
-        )
+        _, outputs, count = effects.shape
+        left, values, right = np.linalg.svd(effects / sizes[:, None], full_matrices=count > outputs)
         kept = values > _NO_EFFECT
         self.rank: Array = kept.sum(axis=1)
-        self._inverse = (
-            right[:, : values.shape[1]].mT @ (left * (kept / np.where(kept, values, 1))[:, None]).mT
-        )
+        reciprocals = kept / np.where(kept, values, 1)
+        self._inverse = right[:, : values.shape[1]].mT @ (left * reciprocals[:, None]).mT
         self._in_kernel = np.arange(count) >= self.rank[:, None]
         self._kernel = right.mT * self._in_kernel[:, None] / sizes[:, :, None]
 
     @classmethod
     def of(cls, plant: Plant, terms: Terms, unit_loads: Array, free: Array) -> "InputSpace":
-        """The free inputs' effect on the motion that the constraints leave, from loads (N or 1, nu,
-        nv).
+        """Find the free inputs' effect on the motion that the constraints leave.
+
+        `unit_loads` is (N or 1, nu, nv), and `free` holds indices among the inputs.
         """
         loads = unit_loads[:, free] * plant.tree.step
         typical = np.array([plant.channels[k].typical_moment or np.nan for k in free])
@@ -91,9 +93,7 @@ class InputSpace:
         return cls(free_motion_projector(plant, terms) @ loads.mT, sizes)
 
     def null_space(self) -> Array:
-        """(N, n, largest nullity): orthonormal columns, then zero columns where the nullity is
-        smaller.
-        """
+        """Return an orthonormal basis (N, n, largest nullity), padded with zero columns."""
         width = int(self._in_kernel.sum(axis=1).max(initial=0))
         basis = np.linalg.qr(self._kernel[:, :, ::-1][:, :, :width])[0]
         return np.asarray(basis * self._in_kernel[:, None, ::-1][:, :, :width])
@@ -103,31 +103,30 @@ class InputSpace:
         return np.asarray(wanted - self.effects / self._sizes[:, None] @ (self._inverse @ wanted))
 
     def least(self, wanted: Array, strength: Array, bounds: Array | None = None) -> Array:
-        """(N, n): of the inputs that come closest to `wanted` (N, k), those with the least |u /
-        strength|.
+        """Of the inputs (N, n) that come closest to `wanted` (N, k), find the least |u / strength|.
+
+        With `bounds` (n, 2), only inputs within them count.
         """
         u = apply(self._inverse, wanted) / self._sizes
         if self._in_kernel.any():
+            # Take out the part that has no effect, as the strengths measure it.
             kernel = self._kernel / strength[:, None]
             kernel = kernel / np.maximum(norm(kernel.mT), 1e-300)[:, None]
             gram = kernel.mT @ kernel + np.eye(len(strength)) * ~self._in_kernel[:, None]
-            u = u - strength * apply(
-                kernel, np.linalg.solve(gram, kernel.mT @ (u / strength)[..., None])[..., 0]
-            )
+            idle = np.linalg.solve(gram, kernel.mT @ (u / strength)[..., None])[..., 0]
+            u = u - strength * apply(kernel, idle)
         if bounds is not None:
+            lower, upper = bounds.T
             effects = np.broadcast_to(self.effects, (len(u), *self.effects.shape[1:]))
-            for state in np.flatnonzero(((u < bounds[:, 0]) | (u > bounds[:, 1])).any(axis=1)):
-                scaled = _least_within(
-                    effects[state] * strength, wanted[state], bounds / strength[:, None]
-                )
-                u[state] = np.clip(strength * scaled, *bounds.T)
+            scaled_bounds = bounds / strength[:, None]
+            for state in np.flatnonzero(((u < lower) | (u > upper)).any(axis=1)):
+                scaled = _least_within(effects[state] * strength, wanted[state], scaled_bounds)
+                u[state] = np.clip(strength * scaled, lower, upper)
         return np.asarray(u)
 
 
 def _least_within(effects: Array, wanted: Array, bounds: Array) -> Array:
-    """Of the u (n,) within bounds (n, 2) whose effects (k, n) come closest to `wanted`, find the
-    least.
-    """
+    """Find the least u (n,) within bounds (n, 2) whose effects (k, n) are closest to `wanted`."""
     lower, upper = bounds.T
     left, values, right = np.linalg.svd(effects, full_matrices=False)
     kept = values > _NO_EFFECT * values[0]
@@ -138,9 +137,8 @@ def _least_within(effects: Array, wanted: Array, bounds: Array) -> Array:
     identity = np.eye(len(bounds))
     room = np.concatenate([upper, -lower])
     is_bounded = np.isfinite(room)
-    u = least_norm(
-        equations, targets, np.vstack([identity, -identity])[is_bounded], room[is_bounded]
-    )
+    limits = np.vstack([identity, -identity])
+    u = least_norm(equations, targets, limits[is_bounded], room[is_bounded])
 
     # Where `wanted` is out of reach, that found which bounds are met. The other inputs follow
     # exactly.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 TORQUE_PARTS = ("inertial", "velocity", "gravity", "passive", "residual")
+# Of the acceleration's size. A loop that is missed by less is closed but for rounded numbers.
+_LOOP_SLACK = 1e-4
 
 #: Gives the unknown inputs (N, n) from the plant, its terms, the needed load (N, nv), the unknown
 #: inputs' indices, their strengths and their bounds.
@@ -56,14 +59,11 @@ class InverseDynamics(Result):
 
 
 def unexplained_load(plant: Plant, terms: Terms, a: Array, u: Array) -> Array:
-    """(N, nv): the least generalised force that the accelerations need, beyond these inputs and the
-    constraints.
-    """
+    """Return the least load (N, nv) that accelerations need beyond the inputs and constraints."""
     needed = apply(plant.tree.mass_matrices(terms.state.q), a) - terms.drift_loads.sum(axis=1)
     needed -= apply(terms.unit_loads.mT, u)
-    return np.asarray(
-        apply(free_motion_projector(plant, terms), needed * plant.tree.step) / plant.tree.step
-    )
+    step = plant.tree.step
+    return np.asarray(apply(free_motion_projector(plant, terms), needed * step) / step)
 
 
 def solve_inputs(
@@ -84,42 +84,44 @@ def solve_inputs(
     strength = strengths(plant, allocation, unknown)
     bounds = plant.bounds[unknown] if allocation == "bounded" else None
     u = states.u * ~free
-    parts = np.empty((len(TORQUE_PARTS), *a.shape))
+    inertial, velocity, gravity, passive, residual = np.empty((len(TORQUE_PARTS), *a.shape))
     nullity = np.zeros(len(a), dtype=int)
     kernels = []
     step = plant.tree.step
     inspection = Inspection(plant)
     for part in chunks(len(states)):
-        terms = plant.terms(
-            states.q[part], states.v[part], None, states.ground and states.ground[part]
-        )
-        inspection.state(terms, states.first + part.start)
+        chunk = states[part]
+        terms = plant.terms(chunk.q, chunk.v, None, chunk.ground)
+        inspection.state(terms, chunk.first)
         if terms.rows is not None:
-            allowed = 1e-4 * (1 + norm(a[part] / step) + norm(states.v[part] / step) ** 2)[:, None]
+            allowed = _LOOP_SLACK * (1 + norm(a[part] / step) + norm(chunk.v / step) ** 2)[:, None]
             departure = apply(terms.rows.jacobian, a[part]) + terms.rows.gamma
-            inspection.residual(
-                "acceleration", "m/s² or rad/s²", departure, allowed, states.first + part.start
-            )
-        loads = terms.drift_loads
-        inertial = apply(plant.tree.mass_matrices(states.q[part]), a[part])
-        parts[:4, part] = inertial, -loads[:, 1], -loads[:, 0], -loads[:, 2:].sum(axis=1)
-        needed = parts[:4, part].sum(axis=0) - apply(terms.unit_loads.mT, u[part])
+            inspection.residual("acceleration", "m/s² or rad/s²", departure, allowed, chunk.first)
+
+        # The drift's first two sources are gravity and the velocity terms.
+        inertial[part] = apply(plant.tree.mass_matrices(chunk.q), a[part])
+        gravity[part] = -terms.drift_loads[:, 0]
+        velocity[part] = -terms.drift_loads[:, 1]
+        passive[part] = -terms.drift_loads[:, 2:].sum(axis=1)
+        needed = (
+            inertial[part] - terms.drift_loads.sum(axis=1) - apply(terms.unit_loads.mT, u[part])
+        )
         wanted = apply(free_motion_projector(plant, terms), needed * step)
+
         space = InputSpace.of(plant, terms, terms.unit_loads, unknown)
         if sharing and terms.held is not None and unknown.size:
             u[part, unknown] = sharing(plant, terms, needed, unknown, strength, bounds)
         else:
             u[part, unknown] = space.least(wanted, strength, bounds)
-        parts[4, part] = (wanted - apply(space.effects, u[part, unknown])) / step
+        residual[part] = (wanted - apply(space.effects, u[part, unknown])) / step
         nullity[part] = len(unknown) - space.rank
         kernels.append((part, space.null_space()))
     inspection.report()
+
     null_space = np.zeros((len(a), len(plant.inputs), nullity.max()))
     for part, kernel in kernels:
         null_space[part, unknown, : kernel.shape[2]] = kernel
-    reach = np.abs(null_space).max(axis=(0, 2), initial=0.0)
-    dependent = tuple(name for name, size in zip(plant.inputs, reach, strict=True) if size > 1e-8)
-    inertial, velocity, gravity, passive, residual = parts
+    is_dependent = np.abs(null_space).max(axis=(0, 2), initial=0.0) > 1e-8
     return InverseDynamics(
         u,
         residual,
@@ -130,6 +132,6 @@ def solve_inputs(
         gravity,
         passive,
         allocation,
-        dependent,
+        tuple(compress(plant.inputs, is_dependent)),
         plant,
     )

@@ -92,7 +92,7 @@ class Account:
 
         Simpson's rule can take that below zero, so it is clipped.
         """
-        return np.maximum(self.integral(powers)[-1], 0)
+        return np.asarray(np.maximum(self.integral(powers)[-1], 0))
 
 
 def _source_names(motion: Motion, has_residual: bool) -> list[str]:

@@ -43,6 +43,7 @@ class Exchange:
 @dataclass(frozen=True, eq=False)
 class Powers:
     """The energies and the exchanges at N states."""
+
     energies: Array  # (N, segments): J
     exchanges: list[Exchange]
     #: (N, linkages, 2, 2): W into the child and into the parent, each by force and by moment about
@@ -56,7 +57,7 @@ def passed_on(into_child: Array, into_parent: Array) -> Array:
     Where one side loses and the other gains, the lesser amount is a transfer.
     """
     lesser = np.minimum(abs(into_child), abs(into_parent))
-    return np.sign(into_child) * lesser * (into_child * into_parent < 0)
+    return np.asarray(np.sign(into_child) * lesser * (into_child * into_parent < 0))
 
 
 class _Balance:
@@ -192,7 +193,7 @@ def powers_of(motion: Motion, segments: Segments, has_residual: bool) -> Powers:
 
     # The loads through the joints, each (N, nv), by source.
     joint_loads: dict[str, Array] = defaultdict(lambda: np.zeros_like(motion.v))
-    family_of = {}
+    family_of: dict[str, str] = {}
     for family in plant.input_families():
         family_of |= dict.fromkeys(plant.groups.get(family, [family]), family)
     unit_loads = plant.joint_input_loads(motion.q)

@@ -1,6 +1,4 @@
-"""The acceleration by source at the joints, the centre of mass and chosen frames; and each source's
-power.
-"""
+"""Each source's power, and its acceleration of the joints, centre of mass and chosen frames."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,6 +1,4 @@
-"""Two tests of a whole fit: its ground force against the measured one, and against the feet's
-outline.
-"""
+"""Two tests of a fit's ground force: against the measured one, and against the feet's outline."""
 
 from dataclasses import dataclass
 

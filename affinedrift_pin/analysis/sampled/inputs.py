@@ -101,9 +101,7 @@ def _by_name(names: tuple[str, ...], values: Array) -> dict[str, float]:
 
 
 def _torque_parts(chunk: Chunk) -> dict[str, Array]:
-    """Return the parts (N, nv) of the torque that the motion needs, and what its inputs leave of
-    it.
-    """
+    """Return the parts (N, nv) of the torque that the motion needs, and what its inputs leave."""
     plant = chunk.motion.plant
     states = replace(chunk.motion.states_for_inverse_dynamics(), first=chunk.rows.start)
     none_unknown = np.zeros(len(plant.inputs), dtype=bool)

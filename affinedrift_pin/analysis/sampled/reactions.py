@@ -16,8 +16,7 @@ _WORST_WHEN_HIGH = ("mobility", "position_residual", "velocity_residual")
 def reactions(
     samples: Chunks, write: TableWriter, joints: Sequence[str]
 ) -> dict[str, bool | int | float]:
-    """Write a table for each loop and each of `joints`, and the tables driving_forces and
-    constraints.
+    """Write the tables of the loops, of `joints`, of the driving forces and of the constraints.
 
     Returns:
         Each column of the constraints table at its worst. It is empty if nothing is constrained.

@@ -302,7 +302,7 @@ class Ensemble:
 
 
 def _drawn(options: Sequence[Option], generator: np.random.Generator) -> Option:
-    return options[generator.integers(len(options))]
+    return options[int(generator.integers(len(options)))]
 
 
 def _warn_of_early_ends(ztcf_speeds: Array) -> None:

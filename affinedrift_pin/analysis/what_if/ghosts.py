@@ -1,6 +1,4 @@
-"""The branches that a report draws as ghosts: one sweep, its tables, and the rules that it ran
-under.
-"""
+"""The branches that a report draws as ghosts: one sweep, its tables and its rules."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

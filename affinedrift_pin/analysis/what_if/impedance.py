@@ -19,7 +19,7 @@ def can_react(plant: Plant) -> Array:
     """Mark (nu,) the controls that can be given an impedance: the bounded ones on joints."""
     on_joint = [channel.column in plant.tree.map.own_columns for channel in plant.channels]
     is_bounded = np.isfinite(plant.bounds).all(axis=1)
-    return plant.is_control & is_bounded & np.array(on_joint, dtype=bool)
+    return np.asarray(plant.is_control & is_bounded & np.array(on_joint, dtype=bool))
 
 
 def impedance_gains(plant: Plant, stiffness: float, active: Array) -> Array:
@@ -60,4 +60,4 @@ class Feedback:
     def __call__(self, time: float | Array, q: Array, v: Array) -> Array:
         wanted = self._path.at(time) if isinstance(time, float) else np.hstack(self._path(time))
         shortfall = wanted[..., : len(self._by_state)] - np.concatenate((q, v), axis=-1)
-        return shortfall.dot(self._by_state)
+        return np.asarray(shortfall.dot(self._by_state))

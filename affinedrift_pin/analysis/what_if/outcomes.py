@@ -63,6 +63,7 @@ def frame_speed(plant: Plant, q: Array, v: Array, frame: str) -> Array:
     """Return the speed (N,) of a frame's origin, in m/s."""
     return norm(plant.tree.frame_motion(q, v, frame).velocity[:, :3])
 
+
 def final_speed(plant: Plant, motion: Motion, frame: str) -> float:
     """Return a frame's speed (m/s) at a motion's last sample."""
     return float(frame_speed(plant, motion.q[-1:], motion.v[-1:], frame)[0])
@@ -82,7 +83,7 @@ class _Plane:
     def heights(self, q: Array) -> Array:
         """Return how far (m) beyond the plane the frame is, at postures (N, nq)."""
         positions = self.plant.tree.placements(q, [self.frame])[:, 0, :3, 3]
-        return (positions - self.point) @ self.normal
+        return np.asarray((positions - self.point) @ self.normal)
 
     def __call__(self, t: float, q: Array, v: Array) -> float:
         return 1.0 if t <= self.armed else float(self.heights(q[None])[0])

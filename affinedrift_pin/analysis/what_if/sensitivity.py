@@ -228,7 +228,7 @@ def _around_reversals(motion: Motion) -> Array:
         for level in _REVERSAL_SPEEDS:
             extra.extend(speed.solve(plant.spec.friction_velocity * level, extrapolate=False))
     times = np.array(extra)
-    return times[(times > motion.time[0]) & (times < motion.time[-1])]
+    return np.asarray(times[(times > motion.time[0]) & (times < motion.time[-1])])
 
 
 def _carried_back(costate: Array, system: Array, span: float) -> Array:

@@ -279,9 +279,7 @@ class HeldRows:
 
 
 def _twisting(up: Array, points: FrameMotion) -> Array:
-    """The further term in OpenSim's rule against twisting about the vertical: α_y + ω_x ω_z = 0
-    where y is up.
-    """
+    """Return the further term of OpenSim's rule against twisting: α_y + ω_x ω_z = 0, with y up."""
     ahead = plane_axes(up)[int(abs(up[1]) > 0.9)]
     spin = points.velocity[..., 3:]
     return np.asarray((spin @ ahead) * (spin @ cross(ahead, up)))
@@ -294,8 +292,9 @@ def tangential(ground: ContactState, vectors: Array) -> Array:
 
 
 def slip_directions(ground: ContactState, points: FrameMotion) -> Array:
-    """(N, K, 3). A direction does not flip as a point stops, so an integrator can step past the
-    stop to find it.
+    """Return the directions (N, K, 3) in which the points slide.
+
+    A direction does not flip as a point stops, so an integrator can step past the stop to find it.
     """
     along = tangential(ground, points.velocity[..., :3])
     along *= np.where(dot(along, ground.slip) < 0, -1.0, 1.0)[..., None]

@@ -74,7 +74,10 @@ def _rules(rules: GhostRules, told: Narration) -> Iterator[str]:
             "real one cannot."
         )
     if stiffness := rules.restraints.impedance:
-        yield f"The controls that are not off pull towards the measured motion, with K = {stiffness:g}."
+        yield (
+            "The controls that are not off pull towards the measured motion, "
+            f"with K = {stiffness:g}."
+        )
     if rules.legs == "followed":
         yield "The legs keep to their measured path, and so the pelvis does too."
         return
