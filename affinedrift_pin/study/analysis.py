@@ -23,7 +23,7 @@ from .options import Options, checked_options
 from .setup import Setup
 from .subject import Measurement, Model, Sources, loaded_plant, read_subject
 from .summarising import summary_of
-from .viewing import sections_of, view_of
+from .viewing import sections_of, view_of, with_summary
 
 FITTED = "fitted"
 _ALWAYS_WRITTEN = ("motion", "inputs", "accelerations")
@@ -74,8 +74,9 @@ def write_results(
             with Tables(draft, options.table_format) as tables:
                 found, of_domain = _analysed(setup, subject.domain, tables.append, executor)
             sections = sections_of(setup, found, of_domain.section)
+            view = view_of(setup, found, sections)
             summary = summary_of(setup, found, of_domain.summary, sections, sources, notices)
-            view = view_of(setup, found, sections, summary)
+            view = with_summary(view, summary)
             (draft / REPORT).write_bytes(sealed(page_bytes(view)))
             texts = {VIEW: view.as_json()} | _plant_files(setup.motion.plant, out)
             for name, text in texts.items():

@@ -80,22 +80,15 @@ def sections_of(setup: Setup, found: Findings, of_domain: Section) -> list[Secti
     return sections
 
 
-def view_of(setup: Setup, found: Findings, sections: Sequence[Section], summary: Summary) -> View:
-    """Put together everything that the page of an analysis shows."""
+def view_of(setup: Setup, found: Findings, sections: Sequence[Section]) -> View:
+    """Put together the scene and the plots of an analysis. Drawing may warn, as of a lost mesh."""
     context = setup.context
     timing = setup.timing
     order = [context.opens_on, *QUESTIONS]
     panels = [panel for section in sections for panel in section.panels]
     panels.sort(key=lambda panel: order.index(panel.question))
     scene = Scene(setup)
-    title, subtitle = page_titles(summary)
     view = _bare_view(setup, scene, panels).updated(
-        title=title,
-        subtitle=subtitle,
-        headlines=summary.headlines,
-        notices=summary.notices,
-        settings=settings_of(summary),
-        methods=[summary.methods],
         marks=[mark for section in sections for mark in section.marks],
         has_channels=bool(setup.motion.plant.groups),
         ghost_note=setup.change_in_words,
@@ -121,6 +114,19 @@ def view_of(setup: Setup, found: Findings, sections: Sequence[Section], summary:
         ghost_label=opening.label,
         ghost_assumes=opening.assumes if starts else "",
         other_ghosts=tuple(kind for kind in others if kind.branches),
+    )
+
+
+def with_summary(view: View, summary: Summary) -> View:
+    """Give a page the titles, figures, warnings and methods of its summary."""
+    title, subtitle = page_titles(summary)
+    return view.updated(
+        title=title,
+        subtitle=subtitle,
+        headlines=summary.headlines,
+        notices=summary.notices,
+        settings=settings_of(summary),
+        methods=[summary.methods],
     )
 
 

@@ -131,7 +131,8 @@ def test_origins_add_up_and_stay_on_the_loops(case):
     assert "residual" not in found.sources
     assert_allclose(found.total, motion.v, atol=1e-5)
     assert_allclose(found.speed_shares(frame).total, speed(plant, motion, frame), atol=1e-5)
-    jacobian = ad.affine_map(plant, motion.q, motion.v, activation=motion.activation).Jc
+    prescribed = motion.a if plant.prescribed else None
+    jacobian = ad.affine_map(plant, motion.q, motion.v, prescribed, activation=motion.activation).Jc
     assert_allclose(jacobian @ found["gravity"][..., None], 0, atol=1e-6)
 
 

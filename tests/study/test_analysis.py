@@ -338,3 +338,14 @@ def test_skipped_analyses_leave_no_table_and_change_no_other(reach, tmp_path):
     written = {path.stem for path in (tmp_path / "part").glob("*.csv")}
     assert not written & {"energy", "origins", "sweep", "authority", "sensitivity", "power"}
     assert all(part[name].equals(whole[name]) for name in written)
+
+
+def test_a_missing_mesh_is_named_in_the_summary(reach, tmp_path):
+    plant, motion = reach
+    plant.save(tmp_path / "arm.toml")
+    urdf = tmp_path / "arm.urdf"
+    mesh = '<visual><geometry><mesh filename="lost.stl"/></geometry></visual></link>'
+    urdf.write_text(urdf.read_text().replace("</link>", mesh))
+    with pytest.warns(ad.AffineDriftWarning, match="lost.stl"):
+        results = ad.analyze(tmp_path / "arm.toml", motion, tmp_path / "out", branches=0)
+    assert [item["code"] for item in results.summary["notices"]] == ["missing_meshes"]
