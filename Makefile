@@ -11,7 +11,7 @@ quick: .venv/tests
 	$(BIN)/python -m pytest -n auto --dist loadfile tests/core tests/plant tests/affine
 
 test: .venv/tests
-	$(BIN)/python -m pytest -n auto --dist loadfile
+	$(BIN)/python -m pytest -n auto --dist loadfile --no-loadscope-reorder
 
 lint: .venv/tests
 	$(BIN)/ruff check .

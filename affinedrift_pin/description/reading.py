@@ -20,6 +20,7 @@ from .readers.pinocchio_model import read_model
 from .readers.urdf import read_urdf
 from .readers.xacro import read_xacro
 from .readers.xml_tree import MOST_MEGABYTES
+from .robot import check_tree
 from .spec import PlantSpec
 
 #: A bundled name, a file, URDF text or a `pinocchio.Model`.
@@ -47,6 +48,7 @@ def described(model: ModelSource, keys: Mapping[str, object]) -> tuple[Descripti
     else:
         path = _model_path(model)
         return read_description(path, keys), str(path)
+    check_tree(description.robot, name)
     with located(name):
         return _with_keys(description, keys), name
 
@@ -80,6 +82,7 @@ def read_description(path: Path, keys: Mapping[str, object]) -> Description:
         description = read_xacro(model_file, xacro_args, checked.package_dirs)
     else:
         description = _READERS[kind](model_file)
+    check_tree(description.robot, str(model_file))
     with located(path):
         description = _with_keys(description, table)
     files = dict.fromkeys([model_file.resolve(), path.resolve()])

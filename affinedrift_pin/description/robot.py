@@ -9,6 +9,7 @@ import numpy as np
 import pinocchio as pin
 
 from ..core.arrays import Array, unit
+from ..core.errors import AffineDriftError, listed, suggestion
 from .couplings import Coupling
 
 #: URDF's kinds of joint, and how many degrees of freedom each has.
@@ -170,6 +171,48 @@ class Robot:
         """Return a copy with a massless link fixed to `parent`, at the 4×4 pose `origin`."""
         mount = Joint(f"{name}_mount", "fixed", parent, name, origin)
         return self.updated([Link(name)], [mount])
+
+
+def check_tree(robot: Robot, source: str) -> None:
+    """Refuse a negative mass, and joints that do not join the links into one tree.
+
+    `source` is what messages call the model.
+    """
+    for body in robot.links.values():
+        if body.mass < 0:
+            raise AffineDriftError(
+                f"{source}: the mass of '{body.name}' is negative ({body.mass:g} kg). Give the "
+                "real mass."
+            )
+    carried_by: dict[str, str] = {}  # the name of each link's joint
+    for joint in robot.joints.values():
+        place = ", ".join(filter(None, [source, joint.place, f"joint '{joint.name}'"]))
+        for link in (joint.parent, joint.child):
+            if link not in robot.links:
+                raise AffineDriftError(
+                    f"{place}: the link '{link}' is not defined.{suggestion(link, robot.links)} "
+                    "Add the link or correct the name."
+                )
+        if joint.child in carried_by:
+            raise AffineDriftError(
+                f"{place}: the link '{joint.child}' has two parents (also joint "
+                f"'{carried_by[joint.child]}'). A URDF is a tree: cut the loop here and close it "
+                "with [[loop]] in a plant file."
+            )
+        carried_by[joint.child] = joint.name
+    roots = [name for name in robot.links if name not in carried_by]
+    if len(roots) > 1:
+        raise AffineDriftError(
+            f"{source}: the links {listed(roots)} are all roots. Join them into one tree."
+        )
+    unreached = set(robot.joints)
+    if roots:
+        unreached -= {joint.name for joint in robot.walk()}
+    if unreached:
+        raise AffineDriftError(
+            f"{source}: the joints {listed(sorted(unreached))} form a cycle. A URDF is a tree: cut "
+            "the cycle and close it with [[loop]] in a plant file."
+        )
 
 
 def plane_axes(normal: Array) -> tuple[Array, Array]:

@@ -7,14 +7,20 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.errors import AffineDriftError, located, unknown_name
 from ..description.spec import UNBOUNDED, InputSpec, PlantSpec
-from .loads.elements import DRIFT_SOURCES
 from .tree import Tree
 
 #: A plant whose motion was measured on the ground has these drift sources too.
 GROUND_SOURCES = ("support", "residual")
-# Result tables use these in the same column as input names.
+# Result tables use these in the same column as input names, and a what-if may add any of the
+# sources among them. The names of rarer sources are taken only in a plant that has them.
 _RESERVED = (
-    *DRIFT_SOURCES,
+    "gravity",
+    "velocity",
+    "elastic",
+    "damping",
+    "friction",
+    "prescribed",
+    "activation",
     "total",
     "drift",
     "ztcf",

@@ -204,6 +204,10 @@ class Plant:
         self.drift_sources = tuple(name for name in DRIFT_SOURCES if name in present)
         if self.is_supported:
             self.drift_sources += GROUND_SOURCES
+        for name in set(self.drift_sources).intersection([*self.inputs, *self.groups]):
+            raise AffineDriftError(
+                f"the name '{name}' is that of a source of this plant. Rename the input or group."
+            )
         self.source_index = {name: index for index, name in enumerate(self.sources)}
         self.one_state = OneState.of(self)
 
@@ -240,10 +244,6 @@ class Plant:
         """Return the same plant, with or without the `GROUND_SOURCES`. Nothing is rebuilt."""
         if is_supported == self.is_supported:
             return self
-        if "support" in (*self.inputs, *self.groups):
-            raise AffineDriftError(
-                "the name 'support' is that of a source on the ground. Rename the input or group."
-            )
         other = copy.copy(self)
         other.is_supported = is_supported
         other.set_stops(self.stops)

@@ -142,7 +142,8 @@ def _ghost_kind(setup: Setup, scene: Scene, ghosts: Ghosts) -> GhostKind:
 def _bare_view(setup: Setup, scene: Scene, panels: Sequence[Panel]) -> View:
     """Return a page with the 3D view and these panels, and nothing else."""
     told = setup.narration
-    style = styles({family: told.groups.get(family, ()) for family in told.families})
+    members = {family: told.groups.get(family, ()) for family in told.families}
+    style = styles(members, setup.motion.plant.drift_sources)
     drawn, axes = panel_data(panels, style)
     return View(
         format=VIEW_FORMAT,

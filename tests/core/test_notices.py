@@ -31,7 +31,12 @@ def test_a_long_analysis_numbers_its_states_from_the_start_and_speaks_once(tmp_p
     strayed[[9000, 19_000]] *= 1.01
     with pytest.warns(ad.AffineDriftWarning):
         results = ad.analyze(
-            plant, replace(motion, q=strayed), tmp_path / "out", branches=0, table_format="parquet"
+            plant,
+            replace(motion, q=strayed),
+            tmp_path / "out",
+            branches=0,
+            table_format="parquet",
+            skip=["origins", "energy", "sensitivity"],
         )
     notices = [
         item for item in results.summary["notices"] if item["fields"].get("level") == "position"

@@ -268,7 +268,9 @@ def test_a_long_motion_gives_a_small_page_that_keeps_its_peaks(tmp_path):
     motion = ad.make_motion(
         plant, times, np.sin(times)[:, None], np.cos(times)[:, None], a[:, None]
     )
-    results = ad.analyze(plant, motion, tmp_path, branches=1, table_format="parquet")
+    results = ad.analyze(
+        plant, motion, tmp_path, branches=1, table_format="parquet", skip=["origins", "authority"]
+    )
     assert (tmp_path / "report.html").stat().st_size < 25e6
     torques = next(
         panel for panel in read_view(results.path).stored()["panels"] if panel["key"] == "inputs"

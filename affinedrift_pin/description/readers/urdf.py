@@ -11,7 +11,7 @@ import numpy as np
 import pinocchio as pin
 
 from ...core.arrays import Array
-from ...core.errors import AffineDriftError, listed, suggestion
+from ...core.errors import AffineDriftError, listed
 from ..couplings import Coupling, Polynomial
 from ..description import Description, Remarks
 from ..robot import COORDINATES_BY_KIND, Joint, Link, Robot, Visual, pose
@@ -51,7 +51,6 @@ def read_urdf(path: Path, text: str | None = None) -> Description:
     remarks = Remarks()
     unused_tags = note_unknown(root, remarks)
     robot = _read_robot(root, remarks)
-    _check_tree(robot, path)
     armature = rotor_inertias(root, robot, remarks)
     if armature:
         unused_tags.discard("transmission")
@@ -283,36 +282,3 @@ def _read_limits(joint: Node, kind: str, remarks: Remarks) -> _Limits:
     if velocity <= 0:
         velocity = np.inf
     return _Limits(lower, upper, effort, velocity)
-
-
-def _check_tree(robot: Robot, path: Path) -> None:
-    """Refuse joints that name an unknown link, or that do not join the links into one tree."""
-    carried_by: dict[str, str] = {}  # the name of each link's joint
-    for joint in robot.joints.values():
-        place = f"{path}, {joint.place}, joint '{joint.name}'"
-        for link in (joint.parent, joint.child):
-            if link not in robot.links:
-                raise AffineDriftError(
-                    f"{place}: the link '{link}' is not defined.{suggestion(link, robot.links)} "
-                    "Add the link or correct the name."
-                )
-        if joint.child in carried_by:
-            raise AffineDriftError(
-                f"{place}: the link '{joint.child}' has two parents (also joint "
-                f"'{carried_by[joint.child]}'). A URDF is a tree: cut the loop here and close it "
-                "with [[loop]] in a plant file."
-            )
-        carried_by[joint.child] = joint.name
-    roots = [name for name in robot.links if name not in carried_by]
-    if len(roots) > 1:
-        raise AffineDriftError(
-            f"{path}: the links {listed(roots)} are all roots. Join them into one tree."
-        )
-    unreached = set(robot.joints)
-    if roots:
-        unreached -= {joint.name for joint in robot.walk()}
-    if unreached:
-        raise AffineDriftError(
-            f"{path}: the joints {listed(sorted(unreached))} form a cycle. A URDF is a tree: cut "
-            "the cycle and close it with [[loop]] in a plant file."
-        )

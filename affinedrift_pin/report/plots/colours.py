@@ -35,13 +35,17 @@ def numbered_style(index: int) -> tuple[str, str]:
     return _INPUT_COLOURS[place], _DASHES[turn % len(_DASHES)]
 
 
-def styles(families: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, str]]:
+def styles(
+    families: Mapping[str, Sequence[str]], drift_sources: Sequence[str] = ()
+) -> dict[str, tuple[str, str]]:
     """Return each source's colour and dash, given the members of each input group.
 
-    A group's channels share its colour and differ by dash.
+    A group's channels share its colour and differ by dash. A drift source without a fixed colour
+    takes one that the inputs have left.
     """
     by_source = {name: (colour, "solid") for name, colour in FIXED_COLOURS.items()}
-    for index, (family, members) in enumerate(families.items()):
+    others = {name: () for name in drift_sources if name not in FIXED_COLOURS}
+    for index, (family, members) in enumerate({**families, **others}.items()):
         by_source[family] = numbered_style(index)
         colour, _ = by_source[family]
         for member, dash in zip(members, cycle(_DASHES)):
