@@ -27,6 +27,8 @@ from .measurement.motion_files import read_motion as read_motion
 from .measurement.motions import make_motion as make_motion
 from .motion.motion import Motion as Motion
 from .plant.loading import load as load
+from .plant.mujoco_states import from_mujoco as from_mujoco
+from .plant.mujoco_states import to_mujoco as to_mujoco
 from .plant.plant import Plant as Plant
 from .report.results import compare as compare
 from .report.results import open_results as open_results

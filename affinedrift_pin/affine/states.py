@@ -289,6 +289,8 @@ def plain_state(
         if abs(length - 1) > UNIT_TOLERANCE:
             return None
         quaternion /= length
+        if plant.tree.map.looks_w_first(quaternion):
+            return None
     return values[:nq], values[nq : nq + nv], values[nq + nv : nq + nv + nu], accelerations
 
 

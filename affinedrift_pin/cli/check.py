@@ -41,6 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     _print_section("Constraints", _constraints(plant))
     print(f"Drift sources: {listed(plant.drift_sources)}")
     print(f"Frames: {listed(plant.frames)}")
+    _print_section("Assumed", plant.description.remarks.assumptions)
     _print_section("Ignored", _ignored(plant.description.remarks.ignored))
 
     warnings = [item.message for item in notices]

@@ -1,4 +1,4 @@
-"""How one joint follows another: by a polynomial, by a spline, or by one of those after another."""
+"""How a joint follows another: by a polynomial, a spline or straight lines, or a chain of them."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -87,6 +87,24 @@ class Spline(Coupling):
             return np.asarray(value)
         is_inside = clipped == position
         return np.asarray(value * is_inside)
+
+
+@dataclass(frozen=True)
+class Polyline(Coupling):
+    """Straight lines through the points (knots, values). The first and the last go on for ever."""
+
+    knots: tuple[float, ...]
+    values: tuple[float, ...]
+
+    def derivative(self, order: int, position: Array | float) -> Array:
+        if order > 1:
+            return np.zeros_like(position)
+        piece = np.searchsorted(self.knots[1:-1], position, "right")
+        slope = (np.diff(self.values) / np.diff(self.knots))[piece]
+        if order == 1:
+            return np.asarray(slope)
+        beyond_knot = position - np.take(self.knots, piece)
+        return np.asarray(np.take(self.values, piece) + slope * beyond_knot)
 
 
 @dataclass(frozen=True)

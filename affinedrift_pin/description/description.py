@@ -5,17 +5,37 @@ from pathlib import Path
 
 from ..core.errors import AffineDriftError, located, unknown_name
 from ..core.notices import FieldValue, Notice, notice, one_a_cause
-from .couplings import Coupling, Polynomial, Spline
+from .couplings import Coupling, Polyline, Polynomial, Spline
 from .robot import GROUND, Link, Robot, pose
 from .spec import WORLD, CouplingSpec, PayloadSpec, PlantSpec
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A part of a model's mechanics that no description can state. It makes loading refuse.
+
+    Attributes:
+        kind: The word that leaves it out, under the key `leave_out`.
+        part: What it is, such as "the tendon 'cord', which wraps round a shape".
+        key: The plant-file key with which a user can state it instead, if there is one.
+        lines: The lines of a plant file that would do so.
+    """
+
+    kind: str
+    part: str
+    key: str = ""
+    lines: str = ""
 
 
 @dataclass
 class Remarks:
     """What a reader left out, and what looks wrong to it."""
 
-    #: Sentences on what was left out and needs no warning. `affinedrift check` lists them.
+    #: Sentences on what was passed over and changes no number. `affinedrift check` lists them.
     ignored: list[str] = field(default_factory=list)
+    #: Sentences on mechanics that were left out on purpose. Every report states them.
+    assumptions: list[str] = field(default_factory=list)
+    unread: list[Unread] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     #: Whether neither the model's file nor the user has said which way gravity acts.
     gravity_assumed: bool = False
@@ -46,16 +66,8 @@ class Description:
     remarks: Remarks = field(default_factory=Remarks)
 
     def notices(self) -> list[Notice]:
-        """Return the reader's notices, less those of springs and loops that the keys now apply."""
-        notices = self.remarks.notices
-        applied = {("spring_left_out", spring.joint) for spring in self.spec.spring}
-        # A declared loop cannot be matched to one that was left out, so they are only counted.
-        loops_left_out = sum(item.code == "loop_left_out" for item in notices)
-        if len(self.spec.loop) >= loops_left_out:
-            applied.add(("loop_left_out", ""))
-        return one_a_cause(
-            item for item in notices if (item.code, item.fields.get("joint")) not in applied
-        )
+        """Return the reader's notices, with those of one cause joined."""
+        return one_a_cause(self.remarks.notices)
 
     def changed(self, robot: Robot | None = None, **keys: object) -> "Description":
         """Return a copy with another tree, or with other values, already checked, for its keys."""
@@ -75,6 +87,7 @@ class Description:
             if joint.coupling and not joint.coupling.is_linear:
                 table = asdict(joint.coupling)
                 polynomial = table.pop("coefficients", ())
+                table["straight"] = isinstance(joint.coupling, Polyline)
                 curves.append(CouplingSpec(joint=joint.name, polynomial=polynomial, **table))
                 freed.append(replace(joint, coupling=None))
         if not curves:
@@ -122,7 +135,8 @@ def _with_coupling(robot: Robot, declared: CouplingSpec) -> Robot:
     if declared.polynomial:
         curve = Polynomial(declared.leader, declared.polynomial)
     else:
-        curve = Spline(declared.leader, declared.knots, declared.values)
+        kind = Polyline if declared.straight else Spline
+        curve = kind(declared.leader, declared.knots, declared.values)
     return robot.with_joint_changed(declared.joint, coupling=curve)
 
 

@@ -12,7 +12,7 @@ from .description import Description
 from .meshes import mesh_path, with_meshes_from
 from .urdf_writer import urdf_text
 
-FORMAT = 3
+FORMAT = 4
 
 
 def read_plant_file(path: Path) -> tuple[Path, dict[str, object]]:

@@ -2,17 +2,18 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import pinocchio as pin
 
 from ..core.errors import AffineDriftError, FileError, listed, located, suggestion
 from ..core.files import Location, checked_head, user_path
-from ..core.schema import Declared, parse
+from ..core.schema import parse
 from .description import Description
+from .merging import with_keys
 from .plant_file import read_plant_file
 from .readers.mjcf import read_mjcf
 from .readers.osim import read_osim
@@ -50,7 +51,7 @@ def described(model: ModelSource, keys: Mapping[str, object]) -> tuple[Descripti
         return read_description(path, keys), str(path)
     check_tree(description.robot, name)
     with located(name):
-        return _with_keys(description, keys), name
+        return with_keys(description, keys), name
 
 
 def read_description(path: Path, keys: Mapping[str, object]) -> Description:
@@ -68,7 +69,7 @@ def read_description(path: Path, keys: Mapping[str, object]) -> Description:
     table: dict[str, object] = {}
     if suffix == ".toml":
         model_file, table = read_plant_file(path)
-    table |= _given(keys)
+    table |= {key: value for key, value in keys.items() if value is not None}
     xacro_args = table.pop("xacro_args", {})
     kind = format_of(model_file)
     if not isinstance(xacro_args, Mapping) or (xacro_args and kind != "xacro"):
@@ -84,7 +85,7 @@ def read_description(path: Path, keys: Mapping[str, object]) -> Description:
         description = _READERS[kind](model_file)
     check_tree(description.robot, str(model_file))
     with located(path):
-        description = _with_keys(description, table)
+        description = with_keys(description, table)
     files = dict.fromkeys([model_file.resolve(), path.resolve()])
     return replace(description, files=tuple(files))
 
@@ -132,67 +133,3 @@ def _model_path(model: Location) -> Path:
             f"The bundled models are: {listed(sorted(bundled))}."
         )
     return path
-
-
-def _given(keys: Mapping[str, object]) -> dict[str, object]:
-    return {key: value for key, value in keys.items() if value is not None}
-
-
-def _with_keys(description: Description, keys: Mapping[str, object]) -> Description:
-    """Check the user's keys, and lay them over those that the model's own file implies."""
-    given = _given(keys)
-    own = description.spec
-    stated = parse(PlantSpec, own.as_table() | given)
-    spec = stated.model_copy(update=_merged_keys(own, stated, given))
-    gravity_is_stated = "gravity" in given or "gravity" in own.model_fields_set
-    remarks = replace(description.remarks, gravity_assumed=not gravity_is_stated)
-    return replace(description, spec=spec, remarks=remarks)
-
-
-def _merged_keys(own: PlantSpec, stated: PlantSpec, given: Mapping[str, object]) -> dict[str, Any]:
-    """Return the keys that are merged entry by entry, and not replaced whole.
-
-    What the user states for one joint leaves the model's own values for the others as they are.
-    The model's own values are dropped where a joint can no longer use them.
-
-    Args:
-        own: What the model's file implies.
-        stated: The same, with each of the user's keys in place of the model's.
-        given: The user's keys.
-    """
-    locked = own.locked | stated.locked
-    undriven = {*locked, *stated.prescribed, *stated.passive}
-    merged: dict[str, Any] = {
-        "locked": locked,
-        "armature": {name: value for name, value in own.armature.items() if name not in locked},
-        "bounds": {name: pair for name, pair in own.bounds.items() if name not in undriven},
-        "passive": tuple(name for name in own.passive if name not in locked),
-        "spring": tuple(spring for spring in own.spring if spring.joint not in locked),
-    }
-    if "armature" in given:
-        merged["armature"] |= stated.armature
-    if "bounds" in given:
-        merged["bounds"] |= stated.bounds
-    if "passive" in given:
-        merged["passive"] = stated.passive
-    if "spring" in given:
-        merged["spring"] = _merged_tables(merged["spring"], stated.spring, "joint")
-    if "loop" in given:
-        merged["loop"] = _merged_tables(own.loop, stated.loop, "name")
-    if "bushing" in given:
-        merged["bushing"] = _merged_tables(own.bushing, stated.bushing, "name")
-    return merged
-
-
-def _merged_tables(
-    own: Iterable[Declared], stated: tuple[Declared, ...], key: str
-) -> tuple[Declared, ...]:
-    """Add the stated tables to the model's own, in place of any with the same value of `key`.
-
-    An empty list takes the model's own away.
-    """
-    if not stated:
-        return ()
-    replaced = {getattr(table, key) for table in stated}
-    kept = [table for table in own if getattr(table, key) not in replaced]
-    return (*kept, *stated)

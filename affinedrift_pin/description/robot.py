@@ -1,6 +1,6 @@
 """A tree of links and joints as plain data, and the rules for walking it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -143,10 +143,18 @@ class Robot:
         """List the joints that can have friction or a drive: all but the fixed and the floating."""
         return [joint for joint in self.joints.values() if joint.kind not in ("fixed", "floating")]
 
-    def walk(self, start: str | None = None) -> Iterator[Joint]:
-        """Yield the joints below a link, in Pinocchio's order: depth first, siblings by name."""
+    def walk(
+        self, start: str | None = None, ranks: Mapping[str, float] | None = None
+    ) -> Iterator[Joint]:
+        """Yield the joints below a link, depth first.
+
+        Siblings go by their `ranks`, and without those by name, as Pinocchio reads a URDF.
+        """
         below: dict[str, list[Joint]] = {name: [] for name in (*self.links, GROUND)}
-        for name in sorted(self.joints, reverse=True):
+        names = sorted(self.joints)
+        if ranks:
+            names.sort(key=ranks.__getitem__)
+        for name in reversed(names):
             joint = self.joints[name]
             below[joint.parent].append(joint)
         pending = list(below[self.root if start is None else start])

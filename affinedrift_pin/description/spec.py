@@ -20,11 +20,20 @@ from pydantic import (
 from ..core.schema import MISPLACED_KEY, Declared
 
 WORLD = "world"
+#: Under this name, `built_from` gives the kind of each of an MJCF file's joints, in their order.
+MJCF = "mjcf"
 #: The rows of a weld: three along the axes, then three about them.
 ROWS = ("x", "y", "z", "rx", "ry", "rz")
 UNBOUNDED = (-math.inf, math.inf)
 
 _ROWS_BY_LOOP_KIND = {"weld": ROWS, "point": ROWS[:3], "distance": ()}
+_WAYS_TO_ACT = (
+    ("joint",),
+    ("tendon",),
+    ("frame", "force"),
+    ("frame", "couple"),
+    ("frame", "wrench"),
+)
 # TOML puts a key that is written below a [table] inside it. These are keys of the whole file, so
 # there they are taken for that mistake and not for a joint's name.
 _WHOLE_FILE_KEYS = ("gravity", "prescribed", "passive", "locked", "floating_base")
@@ -93,7 +102,8 @@ class PayloadSpec(Declared):
 class CouplingSpec(Declared):
     """A joint that follows its leader, by a polynomial or by a spline.
 
-    `polynomial` runs from the constant up. The spline goes through (`knots`, `values`).
+    `polynomial` runs from the constant up. The spline goes through (`knots`, `values`), in
+    `straight` lines if that is set.
     """
 
     joint: Name
@@ -101,6 +111,7 @@ class CouplingSpec(Declared):
     polynomial: tuple[float, ...] = ()
     knots: tuple[float, ...] = ()
     values: tuple[float, ...] = ()
+    straight: bool = False
 
     @model_validator(mode="after")
     def _is_one_curve(self) -> Self:
@@ -128,6 +139,33 @@ class StopSpec(Declared):
     strength: PositiveFloat | None = None
 
 
+class SoftLimitSpec(Declared):
+    """Linear springs beyond a joint's range, as in OpenSim's CoordinateLimitForce.
+
+    The `stiffness` below and above the range, and the `damping`, fade in over `transition`.
+    """
+
+    joint: Name
+    range: tuple[float, float]
+    stiffness: tuple[NonNegativeFloat, NonNegativeFloat]
+    transition: PositiveFloat
+    damping: NonNegativeFloat = 0.0
+
+
+class DragSpec(Declared):
+    """The resistance of a fluid to a box that is centred on a frame, as in MuJoCo.
+
+    `box` holds its sides (m). `density` is in kg/m³, `viscosity` in Pa·s, and `wind` in m/s along
+    the world's axes.
+    """
+
+    frame: Name
+    box: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat]
+    density: NonNegativeFloat = 0.0
+    viscosity: NonNegativeFloat = 0.0
+    wind: Vector = (0.0, 0.0, 0.0)
+
+
 class BushingSpec(Declared):
     """A spring and damper between two frames. Each pair of values is (linear, angular)."""
 
@@ -138,25 +176,63 @@ class BushingSpec(Declared):
 
 
 class InputSpec(Declared):
-    """A load on a joint, or a force or couple on a frame."""
+    """A load on a joint, a force, couple or wrench on a frame, or a force along a tendon.
+
+    `force` and `couple` are directions. `wrench` is the force and the moment of one unit. Along a
+    tendon, one unit gives a force of `gear` that would lengthen it.
+    """
 
     name: Name
     joint: Name | None = None
     frame: Name | None = None
+    tendon: Name | None = None
     force: Direction | None = None
     couple: Direction | None = None
+    wrench: tuple[float, float, float, float, float, float] | None = None
+    gear: float = 1.0
     axes: Literal["world", "body"] = "world"
     role: Role = "control"
     bounds: Bounds | None = None
 
     @model_validator(mode="after")
     def _acts_in_one_way(self) -> Self:
-        keys = ("joint", "frame", "force", "couple")
-        given = {key for key in keys if getattr(self, key) is not None}
-        if given not in ({"joint"}, {"frame", "force"}, {"frame", "couple"}):
+        keys = ("joint", "frame", "tendon", "force", "couple", "wrench")
+        given = tuple(key for key in keys if getattr(self, key) is not None)
+        if given not in _WAYS_TO_ACT:
             raise ValueError(
-                f"the input '{self.name}' needs joint, or frame with one of force and couple."
+                f"the input '{self.name}' needs joint, or tendon, or frame with one of force, "
+                "couple and wrench."
             )
+        if self.gear != 1 and not self.tendon:
+            raise ValueError(
+                f"the input '{self.name}' has a gear, which is for a tendon. To gear a joint, "
+                "declare a [[transmission]]."
+            )
+        return self
+
+
+class TransmissionSpec(Declared):
+    """Motors that drive joints, in place of those joints' own inputs.
+
+    The motors' angles are `ratios` (motors, joints) times the joints'. `bounds` has an entry for
+    each motor.
+    """
+
+    motors: Names
+    joints: Names
+    ratios: tuple[tuple[float, ...], ...]
+    bounds: tuple[Bounds, ...] = ()
+
+    @model_validator(mode="after")
+    def _has_a_row_for_each_motor(self) -> Self:
+        count = len(self.motors)
+        if [len(row) for row in self.ratios] != [len(self.joints)] * count:
+            raise ValueError(
+                f"the ratios need a row for each motor ({count}), and in it a number for each "
+                f"joint ({len(self.joints)})."
+            )
+        if len(self.bounds) not in (0, count):
+            raise ValueError(f"give bounds for each motor ({count}), or for none.")
         return self
 
 
@@ -173,6 +249,39 @@ class PathPoint(Declared):
 
     frame: Name
     xyz: Vector = (0.0, 0.0, 0.0)
+
+
+class TendonPoint(PathPoint):
+    """A point of a tendon's path.
+
+    With `pulley`, a new strand begins here, whose length is divided by that number.
+    """
+
+    pulley: PositiveFloat | None = None
+
+
+class TendonSpec(Declared):
+    """A length that depends on the posture, with a spring, a damper and friction along it.
+
+    The length is that of the `path`, plus the positions of the `joints` times their ratios. The
+    spring is slack between the two `rest` lengths.
+    """
+
+    name: Name
+    joints: dict[Name, float] = Field(default_factory=dict)
+    path: tuple[TendonPoint, ...] = ()
+    stiffness: NonNegativeFloat = 0.0
+    rest: Bounds = (0.0, 0.0)
+    damping: NonNegativeFloat = 0.0
+    friction: NonNegativeFloat = 0.0
+
+    @model_validator(mode="after")
+    def _has_a_length(self) -> Self:
+        if len(self.path) == 1 or not (self.path or self.joints):
+            raise ValueError(
+                f"the tendon '{self.name}' needs joints, or a path of at least two points."
+            )
+        return self
 
 
 class MuscleSpec(Declared):
@@ -281,6 +390,12 @@ class PlantSpec(Declared):
     friction: dict[Name, NonNegativeFloat] = Field(default_factory=dict)
     damping: dict[Name, NonNegativeFloat] = Field(default_factory=dict)
     offset: dict[Name, float] = Field(default_factory=dict)
+    gravity_compensation: dict[Name, float] = Field(default_factory=dict)
+    #: The frame of each marker, by its label.
+    markers: dict[Name, Name] = Field(default_factory=dict)
+    #: Those that these list come first in q and v, and in u, in this order.
+    joint_order: tuple[Name, ...] = ()
+    input_order: tuple[Name, ...] = ()
     package_dirs: tuple[str, ...] = ()
     payload: tuple[PayloadSpec, ...] = ()
     coupling: tuple[CouplingSpec, ...] = ()
@@ -288,7 +403,11 @@ class PlantSpec(Declared):
     spring: tuple[SpringSpec, ...] = ()
     stop: tuple[StopSpec, ...] = ()
     stops: bool = False
+    soft_limit: tuple[SoftLimitSpec, ...] = ()
     bushing: tuple[BushingSpec, ...] = ()
+    tendon: tuple[TendonSpec, ...] = ()
+    drag: tuple[DragSpec, ...] = ()
+    transmission: tuple[TransmissionSpec, ...] = ()
     input: tuple[InputSpec, ...] = ()
     input_law: tuple[InputLawSpec, ...] = ()
     muscle: tuple[MuscleSpec, ...] = ()
@@ -301,7 +420,9 @@ class PlantSpec(Declared):
     built_from: dict[Name, dict[str, JsonValue]] = Field(default_factory=dict)
 
     @field_validator(
-        "locked", "friction", "damping", "offset", "armature", "bounds", "groups", mode="before"
+        *("locked", "friction", "damping", "offset", "armature", "bounds", "groups"),
+        *("gravity_compensation", "markers"),
+        mode="before",
     )
     @classmethod
     def _holds_no_key_of_the_file(cls, table: Any) -> Any:

@@ -1,12 +1,13 @@
 """The plant's inputs: their names, roles, bounds and groups."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..core.arrays import Array
 from ..core.errors import AffineDriftError, located, unknown_name
-from ..description.spec import UNBOUNDED, InputSpec, PlantSpec
+from ..description.spec import UNBOUNDED, InputSpec, PlantSpec, TransmissionSpec
 from .tree import Tree
 
 #: A plant whose motion was measured on the ground has these drift sources too.
@@ -39,17 +40,28 @@ class Channel:
     unit: str
     bounds: tuple[float, float] = UNBOUNDED
     role: str = "control"
-    #: For an input on a joint, where that joint stands in the model's velocity.
-    column: int | None = None
+    #: For an input on joints, the load of one unit on each, by its place in the model's velocity.
+    ratios: Mapping[int, float] = field(default_factory=dict)
     #: For a muscle's excitation, the lag (s) of its activation.
     time_constant: float | None = None
     #: The size (N·m) of what one unit does, where that is known beforehand.
     typical_moment: float | None = None
 
+    @property
+    def column(self) -> int | None:
+        """Where its joint stands in the model's velocity, if it is simply the load on one."""
+        return next(iter(self.ratios)) if list(self.ratios.values()) == [1.0] else None
+
 
 def declare_channels(tree: Tree, spec: PlantSpec) -> tuple[Channel, ...]:
-    """Return the inputs in the order of u: joints, declared inputs, input laws, then muscles."""
+    """Return the inputs in the order of u.
+
+    After those of `input_order`, that is joints, motors, declared inputs, input laws and muscles.
+    """
     channels = [_joint_channel(tree, name, name) for name in _actuated_joints(tree, spec)]
+    for number, transmission in enumerate(spec.transmission, 1):
+        with located(f"transmission {number}"):
+            channels += _motor_channels(tree, transmission)
     channels += [_declared_channel(tree, item) for item in spec.input]
     for law in spec.input_law:
         channels += [Channel(name, "", role=law.role) for name in law.inputs]
@@ -59,6 +71,9 @@ def declare_channels(tree: Tree, spec: PlantSpec) -> tuple[Channel, ...]:
         channel = Channel(muscle.name, "", (0.0, 1.0), time_constant=lag, typical_moment=moment)
         channels.append(channel)
     _check_names([channel.name for channel in channels], spec)
+    # A listed name may be no input, since its joint may have been locked or prescribed.
+    ranks = {name: rank for rank, name in enumerate(spec.input_order)}
+    channels.sort(key=lambda channel: ranks.get(channel.name, len(ranks)))
     bounds = _declared_bounds(spec)
     return tuple(
         replace(channel, bounds=bounds.get(channel.name, channel.bounds)) for channel in channels
@@ -69,8 +84,8 @@ def joint_input_loads(tree: Tree, channels: tuple[Channel, ...]) -> Array:
     """Return the load (nu, model nv) of one unit of each joint input, and zero for the others."""
     loads = np.zeros((len(channels), tree.model.nv))
     for row, channel in enumerate(channels):
-        if channel.column is not None:
-            loads[row, channel.column] = 1.0
+        for column, ratio in channel.ratios.items():
+            loads[row, column] = ratio
     return loads
 
 
@@ -81,6 +96,7 @@ def _actuated_joints(tree: Tree, spec: PlantSpec) -> list[str]:
         unactuated = tree.coordinates.indices(spec.passive + spec.prescribed)
     excluded = {names[index] for index in unactuated}
     excluded |= {item.joint for item in spec.input if item.joint and item.role == "control"}
+    excluded |= {joint for transmission in spec.transmission for joint in transmission.joints}
     return [name for name in names if name in tree.built.parts and name not in excluded]
 
 
@@ -96,16 +112,33 @@ def _joint_channel(tree: Tree, name: str, joint_name: str, role: str = "control"
     joint = next(joint for joint in tree.built.joints if joint.name == joint_name)
     effort = joint.effort if role == "control" else np.inf
     channel = _unbounded_channel(tree, name, role, is_force=joint.kind == "prismatic")
-    return replace(channel, bounds=(-effort, effort), column=column)
+    return replace(channel, bounds=(-effort, effort), ratios={column: 1.0})
+
+
+def _motor_channels(tree: Tree, transmission: TransmissionSpec) -> Iterator[Channel]:
+    """Yield an input for each motor, except one whose joints are all locked."""
+    for index, name in enumerate(transmission.motors):
+        by_joint = dict(zip(transmission.joints, transmission.ratios[index], strict=True))
+        row, _ = tree.weighted_sum(by_joint)
+        if row.any():
+            yield Channel(
+                name,
+                "N·m",
+                transmission.bounds[index] if transmission.bounds else UNBOUNDED,
+                ratios={column: float(row[column]) for column in np.flatnonzero(row).tolist()},
+            )
 
 
 def _declared_channel(tree: Tree, item: InputSpec) -> Channel:
-    """Return the input that an `[[input]]` table declares on a joint or on a frame."""
+    """Return the input that an `[[input]]` table declares."""
     if item.joint:
         with located(f"input '{item.name}'"):
             channel = _joint_channel(tree, item.name, item.joint, item.role)
     else:
-        channel = _unbounded_channel(tree, item.name, item.role, is_force=bool(item.force))
+        is_force = bool(item.force or item.tendon or (item.wrench and any(item.wrench[:3])))
+        channel = _unbounded_channel(tree, item.name, item.role, is_force)
+        if item.wrench or item.tendon:
+            channel = replace(channel, typical_moment=None)  # it depends on the gear
     return replace(channel, bounds=item.bounds or channel.bounds)
 
 

@@ -1,6 +1,6 @@
 """The map from the plant's coordinates to those of Pinocchio's tree.
 
-In the tree, a joint that follows another has a coordinate too.
+In the tree, a joint that follows another has a coordinate too, and the joints are depth first.
 
     q_tree = g(q)        v_tree = G v        a_tree = G a + g'' v²
 
@@ -14,11 +14,16 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import CHUNK, Array, apply, in_order, norm, numbers
 from ..core.errors import AffineDriftError, listed
+from ..core.notices import warn
 from ..description.couplings import Coupling
 from .coordinates import Coordinates
 from .model_builder import BuiltModel
 
 UNIT_TOLERANCE = 1e-3  # lets through quaternions that were saved with four decimals
+# A robot that walks or flies is seldom tilted by more than the first, and by the second only after
+# a fall.
+_UPRIGHT = np.radians(30)
+_OVER = np.radians(60)
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,7 @@ class MapJacobian:
 class CoordinateMap:
     """The map g and its derivatives, at postures q (N, nq) and velocities v (N, nv)."""
 
-    def __init__(self, built: BuiltModel, coordinates: Coordinates) -> None:
+    def __init__(self, built: BuiltModel, coordinates: Coordinates, may_be_w_first: bool) -> None:
         model = built.model
         self._coordinates = coordinates
         self._model_nq = model.nq
@@ -91,14 +96,23 @@ class CoordinateMap:
         self._follower_columns = [follower.tree_v for follower in self.followers]
         self._leader_columns = [follower.leader_v for follower in self.followers]
         self.is_linear = all(follower.coupling.is_linear for follower in self.followers)
+        #: Whether G is the identity, and whether g itself is, which a continuous joint prevents.
+        self.keeps_velocities = np.array_equal(self.own_columns, np.arange(model.nv))
+        self.keeps_postures = self.keeps_velocities and not self._cosines.size
+        in_tree = [model.joints[model.getJointId(joint.name)] for joint in built.in_order]
+        #: For each entry of a posture that is in Pinocchio's layout but in the plant's order,
+        #: where it stands in the tree's q.
+        self._tree_places = np.concatenate([joint.idx_q + np.arange(joint.nq) for joint in in_tree])
+        #: Whether a user's quaternions may have come from MuJoCo, which puts w first.
+        self._may_be_w_first = may_be_w_first
         #: By order, the latest q and its derivatives, which one state's terms ask for many times.
         self._latest: dict[int, tuple[bytes, Array]] = {}
         neutral = coordinates.neutral()[None]
-        self._constant = MapJacobian(self._jacobian(neutral) if self.followers else None)
+        self._constant = MapJacobian(None if self.keeps_velocities else self._jacobian(neutral))
 
     def posture(self, q: Array) -> Array:
         """Return g(q), the tree's posture (N, model nq)."""
-        if self._model_nq == q.shape[1]:
+        if self.keeps_postures:
             return np.ascontiguousarray(q)
         posture = np.empty((len(q), self._model_nq))
         posture[:, self._own_places] = q
@@ -175,12 +189,30 @@ class CoordinateMap:
                 f"in the order: {listed(layout.positions)}."
             )
         if q.shape[1] != layout.nq:
-            q = self._from_tree(q, name)
+            q = self._from_tree(q[:, np.argsort(self._tree_places)], name)
         for joint in layout.floating:
             quaternion = q[:, joint.quaternion]
             first_name = layout.positions[joint.quaternion.start]
             quaternion /= _checked_length(quaternion, f"{name}: the quaternion at {first_name}")
+            if self.looks_w_first(quaternion):
+                warn(
+                    "w_first",
+                    f"{name}: the quaternion at {first_name} turns the body over, "
+                    "and would stand it upright if w came first, as in MuJoCo's qpos. Here w comes "
+                    "last. Convert MuJoCo's states with ad.from_mujoco(plant, qpos, qvel).",
+                    position=first_name,
+                )
         return q, given.ndim < 2
+
+    def looks_w_first(self, quaternions: Array) -> bool:
+        """Tell whether unit quaternions (..., 4) are upright only if they are read as MuJoCo's."""
+        if not self._may_be_w_first:
+            return False
+        # The cosine of the tilt of a body's z axis is 1 - 2 (x² + y²).
+        first, second, third, _ = quaternions.T**2
+        is_over = 1 - 2 * (first + second) < np.cos(_OVER)
+        would_be_upright = 1 - 2 * (second + third) > np.cos(_UPRIGHT)
+        return bool(np.mean(is_over & would_be_upright) > 0.5)
 
     def _from_tree(self, posture: Array, name: str) -> Array:
         """Return the q for which g(q) is this posture of the tree, or refuse if there is none."""

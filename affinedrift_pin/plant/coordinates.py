@@ -64,7 +64,7 @@ class Coordinates:
         self.floating: list[FloatingJoint] = []
         #: Where each joint's coordinates stand in v.
         self.by_joint: dict[str, list[int]] = {}
-        for joint in built.joints:
+        for joint in built.in_order:
             if joint.coupling:
                 continue
             start = len(names)

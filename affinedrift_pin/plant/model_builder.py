@@ -4,7 +4,7 @@ The model is built through Pinocchio's own joints and inertias rather than its U
 locked joints are exact, planar joints honour their axis, and nothing is read twice.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -41,6 +41,11 @@ class BuiltModel:
     model: Any
     #: The model's moving joints, in its order.
     joints: tuple[Joint, ...]
+    #: The same joints in the order of the plant's arrays. The two differ only where `joint_order`
+    #: is not depth first, which Pinocchio's algorithms need.
+    in_order: tuple[Joint, ...]
+    #: The position of each joint that is locked, or that follows a locked one.
+    locked: dict[str, float]
     #: The names of the joints that each moving joint of the description became.
     parts: dict[str, tuple[str, ...]]
     #: The frame of each link, of each joint's child link, and of the world.
@@ -51,7 +56,8 @@ def build_model(robot: Robot, spec: PlantSpec) -> BuiltModel:
     """Build the open tree, in which a locked joint is fixed and a mimic joint is independent."""
     couplings = _resolved_couplings(robot)
     locked = _locked_values(robot, spec.locked, couplings)
-    joints = _joints_from_ground(robot, spec.floating_base)
+    ranks = _ranks(robot, spec.joint_order)
+    joints = _joints_from_ground(robot, spec.floating_base, ranks)
     _check_size(joint for joint in joints if joint.name not in locked)
     if WORLD in robot.links and robot.root != WORLD:
         raise AffineDriftError(f"only the root link may be named '{WORLD}'. Rename that link.")
@@ -87,7 +93,19 @@ def build_model(robot: Robot, spec: PlantSpec) -> BuiltModel:
         frame_ids[link.name] = model.addFrame(frame)
     del frame_ids[GROUND]
     by_joint = {joint.name: frame_ids[joint.child] for joint in joints if joint.name}
-    return BuiltModel(model, tuple(moving), parts, by_joint | frame_ids | {WORLD: 0})
+    # A floating base has no rank, and stays first.
+    piece_ranks = {piece: ranks.get(name, -1) for name in parts for piece in parts[name]}
+    in_order = sorted(moving, key=lambda piece: piece_ranks[piece.name])
+    frame_ids = by_joint | frame_ids | {WORLD: 0}
+    return BuiltModel(model, tuple(moving), tuple(in_order), locked, parts, frame_ids)
+
+
+def _ranks(robot: Robot, order: Sequence[str]) -> dict[str, float]:
+    """Return each joint's place in `order`. Those that it does not list come last."""
+    for name in order:
+        if name not in robot.joints:
+            raise AffineDriftError(f"'joint_order': {unknown_name('joint', name, robot.joints)}")
+    return dict.fromkeys(robot.joints, np.inf) | {name: rank for rank, name in enumerate(order)}
 
 
 def with_inertias(built: BuiltModel, links: Iterable[Link]) -> BuiltModel:
@@ -117,9 +135,17 @@ def _add_inertia(model: Any, carrier: int, link: Link, placement: Any) -> None:
         model.appendBodyToJoint(carrier, spatial_inertia(link), placement)
 
 
-def _joints_from_ground(robot: Robot, floating_base: bool) -> list[Joint]:
-    """Return every joint, parents first, led by one that joins the root link to the ground."""
-    joints = [*robot.walk(), *robot.walk(GROUND)]
+def _joints_from_ground(robot: Robot, floating_base: bool, ranks: dict[str, float]) -> list[Joint]:
+    """Return every joint, parents first, led by one that joins the root link to the ground.
+
+    Of two branches, that which holds the lowest rank comes first.
+    """
+    lowest_beyond = dict.fromkeys(robot.links, np.inf)
+    branch_ranks = dict(ranks)
+    for joint in reversed(list(robot.walk())):
+        branch_ranks[joint.name] = min(ranks[joint.name], lowest_beyond[joint.child])
+        lowest_beyond[joint.parent] = min(lowest_beyond[joint.parent], branch_ranks[joint.name])
+    joints = [*robot.walk(ranks=branch_ranks), *robot.walk(GROUND)]
     if not floating_base:
         return [Joint("", "fixed", GROUND, robot.root), *joints]
     floats = any(joint.kind == "floating" and joint.parent == robot.root for joint in joints)

@@ -111,7 +111,7 @@ class OneState:
         self._weighted_model = tree.driven_model.copy()
         self._weighted_model.gravity = tree.model.gravity
 
-        self._is_mapped = tree.model.nq != tree.coordinates.nq
+        self._is_mapped = not tree.map.keeps_postures
         map_jacobian = tree.map.at(neutral).jacobian
         #: The coordinate map's constant G (model nv, nv), or None where it is the identity.
         self._to_tree = None if map_jacobian is None else map_jacobian[0]
@@ -148,7 +148,7 @@ class OneState:
             and all(map(OneStateLoop.covers, constraints.members))
             and constraints.rank == constraints.count
             and coordinate_map.is_linear
-            and not (coordinate_map.followers and constraints.count)
+            and (coordinate_map.keeps_velocities or not constraints.count)
         )
         return cls(plant) if is_covered else None
 
@@ -260,7 +260,7 @@ class OneState:
         loads = self._stops.by_source(q, v) if self._stops else {}
         speeds = v if self._to_tree is None else self._to_tree.dot(v)
         if "elastic" in passives.sources:
-            is_plain = len(q) == self._tree.model.nv == self._nv
+            is_plain = self._to_tree is None and len(q) == self._nv
             positions = q if is_plain else self._tree.map.joint_positions(q[None])[0]
             springs = passives.preload - passives.stiffness * positions
             loads["elastic"] = self._reduced(springs) + loads.get("elastic", 0)

@@ -1,7 +1,7 @@
 """The plant: every term of M(q) a + h(q, v) = B(q, v) u + Jc' λ."""
 
 import copy
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -14,6 +14,7 @@ from ..core.arrays import Array, frozen, norm, unit
 from ..core.errors import AffineDriftError, unknown_name
 from ..core.files import Location, user_path
 from ..description.description import Description
+from ..description.merging import with_locks
 from ..description.plant_file import save_description
 from ..description.robot import Link, Robot
 from .channels import GROUND_SOURCES, Channel, declare_channels, joint_input_loads
@@ -96,7 +97,7 @@ class Plant:
         self._activations = tuple(self.inputs[index] for index in self.lagged)
         # (nu, model nv): the load of one unit of each joint input, and zero for the other inputs.
         self._on_joints = joint_input_loads(tree, channels)
-        self._has_joint_inputs_only = all(channel.column is not None for channel in channels)
+        self._has_joint_inputs_only = all(channel.ratios for channel in channels)
 
         self.laws = [
             InputLaw(law, self.bounds[self.input_indices(law.inputs)]) for law in spec.input_law
@@ -240,6 +241,12 @@ class Plant:
         """Build the plant again, with another tree or other checked values for plant-file keys."""
         return Plant(self.description.changed(robot, **keys), None, self.is_supported)
 
+    def with_locks(self, locked: Mapping[str, float]) -> "Plant":
+        """Return the plant with these joints locked too, and without their springs and inputs."""
+        if locked.items() <= self.spec.locked.items():
+            return self
+        return Plant(with_locks(self.description, locked), None, self.is_supported)
+
     def supported(self, is_supported: bool = True) -> "Plant":
         """Return the same plant, with or without the `GROUND_SOURCES`. Nothing is rebuilt."""
         if is_supported == self.is_supported:
@@ -289,12 +296,12 @@ class Plant:
         joints: list[str] = []
         for name in _as_names(names or ()):
             if name in self.groups:
-                columns = [self.channels[k].column for k in self.input_indices(name)]
+                members = [self.channels[k] for k in self.input_indices(name)]
+                columns = [column for channel in members for column in channel.ratios]
             elif name == LEGS and self.feet and name not in self.coordinates:
                 carrying = np.flatnonzero(sum(self.tree.moved_by(foot.frame) for foot in self.feet))
-                columns = [
-                    channel.column for channel in self.channels if channel.column in carrying
-                ]
+                driven = [column for channel in self.channels for column in channel.ratios]
+                columns = [column for column in driven if column in carrying]
             else:
                 self.tree.coordinates.indices([name])  # refuses an unknown name
                 joints.append(name)

@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 from typing import Any
@@ -13,7 +13,7 @@ import pinocchio as pin
 from ..core.arrays import Array, apply, skew
 from ..core.errors import AffineDriftError, SingularStateError, located, unknown_name
 from ..description.robot import Link, Robot
-from ..description.spec import PlantSpec
+from ..description.spec import MJCF, PlantSpec
 from .coordinate_map import CoordinateMap
 from .coordinates import Coordinates
 from .frames import FrameMotion, Kinematics, stacked
@@ -65,7 +65,7 @@ class Tree:
         self.built = build_model(robot, spec)
         self.model = self.built.model
         self.coordinates = Coordinates(self.built)
-        self.map = CoordinateMap(self.built, self.coordinates)
+        self.map = CoordinateMap(self.built, self.coordinates, MJCF in spec.built_from)
         self._square = (self.model.nv, self.model.nv)
         self._workspace = _Workspace(self.model)
         self._known_mountings: dict[tuple[str, ...], _Mountings] = {}
@@ -169,6 +169,20 @@ class Tree:
             raise unknown_name("moving joint with one coordinate", joint, names)
         return int(self.model.idx_vs[self.model.getJointId(joint)])
 
+    def weighted_sum(self, ratios: Mapping[str, float]) -> tuple[Array, float]:
+        """Return Σ ratio × position over some joints, as a row (model nv,) and a constant.
+
+        The constant is what the locked joints among them add.
+        """
+        row = np.zeros(self.model.nv)
+        constant = 0.0
+        for joint, ratio in ratios.items():
+            if joint in self.built.locked:
+                constant += ratio * self.built.locked[joint]
+            else:
+                row[self.model_column(joint)] += ratio
+        return row, constant
+
     def moved_by(self, frame: str) -> Array:
         """Return (model nv,) with one for each coordinate that moves the frame, and else zero."""
         model = self.model
@@ -192,7 +206,7 @@ class Tree:
 
     def inverse_mass_matrices(self, q: Array) -> Array:
         """Return M⁻¹ (N, nv, nv) with the prescribed joints IMMOVABLE, or refuse a singular M."""
-        if self.map.followers:
+        if not self.map.keeps_velocities:
             # Pinocchio's inverse covers the followers too, which may be massless on their own.
             try:
                 inverse: Array = np.linalg.inv(self.mass_matrices(q, self.driven_model))

@@ -35,7 +35,7 @@ def with_root_carried(plant: Plant, ground: ContactState | None) -> Plant:
     """Prescribe the root too, where a welded foot on a prescribed leg would carry it along."""
     if ground is None or ground.model != "weld":
         return plant
-    driven = {channel.column for channel in plant.channels}
+    driven = {column for channel in plant.channels for column in channel.ratios}
     for contact, modes in zip(ground.contacts, ground.modes.T, strict=True):
         free = _free_carriers(plant, contact.frame)
         is_root = 0 < len(free) <= 6 and driven.isdisjoint(plant.tree.map.own_columns[free])

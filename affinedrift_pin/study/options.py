@@ -37,6 +37,9 @@ class Options:
     lock: tuple[str, ...] = option(
         (), "lock this joint where the log has it, or else at zero", "JOINT"
     )
+    leave_out: tuple[str, ...] = option(
+        (), "work without this kind of a model's part, which cannot be read", "KIND"
+    )
     lowpass: Annotated[float, Gt(0)] | None = option(
         None, "the filter's cut-off (default: found from the data)", "HZ", unit="hz", is_common=True
     )
@@ -184,6 +187,7 @@ class Options:
             "gravity": self.gravity,
             "xacro_args": self.xacro_arg or None,
             "locked": list(self.lock) or None,
+            "leave_out": self.leave_out or None,
         }
 
     @property

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
-from ..core.errors import AffineDriftError
+from ..core.errors import AffineDriftError, no_effect
 from ..core.files import Location, sha256, user_path
 from ..core.notices import issue
 from ..core.version import __version__
@@ -43,9 +43,9 @@ def loaded_plant(model: Model, options: Options) -> Plant:
     if not isinstance(model, Plant):
         return load(model, **options.model_keys)
     issue(model.description.notices())
-    more_locks = {name: 0.0 for name in options.lock if name not in model.spec.locked}
-    if more_locks:
-        model = model.changed(locked=model.spec.locked | more_locks)
+    if options.leave_out:
+        raise no_effect(["leave_out"], "that applies when a model is loaded")
+    model = model.with_locks({name: 0.0 for name in options.lock if name not in model.spec.locked})
     return model if options.gravity is None else model.changed(gravity=options.gravity)
 
 

@@ -79,13 +79,15 @@ def summary_of(
     notes = {"Events": ", ".join(f"{name} {time:.3f} s" for name, time in context.events.items())}
     for section in sections:
         notes |= section.notes
+    assumed = " ".join(motion.plant.description.remarks.assumptions)
+    notes["Assumed"] = assumed
     notes |= preparation_notes(summary, motion.plant.spec.locked)
     methods = methods_paragraph(
         summary,
         sections,
         rate=sample_rate(motion.time) if len(motion.time) > 1 else None,
         engine=f"Pinocchio {pin.__version__}",
-        model=context.methods,
+        model=f"{assumed} {context.methods}".strip(),
         fit=setup.fit,
     )
     return summary.updated(

@@ -58,7 +58,7 @@ def test_help_all_lists_every_flag(help_text, name):
     assert {"--scheduler", *(option.flag for option in every_option().values())} <= every
 
 
-def test_check_gives_each_spring_that_was_left_out_and_joins_like_warnings(command, tmp_path):
+def test_check_gives_each_spring_and_joins_like_warnings(command, tmp_path):
     urdf = (ROOT / "robots/urdf/arm_2r.urdf").read_text()
     urdf = urdf.replace('"shoulder"', '"j1"').replace('"elbow"', '"j2"')
     springs = [
@@ -68,7 +68,7 @@ def test_check_gives_each_spring_that_was_left_out_and_joins_like_warnings(comma
     urdf = urdf.replace("</robot>", "".join(springs) + "</robot>")
     (tmp_path / "arm.urdf").write_text(urdf.replace("<axis ", '<axis colour="red" '))
     printed = command("check", tmp_path / "arm.urdf")[1]
-    assert printed.count("[[spring]]") == 2
+    assert printed.count("spring 5") == 2
     assert printed.count("the attribute colour") == 1
 
 

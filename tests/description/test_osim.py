@@ -6,8 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
-
-pytestmark = pytest.mark.filterwarnings("ignore:.*muscles and other forces")
+from tests.references import with_warnings
 
 
 def test_the_walker_accelerates_as_in_opensim(gait, tmp_path):
@@ -117,9 +116,9 @@ def test_generated_models_agree_with_opensim(tmp_path, seed, fixed_turn):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ('Version="40000"', 'Version="30000"', "before OpenSim 4"),
+        ('Version="40000"', 'Version="10905"', "version is 10905, which is not read"),
         ("SimmSpline", "GCVSpline", "<GCVSpline> is not read"),
-        ("CustomJoint", "EllipsoidJoint", "EllipsoidJoint is not read"),
+        ("CustomJoint", "EllipsoidJoint", "EllipsoidJoint 'ground_pelvis' is not read"),
     ],
 )
 def test_what_is_not_read_is_refused_by_name(gait, tmp_path, old, new, words):
@@ -128,3 +127,154 @@ def test_what_is_not_read_is_refused_by_name(gait, tmp_path, old, new, words):
     )
     with pytest.raises(ad.AffineDriftError, match=f"line .*{words}"):
         ad.load(tmp_path / "m.osim")
+
+
+def test_muscles_are_an_assumption_on_the_page_and_no_warning(gait):
+    plant, said = with_warnings(ad.load, gait / "subject01_simbody.osim")
+    assert said == {}
+    assert "54 Thelen2003Muscle" in plant.description.remarks.assumptions[0]
+
+
+@pytest.mark.parametrize(
+    ("model", "motion", "torque"),
+    [
+        ("components", "level", 29.43),
+        ("component_spring", "level", -5.10),
+        ("spring", "level", -5.10),
+        ("intercept", "q30", 3.68),
+        ("coupled", "q1", 2.65),
+        ("two", "bent", 24.53),
+        ("enforced_False", "bent", 24.53),
+        ("version3", "level", 5.89),
+        ("reversed", "q30", -4.25),
+    ],
+)
+def test_the_cases_need_opensims_torques(cases, model, motion, torque):
+    folder = cases / "readers/osim"
+    plant = ad.load(folder / f"{model}.osim")
+    found, said = with_warnings(ad.read_motion, folder / f"{motion}.mot", plant)
+    assert_allclose(found.u[:, plant.inputs.index("q")], torque, atol=0.006)
+    assert said == {}
+
+
+@pytest.mark.parametrize(
+    ("model", "expected"), [("locked_True", [-8.33]), ("point_constraint", [-12.91, 12.91, -12.91])]
+)
+def test_the_cases_fall_as_in_opensim(cases, model, expected):
+    plant = ad.load(cases / f"readers/osim/{model}.osim")
+    still = np.zeros(len(expected))
+    assert_allclose(ad.decompose(plant, still, still).total, expected, atol=0.006)
+
+
+def test_a_marker_is_not_taken_for_the_body_of_its_name(cases, tmp_path):
+    ad.load(cases / "readers/osim/namesake.osim").save(tmp_path / "saved.toml")
+    fit = ad.fit_markers(cases / "readers/osim/namesake.trc", ad.load(tmp_path / "saved.toml"))
+    assert fit.motion.q[0] == pytest.approx(0, abs=1e-3)
+
+
+def linkage(osim, rng, closure):
+    """Three bodies on gimbals, one of them reversed, with every force that is read."""
+
+    def vector(size=0.3):
+        return osim.Vec3(*rng.uniform(-size, size, 3))
+
+    model = osim.Model()
+    ground = model.getGround()
+    inertia = osim.Inertia(0.04, 0.05, 0.06, 0.003, -0.002, 0.004)
+    first, second, third = (osim.Body(name, 2, vector(), inertia) for name in ("a", "b", "c"))
+    model.addBody(first)
+    model.addBody(second)
+    first.addComponent(third)
+    for name, parent, child in (("j", ground, first), ("k", second, first), ("m", second, third)):
+        joint = osim.GimbalJoint(name, parent, vector(), vector(), child, vector(), vector())
+        model.addJoint(joint)
+    model.finalizeFromProperties()
+
+    spring = osim.SpringGeneralizedForce("k_coord_0")
+    spring.setStiffness(7)
+    spring.setRestLength(0.2)
+    spring.setViscosity(0.4)
+    model.addComponent(spring)
+    model.addForce(osim.CoordinateLimitForce("j_coord_1", -30, 0.5, -50, 0.7, 0.02, 40))
+    model.addForce(osim.CoordinateLimitForce("m_coord_2", 90, 0.5, 60, 0.7, 0.02, 2))
+    model.addForce(osim.ExpressionBasedCoordinateForce("m_coord_0", "-3*(q-0.1)-qdot/5"))
+    model.addForce(osim.PointToPointSpring(ground, vector(), third, vector(), 40, 0.3))
+
+    # Each closure holds in the default posture.
+    state = model.initSystem()
+    point = vector()
+    there = third.findStationLocationInGround(state, point)
+    if closure == "point":
+        model.addConstraint(osim.PointConstraint(ground, there, third, point))
+    elif closure == "distance":
+        gap = np.linalg.norm(there.to_numpy())
+        constraint = osim.ConstantDistanceConstraint(ground, osim.Vec3(0), third, point, gap)
+        model.addConstraint(constraint)
+    elif closure == "line":
+        model.addConstraint(osim.PointOnLineConstraint(ground, vector(), there, third, point))
+    elif closure:
+        turn = third.getRotationInGround(state).convertRotationToBodyFixedXYZ()
+        ends = (ground, there, turn, third, point, osim.Vec3(0))
+        if closure == "weld":
+            model.addConstraint(osim.WeldConstraint("tie", *ends))
+        else:
+            model.addJoint(osim.PinJoint("tie", *ends))
+    model.finalizeConnections()
+    return model
+
+
+@pytest.mark.parametrize("closure", ["", "point", "distance", "line", "weld", "joint"])
+def test_forces_constraints_and_reversed_joints_agree_with_opensim(tmp_path, closure):
+    osim = pytest.importorskip("opensim")
+    osim.Logger.removeFileSink()
+    rng = np.random.default_rng(1)
+    path = tmp_path / "model.osim"
+    linkage(osim, rng, closure).printToXML(str(path))
+    plant = ad.load(path)
+    count = len(plant.coordinates)
+    ours = ad.project(plant, rng.uniform(-0.1, 0.1, count), rng.normal(size=count))
+
+    model = osim.Model(str(path))
+    state = model.initSystem()
+    coordinates = [model.getCoordinateSet().get(name) for name in plant.coordinates]
+    for coordinate, position, speed in zip(coordinates, ours.q, ours.v, strict=True):
+        coordinate.setValue(state, position, False)
+        coordinate.setSpeedValue(state, speed)
+    model.realizeAcceleration(state)
+    theirs = [coordinate.getAccelerationValue(state) for coordinate in coordinates]
+    assert_allclose(ad.decompose(plant, ours.q, ours.v).total, theirs, rtol=1e-6, atol=1e-6)
+    assert ad.validate(plant, states=2).passed
+
+
+def with_force(cases, folder, force):
+    text = (cases / "readers/osim/two.osim").read_text()
+    forces = f"<ForceSet><objects>{force}</objects></ForceSet></Model>"
+    (folder / "m.osim").write_text(text.replace("</Model>", forces))
+    return folder / "m.osim"
+
+
+@pytest.mark.parametrize(
+    ("tag", "content"),
+    [
+        ("BushingForce", ""),
+        ("Ligament", ""),
+        ("SomeonesPlugin", ""),
+        ("ExpressionBasedCoordinateForce", "<expression>exp(q)</expression>"),
+    ],
+)
+def test_another_force_is_refused_until_it_is_left_out(cases, tmp_path, command, tag, content):
+    path = with_force(cases, tmp_path, f'<{tag} name="strap">{content}</{tag}>')
+    status, _, error = command("check", path)
+    assert (status, f"{tag} 'strap'" in error, f"--leave-out {tag}" in error) == (2, True, True)
+    assert "Left out as asked" in command("check", path, "--leave-out", tag)[1]
+    ad.load(with_force(cases, tmp_path, f"<{tag}><appliesForce>FALSE</appliesForce></{tag}>"))
+
+
+def test_the_report_states_what_was_left_out(cases, tmp_path):
+    path = with_force(cases, tmp_path, '<Ligament name="strap"/>')
+    motion = cases / "readers/osim/bent.mot"
+    results = ad.analyze(path, motion, tmp_path / "out", leave_out="Ligament", branches=0)
+    assert "Ligament 'strap'" in results.summary["notes"]["Assumed"]
+    assert "Ligament 'strap'" in results.summary["methods"]
+    with pytest.raises(ad.AffineDriftError, match="no 'Bushing' to leave out"):
+        ad.load(path, leave_out=["Ligament", "Bushing"])

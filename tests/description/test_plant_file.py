@@ -52,7 +52,7 @@ def test_every_kind_of_key(tmp_path):
         ("bounds = { elbow = [2, 1] }", "lower, upper"),
         ("groups = { arm = ['elbow', 'knee'] }", "no input named 'knee'"),
         ("input = [{ name = 'total', joint = 'elbow' }]", "'total' is already taken"),
-        ("input = [{ name = 'f', frame = 'tip' }]", "force and couple"),
+        ("input = [{ name = 'f', frame = 'tip' }]", "force, couple and wrench"),
         ("loop = [{ name = 'l', frames = ['tipp', 'world'] }]", "loop 'l'.*Did you mean 'tip'"),
         ("loop = [{ name = 'l', frames = ['tip', 'forearm'] }]", "same rigid body"),
         (
@@ -68,7 +68,7 @@ def test_refusals(tmp_path, body, words):
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
     with pytest.raises(ad.AffineDriftError, match="Upgrade"):
-        load_file(tmp_path, "", head="format = 4")
+        load_file(tmp_path, "", head="format = 5")
 
 
 def test_a_loop_that_cannot_close(tmp_path):

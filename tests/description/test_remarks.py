@@ -7,16 +7,6 @@ from affinedrift_pin.core.notices import collected_warnings, one_a_subject
 from tests.mechanisms import joint, link
 
 ARM = link("base") + link("arm", 1) + joint("j", "revolute", "base", "arm")
-LOOP = (
-    "<drake:ball_constraint>"
-    '<drake:ball_constraint_body_A name="base"/><drake:ball_constraint_body_B name="arm"/>'
-    "</drake:ball_constraint>"
-)
-ROTOR = "<transmission><actuator><motorInertia>0.1</motorInertia></actuator></transmission>"
-
-
-def spring(stiffness):
-    return f'<gazebo reference="j"><springStiffness>{stiffness}</springStiffness></gazebo>'
 
 
 def with_visuals(*shapes):
@@ -45,9 +35,6 @@ TWO_FINDINGS = {
     "suspect_unit": (
         link("base") + link("arm", 1) + joint("j", "revolute", "base", "arm", (0, 0, 300), reach=90)
     ),
-    "loop_left_out": ARM + LOOP + LOOP,
-    "spring_left_out": ARM + spring(2) + spring(3),
-    "rotor_left_out": ARM + ROTOR + ROTOR,
 }
 
 
@@ -63,11 +50,3 @@ def test_one_fault_in_several_links_is_one_warning_that_names_them():
     (only,) = notices_of(f'<robot name="r">{parts}</robot>')
     assert only.fields["part"] == "link 'base'"
     assert only.fields["others"] == ["link 'arm'"]
-
-
-def test_two_unnamed_actuators_that_are_left_out_of_an_mjcf_model(tmp_path):
-    (tmp_path / "m.xml").write_text(
-        '<mujoco><worldbody><body><joint/><geom size="0.1"/><site name="s"/></body></worldbody>'
-        '<actuator><motor site="s"/><motor site="s"/></actuator></mujoco>'
-    )
-    assert [item.code for item in notices_of(tmp_path / "m.xml")] == ["left_out", "left_out"]

@@ -88,7 +88,6 @@ def test_files_as_people_save_them(tmp_path, text, encoding):
     [
         ("</joint>", '<dynamic damping="1"/></joint>', "unknown tag <dynamic>.*'dynamics'"),
         ("</joint>", '<dynamics dampng="1"/></joint>', "dampng.*'damping'"),
-        ("</robot>", '<loop_joint name="l"/></robot>', r"\[\[loop\]\]"),
         ('izz="0.1"', 'izz="0.5"', "triangle"),
         ('<limit lower="-3" upper="3" effort="5" velocity="9"/>', "", "no <limit>"),
     ],

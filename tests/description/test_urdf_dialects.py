@@ -23,16 +23,43 @@ def test_a_rotor_adds_its_reflected_inertia(cases, name):
     assert ad.validate(plant).passed
 
 
-@pytest.mark.parametrize(
-    ("name", "table"),
-    [("gazebo_spring", "spring"), ("gazebo_loop", "loop"), ("drake_loop", "loop")],
-)
-def test_what_is_left_out_comes_with_the_lines_that_apply_it(cases, tmp_path, name, table):
+@pytest.mark.parametrize("name", ["gazebo_loop", "drake_loop"])
+def test_a_loop_is_refused_with_the_lines_that_apply_it(cases, tmp_path, name):
     path = cases / f"urdf/{name}.urdf"
-    message = str(with_warnings(ad.load, path)[1][f"{table}_left_out"])
+    with pytest.raises(ad.FileError, match="--leave-out loop") as refusal:
+        ad.load(path)
+    message = str(refusal.value)
     plant_file = tmp_path / "plant.toml"
     plant_file.write_text(f'format = 1\nurdf = "{path}"\n{message[message.index("[[") :]}\n')
     assert with_warnings(ad.load, plant_file)[1] == {}
+    assert not ad.load(path, leave_out=["loop"]).spec.loop
+
+
+def arm_with(more):
+    arm = link("base") + link("arm", 1) + joint("j", "revolute", "base", "arm")
+    return f'<robot name="r">{arm}{more}</robot>'
+
+
+def test_an_invented_tag_for_a_loop_is_refused():
+    with pytest.raises(ad.FileError, match=r"(?s)<loop_joint>.*\[\[loop\]\]"):
+        ad.load(arm_with('<loop_joint name="l"/>'))
+
+
+def test_a_gazebo_spring_is_applied_once():
+    urdf = arm_with(
+        '<gazebo reference="j"><springStiffness>5</springStiffness>'
+        "<springReference>0.2</springReference></gazebo>"
+    )
+    declared = [{"joint": "j", "stiffness": 5, "rest": 0.2}]
+    for plant in (ad.load(urdf), ad.load(urdf, spring=declared)):
+        assert ad.inverse_dynamics(plant, [1.0], [0], [0]).passive == pytest.approx(5 * 0.8)
+
+
+def test_of_two_origins_the_first_counts_as_in_urdfdom(cases):
+    plant, said = with_warnings(ad.load, cases / "readers/logs/duplicate_origin.urdf")
+    assert list(said) == ["repeated_tag"]
+    assert ad.inverse_dynamics(plant, [0], [0], [0]).u == pytest.approx(-2.65, abs=0.005)
+    assert ad.validate(plant, states=2).passed
 
 
 def test_a_quaternion_origin_is_the_same_as_its_angles(tmp_path):

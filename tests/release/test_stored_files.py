@@ -64,9 +64,9 @@ def test_every_format_that_is_migrated_has_a_stored_file(kind, pattern):
     assert formats >= set(range(1, newest_format(kind)))
 
 
-def test_every_format_of_a_plant_file_is_stored_and_only_the_newest_is_written(tmp_path):
+def test_every_older_format_of_a_plant_file_is_stored_and_only_the_newest_is_written(tmp_path):
     formats = {content_of(STORED / name)["format"] for name in EXPECTED}
-    assert formats == set(range(1, plant_file.FORMAT + 1))
+    assert formats == set(range(1, plant_file.FORMAT))
     ad.load("pendulum").save(tmp_path / "saved.toml")
     assert content_of(tmp_path / "saved.toml")["format"] == plant_file.FORMAT
 

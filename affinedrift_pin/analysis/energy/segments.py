@@ -42,6 +42,12 @@ class Segments:
         model = tree.model
         #: For each of Pinocchio's joints, from 1, the link that it moves.
         self.links = {index: joint.child for index, joint in enumerate(tree.built.joints, start=1)}
+        # Where that link is a massless step of a joint, the body is named after its heaviest link.
+        labels = dict(self.links)
+        for link in sorted(tree.robot.links.values(), key=lambda link: link.mass):
+            body = tree.carrier(link.name)
+            if body and link.mass and not tree.robot.links[self.links[body]].mass:
+                labels[body] = link.name
         parents = list(model.parents)
         needed = {tree.carrier(frame) for frame in (*plant.loaded_frames, *joined)}
         for index in self.links:
@@ -61,7 +67,7 @@ class Segments:
         self.of_body = dict.fromkeys([0, *self.bodies], GROUND_SEGMENT)
         for body in self.bodies:
             if label[body] != label[0]:
-                members.setdefault(label[body], []).append(self.links[body])
+                members.setdefault(label[body], []).append(labels[body])
                 self.of_body[body] = list(members).index(label[body])
         self.names = [
             " + ".join(links) if len(links) < 4 else f"{links[0]} and more"

@@ -110,8 +110,8 @@ def _leg_inputs(plant: Plant, ground: ContactState) -> list[str]:
     is_carrying = np.any([plant.tree.moved_by(frame) for frame in ground.frames], axis=0)
     legs = []
     for family in plant.input_families():
-        columns = [plant.channels[index].column for index in plant.input_indices(family)]
-        if any(column is not None and is_carrying[column] for column in columns):
+        members = [plant.channels[index] for index in plant.input_indices(family)]
+        if any(is_carrying[column] for channel in members for column in channel.ratios):
             legs.append(family)
     return legs
 

@@ -1,26 +1,51 @@
-"""Joints of other formats as chains of URDF's own, with massless links between them."""
+"""Build a description from another format, whose joints become chains of URDF's own."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pinocchio as pin
 
 from ...core.arrays import Array
+from ...core.schema import parse
 from ..couplings import Coupling
+from ..description import Description, Remarks, Unread
 from ..robot import Joint, Link, Robot, Visual
-from ..spec import WORLD
+from ..spec import WORLD, PlantSpec
 
 #: The parent and the child of a joint until `TreeBuilder.attach` fills them in.
 UNSET = ""
 
 
 class TreeBuilder:
-    """Gathers links and joints under a root named `world`."""
+    """Gathers links and joints under a root named `world`, and the plant-file keys for them."""
 
     def __init__(self, name: str, folder: Path) -> None:
         self.robot = Robot(name, {WORLD: Link(WORLD)}, {}, folder)
+        self.remarks = Remarks()
+        self.armature: dict[str, float] = {}
+        self.locked: dict[str, float] = {}
+        #: The plant file's lists of tables, such as [[spring]], by key.
+        self.tables: dict[str, list[dict[str, Any]]] = defaultdict(list)
+
+    def add_table(self, key: str, /, **table: object) -> None:
+        self.tables[key].append(table)
+
+    def cannot_read(self, kind: str, part: str) -> None:
+        """Record a part of the mechanics that no description can state. See `Unread`."""
+        self.remarks.unread.append(Unread(kind, part))
+
+    def moving_joint_names(self) -> list[str]:
+        """List the joints that move, in the order in which they were added."""
+        return [joint.name for joint in self.robot.joints.values() if joint.kind != "fixed"]
+
+    def description(self, **keys: object) -> Description:
+        """Return all that was gathered, with these further keys."""
+        gathered = {"armature": self.armature, "locked": self.locked, **self.tables}
+        return Description(self.robot, parse(PlantSpec, gathered | keys), remarks=self.remarks)
 
     def free_name(self, wanted: str, taken: Collection[str] = ()) -> str:
         """Add underscores to a name until no link has it, nor any of `taken`."""

@@ -1,261 +1,188 @@
-"""Read an OpenSim model of version 4: its bodies, joints, couplers, locks and markers."""
+"""Read an OpenSim model: its bodies, joints, locks and markers, and then its forces."""
 
 from collections import Counter
-from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
-from ...core.arrays import Array
-from ...core.errors import listed, unknown_name
-from ..description import Description, Remarks
-from ..robot import Link, Visual, pose
-from ..spec import WORLD, PlantSpec
+from ..description import Description
+from ..robot import Link, Visual
+from ..spec import WORLD
 from .chains import TreeBuilder
-from .osim_functions import function_in, number_in, numbers_in, objects_in, text_in
-from .osim_joints import joint_chain
+from .osim_document import GROUND, ZERO, Document, Frame, offset_in
+from .osim_forces import add_forces_and_constraints, add_loop
+from .osim_functions import flag_in, number_in, numbers_in, objects_in, text_in
+from .osim_joints import joint_chain, joint_coordinates
 from .xml_tree import Node, read_xml
 
-_GROUND = "ground"
-_OLDEST_VERSION = 40000  # OpenSim 4.0
+# The file versions of OpenSim 2 and 3, and the first of 4. Those between were never released.
+_OLDER_VERSIONS = range(20001, 30500)
+_VERSION_4 = 40000
 _DEFAULT_GRAVITY = (0, -9.80665, 0)
-_ZERO = (0, 0, 0)
-# Offset frames are followed only this deep, so that a circle of them ends in a refusal.
-_MOST_NESTED_FRAMES = 20
+_INERTIA_ENTRIES = ("xx", "yy", "zz", "xy", "xz", "yz")
 _MESH_FOLDERS = ("Geometry/", "", "../Geometry/")
 _MESH_SUFFIXES = (".vtp", ".obj", ".stl")
 
 
-class _Frame(NamedTuple):
-    """A body's name, and a 4×4 pose in that body."""
+class _Connection(NamedTuple):
+    """A joint, and its frames in the order in which the tree meets them."""
 
-    body: str
-    origin: Array
+    joint: Node
+    inner: Frame
+    outer: Frame
+    #: Whether the joint's child is the inner frame.
+    is_reversed: bool = False
+    #: Whether the outer body is in the tree already.
+    closes_a_loop: bool = False
+
+    @property
+    def is_a_weld_loop(self) -> bool:
+        return self.closes_a_loop and self.joint.tag == "WeldJoint"
 
 
 def read_osim(path: Path) -> Description:
-    """Read an .osim file. Its muscles and other forces are left out, with a warning."""
+    """Read an .osim file of version 2 or later."""
     root = read_xml(path)
     if root.tag != "OpenSimDocument" or not root.optional("Model"):
         raise root.refusal("this is not an OpenSim model. Give the model's .osim file.")
     version = root.attributes.get("Version", "")
-    if not version.isdecimal() or int(version) < _OLDEST_VERSION:
+    if not version.isdecimal() or (
+        int(version) < _VERSION_4 and int(version) not in _OLDER_VERSIONS
+    ):
         raise root.refusal(
-            f"the file's version is {version}, from before OpenSim 4. Open it in OpenSim 4 and "
-            "save it again."
+            f"the file's version is {version}, which is not read. Open it in OpenSim 4 and save it "
+            "again."
         )
-    return _Translation(root.required("Model"), path).description()
+    model = root.required("Model")
+    document = Document(model)
+    tree = TreeBuilder(model.attributes.get("name") or path.stem, path.resolve().parent)
+    tree.add_frame(GROUND, WORLD, np.eye(4))
+
+    connections = _from_the_ground_out(document)
+    # As in OpenSim, a body that closes a loop is split into equal copies, which are welded.
+    copies = Counter(item.outer.body for item in connections if not item.is_a_weld_loop)
+    coordinates: dict[str, Node] = {}
+    root_coordinates: list[str] = []
+    for connection in connections:
+        own = joint_coordinates(connection.joint)
+        coordinates |= own
+        if _add_joint(tree, document, connection, own, copies[connection.outer.body]):
+            root_coordinates += own
+    add_forces_and_constraints(tree, document)
+    markers = _add_markers(tree, document)
+
+    free = {}
+    for name, node in coordinates.items():
+        if tree.robot.joints[name].coupling:
+            continue
+        if flag_in(node, "locked"):
+            tree.locked[name] = number_in(node, "default_value", 0)
+        else:
+            free[name] = node
+    return tree.description(
+        gravity=numbers_in(model, "gravity", _DEFAULT_GRAVITY),
+        prescribed=[name for name, node in free.items() if flag_in(node, "prescribed")],
+        passive=[name for name in root_coordinates if name in free],
+        markers=markers,
+    )
 
 
-class _Translation:
-    """Gathers the tree and the plant-file keys of one <Model>."""
-
-    def __init__(self, model: Node, path: Path) -> None:
-        self._model = model
-        self._path = path
-        name = model.attributes.get("name") or path.stem
-        self._builder = TreeBuilder(name, path.resolve().parent)
-        self._builder.add_frame(_GROUND, WORLD, np.eye(4))
-        self._bodies = {node.text("name"): node for node in objects_in(model, "BodySet")}
-        self._coordinates: dict[str, Node] = {}
-        # Those of a joint on which the whole model floats. Nothing drives them.
-        self._root_coordinates: list[str] = []
-
-    def description(self) -> Description:
-        """Translate the whole model. Call this once."""
-        self._add_joints()
-        self._add_couplers()
-        self._add_markers()
-        remarks = self._remarks()
-        return Description(self._builder.robot, self._spec(), remarks=remarks)
-
-    def _add_joints(self) -> None:
-        """Add the joints from the ground outward, in whatever order the file lists them."""
-        waiting = objects_in(self._model, "JointSet")
-        while waiting:
-            links = self._builder.robot.links
-            ready = [
-                joint
-                for joint in waiting
-                if self._frame(joint, "socket_parent_frame").body in links
-            ]
-            if not ready:
-                raise waiting[0].refusal(
-                    "this joint is not joined to the ground. Make its parent the body nearer to it."
-                )
-            for joint in ready:
-                self._add_joint(joint)
-            waiting = [joint for joint in waiting if joint not in ready]
-        for name, body in self._bodies.items():
-            if name not in self._builder.robot.links:
-                raise body.refusal(f"the body '{name}' has no joint. Add one.")
-
-    def _add_joint(self, joint: Node) -> None:
-        """Hang a joint's child body on its parent, which is in the tree already."""
-        parent = self._frame(joint, "socket_parent_frame")
-        child = self._frame(joint, "socket_child_frame")
-        if child.body in self._builder.robot.links:
-            raise joint.refusal(
-                f"'{child.body}' has a second joint, which closes a loop. Declare that with "
-                "[[loop]] instead."
-            )
-        coordinates = {node.text("name"): node for node in objects_in(joint, "coordinates")}
-        self._coordinates |= coordinates
-        chain = joint_chain(joint, coordinates)
-        link = _read_body(self._bodies[child.body], self._path.parent)
-        end = chain.end @ np.linalg.inv(child.origin)
-        self._builder.attach(link, parent.body, parent.origin, chain.joints, end)
-        for slide in chain.indirect:
-            self._builder.attach(Link(f"{slide.name}_link"), parent.body, parent.origin, [slide])
-        free_slides = sum(step.kind == "prismatic" and not step.coupling for step in chain.joints)
-        if parent.body == _GROUND and free_slides > 1:
-            self._root_coordinates += coordinates
-
-    def _add_couplers(self) -> None:
-        """Turn each enforced coupler into a coupling, and refuse any other constraint."""
-        for node in objects_in(self._model, "ConstraintSet"):
-            if text_in(node, "isEnforced") == "false":
-                continue
-            leaders = text_in(node, "independent_coordinate_names").split()
-            follower = text_in(node, "dependent_coordinate_name")
-            if node.tag != "CoordinateCouplerConstraint" or len(leaders) != 1:
-                name = node.attributes.get("name", "")
-                raise node.refusal(
-                    f"the {node.tag} '{name}' is not read: only couplers of one coordinate are. "
-                    "Remove it, and declare it with [[loop]] in a plant file."
-                )
-            if follower not in self._coordinates:
-                raise node.refusal(str(unknown_name("coordinate", follower, self._coordinates)))
-            scale = number_in(node, "scale_factor", 1)
-            self._builder.couple(follower, function_in(node, leaders[0], scale))
-
-    def _add_markers(self) -> None:
-        for marker in objects_in(self._model, "MarkerSet"):
-            parent = self._frame(marker, "socket_parent_frame")
-            name = marker.text("name")
-            location = pose(numbers_in(marker, "location", _ZERO))
-            self._builder.add_frame(name, parent.body, parent.origin @ location)
-
-    def _remarks(self) -> Remarks:
-        """Warn of the forces that are left out."""
-        remarks = Remarks()
-        forces = Counter(node.tag for node in objects_in(self._model, "ForceSet"))
-        if forces:
-            kinds = listed(f"{count} {kind}" for kind, count in forces.items())
-            message = (
-                f"{self._path}: muscles and other forces are left out ({kinds}). Joint torques "
-                "stand for them all."
-            )
-            remarks.note("forces_left_out", message, kinds=list(forces))
-        return remarks
-
-    def _spec(self) -> PlantSpec:
-        """Return gravity, and the coordinates that are locked, prescribed or passive."""
-        locked = {}
-        free = {}
-        for name, node in self._coordinates.items():
-            if self._builder.robot.joints[name].coupling:
-                continue
-            if text_in(node, "locked") == "true":
-                locked[name] = number_in(node, "default_value", 0)
-            else:
-                free[name] = node
-        gravity = numbers_in(self._model, "gravity", _DEFAULT_GRAVITY)
-        return PlantSpec(
-            gravity=tuple(gravity.tolist()),
-            locked=locked,
-            prescribed=tuple(name for name in free if text_in(free[name], "prescribed") == "true"),
-            passive=tuple(name for name in self._root_coordinates if name in free),
-        )
-
-    def _frame(
-        self, holder: Node, socket: str, scope: Node | None = None, depth: int = 0
-    ) -> _Frame:
-        """Follow a socket, through any offset frames, to a body.
-
-        Args:
-            holder: The joint, marker or offset frame that has the socket.
-            socket: The socket's tag. Its text is a path, such as /bodyset/pelvis.
-            scope: The joint or marker at which the search began, if that is not `holder`.
-            depth: How many offset frames have been followed so far.
-        """
-        scope = scope or holder
-        *folders, name = holder.required(socket).content.split("/")
-        folder = folders[-1] if folders else None
-        for frame in self._offset_frames(name, folder, scope):
-            if frame is not holder and depth < _MOST_NESTED_FRAMES:
-                offset = _read_offset(frame)
-                parent = self._frame(frame, "socket_parent", scope, depth + 1)
-                return _Frame(parent.body, parent.origin @ offset)
-        if not self._is_body(name):
-            raise holder.refusal(
-                f"<{socket}> names '{name}', which is no body or offset frame. Correct it."
-            )
-        return _Frame(name, np.eye(4))
-
-    def _offset_frames(self, name: str, folder: str | None, scope: Node) -> Iterator[Node]:
-        """Yield the offset frames that a path ending in FOLDER/NAME may mean, likeliest first.
-
-        Those of the joint or body named `folder` come first, and then those of `scope`. An offset
-        frame may have a body's name, so for such a name the rest of the model is not searched.
-        """
-        is_body = self._is_body(name)
-        if is_body and folder in ("bodyset", ""):
-            return
-        members = objects_in(self._model, "JointSet") + objects_in(self._model, "BodySet")
-        owners = []
-        if folder is not None:
-            owners = [node for node in members if node.attributes.get("name") == folder]
-        owners.append(scope)
-        if not is_body:
-            owners.append(self._model)
-        for owner in owners:
-            for node in owner.descendants():
-                if node.tag == "PhysicalOffsetFrame" and node.attributes.get("name") == name:
-                    yield node
-
-    def _is_body(self, name: str) -> bool:
-        return name in self._bodies or name == _GROUND
+def _from_the_ground_out(document: Document) -> list[_Connection]:
+    """Order the joints so that each starts at a body that an earlier one has reached."""
+    waiting = [_Connection(joint, *document.joint_frames(joint)) for joint in document.joints]
+    reached = {GROUND}
+    ordered = []
+    while waiting:
+        forwards = [item for item in waiting if item.inner.body in reached]
+        backwards = [item for item in waiting if item.outer.body in reached]
+        if not forwards and not backwards:
+            raise waiting[0].joint.refusal("this joint is not joined to the ground. Join it.")
+        item = (forwards or backwards)[0]
+        waiting = [other for other in waiting if other is not item]
+        if not forwards or item.outer.body == GROUND:
+            item = _Connection(item.joint, item.outer, item.inner, is_reversed=True)
+        ordered.append(item._replace(closes_a_loop=item.outer.body in reached))
+        reached.add(item.outer.body)
+    for name, body in document.bodies.items():
+        if name not in reached:
+            raise body.refusal(f"the body '{name}' has no joint. Add one.")
+    return ordered
 
 
-def _read_offset(frame: Node) -> Array:
-    """Return the 4×4 pose of an offset frame, whose angles are about the moving x, y and z."""
-    offset = pose(numbers_in(frame, "translation", _ZERO))
-    angles = numbers_in(frame, "orientation", _ZERO)
-    offset[:3, :3] = Rotation.from_euler("XYZ", angles).as_matrix()
-    return offset
+def _add_joint(
+    tree: TreeBuilder,
+    document: Document,
+    connection: _Connection,
+    coordinates: dict[str, Node],
+    copies: int,
+) -> bool:
+    """Add a joint and one of the `copies` of its outer body.
+
+    Returns:
+        Whether the whole model floats on this joint, so that nothing drives it.
+    """
+    joint, inner, outer, is_reversed, closes_a_loop = connection
+    if inner.body == outer.body:
+        raise joint.refusal(f"this joint joins '{inner.body}' to itself. Correct it.")
+    if connection.is_a_weld_loop:
+        add_loop(tree, joint, [inner, outer])
+        return False
+    chain = joint_chain(joint, coordinates)
+    if is_reversed:
+        chain = chain.backwards()
+    whole = _read_body(document.bodies[outer.body], tree.robot.folder)
+    link = replace(whole, name=outer.body, mass=whole.mass / copies, inertia=whole.inertia / copies)
+    if closes_a_loop:
+        link = replace(link, name=tree.free_name(f"{outer.body}_copy"), visuals=())
+        tree.add_table("loop", name=joint.text("name"), frames=[link.name, outer.body])
+    tree.attach(link, *inner, chain.joints, chain.end @ np.linalg.inv(outer.origin))
+    for slide in chain.indirect:
+        tree.attach(Link(tree.free_name(f"{slide.name}_link")), *inner, [slide])
+    free_slides = sum(step.kind == "prismatic" and not step.coupling for step in chain.joints)
+    return inner.body == GROUND and free_slides > 1
+
+
+def _add_markers(tree: TreeBuilder, document: Document) -> dict[str, str]:
+    """Make each marker a frame, and return the frames by label, which a body may have too."""
+    frames = {}
+    for marker in document.every("Marker"):
+        parent = document.frame(marker, "body" if marker.optional("body") else "parent_frame")
+        label = marker.text("name")
+        frames[label] = tree.add_frame(label, *parent.moved(offset_in(marker, "location")))
+    return frames
 
 
 def _read_body(body: Node, folder: Path) -> Link:
     """Read a <Body>. Its meshes are looked for from `folder`."""
     name = body.text("name")
     mass = number_in(body, "mass", 0)
-    xx, yy, zz, xy, xz, yz = numbers_in(body, "inertia", [0] * 6)
+    one_by_one = [number_in(body, f"inertia_{axes}", 0) for axes in _INERTIA_ENTRIES]
+    xx, yy, zz, xy, xz, yz = numbers_in(body, "inertia", one_by_one)
     if min(mass, xx, yy, zz) < 0:
         raise body.refusal(
             f"the body '{name}' has a negative mass or moment of inertia. Correct it."
         )
     inertia = np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
-    visuals = _read_meshes(body, folder)
-    com = numbers_in(body, "mass_center", _ZERO)
-    return Link(name, mass, com, inertia, visuals, f"line {body.line}")
+    com = numbers_in(body, "mass_center", ZERO)
+    return Link(name, mass, com, inertia, _read_meshes(body, folder), f"line {body.line}")
 
 
 def _read_meshes(body: Node, folder: Path) -> tuple[Visual, ...]:
     """Return a body's meshes. One that is missing is kept only where it deserves a warning."""
     # OpenSim keeps its bones with itself, so a model that has none beside it lacks nothing.
     has_bones = (folder / "Geometry").is_dir() or (folder / "../Geometry").is_dir()
+    unscaled = (1, 1, 1)
+    holder = body.optional("VisibleObject") or body  # before version 4
     visuals = []
-    for mesh in objects_in(body, "attached_geometry"):
-        if mesh.tag != "Mesh":
-            continue
-        scale = tuple(numbers_in(mesh, "scale_factors", (1, 1, 1)).tolist())
-        named = text_in(mesh, "mesh_file")
+    for mesh in objects_in(body, "attached_geometry") + objects_in(holder, "GeometrySet"):
+        named = text_in(mesh, "mesh_file") or text_in(mesh, "geometry_file")
+        scale = numbers_in(mesh, "scale_factors", unscaled)
+        scale *= numbers_in(holder, "scale_factors", unscaled)
         found = _find_mesh(Path(named).stem, folder)
-        if found or has_bones:
-            visuals.append(Visual("mesh", scale, mesh=found or named))
+        if named and (found or has_bones):
+            visuals.append(Visual("mesh", tuple(scale.tolist()), mesh=found or named))
     return tuple(visuals)
 
 

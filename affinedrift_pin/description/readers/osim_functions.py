@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.arrays import Array
-from ..couplings import Coupling, Polynomial, Spline
+from ..couplings import Coupling, Polyline, Polynomial, Spline
 from .xml_tree import Node
 
-_SPLINES = ("SimmSpline", "NaturalCubicSpline")  # the second is the first's earlier name
+_SPLINES = ("SimmSpline", "NaturalCubicSpline", "natCubicSpline")  # today's name, and earlier ones
+_POLYLINE = "PiecewiseLinearFunction"
 _FUNCTION_ENDINGS = ("Function", "Spline", "Constant")
 
 
@@ -37,6 +38,20 @@ def text_in(node: Node, tag: str) -> str:
     return child.content if child else ""
 
 
+def flag_in(node: Node, tag: str, default: bool = False) -> bool:
+    """Return a child's truth value, which OpenSim takes in any letter case and as 1 or 0."""
+    word = text_in(node, tag).lower()
+    if word not in ("", "true", "false", "1", "0"):
+        raise node.refusal(f"<{tag}> holds '{word}'. Write true or false.")
+    return word in ("true", "1") if word else default
+
+
+def is_enabled(node: Node) -> bool:
+    """Tell whether a force or a constraint acts, under the tags of any version."""
+    is_off = flag_in(node, "isDisabled")
+    return flag_in(node, "appliesForce", True) and flag_in(node, "isEnforced", True) and not is_off
+
+
 def objects_in(node: Node, tag: str) -> list[Node]:
     """List the members of a set, which may or may not stand in an <objects> element."""
     holder = node.optional(tag)
@@ -50,7 +65,7 @@ def function_in(holder: Node, leader: str, scale: float = 1.0) -> Coupling:
 
     It is zero if `holder` has no function.
     """
-    node = _function_node(holder)
+    node = function_node(holder)
     if node is None:
         return Polynomial(leader, (0.0,))
     if node.tag == "MultiplierFunction":
@@ -61,15 +76,15 @@ def function_in(holder: Node, leader: str, scale: float = 1.0) -> Coupling:
         # OpenSim lists the highest power first.
         coefficients = scale * numbers_in(node, "coefficients")[::-1]
         return Polynomial(leader, tuple(coefficients.tolist()))
-    if node.tag not in _SPLINES:
+    if node.tag not in (*_SPLINES, _POLYLINE):
         raise node.refusal(
-            f"the function <{node.tag}> is not read. Use a linear or polynomial one, or a "
-            "SimmSpline."
+            f"the function <{node.tag}> is not read. Use a linear, piecewise linear or "
+            "polynomial one, or a SimmSpline."
         )
     return _read_spline(node, leader, scale)
 
 
-def _function_node(holder: Node) -> Node | None:
+def function_node(holder: Node) -> Node | None:
     """Find a function, which is written as <function><X> or as <X name="function">."""
     for child in holder.children:
         if child.tag.endswith("function") and child.children:
@@ -81,7 +96,7 @@ def _function_node(holder: Node) -> Node | None:
 
 
 def _read_spline(node: Node, leader: str, scale: float) -> Coupling:
-    """Read a spline. One through two points is a straight line."""
+    """Read a curve through points. One through two is a straight line."""
     knots = numbers_in(node, "x")
     values = scale * numbers_in(node, "y")
     if len(knots) != len(values) or len(knots) < 2 or (np.diff(knots) <= 0).any():
@@ -90,4 +105,5 @@ def _read_spline(node: Node, leader: str, scale: float) -> Coupling:
         slope = float((values[1] - values[0]) / (knots[1] - knots[0]))
         intercept = float(values[0] - slope * knots[0])
         return Polynomial(leader, (intercept, slope))
-    return Spline(leader, tuple(knots.tolist()), tuple(values.tolist()))
+    kind = Polyline if node.tag == _POLYLINE else Spline
+    return kind(leader, tuple(knots.tolist()), tuple(values.tolist()))

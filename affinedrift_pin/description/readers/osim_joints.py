@@ -10,7 +10,7 @@ from ..couplings import Coupling, Polynomial
 from ..robot import Joint
 from ..spec import UNBOUNDED
 from .chains import UNSET, joint_displacement
-from .osim_functions import function_in, number_in, numbers_in, text_in
+from .osim_functions import function_in, function_node, number_in, numbers_in, objects_in, text_in
 from .xml_tree import Node
 
 # For each simple joint, the kind and the direction of each of its coordinates, in their order.
@@ -43,6 +43,15 @@ class JointChain:
     end: Array
     indirect: list[Joint]
 
+    def backwards(self) -> "JointChain":
+        """Return the chain from the child's frame to the parent's, with the same coordinates."""
+        joints = []
+        offset = np.linalg.inv(self.end)
+        for joint in reversed(self.joints):
+            joints.append(replace(joint, origin=offset, axis=-joint.axis))
+            offset = np.linalg.inv(joint.origin)
+        return JointChain(joints, offset, self.indirect)
+
 
 @dataclass(frozen=True, eq=False)
 class _Axis:
@@ -51,15 +60,9 @@ class _Axis:
     kind: str
     direction: Array
     function: Coupling
-
-    @property
-    def sign(self) -> float:
-        """±1 if the axis is simply its coordinate, or its negative, and otherwise zero."""
-        at_zero = float(self.function.derivative(0, 0.0))
-        slope = float(self.function.derivative(1, 0.0))
-        if self.function.is_linear and at_zero == 0 and abs(slope) == 1:
-            return slope
-        return 0.0
+    #: Whether the function is a LinearFunction of slope ±1. By OpenSim's rule, only that makes the
+    #: coordinate an angle or a length.
+    is_direct: bool = True
 
     @property
     def is_constant(self) -> bool:
@@ -67,29 +70,47 @@ class _Axis:
             return True
         return self.function.is_linear and not self.function.derivative(1, 0.0)
 
+    @property
+    def at_zero(self) -> Array:
+        """The 4×4 transform where its coordinate is zero."""
+        return joint_displacement(self.kind, self.direction * self.function.derivative(0, 0.0))
+
+
+def joint_coordinates(joint: Node) -> dict[str, Node]:
+    """Return a joint's <Coordinate> elements by name, with those that OpenSim would add."""
+    listed_nodes = objects_in(joint, "coordinates") + objects_in(joint, "CoordinateSet")
+    coordinates = {node.text("name"): node for node in listed_nodes}
+    if joint.tag == "CustomJoint":
+        implied = [axis.function.leader for axis in _custom_axes(joint) if axis.function.leader]
+    else:
+        numbers = range(len(coordinates), len(_SIMPLE_JOINTS.get(joint.tag, ())))
+        implied = [f"{joint.text('name')}_coord_{number}" for number in numbers]
+    for name in implied:
+        coordinates.setdefault(name, replace(joint, attributes={"name": name}, children=[]))
+    return coordinates
+
 
 def joint_chain(joint: Node, coordinates: dict[str, Node]) -> JointChain:
     """Translate a joint, given its own coordinates by name."""
+    axes = _axes(joint, list(coordinates))
+    # As in OpenSim, a coordinate is the last axis that is directly driven by it. Every other axis
+    # follows it by a coupling.
+    named_axes = {axis.function.leader: axis for axis in axes if axis.is_direct}
     # The slides act first, along the parent frame's axes, though they are listed last.
-    axes = sorted(_axes(joint, list(coordinates)), key=lambda axis: axis.kind == "revolute")
-    # A coordinate names the last axis that simply is that coordinate, so a turn before a slide.
-    # Every other axis follows it by a coupling.
-    named_axes = {}
-    for axis in axes:
-        if axis.sign and axis.function.leader in coordinates:
-            named_axes[axis.function.leader] = axis
+    axes.sort(key=lambda axis: axis.kind == "revolute")
 
     joints = []
     offset = np.eye(4)  # from the constant axes since the latest joint
     for number, axis in enumerate(axes, 1):
-        if axis.is_constant:
-            move = axis.direction * axis.function.derivative(0, 0.0)
-            offset = offset @ joint_displacement(axis.kind, move)
-            continue
         leader = axis.function.leader
+        if axis.is_constant:
+            offset = offset @ axis.at_zero
+            continue
         if named_axes.get(leader) is axis:
-            direction = axis.sign * axis.direction
-            step = _coordinate_joint(coordinates[leader], axis.kind, offset, direction)
+            direction = axis.direction * axis.function.derivative(1, 0.0)
+            step = _coordinate_joint(
+                coordinates[leader], axis.kind, offset @ axis.at_zero, direction
+            )
         else:
             name = f"{joint.text('name')}_axis{number}"
             step = Joint(
@@ -134,7 +155,10 @@ def _axes(joint: Node, coordinates: list[str]) -> list[_Axis]:
         return _custom_axes(joint)
     if joint.tag not in _SIMPLE_JOINTS:
         known = listed([*_SIMPLE_JOINTS, "CustomJoint"])
-        raise joint.refusal(f"the {joint.tag} is not read. These are: {known}.")
+        raise joint.refusal(
+            f"the {joint.tag} '{joint.text('name')}' is not read. Replace it by one of "
+            f"these: {known}."
+        )
     motions = _SIMPLE_JOINTS[joint.tag]
     if len(motions) != len(coordinates):
         raise joint.refusal(
@@ -161,5 +185,9 @@ def _custom_axes(joint: Node) -> list[_Axis]:
                 "an axis needs a direction, and may depend on one coordinate at most. Correct it."
             )
         leader = leaders[0] if leaders else ""
-        axes.append(_Axis(kind, unit(direction), function_in(node, leader)))
+        function = function_in(node, leader)
+        written = function_node(node)
+        is_linear = written is not None and written.tag == "LinearFunction"
+        is_direct = is_linear and abs(float(function.derivative(1, 0.0))) == 1
+        axes.append(_Axis(kind, unit(direction), function, is_direct))
     return axes

@@ -8,9 +8,9 @@ import pinocchio as pin
 
 from ...core.arrays import Array, cross, dot, norm, unit
 from ...core.errors import AffineDriftError
-from ..description import Description, Remarks
+from ..description import Description
 from ..robot import Joint, Link, Visual, pose
-from ..spec import UNBOUNDED, WORLD, PlantSpec
+from ..spec import UNBOUNDED, WORLD
 from .chains import UNSET, TreeBuilder, ball_hinges
 
 _UNLIMITED = 1e6  # Pinocchio writes the largest float, or infinity, for no limit
@@ -29,7 +29,7 @@ def read_model(model: Any, geometry: Any = None) -> Description:
         if frame.type in (pin.BODY, pin.OP_FRAME) and frame.name not in (WORLD, "universe")
     ]
     link_names = [WORLD]  # by the index of the joint that carries each
-    armature: dict[str, float] = {}
+    passive = []
     for index in range(1, model.njoints):
         name = builder.free_name(_body_name(model, frames, index))
         inertia = model.inertias[index]
@@ -39,22 +39,24 @@ def read_model(model: Any, geometry: Any = None) -> Description:
         joints, end = _chain(model, data, index)
         builder.attach(link, link_names[parent], np.array(at_rest.homogeneous), joints, end)
         link_names.append(name)
-        armature |= _armature(model, index, joints)
+        if model.joints[index].shortname() == "JointModelPlanar":
+            passive += [joint.name for joint in joints]
+        builder.armature |= _armature(model, index, joints)
     for frame in frames:
         if frame.name not in link_names:
             origin = np.array(frame.placement.homogeneous)
             builder.add_frame(frame.name, link_names[frame.parentJoint], origin)
 
-    remarks = Remarks()
     if geometry is not None:
         for item in geometry.geometryObjects:
             visual = _visual(item)
             if visual:
                 builder.add_visual(link_names[item.parentJoint], visual)
             else:
-                remarks.ignored.append(f"The shape '{item.name}' is not drawn.")
-    spec = PlantSpec(gravity=tuple(model.gravity.linear.tolist()), armature=armature)
-    return Description(builder.robot, spec, remarks=remarks)
+                builder.remarks.ignored.append(f"The shape '{item.name}' is not drawn.")
+    return builder.description(
+        gravity=model.gravity.linear, joint_order=builder.moving_joint_names(), passive=passive
+    )
 
 
 def _body_name(model: Any, frames: list[Any], index: int) -> str:
@@ -92,7 +94,14 @@ def _chain(model: Any, data: Any, index: int) -> tuple[list[Joint], Array | None
     if kind == "Spherical":
         return ball_hinges(name, np.eye(4)), None
     if kind == "Planar":
-        return [Joint(name, "planar", UNSET, UNSET, axis=np.array([0.0, 0.0, 1.0]))], None
+        # Pinocchio's velocity is in the moving axes, and ours is not. With a plain angle in place
+        # of its cosine and sine, its own states are refused for their size, and not misread.
+        x, y, z = np.eye(3)
+        return [
+            Joint(f"{name}_x", "prismatic", UNSET, UNSET, axis=x),
+            Joint(f"{name}_y", "prismatic", UNSET, UNSET, axis=y),
+            Joint(f"{name}_angle", "revolute", UNSET, UNSET, axis=z),
+        ], None
     if kind == "Mimic":
         raise AffineDriftError(
             f"the joint '{name}' is a mimic. Load the model's URDF instead, where mimics are read."

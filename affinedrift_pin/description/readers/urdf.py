@@ -16,7 +16,7 @@ from ..couplings import Coupling, Polynomial
 from ..description import Description, Remarks
 from ..robot import COORDINATES_BY_KIND, Joint, Link, Robot, Visual, pose
 from ..spec import UNBOUNDED, WORLD, PlantSpec
-from .urdf_extensions import note_springs_and_loops, note_unknown, rotor_inertias
+from .urdf_extensions import note_unknown, rotor_inertias, springs_and_loops
 from .xml_tree import Node, read_xml
 
 _SHAPES = ("box", "cylinder", "capsule", "sphere", "mesh")
@@ -54,11 +54,13 @@ def read_urdf(path: Path, text: str | None = None) -> Description:
     armature = rotor_inertias(root, robot, remarks)
     if armature:
         unused_tags.discard("transmission")
-    unused_tags -= note_springs_and_loops(root, robot, remarks)
+    springs = springs_and_loops(root, robot, remarks)
+    if springs:
+        unused_tags.discard("gazebo")
     if unused_tags:
         tags = listed(sorted(unused_tags))
         remarks.ignored.append(f"Tags that do not affect the dynamics: {tags}.")
-    return Description(robot, PlantSpec(armature=armature), remarks=remarks)
+    return Description(robot, PlantSpec(armature=armature, spring=springs), remarks=remarks)
 
 
 def _read_robot(root: Node, remarks: Remarks) -> Robot:

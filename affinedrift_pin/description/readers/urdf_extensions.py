@@ -1,11 +1,10 @@
 """What a URDF holds beyond the standard: unknown tags, and rotors, springs and loops."""
 
-from collections import Counter
-
 from ...core.errors import suggestion
-from ..description import Remarks
+from ..description import Remarks, Unread
 from ..plausibility import looks_like_degrees
 from ..robot import COORDINATES_BY_KIND, Robot
+from ..spec import SpringSpec
 from .xml_tree import Node
 
 # What is read. The children and attributes of any other tag are not checked.
@@ -15,6 +14,7 @@ _CHILD_TAGS = {
     "inertial": ("origin", "mass", "inertia"),
     "joint": ("origin", "parent", "child", "axis", "limit", "dynamics", "mimic"),
 }
+_MAY_REPEAT = ("link", "joint", "material", "visual")
 _ATTRIBUTES = {
     "origin": ("xyz", "rpy", "quat_xyzw"),
     "axis": ("xyz",),
@@ -52,15 +52,25 @@ def note_unknown(node: Node, remarks: Remarks) -> set[str]:
         _note_degrees(node, remarks)
     if node.tag not in _CHILD_TAGS:
         return set()
+    _keep_the_first_of_each(node, remarks)
     foreign = set()
     for child in node.children:
         if child.tag in _CHILD_TAGS[node.tag]:
             foreign |= note_unknown(child, remarks)
         elif child.tag in _OTHER_TOOLS_TAGS or ":" in child.tag:
             foreign.add(child.tag)
-        else:
+        elif not _is_loop(child, node):
             _note_unknown_tag(child, node, remarks)
     return foreign
+
+
+def _keep_the_first_of_each(node: Node, remarks: Remarks) -> None:
+    """Drop a second <origin> or the like, as ROS's own parser does, and warn of it."""
+    for tag in _CHILD_TAGS[node.tag]:
+        for extra in () if tag in _MAY_REPEAT else node.every(tag)[1:]:
+            node.children.remove(extra)
+            message = f"{extra.place}: <{node.tag}> has a second <{tag}>. The first counts."
+            remarks.note("repeated_tag", message, place=extra.place, part=extra.part, name=tag)
 
 
 def _note_unknown_attributes(node: Node, remarks: Remarks) -> None:
@@ -101,10 +111,7 @@ def _note_degrees(origin: Node, remarks: Remarks) -> None:
 
 
 def _note_unknown_tag(node: Node, parent: Node, remarks: Remarks) -> None:
-    if "loop" in node.tag or "constraint" in node.tag:
-        fix = " Declare loops with [[loop]] in a plant file."
-    else:
-        fix = suggestion(node.tag.lower(), _CHILD_TAGS[parent.tag])
+    fix = suggestion(node.tag.lower(), _CHILD_TAGS[parent.tag])
     message = f"{node.place}: the unknown tag <{node.tag}> is ignored.{fix}"
     remarks.note(
         "unknown_tag", message, place=node.place, tag=node.tag, part=node.part, name=node.tag
@@ -114,13 +121,13 @@ def _note_unknown_tag(node: Node, parent: Node, remarks: Remarks) -> None:
 def rotor_inertias(root: Node, robot: Robot, remarks: Remarks) -> dict[str, float]:
     """Return each joint's armature (kg·m²): its motors' inertias times their gear ratios squared.
 
-    Only a transmission from one rotor to one joint is read. Any other gives a warning.
+    Only a transmission from one rotor to one joint is read.
     """
     simple_joints = {
         name for name, joint in robot.joints.items() if COORDINATES_BY_KIND[joint.kind] == 1
     }
     armature: dict[str, float] = {}
-    for number, transmission in enumerate(root.every("transmission"), 1):
+    for transmission in root.every("transmission"):
         rotors = [node for node in _inside(transmission, *_ROTOR_TAGS) if node.quantity() > 0]
         if not rotors:
             continue
@@ -130,12 +137,8 @@ def rotor_inertias(root: Node, robot: Robot, remarks: Remarks) -> dict[str, floa
             ratio = _gear_ratio(transmission)
             armature[joints[0]] = armature.get(joints[0], 0.0) + rotor.quantity() * ratio**2
             continue
-        message = (
-            f"{rotor.place}: this rotor's inertia is left out, because it does not drive one joint "
-            "of the model. To apply it, give each joint's share in a plant file:\n"
-            "[armature]\nJOINT = 0.0"
-        )
-        remarks.note("rotor_left_out", message, place=rotor.place, element=f"transmission {number}")
+        part = f"the rotor at line {rotor.line}, which does not drive one joint of the model"
+        remarks.unread.append(Unread("rotor", part, "armature", "[armature]\nJOINT = 0.0"))
     return armature
 
 
@@ -147,14 +150,9 @@ def _gear_ratio(transmission: Node) -> float:
     return 1.0
 
 
-def note_springs_and_loops(root: Node, robot: Robot, remarks: Remarks) -> set[str]:
-    """Warn of each spring and loop that is left out, with the plant-file lines that apply it.
-
-    Returns:
-        The tags of the root's children that held any.
-    """
-    holders = set()
-    counts: Counter[str] = Counter()
+def springs_and_loops(root: Node, robot: Robot, remarks: Remarks) -> tuple[SpringSpec, ...]:
+    """Return Gazebo's springs, and record each loop with the plant-file lines that apply it."""
+    springs = {}
     for holder in root.children:
         if holder.tag in ("link", "joint"):
             continue
@@ -162,37 +160,31 @@ def note_springs_and_loops(root: Node, robot: Robot, remarks: Remarks) -> set[st
         gazebo_joints = holder.every("joint") if holder.tag == "gazebo" else []
         for node in (holder, *holder.descendants()):
             if node.tag in _SPRING_TAGS and node.quantity():
-                kind = "spring"
-                joint = holder.attributes.get("reference", "JOINT")
-                lines = _spring_lines(node, holder, joint)
-            elif node.tag in _LOOP_TAGS or node in gazebo_joints:
-                kind = "loop"
-                joint = ""
-                lines = _loop_lines(node, robot)
-            else:
-                continue
-            message = (
-                f"{node.place}: the {kind} in <{holder.tag}> is left out. To apply it, add to a "
-                f"plant file:\n{lines}"
-            )
-            # They need have no names, so a number tells apart two that stand on one line.
-            counts[kind] += 1
-            element = f"{kind} {counts[kind]}"
-            remarks.note(
-                f"{kind}_left_out", message, place=node.place, joint=joint, element=element
-            )
-            holders.add(holder.tag)
-    return holders
+                joint = holder.attributes.get("reference", "")
+                if joint in robot.joints and robot.joints[joint].kind != "fixed":
+                    springs[joint] = _spring(node, holder, joint)
+            elif node.tag in _LOOP_TAGS or node in gazebo_joints or _is_loop(node, root):
+                part = f"the loop in <{holder.tag}> at line {node.line}"
+                lines = _loop_lines(node, robot, len(remarks.unread) + 1)
+                remarks.unread.append(Unread("loop", part, "loop", lines))
+    return tuple(springs.values())
 
 
-def _spring_lines(stiffness: Node, holder: Node, joint: str) -> str:
-    """Write the [[spring]] table of a stiffness, whose rest position stands in the same holder."""
+def _is_loop(node: Node, parent: Node) -> bool:
+    """Tell whether a child of `parent` has one of the many tags invented for closing a loop."""
+    is_named_so = "loop" in node.tag or "constraint" in node.tag
+    return is_named_so and parent.tag == "robot" and node in parent.children
+
+
+def _spring(stiffness: Node, holder: Node, joint: str) -> SpringSpec:
+    """Read a stiffness, whose rest position stands in the same holder."""
+    if stiffness.quantity() < 0:
+        raise stiffness.refusal("a negative stiffness is not read. Use zero or more.")
     rests = [node.quantity() for node in _inside(holder, *_SPRING_REST_TAGS)]
-    rest = rests[0] if rests else 0
-    return f'[[spring]]\njoint = "{joint}"\nstiffness = {stiffness.quantity():g}\nrest = {rest:g}'
+    return SpringSpec(joint=joint, stiffness=stiffness.quantity(), rest=rests[0] if rests else 0)
 
 
-def _loop_lines(loop: Node, robot: Robot) -> str:
+def _loop_lines(loop: Node, robot: Robot, number: int) -> str:
     """Write a [[loop]] table between the first two links that a loop's tags name."""
     links = []
     for node in loop.descendants():
@@ -200,7 +192,7 @@ def _loop_lines(loop: Node, robot: Robot) -> str:
         if named in robot.links:
             links.append(named)
     links += ["LINK", "LINK"]  # for the user to fill in
-    name = loop.attributes.get("name", "closure")
+    name = loop.attributes.get("name", f"closure_{number}")
     kind = "weld" if loop.attributes.get("type") == "fixed" else "point"
     return (
         "[[loop]]\n"

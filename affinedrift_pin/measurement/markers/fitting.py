@@ -110,19 +110,20 @@ def _filters(recording: Recording, lowpass: float | None) -> Filters:
 
 def _recording(markers: Markers, plant: Plant, reading: ReadOptions) -> Recording:
     """Match the markers to the plant's frames by name, and track them from the best-seen frame."""
-    tracks = markers.find(plant.frames, reading.subject)
-    names = tuple(tracks)
+    frame_of = _marker_frames(plant)
+    tracks = markers.find(tuple(frame_of), reading.subject)
+    names = tuple(frame_of[label] for label in tracks)
     if not any(plant.tree.carrier(name) for name in names):
         raise AffineDriftError(
             "no marker is named after a moving frame of the model. The file has: "
-            f"{listed(markers.labels)}. The model has: {listed(plant.frames)}. Add a link or "
+            f"{listed(markers.labels)}. The model has: {listed(frame_of)}. Add a link or "
             "[[frame]] with each marker's name."
         )
     if not plant.is_control.all():
         raise AffineDriftError(
             "markers do not give the model's disturbances. Use a motion table with their columns."
         )
-    markers.warn_of_frozen(names)
+    markers.warn_of_frozen(tuple(tracks))
     points = np.stack(list(tracks.values()), axis=1)
     if reading.up:
         points = points @ turn_upright(reading.up, plant).T
@@ -138,6 +139,16 @@ def _recording(markers: Markers, plant: Plant, reading: ReadOptions) -> Recordin
     recording = Recording.of(plant, targets, markers.time[kept], first, start)
     _check_observed(plant, targets, recording.q)
     return recording
+
+
+def _marker_frames(plant: Plant) -> dict[str, str]:
+    """Return the frame that each label may stand for.
+
+    Where a model says which frames are markers, a label is never taken for a body of that name.
+    """
+    if not plant.spec.markers:
+        return {name: name for name in plant.frames}
+    return plant.spec.markers | {frame.name: frame.name for frame in plant.spec.frame}
 
 
 def _usable_frames(time: Array, points: Array) -> slice:

@@ -1,16 +1,18 @@
 """Passive loads and inputs. Each element says what it applies, and the plant adds that up."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ...core.arrays import Array, apply, numbers
-from ...core.errors import AffineDriftError, listed, located
-from ...description.spec import BushingSpec, InputLawSpec, InputSpec, PlantSpec
+from ...core.errors import AffineDriftError, listed, located, unknown_name
+from ...description.spec import BushingSpec, InputLawSpec, InputSpec, PlantSpec, SoftLimitSpec
 from ..frames import Kinematics, rotation_vectors
 from ..tree import Tree
 from .load import Element, Load, reacting_wrench
 from .muscles import Muscle
+from .surroundings import Compensation, Drag
+from .tendons import Tendon
 
 # An input law may depart from a straight line by this share of its size, which allows for rounding.
 _AFFINE_TOLERANCE = 1e-8
@@ -80,6 +82,34 @@ class JointPassives:
         return mapped.load(-self.coulomb * smooth_sign)
 
 
+class SoftLimits:
+    """Springs and dampers that fade in beyond the ends of joints' ranges."""
+
+    frames: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ("elastic", "damping")
+
+    def __init__(self, tree: Tree, limits: Sequence[SoftLimitSpec]) -> None:
+        self._map = tree.map
+        self._limits = limits
+        self._columns = [tree.model_column(limit.joint) for limit in limits]
+
+    def loads(self, state: Kinematics) -> Iterator[Load]:
+        mapped = self._map.at(state.q)
+        positions = self._map.joint_positions(state.q)
+        speeds = mapped.velocity(state.v)
+        elastic = np.zeros_like(speeds)
+        damping = np.zeros_like(speeds)
+        for limit, column in zip(self._limits, self._columns, strict=True):
+            # Each has a column for the lower end, and one for the upper.
+            past_ends = positions[:, [column]] - limit.range
+            depth = np.clip(past_ends * (-1, 1) / limit.transition, 0, 1)
+            engaged = depth**3 * (10 - 15 * depth + 6 * depth**2)
+            elastic[:, column] -= (engaged * past_ends) @ limit.stiffness
+            damping[:, column] -= limit.damping * engaged.sum(axis=1) * speeds[:, column]
+        yield Load("elastic", mapped.load(elastic))
+        yield Load("damping", mapped.load(damping))
+
+
 class Bushing:
     """A spring and damper, the same in every direction, that pulls two frames together."""
 
@@ -107,7 +137,7 @@ class Bushing:
 
 
 class FrameInput:
-    """A force or couple that the surroundings apply to a frame."""
+    """A force, a couple or both, which the surroundings apply to a frame."""
 
     sources: tuple[str, ...] = ()
 
@@ -116,7 +146,7 @@ class FrameInput:
         self._spec = spec
         force = spec.force or (0, 0, 0)
         couple = spec.couple or (0, 0, 0)
-        self._force_and_couple = np.array([force, couple], dtype=float)
+        self._force_and_couple = np.reshape(spec.wrench or (*force, *couple), (2, 3))
 
     def loads(self, state: Kinematics) -> Iterator[Load]:
         frame = self.frames[0]
@@ -193,13 +223,33 @@ class InputLaw:
 
 
 def declared_elements(tree: Tree, spec: PlantSpec) -> list[Element]:
-    """Return an element for each table of the plant file that declares a load on frames."""
+    """Return the elements of the plant file's loads, apart from the joints' own and the stops."""
     by_place: dict[str, Element] = {}
     for number, bushing in enumerate(spec.bushing, 1):
         by_place[f"bushing {number}, '{bushing.name}'"] = Bushing(bushing)
+    if spec.soft_limit:
+        with located("'soft_limit'"):
+            by_place["'soft_limit'"] = SoftLimits(tree, spec.soft_limit)
+    for number, drag in enumerate(spec.drag, 1):
+        by_place[f"drag {number}"] = Drag(drag)
+    for name, share in spec.gravity_compensation.items():
+        place = f"'gravity_compensation', '{name}'"
+        if name not in tree.robot.links:
+            raise AffineDriftError(f"{place}: {unknown_name('link', name, tree.robot.links)}")
+        by_place[place] = Compensation(tree.robot.links[name], share, np.array(spec.gravity))
+    tendons = [tendon.name for tendon in spec.tendon]
+    for tendon in spec.tendon:
+        place = f"tendon '{tendon.name}'"
+        with located(place):
+            if place in by_place:
+                raise AffineDriftError("another tendon has this name. Choose another.")
+            by_place[place] = Tendon(tree, tendon, spec)
     for item in spec.input:
+        place = f"input '{item.name}'"
+        if item.tendon and item.tendon not in tendons:
+            raise AffineDriftError(f"{place}: {unknown_name('tendon', item.tendon, tendons)}")
         if item.frame:
-            by_place[f"input '{item.name}'"] = FrameInput(item, item.frame)
+            by_place[place] = FrameInput(item, item.frame)
     for muscle in spec.muscle:
         by_place[f"muscle '{muscle.name}'"] = Muscle(muscle)
     for place, element in by_place.items():

@@ -10,11 +10,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...core.arrays import Array, cross, dot, norm, unit
+from ...core.arrays import Array
 from ...core.errors import SingularStateError
 from ...description.spec import MuscleSpec
 from ..frames import Kinematics
 from .load import Load
+from .tendons import Path
 
 ACTIVE_WIDTH = 0.45  # of the bell curve of active force against length
 HILL_CURVATURE = 0.25  # Hill's a / Fmax
@@ -55,35 +56,17 @@ class Muscle:
     def __init__(self, spec: MuscleSpec) -> None:
         self.spec = spec
         self.frames = tuple(point.frame for point in spec.path)
-        self._points = np.array([point.xyz for point in spec.path])
-
-    def path(self, state: Kinematics) -> tuple[Array, Array]:
-        """Return the path's length (N,) and the wrenches (points, N, 6) of a newton of tension."""
-        frames = [state.frames[name] for name in self.frames]
-        origins = np.array([frame.position for frame in frames])
-        levers = np.array(
-            [frame.rotation @ point for frame, point in zip(frames, self._points, strict=True)]
-        )
-        segments = np.diff(levers + origins, axis=0)
-        directions = unit(segments)
-        pulls = np.zeros_like(levers)
-        pulls[:-1] += directions
-        pulls[1:] -= directions
-        wrenches = np.concatenate([pulls, cross(levers, pulls)], axis=-1)
-        return norm(segments).sum(axis=0), wrenches
+        self._path = Path(spec.path)
 
     def loads(self, state: Kinematics) -> Iterator[Load]:
         spec = self.spec
-        length, wrenches = self.path(state)
+        length, lengthening, wrenches = self._path.at(state)
         if length.min() <= spec.tendon_length:
             raise SingularStateError(
                 f"the path of the muscle '{spec.name}' shortens to {length.min():.4g} m, which "
                 f"leaves no fibre beside a tendon of {spec.tendon_length:g} m. Check its "
                 "tendon_length and path."
             )
-        # The power of a newton of tension is the speed at which the path shortens.
-        velocities = np.array([state.frames[name].velocity for name in self.frames])
-        lengthening = -dot(wrenches, velocities).sum(axis=0)
         fibre_length = (length - spec.tendon_length) / spec.optimal_length
         fibre_rate = lengthening / (spec.optimal_length * spec.max_velocity)
         passive = passive_force_length(fibre_length)

@@ -1,6 +1,6 @@
 """A URDF as a list of bodies, each on one elementary joint."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal
@@ -107,7 +107,8 @@ class Body:
 class BodyTree:
     """The bodies of an `urchin.URDF`, in depth-first order with siblings sorted by joint name.
 
-    Body 0 is the world, and the declared frames come last.
+    Body 0 is the world, and the declared frames come last. The coordinates are in the same order,
+    but for those that `joint_order` puts first.
     """
 
     def __init__(self, robot: Any, declaration: Table) -> None:
@@ -123,8 +124,12 @@ class BodyTree:
         self.columns: dict[str, list[int]] = {}
         #: The independent revolute, continuous and prismatic joints.
         self.simple_joints: list[str] = []
+        #: The position of each joint that is locked, or that follows a locked one.
+        self.locked: dict[str, float] = {}
         self._robot = robot
         self._locked = declaration["locked"]
+        #: The joint whose own coordinates move each body that has any.
+        self._owners: dict[int, str] = {}
         #: The independent joint that moves each follower's body.
         self._leaders: dict[int, str] = {}
         #: By joint. The URDF has each of these as a plain mimic of its leader.
@@ -134,6 +139,7 @@ class BodyTree:
         if declaration["floating_base"]:
             base = self._floating(Body("base", 0))
         self._add_links(base)
+        self._number_coordinates(declaration["joint_order"])
         self._give_followers_their_coordinates()
         for frame in declaration["frame"]:
             self._add_frame(frame)
@@ -183,21 +189,34 @@ class BodyTree:
         self.links[frame["name"]] = len(self.bodies)
         self.bodies.append(Body(f"{frame['name']}_mount", parent, origin))
 
-    def _numbered(self, body: Body, joint: str) -> Body:
-        """Return the body with new coordinates of its own, which count as those of `joint`."""
-        body = replace(body, v_index=len(self.coordinates), q_index=len(self.positions))
-        if body.kind == "floating":
-            self.coordinates += [f"{joint}_{suffix}" for suffix in _FLOATING_VELOCITIES]
-            self.positions += [f"{joint}_{suffix}" for suffix in _FLOATING_POSITIONS]
-        else:
-            self.coordinates.append(body.joint)
-            self.positions.append(body.joint)
-        owned = self.columns.setdefault(joint, [])
-        owned.extend(range(body.v_index, len(self.coordinates)))
+    def _owned(self, body: Body, joint: str) -> Body:
+        """Note that the next body to be added has coordinates, which count as those of `joint`."""
+        self._owners[len(self.bodies)] = joint
         return body
 
+    def _number_coordinates(self, order: Sequence[str]) -> None:
+        def rank(index: int) -> int:
+            joint = self._owners[index]
+            if joint not in self.joints:
+                return -1  # a floating base
+            return order.index(joint) if joint in order else len(order)
+
+        for index in sorted(self._owners, key=rank):
+            joint = self._owners[index]
+            body = self.bodies[index]
+            first = len(self.coordinates)
+            self.bodies[index] = replace(body, v_index=first, q_index=len(self.positions))
+            if body.kind == "floating":
+                self.coordinates += [f"{joint}_{suffix}" for suffix in _FLOATING_VELOCITIES]
+                self.positions += [f"{joint}_{suffix}" for suffix in _FLOATING_POSITIONS]
+            else:
+                self.coordinates.append(body.joint)
+                self.positions.append(body.joint)
+            self.columns.setdefault(joint, []).extend(range(first, len(self.coordinates)))
+        self.simple_joints.sort(key=self.coordinates.index)
+
     def _floating(self, body: Body) -> Body:
-        return self._numbered(replace(body, kind="floating"), body.joint)
+        return self._owned(replace(body, kind="floating"), body.joint)
 
     def _body_on(self, joint: Any) -> Body:
         """Return the body that a URDF joint carries, as yet without mass."""
@@ -238,6 +257,7 @@ class BodyTree:
 
         if leader.name in self._locked or leader.joint_type == "fixed":
             point = composed(laws, self._locked.get(leader.name, 0.0))
+            self.locked[joint.name] = point.value
             origin = body.origin @ body.displacement(point.value)
             return Body(joint.name, body.parent, origin)
         if leader is not joint:
@@ -250,7 +270,7 @@ class BodyTree:
                 laws=laws if is_curved else (),
             )
         self.simple_joints.append(joint.name)
-        return self._numbered(body, joint.name)
+        return self._owned(body, joint.name)
 
     def _planar(self, body: Body, normal: Array) -> Body:
         """Add the two carriages that slide, and return the body that turns on them."""
@@ -263,6 +283,6 @@ class BodyTree:
         for suffix, axis in (("x", x_axis), ("y", y_axis)):
             carriage = replace(body, joint=f"{joint}_{suffix}", kind="prismatic", axis=axis)
             body = replace(body, parent=len(self.bodies), origin=transform())
-            self.bodies.append(self._numbered(carriage, joint))
+            self.bodies.append(self._owned(carriage, joint))
         body = replace(body, joint=f"{joint}_angle", kind="revolute", axis=normal)
-        return self._numbered(body, joint)
+        return self._owned(body, joint)

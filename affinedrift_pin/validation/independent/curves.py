@@ -27,6 +27,8 @@ def declared_law(table: Mapping[str, Any]) -> Law:
         return partial(polynomial, table["polynomial"])
     knots = np.array(table["knots"])
     values = np.array(table["values"])
+    if table["straight"]:
+        return partial(_polyline, knots, values)
     return partial(_spline, knots, values, _knot_curvatures(knots, values))
 
 
@@ -50,6 +52,13 @@ def composed(laws: Sequence[Law], x: float) -> CurvePoint:
         curvature = point.slope * curvature + point.curvature * slope**2
         slope *= point.slope
     return CurvePoint(x, slope, curvature)
+
+
+def _polyline(knots: Array, values: Array, x: float) -> CurvePoint:
+    """Evaluate the line through the two knots around x, or else through the two nearest."""
+    start = sum(knot <= x for knot in knots[1:-1])
+    slope = _divided_difference(knots[start : start + 2], values[start : start + 2])
+    return CurvePoint(values[start] + slope * (x - knots[start]), slope, 0.0)
 
 
 def _divided_difference(x: Array, y: Array) -> float:

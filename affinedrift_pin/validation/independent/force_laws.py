@@ -1,11 +1,13 @@
-"""The declared laws that no formulation can derive: muscles, friction, stops and joint inputs.
+"""The declared laws that no formulation can derive: muscles, friction, stops, drag and others.
 
 Each load comes with its gross size: how large its terms are before any of them cancel. Rounding
 is proportional to that.
 """
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +46,7 @@ class JointLoads:
 
 
 class Tension(NamedTuple):
-    """One part of a muscle's tension (N), and the row of the source that it counts as."""
+    """One part of a tension (N), and the row of the source that it counts as."""
 
     source: int
     value: float
@@ -77,9 +79,12 @@ def joint_loads(mechanism: Mechanism, state: State) -> JointLoads:
         loads.add(ELASTIC, mechanism.joint(joint), -offset)
     for stop in declaration["stop"]:
         _add_stop(loads, mechanism, state, stop)
-    for name, joint in mechanism.joint_inputs.items():
+    for limit in declaration["soft_limit"]:
+        _add_soft_limit(loads, mechanism.joint(limit["joint"]), state, limit)
+    for name, ratios in mechanism.joint_inputs.items():
         source, value = mechanism.source_and_value(name, state)
-        loads.add(source, mechanism.joint(joint), value)
+        for joint, ratio in ratios.items():
+            loads.add(source, mechanism.joint(joint), ratio * value)
     for law in declaration["input_law"]:
         _add_input_law(loads, mechanism, state, law)
     return loads
@@ -98,6 +103,95 @@ def _add_stop(loads: JointLoads, mechanism: Mechanism, state: State, stop: Table
             damped = spring * max(0.0, 1 + _STOP_DAMPING_TIME * rate / radian)
             loads.add(ELASTIC, body, -outwards * spring)
             loads.add(DAMPING, body, -outwards * (damped - spring), spring)
+
+
+def _add_soft_limit(loads: JointLoads, body: Body, state: State, limit: Table) -> None:
+    """Add the spring and the damper at each end of a range, which a quintic step switches on."""
+    position = body.position(state.q)
+    rate = body.multiplier * state.v[body.v_index]
+    for outwards, end, stiffness in zip((-1, 1), limit["range"], limit["stiffness"], strict=True):
+        x = min(outwards * (position - end) / limit["transition"], 1.0)
+        if x > 0:
+            step = 6 * x**5 - 15 * x**4 + 10 * x**3
+            gross = stiffness * (abs(end) + abs(position))
+            loads.add(ELASTIC, body, step * stiffness * (end - position), gross)
+            loads.add(DAMPING, body, -step * limit["damping"] * rate)
+
+
+def strands(path: Sequence[Table]) -> Iterator[tuple[int, float]]:
+    """Yield the first point of each of a path's segments, and how much the segment counts."""
+    divisor = 1.0
+    for first, (start, end) in enumerate(pairwise(path)):
+        divisor = start.get("pulley") or divisor
+        if not end.get("pulley"):
+            yield first, 1 / divisor
+
+
+def tendon_tensions(
+    mechanism: Mechanism,
+    state: State,
+    tendon: Table,
+    path_length: float,
+    path_rate: float,
+    loads: JointLoads,
+) -> list[Tension]:
+    """Return a tendon's tensions, given its path's length (m) and rate (m/s).
+
+    What they do to the tendon's own `joints` is added to `loads`.
+    """
+    length = path_length
+    rate = path_rate
+    moving = []
+    for joint, ratio in tendon["joints"].items():
+        if joint in mechanism.locked:
+            length += ratio * mechanism.locked[joint]
+            continue
+        body = mechanism.joint(joint)
+        moving.append((body, ratio))
+        length += ratio * body.position(state.q)
+        rate += ratio * body.multiplier * state.v[body.v_index]
+
+    shortest, longest = tendon["rest"]
+    stretch = max(length - longest, 0.0) + min(length - shortest, 0.0)
+    sliding = math.tanh(rate / mechanism.declaration["friction_velocity"])
+    tensions = [
+        Tension(ELASTIC, tendon["stiffness"] * stretch, tendon["stiffness"] * abs(length)),
+        Tension(DAMPING, tendon["damping"] * rate, tendon["damping"] * abs(rate)),
+        Tension(FRICTION, tendon["friction"] * sliding, tendon["friction"]),
+    ]
+    for table in mechanism.declaration["input"]:
+        if table["tendon"] == tendon["name"]:
+            source, value = mechanism.source_and_value(table["name"], state)
+            push = table["gear"] * value
+            tensions.append(Tension(source, -push, abs(push)))
+    for source, tension, gross in tensions:
+        for body, ratio in moving:
+            loads.add(source, body, -ratio * tension, abs(ratio) * gross)
+    return tensions
+
+
+def drag_wrench(drag: Table, axes: Array, velocity: Array, spin: Array) -> Array:
+    """Return a fluid's force and couple (6,) on a box with these axes (3, 3), in world axes."""
+    sides = drag["box"]
+    diameter = sum(sides) / 3
+    through_fluid = velocity - drag["wind"]
+    force = -3 * math.pi * diameter * drag["viscosity"] * through_fluid
+    couple = -math.pi * diameter**3 * drag["viscosity"] * spin
+    for index, axis in enumerate(axes.T):
+        width, height = np.delete(sides, index)
+        speed = through_fluid @ axis
+        turning = spin @ axis
+        force -= drag["density"] * width * height / 2 * speed * abs(speed) * axis
+        sweep = sides[index] * (width**4 + height**4) / 64
+        couple -= drag["density"] * sweep * turning * abs(turning) * axis
+    return np.concatenate([force, couple])
+
+
+def unit_wrench(table: Table) -> tuple[Array, Array]:
+    """Return the force and the couple of one unit of an input on a frame, in its own axes."""
+    if table["wrench"]:
+        return np.array(table["wrench"][:3]), np.array(table["wrench"][3:])
+    return np.array(table["force"] or np.zeros(3)), np.array(table["couple"] or np.zeros(3))
 
 
 def _add_input_law(loads: JointLoads, mechanism: Mechanism, state: State, law: Table) -> None:

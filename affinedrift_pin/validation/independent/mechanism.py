@@ -66,6 +66,7 @@ class Mechanism:
         self.bodies = tree.bodies
         self.links = tree.links
         self.joints = tree.joints
+        self.locked = tree.locked
         self.coordinates = tuple(tree.coordinates)
         self.positions = tuple(tree.positions)
         self.nv = len(self.coordinates)
@@ -77,8 +78,8 @@ class Mechanism:
         self.prescribed = self._prescribed_columns(tree)
         #: Every input, in the order of u.
         self.inputs: list[str] = []
-        #: The joint that each joint input acts on.
-        self.joint_inputs: dict[str, str] = {}
+        #: For each input on joints, the load of one unit on each of them.
+        self.joint_inputs: dict[str, dict[str, float]] = {}
         #: The inputs that are not controls.
         self.disturbances: list[str] = []
         #: The muscles whose input is an excitation, in the order of `State.activation`.
@@ -105,21 +106,29 @@ class Mechanism:
         return sorted(columns)
 
     def _list_inputs(self, tree: BodyTree) -> None:
-        """List the joints' default inputs, the declared ones, those of laws, then the muscles."""
+        """List the inputs of joints, motors, [[input]], laws and muscles, in `input_order`."""
         declaration = self.declaration
         without_default = {*declaration["prescribed"], *declaration["passive"]}
         for table in declaration["input"]:
             if table["role"] == "control":
                 without_default.add(table["joint"])
+        for table in declaration["transmission"]:
+            without_default.update(table["joints"])
         for joint in tree.simple_joints:
             if joint not in without_default:
-                self.inputs.append(joint)
-                self.joint_inputs[joint] = joint
+                self.joint_inputs[joint] = {joint: 1.0}
+        for table in declaration["transmission"]:
+            for motor, row in zip(table["motors"], table["ratios"], strict=True):
+                pairs = zip(table["joints"], row, strict=True)
+                ratios = {joint: ratio for joint, ratio in pairs if joint not in self.locked}
+                if any(ratios.values()):
+                    self.joint_inputs[motor] = ratios
+        self.inputs += self.joint_inputs
         for table in declaration["input"]:
             name = table["name"]
             self.inputs.append(name)
             if table["joint"]:
-                self.joint_inputs[name] = table["joint"]
+                self.joint_inputs[name] = {table["joint"]: 1.0}
             if table["role"] != "control":
                 self.disturbances.append(name)
         for law in declaration["input_law"]:
@@ -130,6 +139,9 @@ class Mechanism:
             self.inputs.append(muscle["name"])
             if muscle["input"] == "excitation":
                 self.activations.append(muscle["name"])
+        first = [name for name in declaration["input_order"] if name in self.inputs]
+        self.inputs = list(dict.fromkeys(first + self.inputs))
+        self.activations.sort(key=self.inputs.index)
 
     def _typical_length(self) -> float:
         """Return the median of the moving links' offsets and the loops' lengths, or else 1 m."""

@@ -74,7 +74,8 @@ def _stripped(node: Element) -> Element:
     if node.tag == "joint" and copy.get("type") in ("fixed", "floating"):
         kept = ("origin", "parent", "child")
     for child in node:
-        if child.tag in kept:
+        is_repeated = node.tag != "robot" and copy.find(child.tag) is not None
+        if child.tag in kept and not is_repeated:
             copy.append(_stripped(child))
     return copy
 

@@ -1,18 +1,28 @@
-"""Springs, dampers, bushings, frame inputs and muscles as forces and couples on bodies.
+"""The declared loads, such as springs, inputs and muscles, as forces and couples on bodies.
 
 The Newton-Euler and screw formulations use these. The Lagrangian derives the same loads from
 energies.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from .bodies import Table
-from .force_laws import JointLoads, joint_loads, muscle_tensions
+from .force_laws import (
+    JointLoads,
+    Tension,
+    drag_wrench,
+    joint_loads,
+    muscle_tensions,
+    strands,
+    tendon_tensions,
+    unit_wrench,
+)
 from .geometry import Array, cross, norm
 from .mechanism import DAMPING, ELASTIC, Mechanism, State
 
@@ -83,7 +93,21 @@ def applied_loads(mechanism: Mechanism, state: State, frames: Kinematics) -> Loa
         if table["frame"]:
             _add_frame_input(loads, mechanism, state, frames, table)
     for muscle in mechanism.declaration["muscle"]:
-        _add_muscle(loads, mechanism, state, frames, muscle)
+        _add_pull(loads, mechanism, frames, muscle, partial(muscle_tensions, mechanism, state))
+    for tendon in mechanism.declaration["tendon"]:
+        law = partial(tendon_tensions, mechanism, state, loads=loads.joints)
+        _add_pull(loads, mechanism, frames, tendon, law)
+    for drag in mechanism.declaration["drag"]:
+        body = mechanism.frame(drag["frame"])
+        motion = frames.rotation[body], frames.velocity[body], frames.spin[body]
+        force, couple = np.split(drag_wrench(drag, *motion), 2)
+        loads.add_force(DAMPING, body, force, _AT_ORIGIN, norm(force))
+        loads.add_couple(DAMPING, body, couple, norm(couple))
+    for link, share in mechanism.declaration["gravity_compensation"].items():
+        body = mechanism.frame(link)
+        lift = -share * mechanism.bodies[body].mass * mechanism.gravity
+        centre = frames.rotation[body] @ mechanism.bodies[body].com
+        loads.add_force(ELASTIC, body, lift, centre, norm(lift))
     return loads
 
 
@@ -140,10 +164,9 @@ def _add_frame_input(
     body = mechanism.frame(table["frame"])
     source, value = mechanism.source_and_value(table["name"], state)
     axes = frames.rotation[body] if table["axes"] == "body" else np.eye(3)
-    if table["force"]:
-        loads.add_force(source, body, value * axes @ table["force"], _AT_ORIGIN, abs(value))
-    else:
-        loads.add_couple(source, body, value * axes @ table["couple"], abs(value))
+    force, couple = unit_wrench(table)
+    loads.add_force(source, body, value * axes @ force, _AT_ORIGIN, abs(value) * norm(force))
+    loads.add_couple(source, body, value * axes @ couple, abs(value) * norm(couple))
 
 
 def muscle_path(mechanism: Mechanism, frames: Kinematics, muscle: Table) -> list[PathPoint]:
@@ -156,26 +179,31 @@ def muscle_path(mechanism: Mechanism, frames: Kinematics, muscle: Table) -> list
     return path
 
 
-def _add_muscle(
+def _add_pull(
     loads: Loads,
     mechanism: Mechanism,
-    state: State,
     frames: Kinematics,
-    muscle: Table,
+    table: Table,
+    law: Callable[[Table, float, float], list[Tension]],
 ) -> None:
-    """Add a muscle's tension, which pulls the two ends of each segment towards each other."""
+    """Add a muscle's or a tendon's tensions, which `law` gives from the path's length and rate.
+
+    A tension pulls the two ends of each segment towards each other.
+    """
+    points = muscle_path(mechanism, frames, table)
     length = 0.0
     pulls = []
-    for start, end in pairwise(muscle_path(mechanism, frames, muscle)):
+    for first, share in strands(table["path"]):
+        start, end = points[first : first + 2]
         segment = end.position - start.position
         span = norm(segment)
         if span:
-            length += span
-            direction = segment / span
-            pulls += [(start, direction), (end, -direction)]
+            length += share * span
+            pull = share * segment / span
+            pulls += [(start, pull), (end, -pull)]
     rate = 0.0
-    for point, direction in pulls:
-        rate -= float(direction @ frames.point_velocity(point.body, point.lever))
-    for source, tension, gross in muscle_tensions(mechanism, state, muscle, length, rate):
-        for point, direction in pulls:
-            loads.add_force(source, point.body, tension * direction, point.lever, gross)
+    for point, pull in pulls:
+        rate -= float(pull @ frames.point_velocity(point.body, point.lever))
+    for source, tension, gross in law(table, length, rate):
+        for point, pull in pulls:
+            loads.add_force(source, point.body, tension * pull, point.lever, gross)

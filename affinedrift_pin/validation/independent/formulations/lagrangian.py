@@ -10,13 +10,23 @@ A floating joint gets exponential coordinates about its present pose, whose firs
 derivatives there are its v and a.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import partial
 
 import numpy as np
 
 from ..bodies import Body, Table
-from ..force_laws import joint_loads, muscle_tensions
+from ..force_laws import (
+    JointLoads,
+    Tension,
+    drag_wrench,
+    joint_loads,
+    muscle_tensions,
+    strands,
+    tendon_tensions,
+    unit_wrench,
+)
 from ..geometry import Array, transform, twist_matrix, vee
 from ..jets import Jet
 from ..mechanism import (
@@ -163,7 +173,7 @@ def _passive_energies(
     paths: Jet,
     poses: list[Jet],
 ) -> tuple[Array, Array]:
-    """Return V and D (2 nv,) of the springs, dampers and bushings, on every path."""
+    """Return V and D (2 nv,) of springs, dampers, bushings and compensation, on every path."""
     potential, dissipation = np.zeros((2, 2 * mechanism.nv), dtype=complex)
     for body in mechanism.bodies:
         rate = body.multiplier * paths.rate[:, body.v_index]
@@ -183,6 +193,11 @@ def _passive_energies(
         spin_squared = _sum_of_squares(rotation.rate) / 2
         linear, angular = bushing["damping"]
         dissipation += (linear * _sum_of_squares(offset.rate) + angular * spin_squared) / 2
+    for link, share in mechanism.declaration["gravity_compensation"].items():
+        index = mechanism.frame(link)
+        body = mechanism.bodies[index]
+        centre = poses[index].value[:, :3] @ np.r_[body.com, 1.0]
+        potential += share * body.mass * centre @ mechanism.gravity
     return potential, dissipation
 
 
@@ -195,39 +210,46 @@ def _jacobian(pose: Jet) -> Array:
     return np.hstack([displacement, rotation])
 
 
-def _muscle_length(mechanism: Mechanism, muscle: Table, poses: list[Jet]) -> Jet:
-    """Return the length (m) of a muscle's path."""
-    points: list[Jet] = []
-    for point in muscle["path"]:
-        pose = poses[mechanism.frame(point["frame"])]
-        points.append(pose @ np.r_[point["xyz"], 1.0])
-    segments = [end - start for start, end in pairwise(points)]
-    # A segment of no length has no derivative.
-    lengths = [segment.norm() for segment in segments if _real(segment.value).any()]
-    return sum(lengths[1:], start=lengths[0])
+def _path_length(mechanism: Mechanism, path: Sequence[Table], poses: list[Jet]) -> Jet:
+    """Return the length (m) of a muscle's or a tendon's path, which may be empty."""
+    points = [poses[mechanism.frame(point["frame"])] @ np.r_[point["xyz"], 1.0] for point in path]
+    length = poses[0][:, 0, 3]  # zero on every path
+    for first, share in strands(path):
+        segment = points[first + 1] - points[first]
+        # A segment of no length has no derivative.
+        if _real(segment.value).any():
+            length = length + segment.norm() * share
+    return length
 
 
-def _add_virtual_work(loads: Array, mechanism: Mechanism, state: State, poses: list[Jet]) -> None:
-    """Add the loads of the inputs on frames, and of each muscle's tension over its length."""
-    for table in mechanism.declaration["input"]:
+def _add_virtual_work(
+    loads: JointLoads, mechanism: Mechanism, state: State, poses: list[Jet]
+) -> None:
+    """Add the loads of the inputs and the drag on frames, and of each tension over its length."""
+    declaration = mechanism.declaration
+    for table in declaration["input"]:
         if table["frame"]:
             pose = poses[mechanism.frame(table["frame"])]
             axes = _real(pose.value)[:3, :3] if table["axes"] == "body" else np.eye(3)
-            force = axes @ (table["force"] or np.zeros(3))
-            couple = axes @ (table["couple"] or np.zeros(3))
+            force, couple = unit_wrench(table)
             source, value = mechanism.source_and_value(table["name"], state)
-            loads[source] += value * _jacobian(pose) @ np.r_[force, couple]
-    for muscle in mechanism.declaration["muscle"]:
-        length = _muscle_length(mechanism, muscle, poses)
-        tensions = muscle_tensions(
-            mechanism,
-            state,
-            muscle,
-            path_length=float(_real(length.value)),
-            path_rate=float(_real(length.rate)),
-        )
-        for tension in tensions:
-            loads[tension.source] -= tension.value * _partials_by_q(length.value)
+            loads.values[source] += value * _jacobian(pose) @ np.r_[axes @ force, axes @ couple]
+    for drag in declaration["drag"]:
+        pose = poses[mechanism.frame(drag["frame"])]
+        jacobian = _jacobian(pose)
+        velocity, spin = np.split(state.v @ jacobian, 2)
+        wrench = drag_wrench(drag, _real(pose.value)[:3, :3], velocity, spin)
+        loads.values[DAMPING] += jacobian @ wrench
+    laws: dict[str, Callable[..., list[Tension]]] = {
+        "muscle": muscle_tensions,
+        "tendon": partial(tendon_tensions, loads=loads),
+    }
+    for key, law in laws.items():
+        for table in declaration[key]:
+            length = _path_length(mechanism, table["path"], poses)
+            now = float(_real(length.value)), float(_real(length.rate))
+            for tension in law(mechanism, state, table, *now):
+                loads.values[tension.source] -= tension.value * _partials_by_q(length.value)
 
 
 def _closure(loop: Table, first: Jet, second: Jet) -> list[Jet]:
@@ -285,12 +307,13 @@ def terms(mechanism: Mechanism, state: State, equations: Equations | None = None
     poses = _poses(mechanism, state.q, paths)
     rigid = equations.rigid_terms(state) if equations else _rigid_terms(mechanism, poses)
     potential, dissipation = _passive_energies(mechanism, state.q, paths, poses)
-    loads = joint_loads(mechanism, state).values
+    declared = joint_loads(mechanism, state)
+    _add_virtual_work(declared, mechanism, state, poses)
+    loads = declared.values
     loads[GRAVITY] = rigid.gravity
     loads[VELOCITY] += rigid.velocity
     loads[ELASTIC] -= _partials_by_q(potential)
     loads[DAMPING] -= _partials_by_v(dissipation)
-    _add_virtual_work(loads, mechanism, state, poses)
     mass = rigid.mass + np.diag(mechanism.armature)
     loops = [_loop_block(mechanism, loop, poses) for loop in mechanism.declaration["loop"]]
     return Terms(mass, loads, Rows(mechanism, state, loops), poses)

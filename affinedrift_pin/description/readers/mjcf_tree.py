@@ -1,4 +1,4 @@
-"""The poses and the drawn shapes of a compiled MuJoCo model."""
+"""The tree of a compiled MuJoCo model as it is translated, with its poses and drawn shapes."""
 
 import os
 from pathlib import Path
@@ -9,10 +9,38 @@ from scipy.spatial.transform import Rotation
 
 from ...core.arrays import Array
 from ..robot import Visual, pose
+from ..spec import WORLD
+from .chains import TreeBuilder
 from .mjcf_compiler import CompiledMjcf
 
+#: By MuJoCo's own numbers, since it is optional and cannot be imported here.
+JOINT_KINDS = ("free", "ball", "slide", "hinge")
 _SPHERE, _CAPSULE, _ELLIPSOID, _CYLINDER, _BOX, _MESH = range(2, 8)  # MuJoCo's mjtGeom
 _LAST_DRAWN_GROUP = 2  # by convention, higher groups are for collision
+
+
+class MjcfTree(TreeBuilder):
+    """A tree that knows which of its links and joints stand for which of a `mujoco.MjModel`'s."""
+
+    def __init__(self, name: str, folder: Path, model: Any) -> None:
+        super().__init__(name, folder)
+        self.model = model
+        self.link_names = [WORLD]
+        self.joint_names = [
+            model.joint(joint).name or f"joint_{joint}" for joint in range(model.njnt)
+        ]
+        self._site_frames: dict[int, str] = {}
+
+    def joint_kind(self, joint: int) -> str:
+        return str(JOINT_KINDS[self.model.jnt_type[joint]])
+
+    def site_frame(self, site: int) -> str:
+        """Return the name of a site's frame, which is added when it is first asked for."""
+        if site not in self._site_frames:
+            name = self.model.site(site).name or f"site_{site}"
+            link = self.link_names[self.model.site_bodyid[site]]
+            self._site_frames[site] = self.add_frame(name, link, site_pose(self.model, site))
+        return self._site_frames[site]
 
 
 def mujoco_pose(position: Array, quaternion: Array) -> Array:
