@@ -29,7 +29,7 @@ plugins:
 nav:
   - index.md
   - Tutorials: [tutorials/robot.md, tutorials/walk.md, tutorials/golf.md]
-  - Using it: [mechanics.md, plant-file.md, motions.md, results.md, studies.md, what-if.md, python.md]
+  - Using it: [mechanics.md, formats.md, plant-file.md, motions.md, results.md, studies.md, what-if.md, python.md]
   - By subject: [robots.md, gait.md, contact.md, golf.md, captures.md, muscles-and-shafts.md]
   - Evidence: [validation.md, limits.md, benchmarks.md]
   - Reference: [calls.md, classes.md, commands.md, development.md]

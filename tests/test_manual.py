@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import affinedrift_pin as ad
+from affinedrift_pin.description.readers import osim_forces, osim_joints
 
 ROOT = Path(__file__).parents[1]
 
@@ -103,3 +104,21 @@ def test_the_site_has_every_public_name_and_command(tmp_path):
 
 def test_the_citation_has_todays_version():
     assert f"\nversion: {ad.__version__}\n" in (ROOT / "CITATION.cff").read_text()
+
+
+def test_the_table_of_formats_names_all_that_the_readers_read_and_refuse():
+    rows = (ROOT / "docs/formats.md").read_text().splitlines()
+    cells = {row.split("|")[1].strip(" [")[:4]: row.split("|")[2:5] for row in rows if "|" in row}
+
+    def quoted(cell):
+        return set(re.findall(r"`(\w+)`", cell))
+
+    def kinds_in(pattern):
+        sources = (ROOT / "affinedrift_pin/description/readers").glob(pattern)
+        text = "".join(path.read_text() for path in sources)
+        return set(re.findall(r'(?:cannot_read|Unread)\(\s*"(\w+)"', text))
+
+    assert quoted(cells["MJCF"][2]) == kinds_in("mjcf*.py")
+    assert quoted(cells["URDF"][2]) == kinds_in("urdf*.py")
+    read = {*osim_forces._READERS, *osim_joints._SIMPLE_JOINTS, "CustomJoint"}
+    assert quoted(cells["Open"][0]) == read

@@ -87,6 +87,40 @@ def _shared(held: HeldRows, effects: Array, wanted: Array) -> Array:
     return np.asarray(multipliers + apply(equations.mT, missed))
 
 
+def corner_forces(foot: Contact, effects: Array, wanted: Array, ease: Array) -> Array:
+    """Find the pushing forces (N, P, 3) at the corners of soles that best give a wanted effect.
+
+    Unlike `inputs_on_the_ground`, this leaves undone what friction or the soles' size forbids.
+
+    Args:
+        foot: Its normal and its friction stand for those of all the soles.
+        effects: (N, k, P, 3): what a newton at each corner does, in units of the error allowed.
+        wanted: (N, k), in the same units.
+        ease: (N, P, 3, 3): the force that each corner gives for a unit of cost, along each axis.
+            It is zero for a corner that takes no load.
+    """
+    pyramid = _pyramid(foot)
+    forces = np.zeros(ease.shape[:3])
+    slack = np.eye(wanted.shape[1])
+    sizes = np.trace(ease, axis1=2, axis2=3)
+    for state in np.flatnonzero(sizes.any(axis=1) & wanted.any(axis=1)):
+        corners = np.flatnonzero(sizes[state])
+        own = ease[state, corners]
+        by_cost = np.einsum("kpi,pij->kpj", effects[state][:, corners], own)
+        equations = np.hstack([by_cost.reshape(len(slack), -1), slack])
+        limits = block_diag(*(pyramid @ own / sizes[state, corners, None, None]), slack[:0])
+        scale = np.abs(equations).max()
+        found = least_norm(equations / scale, wanted[state] / scale, limits, np.zeros(len(limits)))
+        forces[state, corners] = apply(own, found[: -len(slack)].reshape(-1, 3))
+    return forces
+
+
+def raised_cost(heights: Array) -> Array:
+    """Return how costly a sole's corners are to load, from their heights (N, P) in metres."""
+    raised = heights - heights.min(axis=1, keepdims=True)
+    return np.asarray(np.hypot(1.0, raised / _RAISED))
+
+
 def _pyramid(contact: Contact) -> Array:
     """Return the rows (faces + 1, 3) for which rows @ force ≤ 0 keeps a force within its friction.
 
@@ -108,9 +142,7 @@ def _rows_by_corner_force(held: HeldRows) -> Array:
     blocks = []
     for index, contact in enumerate(ground.contacts):
         levers = (contact.patch - ground.points[:, index, None]) @ held.points.rotation[:, index].mT
-        heights = dot(levers, contact.normal)
-        raised = heights - heights.min(axis=1, keepdims=True)
-        costs = np.hypot(1.0, raised / _RAISED)
+        costs = raised_cost(dot(levers, contact.normal))
         from_wrench = np.linalg.pinv(held.wrenches[:, index].mT)
         for corner in range(len(contact.patch)):
             own = from_wrench[..., :3] + from_wrench[..., 3:] @ skew(levers[:, corner])

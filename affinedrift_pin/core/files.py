@@ -26,6 +26,10 @@ def user_path(location: Location) -> Path:
     return Path(os.path.expanduser(location))  # noqa: PTH111
 
 
+# A dataset's videos and pictures are large, and never read.
+_PICTURES = (".mp4", ".png", ".jpg")
+
+
 def checked_head(path: Path, most_megabytes: int) -> bytes:
     """Return a file's first MiB. Refuse one that is missing, unreadable, empty or too large."""
     try:
@@ -62,7 +66,8 @@ def read_text(path: Path, most_megabytes: int) -> str:
 def sha256(path: Path) -> str:
     """Return the hash of a file or, for a folder such as a ROS 2 bag, of its files' hashes."""
     if path.is_dir():
-        hashes = [sha256(member) for member in sorted(path.iterdir()) if member.is_file()]
+        members = [member for member in sorted(path.rglob("*")) if member.is_file()]
+        hashes = [sha256(member) for member in members if member.suffix not in _PICTURES]
         return hashlib.sha256("".join(hashes).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

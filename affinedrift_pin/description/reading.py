@@ -31,7 +31,7 @@ _READERS: dict[str, Callable[[Path], Description]] = {
     "mjcf": read_mjcf,
     "osim": read_osim,
 }
-_MOTION_SUFFIXES = (".csv", ".tsv", ".mot", ".sto", ".c3d", ".trc", ".parquet")
+_MOTION_SUFFIXES = (".csv", ".tsv", ".mot", ".sto", ".c3d", ".trc", ".parquet", ".npz", ".mat")
 _BYTE_ORDER_MARK = "\ufeff"
 
 

@@ -1,4 +1,4 @@
-"""Read a motion from a table: CSV, TSV, Parquet, a ROS bag, or OpenSim's .mot and .sto."""
+"""Read a motion from a table of joint positions, in any of the formats of `recordings`."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -20,6 +20,7 @@ from ..recordings.limits import MARKER_SUFFIXES
 from ..recordings.logs import Source, open_log
 from ..recordings.options import AngleUnit, BaseVelocity, ReadOptions, TimeUnit
 from .axes import warn_if_on_its_side
+from .checks.locks import unlogged_joints
 from .earlier_record import earlier_record, with_marked_warnings
 from .ground.grounding import has_plates
 from .motions import completed
@@ -41,6 +42,8 @@ def read_motion(
     start: float | None = None,
     end: float | None = None,
     topic: str | None = None,
+    episode: int | None = None,
+    lock_unlogged: bool = False,
     loads: Location | None = None,
     raw_loads: bool = False,
     contact: ContactModel | None = None,
@@ -55,8 +58,8 @@ def read_motion(
     What has no column is worked out from v = q', a = v' and B u = M a + h.
 
     Args:
-        path: A CSV, TSV, Parquet, Excel, .mot or .sto file, a ROS bag or a data frame; or several
-            on one clock. docs/motions.md and docs/robots.md give the formats.
+        path: A table, a ROS bag, a file of arrays, a LeRobot dataset or a data frame; or several on
+            one clock. docs/formats.md lists what is read.
         plant: From `load`.
         columns: Our column names and the log's, or a TOML file of them. An entry may be
             {"from": heading, "scale": 1, "offset": 0}, for scale × reading + offset.
@@ -64,6 +67,9 @@ def read_motion(
         start, end: The span (s) to give. The rows around it are still used for smoothing. Calendar
             times count from the first row.
         topic: A bag's JointState topic, if it has several.
+        episode: The number of a LeRobot dataset's episode, if it has several.
+        lock_unlogged: Whether to lock every joint that has no column. The motion's own `plant` then
+            lacks them, and its record lists them under "unlogged".
         loads: The ground's measured loads: OpenSim's ExternalLoads file, or a table. The motion's
             `u` then ends with a force and a moment for each loaded body. docs/gait.md explains
             them.
@@ -97,6 +103,8 @@ def read_motion(
         start=start,
         end=end,
         topic=topic,
+        episode=episode,
+        lock_unlogged=lock_unlogged,
         loads=loads,
         raw_loads=raw_loads,
         contact=contact,
@@ -135,9 +143,12 @@ def read_table(
             "that is for markers, and a table states its units in its headings",
         )
         table = open_log(sources, Vocabulary(plant), reading)
-        samples = table_samples(file, plant, table, reading)
+        unlogged = unlogged_joints(plant, table) if reading.lock_unlogged else {}
+        samples = table_samples(file, plant.with_locks(unlogged), table, reading)
         is_whole = len(sources) == 1 and reading.start is None and reading.end is None
         samples.provenance = earlier_record(file, is_whole)
+        if unlogged:
+            samples.note(locked=unlogged, unlogged=list(unlogged))
         motion = None
         if MODE_COLUMN in table.headings:
             modes = table.texts(table.headings.index(MODE_COLUMN))

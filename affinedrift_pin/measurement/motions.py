@@ -3,6 +3,7 @@
 The steps are to check, smooth, differentiate, close the loops and recover the inputs.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import compress
@@ -79,6 +80,7 @@ def make_motion(
         plant, lowpass, allocation, angle_unit, time_unit, base_velocity: As in `read_motion`.
         time: (N,) seconds, durations or dates.
         q, v, a, u, activation: One row a sample, as in `decompose`. What is left out is worked out.
+            `u` may have one row fewer, as optimal-control tools give it.
 
     Returns:
         The motion, on its loops. Its `record` says what was done.
@@ -96,6 +98,7 @@ def make_motion(
     if len(q) != count:
         raise AffineDriftError(f"q has {len(q)} rows and time has {count}. Give one row a sample.")
     values = {"q": q}
+    u = _with_a_last_row(u, count)
     for field, given in {"v": v, "a": a, "u": u, "activation": activation}.items():
         names = field_names(plant)[field]
         groups = plant.groups if field == "u" else None
@@ -119,6 +122,21 @@ def make_motion(
     with collected_warnings() as notices:
         motion = completed(samples, reading, keeps_plant=True)
     return motion.warned(notices)
+
+
+def _with_a_last_row(u: ArrayLike | ByName | None, count: int) -> ArrayLike | ByName | None:
+    """Hold the last inputs for one more sample, if there are `count` - 1 rows of them."""
+    if isinstance(u, Mapping):
+        return {name: _held(column, count, rank=1) for name, column in u.items()}
+    return u if u is None or hasattr(u, "iloc") else _held(u, count, rank=2)
+
+
+def _held(given: ArrayLike, count: int, rank: int) -> ArrayLike:
+    if hasattr(given, "iloc"):
+        return given
+    values = numbers(given, "u")
+    is_short = values.ndim >= rank and len(values) == count - 1
+    return np.concatenate([values, values[-1:]]) if is_short else given
 
 
 def completed(samples: Samples, reading: ReadOptions, keeps_plant: bool) -> Motion:

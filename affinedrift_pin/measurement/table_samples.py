@@ -108,14 +108,10 @@ def _matched_columns(
 
     absent = [item for item in (*vocabulary.quantities, CLOCK) if item not in columns]
     missing = [item.heading for item in absent if item.field in ("q", "time")]
-    # A position is not left at its default where its column may be misspelt, or where the file has
-    # no position at all.
-    if any(quantity.field == "q" for quantity in columns):
-        missing = [
-            name
-            for name in missing
-            if name not in optional or get_close_matches(name, unused, cutoff=0.9)
-        ]
+    # A position is not left at its default where a spare column may be its own under another name,
+    # or where the file has no position at all.
+    if not unused and any(quantity.field == "q" for quantity in columns):
+        missing = [name for name in missing if name not in optional]
     if missing:
         raise _missing_columns(table, missing, unused)
     if unused:
@@ -129,7 +125,7 @@ def _missing_columns(table: Table, missing: list[str], unused: list[str]) -> Fil
     """Build the refusal of a table that lacks the time or a position."""
     close = get_close_matches(missing[0], unused, n=1)
     hint = f"Is '{close[0]}' a misspelling? " if close else ""
-    advice = "Or hold that joint fixed with --lock."
+    advice = "Or hold what was not logged fixed, with --lock-unlogged."
     if missing == ["time"]:
         advice = "Without a clock, give --rate."
     return FileError(

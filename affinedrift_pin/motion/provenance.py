@@ -1,7 +1,11 @@
 """How a motion was made. `Motion.record` and summary.json hold these models, serialised."""
 
+from typing import Literal
+
+import numpy as np
 from pydantic import Field
 
+from ..core.arrays import Array
 from ..core.choices import Allocation
 from ..core.notices import Notice
 from ..core.schema import Stored
@@ -90,11 +94,25 @@ class CutoffSensitivity(Stored):
     rms_share: float | None = None
 
 
+#: Why a foot's load had to be estimated.
+Cause = Literal["shared_plate", "off_the_plates"]
+
+
+class EstimatedLoad(Stored):
+    """A span (s) in which the ground's load on a body was not measured on that body alone."""
+
+    body: str
+    start: float
+    end: float
+    cause: Cause
+
+
 class Provenance(Stored):
     simulated: bool = False
     solver: Solver | None = None
     #: Which body each force plate's loads were given to, and when.
     plates: list[str] | None = None
+    estimated_loads: list[EstimatedLoad] = Field(default_factory=list)
     #: By declared contact, what showed when it was on the ground.
     stances_from: dict[str, str] | None = None
     #: The calendar time (s) of the first row, where times are counted from it.
@@ -107,8 +125,10 @@ class Provenance(Stored):
     held: dict[str, float] = Field(default_factory=dict)
     #: By column, the times (s) of the leaps, steps and clamps that were repaired.
     repaired: dict[str, list[float]] = Field(default_factory=dict)
-    #: The locked joints that the log has a column for, and where (rad or m) they stand.
+    #: The locked joints that the log accounts for, and where (rad or m) they stand.
     locked: dict[str, float] = Field(default_factory=dict)
+    #: Those among them that were locked because it has no column for them.
+    unlogged: list[str] = Field(default_factory=list)
     base_velocity: str = "local"
     #: By column or marker, how many samples.
     gaps_filled: dict[str, int] = Field(default_factory=dict)
@@ -126,6 +146,16 @@ class Provenance(Stored):
     capture: Stored | None = None
     #: What was noticed while the motion was made. It goes wherever the motion does.
     notices: list[Notice] = Field(default_factory=list)
+
+    def is_estimated(
+        self, time: Array, body: str | None = None, cause: Cause | None = None
+    ) -> Array:
+        """Mark the times (N,) at which a load was estimated, for this body and cause or for any."""
+        marked = np.zeros(len(time), dtype=bool)
+        for span in self.estimated_loads:
+            if body in (None, span.body) and cause in (None, span.cause):
+                marked |= (time >= span.start) & (time <= span.end)
+        return marked
 
     @property
     def allocation(self) -> Allocation | None:

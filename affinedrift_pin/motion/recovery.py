@@ -27,6 +27,8 @@ _ROUNDING = 1e-6
 # Of the peak ground force. Ordinary inverse kinematics leaves a tenth, and a wrong plate or mass
 # leaves far more.
 _LARGE_RESIDUAL = 0.25
+# m. The same for the moment, over the peak force. That is over half a foot's length.
+_LARGE_LEVER = 0.15
 # s; a wrong plate or mass lasts longer than this, and the noise at a record's ends does not
 _LASTING = 0.05
 
@@ -64,7 +66,7 @@ def with_recovered_inputs(
     peak_residual = np.abs(residual).max(axis=0)
     is_unmet = peak_residual * step > _ROUNDING * peak_load + 1e-9
     if motion.ground:
-        _warn_of_a_large_residual(motion, residual[:, plant.tree.coordinates.is_length])
+        _warn_of_a_large_residual(motion, residual)
     elif is_unmet.any():
         _warn_of_a_residual(plant, peak_residual)
 
@@ -117,27 +119,43 @@ def needed_ground_force(motion: Motion) -> Array:
     return np.asarray(plant.tree.moving_mass * (apply(jacobian, motion.a) + bias - plant.gravity))
 
 
-def _warn_of_a_large_residual(motion: Motion, residual_forces: Array) -> None:
-    """Judge the root's residual (N, 3) against the force that the motion needs.
+def _warn_of_a_large_residual(motion: Motion, residual: Array) -> None:
+    """Judge the root's residual (N, nv) against the force that the motion needs.
 
     On the ground, some residual is always left.
     """
     width = int(np.searchsorted(motion.time, motion.time[0] + _LASTING))
-    lasting = uniform_filter1d(residual_forces, width, axis=0, mode="constant")
-    force = float(np.abs(lasting).max(initial=0.0))
+    lasting = np.abs(uniform_filter1d(residual, width, axis=0, mode="constant"))
+    is_force = motion.plant.tree.coordinates.is_length
+    forces = lasting.max(axis=1, where=is_force, initial=0.0)
+    moments = lasting.max(axis=1, where=~is_force, initial=0.0)
     peak = float(norm(needed_ground_force(motion)).max())
-    if force <= _LARGE_RESIDUAL * peak:
+    is_large = (forces > _LARGE_RESIDUAL * peak) | (moments > _LARGE_LEVER * peak)
+    if not is_large.any():
         return
-    suspects = "and when each foot is on the ground"
-    if motion.ground and motion.ground.has_measured_loads:
-        suspects = "the clocks, and that no step misses a plate"
+    start, end = motion.time[is_large][[0, -1]].tolist()
+    force = float(forces.max())
+    moment = float(moments.max())
+    is_misplaced = force <= _LARGE_RESIDUAL * peak
+    if not (motion.ground and motion.ground.has_measured_loads):
+        suspects = "the model's mass, and when each foot is on the ground"
+    elif is_misplaced:
+        suspects = (
+            f"where the loads act, since that is the moment of a shift by {moment / peak:.2f} m"
+        )
+    else:
+        suspects = "the model's mass, and that the motion and the loads are on one clock"
     warn(
         "large_residual",
-        "The ground's loads do not explain the motion: a lasting residual force of "
-        f"{force:.0f} N is left at the root, beside a peak ground force of {peak:.0f} N. "
-        f"Check the model's mass, {suspects}.",
+        f"The ground's loads do not explain the motion between {start:.3f} and {end:.3f} s: a "
+        f"lasting residual force of {force:.0f} N and a moment of {moment:.0f} N·m are left at the "
+        f"root, beside a peak ground force of {peak:.0f} N. Check {suspects}.",
+        severe=is_misplaced,
         residual=force,
+        moment=moment,
         peak=peak,
+        start=start,
+        end=end,
     )
 
 

@@ -48,9 +48,9 @@ def from_mujoco(
     """
     joints = _joints(checked_plant(plant))
     is_single = np.ndim(qpos) == 1
-    positions = _checked(qpos, "qpos", joints[-1].in_qpos.stop)
+    position_count, width = mujoco_sizes(plant)
+    positions = _checked(qpos, "qpos", position_count)
     count = len(positions)
-    width = joints[-1].in_qvel.stop
     velocities = _checked(qvel, "qvel", width, count)
     accelerations = 0 * velocities if qacc is None else _checked(qacc, "qacc", width, count)
 
@@ -115,6 +115,12 @@ def to_mujoco(
             states.append((position + locked_at, rate, acceleration))
     converted = [np.hstack(parts) for parts in zip(*states, strict=True)]
     return tuple(values[0] if is_single else values for values in converted[: 2 + (a is not None)])
+
+
+def mujoco_sizes(plant: Plant) -> tuple[int, int]:
+    """Return the lengths of qpos and of qvel."""
+    last = _joints(plant)[-1]
+    return last.in_qpos.stop, last.in_qvel.stop
 
 
 def _joints(plant: Plant) -> list[_Joint]:

@@ -56,6 +56,8 @@ class Parameters:
 
     texts: dict[str, list[str]] = field(default_factory=dict)
     numbers: dict[str, Array] = field(default_factory=dict)
+    #: The dimensions of each, of which the first varies fastest.
+    shapes: dict[str, tuple[int, ...]] = field(default_factory=dict)
 
     def number(self, key: str, default: float) -> float:
         """Return a parameter's first number, or the default if that is missing or zero."""
@@ -219,6 +221,7 @@ def _read_value(
     start = offset + 2 + rank
     shape = data[offset + 2 : start]
     body = data[start : start + abs(kind) * math.prod(shape)]
+    parameters.shapes[key] = tuple(shape)
     if kind == _TEXT:
         width = max(1, shape[0]) if shape else 1
         pieces = (body[first : first + width] for first in range(0, len(body), width))

@@ -1,6 +1,7 @@
 """A user's map from our column names to a log's, with a scale and an offset for each."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -16,13 +17,16 @@ from .headers import Vocabulary
 from .typed_tables import Table
 
 #: The version of the TOML file's format.
-FORMAT = 1
+FORMAT = 2
+# Each of these stands for all the columns of a field, in the plant's order.
+_BLOCKS = {"positions": "q", "velocities": "v", "accelerations": "a", "inputs": "u"}
+_SLICE = re.compile(r"(.*)\[(\d*):(\d*)\]")
 
 
 class ColumnSource(Declared):
     """The log's column that one of ours comes from, as scale × reading + offset."""
 
-    heading: str = Field(alias="from")
+    heading: str = Field(alias="from", coerce_numbers_to_str=True)
     scale: float = 1.0
     offset: float = 0.0
 
@@ -56,7 +60,7 @@ def read_column_map(
             "columns is a dict from our column names to the log's, or a TOML file of them."
         )
     for name in column_map:
-        if vocabulary.find(name) is None:
+        if vocabulary.find(name) is None and name not in _BLOCKS:
             known = [quantity.heading for quantity in vocabulary.quantities]
             refusal = unknown_name("column", name, ["time", *known])
             raise AffineDriftError(f"The column map: {refusal}")
@@ -68,11 +72,44 @@ def _parsed(content: dict[str, object], place: str) -> ColumnMap:
     entries = content.get("columns")
     if isinstance(entries, Mapping):
         content["columns"] = {
-            name: {"from": entry} if isinstance(entry, str) else entry
+            name: {"from": entry} if isinstance(entry, str | int) else entry
             for name, entry in entries.items()
         }
     with located(place):
         return parse(_ColumnFile, content).columns
+
+
+def is_by_number(column_map: ColumnMap) -> bool:
+    """Tell whether a map gives every column by its number, counting from 1."""
+    headings = [source.heading for source in column_map.values()]
+    return bool(headings) and all(heading.isdecimal() and int(heading) for heading in headings)
+
+
+def with_blocks_expanded(
+    column_map: ColumnMap, tables: Sequence[Table], vocabulary: Vocabulary
+) -> ColumnMap:
+    """Give an entry to each column of a block, such as positions = "q" or inputs = "x[7:14]"."""
+    headings = [heading.strip() for table in tables for heading in table.headings]
+    expanded = {}
+    for name, source in column_map.items():
+        if vocabulary.find(name):
+            expanded[name] = source
+            continue
+        ours = [item.heading for item in vocabulary.quantities if item.field == _BLOCKS[name]]
+        sliced = _SLICE.fullmatch(source.heading)
+        array, start, stop = sliced.groups() if sliced else (source.heading, "", "")
+        member = re.compile(rf"{re.escape(array)}(\[\d+\])?")
+        theirs = list(filter(member.fullmatch, headings))[
+            int(start or 0) : int(stop) if stop else None
+        ]
+        if len(theirs) != len(ours):
+            raise FileError(
+                f"the column map takes the {name} from '{source.heading}', which has {len(theirs)} "
+                f"columns, but they are: {listed(ours)}. Choose a part, as in x[0:7], or map each."
+            )
+        for heading, column in zip(ours, theirs, strict=True):
+            expanded[heading] = source.model_copy(update={"heading": column})
+    return expanded
 
 
 def check_sources_exist(column_map: ColumnMap, tables: Sequence[Table]) -> None:

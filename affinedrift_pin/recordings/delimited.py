@@ -30,11 +30,14 @@ class Sheet:
         lines: Every line of the file.
         heading_index: The index in `lines` of the heading row.
         delimiter: What separates the cells, or None for white space.
+        is_numbered: Whether it has no heading row, so that its columns are headed 1, 2 and so on.
+            `heading_index` is then that of the line before the first row.
     """
 
     lines: list[str]
     heading_index: int
     delimiter: str | None
+    is_numbered: bool = False
 
     def cells(self, index: int) -> list[str]:
         """Split the line at this index."""
@@ -42,12 +45,14 @@ class Sheet:
 
     @cached_property
     def headings(self) -> list[str]:
+        if self.is_numbered:
+            return [str(number) for number, _ in enumerate(self.cells(self.heading_index + 1), 1)]
         return self.cells(self.heading_index)
 
     @property
     def preamble(self) -> list[str]:
         """The lines above the heading row."""
-        return self.lines[: self.heading_index]
+        return self.lines[: self.heading_index + self.is_numbered]
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Yield the line number (from 1) and cells of each non-empty row below the headings."""
@@ -95,6 +100,25 @@ def read_sheet(text: str, is_heading: Callable[[list[str]], bool], numeric: bool
             f"there are {count:,} columns, over the limit of {MOST_COLUMNS:,}. Remove unused ones."
         )
     return found
+
+
+def numbered_sheet(text: str) -> Sheet | None:
+    """Return the sheet that begins at the first row of numbers, whatever stands above that.
+
+    It is None if there is no such row, or if that row is itself the headings 0, 1, 2 or 1, 2, 3.
+    """
+    lines = _joined_lines(text)
+    for index, line in enumerate(lines[:_MOST_LINES_BEFORE_DATA]):
+        for delimiter in ("\t", ";", ",", "|", None):
+            row = [cell.strip() for cell in _split(line[:_MOST_LINE_LENGTH], delimiter)]
+            filled = list(filter(None, row))
+            if not 1 < len(filled) <= MOST_COLUMNS or not all(map(is_number, filled)):
+                continue
+            counting = [str(number) for number in range(len(filled) + 1)]
+            if filled == counting[1:] or (filled == counting[:-1] and len(filled) > 2):
+                return None
+            return Sheet(lines, index - 1, delimiter, is_numbered=True)
+    return None
 
 
 def count_filled(cells: list[str]) -> int:

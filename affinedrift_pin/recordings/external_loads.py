@@ -1,12 +1,14 @@
 """Measured loads on bodies.
 
-They come from OpenSim's ExternalLoads file, or from a table whose columns give each body's force
-(BODY_fx, _fy, _fz), its point (BODY_px, _py, _pz) and a couple (BODY_tx, _ty, _tz).
+They come from OpenSim's ExternalLoads file; from a table whose columns give each body's force
+(BODY_fx, _fy, _fz), its point (BODY_px, _py, _pz) and a couple (BODY_tx, _ty, _tz); or from a table
+with OpenSim's usual headings, such as ground_force_vx, which name no body.
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -14,13 +16,15 @@ import numpy as np
 from ..contact.stances import LEAST_HELD_FORCE
 from ..core.arrays import Array, norm
 from ..core.errors import FileError, listed, located
-from ..description.readers.osim_functions import text_in
+from ..description.readers.osim_functions import is_enabled, text_in
 from ..description.readers.xml_tree import Node, read_xml
 from .headers import is_time, readings
 from .tables import open_table
 from .typed_tables import Table
 
 _NOT_SI = re.compile(r"ms|[uµn]s|[mc]m|kN|N\W?[mc]m|lbf?", re.I)
+_UNSET = "unassigned"  # what OpenSim writes where nothing was chosen
+_OPENSIM_FORCE = re.compile(r"force.*vx$", re.I)
 # What may stand between BODY_ and the axis in the heading of a couple.
 _COUPLE_WORDS = ("t", "t_", "torque_", "torque", "couple_", "free_moment_")
 # A plate's own moments are about its middle, and are headed much like a couple. Taken for one, they
@@ -31,17 +35,25 @@ _LIKE_A_MOMENT = re.compile(r"torq|mom|couple|tau|(^|[\W_\d])[tmcn][\W_]?[xyz1-3
 
 @dataclass(frozen=True, eq=False)
 class MeasuredLoad:
-    """A load on one body, in world axes.
+    """A load on one body.
 
     Attributes:
-        body: The name of the body.
+        body: The name of the body, or "" if the motion is to show which it is.
         time: (N,) seconds.
         values: (N, 9): the force (N), its point (m) and the couple (N·m).
+        label: What messages call a load that has no body.
+        force_frame: The frame in whose axes the force and the couple are, or "" for the world.
+        point_frame: The same for the point.
+        outline: The corners (4, 3) of its plate, if those are known.
     """
 
     body: str
     time: Array
     values: Array
+    label: str = ""
+    force_frame: str = ""
+    point_frame: str = ""
+    outline: Array | None = None
 
 
 def read_loads(path: Path) -> list[MeasuredLoad]:
@@ -49,14 +61,17 @@ def read_loads(path: Path) -> list[MeasuredLoad]:
     if path.suffix.lower() == ".xml":
         return _opensim_loads(path)
     with located(path):
-        table = open_table(path)
+        table = _opened(path)
         names = [_without_unit(heading) for heading in table.headings]
         bodies = [name[:-3] for name in names if name.lower().endswith("_fx")]
+        plates = [name[:-2] for name in names if _OPENSIM_FORCE.search(name)]
+        if plates and not bodies:
+            return [_plate_load(table, plate, names) for plate in plates]
         if not bodies:
             raise FileError(
-                "no column is named BODY_fx. For each loaded body give BODY_fx, _fy and _fz, the "
-                "point BODY_px, _py and _pz, and the couple BODY_tx, _ty and _tz. The columns "
-                f"are: {listed(table.headings)}."
+                "no column is named ground_force_vx or BODY_fx. For each loaded body give "
+                "BODY_fx, _fy and _fz, the point BODY_px, _py and _pz, and the couple BODY_tx, "
+                f"_ty and _tz. The columns are: {listed(table.headings)}."
             )
         loads = []
         for body in bodies:
@@ -66,6 +81,33 @@ def read_loads(path: Path) -> list[MeasuredLoad]:
                 raise _unclear_moments(body, _axis_names(couple))
             loads.append(load)
         return loads
+
+
+def _opened(path: Path) -> Table:
+    """Open a table of loads. As in OpenSim, a repeated heading gets the prefix 1_, then 2_."""
+    table = open_table(path)
+    seen: Counter[str] = Counter()
+    headings = []
+    for heading in map(str.strip, table.headings):
+        headings.append(f"{seen[heading]}_{heading}" if seen[heading] else heading)
+        seen[heading] += 1
+    return replace(table, headings=headings)
+
+
+def _plate_load(table: Table, prefix: str, names: Sequence[str]) -> MeasuredLoad:
+    """Read the load whose force is headed `prefix` and vx, vy, vz, such as 1_ground_force_vx."""
+    known = [name.lower() for name in names]
+    stems = [prefix.lower().replace("force", word) for word in ("torque", "moment", "force")]
+    couples = [stem + letter for stem in stems for letter in ("", "m", "t")]
+    couple = next((couple for couple in couples if f"{couple}x" in known), "")
+    suspects = [name for name in names if _LIKE_A_MOMENT.search(name)]
+    if suspects and not couple:
+        raise FileError(
+            f"none of these columns is known to be the couple of '{prefix}v': {listed(suspects)}. "
+            "Give an ExternalLoads file that names them."
+        )
+    load = _read_load(table, "", f"{prefix}v", f"{prefix}p", couple)
+    return replace(load, label=f"{prefix}v")
 
 
 def _without_unit(heading: str) -> str:
@@ -142,56 +184,45 @@ def data_file_of(path: Path) -> Path:
 
 def _opensim_loads(path: Path) -> list[MeasuredLoad]:
     """Read the enabled forces of an ExternalLoads file."""
-    data_file = data_file_of(path)
-    forces = _enabled_forces(_external_loads_element(path))
-    loads = []
-    with located(data_file):
-        table = open_table(data_file)
-        for force in forces:
-            body_path = force.required("applied_to_body").content
-            load = _read_load(
-                table,
-                body=body_path.split("/")[-1],
-                force=text_in(force, "force_identifier"),
-                point=text_in(force, "point_identifier"),
-                couple=text_in(force, "torque_identifier"),
-            )
-            loads.append(load)
-    return loads
-
-
-def _enabled_forces(element: Node) -> list[Node]:
-    """Return the enabled <ExternalForce> elements, which must be in the ground's axes."""
-    forces = []
-    for force in element.required("objects").every("ExternalForce"):
-        if text_in(force, "isDisabled") == "true" or text_in(force, "appliesForce") == "false":
-            continue
-        for tag in ("force_expressed_in_body", "point_expressed_in_body"):
-            frame = text_in(force, tag).split("/")[-1]
-            if frame not in ("", "ground"):
-                raise force.refusal(
-                    "only forces and points that are expressed in the ground are read. Convert "
-                    "them."
-                )
-        forces.append(force)
+    element = _external_loads_element(path)
+    forces = list(filter(is_enabled, element.required("objects").every("ExternalForce")))
     if not forces:
         raise element.refusal("there is no enabled <ExternalForce>. Add one for each foot.")
-    return forces
+    data_file = data_file_of(path)
+    with located(data_file):
+        table = _opened(data_file)
+        return [_external_force(table, force) for force in forces]
+
+
+def _external_force(table: Table, force: Node) -> MeasuredLoad:
+    def identifier(kind: str) -> str:
+        text = text_in(force, f"{kind}_identifier")
+        return "" if text == _UNSET else text
+
+    def frame(kind: str) -> str:
+        name = text_in(force, f"{kind}_expressed_in_body").split("/")[-1]
+        return "" if name in ("ground", _UNSET) else name
+
+    body = force.required("applied_to_body").content.split("/")[-1]
+    if not identifier("force") and not identifier("torque"):
+        raise force.refusal("this names neither a force nor a torque. Give their identifiers.")
+    load = _read_load(table, body, *map(identifier, ("force", "point", "torque")))
+    # Without a point, a force acts at its body's origin.
+    point_frame = frame("point") if identifier("point") else body
+    return replace(load, force_frame=frame("force"), point_frame=point_frame)
 
 
 def _read_load(table: Table, body: str, force: str, point: str, couple: str) -> MeasuredLoad:
     """Read one body's load.
 
-    `force`, `point` and `couple` each begin the headings of three columns. An empty `couple` means
-    that there is none.
+    `force`, `point` and `couple` each begin the headings of three columns. One that is empty has
+    none, and is zero.
     """
     headings = [heading.strip() for heading in table.headings]
     clock = next(column for column, heading in enumerate(headings) if is_time(heading))
     columns = [clock]
-    columns += _vector_columns(headings, force, body)
-    columns += _vector_columns(headings, point, body)
-    if couple:
-        columns += _vector_columns(headings, couple, body)
+    for prefix in filter(None, (force, point, couple)):
+        columns += _vector_columns(headings, prefix)
     for column in columns:
         _check_si(headings[column], table.unit_in_row(column))
 
@@ -201,8 +232,10 @@ def _read_load(table: Table, body: str, force: str, point: str, couple: str) -> 
         raise FileError(
             "the loads need at least two rows, with increasing times. Export them again."
         )
+    values = np.zeros((len(time), 9))
+    values[:, np.repeat([bool(force), bool(point), bool(couple)], 3)] = data[:, 1:]
     # A plate with no force on it has no centre of pressure, and many programs leave that blank.
-    is_unloaded = norm(data[:, 1:4]) < LEAST_HELD_FORCE
+    is_unloaded = norm(values[:, :3]) < LEAST_HELD_FORCE
     blanks = np.argwhere(np.isnan(data) & ~is_unloaded[:, None])
     if blanks.size:
         row, position = blanks[0]
@@ -210,22 +243,17 @@ def _read_load(table: Table, body: str, force: str, point: str, couple: str) -> 
             f"line {lines[row]}, column '{headings[columns[position]]}' is blank. Fill it in; zero "
             "means no load."
         )
-    values = np.zeros((len(time), 9))
-    values[:, : len(columns) - 1] = data[:, 1:]
     return MeasuredLoad(body, time, values)
 
 
-def _vector_columns(headings: Sequence[str], prefix: str, body: str) -> list[int]:
+def _vector_columns(headings: Sequence[str], prefix: str) -> list[int]:
     """Return the columns named `prefix` and x, y, z, or else the three that begin with it."""
     names = [_without_unit(heading).lower() for heading in headings]
     columns = [names.index(name) for name in _axis_names(prefix.lower()) if name in names]
-    if prefix and not columns:
+    if not columns:
         columns = [column for column, heading in enumerate(headings) if heading.startswith(prefix)]
     if len(columns) != 3:
-        raise FileError(
-            f"three columns must begin with '{prefix}', for the load on '{body}'. They are: "
-            f"{listed(headings)}."
-        )
+        raise FileError(f"three columns must begin with '{prefix}'. They are: {listed(headings)}.")
     return columns
 
 

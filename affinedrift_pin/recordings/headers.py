@@ -21,6 +21,7 @@ _STATE_PATH = re.compile(
     r"/(?:.*/)?([^/]+)/(value|speed|accel|activation|position|velocity|effort)"
 )
 _BRACKETED_UNIT = re.compile(r"(.*?)[\s_]*[(\[]([^()\[\]]*)[)\]]")
+_INDEXED = re.compile(r"\w\[\d+\]$")  # a column of an array, whose [1] is no unit
 _BEFORE_A_UNIT = re.compile(r"[_ ]in[_ ]|\s*[_ /,]\s*")
 _YES = ("yes", "y", "true")
 _NO = ("no", "n", "false")
@@ -162,7 +163,7 @@ def readings(heading: str) -> list[tuple[str, str]]:
         return [(f"{path[1]}_{path[2]}", "")]
     found = [(heading.strip(), ""), (text, "")]
     bracketed = _BRACKETED_UNIT.fullmatch(text)
-    if bracketed:
+    if bracketed and not _INDEXED.search(text):
         found.append((bracketed[1], bracketed[2]))
     for separator in _BEFORE_A_UNIT.finditer(text):
         unit = text[separator.end() :]
@@ -195,6 +196,7 @@ class Vocabulary:
     """
 
     def __init__(self, plant: Plant) -> None:
+        self.plant = plant
         self.quantities: list[Quantity] = []
         self._claims: dict[_Rank, list[tuple[str, Quantity]]] = {rank: [] for rank in _Rank}
         self._add_coordinates(plant)

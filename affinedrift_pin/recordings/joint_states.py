@@ -109,15 +109,14 @@ def _streams(messages: Iterable[_Message]) -> dict[str, Stream]:
     """Return each signal that was really measured, keyed by our heading."""
     streams = {}
     zero_efforts = []
-    for heading, by_time in _gathered(messages).items():
-        stamps = sorted(by_time)
-        values = np.array([by_time[stamp] for stamp in stamps])
+    for heading, stream in _timed(_gathered(messages)).items():
+        values = stream.values
         # Drivers fill a field that they do not measure with NaN or with zeros.
         is_zero_filled = heading.endswith(("_torque", "_vel")) and not values.any()
         if is_zero_filled and heading.endswith("_torque"):
             zero_efforts.append(heading)
         if not (is_zero_filled or np.isnan(values).all()):
-            streams[heading] = Stream(np.array(stamps) / 1e9, values)
+            streams[heading] = stream
     if zero_efforts:
         message = (
             "These efforts are zero throughout, so they are taken as not measured: "
@@ -127,11 +126,11 @@ def _streams(messages: Iterable[_Message]) -> dict[str, Stream]:
     return streams
 
 
-def _gathered(messages: Iterable[_Message]) -> dict[str, dict[int, float]]:
-    """Return the messages' values by heading, and then by time (ns)."""
-    gathered: dict[str, dict[int, float]] = defaultdict(dict)
+def _gathered(messages: Iterable[_Message]) -> dict[str, list[tuple[float, float, float]]]:
+    """Return by heading each reading's stamp (s), the time (s) when it came, and its value."""
+    gathered = defaultdict(list)
     for message in messages:
-        time = message.stamp or message.received
+        times = ((message.stamp or message.received) / 1e9, message.received / 1e9)
         for field, values in message.values.items():
             if len(values) not in (0, len(message.names)):
                 raise FileError(
@@ -139,9 +138,32 @@ def _gathered(messages: Iterable[_Message]) -> dict[str, dict[int, float]]:
                     "Correct its source."
                 )
             for name, value in zip(message.names, values, strict=False):
-                gathered[name + _SUFFIXES[field]][time] = value
+                gathered[name + _SUFFIXES[field]].append((*times, value))
     if not gathered:
         raise FileError(
             "there are no JointState messages with joints in them. Record the log again."
         )
     return gathered
+
+
+def _timed(gathered: Mapping[str, list[tuple[float, float, float]]]) -> dict[str, Stream]:
+    """Time the readings by their stamps or, if those would lose any, by the recorder's clock."""
+    stamped = {}
+    received = {}
+    for heading, readings in gathered.items():
+        stamps, arrivals, values = np.transpose(readings)
+        stamped[heading] = Stream(stamps, values)
+        received[heading] = Stream(arrivals, values)
+    if all(stream.is_in_order for stream in stamped.values()):
+        return stamped
+    if not all(stream.is_in_order for stream in received.values()):
+        raise FileError(
+            "the messages' stamps repeat or go back, and so do the recorder's times. Record the "
+            "log again with a finer clock."
+        )
+    warn(
+        "recorder_clock",
+        "The messages' stamps repeat or go back, so the times at which they were recorded are used "
+        "instead. Those include any delay on the way.",
+    )
+    return received

@@ -12,22 +12,33 @@ from ..core.arrays import Array, scalar
 from ..core.errors import AffineDriftError, FileError, listed
 from ..core.files import read_text
 from ..core.notices import warn
+from ..description.spec import MJCF
 from ..motion.motion import DEGREES_COLUMN
-from .column_map import ColumnMap, check_sources_exist, mapped_table, read_column_map
+from ..plant.mujoco_states import from_mujoco, mujoco_sizes
+from .array_files import lerobot_table
+from .column_map import (
+    ColumnMap,
+    check_sources_exist,
+    is_by_number,
+    mapped_table,
+    read_column_map,
+    with_blocks_expanded,
+)
 from .headers import CLOCK, Quantity, Vocabulary, declares_degrees, is_time, unit_factor
 from .joint_states import bag_streams, echoed_streams
-from .limits import MOST_TABLE_MEGABYTES, check_motion_size, is_bag
+from .limits import MOST_TABLE_MEGABYTES, check_motion_size, is_bag, lerobot_root
 from .options import ReadOptions
 from .tables import open_table
 from .typed_tables import Stream, Table, array_table, frame_table, on_clock
 
-#: A file, a bag's folder or a data frame.
+#: A file, the folder of a bag or a dataset, or a data frame.
 Source = Any
 
 # Signals that start and stop together still lose a row or two at each end, but keep this share.
 _USUAL_OVERLAP = 0.95
 # A given rate within this share of the log's own is taken to be the same rate.
 _SAME_RATE = 0.02
+_MUJOCO_FIELDS = {"qpos": "q", "qvel": "v", "qacc": "a"}
 # The heading row that `rostopic echo -p` prints, after any byte-order mark.
 _ROSTOPIC_START = re.compile(rb"(\xef\xbb\xbf)?%time,field\..*field\.position0")
 
@@ -43,8 +54,12 @@ def open_log(sources: Sequence[Source], vocabulary: Vocabulary, reading: ReadOpt
     column_map = read_column_map(reading.columns, vocabulary)
     if reading.topic and not any(isinstance(source, Path) and is_bag(source) for source in sources):
         reading.refuse(["topic"], "that is for a ROS bag")
+    if not any(isinstance(source, Path) and lerobot_root(source) for source in sources):
+        reading.refuse(["episode"], "that is for a LeRobot dataset")
     tables = [_open_source(source, vocabulary, reading, column_map) for source in sources]
+    tables = [_from_mujoco_arrays(table, vocabulary) for table in tables]
     if column_map:
+        column_map = with_blocks_expanded(column_map, tables, vocabulary)
         check_sources_exist(column_map, tables)
         tables = [mapped_table(table, column_map, vocabulary) for table in tables]
     if reading.rate is not None:
@@ -70,14 +85,53 @@ def _open_source(
 
     if not isinstance(source, Path):
         return frame_table(source)
+    if root := lerobot_root(source):
+        file = source if source.is_file() else None
+        table = lerobot_table(root, file, reading.episode, whole=bool(column_map))
+        _refuse_servo_units(table, reading, column_map)
+        return table
     if is_bag(source):
         streams = bag_streams(source, reading.topic)
     elif _ROSTOPIC_START.match(check_motion_size(source)):
         streams = echoed_streams(read_text(source, MOST_TABLE_MEGABYTES))
     else:
-        return open_table(source, marks_heading_row)
+        return open_table(source, marks_heading_row, is_by_number(column_map))
     table = _joined(streams, vocabulary, our_names)
     return replace(table, in_si=True)
+
+
+def _refuse_servo_units(table: Table, reading: ReadOptions, column_map: ColumnMap) -> None:
+    """Refuse the positions of LeRobot's own servos, unless the user says what they are in."""
+    is_stated = reading.angle_unit or any(entry.converts_unit for entry in column_map.values())
+    if not is_stated and any(heading.endswith(".pos") for heading in table.headings):
+        raise FileError(
+            "LeRobot does not record the unit of its positions. They may be degrees, radians, or "
+            "per cent of each joint's range. Give --angle-unit, or a scale and an offset for each "
+            "with --columns."
+        )
+
+
+def _from_mujoco_arrays(table: Table, vocabulary: Vocabulary) -> Table:
+    """Convert any arrays qpos, qvel and qacc, if the plant was read from MJCF."""
+    plant = vocabulary.plant
+    arrays = [heading.partition("[")[0].strip() for heading in table.headings]
+    if MJCF not in plant.spec.built_from or "qpos" not in arrays:
+        return table
+    kept = [column for column, array in enumerate(arrays) if array not in _MUJOCO_FIELDS]
+    values, _ = table.read(range(len(arrays)))
+    given = {
+        array: values[:, np.equal(arrays, array)] for array in _MUJOCO_FIELDS if array in arrays
+    }
+    at_rest = np.zeros((len(values), mujoco_sizes(plant)[1]))
+    converted = from_mujoco(plant, *(given.get(array, at_rest) for array in _MUJOCO_FIELDS))
+    headings = [table.headings[column] for column in kept]
+    columns = list(values[:, kept].T)
+    for (array, field), state in zip(_MUJOCO_FIELDS.items(), converted, strict=True):
+        # Accelerations in the moving axes need the velocities too.
+        if array in given and (field != "a" or "qvel" in given):
+            headings += [item.heading for item in vocabulary.quantities if item.field == field]
+            columns += list(state.T)
+    return replace(array_table(headings, columns), in_si=True)
 
 
 def _joined(

@@ -25,6 +25,8 @@ TABLE_CHOICES = (
     "start",
     "end",
     "topic",
+    "episode",
+    "lock_unlogged",
     "merge",
     "lowpass",
 )
@@ -53,6 +55,8 @@ class ReadOptions:
     start: float | None = None
     end: float | None = None
     topic: str | None = None
+    episode: int | None = None
+    lock_unlogged: bool = False
     loads: Location | None = None
     raw_loads: bool = False
     contact: ContactModel | None = None

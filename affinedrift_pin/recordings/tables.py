@@ -17,7 +17,8 @@ from ..core.errors import FileError, import_extra
 from ..core.files import read_text
 from ..core.notices import collected_warnings, warn
 from . import cells
-from .delimited import MOST_COLUMNS, Sheet, read_sheet
+from .array_files import mat_table, npz_table
+from .delimited import MOST_COLUMNS, Sheet, numbered_sheet, read_sheet
 from .headers import is_time, is_unit
 from .limits import (
     MOST_TABLE_MEGABYTES,
@@ -50,14 +51,21 @@ _BLOCK_CELLS = 200_000
 _ROWS_SAMPLED = 500
 
 
-def open_table(path: Path, is_known: Callable[[str], bool] = is_time) -> Table:
-    """Open a Parquet file, an Excel workbook or delimited text.
+def open_table(
+    path: Path, is_known: Callable[[str], bool] = is_time, by_number: bool = False
+) -> Table:
+    """Open a Parquet file, an Excel workbook, a file of named arrays, or delimited text.
 
     Args:
-        path: The file, whose format is told from its first bytes.
+        path: The file, whose format is told from its suffix and its first bytes.
         is_known: Tells whether a heading is one that marks the heading row.
+        by_number: Whether the user chose columns by number, so that there may be no heading row.
     """
     head = check_motion_size(path)
+    if path.suffix.lower() == ".npz":
+        return npz_table(path)
+    if path.suffix.lower() == ".mat":
+        return mat_table(path)
     if head.startswith(PARQUET_START):
         return parquet_table(path)
     if head.startswith(WORKBOOK_START):
@@ -65,7 +73,8 @@ def open_table(path: Path, is_known: Callable[[str], bool] = is_time) -> Table:
     else:
         text = read_text(path, MOST_TABLE_MEGABYTES)
     _refuse_marker_export(text)
-    sheet = _find_sheet(_with_times_as_numbers(text), is_known)
+    text = _with_times_as_numbers(text)
+    sheet = (numbered_sheet(text) if by_number else None) or _find_sheet(text, is_known)
 
     sample = [row for _, row in islice(sheet.rows(), _ROWS_SAMPLED)]
     decimal = cells.decimal_mark(chain(*sample), sheet.delimiter)
@@ -153,7 +162,8 @@ def _find_sheet(text: str, is_known: Callable[[str], bool]) -> Sheet:
         raise FileError(
             "no heading row with a 'time' column was found (the file starts with "
             f"{first_line[:120]!r}). Add a row that names 'time' and each joint. If the clock has "
-            "another name, or there is none, give --columns or --rate."
+            "another name, or there is none, give --columns or --rate. Columns without headings "
+            "are mapped by their numbers, from 1."
         )
     return sheet
 
@@ -166,7 +176,7 @@ def _is_units_row(row: list[str]) -> bool:
 
 def _units_above(sheet: Sheet) -> list[str]:
     """Return the row just above the headings if it gives their units, and otherwise nothing."""
-    if not sheet.preamble:
+    if not sheet.preamble or sheet.is_numbered:
         return []
     above = sheet.cells(sheet.heading_index - 1)
     is_units = len(above) == len(sheet.headings) and sum(map(is_unit, above)) > 1
@@ -177,7 +187,7 @@ def _clock_column(sheet: Sheet, is_known: Callable[[str], bool]) -> int:
     """Return the time column or, if there is none, the first known one."""
     known = [column for column, heading in enumerate(sheet.headings) if is_known(heading)]
     clocks = (column for column in known if is_time(sheet.headings[column]))
-    return next(clocks, known[0])
+    return next(chain(clocks, known), 0)
 
 
 @dataclass
@@ -232,7 +242,9 @@ class _Body:
             text = sheet.lines[line - 1].lstrip()
             if sheet.delimiter == "\t" and len(row) < needed and len(text.split()) == width:
                 row = text.split()  # OpenSim files may mix tabs and spaces
-            if text.startswith(_COMMENT_STARTS) or row == sheet.headings:
+            if text.startswith(_COMMENT_STARTS) or (
+                row == sheet.headings and not sheet.is_numbered
+            ):
                 continue
             stamp = row[clock] if clock < len(row) else ""
             if not cells.is_number(stamp):

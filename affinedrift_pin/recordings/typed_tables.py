@@ -25,6 +25,8 @@ from .limits import check_rows
 _LONGEST_STEP = 3.5
 # The share of a step by which a time may lie outside a stream, since clocks are saved rounded.
 _CLOCK_SLACK = 1e-3
+# Rows. A delay moves a message by a few places, and a clock that was reset by many more.
+_MOST_OVERTAKEN = 5
 
 
 @dataclass
@@ -92,6 +94,14 @@ def array_table(headings: Sequence[str], columns: Sequence[Any]) -> Table:
     return Table(list(headings), read, texts, units, origin=origin)
 
 
+def indexed_columns(name: str, values: Array) -> dict[str, Array]:
+    """Return an array's columns as NAME[0], NAME[1] and so on, or as NAME if it has only one."""
+    columns = values.reshape(len(values), -1).T
+    if len(columns) == 1:
+        return {name: columns[0]}
+    return {f"{name}[{index}]": column for index, column in enumerate(columns)}
+
+
 def _numbers(heading: str, column: Any) -> Array:
     """Convert a column to floats, or refuse it."""
     values = np.empty(len(column))
@@ -139,9 +149,19 @@ def parquet_table(path: Path) -> Table:
     row_count = file.metadata.num_rows
     check_rows(path, row_count)
     schema = file.schema_arrow
-    headings = list(schema.names)
+    # A column of lists of numbers becomes a column for each place in them.
+    from_lists: dict[str, Array] = {}
+    for column in schema:
+        if types.is_list(column.type) or types.is_fixed_size_list(column.type):
+            with suppress(OSError, TypeError, ValueError):
+                cells = np.vstack(file.read([column.name]).column(0).to_numpy()).astype(float)
+                from_lists |= indexed_columns(column.name, cells)
+    plain = [column for column in schema if not types.is_nested(column.type)]
+    headings = [column.name for column in plain] + list(from_lists)
 
     def load(heading: str, as_objects: bool = False) -> Any:
+        if heading in from_lists:
+            return from_lists[heading]
         try:
             stored = file.read([heading]).column(0)
             return stored.to_pylist() if as_objects else np.asarray(stored.to_numpy())
@@ -158,7 +178,7 @@ def parquet_table(path: Path) -> Table:
     def texts(column: int) -> list[str]:
         return [cell_text(value) for value in load(headings[column], as_objects=True)]
 
-    units = ["s" if types.is_temporal(kind) else "" for kind in schema.types]
+    units = ["s" if types.is_temporal(column.type) else "" for column in plain]
     dates = [column.name for column in schema if types.is_timestamp(column.type)]
     origin = _first_timestamp(load(dates[0])) if dates and row_count else 0.0
     return Table(headings, read, texts, units, origin=origin)
@@ -171,6 +191,19 @@ class Stream:
     time: Array
     values: Array
 
+    @property
+    def is_in_order(self) -> bool:
+        """Whether sorting by time loses no reading and moves none far.
+
+        A reading may come twice, and neighbours may change places on their way to the recorder.
+        """
+        seen = ~np.isnan(self.values)
+        order = np.argsort(self.time[seen], kind="stable")
+        is_repeat = np.diff(self.time[seen][order]) == 0
+        is_lost = is_repeat & (np.diff(self.values[seen][order]) != 0)
+        moved = np.abs(order - np.arange(len(order)))
+        return bool(not is_lost.any() and moved.max(initial=0) <= _MOST_OVERTAKEN)
+
 
 def on_clock(stream: Stream, clock: Array, is_smooth: bool) -> Array:
     """Interpolate a stream at a clock's times, leaving NaN outside it and in its gaps.
@@ -182,6 +215,11 @@ def on_clock(stream: Stream, clock: Array, is_smooth: bool) -> Array:
             since it is differentiated later.
     """
     seen = ~np.isnan(stream.values)
+    if not stream.is_in_order:
+        raise FileError(
+            "the times of a column repeat or go back, so its rows cannot be put on one clock with "
+            "the others. Sort them, save more decimals, or split the log where its clock was reset."
+        )
     time, first_rows = np.unique(stream.time[seen], return_index=True)
     values = stream.values[seen][first_rows]
     if np.array_equal(time, clock):

@@ -97,6 +97,8 @@ class Options:
     start: float | None = _table(None, "report from this time (s)", "T", unit="s", is_common=True)
     end: float | None = _table(None, "report up to this time (s)", "T", unit="s", is_common=True)
     topic: str | None = _table(None, "a bag's JointState topic", "NAME")
+    episode: Annotated[int, Ge(0)] | None = _table(None, "of a LeRobot dataset", "N")
+    lock_unlogged: bool = _table(False, "lock every joint that has no column, and list them")
     loads: str | None = _table(
         None,
         "the ground's measured loads: ExternalLoads, a table or a C3D file",

@@ -1,5 +1,9 @@
 """Force plates in a real C3D file."""
 
+import re
+from dataclasses import replace
+
+import ezc3d
 import numpy as np
 import pandas as pd
 import pytest
@@ -24,6 +28,13 @@ def test_the_plates_match_their_reference(walk):
             for kind in ("f", "m", "cop_", "t")
         )
         rows, loaded = expected["sample"].to_numpy(), force.iloc[:, 2] > 50
+        # The reference keeps the empty plate's offset, which we take off.
+        is_empty = force.iloc[:, 2] < 0
+        assert plate.baseline[2] < -10
+        assert abs(np.median(plate.force[rows[is_empty], 2])) < 1
+        plate = replace(
+            plate, force=plate.force + plate.baseline[:3], moment=plate.moment + plate.baseline[3:]
+        )
         assert_allclose(plate.time[rows], expected.time, atol=1e-9)
         assert_allclose(
             np.hstack([plate.force[rows], plate.moment[rows]]),
@@ -53,7 +64,7 @@ def test_each_plate_goes_to_the_foot_that_stands_on_it(walk, tmp_path):
         tmp_path / "heels.csv", index=False
     )
     motion = ad.read_motion(tmp_path / "heels.csv", plant, lowpass=8, loads=walk)
-    assert [text.split(" from")[0] for text in motion.record["plates"]] == [
+    assert [re.sub(r" \(.*\)| from.*", "", text) for text in motion.record["plates"]] == [
         "plate 1 to left",
         "plate 2 to right",
     ]
@@ -62,3 +73,49 @@ def test_each_plate_goes_to_the_foot_that_stands_on_it(walk, tmp_path):
     )
     with pytest.raises(ad.AffineDriftError, match="no moving body named 'hoof'"):
         ad.analyze(plant, tmp_path / "heels.csv", tmp_path / "out", loads=walk, plate={"1": "hoof"})
+
+
+def kistler(folder, depth):
+    """Write a plate of type 3, pressed straight down with 600 N at (0.1, -0.05) m in its axes."""
+    a, b = 0.2, 0.3
+    weights = [
+        (1 + sx * 0.1 / a) * (1 + sy * -0.05 / b) for sx, sy in ((1, 1), (-1, 1), (-1, -1), (1, -1))
+    ]
+    capture = ezc3d.c3d()
+    parameters = capture["parameters"]
+    parameters["POINT"]["RATE"]["value"] = [100]
+    parameters["POINT"]["LABELS"]["value"] = ["m"]
+    parameters["POINT"]["UNITS"]["value"] = ["mm"]
+    parameters["ANALOG"]["RATE"]["value"] = [100]
+    parameters["ANALOG"]["LABELS"]["value"] = list("abcdefgh")
+    capture["data"]["points"] = np.ones((4, 1, 10))
+    capture["data"]["analogs"] = np.tile(np.r_[0, 0, 0, 0, -150 * np.array(weights)], (1, 10, 1)).mT
+    plate = parameters["FORCE_PLATFORM"]
+    plate["USED"]["value"] = [1]
+    plate["TYPE"]["value"] = [3]
+    plate["CHANNEL"]["value"] = np.arange(1, 9)[:, None]
+    plate["ORIGIN"]["value"] = np.array([[1000 * a], [1000 * b], [depth]], dtype=float)
+    corners = [[300, -400, 0], [-300, -400, 0], [-300, 400, 0], [300, 400, 0]]
+    plate["CORNERS"]["value"] = np.array(corners, dtype=float).T[..., None]
+    capture.write(str(folder / "kistler.c3d"))
+    return folder / "kistler.c3d"
+
+
+@pytest.mark.parametrize("depth", [-40, 40])
+def test_the_sign_of_a_kistler_plates_depth_does_not_mirror_its_pressure(tmp_path, depth):
+    (plate,) = read_plates(kistler(tmp_path, depth))
+    assert_allclose(plate.force[0], [0, 0, 600], atol=1e-3)
+    assert_allclose(plate.centre_of_pressure(np.array([0]))[0], [[0.1, 0.05, 0]], atol=1e-6)
+
+
+def test_a_plate_that_is_never_empty_keeps_its_load(shared, cases):
+    standing = read_plates(cases / "readers/ground/both_feet.c3d")[0]
+    assert not standing.baseline.any()
+    # The stairs' plates each read their own offset, and the pitcher stands on one at the start.
+    path = shared / "reference/people/stairs.c3d"
+    raw = ezc3d.c3d(str(path), extract_forceplat_data=True)["data"]["platform"]
+    for plate, theirs in zip(read_plates(path), raw, strict=True):
+        upward = theirs["force"][2]
+        assert plate.baseline[2] == pytest.approx(np.median(upward[upward < 30]), abs=1)
+    for plate in read_plates(shared / "reference/people/pitch_left.c3d"):
+        assert np.linalg.norm(plate.baseline[:3]) < 10

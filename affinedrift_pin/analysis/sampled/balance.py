@@ -82,13 +82,17 @@ def balance(
     net_force = None
     pressure = None
     if ground.raw_forces is not None:
-        net_force = NetForce(needed_ground_force(motion), ground.raw_forces.sum(axis=1))
-        filtered = forces.net[:, :3]
+        # A load that was estimated from the motion cannot test the motion.
+        is_measured = ~motion.provenance.is_estimated(motion.time, cause="off_the_plates")
+        blank = np.where(is_measured, 0.0, np.nan)[:, None]
+        net_force = NetForce(needed_ground_force(motion), ground.raw_forces.sum(axis=1) + blank)
+        filtered = forces.net[:, :3] + blank
         difference = net_force.predicted - filtered
         rows = vars(net_force) | {"filtered": filtered, "difference": difference}
         write("ground_net", labelled_rows(motion.time, rows, ("fx", "fy", "fz")))
-        rms = np.sqrt((difference**2).mean(axis=0))
-        figures = figures.updated(predicted_minus_measured_rms=rms.tolist())
+        if is_measured.any():
+            rms = np.sqrt((difference[is_measured] ** 2).mean(axis=0))
+            figures = figures.updated(predicted_minus_measured_rms=rms.tolist())
     if forces.is_load_shared:
         figures = figures.updated(depends_on_sharing=[*ground.names, *_leg_inputs(plant, ground)])
     if plant.feet:

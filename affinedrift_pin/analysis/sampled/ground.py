@@ -188,18 +188,18 @@ def _write_tables(chunk: Chunk, summed: Split, write: TableWriter) -> None:
         write(stem, _with_loads_whole(split, ground).table(chunk.time))
 
     pressure = centre_of_pressure(summed.total, np.zeros_like(centres), ground.contacts[0])
-    pressure[(ground.modes == OPEN).all(axis=1)] = (
-        np.nan
-    )  # in flight, a filtered load is only ringing
+    # In flight, a filtered load is only ringing.
+    pressure[(ground.modes == OPEN).all(axis=1)] = np.nan
     modes = np.array(MODE_NAMES, dtype=object)[ground.modes]
-    write(
-        "contacts",
-        [
-            ("time", chunk.time),
-            *named_columns(pressure, ("cop_x", "cop_y", "cop_z")).items(),
-            *named_columns(modes, ground.names).items(),
-        ],
-    )
+    columns = [
+        ("time", chunk.time),
+        *named_columns(pressure, ("cop_x", "cop_y", "cop_z")).items(),
+        *named_columns(modes, ground.names).items(),
+    ]
+    record = chunk.motion.provenance
+    for body in dict.fromkeys(span.body for span in record.estimated_loads):
+        columns.append((f"{body}_estimated", record.is_estimated(chunk.time, body).astype(int)))
+    write("contacts", columns)
 
 
 def _with_loads_whole(split: Split, ground: ContactState) -> BySource:

@@ -61,7 +61,7 @@ def read_osim(path: Path) -> Description:
     tree.add_frame(GROUND, WORLD, np.eye(4))
 
     connections = _from_the_ground_out(document)
-    # As in OpenSim, a body that closes a loop is split into equal copies, which are welded.
+    # A body that closes a loop is split into equal copies, which are welded.
     copies = Counter(item.outer.body for item in connections if not item.is_a_weld_loop)
     coordinates: dict[str, Node] = {}
     root_coordinates: list[str] = []

@@ -1,18 +1,15 @@
 """Find a golfer's mass where the user gave none. Every force scales with it."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from ...contact.stances import LEAST_HELD_FORCE
-from ...core.arrays import Array
 from ...core.errors import AffineDriftError, FileError
 from ...core.files import user_path
-from ...measurement.ground.plates import LoadAxes, has_loaded_plates
+from ...measurement.ground.plates import LoadAxes, has_loaded_plates, plate_loads
 from ...recordings.c3d import read_capture
-from ...recordings.external_loads import read_loads
-from ...recordings.force_plates import read_plates
+from ...recordings.external_loads import MeasuredLoad, read_loads
 from ...recordings.options import ReadOptions
 from ..model.club import Club
 from .orientation import Orientation
@@ -31,13 +28,6 @@ _UNDER_THE_PELVIS = 0.1
 # Among a load's values: the force's z, and its point's y.
 _UPWARD = 2
 _ALONG_LINE = 4
-
-
-class _Load(NamedTuple):
-    """One plate's load, in the golfer's axes."""
-
-    time: Array
-    values: Array  # (N, 9): the force, its point and the couple
 
 
 def found_mass(
@@ -72,30 +62,19 @@ def _mass_needed(reason: str) -> AffineDriftError:
     )
 
 
-def _loads(capture: Path, reading: ReadOptions, axes: LoadAxes) -> list[_Load]:
+def _loads(capture: Path, reading: ReadOptions, axes: LoadAxes) -> list[MeasuredLoad]:
     """Read the loads from the file that the user named, or else from the capture's own plates."""
     if reading.loads == "none":
         return []
     path = user_path(reading.loads or capture)
-    if path.suffix.lower() not in (".c3d", ".trc"):
-        return [
-            _Load(load.time, axes.to_model(np.nan_to_num(load.values))) for load in read_loads(path)
-        ]
-    if not has_loaded_plates(path):
-        return []
-
-    loads = []
-    for plate in read_plates(path):
-        # An unloaded plate has no centre of pressure.
-        rows = np.flatnonzero(np.abs(plate.force @ plate.normal) > LEAST_HELD_FORCE)
-        values = np.zeros((len(plate.time), 9))
-        point, couple = plate.centre_of_pressure(rows)
-        values[rows] = axes.to_model(np.hstack([plate.force[rows], point, couple]))
-        loads.append(_Load(plate.time, values))
-    return loads
+    if path.suffix.lower() in (".c3d", ".trc"):
+        return plate_loads(path, axes, assigned={}) if has_loaded_plates(path) else []
+    return [
+        replace(load, values=axes.to_model(np.nan_to_num(load.values))) for load in read_loads(path)
+    ]
 
 
-def _weighed(loads: list[_Load], trial: Swing) -> float:
+def _weighed(loads: list[MeasuredLoad], trial: Swing) -> float:
     """Return the mass (kg) of golfer and club, or zero unless the loads carry the whole golfer.
 
     The body is nearly still at address and at the top, so between them the upward force averages

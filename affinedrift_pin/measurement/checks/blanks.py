@@ -16,6 +16,7 @@ _LEAST_HOLD = 1.1
 
 def trim_ends(samples: Samples) -> None:
     """Refuse long gaps. Drop the first and last rows while they lack a position or an input."""
+    _hold_the_last_inputs(samples)
     columns = samples.measured_columns(*samples.values)
     for key in columns:
         samples.cut_at_rows(_in_long_gaps(samples.time, samples.column(*key)))
@@ -35,6 +36,16 @@ def trim_ends(samples: Samples) -> None:
         warn("ends_dropped", message, rows=dropped)
     if not is_complete.all():
         samples.keep(is_complete)
+
+
+def _hold_the_last_inputs(samples: Samples) -> None:
+    """Fill a last row that has no input at all from the one before.
+
+    Optimal-control tools give an input for each step between states, and so one fewer.
+    """
+    u = samples.values["u"]
+    if len(u) > 1 and samples.measured("u").any() and np.isnan(u[-1]).all():
+        u[-1] = u[-2]
 
 
 def _refuse_long_gap(samples: Samples, name: str, index: int) -> None:

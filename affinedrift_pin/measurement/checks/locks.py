@@ -1,11 +1,13 @@
-"""Locked joints that the log has a column for."""
+"""Where locked joints stand, and which to lock because the log lacks them."""
 
 import numpy as np
 from scipy.ndimage import median_filter
 
 from ...core.errors import AffineDriftError
 from ...motion.motion import LARGE_ANGLE
-from ...recordings.headers import LOCKED
+from ...plant.plant import Plant
+from ...recordings.headers import LOCKED, Vocabulary
+from ...recordings.typed_tables import Table
 from .samples import Samples
 
 # A still joint that is tracked by markers has about this RMS noise (rad, or typical lengths).
@@ -17,6 +19,30 @@ _MEDIAN_ROWS = 7
 # Fingers, hands and feet have under this share of the moving mass, and where they stand hardly
 # changes a torque.
 _LIGHT = 0.02
+
+
+def unlogged_joints(plant: Plant, table: Table) -> dict[str, float]:
+    """Return where to lock each joint that has no column, nor any follower with one.
+
+    That is at the model's default for it, or else as near to zero as its range allows.
+    """
+    vocabulary = Vocabulary(plant)
+    found = filter(None, map(vocabulary.quantity, table.headings))
+    logged = {quantity.index for quantity in found if quantity.field == "q"}
+    spelt = {heading.strip() for heading in table.headings}
+    led = {
+        joint.coupling.leader
+        for joint in plant.tree.built.joints
+        if joint.coupling and joint.name in spelt
+    }
+    layout = plant.tree.coordinates
+    places = {}
+    for name, joint in plant.robot.joints.items():
+        in_q = layout.position_indices(layout.by_joint.get(name, ()))
+        if logged and in_q and logged.isdisjoint(in_q) and name not in led:
+            nearest_zero = float(np.clip(0.0, joint.lower, joint.upper))
+            places[name] = nearest_zero if joint.default is None else joint.default
+    return places
 
 
 def place_locked_joints(samples: Samples, keeps_plant: bool) -> None:
@@ -32,7 +58,7 @@ def place_locked_joints(samples: Samples, keeps_plant: bool) -> None:
             if position is not None:
                 logged[name] = position
     if logged:
-        samples.note(locked=logged)
+        samples.note(locked=samples.provenance.locked | logged)
     locked = plant.spec.locked | logged
     if locked != plant.spec.locked:
         samples.plant = plant.changed(locked=locked)

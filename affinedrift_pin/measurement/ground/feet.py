@@ -60,11 +60,7 @@ def distance_outside(
 
 
 def check_loads_are_on_the_soles(motion: Motion) -> None:
-    """Refuse a measured load that acts far outside its foot's sole.
-
-    With both feet on one plate the total is right, so no residual would show that each leg's
-    torques are not.
-    """
+    """Refuse a measured load that acts far outside the sole of its declared foot."""
     ground = motion.ground
     plant = motion.plant
     assert ground is not None
@@ -80,6 +76,5 @@ def check_loads_are_on_the_soles(motion: Motion) -> None:
         if outside > _OFF_THE_SOLE:
             raise FileError(
                 f"the load on '{foot.frame}' acts {outside:.2f} m outside its sole, on average. "
-                "Each foot needs a plate of its own, in the capture's axes. If both stand on one "
-                "plate, give --loads none."
+                "Check that the loads are in the capture's axes, or give --loads none."
             )

@@ -51,11 +51,10 @@ def with_named_loads(
     path = user_path(reading.loads)
     if has_plates(reading):
         assigned = {str(number): body for number, body in (reading.plate or {}).items()}
-        loads, decisions = plate_loads(path, motion, axes, assigned)
-        motion = motion.with_provenance(plates=decisions)
+        loads = plate_loads(path, axes, assigned)
     else:
-        reading.refuse(["plate"], "a table of loads names its own bodies")
-        loads = [replace(load, values=axes.to_model(load.values)) for load in read_loads(path)]
+        reading.refuse(["plate"], "that is for the plates of a C3D file")
+        loads = [axes.of_load(load) for load in read_loads(path)]
     loads = [replace(load, body=aliases.get(load.body, load.body)) for load in loads]
     # Declared feet are welded when their loads are not measured, and the two cases should be
     # comparable.

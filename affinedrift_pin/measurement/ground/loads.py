@@ -8,17 +8,33 @@ import numpy as np
 from ...affine.wrenches import moved_wrench
 from ...contact.stances import LEAST_HELD_FORCE, loaded_stances
 from ...contact.support import load_group, with_ground_loads
-from ...core.arrays import Array, cross, norm, resampled, unit
+from ...core.arrays import Array, apply, cross, norm, resampled, unit
 from ...core.choices import ContactModel
-from ...core.errors import FileError, unknown_name
+from ...core.errors import FileError, listed, unknown_name
+from ...core.notices import warn
+from ...description.spec import WORLD
 from ...motion.motion import Motion
+from ...motion.provenance import Cause, EstimatedLoad
 from ...recordings.external_loads import MeasuredLoad
 from ..checks.clock import pauses
-from ..smoothing import FEWEST_SAMPLES, sample_rate, smoothed
+from ..smoothing import FEWEST_SAMPLES, gaps, sample_rate, smoothed
+from .estimates import SampledLoad, missed_stances, shared_between
+from .footwork import Footwork
+from .stances_on_plates import stances_of
 
 _FARTHEST_POINT = 0.6  # m from the body's origin; a foot is under half as long
 _MOST_TILT = np.radians(45)  # of the mean force from the vertical
 _POINT = slice(3, 6)  # among a load's values, between the force and the couple
+_TROUBLES = {
+    "shared_plate": (
+        "Two feet stand on one plate, so each one's part of its load is unknown: {}. They are "
+        "given the least forces within friction, and the legs' torques depend on that choice."
+    ),
+    "off_the_plates": (
+        "The plates miss all or part of a stance: {}. That load is estimated from the motion, and "
+        "the leg's torques there are not measured ones."
+    ),
+}
 
 
 def with_loads(
@@ -28,48 +44,132 @@ def with_loads(
 
     Inverse dynamics sets the loads against the accelerations, so an impact that is filtered out of
     one alone turns up as a false torque. When and where a body is held comes from the raw loads,
-    since a filter smears and rings. The motion's controls are left as they are, to be recovered
-    afterwards.
+    since a filter smears and rings. What no plate gives of a foot's load is estimated. The motion's
+    controls are left as they are, to be recovered afterwards.
     """
     plant = motion.plant
+    footwork = Footwork(motion)
+    for load in loads:
+        if load.body and (load.body not in plant.frames or not plant.tree.carrier(load.body)):
+            raise unknown_name("moving body", load.body, filter(plant.tree.carrier, plant.frames))
+        _check_coverage(load.time, footwork.time)
+    stances = stances_of(
+        [_at_its_centre(_in_the_world(load, footwork), footwork) for load in loads], footwork
+    )
     smoother = None if raw else _smoother(motion, loads)
-    time = motion.time + (motion.provenance.time_origin or 0.0)
+    sampled = []
+    for stance in stances:
+        whole = _sampled(stance.load, stance.bodies[0], footwork, smoother)
+        is_shared = len(stance.bodies) > 1
+        sampled += shared_between(whole, stance.bodies, footwork) if is_shared else [whole]
+    _check_direction(np.sum([load.force for load in sampled], axis=(0, 1)), plant.gravity)
+    outlines = [load.outline for load in loads if load.outline is not None]
+    missed = missed_stances(sampled, outlines, footwork)
+
+    record: dict[str, object] = {}
+    if decisions := [stance.decision for stance in stances if stance.decision]:
+        record["plates"] = decisions
+    if smoother:
+        record["load_cutoff_hz"] = smoother[0]
+    if spans := _spans(motion, sampled, "shared_plate") + _spans(motion, missed, "off_the_plates"):
+        record["estimated_loads"] = spans
+        _warn_of_estimates(spans)
+    return _with_sampled_loads(motion, sampled + missed, model).with_provenance(**record)
+
+
+def _with_sampled_loads(
+    motion: Motion, loads: Sequence[SampledLoad], model: ContactModel
+) -> Motion:
+    """Add up the loads on each body, as six of its inputs and as its contact."""
+    plant = motion.plant
     bodies = tuple(dict.fromkeys(load.body for load in loads))
-    for body in bodies:
-        if body not in plant.frames or not plant.tree.carrier(body):
-            raise unknown_name("moving body", body, filter(plant.tree.carrier, plant.frames))
     origins = plant.tree.placements(motion.q, bodies)[..., :3, 3]
-    wrenches = np.zeros((len(time), len(bodies), 6))
+    wrenches = np.zeros((len(motion.time), len(bodies), 6))
     forces = np.zeros_like(origins)
     # Where several loads act on one body, its point is their mean, weighted by their sizes.
     levers = np.zeros_like(origins)
     sizes = np.zeros(origins.shape[:2])
     for load in loads:
         k = bodies.index(load.body)
-        _check_coverage(load.time, time)
-        load = _without_blanks(load)
-        force, point, couple = np.hsplit(resampled(time, load.time, load.values), 3)
-        lever = point - origins[:, k]
-        size = norm(force)
+        lever = load.point - origins[:, k]
+        size = norm(load.force)
         _check_distance(load.body, size, lever)
-        if smoother:
-            wrench = _filtered_wrench(load, motion, smoother, time)
-            wrenches[:, k] += moved_wrench(wrench[:, None], -origins[:, k])[:, 0]
-        else:
-            wrenches[:, k] += np.hstack([force, couple + cross(lever, force)])
-        forces[:, k] += force
+        wrenches[:, k] += moved_wrench(load.wrench[:, None], -origins[:, k])[:, 0]
+        forces[:, k] += load.force
         levers[:, k] += size[:, None] * lever
         sizes[:, k] += size
-    _check_direction(forces.sum(axis=(0, 1)), plant.gravity)
     points = origins + levers / np.maximum(sizes, 1e-300)[..., None]
 
     loaded = with_ground_loads(plant, bodies)
-    u = np.zeros((len(time), len(loaded.inputs)))
+    u = np.zeros((len(motion.time), len(loaded.inputs)))
     u[:, loaded.input_indices(plant.inputs)] = motion.u
-    u[:, loaded.input_indices(map(load_group, bodies))] = wrenches.reshape(len(time), -1)
-    ground = loaded_stances(loaded, time, motion.q, bodies, forces, points, model)
-    motion = replace(motion, plant=loaded, u=u, ground=ground)
-    return motion.with_provenance(load_cutoff_hz=smoother[0]) if smoother else motion
+    u[:, loaded.input_indices(map(load_group, bodies))] = wrenches.reshape(len(u), -1)
+    ground = loaded_stances(loaded, motion.time, motion.q, bodies, forces, points, model)
+    return replace(motion, plant=loaded, u=u, ground=ground)
+
+
+def _in_the_world(load: MeasuredLoad, footwork: Footwork) -> MeasuredLoad:
+    """Return a load in world axes, if it was given in a body's."""
+    if not load.force_frame and not load.point_frame:
+        return load
+    tree = footwork.motion.plant.tree
+    layout = tree.coordinates
+    q = layout.normalised(resampled(load.time, footwork.time, layout.continuous(footwork.motion.q)))
+    frames = [load.force_frame or WORLD, load.point_frame or WORLD]
+    of_force, of_point = tree.placements(q, frames).swapaxes(0, 1)
+    force, point, couple = np.hsplit(load.values, 3)
+    axes = of_force[:, :3, :3]
+    point = apply(of_point[:, :3, :3], point) + of_point[:, :3, 3]
+    return replace(load, values=np.hstack([apply(axes, force), point, apply(axes, couple)]))
+
+
+def _at_its_centre(load: MeasuredLoad, footwork: Footwork) -> MeasuredLoad:
+    """Move a foot's load along the level to its centre of pressure, where no couple tips it.
+
+    Most are there already. Some programs give a force at the origin, with its moment about that.
+    """
+    load = _without_blanks(load)
+    is_on_a_foot = footwork.foot_of(load.body) is not None if load.body else bool(footwork.feet)
+    if not is_on_a_foot or (load.body and load.point_frame == load.body):
+        return load
+    up = footwork.motion.plant.up
+    force, point, couple = np.hsplit(load.values, 3)
+    pressing = force @ up
+    shift = cross(up, couple) / np.where(pressing > LEAST_HELD_FORCE, pressing, np.inf)[:, None]
+    return replace(load, values=np.hstack([force, point + shift, couple - cross(shift, force)]))
+
+
+def _sampled(
+    load: MeasuredLoad, body: str, footwork: Footwork, smoother: tuple[float, int] | None
+) -> SampledLoad:
+    """Bring a load to the motion's samples."""
+    time = footwork.time
+    load = _without_blanks(load)
+    force, point, couple = np.hsplit(resampled(time, load.time, load.values), 3)
+    if smoother:
+        wrench = _filtered_wrench(load, footwork.motion, smoother, time)
+    else:
+        wrench = np.hstack([force, couple + cross(point, force)])
+    return SampledLoad(body, force, point, wrench, np.zeros(len(time), dtype=bool))
+
+
+def _spans(motion: Motion, loads: Sequence[SampledLoad], cause: Cause) -> list[EstimatedLoad]:
+    """List when each of these loads was estimated."""
+    return [
+        EstimatedLoad(
+            body=load.body, start=motion.time[first], end=motion.time[stop - 1], cause=cause
+        )
+        for load in loads
+        for first, stop in gaps(load.estimated)
+    ]
+
+
+def _warn_of_estimates(spans: Sequence[EstimatedLoad]) -> None:
+    for cause, trouble in _TROUBLES.items():
+        own = [span for span in spans if span.cause == cause]
+        if own:
+            when = listed(f"{span.body} from {span.start:.3f} to {span.end:.3f} s" for span in own)
+            warn(cause, trouble.format(when), bodies=list(dict.fromkeys(span.body for span in own)))
 
 
 def _smoother(motion: Motion, loads: Sequence[MeasuredLoad]) -> tuple[float, int] | None:
@@ -129,7 +229,7 @@ def _without_blanks(load: MeasuredLoad) -> MeasuredLoad:
     if has_point.any():
         values[:, _POINT] = resampled(load.time, load.time[has_point], values[has_point, _POINT])
     else:
-        values[:] = 0.0
+        values[:, :6] = 0.0
     return replace(load, values=values)
 
 

@@ -21,6 +21,13 @@ _MOST_MARKS = 200  # more would hide the clock
 _RUNNER_UP = 0.2  # of the largest share, for a second source to be named beside it
 # What the field calls these events on a force plate.
 _PLATE_WORDS = {"touch-down": "strike", "lift-off": "toe-off"}
+_ESTIMATE_METHODS = {
+    "shared_plate": "Two feet on one plate shared its load with the least forces within friction.",
+    "off_the_plates": (
+        "Where a foot stood off the plates, its load was estimated as the least pushing forces "
+        "under its sole that explained the motion."
+    ),
+}
 
 
 def ground_section(found: GroundForces, told: Narration, leads: bool) -> Section:
@@ -34,10 +41,11 @@ def ground_section(found: GroundForces, told: Narration, leads: bool) -> Section
         notes={
             "Ground": answer,
             "Plates": "; ".join(found.record.plates or ()),
+            "Estimated loads": _estimates(found),
             "Contacts": "; ".join(f"{name} from {how}" for name, how in evidence.items()),
             "Residual": residual,
         },
-        methods=_methods(found),
+        methods=" ".join(filter(None, [_methods(found), _estimate_methods(found)])),
         marks=contact_marks(found.events, found.origin == "loads"),
         panels=[_panel(found, answer, residual)],
     )
@@ -63,6 +71,20 @@ def load_filter_words(found: GroundForces) -> str:
     if cutoff := found.record.load_cutoff_hz:
         return f"{cutoff:.3g} Hz, as the motion"
     return "none; interpolated in straight lines"
+
+
+def _estimates(found: GroundForces) -> str:
+    spans = found.record.estimated_loads
+    return (
+        listed(f"{span.body} from {span.start:.3f} to {span.end:.3f} s" for span in spans)
+        if spans
+        else ""
+    )
+
+
+def _estimate_methods(found: GroundForces) -> str:
+    causes = dict.fromkeys(span.cause for span in found.record.estimated_loads)
+    return " ".join(_ESTIMATE_METHODS[cause] for cause in causes)
 
 
 def _answer(found: GroundForces, told: Narration) -> str:
@@ -167,6 +189,8 @@ def _panel(found: GroundForces, answer: str, residual: str) -> Panel:
         note += " Support is given under each contact model, since that can change it severalfold."
     if residual:
         note += f" The residual force is {residual}"
+    if estimates := _estimates(found):
+        note += f" These loads are estimated, and not measured: {estimates}."
     columns |= {"Braking": figures.braking, "Propulsion": figures.propulsion}
     rows = [
         [name, *(f"{round(100 * shares[name])}%" for shares in columns.values())]

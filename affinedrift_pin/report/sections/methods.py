@@ -41,7 +41,8 @@ def preparation_notes(summary: Summary, locked: Mapping[str, float]) -> dict[str
         )
     if locked:
         logged = dict.fromkeys(summary.motion.locked, " as logged")
-        notes["Locked (rad or m)"] = listed(
+        logged |= dict.fromkeys(summary.motion.unlogged, " (not logged)")
+        notes["Locked (rad or m)"] = ", ".join(
             f"{name} at {place:.4g}{logged.get(name, '')}" for name, place in locked.items()
         )
     if not summary.plant.inputs:
