@@ -91,29 +91,22 @@ def capture() -> None:
 
 
 def log() -> None:
-    """Simulated encoder readings, at 1 kHz."""
+    """A simulated minute of angles and torques at 1 kHz, with a load that the model lacks."""
     rng = np.random.default_rng(0)
-    times = np.arange(21_000) / 1000
-    angles = np.sin(np.outer(times, rng.uniform(0.5, 2, 7))) + rng.normal(0, 1e-5, (len(times), 7))
+    times = np.arange(60_000) / 1000
+    pace = rng.uniform(0.5, 2, 7)
+    phases = np.outer(times, pace)
     with tempfile.TemporaryDirectory() as folder:
-        table = pd.DataFrame(
-            np.column_stack([times, angles]), columns=["time", *(f"j{k}" for k in range(7))]
-        )
+        model = seven_joint_arm(Path(folder))
+        robot = ad.load(model, payload=[{"frame": "l7", "mass": 0.1}])
+        state = np.sin(phases), pace * np.cos(phases), -(pace**2) * np.sin(phases)
+        torques = ad.inverse_dynamics(robot, *state).u + rng.normal(0, 0.05, phases.shape)
+        angles = state[0] + rng.normal(0, 1e-5, phases.shape)
+        headings = ["time", *robot.coordinates, *(f"{name}_torque" for name in robot.inputs)]
+        table = pd.DataFrame(np.column_stack([times, angles, torques]), columns=headings)
         table.to_csv(Path(folder, "log.csv"), index=False)
-        files = (
-            seven_joint_arm(Path(folder)),
-            Path(folder, "log.csv"),
-            "--out",
-            Path(folder, "out"),
-        )
-        command(
-            "21 s of a 7-joint arm at 1 kHz, with two branches",
-            "analyze",
-            *files,
-            "--branches",
-            2,
-            "--no-open",
-        )
+        files = (model, Path(folder, "log.csv"), "--out", Path(folder, "out"), "--no-open")
+        command("60 s of a 7-joint arm at 1 kHz, with torques", "analyze", *files)
 
 
 def scale() -> None:

@@ -44,7 +44,7 @@ class Decomposition(Split):
         """From each source's acceleration (N, sources, nv) and its λ."""
         return cls(
             plant,
-            plant.sources,
+            states.sources(plant),
             plant.coordinates,
             accelerations,
             states.single,
@@ -257,6 +257,24 @@ class Decomposition(Split):
         """The rank, residuals and singularity margin of each state."""
         return constraint_status(self.plant, self.states)
 
+    @cached_property
+    def held_by_friction(self) -> dict[str, Array]:
+        """For each joint or motor that its friction holds in any state, whether it does in each.
+
+        No source accelerates a joint that is held.
+        """
+        holding = self.states.holding
+        if holding is None:
+            return {}
+        columns = zip(self.plant.friction.names, holding.is_held.T, strict=True)
+        return {name: self.states.shaped(frozen(held)) for name, held in columns if held.any()}
+
+    def __repr__(self) -> str:
+        text = super().__repr__()
+        if not self.held_by_friction:
+            return text
+        return f"{text[:-1]}; held by friction: {', '.join(self.held_by_friction)}>"
+
     def contact(self, name: str, case: Literal["total", "ztcf", "zvcf"] = "total") -> Array:
         """Whether a one-sided loop can supply its reaction, or the mode of a contact.
 
@@ -303,7 +321,7 @@ def decompose_states(plant: Plant, states: States, contacts: bool = True) -> Dec
     `contacts` says whether the states are real ones, whose failing one-sided loops deserve a
     warning.
     """
-    shape = (len(states), len(plant.sources))
+    shape = (len(states), len(states.sources(plant)))
     ground_rows = states.ground.count if states.ground else 0
     accelerations = np.empty((*shape, len(plant.coordinates)))
     multipliers = np.empty((*shape, plant.constraints.count + ground_rows))
@@ -340,17 +358,24 @@ def solved_sources(
     terms = states.terms(plant)
     response = Response(plant, terms)
     count, drift_count, nv = terms.drift_loads.shape
-    accelerations = np.empty((count, len(plant.sources), nv)) if out is None else out
+    accelerations = np.empty((count, len(states.sources(plant)), nv)) if out is None else out
     drift_loads = source_drift_loads(plant, terms, states.prescribed)
     accelerations[:, :drift_count] = drift_loads @ response.inverse_mass
     per_unit = selecting_product(terms.unit_loads, response.inverse_mass)
-    np.multiply(per_unit, plant.acting(states.u)[:, :, None], out=accelerations[:, drift_count:])
+    increments = accelerations[:, drift_count : len(plant.sources)]
+    np.multiply(per_unit, plant.acting(states.u)[:, :, None], out=increments)
+    if terms.residual is not None:
+        accelerations[:, -1:] = terms.residual[:, None] @ response.inverse_mass
     multipliers = response.close_loops(accelerations, source_right_sides(plant, terms))
     if states.prescribed.size:
         # Exact zeros read better in a table than the 1e-59 that an immovable joint gives way by.
         driven = plant.constraints.prescribed
         accelerations[:, :, driven] = 0.0
         accelerations[:, plant.source_index["prescribed"], driven] = states.prescribed
+    if terms.stuck is not None:
+        is_alone = np.count_nonzero(terms.stuck, axis=2) == 1
+        is_held = (terms.stuck * is_alone[..., None]).any(axis=1)
+        accelerations *= ~is_held[:, None]  # again for exact zeros
     inspection.state(terms, states.first)
     if response.redundant is not None:
         inspection.solved(terms, response, accelerations.sum(axis=1), states.first)

@@ -5,7 +5,7 @@ and right side per direction, so the usual solve finishes the job. Pinocchio dif
 analytically; the declared loads and the constraint rows are differenced centrally.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -90,17 +90,25 @@ class Derivatives(Result):
         return long_table(key, ("with_respect_to", variables), values, plant.coordinates)
 
 
-def derivatives_at(plant: Plant, states: States) -> Derivatives:
-    """Return the derivatives at checked states, whose mode is known."""
+def derivatives_at(plant: Plant, states: States, *, through_reversals: bool) -> Derivatives:
+    """Return the derivatives at checked states, whose mode is known.
+
+    Coulomb friction has no slope by the velocity, except where it reverses. With
+    `through_reversals` the smooth law's steep slope there is kept, which is right only for
+    integrating along a motion.
+    """
+    states = replace(states, holding=None)
     nudges_per_state = 4 * len(plant.coordinates)
     size = max(1, _NUDGED_STATES // nudges_per_state)
-    pieces = [_slopes(plant, states[part]) for part in chunks(len(states), size)]
+    pieces = [_slopes(plant, states[part], through_reversals) for part in chunks(len(states), size)]
     joined = map(np.concatenate, zip(*pieces, strict=True))
     dq, dv, du, dactivation = (states.shaped(slopes.mT) for slopes in joined)
     return Derivatives(dq, dv, du, dactivation, plant, states.shaped(states.v))
 
 
-def _slopes(plant: Plant, states: States) -> tuple[Array, Array, Array, Array]:
+def _slopes(
+    plant: Plant, states: States, through_reversals: bool
+) -> tuple[Array, Array, Array, Array]:
     """Return the acceleration's slopes along q, v, u and the activations, each (N, n, nv)."""
     tree = plant.tree
     nv = tree.coordinates.nv
@@ -112,7 +120,7 @@ def _slopes(plant: Plant, states: States) -> tuple[Array, Array, Array, Array]:
     loads = -np.concatenate(tree.inverse_dynamics_slopes(states.q, states.v, a), axis=2).mT
     right_sides: Array | float = 0.0
     if plant.elements or not tree.map.is_linear or plant.constraints.count or states.ground:
-        declared = _declared_slopes(plant, states, a, multipliers[:, 0])
+        declared = _declared_slopes(plant, states, a, multipliers[:, 0], through_reversals)
         loads = loads + declared[..., :nv]
         right_sides = -declared[..., nv:]
     by_state, _ = response.solve(loads, right_sides)
@@ -121,7 +129,9 @@ def _slopes(plant: Plant, states: States) -> tuple[Array, Array, Array, Array]:
     return by_state[:, :nv], by_state[:, nv:], by_input, by_activation
 
 
-def _declared_slopes(plant: Plant, states: States, a: Array, multipliers: Array) -> Array:
+def _declared_slopes(
+    plant: Plant, states: States, a: Array, multipliers: Array, through_reversals: bool
+) -> Array:
     """Return the slopes (N, 2 nv, nv + m) of `_declared_values` along each entry of q, then v."""
     tree = plant.tree
     nv = tree.coordinates.nv
@@ -133,14 +143,22 @@ def _declared_slopes(plant: Plant, states: States, a: Array, multipliers: Array)
     nudged = states[origin]
     nudged.q = tree.coordinates.moved(nudged.q, nudges[:, :nv])
     nudged.v = nudged.v + nudges[:, nv:]
-    values = _declared_values(plant, nudged, a[origin], multipliers[origin])
+    has_friction = np.asarray(through_reversals | nudges[:, :nv].any(axis=1))
+    values = _declared_values(plant, nudged, a[origin], multipliers[origin], has_friction)
     ahead, behind = values.reshape(count, 2, 2 * nv, -1).swapaxes(0, 1)
     return np.asarray((ahead - behind) / (2 * sizes[:, None]))
 
 
-def _declared_values(plant: Plant, states: States, a: Array, multipliers: Array) -> Array:
-    """Return the declared load + Jc' λ, and then Jc a + γ, as (N, nv + m)."""
+def _declared_values(
+    plant: Plant, states: States, a: Array, multipliers: Array, has_friction: Array
+) -> Array:
+    """Return the declared load + Jc' λ, and then Jc a + γ, as (N, nv + m).
+
+    The load includes the friction only at the states marked in `has_friction` (N,).
+    """
     terms = plant.declared_terms(states.q, states.v, states.activation, states.ground)
+    if "friction" in plant.drift_sources:
+        terms.drift_loads[~has_friction, plant.source_index["friction"]] = 0.0
     load = terms.drift_loads.sum(axis=1) + apply(terms.unit_loads.mT, plant.acting(states.u))
     misses = []
     of_loops, of_ground = np.split(multipliers, [plant.constraints.count], axis=1)

@@ -3,13 +3,14 @@
     A = Jc M⁻¹ Jc'      λ = A⁺ (b - Jc M⁻¹ load)      a = M⁻¹ (load + Jc' λ)
 
 A prescribed joint's row is eliminated first, inside M⁻¹ (see IMMOVABLE), so Jc holds the loops
-alone. The ground's rows come last. They meet the plant as its loops leave it, and their λ follows
-the loops'. Sources are rows here, so every product is the transpose of the one in the docs.
+alone. The ground's rows meet the plant as its loops leave it, and their λ follows the loops'. The
+rows of the joints that friction holds come last, and their λ is not kept. Sources are rows here, so
+every product is the transpose of the one in the docs.
 """
 
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.arrays import Array, norm
 from ..plant.constraints.constraint_set import NEAR_SINGULAR, RANK_TOLERANCE
 from ..plant.constraints.kinds import Rows
 from ..plant.plant import Plant, Terms
@@ -36,12 +37,20 @@ class Response:
         self.margin: Array | None = None
         self._loop_count = plant.constraints.count
         self._held = None
+        self._stuck = None
         if terms.rows is not None:
             self._prepare_loops(plant, terms.rows, steady)
         if terms.held is not None and terms.held.ground.count:
             self._held_response, self._held_loops = self.solve(terms.held.loads)
             self._held_inverse = least_inverse(self._held_response @ terms.held.jacobian.mT, plant)
             self._held = terms.held
+        if terms.stuck is not None:
+            # As rates of a point at the typical length, they are judged as the ground's rows are.
+            sizes = np.maximum(norm(terms.stuck * plant.tree.step), 1e-300)
+            stuck = terms.stuck * (plant.tree.length / sizes)[..., None]
+            self._stuck_response, self._stuck_reactions = self.solve(stuck)
+            self._stuck_inverse = least_inverse(self._stuck_response @ stuck.mT, plant)
+            self._stuck = stuck
 
     def _prepare_loops(self, plant: Plant, rows: Rows, steady: bool) -> None:
         """Invert the loops' A, within the rows that are independent."""
@@ -78,11 +87,15 @@ class Response:
             missed = of_loops - accelerations @ self._rows.jacobian.mT
             multipliers = missed @ self._compliance_inverse
             accelerations += multipliers @ self._row_response
-        if self._held is None:
-            return multipliers
-        forces = (of_ground - accelerations @ self._held.jacobian.mT) @ self._held_inverse
-        accelerations += forces @ self._held_response
-        return np.concatenate([multipliers + forces @ self._held_loops, forces], axis=2)
+        if self._held is not None:
+            forces = (of_ground - accelerations @ self._held.jacobian.mT) @ self._held_inverse
+            accelerations += forces @ self._held_response
+            multipliers = np.concatenate([multipliers + forces @ self._held_loops, forces], axis=2)
+        if self._stuck is not None:
+            friction = -(accelerations @ self._stuck.mT) @ self._stuck_inverse
+            accelerations += friction @ self._stuck_response
+            multipliers = multipliers + friction @ self._stuck_reactions
+        return multipliers
 
 
 def least_inverse(compliance: Array, plant: Plant) -> Array:
@@ -127,7 +140,8 @@ def source_right_sides(plant: Plant, terms: Terms) -> Array:
     loops = plant.constraints.count
     held = terms.held
     count = loops + (held.ground.count if held else 0)
-    right_sides = np.zeros((len(terms.drift_loads), len(plant.sources), count))
+    sources = plant.sources_with(terms.residual is not None)
+    right_sides = np.zeros((len(terms.drift_loads), len(sources), count))
     velocity = plant.source_index["velocity"]
     if terms.rows is not None:
         right_sides[:, velocity, :loops] = -terms.rows.gamma
@@ -139,11 +153,13 @@ def source_right_sides(plant: Plant, terms: Terms) -> Array:
 
 
 def source_rows(plant: Plant, terms: Terms, u: Array, prescribed: Array) -> tuple[Array, Array]:
-    """Return the load (N, S, nv) and right side (N, S, m) of each of `plant.sources`."""
+    """Return the load (N, S, nv) and right side (N, S, m) of each source."""
     loads = [
         source_drift_loads(plant, terms, prescribed),
         terms.unit_loads * plant.acting(u)[:, :, None],
     ]
+    if terms.residual is not None:
+        loads.append(terms.residual[:, None])
     return np.concatenate(loads, axis=1), source_right_sides(plant, terms)
 
 
@@ -151,4 +167,6 @@ def summed_rows(plant: Plant, terms: Terms, u: Array, prescribed: Array) -> tupl
     """The sums of `source_rows` over the sources: (N, 1, nv) and (N, 1, m)."""
     load = source_drift_loads(plant, terms, prescribed).sum(axis=1, keepdims=True)
     load += plant.acting(u)[:, None] @ terms.unit_loads
+    if terms.residual is not None:
+        load += terms.residual[:, None]
     return load, source_right_sides(plant, terms).sum(axis=1, keepdims=True)

@@ -12,6 +12,7 @@ from scipy.integrate import cumulative_simpson
 from ..core.arrays import Array, frozen, numbers, rows
 from ..core.errors import AffineDriftError, unknown_name
 from ..core.result import Columns, Result, by_source, table
+from ..plant.channels import RESIDUAL
 from ..plant.loads.elements import DRIFT_SOURCES
 from ..plant.plant import Plant
 
@@ -27,7 +28,7 @@ class BySource(Result):
     """An output split into parts, which is indexed by a source or by an input group.
 
     Each part has shape (..., len(columns)). A scalar output, such as power, has no last axis. A
-    drift source that the plant lacks is zero.
+    drift source that the plant lacks is zero, and so is a residual that the motion lacks.
     """
 
     plant: Plant
@@ -46,7 +47,7 @@ class BySource(Result):
 
     def __getitem__(self, name: str) -> Array:
         groups = self.plant.groups
-        absent = set(DRIFT_SOURCES) - set(self.plant.sources)
+        absent = {*DRIFT_SOURCES, RESIDUAL} - {*self.plant.sources, *self.sources}
         if not isinstance(name, str) or name not in (*self.sources, *groups, *absent):
             raise unknown_name("source", name, [*self.sources, *groups])
         members = groups.get(name, (name,))
@@ -127,26 +128,27 @@ class BySource(Result):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Split(BySource):
-    """A same-state output, split into the drift's sources and the inputs' increments."""
+    """A same-state output, split into the drift's sources, the increments and any residual."""
 
     #: Gives the same output at the ZVCF's states.
     output_at_rest: Callable[[], "Split"] | None = None
 
     @classmethod
     def of(cls, plant: Plant, columns: tuple[str, ...], values: Array) -> "Split":
-        """Return the split of values (N, sources, columns) that follow `plant.sources`."""
-        return Split(plant, plant.sources, columns, values)
+        """Return the split of values (N, sources, columns). A source more is the residual."""
+        sources = plant.sources_with(has_residual=values.shape[1] > len(plant.sources))
+        return Split(plant, sources, columns, values)
 
     @cached_property
     def drift(self) -> Array:
-        """The sum of every source that is not an input."""
+        """The sum of the plant's sources that are not inputs. The residual is not among them."""
         return self._sum(slice(len(self.plant.drift_sources)))
 
     @cached_property
     def ztcf(self) -> Array:
         """The pointwise ZTCF: the drift plus the disturbances' increments."""
         is_drift = np.ones(len(self.plant.drift_sources), dtype=bool)
-        return self._sum(np.r_[is_drift, ~self.plant.is_control])
+        return self._sum(np.flatnonzero(np.r_[is_drift, ~self.plant.is_control]))
 
     @cached_property
     def zvcf(self) -> Array:

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg.blas import dasum
 
-from ..core.arrays import LARGEST_VALUE, Array, in_order, numbers, rows
+from ..core.arrays import LARGEST_VALUE, Array, apply, in_order, numbers, rows
 from ..core.errors import AffineDriftError, listed, unknown_name
 from ..core.labels import by_label, labels_of
 from ..core.notices import warn
 from ..plant.constraints.ground import ContactState
 from ..plant.coordinate_map import UNIT_TOLERANCE
+from ..plant.loads.friction import Holding
 from ..plant.plant import Plant, Terms
 
 ByName = Mapping[str, ArrayLike]
@@ -36,6 +37,10 @@ class States:
     #: The number by which messages call the first of these states.
     first: int = 0
     ground: ContactState | None = None
+    #: What friction does where a joint is at rest. Without it, the smooth law holds everywhere.
+    holding: Holding | None = None
+    #: (N, nv): the load that a measured motion leaves unexplained.
+    residual: Array | None = None
 
     def __len__(self) -> int:
         return len(self.q)
@@ -49,10 +54,28 @@ class States:
             self.prescribed[index],
             self.activation[index],
         )
-        return States(*arrays, False, first, self.ground and self.ground[index])
+        return States(
+            *arrays,
+            first=first,
+            ground=self.ground and self.ground[index],
+            holding=self.holding and self.holding[index],
+            residual=None if self.residual is None else self.residual[index],
+        )
 
     def terms(self, plant: Plant) -> Terms:
-        return plant.terms(self.q, self.v, self.activation, self.ground)
+        terms = plant.terms(self.q, self.v, self.activation, self.ground)
+        terms.residual = self.residual
+        if self.holding:
+            rows = plant.friction.rows_at(self.q)
+            terms.drift_loads[:, plant.source_index["friction"]] += apply(
+                rows.mT, self.holding.extra
+            )
+            if self.holding.is_held.any():
+                terms.stuck = rows * self.holding.is_held[..., None]
+        return terms
+
+    def sources(self, plant: Plant) -> tuple[str, ...]:
+        return plant.sources_with(self.residual is not None)
 
     def shaped(self, values: Array) -> Array:
         """Drop the leading axis if the user gave one state."""
@@ -68,7 +91,7 @@ class States:
         """The ZVCF's states: no velocity, no control, prescribed joints and supports held still."""
         ground = self.ground and replace(self.ground, support=None)
         still = replace(self, v=0 * self.v, prescribed=0 * self.prescribed, ground=ground)
-        return replace(still, u=self.u * ~plant.is_control)
+        return replace(still, u=self.u * ~plant.is_control, residual=None)
 
 
 def given_columns(

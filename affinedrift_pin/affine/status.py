@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..core.arrays import Array, apply, chunks
+from ..core.arrays import Array, apply, chunks, norm
 from ..core.result import Result, data_frame
 from ..plant.constraints.constraint_set import RANK_TOLERANCE
 from ..plant.constraints.one_sided import FAILURES
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class ConstraintStatus(Result):
     """One entry per state.
 
-    Prescribed coordinates count as rows, and so do those of the contacts that hold.
+    Prescribed coordinates count as rows, and so do the contacts and the friction that hold.
     """
 
     rank: Array
@@ -65,6 +65,13 @@ def constraint_status(plant: Plant, states: States) -> ConstraintStatus:
             ground = held_rows(plant, states[part])
             jacobians.append(ground.jacobian / plant.tree.length)
             count[part] += ground.present.sum(axis=1)
+        if states.holding:
+            is_held = states.holding.is_held[part]
+            rows_of_friction = plant.friction.rows_at(states.q[part]) * is_held[..., None]
+            sizes = np.maximum(norm(rows_of_friction * plant.tree.step), 1e-300)
+            jacobians.append(rows_of_friction / sizes[..., None])
+            count[part] += is_held.sum(axis=1)
+        if len(jacobians) > bool(constraints.count):
             _, values = rank_revealed(plant, np.concatenate(jacobians, axis=1))
             is_needed = values > RANK_TOLERANCE
             rank[part] = is_needed.sum(axis=1)

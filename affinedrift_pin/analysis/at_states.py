@@ -16,7 +16,8 @@ from ..affine.derivatives import Derivatives, derivatives_at
 from ..affine.inputs.authority import MOST_INPUTS, Authority, Space, authority_at
 from ..affine.inputs.inverse import TORQUE_PARTS, InverseDynamics
 from ..affine.states import ByName, States, as_states, checked_states, given_columns, plain_state
-from ..contact.modes import as_they_touch, in_their_modes
+from ..contact.holding import with_friction_holding
+from ..contact.modes import as_they_touch, in_their_modes, on_named_contacts
 from ..contact.sharing import inputs_on_the_ground
 from ..core.arrays import rows
 from ..core.choices import Allocation
@@ -32,11 +33,13 @@ def decompose(
     prescribed: ArrayLike | ByName | None = None,
     *,
     activation: ArrayLike | ByName | None = None,
+    contacts: Sequence[str] | None = None,
 ) -> Decomposition:
     """Split the acceleration by source: a = drift + Σ H[:, i] u[i].
 
     The parts are the drift's sources and the inputs' increments. For the states of a motion, call
-    `motion.decompose()`, which also knows their prescribed accelerations and their contacts.
+    `motion.decompose()`, which also knows their prescribed accelerations and their contacts. A
+    joint that is at rest stays so if its friction can hold it; see `held_by_friction`.
 
     Args:
         plant: From `load`.
@@ -48,20 +51,24 @@ def decompose(
             joint that is at rest may be left out, and then stays so. Give 0 for joints that keep a
             steady speed.
         activation: For muscles whose activation is a state, in the order of `plant.activations`.
+        contacts: The contacts that hold, wherever they are; the others are open. A frame's name
+            holds that frame's origin. By default each contact's mode is read from the state.
 
     Returns:
         Parts (..., nv) in rad/s² or m/s², by source. Its methods give the other outputs.
     """
     plant = checked_plant(plant)
     # One plain state takes a quicker route, where nothing needs a mode or a warning.
-    if activation is None and not (plant.one_sided or plant.contacts) and plant.one_state:
+    has_modes = plant.one_sided or plant.contacts or contacts is not None
+    if activation is None and not has_modes and plant.one_state:
         state = plain_state(plant, q, v, u, prescribed)
         if state and (found := plant.one_state.by_source(*state)):
             accelerations, multipliers = found
             return Decomposition.solved(
                 plant, as_states(state), accelerations[None], multipliers[None]
             )
-    return decompose_states(plant, _states_in_their_modes(plant, q, v, u, prescribed, activation))
+    states = _states_in_their_modes(plant, q, v, u, prescribed, activation, contacts)
+    return decompose_states(plant, with_friction_holding(plant, states))
 
 
 def affine_map(
@@ -71,22 +78,26 @@ def affine_map(
     prescribed: ArrayLike | ByName | None = None,
     *,
     activation: ArrayLike | ByName | None = None,
+    contacts: Sequence[str] | None = None,
 ) -> AffineMap:
     """The plant as an affine map of its inputs: a = drift + H u, and x' = f(x) + G(x) u.
 
     Args:
-        plant, q, v, prescribed, activation: As in `decompose`.
+        plant, q, v, prescribed, activation, contacts: As in `decompose`.
 
     Returns:
         The drift, H, and the terms that they are made from. Each has a leading axis N if q has.
     """
     plant = checked_plant(plant)
-    routine = plant.one_state if activation is None and not plant.contacts else None
+    has_modes = plant.contacts or contacts is not None
+    routine = plant.one_state if activation is None and not has_modes else None
     if routine and (state := plain_state(plant, q, v, None, prescribed)):
         position, velocity, _, accelerations = state
         if found := routine.drift_and_mobility(position, velocity, accelerations):
             return AffineMap(*found, found[1].dot(routine.unit_loads.T), plant, as_states(state))
-    return affine_map_at(plant, _states_in_their_modes(plant, q, v, None, prescribed, activation))
+    return affine_map_at(
+        plant, _states_in_their_modes(plant, q, v, None, prescribed, activation, contacts)
+    )
 
 
 def derivatives(
@@ -97,19 +108,23 @@ def derivatives(
     prescribed: ArrayLike | ByName | None = None,
     *,
     activation: ArrayLike | ByName | None = None,
+    contacts: Sequence[str] | None = None,
 ) -> Derivatives:
     """Differentiate the total acceleration.
 
     δa = dq δq + dv δv + du δu + dactivation δactivation.
 
+    Coulomb friction keeps the value that it has at this state, so it adds nothing to `dv`.
+
     Args:
-        plant, q, v, u, prescribed, activation: As in `decompose`.
+        plant, q, v, u, prescribed, activation, contacts: As in `decompose`.
 
     Returns:
         The four matrices, each (..., nv, n). δq is measured like a velocity, so it has nv entries.
     """
     plant = checked_plant(plant)
-    return derivatives_at(plant, _states_in_their_modes(plant, q, v, u, prescribed, activation))
+    states = _states_in_their_modes(plant, q, v, u, prescribed, activation, contacts)
+    return derivatives_at(plant, states, through_reversals=False)
 
 
 def inverse_dynamics(
@@ -120,11 +135,12 @@ def inverse_dynamics(
     *,
     allocation: Allocation | None = None,
     known: ArrayLike | ByName | None = None,
+    contacts: Sequence[str] | None = None,
 ) -> InverseDynamics:
     """Solve M a + h = B u + Jc' λ + residual for the inputs u, with the least residual.
 
     Args:
-        plant, q, v: As in `decompose`.
+        plant, q, v, contacts: As in `decompose`.
         a: (nv,) or (N, nv): the acceleration to produce.
         allocation: Where several inputs would do, the choice: "min-norm" (least Σu², the default),
             "strength" (least Σ(u / bound)²) or "bounded" (the same within the bounds; the default
@@ -140,7 +156,10 @@ def inverse_dynamics(
     states = checked_states(plant, q, v, known, activation=np.zeros(len(plant.activations)))
     given = given_columns(known, "known", plant.inputs, len(states), plant.groups)
     free = plant.is_control & ~np.isin(plant.inputs, list(given))
-    touching = as_they_touch(plant, states)
+    if contacts is None:
+        touching = as_they_touch(plant, states)
+    else:
+        touching = on_named_contacts(plant, states, contacts)
     wanted = rows(a, "a", plant.coordinates, len(states))
     result = inputs_on_the_ground(plant, touching, wanted, allocation, free)
     shaped: dict[str, Any] = {
@@ -162,11 +181,12 @@ def authority(
     coordinates: Sequence[str] | None = None,
     reference: ArrayLike | ByName | None = None,
     activation: ArrayLike | ByName | None = None,
+    contacts: Sequence[str] | None = None,
 ) -> Authority:
     """What the controls could do within their bounds, and the DCR = ‖P drift‖ / (max ‖P H u‖ + ε).
 
     Args:
-        plant, q, v, u, prescribed, activation: As in `decompose`.
+        plant, q, v, u, prescribed, activation, contacts: As in `decompose`.
         frame, part: The space P, as the linear (m/s²) or angular (rad/s²) acceleration of a frame.
         coordinates: Or the space P, as up to three coordinates that share a unit. By default it is
             all of them.
@@ -181,7 +201,7 @@ def authority(
             f"The plant has {len(plant.inputs)} inputs, over authority's limit of {MOST_INPUTS}. "
             "Remove some."
         )
-    states = _states_in_their_modes(plant, q, v, u, prescribed, activation)
+    states = _states_in_their_modes(plant, q, v, u, prescribed, activation, contacts)
     return authority_at(plant, states, Space(plant, frame, part, coordinates), reference)
 
 
@@ -192,7 +212,10 @@ def _states_in_their_modes(
     u: ArrayLike | ByName | None,
     prescribed: ArrayLike | ByName | None,
     activation: ArrayLike | ByName | None,
+    contacts: Sequence[str] | None,
 ) -> States:
     """Check a user's states, and find the mode of their contacts."""
     states = checked_states(plant, q, v, u, prescribed, activation, needs_prescribed=True)
-    return in_their_modes(plant, states)
+    if contacts is None:
+        return in_their_modes(plant, states)
+    return on_named_contacts(plant, states, contacts)

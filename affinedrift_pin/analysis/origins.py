@@ -25,8 +25,7 @@ from ..affine.wrenches import held_rows
 from ..core.arrays import Array, apply, chunks, norm, unit
 from ..core.notices import warn
 from ..motion.motion import Motion, checked_motion
-from ..motion.recovery import unexplained_acceleration
-from ..motion.signals import MeasuredStates, Signal
+from ..motion.signals import MeasuredStates
 from ..motion.stretches import stretches
 from ..plant.plant import Plant
 
@@ -47,8 +46,8 @@ _OPEN = 1e-2  # of the peak velocity: parts that miss it by more are warned of
 class Origins(BySource):
     """Each source's accumulated part of the velocity, (N, nv).
 
-    `initial` is the velocity at the start. `residual` appears when the inputs do not reproduce the
-    measured acceleration. There is no `velocity` source: it has been shared out among the others.
+    `initial` is the velocity at the start. There is no `velocity` source: it has been shared out
+    among the others.
     """
 
     time: Array
@@ -161,12 +160,7 @@ class Tracer:
     def __init__(self, motion: Motion) -> None:
         self._motion = motion
         self._plant = motion.plant
-        self._unexplained = unexplained_acceleration(motion)
-        self.sources = tuple(
-            "initial" if name == "velocity" else name for name in motion.plant.sources
-        )
-        if self._unexplained is not None and "residual" not in self.sources:
-            self.sources += ("residual",)
+        self.sources = tuple("initial" if name == "velocity" else name for name in motion.sources)
         #: See `Origins.closure`. It covers the chunks that have been given so far.
         self.closure = 0.0
 
@@ -184,9 +178,8 @@ class Tracer:
             warn(
                 "origins_open",
                 f"The origins miss the measured velocity by {self.closure:.1%} of its peak, so do "
-                "not rely on them. The sampling is too coarse, the accelerations are not the "
-                "derivative of the velocities, or the model is far from explaining the measured "
-                "inputs.",
+                "not rely on them. The sampling is too coarse, or the accelerations are not the "
+                "derivative of the velocities.",
                 closure=self.closure,
             )
 
@@ -253,13 +246,6 @@ class Tracer:
             right_sides[:, plant.source_index["support"], held] += twisting
         forcing, _ = response.solve(loads, right_sides)
         forcing[:, plant.source_index["velocity"]] = 0.0
-        if self._unexplained is not None:
-            first, last = np.searchsorted(self._motion.time, time[[0, -1]])
-            near = slice(max(0, first - 8), last + 8)  # so that the spline barely feels the cut
-            residual = Signal(self._motion.time[near], self._unexplained[near])
-            if "residual" not in plant.sources:
-                forcing = np.pad(forcing, ((0, 0), (0, 1), (0, 0)))
-            forcing[:, self.sources.index("residual")] += residual(time)
         coriolis = plant.tree.coriolis_matrices(states.q, states.v)
         return forcing, response.solve(-coriolis.mT, -rate)[0]
 

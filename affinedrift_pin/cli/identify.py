@@ -42,10 +42,13 @@ def run(arguments: argparse.Namespace) -> int:
     files = [user_path(name) for name in arguments.motions]
     held_out = [user_path(name) for name in arguments.held_out]
     out = user_path(arguments.out)
-    identification = write_identification(
+    identification, summary = write_identification(
         plant, files, held_out, reading, arguments.fit, arguments.payload_on, out
     )
     print(identification)
     print(f"Wrote {out / 'identified.toml'} and {out / 'report.html'}")
+    if summary.not_in_urdf:
+        lacking = ", ".join(summary.not_in_urdf)
+        print(f"identified.urdf is the same model without what a URDF cannot hold: {lacking}.")
     open_page(out / "report.html", arguments)
     return 0

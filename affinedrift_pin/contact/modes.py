@@ -1,5 +1,6 @@
 """The mode of a plant's declared contacts, from a state alone."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import compress
@@ -9,9 +10,9 @@ import numpy as np
 from ..affine.solve import Response, summed_rows
 from ..affine.states import States
 from ..core.arrays import Array, apply, dot, norm, unit
-from ..core.errors import SingularStateError, listed
+from ..core.errors import AffineDriftError, SingularStateError, listed, unknown_name
 from ..core.notices import warn
-from ..plant.constraints.ground import OPEN, SLIDING, STICKING, ContactState, tangential
+from ..plant.constraints.ground import OPEN, SLIDING, STICKING, Contact, ContactState, tangential
 from ..plant.plant import Plant
 from .coulomb import CoulombProblem
 
@@ -122,6 +123,32 @@ def changes_mode(plant: Plant) -> bool:
     return bool(plant.contacts) and not plant.feet
 
 
+def on_named_contacts(plant: Plant, states: States, names: str | Sequence[str]) -> States:
+    """Let the named contacts stick, wherever they are, and open all the others.
+
+    A name is that of a declared contact or of its frame. Any other frame is held at its origin.
+    """
+    contacts = list(plant.contacts)
+    index_of = {contact.frame: index for index, contact in enumerate(contacts)}
+    index_of |= {contact.name: index for index, contact in enumerate(contacts)}
+    if not isinstance(names, Iterable):
+        raise AffineDriftError(f"contacts is a list of names; got {type(names).__name__}.")
+    held = []
+    for name in [names] if isinstance(names, str) else names:
+        if not isinstance(name, str) or name not in index_of:
+            frames = [] if plant.feet else list(filter(plant.tree.carrier, plant.frames))
+            if not isinstance(name, str) or name not in frames:
+                raise unknown_name("contact", name, list(dict.fromkeys([*index_of, *frames])))
+            index_of[name] = len(contacts)
+            contacts.append(Contact(name, name, plant.up))
+        held.append(index_of[name])
+    if not contacts:
+        return states
+    modes = np.full((len(states), len(contacts)), OPEN)
+    modes[:, held] = STICKING
+    return replace(states, ground=ContactState.of(contacts, modes))
+
+
 def in_their_modes(plant: Plant, states: States) -> States:
     """Give a user's states the mode that each has under its own inputs."""
     touching = as_they_touch(plant, states)
@@ -174,8 +201,8 @@ def _warn_if_off_the_plane(ground: ContactState, is_off: Array) -> None:
     warn(
         "off_the_plane",
         f"In state {state} the contact '{name}' is in the ground, or is running into it. Its mode "
-        "is read from the state alone. For a measured motion use motion.decompose(), and for a "
-        "collision impact(...).",
+        "is read from the state alone. Say which feet hold with contacts=[...], or for a measured "
+        "motion use motion.decompose(), and for a collision impact(...).",
         contact=name,
         state=state,
     )

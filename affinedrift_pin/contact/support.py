@@ -1,8 +1,8 @@
-"""A motion that the ground holds as it was measured: its loads, its supports and its residual.
+"""What makes a motion's sources add up to its measured acceleration.
 
-Only accelerations are held, so a treadmill works. The rows' measured acceleration is the source
-`support`, what they cannot carry of a measured load stays with that load, and what is still
-unexplained is the source `residual`. So the sources add up to the measurement.
+On the ground only accelerations are held, so a treadmill works. The rows' measured acceleration is
+the source `support`, and what they cannot carry of a measured load stays with that load. Friction
+holds the joints that stand still. What is then still unexplained is the source `residual`.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from itertools import product
 import numpy as np
 
 from ..affine.decomposition import decompose_states
-from ..affine.inputs.inverse import unexplained_load
+from ..affine.inputs.inverse import needed_load, unexplained_part
 from ..affine.split import WRENCH_COLUMNS
 from ..affine.states import States
 from ..affine.wrenches import moved_wrench
@@ -20,6 +20,10 @@ from ..core.arrays import Array, apply, chunks
 from ..description.spec import InputSpec
 from ..plant.constraints.ground import HeldRows
 from ..plant.plant import Plant
+from .holding import explaining_friction, joined
+
+# rad/s² or m/s². A measured rest is set to exactly zero, so this only allows for rounding.
+_NO_ACCELERATION = 1e-9
 
 
 def load_group(body: str) -> str:
@@ -50,30 +54,54 @@ def for_inverse_dynamics(plant: Plant, states: States) -> States:
     return states
 
 
-def held_states(plant: Plant, states: States, a: Array) -> States:
-    """Add the supports and the residual that make the sources add up to `a` (N, nv).
+def explained_states(plant: Plant, states: States, a: Array, has_residual: bool) -> States:
+    """Add the supports, the holding friction and the residual that make the sources add up to `a`.
 
-    A plant whose own mode holds it, as in a simulation, has neither, and its states stay as they
-    are.
+    Without `has_residual`, nothing is left to explain once friction has held what it can.
     """
+    is_still = _is_still(plant, states, a)
     ground = states.ground
-    if ground is None or not plant.is_supported:
+    is_supported = ground is not None and plant.is_supported
+    if not (has_residual or is_supported or is_still.any()):
         return states
-    support = np.empty((len(a), ground.count))
+    supports = []
+    holdings = []
     residual = np.empty(a.shape)
     u = states.u.copy()
     acting = states.with_activation_as_input(plant).u
-    for part in chunks(len(a)):
-        terms = plant.terms(states.q[part], states.v[part], None, ground[part])
-        held = terms.held
-        assert held is not None
-        support[part] = apply(held.jacobian, a[part]) + held.gamma
-        if ground.has_measured_loads:
-            # The loads are among the inputs already, so their rows must not take up any more.
-            terms = replace(terms, held=None)
-            _leave_what_is_not_carried(plant, held, u[part])
-        residual[part] = unexplained_load(plant, terms, a[part], acting[part])
-    return replace(states, u=u, ground=replace(ground, support=support, residual=residual))
+    for part in chunks(len(a), plant.tree.chunk):
+        terms = plant.terms(states.q[part], states.v[part], None, ground and ground[part])
+        if is_supported and (held := terms.held):
+            supports.append(apply(held.jacobian, a[part]) + held.gamma)
+            if held.ground.has_measured_loads:
+                # The loads are among the inputs already, so their rows must not take up any more.
+                terms.held = None
+                _leave_what_is_not_carried(plant, held, u[part])
+        needed = needed_load(plant, terms, a[part], acting[part])
+        projector = unexplained_part(plant, terms)
+        if is_still.any():
+            holding = explaining_friction(plant, states[part], is_still[part], projector, needed)
+            needed -= apply(plant.friction.rows_at(states.q[part]).mT, holding.extra)
+            holdings.append(holding)
+        residual[part] = apply(projector, needed)
+    if ground and supports:
+        ground = replace(ground, support=np.concatenate(supports))
+    return replace(
+        states,
+        u=u,
+        ground=ground,
+        holding=joined(holdings) if holdings else None,
+        residual=residual if has_residual else None,
+    )
+
+
+def _is_still(plant: Plant, states: States, a: Array) -> Array:
+    """Mark (N, K) the joints and motors with friction that are at rest, and stay so."""
+    friction = plant.friction
+    if not friction.names:
+        return np.zeros((len(a), 0), dtype=bool)
+    stays = np.abs(apply(friction.rows_at(states.q), a)) < _NO_ACCELERATION
+    return np.asarray(friction.is_still(states.q, states.v) & stays)
 
 
 def _leave_what_is_not_carried(plant: Plant, held: HeldRows, u: Array) -> None:
@@ -94,9 +122,9 @@ def _leave_what_is_not_carried(plant: Plant, held: HeldRows, u: Array) -> None:
 
 
 def with_reactions_as_loads(plant: Plant, states: States) -> States:
-    """Undo `held_states`: put each body's whole ground load back among the inputs.
+    """Undo `explained_states`: put each body's whole ground load back among the inputs.
 
-    A branch is simulated with supports and a residual. It is then kept as a measurement is, with
+    A branch is simulated with supports. It is then kept as a measurement is, with
     the loads that its own feet bore, so that the same analyses apply to it.
     """
     ground = states.ground
@@ -108,6 +136,4 @@ def with_reactions_as_loads(plant: Plant, states: States) -> States:
         for index, contact in enumerate(ground.contacts):
             about_origin = moved_wrench(about_points[:, :, index], parts.held.levers[:, index])
             u[:, plant.input_indices(contact.load_group)] = about_origin[:, 0]
-    return replace(
-        states, u=u, ground=replace(ground, support=None, residual=None, raw_forces=None)
-    )
+    return replace(states, u=u, ground=replace(ground, support=None, raw_forces=None))

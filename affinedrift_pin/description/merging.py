@@ -97,6 +97,11 @@ def _still_usable(own: PlantSpec, stated: PlantSpec, robot: Robot) -> PlantSpec:
     update["loop"] = tuple(
         loop for loop in own.loop if len({body_of.get(frame, frame) for frame in loop.frames}) > 1
     )
+    # A user's own motors on a joint take the place of the model's motors there.
+    replaced = {joint for table in stated.transmission for joint in table.joints}
+    update["transmission"] = tuple(
+        table for table in own.transmission if replaced.isdisjoint(table.joints)
+    )
     for key in ("armature", "offset"):
         update[key] = {name: item for name, item in getattr(own, key).items() if name not in locked}
     for key in ("spring", "stop", "soft_limit"):

@@ -214,13 +214,16 @@ class InputSpec(Declared):
 class TransmissionSpec(Declared):
     """Motors that drive joints, in place of those joints' own inputs.
 
-    The motors' angles are `ratios` (motors, joints) times the joints'. `bounds` has an entry for
-    each motor.
+    The motors' angles are `ratios` (motors, joints) times the joints'. Each of the other keys has
+    an entry for each motor, which holds at the motor's own shaft.
     """
 
     motors: Names
     joints: Names
     ratios: tuple[tuple[float, ...], ...]
+    inertia: tuple[NonNegativeFloat, ...] = ()
+    friction: tuple[NonNegativeFloat, ...] = ()
+    damping: tuple[NonNegativeFloat, ...] = ()
     bounds: tuple[Bounds, ...] = ()
 
     @model_validator(mode="after")
@@ -231,9 +234,24 @@ class TransmissionSpec(Declared):
                 f"the ratios need a row for each motor ({count}), and in it a number for each "
                 f"joint ({len(self.joints)})."
             )
-        if len(self.bounds) not in (0, count):
-            raise ValueError(f"give bounds for each motor ({count}), or for none.")
+        if len(set(self.joints)) < len(self.joints):
+            raise ValueError("a joint is listed twice. Give each once.")
+        for key in ("inertia", "friction", "damping", "bounds"):
+            if len(getattr(self, key)) not in (0, count):
+                raise ValueError(f"give {key} for each motor ({count}), or for none.")
+        for motor, row in zip(self.motors, self.ratios, strict=True):
+            if not any(row):
+                raise ValueError(f"every ratio of '{motor}' is zero. Give it a joint to drive.")
         return self
+
+    def of_motor(self, index: int) -> tuple[float, float, float, tuple[float, float]]:
+        """Return one motor's inertia, friction, damping and bounds."""
+        return (
+            self.inertia[index] if self.inertia else 0.0,
+            self.friction[index] if self.friction else 0.0,
+            self.damping[index] if self.damping else 0.0,
+            self.bounds[index] if self.bounds else UNBOUNDED,
+        )
 
 
 class InputLawSpec(Declared):

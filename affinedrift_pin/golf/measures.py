@@ -90,7 +90,7 @@ def net_wrenches(solution: Decomposition, measured: Array) -> Array:
     by_source = needed_wrench(plant, solution.states, accelerations, "lead_grip", "mid_grip")
     first_input = len(plant.drift_sources)
     drift = by_source[:, :first_input].sum(axis=1)
-    inputs = by_source[:, first_input:-1].sum(axis=1)
+    inputs = by_source[:, first_input : len(plant.sources)].sum(axis=1)
     return np.stack([drift, inputs, by_source.sum(axis=1)], axis=1)
 
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..affine.inputs.allocation import free_motion_projector
+from ..affine.inputs.inverse import unexplained_part
 from ..core.arrays import Array, dot, norm, unit
 from ..core.errors import listed
 from ..core.notices import warn
 from ..plant.plant import Plant
 from .equations import Equations, Excerpt, regressor_at, rms
-from .fitting import Estimate
+from .fitting import Estimate, correlation_lengths
 
 _LOADED = 0.1  # of the largest joint's torque: a joint with less shows no sign or scale
 _ALIKE = 0.9  # the cosine between two torques that differ only by a factor
@@ -24,7 +24,65 @@ _MOST_EXTRAPOLATION = 10.0
 # Of the least certain joint's uncertainty, so that a joint with next to none gives no huge ratio.
 _LEAST_UNCERTAINTY = 1e-3
 _RANDOM_STATES = 200
+_STANDARD_ERRORS = 2.0  # by which an error must fall, so that chance does it one time in forty
+_ROUNDING = 1e-9  # N·m
+_NOTABLE_GROWTH = 0.02  # of a joint's own torque
 _TINY = 1e-300  # keeps a divisor from being zero
+
+
+def is_clearly_less(errors: Array, others: Array) -> bool:
+    """Tell whether errors (N, k) are less than the others, by more than their own noise.
+
+    The mean square of n independent errors is uncertain by √(2 / n) of itself.
+    """
+    squares = np.mean(errors**2, axis=0)
+    independent = len(errors) / correlation_lengths(errors)
+    noise = float(norm(squares * np.sqrt(2 / independent)))
+    gain = float(np.mean(others**2, axis=0).sum() - squares.sum())
+    return gain > _STANDARD_ERRORS * noise + _ROUNDING**2
+
+
+def warn_of_worse_joints(
+    plant: Plant, testing: Sequence[Excerpt], before: Equations, after: Equations
+) -> None:
+    """Name the joint that the fit made worse by the most, and the one that it may be coupled to."""
+    errors = rms(after.error)
+    growth = (errors - rms(before.error)) * plant.tree.step
+    is_notable = growth > _NOTABLE_GROWTH * rms(after.measured) * plant.tree.step
+    worse = [
+        column
+        for column in np.flatnonzero(is_notable)
+        if is_clearly_less(before.error[:, [column]], after.error[:, [column]])
+    ]
+    if not worse:
+        return
+    column = max(worse, key=lambda column: growth[column])
+    joint = plant.coordinates[column]
+    partner = _likeliest_partner(plant, testing, after.error[:, column], int(column))
+    warn(
+        "joint_made_worse",
+        f"The fit raises the error at '{joint}' from {rms(before.error)[column]:.3g} to "
+        f"{errors[column]:.3g} RMS, though it lowers the whole. Its drive may be coupled to "
+        f"another joint's, most likely that of '{partner}'. If so, declare a [[transmission]].",
+        joint=joint,
+        partner=partner,
+    )
+
+
+def _likeliest_partner(plant: Plant, testing: Sequence[Excerpt], error: Array, column: int) -> str:
+    """Name the joint that best explains an error (N,), through a motor that turns with both."""
+    v = np.vstack([log.v[rows] for log, rows in testing])
+    a = np.vstack([log.a[rows] for log, rows in testing])
+    own = v[:, column]
+
+    def misfit(other: int) -> float:
+        rate = v[:, other]
+        signs = np.sign([own, own + rate, own - rate])
+        terms = np.column_stack([*signs, own, rate, a[:, column], a[:, other]])
+        return float(norm(error - terms @ np.linalg.lstsq(terms, error)[0]))
+
+    others = [other for other in range(v.shape[1]) if other != column]
+    return plant.coordinates[min(others, key=misfit)]
 
 
 def warn_of_scale(plant: Plant, equations: Equations) -> bool:
@@ -140,6 +198,5 @@ def _regressor_at_random(plant: Plant, excerpts: Sequence[Excerpt]) -> Array:
         a = a[: len(q)]
     else:
         q = tree.coordinates.random(generator, _RANDOM_STATES, tree.length)
-    projector = free_motion_projector(plant, plant.terms(q, v))
-    projector = projector * tree.step / tree.step[:, None]
+    projector = unexplained_part(plant, plant.terms(q, v))
     return np.asarray(projector @ regressor_at(plant, q, v, a))

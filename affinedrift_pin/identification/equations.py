@@ -3,8 +3,8 @@
     error = P (M a + h - B u) + P Y Δθ
 
 Δθ has ten inertial parameters for each of Pinocchio's bodies, and then each of the `JOINT_TERMS`
-for every joint. P removes what the loops, the prescribed joints and the inputs that were not
-measured can take up.
+for every joint or motor that has it. P removes what the loops, the ground, the prescribed joints
+and the inputs that were not measured can take up.
 """
 
 import math
@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 import pinocchio as pin
 
-from ..affine.inputs.allocation import free_motion_projector
+from ..affine.inputs.inverse import unexplained_part
 from ..core.arrays import Array, apply, chunks
 from ..motion.motion import Motion
 from ..plant.plant import Plant
@@ -25,7 +25,7 @@ _PER_BODY = 10  # its mass, three first moments and six inertias
 _MOST_SAMPLES = 4000  # of one log; beyond that, neighbours add time but hardly any information
 _MOST_TRIMMED = 0.1  # of a log's duration, at each end
 _CHUNK = 256  # samples whose equations are built at once
-# A singular value under this share of the largest, or a regressor's entry under it, is rounding.
+# A regressor's entry under this is rounding.
 _ROUNDING = 1e-9
 
 
@@ -61,11 +61,34 @@ def rms(values: Array) -> Array:
     return np.asarray(np.sqrt(np.mean(values**2, axis=0)))
 
 
-def fitted_joints(plant: Plant) -> list[str]:
-    """Return the joints that have `JOINT_TERMS`: those with one free coordinate of their own."""
-    steps = dict(zip(plant.coordinates, plant.tree.free_step, strict=True))
-    names = [joint.name for joint in plant.tree.built.joints]
-    return [name for name in names if steps.get(name) and name in plant.robot.joints]
+class Shaft(NamedTuple):
+    """A joint or a motor. Its terms are fitted as they act at the joint that it turns most."""
+
+    name: str
+    #: (model nv,): its rate per unit of the tree's, over `gear`.
+    row: Array
+    gear: float
+    is_motor: bool
+
+
+def fitted_shafts(plant: Plant, term: str) -> list[Shaft]:
+    """List the joints and motors for which one of the `JOINT_TERMS` is fitted.
+
+    A joint that motors drive has its rotors in them, and its friction too if one drives it alone.
+    """
+    tree = plant.tree
+    steps = dict(zip(plant.coordinates, tree.free_step, strict=True))
+    free = [name for name in plant.robot.joints if steps.get(name)]
+    joints = [
+        Shaft(joint.name, tree.weighted_sum({joint.name: 1.0})[0], 1.0, False)
+        for joint in tree.built.joints
+        if joint.name in free
+    ]
+    if term == "offset":
+        return joints
+    motors = [Shaft(motor.name, motor.row / motor.gear, motor.gear, True) for motor in tree.motors]
+    covering = [motor for motor in motors if term == "armature" or np.count_nonzero(motor.row) == 1]
+    return [joint for joint in joints if not any(joint.row @ x.row for x in covering)] + motors
 
 
 def body_columns(body: int) -> Array:
@@ -74,18 +97,14 @@ def body_columns(body: int) -> Array:
 
 
 def joint_columns(plant: Plant, *terms: str) -> Array:
-    """Return where some of the `JOINT_TERMS` stand in Δθ, for every fitted joint."""
-    count = len(fitted_joints(plant))
-    after_bodies = _PER_BODY * (plant.tree.model.njoints - 1)
-    starts = [after_bodies + count * JOINT_TERMS.index(term) for term in terms]
-    return np.concatenate([start + np.arange(count) for start in starts])
-
-
-def measured_inputs(motion: Motion) -> Array:
-    """Tell which inputs (nu,) were measured and not recovered. A simulated motion's all are."""
-    recovery = motion.provenance.inverse_dynamics
-    recovered = recovery.recovered if recovery else []
-    return ~np.isin(motion.plant.inputs, recovered)
+    """Return where some of the `JOINT_TERMS` stand in Δθ, for all their joints and motors."""
+    start = _PER_BODY * (plant.tree.model.njoints - 1)
+    columns = {}
+    for term in JOINT_TERMS:
+        count = len(fitted_shafts(plant, term))
+        columns[term] = start + np.arange(count)
+        start += count
+    return np.concatenate([columns[term] for term in terms])
 
 
 def trusted_excerpt(log: Motion) -> Excerpt:
@@ -109,7 +128,7 @@ def equations_of(plant: Plant, excerpts: Sequence[Excerpt]) -> Equations:
     parts = []
     for number, (log, rows) in enumerate(excerpts):
         motion = replace(log, plant=plant)
-        is_measured = measured_inputs(motion)
+        is_measured = motion.is_measured
         for chunk in chunks(len(rows), _CHUNK):
             parts.append(_chunk_equations(motion.part(rows[chunk]), is_measured, number))
     return Equations(
@@ -125,16 +144,8 @@ def _chunk_equations(motion: Motion, is_measured: Array, log_number: int) -> Equ
     """Return the equations at every sample of a short motion."""
     plant = motion.plant
     states = motion.states_for_inverse_dynamics()
-    terms = plant.terms(states.q, states.v)
-
-    # P is found for loads times typical steps, in which forces and torques are comparable.
-    step = plant.tree.step
-    projector = free_motion_projector(plant, terms)
-    if not is_measured.all():
-        unmeasured = projector @ (terms.unit_loads[:, ~is_measured] * step).mT
-        projector = projector - unmeasured @ np.linalg.pinv(unmeasured, rcond=_ROUNDING)
-    projector = projector * step / step[:, None]
-
+    terms = plant.terms(states.q, states.v, None, states.ground)
+    projector = unexplained_part(plant, terms, ~is_measured)
     measured = apply(terms.unit_loads.mT, states.u * is_measured)
     inertial = apply(plant.tree.mass_matrices(states.q), motion.a)
     needed = inertial - terms.drift_loads.sum(axis=1)
@@ -162,14 +173,17 @@ def regressor_at(plant: Plant, q: Array, v: Array, a: Array) -> Array:
         regressor = pin.computeJointTorqueRegressor(model, tree.data, *state)
         of_bodies.append(regressor.reshape(model.nv, -1).copy())
 
-    unit_loads = {
-        "armature": accelerations,
-        "damping": velocities,
-        "friction": np.tanh(velocities / plant.spec.friction_velocity),
-        "offset": np.ones_like(velocities),
-    }
-    columns = [tree.model_column(name) for name in fitted_joints(plant)]
-    selection = np.eye(model.nv)[:, columns]
-    of_joints = [selection * unit_loads[term][:, None, columns] for term in JOINT_TERMS]
+    of_joints = []
+    for term in JOINT_TERMS:
+        shafts = fitted_shafts(plant, term)
+        rows = np.reshape([shaft.row for shaft in shafts], (len(shafts), model.nv)).T
+        rates = velocities @ rows
+        unit_loads = {
+            "armature": accelerations @ rows,
+            "damping": rates,
+            "friction": np.tanh(rates / plant.spec.friction_velocity),
+            "offset": np.ones_like(rates),
+        }
+        of_joints.append(rows * unit_loads[term][:, None])
     whole = np.concatenate([np.array(of_bodies), *of_joints], axis=2)
     return mapping.reduced(whole.mT).mT

@@ -43,7 +43,7 @@ class Problem:
         change = cls._reduced(equations, rough_noise).best_change()
         unexplained = equations.error + equations.regressor @ change
         noise = np.maximum(unexplained.std(axis=0), _LEAST_NOISE * spread.max())
-        return cls._reduced(equations, noise * np.sqrt(_correlation_lengths(unexplained)))
+        return cls._reduced(equations, noise * np.sqrt(correlation_lengths(unexplained)))
 
     @classmethod
     def _reduced(cls, equations: Equations, noise: Array) -> "Problem":
@@ -78,7 +78,7 @@ class Problem:
         return float(norm(residual) ** 2)
 
 
-def _correlation_lengths(errors: Array) -> Array:
+def correlation_lengths(errors: Array) -> Array:
     """Return for how many samples (nv,) each joint's errors (N, nv) stay alike.
 
     That is the sum of their autocorrelation, on both sides, up to its first zero.
@@ -189,13 +189,8 @@ class Estimate:
 
 
 def _is_determined(values: Array, error: Array, prior_error: Array) -> Array:
-    """Tell whether the logs cut each standard error to a third, and leave it small.
-
-    It is small beside the value or, since a value may be zero, very small beside the prior error.
-    """
-    is_cut = error < prior_error / 3
-    is_small = (error < np.abs(values) / 4) | (error < prior_error / 100)
-    return np.asarray(is_cut & is_small)
+    """Tell whether the logs cut each standard error to a third, and to a quarter of the value."""
+    return np.asarray((error < prior_error / 3) & (error < np.abs(values) / 4))
 
 
 def _forward_differences(function: Callable[[Array], Array], x: Array) -> Array:

@@ -8,18 +8,24 @@ import numpy as np
 from ..core.arrays import norm
 from ..core.choices import Fitted
 from ..core.errors import AffineDriftError, listed, located, unknown_name
+from ..core.result import Columns
 from ..motion.motion import Motion, checked_motion
 from ..plant.plant import Plant, checked_plant
 from .causes import likely_causes, payload_links
-from .checks import warn_of_a_poor_fit, warn_of_poor_excitation, warn_of_scale
+from .checks import (
+    is_clearly_less,
+    warn_of_a_poor_fit,
+    warn_of_poor_excitation,
+    warn_of_scale,
+    warn_of_worse_joints,
+)
 from .equations import (
     Equations,
     Excerpt,
     body_columns,
     equations_of,
-    fitted_joints,
+    fitted_shafts,
     joint_columns,
-    measured_inputs,
     rms,
     trusted_excerpt,
 )
@@ -71,7 +77,7 @@ def identify(
 
     Returns:
         The fitted plant, each joint's error before and after, the parameters and the likeliest
-        causes.
+        causes. If the fit does no better on the held-out data, the plant is the given one.
     """
     logs = _checked_logs(motions, plant)
     held_out_logs = _checked_logs(held_out, plant)
@@ -108,19 +114,37 @@ def identified(
         payload = _payload_block(start, problem, link)
 
     estimate = _best_estimate(start, kinds, equations, problem, payload)
-    warn_of_poor_excitation(start, training, equations, estimate)
     fitted = Plant(estimate.applied(start.description))
+    before = equations_of(plant, testing)
     after = equations_of(fitted, testing)
+    parameters = estimate.parameters()
+    is_kept = not is_clearly_less(after.error * plant.tree.step, before.error * plant.tree.step)
+    if is_kept:
+        fitted = Plant(plant.description)
+        after = before
+        parameters = _as_given(parameters)
+    else:
+        warn_of_poor_excitation(start, training, equations, estimate)
+        warn_of_worse_joints(fitted, testing, before, after)
     # A wrong scale explains a poor fit, so only the first of the two is reported.
     is_sound = not (warn_of_scale(plant, equations) or warn_of_a_poor_fit(plant, after))
     return Identification(
         plant=fitted,
-        before=equations_of(plant, testing),
+        before=before,
         after=after,
-        parameters=estimate.parameters(),
-        mismatches=causes if is_sound else [],
+        parameters=parameters,
+        mismatches=causes if is_sound and not is_kept else [],
         is_sound=is_sound,
+        is_kept=is_kept,
     )
+
+
+def _as_given(parameters: Columns) -> Columns:
+    """Return the table of a fit that was not taken, in which every value stays as it was."""
+    columns = dict(parameters)
+    columns["fitted"] = columns["given"]
+    columns["determined"] = np.zeros_like(columns["determined"])
+    return list(columns.items())
 
 
 def _check_choices(plant: Plant, fit: Sequence[Fitted] | None, payload_on: str | None) -> None:
@@ -142,12 +166,12 @@ def _check_choices(plant: Plant, fit: Sequence[Fitted] | None, payload_on: str |
 def check_for_torques(log: Motion) -> None:
     """Refuse a log in which no control input was measured."""
     plant = log.plant
-    if (measured_inputs(log) & plant.is_control).any():
+    if (log.is_measured & plant.is_control).any():
         return
     present = list(plant.positions)
     if log.provenance.measured:
         present += [f"{name}_vel" for name in log.provenance.measured.velocities]
-    needed = [f"{name}_torque" for name in plant.inputs]
+    needed = [plant.input_heading(name) for name in plant.inputs]
     raise AffineDriftError(
         "there are no measured torques, so there is nothing to fit to. The log has: "
         f"{listed(present)}. It needs: {listed(needed)}. Map other names with --columns."
@@ -219,17 +243,17 @@ def _joint_blocks(plant: Plant, kinds: Sequence[str], equations: Equations) -> l
 
     At its spread, a term would carry about the joint's whole torque.
     """
-    joints = plant.tree.coordinates.indices(fitted_joints(plant))
-    if not joints:
-        return []
     torques = np.sqrt(np.mean(equations.measured**2 + equations.error**2, axis=0))
-    torques = np.maximum(torques, _LEAST_TORQUE * torques.max())[joints]
+    torques = np.maximum(torques, _LEAST_TORQUE * torques.max())
     blocks: list[Block] = []
     for term, kind in _KIND_OF_TERM.items():
-        if kind in kinds:
+        if kind in kinds and (shafts := fitted_shafts(plant, term)):
+            rows = np.array([[shaft.row for shaft in shafts]])
+            moved = plant.tree.map.at(plant.tree.coordinates.neutral()[None]).reduced(rows)[0] != 0
+            own_torques = np.max(moved * torques, axis=1, initial=torques.min())
             regressor = equations.regressor[:, :, joint_columns(plant, term)]
             unit_torques = np.maximum(rms(norm(regressor.mT)), _LEAST_MOTION)
-            blocks.append(JointBlock(plant, term, spreads=torques / unit_torques))
+            blocks.append(JointBlock(plant, term, spreads=own_torques / unit_torques))
     return blocks
 
 

@@ -15,7 +15,7 @@ from ..description.description import Description
 from ..description.spec import PayloadSpec
 from ..plant.model_builder import spatial_inertia
 from ..plant.plant import Plant
-from .equations import body_columns, fitted_joints, joint_columns
+from .equations import body_columns, fitted_shafts, joint_columns
 
 # Of the typical length: a point mass can be stretched only once it has some size.
 _LEAST_SIZE = 0.01
@@ -169,36 +169,52 @@ class PayloadBlock:
 
 
 class JointBlock:
-    """One of the `JOINT_TERMS`, for every joint. Only an offset may be negative.
+    """One of the `JOINT_TERMS`, for all its joints and motors. Only an offset may be negative.
 
-    The unknowns are its changes over `spreads` (joints,), the sizes at which it matters greatly.
+    The unknowns are its changes over `spreads` (shafts,), the sizes at which it matters greatly.
     """
 
     def __init__(self, plant: Plant, term: str, spreads: Array) -> None:
         self._term = term
-        self._joints = fitted_joints(plant)
+        self._motor_key = "inertia" if term == "armature" else term
+        self._shafts = fitted_shafts(plant, term)
         self._spreads = spreads
-        in_plant_file = getattr(plant.spec, term)
+        # A torque grows with the gear, and one that depends on a rate with its square.
+        power = 1 if term == "friction" else 2
+        self._gearing = np.array([shaft.gear**power for shaft in self._shafts])
+        motors = {motor.name: motor for motor in plant.tree.motors}
         given = []
-        for name in self._joints:
-            in_model = getattr(plant.tree.robot.joints[name], term, 0.0)
-            given.append(in_plant_file.get(name, in_model))
+        self.names = []
+        for shaft in self._shafts:
+            if shaft.is_motor:
+                given.append(getattr(motors[shaft.name], self._motor_key))
+            else:
+                in_model = getattr(plant.tree.robot.joints[shaft.name], term, 0.0)
+                given.append(getattr(plant.spec, term).get(shaft.name, in_model))
+            self.names.append(f"{shaft.name}.{self._motor_key if shaft.is_motor else term}")
         self._given = np.array(given)
         self._least_value = -np.inf if term == "offset" else 0.0
         self.columns = joint_columns(plant, term)
-        self.lower_bounds = (self._least_value - self._given) / spreads
+        self.lower_bounds = (self._least_value - self._given) * self._gearing / spreads
         self.start = np.maximum(self.lower_bounds + _INSIDE_BOUND, 0.0)
-        self.names = [f"{name}.{term}" for name in self._joints]
 
     def change(self, x: Array) -> Array:
         return np.asarray(x * self._spreads)
 
     def values(self, x: Array) -> Array:
-        return np.asarray(self._given + self.change(x))
+        return np.asarray(self._given + self.change(x) / self._gearing)
 
     def applied(self, x: Array, description: Description) -> Description:
         # Rounding may take a value that is at its bound just past it.
-        values = np.maximum(self.values(x), self._least_value)
-        fitted = dict(zip(self._joints, values.tolist(), strict=True))
+        values = np.maximum(self.values(x), self._least_value).tolist()
+        pairs = list(zip(self._shafts, values, strict=True))
+        of_joints = {shaft.name: value for shaft, value in pairs if not shaft.is_motor}
+        of_motors = {shaft.name: value for shaft, value in pairs if shaft.is_motor}
+        tables = []
+        for table in description.spec.transmission:
+            own = tuple(of_motors.get(name, 0.0) for name in table.motors)
+            tables.append(table.model_copy(update={self._motor_key: own}) if of_motors else table)
         declared = getattr(description.spec, self._term)
-        return description.changed(None, **{self._term: declared | fitted})
+        return description.changed(
+            None, transmission=tuple(tables), **{self._term: declared | of_joints}
+        )

@@ -34,6 +34,8 @@ class Identification(Result):
     mismatches: list[Cause]
     #: Whether the fit can be trusted. If not, a warning says why, and no cause is named.
     is_sound: bool
+    #: Whether `plant` is the given one, since the fit did no better on the held-out data.
+    is_kept: bool
 
     @property
     def causes(self) -> tuple[str, ...]:
@@ -73,6 +75,8 @@ class Identification(Result):
 
     def cause_in_words(self) -> str:
         """Return a sentence that names the causes, or says why none is named."""
+        if self.is_kept:
+            return "The given model is kept, since a fit does no better on the held-out data."
         if not self.is_sound:
             return "No cause of the mismatch is named, because the fit is not to be trusted."
         if not self.causes:
@@ -92,6 +96,7 @@ class Identification(Result):
                 f"{measured:.3g})"
             )
         lines.append(self.cause_in_words())
-        determined = dict(self.parameters)["determined"]
-        lines.append(f"The motion determines {determined.sum()} of {len(determined)} parameters.")
+        if not self.is_kept:
+            known = dict(self.parameters)["determined"]
+            lines.append(f"The motion determines {known.sum()} of {len(known)} parameters.")
         return "\n".join(lines)

@@ -22,6 +22,10 @@ _BLOCK = 8192
 # The standard deviation of Gaussian noise over its median size.
 _DEVIATION_PER_MEDIAN = 1.48
 
+# Of the cut-off. A slower gap between a position and its velocity's integral is a drift.
+_DRIFT_BAND = 0.25
+_NEGLIGIBLE_GAP = 1e-5  # rad or m
+
 # What a cut-off removed is a tone if over half of its power lies within 6% of one frequency, and it
 # has this many cycles. White noise has a few hundredths in so narrow a band.
 _TONE_BAND = 0.06
@@ -105,6 +109,41 @@ def chosen_smoothing(samples: Samples, lowpass: float | None) -> Smoothing:
     return Smoothing(choice.cutoff, stated=False)
 
 
+def _is_smoothed(samples: Samples, smoothing: Smoothing) -> Array:
+    """Mark (nv,) the coordinates whose measured position and velocity are both filtered."""
+    names = samples.plant.coordinates
+    return smoothing.stated | np.isin(names, samples.provenance.reconciled)
+
+
+def reconcile_velocities(samples: Samples, smoothing: Smoothing) -> None:
+    """Make the noisy velocities of a log with torques the rates of its positions, in place.
+
+    Otherwise the logged torques could replay no motion at all. A velocity that differs from its
+    position only by noise and a slow drift is kept, without the drift. One that differs by more,
+    as a drive's lagging estimate does, is worked out from the position.
+    """
+    plant = samples.plant
+    layout = plant.tree.coordinates
+    has_torques = (samples.measured("u") & plant.is_control).any()
+    is_chosen = (samples.measured("v") & ~samples.measured("a"))[layout.scalar_v]
+    if not (smoothing.cutoff and has_torques and is_chosen.any()):
+        return
+    time = samples.time
+    in_q = np.array(layout.scalar_q)[is_chosen]
+    in_v = np.array(layout.scalar_v)[is_chosen]
+    q = samples.values["q"].copy()
+    v = samples.values["v"].copy()
+    travel = smoothed(time, v[:, in_v], None).antiderivative()(time)
+    gap = q[:, in_q] - travel
+    drift = smoothed(time, gap, _DRIFT_BAND * smoothing.cutoff)
+    beyond_drift = smoothing.spline(time, gap)(time) - drift(time)
+    agrees = beyond_drift.std(axis=0) <= _sample_noise(q[:, in_q]) / 2 + _NEGLIGIBLE_GAP
+    q[:, in_q] = np.where(agrees, travel + drift(time), q[:, in_q])
+    v[:, in_v] = np.where(agrees, v[:, in_v] + drift(time, 1), np.nan)
+    samples.values |= {"q": q, "v": v}
+    samples.note(reconciled=[plant.coordinates[index] for index in in_v])
+
+
 def smoothed_values(
     samples: Samples, smoothing: Smoothing, raw_loads: bool = False
 ) -> dict[str, Array]:
@@ -122,7 +161,7 @@ def smoothed_values(
 
     filters_input = np.where(samples.plant.is_control, smoothing.stated, not raw_loads)
     filtered_columns = {
-        "v": ~lacks_v & smoothing.stated,
+        "v": ~lacks_v & _is_smoothed(samples, smoothing),
         "a": ~lacks_a & smoothing.stated,
         "u": samples.measured("u") & filters_input,
     }
@@ -131,7 +170,7 @@ def smoothed_values(
             spline = smoothing.spline(time, values[name][:, columns])
             values[name][:, columns] = spline(time)
 
-    if smoothing.stated or lacks_v.any():
+    if (_is_smoothed(samples, smoothing) | lacks_v).any():
         _differentiate_positions(samples, smoothing, values)
     rows = samples.reported_rows
     return {name: array[rows] for name, array in values.items()}
@@ -144,9 +183,7 @@ def _differentiate_positions(
     layout = samples.plant.tree.coordinates
     lacks_v = lacking_velocity(samples)
     lacks_both = lacks_v & ~samples.measured("a")
-    positions = (
-        slice(None) if smoothing.stated else layout.position_indices(np.flatnonzero(lacks_v))
-    )
+    positions = layout.position_indices(np.flatnonzero(lacks_v | _is_smoothed(samples, smoothing)))
     spline = smoothing.spline(samples.time, values["q"])
     for rows in chunks(len(samples.time), _BLOCK):
         time = samples.time[rows]
@@ -156,19 +193,25 @@ def _differentiate_positions(
         values["a"][rows, lacks_both] = a[:, lacks_both]
 
 
-def velocity_noise(samples: Samples, smoothing: Smoothing) -> Array:
-    """Estimate the standard deviation (nv,) of each velocity as it is used, for white noise."""
+def velocity_noise(samples: Samples, smoothing: Smoothing) -> tuple[Array, float]:
+    """Estimate the noise of each velocity as it is used, if that of the samples is white.
+
+    Returns:
+        Its standard deviation (nv,), and the frequency (Hz) up to which it reaches.
+    """
     lacks_v = lacking_velocity(samples)
-    if len(samples.time) < FEWEST_SAMPLES:
-        return np.zeros(len(lacks_v))
-    raw = np.where(lacks_v, samples.travel(), samples.values["v"])
     rate = sample_rate(samples.time)
     band = smoothing.cutoff or rate / 2
+    if len(samples.time) < FEWEST_SAMPLES:
+        return np.zeros(len(lacks_v)), band
+    raw = np.where(lacks_v, samples.travel(), samples.values["v"])
     # These are the RMS gains for white noise of a filter with that band, and of its derivative.
     filter_gain = np.sqrt(2 * band / rate)
     derivative_gain = 2 * np.pi * band * filter_gain / np.sqrt(3)
-    gain = np.where(lacks_v, derivative_gain, filter_gain if smoothing.stated else 1)
-    return np.asarray(_sample_noise(raw) * gain)
+    gain = np.where(
+        lacks_v, derivative_gain, np.where(_is_smoothed(samples, smoothing), filter_gain, 1)
+    )
+    return np.asarray(_sample_noise(raw) * gain), band
 
 
 def _sample_noise(values: Array) -> Array:

@@ -39,12 +39,13 @@ from .differentiation import (
     Smoothing,
     chosen_smoothing,
     lacking_velocity,
+    reconcile_velocities,
     smoothed_values,
     velocity_noise,
     with_loops_closed,
 )
 from .effects import FACTORS, with_cutoff_sensitivity
-from .friction_at_rest import warn_of_rests, with_rests_zeroed
+from .friction_at_rest import rests_of, warn_of_rests, with_rests_zeroed
 from .ground.grounding import with_measured_loads
 
 _FEWEST_TO_DIFFERENTIATE = 4
@@ -150,6 +151,7 @@ def completed(samples: Samples, reading: ReadOptions, keeps_plant: bool) -> Moti
     faults = _check_and_repair(samples, reading, keeps_plant)
     _check_enough_is_given(samples)
     smoothing = chosen_smoothing(samples, reading.lowpass)
+    reconcile_velocities(samples, smoothing)
     motion = _filtered(samples, smoothing, reading)
     judge_faults(faults, motion, lacking_velocity(samples) & ~samples.measured("a"))
     if smoothing.cutoff is None:
@@ -308,13 +310,14 @@ def _finished(
     plant = samples.plant
     logged = ContactColumns(flags=extras("contact"), forces=extras("contact_force"))
     is_measured = samples.measured("u")
+    is_at_rest = np.zeros((len(motion.time), len(plant.friction.names)), dtype=bool)
+    if plant.friction.names and len(motion.time) > 1:
+        is_at_rest = rests_of(motion, *velocity_noise(samples, smoothing))
+        motion = with_rests_zeroed(motion, is_at_rest)
     if plant.inputs and is_measured.all():
         return finished(motion, logged=logged)
-    rests: dict[int, Array] = {}
-    if "friction" in plant.sources and motion.plant.inputs:
-        motion, rests = with_rests_zeroed(motion, velocity_noise(samples, smoothing))
     unknown = list(compress(plant.inputs, ~_known_inputs(samples)))
     measured = list(compress(plant.inputs, is_measured))
     motion = finished(motion, unknown, allocation, logged=logged, kept_excitations=measured)
-    warn_of_rests(motion, rests)
+    warn_of_rests(motion, is_at_rest, unknown)
     return motion

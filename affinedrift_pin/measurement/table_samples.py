@@ -16,6 +16,8 @@ from ..motion.motion import DEGREES_COLUMN, WARNING_PREFIX
 from ..plant.plant import Plant
 from ..recordings.headers import (
     CLOCK,
+    JOINT_LOAD,
+    MOTOR_FIELDS,
     Quantity,
     Vocabulary,
     declares_degrees,
@@ -27,6 +29,7 @@ from ..recordings.headers import (
 from ..recordings.options import ReadOptions
 from ..recordings.typed_tables import Stream, Table, is_regularly_sparse, on_clock
 from .checks.samples import Samples
+from .motor_columns import fill_from_motors, positions_from_motors
 
 # Under a column map, angles up to this size (rad) are taken for radians. In degrees they would
 # hardly be a motion.
@@ -61,11 +64,13 @@ def table_samples(path: Path, plant: Plant, table: Table, reading: ReadOptions) 
             values[field] = values[field].copy()
     headings = {(item.field, item.index): item.heading for item in vocabulary.quantities}
     samples = Samples(plant, data[:, 0], values, headings, lines, is_file=True)
-    absent = [item for item in vocabulary.quantities if item.field == "q" and item not in columns]
+    absent = _absent(vocabulary, columns)
+    absent = [item for item in absent if item.field == "q"]
     _place_at_defaults(path, samples, absent, defaults)
 
     own_units = {}
     units = {}
+    of_drives = {}
     for (quantity, column), cells in zip(columns.items(), data.T, strict=False):
         key = quantity.field, quantity.index
         headings[key] = column.heading
@@ -73,10 +78,14 @@ def table_samples(path: Path, plant: Plant, table: Table, reading: ReadOptions) 
             own_units[quantity] = _own_unit(table, column, quantity)
             unit = own_units[quantity] or _usual_unit(quantity, angle_unit, reading)
             factor = unit_factor(unit, quantity) if unit else 1.0
-        _store(path, samples, quantity, column.heading, cells * factor)
+        if quantity.field in (*MOTOR_FIELDS.values(), JOINT_LOAD):
+            of_drives[key] = cells * factor
+        else:
+            _store(path, samples, quantity, column.heading, cells * factor)
         units[quantity] = unit
         if unit:
             samples.stated.add(key)
+    fill_from_motors(samples, of_drives)
     samples.clock_stated = bool(units[CLOCK])
     _refuse_overruled_units(own_units, reading)
     _judge_unstated_units(samples, table, columns, units)
@@ -106,7 +115,7 @@ def _matched_columns(
                 f"'{quantity.heading}'. Remove or rename one."
             )
 
-    absent = [item for item in (*vocabulary.quantities, CLOCK) if item not in columns]
+    absent = _absent(vocabulary, columns)
     missing = [item.heading for item in absent if item.field in ("q", "time")]
     # A position is not left at its default where a spare column may be its own under another name,
     # or where the file has no position at all.
@@ -119,6 +128,16 @@ def _matched_columns(
         message = f"{path}: these columns match nothing in the model, and are ignored: {named}."
         warn("unused_columns", message, columns=unused)
     return {CLOCK: columns[CLOCK]} | columns
+
+
+def _absent(vocabulary: Vocabulary, columns: Collection[Quantity]) -> list[Quantity]:
+    """List the quantities that have no column, apart from the positions that motors give."""
+    from_motors = positions_from_motors(vocabulary.plant, columns)
+    return [
+        item
+        for item in (*vocabulary.quantities, CLOCK)
+        if item not in columns and not (item.field == "q" and item.heading in from_motors)
+    ]
 
 
 def _missing_columns(table: Table, missing: list[str], unused: list[str]) -> FileError:
@@ -182,11 +201,12 @@ def _on_one_clock(data: Array, lines: Array, fields: Sequence[str]) -> tuple[Arr
     sparse = [k for k in range(1, len(fields)) if is_regularly_sparse(data[:, k])]
     if not sparse or np.isnan(time).any():
         return data, lines
-    first_position = fields.index("q")
+    is_position = [field in ("q", MOTOR_FIELDS["q"]) for field in fields]
+    first_position = is_position.index(True)
     rows = ~np.isnan(data[:, first_position]) if first_position in sparse else slice(None)
     kept = data[rows].copy()
     for k in sparse:
-        kept[:, k] = on_clock(Stream(time, data[:, k]), kept[:, 0], fields[k] == "q")
+        kept[:, k] = on_clock(Stream(time, data[:, k]), kept[:, 0], is_position[k])
     return kept, lines[rows]
 
 

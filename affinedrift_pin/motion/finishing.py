@@ -7,7 +7,6 @@ import numpy as np
 
 from ..affine.states import checked_states
 from ..contact.stances import ContactColumns, declared_stances
-from ..contact.support import with_reactions_as_loads
 from ..core.choices import Allocation
 from ..core.errors import AffineDriftError
 from ..plant.plant import Plant
@@ -27,8 +26,7 @@ def finished(
 
     Args:
         motion: Its states are final. Its ground is set if a simulation or measured loads gave one.
-        unknown: The inputs to find by inverse dynamics, which also finds the residual. None skips
-            that.
+        unknown: The inputs to find by inverse dynamics. None skips that.
         allocation: How redundant inputs share a load.
         logged: What a log's columns say of the declared contacts.
         kept_excitations: The muscles whose excitation was measured.
@@ -36,6 +34,8 @@ def finished(
     motion = _on_the_ground(motion, logged)
     if unknown is not None:
         motion = with_recovered_inputs(motion, unknown, allocation, kept_excitations)
+    elif not motion.provenance.solver:  # a simulation knows whether it carried a residual
+        motion = motion.with_residual_judged()
     if motion.plant.laws:
         # This refuses a user's law that is not affine along the motion.
         checked_states(motion.plant, motion.q, motion.v, motion.u, activation=motion.activation)
@@ -48,9 +48,6 @@ def _on_the_ground(motion: Motion, logged: ContactColumns | None) -> Motion:
         ground, evidence = declared_stances(plant, motion.q, motion.v, logged)
         motion = replace(motion, plant=plant.supported(), ground=ground)
         return motion.with_provenance(stances_from=evidence)
-    if motion.ground is not None and motion.ground.support is not None:
-        states = with_reactions_as_loads(plant, motion.sampled_states())
-        return replace(motion, u=states.u, ground=states.ground)
     return motion
 
 

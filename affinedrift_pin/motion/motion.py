@@ -11,8 +11,8 @@ from ..affine.decomposition import Decomposition, decompose_states
 from ..affine.states import States, checked_states
 from ..contact.impacts import Jump
 from ..contact.modes import changes_mode
-from ..contact.support import for_inverse_dynamics, held_states, with_ground_loads
-from ..core.arrays import Array, norm, scalar
+from ..contact.support import explained_states, for_inverse_dynamics, with_ground_loads
+from ..core.arrays import Array, frozen, norm, scalar
 from ..core.errors import AffineDriftError, listed
 from ..core.notices import Notice, collected_warnings, issue, one_a_cause
 from ..core.result import Result, data_frame, named_columns
@@ -32,6 +32,8 @@ DEGREES_COLUMN = "in_degrees"
 WARNING_PREFIX = "warning_"
 # Samples. A spline's error falls nearly fourfold with each, so a cut this far off is not felt.
 _SPLINE_REACH = 20
+# Of a usual load. A smaller residual is rounding.
+_ROUNDING = 1e-9
 _SAMPLED = ("time", "q", "v", "a", "u", "activation")
 
 
@@ -61,6 +63,34 @@ class Motion(Result):
     ground: ContactState | None = None
     #: The changes of mode that a simulation went through, which fall between the samples.
     changes: tuple["Change", ...] = ()
+    #: Whether `residual` is among its sources. It is wherever that is more than rounding.
+    has_residual: bool = False
+
+    @property
+    def residual(self) -> Array:
+        """(N, nv): the generalised load (N·m or N) that the model and the inputs leave unexplained.
+
+        It is r in M a + h = B u + Jc' λ + r, so it has the sign of a push from outside.
+        """
+        residual = self.states().residual
+        return frozen(np.zeros_like(self.a) if residual is None else residual)
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The plant's sources, and then any residual."""
+        return self.plant.sources_with(self.has_residual)
+
+    @property
+    def is_measured(self) -> Array:
+        """(nu,): the inputs that were given and not recovered. A simulated motion's all are."""
+        recovery = self.provenance.inverse_dynamics
+        return ~np.isin(self.plant.inputs, recovery.recovered if recovery else [])
+
+    @property
+    def has_measured_controls(self) -> bool:
+        """Whether it is a log with a column for some control."""
+        measured = self.provenance.measured
+        return bool(measured and set(self.plant.controls) & set(measured.inputs))
 
     @property
     def record(self) -> dict[str, Any]:
@@ -78,8 +108,8 @@ class Motion(Result):
         It uses the motion's own plant, inputs, prescribed accelerations and contacts.
 
         Returns:
-            Parts (N, nv), by source. For a measured motion on the ground, they include `support`
-            and `residual`.
+            Parts (N, nv), by source, which add up to `a`. They include any `residual` and, for a
+            measured motion on the ground, `support`.
         """
         return decompose_states(self.plant, self.states())
 
@@ -102,9 +132,7 @@ class Motion(Result):
         """
         plant = self.plant
         positions = [f"{name}_pos" if name in taken else name for name in plant.positions]
-        inputs = [
-            name + ("_torque" if name in plant.coordinates else "_input") for name in plant.inputs
-        ]
+        inputs = [plant.input_heading(name) for name in plant.inputs]
         return (
             named_columns(self.q, positions)
             | named_columns(self.v, plant.coordinates, "_vel")
@@ -159,13 +187,25 @@ class Motion(Result):
         return States(self.q, self.v, self.u, prescribed, self.activation, ground=self.ground)
 
     @cached_property
-    def _held_states(self) -> States:
+    def _explained_states(self) -> States:
         with collected_warnings():  # whoever solves at these states finds the same troubles
-            return held_states(self.plant, self.sampled_states(), self.a)
+            return explained_states(self.plant, self.sampled_states(), self.a, self.has_residual)
 
     def states(self) -> States:
-        """Return the states to solve at. On the ground they carry the supports and the residual."""
-        return self._held_states if self.ground else self.sampled_states()
+        """Return the states to solve at, whose sources add up to `a`."""
+        return self._explained_states
+
+    def with_residual_judged(self) -> "Motion":
+        """Return it with `has_residual` set anew, as after a change of its plant or inputs."""
+        trial = replace(self, has_residual=True)
+        if self.ground and self.plant.is_supported:
+            return trial
+        tree = self.plant.tree
+        usual_load = np.abs(self.a * tree.usual_inertia * tree.free_step).max()
+        usual_load += tree.moving_mass * norm(self.plant.gravity) * tree.length
+        if np.abs(trial.residual * tree.step).max() > _ROUNDING * usual_load + 1e-12:
+            return trial
+        return replace(self, has_residual=False)
 
     def states_for_inverse_dynamics(self) -> States:
         return for_inverse_dynamics(self.plant, self.sampled_states())
@@ -274,7 +314,7 @@ def on_plant(plant: Plant, motion: Motion) -> Motion:
                 "Read the motion with this plant."
             )
     checked_states(plant, motion.q, motion.v, motion.u, activation=motion.activation)
-    return replace(motion, plant=plant)
+    return replace(motion, plant=plant).with_residual_judged()
 
 
 def checked_motion(motion: object, plant: object = None) -> Motion:

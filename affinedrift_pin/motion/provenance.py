@@ -120,6 +120,8 @@ class Provenance(Stored):
     unwrapped: list[str] = Field(default_factory=list)
     #: The joints that were put back on one of two equivalent sets of angles.
     unflipped: list[str] = Field(default_factory=list)
+    #: The joints whose logged velocity was smoothed or replaced, to be their position's rate.
+    reconciled: list[str] = Field(default_factory=list)
     repeated_rows: int = 0
     #: By column, for how many rows each reading was held.
     held: dict[str, float] = Field(default_factory=dict)

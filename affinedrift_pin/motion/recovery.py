@@ -8,7 +8,6 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import uniform_filter1d
 
-from ..affine.decomposition import decompose_states
 from ..affine.inputs.allocation import checked_allocation
 from ..contact.sharing import inputs_on_the_ground
 from ..core.arrays import Array, apply, chunks, norm
@@ -63,6 +62,15 @@ def with_recovered_inputs(
         nullity = max(nullity, int(found.nullity.max()))
         dependent.update(found.allocation_dependent)
 
+    activation = u[:, plant.lagged].copy()
+    if plant.activations:
+        is_kept = np.isin(plant.activations, list(kept_excitations))
+        excitation = _excitation(plant, motion.time, activation)
+        u[:, plant.lagged] = np.where(is_kept, motion.u[:, plant.lagged], excitation)
+    motion = replace(motion, u=u, activation=activation, has_residual=True)
+    if plant.friction.names:
+        residual = motion.residual  # friction may hold what no input does
+
     peak_residual = np.abs(residual).max(axis=0)
     is_unmet = peak_residual * step > _ROUNDING * peak_load + 1e-9
     if motion.ground:
@@ -77,12 +85,8 @@ def with_recovered_inputs(
         allocation_dependent=[name for name in plant.inputs if name in dependent],
         peak_residual={plant.coordinates[k]: peak_residual[k] for k in np.flatnonzero(is_unmet)},
     )
-    activation = u[:, plant.lagged].copy()
-    if plant.activations:
-        is_kept = np.isin(plant.activations, list(kept_excitations))
-        excitation = _excitation(plant, motion.time, activation)
-        u[:, plant.lagged] = np.where(is_kept, motion.u[:, plant.lagged], excitation)
-    return replace(motion, u=u, activation=activation).with_provenance(inverse_dynamics=recovery)
+    has_residual = bool(is_unmet.any() or (motion.ground and plant.is_supported))
+    return replace(motion, has_residual=has_residual).with_provenance(inverse_dynamics=recovery)
 
 
 def _excitation(plant: Plant, time: Array, activation: Array) -> Array:
@@ -106,8 +110,8 @@ def _warn_of_a_residual(plant: Plant, peak_residual: Array) -> None:
         )
     else:
         message = (
-            f"The inputs cannot produce all of the measured motion: {left}. It is reported apart, "
-            "and no torque is invented for it."
+            f"The inputs cannot produce all of the measured motion: {left}. It is the source "
+            "'residual', and no torque is invented for it."
         )
     warn("residual", message, joint=joint, residual=size)
 
@@ -157,15 +161,6 @@ def _warn_of_a_large_residual(motion: Motion, residual: Array) -> None:
         start=start,
         end=end,
     )
-
-
-def unexplained_acceleration(motion: Motion) -> Array | None:
-    """Return the measured acceleration less the model's (N, nv), or None if they agree."""
-    states = motion.states()
-    difference = motion.a.copy()
-    for part in chunks(len(states), 1024):
-        difference[part] -= decompose_states(motion.plant, states[part], contacts=False).total
-    return difference if np.abs(difference).max() > 1e-7 * np.abs(motion.a).max() + 1e-9 else None
 
 
 def warn_of_bounds(motion: Motion) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline, PPoly
 
 from ..affine.states import States
-from ..contact.support import held_states
+from ..contact.support import explained_states
 from ..core.arrays import Array
 from ..core.errors import unknown_name
 from ..plant.constraints.ground import ContactState
@@ -137,6 +137,15 @@ class JointPath:
         stacked = np.zeros((6, len(q), 3, q.shape[1]))
         for order in range(3):
             stacked[order:, :, order] = path.derivative(order).c
+        if motion.has_residual:
+            # Its positions need not be the exact integral of its rates. The quintic would turn that
+            # gap into large accelerations between the samples, so the rates get their own cubic.
+            stacked[:, :-1, 1:] = 0.0
+            stacked[2, :-1, 1] = (curvature_gap - 2 * rate_gap) / h**2
+            stacked[3, :-1, 1] = (3 * rate_gap - curvature_gap) / h
+            stacked[4, :-1, 1] = second[:-1]
+            stacked[5, :-1, 1] = first[:-1]
+            stacked[3:, :, 2] = stacked[2:5, :, 1] * np.reshape([3, 2, 1], (3, 1, 1))
         self._all = _Pieces(stacked, knots)
 
     def at(self, time: float) -> Array:
@@ -165,7 +174,7 @@ class MeasuredInputs(Signal):
         self._ends = motion.time[[0, -1]]
         self._path: JointPath | None = None
         smooth = motion.u
-        if "friction" in plant.sources and plant.inputs and len(motion.time) > 2:
+        if plant.friction.names and plant.inputs and len(motion.time) > 2:
             unit_loads = plant.joint_input_loads(motion.q[:1])[0] * np.sign(plant.tree.free_step)
             self._to_inputs = np.linalg.pinv(unit_loads)
             friction = self._friction(motion.q, motion.v)
@@ -177,7 +186,7 @@ class MeasuredInputs(Signal):
         super().__init__(motion.time, smooth)
 
     def _friction(self, q: Array, v: Array) -> Array:
-        return np.asarray(self._plant.passives.friction(q, v) @ self._to_inputs)
+        return np.asarray(self._plant.friction.load(q, v) @ self._to_inputs)
 
     def __call__(self, time: float | Array) -> Array:
         inputs = super().__call__(time)
@@ -191,6 +200,45 @@ class MeasuredInputs(Signal):
 def _roughness(values: Array) -> Array:
     """Sum the sizes of each column's second differences."""
     return np.asarray(np.abs(np.diff(values, 2, axis=0)).sum(axis=0))
+
+
+class MeasuredResidual:
+    """A motion's residual (nv,) between its samples.
+
+    It mirrors every step and all the noise of the measured torques, and every flip of the
+    friction. So it is the sum of the three that is interpolated, which is smooth.
+    """
+
+    def __init__(self, motion: Motion, inputs: Signal, path: JointPath) -> None:
+        plant = motion.plant
+        self._plant = plant
+        self._inputs = inputs
+        self._path = path
+        self._first, self._last = motion.time[[0, -1]].tolist()
+        self._unit_loads = plant.joint_input_loads(motion.q[:1])[0]
+        #: (K, nv).
+        self._friction_rows = plant.friction.rows_at(motion.q[:1])[0]
+        self._sum = Signal(motion.time, motion.residual + self._others(motion.u, motion.v))
+        self._rates = slice(len(plant.positions), -len(plant.coordinates))
+        #: The times at which an integrator should restart.
+        self.breaks = self._sum.breaks
+
+    def _others(self, u: Array, v: Array) -> Array:
+        load: Array = u.dot(self._unit_loads)
+        friction = self._plant.friction
+        if friction.names:
+            resisting = friction.limits * np.tanh(v.dot(self._friction_rows.T) / friction.velocity)
+            load = load - resisting.dot(self._friction_rows)
+        return load
+
+    def __call__(self, time: float | Array) -> Array:
+        # Beyond the samples it is held, as the inputs are.
+        v = np.zeros(0)
+        if not isinstance(time, float):
+            v = self._path(np.clip(time, self._first, self._last))[1]
+        elif self._plant.friction.names:
+            v = self._path.at(min(max(time, self._first), self._last))[self._rates]
+        return np.asarray(self._sum(time) - self._others(self._inputs(time), v))
 
 
 class ContactSignal:
@@ -234,9 +282,8 @@ class MeasuredStates:
         q, v, a = self._path(time)
         prescribed = a[:, plant.tree.prescribed]
         states = States(q, v, self._inputs(time), prescribed, self._activation(time))
-        if self._ground is None:
-            return states
-        return held_states(plant, replace(states, ground=self._ground(time)), a)
+        states.ground = self._ground(time) if self._ground else None
+        return explained_states(plant, states, a, self._motion.has_residual)
 
 
 def states_at(motion: Motion, time: Array) -> States:

@@ -1,17 +1,20 @@
 """The plant's inputs: their names, roles, bounds and groups."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..core.arrays import Array
 from ..core.errors import AffineDriftError, located, unknown_name
-from ..description.spec import UNBOUNDED, InputSpec, PlantSpec, TransmissionSpec
-from .tree import Tree
+from ..description.spec import UNBOUNDED, InputSpec, PlantSpec
+from .tree import Motor, Tree
 
-#: A plant whose motion was measured on the ground has these drift sources too.
-GROUND_SOURCES = ("support", "residual")
+#: The drift source of a plant whose feet are held to a measured motion.
+SUPPORT = "support"
+#: The source of what a model and its inputs leave unexplained. It belongs to a motion, and comes
+#: after all of the plant's own.
+RESIDUAL = "residual"
 # Result tables use these in the same column as input names, and a what-if may add any of the
 # sources among them. The names of rarer sources are taken only in a plant that has them.
 _RESERVED = (
@@ -59,9 +62,7 @@ def declare_channels(tree: Tree, spec: PlantSpec) -> tuple[Channel, ...]:
     After those of `input_order`, that is joints, motors, declared inputs, input laws and muscles.
     """
     channels = [_joint_channel(tree, name, name) for name in _actuated_joints(tree, spec)]
-    for number, transmission in enumerate(spec.transmission, 1):
-        with located(f"transmission {number}"):
-            channels += _motor_channels(tree, transmission)
+    channels += map(_motor_channel, tree.motors)
     channels += [_declared_channel(tree, item) for item in spec.input]
     for law in spec.input_law:
         channels += [Channel(name, "", role=law.role) for name in law.inputs]
@@ -115,18 +116,9 @@ def _joint_channel(tree: Tree, name: str, joint_name: str, role: str = "control"
     return replace(channel, bounds=(-effort, effort), ratios={column: 1.0})
 
 
-def _motor_channels(tree: Tree, transmission: TransmissionSpec) -> Iterator[Channel]:
-    """Yield an input for each motor, except one whose joints are all locked."""
-    for index, name in enumerate(transmission.motors):
-        by_joint = dict(zip(transmission.joints, transmission.ratios[index], strict=True))
-        row, _ = tree.weighted_sum(by_joint)
-        if row.any():
-            yield Channel(
-                name,
-                "N·m",
-                transmission.bounds[index] if transmission.bounds else UNBOUNDED,
-                ratios={column: float(row[column]) for column in np.flatnonzero(row).tolist()},
-            )
+def _motor_channel(motor: Motor) -> Channel:
+    ratios = {column: float(motor.row[column]) for column in np.flatnonzero(motor.row).tolist()}
+    return Channel(motor.name, "N·m", motor.bounds, ratios=ratios)
 
 
 def _declared_channel(tree: Tree, item: InputSpec) -> Channel:

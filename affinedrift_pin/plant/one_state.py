@@ -115,6 +115,9 @@ class OneState:
         map_jacobian = tree.map.at(neutral).jacobian
         #: The coordinate map's constant G (model nv, nv), or None where it is the identity.
         self._to_tree = None if map_jacobian is None else map_jacobian[0]
+        self._coupled_inertia = 0.0 if tree.coupled_inertia is None else tree.coupled_inertia
+        if tree.coupled_inertia is not None and self._to_tree is None:
+            self._to_tree = np.eye(self._nv)  # so that M is formed, which ABA does not do
 
         self._source_index = plant.source_index
         self._source_count = len(plant.sources)
@@ -138,28 +141,29 @@ class OneState:
         """Return the routine for a plant, or None if it does not cover that plant.
 
         The loads must all act on joints, and the loops must have plain, independent rows.
-        Followers must be linear, and are covered only where there is no loop.
+        Linear followers and coupled rotors are covered only where there is no loop.
         """
         constraints = plant.constraints
         coordinate_map = plant.tree.map
         joint_elements = (plant.passives, plant.stop_loads)
+        suits_aba = coordinate_map.keeps_velocities and plant.tree.coupled_inertia is None
         is_covered = (
             all(element in joint_elements for element in plant.elements)
             and all(map(OneStateLoop.covers, constraints.members))
             and constraints.rank == constraints.count
             and coordinate_map.is_linear
-            and (coordinate_map.keeps_velocities or not constraints.count)
+            and (suits_aba or not constraints.count)
         )
         return cls(plant) if is_covered else None
 
     def total(
-        self, q: Array, v: Array, u: Array, prescribed: Array, restoring: Array
+        self, q: Array, v: Array, applied: Array, prescribed: Array, restoring: Array
     ) -> Array | None:
-        """Return the total acceleration (nv,), for an integrator.
+        """Return the total acceleration (nv,) under an applied load (nv,), for an integrator.
 
         Its states lie off the loops, so it asks that `restoring` · (φ, φ', φ'') = 0.
         """
-        load = self._summed_load(q, v, u.dot(self.unit_loads), prescribed)
+        load = self._summed_load(q, v, applied, prescribed)
         open_tree = self._open_tree(self._weighted_model, self._posture(q), v, load)
         if open_tree is None:
             return None
@@ -215,6 +219,8 @@ class OneState:
         gravity = pin.computeGeneralizedGravity(tree.model, tree.data, posture)
         loads[_GRAVITY] = -self._reduced(gravity)
         if self._has_passive_loads:
+            if self._may_be_held(v):
+                return None
             for source, load in self._passive_loads(q, v).items():
                 loads[row_of[source]] = load
         if prescribed.size:
@@ -254,6 +260,14 @@ class OneState:
         """Return a load on the tree (model nv,) as one on the plant (nv,)."""
         return load if self._to_tree is None else load.dot(self._to_tree)
 
+    def _may_be_held(self, v: Array) -> bool:
+        """Return whether a joint or a motor with friction is at rest."""
+        friction = self._passives.friction
+        if not friction.names:
+            return False
+        speeds = v if self._to_tree is None else self._to_tree.dot(v)
+        return bool(min(map(abs, friction.rows.dot(speeds).tolist())) < friction.still_speed)
+
     def _passive_loads(self, q: Array, v: Array) -> dict[str, Array]:
         """Return the loads (nv,) of the stops, springs, dampers and friction, by source."""
         passives = self._passives
@@ -265,11 +279,12 @@ class OneState:
             springs = passives.preload - passives.stiffness * positions
             loads["elastic"] = self._reduced(springs) + loads.get("elastic", 0)
         if "damping" in passives.sources:
-            dampers = -passives.damping * speeds
+            dampers = -speeds.dot(passives.damping)
             loads["damping"] = self._reduced(dampers) + loads.get("damping", 0)
         if "friction" in passives.sources:
-            friction = passives.coulomb * np.tanh(speeds / -passives.friction_velocity)
-            loads["friction"] = self._reduced(friction)
+            friction = passives.friction
+            resisting = friction.limits * np.tanh(friction.rows.dot(speeds) / -friction.velocity)
+            loads["friction"] = self._reduced(resisting.dot(friction.rows))
         return loads
 
     def _summed_load(self, q: Array, v: Array, load: Array, prescribed: Array) -> Array:
@@ -296,7 +311,7 @@ class OneState:
         else:
             # A follower may be massless on its own, so the whole tree may have no inverse.
             mass = to_tree.T.dot(pin.crba(model, data, posture)).dot(to_tree)
-            _, inverse_mass, failed = dposv(mass, np.eye(self._nv))
+            _, inverse_mass, failed = dposv(mass + self._coupled_inertia, np.eye(self._nv))
             if failed:
                 return None
             bias = pin.nonLinearEffects(model, data, posture, to_tree.dot(v))

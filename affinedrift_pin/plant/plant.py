@@ -17,7 +17,7 @@ from ..description.description import Description
 from ..description.merging import with_locks
 from ..description.plant_file import save_description
 from ..description.robot import Link, Robot
-from .channels import GROUND_SOURCES, Channel, declare_channels, joint_input_loads
+from .channels import RESIDUAL, SUPPORT, Channel, declare_channels, joint_input_loads
 from .constraints.constraint_set import ConstraintSet
 from .constraints.ground import Contact, ContactState, HeldRows, declared_contacts
 from .constraints.kinds import Rows
@@ -45,6 +45,10 @@ class Terms:
     #: The constraint rows of the loops, and of the contacts that the ground holds.
     rows: Rows | None
     held: HeldRows | None = None
+    #: (N, K, nv): the rows of the joints and motors that friction holds, and zero for the others.
+    stuck: Array | None = None
+    #: (N, nv): the load that a measured motion leaves unexplained.
+    residual: Array | None = None
 
 
 class Plant:
@@ -60,7 +64,7 @@ class Plant:
 
         `channels` are the inputs to keep, in place of those that the description implies.
         `is_supported` says that the ground holds it to a measured motion, which adds the
-        `GROUND_SOURCES`.
+        source `support`.
         """
         spec = description.spec
         self.description = description
@@ -103,6 +107,7 @@ class Plant:
             InputLaw(law, self.bounds[self.input_indices(law.inputs)]) for law in spec.input_law
         ]
         self.passives = JointPassives(tree, spec)
+        self.friction = self.passives.friction
         self._declared_elements: list[Element] = [*declared_elements(tree, spec), *self.laws]
         under_loads = [frame for element in self._declared_elements for frame in element.frames]
         #: The frames that a loop or a load acts on.
@@ -167,6 +172,10 @@ class Plant:
         """The drift sources that this plant has, then its inputs."""
         return self.drift_sources + self.inputs
 
+    def sources_with(self, has_residual: bool) -> tuple[str, ...]:
+        """Return the sources of a motion of this plant."""
+        return (*self.sources, RESIDUAL) if has_residual else self.sources
+
     @property
     def frames(self) -> tuple[str, ...]:
         """The links, then the declared frames."""
@@ -204,7 +213,7 @@ class Plant:
             present.add("activation")
         self.drift_sources = tuple(name for name in DRIFT_SOURCES if name in present)
         if self.is_supported:
-            self.drift_sources += GROUND_SOURCES
+            self.drift_sources += (SUPPORT,)
         for name in set(self.drift_sources).intersection([*self.inputs, *self.groups]):
             raise AffineDriftError(
                 f"the name '{name}' is that of a source of this plant. Rename the input or group."
@@ -232,6 +241,11 @@ class Plant:
             members += groups.get(name, (name,))
         return [self.inputs.index(member) for member in dict.fromkeys(members)]
 
+    def input_heading(self, name: str) -> str:
+        """Return the usual heading of an input's column in a motion's table."""
+        is_a_motor = any(motor.name == name for motor in self.tree.motors)
+        return name + ("_torque" if is_a_motor or name in self.coordinates else "_input")
+
     def input_families(self) -> list[str]:
         """Return each group, and each input that is in none, in the order of u."""
         group_of = {member: group for group, members in self.groups.items() for member in members}
@@ -248,7 +262,7 @@ class Plant:
         return Plant(with_locks(self.description, locked), None, self.is_supported)
 
     def supported(self, is_supported: bool = True) -> "Plant":
-        """Return the same plant, with or without the `GROUND_SOURCES`. Nothing is rebuilt."""
+        """Return the same plant, with or without the source `support`. Nothing is rebuilt."""
         if is_supported == self.is_supported:
             return self
         other = copy.copy(self)
@@ -377,8 +391,6 @@ class Plant:
         if activation is not None and self.lagged.size:
             from_muscles = activation[:, None] @ per_unit[:, self.lagged]
             drift[:, self.source_index["activation"]] = from_muscles[:, 0]
-        if ground and ground.residual is not None:
-            drift[:, self.source_index["residual"]] = ground.residual
         rows = self.constraints.rows(state) if self.constraints.count else None
         held = HeldRows.of(ground, state, self.tree.length) if ground else None
         return Terms(state, drift, per_unit, rows, held)

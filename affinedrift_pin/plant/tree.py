@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 from typing import Any
@@ -54,6 +54,26 @@ class _Mountings:
     moved_by: Array
 
 
+@dataclass(frozen=True, eq=False)
+class Motor:
+    """One motor of a transmission. Its inertia, friction and damping are at its own shaft."""
+
+    name: str
+    #: (model nv,): its rate per unit of each joint's.
+    row: Array
+    #: rad: the part of its angle that locked joints give.
+    offset: float
+    inertia: float
+    friction: float
+    damping: float
+    bounds: tuple[float, float]
+
+    @property
+    def gear(self) -> float:
+        """The largest of its ratios."""
+        return float(np.abs(self.row).max())
+
+
 class Tree:
     """The open tree's model and workspace. Every result is copied out of that workspace.
 
@@ -74,6 +94,15 @@ class Tree:
         for name, inertia in spec.armature.items():
             with located("'armature'"):
                 armature[self.model_column(name)] = inertia
+        #: Those that still have a joint to move.
+        self.motors = list(self._declared_motors(spec))
+        #: (nv, nv): the inertia of the rotors that turn with several joints, if there are any.
+        self.coupled_inertia: Array | None = None
+        for motor in self.motors:
+            if np.count_nonzero(motor.row) == 1:
+                armature += motor.inertia * motor.row**2
+            elif motor.inertia:
+                self._add_coupled_rotor(motor)
         self.model.armature = armature
         with located("'prescribed'"):
             #: Where the prescribed coordinates stand in v.
@@ -100,6 +129,29 @@ class Tree:
         largest_inertia = float((self.usual_inertia * self.free_step**2).max())
         #: 1/kg: about the least acceleration that a newton gives a point which is free to move.
         self.least_mobility = self.length**2 / (largest_inertia or 1.0)
+
+    def _declared_motors(self, spec: PlantSpec) -> Iterator[Motor]:
+        for number, table in enumerate(spec.transmission, 1):
+            for index, name in enumerate(table.motors):
+                with located(f"transmission {number}"):
+                    ratios = dict(zip(table.joints, table.ratios[index], strict=True))
+                    row, offset = self.weighted_sum(ratios)
+                if row.any():
+                    yield Motor(name, row, offset, *table.of_motor(index))
+
+    def _add_coupled_rotor(self, motor: Motor) -> None:
+        """Add to `coupled_inertia`, since Pinocchio's armature is only a diagonal."""
+        postures = self.coordinates.random(np.random.default_rng(0), 2, 1.0)
+        rows = self.map.at(postures).reduced(motor.row[None, None])[:, 0]
+        if np.ptp(rows, axis=0).any():
+            raise AffineDriftError(
+                f"the motor '{motor.name}' has inertia and turns with several joints, of which one "
+                "follows a curve. Remove its inertia."
+            )
+        inertia = motor.inertia * np.outer(rows[0], rows[0])
+        self.coupled_inertia = inertia + (
+            0 if self.coupled_inertia is None else self.coupled_inertia
+        )
 
     def _prescribed_indices(self, names: Sequence[str]) -> Array:
         indices = set(self.coordinates.indices(names))
@@ -200,14 +252,16 @@ class Tree:
         return stacked(map(algorithm, repeat(model), repeat(self.data), *states), shape)
 
     def mass_matrices(self, q: Array, model: Any = None) -> Array:
-        """Return M (N, nv, nv), armature included."""
+        """Return M (N, nv, nv), the rotors included."""
         of_tree = self._each(pin.crba, model or self.model, self._square, self.map.posture(q))
-        return self.map.at(q).matrix(of_tree)
+        mass = self.map.at(q).matrix(of_tree)
+        return mass if self.coupled_inertia is None else mass + self.coupled_inertia
 
     def inverse_mass_matrices(self, q: Array) -> Array:
         """Return M⁻¹ (N, nv, nv) with the prescribed joints IMMOVABLE, or refuse a singular M."""
-        if not self.map.keeps_velocities:
-            # Pinocchio's inverse covers the followers too, which may be massless on their own.
+        if not self.map.keeps_velocities or self.coupled_inertia is not None:
+            # Pinocchio's inverse lacks coupled rotors, and covers the followers too, which may be
+            # massless on their own.
             try:
                 inverse: Array = np.linalg.inv(self.mass_matrices(q, self.driven_model))
             except np.linalg.LinAlgError:

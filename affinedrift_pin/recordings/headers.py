@@ -109,6 +109,10 @@ class Quantity:
 CLOCK = Quantity("time", 0, "s", "time")
 #: The field of a locked joint's position. Its index counts the plant's locked joints.
 LOCKED = "locked"
+#: The fields of the motors' angles and rates, by those of the joints' that follow from them.
+MOTOR_FIELDS = {"q": "motor_q", "v": "motor_v", "a": "motor_a"}
+#: The field of the load on a joint that motors drive. Its index is the joint's in v.
+JOINT_LOAD = "joint_load"
 
 
 def field_names(plant: Plant) -> dict[str, tuple[str, ...]]:
@@ -200,6 +204,7 @@ class Vocabulary:
         self.quantities: list[Quantity] = []
         self._claims: dict[_Rank, list[tuple[str, Quantity]]] = {rank: [] for rank in _Rank}
         self._add_coordinates(plant)
+        self._add_motors(plant)
         self._add_inputs(plant)
         self._add_contacts(plant)
         self._add_locked_joints(plant)
@@ -257,6 +262,21 @@ class Vocabulary:
             self._add(Quantity("v", index, f"{unit}/s", f"{name}_vel"), name, aliases=[name])
             self._add(Quantity("a", index, f"{unit}/s²", f"{name}_acc"), name)
 
+    def _add_motors(self, plant: Plant) -> None:
+        """Add the motors' motion, and the loads on the joints whose inputs they replace."""
+        for index, motor in enumerate(plant.tree.motors):
+            for field, unit in (("q", "rad"), ("v", "rad/s"), ("a", "rad/s²")):
+                spellings = [motor.name + suffix for suffix in SUFFIXES[field]]
+                quantity = Quantity(MOTOR_FIELDS[field], index, unit, spellings[0])
+                self.quantities.append(quantity)
+                self._claim(_Rank.OTHER_SUFFIX, quantity, spellings)
+        geared = {joint for table in plant.spec.transmission for joint in table.joints}
+        for index, name in enumerate(plant.coordinates):
+            if name in geared and name not in plant.inputs:
+                unit = "N" if plant.tree.coordinates.is_length[index] else "N·m"
+                aliases = [name + suffix for suffix in (*_EFFORT_SUFFIXES, "_tau")]
+                self._add(Quantity(JOINT_LOAD, index, unit, aliases[0]), aliases=aliases)
+
     def _add_inputs(self, plant: Plant) -> None:
         driven_joints = {
             declared.name: declared.joint
@@ -272,8 +292,7 @@ class Vocabulary:
                 aliases += [driven_joints[name] + suffix for suffix in _EFFORT_SUFFIXES]
             if name in instant_muscles:
                 aliases.append(f"{name}_activation")
-            heading = f"{name}_torque" if name in plant.coordinates else f"{name}_input"
-            self._add(Quantity("u", index, channel.unit, heading), name, aliases)
+            self._add(Quantity("u", index, channel.unit, plant.input_heading(name)), name, aliases)
         for index, name in enumerate(plant.activations):
             self._add(Quantity("activation", index, "", f"{name}_activation"), name)
 

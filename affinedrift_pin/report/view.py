@@ -22,7 +22,7 @@ from .presentation import EnergyTransfer, Mark, Table
 VIEW_FORMAT = newest_format("view")
 VIEW = "view.json"
 # These notes of a summary are findings, and the page gives them elsewhere.
-_FINDINGS = ("Ground", "Energy", "Kinematic sequence", "Sensitivity")
+_FINDINGS = ("Ground", "Energy", "Kinematic sequence", "Sensitivity", "Cut-out", "Push")
 _DEFAULT_GRAVITY = (0, 0, -9.81)  # m/s²; a summary leaves it out, as a plant file does
 
 

@@ -36,6 +36,8 @@ class Drive:
     largest_step: float = np.inf
     #: Whether the inputs damp the state, which can make the motion stiff.
     damps: bool = False
+    #: A measured motion's residual (nv,) as a function of t, if it is carried.
+    residual: Callable[[float | Array], Array] | None = None
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,8 @@ class Flow:
         elif not isinstance(self.drive.prescribed, JointPath):
             prescribed = self.drive.prescribed(time)
         states = States(q, v, self.drive.inputs(time, q, v), prescribed, x[:, self._v.stop :])
+        if self.drive.residual:
+            states.residual = self.drive.residual(time)
         return self.contact_rule.placed(time, states) if self.contact_rule else states
 
     def solved(self, states: States, restoring: bool = False) -> tuple[Terms, Array, Array]:
@@ -171,7 +175,10 @@ class Flow:
             prescribed = path[len(x) :].take(self._driven_v)
         elif not isinstance(self.drive.prescribed, JointPath):
             prescribed = self.drive.prescribed(time)
-        acceleration = routine.total(q, v, self.drive.inputs(time, q, v), prescribed, _RESTORING)
+        applied = self.drive.inputs(time, q, v).dot(routine.unit_loads)
+        if self.drive.residual:
+            applied += self.drive.residual(time)
+        acceleration = routine.total(q, v, applied, prescribed, _RESTORING)
         if acceleration is None:
             return self.rates(np.array([time]), x[None]).ravel()
         self.evaluations += 1

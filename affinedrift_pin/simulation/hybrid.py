@@ -12,6 +12,7 @@ import numpy as np
 from ..affine.solve import least_inverse
 from ..contact.impacts import Jump, capture, collision
 from ..contact.modes import SLIPPING_SPEED, SUNK, TOUCHING, ContactPoints, NoModeError, changes_mode
+from ..contact.support import with_reactions_as_loads
 from ..core.arrays import Array
 from ..core.errors import SingularStateError
 from ..core.notices import warn
@@ -67,7 +68,12 @@ def integrate(
     else:
         rule = kept or (Planted(plant.feet) if plant.feet else None)
         motion = in_one_mode(Flow(anchored, drive, rule), start, times, settings)
-    return finished(replace(motion, plant=plant))
+    motion = replace(motion, plant=plant)
+    if motion.ground and motion.ground.support is not None:
+        residual = drive.residual(motion.time) if drive.residual else None
+        states = with_reactions_as_loads(plant, replace(motion.sampled_states(), residual=residual))
+        motion = replace(motion, u=states.u, ground=states.ground)
+    return finished(motion)
 
 
 def _through_modes(flow: Flow, start: Start, times: Array, settings: SolverSettings) -> Motion:

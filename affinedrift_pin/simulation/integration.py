@@ -105,6 +105,7 @@ def in_one_mode(flow: Flow, start: Start, times: Array, settings: SolverSettings
         states.activation,
         flow.plant,
         ground=states.ground,
+        has_residual=flow.drive.residual is not None,
         ended=ending.reason,
         message=f"At {ending.time:.6g} s {ending.message}.",
         left_range_at=left_at,

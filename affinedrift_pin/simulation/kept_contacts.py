@@ -47,8 +47,8 @@ def with_root_carried(plant: Plant, ground: ContactState | None) -> Plant:
 class KeptContacts:
     """A `ContactRule` that keeps the contacts that a measured motion has at `start`.
 
-    Each held point accelerates as it was measured to, and the residual is replayed. `gain` (nu,) is
-    the branch's factor on each input.
+    Each held point accelerates as it was measured to. `gain` (nu,) is the branch's factor on each
+    input.
     """
 
     is_airborne = False

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..affine.split import WRENCH_COLUMNS
 from ..analysis.energy.flow import EnergyFlow, energy_table, flows_along
+from ..analysis.external import ExternalLoad, external_load
 from ..analysis.sampled.accelerations import Accelerations, Power, accelerations, power
 from ..analysis.sampled.authority import ControlAuthority, control_authority
 from ..analysis.sampled.balance import Balance, balance
@@ -16,8 +18,9 @@ from ..analysis.sampled.reactions import reactions
 from ..analysis.sampled.speed_origins import SpeedOrigins, speed_origins
 from ..analysis.what_if.branches import CONTROLS, Intervention, Restraints
 from ..analysis.what_if.choices import each_group
+from ..analysis.what_if.cut_outs import CutOut, cut_out_table, cut_outs
 from ..analysis.what_if.ensemble import Ensemble, Scatter, Uncertainty
-from ..analysis.what_if.ghosts import CLOSE_REPLAY, Ghosts, ghosts, warn_of_replays, write_ghosts
+from ..analysis.what_if.ghosts import Ghosts, ghosts, warn_of_replays, write_ghosts
 from ..analysis.what_if.responses import LateSensitivity, late_sensitivity
 from ..analysis.what_if.sensitivity import sensitivity_table
 from ..analysis.what_if.sweeps import Schedule
@@ -27,7 +30,6 @@ from ..core.notices import warn
 from ..core.parallel import Workers
 from ..core.result import named_columns
 from ..motion.motion import Motion
-from ..motion.recovery import unexplained_acceleration
 from .setup import Setup
 
 _MOST_CHOICES = 4  # of prescribed groups; each takes as long as the origins themselves
@@ -69,6 +71,9 @@ class Findings:
     ghosts: Ghosts | None
     #: For a living body, the same branches with joint stops.
     ghosts_with_stops: Ghosts | None
+    #: For a robot's log, each motor's branch.
+    cut_outs: list[CutOut]
+    external: ExternalLoad | None
     sensitivity: LateSensitivity | None
     origins: SpeedOrigins | None
     bands: Bands | None
@@ -77,8 +82,9 @@ class Findings:
 def findings(setup: Setup, samples: Chunks, write: TableWriter, executor: Workers) -> Findings:
     """Run every analysis that is not skipped. The quick ones come first, since they may refuse."""
     options = setup.options
-    skip = options.skip
+    skip = (*options.skip, *setup.too_long_for)
     timing = setup.timing
+    external = _external(setup, write)
     authority = None
     if "authority" not in skip:
         authority = control_authority(
@@ -99,8 +105,10 @@ def findings(setup: Setup, samples: Chunks, write: TableWriter, executor: Worker
         balance=balance(setup.motion, ground, write, setup.trusted_until) if ground else None,
         energy=None if "energy" in skip else _energy(setup, write),
         ghosts=plain,
+        cut_outs=_cut_outs(setup, write, executor) if plain else [],
+        external=external,
         ghosts_with_stops=_with_stops(plain, setup, write, executor) if plain else None,
-        sensitivity=None if "sensitivity" in skip else _sensitivity(setup, plain, write),
+        sensitivity=None if "sensitivity" in skip else _sensitivity(setup, write),
         origins=None if "origins" in skip else _origins(setup, samples, write),
         inputs=applied_inputs(samples, write, _is_trusted(setup)),
         constraints={} if "reactions" in skip else reactions(samples, write, options.joint),
@@ -126,6 +134,28 @@ def _energy(setup: Setup, write: TableWriter) -> EnergyFlow | None:
     write("energy_joints", energy_table("joint", flows.by_joint))
     write("energy_segments", energy_table("segment", flows.by_segment))
     return flows
+
+
+def _external(setup: Setup, write: TableWriter) -> ExternalLoad | None:
+    if setup.options.external is None:
+        return None
+    found = external_load(setup.motion, setup.options.external)
+    time = ("time", found.time)
+    write("external", [time, *named_columns(found.wrench, WRENCH_COLUMNS).items()])
+    if found.unseen.any():
+        write("external_unseen", [time, *named_columns(found.unseen, WRENCH_COLUMNS).items()])
+    return found
+
+
+def _cut_outs(setup: Setup, write: TableWriter, executor: Workers) -> list[CutOut]:
+    # With one motor, the ZTCF says the same.
+    has_several = len(setup.motion.plant.controls) > 1
+    if not (setup.is_robot_log and setup.options.is_ztcf and has_several):
+        return []
+    found = cut_outs(setup.motion, setup.frame, executor)
+    if found:
+        write("cut_outs", cut_out_table(found))
+    return found
 
 
 def _origins(setup: Setup, samples: Chunks, write: TableWriter) -> SpeedOrigins:
@@ -177,24 +207,19 @@ def _with_stops(
     return found
 
 
-def _sensitivity(setup: Setup, plain: Ghosts | None, write: TableWriter) -> LateSensitivity | None:
+def _sensitivity(setup: Setup, write: TableWriter) -> LateSensitivity | None:
     plant = setup.motion.plant
     timing = setup.timing
     if timing.recent >= timing.moment or not plant.inputs:
         return None
-    start = timing.recent
-    if plain and not timing.horizons and unexplained_acceleration(setup.window) is not None:
-        # It will be that of a replay, so it begins where one still resembles the motion.
-        allowed = CLOSE_REPLAY * plant.tree.length
-        close = [
-            row.start
-            for row in plain.sweep.rows
-            if row.start >= start and row.replay_position_error < allowed
-        ]
-        start = min(close, default=timing.starts[-1])
     wants_responses = setup.context.is_alive or bool(setup.options.impedance)
     found = late_sensitivity(
-        setup.motion, start, timing.moment, setup.restraints, setup.outcomes, wants_responses
+        setup.motion,
+        timing.recent,
+        timing.moment,
+        setup.restraints,
+        setup.outcomes,
+        wants_responses,
     )
     if found:
         write("sensitivity", sensitivity_table(found.sensitivity))

@@ -1,7 +1,6 @@
 """From logs to a folder with the identified plant."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,13 +11,14 @@ from ..core.notices import Notice, collected_warnings, issue, one_a_subject
 from ..core.result import Columns
 from ..core.schema import Stored
 from ..core.version import __version__
+from ..description.in_urdf import keys_beyond_the_urdf, with_most_in_the_urdf
 from ..description.meshes import with_meshes_from
 from ..description.plant_file import file_texts
 from ..identification.causes import Cause
 from ..identification.identify import check_for_torques, identified
 from ..identification.result import Identification
 from ..measurement.motion_files import read_table
-from ..motion.motion import Motion
+from ..motion.motion import Motion, on_plant
 from ..plant.plant import Plant, checked_plant
 from ..recordings.options import ReadOptions
 from ..report.page import page_bytes
@@ -45,6 +45,10 @@ class IdentificationSummary(Stored):
     #: data.
     errors: dict[str, dict[str, float | str]]
     causes: list[Cause]
+    #: Whether the given model was kept.
+    kept: bool = False
+    #: The keys of identified.toml that identified.urdf cannot hold.
+    not_in_urdf: tuple[str, ...] = ()
     notices: list[Notice]
 
 
@@ -56,7 +60,7 @@ def write_identification(
     fit: Sequence[Fitted] | None,
     payload_on: str | None,
     out: Path,
-) -> Identification:
+) -> tuple[Identification, IdentificationSummary]:
     """Fit a plant to logs, and write the fitted plant, its tables, summary and page to `out`.
 
     Args:
@@ -82,6 +86,7 @@ def write_identification(
         held_out_logs = logs[len(files) :]
         found = identified(plant, fitted_logs, held_out_logs, fit, payload_on)
 
+    description = with_most_in_the_urdf(with_meshes_from(found.plant.description, out))
     inputs = {f"log_{number}": file for number, file in enumerate(files, 1)}
     inputs |= {f"held_out_{number}": file for number, file in enumerate(held_out, 1)}
     inputs |= dict(zip(("urdf", "plant_file"), plant.description.files, strict=False))
@@ -93,11 +98,13 @@ def write_identification(
         inputs=described(inputs),
         errors={row.pop("joint"): row for row in _rows(found.error_table())},
         causes=found.mismatches,
+        kept=found.is_kept,
+        not_in_urdf=tuple(keys_beyond_the_urdf(description)),
         notices=public_notices,
     )
     shown_log = held_out_logs[0] if held_out else fitted_logs[0]
     panels = [_torque_panel(found), _parameter_panel(found)]
-    view = quick_view(replace(shown_log, plant=found.plant), panels=panels).updated(
+    view = quick_view(on_plant(found.plant, shown_log), panels=panels).updated(
         title=f"{plant.name}, fitted to {len(files)} log(s)",
         subtitle=found.cause_in_words(),
         notices=public_notices,
@@ -106,13 +113,12 @@ def write_identification(
         with Tables(draft, "csv") as tables:
             tables.append("errors", found.error_table())
             tables.append("parameters", found.parameters)
-        description = with_meshes_from(found.plant.description, out)
         for name, text in file_texts(description, STEM).items():
             (draft / name).write_text(text, encoding="utf-8")
         (draft / REPORT).write_bytes(sealed(page_bytes(view)))
         folder.commit(draft, summary, keep=inputs.values())
     issue(one_a_subject(notices))
-    return found
+    return found, summary
 
 
 def _read_logs(
@@ -127,7 +133,7 @@ def _read_logs(
         with located(file):
             check_for_torques(log)
         if is_first and log.provenance.locked:
-            plant = plant.changed(locked=log.plant.spec.locked)
+            plant = plant.with_locks(log.plant.spec.locked)
         logs.append(log)
     return plant, logs
 

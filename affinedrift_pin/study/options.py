@@ -48,6 +48,9 @@ class Options:
         (), "a frame to tabulate; the first leads the report", "NAME", is_common=True
     )
     joint: tuple[str, ...] = option((), "a joint whose wrench and power to tabulate", "NAME")
+    external: str | None = option(
+        None, "find the push on this frame that explains the residual", "FRAME", is_common=True
+    )
     table_format: Literal["csv", "parquet"] = option("csv", "default: csv")
     skip: tuple[Skippable, ...] = option(
         (), "an analysis to leave out, with its tables and plots", is_common=True
@@ -64,7 +67,10 @@ class Options:
     )
     arrival: bool = _what_if(False, "read outcomes when the frame passes its final place")
     off: tuple[str, ...] | None = _what_if(
-        None, "remove only this input or group, 'controls' or 'gravity'", "NAME", is_common=True
+        None,
+        "remove only this input or group, or controls, gravity or residual",
+        "NAME",
+        is_common=True,
     )
     scale: dict[str, float] | None = _what_if(None, "scale it instead", "NAME=FACTOR")
     delay: dict[str, float] | None = _what_if(None, "delay it instead", "NAME=S", unit="s")

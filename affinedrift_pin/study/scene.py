@@ -17,6 +17,7 @@ from ..core.arrays import Array, apply, norm
 from ..core.notices import collected_warnings
 from ..description.spec import WORLD
 from ..motion.motion import Motion
+from ..plant.channels import RESIDUAL
 from ..plant.plant import Plant
 from ..report.plots.panels import MOST_SOURCES
 from ..report.presentation import BodyLayout, Force, Prop, SceneContent, Track
@@ -138,12 +139,14 @@ def _arrows(split: Split) -> dict[str, Array]:
     if len(families) <= _MOST_FAMILIES:
         increments = {name: split[name][:, :3] for name in families}
     else:
-        increments = {"inputs": (split.total - split.drift)[:, :3]}
+        increments = {"inputs": (split.total - split.drift - split[RESIDUAL])[:, :3]}
     ranked = sorted(increments, key=lambda name: -float(np.square(increments[name]).sum()))
     minor = ranked[MOST_SOURCES:]
     if len(minor) > 1:
         others = np.sum([increments.pop(name) for name in minor], axis=0)
         increments["others"] = others
+    if RESIDUAL in split.sources:
+        increments[RESIDUAL] = split[RESIDUAL][:, :3]
     return {"drift": split.drift[:, :3], **increments, "total": split.total[:, :3]}
 
 

@@ -15,8 +15,11 @@ from ..motion.motion import Motion
 from ..report.sections.section import Narration
 from ..report.sections.what_if import change_words
 from .context import MotionContext
-from .options import Options
+from .options import Options, Skippable
 from .timing import Timing, timing_of
+
+#: A robot's log of more samples than this is a long one.
+LONG_LOG = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +40,7 @@ class Setup:
     ) -> "Setup":
         """Refuse a wrong name in the options at once, and choose what they leave open."""
         plant = motion.plant
-        for name in options.frame:
+        for name in filter(None, (*options.frame, options.external)):
             plant.tree.frame_id(name)
         for joint in options.joint:
             child_link(plant, joint)
@@ -50,6 +53,28 @@ class Setup:
     @property
     def frame(self) -> str:
         return self.frames[0]
+
+    @property
+    def is_robot_log(self) -> bool:
+        """Whether it is a machine's log with measured torques."""
+        return self.motion.has_measured_controls and not self.context.is_alive
+
+    @property
+    def too_long_for(self) -> tuple[Skippable, ...]:
+        """The analyses that a long log does not get, unless an option of theirs asks for one.
+
+        Each traces one movement, which a minute of many movements is not.
+        """
+        options = self.options
+        if not self.is_robot_log or len(self.motion.time) <= LONG_LOG:
+            return ()
+        asked: dict[Skippable, object] = {
+            "energy": False,
+            "origins": False,
+            "sensitivity": options.impedance and options.is_ztcf,
+            "authority": options.reference or options.increment,
+        }
+        return tuple(name for name in asked if not asked[name] and name not in options.skip)
 
     @property
     def window(self) -> Motion:

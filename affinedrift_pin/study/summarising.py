@@ -15,7 +15,6 @@ from ..core.schema import Stored
 from ..core.version import __version__
 from ..measurement.smoothing import sample_rate
 from ..motion.motion import Motion
-from ..plant.plant import Plant
 from ..report.presentation import Headline
 from ..report.sections.ground import load_filter_words
 from ..report.sections.methods import methods_paragraph, preparation_notes
@@ -61,7 +60,7 @@ def summary_of(
         inputs=sources.files,
         model_sha256=sources.model,
         options=_stored_options(setup.options),
-        plant=_plant_summary(motion.plant, setup.narration),
+        plant=_plant_summary(motion, setup.narration),
         filter=record.filter,
         allocation=record.allocation,
         inverse_dynamics=record.inverse_dynamics,
@@ -124,6 +123,9 @@ def _results(setup: Setup, found: Findings) -> dict[str, object]:
     if errors := found.inputs.errors:
         results["model_minus_measured_rms"] = errors.acceleration_rms
         results["torque_error_rms"] = errors.torque_rms
+        results["residual_share"] = found.inputs.uses.residual_share
+    if found.inputs.uses.held:
+        results["held_by_friction"] = found.inputs.uses.held
     return results
 
 
@@ -216,7 +218,8 @@ def _motion_summary(motion: Motion, sources: Sources) -> MotionSummary:
     )
 
 
-def _plant_summary(plant: Plant, told: Narration) -> PlantSummary:
+def _plant_summary(motion: Motion, told: Narration) -> PlantSummary:
+    plant = motion.plant
     keys = plant.spec.as_table()
     if plant.spec.package_dirs:
         keys["package_dirs"] = [Path(folder).name for folder in plant.spec.package_dirs]
@@ -226,7 +229,7 @@ def _plant_summary(plant: Plant, told: Narration) -> PlantSummary:
         name=plant.name,
         coordinates=list(plant.coordinates),
         inputs=list(plant.inputs),
-        sources=list(plant.sources),
+        sources=list(motion.sources),
         input_bounds=dict(zip(plant.inputs, plant.bounds.tolist(), strict=True)),
         mass=plant.robot.mass,
         position_units={

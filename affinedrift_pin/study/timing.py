@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..analysis.what_if.branches import branch_ground
+from ..analysis.what_if.cut_outs import CUT_OUT_SPAN
 from ..core.arrays import Array
 from ..motion.events import contact_events
 from ..motion.motion import Motion
@@ -59,7 +60,7 @@ def timing_of(motion: Motion, context: MotionContext, options: Options) -> Timin
         if is_walk:
             horizons = (_WITHIN_A_STEP,)
         elif is_long:
-            horizons = (_HORIZON,)
+            horizons = (CUT_OUT_SPAN if motion.has_measured_controls else _HORIZON,)
     latest = max(first, moment - max(horizons, default=0.0))
 
     count = options.branches

@@ -16,6 +16,12 @@ from ..report.results import Page
 from ..report.sections.effort import authority_section, input_bands, inputs_section, power_section
 from ..report.sections.ground import balance_section, contact_marks, ground_section
 from ..report.sections.methods import SIMULATED, page_titles
+from ..report.sections.robot import (
+    cut_out_section,
+    external_section,
+    residual_section,
+    torque_section,
+)
 from ..report.sections.section import Section
 from ..report.sections.sources import acceleration_section, energy_section, origins_section
 from ..report.sections.trust import comparison_section, fit_section, uncertainty_section
@@ -31,7 +37,7 @@ from .domain import domain_of
 from .findings import Findings
 from .options import Options
 from .scene import Scene
-from .setup import Setup
+from .setup import LONG_LOG, Setup
 
 # Of the span of the analyses. The plots open this much before it.
 _LEAD_IN = 0.2
@@ -43,7 +49,16 @@ def sections_of(setup: Setup, found: Findings, of_domain: Section) -> list[Secti
     context = setup.context
     motion = setup.motion
     change = setup.change_in_words
-    sections = []
+    sections = [residual_section(found.inputs.uses, told, leads=setup.is_robot_log)]
+    if not context.is_alive and (setup.is_robot_log or not motion.ground):
+        sections.append(torque_section(found.inputs.uses, told))
+    if found.external:
+        sections.append(external_section(found.external))
+    if found.cut_outs:
+        sections.append(cut_out_section(found.cut_outs, told))
+    if left_out := setup.too_long_for:
+        reason = f"the log has over {LONG_LOG:,} samples. Choose a movement with --start and --end."
+        sections.append(Section(notes={"Left out": f"{listed(left_out)}, since {reason}"}))
     if found.ground:
         sections.append(ground_section(found.ground, told, leads=context.opens_on == "ground"))
     if found.ground and found.balance:
@@ -84,7 +99,7 @@ def view_of(setup: Setup, found: Findings, sections: Sequence[Section]) -> View:
     """Put together the scene and the plots of an analysis. Drawing may warn, as of a lost mesh."""
     context = setup.context
     timing = setup.timing
-    order = [context.opens_on, *QUESTIONS]
+    order = [*(["effort", "what-if"] if setup.is_robot_log else [context.opens_on]), *QUESTIONS]
     panels = [panel for section in sections for panel in section.panels]
     panels.sort(key=lambda panel: order.index(panel.question))
     scene = Scene(setup)
@@ -104,6 +119,11 @@ def view_of(setup: Setup, found: Findings, sections: Sequence[Section]) -> View:
         for ghosts in (found.ghosts_with_stops, found.ghosts)
         if ghosts
     ]
+    for item in found.cut_outs:
+        change = f"{item.motor} cut out"
+        assumes = "The other motors keep their logged torques, and the residual still acts."
+        branches = [scene.ghost(item.start, item.branch)]
+        kinds.append(GhostKind(label=change, note=change, assumes=assumes, branches=branches))
     if not kinds:
         return view.updated(ghost_label=ghost_label(setup.change_in_words, setup.options.stops))
     opening, *others = kinds

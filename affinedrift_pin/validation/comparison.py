@@ -317,7 +317,7 @@ def _solve_by_mujoco(tree: MujocoTree, reference: Reference) -> Outputs:
     loads[VELOCITY] = velocity
     try:
         a, _ = screw.solve_constrained(
-            mass + np.diag(reference.mechanism.armature),
+            mass + reference.mechanism.armature,
             with_total(loads),
             rows.independent_jacobian,
             rows.independent_right,

@@ -1,10 +1,12 @@
 """What the plant itself says, gathered through the calls that users make."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from ..affine.decomposition import decompose_states
 from ..affine.split import Split
 from ..affine.states import States
 from ..analysis.at_states import affine_map, decompose
@@ -28,6 +30,9 @@ class PlantOutputs:
         v = states.v
         prescribed = dict(zip(plant.prescribed, states.prescribed.T, strict=True))
         parts = decompose(plant, q, v, states.u, prescribed, activation=states.activation)
+        if parts.states.holding:
+            # The independent models know only the smooth law of friction.
+            parts = decompose_states(plant, replace(parts.states, holding=None))
         affine = affine_map(plant, q, v, prescribed, activation=states.activation)
         self.parts = parts
         #: (N, nv): the total acceleration, put together in two ways.

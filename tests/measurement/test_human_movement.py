@@ -108,7 +108,7 @@ def test_the_body_that_is_followed_has_mass(shared):
     flow = ad.energy_flow(plant, with_warnings(ad.read_motion, file, plant)[0])
     # The kneecap's massless coordinate moves at 8.9 m/s, and the right toes, which this link
     # carries, at 3.8 m/s.
-    assert flow.body == "mtp_angle_r_link"
+    assert flow.body == "toes_r"
     assert flow.energy > 0
 
 

@@ -301,9 +301,9 @@ def test_every_mode_agrees_with_the_independent_models(walk):
         assert "held joints" in set(result.to_dataframe().output)
 
 
-def test_contacts_are_saved_as_format_3(tmp_path):
+def test_contacts_are_saved(tmp_path):
     ad.load("walker").save(tmp_path / "saved.toml")
-    assert "format = 3" in (tmp_path / "saved.toml").read_text()
+    assert "format = 4" in (tmp_path / "saved.toml").read_text()
     assert (
         ad.decompose(ad.load(tmp_path / "saved.toml"), [0, 0.5, 0, 0], [0] * 4).contact("foot_1")
         == "sticking"

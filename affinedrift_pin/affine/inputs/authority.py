@@ -201,7 +201,9 @@ def attainable_totals(split: Split) -> tuple[Array, Array]:
 def at_unit_controls(plant: Plant, states: States, frame: str | None) -> Split:
     """Return the split with every control at one, where its increment is its column of H."""
     u = np.where(plant.is_control, 1.0, states.u)
-    parts = decompose_states(plant, replace(states, u=u, single=False), contacts=False)
+    # What the controls could do is the model's to say, and a joint that they move is not held.
+    at_one = replace(states, u=u, single=False, holding=None, residual=None)
+    parts = decompose_states(plant, at_one, contacts=False)
     return parts if frame is None else parts.at(frame)
 
 

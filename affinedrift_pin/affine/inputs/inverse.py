@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 TORQUE_PARTS = ("inertial", "velocity", "gravity", "passive", "residual")
 # Of the acceleration's size. A loop that is missed by less is closed but for rounded numbers.
 _LOOP_SLACK = 1e-4
+_NO_EFFECT = 1e-9  # of the largest input's effect: less is rounding
 
 #: Gives the unknown inputs (N, n) from the plant, its terms, the needed load (N, nv), the unknown
 #: inputs' indices, their strengths and their bounds.
@@ -58,12 +59,24 @@ class InverseDynamics(Result):
         return data_frame(columns | {"nullity": np.atleast_1d(self.nullity)})
 
 
-def unexplained_load(plant: Plant, terms: Terms, a: Array, u: Array) -> Array:
-    """Return the least load (N, nv) that accelerations need beyond the inputs and constraints."""
+def needed_load(plant: Plant, terms: Terms, a: Array, u: Array) -> Array:
+    """Return the load (N, nv) that accelerations need beyond the drift's and the inputs'."""
     needed = apply(plant.tree.mass_matrices(terms.state.q), a) - terms.drift_loads.sum(axis=1)
-    needed -= apply(terms.unit_loads.mT, u)
+    return np.asarray(needed - apply(terms.unit_loads.mT, u))
+
+
+def unexplained_part(plant: Plant, terms: Terms, is_unknown: Array | None = None) -> Array:
+    """Return the matrices (N or 1, nv, nv) that leave of a load what nothing else can supply.
+
+    The constraints supply what they can, and so do the inputs marked in `is_unknown` (nu,).
+    """
+    # It is the least such load when times typical steps, in which forces and torques compare.
     step = plant.tree.step
-    return np.asarray(apply(free_motion_projector(plant, terms), needed * step) / step)
+    projector = free_motion_projector(plant, terms)
+    if is_unknown is not None and is_unknown.any():
+        effects = projector @ (terms.unit_loads[:, is_unknown] * step).mT
+        projector = projector - effects @ np.linalg.pinv(effects, rcond=_NO_EFFECT)
+    return np.asarray(projector * step / step[:, None])
 
 
 def solve_inputs(

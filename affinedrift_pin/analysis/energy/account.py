@@ -7,7 +7,6 @@ import numpy as np
 from ...affine.split import accumulated
 from ...core.arrays import Array, chunks
 from ...motion.motion import Motion
-from ...motion.recovery import unexplained_acceleration
 from ...motion.stretches import stretches
 from .exchanges import IMPACT, SLIDING_FRICTION, Powers, loss_name, powers_of, powers_of_impact
 from .segments import GROUND_SEGMENT, Segments
@@ -37,8 +36,7 @@ class Account:
     """
 
     def __init__(self, motion: Motion, segments: Segments) -> None:
-        has_residual = unexplained_acceleration(motion) is not None
-        self.sources = _source_names(motion, has_residual)
+        self.sources = _source_names(motion)
         self.mix = np.zeros((len(segments.names), len(self.sources)))
         self.mix[:, 0] = 1.0  # at the start it is all initial
         self._clocks: list[Array] = []
@@ -51,7 +49,7 @@ class Account:
             self._clocks.append(clock)
             for block in chunks(max(len(clock) - 1, 1), _BLOCK):
                 part = stretch.motion.part(slice(block.start, block.stop + 1))
-                powers = powers_of(part, segments, has_residual)
+                powers = powers_of(part, segments)
                 self._add(part.time, powers, overlap=min(block.start, 1))
             change = stretch.ends_in
             if change and change.jump.modes.any():
@@ -95,12 +93,12 @@ class Account:
         return np.asarray(np.maximum(self.integral(powers)[-1], 0))
 
 
-def _source_names(motion: Motion, has_residual: bool) -> list[str]:
+def _source_names(motion: Motion) -> list[str]:
     """Name whatever can do work on this motion, after "initial" for the energy at the start."""
     plant = motion.plant
     passive = [name for name in plant.drift_sources if name not in ("velocity", "activation")]
     names = ["initial", *passive, *plant.input_families()]
-    if has_residual:
+    if motion.has_residual:
         names.append("residual")
     if motion.ground and not plant.is_supported:
         names += [loss_name(plant, SLIDING_FRICTION), loss_name(plant, IMPACT)]

@@ -148,6 +148,8 @@ class _Balance:
         v = self._motion.v
         rates = tree.map.at(self._motion.q).velocity(v)
         self._energies[:, -1] = rates**2 @ tree.model.armature / 2  # the rotors'
+        if tree.coupled_inertia is not None:
+            self._energies[:, -1] += dot(v @ tree.coupled_inertia, v) / 2
         powers = {source: load * v for source, load in joint_loads.items()}
         # From the tips inwards, each joint supplies what its child still needs.
         sides = [self._add_joint(linkage, powers) for linkage in reversed(self._segments.linkages)]
@@ -176,11 +178,8 @@ class _Balance:
         return np.stack([whole - by_moment, by_moment], axis=-1).swapaxes(0, 1)
 
 
-def powers_of(motion: Motion, segments: Segments, has_residual: bool) -> Powers:
-    """Find the powers at the samples of a motion without jumps.
-
-    With `has_residual`, the load that the inputs leave unexplained is a source too.
-    """
+def powers_of(motion: Motion, segments: Segments) -> Powers:
+    """Find the powers at the samples of a motion without jumps."""
     plant = motion.plant
     states = motion.states().with_activation_as_input(plant)
     solution = decompose_states(plant, motion.states(), contacts=False)
@@ -207,15 +206,13 @@ def powers_of(motion: Motion, segments: Segments, has_residual: bool) -> Powers:
         if load.wrenches:
             balance.add([(frame, size * wrench) for frame, wrench in load.wrenches], source)
 
-    unexplained = np.zeros_like(motion.v)
-    if has_residual:
-        unexplained = apply(plant.tree.mass_matrices(motion.q), motion.a - solution.total)
-        joint_loads["residual"] = unexplained * (plant.tree.free_step > 0)
-    if states.ground and states.ground.residual is not None:
-        joint_loads["residual"] += states.ground.residual
+    if states.holding:
+        rows = plant.friction.rows_at(motion.q)
+        joint_loads["friction"] += apply(rows.mT, states.holding.extra)
+    if states.residual is not None:
+        joint_loads["residual"] = states.residual
     if plant.prescribed:
-        held = plant.tree.prescribed
-        joint_loads["prescribed"][:, held] = solution.driving_forces().total + unexplained[:, held]
+        joint_loads["prescribed"][:, plant.tree.prescribed] = solution.driving_forces().total
     return balance.closed(joint_loads)
 
 

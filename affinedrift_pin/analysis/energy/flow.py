@@ -146,8 +146,7 @@ def energy_flow(
     window = checked_motion(motion, plant).between(start, end)
     frames = [body] if isinstance(body, str) else list(body or [window.fastest_end()])
     found = flows_along(window, frames)
-    is_unexplained = "residual" in found.by_source and "residual" not in window.plant.sources
-    if window.provenance.simulated and is_unexplained:
+    if window.provenance.simulated and window.has_residual and not motion.has_residual:
         warn(
             "other_dynamics",
             "This motion was simulated with other dynamics than this plant's, such as stops, "

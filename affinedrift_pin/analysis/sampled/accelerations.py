@@ -81,7 +81,7 @@ def accelerations(
     motion = samples.motion
     plant = motion.plant
     speed = np.empty(len(motion.time))
-    speed_rate = np.empty((len(motion.time), len(plant.sources)))
+    speed_rate = np.empty((len(motion.time), len(motion.sources)))
     at_joints = Thinner(samples.bucket)
     at_frames = {frame: Thinner(samples.bucket) for frame in frames}
     for chunk in samples.each("Accelerations"):
@@ -155,6 +155,6 @@ def power(samples: Chunks, write: TableWriter) -> Power:
         thinner.add(motion.time[rows], shown)
     return Power(
         lines=thinner.lines(),
-        work=dict(zip(plant.sources, work[-1].tolist(), strict=True)),
+        work=dict(zip(motion.sources, work[-1].tolist(), strict=True)),
         has_impacts=any(change.jump.modes.any() for change in motion.changes),
     )

@@ -166,7 +166,7 @@ def _joined_forces(pieces: list[dict[str, Array]]) -> dict[str, Array]:
 
 
 def _peak_residual_force(parts: Decomposition) -> float:
-    residual = parts.held.ground.residual
+    residual = parts.states.residual
     if residual is None:
         return 0.0
     return float(norm(residual[:, parts.plant.tree.coordinates.is_length]).max(initial=0.0))

@@ -1,12 +1,10 @@
-"""The inputs as they were used, and how far they and the model are from explaining the motion."""
+"""The inputs as they were used, where their torque goes, and what they leave unexplained."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from ...affine.decomposition import Decomposition
-from ...affine.inputs.inverse import TORQUE_PARTS, solve_inputs
-from ...core.arrays import Array, norm
+from ...core.arrays import Array, apply, norm
 from ...core.notices import warn
 from ...core.result import named_columns
 from ...core.thinning import Lines, Thinner
@@ -15,6 +13,7 @@ from ...motion.recovery import warn_of_bounds
 from .chunks import Chunk, Chunks, TableWriter, labelled_rows
 
 _TOLERATED = 0.1  # of the RMS of the torque that the motion needs
+_RUBBING = ("damping", "friction")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,10 +22,26 @@ class ModelErrors:
 
     #: "model" and "measured", with a column for each coordinate.
     lines: Lines
-    #: RMS by coordinate: of their difference, and of the torque (N·m or N) that the motion needs
-    #: and the inputs do not give.
+    #: RMS by coordinate: of their difference, and of the residual (N·m or N).
     acceleration_rms: dict[str, float]
     torque_rms: dict[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class TorqueUses:
+    """Where the inputs' load on each coordinate goes. The parts add up to "total", that load.
+
+    So the part "residual" is the opposite of the motion's residual, which acts beside the inputs.
+    """
+
+    #: By part, with a column for each coordinate.
+    lines: Lines
+    #: By part, (nv,) in N·m or N.
+    rms: dict[str, Array]
+    #: The RMS of the residual over that of the inputs' load, over all the free coordinates.
+    residual_share: float
+    #: By joint or motor, the share of the samples in which its friction holds it.
+    held: dict[str, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +52,13 @@ class AppliedInputs:
     #: By input: its largest size outside any unreliable span, and when (s) that comes.
     peaks: dict[str, float]
     peak_times: dict[str, float]
+    uses: TorqueUses
     #: None where the inputs were found from the motion and explain all of it.
     errors: ModelErrors | None
 
 
 def applied_inputs(samples: Chunks, write: TableWriter, is_trusted: Array) -> AppliedInputs:
-    """Write the tables motion, inputs, torques and comparison.
+    """Write the tables motion, inputs, torques, friction and comparison.
 
     Args:
         samples, write: The motion, and where its tables go.
@@ -50,48 +66,54 @@ def applied_inputs(samples: Chunks, write: TableWriter, is_trusted: Array) -> Ap
     """
     motion = samples.motion
     plant = motion.plant
-    record = motion.provenance
-    has_residual = record.inverse_dynamics and record.inverse_dynamics.peak_residual
-    can_differ = has_residual or (record.measured and record.measured.inputs)
+    measured = motion.provenance.measured
+    can_differ = motion.has_residual or (measured and measured.inputs)
     applied = Thinner(samples.bucket)
     compared = Thinner(samples.bucket)
-    # By coordinate, the sums of the squares of: the model's acceleration less the measured one, the
-    # torque that is needed, and the torque that is missing.
-    squares = np.zeros((3, len(plant.coordinates)))
+    used = Thinner(samples.bucket)
+    squares: dict[str, Array] = {}
+    held: dict[str, float] = {}
     for chunk in samples.each("Inputs"):
         inputs = named_columns(chunk.motion.u, plant.inputs)
         write("motion", list(chunk.motion.columns(motion).items()))
         write("inputs", [("time", chunk.time), *inputs.items()])
         applied.add(chunk.time, inputs)
-        torques = _torque_parts(chunk)
-        write("torques", labelled_rows(chunk.time, torques, plant.coordinates))
+        uses = _torque_uses(chunk, write)
+        used.add(chunk.time, uses)
+        difference = -chunk.parts["residual"]
         if can_differ:
-            both = {"model": _model_acceleration(chunk.parts), "measured": chunk.motion.a}
-            difference = both["model"] - both["measured"]
-            write(
-                "comparison",
-                labelled_rows(chunk.time, both | {"difference": difference}, plant.coordinates),
-            )
+            both = {"model": chunk.motion.a + difference, "measured": chunk.motion.a}
+            rows = both | {"difference": difference}
+            write("comparison", labelled_rows(chunk.time, rows, plant.coordinates))
             compared.add(chunk.time, both)
-            missing = torques.pop("residual")
-            needed = np.sum(list(torques.values()), axis=0)
-            squares += np.square([difference, needed, missing]).sum(axis=1)
+        needed = uses["total"] - uses.get("residual", 0) - uses.get("constraints", 0)
+        for name, values in (uses | {"needed": needed, "difference": difference}).items():
+            squares[name] = squares.get(name, 0.0) + np.square(values).sum(axis=0)
+        for name, is_held in chunk.parts.held_by_friction.items():
+            held[name] = held.get(name, 0.0) + is_held.sum() / len(motion.time)
     warn_of_bounds(motion)
 
+    rms = {name: np.sqrt(values / len(motion.time)) for name, values in squares.items()}
+    needed_rms = rms.pop("needed")
+    difference_rms = rms.pop("difference")
+    residual_rms = rms.get("residual", 0 * needed_rms)
     errors = None
     if can_differ:
-        difference_rms, needed_rms, missing_rms = np.sqrt(squares / len(motion.time))
-        _warn_if_the_model_misses(motion, needed_rms, missing_rms)
+        _warn_if_the_model_misses(motion, needed_rms, residual_rms)
         errors = ModelErrors(
             compared.lines(),
             _by_name(plant.coordinates, difference_rms),
-            _by_name(plant.coordinates, missing_rms),
+            _by_name(plant.coordinates, residual_rms),
         )
+    weights = plant.tree.free_step
+    inputs_size = float(norm(rms["total"] * weights))
+    share = float(norm(residual_rms * weights)) / inputs_size if inputs_size else np.nan
     sizes = np.abs(motion.u) * is_trusted[:, None]
     return AppliedInputs(
         lines=applied.lines(),
         peaks=_by_name(plant.inputs, sizes.max(axis=0)),
         peak_times=_by_name(plant.inputs, motion.time[sizes.argmax(axis=0)]),
+        uses=TorqueUses(used.lines(), rms, share, held),
         errors=errors,
     )
 
@@ -100,30 +122,45 @@ def _by_name(names: tuple[str, ...], values: Array) -> dict[str, float]:
     return dict(zip(names, values.tolist(), strict=True))
 
 
-def _torque_parts(chunk: Chunk) -> dict[str, Array]:
-    """Return the parts (N, nv) of the torque that the motion needs, and what its inputs leave."""
-    plant = chunk.motion.plant
-    states = replace(chunk.motion.states_for_inverse_dynamics(), first=chunk.rows.start)
-    none_unknown = np.zeros(len(plant.inputs), dtype=bool)
-    found = solve_inputs(plant, states, chunk.motion.a, "min-norm", none_unknown)
-    return {name: getattr(found, name) for name in TORQUE_PARTS}
+def _torque_uses(chunk: Chunk, write: TableWriter) -> dict[str, Array]:
+    """Write the tables torques and friction, and return the parts (N, nv) of `TorqueUses`."""
+    motion = chunk.motion
+    plant = motion.plant
+    states = chunk.parts.states
+    terms = states.terms(plant)
 
+    def to_overcome(*sources: str) -> Array:
+        present = [plant.source_index[name] for name in sources if name in plant.drift_sources]
+        return np.asarray(-terms.drift_loads[:, present].sum(axis=1))
 
-def _model_acceleration(parts: Decomposition) -> Array:
-    """Return the total (N, nv) without the residual, which would close the gap by definition."""
-    if "residual" in parts.plant.drift_sources:
-        return np.asarray(parts.total - parts["residual"])
-    return parts.total
+    residual = np.zeros_like(motion.a) if states.residual is None else states.residual
+    needed = {
+        "inertial": apply(plant.tree.mass_matrices(motion.q), motion.a),
+        "velocity": to_overcome("velocity"),
+        "gravity": to_overcome("gravity"),
+    }
+    rows = needed | {"passive": to_overcome("elastic", *_RUBBING), "residual": residual}
+    write("torques", labelled_rows(chunk.time, rows, plant.coordinates))
+    if set(_RUBBING) & set(plant.drift_sources):
+        needed["friction"] = to_overcome(*_RUBBING)
+        columns = named_columns(needed["friction"], plant.coordinates)
+        write("friction", [("time", chunk.time), *columns.items()])
+    if "elastic" in plant.drift_sources:
+        needed["elastic"] = to_overcome("elastic")
+    if motion.has_residual:
+        needed["residual"] = -residual
+    total = apply(terms.unit_loads.mT, states.with_activation_as_input(plant).u)
+    if plant.constraints.count or plant.prescribed or motion.ground:
+        needed["constraints"] = total - sum(needed.values())
+    return needed | {"total": total}
 
 
 def _warn_if_the_model_misses(motion: Motion, needed: Array, missing: Array) -> None:
     """Judge measured torques, by the RMS (nv,) of what the motion needs and of what they leave."""
     plant = motion.plant
-    measured = motion.provenance.measured
-    if measured is None or not set(plant.controls) & set(measured.inputs):
-        return
     weights = plant.tree.free_step
-    if norm(missing * weights) <= _TOLERATED * norm(needed * weights) + 1e-9:
+    is_close = norm(missing * weights) <= _TOLERATED * norm(needed * weights) + 1e-9
+    if is_close or not motion.has_measured_controls:
         return
     worst = int(np.argmax(missing * weights))
     joint = plant.coordinates[worst]
@@ -131,9 +168,8 @@ def _warn_if_the_model_misses(motion: Motion, needed: Array, missing: Array) -> 
     warn(
         "model_misses",
         f"The model's torque differs from the measured one, by {missing[worst]:.3g} {unit} RMS at "
-        f"'{joint}', where the model needs {needed[worst]:.3g}. The split is of the model's "
-        "acceleration under the measured torques. To find the cause and mend the model, run "
-        "'affinedrift identify'.",
+        f"'{joint}', where the model needs {needed[worst]:.3g}. That is the source 'residual'. The "
+        "log cannot tell a push from an error of the model, which 'affinedrift identify' mends.",
         joint=joint,
         rms=float(missing[worst]),
     )

@@ -36,7 +36,7 @@ def reactions(
         for joint, stem in file_stems("joint_", joints).items():
             values = np.dstack([parts.joint_wrench(joint).values, parts.joint_power(joint).values])
             columns = (*WRENCH_COLUMNS, "power_by_force", "power_by_moment")
-            write(stem, by_source(chunk.time, plant.sources, values, columns))
+            write(stem, by_source(chunk.time, parts.sources, values, columns))
         if is_constrained:
             status = vars(parts.constraints)
             write("constraints", [("time", chunk.time), *status.items(), *_verdicts(parts)])

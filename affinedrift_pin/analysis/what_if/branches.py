@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -10,7 +11,8 @@ from ...contact.modes import changes_mode
 from ...core.arrays import Array, scalar
 from ...core.errors import AffineDriftError, located
 from ...motion.motion import Motion, checked_motion
-from ...motion.signals import JointPath, MeasuredInputs, Signal, states_at
+from ...motion.signals import JointPath, MeasuredInputs, MeasuredResidual, Signal, states_at
+from ...plant.channels import RESIDUAL
 from ...plant.constraints.ground import OPEN
 from ...plant.plant import Plant
 from ...simulation.flow import Drive
@@ -82,6 +84,8 @@ class Intervention:
     weighted: Plant | None = None
     #: (2, nq): how far the whole measured motion goes. A branch leaves its range only beyond that.
     visited: Array | None = None
+    #: The factor on the motion's residual.
+    residual_gain: float = 1.0
 
     @classmethod
     def of(
@@ -98,19 +102,28 @@ class Intervention:
 
         gains = np.ones(len(plant.inputs))
         lags = np.zeros_like(gains)
-        weight = 1.0
+        factors = {"gravity": 1.0, RESIDUAL: 1.0}
         removed = dict.fromkeys([off] if isinstance(off, str) else off, 0.0)
-        for name, factor in (*removed.items(), *(scale or {}).items()):
-            if name == "gravity":
-                weight *= scalar(factor, "The scale of gravity")
+        for name, given in (*removed.items(), *(scale or {}).items()):
+            factor = scalar(given, f"The scale of '{name}'")
+            if name in factors:
+                factors[name] *= factor
             else:
-                gains[indices(name)] *= scalar(factor, f"The scale of '{name}'")
+                gains[indices(name)] *= factor
         for name, lag in (delay or {}).items():
             lags[indices(name)] = scalar(lag, f"The delay of '{name}'")
-        change = cls(plant, gains, lags, np.zeros((len(gains), len(plant.coordinates))))
-        if weight == 1:
+        # A full ZTCF is the model's drift alone. The residual may well be an error of the torques.
+        keeps_a_control = (
+            gains[plant.is_control].any() if plant.controls else CONTROLS not in removed
+        )
+        if not keeps_a_control and RESIDUAL not in (scale or {}):
+            factors[RESIDUAL] = 0.0
+
+        no_impedance = np.zeros((len(gains), len(plant.coordinates)))
+        change = cls(plant, gains, lags, no_impedance, residual_gain=factors[RESIDUAL])
+        if factors["gravity"] == 1:
             return change
-        lighter = plant.changed(gravity=tuple(weight * plant.gravity))
+        lighter = plant.changed(gravity=tuple(factors["gravity"] * plant.gravity))
         return replace(change, plant=lighter, weighted=plant)
 
     def held_by(self, restraints: Restraints, motion: Motion) -> "Intervention":
@@ -134,6 +147,7 @@ class Intervention:
             gain=np.ones_like(self.gain),
             delay=0 * self.delay,
             weighted=None,
+            residual_gain=1.0,
         )
 
     def _controller(
@@ -163,14 +177,15 @@ class Intervention:
         """
         ground = motion.ground
         is_coulomb = branch_ground(motion) == "coulomb"
-        if is_coulomb and ground and ground.has_measured_loads:
+        has_loads = ground is not None and ground.has_measured_loads
+        if is_coulomb and ground and has_loads:
             # The declared contacts give the ground's forces, so the measured ones must not act as
             # well.
             loads = self.plant.input_indices(contact.load_group for contact in ground.contacts)
-            gain = self.gain.copy()
-            gain[loads] = 0.0
-            unmeasured = replace(motion, ground=None)
-            return replace(self, gain=gain).branch(unmeasured, start, times, settings)
+            if self.gain[loads].any():
+                gain = self.gain.copy()
+                gain[loads] = 0.0
+                return replace(self, gain=gain).branch(motion, start, times, settings)
 
         reach = abs(self.delay).max(initial=0.0)
         near = motion.around(start - reach, times[-1] + reach)
@@ -181,7 +196,7 @@ class Intervention:
         kept = None
         if is_coulomb:
             plant = plant.supported(False)
-            if first.ground and motion.plant.is_supported:
+            if first.ground and motion.plant.is_supported and not has_loads:
                 begin = replace(begin, resting=first.ground.modes[0] != OPEN)
         elif ground is None or all(is_immovable(plant, frame) for frame in ground.frames):
             plant = plant.off_the_ground()
@@ -197,12 +212,21 @@ class Intervention:
         driven = self.plant.tree.prescribed
         imposed = np.hstack([near.u * self.gain, near.v[:, driven], near.a[:, driven]])
         reacts = bool(self.impedance.any())
+        residual = None
+        if near.has_residual and self.residual_gain:
+            measured = MeasuredResidual(near, samples, path)
+            steps.append(measured.breaks)
+            residual = partial(_scaled, self.residual_gain, measured)
         largest_step = np.inf
-        if reacts or np.ptp(imposed, axis=0).any():
+        if reacts or residual or np.ptp(imposed, axis=0).any():
             # A long step could jump a pulse that comes after a quiet stretch.
             largest_step = 5 * float(np.median(np.diff(near.time)))
         breaks = np.concatenate([*steps, [end]])
-        return Drive(self._controller(samples, path), path, breaks, largest_step, reacts)
+        return Drive(self._controller(samples, path), path, breaks, largest_step, reacts, residual)
+
+
+def _scaled(factor: float, signal: MeasuredResidual, time: float | Array) -> Array:
+    return factor * signal(time)
 
 
 def intervene(
@@ -223,14 +247,15 @@ def intervene(
 ) -> Motion:
     """Simulate from a measured state, with each input changed to gain × u(t - delay).
 
-    Every other input, and the prescribed joints, stay as measured. With nothing changed this is a
-    replay, whose departure from the motion shows the error of the method.
+    Every other input, and the prescribed joints, stay as measured. So does the motion's residual,
+    unless every control is off. With nothing changed this is a replay, whose departure from the
+    motion shows the error of the method.
 
     Args:
         plant: From `load`.
         motion: The measured motion.
         start, end: When (s) to branch and to stop. By default they are the motion's own ends.
-        off: The inputs or groups to remove, or "controls" or "gravity".
+        off: The inputs or groups to remove, or "controls", "gravity" or "residual".
         scale: A factor for each of those names.
         delay: A lag (s) for inputs, groups or "controls". Before the motion's start, an input has
             its first value.
@@ -283,7 +308,7 @@ def ztcf(
 
     Returns:
         The branch, sampled at the motion's own times. Passive loads, disturbances and prescribed
-        motion stay.
+        motion stay. The motion's residual stays only if a control does.
     """
     return intervene(
         plant,

@@ -18,9 +18,8 @@ from .outcomes import Outcomes
 from .sweep_rows import QUICK, SweepRow, SweepSetup
 from .sweeps import SWEEP_TOLERANCE, Schedule, Sweep, run_sweep
 
-#: A replay that ends within this share of the model's typical length counts as following the
-#: motion.
-CLOSE_REPLAY = 0.01
+# A replay that ends within this share of the model's typical length follows the motion.
+_CLOSE_REPLAY = 0.01
 
 
 @dataclass(frozen=True)
@@ -118,13 +117,13 @@ def warn_of_replays(swept: Sweep, plant: Plant) -> None:
     """Warn if the measured inputs, replayed, end far from the measured motion."""
     errors = np.nan_to_num(swept.columns["replay_position_error"])
     worst = swept.rows[int(errors.argmax())]
-    if worst.replay_position_error > CLOSE_REPLAY * plant.tree.length:
+    if worst.replay_position_error > _CLOSE_REPLAY * plant.tree.length:
         warn(
             "replay_misses",
             f"Replaying the inputs from {worst.start:.4g} s misses the measured '{swept.frame}' "
             f"by {1000 * worst.replay_position_error:.3g} mm: the plant is unstable under fixed "
-            "inputs, or they do not reproduce the motion. The sweep's changes are from the "
-            "replay; its table gives each replay's error.",
+            "inputs, or the samples are too far apart. The sweep's changes are from the replay; "
+            "its table gives each replay's error.",
             start=worst.start,
             distance=worst.replay_position_error,
         )

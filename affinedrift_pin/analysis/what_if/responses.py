@@ -11,12 +11,10 @@ from ...core.errors import AffineDriftError
 from ...core.notices import warn
 from ...core.result import Columns, named_columns
 from ...motion.motion import Motion
-from ...motion.recovery import unexplained_acceleration
 from .branches import Intervention, Restraints
 from .impedance import can_react, impedance_gains
 from .outcomes import Outcomes
 from .sensitivity import Sensitivity, sensitivities_along, since_last_change
-from .sweep_rows import QUICK
 
 #: The impedances at which responses are given: soft, firm and stiff.
 STIFFNESSES = (0.5, 1.0, 2.0)
@@ -122,12 +120,9 @@ def late_sensitivity(
         held = Intervention.of(plant).held_by(restraints, motion)
         reacts = can_react(plant)
         gains = []
-        # Responses share the motion's own linearisation, so the inputs must reproduce it.
-        if wants_responses and reacts.any() and unexplained_acceleration(window) is None:
+        if wants_responses and reacts.any():
             gains = [impedance_gains(plant, stiffness, reacts) for stiffness in STIFFNESSES]
-        own, *by_stiffness = sensitivities_along(
-            window, held, outcomes, QUICK.evaluations(len(window.time)), gains
-        )
+        own, *by_stiffness = sensitivities_along(window, held, outcomes, gains)
     except AffineDriftError as error:
         warn("no_sensitivity", str(error))
         return None

@@ -9,25 +9,20 @@ from scipy.integrate import cumulative_trapezoid
 from scipy.interpolate import CubicHermiteSpline
 
 from ...affine.derivatives import derivatives_at
-from ...core.arrays import Array, chunks, norm
+from ...core.arrays import Array, chunks
 from ...core.errors import AffineDriftError, unknown_name
 from ...core.notices import warn
 from ...core.result import Columns, Result, long_columns, table
 from ...motion.motion import Motion, checked_motion
-from ...motion.recovery import unexplained_acceleration
 from ...motion.signals import MeasuredInputs, MeasuredStates
 from ...plant.plant import Plant
-from ...simulation.integration import SolverSettings
-from .branches import BRANCH_TOLERANCE, Intervention, Restraints
+from .branches import Intervention, Restraints
 from .impedance import DAMPING_TIME
 from .outcomes import Measure, Outcomes
-from .sweep_rows import PATIENT
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# Of the plant's length. A replay that ends further from the measured frame is warned of.
-_LARGE_MISS = 1e-3
 # In units of the friction velocity: the speeds at which a reversal of friction is sampled.
 _REVERSAL_SPEEDS = (-5, -3, -2, -1.2, -0.6, 0, 0.6, 1.2, 2, 3, 5)
 
@@ -81,7 +76,7 @@ def sensitivity(
 
     δoutcome = ∫ gradient(t) · δu(t) dt.
 
-    The plant is linearised along the motion, or along its replay if the inputs do not reproduce it.
+    The plant is linearised along the motion, with its residual as a fixed load.
     It goes back no further than the last change of contact, and warns if it stops there.
 
     Args:
@@ -104,7 +99,7 @@ def sensitivity(
             time=first,
         )
     outcomes = Outcomes(frame, measures or {})
-    return sensitivities_along(window, held, outcomes, PATIENT.evaluations(len(window.time)))[0]
+    return sensitivities_along(window, held, outcomes)[0]
 
 
 def since_last_change(motion: Motion) -> Motion:
@@ -126,7 +121,6 @@ def sensitivities_along(
     motion: Motion,
     held: Intervention,
     outcomes: Outcomes,
-    most_evaluations: int,
     others: Sequence[Array] = (),
 ) -> list[Sensitivity]:
     """Find the sensitivity in the body that `held` holds, and then at other impedances.
@@ -134,13 +128,10 @@ def sensitivities_along(
     They share one linearisation, which is most of the work.
 
     Args:
-        most_evaluations: For the replay, if one is needed.
         others: Impedance gains, each (nu, nv).
     """
     plant = held.plant
     motion = replace(motion, plant=plant)
-    if unexplained_acceleration(motion) is not None:
-        motion = _replayed(motion, held, outcomes.frame, most_evaluations)
     of_activations = np.zeros((len(plant.inputs), len(plant.activations)))
     feedbacks = [
         np.hstack([gains, DAMPING_TIME * gains, of_activations])
@@ -174,7 +165,7 @@ def _backward_pass(plant: Plant, motion: Motion, feedbacks: list[Array], final: 
         times = np.column_stack([starts, (starts + ends) / 2, lasts])
         # Neighbours share an end, which is linearised once. `order` is (intervals, 3).
         nodes, order = np.unique(times, return_inverse=True)
-        slopes = derivatives_at(plant, measured(nodes))
+        slopes = derivatives_at(plant, measured(nodes), through_reversals=True)
         entry = slopes.B[order]
         systems = [slopes.A[order] - entry @ feedback for feedback in feedbacks]
         gradients.setdefault(grid[-1], costates @ entry[-1, -1])
@@ -187,44 +178,15 @@ def _backward_pass(plant: Plant, motion: Motion, feedbacks: list[Array], final: 
     return np.stack([gradients[time] for time in motion.time], axis=1)
 
 
-def _replayed(motion: Motion, held: Intervention, frame: str, most_evaluations: int) -> Motion:
-    """Simulate the motion that the inputs really produce.
-
-    Derivatives belong to such a motion. At other states they can have any sign.
-    """
-    plant = motion.plant
-    settings = SolverSettings(BRANCH_TOLERANCE, most_evaluations=most_evaluations)
-    replay = held.branch(motion, float(motion.time[0]), motion.time, settings)
-    if replay.ended != "completed":
-        raise AffineDriftError(
-            f"There is no sensitivity, since the inputs cannot be replayed. {replay.message}"
-        )
-    last_postures = np.array([replay.q[-1], motion.q[-1]])
-    reached, measured = plant.tree.placements(last_postures, [frame])[:, 0, :3, 3]
-    miss = float(norm(reached - measured))
-    if miss > _LARGE_MISS * plant.tree.length:
-        warn(
-            "sensitivity_of_replay",
-            "The inputs do not reproduce the motion, so the sensitivity is that of their replay, "
-            f"which ends {1000 * miss:.0f} mm from the measured '{frame}'.",
-            distance=miss,
-        )
-    if held.impedance.any():
-        return replay
-    # Between its samples the replay's controls were splines, which need not be sampled again.
-    return replace(replay, u=np.where(plant.is_control, motion.u, replay.u))
-
-
 def _around_reversals(motion: Motion) -> Array:
     """Return extra times (s) where a joint with friction turns round.
 
     Its friction flips in far less than a sample.
     """
     plant = motion.plant
-    friction = plant.passives.friction(motion.q[:1], np.ones_like(motion.v[:1]))
     extra = []
-    for column in np.flatnonzero(friction):
-        speed = CubicHermiteSpline(motion.time, motion.v[:, column], motion.a[:, column])
+    for row in plant.friction.rows_at(motion.q[:1])[0]:
+        speed = CubicHermiteSpline(motion.time, motion.v @ row, motion.a @ row)
         for level in _REVERSAL_SPEEDS:
             extra.extend(speed.solve(plant.spec.friction_velocity * level, extrapolate=False))
     times = np.array(extra)

@@ -190,10 +190,12 @@ class SweepSetup:
         """Return what the intervention adds to the rate of speed (m/s²) at each of these rows."""
         rates = []
         for part in chunks(len(rows), 1024):
-            chosen = replace(motion.part(rows[part]), plant=self.replay.plant)
+            chosen = motion.part(rows[part])
             near = motion.around(chosen.time[0] - self.reach, chosen.time[-1] + self.reach)
-            measured = chosen.states()
+            measured = replace(chosen.states(), holding=None)  # a change may free a held joint
             changed = replace(measured, u=self.change.inputs(MeasuredInputs(near), chosen.time))
+            if measured.residual is not None:
+                changed.residual = self.change.residual_gain * measured.residual
             before = decompose_states(self.replay.plant, measured, contacts=False).total
             after = decompose_states(self.change.plant, changed, contacts=False).total
             frame = motion.plant.tree.frame_motion(measured.q, measured.v, self.outcomes.frame)

@@ -128,7 +128,8 @@ class _Inputs:
         model = tree.model
         if model.tendon_actfrclimited[tendon]:
             force = np.clip(force, *model.tendon_actfrcrange[tendon])
-        if ratios := fixed_ratios(tree, tendon):
+        ratios = fixed_ratios(tree, tendon)
+        if gear and any(ratios.values()):
             tree.add_table(
                 "transmission",
                 motors=[self._own_name(name)],

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from .mjcf_tree import MjcfTree
 
 _JOINT, _PULLEY, _SITE = 1, 2, 3  # MuJoCo's mjtWrap; the others are shapes to wrap round
@@ -46,7 +48,7 @@ def add_tendons(tree: MjcfTree) -> None:
         lower, upper = model.tendon_range[tendon]
         if model.tendon_limited[tendon] and upper - lower < _NARROW_RANGE:
             tree.cannot_read("tendon_constraint", f"the tight limits of the tendon '{name}'")
-        if model.tendon_armature[tendon]:
+        if model.tendon_armature[tendon] and not _is_given_to_a_motor(tree, tendon):
             tree.cannot_read("tendon_armature", f"the armature of the tendon '{name}'")
         passives = {
             "stiffness": model.tendon_stiffness[tendon],
@@ -66,6 +68,21 @@ def add_tendons(tree: MjcfTree) -> None:
             rest=model.tendon_lengthspring[tendon],
             **passives,
         )
+
+
+def _is_given_to_a_motor(tree: MjcfTree, tendon: int) -> bool:
+    """Give a fixed tendon's armature to a motor that turns with it, if there is one."""
+    ratios = fixed_ratios(tree, tendon)
+    own = np.array(list(ratios.values()))
+    for table in tree.tables["transmission"]:
+        if list(table["joints"]) == list(ratios) and own.any():
+            row = np.array(table["ratios"][0])
+            gear = row @ own / (own @ own)
+            if np.allclose(row, gear * own):
+                earlier = table.get("inertia", [0.0])[0]
+                table["inertia"] = [earlier + float(tree.model.tendon_armature[tendon] / gear**2)]
+                return True
+    return False
 
 
 def _path(tree: MjcfTree, tendon: int) -> list[dict[str, Any]]:

@@ -16,7 +16,8 @@ from ..couplings import Coupling, Polynomial
 from ..description import Description, Remarks
 from ..robot import COORDINATES_BY_KIND, Joint, Link, Robot, Visual, pose
 from ..spec import UNBOUNDED, WORLD, PlantSpec
-from .urdf_extensions import note_unknown, rotor_inertias, springs_and_loops
+from .urdf_drives import read_drives
+from .urdf_extensions import note_unknown, springs_and_loops
 from .xml_tree import Node, read_xml
 
 _SHAPES = ("box", "cylinder", "capsule", "sphere", "mesh")
@@ -51,8 +52,8 @@ def read_urdf(path: Path, text: str | None = None) -> Description:
     remarks = Remarks()
     unused_tags = note_unknown(root, remarks)
     robot = _read_robot(root, remarks)
-    armature = rotor_inertias(root, robot, remarks)
-    if armature:
+    armature, transmissions = read_drives(root, robot, remarks)
+    if armature or transmissions:
         unused_tags.discard("transmission")
     springs = springs_and_loops(root, robot, remarks)
     if springs:
@@ -60,7 +61,8 @@ def read_urdf(path: Path, text: str | None = None) -> Description:
     if unused_tags:
         tags = listed(sorted(unused_tags))
         remarks.ignored.append(f"Tags that do not affect the dynamics: {tags}.")
-    return Description(robot, PlantSpec(armature=armature, spring=springs), remarks=remarks)
+    spec = PlantSpec(armature=armature, spring=springs, transmission=transmissions)
+    return Description(robot, spec, remarks=remarks)
 
 
 def _read_robot(root: Node, remarks: Remarks) -> Robot:

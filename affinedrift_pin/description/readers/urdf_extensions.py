@@ -1,9 +1,9 @@
-"""What a URDF holds beyond the standard: unknown tags, and rotors, springs and loops."""
+"""What a URDF holds beyond the standard: unknown tags, springs and loops."""
 
 from ...core.errors import suggestion
 from ..description import Remarks, Unread
 from ..plausibility import looks_like_degrees
-from ..robot import COORDINATES_BY_KIND, Robot
+from ..robot import Robot
 from ..spec import SpringSpec
 from .xml_tree import Node
 
@@ -28,8 +28,6 @@ _OTHER_TOOLS_TAGS = {
     "transmission",
 }  # fmt: skip
 
-_ROTOR_TAGS = ("motorInertia", "drake:rotor_inertia")
-_GEAR_TAGS = ("drake:gear_ratio", "mechanicalReduction")  # the first wins
 _SPRING_TAGS = ("springStiffness", "spring_stiffness")
 _SPRING_REST_TAGS = ("springReference", "spring_reference")
 _LOOP_TAGS = (
@@ -116,38 +114,6 @@ def _note_unknown_tag(node: Node, parent: Node, remarks: Remarks) -> None:
     remarks.note(
         "unknown_tag", message, place=node.place, tag=node.tag, part=node.part, name=node.tag
     )
-
-
-def rotor_inertias(root: Node, robot: Robot, remarks: Remarks) -> dict[str, float]:
-    """Return each joint's armature (kg·m²): its motors' inertias times their gear ratios squared.
-
-    Only a transmission from one rotor to one joint is read.
-    """
-    simple_joints = {
-        name for name, joint in robot.joints.items() if COORDINATES_BY_KIND[joint.kind] == 1
-    }
-    armature: dict[str, float] = {}
-    for transmission in root.every("transmission"):
-        rotors = [node for node in _inside(transmission, *_ROTOR_TAGS) if node.quantity() > 0]
-        if not rotors:
-            continue
-        rotor = rotors[0]
-        joints = [node.attributes.get("name", "") for node in transmission.every("joint")]
-        if len(rotors) == len(joints) == 1 and joints[0] in simple_joints:
-            ratio = _gear_ratio(transmission)
-            armature[joints[0]] = armature.get(joints[0], 0.0) + rotor.quantity() * ratio**2
-            continue
-        part = f"the rotor at line {rotor.line}, which does not drive one joint of the model"
-        remarks.unread.append(Unread("rotor", part, "armature", "[armature]\nJOINT = 0.0"))
-    return armature
-
-
-def _gear_ratio(transmission: Node) -> float:
-    for tag in _GEAR_TAGS:
-        gears = _inside(transmission, tag)
-        if gears:
-            return gears[0].quantity()
-    return 1.0
 
 
 def springs_and_loops(root: Node, robot: Robot, remarks: Remarks) -> tuple[SpringSpec, ...]:

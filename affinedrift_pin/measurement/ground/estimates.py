@@ -90,7 +90,8 @@ def missed_stances(
     motion = footwork.motion
     plant = motion.plant
     root = _root_coordinates(footwork)
-    if not root.size:
+    # Samples that lie further apart are single instants, which cannot show that a lack lasts.
+    if not root.size or np.diff(motion.time).min(initial=np.inf) > _LASTING:
         return []
     soles = _Soles(footwork, range(len(footwork.feet)))
     errors = np.where(plant.tree.coordinates.is_length[root], _FORCE_ERROR, _MOMENT_ERROR)

@@ -124,10 +124,8 @@ class ContactState:
     #: (N, K, 3): the way in which a sliding point goes, in world axes. It counts where the point's
     #: speed shows none.
     slip: Array
-    #: (N, K × rows): the rows' measured acceleration; and (N, nv): the load that the measurement
-    #: leaves unexplained.
+    #: (N, K × rows): the rows' measured acceleration.
     support: Array | None = None
-    residual: Array | None = None
     #: (N, K, 3): where the loads were measured, each force (N) before it was filtered, in world
     #: axes.
     raw_forces: Array | None = None

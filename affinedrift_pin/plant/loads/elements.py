@@ -9,6 +9,7 @@ from ...core.errors import AffineDriftError, listed, located, unknown_name
 from ...description.spec import BushingSpec, InputLawSpec, InputSpec, PlantSpec, SoftLimitSpec
 from ..frames import Kinematics, rotation_vectors
 from ..tree import Tree
+from .friction import Friction
 from .load import Element, Load, reacting_wrench
 from .muscles import Muscle
 from .surroundings import Compensation, Drag
@@ -31,36 +32,37 @@ DRIFT_SOURCES = (
 
 
 class JointPassives:
-    """The joints' springs, viscous damping and Coulomb friction.
+    """The springs, viscous damping and Coulomb friction of the joints and the motors.
 
-    Friction is smoothed as tanh(v / friction_velocity). The arrays are (model nv,), so a follower
-    has entries of its own.
+    The arrays are over the model's velocity, so a follower has entries of its own. `damping` is a
+    matrix, since a motor may turn with several joints.
     """
 
     frames: tuple[str, ...] = ()
 
     def __init__(self, tree: Tree, spec: PlantSpec) -> None:
         self._map = tree.map
-        self.friction_velocity = spec.friction_velocity
-        self.stiffness, self.preload, self.damping, self.coulomb = np.zeros((4, tree.model.nv))
+        self.friction = Friction(tree, spec)
+        self.stiffness, self.preload, damping = np.zeros((3, tree.model.nv))
         for joint in tree.built.joints:
             if joint.kind != "floating":
-                column = tree.model_column(joint.name)
-                self.damping[column] = joint.damping
-                self.coulomb[column] = joint.friction
+                damping[tree.model_column(joint.name)] = joint.damping
         for spring in spec.spring:
             with located("'spring'"):
                 column = tree.model_column(spring.joint)
             self.stiffness[column] += spring.stiffness
             self.preload[column] += spring.stiffness * spring.rest
-            self.damping[column] += spring.damping
+            damping[column] += spring.damping
         for name, offset in spec.offset.items():
             with located("'offset'"):
                 self.preload[tree.model_column(name)] -= offset
+        self.damping = np.diag(damping)
+        for motor in tree.motors:
+            self.damping += motor.damping * np.outer(motor.row, motor.row)
         present = {
             "elastic": self.stiffness + np.abs(self.preload),
             "damping": self.damping,
-            "friction": self.coulomb,
+            "friction": self.friction.limits,
         }
         self.sources = tuple(name for name, values in present.items() if values.any())
 
@@ -70,16 +72,9 @@ class JointPassives:
             positions = self._map.joint_positions(state.q)
             yield Load("elastic", mapped.load(self.preload - self.stiffness * positions))
         if "damping" in self.sources:
-            speeds = mapped.velocity(state.v)
-            yield Load("damping", mapped.load(-self.damping * speeds))
+            yield Load("damping", mapped.load(-mapped.velocity(state.v) @ self.damping))
         if "friction" in self.sources:
-            yield Load("friction", self.friction(state.q, state.v))
-
-    def friction(self, q: Array, v: Array) -> Array:
-        """Return the load (N, nv) of the joints' Coulomb friction."""
-        mapped = self._map.at(q)
-        smooth_sign = np.tanh(mapped.velocity(v) / self.friction_velocity)
-        return mapped.load(-self.coulomb * smooth_sign)
+            yield Load("friction", self.friction.load(state.q, state.v))
 
 
 class SoftLimits:

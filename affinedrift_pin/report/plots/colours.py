@@ -18,6 +18,8 @@ FIXED_COLOURS = {
     "prescribed": "#D55E00",
     "activation": "#CC79A7",
     "initial": "#AA99DD",
+    "inertial": "#D55E00",
+    "constraints": "#88BB77",
     "residual": "#554477",
     "support": "#88BB77",
     "others": "#8a8f98",

@@ -24,7 +24,6 @@ _DRIFT_WORDS = {
     "prescribed": "prescribed motion",
     "activation": "muscle activation",
     "support": "the feet's own motion",
-    "residual": "the residual",
 }
 
 
@@ -39,6 +38,8 @@ def preparation_notes(summary: Summary, locked: Mapping[str, float]) -> dict[str
         notes["Glitches repaired"] = listed(
             f"{heading} ({len(times)})" for heading, times in repaired.items()
         )
+    if reconciled := summary.motion.reconciled:
+        notes["Velocities"] = f"made to agree with the positions, for {listed(reconciled)}"
     if locked:
         logged = dict.fromkeys(summary.motion.locked, " as logged")
         logged |= dict.fromkeys(summary.motion.unlogged, " (not logged)")
@@ -124,11 +125,14 @@ def _inputs(summary: Summary) -> str:
 
 
 def _split(plant: PlantSummary) -> str:
-    drift = [name for name in plant.sources if name not in plant.inputs]
+    drift = [name for name in plant.sources if name not in (*plant.inputs, "residual")]
     *first, last = dict.fromkeys(_DRIFT_WORDS.get(name, "passive forces") for name in drift)
+    others = " and the increment of each input"
+    if "residual" in plant.sources:
+        others = ", the increment of each input and the residual that these leave unexplained"
     return (
         f"At each sample the acceleration was split into the drift ({', '.join(first)} and "
-        f"{last}) and the increment of each input, with all constraints enforced."
+        f"{last}){others}, with all constraints enforced."
     )
 
 

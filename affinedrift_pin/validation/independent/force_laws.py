@@ -14,7 +14,7 @@ import numpy as np
 
 from .bodies import Body, Table
 from .geometry import Array
-from .mechanism import DAMPING, ELASTIC, FRICTION, VELOCITY, Mechanism, State
+from .mechanism import DAMPING, ELASTIC, FRICTION, VELOCITY, Drive, Mechanism, State
 
 # These numbers define the laws. They repeat the plant's on purpose, so that a change there shows.
 _STOP_DEGREES = 10  # the excess at which a stop gives its `strength`
@@ -62,7 +62,7 @@ class _AffineForm(NamedTuple):
 
 
 def joint_loads(mechanism: Mechanism, state: State) -> JointLoads:
-    """Return the loads of friction, rotors on curves, offsets, stops, joint inputs and laws."""
+    """Return the loads of friction, drives, offsets, stops, joint inputs and laws."""
     declaration = mechanism.declaration
     shape = len(mechanism.sources), mechanism.nv
     loads = JointLoads(np.zeros(shape), np.zeros(shape))
@@ -71,10 +71,8 @@ def joint_loads(mechanism: Mechanism, state: State) -> JointLoads:
             rate = body.multiplier * state.v[body.v_index]
             direction = math.tanh(rate / declaration["friction_velocity"])
             loads.add(FRICTION, body, -body.friction * direction)
-    for joint, inertia in declaration["armature"].items():
-        rotor = mechanism.joint(joint)
-        rate = state.v[rotor.v_index]
-        loads.add(VELOCITY, rotor, -inertia * rotor.curvature * rate**2)
+    for drive in mechanism.drives:
+        _add_drive(loads, drive, state, declaration["friction_velocity"])
     for joint, offset in declaration["offset"].items():
         loads.add(ELASTIC, mechanism.joint(joint), -offset)
     for stop in declaration["stop"]:
@@ -88,6 +86,26 @@ def joint_loads(mechanism: Mechanism, state: State) -> JointLoads:
     for law in declaration["input_law"]:
         _add_input_law(loads, mechanism, state, law)
     return loads
+
+
+def _add_drive(loads: JointLoads, drive: Drive, state: State, friction_velocity: float) -> None:
+    """Add the torques at a drive's shaft, through its gears. A joint on a curve speeds it up."""
+    rate = 0.0
+    gross_rate = 0.0
+    acceleration = 0.0
+    for body, ratio in drive.gears:
+        own_rate = state.v[body.v_index]
+        rate += ratio * body.multiplier * own_rate
+        gross_rate += abs(ratio * body.multiplier * own_rate)
+        acceleration += ratio * body.curvature * own_rate**2
+    largest_ratio = max(abs(ratio) for _, ratio in drive.gears)
+    direction = math.tanh(rate / largest_ratio / friction_velocity)
+    for body, ratio in drive.gears:
+        loads.add(VELOCITY, body, -ratio * drive.inertia * acceleration)
+        loads.add(FRICTION, body, -ratio * drive.friction * direction)
+        loads.add(
+            DAMPING, body, -ratio * drive.damping * rate, abs(ratio) * drive.damping * gross_rate
+        )
 
 
 def _add_stop(loads: JointLoads, mechanism: Mechanism, state: State, stop: Table) -> None:

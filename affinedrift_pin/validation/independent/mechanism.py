@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +47,15 @@ class RigidTerms(NamedTuple):
     mass: Array
     gravity: Array
     velocity: Array
+
+
+class Drive(NamedTuple):
+    """A shaft whose angle is the sum of some joints' positions, each times its ratio."""
+
+    gears: list[tuple[Body, float]]
+    inertia: float
+    friction: float
+    damping: float
 
 
 def with_total(by_source: Array) -> Array:
@@ -162,13 +172,32 @@ class Mechanism:
         return steps
 
     @property
+    def drives(self) -> list[Drive]:
+        """The joints' armatures, and then the motors."""
+        drives = [
+            Drive([(self.joint(name), 1.0)], inertia, 0.0, 0.0)
+            for name, inertia in self.declaration["armature"].items()
+        ]
+        for table in self.declaration["transmission"]:
+            for index, motor in enumerate(table["motors"]):
+                if motor in self.joint_inputs:
+                    ratios = self.joint_inputs[motor].items()
+                    gears = [(self.joint(name), ratio) for name, ratio in ratios]
+                    keys = ("inertia", "friction", "damping")
+                    drives.append(
+                        Drive(gears, *(table[key][index] if table[key] else 0.0 for key in keys))
+                    )
+        return drives
+
+    @property
     def armature(self) -> Array:
-        """What the armatures add to the diagonal (nv,) of the mass matrix."""
-        diagonal = np.zeros(self.nv)
-        for name, inertia in self.declaration["armature"].items():
-            rotor = self.joint(name)
-            diagonal[rotor.v_index] += rotor.multiplier**2 * inertia
-        return diagonal
+        """What the rotors add to the mass matrix (nv, nv)."""
+        matrix = np.zeros((self.nv, self.nv))
+        for drive in self.drives:
+            for (first, ratio), (second, other) in product(drive.gears, repeat=2):
+                slopes = ratio * first.multiplier * other * second.multiplier
+                matrix[first.v_index, second.v_index] += drive.inertia * slopes
+        return matrix
 
     def at(self, q: Array) -> "Mechanism":
         """Return a copy in which each joint's curve is the parabola that matches it at `q`.

@@ -314,7 +314,7 @@ def terms(mechanism: Mechanism, state: State, equations: Equations | None = None
     loads[VELOCITY] += rigid.velocity
     loads[ELASTIC] -= _partials_by_q(potential)
     loads[DAMPING] -= _partials_by_v(dissipation)
-    mass = rigid.mass + np.diag(mechanism.armature)
+    mass = rigid.mass + mechanism.armature
     loops = [_loop_block(mechanism, loop, poses) for loop in mechanism.declaration["loop"]]
     return Terms(mass, loads, Rows(mechanism, state, loops), poses)
 

@@ -214,7 +214,7 @@ def solve(mechanism: Mechanism, state: State) -> Outputs:
     S = sparse.csc_array(joints.freedoms)
     C = constraints.on_bodies
     D = constraints.on_joints
-    armature = sparse.diags_array(mechanism.armature)
+    armature = sparse.csc_array(mechanism.armature)
     system = sparse.block_array(
         [
             [_block_diagonal(inertias), -K.T, None, -C.T],

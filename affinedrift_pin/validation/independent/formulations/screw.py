@@ -83,7 +83,7 @@ def _spatial_inertia(body: Body) -> Array:
 def terms(mechanism: Mechanism, state: State) -> Terms:
     """Build the equations of motion in one pass from the root outwards."""
     count = len(mechanism.bodies)
-    mass = np.diag(mechanism.armature)
+    mass = mechanism.armature
     loads = np.zeros((len(mechanism.sources), mechanism.nv))
     poses = np.tile(np.eye(4), (count, 1, 1))
     # J and J_dot v, in each body's own axes.

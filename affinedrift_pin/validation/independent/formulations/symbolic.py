@@ -212,7 +212,7 @@ class Equations:
 
     def __str__(self) -> str:
         names = self._mechanism.coordinates
-        armature = np.diag(self._mechanism.armature)
+        armature = self._mechanism.armature
         legend = ", ".join(f"q{number} = {name}" for number, name in enumerate(names, start=1))
         lines = [
             "M a + c + g = Q, where Q holds the inputs, passive loads and constraint reactions",
