@@ -34,9 +34,20 @@ def point_motion(
         motion = plant.tree.frame_motion(states.q, states.v, frame)
         jacobian = motion.jacobian
         bias = motion.bias
-    parts = accelerations @ jacobian.mT
+    return apply(jacobian, states.v), point_parts(plant, accelerations, jacobian, bias)
+
+
+def point_parts(plant: Plant, accelerations: Array, jacobian: Array, bias: Array) -> Array:
+    """Return J a + J_dot v by source (N, sources, k), from J (N, k, nv) and J_dot v (N, k)."""
+    parts: Array = accelerations @ jacobian.mT
     parts[:, plant.source_index["velocity"]] += bias
-    return apply(jacobian, states.v), parts
+    return parts
+
+
+def along_the_path(velocity: Array, parts: Array) -> Array:
+    """Return a point's rate of speed (N, sources), from its velocity and `point_parts`."""
+    linear = parts[..., :3]
+    return apply(linear, heading(velocity[:, :3], linear.sum(axis=1)))
 
 
 def source_powers(plant: Plant, states: States, accelerations: Array, multipliers: Array) -> Array:
@@ -92,10 +103,7 @@ def speed_rates(
     plant: Plant, states: States, accelerations: Array, multipliers: Array, frame: str | None
 ) -> Array:
     """Return the rate of speed (m/s²) of a frame or of the centre of mass, as (N, sources)."""
-    velocity, parts = point_motion(plant, states, accelerations, frame)
-    linear = parts[..., :3]
-    direction = heading(velocity[:, :3], linear.sum(axis=1))
-    return apply(linear, direction)
+    return along_the_path(*point_motion(plant, states, accelerations, frame))
 
 
 def loop_wrench(

@@ -304,3 +304,7 @@ def _judge_unstated_units(
         is_stored = quantity.field in samples.values or key in samples.extras
         if is_bare_angle and is_stored and table.headings[column.place] not in table.converted:
             samples.unit_in_doubt.add(key)
+        elif is_bare_angle and quantity.field in MOTOR_FIELDS.values():
+            for other, heading in samples.headings.items():
+                if other[0] in MOTOR_FIELDS and column.heading in heading.split(" and "):
+                    samples.unit_in_doubt.add(other)

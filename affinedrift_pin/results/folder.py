@@ -17,6 +17,7 @@ import tempfile
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -148,7 +149,11 @@ class Folder:
             index: What to store in the index, besides the files' hashes.
             keep: Earlier results that stay, such as those that this run read.
         """
-        files = {path.name: sha256(path) for path in sorted(draft.iterdir())}
+        paths = sorted(draft.iterdir())
+        with ThreadPoolExecutor() as threads:  # hashing does not hold the interpreter
+            files = dict(
+                zip((path.name for path in paths), threads.map(sha256, paths), strict=True)
+            )
         self.check(files)
         needed = {path.resolve() for path in keep}
         kept = {

@@ -1,6 +1,7 @@
 """Result tables as CSV or Parquet, written a run of rows at a time."""
 
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -8,7 +9,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from pydantic_core import to_json
+import orjson
 
 from ..core.arrays import Array, chunks
 from ..core.errors import FileError, import_extra, unknown_name
@@ -22,7 +23,8 @@ FORMATS = ("csv", "parquet")
 _EXACT = ("motion", "inputs")
 # A spreadsheet runs a cell that starts with one of these.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_ROWS_AT_ONCE = 1024  # bounds the memory that a table takes as text
+_ROWS_AT_ONCE = 4096  # bounds the memory that a table takes as text
+_LARGEST = sys.float_info.max
 
 
 def checked_format(table_format: str) -> str:
@@ -70,22 +72,20 @@ class Tables:
 
     def _append_csv(self, path: Path, columns: Columns) -> None:
         if path not in self._open:
-            self._open[path] = path.open(
-                "w", encoding="utf-8", errors="backslashreplace", newline=""
-            )
-            self._open[path].write(",".join(_text_cell(name) for name, _ in columns) + "\n")
+            self._open[path] = path.open("wb")
+            self._open[path].write(b",".join(_text_cell(name) for name, _ in columns) + b"\n")
         _, first_column = columns[0]
         for rows in chunks(len(first_column), _ROWS_AT_ONCE):
             part = [(name, np.asarray(column[rows])) for name, column in columns]
             lines = _csv_lines(part, is_exact=path.stem in _EXACT)
-            self._open[path].write("\n".join(lines) + "\n")
+            self._open[path].write(b"\n".join(lines) + b"\n")
 
 
 def _holds_text(column: Array) -> bool:
     return np.asarray(column).dtype.kind in "OU"
 
 
-def _csv_lines(columns: Columns, is_exact: bool) -> Iterable[str]:
+def _csv_lines(columns: Columns, is_exact: bool) -> Iterable[bytes]:
     """Spell each row. Neighbouring columns of floats are spelt together, which is faster."""
     pieces = []
     for holds_floats, neighbours in groupby(columns, lambda named: named[1].dtype.kind == "f"):
@@ -93,25 +93,25 @@ def _csv_lines(columns: Columns, is_exact: bool) -> Iterable[str]:
             pieces.append(_float_cells(list(neighbours), is_exact))
         else:
             pieces += [_other_cells(column) for _, column in neighbours]
-    return map(",".join, zip(*pieces, strict=True))
+    return map(b",".join, zip(*pieces, strict=True))
 
 
-def _other_cells(column: Array) -> list[str]:
+def _other_cells(column: Array) -> list[bytes]:
     """Spell a column that does not hold floats. Its values repeat, so each is spelt only once."""
-    spell = _text_cell if _holds_text(column) else str
     values = column.tolist()
-    cells = {value: spell(value) for value in set(values)}
-    return [cells[value] for value in values]
+    is_text = _holds_text(column)
+    cells = {value: _text_cell(value) if is_text else str(value).encode() for value in set(values)}
+    return list(map(cells.__getitem__, values))
 
 
-def _text_cell(value: object) -> str:
+def _text_cell(value: object) -> bytes:
     """Return a cell that a spreadsheet shows as text and never runs as a formula."""
     text = str(value)
     if text.startswith(_FORMULA_STARTS):
         text = f"'{text}"
     if re.search(r'[",;\n\r\t]', text):
         text = '"' + text.replace('"', '""') + '"'
-    return text
+    return text.encode(errors="backslashreplace")
 
 
 def _restored_text(cell: object) -> object:
@@ -121,25 +121,17 @@ def _restored_text(cell: object) -> object:
     return cell
 
 
-def _float_cells(columns: Columns, is_exact: bool) -> list[str]:
+def _float_cells(columns: Columns, is_exact: bool) -> list[bytes]:
     """Spell columns of floats, as one text with commas for each row. NaN is left blank."""
     values = np.column_stack(
         [column if is_exact or name == "time" else _rounded(column) for name, column in columns]
     )
-    values = values + 0.0  # turns -0.0 into 0.0
-    # A JSON encoder spells floats several times faster than Python does.
-    json_list = to_json(values.ravel().tolist(), inf_nan_mode="constants")
-    cells = json_list[1:-1] + b","
-    if not is_exact:
-        cells = cells.replace(b".0,", b",")
-    # The comma after each row's last cell becomes the end of its line.
-    text = bytearray(cells)
-    characters = np.frombuffer(text, dtype=np.uint8)
-    commas = np.flatnonzero(characters == ord(","))
-    width = len(columns)
-    characters[commas[width - 1 :: width]] = ord("\n")
-    text = text.replace(b"NaN", b"").replace(b"Infinity", b"inf")
-    return text.decode().split("\n")[:-1]
+    values = values.astype(float) + 0.0  # turns -0.0 into 0.0
+    # A JSON encoder spells floats ten times faster than Python does. It has no word for infinity.
+    text = orjson.dumps(values.clip(-_LARGEST, _LARGEST), option=orjson.OPT_SERIALIZE_NUMPY)
+    if not np.isfinite(values).all():
+        text = text.replace(b"null", b"").replace(orjson.dumps(_LARGEST), b"inf")
+    return text[2:-2].split(b"],[")
 
 
 def _rounded(values: Array) -> Array:

@@ -37,6 +37,7 @@ CLAIMS = {
     "muscles": {r"(\d) patterns": (6 - 2,), r"0.24 s, (\d+)%": (100 * np.exp(-0.04 / 0.04),)},
     "passive_walker": {r"driven gait.* of (\S+) s": (0.41,), r"passive gait.* of (\S+) s": (0.70,)},
     "planar_golfer": {r"At (\S+) s the event": (0.349,), r"changes by (\S+)": (-14.20,)},
+    "quadruped_balance": {r"ends (\d+) mm off.\n.*friction: True": (0,)},
 }
 
 

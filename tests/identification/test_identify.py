@@ -1,6 +1,8 @@
 """Identification, on a real pendulum and on simulated logs with planted faults."""
 
 import re
+import runpy
+import warnings
 
 import numpy as np
 import pytest
@@ -187,3 +189,27 @@ def test_the_real_pendulum(shared, tmp_path, command):
     assert "poor_excitation" in warnings
     said = command("analyze", urdf, runs[3], "--out", tmp_path / "out", "--branches", 0, *flags)[2]
     assert re.search(r"N·m RMS at 'Joint1'.*affinedrift identify", said)
+
+
+@pytest.mark.parametrize(
+    ("case", "printed"),
+    [
+        ("identify_contacts", r"got: 15\.00"),
+        ("identify_right_model", r"got: 0\.000\n.*\n.*\nThe given model is kept"),
+        ("identified_urdf", r"right: (0\.0\d).*got: \1"),
+        ("friction_at_rest", r"got: -?0\.00\n.*\n.*got: -?0\n"),
+    ],
+)
+def test_the_cases_that_were_wrong(cases, capsys, monkeypatch, tmp_path, case, printed):
+    monkeypatch.chdir(tmp_path)  # and back again, since a case changes the folder
+    with warnings.catch_warnings():
+        runpy.run_path(str(cases / "defaults" / f"{case}.py"))
+    assert re.search(printed, capsys.readouterr().out)
+
+
+def test_a_determined_parameter_is_known_to_a_quarter(arm):
+    plant = ad.load(arm)
+    log = simulated_log(plant, ad.load(arm, friction=FRICTION), 1)
+    table = ad.identify(plant, log).to_dataframe().query("determined")
+    assert len(table) > 7
+    assert (table.standard_error < table.fitted.abs() / 4).all()

@@ -1,18 +1,21 @@
 """Each source's power, and its acceleration of the joints, centre of mass and chosen frames."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from pydantic import Field
 
-from ...affine.split import BySource, Split, accumulated
+from ...affine.outputs import along_the_path, point_motion, point_parts
+from ...affine.split import MOTION_COLUMNS, BySource, Split, accumulated
 from ...core.arrays import Array, norm
 from ...core.result import file_stems, long_columns
 from ...core.schema import Stored
 from ...core.thinning import Lines, Thinner
 from ...motion.motion import Motion
 from ...motion.signals import Signal
+from ...plant.frames import FrameMotion
+from ...plant.plant import Plant
 from .chunks import Chunks, TableWriter, labelled_rows
 
 # Beyond these many lines in a plot, or series in all of an output's plots, the inputs are added up.
@@ -91,15 +94,19 @@ def accelerations(
         write("counterfactuals", labelled_rows(chunk.time, counterfactuals, plant.coordinates))
         at_joints.add(chunk.time, shown_sources(parts))
         if plant.tree.moving_mass:
-            write("com", _side_by_side(parts.at_com(), parts.speed_rate()).table(chunk.time))
+            centre = point_motion(plant, parts.states, parts.values, None)
+            write("com", _with_speed_rate(plant, *centre).table(chunk.time))
+        moving = plant.tree.kinematics(chunk.motion.q, chunk.motion.v, tuple(frames)).frames
         for frame, stem in file_stems("frame_", frames).items():
-            acceleration = parts.at(frame)
-            rate = parts.speed_rate(frame)
-            write(stem, _side_by_side(acceleration, rate).table(chunk.time))
-            at_frames[frame].add(chunk.time, shown_sources(_side_by_side(rate, acceleration)))
+            own = moving[frame]
+            by_source = point_parts(plant, parts.values, own.jacobian, own.bias)
+            split = _with_speed_rate(plant, own.velocity, by_source)
+            write(stem, split.table(chunk.time))
+            rate_first = replace(split, values=np.roll(split.values, 1, axis=2))
+            at_frames[frame].add(chunk.time, shown_sources(rate_first))
             if frame == frames[0]:
-                speed_rate[chunk.rows] = rate.values
-        paths = _paths(chunk.motion, frames)
+                speed_rate[chunk.rows] = split.values[..., -1]
+        paths = _paths(moving.values())
         columns = ("x", "y", "z", "vx", "vy", "vz", "speed")
         write("paths", long_columns(("time", chunk.time), ("frame", frames), paths, columns))
         speed[chunk.rows] = paths[:, 0, -1]
@@ -112,16 +119,16 @@ def accelerations(
     )
 
 
-def _side_by_side(first: Split, second: Split) -> Split:
-    """Join two outputs of the same states into one."""
-    values = np.dstack([first.values, second.values])
-    return Split.of(first.plant, first.columns + second.columns, values)
+def _with_speed_rate(plant: Plant, velocity: Array, parts: Array) -> Split:
+    """Return a point's accelerations (N, sources, k), and then its rate of change of speed."""
+    columns = (*MOTION_COLUMNS[: parts.shape[2]], "speed_rate")
+    return Split.of(plant, columns, np.dstack([parts, along_the_path(velocity, parts)]))
 
 
-def _paths(motion: Motion, frames: Sequence[str]) -> Array:
+def _paths(frames: Iterable[FrameMotion]) -> Array:
     """Return each frame's position, velocity and speed, (N, frames, 7)."""
     paths = []
-    for moving in motion.plant.tree.kinematics(motion.q, motion.v, tuple(frames)).frames.values():
+    for moving in frames:
         velocity = moving.velocity[:, :3]
         paths.append(np.column_stack([moving.position, velocity, norm(velocity)]))
     return np.stack(paths, axis=1)
