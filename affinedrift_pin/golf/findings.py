@@ -53,7 +53,7 @@ def swing_findings(
     for chunk in samples.each("Hands"):
         time = chunk.time
         for hand, wrench in hand_wrenches(chunk.parts).items():
-            write(_HAND_TABLES[hand], by_source(time, motion.plant.sources, wrench, WRENCH_COLUMNS))
+            write(_HAND_TABLES[hand], by_source(time, motion.sources, wrench, WRENCH_COLUMNS))
         columns = kinematic_columns(chunk.motion, aim) | shaft_columns(chunk.motion)
         write("swing", [("time", time), *columns.items()])
         if events:

@@ -137,7 +137,7 @@ class JointPath:
         stacked = np.zeros((6, len(q), 3, q.shape[1]))
         for order in range(3):
             stacked[order:, :, order] = path.derivative(order).c
-        if motion.has_residual:
+        if motion.has_residual and motion.has_measured_controls:
             # Its positions need not be the exact integral of its rates. The quintic would turn that
             # gap into large accelerations between the samples, so the rates get their own cubic.
             stacked[:, :-1, 1:] = 0.0

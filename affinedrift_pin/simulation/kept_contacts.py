@@ -84,6 +84,8 @@ class KeptContacts:
         groups = [contact.load_group for contact in held if contact.load_group]
         self._columns = motion.plant.input_indices(groups)
         self._loads = Signal(grid, (gain * measured.u)[:, self._columns], "cubic")
+        #: The residual (nv,) over time. A body that stands is unstable, so it is sampled finely.
+        self.residual = None if measured.residual is None else Signal(grid, measured.residual)
         lowest = clearances(motion.plant.tree, ground.contacts, measured.q).min(axis=0)
         self._floors = np.minimum(lowest, 0.0) - _MARGIN
 

@@ -152,6 +152,9 @@ def _cut_outs(setup: Setup, write: TableWriter, executor: Workers) -> list[CutOu
     has_several = len(setup.motion.plant.controls) > 1
     if not (setup.is_robot_log and setup.options.is_ztcf and has_several):
         return []
+    # A robot on its feet falls under replayed torques, whichever motor is cut.
+    if setup.motion.ground:
+        return []
     found = cut_outs(setup.motion, setup.frame, executor)
     if found:
         write("cut_outs", cut_out_table(found))

@@ -61,7 +61,7 @@ class HeldComparison:
 
     def compare(self, ledger: Ledger, index: int, reference: Reference) -> None:
         """Compare the accelerations and the ground's load at one state, if anything is held."""
-        state = replace(self.states[index : index + 1], holding=None)
+        state = replace(self.states[index : index + 1], holding=None, residual=None)
         holds = _holds(state.ground)
         if not holds:
             return

@@ -85,7 +85,7 @@ def test_held_feet_give_opensims_accelerations_and_reactions(gait, plant, instan
             "com_z",
             *(f"{foot}_f{x}" for foot in FEET for x in "xyz"),
         ]
-        assert_allclose(ours, theirs[columns], rtol=1e-6, atol=1e-6)
+        assert_allclose(ours, theirs[columns], rtol=1e-6, atol=1e-6, err_msg=source)
 
 
 def test_the_walking_command(gait, plant, tmp_path, command):

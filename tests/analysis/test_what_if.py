@@ -136,10 +136,12 @@ def test_origins_add_up_and_stay_on_the_loops(case):
     assert_allclose(jacobian @ found["gravity"][..., None], 0, atol=1e-6)
 
 
-def test_origins_show_when_they_do_not_close(reach):
+def test_origins_close_when_the_inputs_do_not_give_the_motion(reach):
     plant, motion = reach
-    with pytest.warns(ad.AffineDriftWarning, match="miss the measured velocity"):
-        assert ad.origins(plant, replace(motion, a=0 * motion.a)).closure > 0.1
+    found = ad.origins(plant, replace(motion, u=1.1 * motion.u).with_residual_judged())
+    assert found.closure < 1e-3
+    # What the residual takes back is the tenth by which the inputs are too strong.
+    assert_allclose(found["residual"], -(found["shoulder"] + found["elbow"]) / 11, atol=1e-3)
 
 
 def test_origins_close_across_the_reversals_of_friction(tmp_path):
@@ -195,11 +197,11 @@ def test_sensitivity_across_the_reversals_of_friction(tmp_path):
     assert_sensitivity_matches_simulations(plant, motion, "tip", 1e-2, tolerance=2e-3)
 
 
-def test_sensitivity_follows_the_replay_when_the_inputs_do_not_give_the_motion(reach):
+def test_sensitivity_holds_the_residual_when_the_inputs_do_not_give_the_motion(reach):
     plant, motion = reach
-    stronger = replace(motion, u=1.1 * motion.u)
-    with pytest.warns(ad.AffineDriftWarning, match="that of their replay"):
-        assert_sensitivity_matches_simulations(plant, stronger, "tip", 1e-4)
+    stronger = replace(motion, u=1.1 * motion.u).with_residual_judged()
+    as_measured = ad.sensitivity(plant, motion, "tip").gradient
+    assert_allclose(ad.sensitivity(plant, stronger, "tip").gradient, as_measured, atol=1e-6)
 
 
 def test_an_event_that_comes_and_goes_within_a_step():

@@ -145,7 +145,9 @@ def test_damping_and_friction_are_applied(tmp_path):
     )
     parts = ad.decompose(plant, [[0.4]] * 2, [[2.0], [0.0]])
     assert parts["damping"][:, 0] == pytest.approx([-0.4 / 1.6, 0])
-    assert parts["friction"][:, 0] == pytest.approx([-0.5 / 1.6, 0])
+    # At rest gravity overcomes the friction, which then resists with all that it has.
+    assert parts["gravity"][1, 0] < -0.5 / 1.6
+    assert parts["friction"][:, 0] == pytest.approx([-0.5 / 1.6, 0.5 / 1.6])
 
 
 def test_a_planar_joint_honours_its_axis(tmp_path):
@@ -218,9 +220,11 @@ def test_every_real_robot_agrees_with_pinocchios_own_parser_or_is_refused(real_r
         full_a = mapped.velocity(total[None])[0]
         needed = pin.rnea(model, model.createData(), tree.map.posture(q)[0], full_v, full_a)
         needed += model.damping * full_v + model.friction * np.tanh(full_v / 1e-3)
-        applied = [
-            dict(zip(plant.inputs, u, strict=True)).get(name, 0.0) for name in plant.coordinates
-        ]
+        torques = dict(zip(plant.inputs, u, strict=True))
+        for drive in plant.spec.transmission:
+            of_joints = np.array([torques[motor] for motor in drive.motors]) @ drive.ratios
+            torques |= dict(zip(drive.joints, of_joints, strict=True))
+        applied = [torques.get(name, 0.0) for name in plant.coordinates]
         np.testing.assert_allclose(
             mapped.load(needed[None])[0], applied, atol=1e-7, err_msg=path.name
         )

@@ -180,7 +180,8 @@ def test_a_stiffer_shaft_tends_to_the_rigid_one(demo):
         flexible = ad.golfer(shaft="flexible", club={"frequency": frequency, "damping_time": 1e-3})
         q, v, a = flexible_state(flexible, swing, rows)
         motion = ad.make_motion(flexible, swing.time[rows], q, v, a, swing.u[rows])
-        branch = ad.intervene(flexible, motion, 0.97, end=1.0, tolerance=1e-7)
+        # The residual is what would keep the shaft straight.
+        branch = ad.intervene(flexible, motion, 0.97, off="residual", end=1.0, tolerance=1e-7)
         errors.append(final_gap(branch, rigid))
     assert errors[0] > 2 * errors[1] > 10 * errors[2]
     assert errors[2] < 1e-3

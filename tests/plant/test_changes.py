@@ -51,7 +51,9 @@ def test_a_curved_coupling_is_the_same_as_its_constraint(coupled_and_constrained
 
 
 def test_derivatives_and_origins_through_a_curved_coupling(coupled_and_constrained):
-    plant, state = coupled_and_constrained[0], np.array([0.4, -0.3, 0.8, 1.5, -1, 0.7])
+    # Every joint is well clear of a reversal, where its friction's slope is left out.
+    plant = coupled_and_constrained[0].changed(friction_velocity=1e-3)
+    state = np.array([0.4, -0.3, 0.8, 1.5, -1, 0.7])
     found = ad.derivatives(plant, state[:3], state[3:], [1, 2, 3])
     ahead, behind = (
         ad.decompose(plant, *np.split(state + step * np.eye(6), 2, axis=1), [1, 2, 3]).total
@@ -60,8 +62,9 @@ def test_derivatives_and_origins_through_a_curved_coupling(coupled_and_constrain
     assert_allclose(
         np.hstack([found.dq, found.dv]), (ahead - behind).T / 2e-6, rtol=1e-5, atol=1e-5
     )
-    motion = ad.simulate(plant, state[:3], state[3:], np.linspace(0, 0.02, 21))
-    assert ad.origins(plant, motion).closure < 1e-6
+    smooth = coupled_and_constrained[0]
+    motion = ad.simulate(smooth, state[:3], state[3:], np.linspace(0, 0.02, 21))
+    assert ad.origins(smooth, motion).closure < 1e-6
 
 
 def test_other_inertias_are_the_plant_built_with_them(demo):

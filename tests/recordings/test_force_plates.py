@@ -115,7 +115,7 @@ def test_a_plate_that_is_never_empty_keeps_its_load(shared, cases):
     path = shared / "reference/people/stairs.c3d"
     raw = ezc3d.c3d(str(path), extract_forceplat_data=True)["data"]["platform"]
     for plate, theirs in zip(read_plates(path), raw, strict=True):
-        upward = theirs["force"][2]
-        assert plate.baseline[2] == pytest.approx(np.median(upward[upward < 30]), abs=2)  # of 700 N
+        before_the_first_step = theirs["force"][2][plate.time < 0.25]
+        assert plate.baseline[2] == pytest.approx(before_the_first_step.mean(), abs=1)
     for plate in read_plates(shared / "reference/people/pitch_left.c3d"):
         assert np.linalg.norm(plate.baseline[:3]) < 10

@@ -202,6 +202,8 @@ class Intervention:
             plant = plant.off_the_ground()
         elif plant.is_supported:
             kept = KeptContacts(near, start, times[-1], self.gain)
+            if drive.residual and kept.residual and not near.has_measured_controls:
+                drive = replace(drive, residual=partial(_scaled, self.residual_gain, kept.residual))
         return integrate(plant, drive, begin, times, settings, kept)
 
     def _drive(self, near: Motion, end: float) -> Drive:
@@ -225,7 +227,7 @@ class Intervention:
         return Drive(self._controller(samples, path), path, breaks, largest_step, reacts, residual)
 
 
-def _scaled(factor: float, signal: MeasuredResidual, time: float | Array) -> Array:
+def _scaled(factor: float, signal: MeasuredResidual | Signal, time: float | Array) -> Array:
     return factor * signal(time)
 
 

@@ -196,6 +196,10 @@ class SweepSetup:
             changed = replace(measured, u=self.change.inputs(MeasuredInputs(near), chosen.time))
             if measured.residual is not None:
                 changed.residual = self.change.residual_gain * measured.residual
+            # A branch may prescribe more joints than the motion does.
+            measured.prescribed = changed.prescribed = chosen.a[
+                :, self.change.plant.tree.prescribed
+            ]
             before = decompose_states(self.replay.plant, measured, contacts=False).total
             after = decompose_states(self.change.plant, changed, contacts=False).total
             frame = motion.plant.tree.frame_motion(measured.q, measured.v, self.outcomes.frame)

@@ -23,6 +23,7 @@ from .footwork import Footwork
 from .stances_on_plates import stances_of
 
 _FARTHEST_POINT = 0.6  # m from the body's origin; a foot is under half as long
+_SLIGHT_SHIFT = 0.01  # m on average, which is about the error of a plate's centre of pressure
 _MOST_TILT = np.radians(45)  # of the mean force from the vertical
 _POINT = slice(3, 6)  # among a load's values, between the force and the couple
 _TROUBLES = {
@@ -136,6 +137,8 @@ def _at_its_centre(load: MeasuredLoad, footwork: Footwork) -> MeasuredLoad:
     force, point, couple = np.hsplit(load.values, 3)
     pressing = force @ up
     shift = cross(up, couple) / np.where(pressing > LEAST_HELD_FORCE, pressing, np.inf)[:, None]
+    if np.abs(pressing) @ norm(shift) <= _SLIGHT_SHIFT * np.abs(pressing).sum():
+        return load
     return replace(load, values=np.hstack([force, point + shift, couple - cross(shift, force)]))
 
 
