@@ -22,6 +22,8 @@ from .core.notices import AffineDriftWarning as AffineDriftWarning
 from .core.version import __version__ as __version__
 from .golf.capture.fit import fit_swing as fit_swing
 from .golf.model.builder import golfer as golfer
+from .human_body.builder import human as human
+from .human_body.fit import fit_human as fit_human
 from .identification.identify import identify as identify
 from .measurement.markers.fitting import fit_markers as fit_markers
 from .measurement.motion_files import read_motion as read_motion

@@ -7,8 +7,8 @@ import ezc3d
 import numpy as np
 
 import affinedrift_pin as ad
-from affinedrift_pin.golf.capture.marker_set import read_marker_set
 from affinedrift_pin.golf.demo import demo_swing
+from affinedrift_pin.human_body.marker_set import read_marker_set
 
 # Where the club's markers sit (m), in the frames `clubhead` and `club`.
 ON_THE_HEAD = [(-0.04, 0.045, 0.028), (-0.015, -0.025, 0.028), (-0.065, -0.02, 0.028)]
@@ -102,15 +102,17 @@ def simulated_capture(folder, marker_set, club, seed=0):
 def marker_tracks(plant, q, marker_set, seed):
     """Return a set's labels and tracks, until 10 frames after impact.
 
-    The markers sit 5 mm off their usual places, and have 0.5 mm of noise and eight gaps.
+    The markers sit 5 mm off their usual places, and have 0.5 mm of noise and eight gaps. The
+    optional medial ones, which alone have other labels, are left off.
     """
     rng = np.random.default_rng(seed)
+    worn = {label: marker for label, marker in marker_set.markers.items() if not marker.also}
     links = []
     places = []
-    for marker in marker_set.markers.values():
+    for marker in worn.values():
         links.append(marker.link.replace("left", "lead").replace("right", "trail"))
         places.append(np.array(marker.xyz) * 1.75 / 1.8 + rng.normal(0, 0.005, 3))
-    labels = [*marker_set.markers, *marker_set.club.head, *marker_set.club.shaft]
+    labels = [*worn, *marker_set.club.head, *marker_set.club.shaft]
     links += 3 * ["clubhead"] + 3 * ["club"]
     places += ON_THE_HEAD + ON_THE_SHAFT
     homogeneous = np.array([[*place, 1] for place in places])

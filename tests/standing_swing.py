@@ -13,7 +13,7 @@ from scipy.interpolate import make_interp_spline
 from scipy.optimize import least_squares
 
 import affinedrift_pin as ad
-from affinedrift_pin.golf.capture.marker_set import read_marker_set
+from affinedrift_pin.human_body.marker_set import read_marker_set
 
 from .captures import (
     downswing_rows,

@@ -10,6 +10,8 @@ from ..study.options import checked_options, every_option
 from .analysis_options import add_flag
 from .common import add_model_options, add_output, load_plant, open_page
 
+_READING = (*TABLE_CHOICES, "start", "end", "lowpass")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -29,14 +31,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_output(parser, "identified")
     add_model_options(parser)
-    for name in TABLE_CHOICES:
+    for name in _READING:
         add_flag(parser, every_option()[name])
 
 
 def run(arguments: argparse.Namespace) -> int:
     from ..study.identifying import write_identification
 
-    options = {name: getattr(arguments, name) for name in TABLE_CHOICES}
+    options = {name: getattr(arguments, name) for name in _READING}
     reading = checked_options(options).reading
     plant = load_plant(arguments)
     files = [user_path(name) for name in arguments.motions]

@@ -22,7 +22,7 @@ from ..recordings.limits import MARKER_SUFFIXES
 from ..results.summary import UnreliableSpan
 from ..study.context import MotionContext
 from ..study.declaration import given_values
-from ..study.domain import Domain, DomainFindings
+from ..study.domain import Domain, DomainFindings, refuse_domain_options
 from ..study.options import Options
 from ..study.setup import Setup
 from .capture.events import detect_events
@@ -57,6 +57,7 @@ class Golf(Domain):
 
     def read(self, plant: Plant, path: Path, options: Options) -> Motion | MarkerFit:
         """Fit a capture, or read a table on the golfer that the options ask for."""
+        refuse_domain_options(options, "golf")
         golf = _golf_options(options)
         is_fitted = TARGET_LINE in plant.frames
         if path.suffix.lower() in MARKER_SUFFIXES:

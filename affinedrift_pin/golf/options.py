@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
+from ..human_body.options import PersonOptions
 from ..study.declaration import option
 
 _golf = partial(option, section="golf")
@@ -12,19 +13,9 @@ _EVENT_HELP = "seconds (default: from the data)"
 
 
 @dataclass(frozen=True)
-class GolfOptions:
+class GolfOptions(PersonOptions):
     """The golfer, the club, the markers and the swing's events. None leaves a choice open."""
 
-    body_mass: float | None = _golf(
-        None, "default: from the capture or its plates", "KG", unit="kg", is_common=True
-    )
-    height: float | None = _golf(None, "default: from the markers", "M", unit="m")
-    sex: Literal["male", "female"] | None = _golf(
-        None,
-        "which of de Leva's tables to use (default: male)",
-        spelt_out={"m": "male", "f": "female"},
-        is_common=True,
-    )
     body: Literal["upper", "whole"] | None = _golf(
         None, "whole adds legs, a neck and the ground (default: upper)", is_common=True
     )
@@ -36,21 +27,13 @@ class GolfOptions:
         ignores_case=True,
         is_common=True,
     )
-    shaft: Literal["rigid", "flexible"] | None = _golf(None, "default: rigid")
+    shaft: Literal["rigid", "flexible"] | None = _golf(
+        None, "default: rigid, or flexible for the whole body"
+    )
     grip: Literal["weld", "compliant"] | None = _golf(None, "default: weld")
     #: A file, or a `Plant`.
     calibration: object = _golf(
         None, "fitted.toml from an earlier swing of the same golfer", "FILE", is_file=True
-    )
-    calibrate_on: tuple[str, ...] = _golf(
-        (),
-        "captures to calibrate the body on: swings with any club, or a static trial at address",
-        "FILE",
-        is_file=True,
-        in_one_flag=True,
-    )
-    marker_set: str | None = _golf(
-        None, "default: from the labels", "gears|plug-in-gait|FILE", is_file=True, ignores_case=True
     )
     head_markers: tuple[str, ...] = _golf(
         (), "the markers on the clubhead", "LABEL", in_one_flag=True

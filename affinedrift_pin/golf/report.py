@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from ..core.arrays import Array
+from ..human_body.report import plain_words as body_words
 from ..motion.motion import Motion
 from ..plant.plant import Plant
 from ..report.presentation import Headline, Panel, Plot, Series, Table
@@ -20,9 +21,7 @@ _DELIVERY_SHOWN = 0.03  # s before impact; earlier, the angles wrap round
 
 def plain_words(plant: Plant) -> dict[str, str]:
     """Return what a coach would call each of the model's names and sources."""
-    in_model = (*plant.coordinates, *plant.inputs, *plant.groups, *plant.robot.links)
-    names = (*in_model, *SEQUENCE, *DELIVERY)
-    words = {name: name.replace("girdle", "shoulder blade").replace("_", " ") for name in names}
+    words = body_words(plant) | {name: name.replace("_", " ") for name in (*SEQUENCE, *DELIVERY)}
     if plant.prescribed and all(name.startswith("pelvis") for name in plant.prescribed):
         words["prescribed"] = "pelvis and legs"
     return words

@@ -4,8 +4,8 @@ import numpy as np
 
 from ..affine.decomposition import Decomposition
 from ..core.arrays import norm, unit
-from ..human.anthropometry import HIP_HEIGHT, NOMINAL_HEIGHT
-from ..human.chains import TROUSERS
+from ..human_body.anthropometry import HIP_HEIGHT, NOMINAL_HEIGHT
+from ..human_body.chains import TROUSERS
 from ..measurement.markers.recording import marker_positions
 from ..motion.motion import Motion
 from ..report.presentation import Force, Prop

@@ -139,7 +139,7 @@ def read_table(
         if not has_plates(reading):
             reading.refuse(["up"], "a table of joint angles is already in the model's axes")
         reading.refuse(
-            ["length_unit", "subject"],
+            ["length_unit", "subject", "fit"],
             "that is for markers, and a table states its units in its headings",
         )
         table = open_log(sources, Vocabulary(plant), reading)

@@ -95,7 +95,7 @@ class CutoffSensitivity(Stored):
 
 
 #: Why a foot's load had to be estimated.
-Cause = Literal["shared_plate", "off_the_plates"]
+Cause = Literal["shared_plate", "off_the_plates", "no_plates"]
 
 
 class EstimatedLoad(Stored):
@@ -105,6 +105,19 @@ class EstimatedLoad(Stored):
     start: float
     end: float
     cause: Cause
+
+
+class Consistency(Stored):
+    """How far the consistent fit moved a motion, and what that did for the ground's wrench."""
+
+    #: m: the markers' RMS shift, and the largest of any.
+    marker_shift: float
+    largest_marker_shift: float
+    #: rad.
+    largest_angle_change: float
+    #: N and N·m RMS, before and after: what the motion needs and the ground did not give.
+    unmet_force: tuple[float, float]
+    unmet_moment: tuple[float, float]
 
 
 class Provenance(Stored):
@@ -140,6 +153,7 @@ class Provenance(Stored):
     load_cutoff_hz: float | None = None
     cutoff_sensitivity: CutoffSensitivity | None = None
     measured: Measured | None = None
+    consistent_fit: Consistency | None = None
     projection: Correction | None = None
     inverse_dynamics: Recovery | None = None
     #: Named times (s) that are known, not found.
@@ -149,13 +163,19 @@ class Provenance(Stored):
     #: What was noticed while the motion was made. It goes wherever the motion does.
     notices: list[Notice] = Field(default_factory=list)
 
-    def is_estimated(
-        self, time: Array, body: str | None = None, cause: Cause | None = None
-    ) -> Array:
-        """Mark the times (N,) at which a load was estimated, for this body and cause or for any."""
+    @property
+    def has_no_plates(self) -> bool:
+        """Whether all of the ground's loads were estimated from the motion."""
+        return any(span.cause == "no_plates" for span in self.estimated_loads)
+
+    def is_estimated(self, time: Array, body: str | None = None, shared: bool = True) -> Array:
+        """Mark the times (N,) at which a load was estimated, on this body or on any.
+
+        Without `shared`, a foot's part of a measured load does not count.
+        """
         marked = np.zeros(len(time), dtype=bool)
         for span in self.estimated_loads:
-            if body in (None, span.body) and cause in (None, span.cause):
+            if body in (None, span.body) and (shared or span.cause != "shared_plate"):
                 marked |= (time >= span.start) & (time <= span.end)
         return marked
 

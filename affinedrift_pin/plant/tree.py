@@ -439,6 +439,25 @@ class Tree:
                 poses[state, k] = pin.updateFramePlacement(model, data, frame).homogeneous
         return poses
 
+    def momentum_rate(self, q: Array, v: Array, a: Array) -> tuple[Array, Array]:
+        """Return the rate of the moving bodies' momentum about their centre of mass, in world axes.
+
+        Returns:
+            The rate (N, 6), linear and then angular; and its slopes (N, 3, 6, nv) by q, v and a.
+            Those leave out the curvature of any coupling.
+        """
+        mapped = self.map.at(q)
+        accelerations = mapped.velocity(a) + self.map.bias(q, v)
+        data = self.data
+        rates = []
+        slopes = []
+        for state in zip(self.map.posture(q), mapped.velocity(v), accelerations, strict=True):
+            slopes.append(
+                np.vstack(pin.computeCentroidalDynamicsDerivatives(self.model, data, *state)[1:])
+            )
+            rates.append(data.dhg.vector.copy())
+        return np.array(rates), mapped.reduced(np.array(slopes)).reshape(len(q), 3, 6, -1)
+
     def centres_of_mass(self, q: Array) -> Array:
         """Return the position (N, 3) of the moving bodies' centre of mass, in the world."""
         with_subtrees = repeat(False)

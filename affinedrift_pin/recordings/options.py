@@ -7,34 +7,31 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from ..core.choices import Allocation, ContactModel
+from ..core.choices import Allocation, ContactModel, FitKind
 from ..core.errors import no_effect, unknown_name
 from ..core.files import Location
 
 AngleUnit = Literal["rad", "deg"]
 TimeUnit = Literal["s", "ms", "us", "ns"]
 BaseVelocity = Literal["local", "world", "mujoco"]
-#: The choices that apply to a table of joint positions alone, and then `lowpass`, which applies to
-#: markers too.
+#: The choices that apply to a table of joint positions alone.
 TABLE_CHOICES = (
     "angle_unit",
     "time_unit",
     "base_velocity",
     "columns",
     "rate",
-    "start",
-    "end",
     "topic",
     "episode",
     "lock_unlogged",
     "merge",
-    "lowpass",
 )
 _CHOICES = {
     "angle_unit": AngleUnit,
     "time_unit": TimeUnit,
     "base_velocity": BaseVelocity,
     "contact": ContactModel,
+    "fit": FitKind,
 }
 
 
@@ -64,6 +61,7 @@ class ReadOptions:
     plate: Mapping[str, str] | None = None
     #: Further files of the same log.
     merge: tuple[str, ...] = ()
+    fit: FitKind | None = None
 
     def __post_init__(self) -> None:
         for name, kind in _CHOICES.items():

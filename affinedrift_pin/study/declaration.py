@@ -12,7 +12,7 @@ from types import ModuleType, NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 # The sub-packages that plug into an analysis.
-_DOMAINS = ("golf",)
+_DOMAINS = ("human_body", "golf")
 
 
 @dataclass(frozen=True)

@@ -74,9 +74,10 @@ def domain_of(plant: Plant) -> Domain:
     return Domain()
 
 
-def refuse_domain_options(options: Options) -> None:
-    """Refuse any domain's own option, where nothing would use it."""
-    for name, own in options.domains.items():
-        given = given_values(own)
-        if given:
-            raise no_effect(given, f"that is for a {name} model with a C3D or TRC capture")
+def refuse_domain_options(options: Options, reader: str = "") -> None:
+    """Refuse the domains' options that nothing would use, but for those of the domain `reader`."""
+    given = {name: given_values(own) for name, own in options.domains.items()}
+    for own in given.values():
+        if idle := [key for key in own if key not in given.get(reader, ())]:
+            users = " or ".join(name for name in given if idle[0] in given[name]).replace("_", " ")
+            raise no_effect(idle, f"that is for a {users} model with a C3D or TRC capture")

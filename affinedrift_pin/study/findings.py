@@ -92,6 +92,7 @@ def findings(setup: Setup, samples: Chunks, write: TableWriter, executor: Worker
         )
     split = accelerations(samples, write, setup.frames, timing.start, timing.moment)
     ground = ground_forces(samples, write, setup.context.forwards)
+    tested = balance(setup.motion, ground, write, setup.trusted_until) if ground else None
     plain = None if "branches" in skip else _ghosts(setup, write, executor)
     if fit := setup.fit:
         write(
@@ -102,7 +103,7 @@ def findings(setup: Setup, samples: Chunks, write: TableWriter, executor: Worker
         accelerations=split,
         authority=authority,
         ground=ground,
-        balance=balance(setup.motion, ground, write, setup.trusted_until) if ground else None,
+        balance=tested,
         energy=None if "energy" in skip else _energy(setup, write),
         ghosts=plain,
         cut_outs=_cut_outs(setup, write, executor) if plain else [],
@@ -110,7 +111,9 @@ def findings(setup: Setup, samples: Chunks, write: TableWriter, executor: Worker
         ghosts_with_stops=_with_stops(plain, setup, write, executor) if plain else None,
         sensitivity=None if "sensitivity" in skip else _sensitivity(setup, write),
         origins=None if "origins" in skip else _origins(setup, samples, write),
-        inputs=applied_inputs(samples, write, _is_trusted(setup)),
+        inputs=applied_inputs(
+            samples, write, _is_trusted(setup), tested.withheld if tested else None
+        ),
         constraints={} if "reactions" in skip else reactions(samples, write, options.joint),
         power=None if "power" in skip else power(samples, write),
         bands=_bands(setup, write, executor) if options.members else None,

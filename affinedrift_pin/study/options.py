@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Gt, Interval
 
-from ..core.choices import Allocation, ContactModel
+from ..core.choices import Allocation, ContactModel, FitKind
 from ..core.errors import located, no_effect
 from ..recordings.options import AngleUnit, BaseVelocity, ReadOptions, TimeUnit
 from .declaration import Option, domain_modules, given_values, option, options_of
@@ -107,7 +107,7 @@ class Options:
     lock_unlogged: bool = _table(False, "lock every joint that has no column, and list them")
     loads: str | None = _table(
         None,
-        "the ground's measured loads: ExternalLoads, a table or a C3D file",
+        "the ground's measured loads: ExternalLoads, a table, a C3D file, or none",
         "FILE",
         is_file=True,
         is_common=True,
@@ -128,6 +128,9 @@ class Options:
         None, "a floating base's velocity is in its own axes, the world's, or MuJoCo's mix"
     )
 
+    fit: FitKind | None = _capture(
+        None, "kinematic follows the markers alone (default on the ground: consistent)"
+    )
     length_unit: str | None = _capture(
         None, "m, cm, mm or in, in place of the file's", "UNIT", ignores_case=True
     )

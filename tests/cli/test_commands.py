@@ -94,4 +94,4 @@ def test_the_demo_runs_from_the_wheel_alone(tmp_path):
     demo = python("-m", "affinedrift_pin", "demo", "--no-open", "--out", "out", folder=tmp_path)
     assert "simulated" in demo.stdout
     assert 40 < ad.open_results(tmp_path / "out").summary["swing"]["clubhead_speed"] < 50
-    assert list(tmp_path.glob("affinedrift_pin/golf/marker_sets/gears.toml"))
+    assert list(tmp_path.glob("affinedrift_pin/human_body/marker_sets/gears.toml"))

@@ -19,7 +19,7 @@ import numpy as np
 import pytest
 
 import affinedrift_pin as ad
-from affinedrift_pin.golf.capture.marker_set import read_marker_set
+from affinedrift_pin.human_body.marker_set import read_marker_set
 from tests.captures import marker_tracks, unseen_swing, write_c3d
 
 ROOT = Path(__file__).parents[2]

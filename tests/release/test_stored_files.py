@@ -21,8 +21,8 @@ from numpy.testing import assert_allclose
 import affinedrift_pin as ad
 from affinedrift_pin.core.migrations import migrated, newest_format
 from affinedrift_pin.description import plant_file
-from affinedrift_pin.golf.capture.marker_set import read_marker_set
 from affinedrift_pin.golf.model.recipe import recipe_of
+from affinedrift_pin.human_body.marker_set import read_marker_set
 from affinedrift_pin.report.view import read_view
 from affinedrift_pin.results.folder import Folder
 from affinedrift_pin.study.batch.manifest import read_manifest

@@ -59,6 +59,8 @@ class Balance:
     figures: BalanceSection
     net_force: NetForce | None
     pressure: Pressure | None
+    #: (N, nu): the legs' torques where the motion needs more than any ground could give.
+    withheld: Array
 
 
 def balance(
@@ -81,9 +83,9 @@ def balance(
     figures = BalanceSection()
     net_force = None
     pressure = None
-    if ground.raw_forces is not None:
+    if ground.raw_forces is not None and not motion.provenance.has_no_plates:
         # A load that was estimated from the motion cannot test the motion.
-        is_measured = ~motion.provenance.is_estimated(motion.time, cause="off_the_plates")
+        is_measured = ~motion.provenance.is_estimated(motion.time, shared=False)
         blank = np.where(is_measured, 0.0, np.nan)[:, None]
         net_force = NetForce(needed_ground_force(motion), ground.raw_forces.sum(axis=1) + blank)
         filtered = forces.net[:, :3] + blank
@@ -95,7 +97,9 @@ def balance(
             figures = figures.updated(predicted_minus_measured_rms=rms.tolist())
     if forces.is_load_shared:
         figures = figures.updated(depends_on_sharing=[*ground.names, *_leg_inputs(plant, ground)])
-    if plant.feet:
+    withheld = np.zeros(motion.u.shape, dtype=bool)
+    # A load's own centre of pressure is on its foot already, on a floor that need not be level.
+    if plant.feet and not ground.has_measured_loads:
         pressure = _pressure(motion, ground, forces.net)
         write("balance", [("time", motion.time), ("outside_feet", pressure.outside)])
         trusted = pressure.outside * (motion.time <= trusted_until)
@@ -104,9 +108,11 @@ def balance(
         figures = figures.updated(
             farthest_outside_feet=distance, farthest_outside_at=time if distance else None
         )
+        legs = plant.input_indices(_leg_inputs(plant, ground))
+        withheld[np.ix_(trusted > _OUTSIDE, legs)] = True
         if distance > _OUTSIDE:
             _warn_of_excursions(motion.time[trusted > _OUTSIDE], distance, time)
-    return Balance(figures, net_force, pressure)
+    return Balance(figures, net_force, pressure, withheld)
 
 
 def _leg_inputs(plant: Plant, ground: ContactState) -> list[str]:
@@ -134,7 +140,8 @@ def _warn_of_excursions(span: Array, distance: float, time: float) -> None:
         "outside_feet",
         f"The centre of pressure falls outside the feet between {span[0]:.3f} and {span[-1]:.3f} "
         f"s, by up to {1000 * distance:.0f} mm at {time:.3f} s. No ground can do that, so the "
-        "fit, the masses or the filter are off there. Distrust the legs' torques in that span.",
+        "fit, the masses or the filter are off there. The legs' torques are left blank in that "
+        "span, and their work is not to be trusted.",
         distance=distance,
         time=time,
     )

@@ -57,24 +57,28 @@ class AppliedInputs:
     errors: ModelErrors | None
 
 
-def applied_inputs(samples: Chunks, write: TableWriter, is_trusted: Array) -> AppliedInputs:
+def applied_inputs(
+    samples: Chunks, write: TableWriter, is_trusted: Array, withheld: Array | None
+) -> AppliedInputs:
     """Write the tables motion, inputs, torques, friction and comparison.
 
     Args:
         samples, write: The motion, and where its tables go.
         is_trusted: (N,): the samples that count towards the peaks.
+        withheld: (N, nu): the inputs to leave blank, except in the motion that is to be read back.
     """
     motion = samples.motion
     plant = motion.plant
     measured = motion.provenance.measured
     can_differ = motion.has_residual or (measured and measured.inputs)
+    published = motion.u if withheld is None else np.where(withheld, np.nan, motion.u)
     applied = Thinner(samples.bucket)
     compared = Thinner(samples.bucket)
     used = Thinner(samples.bucket)
     squares: dict[str, Array] = {}
     held: dict[str, float] = {}
     for chunk in samples.each("Inputs"):
-        inputs = named_columns(chunk.motion.u, plant.inputs)
+        inputs = named_columns(published[chunk.rows], plant.inputs)
         write("motion", list(chunk.motion.columns(motion).items()))
         write("inputs", [("time", chunk.time), *inputs.items()])
         applied.add(chunk.time, inputs)
@@ -108,7 +112,7 @@ def applied_inputs(samples: Chunks, write: TableWriter, is_trusted: Array) -> Ap
     weights = plant.tree.free_step
     inputs_size = float(norm(rms["total"] * weights))
     share = float(norm(residual_rms * weights)) / inputs_size if inputs_size else np.nan
-    sizes = np.abs(motion.u) * is_trusted[:, None]
+    sizes = np.nan_to_num(np.abs(published)) * is_trusted[:, None]
     return AppliedInputs(
         lines=applied.lines(),
         peaks=_by_name(plant.inputs, sizes.max(axis=0)),

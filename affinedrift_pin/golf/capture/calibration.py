@@ -10,6 +10,7 @@ from ...core.arrays import Array, norm
 from ...core.notices import collected_warnings
 from ...description.description import Description
 from ...description.robot import Robot, pose
+from ...human_body.geometry import segment_lengths, with_geometry, with_origins
 from ...measurement.markers.calibration import Parameter, calibrated
 from ...measurement.markers.inverse_kinematics import Targets
 from ...measurement.markers.recording import marker_positions
@@ -21,19 +22,15 @@ from .marker_frames import with_markers
 from .parameters import golfer_parameters
 from .trial import Swing
 
-# The joint at the far end of each segment whose length is calibrated.
-_ENDS_AT = {
-    "upper_arm": "elbow_flexion",
-    "forearm": "wrist_flexion",
-    "thigh": "knee_flexion",
-    "shank": "ankle_dorsiflexion",
-}
 # Joints that start with these are placed by the club and the height, and never by a calibration.
 _NOT_CALIBRATED = ("shaft_", "hosel", "clubhead", "pelvis_")
 
 _CALIBRATION_INSTANTS = 40
 # The calibration's first posture is pulled towards the typical angles, and its markers weigh more.
-_REFERENCE_PULL = 0.6  # m/rad
+# The pull is weak enough for the markers to overrule it, except at the lead elbow: that is nearly
+# straight throughout, so no movement tells its angle from the offsets.
+_REFERENCE_PULL = 0.18  # m/rad
+_LEAD_ELBOW_PULL = 0.6
 _REFERENCE_WEIGHT = 6.0
 _MARKER_NOISE = 0.005  # m; see `calibrated`
 _SKIN_MISFIT = 0.01  # m RMS: the miss of skin markers, at which the priors count in full
@@ -64,10 +61,10 @@ def calibrated_golfer(
     """
     plant = with_markers(trial, build, club)
     if skeleton:
-        plant = plant.changed(_with_origins(plant.robot, skeleton))
+        plant = plant.changed(with_origins(plant.robot, skeleton))
     parameters = [
         parameter
-        for parameter in golfer_parameters(trial, is_whole=build.body == "whole")
+        for parameter in golfer_parameters(trial, plant.robot)
         if parameter.moves[0].joint not in skeleton
     ]
     with collected_warnings():  # the calibrated fit meets the same gaps, and warns of them
@@ -79,6 +76,7 @@ def calibrated_golfer(
     is_driven = np.isin(plant.coordinates, plant.inputs)
     targets.posture[0, is_driven] = trial.typical_posture(plant)[0, is_driven]
     targets.pull[0, is_driven] = _REFERENCE_PULL
+    targets.pull[0, plant.coordinates.index("lead_elbow_flexion")] = _LEAD_ELBOW_PULL
     targets.weights[0] *= _REFERENCE_WEIGHT
     plant, postures = _calibrated_with_fading_priors(plant, targets, rough.q[rows], parameters)
 
@@ -98,13 +96,6 @@ def calibrated_body(trial: Swing, build: Build) -> Robot:
     with collected_warnings():
         fits = [calibrated_golfer(trial, rigid, club, skeleton={}).robot for club in clubs]
     return min(fits, key=lambda robot: abs(robot.joints["lead_grip"].origin[2, 3]))
-
-
-def _with_origins(robot: Robot, origins: Mapping[str, Array]) -> Robot:
-    """Move those of the robot's joints that `origins` names."""
-    joints = robot.joints.items()
-    moved = [replace(joint, origin=origins[name]) for name, joint in joints if name in origins]
-    return robot.updated(joints=moved)
 
 
 def _spread_instants(plant: Plant, time: Array, q: Array) -> Array:
@@ -150,24 +141,11 @@ def _with_level_soles(plant: Plant, address: Array) -> Robot:
             mount.name: pose(turn.as_matrix() @ mount.origin[:3, 3])
             for mount in robot.walk(foot.frame)
         }
-        robot = _with_origins(robot, turned)
+        robot = with_origins(robot, turned)
     return robot
 
 
 def rebuilt_golfer(geometry: Robot, build: Build, club: Club) -> Plant:
     """Build a golfer with the joints' origins and markers of `geometry`, and inertias to suit."""
-    joints = geometry.joints
-    lengths = {
-        segment: float(-joints[f"lead_{joint}"].origin[2, 3])
-        for segment, joint in _ENDS_AT.items()
-        if f"lead_{joint}" in joints
-    }
-    robot, spec = right_hander(build, club, lengths)
-    origins = {
-        name: joint.origin for name, joint in joints.items() if not name.startswith(_NOT_CALIBRATED)
-    }
-    robot = _with_origins(robot, origins)
-    for name, joint in joints.items():
-        if name.endswith("_mount") and name not in robot.joints:
-            robot = robot.updated([geometry.links[joint.child]], [joint])
-    return Plant(Description(robot, spec))
+    robot, spec = right_hander(build, club, segment_lengths(geometry, "lead"))
+    return Plant(Description(with_geometry(robot, geometry, kept=_NOT_CALIBRATED), spec))

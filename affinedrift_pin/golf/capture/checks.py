@@ -6,8 +6,8 @@ from ...analysis.what_if.outcomes import frame_speed
 from ...core.arrays import Array, norm
 from ...core.errors import AffineDriftError
 from ...core.notices import warn
-from ...human.chains import limb_groups
-from ...human.limbs import LEG_GROUPS
+from ...human_body.chains import ROLES, limb_groups
+from ...human_body.limbs import LEG_GROUPS
 from ...measurement.markers.cleaning import interpolated
 from ...measurement.markers.fit import MarkerFit
 from ...measurement.smoothing import gaps, sample_rate
@@ -104,7 +104,7 @@ def warn_of_impossible_torques(motion: Motion) -> None:
     if motion.ground and not motion.ground.has_measured_loads:
         # The legs then make up for every error in the net ground force. The centre of pressure is
         # the test of that.
-        checked.difference_update(*limb_groups(LEG_GROUPS).values())
+        checked.difference_update(*limb_groups(LEG_GROUPS, ROLES).values())
     joints = plant.robot.joints
     bounds = [joints[name].effort if name in checked else np.inf for name in plant.inputs]
     effort = np.abs(motion.u) / bounds

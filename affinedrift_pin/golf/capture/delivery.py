@@ -13,7 +13,8 @@ from ...core.schema import parse
 from ...description.bodies import mirrored
 from ...description.robot import pose
 from ...description.spec import BushingSpec
-from ...human.chains import SIDES
+from ...human_body.chains import ROLES
+from ...measurement.consistent.fit import made_consistent
 from ...measurement.ground.grounding import with_measured_loads, with_named_loads
 from ...measurement.ground.plates import LoadAxes
 from ...measurement.smoothing import sample_rate, smoothed
@@ -82,6 +83,8 @@ class Delivery:
     #: A user's own plant-file values, for the golfer to keep.
     keys: Mapping[str, object]
     reading: ReadOptions
+    #: How far (m) the consistent fit may take each marker to be from its true place.
+    marker_errors: Mapping[str, float]
 
     def of(self, motion: Motion) -> Motion:
         """Convert a motion, and arrange for each refiltered version of it to be converted too."""
@@ -91,7 +94,11 @@ class Delivery:
         motion = motion.with_provenance(capture=self.capture)
         if self.plant.contacts:
             # Only now are the feet where the capture's plates are.
-            motion = finished(self._with_loads(motion), self.plant.controls, allocation)
+            if self.reading.fit == "kinematic":
+                motion = self._with_loads(motion)
+            else:
+                motion = made_consistent(motion, self._with_loads, self.marker_errors)
+            motion = finished(motion, self.plant.controls, allocation)
         if self.capture.assumed.grip == "compliant":
             motion = _with_compliant_grip(motion)
         if self.keys:
@@ -103,7 +110,7 @@ class Delivery:
         if self.reading.loads is None:
             return with_measured_loads(self.reading, motion)
         sides = ("left", "right") if self.capture.handedness == "right" else ("right", "left")
-        aliases = {f"{side}_foot": f"{role}_foot" for side, role in zip(sides, SIDES, strict=True)}
+        aliases = {f"{side}_foot": f"{role}_foot" for side, role in zip(sides, ROLES, strict=True)}
         axes = LoadAxes(np.array(self.capture.model_axes), np.array(self.capture.model_origin))
         return with_named_loads(self.reading, motion, axes, aliases)
 

@@ -9,15 +9,15 @@ from typing import Any, Literal
 import numpy as np
 
 from ...core.arrays import scalar
-from ...core.choices import Allocation, ContactModel
+from ...core.choices import Allocation, ContactModel, FitKind
 from ...core.errors import AffineDriftError, located
 from ...core.files import Location, user_path
 from ...core.notices import collected_warnings, warn
 from ...core.schema import parse
-from ...measurement.ground.plates import has_loaded_plates
+from ...measurement.ground.grounding import with_own_plates
 from ...measurement.markers.fit import MarkerFit
 from ...measurement.markers.fitting import refuse_table_choices
-from ...measurement.markers.recording import Filters
+from ...measurement.markers.recording import Filters, marker_errors
 from ...measurement.markers.tracks import read_markers
 from ...plant.loading import load
 from ...plant.plant import Plant, checked_plant
@@ -84,6 +84,7 @@ def fit_swing(
     loads: Location | None = None,
     raw_loads: bool = False,
     contact: ContactModel | None = None,
+    fit: FitKind | None = None,
     calibration: Plant | Location | Sequence[Location] | None = None,
     marker_set: str | os.PathLike[str] | None = None,
     head_markers: Sequence[str] = (),
@@ -103,8 +104,9 @@ def fit_swing(
     """Calibrate a golfer to a capture, and fit the swing up to impact.
 
     Each posture minimises Σ |frame(q) - marker|². What is left as None is found from the data, or
-    comes from `calibration`. Failing both, the golfer is a man with a rigid driver and a welded
-    grip. The mass is never assumed. docs/captures.md explains each step.
+    comes from `calibration`. Failing both, the golfer is a man with a driver and a welded grip. The
+    shaft is rigid, or flexible for the whole body. The mass is never assumed.
+    docs/captures.md explains each step.
 
     Args:
         path: A C3D or TRC file.
@@ -112,6 +114,7 @@ def fit_swing(
         loads, raw_loads, contact: For the whole body, as in `read_motion`, but in the capture's
             axes. By default the capture's own force plates are used if it has any, and "none"
             leaves those out.
+        fit: For the whole body, as in `fit_markers`.
         calibration: The plant of an earlier fit of this golfer, or its file; or captures to
             calibrate the body on. With another club the body is kept, and only the club and the
             grips are calibrated.
@@ -155,16 +158,17 @@ def fit_swing(
         loads=loads,
         raw_loads=raw_loads,
         contact=contact,
+        fit=fit,
     )
-    fit = fitted_swing(user_path(path), options, reading, keys={})
-    events = events_of(fit.motion)
+    found = fitted_swing(user_path(path), options, reading, keys={})
+    events = events_of(found.motion)
     return SwingFit(
-        **vars(fit),
+        **vars(found),
         address=events.get("address"),
         top=events["top"],
         impact=events["impact"],
-        body_rms=fit.rms(*fit.groups["body"]),
-        club_rms=fit.rms(*fit.groups["club"]),
+        body_rms=found.rms(*found.groups["body"]),
+        club_rms=found.rms(*found.groups["club"]),
     )
 
 
@@ -176,11 +180,15 @@ def fitted_swing(
     `keys` are a user's own plant-file values, such as bounds, for the fitted golfer to keep.
     """
     refuse_table_choices(reading)
+    reading.refuse(["start", "end"], "a swing runs from its address to its impact")
     with collected_warnings() as notices:
         markers = read_markers(path, reading.length_unit)
         captures = calibration_captures(options)
         earlier = None if captures else _earlier_golfer(options.calibration)
         build = asked_build(options, recipe_of(earlier).build if earlier else Build())
+        if build.body == "whole" and options.shaft is None and not _is_whole(earlier):
+            # A rigid club drags the hands out of place, and their false motion reaches the ground.
+            build = build.model_copy(update={"shaft": "flexible"})
         club = None if options.club is None else checked_club(options.club)
         options = replace(options, body=build.body)
         with_loads = _with_its_loads(reading, path, build)
@@ -205,14 +213,16 @@ def fitted_swing(
 
         plant = as_captured(plant, axes, build.grip)
         capture = capture_record(markers.time, trial, events, axes, recipe_of(plant), mass_source)
-        motion = Delivery(plant, capture, keys, with_loads).of(fit.motion)
+        errors = marker_errors(fit, held=trial.markers.club)
+        motion = Delivery(plant, capture, keys, with_loads, errors).of(fit.motion)
         warn_of_impossible_torques(motion)
-    return replace(
-        fit,
-        motion=motion.warned(notices),
-        measured=fit.measured * axes.flip,
-        groups={"body": tuple(trial.markers.body), "club": trial.markers.club},
-    )
+    groups = {"body": tuple(trial.markers.body), "club": trial.markers.club}
+    mirrored = replace(fit, measured=fit.measured * axes.flip, groups=groups)
+    return mirrored.following(motion.warned(notices))
+
+
+def _is_whole(golfer: Plant | None) -> bool:
+    return golfer is not None and recipe_of(golfer).build.body == "whole"
 
 
 def _golfer_for(
@@ -257,12 +267,11 @@ def _with_its_loads(reading: ReadOptions, path: Path, build: Build) -> ReadOptio
     """Settle where the ground's loads come from. By default it is the capture's own plates."""
     if build.body == "upper":
         reading.refuse(
-            ["loads", "raw_loads", "contact", "plate"],
+            ["loads", "raw_loads", "contact", "plate", "fit"],
             "only --body whole has legs to carry ground loads",
         )
-    elif reading.loads is None and has_loaded_plates(path):
-        return replace(reading, loads=path)
-    return replace(reading, loads=None) if reading.loads == "none" else reading
+        return reading
+    return with_own_plates(reading, path)
 
 
 def calibration_captures(options: GolfOptions) -> list[Path]:

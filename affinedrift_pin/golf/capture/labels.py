@@ -10,18 +10,30 @@ from scipy.ndimage import median_filter
 from ...core.arrays import Array, norm
 from ...core.errors import AffineDriftError, listed
 from ...core.notices import warn
+from ...human_body.marker_set import (
+    LEG_NEEDS,
+    BodyMarker,
+    MarkerSet,
+    Needs,
+    parts_short_of_markers,
+    read_marker_set,
+)
 from ...measurement.markers.cleaning import without_leaps
 from ...measurement.markers.clusters import centroid, completed_at, made_rigid, nearest_frame
 from ...measurement.markers.tracks import Markers
-from .marker_set import (
-    LEG_NEEDS,
-    NEEDS_IN_WORDS,
-    UPPER_NEEDS,
-    BodyMarker,
-    MarkerSet,
-    bundled_sets,
-    parts_short_of_markers,
-    read_marker_set,
+
+_SETS = ("gears", "plug-in-gait")
+_NEEDS: Needs = {
+    ("pelvis",): 3,
+    ("thorax",): 3,
+    ("left_upper_arm",): 1,
+    ("left_forearm", "left_hand"): 1,
+    ("right_upper_arm",): 1,
+    ("right_forearm", "right_hand"): 1,
+}
+_NEEDS_IN_WORDS = (
+    "The pelvis and thorax need three each; each upper arm and forearm, the club's head and its "
+    "shaft need one"
 )
 
 # A shaft's cluster that is this many times as fast as the head's must be the head's.
@@ -89,11 +101,15 @@ def labelled(
         subject: The prefix of the labels to use.
         is_whole: Whether to take the markers on the head and the legs too.
     """
-    names = [marker_set] if marker_set else list(bundled_sets())
-    candidates = [read_marker_set(name) for name in names]
+    candidates = [read_marker_set(name) for name in ([marker_set] if marker_set else _SETS)]
+    if short := parts_short_of_markers(candidates[0].markers, _NEEDS):
+        raise AffineDriftError(
+            f"{marker_set}: the set has too few markers on: {listed(short)}. {_NEEDS_IN_WORDS}. "
+            "Add them."
+        )
     chosen, on_body = _best_match(markers, candidates, subject)
     if is_whole:
-        on_body = markers.find(chosen.markers, subject)
+        on_body = chosen.tracks_in(markers, subject)
 
     # A club's labels may come from another set than the body's.
     sets = [chosen, *candidates]
@@ -119,7 +135,7 @@ def _best_match(
 ) -> tuple[MarkerSet, dict[str, Array]]:
     """Return the set with the most upper-body markers in the capture, and those markers' tracks."""
     wanted = [candidate.upper().markers for candidate in candidates]
-    found = [markers.find(labels, subject) for labels in wanted]
+    found = [candidate.upper().tracks_in(markers, subject) for candidate in candidates]
     best = np.argmax([len(tracks) for tracks in found])
     if len(found[best]) < len(wanted[best]) / 3:
         needs = " ".join(
@@ -178,11 +194,11 @@ def within(markers: Labelled, frames: slice) -> Labelled:
     head = tuple(label for label in markers.head if label in tracks)
     shaft = tuple(label for label in markers.shaft if label in tracks)
 
-    short = parts_short_of_markers(body, UPPER_NEEDS)
+    short = parts_short_of_markers(body, _NEEDS)
     if short or not head or not shaft:
         raise AffineDriftError(
             f"too few markers are seen during the swing on: {listed(short or ['the club'])}. "
-            f"{NEEDS_IN_WORDS}. Mostly missing: {listed(dropped)}."
+            f"{_NEEDS_IN_WORDS}. Mostly missing: {listed(dropped)}."
         )
     if dropped:
         warn(

@@ -6,7 +6,7 @@ from ...core.arrays import Array, norm, unit
 from ...core.errors import AffineDriftError
 from ...description.description import Description
 from ...description.robot import Robot, pose
-from ...human.anthropometry import NOMINAL_HEIGHT
+from ...human_body.anthropometry import NOMINAL_HEIGHT
 from ...measurement.markers.recording import marker_positions
 from ...plant.plant import Plant
 from ..model.builder import right_hander

@@ -1,27 +1,19 @@
 """Find a golfer's mass where the user gave none. Every force scales with it."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from ...core.errors import AffineDriftError, FileError
-from ...core.files import user_path
-from ...measurement.ground.plates import LoadAxes, has_loaded_plates, plate_loads
-from ...recordings.c3d import read_capture
-from ...recordings.external_loads import MeasuredLoad, read_loads
+from ...human_body.mass import HEAVIEST, LIGHTEST, loads_to_weigh_on, stated_mass
+from ...measurement.ground.plates import LoadAxes
+from ...recordings.external_loads import MeasuredLoad
 from ...recordings.options import ReadOptions
 from ..model.club import Club
 from .orientation import Orientation
 from .trial import Swing
 
 _GRAVITY = 9.81  # m/s²
-# Vicon's parameter, and others that say "mass". One that says "weight" may as well be in pounds or
-# newtons.
-_MASS_PARAMETERS = ("PROCESSING:BODYMASS", "SUBJECT:MASS", "SUBJECTS:MASS", "SUBJECT:BODYMASS")
-# Beyond these masses (kg), a value is a placeholder or is in another unit.
-_LIGHTEST = 15.0
-_HEAVIEST = 250.0
 # At address the pressure lies within this (m) of the pelvis, along the target line. Under one foot
 # it is 0.15 m away or more.
 _UNDER_THE_PELVIS = 0.1
@@ -37,20 +29,17 @@ def found_mass(
 
     With neither, this raises an error: a mass is never assumed.
     """
-    numbers = read_capture(path).parameters.numbers if path.suffix.lower() == ".c3d" else {}
-    for name in _MASS_PARAMETERS:
-        stated = numbers.get(name)
-        if stated is not None and stated.size == 1 and _LIGHTEST < stated[0] < _HEAVIEST:
-            return round(float(stated[0]), 2), f"the capture's {name}"
+    if stated := stated_mass(path):
+        return stated
 
     try:
-        loads = _loads(path, reading, LoadAxes(axes.axes, axes.origin))
+        loads = loads_to_weigh_on(reading.loads or path, LoadAxes(axes.axes, axes.origin))
     except FileError:
         raise _mass_needed("its plates cannot be read") from None
     if not loads:
         raise _mass_needed("there are no plates to weigh on")
     mass = _weighed(loads, trial) - (club.head_mass + club.shaft_mass + club.grip_mass)
-    if not _LIGHTEST < mass < _HEAVIEST:
+    if not LIGHTEST < mass < HEAVIEST:
         raise _mass_needed("its plates do not carry both feet from address on")
     return round(mass, 1), "the force plates"
 
@@ -60,18 +49,6 @@ def _mass_needed(reason: str) -> AffineDriftError:
         "the golfer's mass is needed, since every force scales with it. The capture does not "
         f"state it, and {reason}. Give it with --body-mass KG, or mass= in fit_swing."
     )
-
-
-def _loads(capture: Path, reading: ReadOptions, axes: LoadAxes) -> list[MeasuredLoad]:
-    """Read the loads from the file that the user named, or else from the capture's own plates."""
-    if reading.loads == "none":
-        return []
-    path = user_path(reading.loads or capture)
-    if path.suffix.lower() in (".c3d", ".trc"):
-        return plate_loads(path, axes, assigned={}) if has_loaded_plates(path) else []
-    return [
-        replace(load, values=axes.to_model(np.nan_to_num(load.values))) for load in read_loads(path)
-    ]
 
 
 def _weighed(loads: list[MeasuredLoad], trial: Swing) -> float:

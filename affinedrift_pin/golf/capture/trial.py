@@ -8,7 +8,7 @@ import numpy as np
 from ...contact.sharing import inputs_on_the_ground
 from ...core.arrays import Array
 from ...core.notices import collected_warnings
-from ...human.trunk import PELVIS
+from ...human_body.trunk import PELVIS
 from ...measurement.markers.inverse_kinematics import Targets, fitted
 from ...measurement.markers.recording import Filters, Recording
 from ...measurement.smoothing import sample_rate, smoothed

@@ -8,25 +8,35 @@ so the same angles and torques describe the same swing.
 from collections.abc import Mapping
 from typing import Any, Literal
 
+import numpy as np
+
 from ...core.errors import located
 from ...core.schema import parse
 from ...description.bodies import mirrored
 from ...description.description import Description
-from ...description.robot import Joint, Link, Robot
+from ...description.robot import Joint, Link, Robot, pose
 from ...description.spec import PlantSpec, SpringSpec
-from ...human.anthropometry import Body, segments
-from ...human.chains import SIDES, limb_groups
-from ...human.limbs import ARM_GROUPS, LEG_GROUPS, sole_corners, with_arm, with_leg
-from ...human.trunk import NECK, PELVIS, SPINE, with_trunk
+from ...human_body.anthropometry import Body, segments
+from ...human_body.chains import ARMATURE, ROLES, limb_groups
+from ...human_body.limbs import (
+    ARM_GROUPS,
+    LEG_GROUPS,
+    palm_centre,
+    sole_corners,
+    with_arm,
+    with_leg,
+)
+from ...human_body.trunk import NECK, PELVIS, SPINE, with_trunk
 from ...plant.plant import Plant
 from .club import Club, checked_club, club_parts
 from .recipe import Build, Recipe
 
 TARGET_LINE = "target_line"  # a fitted golfer's frame, whose x points at the capture's target
-# Keeps M invertible where a branch swings a shoulder through gimbal lock.
-ARMATURE = 1e-4
 # The trail hand's bushing. Each pair is for translation and then rotation, in SI units.
 COMPLIANT_GRIP = {"stiffness": (1e5, 600.0), "damping": (100.0, 0.4)}
+# In degrees. The shaft crosses the palm obliquely, and each hand sits a little over the grip's top.
+_GRIP_OBLIQUITY = {"lead": 58, "trail": 50}
+_GRIP_ROLL = {"lead": 25, "trail": 5}
 
 
 def golfer(
@@ -101,8 +111,8 @@ def right_hander(
 
     robot = Robot("golfer", {"ground": Link("ground")}, {})
     robot = with_trunk(robot, body, has_neck=is_whole)
-    for side in SIDES:
-        robot = with_arm(robot, side, body)
+    for side in ROLES:
+        robot = _with_palm(with_arm(robot, side, body, ARM_GROUPS), side, body)
         if is_whole:
             robot = with_leg(robot, side, body)
 
@@ -112,18 +122,25 @@ def right_hander(
     return robot, _plant_spec(build, club, body, parts.springs)
 
 
+def _with_palm(robot: Robot, side: str, body: Body) -> Robot:
+    """Add the frame `SIDE_palm`, on the grip's axis."""
+    oblique = pose(palm_centre(side, body), (0, -np.radians(_GRIP_OBLIQUITY[side]), 0))
+    roll = pose(rpy=(0, 0, np.radians(_GRIP_ROLL[side])))
+    return robot.with_frame(f"{side}_palm", f"{side}_hand", oblique @ roll)
+
+
 def _plant_spec(build: Build, club: Club, body: Body, springs: list[SpringSpec]) -> PlantSpec:
     """Say how the golfer is driven, how it stands and how its trail hand holds the club."""
     hinges = tuple(spring.joint for spring in springs)
     recipe = Recipe(build=build, club=club, shaft_hinges=hinges)
     table: dict[str, object] = {"built_from": recipe.as_key(), "spring": springs}
 
-    groups = {"trunk": list(SPINE)} | limb_groups(ARM_GROUPS)
+    groups = {"trunk": list(SPINE)} | limb_groups(ARM_GROUPS, ROLES)
     if build.body == "whole":
-        groups = limb_groups(LEG_GROUPS) | groups | {"neck": list(NECK)}
+        groups = limb_groups(LEG_GROUPS, ROLES) | groups | {"neck": list(NECK)}
         table["prescribed"] = ()
         table["passive"] = (*PELVIS, *hinges)
-        table["foot"] = [{"frame": f"{side}_foot", "patch": sole_corners(body)} for side in SIDES]
+        table["foot"] = [{"frame": f"{side}_foot", "patch": sole_corners(body)} for side in ROLES]
     else:
         table["prescribed"] = PELVIS
         table["passive"] = hinges

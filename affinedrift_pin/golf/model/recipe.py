@@ -6,7 +6,7 @@ from pydantic import Field, JsonValue
 
 from ...core.errors import located
 from ...core.schema import Declared, parse
-from ...human.anthropometry import HIP_HEIGHT, segments
+from ...human_body.anthropometry import HIP_HEIGHT, segments
 from ...plant.plant import Plant
 from .club import Club
 

@@ -89,7 +89,7 @@ def missed_stances(
     """
     motion = footwork.motion
     plant = motion.plant
-    root = _root_coordinates(footwork)
+    root = footwork.root
     # Samples that lie further apart are single instants, which cannot show that a lack lasts.
     if not root.size or np.diff(motion.time).min(initial=np.inf) > _LASTING:
         return []
@@ -97,7 +97,7 @@ def missed_stances(
     errors = np.where(plant.tree.coordinates.is_length[root], _FORCE_ERROR, _MOMENT_ERROR)
     effects = soles.jacobians[..., root].transpose(0, 3, 1, 2) / errors[:, None, None]
     wanted = _unexplained(footwork, measured)[:, root] / errors
-    readiness = footwork.readiness * _lacks_a_plate(measured, outlines, footwork)
+    readiness = footwork.readiness * lacks_a_plate(measured, outlines, footwork)
 
     least = _MISSED_STANCE * plant.tree.moving_mass * norm(plant.gravity)
     width = max(1, int(np.searchsorted(motion.time, motion.time[0] + _LASTING)))
@@ -110,21 +110,6 @@ def missed_stances(
         return []
     loads = soles.loads(effects, wanted, readiness * is_missed)
     return [load for load in loads if load.estimated.any()]
-
-
-def _root_coordinates(footwork: Footwork) -> Array:
-    """Return the coordinates that carry every foot and that nothing drives, if they can fall."""
-    plant = footwork.motion.plant
-    tree = plant.tree
-    # A model of one leg lacks the other's support, and the weight of the trunk.
-    if len(footwork.feet) < 2:
-        return np.zeros(0, dtype=int)
-    carries_all = np.all([tree.moved_by(name) for name in footwork.names], axis=0)
-    is_driven = plant.joint_input_loads(footwork.motion.q[:1])[0].any(axis=0)
-    root = np.flatnonzero(carries_all[tree.map.own_columns] & ~is_driven & (tree.free_step > 0))
-    slides = root[tree.coordinates.is_length[root]]
-    lifts = plant.up @ footwork.frames[footwork.names[0]].jacobian[0, :3][:, slides]
-    return root if norm(lifts) > 0.99 else root[:0]
 
 
 def _unexplained(footwork: Footwork, measured: Sequence[SampledLoad]) -> Array:
@@ -147,7 +132,7 @@ def _unexplained(footwork: Footwork, measured: Sequence[SampledLoad]) -> Array:
     return needed
 
 
-def _lacks_a_plate(
+def lacks_a_plate(
     measured: Sequence[SampledLoad], outlines: Sequence[Array], footwork: Footwork
 ) -> Array:
     """Mark (N, K) the feet that have no measured load, or whose sole reaches beyond the plates."""

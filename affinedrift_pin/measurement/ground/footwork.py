@@ -91,6 +91,21 @@ class Footwork:
         robot = self.motion.plant.tree.robot
         return next((k for k, name in enumerate(self.names) if body in robot.beyond(name)), None)
 
+    @cached_property
+    def root(self) -> Array:
+        """The coordinates that carry every foot and that nothing drives, if they can fall."""
+        plant = self.motion.plant
+        tree = plant.tree
+        # A model of one leg lacks the other's support, and the weight of the trunk.
+        if len(self.feet) < 2:
+            return np.zeros(0, dtype=int)
+        carries_all = np.all([tree.moved_by(name) for name in self.names], axis=0)
+        is_driven = plant.joint_input_loads(self.motion.q[:1])[0].any(axis=0)
+        root = np.flatnonzero(carries_all[tree.map.own_columns] & ~is_driven & (tree.free_step > 0))
+        slides = root[tree.coordinates.is_length[root]]
+        lifts = plant.up @ self.frames[self.names[0]].jacobian[0, :3][:, slides]
+        return root if norm(lifts) > 0.99 else root[:0]
+
     def levers(self, k: int, points: Array) -> Array:
         """Return the vectors (N, P, 3) from a foot's origin to its points (P, 3) in the world."""
         return np.asarray(points @ self.frames[self.names[k]].rotation.mT)
@@ -126,8 +141,11 @@ class Footwork:
 
     @cached_property
     def readiness(self) -> Array:
-        """(N, K): from one for the slowest foot, smoothly down to zero for one that swings."""
-        faster = self.speeds - self.speeds.min(axis=1, keepdims=True)
+        """(N, K): from one for the slowest foot, smoothly down to zero for one that swings.
+
+        In a runner's flight even the slower foot swings.
+        """
+        faster = self.speeds - np.minimum(self.speeds.min(axis=1, keepdims=True), _SWING_SPEED)
         return np.asarray(np.maximum(1 - (faster / _SWING_SPEED) ** 2, 0) ** 2)
 
 

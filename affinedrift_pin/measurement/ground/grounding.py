@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
+from ...core.choices import ContactModel
 from ...core.errors import located
 from ...core.files import user_path
 from ...motion.motion import Motion
@@ -12,8 +14,8 @@ from ...recordings.external_loads import read_loads
 from ...recordings.options import ReadOptions
 from ..axes import turn_upright
 from .feet import check_loads_are_on_the_soles, loads_among_the_inputs
-from .loads import with_loads
-from .plates import LoadAxes, plate_loads
+from .loads import with_estimated_loads, with_loads
+from .plates import LoadAxes, has_loaded_plates, plate_loads
 
 
 def with_measured_loads(reading: ReadOptions, motion: Motion) -> Motion:
@@ -33,6 +35,28 @@ def with_measured_loads(reading: ReadOptions, motion: Motion) -> Motion:
     if motion.plant.is_control.all():
         reading.refuse(["raw_loads"], "no load was measured")
     return motion
+
+
+def with_capture_loads(reading: ReadOptions, motion: Motion) -> Motion:
+    """Add the loads that `reading` names, or else those that the feet must have borne."""
+    if reading.loads is None:
+        estimated = with_estimated_loads(motion, reading.contact or usual_contact(motion))
+        if estimated.ground:
+            reading.refuse(["plate", "raw_loads"], "no load was measured")
+            return estimated
+    return with_measured_loads(reading, motion)
+
+
+def with_own_plates(reading: ReadOptions, path: Path) -> ReadOptions:
+    """Settle where a capture's loads come from. By default it is the capture's own plates."""
+    if reading.loads is None and has_loaded_plates(path):
+        return replace(reading, loads=path)
+    return replace(reading, loads=None) if reading.loads == "none" else reading
+
+
+def usual_contact(motion: Motion) -> ContactModel:
+    """Declared feet are welded where no load acts on them, and the two cases should compare."""
+    return "weld" if motion.plant.feet else "rolling"
 
 
 def has_plates(reading: ReadOptions) -> bool:
@@ -56,9 +80,7 @@ def with_named_loads(
         reading.refuse(["plate"], "that is for the plates of a C3D file")
         loads = [axes.of_load(load) for load in read_loads(path)]
     loads = [replace(load, body=aliases.get(load.body, load.body)) for load in loads]
-    # Declared feet are welded when their loads are not measured, and the two cases should be
-    # comparable.
-    contact = reading.contact or ("weld" if motion.plant.feet else "rolling")
+    contact = reading.contact or usual_contact(motion)
     with located(path):
         loaded = with_loads(motion, loads, contact, reading.raw_loads)
         check_loads_are_on_the_soles(loaded)

@@ -15,16 +15,19 @@ from ...core.notices import warn
 from ...description.spec import WORLD
 from ...motion.motion import Motion
 from ...motion.provenance import Cause, EstimatedLoad
+from ...motion.recovery import needed_ground_force
 from ...recordings.external_loads import MeasuredLoad
 from ..checks.clock import pauses
 from ..smoothing import FEWEST_SAMPLES, gaps, sample_rate, smoothed
-from .estimates import SampledLoad, missed_stances, shared_between
+from .estimates import SampledLoad, lacks_a_plate, missed_stances, shared_between
 from .footwork import Footwork
 from .stances_on_plates import stances_of
 
 _FARTHEST_POINT = 0.6  # m from the body's origin; a foot is under half as long
 _SLIGHT_SHIFT = 0.01  # m on average, which is about the error of a plate's centre of pressure
 _MOST_TILT = np.radians(45)  # of the mean force from the vertical
+_MAY_BEAR = 0.3  # of a foot's readiness, which it passes within 30 ms of landing
+_SHORTEST_WEIGHING = 0.25  # s of the body's weight, which is about a runner's one stance
 _POINT = slice(3, 6)  # among a load's values, between the force and the couple
 _TROUBLES = {
     "shared_plate": (
@@ -76,6 +79,15 @@ def with_loads(
         record["estimated_loads"] = spans
         _warn_of_estimates(spans)
     return _with_sampled_loads(motion, sampled + missed, model).with_provenance(**record)
+
+
+def with_estimated_loads(motion: Motion, model: ContactModel) -> Motion:
+    """Give a motion without plates the loads that its feet must have borne, if it has any feet."""
+    loads = missed_stances([], [], Footwork(motion))
+    if not loads:
+        return motion
+    spans = _spans(motion, loads, "no_plates")
+    return _with_sampled_loads(motion, loads, model).with_provenance(estimated_loads=spans)
 
 
 def _with_sampled_loads(
@@ -140,6 +152,31 @@ def _at_its_centre(load: MeasuredLoad, footwork: Footwork) -> MeasuredLoad:
     if np.abs(pressing) @ norm(shift) <= _SLIGHT_SHIFT * np.abs(pressing).sum():
         return load
     return replace(load, values=np.hstack([force, point + shift, couple - cross(shift, force)]))
+
+
+def weighed_mass(motion: Motion, loads: Sequence[MeasuredLoad]) -> float | None:
+    """Return the mass (kg) that gives a motion these loads' impulse, where they carry all of it.
+
+    It is None if they never do for long enough. The plant's own mass does not matter.
+    """
+    plant = motion.plant
+    footwork = Footwork(motion)
+    placed = [_at_its_centre(_in_the_world(load, footwork), footwork) for load in loads]
+    smoother = _smoother(motion, loads)
+    sampled = []
+    upward = np.zeros(len(motion.time))
+    for stance in stances_of(placed, footwork):
+        whole = _sampled(stance.load, stance.bodies[0], footwork, smoother)
+        sampled += [replace(whole, body=body) for body in stance.bodies]
+        upward += whole.wrench[:, :3] @ plant.up
+    outlines = [load.outline for load in loads if load.outline is not None]
+    may_bear = footwork.readiness * lacks_a_plate(sampled, outlines, footwork) > _MAY_BEAR
+    is_carried = ~may_bear.any(axis=1)
+    per_kilogram = needed_ground_force(motion) @ plant.up / plant.tree.moving_mass
+    seconds = np.gradient(motion.time)[is_carried]
+    if seconds @ per_kilogram[is_carried] < _SHORTEST_WEIGHING * norm(plant.gravity):
+        return None
+    return float(seconds @ upward[is_carried] / (seconds @ per_kilogram[is_carried]))
 
 
 def _sampled(

@@ -1,12 +1,12 @@
 """A motion that was fitted to markers, and how well it explains them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core.arrays import Array
+from ...core.arrays import Array, norm
 from ...core.errors import unknown_name
 from ...core.result import Result, table
 from ...motion.motion import Motion
@@ -30,6 +30,16 @@ class MarkerFit(Result):
     errors: Array
     #: Sets of markers that get an RMS of their own.
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @staticmethod
+    def of(motion: Motion, markers: tuple[str, ...], measured: Array) -> "MarkerFit":
+        """Compare a motion's frames with the markers (N, markers, 3) that they are named for."""
+        places = motion.plant.tree.placements(motion.q, markers)[..., :3, 3]
+        return MarkerFit(motion, markers, measured, norm(places - measured))
+
+    def following(self, motion: Motion) -> "MarkerFit":
+        """Return the fit of another motion to the same markers."""
+        return replace(self.of(motion, self.markers, self.measured), groups=self.groups)
 
     @property
     def plant(self) -> Plant:

@@ -7,15 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from ...core.arrays import Array, norm, scalar
-from ...core.choices import Allocation, ContactModel
-from ...core.errors import AffineDriftError, listed, located
+from ...core.choices import Allocation, ContactModel, FitKind
+from ...core.errors import AffineDriftError, listed, located, no_effect
 from ...core.files import Location, user_path
 from ...core.notices import already_severe, collected_warnings, warn
 from ...plant.plant import Plant, checked_plant
 from ...recordings.options import TABLE_CHOICES, ReadOptions
 from ..axes import turn_upright, warn_if_base_is_over, warn_if_on_its_side
 from ..cutoff import AUTOMATIC_ORDER, automatic_cutoff
-from ..ground.grounding import with_measured_loads
+from ..ground.footwork import feet_of
+from ..ground.grounding import with_capture_loads, with_own_plates
 from .cleaning import without_ragged_ends
 from .fit import MarkerFit
 from .inverse_kinematics import Targets, fitted
@@ -43,6 +44,7 @@ def fit_markers(
     loads: Location | None = None,
     raw_loads: bool = False,
     contact: ContactModel | None = None,
+    fit: FitKind | None = None,
 ) -> MarkerFit:
     """Fit a plant to a capture of markers.
 
@@ -57,8 +59,10 @@ def fit_markers(
         subject: The prefix of the labels to use, where the file holds several people.
         up: The capture's vertical axis, such as "y". The capture is turned so that gravity acts
             along it.
-        loads, raw_loads, contact: As in `read_motion`. The capture's own file gives its force
-            plates.
+        loads, raw_loads, contact: As in `read_motion`. A model with feet takes the capture's own
+            force plates by default, and "none" leaves those out.
+        fit: "kinematic" follows the markers alone. By default, a body that stands on its feet is
+            then moved within the markers' error until the ground could have produced its motion.
 
     Returns:
         The motion with its inputs, and each marker's error.
@@ -72,6 +76,7 @@ def fit_markers(
         loads=loads,
         raw_loads=raw_loads,
         contact=contact,
+        fit=fit,
     )
     return fit_capture(user_path(path), checked_plant(plant), reading)
 
@@ -83,8 +88,11 @@ def fit_capture(path: Path, plant: Plant, reading: ReadOptions) -> MarkerFit:
         markers = read_markers(path, reading.length_unit)
         recording = _recording(markers, plant, reading)
         filters = _filters(recording, reading.lowpass)
-        recording = replace(recording, with_loads=partial(with_measured_loads, reading))
-        fit = recording.fit(filters, reading.allocation)
+        if feet_of(plant) or reading.loads == "none":
+            reading = with_own_plates(reading, path)
+        fit = on_its_ground(recording, reading).fit(filters, reading.allocation)
+        if reading.fit == "consistent" and not fit.motion.provenance.consistent_fit:
+            raise no_effect(["fit"], "the model has no free base that stands on two feet")
         if not reading.up:
             warn_if_base_is_over(fit.motion)
             if path.suffix.lower() == ".trc" and not already_severe("base_over"):
@@ -92,10 +100,18 @@ def fit_capture(path: Path, plant: Plant, reading: ReadOptions) -> MarkerFit:
     return replace(fit, motion=fit.motion.warned(notices))
 
 
+def on_its_ground(recording: Recording, reading: ReadOptions) -> Recording:
+    """Give a recording the span, the loads and the kind of fit that `reading` asks for."""
+    return replace(
+        recording.between(reading.start, reading.end),
+        with_loads=partial(with_capture_loads, reading),
+        is_consistent=reading.fit != "kinematic",
+    )
+
+
 def refuse_table_choices(reading: ReadOptions) -> None:
     """Refuse the options that mean nothing for a file of markers."""
-    # The last of the table's choices is `lowpass`, which applies to markers too.
-    reading.refuse(TABLE_CHOICES[:-1], "that is for a table of joint angles, not for markers")
+    reading.refuse(TABLE_CHOICES, "that is for a table of joint angles, not for markers")
 
 
 def _filters(recording: Recording, lowpass: float | None) -> Filters:

@@ -1,22 +1,23 @@
 """Turn marker tracks with gaps and faults into a smooth motion, and judge how well it fits."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 
-from ...affine.projection import close_in_place
 from ...core.arrays import Array, norm
 from ...core.choices import Allocation
 from ...core.errors import AffineDriftError, listed
 from ...core.notices import warn
 from ...motion.finishing import finished
 from ...motion.motion import Motion
-from ...motion.provenance import Correction, Filter, FilterGroup, Provenance
+from ...motion.provenance import Filter, FilterGroup, Provenance
 from ...plant.plant import Plant
+from ..consistent.fit import HELD, LEAST_MARKER_ERROR, made_consistent
 from ..effects import FACTORS, with_cutoff_sensitivity
 from ..smoothing import FEWEST_SAMPLES, gaps, sample_rate, smoothed
+from ..states_of_postures import states_of_postures
 from .cleaning import BRIDGEABLE, bridged, interpolated, seen_median, without_leaps
 from .fit import MarkerFit
 from .inverse_kinematics import Targets, fitted, posture_shifts, tracked
@@ -50,8 +51,14 @@ class Recording:
     #: A fit that misses by more than this share of the model's typical length has not found the
     #: motion at all.
     hopeless: float = 0.25
-    #: Adds the ground's measured loads to a motion, if there are any.
+    #: Adds the ground's loads to a motion, if there are any.
     with_loads: Callable[[Motion], Motion] | None = None
+    #: Whether the motion is then moved until those loads, or its feet, explain it.
+    is_consistent: bool = False
+    #: The markers that this must not move.
+    held: tuple[str, ...] = ()
+    #: The frames that the motion keeps. The others still steady the smoother at its ends.
+    kept: slice = field(default_factory=lambda: slice(None))
 
     @classmethod
     def of(cls, plant: Plant, targets: Targets, time: Array, first: int, q: Array) -> "Recording":
@@ -94,11 +101,10 @@ class Recording:
 
     def fit(self, filters: Filters, allocation: Allocation | None) -> MarkerFit:
         """Make the motion, check it against the markers, and test how it depends on the cut-off."""
-        motion = self.motion(filters, allocation)
-        names = self.targets.frames
-        errors = norm(marker_positions(motion.plant, names, motion.q) - self.measured)
-        fit = MarkerFit(motion, names, self.measured.copy(), errors)
+        fit = self.kinematic_fit(filters)
         _check_misses(fit, hopeless=self.hopeless * self.plant.tree.length)
+        motion = self._finished(fit, filters, allocation)
+        fit = fit.following(motion)
         cutoffs = [cutoff for cutoff, _ in filters.values() if cutoff]
         if not cutoffs:
             return fit
@@ -108,29 +114,43 @@ class Recording:
     def motion(
         self, filters: Filters, allocation: Allocation | None, factor: float = 1.0
     ) -> Motion:
-        """Smooth the markers, fit postures to them, differentiate, and recover the inputs.
+        """Make the motion with its inputs, with each cut-off multiplied by `factor`."""
+        return self._finished(self.kinematic_fit(filters, factor), filters, allocation)
 
-        Each cut-off is multiplied by `factor`.
-        """
+    def kinematic_fit(self, filters: Filters, factor: float = 1.0) -> MarkerFit:
+        """Smooth the markers, fit postures to them and differentiate. The inputs are left zero."""
         plant = self.plant
         time = self.time
-        layout = plant.tree.coordinates
         targets, groups = self._smoothed(filters, factor)
-        q = layout.continuous(fitted(plant, targets, self.q)[0])
-        if plant.constraints.count:
-            q = plant.constraints.closed(q, hold_prescribed=False)[0]
-        spline = smoothed(time, q, None)
-        q, v, a = layout.from_position_rates(q, spline(time, 1), spline(time, 2))
-        correction = Correction.of(close_in_place(plant, q, v, a))
+        q, v, a, correction = states_of_postures(plant, time, fitted(plant, targets, self.q)[0])
         smoothing = Filter(method="markers: quintic spline with a Whittaker penalty", groups=groups)
         record = self.provenance.updated(filter=smoothing, projection=correction)
         u = np.zeros((len(time), len(plant.inputs)))
         activation = np.zeros((len(time), len(plant.activations)))
-        again = partial(self.motion, filters, allocation) if smoothing.cutoffs else None
-        motion = Motion(time, q, v, a, u, activation, plant, provenance=record, refiltered=again)
-        if self.with_loads:
+        motion = Motion(time, q, v, a, u, activation, plant, provenance=record).part(self.kept)
+        return MarkerFit.of(motion, targets.frames, self.measured[self.kept].copy())
+
+    def between(self, start: float | None, end: float | None) -> "Recording":
+        """Keep only the frames from `start` to `end` (s)."""
+        first = np.searchsorted(self.time, -np.inf if start is None else start - 1e-9)
+        stop = np.searchsorted(self.time, np.inf if end is None else end + 1e-9)
+        if stop - first < FEWEST_SAMPLES:
+            raise AffineDriftError(
+                f"a fit needs {FEWEST_SAMPLES} frames between its start and its end, and the "
+                f"markers run from {self.time[0]:g} to {self.time[-1]:g} s. Widen that span."
+            )
+        return replace(self, kept=slice(int(first), int(stop)))
+
+    def _finished(self, fit: MarkerFit, filters: Filters, allocation: Allocation | None) -> Motion:
+        """Put a kinematic fit on its ground, and recover its inputs."""
+        is_filtered = any(cutoff for cutoff, _ in filters.values())
+        again = partial(self.motion, filters, allocation) if is_filtered else None
+        motion = replace(fit.motion, refiltered=again)
+        if self.with_loads and self.is_consistent:
+            motion = made_consistent(motion, self.with_loads, marker_errors(fit, self.held))
+        elif self.with_loads:
             motion = self.with_loads(motion)
-        return finished(motion, plant.controls, allocation)
+        return finished(motion, self.plant.controls, allocation)
 
     def _smoothed(self, filters: Filters, factor: float) -> tuple[Targets, list[FilterGroup]]:
         """Smooth the markers with each cut-off multiplied by `factor`, and say what was used."""
@@ -158,16 +178,22 @@ class Recording:
 
         The markers move so little that one linear step will do.
         """
-        usual = self._smoothed(filters, 1.0)[0]
-        others = [self._smoothed(filters, factor)[0].points for factor in FACTORS]
+        usual = self._smoothed(filters, 1.0)[0][self.kept]
+        others = [self._smoothed(filters, factor)[0].points[self.kept] for factor in FACTORS]
         for shift in posture_shifts(self.plant, usual, motion.q, others):
-            spline = smoothed(self.time, shift, None)
-            yield motion.v + spline(self.time, 1), motion.a + spline(self.time, 2)
+            spline = smoothed(motion.time, shift, None)
+            yield motion.v + spline(motion.time, 1), motion.a + spline(motion.time, 2)
 
 
 def marker_positions(plant: Plant, names: tuple[str, ...], q: Array) -> Array:
     """Return where the named frames are in the world (N, names, 3) at the postures (N, nq)."""
     return plant.tree.placements(q, names)[:, :, :3, 3]
+
+
+def marker_errors(fit: MarkerFit, held: Collection[str]) -> dict[str, float]:
+    """Return how far (m) the consistent fit may take each marker to be from its true place."""
+    errors = {name: max(rms, LEAST_MARKER_ERROR) for name, rms in fit.rms_by_marker().items()}
+    return errors | dict.fromkeys(held, HELD)
 
 
 def _check_misses(fit: MarkerFit, hopeless: float) -> None:

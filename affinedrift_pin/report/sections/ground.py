@@ -23,6 +23,10 @@ _RUNNER_UP = 0.2  # of the largest share, for a second source to be named beside
 _PLATE_WORDS = {"touch-down": "strike", "lift-off": "toe-off"}
 _ESTIMATE_METHODS = {
     "shared_plate": "Two feet on one plate shared its load with the least forces within friction.",
+    "no_plates": (
+        "No ground load was measured, so each foot's was estimated as the least pushing forces "
+        "under its sole that explained the motion."
+    ),
     "off_the_plates": (
         "Where a foot stood off the plates, its load was estimated as the least pushing forces "
         "under its sole that explained the motion."
@@ -66,7 +70,7 @@ def contact_marks(events: Sequence["Event"], is_on_plates: bool) -> list[Mark]:
 
 def load_filter_words(found: GroundForces) -> str:
     """Say, for the summary, how the measured loads were filtered."""
-    if found.origin != "loads":
+    if found.origin != "loads" or found.record.has_no_plates:
         return "no load was measured"
     if cutoff := found.record.load_cutoff_hz:
         return f"{cutoff:.3g} Hz, as the motion"
@@ -74,6 +78,8 @@ def load_filter_words(found: GroundForces) -> str:
 
 
 def _estimates(found: GroundForces) -> str:
+    if found.record.has_no_plates:
+        return "all of the ground's, since there is no plate"
     spans = found.record.estimated_loads
     return (
         listed(f"{span.body} from {span.start:.3f} to {span.end:.3f} s" for span in spans)
@@ -111,7 +117,7 @@ def _residual(found: GroundForces) -> str:
         return ""
     if found.origin == "branch":
         loads = "It is that of the measurement which this branch started from."
-    elif found.origin != "loads":
+    elif found.origin != "loads" or found.record.has_no_plates:
         loads = "No ground load was measured."
     elif found.record.load_cutoff_hz:
         loads = "The loads are filtered as the motion is."
@@ -143,6 +149,8 @@ def _methods(found: GroundForces) -> str:
             )
         case "stances":
             return f"{held} {_stance_methods(found)}"
+    if found.record.has_no_plates:
+        return "" if model == "measured" else held
     loads = "The measured ground loads were interpolated linearly, and were not filtered further."
     if cutoff := found.record.load_cutoff_hz:
         loads = (
@@ -213,8 +221,10 @@ def balance_section(found: Balance, ground: GroundForces) -> Section:
     figures = found.figures
     notes = {}
     if errors := figures.predicted_minus_measured_rms:
+        # A motion that was moved towards the plates does not predict them.
+        verb = "was fitted to" if ground.record.consistent_fit else "predicts"
         notes["Net ground force"] = (
-            f"the motion predicts the measured one to {math.hypot(*errors):.0f} N RMS."
+            f"the motion {verb} the measured one within {math.hypot(*errors):.0f} N RMS."
         )
     if (distance := figures.farthest_outside_feet) is not None:
         where = f"gets up to {1000 * distance:.0f} mm outside" if distance else "stays within"

@@ -1,5 +1,7 @@
 """How far can this be trusted? The ensemble, the model's errors and the marker fit."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from ...analysis.sampled.inputs import ModelErrors
@@ -7,6 +9,9 @@ from ...analysis.what_if.ensemble import Uncertainty
 from ...measurement.markers.fit import MarkerFit
 from ..presentation import Panel, Plot, Series
 from .section import Narration, Section, recoloured
+
+if TYPE_CHECKING:
+    from ...motion.provenance import Consistency
 
 # The label and the unit of each family of the ensemble's results, by the prefix of their names.
 _FAMILIES = {
@@ -88,7 +93,24 @@ def fit_section(fit: MarkerFit) -> Section:
     note = "How far the measured markers lie from the model's. Distrust moments where this jumps."
     groups = {**fit.groups, "all": fit.markers}
     by_group = [f"{name} {1000 * fit.rms(*markers):.1f} mm" for name, markers in groups.items()]
+    moved = _consistency(fit.motion.provenance.consistent_fit)
     return Section(
-        notes={"Marker RMS": ", ".join(by_group)},
-        panels=[Panel("fit", "Fit quality", note, plots, question="trust")],
+        notes={"Marker RMS": ", ".join(by_group), "Consistent fit": moved},
+        methods=moved,
+        panels=[Panel("fit", "Fit quality", f"{note} {moved}".strip(), plots, question="trust")],
+    )
+
+
+def _consistency(found: "Consistency | None") -> str:
+    """Say how far the consistent fit moved the motion, and what it left."""
+    if found is None:
+        return ""
+    force_before, force = found.unmet_force
+    moment_before, moment = found.unmet_moment
+    return (
+        "To make the motion one that the ground could produce, its markers were moved by "
+        f"{1000 * found.marker_shift:.1f} mm RMS ({1000 * found.largest_marker_shift:.1f} mm at "
+        f"most) and its angles by up to {np.degrees(found.largest_angle_change):.1f}°. That took "
+        f"the wrench that the ground did not give from {force_before:.0f} N and "
+        f"{moment_before:.0f} N·m to {force:.0f} N and {moment:.0f} N·m RMS."
     )

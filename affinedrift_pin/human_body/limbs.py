@@ -1,6 +1,6 @@
 """An arm from the girdle to the palm, and a leg from the hip to the sole of the shoe."""
 
-import numpy as np
+from collections.abc import Mapping
 
 from ..core.arrays import Array
 from ..description.bodies import ball, capsule, composite
@@ -53,10 +53,6 @@ LEG_GROUPS: dict[str, JointTable] = {
     },
 }
 
-# In degrees. The shaft crosses the palm obliquely, and each hand sits a little over the grip's top.
-_GRIP_OBLIQUITY = {"lead": 58, "trail": 50}
-_GRIP_ROLL = {"lead": 25, "trail": 5}
-
 # In metres, on a body of the nominal height in shoes. The first three are from the ankle.
 _HEEL = -0.075
 _TOE = 0.22
@@ -68,8 +64,13 @@ _HIPS_APART = 0.18
 _SHOE_COLOUR = (0.93, 0.93, 0.92, 1.0)
 
 
-def with_arm(robot: Robot, side: str, body: Body) -> Robot:
-    """Add an arm that hangs from the thorax, with the frame `SIDE_palm` on the grip's axis."""
+def palm_centre(side: str, body: Body) -> Array:
+    """Return the middle (3,) of what a hand grips, in the hand's frame."""
+    return point(0, -OUTWARD[side] * 0.02 * body.scale, -0.9 * body["hand"].length)
+
+
+def with_arm(robot: Robot, side: str, body: Body, groups: Mapping[str, JointTable]) -> Robot:
+    """Add an arm that hangs from the thorax, with joints like those of `ARM_GROUPS`."""
     scale = body.scale
     outward = OUTWARD[side]
     trunk_length = body["middle_trunk"].length + body["upper_trunk"].length
@@ -79,7 +80,6 @@ def with_arm(robot: Robot, side: str, body: Body) -> Robot:
     elbow = point(z=-body["upper_arm"].length)
     wrist = point(z=-body["forearm"].length)
     knuckle = point(z=-body["hand"].length)
-    palm = point(0, -outward * 0.02 * scale, 0.9 * knuckle[2])
 
     girdle = capsule(point(z=-0.03), shoulder, 0.056 * scale, SHIRT)
     upper_arm = capsule(point(), elbow / 2, 0.052 * scale, SHIRT)
@@ -87,7 +87,7 @@ def with_arm(robot: Robot, side: str, body: Body) -> Robot:
     forearm = capsule(point(), wrist / 2, 0.038 * scale, SKIN)
     forearm += capsule(wrist / 2, wrist, 0.029 * scale, SKIN)
     hand = capsule(point(), knuckle * 0.7, 0.029 * scale, SKIN)
-    hand.append(ball(palm, 0.038 * scale, SKIN))
+    hand.append(ball(palm_centre(side, body), 0.038 * scale, SKIN))
 
     links = [
         Link(f"{side}_girdle", visuals=tuple(girdle)),
@@ -96,11 +96,7 @@ def with_arm(robot: Robot, side: str, body: Body) -> Robot:
         _hanging_link(body, side, "hand", hand),
     ]
     centres = [sternum, shoulder, elbow, wrist]
-    robot = _with_limb(robot, "thorax", links, centres, ARM_GROUPS, side, body.mass)
-
-    oblique = pose(palm, (0, -np.radians(_GRIP_OBLIQUITY[side]), 0))
-    roll = pose(rpy=(0, 0, np.radians(_GRIP_ROLL[side])))
-    return robot.with_frame(f"{side}_palm", f"{side}_hand", oblique @ roll)
+    return _with_limb(robot, "thorax", links, centres, groups, side, body.mass)
 
 
 def with_leg(robot: Robot, side: str, body: Body) -> Robot:
@@ -142,7 +138,7 @@ def _with_limb(
     parent: str,
     links: list[Link],
     centres: list[Array],
-    groups: dict[str, JointTable],
+    groups: Mapping[str, JointTable],
     side: str,
     mass: float,
 ) -> Robot:

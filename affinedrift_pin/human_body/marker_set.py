@@ -1,32 +1,23 @@
-"""Marker sets: where each label sits on a 1.8 m golfer, and which labels are on the club."""
+"""Marker sets: where each label sits on a 1.8 m body, and which labels are on a club."""
 
 from collections import Counter
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat
 
-from ...core.errors import AffineDriftError, listed, located, unknown_name
-from ...core.schema import Declared, parse, read_toml
+from ..core.arrays import Array
+from ..core.errors import located, unknown_name
+from ..core.schema import Declared, parse, read_toml
+from ..measurement.markers.tracks import Markers
 
-FORMAT = 2  # of a marker set's TOML file
-_FOLDER = Path(__file__).parents[1] / "marker_sets"
+FORMAT = 3  # of a marker set's TOML file
+_FOLDER = Path(__file__).parent / "marker_sets"
 
 #: For each part of the body: its links, and the fewest markers that they must carry between them.
 Needs = Mapping[tuple[str, ...], int]
-UPPER_NEEDS: Needs = {
-    ("pelvis",): 3,
-    ("thorax",): 3,
-    ("left_upper_arm",): 1,
-    ("left_forearm", "left_hand"): 1,
-    ("right_upper_arm",): 1,
-    ("right_forearm", "right_hand"): 1,
-}
-NEEDS_IN_WORDS = (
-    "The pelvis and thorax need three each; each upper arm and forearm, the club's head and its "
-    "shaft need one"
-)
 _LEGS = ("left_thigh", "left_shank", "left_foot", "right_thigh", "right_shank", "right_foot")
 LEG_NEEDS: Needs = {(link,): 1 for link in _LEGS}
 
@@ -46,6 +37,8 @@ class BodyMarker(Declared):
     weight: PositiveFloat = 1.0
     #: How far (m) the calibration may expect to move it.
     spread: PositiveFloat = 0.02
+    #: Other labels that it goes by.
+    also: tuple[str, ...] = ()
 
     @property
     def is_upper(self) -> bool:
@@ -72,6 +65,16 @@ class MarkerSet(Declared):
         kept = {label: marker for label, marker in self.markers.items() if marker.is_upper}
         return self.model_copy(update={"markers": kept})
 
+    def tracks_in(self, capture: Markers, subject: str | None) -> dict[str, Array]:
+        """Return the track (frames, 3) of each of its markers that a capture has, by any label."""
+        labels = {label: (label, *marker.also) for label, marker in self.markers.items()}
+        found = capture.find(chain(*labels.values()), subject)
+        tracks = {}
+        for label, names in labels.items():
+            if name := next((name for name in names if name in found), None):
+                tracks[label] = found[name]
+        return tracks
+
 
 def bundled_sets() -> dict[str, Path]:
     """Return the file of each bundled set, by the name that a user gives for it."""
@@ -85,13 +88,7 @@ def read_marker_set(name: str | Path) -> MarkerSet:
         raise unknown_name("marker set", name, bundled_sets())
     table = read_toml(path, FORMAT)
     with located(path):
-        marker_set = parse(MarkerSet, {"name": path.stem} | table)
-        short = parts_short_of_markers(marker_set.markers, UPPER_NEEDS)
-        if short:
-            raise AffineDriftError(
-                f"the set has too few markers on: {listed(short)}. {NEEDS_IN_WORDS}. Add them."
-            )
-    return marker_set
+        return parse(MarkerSet, {"name": path.stem} | table)
 
 
 def parts_short_of_markers(body: Mapping[str, BodyMarker], needs: Needs) -> list[str]:

@@ -1,0 +1,1 @@
+"""The consistent fit: a motion moved, within its markers' error, until the ground explains it."""

@@ -1,0 +1,135 @@
+"""The wrench that a motion needs from the ground, and that the ground did not or cannot give."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import nnls
+
+from ...affine.wrenches import moved_wrench
+from ...contact.stances import declared_stances
+from ...core.arrays import Array, apply, cross, norm, skew, unit
+from ...motion.motion import Motion
+from ...plant.constraints.ground import OPEN, Contact
+from ..ground.footwork import Footwork
+
+# A moment of 1 N·m counts as much as this many newtons.
+_PER_METRE = 2.5
+_WEIGHTS = np.repeat([1.0, _PER_METRE], 3)
+# N. A corner's push of this size costs as much as an error, so pushing is all but free.
+_LARGE_PUSH = 3000.0
+# The fit aims inside what a shoe can do, so that what it leaves unmet still lies within that.
+_FRICTION = 0.6
+_INSET = 0.01  # m from the sole's edge
+_EDGES = 8  # of each corner's pyramid of friction
+
+
+@dataclass(frozen=True, eq=False)
+class Unmet:
+    """The unmet wrench at N samples, about the centre of mass."""
+
+    #: (N, 6): the force (N) and the moment (N·m).
+    wrench: Array
+    #: (N, 6), and (N, 3, 6, nv) by q, v and a: the same for least squares, in units of its error.
+    residuals: Array
+    slopes: Array
+
+    @property
+    def size(self) -> Array:
+        """(N,): the force and the moment together, in newtons."""
+        return norm(self.wrench * _WEIGHTS)
+
+    @property
+    def rms(self) -> tuple[float, float]:
+        """The RMS force (N) and moment (N·m)."""
+        force, moment = np.sqrt(np.mean(norm(self.wrench.reshape(-1, 2, 3)) ** 2, axis=0))
+        return float(force), float(moment)
+
+
+class Ground:
+    """What the plates measured under a motion, and where its feet may push unmeasured."""
+
+    def __init__(self, loaded: Motion, footwork: Footwork) -> None:
+        self._plant = footwork.motion.plant
+        #: (N, 6), about the world's origin.
+        self._measured = np.zeros((len(loaded.time), 6))
+        self._may_push = np.zeros(footwork.readiness.shape, dtype=bool)
+        if loaded.ground and loaded.ground.has_measured_loads:
+            self._take_loads(loaded, footwork)
+        elif self._plant.feet:
+            self._may_push = declared_stances(self._plant, loaded.q, loaded.v)[0].modes != OPEN
+        else:
+            self._may_push = footwork.readiness > 0
+        #: For each foot, the wrenches (N, edges, 6) of a newton along each edge at each corner.
+        self._pushes = [_pushes(foot, footwork) for foot in footwork.feet]
+        self._projector = _free_directions(footwork)
+
+    @property
+    def is_all_measured(self) -> bool:
+        return not self._may_push.any()
+
+    def _take_loads(self, loaded: Motion, footwork: Footwork) -> None:
+        assert loaded.ground is not None
+        plant = loaded.plant
+        for contact in loaded.ground.contacts:
+            origin = plant.tree.placements(loaded.q, [contact.frame])[:, 0, :3, 3]
+            wrench = loaded.u[:, None, plant.input_indices(contact.load_group)]
+            is_estimated = loaded.provenance.is_estimated(loaded.time, contact.frame, shared=False)
+            self._measured += moved_wrench(wrench, origin)[:, 0] * ~is_estimated[:, None]
+            if (k := footwork.foot_of(contact.frame)) is not None:
+                self._may_push[:, k] |= is_estimated
+
+    def unmet(self, motion: Motion, errors: Array) -> Unmet:
+        """Compare a motion's needs with the ground's wrench, whose errors (N,) are in newtons."""
+        tree = self._plant.tree
+        mass = tree.moving_mass
+        centres = tree.centres_of_mass(motion.q)
+        needed, slopes = tree.momentum_rate(motion.q, motion.v, motion.a)
+        needed[:, :3] -= mass * self._plant.gravity
+        # The ground stays where it is, so its moment changes as the centre of mass moves.
+        slopes[:, 0, 3:] -= skew(needed[:, :3]) @ slopes[:, 2, :3] / mass
+        lacking = needed - moved_wrench(self._measured[:, None], -centres)[:, 0]
+
+        scales = self._projector * _WEIGHTS / errors[:, None, None]
+        unmet = lacking.copy()
+        for row in np.flatnonzero(self._may_push.any(axis=1)):
+            about_origin = np.vstack(
+                [self._pushes[k][row] for k in np.flatnonzero(self._may_push[row])]
+            )
+            pushes = moved_wrench(about_origin[None], -centres[row : row + 1])[0]
+            effects = scales[row] @ pushes.T
+            system = np.vstack([effects, np.eye(len(pushes)) / _LARGE_PUSH])
+            forces, _ = nnls(system, np.pad(scales[row] @ lacking[row], (0, len(pushes))))
+            unmet[row] -= forces @ pushes
+            # What the edges that push can take up costs only as much as their pushing.
+            active = _LARGE_PUSH * effects[:, forces > 0]
+            give = np.linalg.cholesky(np.eye(6) + active @ active.T)
+            scales[row] = np.linalg.solve(give, scales[row])
+        unmet = apply(self._projector, unmet * _WEIGHTS) / _WEIGHTS
+        return Unmet(unmet, apply(scales, lacking), scales[:, None] @ slopes)
+
+
+def _pushes(foot: Contact, footwork: Footwork) -> Array:
+    """Return the wrenches (N, edges, 6) about the origin of a foot's pushes."""
+    frame = footwork.frames[foot.frame]
+    inwards = unit(foot.patch.mean(axis=0) - foot.patch)
+    corners = frame.position[:, None] + (foot.patch + _INSET * inwards) @ frame.rotation.mT
+    angles = 2 * np.pi * np.arange(_EDGES) / _EDGES
+    slant = min(_FRICTION, foot.friction)
+    edges = np.column_stack([np.ones(_EDGES), slant * np.cos(angles), slant * np.sin(angles)])
+    forces = np.broadcast_to(edges @ foot.axes, (*corners.shape[:2], _EDGES, 3))
+    wrenches = np.concatenate([forces, cross(corners[:, :, None], forces)], axis=-1)
+    return wrenches.reshape(len(corners), -1, 6)
+
+
+def _free_directions(footwork: Footwork) -> Array:
+    """Return the projector (N, 6, 6) on the weighted wrenches that move the root.
+
+    A planar model's joints take up the others.
+    """
+    motion = footwork.motion
+    frame = footwork.frames[footwork.names[0]]
+    twists = frame.jacobian[..., footwork.root]
+    levers = motion.plant.tree.centres_of_mass(motion.q) - frame.position
+    twists[:, :3] -= skew(levers) @ twists[:, 3:]
+    basis, _ = np.linalg.qr(twists / _WEIGHTS[:, None])
+    return np.asarray(basis @ basis.mT)
