@@ -88,6 +88,8 @@ def unseen_swing(club, seed):
     plant = ad.golfer(height=1.75, mass=72, club=club)
     # The priors are the key postures, so every angle is put 10° off them, one way or the other.
     signs = np.random.default_rng([seed, 1]).choice([-1, 1], len(plant.positions))
+    # The other way, the lead elbow and the trail wrist would snap through a singular posture.
+    signs[np.isin(plant.positions, ["lead_elbow_flexion", "trail_wrist_flexion"])] = 1
     style = np.radians(10) * signs * np.isin(plant.positions, plant.inputs)
     return plant, demo_swing(plant, style)
 

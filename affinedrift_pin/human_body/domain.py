@@ -26,7 +26,6 @@ from .shoulders import anatomical_angles
 from .throw import throw_findings
 
 _NAME = "human_body"
-_DELIVERY = 0.2  # s before release, which is about when a pitcher's front foot comes down
 _BRANCH_LEAD = 0.05  # s before release, about when the arm lies furthest back
 
 
@@ -65,7 +64,6 @@ class Human(Domain):
             context,
             frame=BALL,
             events={"release": release},
-            start=float(motion.time[motion.time >= release - _DELIVERY][0]),
             branch=max(first, release - _BRANCH_LEAD),
             body_name="ball and hand",
             body=(BALL,),

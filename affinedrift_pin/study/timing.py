@@ -65,8 +65,10 @@ def timing_of(motion: Motion, context: MotionContext, options: Options) -> Timin
 
     count = options.branches
     if count is None:
-        count = _BRANCHES_ON_FOOT if is_walk else _BRANCHES
-    wanted = np.linspace(first, latest, count, endpoint=bool(horizons)).tolist()
+        count = _BRANCHES_ON_FOOT if is_walk or changes else _BRANCHES
+    # A branch that is to last until the moment cannot start before the last change of contact.
+    earliest = first if horizons else max([first, *(when for when in changes if when < moment)])
+    wanted = np.linspace(earliest, latest, count, endpoint=bool(horizons)).tolist()
     if changes and horizons:
         allowed = time[(time >= first) & (time <= latest)]
         wanted = _clear_of(changes, wanted, allowed, max(horizons))

@@ -98,8 +98,8 @@ def balance(
     if forces.is_load_shared:
         figures = figures.updated(depends_on_sharing=[*ground.names, *_leg_inputs(plant, ground)])
     withheld = np.zeros(motion.u.shape, dtype=bool)
-    # A load's own centre of pressure is on its foot already, on a floor that need not be level.
-    if plant.feet and not ground.has_measured_loads:
+    # Feet that step have each load tested against its own sole, since their floor may not be level.
+    if plant.feet and (ground.model == "weld" or not ground.has_measured_loads):
         pressure = _pressure(motion, ground, forces.net)
         write("balance", [("time", motion.time), ("outside_feet", pressure.outside)])
         trusted = pressure.outside * (motion.time <= trusted_until)
@@ -108,8 +108,10 @@ def balance(
         figures = figures.updated(
             farthest_outside_feet=distance, farthest_outside_at=time if distance else None
         )
-        legs = plant.input_indices(_leg_inputs(plant, ground))
-        withheld[np.ix_(trusted > _OUTSIDE, legs)] = True
+        if forces.is_load_shared:
+            withheld[:, plant.input_indices(_leg_inputs(plant, ground))] = (
+                trusted[:, None] > _OUTSIDE
+            )
         if distance > _OUTSIDE:
             _warn_of_excursions(motion.time[trusted > _OUTSIDE], distance, time)
     return Balance(figures, net_force, pressure, withheld)
@@ -140,8 +142,8 @@ def _warn_of_excursions(span: Array, distance: float, time: float) -> None:
         "outside_feet",
         f"The centre of pressure falls outside the feet between {span[0]:.3f} and {span[-1]:.3f} "
         f"s, by up to {1000 * distance:.0f} mm at {time:.3f} s. No ground can do that, so the "
-        "fit, the masses or the filter are off there. The legs' torques are left blank in that "
-        "span, and their work is not to be trusted.",
+        "fit, the masses or the filter are off there. Distrust the legs' work. Unless plates "
+        "measured their loads, their torques are left blank in that span.",
         distance=distance,
         time=time,
     )

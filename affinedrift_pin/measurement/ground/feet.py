@@ -11,6 +11,7 @@ from ...contact.stances import LEAST_HELD_FORCE, declared_stances
 from ...contact.support import load_group
 from ...core.arrays import Array, apply, norm
 from ...core.errors import FileError
+from ...core.notices import warn
 from ...motion.motion import Motion
 from ...plant.constraints.ground import OPEN, Contact
 from ...recordings.external_loads import MeasuredLoad
@@ -60,7 +61,7 @@ def distance_outside(
 
 
 def check_loads_are_on_the_soles(motion: Motion) -> None:
-    """Refuse a measured load that acts far outside the sole of its declared foot."""
+    """Refuse a measured load that acts far outside its declared sole, and warn if briefly so."""
     ground = motion.ground
     plant = motion.plant
     assert ground is not None
@@ -78,3 +79,13 @@ def check_loads_are_on_the_soles(motion: Motion) -> None:
                 f"the load on '{foot.frame}' acts {outside:.2f} m outside its sole, on average. "
                 "Check that the loads are in the capture's axes, or give --loads none."
             )
+        weight = plant.tree.moving_mass * norm(plant.gravity)
+        is_off = sizes * distances > _OFF_THE_SOLE * weight
+        if is_off.any():
+            start, end = motion.time[is_off][[0, -1]].tolist()
+            message = (
+                f"From {start:.3f} to {end:.3f} s the measured load on '{foot.frame}' acts up to "
+                f"{distances[is_off].max():.2f} m outside its sole, as when a plate rocks or "
+                "rings. Distrust that leg's torques there."
+            )
+            warn("off_the_sole", message, body=foot.frame, start=start, end=end)

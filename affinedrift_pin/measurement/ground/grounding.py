@@ -14,6 +14,7 @@ from ...recordings.external_loads import read_loads
 from ...recordings.options import ReadOptions
 from ..axes import turn_upright
 from .feet import check_loads_are_on_the_soles, loads_among_the_inputs
+from .footwork import Footwork
 from .loads import with_estimated_loads, with_loads
 from .plates import LoadAxes, has_loaded_plates, plate_loads
 
@@ -30,7 +31,7 @@ def with_measured_loads(reading: ReadOptions, motion: Motion) -> Motion:
     saved = loads_among_the_inputs(motion)
     if saved:
         # They were filtered as inputs, if at all.
-        return with_loads(motion, saved, reading.contact or "weld", raw=True)
+        return with_loads(motion, saved, reading.contact or usual_contact(motion), raw=True)
     reading.refuse(["contact", "plate"], "that goes with measured --loads")
     if motion.plant.is_control.all():
         reading.refuse(["raw_loads"], "no load was measured")
@@ -55,8 +56,9 @@ def with_own_plates(reading: ReadOptions, path: Path) -> ReadOptions:
 
 
 def usual_contact(motion: Motion) -> ContactModel:
-    """Declared feet are welded where no load acts on them, and the two cases should compare."""
-    return "weld" if motion.plant.feet else "rolling"
+    """Feet that step roll. Declared ones that stay put are welded, as they are without loads."""
+    stays_put = motion.plant.feet and Footwork(motion).readiness.all()
+    return "weld" if stays_put else "rolling"
 
 
 def has_plates(reading: ReadOptions) -> bool:
