@@ -6,6 +6,7 @@ from .analysis.at_states import derivatives as derivatives
 from .analysis.at_states import inverse_dynamics as inverse_dynamics
 from .analysis.energy.flow import energy_flow as energy_flow
 from .analysis.external import external_wrench as external_wrench
+from .analysis.gait.cycles import gait_cycles as gait_cycles
 from .analysis.origins import origins as origins
 from .analysis.what_if.branches import intervene as intervene
 from .analysis.what_if.branches import ztcf as ztcf

@@ -64,7 +64,9 @@ def test_the_manuals_table_of_calls_is_the_packages():
 
 @pytest.mark.filterwarnings("ignore::affinedrift_pin.AffineDriftWarning")
 @pytest.mark.parametrize("name", ["robot", "walk", "golf", "capture"])
-def test_a_tutorial_runs_and_prints_what_it_shows(name, tmp_path, monkeypatch, command, capsys, request):
+def test_a_tutorial_runs_and_prints_what_it_shows(
+    name, tmp_path, monkeypatch, command, capsys, request
+):
     if name == "capture":
         shared = request.getfixturevalue("shared")
         (tmp_path / "trial.c3d").symlink_to(shared / "reference/people/walk.c3d")

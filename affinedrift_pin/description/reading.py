@@ -17,6 +17,7 @@ from .merging import with_keys
 from .plant_file import read_plant_file
 from .readers.mjcf import read_mjcf
 from .readers.osim import read_osim
+from .readers.osim_muscles import muscle_groups, with_muscles
 from .readers.pinocchio_model import read_model
 from .readers.urdf import read_urdf
 from .readers.xacro import read_xacro
@@ -72,6 +73,9 @@ def read_description(path: Path, keys: Mapping[str, object]) -> Description:
     table |= {key: value for key, value in keys.items() if value is not None}
     xacro_args = table.pop("xacro_args", {})
     kind = format_of(model_file)
+    has_muscles = table.pop("muscles", False)
+    if has_muscles not in (True, False) or (has_muscles and kind != "osim"):
+        raise FileError(f"{path}: muscles is true or false, and is for an .osim file alone.")
     if not isinstance(xacro_args, Mapping) or (xacro_args and kind != "xacro"):
         raise FileError(
             f"{path}: xacro_args is a table of names and values, and is for a .xacro file alone."
@@ -84,8 +88,12 @@ def read_description(path: Path, keys: Mapping[str, object]) -> Description:
     else:
         description = _READERS[kind](model_file)
     check_tree(description.robot, str(model_file))
+    if has_muscles:
+        description = with_muscles(description, model_file)
     with located(path):
         description = with_keys(description, table)
+    if has_muscles and "groups" not in table:
+        description = description.changed(groups=muscle_groups(description))
     files = dict.fromkeys([model_file.resolve(), path.resolve()])
     return replace(description, files=tuple(files))
 

@@ -318,6 +318,57 @@ class MuscleSpec(Declared):
     time_constant: PositiveFloat = 0.04
 
 
+class CurveSpec(Declared):
+    """A smooth curve through the points (`at`, `values`), which goes on straight beyond them."""
+
+    at: Annotated[tuple[float, ...], Field(min_length=2)]
+    values: tuple[float, ...]
+
+    @model_validator(mode="after")
+    def _has_a_value_at_each_point(self) -> Self:
+        increases = all(before < after for before, after in pairwise(self.at))
+        if not increases or len(self.at) != len(self.values):
+            raise ValueError("a curve needs increasing points in 'at', and as many values.")
+        return self
+
+
+class FittedMuscleSpec(Declared):
+    """A muscle whose length is a polynomial in its joints' positions. See docs/muscles.md.
+
+    Each joint's range is scaled to [-1, 1]. The `coefficients` (m) go with the products of
+    Chebyshev polynomials whose degrees add up to at most `degree`, in lexical order.
+    """
+
+    name: Name
+    joints: tuple[Name, ...]
+    ranges: tuple[Bounds, ...]
+    degree: Annotated[int, Field(ge=0, le=30)]
+    coefficients: tuple[float, ...]
+    max_force: PositiveFloat
+    optimal_length: PositiveFloat
+    tendon_length: NonNegativeFloat
+    max_velocity: PositiveFloat = 10.0
+    #: rad, at the optimal length.
+    pennation: Annotated[float, Field(ge=0, lt=math.pi / 2)] = 0.0
+    #: The passive force, in `max_force`, of a fibre that lengthens at `max_velocity`.
+    damping: NonNegativeFloat = 0.0
+    #: Among `curves`: the active force by length and by velocity, and the passive force by length.
+    curves: tuple[Name, Name, Name]
+    #: Its line of action, which is only drawn.
+    path: tuple[PathPoint, ...] = ()
+
+    @model_validator(mode="after")
+    def _has_every_term(self) -> Self:
+        terms = math.comb(self.degree + len(self.joints), self.degree)
+        has_ranges = [0 < upper - lower < math.inf for lower, upper in self.ranges]
+        if has_ranges != [True] * len(self.joints) or len(self.coefficients) != terms:
+            raise ValueError(
+                f"the muscle '{self.name}' needs a finite range for each joint, and {terms} "
+                "coefficients."
+            )
+        return self
+
+
 class OneSidedSpec(Declared):
     """Makes a loop one that can only push, or only pull.
 
@@ -429,6 +480,8 @@ class PlantSpec(Declared):
     input: tuple[InputSpec, ...] = ()
     input_law: tuple[InputLawSpec, ...] = ()
     muscle: tuple[MuscleSpec, ...] = ()
+    fitted_muscle: tuple[FittedMuscleSpec, ...] = ()
+    curves: dict[Name, CurveSpec] = Field(default_factory=dict)
     loop: tuple[LoopSpec, ...] = ()
     contact: tuple[ContactSpec, ...] = ()
     foot: tuple[FootSpec, ...] = ()
@@ -448,6 +501,11 @@ class PlantSpec(Declared):
             if isinstance(table, dict) and key in table:
                 raise ValueError(f"'{key}' stands inside this table. {MISPLACED_KEY}")
         return table
+
+    @property
+    def muscles(self) -> tuple[MuscleSpec | FittedMuscleSpec, ...]:
+        """The muscles of both kinds."""
+        return (*self.muscle, *self.fitted_muscle)
 
     def as_table(self) -> dict[str, Any]:
         """Return the keys that differ from their defaults, with gravity always stated."""

@@ -89,13 +89,14 @@ def calibrated_human(trial: Trial, others: Sequence[Trial], person: Person) -> t
         postures = _rough_postures(trial, plant)
 
     markers = {label: marker for one in trials for label, marker in one.markers.items()}
-    chosen = [postures, *(_rough_postures(other, plant) for other in others)]
-    instants = [
-        _instants(one, plant, tuple(markers), *own) for one, own in zip(trials, chosen, strict=True)
-    ]
-    parts = zip(*(vars(targets).values() for targets, _ in instants), strict=True)
-    next(parts)  # the frames, which are the same in all
-    targets = Targets(tuple(markers), *map(np.concatenate, parts))
+    labels = tuple(markers)
+    instants = [_instants(trial, plant, labels, *postures)]
+    for other in others:
+        own, q = _instants(other, plant, labels, *_rough_postures(other, plant))
+        instants.append((_straightened_if_static(own, plant), q))
+    fields = ("points", "weights", "posture", "pull")
+    joined = (np.concatenate([getattr(own, name) for own, _ in instants]) for name in fields)
+    targets = Targets(labels, *joined)
     q = np.concatenate([own for _, own in instants])
 
     loose = [label for label, marker in markers.items() if marker.spread >= LOOSE]
@@ -156,12 +157,17 @@ def _instants(
     weights = np.zeros(points.shape[:2])
     points[:, columns] = own.points
     weights[:, columns] = own.weights
-    if np.ptp(places, axis=0).max() < _STILL:
-        straight = [
-            any(part in name for part in _STRAIGHT_IN_STANDING) for name in plant.coordinates
-        ]
-        own.pull[:, straight] = _STANDING_PULL
     return Targets(labels, points, weights, own.posture, own.pull), q[chosen]
+
+
+def _straightened_if_static(targets: Targets, plant: Plant) -> Targets:
+    """Pull the legs and the trunk straight, if no marker moves."""
+    if (np.abs(targets.points - targets.points[0]) > _STILL).any():
+        return targets
+    is_straight = [
+        any(part in name for part in _STRAIGHT_IN_STANDING) for name in plant.coordinates
+    ]
+    return replace(targets, pull=np.where(is_straight, _STANDING_PULL, targets.pull))
 
 
 def _with_places_from_the_data(

@@ -47,6 +47,7 @@ from .differentiation import (
 from .effects import FACTORS, with_cutoff_sensitivity
 from .friction_at_rest import rests_of, warn_of_rests, with_rests_zeroed
 from .ground.grounding import with_measured_loads
+from .muscle_forces import as_activations
 
 _FEWEST_TO_DIFFERENTIATE = 4
 _NOTICEABLE = 1e-4  # rad or m, of a projection
@@ -214,7 +215,9 @@ def _check_enough_is_given(samples: Samples) -> None:
             "columns."
         )
     missing = list(compress(plant.inputs, ~is_known))
-    if missing and (is_known & plant.is_control).any():
+    # Beside muscles, the joints' own torques are reserves, which make up what is left.
+    only_reserves = plant.fitted_muscles and set(missing) <= set(plant.coordinates)
+    if missing and not only_reserves and (is_known & plant.is_control).any():
         message = (
             f"There is no column for the input of {listed(missing)}; inverse dynamics supplies "
             "those inputs alone."
@@ -246,7 +249,7 @@ def _filtered(
         values["q"],
         values["v"],
         values["a"],
-        values["u"],
+        as_activations(plant, values["q"], values["v"], values["u"], samples.measured("u")),
         values["activation"],
         plant,
         provenance=record,

@@ -153,6 +153,8 @@ class Provenance(Stored):
     load_cutoff_hz: float | None = None
     cutoff_sensitivity: CutoffSensitivity | None = None
     measured: Measured | None = None
+    #: The cut-off (Hz) of the centre of mass's path, if that was smoothed further.
+    steadied_hz: float | None = None
     consistent_fit: Consistency | None = None
     projection: Correction | None = None
     inverse_dynamics: Recovery | None = None

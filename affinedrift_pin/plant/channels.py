@@ -66,8 +66,11 @@ def declare_channels(tree: Tree, spec: PlantSpec) -> tuple[Channel, ...]:
     channels += [_declared_channel(tree, item) for item in spec.input]
     for law in spec.input_law:
         channels += [Channel(name, "", role=law.role) for name in law.inputs]
-    for muscle in spec.muscle:
-        lag = muscle.time_constant if muscle.input == "excitation" else None
+    lags = {
+        muscle.name: muscle.time_constant for muscle in spec.muscle if muscle.input == "excitation"
+    }
+    for muscle in spec.muscles:
+        lag = lags.get(muscle.name)
         moment = muscle.max_force * tree.length
         channel = Channel(muscle.name, "", (0.0, 1.0), time_constant=lag, typical_moment=moment)
         channels.append(channel)

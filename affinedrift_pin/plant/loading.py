@@ -19,7 +19,7 @@ def load(model: ModelSource, **keys: Any) -> Plant:
             or a `pinocchio.Model`.
         **keys: Plant-file keys, such as `gravity=(0, -9.81, 0)` or `loop=[{"name": ...}]`. Each
             replaces the file's value for that key. docs/plant-file.md lists them. A Pinocchio model
-            also takes `geometry`.
+            also takes `geometry`, and an .osim file `muscles=True`.
 
     Returns:
         The plant. What looks wrong in it is issued as an `AffineDriftWarning`.

@@ -9,6 +9,7 @@ from types import MappingProxyType
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.arrays import Array, frozen, norm, unit
 from ..core.errors import AffineDriftError, unknown_name
@@ -24,7 +25,9 @@ from .constraints.kinds import Rows
 from .constraints.one_sided import OneSidedLoop
 from .frames import Kinematics
 from .loads.elements import DRIFT_SOURCES, InputLaw, JointPassives, declared_elements
+from .loads.fitted_muscles import FittedMuscles
 from .loads.load import Element, Load
+from .loads.muscles import Muscle
 from .loads.stops import JointStops, Stop, settled_stops
 from .one_state import OneState
 from .tree import Tree
@@ -109,6 +112,9 @@ class Plant:
         self.passives = JointPassives(tree, spec)
         self.friction = self.passives.friction
         self._declared_elements: list[Element] = [*declared_elements(tree, spec), *self.laws]
+        self.fitted_muscles = FittedMuscles(tree, spec) if spec.fitted_muscle else None
+        if self.fitted_muscles:
+            self._declared_elements.append(self.fitted_muscles)
         under_loads = [frame for element in self._declared_elements for frame in element.frames]
         #: The frames that a loop or a load acts on.
         self.loaded_frames = tuple(dict.fromkeys([*self.constraints.frames, *under_loads]))
@@ -185,6 +191,32 @@ class Plant:
     def gravity(self) -> Array:
         """(3,): m/s², in world axes."""
         return frozen(self._gravity)
+
+    @property
+    def muscles(self) -> tuple[str, ...]:
+        """Names, in the order of `muscle_lengths` and `moment_arms`."""
+        return tuple(muscle.name for muscle in self.spec.muscles)
+
+    def muscle_lengths(self, q: ArrayLike) -> Array:
+        """Return the length (..., muscles) of each muscle with its tendon, in metres."""
+        return self._muscle_geometry(q)[0]
+
+    def moment_arms(self, q: ArrayLike) -> Array:
+        """Return -dL/dq (..., muscles, nv): each muscle's load for a newton of tension."""
+        return self._muscle_geometry(q)[1]
+
+    def _muscle_geometry(self, q: ArrayLike) -> tuple[Array, Array]:
+        if not self.muscles:
+            raise AffineDriftError("This plant has no muscles. Load an .osim with muscles=True.")
+        postures, is_single = self.tree.map.checked(q)
+        state = (
+            self.tree.kinematics_at_rest(postures, self.loaded_frames) if self.spec.muscle else None
+        )
+        parts = [Muscle(muscle).geometry(state) for muscle in self.spec.muscle if state]
+        if self.fitted_muscles:
+            parts.append(self.fitted_muscles.geometry(postures))
+        lengths, arms = (np.concatenate(part, axis=1) for part in zip(*parts, strict=True))
+        return (lengths[0], arms[0]) if is_single else (lengths, arms)
 
     def save(self, path: Location) -> None:
         """Write a plant file at `path` (.toml) and its URDF beside it. Neither may exist yet."""

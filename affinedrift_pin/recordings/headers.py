@@ -284,14 +284,14 @@ class Vocabulary:
             if declared.joint and declared.role == "control"
         }
         # A muscle without a lag has its activation as its input.
-        instant_muscles = {muscle.name for muscle in plant.spec.muscle} - set(plant.activations)
+        instant_muscles = set(plant.muscles) - set(plant.activations)
         for index, channel in enumerate(plant.channels):
             name = channel.name
             aliases = []
             if name in driven_joints:
                 aliases += [driven_joints[name] + suffix for suffix in _EFFORT_SUFFIXES]
             if name in instant_muscles:
-                aliases.append(f"{name}_activation")
+                aliases += [f"{name}_activation", name, f"{name}_force"]
             self._add(Quantity("u", index, channel.unit, plant.input_heading(name)), name, aliases)
         for index, name in enumerate(plant.activations):
             self._add(Quantity("activation", index, "", f"{name}_activation"), name)

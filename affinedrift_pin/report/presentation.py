@@ -128,6 +128,8 @@ class Prop:
     points: Array
     radius: float
     rgba: tuple[float, ...]
+    #: (N,): how fully it has its colour, from grey at zero to one, as for a muscle's activation.
+    strength: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -59,7 +59,12 @@ def scene_data(shapes: dict[str, list[Shape]], content: SceneContent) -> SceneDa
     lowest = float((outline @ content.up).min())
     floor_normal, floor = content.floor or (content.up, lowest)
     props = [
-        PropData(points=packed(prop.points), radius=prop.radius, rgba=list(prop.rgba))
+        PropData(
+            points=packed(prop.points),
+            radius=prop.radius,
+            rgba=list(prop.rgba),
+            strength=None if prop.strength is None else packed(prop.strength[:, None, None]),
+        )
         for prop in content.props
     ]
     arrow_vectors = np.stack(list(content.arrows.values()), axis=1)

@@ -116,6 +116,7 @@ class PropData(PageData):
     points: Packed
     radius: float
     rgba: list[float]
+    strength: Packed | None = None
 
 
 class ForceData(PageData):

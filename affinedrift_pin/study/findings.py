@@ -8,6 +8,7 @@ import numpy as np
 from ..affine.split import WRENCH_COLUMNS
 from ..analysis.energy.flow import EnergyFlow, energy_table, flows_along
 from ..analysis.external import ExternalLoad, external_load
+from ..analysis.gait.phases import Side, gait_findings
 from ..analysis.sampled.accelerations import Accelerations, Power, accelerations, power
 from ..analysis.sampled.authority import ControlAuthority, control_authority
 from ..analysis.sampled.balance import Balance, balance
@@ -77,6 +78,8 @@ class Findings:
     sensitivity: LateSensitivity | None
     origins: SpeedOrigins | None
     bands: Bands | None
+    #: By side. A motion that is no walk or run has none.
+    gait: dict[str, Side]
 
 
 def findings(setup: Setup, samples: Chunks, write: TableWriter, executor: Workers) -> Findings:
@@ -103,6 +106,9 @@ def findings(setup: Setup, samples: Chunks, write: TableWriter, executor: Worker
         accelerations=split,
         authority=authority,
         ground=ground,
+        gait=gait_findings(setup.motion, ground, write)
+        if ground and not setup.context.events
+        else {},
         balance=tested,
         energy=None if "energy" in skip else _energy(setup, write),
         ghosts=plain,

@@ -40,6 +40,7 @@ class Options:
     leave_out: tuple[str, ...] = option(
         (), "work without this kind of a model's part, which cannot be read", "KIND"
     )
+    muscles: bool = option(False, "keep an .osim model's muscles as the inputs", is_common=True)
     lowpass: Annotated[float, Gt(0)] | None = option(
         None, "the filter's cut-off (default: found from the data)", "HZ", unit="hz", is_common=True
     )
@@ -198,6 +199,7 @@ class Options:
             "gravity": self.gravity,
             "xacro_args": self.xacro_arg or None,
             "locked": list(self.lock) or None,
+            "muscles": self.muscles or None,
             "leave_out": self.leave_out or None,
         }
 

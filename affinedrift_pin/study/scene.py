@@ -34,7 +34,7 @@ _MOST_GHOSTS = 40
 _MOST_FAMILIES = 40  # of inputs whose arrows are gathered, before the largest are chosen
 _MOST_GENERATORS = 60  # of an attainable set that the page can redraw at every frame
 _MOST_GROUND_SOURCES = 5  # arrows in the chain on one foot
-_MUSCLE_COLOUR = (0.75, 0.27, 0.27, 1.0)
+_MUSCLE_COLOUR = (0.85, 0.1, 0.1, 1.0)
 _MUSCLE_RADIUS = 0.012  # of the model's typical length
 
 
@@ -199,10 +199,13 @@ def _largest_sources(forces: list[Force]) -> list[Force]:
 
 
 def _muscle_lines(motion: Motion) -> Iterator[Prop]:
+    """Yield each muscle's line of action, with its activation as its strength."""
     plant = motion.plant
-    for muscle in plant.spec.muscle:
-        poses = plant.tree.placements(motion.q, [point.frame for point in muscle.path])
-        offsets = np.array([[*point.xyz, 1.0] for point in muscle.path])
-        yield Prop(
-            apply(poses, offsets)[..., :3], _MUSCLE_RADIUS * plant.tree.length, _MUSCLE_COLOUR
-        )
+    acting = motion.sampled_states().with_activation_as_input(plant).u.clip(0, 1)
+    radius = _MUSCLE_RADIUS * plant.tree.length
+    for muscle in plant.spec.muscles:
+        if muscle.path:
+            poses = plant.tree.placements(motion.q, [point.frame for point in muscle.path])
+            offsets = np.array([[*point.xyz, 1.0] for point in muscle.path])
+            activation = acting[:, plant.inputs.index(muscle.name)]
+            yield Prop(apply(poses, offsets)[..., :3], radius, _MUSCLE_COLOUR, activation)

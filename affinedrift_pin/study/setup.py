@@ -57,7 +57,8 @@ class Setup:
     @property
     def is_robot_log(self) -> bool:
         """Whether it is a machine's log with measured torques."""
-        return self.motion.has_measured_controls and not self.context.is_alive
+        is_alive = self.context.is_alive or self.motion.plant.fitted_muscles
+        return self.motion.has_measured_controls and not is_alive
 
     @property
     def too_long_for(self) -> tuple[Skippable, ...]:

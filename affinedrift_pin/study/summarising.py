@@ -135,6 +135,8 @@ def _further_parts(setup: Setup, found: Findings) -> dict[str, object]:
     if ground := found.ground:
         tests = found.balance.figures.stored() if found.balance else {}
         parts["ground"] = ground.figures.updated(load_filter=load_filter_words(ground), **tests)
+    if found.gait:
+        parts["gait"] = {name: side.figures for name, side in found.gait.items()}
     if flows := found.energy:
         parts["energy"] = {
             "start": flows.time[0],
@@ -221,6 +223,9 @@ def _motion_summary(motion: Motion, sources: Sources) -> MotionSummary:
 def _plant_summary(motion: Motion, told: Narration) -> PlantSummary:
     plant = motion.plant
     keys = plant.spec.as_table()
+    # The model's hash covers these, and they would be most of the file.
+    keys.pop("fitted_muscle", None)
+    keys.pop("curves", None)
     if plant.spec.package_dirs:
         keys["package_dirs"] = [Path(folder).name for folder in plant.spec.package_dirs]
     if "friction" in plant.sources:

@@ -14,8 +14,10 @@ from ..report.plots.panels import panel_data
 from ..report.presentation import QUESTIONS, Panel, Plot, Series
 from ..report.results import Page
 from ..report.sections.effort import authority_section, input_bands, inputs_section, power_section
+from ..report.sections.gait import gait_section
 from ..report.sections.ground import balance_section, contact_marks, ground_section
 from ..report.sections.methods import SIMULATED, page_titles
+from ..report.sections.muscles import muscle_section
 from ..report.sections.robot import (
     cut_out_section,
     external_section,
@@ -59,8 +61,13 @@ def sections_of(setup: Setup, found: Findings, of_domain: Section) -> list[Secti
     if left_out := setup.too_long_for:
         reason = f"the log has over {LONG_LOG:,} samples. Choose a movement with --start and --end."
         sections.append(Section(notes={"Left out": f"{listed(left_out)}, since {reason}"}))
+    if found.gait:
+        sections.append(gait_section(found.gait, told))
     if found.ground:
-        sections.append(ground_section(found.ground, told, leads=context.opens_on == "ground"))
+        leads = context.opens_on == "ground"
+        sections.append(ground_section(found.ground, told, leads, is_by_phase=bool(found.gait)))
+    if motion.plant.fitted_muscles:
+        sections.append(muscle_section(found.inputs.peaks, told))
     if found.ground and found.balance:
         sections.append(balance_section(found.balance, found.ground))
     if found.energy:

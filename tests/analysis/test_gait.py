@@ -274,7 +274,7 @@ def test_loads_go_with_markers_too(gait, tmp_path):
     path = write_trc(tmp_path / "walk.trc", labels, points, 60)
     lines = path.read_text().replace(f"\t{len(points)}\t", f"\t{len(angles.time)}\t", 1).split("\n")
     path.write_text("\n".join(lines[:6] + lines[30:]))
-    fitted = ad.fit_markers(path, plant, loads=loads).motion
+    fitted = ad.fit_markers(path, plant, loads=loads, fit="kinematic").motion
     assert np.sqrt(np.mean((fitted.u - angles.u)[6:-6, :15] ** 2)) < 1
 
 

@@ -123,8 +123,8 @@ def test_a_known_swing_is_recovered(tmp_path, marker_set, club):
     # Every angle is 10° off the fit's priors, and what the markers cannot see stays off. The manual
     # gives these figures.
     angles, torques = recovery_errors(found, swing)
-    assert angles < 11.5
-    assert torques < {"driver": 0.33, "7-iron": 0.58}[club]
+    assert angles < 7
+    assert torques < {"driver": 0.18, "7-iron": 0.3}[club]
 
 
 def test_faults_in_the_markers_do_not_reach_the_results(tmp_path, markers, fit):

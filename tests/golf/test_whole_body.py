@@ -29,7 +29,9 @@ def whole(driver, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def upper(driver, tmp_path_factory):
-    return ad.analyze("golfer", driver, tmp_path_factory.mktemp("upper") / "out", **QUICK)
+    return ad.analyze(
+        "golfer", driver, tmp_path_factory.mktemp("upper") / "out", shaft="flexible", **QUICK
+    )
 
 
 @pytest.fixture(scope="module")
@@ -136,11 +138,27 @@ def test_what_the_motion_cannot_fix_is_marked(whole):
     ground = whole.summary["ground"]
     assert {"lead_foot", "trail_hip", "lead_ankle"} <= set(ground["depends_on_sharing"])
     assert "trunk" not in ground["depends_on_sharing"]
-    outside = whole["balance"].set_index("time").outside_feet
-    assert outside[: whole.summary["events"]["top"]].max() == 0
-    assert ground["farthest_outside_feet"] > 0.1
-    assert "outside_feet" in codes(whole.summary)
-    assert "impossible_torque" not in codes(whole.summary)
+
+
+def test_the_ground_could_have_produced_the_real_swing(whole):
+    assert whole["balance"].outside_feet.max() < 0.02
+    bounds = whole.summary["plant"]["input_bounds"]
+    assert all(whole["inputs"][name].abs().max() < bounds[name][1] for name in LEGS)
+    assert set(codes(whole.summary)) <= {"markers_unused"}
+    assert whole.summary["motion"]["consistent_fit"]["largest_marker_shift"] < 0.005
+
+
+def test_leg_torques_are_withheld_where_no_ground_could_do(driver, tmp_path):
+    plain = {"body": "whole", "shaft": "rigid", "fit": "kinematic"}
+    skip = (*QUICK["skip"], "energy", "power", "reactions")
+    results = ad.analyze("golfer", driver, tmp_path / "out", **QUICK | plain | {"skip": skip})
+    assert "outside_feet" in codes(results.summary)
+    inputs = results["inputs"]
+    is_trusted = inputs.time <= results.summary["unreliable"]["start"]
+    is_impossible = (results["balance"].outside_feet > 0.02) & is_trusted
+    assert is_impossible.any()
+    assert inputs[LEGS].isna().eq(is_impossible, axis=0).all(axis=None)
+    assert inputs.spine_rotation.notna().all()
 
 
 def test_each_foot_keeps_within_friction_while_the_feet_can_carry_the_load(whole):
@@ -187,7 +205,8 @@ def test_each_foot_s_force_and_the_legs_torques_are_recovered(tmp_path, marker_s
     """The left-hander's plates come as a table, and the others' are in the capture."""
     truth = standing_swing(tmp_path, marker_set, seed, mirrored)
     loads = truth.loads if mirrored else None
-    weighed = ad.fit_swing(truth.path, loads=loads, body="whole")
+    # The simulated club is rigid.
+    weighed = ad.fit_swing(truth.path, loads=loads, body="whole", shaft="rigid")
     capture = weighed.motion.record["capture"]
     assert capture["assumed"]["mass"] == pytest.approx(72, rel=0.015)
     assert capture["mass_source"] == "the force plates"
@@ -221,7 +240,9 @@ def test_one_foot_s_plate_does_not_weigh_the_golfer(tmp_path):
 def test_a_saved_swing_keeps_its_plates(tmp_path):
     path = standing_swing(tmp_path).path
     skip = QUICK["skip"]
-    first = ad.analyze("golfer", path, tmp_path / "a", body="whole", body_mass=72, skip=skip)
+    first = ad.analyze(
+        "golfer", path, tmp_path / "a", body="whole", shaft="rigid", body_mass=72, skip=skip
+    )
     saved = first.path
     again = ad.analyze(saved / "fitted.toml", saved / "motion.csv", tmp_path / "b", skip=skip)
     assert max(first.summary["ground"]["predicted_minus_measured_rms"]) < 60

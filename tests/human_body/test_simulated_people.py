@@ -6,7 +6,6 @@ from numpy.testing import assert_allclose
 from scipy.interpolate import CubicHermiteSpline
 
 import affinedrift_pin as ad
-from affinedrift_pin.description.plant_file import model_sha256
 from affinedrift_pin.human_body.marker_set import read_marker_set
 from affinedrift_pin.human_body.shoulders import anatomical_angles
 from affinedrift_pin.motion.recovery import needed_ground_force
@@ -53,7 +52,11 @@ def squats(plant, depth, **others):
 
 
 def test_the_bundled_file_is_the_builders():
-    assert model_sha256(ad.load("human").description) == model_sha256(ad.human().description)
+    bundled = ad.load("human")
+    built = ad.human()
+    assert bundled.spec == built.spec
+    state = np.random.default_rng(0).normal(size=(2, len(built.coordinates)))
+    assert_allclose(*(ad.decompose(plant, *state).total for plant in (bundled, built)), rtol=1e-6)
     assert ad.human(mass=61, sex="female").robot.mass == pytest.approx(61, abs=0.01)
 
 
@@ -80,7 +83,9 @@ def test_a_jump_without_plates_has_no_load_in_flight(tmp_path):
     speed = 9.81 * flight / 2
     # The centre of mass dips, rises to take off at 0.8 s, falls freely, and dips again.
     height = CubicHermiteSpline(
-        [0, 0.55, 0.8, 1.2, 1.45, 2], [-0.04, -0.28, -0.04, -0.04, -0.28, -0.04], [0, 0, speed, -speed, 0, 0]
+        [0, 0.55, 0.8, 1.2, 1.45, 2],
+        [-0.04, -0.28, -0.04, -0.04, -0.28, -0.04],
+        [0, 0, speed, -speed, 0, 0],
     )(time)
     depths = np.linspace(0, 70, 200)
     lowering = plant.tree.centres_of_mass(squats(plant, depths))[:, 2]

@@ -21,7 +21,7 @@ _ON_A_BOUND = 1e-7
 def checked_allocation(plant: Plant, allocation: Allocation | None) -> Allocation:
     """The default is the minimum norm, except with muscles, which cannot push."""
     if allocation is None:
-        return "bounded" if plant.spec.muscle else "min-norm"
+        return "bounded" if plant.muscles else "min-norm"
     if allocation not in ALLOCATIONS:
         raise unknown_name("allocation", allocation, ALLOCATIONS)
     return allocation

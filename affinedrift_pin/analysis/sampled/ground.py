@@ -62,6 +62,8 @@ class GroundForces:
     time: Array
     #: By source and group, (N, 3): the force (N) on all the contacts together.
     forces: dict[str, Array]
+    #: The same by source alone, with each group's members apart.
+    by_source: dict[str, Array]
     #: (3,) each.
     up: Array
     forwards: Array
@@ -103,11 +105,13 @@ def ground_forces(
     pieces: dict[str, list[dict[str, Array]]] = defaultdict(list)
     net = np.empty((len(motion.time), 6))
     peak_residual = 0.0
+    singles = []
     for chunk in samples.each("Ground"):
         summed = _summed_reaction(chunk.parts)
         net[chunk.rows] = summed.total
         _write_tables(chunk, summed, write)
         peak_residual = max(peak_residual, _peak_residual_force(chunk.parts))
+        singles.append({name: summed[name] for name in summed.sources})
         pieces[ground.model].append(summed.grouped())
         for model in others:
             held = replace(chunk.motion, ground=replace(ground[chunk.rows], model=model))
@@ -139,6 +143,7 @@ def ground_forces(
         is_load_shared=is_load_shared(motion),
         time=motion.time,
         forces=forces,
+        by_source=_joined_forces(singles),
         up=plant.up,
         forwards=forwards,
         net=net,

@@ -5,15 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.arrays import Array, apply, norm
+from ...core.errors import listed
 from ...core.notices import warn
 from ...core.result import named_columns
 from ...core.thinning import Lines, Thinner
+from ...description.readers.osim_muscles import RESERVES
 from ...motion.motion import Motion
 from ...motion.recovery import warn_of_bounds
 from .chunks import Chunk, Chunks, TableWriter, labelled_rows
 
 _TOLERATED = 0.1  # of the RMS of the torque that the motion needs
 _RUBBING = ("damping", "friction")
+
+_LARGE_RESERVE = 25.0  # N·m, beyond which OpenSim's guide no longer calls a reserve good
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +100,7 @@ def applied_inputs(
         for name, is_held in chunk.parts.held_by_friction.items():
             held[name] = held.get(name, 0.0) + is_held.sum() / len(motion.time)
     warn_of_bounds(motion)
+    _warn_of_large_reserves(motion)
 
     rms = {name: np.sqrt(values / len(motion.time)) for name, values in squares.items()}
     needed_rms = rms.pop("needed")
@@ -177,3 +182,16 @@ def _warn_if_the_model_misses(motion: Motion, needed: Array, missing: Array) -> 
         joint=joint,
         rms=float(missing[worst]),
     )
+
+
+def _warn_of_large_reserves(motion: Motion) -> None:
+    """Name the joints at which the muscles fall well short of what the motion needs."""
+    plant = motion.plant
+    reserves = plant.groups.get(RESERVES, ()) if plant.fitted_muscles else ()
+    peaks = np.abs(motion.u[:, plant.input_indices(reserves)]).max(axis=0)
+    if large := [name for name, peak in zip(reserves, peaks, strict=True) if peak > _LARGE_RESERVE]:
+        message = (
+            f"The muscles cannot give the moments at {listed(large)}, where reserves supply up to "
+            f"{peaks.max():.0f} N·m. Check that the model is scaled to this person, and the loads."
+        )
+        warn("large_reserves", message, joints=large, reserve=float(peaks.max()))

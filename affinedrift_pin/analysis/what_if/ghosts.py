@@ -52,7 +52,7 @@ class GhostRules:
             prescribed=plant.spec.prescribed,
             followed=followed,
             ground=branch_ground(motion),
-            has_muscles=bool(plant.spec.muscle),
+            has_muscles=bool(plant.muscles),
         )
 
 

@@ -17,8 +17,11 @@ _PER_METRE = 2.5
 _WEIGHTS = np.repeat([1.0, _PER_METRE], 3)
 # N. A corner's push of this size costs as much as an error, so pushing is all but free.
 _LARGE_PUSH = 3000.0
-# The fit aims inside what a shoe can do, so that what it leaves unmet still lies within that.
-_FRICTION = 0.6
+# For feet that stay put, the fit aims well inside what a shoe can do. Those that step may have
+# spikes, or a pitcher's rubber to push on, so their force may lie much flatter.
+_STANDING_FRICTION = 0.6
+_STEPPING_FRICTION = 2.0
+_MARKERS_ERROR = 30.0  # N, by which markers alone miss a plate in a walk
 _INSET = 0.01  # m from the sole's edge
 _EDGES = 8  # of each corner's pyramid of friction
 
@@ -29,7 +32,7 @@ class Unmet:
 
     #: (N, 6): the force (N) and the moment (N·m).
     wrench: Array
-    #: (N, 6), and (N, 3, 6, nv) by q, v and a: the same for least squares, in units of its error.
+    #: (N, m), and (N, 3, m, nv) by q, v and a: what least squares is to make small.
     residuals: Array
     slopes: Array
 
@@ -55,12 +58,17 @@ class Ground:
         self._may_push = np.zeros(footwork.readiness.shape, dtype=bool)
         if loaded.ground and loaded.ground.has_measured_loads:
             self._take_loads(loaded, footwork)
+            if loaded.provenance.has_no_plates:
+                # Nothing measured says when a stance ends, and a foot that drags still bears load.
+                self._may_push |= footwork.readiness > 0
         elif self._plant.feet:
             self._may_push = declared_stances(self._plant, loaded.q, loaded.v)[0].modes != OPEN
         else:
             self._may_push = footwork.readiness > 0
         #: For each foot, the wrenches (N, edges, 6) of a newton along each edge at each corner.
         self._pushes = [_pushes(foot, footwork) for foot in footwork.feet]
+        motion = footwork.motion
+        self._of_markers, _ = self._needed(motion)
         self._projector = _free_directions(footwork)
 
     @property
@@ -78,15 +86,19 @@ class Ground:
             if (k := footwork.foot_of(contact.frame)) is not None:
                 self._may_push[:, k] |= is_estimated
 
-    def unmet(self, motion: Motion, errors: Array) -> Unmet:
-        """Compare a motion's needs with the ground's wrench, whose errors (N,) are in newtons."""
-        tree = self._plant.tree
-        mass = tree.moving_mass
-        centres = tree.centres_of_mass(motion.q)
-        needed, slopes = tree.momentum_rate(motion.q, motion.v, motion.a)
+    def _needed(self, motion: Motion) -> tuple[Array, Array]:
+        """Return the wrench (N, 6) that is needed, and the unmet one's slopes (N, 3, 6, nv)."""
+        mass = self._plant.tree.moving_mass
+        needed, slopes = self._plant.tree.momentum_rate(motion.q, motion.v, motion.a)
         needed[:, :3] -= mass * self._plant.gravity
         # The ground stays where it is, so its moment changes as the centre of mass moves.
         slopes[:, 0, 3:] -= skew(needed[:, :3]) @ slopes[:, 2, :3] / mass
+        return needed, slopes
+
+    def unmet(self, motion: Motion, errors: Array) -> Unmet:
+        """Compare a motion's needs with the ground's wrench, whose errors (N,) are in newtons."""
+        centres = self._plant.tree.centres_of_mass(motion.q)
+        needed, slopes = self._needed(motion)
         lacking = needed - moved_wrench(self._measured[:, None], -centres)[:, 0]
 
         scales = self._projector * _WEIGHTS / errors[:, None, None]
@@ -105,7 +117,10 @@ class Ground:
             give = np.linalg.cholesky(np.eye(6) + active @ active.T)
             scales[row] = np.linalg.solve(give, scales[row])
         unmet = apply(self._projector, unmet * _WEIGHTS) / _WEIGHTS
-        return Unmet(unmet, apply(scales, lacking), scales[:, None] @ slopes)
+        # Where no plate says otherwise, the markers' own wrench is still the best estimate.
+        keeping = self._may_push.any(axis=1)[:, None, None] * np.diag(_WEIGHTS / _MARKERS_ERROR)
+        residuals = np.hstack([apply(scales, lacking), apply(keeping, needed - self._of_markers)])
+        return Unmet(unmet, residuals, np.hstack([scales, keeping])[:, None] @ slopes)
 
 
 def _pushes(foot: Contact, footwork: Footwork) -> Array:
@@ -114,7 +129,7 @@ def _pushes(foot: Contact, footwork: Footwork) -> Array:
     inwards = unit(foot.patch.mean(axis=0) - foot.patch)
     corners = frame.position[:, None] + (foot.patch + _INSET * inwards) @ frame.rotation.mT
     angles = 2 * np.pi * np.arange(_EDGES) / _EDGES
-    slant = min(_FRICTION, foot.friction)
+    slant = min(_STANDING_FRICTION, foot.friction) if footwork.stays_put else _STEPPING_FRICTION
     edges = np.column_stack([np.ones(_EDGES), slant * np.cos(angles), slant * np.sin(angles)])
     forces = np.broadcast_to(edges @ foot.axes, (*corners.shape[:2], _EDGES, 3))
     wrenches = np.concatenate([forces, cross(corners[:, :, None], forces)], axis=-1)

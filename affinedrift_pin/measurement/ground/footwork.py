@@ -127,17 +127,28 @@ class Footwork:
         return [origins[k] + self.levers(k, points) for k, points in enumerate(self._spread)]
 
     @cached_property
-    def speeds(self) -> Array:
-        """(N, K): how fast (m/s) each sole's slowest point moves over the ground or the belt."""
+    def _velocities(self) -> list[Array]:
+        """For each foot, the velocities (N, P, 3) of `soles`."""
         velocities = []
-        lowest = []
         for k, name in enumerate(self.names):
             linear, spin = np.split(self.frames[name].velocity[:, None], 2, axis=-1)
             velocities.append(linear + cross(spin, self.levers(k, self._spread[k])))
-            heights = self.soles[k] @ self.motion.plant.up
-            lowest.append(velocities[k][np.arange(len(heights)), heights.argmin(axis=1)])
-        belt = _belt_velocity(np.vstack(lowest), self.motion.plant.up)
-        return np.column_stack([norm(velocity - belt).min(axis=1) for velocity in velocities])
+        return velocities
+
+    @cached_property
+    def belt(self) -> Array:
+        """(3,): the velocity (m/s) of a treadmill, or zero."""
+        up = self.motion.plant.up
+        lowest = [
+            velocities[np.arange(len(sole)), (sole @ up).argmin(axis=1)]
+            for sole, velocities in zip(self.soles, self._velocities, strict=True)
+        ]
+        return _belt_velocity(np.vstack(lowest), up)
+
+    @cached_property
+    def speeds(self) -> Array:
+        """(N, K): how fast (m/s) each sole's slowest point moves over the ground or the belt."""
+        return np.column_stack([norm(own - self.belt).min(axis=1) for own in self._velocities])
 
     @cached_property
     def readiness(self) -> Array:
@@ -147,6 +158,16 @@ class Footwork:
         """
         faster = self.speeds - np.minimum(self.speeds.min(axis=1, keepdims=True), _SWING_SPEED)
         return np.asarray(np.maximum(1 - (faster / _SWING_SPEED) ** 2, 0) ** 2)
+
+    @property
+    def has_a_flight(self) -> bool:
+        """Whether every foot ever swings at once."""
+        return bool((self.speeds.min(axis=1) > _SWING_SPEED).any())
+
+    @property
+    def stays_put(self) -> bool:
+        """Whether no foot ever swings."""
+        return bool(self.readiness.all())
 
 
 def _belt_velocity(velocities: Array, up: Array) -> Array:

@@ -14,14 +14,18 @@ from ...recordings.external_loads import read_loads
 from ...recordings.options import ReadOptions
 from ..axes import turn_upright
 from .feet import check_loads_are_on_the_soles, loads_among_the_inputs
-from .footwork import Footwork
+from .footwork import Footwork, feet_of
 from .loads import with_estimated_loads, with_loads
 from .plates import LoadAxes, has_loaded_plates, plate_loads
+from .steadying import steadied
 
 
 def with_measured_loads(reading: ReadOptions, motion: Motion) -> Motion:
-    """Add the loads that `reading` names, or else any that the motion was saved with."""
-    if reading.loads is not None:
+    """Add the loads that `reading` names, or those that the motion was saved with.
+
+    Failing both, a person who steps gets the loads that the feet must have borne.
+    """
+    if reading.loads not in (None, "none"):
         # A table is in the model's axes already. Plates are in their capture's, and are turned as
         # its markers are.
         turn = np.eye(3)
@@ -32,20 +36,25 @@ def with_measured_loads(reading: ReadOptions, motion: Motion) -> Motion:
     if saved:
         # They were filtered as inputs, if at all.
         return with_loads(motion, saved, reading.contact or usual_contact(motion), raw=True)
-    reading.refuse(["contact", "plate"], "that goes with measured --loads")
     if motion.plant.is_control.all():
         reading.refuse(["raw_loads"], "no load was measured")
+    if _needs_estimates(motion):
+        if motion.provenance.measured:  # a fit to markers is made consistent instead
+            motion = steadied(Footwork(motion))
+        motion = with_estimated_loads(motion, reading.contact or usual_contact(motion))
+    reading.refuse(
+        ["plate"] if motion.ground else ["contact", "plate"], "that goes with measured --loads"
+    )
     return motion
 
 
-def with_capture_loads(reading: ReadOptions, motion: Motion) -> Motion:
-    """Add the loads that `reading` names, or else those that the feet must have borne."""
-    if reading.loads is None:
-        estimated = with_estimated_loads(motion, reading.contact or usual_contact(motion))
-        if estimated.ground:
-            reading.refuse(["plate", "raw_loads"], "no load was measured")
-            return estimated
-    return with_measured_loads(reading, motion)
+def _needs_estimates(motion: Motion) -> bool:
+    """Tell whether only the motion can say what two feet bear. Measured torques would say more."""
+    plant = motion.plant
+    if motion.has_measured_controls and not plant.fitted_muscles:
+        return False
+    is_welded = plant.feet and usual_contact(motion) == "weld"
+    return len(feet_of(plant)) == 2 and not is_welded
 
 
 def with_own_plates(reading: ReadOptions, path: Path) -> ReadOptions:
@@ -57,7 +66,7 @@ def with_own_plates(reading: ReadOptions, path: Path) -> ReadOptions:
 
 def usual_contact(motion: Motion) -> ContactModel:
     """Feet that step roll. Declared ones that stay put are welded, as they are without loads."""
-    stays_put = motion.plant.feet and Footwork(motion).readiness.all()
+    stays_put = motion.plant.feet and Footwork(motion).stays_put
     return "weld" if stays_put else "rolling"
 
 

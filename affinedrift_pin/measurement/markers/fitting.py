@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +14,14 @@ from ...core.files import Location, user_path
 from ...core.notices import already_severe, collected_warnings, warn
 from ...plant.plant import Plant, checked_plant
 from ...recordings.options import TABLE_CHOICES, ReadOptions
-from ..axes import turn_upright, warn_if_base_is_over, warn_if_on_its_side
+from ..axes import AXES, turn_upright, warn_if_base_is_over, warn_if_on_its_side
 from ..cutoff import AUTOMATIC_ORDER, automatic_cutoff
 from ..ground.footwork import feet_of
-from ..ground.grounding import with_capture_loads, with_own_plates
+from ..ground.grounding import with_measured_loads, with_own_plates
 from .cleaning import without_ragged_ends
 from .fit import MarkerFit
 from .inverse_kinematics import Targets, fitted
-from .recording import Filters, Recording
+from .recording import Filters, Recording, marker_positions
 from .tracks import Markers, read_markers
 
 _FILTER_ORDER = 3  # of the smoother, where the user gives the cut-off
@@ -30,6 +31,7 @@ _OUT_OF_RANGE_PENALTY = 100
 _OBSERVED_INSTANTS = 20  # at which the markers are tested for fixing every coordinate
 # An eigenvalue of JᵀJ, in radians and typical lengths, below which no marker shows that motion.
 _UNOBSERVED = 1e-9
+_LIGHT = 0.01  # of the model's mass: a part, such as a toe or a hand, whose motion hardly matters
 
 
 def fit_markers(
@@ -45,6 +47,8 @@ def fit_markers(
     raw_loads: bool = False,
     contact: ContactModel | None = None,
     fit: FitKind | None = None,
+    start: float | None = None,
+    end: float | None = None,
 ) -> MarkerFit:
     """Fit a plant to a capture of markers.
 
@@ -63,6 +67,7 @@ def fit_markers(
             force plates by default, and "none" leaves those out.
         fit: "kinematic" follows the markers alone. By default, a body that stands on its feet is
             then moved within the markers' error until the ground could have produced its motion.
+        start, end: The span (s) to keep. The frames around it are still used for smoothing.
 
     Returns:
         The motion with its inputs, and each marker's error.
@@ -77,6 +82,8 @@ def fit_markers(
         raw_loads=raw_loads,
         contact=contact,
         fit=fit,
+        start=start,
+        end=end,
     )
     return fit_capture(user_path(path), checked_plant(plant), reading)
 
@@ -86,6 +93,7 @@ def fit_capture(path: Path, plant: Plant, reading: ReadOptions) -> MarkerFit:
     with collected_warnings() as notices, located(path):
         refuse_table_choices(reading)
         markers = read_markers(path, reading.length_unit)
+        reading = replace(reading, up=reading.up or _vertical_of_a_walker(markers, plant, reading))
         recording = _recording(markers, plant, reading)
         filters = _filters(recording, reading.lowpass)
         if feet_of(plant) or reading.loads == "none":
@@ -104,7 +112,7 @@ def on_its_ground(recording: Recording, reading: ReadOptions) -> Recording:
     """Give a recording the span, the loads and the kind of fit that `reading` asks for."""
     return replace(
         recording.between(reading.start, reading.end),
-        with_loads=partial(with_capture_loads, reading),
+        with_loads=partial(with_measured_loads, reading),
         is_consistent=reading.fit != "kinematic",
     )
 
@@ -152,9 +160,49 @@ def _recording(markers: Markers, plant: Plant, reading: ReadOptions) -> Recordin
     unseen = np.isnan(points[..., 0]).sum(axis=1)
     first = int(np.argmin(unseen))
     start = _cold_start(plant, targets[first : first + 1], neutral)
+    if held := _unseen_joints(plant, targets[first : first + 1], start):
+        recording = _recording(markers, plant.with_locks(held), reading)
+        listing = {"locked": recording.provenance.locked | held, "unlogged": list(held)}
+        return replace(recording, provenance=recording.provenance.updated(**listing))
     recording = Recording.of(plant, targets, markers.time[kept], first, start)
     _check_observed(plant, targets, recording.q)
     return recording
+
+
+def _vertical_of_a_walker(markers: Markers, plant: Plant, reading: ReadOptions) -> str | None:
+    """Name the axis along which the markers rise as on the standing model, if it has feet."""
+    frame_of = _marker_frames(plant)
+    tracks = markers.find(tuple(frame_of), reading.subject)
+    if len(feet_of(plant)) < 2 or len(tracks) < 2:
+        return None
+    standing = plant.tree.coordinates.neutral()[None]
+    heights = (
+        marker_positions(plant, tuple(map(frame_of.__getitem__, tracks)), standing)[0] @ plant.up
+    )
+    rise = (heights - heights.mean()) @ np.nanmean(list(tracks.values()), axis=1)
+    return max(AXES, key=lambda name: AXES[name] @ rise)
+
+
+def _unseen_joints(plant: Plant, instant: Targets, q: Array) -> dict[str, float]:
+    """Return the default of each joint that has one and that moves no marker, such as a toe."""
+    everywhere = replace(instant, points=np.zeros_like(instant.points))
+    _, jacobian = everywhere.linearised(plant, instant.state(plant, q[None]))
+    is_unseen = (
+        np.square(jacobian[0] * plant.tree.step / plant.tree.length).sum(axis=0) < _UNOBSERVED
+    )
+    joints = [plant.robot.joints.get(name) for name in compress(plant.coordinates, is_unseen)]
+    held = {joint.name: joint.default for joint in joints if joint and joint.default is not None}
+    robot = plant.robot
+    heavy = [
+        name for name in held if robot.mass_beyond(robot.joints[name].child) > _LIGHT * robot.mass
+    ]
+    if heavy:
+        message = (
+            f"No marker shows the motion of {listed(heavy)}, so they are held at the model's "
+            "defaults. If they moved, the torques are off."
+        )
+        warn("unmarked_parts", message, joints=heavy)
+    return held
 
 
 def _marker_frames(plant: Plant) -> dict[str, str]:

@@ -58,6 +58,12 @@ class Muscle:
         self.frames = tuple(point.frame for point in spec.path)
         self._path = Path(spec.path)
 
+    def geometry(self, state: Kinematics) -> tuple[Array, Array]:
+        """Return the length (N, 1) and the moment arms (N, 1, nv), in metres."""
+        length, _, wrenches = self._path.at(state)
+        pull = Load(self.spec.name, wrenches=list(zip(self.frames, wrenches, strict=True)))
+        return length[:, None], pull.generalised(state)[:, None]
+
     def loads(self, state: Kinematics) -> Iterator[Load]:
         spec = self.spec
         length, lengthening, wrenches = self._path.at(state)

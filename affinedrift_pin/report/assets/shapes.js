@@ -67,7 +67,7 @@ class Figure extends THREE.Group {
       const balls = make(prop.points.shape[1], new THREE.SphereGeometry(prop.radius, 16, 12));
       const rods = make(balls.length - 1, new THREE.CylinderGeometry(1, 1, 1, 16));
       this.add(...balls, ...rods);
-      return { ...prop, balls, rods };
+      return { ...prop, balls, rods, look };
     });
   }
 
@@ -96,7 +96,12 @@ class Figure extends THREE.Group {
       body.position.lerpVectors(vector(before), vector(after), at.share);
       body.quaternion.fromArray(before, 3).slerp(new THREE.Quaternion().fromArray(after, 3), at.share);
     });
-    for (const { points, radius, balls, rods } of this.props) {
+    for (const { points, radius, balls, rods, look, rgba, strength } of this.props) {
+      if (strength) {
+        // Most muscles work at under a third of their strength, so the root spreads them out.
+        const share = Math.sqrt(sample(strength, at, 0)[0]);
+        look.color.setRGB(0.62, 0.66, 0.72).lerp(new THREE.Color(...rgba.slice(0, 3)), share);
+      }
       balls.forEach((ball, k) => ball.position.fromArray(sample(points, at, k)));
       rods.forEach((rod, k) => span(rod, balls[k].position, balls[k + 1].position, radius));
     }

@@ -34,16 +34,19 @@ _ESTIMATE_METHODS = {
 }
 
 
-def ground_section(found: GroundForces, told: Narration, leads: bool) -> Section:
-    """Say who supports, brakes and propels. If it `leads` the report, it has a headline."""
-    answer = _answer(found, told)
+def ground_section(found: GroundForces, told: Narration, leads: bool, is_by_phase: bool) -> Section:
+    """Say who supports, brakes and propels. If it `leads` the report, it has a headline.
+
+    A gait is answered `is_by_phase` elsewhere, since over a whole trial its pushes cancel.
+    """
+    answer = "" if is_by_phase else _answer(found, told)
     residual = _residual(found)
     evidence = found.record.stances_from or {}
     headline = Headline(found.figures.peak_force, "N", "peak ground force")
     return Section(
         headlines={"ground": headline} if leads else {},
         notes={
-            "Ground": answer,
+            **({"Ground": answer} if answer else {}),
             "Plates": "; ".join(found.record.plates or ()),
             "Estimated loads": _estimates(found),
             "Contacts": "; ".join(f"{name} from {how}" for name, how in evidence.items()),
@@ -90,7 +93,10 @@ def _estimates(found: GroundForces) -> str:
 
 def _estimate_methods(found: GroundForces) -> str:
     causes = dict.fromkeys(span.cause for span in found.record.estimated_loads)
-    return " ".join(_ESTIMATE_METHODS[cause] for cause in causes)
+    sentences = [_ESTIMATE_METHODS[cause] for cause in causes]
+    if cutoff := found.record.steadied_hz:
+        sentences.append(f"For that, the centre of mass's path was smoothed at {cutoff:g} Hz.")
+    return " ".join(sentences)
 
 
 def _answer(found: GroundForces, told: Narration) -> str:
@@ -207,7 +213,9 @@ def _panel(found: GroundForces, answer: str, residual: str) -> Panel:
     table = Table(["Source", *columns], rows)
     return Panel(
         "ground",
-        "Who supports, brakes and propels?",
+        "Who supports, brakes and propels?"
+        if answer
+        else "The ground's force over the whole trial",
         note,
         plots,
         answer=answer,

@@ -34,6 +34,10 @@ def preparation_notes(summary: Summary, locked: Mapping[str, float]) -> dict[str
         cutoffs = " and ".join(f"{cutoff:.3g} Hz" for cutoff in smoothing.cutoffs)
         chosen = f"chosen {smoothing.chosen}" if cutoffs and smoothing.chosen else ""
         notes["Filter"] = ", ".join(filter(None, [smoothing.method, cutoffs, chosen]))
+    if steadied := summary.motion.steadied_hz:
+        notes["Steadied"] = (
+            f"the centre of mass jittered, so its path was smoothed at {steadied:g} Hz"
+        )
     if repaired := summary.motion.repaired:
         notes["Glitches repaired"] = listed(
             f"{heading} ({len(times)})" for heading, times in repaired.items()

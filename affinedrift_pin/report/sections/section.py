@@ -57,7 +57,8 @@ class Narration:
         """Plain words for names. An input or a group that has a source's name keeps it."""
         taken = {*self.input_units, *self.groups}
         usual = {name: words for name, words in SOURCE_WORDS.items() if name not in taken}
-        return usual | dict(self.own_words)
+        sided = {name: words for name in taken if (words := _side_first(name))}
+        return usual | sided | dict(self.own_words)
 
     @property
     def span(self) -> str:
@@ -98,6 +99,14 @@ class Narration:
             self.source_line(name, lines.time[:, index, column], lines.values[:, index, column])
             for index, name in enumerate(lines.names)
         ]
+
+
+def _side_first(name: str) -> str:
+    """Turn OpenSim's knee_angle_r into "right knee". A name without such a side gives nothing."""
+    stem, _, side = name.rpartition("_")
+    if side not in ("l", "r"):
+        return ""
+    return f"{'left' if side == 'l' else 'right'} {stem.removesuffix('_angle').replace('_', ' ')}"
 
 
 def recoloured(series: Sequence[Series], *colours: str) -> list[Series]:

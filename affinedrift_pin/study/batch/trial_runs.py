@@ -110,7 +110,7 @@ class TrialRun:
 def _figures(summary: Summary, plant: Plant) -> Row:
     """Return what a summary gives its trial's row."""
     stored = plain(summary)
-    sections = ("events", *domain_of(plant).sections, "fit", "results", "energy")
+    sections = ("events", *domain_of(plant).sections, "gait", "fit", "results", "energy")
     numbers = _flattened({key: stored[key] for key in sections if key in stored})
     return {"warnings": len(summary.notices), "frame": summary.frames[0], **numbers}
 

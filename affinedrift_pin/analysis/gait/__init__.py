@@ -1,0 +1,1 @@
+"""Walking and running, by cycle and by phase."""

@@ -1,0 +1,134 @@
+"""Who supports, brakes and propels in each phase of a gait?"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ...analysis.gait.phases import PERCENT, Side
+from ...core.errors import listed
+from ..presentation import Headline, Panel, Plot, Question, Series, Table
+from .section import Narration, Section
+
+_PHASE_WORDS = {"loading": "loading", "pre_swing": "pre-swing", "mid_stance": "mid-stance"}
+_CURVES = {
+    "ground": ("Ground force on the whole body", "body weights"),
+    "moment": ("Joint moments", "N·m/kg"),
+    "power": ("Joint powers", "W/kg"),
+    "angle": ("Joint angles", "°"),
+}
+_COLOURS = {"left": "drift", "right": "inputs"}
+
+
+def gait_section(sides: Mapping[str, Side], told: Narration) -> Section:
+    """Answer by phase for the side that is best known, and set left against right."""
+    name = max(
+        sides, key=lambda name: (not sides[name].figures.estimated, sides[name].figures.count, name)
+    )
+    side = sides[name]
+    sentences = " ".join(_sentence(side, phase, told) for phase in side.forces)
+    answer = sentences.replace("In ", f"In the {name} foot's ", 1)
+    basis = _basis(sides)
+    rows = [
+        [f"{own_name} {_phase_words(phase)}", *_leaders(own, phase, told)]
+        for own_name, own in sides.items()
+        for phase in own.forces
+    ]
+    table = Table(
+        ["Phase", "Supports most", "Brakes most", "Propels most"],
+        rows,
+        "Mean forces, in body weights.",
+    )
+    note = f"{basis} The two sides' phases overlap in time, so each names sources of both legs."
+    title = "Who supports, brakes and propels in each phase?"
+    panels = [Panel("phases", title, note, [], answer=answer, table=table, question="ground")]
+    panels += [_curve_panel(sides, kind, basis) for kind in _CURVES]
+
+    figures = side.figures
+    headlines = {"gait_speed": Headline(figures.speed, "m/s", "speed over the ground")}
+    if figures.stride_length and figures.stance_share:
+        headlines["stride"] = Headline(figures.stride_length, "m", f"{name} stride")
+        headlines["stance"] = Headline(
+            100 * figures.stance_share, "%", f"of the {name} cycle in stance"
+        )
+    methods = "Stances were divided at the other foot's lift-off and strike, and midway between."
+    if "braking" in side.forces:
+        methods = (
+            "Stances were divided where the forward ground force turned from braking to propelling."
+        )
+    return Section(
+        headlines=headlines,
+        notes={"Ground": answer, "Cycles": basis},
+        methods=methods,
+        panels=panels,
+    )
+
+
+def _phase_words(phase: str) -> str:
+    return _PHASE_WORDS.get(phase, phase.replace("_", " "))
+
+
+def _basis(sides: Mapping[str, Side]) -> str:
+    counts = []
+    for name, side in sides.items():
+        figures = side.figures
+        noun = figures.basis if figures.count > 1 else figures.basis[:-1]
+        remark = " with estimated loads" if figures.estimated else ""
+        counts.append(f"{figures.count} whole {name} {noun}{remark}")
+    return f"The means are over {listed(counts)}."
+
+
+def _leader(side: Side, phase: str, told: Narration, axis: int, sign: int) -> tuple[str, float]:
+    """Name the source or group that pushes most along one direction, and give its force."""
+    members = {member for group in told.groups.values() for member in group}
+    forces = {
+        name: sign * force[axis]
+        for name, force in side.forces[phase].items()
+        if name not in members and name != "total"
+    }
+    name = max(forces, key=forces.__getitem__)
+    words = told.called(name)
+    if sense := side.senses[phase].get(name):
+        words = f"{words}'s {sense} moment"
+    return words, forces[name]
+
+
+def _leaders(side: Side, phase: str, told: Narration) -> list[str]:
+    found = [_leader(side, phase, told, axis, sign) for axis, sign in ((0, 1), (1, -1), (1, 1))]
+    return [f"{words.removeprefix('the ')}, {max(force, 0):.2f}" for words, force in found]
+
+
+def _sentence(side: Side, phase: str, told: Narration) -> str:
+    """Say who supports in a phase, and who leads whichever of braking and propelling prevails."""
+    propels = side.forces[phase]["total"][1] > 0
+    supporter, _ = _leader(side, phase, told, 0, 1)
+    pusher, _ = _leader(side, phase, told, 1, 1 if propels else -1)
+    verb = "propulsion" if propels else "braking"
+    if pusher == supporter:
+        return f"In {_phase_words(phase)}, support and {verb} come most from {supporter}."
+    return (
+        f"In {_phase_words(phase)}, support comes most from {supporter}, and {verb} from {pusher}."
+    )
+
+
+def _curve_panel(sides: Mapping[str, Side], kind: str, basis: str) -> Panel:
+    title, unit = _CURVES[kind]
+    factor = np.degrees(1) if unit == "°" else 1.0
+    names = dict.fromkeys(name for side in sides.values() for name in side.curves[kind])
+    plots = []
+    for name in names:
+        lines = [
+            Series(
+                f"{label} {side.figures.basis[:-1]}",
+                PERCENT,
+                factor * side.curves[kind][name],
+                _COLOURS[label],
+            )
+            for label, side in sides.items()
+            if name in side.curves[kind]
+        ]
+        plots.append(Plot(name.replace("_", " "), unit, lines))
+    note = f"{basis} Each runs from its own foot's strike. Signs are those of the model's joints."
+    question: Question = "motion" if kind == "angle" else "ground"
+    return Panel(
+        f"cycle_{kind}", f"{title}, left against right", note, plots, x="percent", question=question
+    )
