@@ -30,6 +30,6 @@ nav:
   - index.md
   - Tutorials: [tutorials/robot.md, tutorials/capture.md, tutorials/walk.md, tutorials/golf.md]
   - Using it: [mechanics.md, formats.md, plant-file.md, motions.md, results.md, studies.md, what-if.md, python.md]
-  - By subject: [robots.md, people.md, gait.md, contact.md, golf.md, captures.md, muscles-and-shafts.md]
+  - By subject: [robots.md, people.md, gait.md, muscles.md, contact.md, golf.md, captures.md, muscles-and-shafts.md]
   - Evidence: [validation.md, limits.md, benchmarks.md]
   - Reference: [calls.md, classes.md, commands.md, development.md]

@@ -21,10 +21,11 @@ FEET = {"right": "calcn_r", "left": "calcn_l"}
 
 
 def walking_analysis(opensim, inputs):
-    """The model with a unit torque in place of the muscles at each joint, and its analysis."""
+    """The model, and its analysis. Any `inputs` get a unit torque in place of the muscles."""
     model = opensim.Model(str(GAIT / "subject01_simbody.osim"))
     controller = opensim.PrescribedController()
-    model.updForceSet().clearAndDestroy()
+    if inputs:
+        model.updForceSet().clearAndDestroy()
     for name in inputs:
         actuator = opensim.CoordinateActuator(name)
         actuator.setName(f"{name}_motor")
@@ -50,6 +51,7 @@ def walking_analysis(opensim, inputs):
         Path(folder, "setup.xml").write_text(
             '<OpenSimDocument Version="40000"><InducedAccelerations name="induced">'
             "<in_degrees>false</in_degrees>"
+            f"<compute_potentials_only>{str(not inputs).lower()}</compute_potentials_only>"
             "<coordinate_names>All</coordinate_names><body_names>center_of_mass</body_names>"
             f"<ConstraintSet><objects>{constraints}</objects></ConstraintSet><force_threshold>15</force_threshold>"
             "<report_constraint_reactions>true</report_constraint_reactions></InducedAccelerations></OpenSimDocument>"
@@ -99,6 +101,46 @@ def walk() -> None:
     compare(
         "the walk, per state, beside OpenSim's InducedAccelerations", *spent, len(motion.time), 30
     )
+
+
+def muscles() -> None:
+    """From the files to each muscle's part of the ground's force, on both sides."""
+    opensim = installed_opensim("the muscles beside OpenSim", GAIT)
+    if opensim is None:
+        return
+    from tests.opensim_tools import static_optimisation, storage
+
+    def ours():
+        plant = ad.load(GAIT / "subject01_simbody.osim", muscles=True)
+        loads = GAIT / "subject01_walk1_grf.xml"
+        motion = ad.read_motion(
+            GAIT / "subject01_walk1_ik.mot", plant, lowpass=6, loads=loads, raw_loads=True
+        )
+        parts = motion.decompose()
+        return motion, parts.at_com(), [parts.reaction(foot) for foot in FEET.values()]
+
+    motion, at_centre, _ = ours()
+    names = ad.load(GAIT / "subject01_simbody.osim").coordinates
+
+    def theirs():
+        with tempfile.TemporaryDirectory() as folder:
+            forces = storage(static_optimisation(GAIT, Path(folder)).with_name("walk_so_force.sto"))
+        model, analysis, _plates = walking_analysis(opensim, inputs=())
+        state = model.initSystem()
+        analysis.setModel(model)
+        for step, (time, q, v) in enumerate(zip(motion.time, motion.q, motion.v, strict=True)):
+            state.setTime(time)
+            for name, position, speed in zip(names, q, v, strict=True):
+                model.getCoordinateSet().get(name).setValue(state, position, False)
+                model.getCoordinateSet().get(name).setSpeedValue(state, speed)
+            analysis.step(state, step) if step else analysis.begin(state)
+        # OpenSim gives each muscle's effect for a newton of its force.
+        return printed_table(analysis, "center_of_mass")["soleus_r_Y"] * forces.soleus_r.to_numpy()
+
+    soleus = theirs()
+    assert np.corrcoef(soleus, at_centre["soleus_r"][:, 1])[0, 1] > 0.95
+    own, other = best_times(ours, theirs, repeats=1)
+    show("the walk by muscle, from its files", f"{own:.1f} s, beside {other:.1f} s for OpenSim")
 
 
 def drop() -> None:

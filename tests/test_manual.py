@@ -3,6 +3,7 @@
 import inspect
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -67,6 +68,9 @@ def test_the_manuals_table_of_calls_is_the_packages():
 def test_a_tutorial_runs_and_prints_what_it_shows(
     name, tmp_path, monkeypatch, command, capsys, request
 ):
+    if name == "walk":
+        for path in request.getfixturevalue("gait").glob("subject01_*"):
+            shutil.copy(path, tmp_path)
     if name == "capture":
         shared = request.getfixturevalue("shared")
         (tmp_path / "trial.c3d").symlink_to(shared / "reference/people/walk.c3d")

@@ -30,7 +30,7 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     """Add the flags that `load_plant` reads."""
-    for name in ("gravity", "xacro_arg", "lock", "leave_out"):
+    for name in ("gravity", "xacro_arg", "lock", "leave_out", "muscles"):
         add_flag(parser, every_option()[name])
 
 
@@ -56,6 +56,7 @@ def load_plant(arguments: argparse.Namespace) -> "Plant":
         xacro_arg=dict(arguments.xacro_arg or ()),
         lock=tuple(arguments.lock or ()),
         leave_out=tuple(arguments.leave_out or ()),
+        muscles=bool(arguments.muscles),
     )
     return load(arguments.model, **options.model_keys)
 

@@ -162,7 +162,9 @@ def with_cutoff_sensitivity(
 
     speed = np.linalg.norm(motion.v[rows] / plant.tree.step)
     speed_change = np.linalg.norm((higher_v - motion.v)[rows] / plant.tree.step)
-    cuts_movement = speed_change > _VELOCITIES * speed and torque_share > _TORQUES_WITH_VELOCITIES
+    # Loads that were estimated from the motion would change with it, which that share leaves out.
+    reaches_torques = torque_share > _TORQUES_WITH_VELOCITIES or motion.provenance.has_no_plates
+    cuts_movement = speed_change > _VELOCITIES * speed and reaches_torques
     is_mostly_noise = torque_share > _TORQUES_ALONE
     if (is_mostly_noise or cuts_movement) and not already_severe(*_KNOWN_CAUSES):
         unit = plant.channels[plant.inputs.index(worst.input)].unit

@@ -8,10 +8,10 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from ..core.arrays import Array, norm
+from ..core.arrays import Array, norm, unit
 from ..core.errors import listed
 from ..core.notices import warn
-from ..description.bodies import ball, rod
+from ..description.bodies import ball, capsule, rod
 from ..description.meshes import mesh_path
 from ..description.robot import Joint, Robot, Visual
 from ..description.spec import WORLD
@@ -30,6 +30,9 @@ _BONE_RADII = (0.04, 0.028)
 _MARKER_RADII = (0.02, 0.008)
 # A body whose bones are all shorter than this share of the size gets one to its centre of mass.
 _SHORT_BONE = 0.2
+# A model with more bare frames than this wears markers, and is drawn as the living body that it is.
+_MOST_PLAIN_FRAMES = 12
+_DENSITY = 1400.0  # kg/m³. That is above flesh's, so that the muscles' lines show outside it.
 
 
 @dataclass(eq=False)
@@ -72,8 +75,10 @@ def body_shapes(layout: BodyLayout) -> dict[str, list[Shape]]:
         )
     if not any(found for body, found in shapes.items() if body != WORLD):
         incomplete_bodies = list(layout.centres)
+    frames = sum(_is_bare_frame(layout.robot, joint) for joint in layout.robot.joints.values())
+    stand_in = _flesh if frames > _MOST_PLAIN_FRAMES else _skeleton
     for body in dict.fromkeys(incomplete_bodies):
-        shapes[body] += _skeleton(layout, body)
+        shapes[body] += stand_in(layout, body)
     _thin_out([shape for found in shapes.values() for shape in found])
     return {body: found for body, found in shapes.items() if found}
 
@@ -118,6 +123,36 @@ def _skeleton(layout: BodyLayout, body: str) -> list[Shape]:
         has_length = norm(end) > 1e-6 * size
         if moves and has_length:
             visuals.append(rod(origin, end, rod_radius * size, _GREY))
+    return [_primitive(visual) for visual in visuals]
+
+
+def _flesh(layout: BodyLayout, body: str) -> list[Shape]:
+    """Return bones to the joints that a body carries, and a capsule for each link's mass."""
+    if body == WORLD:
+        return []
+    robot = layout.robot
+    to_body = np.linalg.inv(layout.poses[body])
+    own = [link for link in robot.links.values() if layout.body_of[link.name] == body and link.mass]
+    has_a_head = any("head" in link.name.lower() and link.mass for link in robot.links.values())
+    visuals = []
+    for link in own:
+        placed = to_body @ layout.poses[link.name]
+        centre = (placed @ np.r_[link.com, 1])[:3]
+        # A rod of this length has the link's inertia, and with this radius it has its mass.
+        moments, axes = np.linalg.eigh(link.inertia)
+        length = np.sqrt(6 * max(moments[1] + moments[2] - moments[0], 0) / link.mass)
+        length = np.clip(length, 1e-3, norm(link.com) * 2 + _SHORT_BONE * layout.size)
+        radius = min(np.sqrt(link.mass / (_DENSITY * np.pi * length)), length / 2)
+        along = placed[:3, :3] @ axes[:, 0] * max(length / 2 - radius, 1e-4)
+        top = centre + along * np.sign(along @ centre)
+        visuals += capsule(centre - along, centre + along, radius, _GREY)
+        if link.name == "torso" and not has_a_head:  # OpenSim's torso includes the head
+            visuals.append(ball(top + 1.5 * radius * unit(top), 0.75 * radius, _GREY))
+    for joint in robot.joints.values():
+        is_carried = layout.body_of[joint.parent or WORLD] == body != layout.body_of[joint.child]
+        end = (to_body @ layout.poses[joint.child])[:3, 3]
+        if own and is_carried and norm(end) > 1e-6 * layout.size:
+            visuals.append(rod(np.zeros(3), end, _BONE_RADII[1] * layout.size, _GREY))
     return [_primitive(visual) for visual in visuals]
 
 

@@ -43,8 +43,10 @@ def loaded_plant(model: Model, options: Options) -> Plant:
     if not isinstance(model, Plant):
         return load(model, **options.model_keys)
     issue(model.description.notices())
-    if idle := [name for name in ("leave_out", "muscles") if getattr(options, name)]:
-        raise no_effect(idle, "that applies when a model is loaded")
+    if options.leave_out:
+        raise no_effect(["leave_out"], "that applies when a model is loaded")
+    if options.muscles and not model.muscles:
+        raise no_effect(["muscles"], "that applies when a model is loaded")
     model = model.with_locks({name: 0.0 for name in options.lock if name not in model.spec.locked})
     return model if options.gravity is None else model.changed(gravity=options.gravity)
 

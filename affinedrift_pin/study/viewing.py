@@ -1,6 +1,7 @@
 """From an analysis's findings to the sections of its report, and from those to the page's data."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..analysis.energy.flow import leg_joints
 from ..analysis.sampled.ground import ground_origin
@@ -99,7 +100,22 @@ def sections_of(setup: Setup, found: Findings, of_domain: Section) -> list[Secti
         sections.append(comparison_section(found.inputs.errors, told))
     if setup.fit:
         sections.append(fit_section(setup.fit))
-    return sections
+    return [_without_endings(section) for section in sections] if found.gait else sections
+
+
+def _without_endings(section: Section) -> Section:
+    """Drop what a section says of the trial's last instant or its net work.
+
+    In a gait those depend only on where in a stride the file happens to end.
+    """
+    headlines = {
+        key: line for key, line in section.headlines.items() if key not in ("speed", "work")
+    }
+    notes = {title: text for title, text in section.notes.items() if title != "Energy"}
+    panels = [
+        replace(panel, answer="") if panel.key == "energy" else panel for panel in section.panels
+    ]
+    return replace(section, headlines=headlines, notes=notes, panels=panels)
 
 
 def view_of(setup: Setup, found: Findings, sections: Sequence[Section]) -> View:

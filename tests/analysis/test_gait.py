@@ -219,7 +219,10 @@ def read_storage(path):
     return pd.read_csv(io.StringIO(path.read_text().split("endheader")[1].strip()), sep=r"\s+")
 
 
-def test_without_loads_the_root_supports_nothing(gait, plant):
+def test_without_loads_or_feet_the_root_supports_nothing(gait, tmp_path):
+    text = (gait / "subject01_simbody.osim").read_text()
+    (tmp_path / "stumps.osim").write_text(text.replace("calcn", "stump"))
+    plant = ad.load(tmp_path / "stumps.osim")
     said = with_warnings(ad.read_motion, gait / "subject01_walk1_ik.mot", plant, lowpass=6)[1]
     assert (said["residual"].fields["joint"], "--loads" in str(said["residual"])) == (
         "pelvis_ty",

@@ -106,17 +106,15 @@ def test_activations_are_opensims_static_optimisation(plant, walk, theirs):
 
 @pytest.mark.filterwarnings("ignore::affinedrift_pin.AffineDriftWarning")
 def test_given_activations_and_forces_are_used(plant, files, theirs):
-    columns = plant.input_indices(plant.muscles)
     given = ad.read_motion([files[0], theirs], plant, loads=files[1])
     assert set(given.record["inverse_dynamics"]["recovered"]) <= set(plant.coordinates)
     ours = given.u[:, given.plant.input_indices(plant.muscles)]
-    assert_allclose(ours, storage(theirs)[list(plant.muscles)], atol=1e-3)
+    assert_allclose(ours, storage(theirs)[list(plant.muscles)][: len(ours)], atol=1e-3)
 
     forces = theirs.with_name("walk_so_force.sto")
     pulled = ad.read_motion([files[0], forces], plant, loads=files[1])
-    expected = np.einsum(
-        "nm,nmv->nv", storage(forces)[list(plant.muscles)], plant.moment_arms(pulled.q)
-    )
+    tensions = storage(forces)[list(plant.muscles)][: len(pulled.time)]
+    expected = np.einsum("nm,nmv->nv", tensions, plant.moment_arms(pulled.q))
     terms = pulled.plant.terms(pulled.q, pulled.v)
     columns = pulled.plant.input_indices(plant.muscles)
     active = np.einsum("nm,nmv->nv", pulled.u[:, columns], terms.unit_loads[:, columns])
@@ -139,7 +137,7 @@ def test_the_calf_supports_and_propels_late_in_stance(plant, files, tmp_path):
     results = ad.analyze(plant, files[0], tmp_path / "out", loads=files[1], **QUICK)
     phases = results["phases"].set_index(["phase", "source"])
     for phase in ("terminal_stance", "pre_swing"):
-        own = phases.loc[phase].loc[list(plant.muscles)]
+        own = phases.loc[phase].loc[[name for name in plant.muscles if name.endswith("_r")]]
         assert own.support.idxmax() in ("soleus_r", "med_gas_r")
         assert own.forward.idxmax() in ("soleus_r", "med_gas_r")
     assert phases.forward["loading", "vas_int_r"] < 0
@@ -149,10 +147,10 @@ def test_the_calf_supports_and_propels_late_in_stance(plant, files, tmp_path):
 
 def test_a_weaker_soleus_lets_the_body_sink(plant, walk):
     replay, weaker = (
-        ad.intervene(plant, walk, 1.1, end=1.15, scale={"soleus_r": factor}) for factor in (1, 0.7)
+        ad.intervene(plant, walk, 1.1, end=1.12, scale={"soleus_r": factor}) for factor in (1, 0.7)
     )
     heights = plant.tree.centres_of_mass(np.array([replay.q[-1], weaker.q[-1]]))[:, 1]
     # Over so short a time, that is what its missing share of the acceleration adds up to.
-    rows = (walk.time > 1.09) & (walk.time < 1.14)
+    rows = (walk.time > 1.09) & (walk.time < 1.11)
     lost = 0.3 * walk.decompose().at_com()["soleus_r"][rows, 1].mean()
-    assert heights[0] - heights[1] == pytest.approx(lost * 0.05**2 / 2, rel=0.35)
+    assert heights[0] - heights[1] == pytest.approx(lost / 60**2 / 2, rel=0.2)

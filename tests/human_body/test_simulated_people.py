@@ -51,6 +51,7 @@ def squats(plant, depth, **others):
     return on_its_feet(plant, postures(plant, len(depth), **bends, **others))
 
 
+@pytest.mark.filterwarnings("ignore:The feet move")
 def test_the_bundled_file_is_the_builders():
     bundled = ad.load("human")
     built = ad.human()

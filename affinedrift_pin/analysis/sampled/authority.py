@@ -56,8 +56,11 @@ def control_authority(
     motion = samples.motion
     plant = motion.plant
     lower, upper = plant.bounds[plant.is_control].T
-    # A gait model has no bounds, and is not expected to. Its DCR would be zero throughout.
-    is_moot = bool(motion.ground and lower.size and np.isinf(upper - lower).all())
+    # A gait model has no bounds, and is not expected to, and nor have a muscle's reserves. The DCR
+    # would be zero throughout.
+    is_unbounded = np.isinf(upper - lower)
+    is_gait_model = motion.ground and lower.size and is_unbounded.all()
+    is_moot = bool(is_gait_model or (plant.fitted_muscles and is_unbounded.any()))
     ratios = Thinner(samples.bucket)
     if _is_affordable(motion) and not is_moot:
         for chunk in samples.each("Authority"):

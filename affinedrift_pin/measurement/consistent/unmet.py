@@ -118,7 +118,7 @@ class Ground:
             scales[row] = np.linalg.solve(give, scales[row])
         unmet = apply(self._projector, unmet * _WEIGHTS) / _WEIGHTS
         # Where no plate says otherwise, the markers' own wrench is still the best estimate.
-        keeping = self._may_push.any(axis=1)[:, None, None] * np.diag(_WEIGHTS / _MARKERS_ERROR)
+        keeping = np.multiply.outer(self._may_push.any(axis=1), np.diag(_WEIGHTS / _MARKERS_ERROR))
         residuals = np.hstack([apply(scales, lacking), apply(keeping, needed - self._of_markers)])
         return Unmet(unmet, residuals, np.hstack([scales, keeping])[:, None] @ slopes)
 

@@ -149,11 +149,11 @@ class Chart {
     base.dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom";
     if (this.panel.x === "names") return { ...base, xaxis: { ...grid, title: unit }, yaxis: { ...grid, type: "category", dtick: 1, autorange: "reversed" } };
     const [first, last] = [Math.min(...lines.map(({ x }) => x[0])), Math.max(...lines.map(({ x }) => x.at(-1)))];
-    const from = this.page.focused && view.focus[0] > first ? view.focus[0] : first;
+    const from = this.page.focused && this.panel.x !== "percent" && view.focus[0] > first ? view.focus[0] : first;
     const pad = this.panel.x === "start" ? 0.03 * (last - first) : 0;
     return {
       ...base,
-      ...this.landmarks(from, last),
+      ...(this.panel.x === "percent" && view.scene ? {} : this.landmarks(from, last)),
       // Plotly keeps the reader's zoom for as long as these revisions stay the same.
       xaxis: { ...grid, uirevision: `${this.page.focused}`, title: { text: X_TITLES[this.panel.x], standoff: 4 }, range: last > from ? [from - pad, last + pad] : undefined },
       yaxis: { ...grid, uirevision: `${this.plot.label} ${unit.text}`, title: unit, ...(this.plot.log ? { type: "log", exponentformat: "power", minorloglabels: "complete" } : { type: "linear" }) },

@@ -71,7 +71,9 @@ def authority_section(found: ControlAuthority, told: Narration) -> Section:
     """Plot the drift against what the controls could add, and against what they did."""
     if found.is_moot:
         return Section(
-            notes={"Authority": "left out, since no control has bounds. Give them in a plant file."}
+            notes={
+                "Authority": "left out, since the joints' torques have no bounds. Give them in a plant file."
+            }
         )
     lines = recoloured(told.series(found.ratios), "drift", "inputs")
     plot = Plot(

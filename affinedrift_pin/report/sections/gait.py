@@ -38,7 +38,7 @@ def gait_section(sides: Mapping[str, Side], told: Narration) -> Section:
         rows,
         "Mean forces, in body weights.",
     )
-    note = f"{basis} The two sides' phases overlap in time, so each names sources of both legs."
+    note = f"{basis} The force is that on the whole body, so the other leg's sources count too."
     title = "Who supports, brakes and propels in each phase?"
     panels = [Panel("phases", title, note, [], answer=answer, table=table, question="ground")]
     panels += [_curve_panel(sides, kind, basis) for kind in _CURVES]

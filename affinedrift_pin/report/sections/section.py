@@ -8,6 +8,20 @@ from ...core.thinning import Lines
 from ..presentation import Headline, Mark, Panel, Series
 from ..wording import SOURCE_WORDS
 
+# The muscles that OpenSim's leg models abbreviate, and that are too few to form a group.
+_MUSCLE_WORDS = {
+    "med_gas": "medial gastrocnemius",
+    "tib_ant": "tibialis anterior",
+    "tib_post": "tibialis posterior",
+    "vas_int": "vastus intermedius",
+    "rect_fem": "rectus femoris",
+    "recfem": "rectus femoris",
+    "bifemlh": "long head of biceps femoris",
+    "bifemsh": "short head of biceps femoris",
+    "bfsh": "short head of biceps femoris",
+    "ercspn": "erector spinae",
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Section:
@@ -106,7 +120,8 @@ def _side_first(name: str) -> str:
     stem, _, side = name.rpartition("_")
     if side not in ("l", "r"):
         return ""
-    return f"{'left' if side == 'l' else 'right'} {stem.removesuffix('_angle').replace('_', ' ')}"
+    words = _MUSCLE_WORDS.get(stem) or stem.removesuffix("_angle").replace("_", " ")
+    return f"{'left' if side == 'l' else 'right'} {words}"
 
 
 def recoloured(series: Sequence[Series], *colours: str) -> list[Series]:
