@@ -27,7 +27,7 @@ from ..measurement.markers.tracks import read_markers
 from ..measurement.smoothing import sample_rate, smoothed
 from ..plant.plant import Plant
 from ..recordings.options import ReadOptions
-from .builder import Person, checked_person, described_human
+from .builder import BALL, Person, checked_person, described_human
 from .calibration import calibrated_human, first_posture, rebuilt, targets_of
 from .chains import SIDES
 from .mass import HEAVIEST, LIGHTEST, loads_to_weigh_on, stated_mass
@@ -143,11 +143,8 @@ def fitted_human(path: Path, options: HumanOptions, reading: ReadOptions) -> Mar
             velocities = _velocities(trial)
             if options.height is None:
                 person = person.model_copy(update={"height": estimated_height(trial)})
-            events = {}
             if person.ball:
-                hand, events["release"] = _release(trial, velocities, reading)
-                person = person.model_copy(update={"hand": hand})
-                reading = replace(reading, end=events["release"])
+                person = person.model_copy(update={"hand": _faster_hand(velocities, reading)})
             plant, person = calibrated_human(trial, others, person)
 
             targets = targets_of(trial, plant)
@@ -157,6 +154,8 @@ def fitted_human(path: Path, options: HumanOptions, reading: ReadOptions) -> Mar
             filters = _filters(trial, velocities, reading.lowpass)
             mass, mass_source = _mass(path, options, reading, recording, filters)
             person = person.model_copy(update={"mass": mass})
+            events = {"release": _release(recording, filters, reading)} if person.ball else {}
+            reading = replace(reading, end=events.get("release", reading.end))
             recording = replace(
                 recording,
                 plant=rebuilt(plant, person),
@@ -226,11 +225,11 @@ def _filters(trial: Trial, velocities: Trial, lowpass: float | None) -> Filters:
     return dict.fromkeys(trial.labels, (cutoff, AUTOMATIC_ORDER))
 
 
-def _release(trial: Trial, velocities: Trial, reading: ReadOptions) -> tuple[str, float]:
-    """Return the faster hand, and the time (s) at which it is fastest and so lets go."""
+def _faster_hand(velocities: Trial, reading: ReadOptions) -> str:
+    """Name the side that throws."""
     start = -np.inf if reading.start is None else reading.start
     end = np.inf if reading.end is None else reading.end
-    is_within = (trial.time >= start) & (trial.time <= end)
+    is_within = (velocities.time >= start) & (velocities.time <= end)
     hands = {side: velocities.on(f"{side}_hand", f"{side}_forearm") for side in SIDES}
     peaks = {
         side: (_about_the_pelvis(velocities, own) * is_within).max() for side, own in hands.items()
@@ -241,8 +240,14 @@ def _release(trial: Trial, velocities: Trial, reading: ReadOptions) -> tuple[str
             f"no throw was found: the faster hand's markers reach only {peaks[hand]:.1f} m/s. "
             "Leave --ball out, or check the markers on the wrists."
         )
-    speed = norm(hands[hand]).max(axis=1) * is_within
-    return hand, float(trial.time[speed.argmax()])
+    return hand
+
+
+def _release(recording: Recording, filters: Filters, reading: ReadOptions) -> float:
+    """Return the time (s) at which the ball is fastest. A hand that slows has let go of it."""
+    motion = recording.between(reading.start, reading.end).kinematic_fit(filters).motion
+    speed = norm(motion.plant.tree.frame_motion(motion.q, motion.v, BALL).velocity[:, :3])
+    return float(motion.time[speed.argmax()])
 
 
 def _mass(

@@ -83,7 +83,7 @@ def _arm_panel(throw: Throw) -> Panel:
         f"N·m, and holds it in with up to {peaks['shoulder_compression_force'].value:.0f} N."
     )
     note = "These are net loads on the segment beyond each joint, and they include the ball's."
-    table = Table(["Quantity", "Peak", "Before release"], rows)
+    table = Table(["Quantity", "Peak up to release", "Before release"], rows)
     return Panel(
         "arm",
         "What do the elbow and shoulder bear?",

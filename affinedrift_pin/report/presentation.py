@@ -163,6 +163,8 @@ class BodyLayout:
     centres: dict[str, Array]
     #: A length (m) typical of the model.
     size: float
+    #: Whether muscles are drawn too, which the bodies' own shapes must not hide.
+    has_muscles: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,7 +32,8 @@ _MARKER_RADII = (0.02, 0.008)
 _SHORT_BONE = 0.2
 # A model with more bare frames than this wears markers, and is drawn as the living body that it is.
 _MOST_PLAIN_FRAMES = 12
-_DENSITY = 1400.0  # kg/m³. That is above flesh's, so that the muscles' lines show outside it.
+_DENSITY = 1100.0  # kg/m³, that of a body
+_UNDER_MUSCLES = 0.4  # of a segment's radius, which leaves its muscles' lines outside it
 
 
 @dataclass(eq=False)
@@ -145,9 +146,12 @@ def _flesh(layout: BodyLayout, body: str) -> list[Shape]:
         radius = min(np.sqrt(link.mass / (_DENSITY * np.pi * length)), length / 2)
         along = placed[:3, :3] @ axes[:, 0] * max(length / 2 - radius, 1e-4)
         top = centre + along * np.sign(along @ centre)
-        visuals += capsule(centre - along, centre + along, radius, _GREY)
+        drawn_radius = radius * (_UNDER_MUSCLES if layout.has_muscles else 1.0)
+        visuals += capsule(centre - along, centre + along, drawn_radius, _GREY)
         if link.name == "torso" and not has_a_head:  # OpenSim's torso includes the head
-            visuals.append(ball(top + 1.5 * radius * unit(top), 0.75 * radius, _GREY))
+            visuals.append(
+                ball(top + (drawn_radius + 0.6 * radius) * unit(top), 0.7 * radius, _GREY)
+            )
     for joint in robot.joints.values():
         is_carried = layout.body_of[joint.parent or WORLD] == body != layout.body_of[joint.child]
         end = (to_body @ layout.poses[joint.child])[:3, 3]

@@ -54,6 +54,7 @@ def body_layout(plant: Plant) -> BodyLayout:
             body: np.array(tree.model.inertias[index].lever) for index, body in bodies.items()
         },
         size=tree.length,
+        has_muscles=bool(plant.muscles),
     )
 
 

@@ -72,7 +72,7 @@ def authority_section(found: ControlAuthority, told: Narration) -> Section:
     if found.is_moot:
         return Section(
             notes={
-                "Authority": "left out, since the joints' torques have no bounds. Give them in a plant file."
+                "Authority": "left out, since torques have no bounds. Give them in a plant file."
             }
         )
     lines = recoloured(told.series(found.ratios), "drift", "inputs")
