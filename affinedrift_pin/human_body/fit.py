@@ -16,7 +16,7 @@ from ..core.notices import collected_warnings
 from ..core.schema import Stored
 from ..measurement.axes import turn_upright
 from ..measurement.cutoff import AUTOMATIC_ORDER
-from ..measurement.ground.grounding import has_plates, with_own_plates
+from ..measurement.ground.grounding import with_named_loads, with_own_plates
 from ..measurement.ground.loads import weighed_mass
 from ..measurement.ground.plates import LoadAxes
 from ..measurement.markers.cleaning import interpolated, without_leaps
@@ -91,7 +91,7 @@ def fit_human(
             release.
         calibrate_on: Other captures of this person, such as a static trial.
         marker_set: "plug-in-gait", "helen-hayes" or a file. By default the labels decide.
-        loads, raw_loads, contact, fit: As in `fit_markers`.
+        loads, raw_loads, contact, fit: As in `fit_markers`, but in the capture's axes.
         start, end: The span (s) to keep.
         lowpass: The markers' cut-off (Hz). By default it is 6 for a walk, and rises with the
             limbs' speed to 20 for a throw.
@@ -140,6 +140,8 @@ def fitted_human(path: Path, options: HumanOptions, reading: ReadOptions) -> Mar
             ]
         with located(path):
             reading = replace(with_own_plates(reading, path), up=up)
+            # Loads of every kind are in the capture's axes, and are turned as its markers are.
+            axes = LoadAxes(turn_upright(up, nominal), np.zeros(3))
             velocities = _velocities(trial)
             if options.height is None:
                 person = person.model_copy(update={"height": estimated_height(trial)})
@@ -152,7 +154,7 @@ def fitted_human(path: Path, options: HumanOptions, reading: ReadOptions) -> Mar
                 plant, targets, trial.time, *first_posture(trial, plant, targets)
             )
             filters = _filters(trial, velocities, reading.lowpass)
-            mass, mass_source = _mass(path, options, reading, recording, filters)
+            mass, mass_source = _mass(path, options, reading, axes, recording, filters)
             person = person.model_copy(update={"mass": mass})
             events = {"release": _release(recording, filters, reading)} if person.ball else {}
             reading = replace(reading, end=events.get("release", reading.end))
@@ -163,7 +165,11 @@ def fitted_human(path: Path, options: HumanOptions, reading: ReadOptions) -> Mar
                 hopeless=_HOPELESS,
                 held=_throwing_markers(trial, person),
             )
-            fit = on_its_ground(recording, reading).fit(filters, reading.allocation)
+            recording = on_its_ground(recording, reading)
+            if reading.loads:
+                turned = partial(with_named_loads, reading, axes=axes, aliases={})
+                recording = replace(recording, with_loads=turned)
+            fit = recording.fit(filters, reading.allocation)
     capture = _record(trial, up, person, mass_source)
     return replace(fit, motion=fit.motion.with_provenance(capture=capture).warned(notices))
 
@@ -251,17 +257,19 @@ def _release(recording: Recording, filters: Filters, reading: ReadOptions) -> fl
 
 
 def _mass(
-    path: Path, options: HumanOptions, reading: ReadOptions, recording: Recording, filters: Filters
+    path: Path,
+    options: HumanOptions,
+    reading: ReadOptions,
+    axes: LoadAxes,
+    recording: Recording,
+    filters: Filters,
 ) -> tuple[float, str]:
     """Return the body's mass (kg), and where it came from."""
     if options.body_mass is not None:
         return options.body_mass, "the user"
     if stated := stated_mass(path):
         return stated
-    assert reading.up is not None
-    # A table of loads is in the model's axes already.
-    turn = turn_upright(reading.up, recording.plant) if has_plates(reading) else np.eye(3)
-    loads = loads_to_weigh_on(reading.loads, LoadAxes(turn, np.zeros(3)))
+    loads = loads_to_weigh_on(reading.loads, axes)
     reason = "there are no plates to weigh on"
     if loads:
         weighed = weighed_mass(recording.kinematic_fit(filters).motion, loads)

@@ -12,6 +12,8 @@ from ..motion.provenance import Provenance
 
 # These fields describe the movement itself, and so still hold when its table is read again.
 _LASTING = (
+    "estimated_loads",
+    "consistent_fit",
     "simulated",
     "events",
     "capture",

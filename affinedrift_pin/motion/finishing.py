@@ -9,6 +9,7 @@ from ..affine.states import checked_states
 from ..contact.stances import ContactColumns, declared_stances
 from ..core.choices import Allocation
 from ..core.errors import AffineDriftError
+from ..plant.constraints.ground import OPEN, STICKING
 from ..plant.plant import Plant
 from .motion import Motion
 from .recovery import with_recovered_inputs
@@ -48,6 +49,13 @@ def _on_the_ground(motion: Motion, logged: ContactColumns | None) -> Motion:
         ground, evidence = declared_stances(plant, motion.q, motion.v, logged)
         motion = replace(motion, plant=plant.supported(), ground=ground)
         return motion.with_provenance(stances_from=evidence)
+    if motion.ground and motion.ground.has_measured_loads and logged:
+        # Saved loads are filtered, so they smear the stances that were saved beside them.
+        modes = motion.ground.modes.copy()
+        for index, flags in logged.flags.items():
+            is_own = np.array(motion.ground.names) == plant.contacts[index].name
+            modes[:, is_own] = np.where(flags > 0.5, STICKING, OPEN)[:, None]
+        return replace(motion, ground=replace(motion.ground, modes=modes))
     return motion
 
 

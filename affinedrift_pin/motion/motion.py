@@ -144,10 +144,12 @@ class Motion(Result):
 
     def _contact_columns(self) -> dict[str, Array]:
         """Return a column for each declared contact, which is one while it is on the ground."""
-        if not (self.ground and self.plant.contacts) or self.ground.has_measured_loads:
+        if not self.ground:
             return {}
-        is_down = self.ground.modes != OPEN
-        return named_columns(is_down.astype(float), self.ground.names, "_contact")
+        is_down = (self.ground.modes != OPEN).T.astype(float)
+        declared = {contact.name for contact in self.plant.contacts}
+        flags = zip(self.ground.names, is_down, strict=True)
+        return {f"{name}_contact": column for name, column in flags if name in declared}
 
     def columns(self, whole: "Motion | None" = None) -> dict[str, Array]:
         """Return a table that reads back, with its severe warnings and its changes of contact.

@@ -116,6 +116,7 @@ class Setup:
     @property
     def narration(self) -> Narration:
         plant = self.motion.plant
+        recovery = self.motion.provenance.inverse_dynamics
         units = np.where(plant.tree.coordinates.is_length, "m", "rad").tolist()
         return Narration(
             frames=self.frames,
@@ -130,6 +131,7 @@ class Setup:
             end=self.timing.moment,
             is_alive=self.context.is_alive,
             is_load_shared=is_load_shared(self.motion),
+            has_a_choice=bool(recovery and recovery.nullity),
         )
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..analysis.energy.flow import leg_joints
-from ..analysis.sampled.ground import ground_origin
+from ..analysis.sampled.ground import GroundForces, ground_origin
 from ..analysis.what_if.ghosts import Ghosts
 from ..analysis.what_if.outcomes import frame_speed
+from ..core.arrays import cross
 from ..core.errors import AffineDriftError, listed
 from ..core.notices import collected_warnings
 from ..motion.motion import Motion, checked_motion
@@ -74,7 +75,7 @@ def sections_of(setup: Setup, found: Findings, of_domain: Section) -> list[Secti
     if found.energy:
         body = context.body_name if setup.traced_body == context.body else found.energy.body
         sections.append(energy_section(found.energy, told, body, leg_joints(motion, found.energy)))
-    sections.append(acceleration_section(found.accelerations, told, change))
+    sections.append(acceleration_section(found.accelerations, told, change if found.ghosts else ""))
     if found.ghosts:
         sections.append(
             branch_section(found.ghosts, found.ghosts_with_stops, found.accelerations, told, change)
@@ -86,10 +87,7 @@ def sections_of(setup: Setup, found: Findings, of_domain: Section) -> list[Secti
     sections.append(of_domain)
 
     bands = input_bands(found.bands.uncertainty, told, setup.window.u) if found.bands else {}
-    recovery = motion.provenance.inverse_dynamics
-    sections.append(
-        inputs_section(found.inputs, told, bands, has_a_choice=bool(recovery and recovery.nullity))
-    )
+    sections.append(inputs_section(found.inputs, told, bands, has_a_choice=told.has_a_choice))
     if found.power:
         sections.append(power_section(found.power, told))
     if found.authority:
@@ -125,6 +123,9 @@ def view_of(setup: Setup, found: Findings, sections: Sequence[Section]) -> View:
     order = [*(["effort", "what-if"] if setup.is_robot_log else [context.opens_on]), *QUESTIONS]
     panels = [panel for section in sections for panel in section.panels]
     panels.sort(key=lambda panel: order.index(panel.question))
+    if found.gait and found.ground and not context.views:
+        views = _views_of_a_gait(found.ground)
+        setup = replace(setup, context=replace(context, views=views))
     scene = Scene(setup)
     view = _bare_view(setup, scene, panels).updated(
         marks=[mark for section in sections for mark in section.marks],
@@ -158,6 +159,17 @@ def view_of(setup: Setup, found: Findings, sections: Sequence[Section]) -> View:
         ghost_assumes=opening.assumes if starts else "",
         other_ghosts=tuple(kind for kind in others if kind.branches),
     )
+
+
+def _views_of_a_gait(ground: GroundForces) -> dict[str, tuple[float, float, float]]:
+    """Name the directions to look from by the way that the body goes, with the side first."""
+    rightward = cross(ground.forwards, ground.up)
+    directions = {
+        "Side": rightward + 0.25 * ground.forwards + 0.2 * ground.up,
+        "Front": ground.forwards + 0.12 * ground.up,
+        "Overhead": ground.up + 0.03 * rightward,
+    }
+    return {name: (x, y, z) for name, (x, y, z) in directions.items()}
 
 
 def with_summary(view: View, summary: Summary) -> View:

@@ -87,6 +87,10 @@ def validate(
 
 def _validated(plant: Plant, motion: Motion | None, count: int, seed: int) -> Validation:
     """Do the work of `validate`, on checked arguments."""
+    if plant.fitted_muscles:
+        raise AffineDriftError(
+            "The independent models have no fitted muscles. Validate the model without --muscles."
+        )
     if any(loop.kind == "distance" and loop.length is None for loop in plant.spec.loop):
         # Such a loop takes its length from the first posture.
         postures = plant.constraints.assembled(1, seed) if motion is None else motion.q

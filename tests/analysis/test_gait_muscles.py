@@ -133,6 +133,11 @@ def test_a_saved_plant_opens_without_opensim(plant, walk, tmp_path, monkeypatch,
         ad.load(gait / "subject01_simbody.osim", muscles=True)
 
 
+def test_validation_says_that_it_lacks_the_muscles(plant):
+    with pytest.raises(ad.AffineDriftError, match="without --muscles"):
+        ad.validate(plant)
+
+
 def test_the_calf_supports_and_propels_late_in_stance(plant, files, tmp_path):
     results = ad.analyze(plant, files[0], tmp_path / "out", loads=files[1], **QUICK)
     phases = results["phases"].set_index(["phase", "source"])

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -117,6 +118,10 @@ def test_stances_off_the_plates_are_marked_and_not_scored(fitted, tmp_path):
     assert is_estimated[(fit.motion.time < 0.6) | (fit.motion.time > 1.9)].all()
     measured = results["ground_net"].query("source == 'measured'")
     assert (measured.fz.isna().to_numpy() == is_estimated).all()
+
+    saved = results.path
+    again = ad.analyze(saved / "fitted.toml", saved / "motion.csv", tmp_path / "again", **QUICK)
+    pd.testing.assert_frame_equal(again["cycles"], results["cycles"])
 
 
 def test_a_pitch_loads_the_elbow_as_published(people, fitted, tmp_path):

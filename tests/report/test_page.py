@@ -110,6 +110,11 @@ def test_layers_views_keys_and_play(show, swing):
     page.click("#marks >> text=top")
     page.keyboard.press("ArrowRight")
     assert page.evaluate("report.time") == pytest.approx(0.8025)
+    page.click("#back")
+    assert page.evaluate("report.time") == pytest.approx(0.8)
+    assert (
+        page.locator("select:not([autocomplete=off]), input:not([autocomplete=off])").count() == 0
+    )
     page.click("#play")
     page.wait_for_function("report.time > 0.85")
 

@@ -5,6 +5,8 @@ const byId = (id) => document.getElementById(id);
 
 function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
+  // After Back, a browser would restore a menu's choice without telling its plot.
+  if (["select", "input"].includes(tag)) node.setAttribute("autocomplete", "off");
   node.append(...children);
   return node;
 }

@@ -48,6 +48,8 @@ class Report {
   addClockControls() {
     Object.assign(byId("time"), { min: this.first, max: this.last, oninput: (event) => this.scrub(Number(event.target.value)) });
     byId("play").onclick = () => this.play(!this.playing);
+    byId("back").onclick = () => this.step(-1);
+    byId("forward").onclick = () => this.step(1);
     byId("rate").value = this.last - this.first < 2 ? "0.25" : "1";
     const share = (time) => (100 * (time - this.first)) / (this.last - this.first || 1);
     for (const [name, time] of Object.entries(view.events)) {
@@ -78,14 +80,18 @@ class Report {
     if (event.key === "Tab") this.usesPointer = false;
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (steps && !control.matches('select, input[type="range"]:not(#time)')) {
-      const { low, high, share } = locate(this.times, this.time);
-      const row = (share < 0.5 ? low : high) + steps * (event.shiftKey ? 10 : 1);
-      this.scrub(this.times[Math.min(this.times.length - 1, Math.max(0, row))]);
+      this.step(steps * (event.shiftKey ? 10 : 1));
     } else if (event.key === " " && (this.usesPointer || !control.matches('button, select, summary, input[type="checkbox"]'))) {
       if (this.usesPointer) control.blur();
       this.play(!this.playing);
     } else return;
     event.preventDefault();
+  }
+
+  step(samples) {
+    const { low, high, share } = locate(this.times, this.time);
+    const row = (share < 0.5 ? low : high) + samples;
+    this.scrub(this.times[Math.min(this.times.length - 1, Math.max(0, row))]);
   }
 
   addAnswers() {

@@ -171,8 +171,8 @@ def _stance_methods(found: GroundForces) -> str:
     when = f"When a foot was on the ground was found from {evidence}."
     if found.is_load_shared:
         return (
-            f"{when} No ground load was measured, so the feet shared it with the least forces "
-            "within friction."
+            f"{when} No ground load was measured, so the feet shared it with the least forces, "
+            "within friction wherever the motion allowed that."
         )
     return f"{when} No ground load was measured, so it followed from the motion and the inputs."
 
@@ -240,7 +240,7 @@ def balance_section(found: Balance, ground: GroundForces) -> Section:
     if figures.depends_on_sharing:
         notes["Shared load"] = (
             "the motion fixes only the net ground force and moment. Each foot's part is the "
-            "least within friction, and these depend on that choice: "
+            "least, within friction where it can be, and these depend on that choice: "
             f"{listed(figures.depends_on_sharing)}."
         )
 

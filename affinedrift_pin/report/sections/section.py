@@ -61,6 +61,8 @@ class Narration:
     is_alive: bool
     #: Whether each foot's part of the ground's load was chosen and not measured.
     is_load_shared: bool = False
+    #: Whether other inputs than the recovered ones would give the same motion.
+    has_a_choice: bool = False
 
     @property
     def frame(self) -> str:

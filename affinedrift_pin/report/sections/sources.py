@@ -47,9 +47,9 @@ def energy_section(flows: EnergyFlow, told: Narration, body: str, legs: Collecti
     panel = Panel(
         "energy",
         "What built the speed?",
-        f"Work needs no convention. The shares do: {flows.convention}. Each segment's balance "
-        f"closes to within {max(flows.closure, 1e-4):.2%} of the work. In the diagram, a joint's "
-        "springs and friction count with it.",
+        f"{_work_caveat(told)} The shares need a convention: {flows.convention}. Each segment's "
+        f"balance closes to within {max(flows.closure, 1e-4):.2%} of the work. In the "
+        "diagram, a joint's springs and friction count with it.",
         [
             Plot("Work so far", "J", work_lines, is_split=True),
             Plot("Kinetic energy", "J", energy_lines, is_split=True),
@@ -64,6 +64,12 @@ def energy_section(flows: EnergyFlow, told: Narration, body: str, legs: Collecti
         methods=f"Kinetic energy was traced to its sources on the rule that {flows.convention}.",
         panels=[panel],
     )
+
+
+def _work_caveat(told: Narration) -> str:
+    if told.has_a_choice:
+        return "The motion fixes the inputs' work in all, but not how redundant inputs share it."
+    return "Work needs no convention."
 
 
 def _energy_answer(flows: EnergyFlow, told: Narration, body: str) -> str:
@@ -121,7 +127,7 @@ def _energy_table(flows: EnergyFlow) -> Table:
 
 
 def acceleration_section(found: Accelerations, told: Narration, change: str) -> Section:
-    """Plot the speed, and each acceleration by source. `change` says what the ghost has changed."""
+    """Plot the speed, and each acceleration by source. `change` is any ghost's, in words."""
     plots = []
     for frame, lines in found.at_frames.items():
         for column, (axis, unit) in enumerate(_FRAME_PLOTS.items()):
@@ -129,11 +135,14 @@ def acceleration_section(found: Accelerations, told: Narration, change: str) -> 
     for column, (name, unit) in enumerate(told.coordinate_units.items()):
         if name not in told.prescribed:
             plots.append(Plot(f"joint {name}", f"{unit}/s²", told.series(found.at_joints, column)))
+    ghost_note = (
+        f"The dashed line is what the {told.frame} would have done with {change} from the branch "
+        "on."
+    )
     speed = Panel(
         "speed",
         "Speed",
-        f"The dashed line is what the {told.frame} would have done with {change} from the branch "
-        "on.",
+        ghost_note if change else "",
         [Plot(told.frame, "m/s", [Series("actual", found.time, found.speed, "total")])],
         question="what-if",
     )
@@ -161,8 +170,7 @@ def origins_section(found: SpeedOrigins, told: Narration) -> Section:
     sentences = [
         "Accounting along the actual motion: each line is the speed built so far by one source, "
         "with the velocity terms traced back to their causes.",
-        "They depend on which joints are prescribed and on the allocation, which the work does "
-        "not.",
+        "They depend on which joints are prescribed, and on how redundant inputs share a load.",
     ]
     if span:
         own = span.quoted.by_source

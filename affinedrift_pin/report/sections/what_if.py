@@ -112,10 +112,12 @@ def branch_section(
             headlines["branch"] = _headline(ghosts.shown, ghosts.rules, actual, told, change)
     answer = ""
     if row := opening.shown:
+        held = ", but with joint stops," if opening.rules.restraints.stops else ""
         answer = (
-            f"With {change} from {row.start:.3f} s on, the {told.frame} would move at "
+            f"With {change}{held} from {row.start:.3f} s on, the {told.frame} would move at "
             f"{rounded(row.speed, 'm/s')} at {told.time_in_words(row.time, '.3f')}, instead of "
-            f"{rounded(_speed_at(actual, row.time), 'm/s')}."
+            f"{rounded(_speed_at(actual, row.time), 'm/s')}. It would be "
+            f"{rounded(row.distance, 'm')} from its real place."
         )
     note = (
         f"Each point is one simulation with {change} from that time on. Adding up same-state "
@@ -163,8 +165,10 @@ def _headline(
 
 def _sweep_plots(plain: Ghosts, stopped: Ghosts | None) -> list[Plot]:
     starts = plain.last_rows("start")
+    # The ghost's colour goes to the kind of branch that the page opens on.
+    colour = "drift" if stopped else "ghost"
     speed = [
-        Series("simulated change", starts, plain.last_rows("speed_change"), "ghost"),
+        Series("simulated change", starts, plain.last_rows("speed_change"), colour),
         Series(
             "same-state terms added up",
             starts,
@@ -174,8 +178,8 @@ def _sweep_plots(plain: Ghosts, stopped: Ghosts | None) -> list[Plot]:
         ),
     ]
     if stopped:
-        speed.insert(0, Series("with stops", starts, stopped.last_rows("speed_change"), "drift"))
-    distance = Series("distance", starts, plain.last_rows("distance"), "ghost")
+        speed.insert(0, Series("with stops", starts, stopped.last_rows("speed_change"), "ghost"))
+    distance = Series("distance", starts, (stopped or plain).last_rows("distance"), "ghost")
     error = Series("distance", starts, 1000 * plain.last_rows("replay_position_error"), "total")
     return [
         Plot("Change in final speed", "m/s", speed),
