@@ -281,7 +281,7 @@ def test_a_walk_shows_its_ground_forces_and_marks_its_steps(show, gait, tmp_path
         gait / "subject01_simbody.osim", gait / "subject01_walk1_ik.mot", tmp_path, **options
     )
     page = show(tmp_path / "report.html")
-    assert page.locator(".panel").first.get_attribute("id") == "panel-ground"
+    assert page.locator(".panel").first.get_attribute("id") == "panel-phases"
     assert "calcn_r strike" in drawn(page, "ground").locator(".graph").text_content()
     page.click("#marks [title^='calcn_r toe-off']")
     assert page.evaluate("report.time") == results.summary["ground"]["lift_offs"]["calcn_r"][0]

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...contact.sharing import inputs_on_the_ground
-from ...core.arrays import Array
+from ...core.arrays import Array, apply
 from ...core.notices import collected_warnings
 from ...human_body.trunk import PELVIS
 from ...measurement.markers.inverse_kinematics import Targets, fitted
@@ -99,10 +98,9 @@ def with_expected_bend(trial: Swing, plant: Plant, filters: Filters) -> Swing:
         return trial
     stiffness = np.array([hinges.get(name, np.inf) for name in plant.coordinates])
     with collected_warnings():
-        rough = trial.recording(plant).motion(filters, None)
-        needed = inputs_on_the_ground(
-            rough.plant, rough.states_for_inverse_dynamics(), rough.a, None, plant.is_control
-        )
-    bend = -(needed.inertial + needed.velocity + needed.gravity) / stiffness
+        rough = trial.recording(plant).kinematic_fit(filters).motion
+    needed = apply(plant.tree.mass_matrices(rough.q), rough.a)
+    needed -= plant.tree.gravity_and_velocity_loads(rough.q, rough.v).sum(axis=1)
+    bend = -needed / stiffness
     spline = smoothed(trial.time, bend, usable_cutoff(_BEND_CUTOFF, trial.time))
     return replace(trial, bend=spline(trial.time))

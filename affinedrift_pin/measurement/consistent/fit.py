@@ -64,19 +64,20 @@ def made_consistent(
     before = ground.unmet(motion, np.full(len(motion.time), _FORCE_ERRORS[-1]))
     width = max(1, round(sample_rate(motion.time) / cutoff))
     model_errors = _MODEL_ERROR * uniform_filter1d(maximum_filter1d(before.size, width), width)
+    move = _Mover(motion)
     moved = motion
     # Against plates alone the problem is so nearly linear that two steps solve it.
     for force_error in _FORCE_ERRORS[-2:] if ground.is_all_measured else _FORCE_ERRORS:
         unmet = ground.unmet(moved, np.hypot(force_error, model_errors))
         correction.step(unmet.residuals, unmet.slopes)
-        moved = _moved(motion, correction)
+        moved = move(correction)
 
     # A wrong mass or a missed load must stay a residual, and not pull the body off its markers.
     shifts = _marker_shifts(motion, moved, errors)
     excess = _rms(shifts) / _rms(np.array(list(errors.values())))
     if excess > 1:
         correction.coefficients /= excess
-        moved = _moved(motion, correction)
+        moved = move(correction)
         shifts = _marker_shifts(motion, moved, errors)
 
     after = ground.unmet(moved, np.full(len(motion.time), _FORCE_ERRORS[-1]))
@@ -114,16 +115,25 @@ def _stiffness(footwork: Footwork, errors: Mapping[str, float]) -> Array:
     return stiffness
 
 
-def _moved(motion: Motion, correction: Offsets) -> Motion:
-    plant = motion.plant
-    postures = plant.tree.coordinates.moved(motion.q, correction.values[:, 0])
-    # The motion's own rates are kept, since frames beyond its ends may have gone into them.
-    _, own_v, own_a, _ = states_of_postures(plant, motion.time, motion.q)
-    q, v, a, _ = states_of_postures(plant, motion.time, postures)
-    v += motion.v - own_v
-    a += motion.a - own_a
-    close_in_place(plant, q, v, a)
-    return replace(motion, q=q, v=v, a=a)
+class _Mover:
+    """Adds offsets to a motion's postures, and the change in their rates to its own rates.
+
+    Its own are kept, since frames beyond its ends may have gone into them.
+    """
+
+    def __init__(self, motion: Motion) -> None:
+        self._motion = motion
+        _, self._v, self._a, _ = states_of_postures(motion.plant, motion.time, motion.q)
+
+    def __call__(self, offsets: Offsets) -> Motion:
+        motion = self._motion
+        plant = motion.plant
+        postures = plant.tree.coordinates.moved(motion.q, offsets.values[:, 0])
+        q, v, a, _ = states_of_postures(plant, motion.time, postures)
+        v += motion.v - self._v
+        a += motion.a - self._a
+        close_in_place(plant, q, v, a)
+        return replace(motion, q=q, v=v, a=a)
 
 
 def _marker_shifts(before: Motion, after: Motion, errors: Mapping[str, float]) -> Array:

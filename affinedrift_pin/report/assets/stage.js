@@ -13,7 +13,7 @@ function addViewControls(report) {
   byId("views").append(...views.map(([name, direction]) => element("button", { onclick: () => look(direction) }, name)));
   scene.look(views[0][1]);
   const isOnGround = view.scene.groundForces?.length > 0;
-  const leadsWithGround = view.panels[0]?.key === "ground";
+  const leadsWithGround = ["ground", "phases"].includes(view.panels[0]?.key);
   scene.groundForces.bySource = leadsWithGround;
   const option = (id, label, set, property) => checkbox(id, label, set[property], (on) => {
     set[property] = on;
