@@ -112,11 +112,20 @@ def test_layers_views_keys_and_play(show, swing):
     assert page.evaluate("report.time") == pytest.approx(0.8025)
     page.click("#back")
     assert page.evaluate("report.time") == pytest.approx(0.8)
-    assert (
-        page.locator("select:not([autocomplete=off]), input:not([autocomplete=off])").count() == 0
-    )
     page.click("#play")
     page.wait_for_function("report.time > 0.85")
+
+
+def test_after_back_each_menu_names_what_its_plot_shows(show, swing):
+    page = show(swing.path / "report.html")
+    menu = page.locator("#panel-acceleration select")
+    menu.select_option(index=2)
+    page.select_option("#speed-unit", "mph")
+    page.goto("about:blank")
+    page.go_back()
+    shown = "report.charts.find(({ panel }) => panel.key === 'acceleration').plot.label"
+    assert menu.input_value() == page.evaluate(shown)
+    assert page.input_value("#speed-unit") == page.evaluate("speeds.unit")
 
 
 def test_plots_follow_and_drive_the_clock(show, swing):
