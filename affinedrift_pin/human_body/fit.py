@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from ..analysis.what_if.outcomes import frame_speed
 from ..core.arrays import Array, norm, scalar
 from ..core.choices import Allocation, ContactModel, FitKind
 from ..core.errors import AffineDriftError, located
@@ -252,7 +253,7 @@ def _faster_hand(velocities: Trial, reading: ReadOptions) -> str:
 def _release(recording: Recording, filters: Filters, reading: ReadOptions) -> float:
     """Return the time (s) at which the ball is fastest. A hand that slows has let go of it."""
     motion = recording.between(reading.start, reading.end).kinematic_fit(filters).motion
-    speed = norm(motion.plant.tree.frame_motion(motion.q, motion.v, BALL).velocity[:, :3])
+    speed = frame_speed(motion.plant, motion.q, motion.v, BALL)
     return float(motion.time[speed.argmax()])
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..analysis.sampled.chunks import Chunks, TableWriter
-from ..core.arrays import Array, apply, norm
+from ..analysis.what_if.outcomes import frame_speed
+from ..core.arrays import Array, apply
 from ..core.schema import Stored
 from .builder import BALL, person_of
 from .chains import OUTWARD
@@ -53,7 +54,7 @@ def throw_findings(samples: Chunks, write: TableWriter) -> Throw:
     inward = -OUTWARD[side]
     angles = anatomical_angles(motion, side)
     columns = {
-        "hand_speed": norm(tree.frame_motion(motion.q, motion.v, BALL).velocity[:, :3]),
+        "hand_speed": frame_speed(motion.plant, motion.q, motion.v, BALL),
         "elbow_varus_moment": inward * elbow_moment[:, 0],
         "elbow_flexion_moment": -elbow_moment[:, 1],
         "elbow_compression_force": apply(to_elbow, at_elbow[:, :3])[:, 2],

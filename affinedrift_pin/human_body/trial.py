@@ -11,6 +11,7 @@ from ..core.notices import warn
 from ..description.robot import Robot, pose
 from ..measurement.axes import AXES, checked_axis, turn_upright
 from ..measurement.markers.cleaning import seen_median, without_ragged_ends
+from ..measurement.markers.recording import marker_positions
 from ..measurement.markers.tracks import Markers
 from ..plant.plant import Plant
 from .anthropometry import NOMINAL_HEIGHT
@@ -133,10 +134,8 @@ def upright(trial: Trial, up: str, plant: Plant) -> Trial:
 def estimated_height(trial: Trial) -> float:
     """Estimate the stature (m) from the distances between markers that stay the same."""
     described = described_human(Person(height=NOMINAL_HEIGHT))
-    plant = Plant(described).changed(trial.wearing(described.robot, NOMINAL_HEIGHT))
-    nominal = plant.tree.placements(plant.tree.coordinates.neutral()[None], trial.labels)[
-        0, :, :3, 3
-    ]
+    plant = Plant(described.changed(trial.wearing(described.robot, NOMINAL_HEIGHT)))
+    nominal = marker_positions(plant, trial.labels, plant.tree.coordinates.neutral()[None])[0]
     firm = [k for k, marker in enumerate(trial.markers.values()) if marker.spread < LOOSE]
     links = [marker.link for marker in trial.markers.values()]
     products = 0.0

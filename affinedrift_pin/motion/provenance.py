@@ -106,6 +106,9 @@ class EstimatedLoad(Stored):
     end: float
     cause: Cause
 
+    def in_words(self) -> str:
+        return f"{self.body} from {self.start:.3f} to {self.end:.3f} s"
+
 
 class Consistency(Stored):
     """How far the consistent fit moved a motion, and what that did for the ground's wrench."""

@@ -209,10 +209,10 @@ class Plant:
         if not self.muscles:
             raise AffineDriftError("This plant has no muscles. Load an .osim with muscles=True.")
         postures, is_single = self.tree.map.checked(q)
-        state = (
-            self.tree.kinematics_at_rest(postures, self.loaded_frames) if self.spec.muscle else None
-        )
-        parts = [Muscle(muscle).geometry(state) for muscle in self.spec.muscle if state]
+        parts = []
+        if self.spec.muscle:
+            state = self.tree.kinematics_at_rest(postures, self.loaded_frames)
+            parts += [Muscle(muscle).geometry(state) for muscle in self.spec.muscle]
         if self.fitted_muscles:
             parts.append(self.fitted_muscles.geometry(postures))
         lengths, arms = (np.concatenate(part, axis=1) for part in zip(*parts, strict=True))
@@ -385,6 +385,10 @@ class Plant:
     def joint_input_loads(self, q: Array) -> Array:
         """Return the load (N or 1, nu, nv) of one unit of each joint input, and zero for others."""
         return self.tree.map.at(q).reduced(self._on_joints[None])
+
+    def is_driven(self, q: Array) -> Array:
+        """Mark (nv,) the coordinates that some joint input loads, at the posture q (nq,)."""
+        return np.asarray(self.joint_input_loads(q[None])[0].any(axis=0))
 
     def terms(
         self,

@@ -134,7 +134,7 @@ def _leg_columns(motion: Motion, foot: str) -> Array:
     """Return the coordinates that carry a foot and that some input drives."""
     plant = motion.plant
     tree = plant.tree
-    is_driven = plant.joint_input_loads(motion.q[:1])[0].any(axis=0)
+    is_driven = plant.is_driven(motion.q[0])
     return np.flatnonzero(tree.moved_by(foot)[tree.map.own_columns] * is_driven)
 
 

@@ -189,9 +189,7 @@ def _fitted_lengths(sampler: _Sampler) -> list[dict[str, object]]:
         degree = max(
             d for d in range(_MOST_DEGREE + 1) if math.comb(d + len(span), d) <= _MOST_TERMS
         )
-        terms = (
-            Basis(len(span), degree).values(scaled[:, span]) if span else np.ones((len(scaled), 1))
-        )
+        terms = Basis(len(span), degree).values(scaled[:, span])
         weighted = terms.T * weights**2
         coefficients = np.linalg.solve(weighted @ terms, weighted @ lengths[:, members])
         for index, own in zip(members, coefficients.T.round(_DIGITS), strict=True):

@@ -40,7 +40,7 @@ def read_drives(root: Node, robot: Robot, remarks: Remarks) -> Drives:
         joints = _in_their_roles(node, "joint")
         motors = _in_their_roles(node, "actuator")
         names = [joint.attributes.get("name", "") for joint in joints]
-        rotors = [rotor for rotor in _inside(node, _ROTOR_TAGS) if rotor.quantity() > 0]
+        rotors = [rotor for rotor in node.inside(*_ROTOR_TAGS) if rotor.quantity() > 0]
         is_known = simple_joints.issuperset(names)
         if (
             is_known
@@ -109,9 +109,5 @@ def _coupled(node: Node, joints: list[Node], motors: list[Node], robot: Robot) -
 
 def _number(holder: Node, tags: tuple[str, ...], default: float) -> float:
     """Read the number in the first of these tags that stands inside `holder`."""
-    found = [node for tag in tags for node in _inside(holder, (tag,))]
+    found = [node for tag in tags for node in holder.inside(tag)]
     return found[0].quantity() if found else default
-
-
-def _inside(holder: Node, tags: tuple[str, ...]) -> list[Node]:
-    return [node for node in holder.descendants() if node.tag in tags]

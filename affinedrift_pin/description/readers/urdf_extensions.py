@@ -146,7 +146,7 @@ def _spring(stiffness: Node, holder: Node, joint: str) -> SpringSpec:
     """Read a stiffness, whose rest position stands in the same holder."""
     if stiffness.quantity() < 0:
         raise stiffness.refusal("a negative stiffness is not read. Use zero or more.")
-    rests = [node.quantity() for node in _inside(holder, *_SPRING_REST_TAGS)]
+    rests = [node.quantity() for node in holder.inside(*_SPRING_REST_TAGS)]
     return SpringSpec(joint=joint, stiffness=stiffness.quantity(), rest=rests[0] if rests else 0)
 
 
@@ -166,8 +166,3 @@ def _loop_lines(loop: Node, robot: Robot, number: int) -> str:
         f'frames = ["{links[0]}", "{links[1]}"]   # or a [[frame]] on each, where they meet\n'
         f'kind = "{kind}"'
     )
-
-
-def _inside(holder: Node, *tags: str) -> list[Node]:
-    """List the nodes with one of these tags, at any depth inside `holder`."""
-    return [node for node in holder.descendants() if node.tag in tags]

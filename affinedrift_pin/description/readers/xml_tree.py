@@ -72,6 +72,10 @@ class Node:
         """List the children that have this tag."""
         return [child for child in self.children if child.tag == tag]
 
+    def inside(self, *tags: str) -> list["Node"]:
+        """List the nodes that have one of these tags, at any depth."""
+        return [node for node in self.descendants() if node.tag in tags]
+
     def optional(self, tag: str) -> "Node | None":
         """Return the child that has this tag, if there is one. Refuse a second."""
         found = self.every(tag)

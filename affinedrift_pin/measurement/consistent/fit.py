@@ -98,7 +98,7 @@ def _stiffness(footwork: Footwork, errors: Mapping[str, float]) -> Array:
     plant = motion.plant
     tree = plant.tree
     is_sprung = np.isin(plant.coordinates, [spring.joint for spring in plant.spec.spring])
-    is_driven = plant.joint_input_loads(motion.q[:1])[0].any(axis=0)
+    is_driven = plant.is_driven(motion.q[0])
     own_errors = np.where(is_sprung & ~is_driven, _SPRING_ERROR, _ANGLE_ERROR) * tree.step
     stiffness = np.tile(np.diag(own_errors**-2), (len(motion.time), 1, 1))
     foot_scales = np.repeat([1, _FOOT_SIZE], 3)[:, None] / HELD

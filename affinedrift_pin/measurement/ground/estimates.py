@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+from ...affine.inputs.inverse import needed_load
 from ...affine.wrenches import moved_wrench
 from ...contact.sharing import corner_forces, raised_cost
 from ...contact.stances import LEAST_HELD_FORCE
@@ -121,9 +122,7 @@ def _unexplained(footwork: Footwork, measured: Sequence[SampledLoad]) -> Array:
     for rows in chunks(len(needed)):
         q = motion.q[rows]
         terms = plant.terms(q, motion.v[rows])
-        needed[rows] = apply(plant.tree.mass_matrices(q), motion.a[rows])
-        needed[rows] -= terms.drift_loads.sum(axis=1)
-        needed[rows] -= apply(terms.unit_loads.mT, motion.u[rows] * ~plant.is_control)
+        needed[rows] = needed_load(plant, terms, motion.a[rows], motion.u[rows] * ~plant.is_control)
         frames = plant.tree.kinematics(q, motion.v[rows], list(dict.fromkeys(bodies))).frames
         for load in measured:
             frame = frames[load.body]

@@ -100,7 +100,7 @@ class Footwork:
         if len(self.feet) < 2:
             return np.zeros(0, dtype=int)
         carries_all = np.all([tree.moved_by(name) for name in self.names], axis=0)
-        is_driven = plant.joint_input_loads(self.motion.q[:1])[0].any(axis=0)
+        is_driven = plant.is_driven(self.motion.q[0])
         root = np.flatnonzero(carries_all[tree.map.own_columns] & ~is_driven & (tree.free_step > 0))
         slides = root[tree.coordinates.is_length[root]]
         lifts = plant.up @ self.frames[self.names[0]].jacobian[0, :3][:, slides]

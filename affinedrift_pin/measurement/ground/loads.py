@@ -208,7 +208,7 @@ def _warn_of_estimates(spans: Sequence[EstimatedLoad]) -> None:
     for cause, trouble in _TROUBLES.items():
         own = [span for span in spans if span.cause == cause]
         if own:
-            when = listed(f"{span.body} from {span.start:.3f} to {span.end:.3f} s" for span in own)
+            when = listed(span.in_words() for span in own)
             warn(cause, trouble.format(when), bodies=list(dict.fromkeys(span.body for span in own)))
 
 

@@ -65,9 +65,6 @@ class _Span:
 
     def at(self, positions: Array) -> tuple[Array, Array]:
         """Return the lengths (N, m) and their slopes (N, m, model nv) at the joints' positions."""
-        if not len(self._rows):
-            lengths = np.tile(self._coefficients[:, 0], (len(positions), 1))
-            return lengths, np.zeros((*lengths.shape, positions.shape[1]))
         scaled = positions @ self._rows.T + self._offsets
         lengths, slopes = self._basis.with_slopes(scaled, self._coefficients)
         return lengths, slopes @ self._rows

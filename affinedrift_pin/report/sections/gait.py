@@ -9,7 +9,7 @@ from ...core.errors import listed
 from ..presentation import Headline, Panel, Plot, Question, Series, Table
 from .section import Narration, Section
 
-_PHASE_WORDS = {"loading": "loading", "pre_swing": "pre-swing", "mid_stance": "mid-stance"}
+_PHASE_WORDS = {"pre_swing": "pre-swing", "mid_stance": "mid-stance"}
 _CURVES = {
     "ground": ("Ground force on the whole body", "body weights"),
     "moment": ("Joint moments", "N·m/kg"),

@@ -84,11 +84,7 @@ def _estimates(found: GroundForces) -> str:
     if found.record.has_no_plates:
         return "all of the ground's, since there is no plate"
     spans = found.record.estimated_loads
-    return (
-        listed(f"{span.body} from {span.start:.3f} to {span.end:.3f} s" for span in spans)
-        if spans
-        else ""
-    )
+    return listed(span.in_words() for span in spans) if spans else ""
 
 
 def _estimate_methods(found: GroundForces) -> str:
