@@ -84,7 +84,8 @@ def print_results(results: "Results") -> None:
     print(f"{summary.plant.name}: {motion.samples} {kind} {span}")
     for headline in summary.headlines:
         caution = f". {headline.caution}" if headline.caution else ""
-        print(f"  {headline.figure:>10}  {headline.label}{caution}")
+        remark = f" ({headline.remark})" if headline.remark else ""
+        print(f"  {headline.figure:>10}  {headline.label}{remark}{caution}")
     for title, text in summary.notes.items():
         print(textwrap.fill(f"{title}: {text}", _NOTE_WIDTH, subsequent_indent="  "))
     print(f"Wrote {len(results.tables)} tables, summary.json and {results.path / 'report.html'}")

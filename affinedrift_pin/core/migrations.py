@@ -140,6 +140,20 @@ def _view_2_to_3(view: Content) -> Content:
     return _without(view, "assumptions")
 
 
+def _view_3_to_4(view: Content) -> Content:
+    """Put every kind of ghost in one list, and every answer on the first screen."""
+    opening = {
+        "label": view["ghostLabel"],
+        "assumes": view.get("ghostAssumes", ""),
+        "branches": view["branches"],
+    }
+    kinds = [kind for kind in (opening, *view.get("otherGhosts", ())) if kind["branches"]]
+    answers = [panel["key"] for panel in view["panels"] if panel.get("answer")]
+    moved = ("ghostLabel", "ghostNote", "ghostAssumes", "branches", "otherGhosts")
+    kept = {key: value for key, value in view.items() if key not in moved}
+    return kept | {"ghosts": kinds, "answers": answers}
+
+
 def _study_1_to_2(study: Content, helpers: StudyHelpers) -> Content:
     """Take the rows from the study's table, which alone held them."""
     rows: Content = {}
@@ -213,7 +227,7 @@ def _key_in_format_2(column: Content) -> str:
 _MIGRATIONS: dict[Kind, Sequence[Callable[..., Content]]] = {
     "summary": [_summary_1_to_2],
     "identification": [_warnings_to_notices],
-    "view": [_warnings_to_notices, _view_2_to_3],
+    "view": [_warnings_to_notices, _view_2_to_3, _view_3_to_4],
     "study": [_study_1_to_2, _study_2_to_3, _study_3_to_4],
     "manifest": [_manifest_1_to_2],
 }

@@ -14,7 +14,7 @@ from typing import Literal
 from .errors import listed
 
 Severity = Literal["caution", "severe"]
-FieldValue = str | int | float | list[str] | None
+FieldValue = str | int | float | list[str] | list[float] | None
 
 # A notice with one of these fields is about one place of many, which may all have the same trouble.
 # Its field "name", if it has one, tells one such trouble from another.

@@ -1,6 +1,7 @@
 """Golf as it plugs into a study: its captures, its events, its stage and its demo."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -35,8 +36,8 @@ from .model.builder import TARGET_LINE, built_golfer, is_golfer, right_hander
 from .model.club import checked_club
 from .model.recipe import recipe_of
 from .options import GolfOptions
-from .report import model_in_words, plain_words, swing_report
-from .scenery import hand_forces, legs
+from .report import FIRST_SCREEN, model_in_words, plain_words, swing_report
+from .scenery import hand_forces, scenery
 from .swing import is_from_markers
 
 _SMOOTHER_REACH = 1 / 3  # of a period of the highest cut-off
@@ -114,12 +115,12 @@ class Golf(Domain):
             },
             forces=hand_forces,
             force_label="Hand forces",
-            props=None if plant.feet else legs,
+            props=partial(scenery, events=events, aim=aim),
             follow=(LEGS,) if plant.feet else (),
             forwards=aim.target,
             floor=0.0,
             words=plain_words(plant),
-            opens_on="source",
+            first_screen=FIRST_SCREEN if events else None,
             methods=model_in_words(plant),
         )
 

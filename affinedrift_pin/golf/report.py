@@ -8,6 +8,9 @@ from ..core.arrays import Array
 from ..human_body.report import plain_words as body_words
 from ..motion.motion import Motion
 from ..plant.plant import Plant
+from ..report.first_screen import FirstScreen
+from ..report.numbers import fixed
+from ..report.numbers import speed as speed_in_words
 from ..report.presentation import Headline, Panel, Plot, Series, Table
 from ..report.sections.section import Section
 from .capture.record import capture_of
@@ -17,6 +20,16 @@ from .model.recipe import recipe_of
 from .swing import DELIVERY, NEAR_TIE, Peak, SwingCurves, SwingSection
 
 _DELIVERY_SHOWN = 0.03  # s before impact; earlier, the angles wrap round
+# For each delivery angle, its label and what a coach calls it when it is negative and positive.
+_DELIVERY_WORDS = {
+    "club_path": ("club path", "out-to-in", "in-to-out"),
+    "attack_angle": ("attack angle", "down", "up"),
+    "face_angle": ("face angle", "closed", "open"),
+}
+FIRST_SCREEN = FirstScreen(
+    figures=("speed", *DELIVERY, "branch", "hand_force", "work"),
+    answers=("delivery", "energy", "feet", "sweep"),
+)
 
 
 def plain_words(plant: Plant) -> dict[str, str]:
@@ -52,18 +65,59 @@ def swing_report(motion: Motion, found: SwingFindings | None) -> Section:
     curves = found.curves
     figures = found.figures
     order = _sequence_in_words(figures.sequence)
+    delivery = _delivery_headlines(figures)
     panels = [
+        _delivery_panel(curves, figures, delivery),
         _hand_panel(curves, figures),
         _angles_panel(found.angles, curves.events),
         _sequence_panel(curves, order),
     ]
     if curves.shaft:
         panels.append(_shaft_panel(curves))
-    speed = Headline(figures.clubhead_speed, "m/s", "clubhead speed at impact")
+    speed = Headline(figures.clubhead_speed, "m/s", "clubhead speed at impact", "speed")
     label = "net force of the hands on the club at impact"
-    force = Headline(figures.hand_force, "N", label, curves.events["impact"])
+    impact = curves.events["impact"]
+    force = Headline(figures.hand_force, "N", label, "hands", accelerations_at=impact)
     notes["Kinematic sequence"] = order
-    return Section(headlines={"speed": speed, "hand_force": force}, notes=notes, panels=panels)
+    headlines = {"speed": speed, **delivery, "hand_force": force}
+    return Section(headlines=headlines, notes=notes, panels=panels)
+
+
+def _delivery_headlines(figures: SwingSection) -> dict[str, Headline]:
+    headlines = {}
+    for name, (label, negative, positive) in _DELIVERY_WORDS.items():
+        angle = getattr(figures, name)
+        if angle is not None:
+            sense = negative if angle < 0 else positive
+            headlines[name] = Headline(float(np.degrees(angle)), "°", label, "delivery", sense)
+    return headlines
+
+
+def _delivery_panel(
+    swing: SwingCurves, figures: SwingSection, angles: Mapping[str, Headline]
+) -> Panel:
+    sizes = {name: f"{line.figure.lstrip('-')} {line.remark}" for name, line in angles.items()}
+    answer = (
+        f"At {speed_in_words(figures.clubhead_speed)}, on a path {sizes['club_path']} and "
+        f"{sizes['attack_angle']}"
+    )
+    if "face_angle" in sizes:
+        answer += f", with the face {sizes['face_angle']} to the target."
+    else:
+        answer += ". The face is unknown, since that needs three markers on the head at address."
+    time = swing.motion.time
+    impact = swing.events["impact"]
+    late = swing.downswing[time[swing.downswing] > impact - _DELIVERY_SHOWN]
+    lines = [Series(name, time[late], np.degrees(swing.columns[name][late])) for name in angles]
+    note = "The angles are positive when in-to-out, rising or open."
+    if figures.delivery_time is not None:
+        note += (
+            f" They change by about 2° a millisecond, so the figures are read at "
+            f"{figures.delivery_time:.4f} s, as the face reaches the ball, and not on a sample."
+        )
+    plots = [Plot("Delivery", "°", lines)]
+    title = "How does the club arrive?"
+    return Panel("delivery", title, note, plots, answer=answer, question="motion")
 
 
 def _assumptions(motion: Motion) -> dict[str, str]:
@@ -106,7 +160,7 @@ def _sequence_in_words(peaks: Mapping[str, Peak]) -> str:
 
 def _angles_panel(angles: Mapping[str, Array], events: Iterable[str]) -> Panel:
     rows = [
-        [name.replace("_", " "), *(f"{round(angle)}°" for angle in np.degrees(values))]
+        [name.replace("_", " "), *(f"{fixed(angle, 0)}°" for angle in np.degrees(values))]
         for name, values in angles.items()
     ]
     note = (
@@ -141,19 +195,13 @@ def _hand_panel(swing: SwingCurves, section: SwingSection) -> Panel:
 def _sequence_panel(swing: SwingCurves, order: str) -> Panel:
     time = swing.motion.time
     columns = swing.columns
-    late = swing.downswing[time[swing.downswing] > swing.events["impact"] - _DELIVERY_SHOWN]
     spins = [Series(name, time, np.degrees(columns[f"{name}_angular_speed"])) for name in SEQUENCE]
-    angles = [Series(name, time[late], np.degrees(columns[name][late])) for name in DELIVERY]
     plots = [
         Plot("Angular speed", "°/s", spins),
         Plot("Hand speed", "m/s", [Series("mid-grip", time, columns["hand_speed"])]),
-        Plot("Delivery", "°", angles),
     ]
-    note = (
-        f"The segments reach their peaks in this order: {order} Delivery angles are positive when "
-        "open, in-to-out or rising."
-    )
-    return Panel("sequence", "Kinematic sequence and delivery", note, plots, question="motion")
+    answer = f"The segments reach their peaks in this order: {order}"
+    return Panel("sequence", "Kinematic sequence", "", plots, answer=answer, question="motion")
 
 
 def _shaft_panel(swing: SwingCurves) -> Panel:

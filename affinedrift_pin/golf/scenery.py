@@ -1,5 +1,7 @@
 """What the 3D view draws for a golfer besides the model."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from ..affine.decomposition import Decomposition
@@ -9,10 +11,14 @@ from ..human_body.chains import TROUSERS
 from ..measurement.markers.recording import marker_positions
 from ..motion.motion import Motion
 from ..report.presentation import Force, Prop
-from .measures import hand_wrenches
+from .measures import Aim, hand_wrenches
 
 _HANDS = {"lead": "lead hand", "trail": "trail hand", "net": "both hands"}
 _SHOES = (0.93, 0.93, 0.92, 1.0)
+_BALL_RADIUS = 0.02134  # m, by the rules of golf
+_BALL = (1.0, 0.85, 0.0, 1.0)  # yellow, since a white one is lost on the pale floor
+_TARGET_LINE = (0.1, 0.55, 0.25, 1.0)
+_LINE_REACH = (-0.4, 1.1)  # m behind the ball and beyond it, which is within a swing's own width
 
 
 def hand_forces(solution: Decomposition) -> list[Force]:
@@ -25,7 +31,25 @@ def hand_forces(solution: Decomposition) -> list[Force]:
     ]
 
 
-def legs(motion: Motion) -> list[Prop]:
+def scenery(motion: Motion, events: Mapping[str, float], aim: Aim) -> list[Prop]:
+    """Draw a swing's ball and target line, and legs for a model that has none."""
+    props = [] if motion.plant.feet else _legs(motion)
+    if not events:
+        return props
+    row = np.abs(motion.time - events.get("address", events["impact"])).argmin()
+    face = marker_positions(motion.plant, ("clubhead",), motion.q[[row]])[0, 0]
+    ball = face + _BALL_RADIUS * aim.target
+    ball[2] = max(ball[2], _BALL_RADIUS)
+    line = ball * (1, 1, 0) + np.outer(_LINE_REACH, aim.target)
+    count = len(motion.time)
+    return [
+        *props,
+        Prop(np.broadcast_to(ball, (count, 1, 3)), _BALL_RADIUS, _BALL),
+        Prop(np.broadcast_to(line, (count, 2, 3)), 0.007, _TARGET_LINE),
+    ]
+
+
+def _legs(motion: Motion) -> list[Prop]:
     """Draw legs for the upper-body model: two equal links from each hip to a planted foot."""
     size = motion.plant.robot.joints["pelvis_x"].origin[2, 3] / HIP_HEIGHT / NOMINAL_HEIGHT
     pelvis = motion.plant.tree.placements(motion.q, ["pelvis"])[:, 0]

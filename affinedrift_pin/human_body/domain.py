@@ -21,7 +21,7 @@ from .builder import BALL, is_human, person_of
 from .chains import SIDES
 from .fit import fitted_human
 from .options import HumanOptions
-from .report import model_in_words, person_report, plain_words
+from .report import THROW_SCREEN, model_in_words, person_report, plain_words
 from .shoulders import anatomical_angles
 from .throw import throw_findings
 
@@ -69,7 +69,7 @@ class Human(Domain):
             body=(BALL,),
             is_alive=True,
             follow=(LEGS,),
-            opens_on="source",
+            first_screen=THROW_SCREEN,
         )
 
     def findings(self, setup: Setup, samples: Chunks, write: TableWriter) -> DomainFindings:

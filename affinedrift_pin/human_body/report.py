@@ -4,6 +4,7 @@ import numpy as np
 
 from ..motion.motion import Motion
 from ..plant.plant import Plant
+from ..report.first_screen import FirstScreen
 from ..report.presentation import Headline, Panel, Plot, Series, Table
 from ..report.sections.section import Section
 from .builder import person_of
@@ -20,6 +21,9 @@ _ARM_LOADS = {
     "shoulder_layback": ("Shoulder outward rotation", "°"),
     "shoulder_rotation_rate": ("Shoulder inward rotation speed", "°/s"),
 }
+THROW_SCREEN = FirstScreen(
+    figures=("speed", "branch", "varus", "work"), answers=("energy", "feet", "sweep", "arm")
+)
 
 
 def plain_words(plant: Plant) -> dict[str, str]:
@@ -56,11 +60,10 @@ def person_report(motion: Motion, throw: Throw | None) -> Section:
         return Section(notes=notes)
     figures = throw.figures
     varus = figures.peaks["elbow_varus_moment"]
+    label = "speed of the throwing hand at release"
     headlines = {
-        "speed": Headline(
-            figures.hand_speed, "m/s", f"speed of the {figures.hand} hand at release"
-        ),
-        "varus": Headline(varus.value, "N·m", "peak varus moment at the elbow"),
+        "speed": Headline(figures.hand_speed, "m/s", label, "speed", f"{figures.hand} hand"),
+        "varus": Headline(varus.value, "N·m", "peak varus moment at the elbow", "arm"),
     }
     panel = _arm_panel(throw)
     return Section(headlines=headlines, notes=notes | {"Arm": panel.answer}, panels=[panel])
@@ -76,7 +79,7 @@ def _arm_panel(throw: Throw) -> Panel:
             Plot(label, unit, [Series("total", throw.time, factor * throw.columns[name], "total")])
         )
         before = 1000 * (throw.time[-1] - peaks[name].time)
-        rows.append([label, f"{factor * peaks[name].value:,.0f} {unit}", f"{before:.0f} ms"])
+        rows.append([label, f"{factor * peaks[name].value:z.0f} {unit}", f"{before:.0f} ms"])
     answer = (
         f"The elbow bears a varus moment of up to {peaks['elbow_varus_moment'].value:.0f} N·m. The "
         f"shoulder turns the arm inward with up to {peaks['shoulder_rotation_moment'].value:.0f} "

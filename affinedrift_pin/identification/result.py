@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.arrays import Array, norm
 from ..core.result import Columns, Result, table
 from ..plant.plant import Plant
 from .causes import Cause
@@ -14,6 +14,8 @@ from .equations import Equations, rms
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_SOUND_MODEL = 0.1  # of the torques. `analyze` does not warn of a model that misses less than this.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,10 +75,24 @@ class Identification(Result):
         }
         return [(heading, column[self.coordinates]) for heading, column in columns.items()]
 
+    @property
+    def error_shares(self) -> tuple[float, float]:
+        """The RMS error on the held-out data over that of the torques, before and after the fit."""
+        steps = self.plant.tree.step[self.coordinates]
+        columns = dict(self.error_table())
+        measured, before, after = (
+            float(norm(columns[name] * steps)) for name in ("measured", "before", "after")
+        )
+        return (before / measured, after / measured) if measured else (0.0, 0.0)
+
     def cause_in_words(self) -> str:
         """Return a sentence that names the causes, or says why none is named."""
+        before, _ = self.error_shares
         if self.is_kept:
-            return "The given model is kept, since a fit does no better on the held-out data."
+            kept = "The given model is kept, since a fit does no better on the held-out data."
+            if self.is_sound and before < _SOUND_MODEL:
+                return f"{kept} Nothing was found wrong with it."
+            return f"{kept} What it misses is not an error of the parameters that were fitted."
         if not self.is_sound:
             return "No cause of the mismatch is named, because the fit is not to be trusted."
         if not self.causes:

@@ -128,6 +128,8 @@ class Provenance(Stored):
     solver: Solver | None = None
     #: Which body each force plate's loads were given to, and when.
     plates: list[str] | None = None
+    #: Each plate's four corners (m), in the model's axes.
+    plate_corners: list[list[list[float]]] = Field(default_factory=list)
     estimated_loads: list[EstimatedLoad] = Field(default_factory=list)
     #: By declared contact, what showed when it was on the ground.
     stances_from: dict[str, str] | None = None

@@ -4,39 +4,30 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from ..core.notices import Notice, notice
+from ..results.summary import Summary
+from .cautions import cautions_of
+from .differences import differences
 from .encoding import packed, unpacked
 from .plots.colours import numbered_style
+from .plots.panels import panel_data
 from .presentation import Table
-from .view import PanelData, PlotData, SeriesData, View
+from .view import Caution, PanelData, PlotData, SeriesData, View
 from .wording import SOURCE_WORDS
 
 _NOTES = {
-    "speed": "A is solid and B dotted.",
-    "sweep": (
-        "Each point is one simulation from that time on. A is solid and B dotted. Click to go to "
-        "that time."
-    ),
+    "speed": "",
+    "sweep": "Each point is one simulation from that time on. Click to go to that time.",
 }
-_OTHER_AXES = notice(
-    "other_axes",
-    "The two models have different vertical axes. B is drawn in A's, so it may lie on its side.",
-)
 # A plot that starts at an event is labelled with its time, which differs from run to run.
 _START = re.compile(r"from [-+.\de]+ s$")
 
 
-# The page shows this many of each run's headlines.
-_HEADLINES_PER_RUN = 3
-
-
-def compared(first: View, second: View, names: Sequence[str]) -> View:
-    """Return the first view, A, with the second, B, as its ghost and as dotted lines.
+def compared(views: Sequence[View], summaries: Sequence[Summary], names: Sequence[str]) -> View:
+    """Return the first of two views, with the second as its ghost and as dotted lines.
 
     The two are aligned at their last shared event, or else at their starts.
     """
+    first, second = views
     second_times = unpacked(second.scene.track.time)
     shared_events = [name for name in first.events if name in second.events]
     if shared_events:
@@ -49,53 +40,62 @@ def compared(first: View, second: View, names: Sequence[str]) -> View:
     second_track = second.scene.track.updated(time=packed(second_times + shift, "<f8"))
     second_axes = [axis.updated(offset=axis.offset + shift) for axis in second.axes]
 
-    headlines = []
-    notices: list[Notice] = []
-    methods = []
-    for run, view in (("A", first), ("B", second)):
-        leading = view.headlines[:_HEADLINES_PER_RUN]
-        headlines += [line.updated(label=f"{run}: {line.label}") for line in leading]
-        notices += [replace(item, message=f"{run}: {item.message}") for item in view.notices]
-        methods += [f"{run}: {text}" for text in view.methods]
-    if not np.allclose(first.scene.up, second.scene.up, atol=1e-3):
-        notices.append(_OTHER_AXES)
-
+    cautions = [*_named_cautions(first, names[0], 0.0), *_named_cautions(second, names[1], shift)]
+    words = _merged_words(first.words, second.words)
+    headlines, answers = differences(
+        summaries, names, words, [line.label for line in first.headlines]
+    )
+    leading, _ = panel_data([replace(panel, question="difference") for panel in answers], {})
+    runs = list(zip(names, views, strict=True))
     return first.updated(
         title=f"{names[0]} and {names[1]}",
         subtitle=(
-            f"A is {names[0]} (solid). B is {names[1]} (ghost, dotted), aligned {aligned} on A's "
-            "clock."
+            f"{names[0]} is solid. {names[1]} is the ghost and the dotted lines, aligned "
+            f"{aligned} on the other's clock."
         ),
         headlines=headlines,
-        notices=notices,
+        answers=[panel.key for panel in leading],
+        cautions=cautions,
         settings=_settings_side_by_side(first, second),
-        methods=methods,
-        words=_merged_words(first.words, second.words),
-        panels=list(_shared_panels(first, second)),
+        methods=[f"{name}: {text}" for name, view in runs for text in view.methods],
+        words=words,
+        panels=[*leading, *_shared_panels(first, second, names)],
         axes=first.axes + second_axes,
-        marks=[replace(mark, label=f"A: {mark.label}") for mark in first.marks],
-        branches=[],
-        other_ghosts=(),
-        ghost_label="B",
-        ghost_assumes="",
+        marks=[replace(mark, label=f"{names[0]}: {mark.label}") for mark in first.marks],
+        ghosts=(),
+        runs=list(names),
         other=second.scene.updated(track=second_track),
     )
 
 
+def _named_cautions(view: View, name: str, shift: float) -> Iterator[Caution]:
+    """Yield a run's warnings under its name, with their spans `shift` (s) later."""
+    for caution in cautions_of(view):
+        spoils = [*caution.spoils, *(f"{key}_difference" for key in caution.spoils)]
+        yield caution.updated(
+            message=f"{name}: {caution.message}",
+            label=f"{name}: {caution.label}",
+            spoils=spoils,
+            spans=[(start + shift, end + shift) for start, end in caution.spans],
+        )
+
+
 def _settings_side_by_side(first: View, second: View) -> list[list[str]]:
-    """Return rows of a title, A's setting and B's."""
-    of_a = {row[0]: row[1] for row in first.settings}
-    of_b = {row[0]: row[1] for row in second.settings}
-    return [[title, of_a.get(title, ""), of_b.get(title, "")] for title in of_a | of_b]
+    """Return rows of a title, the first run's setting and the second's."""
+    of_first = {row[0]: row[1] for row in first.settings}
+    of_second = {row[0]: row[1] for row in second.settings}
+    return [
+        [title, of_first.get(title, ""), of_second.get(title, "")] for title in of_first | of_second
+    ]
 
 
 def _merged_words(first: Mapping[str, str], second: Mapping[str, str]) -> dict[str, str]:
-    """Return both runs' plain words. Where both have one, B's wins unless it is the usual one."""
+    """Return both runs' plain words. The second's win, unless they are the usual ones."""
     special = {name: word for name, word in second.items() if word != SOURCE_WORDS.get(name)}
     return {**second, **first, **special}
 
 
-def _shared_panels(first: View, second: View) -> Iterator[PanelData]:
+def _shared_panels(first: View, second: View, names: Sequence[str]) -> Iterator[PanelData]:
     """Yield the panels over time that both runs have, with the plots that both have."""
     second_panels = {panel.key: panel for panel in second.panels}
     for panel in first.panels:
@@ -107,16 +107,18 @@ def _shared_panels(first: View, second: View) -> Iterator[PanelData]:
         for plot in panel.plots:
             other_plot = other_plots.get(_timeless_label(plot))
             if other_plot is not None:
-                plots.append(_overlaid(plot, other_plot, len(first.axes)))
+                plots.append(_overlaid(plot, other_plot, names, len(first.axes)))
         if not plots and not panel.table:
             continue
-        answers = {"A": panel.answer, "B": other.answer}
+        answers = zip(names, (panel.answer, other.answer), strict=True)
         yield panel.updated(
             plots=plots,
-            note=_NOTES.get(panel.key) or _shared_sentences(panel.note, other.note),
-            answer="\n".join(f"{run}: {answer}" for run, answer in answers.items() if answer),
-            table=_captioned(panel.table, "A"),
-            other_table=_captioned(other.table, "B"),
+            note=_NOTES.get(panel.key, _shared_sentences(panel.note, other.note)),
+            answer="\n".join(f"{name}: {answer}" for name, answer in answers if answer),
+            table=_captioned(panel.glance or panel.table, names[0]),
+            other_table=_captioned(other.glance or other.table, names[1]),
+            glance=None,
+            at_cursor=None,
             flow=(),
         )
 
@@ -131,20 +133,26 @@ def _shared_sentences(note: str, other: str) -> str:
     return " ".join(sentence for sentence in sentences if sentence in other)
 
 
-def _captioned(table: Table | None, caption: str) -> Table | None:
-    return None if table is None else replace(table, caption=caption)
+def _captioned(table: Table | None, name: str) -> Table | None:
+    return table and replace(table, caption=": ".join(filter(None, [name, table.caption])))
 
 
-def _overlaid(first: PlotData, second: PlotData, first_axis_count: int) -> PlotData:
-    """Return one plot with A's lines solid and B's dotted. B's x arrays come after A's."""
-    lines = [line.updated(run="A", dash="solid") for line in first.series]
+def _overlaid(
+    first: PlotData, second: PlotData, names: Sequence[str], first_axis_count: int
+) -> PlotData:
+    """Return one plot with the first's lines solid and the second's dotted.
+
+    The second run's x arrays come after the first's.
+    """
+    lines = [line.updated(run=names[0], dash="solid") for line in first.series]
     lines += [
-        line.updated(run="B", dash="dot", x=line.x + first_axis_count) for line in second.series
+        line.updated(run=names[1], dash="dot", x=line.x + first_axis_count)
+        for line in second.series
     ]
     lines = [line for line in lines if line.level != "channel"]
     colours = _distinct_colours(lines)
     return first.updated(
-        label=first.label if first.label == second.label else f"{first.label} in A",
+        label=first.label if first.label == second.label else f"{first.label} in {names[0]}",
         series=[line.updated(colour=colours[_line_name(line)]) for line in lines],
     )
 

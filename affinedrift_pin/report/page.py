@@ -6,18 +6,32 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from .cautions import cautions_of
+from .numbers import speed
 from .plots.panels import with_folds
 from .presentation import QUESTIONS
 from .view import PageData, StudyView, View
 from .wording import in_plain_words
 
 _ASSETS = Path(__file__).with_name("assets")
-_PLOT_SCRIPTS = ("data.js", "units.js", "header.js", "answers.js", "saving.js", "plots.js")
+_PLOT_SCRIPTS = (
+    "data.js",
+    "units.js",
+    "tables.js",
+    "flow.js",
+    "header.js",
+    "answers.js",
+    "saving.js",
+    "landmarks.js",
+    "plots.js",
+    "panels.js",
+)
 _REPORT_SCRIPTS = (
     *_PLOT_SCRIPTS,
     "shapes.js",
     "arrows.js",
     "scene.js",
+    "mp4.js",
     "video.js",
     "stage.js",
     "report.js",
@@ -29,22 +43,23 @@ _BREAKS_SCRIPT = re.compile(r"<(?=/script|!--)", re.IGNORECASE)
 
 
 def as_shown(view: View) -> View:
-    """Return a stored view as a reader sees it: shaded, with small lines folded, in plain words."""
-    panels = []
-    for panel in view.panels:
-        needs_accelerations = panel.question not in ("motion", "trust") and panel.key != "speed"
-        panels.append(panel.updated(is_shaded=needs_accelerations))
-    return in_plain_words(with_folds(view.updated(panels=panels)))
+    """Return a stored view as a reader sees it, with its warnings placed and in plain words."""
+    headlines = [
+        line.updated(figure=speed(line.value)) if line.value and line.unit == "m/s" else line
+        for line in view.headlines
+    ]
+    placed = view.updated(headlines=headlines, cautions=cautions_of(view))
+    return in_plain_words(with_folds(placed))
 
 
-def page_bytes(view: View) -> bytes:
-    """Return the contents of report.html."""
-    return _report_html(view).encode(errors="backslashreplace")
+def page_bytes(view: View, study: str = "") -> bytes:
+    """Return the contents of report.html. `study` is the address of a trial's study."""
+    return _report_html(view.updated(study=study)).encode(errors="backslashreplace")
 
 
 def study_page_bytes(view: StudyView) -> bytes:
     """Return the contents of study.html."""
-    page = _html(view.title, view, "study.html", _STUDY_SCRIPTS)
+    page = _html(view.title, view, _STUDY_SCRIPTS)
     return page.encode(errors="backslashreplace")
 
 
@@ -58,15 +73,17 @@ def inline_html(view: View) -> str:
 def _report_html(view: View) -> str:
     data = as_shown(view).updated(questions=QUESTIONS)
     meshcat = _installed_script("meshcat", "viewer/dist/main.min.js")
-    return _html(view.title, data, "report.html", _REPORT_SCRIPTS, meshcat)
+    return _html(view.title, data, _REPORT_SCRIPTS, _asset("stage.html"), meshcat)
 
 
-def _html(title: str, data: PageData, body: str, scripts: Sequence[str], meshcat: str = "") -> str:
-    """Fill the slots of page.html. `body` and `scripts` are names of the page's own files."""
+def _html(
+    title: str, data: PageData, scripts: Sequence[str], stage: str = "", meshcat: str = ""
+) -> str:
+    """Fill the slots of page.html. `scripts` are names of the page's own files."""
     pieces = {
         "title": html.escape(title),
         "style": _asset("page.css"),
-        "body": _asset(body),
+        "stage": stage,
         # Without a "<", no name in the data can end its script element or start a tag.
         "data": data.as_json().replace("<", "\\u003c"),
         "meshcat": meshcat,

@@ -9,9 +9,11 @@ from typing import Literal
 
 from ..core.arrays import Array
 from ..description.robot import Robot
+from .numbers import figure, in_si
 
 #: The questions under which a page groups its panels, in their usual order.
 QUESTIONS = {
+    "difference": "How do the two differ?",
     "ground": "What does the ground do?",
     "source": "Where does the motion come from?",
     "what-if": "What if the inputs were different?",
@@ -19,7 +21,7 @@ QUESTIONS = {
     "motion": "How does it move?",
     "trust": "How far can this be trusted?",
 }
-Question = Literal["ground", "source", "what-if", "effort", "motion", "trust"]
+Question = Literal["difference", "ground", "source", "what-if", "effort", "motion", "trust"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +63,19 @@ class Table:
 
 
 @dataclass(frozen=True, eq=False)
+class CursorTable:
+    """Figures that follow the page's clock. `values` is (N, rows, columns), at the times (N,)."""
+
+    #: The first heads the rows' names.
+    headings: Sequence[str]
+    rows: Sequence[str]
+    #: For each row, how many decimals its figures are given.
+    decimals: Sequence[int]
+    time: Array
+    values: Array
+
+
+@dataclass(frozen=True, eq=False)
 class EnergyTransfer:
     """What a joint passes from the part `start` to the part `end`, and what it adds itself (J)."""
 
@@ -89,6 +104,11 @@ class Panel:
     table: Table | None = None
     flow: Sequence[EnergyTransfer] = ()
     question: Question = "source"
+    #: A small table that goes with the answer, on the first screen too.
+    glance: Table | None = None
+    at_cursor: CursorTable | None = None
+    #: The spans of time (s) that the answer rests on, if it is not the whole motion.
+    read_over: Sequence[tuple[float, float]] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,27 +118,27 @@ class Mark:
     time: float
     label: str
     is_onset: bool
+    #: Whose event it is. The marks of one contact share a colour.
+    contact: str = ""
 
 
 @dataclass(frozen=True, eq=False)
 class Headline:
+    """One of an analysis's main figures."""
+
     value: float
     unit: str
+    #: The same in every trial that it can be compared across. What is the trial's own is `remark`.
     label: str
+    #: The key of the panel that shows where it comes from.
+    panel: str
+    remark: str = ""
     #: The instant (s) at which it is read, if it depends on the accelerations there.
     accelerations_at: float | None = None
 
     @property
     def figure(self) -> str:
-        size = abs(self.value)
-        digits = (
-            f"{self.value:.0f}"
-            if size >= 100
-            else f"{self.value:.1f}"
-            if size >= 10
-            else f"{self.value:.3g}"
-        )
-        return f"{digits if size > 1e-9 else 0} {self.unit}".strip()
+        return in_si(figure(self.value, self.unit))
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,8 +179,8 @@ class BodyLayout:
     body_of: dict[str, str]
     #: Each link's pose (4, 4) with every joint at zero.
     poses: dict[str, Array]
-    #: Each body's centre of mass in its own frame, with "world" first.
-    centres: dict[str, Array]
+    #: With "world" first.
+    bodies: tuple[str, ...]
     #: A length (m) typical of the model.
     size: float
     #: Whether muscles are drawn too, which the bodies' own shapes must not hide.
@@ -196,3 +216,5 @@ class SceneContent:
     #: Without them, they are chosen to suit.
     floor: tuple[Array, float] | None
     views: Mapping[str, tuple[float, float, float]]
+    #: The corners (4, 3) of each force plate.
+    plates: Sequence[Sequence[Sequence[float]]] = ()

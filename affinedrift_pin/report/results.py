@@ -127,7 +127,9 @@ def compare(first: Results | Location, second: Results | Location) -> Page:
     names = [path.resolve().name for path in paths]
     if names[0] == names[1]:
         names = [f"{path.resolve().parent.name}/{names[0]}" for path in paths]
-    view = compared(read_view(paths[0]), read_view(paths[1]), names)
+    if names[0] == names[1]:
+        names[1] += " again"
+    view = compared([*map(read_view, paths)], [*map(read_summary, paths)], names)
     return Page(lambda: view)
 
 

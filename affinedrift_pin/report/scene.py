@@ -86,6 +86,7 @@ def scene_data(shapes: dict[str, list[Shape]], content: SceneContent) -> SceneDa
         markers=None if content.markers is None else packed(content.markers),
         arrows=ArrowData(names=list(content.arrows), vectors=packed(arrow_vectors)),
         attainable=None if content.attainable is None else packed(content.attainable),
+        plates=content.plates,
     )
 
 
@@ -159,6 +160,23 @@ def _corners(shape: Shape) -> Array:
     ranges = zip(low, high, strict=True)
     corners = np.array(list(product(*ranges, [1.0])))
     return np.asarray(corners @ shape.pose.T)
+
+
+def lowest_heights(shapes: dict[str, list[Shape]], track: Track, normal: Array) -> Array:
+    """Return how far (m) along a normal the lowest point of each body lies, as (N, bodies)."""
+    heights = []
+    for body, on_body in enumerate(shapes.values()):
+        # The normal in the body's frame, with the height of its origin as a fourth component.
+        plane = normal @ track.poses[:, body, :3]
+        heights.append(np.min([_lowest(shape, plane) for shape in on_body], axis=0))
+    return np.column_stack(heights)
+
+
+def _lowest(shape: Shape, plane: Array) -> Array:
+    """Return the heights (N,) of a shape's lowest point above planes (N, 4) in its body's frame."""
+    if shape.visual.shape == "sphere":
+        return np.asarray(plane @ shape.pose[:, 3] - shape.visual.size[0])
+    return np.asarray((plane @ _corners(shape).T).min(axis=1))
 
 
 def _half_sides(visual: Visual) -> Array:

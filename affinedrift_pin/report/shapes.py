@@ -1,4 +1,4 @@
-"""What each body looks like: the URDF's visuals, its meshes, or else a drawn skeleton."""
+"""What each body looks like: the URDF's visuals, its meshes, or else stand-ins."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -8,32 +8,20 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from ..core.arrays import Array, norm, unit
+from ..core.arrays import Array
 from ..core.errors import listed
 from ..core.notices import warn
-from ..description.bodies import ball, capsule, rod
+from ..description.bodies import ball
 from ..description.meshes import mesh_path
-from ..description.robot import Joint, Robot, Visual
+from ..description.robot import Visual
 from ..description.spec import WORLD
 from .presentation import BodyLayout
+from .stand_ins import GREY, stand_in
 
 # Meshes are thinned until a page holds no more triangles than this.
 _MOST_TRIANGLES = 250_000
 # A larger mesh file is not read, and counts as missing.
 _MOST_MESH_BYTES = 200e6
-_GREY = (0.6, 0.65, 0.7, 1.0)
-_DARK_GREY = (0.25, 0.29, 0.35, 1.0)
-# A skeleton's radii, as shares of the model's size: a joint's ball, and the ball and the rod of a
-# bone and of a marker.
-_JOINT_RADIUS = 0.06
-_BONE_RADII = (0.04, 0.028)
-_MARKER_RADII = (0.02, 0.008)
-# A body whose bones are all shorter than this share of the size gets one to its centre of mass.
-_SHORT_BONE = 0.2
-# A model with more bare frames than this wears markers, and is drawn as the living body that it is.
-_MOST_PLAIN_FRAMES = 12
-_DENSITY = 1100.0  # kg/m³, that of a body
-_UNDER_MUSCLES = 0.4  # of a segment's radius, which leaves its muscles' lines outside it
 
 
 @dataclass(eq=False)
@@ -52,7 +40,7 @@ class Shape:
 def body_shapes(layout: BodyLayout) -> dict[str, list[Shape]]:
     """Return the shapes of each rigid body, by the name of the frame that carries them.
 
-    A body that lacks one of its meshes gets a skeleton. So do all, if nothing that moves is drawn.
+    A body that lacks one of its meshes gets stand-ins. So do all, if nothing that moves is drawn.
     """
     shapes: dict[str, list[Shape]] = defaultdict(list)
     missing_meshes = []
@@ -70,22 +58,20 @@ def body_shapes(layout: BodyLayout) -> dict[str, list[Shape]]:
         names = list(dict.fromkeys(missing_meshes))
         warn(
             "missing_meshes",
-            "These meshes were not found or cannot be read, so a skeleton is drawn instead: "
+            "These meshes were not found or cannot be read, so plain shapes are drawn instead: "
             f"{listed(names)}. Set package_dirs in a plant file.",
             meshes=names,
         )
     if not any(found for body, found in shapes.items() if body != WORLD):
-        incomplete_bodies = list(layout.centres)
-    frames = sum(_is_bare_frame(layout.robot, joint) for joint in layout.robot.joints.values())
-    stand_in = _flesh if frames > _MOST_PLAIN_FRAMES else _skeleton
+        incomplete_bodies += [body for body in layout.bodies if not shapes[body]]
     for body in dict.fromkeys(incomplete_bodies):
-        shapes[body] += stand_in(layout, body)
+        shapes[body] += map(_primitive, stand_in(layout, body))
     _thin_out([shape for found in shapes.values() for shape in found])
     return {body: found for body, found in shapes.items() if found}
 
 
 def _primitive(visual: Visual) -> Shape:
-    return Shape(visual, visual.origin, visual.rgba or _GREY)
+    return Shape(visual, visual.origin, visual.rgba or GREY)
 
 
 def _primitives(visual: Visual) -> list[Shape]:
@@ -98,72 +84,6 @@ def _primitives(visual: Visual) -> list[Shape]:
         end = visual.origin @ (0, 0, height, 1)
         pieces.append(ball(end[:3], radius, visual.rgba))
     return [_primitive(piece) for piece in pieces]
-
-
-def _skeleton(layout: BodyLayout, body: str) -> list[Shape]:
-    """Return rods from a body's joint to its frames and to the joints that it carries."""
-    size = layout.size
-    moves = body != WORLD
-    origin = np.zeros(3)
-    to_body = np.linalg.inv(layout.poses[body])
-    joints = layout.robot.joints.values()
-    carried = [joint for joint in joints if layout.body_of[joint.parent or WORLD] == body]
-    ends = [(to_body @ layout.poses[joint.child])[:3, 3] for joint in carried]
-    # Many frames on one body are markers, and must not hide its bones.
-    frames = [k for k, joint in enumerate(carried) if _is_bare_frame(layout.robot, joint)]
-    markers = frames if len(frames) > 2 else []
-
-    visuals = []
-    if moves:
-        visuals.append(ball(origin, _JOINT_RADIUS * size, _DARK_GREY))
-        if all(norm(end) <= _SHORT_BONE * size for end in ends):
-            ends.append(layout.centres[body])
-    for k, end in enumerate(ends):
-        ball_radius, rod_radius = _MARKER_RADII if k in markers else _BONE_RADII
-        visuals.append(ball(end, ball_radius * size, _GREY))
-        has_length = norm(end) > 1e-6 * size
-        if moves and has_length:
-            visuals.append(rod(origin, end, rod_radius * size, _GREY))
-    return [_primitive(visual) for visual in visuals]
-
-
-def _flesh(layout: BodyLayout, body: str) -> list[Shape]:
-    """Return bones to the joints that a body carries, and a capsule for each link's mass."""
-    if body == WORLD:
-        return []
-    robot = layout.robot
-    to_body = np.linalg.inv(layout.poses[body])
-    own = [link for link in robot.links.values() if layout.body_of[link.name] == body and link.mass]
-    has_a_head = any("head" in link.name.lower() and link.mass for link in robot.links.values())
-    visuals = []
-    for link in own:
-        placed = to_body @ layout.poses[link.name]
-        centre = (placed @ np.r_[link.com, 1])[:3]
-        # A rod of this length has the link's inertia, and with this radius it has its mass.
-        moments, axes = np.linalg.eigh(link.inertia)
-        length = np.sqrt(6 * max(moments[1] + moments[2] - moments[0], 0) / link.mass)
-        length = np.clip(length, 1e-3, norm(link.com) * 2 + _SHORT_BONE * layout.size)
-        radius = min(np.sqrt(link.mass / (_DENSITY * np.pi * length)), length / 2)
-        along = placed[:3, :3] @ axes[:, 0] * max(length / 2 - radius, 1e-4)
-        top = centre + along * np.sign(along @ centre)
-        drawn_radius = radius * (_UNDER_MUSCLES if layout.has_muscles else 1.0)
-        visuals += capsule(centre - along, centre + along, drawn_radius, _GREY)
-        if link.name == "torso" and not has_a_head:  # OpenSim's torso includes the head
-            visuals.append(
-                ball(top + (drawn_radius + 0.6 * radius) * unit(top), 0.7 * radius, _GREY)
-            )
-    for joint in robot.joints.values():
-        is_carried = layout.body_of[joint.parent or WORLD] == body != layout.body_of[joint.child]
-        end = (to_body @ layout.poses[joint.child])[:3, 3]
-        if own and is_carried and norm(end) > 1e-6 * layout.size:
-            visuals.append(rod(np.zeros(3), end, _BONE_RADII[1] * layout.size, _GREY))
-    return [_primitive(visual) for visual in visuals]
-
-
-def _is_bare_frame(robot: Robot, joint: Joint) -> bool:
-    """Return whether a joint only fixes a massless link that carries nothing."""
-    is_massless = robot.links[joint.child].mass == 0
-    return joint.kind == "fixed" and is_massless and len(robot.beyond(joint.child)) <= 1
 
 
 def _meshes(layout: BodyLayout, visual: Visual) -> list[Shape]:
@@ -187,7 +107,7 @@ def _meshes(layout: BodyLayout, visual: Visual) -> list[Shape]:
         faces = np.array(getattr(part, "faces", ()))
         if not len(faces) or not np.isfinite(part.vertices).all():
             continue
-        rgba = visual.rgba or _GREY
+        rgba = visual.rgba or GREY
         material = getattr(part.visual, "material", None)
         own_colour = getattr(material, "main_color", None)
         if own_colour is not None and suffix != ".stl":

@@ -19,9 +19,11 @@ from ..results.groups import (
     Quantity,
     Trial,
 )
+from .cautions import placed
+from .numbers import figure, number, unit_text, with_unit
 from .plots.colours import numbered_style
 from .plots.panels import panel_data
-from .presentation import Headline, Panel, Plot, Series, Table
+from .presentation import Panel, Plot, Series, Table
 from .results import REPORT
 from .view import StudyView, read_view
 from .wording import Wording
@@ -33,6 +35,7 @@ _CURVE_TITLES = {
     "input": "Inputs",
     "position": "Joint positions",
 }
+_LEAST_P = 0.001  # as journals ask
 _TEST_NOTES = {
     "paired": (
         "A paired test uses each subject's own difference. Its p is not corrected for multiple "
@@ -58,22 +61,38 @@ def study_view(comparison: GroupComparison, name: str) -> StudyView:
     methods = []
     if comparison.used:
         wording = Wording(_plain_words(comparison.used[0]))
+        for place, contrast in enumerate(comparison.contrasts, 1):
+            panels.append(_difference_panel(contrast, place, wording))
         panels.append(_figures_panel(comparison, wording))
-        for number, contrast in enumerate(comparison.contrasts, 1):
-            panels.append(_difference_panel(contrast, number, wording))
         panels += _curve_panels(comparison, wording)
         panels.append(_paired_panel(comparison, wording))
         methods.append(_methods(comparison))
-    panels.append(_trials_panel(comparison))
+    panels.append(_trials_panel(comparison.trials, comparison.group_by))
     styles = {group: numbered_style(k) for k, group in enumerate(comparison.groups)}
     encoded, axes = panel_data(panels, styles)
     return StudyView(
         title=f"{name}, by {comparison.group_by}",
         subtitle=_subtitle(comparison),
-        notices=list(study_notices(comparison)),
+        answers=[panel.key for panel in panels if panel.answer],
+        cautions=placed(list(study_notices(comparison)), encoded),
         methods=methods,
         events=comparison.events,
         panels=encoded,
+        axes=axes,
+    )
+
+
+def ungrouped_view(trials: Sequence[Trial], name: str) -> StudyView:
+    """Return the page of a study that is not grouped, which only lists its trials."""
+    panels, axes = panel_data([_trials_panel(trials, "")], {})
+    return StudyView(
+        title=name,
+        subtitle="To compare groups of these trials, run the batch with --group-by.",
+        answers=[],
+        cautions=[],
+        methods=[],
+        events={},
+        panels=panels,
         axes=axes,
     )
 
@@ -181,19 +200,15 @@ def _methods(comparison: GroupComparison) -> str:
 
 
 def _label(quantity: Quantity, wording: Wording) -> str:
-    return f"{wording.name(quantity.name)} ({quantity.unit})"
+    return f"{wording.name(quantity.name)} ({unit_text(quantity.unit)})"
 
 
-def _rounded(value: Array | float) -> str:
-    return Headline(float(value), "", "").figure
-
-
-def _with_interval(result: Estimate | Difference) -> str:
+def _with_interval(result: Estimate | Difference, unit: str) -> str:
     """Return a mean, followed by its confidence interval if it has one."""
-    mean = _rounded(result.mean)
-    if not np.isfinite(result.low):
-        return mean
-    return f"{mean} ({_rounded(result.low)} to {_rounded(result.high)})"
+    mean, low, high = (
+        number(float(value), unit) for value in (result.mean, result.low, result.high)
+    )
+    return f"{mean} ({low} to {high})" if np.isfinite(result.low) else mean
 
 
 def _figures_panel(comparison: GroupComparison, wording: Wording) -> Panel:
@@ -204,11 +219,11 @@ def _figures_panel(comparison: GroupComparison, wording: Wording) -> Panel:
             continue
         row = [_label(quantity, wording)]
         for group in comparison.groups:
-            figure = by_group.get(group)
-            row.append(f"{_with_interval(figure)}, n = {figure.subjects}" if figure else "")
+            own = by_group.get(group)
+            row.append(f"{_with_interval(own, quantity.unit)}, n = {own.subjects}" if own else "")
         rows.append(row)
     table = Table(["Figure", *comparison.groups], rows)
-    return Panel("figures", "The headline figures", _figures_note(comparison), [], table=table)
+    return Panel("figures", "Each group's figures", _figures_note(comparison), [], table=table)
 
 
 def _figures_note(comparison: GroupComparison) -> str:
@@ -236,19 +251,56 @@ def _range(values: Sequence[float]) -> str:
     return least if least == greatest else f"{least} to {greatest}"
 
 
-def _difference_panel(contrast: Contrast, number: int, wording: Wording) -> Panel:
-    """Return the table of the differences in two groups' headline figures."""
+def _difference_panel(contrast: Contrast, place: int, wording: Wording) -> Panel:
+    """Say whether two groups differ in each headline figure, and tabulate the tests."""
+    shown = {
+        quantity: difference
+        for quantity, difference in contrast.figures.items()
+        if quantity.kind == "headline"
+    }
     rows = []
-    shown = []
-    for quantity, difference in contrast.figures.items():
-        if quantity.kind != "headline":
-            continue
-        mean = _with_interval(difference) if np.isfinite(difference.mean) else ""
-        p = f"{difference.p:.2g}" if np.isfinite(difference.p) else ""
-        rows.append([_label(quantity, wording), mean, difference.test, str(difference.subjects), p])
-        shown.append(difference)
-    table = Table(["Figure", f"Difference ({CONFIDENCE:.0%} interval)", "Test", "n", "p"], rows)
-    return Panel(f"difference-{number}", _title(contrast), _tests_note(shown), [], table=table)
+    for quantity, difference in shown.items():
+        mean = _with_interval(difference, quantity.unit) if np.isfinite(difference.mean) else ""
+        subjects = str(difference.subjects)
+        rows.append([_label(quantity, wording), mean, difference.test, subjects, _p(difference.p)])
+    headings = ["Figure", f"Difference ({CONFIDENCE:.0%} interval)", "Test", "n", "p"]
+    sentences = [_verdict(*item, contrast, wording) for item in shown.items()]
+    return Panel(
+        f"difference-{place}",
+        f"Does {contrast.second} differ from {contrast.first}?",
+        _tests_note(list(shown.values())),
+        [],
+        answer="\n".join(sentences),
+        table=Table(headings, rows, _title(contrast)),
+    )
+
+
+def _p(p: float) -> str:
+    if not np.isfinite(p):
+        return ""
+    return f"{p:.2g}" if p >= _LEAST_P else f"< {_LEAST_P:g}"
+
+
+def _verdict(quantity: Quantity, found: Difference, contrast: Contrast, wording: Wording) -> str:
+    """Say in a sentence how one figure differs, with its interval."""
+    name = wording.name(quantity.name)
+    subject = name[0].upper() + name[1:]
+    if name.startswith("of "):
+        subject = f"The share {name.replace(' is ', ' that is ', 1)}"
+    unit = quantity.unit
+    if not np.isfinite(found.mean):
+        return f"{subject}: not compared, since no test could be run."
+    change = f"{figure(abs(found.mean), unit)} {'lower' if found.mean < 0 else 'higher'}"
+    change += f" in {contrast.second}"
+    if not np.isfinite(found.low):
+        if found.test in ("paired", "Welch"):
+            return f"{subject}: {change}, alike in every subject."
+        return f"{subject}: {change}, with too few subjects for an interval."
+    ends = [number(end, unit, signed=True) for end in (found.low, found.high)]
+    interval = f"{CONFIDENCE:.0%} interval {with_unit(' to '.join(ends), unit_text(unit))}"
+    if found.low <= 0 <= found.high or not np.isfinite(found.p):
+        return f"{subject}: no clear difference ({change}; {interval})."
+    return f"{subject}: {change} ({interval})."
 
 
 def _title(contrast: Contrast) -> str:
@@ -309,9 +361,9 @@ def _paired_panel(comparison: GroupComparison, wording: Wording) -> Panel:
     return Panel("paired", "Differences within subjects", note, plots, x="percent")
 
 
-def _trials_panel(comparison: GroupComparison) -> Panel:
+def _trials_panel(every: Sequence[Trial], group_by: str) -> Panel:
     """Return the list of the trials, led by those that are left out or whose last run failed."""
-    trials = sorted(comparison.trials, key=lambda trial: (not trial.left_out, not trial.failure))
+    trials = sorted(every, key=lambda trial: (not trial.left_out, not trial.failure))
     rows = []
     links = []
     for trial in trials:
@@ -320,7 +372,8 @@ def _trials_panel(comparison: GroupComparison) -> Panel:
         why = trial.left_out
         if trial.failure and not trial.left_out:
             why = f"These are earlier results. Its last run failed: {trial.failure}"
-        rows.append([name, trial.subject, trial.group, status, why])
+        rows.append([name, *([trial.subject, trial.group] if group_by else []), status, why])
         links.append(f"{quote(name)}/{REPORT}" if trial.summary else "")
-    table = Table(["Trial", "Subject", comparison.group_by, "Status", "Why"], rows, links=links)
+    labels = ["Subject", group_by] if group_by else []
+    table = Table(["Trial", *labels, "Status", "Why"], rows, links=links)
     return Panel("trials", "The trials", "Each name links to that trial's report.", [], table=table)

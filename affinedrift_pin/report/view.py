@@ -22,7 +22,7 @@ from .presentation import EnergyTransfer, Mark, Table
 VIEW_FORMAT = newest_format("view")
 VIEW = "view.json"
 # These notes of a summary are findings, and the page gives them elsewhere.
-_FINDINGS = ("Ground", "Energy", "Kinematic sequence", "Sensitivity", "Cut-out", "Push")
+_FINDINGS = ("Ground", "Energy", "Kinematic sequence", "Sensitivity", "Cut-out", "Push", "Arm")
 _DEFAULT_GRAVITY = (0, 0, -9.81)  # m/s²; a summary leaves it out, as a plant file does
 
 
@@ -46,7 +46,7 @@ class SeriesData(PageData):
     x: int
     y: Packed
     band: list[Packed] | None
-    #: In a comparison, "A" or "B".
+    #: In a comparison, the name of its run.
     run: str = ""
     #: "minor" for a small part of a split, and "rest" for the sum of those.
     fold: str = ""
@@ -64,6 +64,16 @@ class PlotData(PageData):
     key: str = ""
 
 
+class CursorTableData(PageData):
+    """A table that follows the clock, as a `CursorTable` describes it."""
+
+    headings: list[str]
+    rows: list[str]
+    decimals: list[int]
+    time: Packed
+    values: Packed
+
+
 class PanelData(PageData):
     """The plots and the table on one matter, as a `Panel` describes them."""
 
@@ -79,8 +89,21 @@ class PanelData(PageData):
     other_table: Table | None = None
     flow: tuple[EnergyTransfer, ...] = ()
     question: str = ""
-    #: Whether its lines depend on accelerations, and so on the view's unreliable span.
-    is_shaded: bool = False
+    glance: Table | None = None
+    at_cursor: CursorTableData | None = None
+    read_over: Sequence[tuple[float, float]] = ()
+
+
+class Caution(PageData):
+    """A warning, with its place on the page."""
+
+    message: str
+    is_severe: bool = False
+    #: The keys of the panels beside whose answers it stands.
+    spoils: Sequence[str] = ()
+    #: The spans of time (s) that every plot shades, and what a legend calls them.
+    spans: Sequence[tuple[float, float]] = ()
+    label: str = ""
 
 
 class TrackData(PageData):
@@ -99,13 +122,14 @@ class BranchData(TrackData):
     left_range_joint: str | None
     #: Why it ended early, if it did.
     stopped: str
+    #: What it led to, in a sentence that takes the place of the sweep's answer while it is shown.
+    answer: str = ""
 
 
 class GhostKind(PageData):
-    """Another set of branches that the user can switch to."""
+    """A set of branches with the same change."""
 
     label: str
-    note: str
     assumes: str
     branches: list[BranchData]
 
@@ -157,6 +181,7 @@ class SceneData(PageData):
     markers: Packed | None
     arrows: ArrowData
     attainable: Packed | None
+    plates: Sequence[Sequence[Sequence[float]]] = ()
 
 
 class View(PageData):
@@ -165,8 +190,12 @@ class View(PageData):
     format: int
     title: str
     subtitle: str
+    #: The first screen: its figures, and the keys of the panels whose answers it gives.
     headlines: list[Figure]
+    answers: Sequence[str] = ()
     notices: list[Notice]
+    #: None until the notices are placed.
+    cautions: list[Caution] | None = None
     #: What was assumed, as rows of a title and a value for each run, and then as a paragraph for
     #: each run.
     settings: Sequence[Sequence[str]] = ()
@@ -179,14 +208,12 @@ class View(PageData):
     #: The span (s) that plots open on.
     focus: tuple[float, float] | None
     scene: SceneData
-    #: In a comparison, the second run.
+    #: In a comparison, the second run, and the names of both.
     other: SceneData | None
-    branches: list[BranchData]
+    runs: Sequence[str] = ()
+    #: The page opens on the first kind, at its branch number `first_branch`.
+    ghosts: Sequence[GhostKind]
     first_branch: int
-    ghost_label: str
-    ghost_note: str
-    ghost_assumes: str = ""
-    other_ghosts: tuple[GhostKind, ...] = ()
     colours: dict[str, str]
     has_channels: bool
     panels: list[PanelData]
@@ -198,7 +225,8 @@ class StudyView(PageData):
 
     title: str
     subtitle: str
-    notices: list[Notice]
+    answers: Sequence[str]
+    cautions: list[Caution]
     methods: Sequence[str]
     events: dict[str, float]
     panels: list[PanelData]

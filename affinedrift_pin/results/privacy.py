@@ -73,8 +73,8 @@ def public_notice(item: Notice, files: Iterable[Path]) -> Notice:
     files = list(files)
 
     def public(value: FieldValue) -> FieldValue:
-        if isinstance(value, list):
-            return [without_folders(text, files) for text in value]
+        if isinstance(value, list) and all(isinstance(item, str) for item in value):
+            return [without_folders(str(text), files) for text in value]
         return without_folders(value, files) if isinstance(value, str) else value
 
     fields = {key: public(value) for key, value in item.fields.items()}

@@ -49,9 +49,13 @@ class Figure(Stored):
 
     figure: str
     label: str
-    #: The figure as a number, in SI units.
+    #: The figure as a number, in `unit`.
     value: float | None = None
     unit: str = ""
+    #: What has to be said with it, such as how far a branch ends from the real motion.
+    remark: str = ""
+    #: The key of the report's panel that shows where it comes from.
+    panel: str = ""
     #: Why it should be doubted, if it is read where the motion is unreliable.
     caution: str = ""
 
@@ -90,6 +94,10 @@ class Summary(Stored):
     #: The same for two runs that would give the same results.
     fingerprint: str
     notices: list[Notice] = Field(default_factory=list)
+
+    def whole_label(self, label: str) -> str:
+        """Return a headline's label in a form that can be read without the headline before it."""
+        return label.replace("its speed", f"speed of the {self.frames[0]}")
 
 
 def readable_summary(folder: Path) -> Summary | None:

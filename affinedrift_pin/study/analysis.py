@@ -19,11 +19,13 @@ from ..results.summary import SUMMARY, Summary
 from ..results.table_files import Tables, checked_format
 from .domain import Domain, DomainFindings
 from .findings import Findings, findings
+from .narrating import sections_of
 from .options import Options, checked_options
+from .scene import Scene
 from .setup import Setup
 from .subject import Measurement, Model, Sources, loaded_plant, read_subject
 from .summarising import summary_of
-from .viewing import sections_of, view_of, with_summary
+from .viewing import view_of, with_summary
 
 FITTED = "fitted"
 _ALWAYS_WRITTEN = ("motion", "inputs", "accelerations")
@@ -51,9 +53,17 @@ def analyze(
 
 
 def write_results(
-    model: Model, measurement: Measurement, out: Path, options: Options, executor: Workers
+    model: Model,
+    measurement: Measurement,
+    out: Path,
+    options: Options,
+    executor: Workers,
+    study: str = "",
 ) -> Summary:
-    """Do what `analyze` does, with checked options, and return the summary."""
+    """Do what `analyze` does, with checked options, and return the summary.
+
+    For a trial, `study` is the address of its study's page, from `out`.
+    """
     options.refuse_idle()
     folder = Folder(out, SUMMARY)
     suffix = checked_format(options.table_format)
@@ -73,11 +83,12 @@ def write_results(
         with folder.draft() as draft:
             with Tables(draft, options.table_format) as tables:
                 found, of_domain = _analysed(setup, subject.domain, tables.append, executor)
-            sections = sections_of(setup, found, of_domain.section)
-            view = view_of(setup, found, sections)
+            scene = Scene(setup)
+            sections = sections_of(setup, scene, found, of_domain.section)
+            view = view_of(setup, scene, found, sections)
             summary = summary_of(setup, found, of_domain.summary, sections, sources, notices)
             view = with_summary(view, summary)
-            (draft / REPORT).write_bytes(sealed(page_bytes(view)))
+            (draft / REPORT).write_bytes(sealed(page_bytes(view, study)))
             texts = {VIEW: view.as_json()} | _plant_files(setup.motion.plant, out)
             for name, text in texts.items():
                 (draft / name).write_text(text, encoding="utf-8", errors="backslashreplace")

@@ -8,7 +8,8 @@ from ..analysis.what_if.outcomes import Measure
 from ..core.arrays import Array
 from ..measurement.markers.recording import marker_positions
 from ..motion.motion import Motion
-from ..report.presentation import Force, Prop, Question
+from ..report.first_screen import FirstScreen
+from ..report.presentation import Force, Prop
 from ..results.summary import UnreliableSpan
 
 
@@ -55,9 +56,9 @@ class MotionContext:
     #: (3,): the way that the ground propels. By default it is the way that the body passes over its
     #: feet.
     forwards: Array | None = None
-    #: Plain words for the model's names and sources, and the question that the page opens on.
+    #: Plain words for the model's names and sources, and what the page opens on.
     words: Mapping[str, str] = field(default_factory=dict)
-    opens_on: Question = "ground"
+    first_screen: FirstScreen | None = None
     #: Sentences about the model, for the methods paragraph.
     methods: str = ""
     #: For the 3D view: directions to look from, forces to draw, scenery that moves with the motion,

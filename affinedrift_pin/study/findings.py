@@ -14,11 +14,11 @@ from ..analysis.sampled.authority import ControlAuthority, control_authority
 from ..analysis.sampled.balance import Balance, balance
 from ..analysis.sampled.chunks import Chunks, TableWriter
 from ..analysis.sampled.ground import GroundForces, ground_forces
-from ..analysis.sampled.inputs import AppliedInputs, applied_inputs
+from ..analysis.sampled.inputs import AppliedInputs, applied_inputs, trusted_sizes
 from ..analysis.sampled.reactions import reactions
 from ..analysis.sampled.speed_origins import SpeedOrigins, speed_origins
 from ..analysis.what_if.branches import CONTROLS, Intervention, Restraints
-from ..analysis.what_if.choices import each_group
+from ..analysis.what_if.choices import each_group, under_other_allocations
 from ..analysis.what_if.cut_outs import CutOut, cut_out_table, cut_outs
 from ..analysis.what_if.ensemble import Ensemble, Scatter, Uncertainty
 from ..analysis.what_if.ghosts import Ghosts, ghosts, warn_of_replays, write_ghosts
@@ -27,13 +27,15 @@ from ..analysis.what_if.sensitivity import sensitivity_table
 from ..analysis.what_if.sweeps import Schedule
 from ..core.arrays import Array
 from ..core.errors import listed
-from ..core.notices import warn
+from ..core.notices import collected_warnings, warn
 from ..core.parallel import Workers
-from ..core.result import named_columns
+from ..core.result import Columns, named_columns
 from ..motion.motion import Motion
 from .setup import Setup
 
 _MOST_CHOICES = 4  # of prescribed groups; each takes as long as the origins themselves
+# The tables that are written again for each other allocation.
+_BY_ALLOCATION = ("inputs", "energy", "responses", "sweep", "sweep_with_stops")
 
 
 class UncertaintySection(Scatter):
@@ -54,6 +56,18 @@ class Bands:
 
     uncertainty: Uncertainty
     figures: UncertaintySection
+
+
+@dataclass(frozen=True, eq=False)
+class OtherAllocation:
+    """The findings that change if the inputs share their load in another way."""
+
+    peaks: dict[str, float]
+    energy: EnergyFlow | None
+    sensitivity: LateSensitivity | None
+    #: None too if the branches keep no control, since they are then the same.
+    ghosts: Ghosts | None
+    ghosts_with_stops: Ghosts | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +94,15 @@ class Findings:
     bands: Bands | None
     #: By side. A motion that is no walk or run has none.
     gait: dict[str, Side]
+    other_allocations: Sequence[OtherAllocation] = ()
+
+    @property
+    def ghost_kinds(self) -> list[list[Ghosts]]:
+        """Each kind of branch, first that with stops, under its own and the other allocations."""
+        every: list[Findings | OtherAllocation] = [self, *self.other_allocations]
+        with_stops = [own.ghosts_with_stops for own in every if own.ghosts_with_stops]
+        plain = [own.ghosts for own in every if own.ghosts]
+        return [kind for kind in (with_stops, plain) if kind]
 
 
 def findings(setup: Setup, samples: Chunks, write: TableWriter, executor: Workers) -> Findings:
@@ -102,7 +125,7 @@ def findings(setup: Setup, samples: Chunks, write: TableWriter, executor: Worker
             "marker_errors",
             [("time", setup.motion.time), *named_columns(fit.errors, fit.markers).items()],
         )
-    return Findings(
+    found = Findings(
         accelerations=split,
         authority=authority,
         ground=ground,
@@ -117,13 +140,50 @@ def findings(setup: Setup, samples: Chunks, write: TableWriter, executor: Worker
         ghosts_with_stops=_with_stops(plain, setup, write, executor) if plain else None,
         sensitivity=None if "sensitivity" in skip else _sensitivity(setup, write),
         origins=None if "origins" in skip else _origins(setup, samples, write),
-        inputs=applied_inputs(
-            samples, write, _is_trusted(setup), tested.withheld if tested else None
-        ),
+        inputs=applied_inputs(samples, write, _is_trusted(setup), _published(setup, tested)),
         constraints={} if "reactions" in skip else reactions(samples, write, options.joint),
         power=None if "power" in skip else power(samples, write),
         bands=_bands(setup, write, executor) if options.members else None,
     )
+    others = [
+        _other_allocation(replace(setup, motion=motion), found, write, executor)
+        for motion in under_other_allocations(setup.motion).values()
+    ]
+    return replace(found, other_allocations=others)
+
+
+def _other_allocation(
+    setup: Setup, own: Findings, write: TableWriter, executor: Workers
+) -> OtherAllocation:
+    """Repeat those of the analyses `own` that give each input a figure of its own."""
+    motion = setup.motion
+    suffix = f"_{motion.provenance.allocation}".replace("-", "_")
+
+    def write_apart(stem: str, columns: Columns) -> None:
+        if stem in _BY_ALLOCATION:
+            write(stem + suffix, columns)
+
+    inputs = _published(setup, own.balance)
+    named = named_columns(inputs, motion.plant.inputs)
+    write_apart("inputs", [("time", motion.time), *named.items()])
+    peaks = trusted_sizes(inputs, _is_trusted(setup)).max(axis=0)
+    has_responses = own.sensitivity and own.sensitivity.responses
+    with collected_warnings():  # they would repeat those of the motion's own allocation
+        plain = None
+        if own.ghosts and not setup.options.is_ztcf:
+            plain = _ghosts(setup, write_apart, executor)
+        return OtherAllocation(
+            peaks=dict(zip(motion.plant.inputs, peaks.tolist(), strict=True)),
+            energy=_energy(setup, write_apart) if own.energy else None,
+            sensitivity=_sensitivity(setup, write_apart) if has_responses else None,
+            ghosts=plain,
+            ghosts_with_stops=_with_stops(plain, setup, write_apart, executor) if plain else None,
+        )
+
+
+def _published(setup: Setup, tested: Balance | None) -> Array:
+    """Return the inputs (N, nu), with blanks for those that no ground could have allowed."""
+    return np.where(tested.withheld, np.nan, setup.motion.u) if tested else setup.motion.u
 
 
 def _is_trusted(setup: Setup) -> Array:

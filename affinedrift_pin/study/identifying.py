@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from ..core.choices import Fitted
 from ..core.errors import FileError, located
 from ..core.migrations import newest_format
 from ..core.notices import Notice, collected_warnings, issue, one_a_subject
-from ..core.result import Columns
 from ..core.schema import Stored
 from ..core.version import __version__
 from ..description.in_urdf import keys_beyond_the_urdf, with_most_in_the_urdf
@@ -21,8 +20,13 @@ from ..measurement.motion_files import read_table
 from ..motion.motion import Motion, on_plant
 from ..plant.plant import Plant, checked_plant
 from ..recordings.options import ReadOptions
+from ..report.identification_page import (
+    cause_panel,
+    identification_figures,
+    parameter_panel,
+    rows_of,
+)
 from ..report.page import page_bytes
-from ..report.presentation import Panel, Plot, Series, Table
 from ..report.results import REPORT
 from ..results.folder import Folder, sealed
 from ..results.privacy import public_notice
@@ -96,17 +100,18 @@ def write_identification(
         kind="identification",
         version=__version__,
         inputs=described(inputs),
-        errors={row.pop("joint"): row for row in _rows(found.error_table())},
+        errors={row.pop("joint"): row for row in rows_of(found.error_table())},
         causes=found.mismatches,
         kept=found.is_kept,
         not_in_urdf=tuple(keys_beyond_the_urdf(description)),
         notices=public_notices,
     )
     shown_log = held_out_logs[0] if held_out else fitted_logs[0]
-    panels = [_torque_panel(found), _parameter_panel(found)]
+    panels = [cause_panel(found), parameter_panel(found)]
     view = quick_view(on_plant(found.plant, shown_log), panels=panels).updated(
-        title=f"{plant.name}, fitted to {len(files)} log(s)",
-        subtitle=found.cause_in_words(),
+        title=f"{plant.name}, fitted to {len(files)} log{'s' * (len(files) > 1)}",
+        headlines=identification_figures(found),
+        answers=["cause"],
         notices=public_notices,
     )
     with folder.draft() as draft:
@@ -136,52 +141,3 @@ def _read_logs(
             plant = plant.with_locks(log.plant.spec.locked)
         logs.append(log)
     return plant, logs
-
-
-def _rows(table: Columns) -> list[dict[str, Any]]:
-    """Return each row of a table as a dict by heading."""
-    columns = dict(table)
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
-
-def _torque_panel(found: Identification) -> Panel:
-    """Show each joint's measured torque beside those of the given and the fitted model."""
-    in_first_log = found.before.log == 0
-    time = found.before.time[in_first_log]
-    plots = []
-    cells = []
-    for column, row in zip(found.coordinates, _rows(found.error_table()), strict=True):
-        measured = found.before.measured[in_first_log, column]
-        before = measured + found.before.error[in_first_log, column]
-        after = measured + found.after.error[in_first_log, column]
-        series = [
-            Series("measured", time, measured, colour="total"),
-            Series("before", time, before, colour="inputs"),
-            Series("after", time, after, colour="drift"),
-        ]
-        plots.append(Plot(row["joint"], row["unit"], series))
-        sizes = [f"{row[heading]:.3g}" for heading in ("measured", "before", "after")]
-        cells.append([row["joint"], row["unit"], *sizes])
-    return Panel(
-        "torques",
-        "Torques on held-out data",
-        "The table gives RMS values. The plot is of the first such log.",
-        plots,
-        table=Table(["Joint", "Unit", "Torque", "Error before", "Error after"], cells),
-    )
-
-
-def _parameter_panel(found: Identification) -> Panel:
-    """Tabulate the parameters that the motion determines."""
-    cells = []
-    for row in _rows(found.parameters):
-        if row["determined"]:
-            values = [f"{row[heading]:.3g}" for heading in ("given", "fitted", "standard_error")]
-            cells.append([row["parameter"], *values])
-    return Panel(
-        "parameters",
-        "What the motion determines",
-        "In SI units. parameters.csv has the others too.",
-        [],
-        table=Table(["Parameter", "Given", "Fitted", "Standard error"], cells),
-    )

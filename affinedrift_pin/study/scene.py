@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ..affine.decomposition import Decomposition, decompose_states
 from ..affine.inputs.authority import at_unit_controls, attainable_totals
 from ..affine.split import Split
 from ..affine.wrenches import centre_of_pressure
+from ..analysis.sampled.inputs import torque_parts
 from ..analysis.what_if.ghosts import Ghosts
 from ..analysis.what_if.outcomes import frame_speed
 from ..core.arrays import Array, apply, norm
@@ -21,7 +23,7 @@ from ..plant.channels import RESIDUAL
 from ..plant.plant import Plant
 from ..report.plots.panels import MOST_SOURCES
 from ..report.presentation import BodyLayout, Force, Prop, SceneContent, Track
-from ..report.scene import scene_data, spread_rows, track_data
+from ..report.scene import lowest_heights, scene_data, spread_rows, track_data
 from ..report.shapes import body_shapes
 from ..report.view import BranchData, SceneData
 from .setup import Setup
@@ -36,6 +38,8 @@ _MOST_GENERATORS = 60  # of an attainable set that the page can redraw at every 
 _MOST_GROUND_SOURCES = 5  # arrows in the chain on one foot
 _MUSCLE_COLOUR = (0.85, 0.1, 0.1, 1.0)
 _MUSCLE_RADIUS = 0.012  # of the model's typical length
+# m. A ghost may sink this much further than the real body does, since shapes are only nominal.
+_INTO_THE_FLOOR = 0.02
 
 
 def body_layout(plant: Plant) -> BodyLayout:
@@ -50,9 +54,7 @@ def body_layout(plant: Plant) -> BodyLayout:
         package_dirs=plant.spec.package_dirs,
         body_of={link: bodies[tree.carrier(link)] for link in links},
         poses=dict(zip(links, poses, strict=True)),
-        centres={
-            body: np.array(tree.model.inertias[index].lever) for index, body in bodies.items()
-        },
+        bodies=tuple(bodies.values()),
         size=tree.length,
         has_muscles=bool(plant.muscles),
     )
@@ -64,23 +66,34 @@ class Scene:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._plant = setup.motion.plant
-        self._shapes = body_shapes(body_layout(self._plant))
+        self._layout = body_layout(self._plant)
+        self._shapes = body_shapes(self._layout)
         self._carried = [*self._shapes, setup.frame]
+        time = setup.motion.time
+        event_rows = np.searchsorted(time, list(setup.context.events.values()))
+        most = min(_MOST_INSTANTS, _MOST_POSES // len(self._carried))
+        self._rows = spread_rows(len(time), most, event_rows.clip(max=len(time) - 1).tolist())
+        #: The motion at as many instants as the page has room for, its events among them.
+        self.shown = setup.motion.part(self._rows)
 
-    def data(self) -> SceneData:
-        """Return the motion at as many instants as the page has room for, its events among them."""
+    @cached_property
+    def _shown_track(self) -> Track:
+        return self._track(self.shown)
+
+    def torque_parts(self) -> dict[str, Array]:
+        """Return where each joint's torque goes (N, nv), at the instants that are shown."""
+        return torque_parts(self.shown, self.shown.states())
+
+    def data(self, views: Mapping[str, tuple[float, float, float]]) -> SceneData:
+        """Return the 3D view of the motion. `views` are named directions to look from."""
         setup = self._setup
         context = setup.context
-        time = setup.motion.time
-        event_rows = np.searchsorted(time, list(context.events.values())).clip(max=len(time) - 1)
-        most = min(_MOST_INSTANTS, _MOST_POSES // len(self._carried))
-        rows = spread_rows(len(time), most, event_rows.tolist())
-        motion = setup.motion.part(rows)
+        motion = self.shown
         with collected_warnings():  # the analyses of all the samples find the same troubles
             parts = decompose_states(self._plant, motion.states(), contacts=False)
             content = SceneContent(
                 frame=setup.frame,
-                track=self._track(motion),
+                track=self._shown_track,
                 up=self._plant.up,
                 arrows=_arrows(parts.at(setup.frame)),
                 attainable=_attainable(parts, setup.frame),
@@ -88,9 +101,10 @@ class Scene:
                 ground_forces=_largest_sources(_ground_forces(parts)) if motion.ground else [],
                 force_label=context.force_label,
                 props=[*(context.props(motion) if context.props else ()), *_muscle_lines(motion)],
-                markers=setup.fit.measured[rows] if setup.fit else None,
+                markers=setup.fit.measured[self._rows] if setup.fit else None,
                 floor=self._floor(),
-                views=context.views,
+                views=views,
+                plates=motion.provenance.plate_corners,
             )
         return scene_data(self._shapes, content)
 
@@ -111,15 +125,46 @@ class Scene:
     def ghost(
         self, start: float, branch: Motion, most_instants: int = _MOST_INSTANTS
     ) -> BranchData:
-        """Return one branch, which began at `start` (s)."""
-        thinned = branch.part(spread_rows(len(branch.time), most_instants))
+        """Return one branch, which began at `start` (s), for as long as it is above the floor."""
+        track = self._track(branch.part(spread_rows(len(branch.time), most_instants)))
+        stopped = "" if branch.ended in ("completed", "event") else branch.message
+        if sunk := self._first_into_the_floor(track):
+            count, body = sunk
+            stopped = (
+                f"Its {body} would sink into the floor by {track.time[count]:.3f} s, which the "
+                "simulation does not prevent."
+            )
+            track = Track(track.time[:count], track.poses[:count], track.speed[:count])
         return BranchData(
-            **dict(track_data(self._track(thinned))),
+            **dict(track_data(track)),
             start=start,
             left_range_at=branch.left_range_at,
             left_range_joint=branch.left_range_joint,
-            stopped="" if branch.ended in ("completed", "event") else branch.message,
+            stopped=stopped,
         )
+
+    def _first_into_the_floor(self, track: Track) -> tuple[int, str] | None:
+        """Return the row at which a ghost first sinks into a known floor, and the link."""
+        floor = self._floor()
+        if floor is None:
+            return None
+        is_sunk = lowest_heights(self._shapes, track, floor[0]) < self._depths
+        is_sunk[0] = False  # it starts as the real body stands
+        if not is_sunk.any():
+            return None
+        row, body = np.argwhere(is_sunk)[0].tolist()
+        layout = self._layout
+        links = [name for name in layout.robot.links if layout.body_of[name] == self._carried[body]]
+        return row, max(links, key=lambda name: layout.robot.links[name].mass)
+
+    @cached_property
+    def _depths(self) -> Array:
+        """How low (m) each body may go. A real foot goes below the floor's level on stairs."""
+        floor = self._floor()
+        assert floor is not None
+        normal, level = floor
+        real = lowest_heights(self._shapes, self._shown_track, normal).min(axis=0)
+        return np.asarray(np.minimum(real, level) - _INTO_THE_FLOOR)
 
     def _track(self, motion: Motion) -> Track:
         speed = frame_speed(self._plant, motion.q, motion.v, self._setup.frame)

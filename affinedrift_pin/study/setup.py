@@ -125,13 +125,14 @@ class Setup:
             prescribed=plant.prescribed,
             groups=plant.groups,
             families=plant.input_families(),
+            parts=[*plant.robot.links, *plant.robot.joints],
             own_words=self.context.words,
             events=self.context.events,
             start=self.timing.start,
             end=self.timing.moment,
             is_alive=self.context.is_alive,
             is_load_shared=is_load_shared(self.motion),
-            has_a_choice=bool(recovery and recovery.nullity),
+            allocation=recovery.allocation if recovery and recovery.nullity else "",
         )
 
 

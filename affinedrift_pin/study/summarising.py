@@ -15,19 +15,17 @@ from ..core.schema import Stored
 from ..core.version import __version__
 from ..measurement.smoothing import sample_rate
 from ..motion.motion import Motion
-from ..report.presentation import Headline
+from ..report.numbers import in_si
 from ..report.sections.ground import load_filter_words
 from ..report.sections.methods import methods_paragraph, preparation_notes
-from ..report.sections.section import Narration, Section
+from ..report.sections.section import Narration, Section, headlines_of
 from ..results.folder import plain
 from ..results.privacy import public_notice, without_folders
 from ..results.summary import (
     SUMMARY_FORMAT,
-    Figure,
     MotionSummary,
     PlantSummary,
     Summary,
-    UnreliableSpan,
 )
 from .findings import Findings
 from .options import Options, with_files
@@ -54,6 +52,7 @@ def summary_of(
     motion = setup.motion
     record = motion.provenance
     context = setup.context
+    headlines = headlines_of(sections, context.unreliable)
     summary = Summary(
         format=SUMMARY_FORMAT,
         version=__version__,
@@ -68,7 +67,7 @@ def summary_of(
         frames=list(setup.frames),
         events=dict(context.events),
         results=plain(_results(setup, found)),
-        headlines=_headlines(sections, context.unreliable),
+        headlines=[line.updated(remark=in_si(line.remark)) for line in headlines.values()],
         fingerprint=sources.fingerprint(setup.options),
         notices=[public_notice(item, sources.paths.values()) for item in notices],
     ).updated(**plain(_further_parts(setup, found) | dict(of_domain)))
@@ -90,7 +89,7 @@ def summary_of(
         fit=setup.fit,
     )
     return summary.updated(
-        notes={title: text for title, text in notes.items() if text}, methods=methods
+        notes={title: in_si(text) for title, text in notes.items() if text}, methods=methods
     )
 
 
@@ -178,22 +177,6 @@ def _solver(setup: Setup, ghosts: Ghosts | None) -> dict[str, object]:
         "horizons": setup.timing.horizons,
         "follow": list(setup.ghost_restraints.follow),
     }
-
-
-def _headlines(sections: Sequence[Section], unreliable: UnreliableSpan | None) -> list[Figure]:
-    by_key: dict[str, Headline] = {}
-    for section in sections:
-        by_key |= section.headlines
-    if "work" in by_key:
-        by_key["work"] = by_key.pop("work")  # speeds come first
-    figures = []
-    for line in by_key.values():
-        figure = Figure(figure=line.figure, label=line.label, value=line.value, unit=line.unit)
-        read_at = line.accelerations_at
-        if unreliable and read_at is not None and unreliable.start <= read_at <= unreliable.end:
-            figure = figure.updated(caution=unreliable.reason)
-        figures.append(figure)
-    return figures
 
 
 def _stored_options(options: Options) -> dict[str, JsonValue]:

@@ -72,15 +72,18 @@ def timing_of(motion: Motion, context: MotionContext, options: Options) -> Timin
     if changes and horizons:
         allowed = time[(time >= first) & (time <= latest)]
         wanted = _clear_of(changes, wanted, allowed, max(horizons))
-    if context.branch and count:
-        wanted.append(context.branch)
 
     # A start that was moved up to a sample must still leave room for its horizon.
     last_row = max(0, int(np.searchsorted(time, latest + 1e-9)) - 1)
     last = float(time[last_row]) if horizons else moment
     on_samples = [min(start, last) for start in _on_samples(time, wanted) if start < moment]
     asked = [motion.instant(start, "--ztcf-from") for start in options.ztcf_from]
-    starts = sorted({*asked, *on_samples}) if len(time) > 1 else []
+    # The domain's own branch is not moved to a sample, so that it is as long in every trial.
+    usual = (
+        [min(motion.instant(context.branch, "branch"), last)] if context.branch and count else []
+    )
+    usual = [start for start in usual if start < moment]
+    starts = sorted({*asked, *usual, *on_samples}) if len(time) > 1 else []
 
     preferred = asked[0] if asked else context.branch or (first + latest) / 2
     shown = min(starts, key=lambda start: abs(start - preferred), default=None)

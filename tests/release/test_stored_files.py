@@ -117,7 +117,7 @@ def test_a_results_folder_opens_and_compares_with_a_new_one(stored, command):
     for number, pair in enumerate([(old, new), (new, old)]):
         ad.compare(*pair).save_plots(stored / f"plots{number}")
         drawn = (stored / f"plots{number}/speed_tip.svg").read_text()
-        assert ("A: actual" in drawn, "B: actual" in drawn) == (True, True)
+        assert ("results: actual" in drawn, "new: actual" in drawn) == (True, True)
 
 
 def test_a_study_resumes_from_its_manifest(stored):

@@ -17,12 +17,34 @@ def browser():
         pytest.skip("there is no Chromium on PATH")
     with playwright.sync_playwright() as driver:
         flags = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
+        # Without a graphics card, only the 3D view should go through the slow emulation of one.
+        flags += ["--disable-gpu-compositing", "--disable-gpu-rasterization"]
         yield driver.chromium.launch(executable_path=executable, args=flags)
 
 
 @pytest.fixture(scope="package")
 def swing(demo, tmp_path_factory):
     return ad.analyze(*demo, tmp_path_factory.mktemp("swing"), branches=3)
+
+
+@pytest.fixture(scope="package")
+def real(driver, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("real")
+    with pytest.warns(ad.AffineDriftWarning, match="RShoulderTop"):
+        return ad.analyze("golfer", driver, folder, body_mass=80, branches=2, skip=["sensitivity"])
+
+
+@pytest.fixture(scope="package")
+def walk(gait, tmp_path_factory):
+    return ad.analyze(
+        gait / "subject01_simbody.osim",
+        gait / "subject01_walk1_ik.mot",
+        tmp_path_factory.mktemp("walk"),
+        loads=gait / "subject01_walk1_grf.xml",
+        lowpass=6,
+        branches=0,
+        skip=["sensitivity", "origins"],
+    )
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Handling a page in the browser."""
 
+import re
 from xml.etree import ElementTree
 
 
@@ -16,7 +17,7 @@ def slide(page, control, value):
 def drawn(page, key):
     """A panel, once its plot is there."""
     panel = page.locator(f"#panel-{key}")
-    panel.locator(".chart").scroll_into_view_if_needed()
+    page.evaluate("openPanel", key)
     panel.locator(".legend button").first.wait_for()
     return panel
 
@@ -50,3 +51,21 @@ def svg_texts(path):
         "".join(node.itertext()).strip()
         for node in ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")
     ]
+
+
+def rows_of(table):
+    """A table's cells, by the name of their row and then by heading."""
+    script = "(node) => [...node.rows].map((row) => [...row.cells].map((x) => x.textContent))"
+    headings, *rows = table.evaluate(script)
+    return {name: dict(zip(headings[1:], cells, strict=True)) for name, *cells in rows}
+
+
+def numbers_in(text):
+    return [float(number) for number in re.findall(r"(?<![\w.])[-+]?\d+(?:\.\d+)?", text)]
+
+
+def video_frames(path):
+    """How many frames an MP4 file's index lists."""
+    data = path.read_bytes()
+    sizes = data.rindex(b"stsz")
+    return int.from_bytes(data[sizes + 12 : sizes + 16])

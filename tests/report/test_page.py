@@ -13,7 +13,7 @@ from affinedrift_pin.study.scene import body_layout
 from tests.mechanisms import joint, link, write_urdf
 from tests.references import position
 from tests.release import STORED
-from tests.report.pages import drawn, picture, slide
+from tests.report.pages import drawn, numbers_in, picture, slide
 
 # The frame's marker and the club's own shapes, as drawn: from the scene graph, in the plant's world
 # axes.
@@ -48,28 +48,34 @@ def test_scrubbing_and_branching_draw_what_the_tables_say(show, swing):
         slide(page, "#branch", index)
         expected = rows[rows["time"] == paths["time"][410]][["frame_x", "frame_y", "frame_z"]]
         assert_allclose(page.evaluate(DRAWN, "ghost")[0], expected.iloc[0], atol=1e-5)
-        assert f"from {start:.3f} s: {rows['frame_speed'].iloc[-1]:.3g}" in page.inner_text(
-            "#branch-text"
-        ).replace(".0 m/s", " m/s")
+        assert page.inner_text("#branch-text") == f"from {start:.3f} s"
+        assert numbers_in(page.inner_text("#answer-sweep"))[1] == pytest.approx(
+            rows["frame_speed"].iloc[-1], rel=0.005
+        )
         pictures.add(picture(page))
     assert len(pictures) >= 2 + branches["start"].nunique()
     slide(page, "#branch", 0)
     assert "left the range" in page.inner_text("#alerts")
 
 
-def test_a_swing_opens_on_its_energy_and_on_the_ghost_with_stops(show, swing):
+def test_the_sweeps_sentence_and_colours_follow_the_kind_of_ghost(show, swing):
     page = show(swing.path / "report.html")
-    assert page.locator(".panel").first.get_attribute("id") == "panel-energy"
-    assert page.locator("#panel-energy .band").count() == len(swing["energy_joints"])
-    assert f"{swing.summary['results']['branch_with_stops']['speed']:.1f} m/s" in page.inner_text(
-        "#branch-text"
-    )
-    assert "stops" in page.inner_text("#ghost-assumes")
-    page.select_option("#ghost-kind", "ZTCF")
-    assert f"{swing.summary['results']['branch']['speed']:.1f} m/s" in page.inner_text(
-        "#branch-text"
-    )
-    assert "Nothing holds" in page.inner_text("#ghost-assumes")
+    results = swing.summary["results"]
+    sweep = drawn(page, "sweep")
+    for kind, key, assumes in (
+        ("ZTCF with stops", "branch_with_stops", "Joints meet stops"),
+        ("ZTCF", "branch", "Nothing holds"),
+    ):
+        page.select_option("#ghost-kind", kind)
+        for place in ("#answer-sweep", "#panel-sweep .answer"):
+            text = page.inner_text(place)
+            assert f"move at {results[key]['speed']:.1f} m/s" in text
+            assert numbers_in(text)[3] == pytest.approx(results[key]["distance"], rel=0.005)
+            assert ("joint stops" in text) == (key == "branch_with_stops")
+        assert assumes in page.text_content("#ghost-assumes")
+        in_the_ghosts_colour = """(graph) => graph.data
+          .filter(({ line }) => line.color === view.colours.ghost).map(({ name }) => name)"""
+        assert sweep.locator(".graph").evaluate(in_the_ghosts_colour) == [kind]
 
 
 def test_a_quick_look_draws_the_motion_and_its_ghost(show, reach, tmp_path):
@@ -97,6 +103,7 @@ def test_the_arrows_reach_the_total(show, swing):
 
 def test_layers_views_keys_and_play(show, swing):
     page = show(swing.path / "report.html")
+    page.click("#view-options summary")
     before = picture(page)
     for control in [
         *(f"#layer-{name}" for name in ("ghost", "paths", "arrows", "forces", "attainable")),
@@ -118,7 +125,7 @@ def test_layers_views_keys_and_play(show, swing):
 
 def test_after_back_each_menu_names_what_its_plot_shows(show, swing):
     page = show(swing.path / "report.html")
-    menu = page.locator("#panel-acceleration select")
+    menu = drawn(page, "acceleration").locator("select")
     menu.select_option(index=2)
     page.select_option("#speed-unit", "mph")
     page.goto("about:blank")
@@ -130,9 +137,7 @@ def test_after_back_each_menu_names_what_its_plot_shows(show, swing):
 
 def test_plots_follow_and_drive_the_clock(show, swing):
     page = show(swing.path / "report.html")
-    page.locator("#panel-speed").scroll_into_view_if_needed()
-    page.wait_for_selector("#panel-speed .legend button")
-    area = page.locator("#panel-speed .nsewdrag").bounding_box()
+    area = drawn(page, "speed").locator(".nsewdrag").bounding_box()
     page.mouse.click(area["x"] + area["width"] / 2, area["y"] + 30)
     assert page.evaluate("report.time") == pytest.approx((0.748 + 1.06) / 2, abs=0.003)
     page.keyboard.press("End")
@@ -146,11 +151,9 @@ def test_plots_follow_and_drive_the_clock(show, swing):
     with page.expect_download() as download:
         page.click("#panel-speed >> text=SVG")
     assert "ZTCF" in download.value.path().read_text()
-    for panel in page.locator(".panel:has(.chart:not([hidden]))").all():
-        panel.scroll_into_view_if_needed()
-        panel.locator(".legend button").first.wait_for()
-    page.locator("#panel-sweep").scroll_into_view_if_needed()
-    area = page.locator("#panel-sweep .nsewdrag").bounding_box()
+    for key in page.evaluate("report.charts.map(({ panel }) => panel.key)"):
+        drawn(page, key)
+    area = drawn(page, "sweep").locator(".nsewdrag").bounding_box()
     page.mouse.click(area["x"] + 8, area["y"] + 30)
     assert page.evaluate("report.branch.start") == 0.8
 
@@ -171,13 +174,12 @@ def test_markup_in_names_is_text_and_a_robot_has_no_golf_words(show, tmp_path):
         table, index=False
     )
     page = show(ad.analyze(plant, table, tmp_path / "out", branches=1).path / "report.html")
-    page.locator("#panel-acceleration").scroll_into_view_if_needed()
-    page.wait_for_selector("#panel-acceleration .legend button")
+    drawn(page, "acceleration")
     assert (
         table.name in page.inner_text("h1"),
         name in page.inner_text("#panel-acceleration .legend"),
     ) == (True, True)
-    assert page.locator("img, h1 i, .legend b").count() == 0
+    assert page.locator("img, h1 i, .legend b, #answers span b, .answer b").count() == 0
     words = page.text_content("header") + page.text_content("main")
     assert not re.search("golf|club|swing|impact|hand", words, re.I)
 
@@ -191,7 +193,7 @@ def test_two_results_align_at_impact_and_show_inline(show, swing, demo, tmp_path
     both = ad.compare(swing, ad.analyze(plant, later, tmp_path / "later", branches=0))
     (tmp_path / "notebook.html").write_text(both._repr_html_())
     frame = show(tmp_path / "notebook.html").frames[1]
-    assert "B: actual" in drawn(frame, "speed").inner_text()
+    assert "later: actual" in drawn(frame, "speed").inner_text()
     slide(frame, "#time", 1.0)
     assert_allclose(frame.evaluate(DRAWN, "ghost")[0], frame.evaluate(DRAWN, "solid")[0], atol=1e-4)
 
@@ -206,7 +208,7 @@ def test_reopening_saves_plots_and_rebuilds_the_page(swing, command, tmp_path):
     assert command("view", swing.path, "--out", tmp_path / "mine.html", "--no-open")[0] == 2
 
 
-def test_meshes_are_drawn_and_a_missing_one_becomes_a_skeleton(real_robots, tmp_path):
+def test_meshes_are_drawn_and_a_missing_one_becomes_plain_shapes(real_robots, tmp_path):
     urdf = real_robots / "panda_description/urdf/panda.urdf"
     shapes = body_shapes(body_layout(ad.load(urdf)))
     assert all(shape.faces is not None for found in shapes.values() for shape in found)
@@ -215,7 +217,7 @@ def test_meshes_are_drawn_and_a_missing_one_becomes_a_skeleton(real_robots, tmp_
         < np.ptp(np.vstack([shape.vertices for shape in shapes["panda_link3"]]), axis=0).max()
         < 0.3
     )
-    with pytest.warns(ad.AffineDriftWarning, match="skeleton"):
+    with pytest.warns(ad.AffineDriftWarning, match="plain shapes"):
         bare = body_shapes(body_layout(ad.load(shutil.copy(urdf, tmp_path))))
     assert {shape.visual.shape for shape in bare["panda_link3"]} == {"sphere", "cylinder"}
 

@@ -5,12 +5,23 @@ import re
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
+from affinedrift_pin.report.numbers import figure, in_si, speed
 from affinedrift_pin.report.plots.colours import styles
-from tests.report.pages import drawn, saved, slide, x_range, zoom_in
+from tests.report.pages import (
+    drawn,
+    numbers_in,
+    saved,
+    slide,
+    svg_texts,
+    video_frames,
+    x_range,
+    zoom_in,
+)
 from tests.studies import turning_study
 
 pytestmark = pytest.mark.filterwarnings("ignore::affinedrift_pin.AffineDriftWarning")
@@ -32,32 +43,18 @@ ON_SCREEN = """(what) => {
 }"""
 
 
-@pytest.fixture(scope="module")
-def real(driver, tmp_path_factory):
-    return ad.analyze(
-        "golfer",
-        driver,
-        tmp_path_factory.mktemp("real"),
-        body_mass=80,
-        branches=2,
-        skip=["sensitivity"],
-    )
-
-
 def test_it_leads_with_answers_in_plain_words(show, swing):
     page = show(swing.path / "report.html")
     assert "from the pelvis and legs" in page.inner_text("#answers")
-    assert page.locator("#plots h2").all_inner_texts()[:2] == [
-        "Where does the motion come from?",
-        "What if the inputs were different?",
-    ]
+    legend = drawn(page, "acceleration").locator(".legend button")
     page.select_option("#detail", "groups")
-    legend = drawn(page, "acceleration").locator(".legend button").all_inner_texts()
+    legend.get_by_text("lead shoulder blade").wait_for()
+    legend = legend.all_inner_texts()
     assert {"pelvis and legs", "lead shoulder blade"} <= set(legend)
     assert not re.search(r"(lead|trail|spine|pelvis)_|girdle", page.text_content("main"))
     assert re.search(
         "keeps the posture.*pelvis and legs move as measured.*no muscle",
-        page.inner_text("#ghost-assumes"),
+        page.text_content("#ghost-assumes"),
     )
 
 
@@ -78,18 +75,30 @@ def test_the_small_sources_are_folded_into_a_line_that_completes_the_sum(show, s
 
 
 def test_speeds_can_be_read_in_mph(show, swing):
-    page, speed = show(swing.path / "report.html"), swing.summary["swing"]["clubhead_speed"]
+    page = show(swing.path / "report.html")
+    at_impact = swing.summary["swing"]["clubhead_speed"]
     panel = drawn(page, "speed")
     page.select_option("#speed-unit", "mph")
     page.evaluate("report.scrub(report.last)")
-    for place in ("#headlines", "#readout", "#branch-text"):
-        assert f"{speed * MPH:.3g} mph" in page.inner_text(place)
-    assert "m/s" not in page.inner_text("#answers") + page.inner_text("#panel-responses")
+    for place in ("#headlines", "#readout", "#answer-delivery", "#answer-sweep"):
+        assert f"{at_impact * MPH:.3g} mph" in page.inner_text(place)
+    assert not re.search("m/s(?!²)|⟦", page.text_content("#answers") + page.text_content("#plots"))
     panel.locator(".ytitle >> text=mph").wait_for()
     assert panel.locator(".graph").evaluate("(g) => g.data[0].y.at(-1)") == pytest.approx(
-        speed * MPH, rel=1e-4
+        at_impact * MPH, rel=1e-4
     )
     assert "m/s²" in page.inner_text("#key")
+
+
+def test_a_speed_is_rounded_once_and_as_python_rounds_it(show, reach, tmp_path):
+    page = show(ad.show(reach[1]).save(tmp_path / "look.html"))
+    values = np.random.default_rng(0).choice([-1, 1], 400) * np.geomspace(1e-3, 300, 400)
+    texts = [speed(value) for value in values] + [figure(x, "m/s", 2, signed=True) for x in values]
+    in_texts = "(texts) => texts.map((text) => speeds.inText(text))"
+    assert page.evaluate(in_texts, texts) == [in_si(text) for text in texts]
+    page.select_option("#speed-unit", "mph")
+    # 36.449 m/s is 81.53 mph, and 36.4 m/s is 81.42.
+    assert page.evaluate(in_texts, [speed(36.449)]) == ["81.5 mph"]
 
 
 @pytest.mark.parametrize("size", [(1366, 768), (390, 800)])
@@ -113,10 +122,10 @@ def test_nothing_covers_the_view_and_the_assumptions_are_short(show, real, size)
 
 def test_the_last_milliseconds_are_labelled_and_the_methods_are_written_out(show, real):
     page = show(real.path / "report.html")
-    assert "In the last 11 ms" in page.inner_text("#warnings")
-    flagged = page.locator("#headlines div:has(.caution)").all_inner_texts()
+    assert "In the last 11 ms" in page.text_content("#warnings")
+    flagged = [line["label"] for line in real.summary["headlines"] if line.get("caution")]
     assert len(flagged) == 1 and "force of the hands" in flagged[0]
-    assert "unreliable: last 11 ms" in drawn(page, "hands").locator(".graph").text_content()
+    assert "unreliable" in drawn(page, "hands").locator(".legend").inner_text()
     page.click("#assumptions summary")
     methods = page.inner_text(".methods")
     assert methods == real.summary["methods"]
@@ -129,7 +138,7 @@ def test_the_last_milliseconds_are_labelled_and_the_methods_are_written_out(show
 def test_the_inputs_arrows_can_be_seen_alone_and_never_leave_the_picture(show, swing):
     page = show(swing.path / "report.html")
     slide(page, "#time", 1.05)
-    page.evaluate("byId('layers').scrollIntoView()")
+    page.click("#view-options summary")
     with_drift = np.ptp(page.evaluate(ON_SCREEN, "arrows")[:-1], axis=0).max()
     page.click("#with-drift")
     assert "drift" not in page.inner_text("#key")
@@ -150,6 +159,7 @@ def test_the_attainable_set_leaves_room_for_the_arm(show, arm26, tmp_path):
         branches=0,
     )
     page = show(tmp_path / "report.html")
+    page.click("#view-options summary")
     page.click("#layer-attainable")
     for time in (0, 0.5, 1):
         slide(page, "#time", time)
@@ -175,6 +185,7 @@ def test_the_zoom_is_kept_and_a_double_click_only_zooms_out(show, swing):
 def test_space_plays_after_a_click_but_presses_a_button_reached_by_tab(show, swing):
     page = show(swing.path / "report.html")
     page.select_option("#rate", "0.025")
+    page.click("#view-options summary")
     for control in ("text=Overhead", "#layer-paths"):
         page.evaluate("report.scrub(0)")
         page.click(control)
@@ -245,10 +256,24 @@ def test_the_sources_colours_are_far_apart():
     )
 
 
-def test_the_view_is_saved_as_a_video(show, reach, tmp_path):
+@pytest.mark.parametrize("codecs", ["", "VIDEO_CODECS.shift()"])
+def test_a_video_has_every_frame_however_slow_the_machine(show, reach, tmp_path, codecs):
     page = show(ad.show(reach[1]).save(tmp_path / "look.html"))
+    page.evaluate(codecs)
+    page.select_option("#rate", "1")
+    page.evaluate("""() => {
+      const show = report.scene.show.bind(report.scene);
+      window.drawnAt = [];
+      report.scene.show = (time, ghost) => {
+        for (const until = performance.now() + 70; performance.now() < until; );
+        drawnAt.push(time);
+        show(time, ghost);
+      };
+    }""")
     name, path = saved(page, page.locator("#video"))
-    assert re.fullmatch(r"arm-2r\.(mp4|webm)", name)
+    assert name == "arm-2r.mp4"
+    assert_allclose(page.evaluate("drawnAt"), np.arange(16) / 30)  # half a second
+    assert video_frames(path) == 15 + 16 + 15
     # Played back in a blank page, its first and last frames show the arm in different places.
     frames = """async (bytes) => {
       const video = Object.assign(document.createElement("video"),
@@ -266,24 +291,18 @@ def test_the_view_is_saved_as_a_video(show, reach, tmp_path):
       return [video.videoWidth, video.currentTime, first, frame()];
     }"""
     width, seconds, first, last = page.context.new_page().evaluate(frames, list(path.read_bytes()))
-    assert width == 1280 and seconds > 2  # half a second, at a quarter of its speed
+    assert width == 1280 and seconds == pytest.approx(46 / 30, abs=0.01)
     assert (np.abs(np.subtract(first, last)) > 40).sum() > 20
 
 
-def test_a_walk_shows_its_ground_forces_and_marks_its_steps(show, gait, tmp_path):
-    options = {
-        "loads": gait / "subject01_walk1_grf.xml",
-        "lowpass": 6,
-        "branches": 0,
-        "skip": ["sensitivity", "origins"],
-    }
-    results = ad.analyze(
-        gait / "subject01_simbody.osim", gait / "subject01_walk1_ik.mot", tmp_path, **options
-    )
-    page = show(tmp_path / "report.html")
-    assert page.locator(".panel").first.get_attribute("id") == "panel-phases"
-    assert "calcn_r strike" in drawn(page, "ground").locator(".graph").text_content()
-    page.click("#marks [title^='calcn_r toe-off']")
+def test_a_walk_shows_its_ground_forces_and_marks_its_steps(show, walk):
+    results = walk
+    page = show(walk.path / "report.html")
+    assert "right foot strike" in drawn(page, "ground").locator(".legend").inner_text()
+    assert page.locator("#panel-ground .annotation").all_text_contents() == ["▼", "△", "▼", "△"]
+    page.click("#view-options summary")
+    page.click("#by-source")
+    page.click("#marks [title^='right foot toe-off']")
     assert page.evaluate("report.time") == results.summary["ground"]["lift_offs"]["calcn_r"][0]
     slide(page, "#time", 1.0)
     ends = page.evaluate("""() => {
@@ -317,18 +336,17 @@ def pair(swing, demo, tmp_path_factory):
 
 def test_a_comparison_tells_every_line_and_warning_apart(show, pair, swing):
     page = show(pair)
-    first = page.locator("#warnings li").first
-    assert (first.inner_text(), first.get_attribute("class")) == ("Severe: B: Bad.", "severe")
+    assert page.inner_text("#severe") == "Severe: moved: Bad."
+    assert page.text_content("#warnings li") == "moved: Mild."
     looks = (
         drawn(page, "inputs")
         .locator(".graph")
         .evaluate("(g) => g.data.map((x) => x.line.color + x.line.dash)")
     )
     assert len(set(looks)) == len(looks) == 6
-    origins = drawn(page, "origins")
-    assert origins.locator("option").first.inner_text() == "clubhead, from 0.8 s in A"
-    _, path = saved(page, origins.locator("text=SVG"))
-    assert f"A is {swing.path.name}" in path.read_text() and "B is moved" in path.read_text()
+    _, path = saved(page, drawn(page, "speed").locator("text=SVG"))
+    texts = " ".join(svg_texts(path))
+    assert f"{swing.path.name} is solid" in texts and "moved: actual" in texts
 
 
 def test_in_a_comparison_the_sweep_sets_the_clock_and_both_swings_stay_in_view(show, pair):
@@ -359,18 +377,24 @@ def test_a_study_s_page_lists_what_was_left_out_and_links_to_the_reports(show, t
         "slow (n = 3)",
         "<b>fast (n = 3)",
     ]
-    trials = page.inner_text("#panel-trials")
+    trials = page.text_content("#panel-trials")
     assert re.search("lost.*left out.*It failed", trials) and re.search(
         "stray.*left out.*is empty", trials
     )
     assert str(tmp_path) not in (study.path / "study.html").read_text()
-    in_si = page.locator("#panel-difference-1 tbody tr").first.locator("td").all_inner_texts()
     page.select_option("#speed-unit", "km/h")
-    in_kmh = page.locator("#panel-difference-1 tbody tr").first.locator("td").all_inner_texts()
-    assert (float(in_kmh[0].split()[0]), in_kmh[1:]) == (
-        pytest.approx(3.6 * float(in_si[0].split()[0]), abs=0.001),
-        in_si[1:],
-    )
+    found = pd.read_csv(study.path / "differences.csv").query("kind == 'headline'")
+    sentences = page.locator("#answer-difference-1 .answer").all_inner_texts()
+    assert len(sentences) == len(found) == 3
+    for sentence, row in zip(sentences, found.itertuples(), strict=True):
+        expected = np.array([abs(row.mean), row.low, row.high]) * (3.6 if row.unit == "m/s" else 1)
+        mean, level, low, high = numbers_in(sentence)
+        assert_allclose([mean, low, high], expected, rtol=0.005)
+        assert ("no clear difference" in sentence, level) == (row.p > 0.05, 95)
+        assert f"{'higher' if row.mean > 0 else 'lower'} in <b>fast" in sentence
+    page.click("#panel-trials summary")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     page.click("#panel-trials >> text=s2_slow_0")
     assert "s2_slow_0.csv" in page.inner_text("h1")
+    page.click("text=Back to the study")
+    assert page.inner_text("h1") == "out, by condition"

@@ -24,8 +24,8 @@ ENTRIES_SEEN = """(svg) => {
 
 def test_a_saved_plot_has_the_zoom_the_whole_legend_and_a_name_of_its_own(show, swing):
     page = show(swing.path / "report.html")
-    page.select_option("#detail", "channels")
     panel = drawn(page, "acceleration")
+    page.select_option("#detail", "channels")
     whole_name, _ = saved(page, panel.locator("text=SVG"))
     low, high = zoom_in(page, panel)
     zoomed_name, path = saved(page, panel.locator("text=SVG"))
@@ -65,7 +65,7 @@ def test_every_figure_holds_all_of_itself_and_is_given_to_the_downswing(swing, i
             [x for x in axes.lines if len(x.get_xdata()) > 2]
         )
         assert 0.26 / np.ptp(axes.get_xlim()) > 0.75
-        assert ("B is" in axes.get_title()) == is_pair
+        assert ("again is the ghost" in axes.get_title()) == is_pair
 
 
 def test_saved_speeds_can_be_in_mph(swing):

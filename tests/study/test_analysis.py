@@ -153,7 +153,7 @@ def test_what_if_flags(tmp_path, command, table, reach):
     expected = ad.sweep(*reach, [0.1], "tip", horizons=[0.2], off="gravity", scale={"elbow": 0.5})
     assert_allclose(results["sweep"]["speed_change"], expected["speed_change"])
     assert results.summary["uncertainty"]["members"] == 4
-    assert "ZTCF" not in read_view(results.path).stored()["ghostLabel"]
+    assert "ZTCF" not in read_view(results.path).ghosts[0].label
 
 
 @pytest.mark.parametrize(

@@ -184,6 +184,7 @@ def test_a_parquet_study_stays_one(tmp_path):
     assert study.reused == ("a",)
     assert study.table_path == tmp_path / "study/study.parquet"
     assert [path.name for path in sorted((tmp_path / "study").glob("study.*"))] == [
+        "study.html",
         "study.json",
         "study.parquet",
     ]

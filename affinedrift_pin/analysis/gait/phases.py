@@ -56,6 +56,8 @@ class Side:
     senses: dict[str, dict[str, str]]
     #: By kind ("ground", "angle", "moment" or "power") and name, (101,) over `PERCENT`.
     curves: dict[str, dict[str, Array]]
+    #: The start and the end (s) of each stance that the means are over.
+    stances: list[tuple[float, float]]
 
 
 def gait_findings(motion: Motion, ground: GroundForces, write: TableWriter) -> dict[str, Side]:
@@ -127,7 +129,7 @@ def _side(motion: Motion, ground: GroundForces, moments: Array, cycles: list[Cyc
         },
         peak_powers={name: own.max() for name, own in curves["power"].items()},
     )
-    return Side(figures, forces, senses, curves)
+    return Side(figures, forces, senses, curves, [(one.start, one.toe_off) for one in cycles])
 
 
 def _leg_columns(motion: Motion, foot: str) -> Array:

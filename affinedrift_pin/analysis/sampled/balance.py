@@ -96,7 +96,7 @@ def balance(
             rms = np.sqrt((difference[is_measured] ** 2).mean(axis=0))
             figures = figures.updated(predicted_minus_measured_rms=rms.tolist())
     if forces.is_load_shared:
-        figures = figures.updated(depends_on_sharing=[*ground.names, *_leg_inputs(plant, ground)])
+        figures = figures.updated(depends_on_sharing=[*ground.names, *leg_inputs(plant, ground)])
     withheld = np.zeros(motion.u.shape, dtype=bool)
     # Feet that step have each load tested against its own sole, since their floor may not be level.
     if plant.feet and (ground.model == "weld" or not ground.has_measured_loads):
@@ -109,7 +109,7 @@ def balance(
             farthest_outside_feet=distance, farthest_outside_at=time if distance else None
         )
         if forces.is_load_shared:
-            withheld[:, plant.input_indices(_leg_inputs(plant, ground))] = (
+            withheld[:, plant.input_indices(leg_inputs(plant, ground))] = (
                 trusted[:, None] > _OUTSIDE
             )
         if distance > _OUTSIDE:
@@ -117,7 +117,7 @@ def balance(
     return Balance(figures, net_force, pressure, withheld)
 
 
-def _leg_inputs(plant: Plant, ground: ContactState) -> list[str]:
+def leg_inputs(plant: Plant, ground: ContactState) -> list[str]:
     """Name the inputs and groups whose joints carry a contact."""
     is_carrying = np.any([plant.tree.moved_by(frame) for frame in ground.frames], axis=0)
     legs = []
@@ -146,4 +146,6 @@ def _warn_of_excursions(span: Array, distance: float, time: float) -> None:
         "measured their loads, their torques are left blank in that span.",
         distance=distance,
         time=time,
+        start=float(span[0]),
+        end=float(span[-1]),
     )

@@ -29,6 +29,7 @@ GroundOrigin = Literal["coulomb", "planted", "branch", "loads", "stances"]
 
 #: The contact models under which a measured centre of pressure can be held.
 CONTACT_MODELS = ("rolling", "point", "weld")
+_SLOWEST = 0.05  # m/s. A body that stays on the spot sways by less than this, on the whole.
 
 
 class GroundSection(Stored):
@@ -64,11 +65,22 @@ class GroundForces:
     forces: dict[str, Array]
     #: The same by source alone, with each group's members apart.
     by_source: dict[str, Array]
+    #: By contact, (N, 3): its whole force, which is not filtered if it was measured.
+    by_contact: dict[str, Array]
+    #: N.
+    weight: float
     #: (3,) each.
     up: Array
     forwards: Array
+    #: m/s: how fast, on the whole, the body passes over the feet that hold.
+    speed: float
     #: (N, 6): the whole wrench about the world's origin.
     net: Array
+
+    @property
+    def takes_steps(self) -> bool:
+        """Whether the body goes somewhere, so that the ground can be said to brake or propel it."""
+        return self.speed > _SLOWEST
 
 
 def ground_origin(motion: Motion) -> GroundOrigin:
@@ -106,9 +118,12 @@ def ground_forces(
     net = np.empty((len(motion.time), 6))
     peak_residual = 0.0
     singles = []
+    on_contacts = np.empty((len(motion.time), len(ground.contacts), 3))
     for chunk in samples.each("Ground"):
         summed = _summed_reaction(chunk.parts)
         net[chunk.rows] = summed.total
+        for index, name in enumerate(ground.names):
+            on_contacts[chunk.rows, index] = chunk.parts.reaction(name).total[:, :3]
         _write_tables(chunk, summed, write)
         peak_residual = max(peak_residual, _peak_residual_force(chunk.parts))
         singles.append({name: summed[name] for name in summed.sources})
@@ -123,11 +138,13 @@ def ground_forces(
     if events:
         write("events", event_table(events))
     forces = by_model[ground.model]
-    forwards = _direction_of_travel(motion, ground) if forwards is None else forwards
-    unfiltered = net[:, :3] if ground.raw_forces is None else ground.raw_forces.sum(axis=1)
+    travel = _travel(motion, ground)
+    if forwards is None:
+        forwards = unit(travel) if travel.any() else plane_axes(plant.up)[0]
+    unfiltered = on_contacts if ground.raw_forces is None else ground.raw_forces
     figures = GroundSection(
         contact=ground.model,
-        peak_force=norm(unfiltered).max(),
+        peak_force=norm(unfiltered.sum(axis=1)).max(),
         peak_residual_force=peak_residual,
         strikes=_times_of("touch-down", events, ground),
         lift_offs=_times_of("lift-off", events, ground),
@@ -144,8 +161,11 @@ def ground_forces(
         time=motion.time,
         forces=forces,
         by_source=_joined_forces(singles),
+        by_contact=dict(zip(ground.names, unfiltered.swapaxes(0, 1), strict=True)),
+        weight=_weight(motion),
         up=plant.up,
         forwards=forwards,
+        speed=float(norm(travel)),
         net=net,
     )
 
@@ -217,8 +237,13 @@ def _with_loads_whole(split: Split, ground: ContactState) -> BySource:
     )
 
 
-def _direction_of_travel(motion: Motion, ground: ContactState) -> Array:
-    """Return the level way (3,) in which the centre of mass passes over the held feet.
+def _weight(motion: Motion) -> float:
+    """Return the weight (N) of all that moves, or one newton where there is no gravity."""
+    return motion.plant.tree.moving_mass * float(norm(motion.plant.gravity)) or 1.0
+
+
+def _travel(motion: Motion, ground: ContactState) -> Array:
+    """Return the mean level velocity (3,) with which the centre of mass passes over the held feet.
 
     That is forwards on a treadmill too.
     """
@@ -231,7 +256,7 @@ def _direction_of_travel(motion: Motion, ground: ContactState) -> Array:
         foot_velocity = tree.frame_motion(motion.q, motion.v, frame).velocity[:, :3]
         passing += (centre_velocity - foot_velocity)[modes == STICKING].sum(axis=0)
     level = passing - (passing @ up) * up
-    return unit(level) if level.any() else plane_axes(up)[0]
+    return np.asarray(level / max(1, (ground.modes == STICKING).sum()))
 
 
 def _times_of(kind: str, events: tuple[Event, ...], ground: ContactState) -> dict[str, list[float]]:
@@ -250,7 +275,7 @@ def _mean_shares(
     What is less than `least` counts as that.
     """
     plant = motion.plant
-    weight = plant.tree.moving_mass * float(norm(plant.gravity)) or 1.0
+    weight = _weight(motion)
     spans = np.gradient(motion.time) if len(motion.time) > 1 else None
     shares = {}
     for name, force in forces.items():

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...affine.states import States
 from ...core.arrays import Array, apply, norm
 from ...core.errors import listed
 from ...core.notices import warn
@@ -15,7 +16,13 @@ from ...motion.recovery import warn_of_bounds
 from .chunks import Chunk, Chunks, TableWriter, labelled_rows
 
 _TOLERATED = 0.1  # of the RMS of the torque that the motion needs
-_RUBBING = ("damping", "friction")
+# The parts of a torque that overcome drift, and the sources of each.
+_OVERCOME = {
+    "velocity": ("velocity",),
+    "gravity": ("gravity",),
+    "friction": ("damping", "friction"),
+    "elastic": ("elastic",),
+}
 
 _LARGE_RESERVE = 25.0  # N·m, beyond which OpenSim's guide no longer calls a reserve good
 
@@ -62,20 +69,19 @@ class AppliedInputs:
 
 
 def applied_inputs(
-    samples: Chunks, write: TableWriter, is_trusted: Array, withheld: Array | None
+    samples: Chunks, write: TableWriter, is_trusted: Array, published: Array
 ) -> AppliedInputs:
     """Write the tables motion, inputs, torques, friction and comparison.
 
     Args:
         samples, write: The motion, and where its tables go.
         is_trusted: (N,): the samples that count towards the peaks.
-        withheld: (N, nu): the inputs to leave blank, except in the motion that is to be read back.
+        published: (N, nu): the inputs with any blanks. The motion that is to be read back has none.
     """
     motion = samples.motion
     plant = motion.plant
     measured = motion.provenance.measured
     can_differ = motion.has_residual or (measured and measured.inputs)
-    published = motion.u if withheld is None else np.where(withheld, np.nan, motion.u)
     applied = Thinner(samples.bucket)
     compared = Thinner(samples.bucket)
     used = Thinner(samples.bucket)
@@ -86,7 +92,8 @@ def applied_inputs(
         write("motion", list(chunk.motion.columns(motion).items()))
         write("inputs", [("time", chunk.time), *inputs.items()])
         applied.add(chunk.time, inputs)
-        uses = _torque_uses(chunk, write)
+        uses = torque_parts(chunk.motion, chunk.parts.states)
+        _write_torques(chunk, uses, write)
         used.add(chunk.time, uses)
         difference = -chunk.parts["residual"]
         if can_differ:
@@ -117,7 +124,7 @@ def applied_inputs(
     weights = plant.tree.free_step
     inputs_size = float(norm(rms["total"] * weights))
     share = float(norm(residual_rms * weights)) / inputs_size if inputs_size else np.nan
-    sizes = np.nan_to_num(np.abs(published)) * is_trusted[:, None]
+    sizes = trusted_sizes(published, is_trusted)
     return AppliedInputs(
         lines=applied.lines(),
         peaks=_by_name(plant.inputs, sizes.max(axis=0)),
@@ -127,41 +134,44 @@ def applied_inputs(
     )
 
 
+def trusted_sizes(inputs: Array, is_trusted: Array) -> Array:
+    """Return the sizes of inputs (N, nu), with zeros for blanks and for untrusted samples (N,)."""
+    return np.asarray(np.nan_to_num(np.abs(inputs)) * is_trusted[:, None])
+
+
 def _by_name(names: tuple[str, ...], values: Array) -> dict[str, float]:
     return dict(zip(names, values.tolist(), strict=True))
 
 
-def _torque_uses(chunk: Chunk, write: TableWriter) -> dict[str, Array]:
-    """Write the tables torques and friction, and return the parts (N, nv) of `TorqueUses`."""
-    motion = chunk.motion
+def torque_parts(motion: Motion, states: States) -> dict[str, Array]:
+    """Return the parts (N, nv) of `TorqueUses` that a motion has. `states` are its own."""
     plant = motion.plant
-    states = chunk.parts.states
     terms = states.terms(plant)
-
-    def to_overcome(*sources: str) -> Array:
-        present = [plant.source_index[name] for name in sources if name in plant.drift_sources]
-        return np.asarray(-terms.drift_loads[:, present].sum(axis=1))
-
-    residual = np.zeros_like(motion.a) if states.residual is None else states.residual
-    needed = {
-        "inertial": apply(plant.tree.mass_matrices(motion.q), motion.a),
-        "velocity": to_overcome("velocity"),
-        "gravity": to_overcome("gravity"),
-    }
-    rows = needed | {"passive": to_overcome("elastic", *_RUBBING), "residual": residual}
-    write("torques", labelled_rows(chunk.time, rows, plant.coordinates))
-    if set(_RUBBING) & set(plant.drift_sources):
-        needed["friction"] = to_overcome(*_RUBBING)
-        columns = named_columns(needed["friction"], plant.coordinates)
-        write("friction", [("time", chunk.time), *columns.items()])
-    if "elastic" in plant.drift_sources:
-        needed["elastic"] = to_overcome("elastic")
-    if motion.has_residual:
-        needed["residual"] = -residual
+    needed = {"inertial": apply(plant.tree.mass_matrices(motion.q), motion.a)}
+    for name, sources in _OVERCOME.items():
+        present = [plant.source_index[one] for one in sources if one in plant.drift_sources]
+        if present:
+            needed[name] = -terms.drift_loads[:, present].sum(axis=1)
+    if motion.has_residual and states.residual is not None:
+        needed["residual"] = -states.residual
     total = apply(terms.unit_loads.mT, states.with_activation_as_input(plant).u)
     if plant.constraints.count or plant.prescribed or motion.ground:
         needed["constraints"] = total - sum(needed.values())
     return needed | {"total": total}
+
+
+def _write_torques(chunk: Chunk, parts: dict[str, Array], write: TableWriter) -> None:
+    """Write the tables torques and friction."""
+    coordinates = chunk.motion.plant.coordinates
+    residual = chunk.parts.states.residual
+    none = np.zeros_like(parts["total"])
+    rows = {name: parts.get(name, none) for name in ("inertial", "velocity", "gravity")}
+    rows["passive"] = parts.get("elastic", none) + parts.get("friction", none)
+    rows["residual"] = none if residual is None else residual
+    write("torques", labelled_rows(chunk.time, rows, coordinates))
+    if "friction" in parts:
+        columns = named_columns(parts["friction"], coordinates)
+        write("friction", [("time", chunk.time), *columns.items()])
 
 
 def _warn_if_the_model_misses(motion: Motion, needed: Array, missing: Array) -> None:

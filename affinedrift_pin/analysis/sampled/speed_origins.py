@@ -5,13 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...core.arrays import Array
 from ...core.parallel import progress
 from ...core.result import long_columns
-from ...core.thinning import Lines, Thinner
 from ..origins import Tracer, Travel
 from ..what_if.choices import origins_by_choice
-from .accelerations import SpeedSplit, shown_sources
+from .accelerations import SpeedSplit
 from .chunks import Chunks, TableWriter
 
 
@@ -19,9 +17,6 @@ from .chunks import Chunks, TableWriter
 class SpanOrigins:
     """The shares of the leading frame's speed (m/s), traced over one span."""
 
-    time: Array
-    #: By source, (N,) each.
-    shares: dict[str, Array]
     #: At the moment that is worth quoting.
     quoted: SpeedSplit
     #: The quoted shares under other modelling choices, by choice.
@@ -32,13 +27,9 @@ class SpanOrigins:
 class SpeedOrigins:
     """What `speed_origins` finds."""
 
-    #: By source, from the motion's start, with a column for each frame.
-    lines: Lines
     #: The largest gap between the parts' sum and the measured velocity, over the peak velocity.
     closure: float
     span: SpanOrigins | None
-    #: Whether the span begins after the motion does.
-    is_span_late: bool
 
 
 def speed_origins(
@@ -60,7 +51,6 @@ def speed_origins(
     is_whole = start <= motion.time[0] and end >= motion.time[-1]
     tracer = Tracer(motion)
     travels = [Travel.of(motion, frame) for frame in frames]
-    thinner = Thinner(samples.bucket)
     leading = []
     for rows, velocities in progress(tracer.chunks(samples.length), "Origins", len(samples.rows)):
         time = motion.time[rows]
@@ -73,7 +63,6 @@ def speed_origins(
                     ("time", time), ("source", split.sources), split.values, split.columns
                 ),
             )
-        thinner.add(time, shown_sources(speeds))
         if is_whole:
             leading.append(shares[..., 0])
 
@@ -90,5 +79,5 @@ def speed_origins(
             start=start, to=window.time[travel.quoted_row], by_source=travel.quoted(traced)
         )
         by_choice = origins_by_choice(window, frames[0], prescribable)
-        span = SpanOrigins(window.time, shown_sources(traced), quoted, by_choice)
-    return SpeedOrigins(thinner.lines(), tracer.closure, span, start != motion.time[0])
+        span = SpanOrigins(quoted, by_choice)
+    return SpeedOrigins(tracer.closure, span)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...affine.inputs.allocation import checked_allocation
+from ...affine.inputs.allocation import ALLOCATIONS, checked_allocation
 from ...core.choices import Allocation
 from ...core.notices import collected_warnings
 from ...motion.finishing import finished
@@ -35,6 +35,32 @@ def usual_allocations(motion: Motion) -> tuple[Allocation, ...]:
     if own != "bounded" and np.isfinite(plant.bounds[plant.is_control]).all():
         return ("min-norm", "strength")
     return (own,)
+
+
+def under_other_allocations(motion: Motion) -> dict[Allocation, Motion]:
+    """Return the same motion with its inputs found by each allocation that gives other ones.
+
+    There are none for muscles, which only the bounded allocation keeps from pushing, or without
+    the bounds that the other two weigh the inputs by.
+    """
+    plant = motion.plant
+    recovery = motion.provenance.inverse_dynamics
+    if not recovery or not recovery.nullity or plant.muscles:
+        return {}
+    columns = plant.input_indices(recovery.recovered)
+    lower, upper = plant.bounds[columns].T
+    if not np.isfinite([lower, upper]).all():
+        return {}
+    found = {recovery.allocation: motion}
+    for allocation in ALLOCATIONS:
+        if allocation == "bounded":
+            by_strength = found["strength"].u[:, columns]
+            if ((by_strength >= lower) & (by_strength <= upper)).all():
+                continue  # the bounds would change nothing
+        if allocation not in found:
+            with collected_warnings():
+                found[allocation] = finished(motion, recovery.recovered, allocation)
+    return {allocation: other for allocation, other in found.items() if other is not motion}
 
 
 def each_group(plant: Plant) -> tuple[tuple[str, ...], ...]:

@@ -71,6 +71,10 @@ class Ghosts:
         solvers = [branch.provenance.solver for branch in self.sweep.branches if branch]
         return sorted({solver.method for solver in solvers if solver})
 
+    def last_row(self, start: float) -> SweepRow:
+        """Return the row of one start's longest horizon."""
+        return [row for row in self.sweep.rows if row.start == start][-1]
+
     def last_rows(self, column: str) -> Array:
         """Return a column of the sweep at each start's longest horizon."""
         rows_per_start = len(self.sweep.rows) // len(self.starts)

@@ -118,7 +118,15 @@ def _repair_jumps(samples: Samples, in_q: int, scale: float) -> Fault | None:
         f"step is eased over {step.easing:.2g} s, but one side of it is wrong. Correct it, or "
         "choose the right side with --start or --end."
     )
-    warning = notice("step", message, column=heading, time=step.time, size=step.lasting)
+    warning = notice(
+        "step",
+        message,
+        column=heading,
+        time=step.time,
+        size=step.lasting,
+        start=step.time - step.easing / 2,
+        end=step.time + step.easing / 2,
+    )
     return Fault(warning, in_q, steps, is_large=_is_large(step, scale))
 
 

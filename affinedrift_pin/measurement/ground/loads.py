@@ -73,6 +73,8 @@ def with_loads(
     record: dict[str, object] = {}
     if decisions := [stance.decision for stance in stances if stance.decision]:
         record["plates"] = decisions
+    if outlines:
+        record["plate_corners"] = [outline.tolist() for outline in outlines]
     if smoother:
         record["load_cutoff_hz"] = smoother[0]
     if spans := _spans(motion, sampled, "shared_plate") + _spans(motion, missed, "off_the_plates"):
@@ -209,7 +211,13 @@ def _warn_of_estimates(spans: Sequence[EstimatedLoad]) -> None:
         own = [span for span in spans if span.cause == cause]
         if own:
             when = listed(span.in_words() for span in own)
-            warn(cause, trouble.format(when), bodies=list(dict.fromkeys(span.body for span in own)))
+            warn(
+                cause,
+                trouble.format(when),
+                bodies=list(dict.fromkeys(span.body for span in own)),
+                starts=[span.start for span in own],
+                ends=[span.end for span in own],
+            )
 
 
 def _smoother(motion: Motion, loads: Sequence[MeasuredLoad]) -> tuple[float, int] | None:

@@ -1,6 +1,8 @@
 // Sets of arrows in the 3D view. Each has one scale, which gives way when its arrows would leave the picture.
 
 const ARROW_REACH = 0.25; // of the scene's size, for the longest arrow of the whole motion
+const GROUND_REACH = 0.45; // of the body's size, for the largest force of the ground
+const GROUND_COLOUR = "#d1242f";
 const ATTAINABLE_COLOUR = "#44AA99";
 
 const atRow = (low) => ({ low, high: low, share: 0 });
@@ -10,9 +12,10 @@ const nextScale = (scale) => roundScale(2.2 * scale);
 
 /** A subclass has `segments(at)`: for each arrow its base point, and its two ends from there in the set's own unit. */
 class ArrowSet extends THREE.Group {
-  constructor(scene, unit) {
+  /** `longest` is the length (m) of the longest arrow of the whole motion. */
+  constructor(scene, unit, longest = ARROW_REACH * scene.size) {
     super();
-    Object.assign(this, { scene, unit, peaks: new Map(), perMetre: 1 });
+    Object.assign(this, { scene, unit, longest, peaks: new Map(), perMetre: 1 });
   }
 
   /** Further offsets from the first base point that have to stay in view. */
@@ -30,7 +33,7 @@ class ArrowSet extends THREE.Group {
       const rows = Array.from({ length: this.scene.data.track.time.shape[0] }, (_, row) => this.reach(atRow(row)) || 0);
       this.peaks.set(mode, Math.max(1e-9, ...rows));
     }
-    return roundScale(this.peaks.get(mode) / (ARROW_REACH * this.scene.size * this.scene.zoom));
+    return roundScale(this.peaks.get(mode) / (this.longest * this.scene.zoom));
   }
 
   /** Sets `perMetre`, which is what one metre of arrow stands for, and places the arrows. */
@@ -48,8 +51,8 @@ class ArrowSet extends THREE.Group {
     }
   }
 
-  addArrow(name, colour) {
-    const arrow = new Arrow(colour, (name === "total" ? 0.0017 : 0.0028) * this.scene.size);
+  addArrow(name, colour, radius = (name === "total" ? 0.0017 : 0.0028) * this.scene.size) {
+    const arrow = new Arrow(colour, radius);
     this.add(Object.assign(arrow, { name, colour }));
   }
 }
@@ -105,10 +108,11 @@ class Accelerations extends ArrowSet {
 
 /** Forces at their own points. Those of one chain are laid tip to tail. */
 class Forces extends ArrowSet {
-  constructor(scene, forces, colourOf) {
-    super(scene, "N");
-    Object.assign(this, { forces, bySource: true });
-    forces.forEach((force, k) => this.addArrow(force.name, colourOf(force, k)));
+  /** `lookOf` gives a force's colour and, if it is not the usual one, its arrow's radius. */
+  constructor(scene, forces, lookOf, longest) {
+    super(scene, "N", longest);
+    Object.assign(this, { forces, bySource: false });
+    forces.forEach((force, k) => this.addArrow(force.name, ...lookOf(force, k)));
     // A foot's force runs up inside the leg, where it could not be seen.
     this.traverse((node) => node.isMesh && Object.assign(node.material, { depthTest: false, transparent: true }));
   }
@@ -127,4 +131,11 @@ class Forces extends ArrowSet {
   show(at) {
     if (this.visible && this.forces.length) this.place(at, `${this.bySource}`);
   }
+}
+
+/** The ground's force on each foot. It is drawn to the body's size, since a long walk makes the scene far larger. */
+function groundForces(scene) {
+  const lookOf = ({ name }) =>
+    name === "total" ? [GROUND_COLOUR, 0.008 * scene.bodySize] : [view.colours[name] ?? view.colours.others, 0.005 * scene.bodySize];
+  return new Forces(scene, scene.data.groundForces ?? [], lookOf, GROUND_REACH * scene.bodySize);
 }

@@ -62,8 +62,15 @@ function sample(entry, at, index = 0) {
   });
 }
 
-function figure(value) {
-  return Math.abs(value) >= 100 ? value.toFixed(0) : Math.abs(value) < 5e-5 ? "0" : value.toPrecision(3);
+/** Three significant digits, as numbers.py writes them. */
+function rounded(value) {
+  const size = Math.abs(value);
+  return size < 10 ? String(Number(value.toPrecision(3))) : value.toFixed(size >= 100 ? 0 : 1);
+}
+
+/** So many decimals. A number that rounds to zero has no minus sign. */
+function fixed(value, decimals) {
+  return value.toFixed(decimals).replace(/^-(?=[0.]*$)/, "");
 }
 
 /** The nearest of 1, 2, 5, 10, 20 and so on. */

@@ -1,4 +1,4 @@
-// The plots. Each is drawn when it first comes into sight, and carries a cursor that follows the clock.
+// The plots. Each carries a cursor that follows the clock.
 
 const X_TITLES = { time: "time (s)", start: "branch time (s)", percent: "normalised time (%)" };
 const DOUBLE_CLICK = 400; // ms
@@ -9,37 +9,14 @@ function plotly() {
   return window.Plotly;
 }
 
-/** Puts the panels on the page, under their questions. `page` holds the clock and what the reader has chosen. */
-function addCharts(page) {
-  const charts = view.panels.map((panel) => new Chart(panel, page));
-  const hasQuestions = new Set(view.panels.map(({ question }) => question)).size > 1;
-  const observer = new IntersectionObserver((entries) => {
-    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
-      observer.unobserve(target);
-      setTimeout(() => charts.find((chart) => chart.node === target).draw());
-    }
-  }, { rootMargin: "150px" });
-  charts.forEach(({ panel, node }, k) => {
-    if (hasQuestions && panel.question !== view.panels[k - 1]?.question) byId("plots").append(element("h2", {}, view.questions[panel.question]));
-    byId("plots").append(node);
-    observer.observe(node);
-  });
-  speeds.listeners.push(() => redraw(charts));
-  return charts;
-}
-
-function redraw(charts) {
-  for (const chart of charts) if (chart.drawn) chart.draw();
-}
-
 class Chart {
   constructor(panel, page) {
-    Object.assign(this, { panel, page, plot: panel.plots[0], hiddenNames: new Set(), drawn: false });
+    Object.assign(this, { panel, page, plot: panel.plots[0], hiddenNames: new Set(), keys: [], drawn: false });
     this.graph = element("div", { className: "graph" });
     this.cursor = element("div", { className: "cursor", hidden: true });
     this.legend = element("div", { className: "legend" });
     const options = panel.plots.map((plot) => element("option", {}, plot.label));
-    const choice = element("select", { ariaLabel: `${panel.title}: what to show`, hidden: options.length < 2 }, ...options);
+    const choice = element("select", { ariaLabel: `${panel.title}: what to show`, disabled: options.length < 2 }, ...options);
     choice.onchange = () => {
       this.plot = panel.plots[choice.selectedIndex];
       this.draw();
@@ -49,18 +26,7 @@ class Chart {
       return element("button", { title: "Save this plot as it is shown", onclick: save }, format.toUpperCase());
     });
     this.frame = element("div", { className: "chart" }, this.graph, this.cursor);
-    const tools = element("div", { className: "tools", hidden: !this.plot }, choice, ...saves);
-    this.node = element(
-      "article",
-      { className: "panel", id: `panel-${panel.key}` },
-      element("h3", {}, panel.title),
-      ...answerNodes(panel),
-      sentence("p", "note", panel.note),
-      tools,
-      this.frame,
-      this.legend,
-    );
-    this.frame.hidden = !this.plot;
+    this.nodes = [element("div", { className: "tools" }, choice, ...saves), this.frame, this.legend];
     if (panel.x === "names") this.frame.style.height = `${70 + 19 * Math.max(...panel.plots.map((plot) => plot.series[0].y.shape[0]))}px`;
     // Plotly covers the page while the mouse is down, so the release is heard on the window.
     this.graph.addEventListener("pointerdown", (down) => {
@@ -73,8 +39,12 @@ class Chart {
     return this.plot.unit === "m/s";
   }
 
+  get isOnShow() {
+    return this.drawn && this.frame.closest("details").open;
+  }
+
   get followsClock() {
-    return this.drawn && ["time", "start"].includes(this.panel.x);
+    return this.isOnShow && ["time", "start"].includes(this.panel.x);
   }
 
   isShown({ level, fold }) {
@@ -93,6 +63,11 @@ class Chart {
       band: series.band?.map(values),
     }));
     const { branch, ghosts } = this.page;
+    if (this.panel.key === "sweep" && lines.some(({ name }) => name === ghosts?.label)) {
+      for (const line of lines.filter(({ name }) => view.ghosts.some(({ label }) => label === name))) {
+        line.colour = line.name === ghosts.label ? view.colours.ghost : view.colours.drift;
+      }
+    }
     if (this.panel.key === "speed" && branch) {
       const name = `${ghosts.label} from ${branch.start.toFixed(3)} s`;
       lines.push({ name, colour: view.colours.ghost, dash: "dash", x: numbers(branch.time), y: values(branch.speed) });
@@ -118,50 +93,27 @@ class Chart {
     });
   }
 
-  /** The events, the changes of contact and the unreliable span, between two times. */
-  landmarks(first, last) {
-    const [shapes, annotations] = [[], []];
-    const upright = { yref: "paper", y0: 0, y1: 1, layer: "below" };
-    const label = { yref: "paper", y: 1, showarrow: false, font: { color: "#59636e" } };
-    const turned = { ...label, textangle: -90, xanchor: "right", yanchor: "top", font: { color: "#59636e", size: 10 } };
-    const isInside = (time) => time >= first - 1e-6 && time <= last + 1e-6;
-    for (const [name, x] of Object.entries(view.events).filter(([, time]) => isInside(time))) {
-      shapes.push({ ...upright, type: "line", x0: x, x1: x, line: { color: "#aab1ba", width: 1 } });
-      annotations.push({ ...label, x, text: plainText(name), yanchor: "bottom", xanchor: x > last - 0.01 * (last - first) ? "right" : "center" });
-    }
-    const marks = (view.marks ?? []).filter(({ time }) => isInside(time));
-    for (const { time: x, label: text, is_onset: isOnset } of marks) {
-      shapes.push({ ...upright, type: "line", x0: x, x1: x, line: { color: "#c3c9d1", width: 1, dash: isOnset ? "solid" : "dot" } });
-      if (marks.length <= 12) annotations.push({ ...turned, x, text: plainText(text) });
-    }
-    if (view.unreliable && this.panel.isShaded && view.unreliable[0] < last) {
-      const [x0, x1] = view.unreliable;
-      shapes.push({ ...upright, type: "rect", x0, x1, fillcolor: "#e69f0030", line: { width: 0 } });
-      annotations.push({ ...turned, x: x1, y: 0, yanchor: "bottom", text: `unreliable: ${unreliableSpan()}`, font: { color: "#8a5a00", size: 10 }, bgcolor: "#fdf4dfd0" });
-    }
-    return { shapes, annotations };
-  }
-
   layout(lines) {
-    const grid = { gridcolor: "#eef0f3", zerolinecolor: "#c3c9d1", automargin: true };
-    const base = { margin: { l: 52, r: 10, t: 18, b: 38 }, font: { family: "system-ui, sans-serif", size: 11 }, showlegend: false, hoverlabel: { namelength: -1 } };
+    const grid = { gridcolor: "#eef0f3", zerolinecolor: "#c3c9d1", automargin: true, exponentformat: "power" };
+    const base = { margin: { l: 52, r: 10, t: 28, b: 38 }, font: { family: "system-ui, sans-serif", size: 11 }, showlegend: false, hoverlabel: { namelength: -1 } };
     const unit = { text: plainText(this.isSpeed ? speeds.unit : this.plot.unit), standoff: 4 };
     base.dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom";
     if (this.panel.x === "names") return { ...base, xaxis: { ...grid, title: unit }, yaxis: { ...grid, type: "category", dtick: 1, autorange: "reversed" } };
     const [first, last] = [Math.min(...lines.map(({ x }) => x[0])), Math.max(...lines.map(({ x }) => x.at(-1)))];
     const from = this.page.focused && this.panel.x !== "percent" && view.focus[0] > first ? view.focus[0] : first;
     const pad = this.panel.x === "start" ? 0.03 * (last - first) : 0;
+    const { keys = [], ...drawn } = this.panel.x === "percent" && view.scene ? {} : landmarks(from, last);
+    this.keys = [...keys];
     return {
       ...base,
-      ...(this.panel.x === "percent" && view.scene ? {} : this.landmarks(from, last)),
+      ...drawn,
       // Plotly keeps the reader's zoom for as long as these revisions stay the same.
       xaxis: { ...grid, uirevision: `${this.page.focused}`, title: { text: X_TITLES[this.panel.x], standoff: 4 }, range: last > from ? [from - pad, last + pad] : undefined },
-      yaxis: { ...grid, uirevision: `${this.plot.label} ${unit.text}`, title: unit, ...(this.plot.log ? { type: "log", exponentformat: "power", minorloglabels: "complete" } : { type: "linear" }) },
+      yaxis: { ...grid, uirevision: `${this.plot.label} ${unit.text}`, title: unit, ...(this.plot.log ? { type: "log", minorloglabels: "complete" } : { type: "linear" }) },
     };
   }
 
   async draw() {
-    if (!this.plot) return;
     const lines = this.lines();
     const layout = this.layout(lines);
     this.wholeRange = [...(layout.xaxis.range ?? [])];
@@ -176,6 +128,11 @@ class Chart {
       };
       return entry;
     }));
+    for (const [label, { symbol, colour }] of this.keys) {
+      const mark = element("b", {}, `${symbol} `);
+      mark.style.color = colour;
+      this.legend.append(element("span", {}, mark, label));
+    }
     this.placeCursor();
   }
 

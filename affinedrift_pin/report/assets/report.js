@@ -6,25 +6,23 @@ class Report {
     [this.first, this.last] = [this.times[0], this.times.at(-1)];
     this.digits = (this.last - this.first) / this.times.length < 9e-4 ? 4 : 3;
     Object.assign(this, { time: this.first, playing: false, detail: "largest", focused: Boolean(view.focus), branch: null });
-    this.ghosts = { label: view.ghostLabel, note: view.ghostNote, assumes: view.ghostAssumes ?? "", branches: view.branches };
-    this.addGhostChoice([this.ghosts, ...(view.otherGhosts ?? [])]);
+    this.ghosts = view.ghosts[0];
     try {
       this.scene = new Scene(byId("viewer"));
     } catch (error) {
       byId("viewer").textContent = `The 3D view needs WebGL, which this browser did not provide (${error.message}).`;
     }
-    this.charts = addCharts(this);
-    this.addAnswers();
+    this.charts = addPanels(this);
+    showAnswers();
     this.addClockControls();
+    this.addGhostControls();
     this.addPlotOptions();
     if (this.scene) addViewControls(this);
-    speeds.listeners.push(() => (this.branch ? this.chooseBranchNear(this.branch.start) : this.seek(this.time)));
-    byId("branching").hidden = !view.branches.length;
-    Object.assign(byId("branch"), { max: view.branches.length - 1, oninput: (event) => this.chooseBranch(Number(event.target.value)) });
+    speeds.listeners.push(() => this.seek(this.time));
     if (view.other) this.scene?.follow(view.other.track);
     // The page opens late in a branch, where the ghost has parted from the motion.
-    const opening = view.branches[view.firstBranch];
-    this.time = opening ? opening.start + 0.8 * (numbers(opening.time).at(-1) - opening.start) : this.last;
+    const opening = this.ghosts?.branches[view.firstBranch];
+    this.time = opening ? opening.start + 0.8 * (numbers(opening.time).at(-1) - opening.start) : Object.values(view.events).at(-1) ?? (this.first + this.last) / 2;
     this.time = this.times[locate(this.times, this.time).high];
     if (opening) this.chooseBranch(view.firstBranch);
     else this.seek(this.time);
@@ -34,15 +32,18 @@ class Report {
     return `${time.toFixed(this.digits)} s`;
   }
 
-  addGhostChoice(kinds) {
+  addGhostControls() {
+    if (!this.ghosts) return byId("branching").remove();
     const choice = byId("ghost-kind");
-    choice.hidden = kinds.length < 2;
-    choice.append(...kinds.map((kind) => element("option", {}, kind.label)));
+    choice.disabled = view.ghosts.length < 2;
+    choice.append(...view.ghosts.map((kind) => element("option", {}, kind.label)));
     choice.onchange = () => {
-      this.ghosts = kinds[choice.selectedIndex];
-      byId("branch").max = this.ghosts.branches.length - 1;
+      this.ghosts = view.ghosts[choice.selectedIndex];
       this.chooseBranchNear(this.branch.start);
+      // A motor is cut at a moment of its own, which may be far from the cursor.
+      if (!this.isGhostRunning) this.scrub(numbers(this.branch.time).at(-1));
     };
+    byId("branch").oninput = (event) => this.chooseBranch(Number(event.target.value));
   }
 
   addClockControls() {
@@ -51,26 +52,35 @@ class Report {
     byId("back").onclick = () => this.step(-1);
     byId("forward").onclick = () => this.step(1);
     byId("rate").value = this.last - this.first < 2 ? "0.25" : "1";
-    const share = (time) => (100 * (time - this.first)) / (this.last - this.first || 1);
-    for (const [name, time] of Object.entries(view.events)) {
-      const mark = element("button", { className: share(time) > 50 ? "late" : "", onclick: () => this.scrub(time) }, name);
-      mark.style.left = `${share(time)}%`;
-      byId("marks").append(mark);
-    }
-    for (const { time, label, is_onset: isOnset } of view.marks ?? []) {
-      const title = `${label} at ${this.seconds(time)}`;
-      const mark = element("button", { className: "contact", title, ariaLabel: title, onclick: () => this.scrub(time) }, isOnset ? "▼" : "△");
-      mark.style.left = `${share(time)}%`;
-      byId("marks").append(mark);
-    }
-    if (view.unreliable) {
-      const [start, end, title] = view.unreliable;
-      const band = element("span", { title });
-      Object.assign(band.style, { left: `${share(start)}%`, width: `${share(end) - share(start)}%` });
-      byId("marks").append(band);
-    }
+    this.addMarks();
     document.addEventListener("pointerdown", () => (this.usesPointer = true), { capture: true });
     document.addEventListener("keydown", (event) => this.pressed(event));
+  }
+
+  /** Under the clock's slider: the events, the changes of contact and the warnings' spans. */
+  addMarks() {
+    const share = (time) => Math.min(100, Math.max(0, (100 * (time - this.first)) / (this.last - this.first || 1)));
+    const add = (node, time) => {
+      node.style.left = `${share(time)}%`;
+      byId("marks").append(node);
+    };
+    for (const { spans = [], message } of view.cautions) {
+      for (const [start, end] of spans) {
+        const band = element("span", { title: message });
+        band.style.width = `${share(end) - share(start)}%`;
+        add(band, start);
+      }
+    }
+    for (const mark of view.marks ?? []) {
+      const title = `${mark.label} at ${this.seconds(mark.time)}`;
+      const button = element("button", { className: "contact", title, ariaLabel: title }, markSymbol(mark));
+      button.onclick = () => this.scrub(mark.time);
+      button.style.color = markColour(mark);
+      add(button, mark.time);
+    }
+    for (const [name, time] of Object.entries(view.events)) {
+      add(element("button", { className: share(time) > 50 ? "event late" : "event", onclick: () => this.scrub(time) }, name), time);
+    }
   }
 
   /** A control keeps its keys only if the reader came to it with the keyboard. */
@@ -94,15 +104,6 @@ class Report {
     this.scrub(this.times[Math.min(this.times.length - 1, Math.max(0, row))]);
   }
 
-  addAnswers() {
-    const answered = view.panels.filter(({ answer }) => answer);
-    byId("answers").hidden = !answered.length;
-    for (const { key, answer } of answered) {
-      const more = element("button", { onclick: () => byId(`panel-${key}`).scrollIntoView({ behavior: "smooth" }) }, "Show");
-      byId("answers").lastElementChild.append(element("li", {}, sentence("span", "", answer), " ", more));
-    }
-  }
-
   addPlotOptions() {
     const choose = (changes) => {
       Object.assign(this, changes);
@@ -111,7 +112,8 @@ class Report {
     const details = { largest: "The largest sources", groups: "Every source", ...(view.hasChannels && !view.other && { channels: "Every single channel" }) };
     const options = Object.entries(details).map(([value, label]) => element("option", { value }, label));
     const detail = element("select", { id: "detail", ariaLabel: "Lines to draw", onchange: () => choose({ detail: detail.value }) }, ...options);
-    byId("plot-options").prepend(detail);
+    const hint = "Click a plot to go to that time. Drag to zoom, and double-click to zoom out.";
+    byId("plot-options").append(detail, element("span", { className: "hint" }, hint));
     const start = Object.keys(view.events).at(-2);
     if (view.focus) detail.after(checkbox("focus", `From the ${start} on`, true, (focused) => choose({ focused })));
   }
@@ -122,17 +124,24 @@ class Report {
   }
 
   chooseBranch(index) {
-    const branch = (this.branch = this.ghosts.branches[index]);
-    byId("ghost-assumes").textContent = this.ghosts.assumes;
-    const end = numbers(branch.time).at(-1);
-    const actual = sample(view.scene.track.speed, locate(this.times, end))[0];
-    byId("branch").value = index;
-    byId("branch-text").textContent =
-      `With ${this.ghosts.note} from ${this.seconds(branch.start)}: ${speeds.figure(numbers(branch.speed).at(-1))} ` +
-      `at ${this.seconds(end)}, against ${speeds.figure(actual)}`;
+    const { branches, assumes } = this.ghosts;
+    const branch = (this.branch = branches[index]);
+    byId("ghost-assumes").textContent = assumes;
+    Object.assign(byId("branch"), { max: branches.length - 1, value: index, disabled: branches.length < 2 });
+    byId("branch-text").textContent = `from ${this.seconds(branch.start)}`;
+    if (branch.answer) setAnswer("sweep", branch.answer);
     this.scene?.follow(branch);
-    redraw(this.charts.filter(({ panel }) => panel.key === "speed"));
+    redraw(this.charts.filter(({ panel }) => ["speed", "sweep"].includes(panel.key)));
     this.seek(this.time);
+  }
+
+  get ghostTrack() {
+    return this.branch ?? view.other?.track;
+  }
+
+  get isGhostRunning() {
+    const times = this.ghostTrack && numbers(this.ghostTrack.time);
+    return Boolean(times) && this.time >= times[0] - 1e-9 && this.time <= times.at(-1) + 1e-9;
   }
 
   scrub(time) {
@@ -141,32 +150,45 @@ class Report {
   }
 
   seek(time) {
-    this.time = time = Math.min(this.last, Math.max(this.first, time));
-    const { branch } = this;
-    const ghost = branch ?? view.other?.track;
-    const ghostTimes = ghost && numbers(ghost.time);
-    const running = Boolean(ghost) && time >= ghostTimes[0] - 1e-9 && time <= ghostTimes.at(-1) + 1e-9;
-    const speed = (track, colour, label) => {
-      const value = sample(track.speed, locate(numbers(track.time), time))[0];
-      return element("div", {}, swatch(colour), element("b", {}, speeds.figure(value)), ` ${label}`);
-    };
-    byId("time").value = time;
-    byId("clock").textContent = this.seconds(time);
-    byId("readout").replaceChildren(
-      speed(view.scene.track, view.colours.total, view.other ? "A" : view.scene.frame),
-      running ? speed(ghost, view.colours.ghost, `${this.ghosts.label} (ghost)`) : "",
-    );
-    const alerts = [
-      running && branch?.leftRangeAt != null && time >= branch.leftRangeAt && `The ghost left the range of ${called(branch.leftRangeJoint)} at ${this.seconds(branch.leftRangeAt)}.`,
-      branch?.stopped && time >= ghostTimes.at(-1) && `The ghost stopped. ${branch.stopped}`,
-      view.unreliable && time >= view.unreliable[0] && time <= view.unreliable[1] && view.unreliable[2],
-    ];
-    byId("alerts").replaceChildren(...alerts.filter(Boolean).map((text) => element("div", {}, text)));
+    this.time = Math.min(this.last, Math.max(this.first, time));
+    byId("time").value = this.time;
+    byId("clock").textContent = this.seconds(this.time);
+    this.showReadout();
+    this.showAlerts();
     if (this.scene) {
-      this.scene.show(time, running);
+      this.scene.show(this.time, this.isGhostRunning);
       showKey(this.scene);
     }
+    for (const table of document.querySelectorAll(".at-cursor")) table.show(this.time, this.seconds(this.time));
     for (const chart of this.charts) chart.placeCursor();
+  }
+
+  /** The frame's speed and the ghost's. A branch's is never given without its distance from the real frame. */
+  showReadout() {
+    const at = (track) => locate(numbers(track.time), this.time);
+    const place = (track) => sample(track.poses, at(track), track.poses.shape[1] - 1).slice(0, 3);
+    const line = (track, colour, label) =>
+      element("div", {}, swatch(colour), element("b", {}, speeds.figure(sample(track.speed, at(track))[0])), ` ${label}`);
+    const { track, frame } = view.scene;
+    const lines = [line(track, view.colours.total, view.other ? view.runs[0] : called(frame))];
+    if (this.isGhostRunning) {
+      const real = place(track);
+      const gap = Math.hypot(...place(this.ghostTrack).map((value, k) => value - real[k]));
+      const label = view.other ? view.runs[1] : `ghost, ${rounded(Number(gap.toFixed(4)))} m away`;
+      lines.push(line(this.ghostTrack, view.colours.ghost, label));
+    }
+    byId("readout").replaceChildren(...lines);
+  }
+
+  showAlerts() {
+    const { branch, time } = this;
+    const alerts = [];
+    if (this.isGhostRunning && branch?.leftRangeAt != null && time >= branch.leftRangeAt) {
+      alerts.push(`The ghost left the range of ${called(branch.leftRangeJoint)} at ${this.seconds(branch.leftRangeAt)}.`);
+    }
+    if (branch?.stopped && time >= numbers(branch.time).at(-1)) alerts.push(`The ghost stopped. ${branch.stopped}`);
+    if (view.unreliable && time >= view.unreliable[0] && time <= view.unreliable[1]) alerts.push(view.unreliable[2]);
+    byId("alerts").replaceChildren(...alerts.map((text) => element("div", {}, text)));
   }
 
   play(on) {

@@ -15,10 +15,14 @@ function savePlot(chart, format) {
   const lines = chart.lines();
   const [data, layout] = [chart.traces(lines), chart.layout(lines)];
   for (const axis of ["xaxis", "yaxis"]) Object.assign(layout[axis], { range: [...graph._fullLayout[axis].range], autorange: false });
+  const SYMBOLS = { "▼": "triangle-down", "△": "triangle-up-open", "■": "square" };
+  for (const [label, { symbol, colour }] of chart.keys) {
+    data.push({ name: plainText(label), x: [null], y: [null], mode: "markers", marker: { symbol: SYMBOLS[symbol], color: colour } });
+  }
   const named = data.filter((trace) => trace.showlegend !== false);
   const heading = wrapped(`${panel.title} · ${plot.label}`, 85).map((line) => `<b>${line}</b>`);
   const origin = wrapped(view.other ? view.subtitle : view.title, 120).map((line) => `<span style="font-size:12px">${line}</span>`);
-  const top = 44 + 21 * (heading.length + origin.length);
+  const top = 56 + 21 * (heading.length + origin.length);
   Object.assign(layout, {
     title: { text: [...heading, ...origin].join("<br>"), x: 0.02, y: 1, yanchor: "top", pad: { t: 26 }, font: { size: 16 } },
     font: { family: "Helvetica, Arial, sans-serif", size: 13 },

@@ -3,6 +3,15 @@
 const FORCE_COLOURS = ["#117733", "#AA4499", "#1b1f24"];
 const FIELD_OF_VIEW = 30;
 
+/** A force plate's top, from its four corners in turn. */
+function plate(corners) {
+  const points = corners.map(vector);
+  const top = new THREE.BufferGeometry().setFromPoints([0, 1, 2, 0, 2, 3].map((k) => points[k]));
+  const look = { color: 0x7da7c9, transparent: true, opacity: 0.6, depthWrite: false, side: THREE.DoubleSide };
+  const edge = new THREE.BufferGeometry().setFromPoints([...points, points[0]]);
+  return new THREE.Mesh(top, new THREE.MeshBasicMaterial(look)).add(new THREE.Line(edge, new THREE.LineBasicMaterial({ color: 0x3d6a8f })));
+}
+
 class Scene {
   constructor(container) {
     this.data = view.scene;
@@ -11,18 +20,21 @@ class Scene {
     this.world = new THREE.Group();
     this.world.quaternion.setFromUnitVectors(this.up, new THREE.Vector3(0, 0, 1));
     this.viewer.scene.add(this.world);
-    this.outline = [view.scene, view.other].filter(Boolean).flatMap(({ outline }) =>
-      Array.from({ length: outline.shape[0] }, (_, k) => new THREE.Vector3().fromArray(numbers(outline), 3 * k)));
+    this.outline = [view.scene, view.other].filter(Boolean).flatMap(({ outline, up }) =>
+      Array.from({ length: outline.shape[0] }, (_, k) => new THREE.Vector3().fromArray(numbers(outline), 3 * k).applyQuaternion(this.upright(up))));
+    this.ghostTurn = this.upright((view.other ?? this.data).up);
     const box = new THREE.Box3().setFromPoints(this.outline);
     this.centre = box.getCenter(new THREE.Vector3());
     this.size = box.getSize(new THREE.Vector3()).length() || 1;
     this.zoom = 1;
 
     this.solid = new Figure(this.viewer, this.data, this.size);
+    this.solid.place(this.data.track, 0);
+    this.bodySize = this.solid.extent() || this.size;
     this.ghost = new Figure(this.viewer, view.other ?? this.data, this.size, view.colours.ghost);
     this.accelerations = new Accelerations(this);
-    this.forces = new Forces(this, this.data.forces, (force, k) => FORCE_COLOURS[k % FORCE_COLOURS.length]);
-    this.groundForces = new Forces(this, this.data.groundForces ?? [], (force) => view.colours[force.name] ?? view.colours.others);
+    this.forces = new Forces(this, this.data.forces, (force, k) => [FORCE_COLOURS[k % FORCE_COLOURS.length]]);
+    this.groundForces = groundForces(this);
     this.layers = {
       ghost: new THREE.Group(),
       paths: new THREE.Group(),
@@ -32,13 +44,18 @@ class Scene {
       forces: this.forces,
       ground: this.groundForces,
     };
-    this.layers.ghost.add(this.ghost);
+    this.layers.ghost.add(this.ghost).quaternion.copy(this.ghostTurn);
     this.layers.paths.add(this.path(this.data.track, view.colours.total));
-    this.world.add(this.solid, this.ground(), ...Object.values(this.layers));
+    this.world.add(this.solid, this.ground(), ...(this.data.plates ?? []).map(plate), ...Object.values(this.layers));
     const dot = new THREE.SphereGeometry(0.0045 * this.size, 10, 8);
     for (let k = 0; k < (this.data.markers?.shape[1] ?? 0); k++) {
       this.layers.markers.add(new THREE.Mesh(dot, material("#D55E00", 1, { depthTest: false, transparent: true })));
     }
+  }
+
+  /** The turn that stands a run upright in this scene. A second run's model may have another axis up. */
+  upright(up) {
+    return new THREE.Quaternion().setFromUnitVectors(vector(up), this.up);
   }
 
   createViewer(container) {
@@ -88,6 +105,7 @@ class Scene {
     }
     this.ghostTrack = track;
     this.layers.paths.add((this.ghostPath = this.path(track, view.colours.ghost)));
+    this.ghostPath.quaternion.copy(this.ghostTurn);
   }
 
   show(time, ghostVisible) {

@@ -89,6 +89,13 @@ class Figure extends THREE.Group {
     return data.shapes;
   }
 
+  /** The diagonal (m) of the box around the bodies that move, as they now stand. */
+  extent() {
+    const box = new THREE.Box3();
+    this.bodies.forEach((body, index) => this.data.fixed[index] || box.expandByObject(body));
+    return box.getSize(new THREE.Vector3()).length();
+  }
+
   place(track, time) {
     const at = locate(numbers(track.time), time);
     [...this.bodies, this.tip].forEach((body, index) => {

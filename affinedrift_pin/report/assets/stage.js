@@ -13,8 +13,6 @@ function addViewControls(report) {
   byId("views").append(...views.map(([name, direction]) => element("button", { onclick: () => look(direction) }, name)));
   scene.look(views[0][1]);
   const isOnGround = view.scene.groundForces?.length > 0;
-  const leadsWithGround = ["ground", "phases"].includes(view.panels[0]?.key);
-  scene.groundForces.bySource = leadsWithGround;
   const option = (id, label, set, property) => checkbox(id, label, set[property], (on) => {
     set[property] = on;
     refresh();
@@ -24,9 +22,9 @@ function addViewControls(report) {
     ground: option("by-source", "by source", scene.groundForces, "bySource"),
   };
   const layers = [
-    ["ghost", "Ghost", true, view.branches.length || view.other],
+    ["ghost", "Ghost", true, view.ghosts.length || view.other],
     ["paths", "Paths", true, true],
-    ["arrows", "Acceleration", !view.other && !leadsWithGround, true],
+    ["arrows", "Acceleration", !view.other && !isOnGround, true],
     ["ground", "Ground forces", isOnGround && !view.other, isOnGround],
     ["forces", view.scene.forceLabel, false, view.scene.forces.length],
     ["attainable", "Attainable set", false, view.scene.attainable],
@@ -48,21 +46,16 @@ function addViewControls(report) {
   byId("layers").append(element("label", {}, "Arrow size ", size));
   // A finger on the view scrolls the page, until the reader asks to turn the model instead.
   byId("turn").onclick = () => (byId("turn").ariaPressed = String(byId("viewer").classList.toggle("turning")));
-  byId("video").hidden = !window.MediaRecorder;
-  byId("video").onclick = async () => {
-    Object.assign(byId("video"), { disabled: true, textContent: "Recording…" });
-    await saveVideo(report);
-    Object.assign(byId("video"), { disabled: false, textContent: "Save video" });
-  };
+  addVideoButton(report);
 }
 
 function showKey({ layers, gridStep }) {
   const entries = new Map();
   const scales = [];
   for (const set of [layers.arrows, layers.ground, layers.forces]) {
-    const isSumOfInputs = set === layers.arrows && !set.hasDrift;
+    const total = set === layers.ground ? "ground force" : set.hasDrift === false ? "all the inputs" : "total";
     for (const arrow of set.visible ? set.children.filter(({ visible }) => visible) : []) {
-      entries.set(arrow.name === "total" && isSumOfInputs ? "all the inputs" : called(arrow.name), arrow.colour);
+      entries.set(arrow.name === "total" ? total : called(arrow.name), arrow.colour);
     }
     if (set.visible || (set === layers.arrows && layers.attainable.visible)) scales.push(`${Number((set.perMetre * gridStep).toPrecision(3))} ${set.unit}`);
   }

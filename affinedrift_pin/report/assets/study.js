@@ -1,4 +1,5 @@
 // A study's page, which has panels but no clock.
 
 showHeader();
-window.study = { charts: addCharts({ detail: "groups" }) };
+window.study = { charts: addPanels({ detail: "groups" }) };
+showAnswers();

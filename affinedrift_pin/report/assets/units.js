@@ -1,6 +1,8 @@
-// Speeds in the unit that the reader chose. The data is in m/s.
+// Speeds in the unit that the reader chose. A text holds each in full and in m/s, between marks: ⟦36.4321⟧ ⟦m/s⟧.
 
 const PER_METRE_A_SECOND = { "m/s": 1, mph: 3600 / 1609.344, "km/h": 3.6 };
+const MARKED_SPEED = /⟦(\+?)(-?[\d.]+(?:e[-+]\d+)?)(?::(\d+))?⟧/g;
+const AT_REST = 5e-5; // m/s
 
 const speeds = {
   unit: "m/s",
@@ -11,29 +13,27 @@ const speeds = {
   },
 
   figure(value) {
-    return `${figure(value * this.factor)} ${this.unit}`;
-  },
-
-  /** A number keeps the decimals that it had, except that three digits are enough. */
-  converted(number) {
-    const value = Number(number) * this.factor;
-    const decimals = Math.abs(value) >= 100 ? 0 : (number.split(".")[1] ?? "").length;
-    return this.factor === 1 ? number : (number.startsWith("+") ? "+" : "") + value.toFixed(decimals);
+    return `${rounded(Math.abs(value) < AT_REST ? 0 : value * this.factor)} ${this.unit}`;
   },
 
   inText(text) {
-    return text.replace(/([-+]?\d+(?:\.\d+)?(?:e[-+]\d+)?) m\/s(?![²\w/])/g, (_, number) => `${this.converted(number)} ${this.unit}`);
+    const written = (_, plus, number, decimals) => {
+      const value = Number(number) * this.factor;
+      const digits = decimals === undefined ? rounded(value) : fixed(value, Number(decimals));
+      return digits.startsWith("-") ? digits : plus + digits;
+    };
+    return text.replace(MARKED_SPEED, written).replaceAll("⟦m/s⟧", this.unit);
   },
 
-  /** A node whose text follows the unit. */
-  follow(node, text) {
-    this.listeners.push(() => (node.textContent = text()));
-    node.textContent = text();
-    return node;
+  /** Calls `show` now, and again whenever the unit changes. */
+  follow(show) {
+    this.listeners.push(show);
+    show();
   },
 
   choice() {
-    const select = element("select", { id: "speed-unit", ariaLabel: "Unit of speed" }, ...Object.keys(PER_METRE_A_SECOND).map((unit) => element("option", {}, unit)));
+    const options = Object.keys(PER_METRE_A_SECOND).map((unit) => element("option", {}, unit));
+    const select = element("select", { id: "speed-unit", ariaLabel: "Unit of speed" }, ...options);
     select.onchange = () => {
       this.unit = select.value;
       for (const listener of this.listeners) listener();
@@ -42,4 +42,10 @@ const speeds = {
   },
 };
 
-const sentence = (tag, className, text) => speeds.follow(element(tag, { className }), () => speeds.inText(text));
+/** An element whose text follows the unit of speed. `text` may be a function, for a text that changes. */
+function sentence(tag, className, text) {
+  const node = element(tag, { className });
+  node.refresh = () => (node.textContent = speeds.inText(typeof text === "function" ? text() : text));
+  speeds.follow(node.refresh);
+  return node;
+}

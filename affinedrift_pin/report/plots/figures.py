@@ -18,10 +18,12 @@ from ...results.folder import TOOL, write_sealed
 from ..encoding import unpacked
 from ..page import as_shown
 from ..view import PanelData, PlotData, SeriesData, View
+from .colours import numbered_style
 
 _DASHES = {"solid": "-", "dash": "--", "dot": ":", "dashdot": "-.", "longdash": (0, (8, 3))}
 # By image format, what marks a file as ours. Without a date, the same plot gives the same bytes.
 _METADATA = {"svg": {"Creator": TOOL, "Date": None}, "png": {"Software": TOOL}}
+_X_LABELS = {"time": "time (s)", "start": "branch time (s)", "percent": "normalised time (%)"}
 # One m/s in each unit.
 _SPEED_FACTORS = {"m/s": 1.0, "mph": 3600 / 1609.344, "km/h": 3.6}
 # Of a panel with more plots than this, only the first is saved unless every one is asked for.
@@ -36,7 +38,6 @@ _LINE = 96
 _TITLE_LINE = 72
 _LEGEND_KEY = 12  # characters' worth of room for a legend entry's sample of its line
 _MOST_LEGEND_COLUMNS = 4
-_MOST_MARKS = 12  # that can be labelled along one axis
 
 
 def save_plots(
@@ -75,7 +76,7 @@ def drawn(view: View, panel: PanelData, plot: PlotData, speed_unit: str = "m/s")
     title = textwrap.fill(f"{panel.title} · {plot.label}", _TITLE_LINE)
     subtitle = textwrap.fill(view.subtitle if view.other else view.title, _LINE)
     figure.suptitle(title, fontsize="medium", fontweight="bold")
-    axes.set_title(subtitle, fontsize="small", color="0.4", pad=16)
+    axes.set_title(subtitle, fontsize="small", color="0.4", pad=24)
 
     is_speed = plot.unit == "m/s"
     unit = speed_unit if is_speed else plot.unit
@@ -86,9 +87,10 @@ def drawn(view: View, panel: PanelData, plot: PlotData, speed_unit: str = "m/s")
         extra_rows = max(named_rows - _ROWS_IN_HEIGHT, 0)
     else:
         _draw_lines(axes, view, panel, plot, factor)
-        axes.set_xlabel("branch time (s)" if panel.x == "start" else "time (s)")
+        axes.set_xlabel(_X_LABELS[panel.x])
         axes.set_ylabel(unit)
-        _mark_times(axes, view, panel.is_shaded)
+        if panel.x != "percent":
+            _mark_times(axes, view)
         extra_rows = _draw_legend(figure, axes)
     extra_rows += subtitle.count("\n")
     figure.set_figheight(_HEIGHT + _ROW * extra_rows)
@@ -125,10 +127,10 @@ def _draw_lines(axes: Axes, view: View, panel: PanelData, plot: PlotData, factor
     for series in plot.series:
         if series.level != "channel" and series.fold != "minor":
             _draw_series(axes, view, series, factor, marker)
-    if panel.key == "speed" and view.branches:
-        branch = view.branches[view.first_branch]
+    if panel.key == "speed" and view.ghosts:
+        branch = view.ghosts[0].branches[view.first_branch]
         speed = factor * unpacked(branch.speed)
-        label = f"{view.ghost_label} from {branch.start:.3f} s"
+        label = f"{view.ghosts[0].label} from {branch.start:.3f} s"
         axes.plot(unpacked(branch.time), speed, "--", color=view.colours["ghost"], label=label)
     if plot.log:
         axes.set_yscale("log")
@@ -156,25 +158,29 @@ def _draw_series(axes: Axes, view: View, series: SeriesData, factor: float, mark
         axes.plot(time, values, marker=marker, color=series.colour, linestyle=dash, label=label)
 
 
-def _mark_times(axes: Axes, view: View, is_shaded: bool) -> None:
-    """Draw the events, the minor marks and, if `is_shaded`, the unreliable span."""
+def _mark_times(axes: Axes, view: View) -> None:
+    """Draw the events, the minor marks and the warnings' spans, with no label among the data."""
     low, high = axes.get_xlim()
     # Labels are placed by a time and by a share of the plot's height.
     transform = axes.get_xaxis_transform()
     for name, time in view.events.items():
         if low <= time <= high:
             axes.axvline(time, color="0.6", linewidth=0.8, zorder=0)
-            axes.text(time, 1.01, name, transform=transform, ha="center", fontsize="small")
+            axes.text(time, 1.04, name, transform=transform, ha="center", fontsize="small")
     marks = [mark for mark in view.marks if low <= mark.time <= high]
-    for mark in marks:
-        dash = "-" if mark.is_onset else ":"
-        axes.axvline(mark.time, color="0.75", linewidth=0.8, linestyle=dash, zorder=0)
-        if len(marks) <= _MOST_MARKS:
-            text = axes.text(mark.time, 0.99, mark.label, transform=transform, zorder=0)
-            text.set(rotation=90, ha="right", va="top", fontsize="x-small", color="0.4")
-    if is_shaded and view.unreliable:
-        start, end, _ = view.unreliable
-        if start < high:
-            label = f" last {1000 * (end - start):.0f} ms: unreliable"
-            axes.axvspan(start, end, color="#E69F00", alpha=0.2, linewidth=0, zorder=0, label=label)
+    contacts = list(dict.fromkeys(mark.contact for mark in view.marks))
+    for label, kind in {mark.label: mark for mark in marks}.items():
+        times = [mark.time for mark in marks if mark.label == label]
+        colour, _ = numbered_style(contacts.index(kind.contact))
+        symbol = "v" if kind.is_onset else "^"
+        (line,) = axes.plot(times, [1.02] * len(times), symbol, color=colour, transform=transform)
+        line.set(label=f" {label}", clip_on=False, markersize=4)
+        line.set_fillstyle("full" if kind.is_onset else "none")
+        for time in times:
+            axes.axvline(time, color="0.85", linewidth=0.6, zorder=0)
+    for caution in view.cautions or ():
+        spans = [(start, end) for start, end in caution.spans if start <= high and end >= low]
+        for place, (start, end) in enumerate(spans):
+            label = "" if place else f" {caution.label}"
+            axes.axvspan(start, end, color="#E69F00", alpha=0.2, zorder=0, label=label)
     axes.set_xlim(low, high)

@@ -3,14 +3,16 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ...core.arrays import Array
 from ...core.thinning import peak_rows
 from ..encoding import Packed, packed, unpacked
-from ..presentation import Panel, Series
-from ..view import PanelData, PlotData, SeriesData, View
+from ..numbers import NOISE
+from ..presentation import CursorTable, Panel, Plot, Series
+from ..view import CursorTableData, PanelData, PlotData, SeriesData, View
 from .colours import FIXED_COLOURS, numbered_style
 
 #: The plots may hold this many points in all.
@@ -53,7 +55,7 @@ def panel_data(
             PlotData(
                 label=plot.label,
                 unit=plot.unit,
-                series=[encoded(series, place) for place, series in enumerate(plot.series)],
+                series=[encoded(line, place) for place, line in enumerate(_without_noise(plot))],
                 log=plot.log,
                 is_split=plot.is_split,
             )
@@ -61,8 +63,24 @@ def panel_data(
             if plot.series
         ]
         if plots or panel.table:
-            data.append(PanelData.model_validate(vars(panel) | {"plots": plots}))
+            packed_parts = {"plots": plots, "at_cursor": _cursor_data(panel.at_cursor)}
+            data.append(PanelData.model_validate(vars(panel) | packed_parts))
     return data, [_packed_axis(np.frombuffer(axis)) for axis in axis_numbers]
+
+
+def _without_noise(plot: Plot) -> Sequence[Series]:
+    """Return a plot's lines, with zeros for any that is mere rounding."""
+    return [
+        replace(line, y=0 * line.y) if not plot.log and (np.abs(line.y) < NOISE).all() else line
+        for line in plot.series
+    ]
+
+
+def _cursor_data(table: CursorTable | None) -> CursorTableData | None:
+    if table is None:
+        return None
+    arrays = {"time": packed(table.time, "<f8"), "values": packed(table.values)}
+    return CursorTableData.model_validate(vars(table) | arrays)
 
 
 def _kept_rows(values: Array, most: int) -> Array:
@@ -98,7 +116,7 @@ def _folded(plot: PlotData, axes: Sequence[Array], start: float) -> PlotData:
     """
     parts = [line for line in plot.series if line.level != "channel" and line.name != "total"]
     names = {line.name for line in parts}
-    runs = dict.fromkeys(line.run for line in parts)
+    runs = list(dict.fromkeys(line.run for line in plot.series))
     most = MOST_SOURCES if len(runs) == 1 else _MOST_COMPARED
     is_split = plot.is_split or any(line.name == "total" for line in plot.series)
     # To fold a single line would save nothing.
@@ -110,7 +128,7 @@ def _folded(plot: PlotData, axes: Sequence[Array], start: float) -> PlotData:
         small = [line for line in parts if line.run == run and line.name in minor]
         if small:
             lines.append(_summed(small, axes, f"the other {len(minor)}"))
-    lines.sort(key=lambda line: (line.run, line.name == "total"))
+    lines.sort(key=lambda line: (runs.index(line.run), line.name == "total"))
     return plot.updated(series=lines)
 
 
@@ -133,7 +151,7 @@ def _summed(lines: Sequence[SeriesData], axes: Sequence[Array], name: str) -> Se
     return first.updated(
         name=name,
         colour=FIXED_COLOURS["others"],
-        dash="dot" if first.run == "B" else "solid",
+        dash=first.dash if first.run else "solid",
         level="",
         y=packed(np.sum(resampled, axis=0)),
         fold="rest",

@@ -1,6 +1,6 @@
 """Which forces and torques act? The inputs, their power, and what they could have done."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,21 +10,26 @@ from ...analysis.sampled.authority import ControlAuthority
 from ...analysis.sampled.inputs import AppliedInputs
 from ...analysis.what_if.ensemble import Uncertainty
 from ...core.arrays import Array
-from ..presentation import Panel, Plot, Series
+from ..numbers import decimals_for, span_of
+from ..presentation import Panel, Plot, Series, Table
 from .section import Narration, Section, recoloured
 
 _MOST_BANDS = 12  # in one plot
+_DEPENDS = 0.01  # of a peak; a smaller range is lost in the error of any measured torque
 
 
 def inputs_section(
-    found: AppliedInputs, told: Narration, bands: Mapping[str, Series], has_a_choice: bool
+    found: AppliedInputs,
+    told: Narration,
+    bands: Mapping[str, Series],
+    other_peaks: Sequence[Mapping[str, float]],
 ) -> Section:
     """Plot the inputs by group and by unit.
 
     Args:
         found, told: The inputs, and how to speak of them.
         bands: Each input's band in the ensemble, if one was run.
-        has_a_choice: Whether other inputs would give the same motion.
+        other_peaks: The inputs' peaks under each other allocation.
     """
     units = {name: unit or "fraction" for name, unit in told.input_units.items()}
     sets = dict(told.groups)
@@ -39,11 +44,19 @@ def inputs_section(
         plots.append(
             Plot(label, " or ".join(dict.fromkeys(units[name] for name in members)), series)
         )
-    note = "What each input applies."
-    if has_a_choice:
-        note += " The motion does not fix how they share the load; this is the stated allocation."
+    table = None
+    if other_peaks:
+        by_allocation = [found.peaks, *other_peaks]
+        rows = []
+        for name, unit in units.items():
+            peaks = [own[name] for own in by_allocation]
+            if np.ptp(peaks) > _DEPENDS * max(peaks):
+                rows.append([name, f"{span_of(peaks, unit, decimals_for(peaks))} {unit}"])
+        caption = "The peaks that depend on the allocation"
+        table = Table(["Input", "Range of its peak"], rows, caption) if rows else None
+    note = f"What each input applies.{told.allocation_caveat}"
     title = "Torques" if set(units.values()) == {"N·m"} else "Inputs"
-    return Section(panels=[Panel("inputs", title, note, plots, question="effort")])
+    return Section(panels=[Panel("inputs", title, note, plots, table=table, question="effort")])
 
 
 def input_bands(found: Uncertainty, told: Narration, u: Array) -> dict[str, Series]:
@@ -64,7 +77,13 @@ def power_section(found: Power, told: Narration) -> Section:
     note = "Positive power feeds the motion. The total is the change of kinetic energy."
     if found.has_impacts:
         note += " That leaves out the impacts, whose losses are in the energy flow."
-    return Section(panels=[Panel("power", "Power and work", note, plots, question="effort")])
+    return Section(
+        panels=[
+            Panel(
+                "power", "Power and work", note + told.allocation_caveat, plots, question="effort"
+            )
+        ]
+    )
 
 
 def authority_section(found: ControlAuthority, told: Narration) -> Section:

@@ -1,11 +1,15 @@
 """Who supports, brakes and propels in each phase of a gait?"""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
 from ...analysis.gait.phases import PERCENT, Side
 from ...core.errors import listed
+from ..names import stem_words
+from ..numbers import fixed
 from ..presentation import Headline, Panel, Plot, Question, Series, Table
 from .section import Narration, Section
 
@@ -16,7 +20,14 @@ _CURVES = {
     "power": ("Joint powers", "W/kg"),
     "angle": ("Joint angles", "°"),
 }
+_QUESTIONS: dict[str, Question] = {
+    "ground": "ground",
+    "moment": "effort",
+    "power": "effort",
+    "angle": "motion",
+}
 _COLOURS = {"left": "drift", "right": "inputs"}
+_LEAST_FORCE = 0.005  # body weights; a smaller one would read as 0.00
 
 
 def gait_section(sides: Mapping[str, Side], told: Narration) -> Section:
@@ -25,42 +36,70 @@ def gait_section(sides: Mapping[str, Side], told: Narration) -> Section:
         sides, key=lambda name: (not sides[name].figures.estimated, sides[name].figures.count, name)
     )
     side = sides[name]
-    sentences = " ".join(_sentence(side, phase, told) for phase in side.forces)
-    answer = sentences.replace("In ", f"In the {name} foot's ", 1)
+    by_phase = " ".join(_sentence(side, phase, told) for phase in side.forces)
     basis = _basis(sides)
-    rows = [
-        [f"{own_name} {_phase_words(phase)}", *_leaders(own, phase, told)]
-        for own_name, own in sides.items()
-        for phase in own.forces
-    ]
-    table = Table(
-        ["Phase", "Supports most", "Brakes most", "Propels most"],
-        rows,
-        "Mean forces, in body weights.",
+    tables = {own_name: _phase_table(own_name, own, told) for own_name, own in sides.items()}
+    ground, *curves = (_curve_panel(sides, kind, basis) for kind in _CURVES)
+    phases = replace(
+        ground,
+        key="phases",
+        title="Who supports, brakes and propels in each phase?",
+        note=f"{basis} The force is that on the whole body, so the other leg's sources count too.",
+        answer=_answer(name, side, told),
+        glance=tables.pop(name),
+        table=next(iter(tables.values()), None),
+        read_over=side.stances,
     )
-    note = f"{basis} The force is that on the whole body, so the other leg's sources count too."
-    title = "Who supports, brakes and propels in each phase?"
-    panels = [Panel("phases", title, note, [], answer=answer, table=table, question="ground")]
-    panels += [_curve_panel(sides, kind, basis) for kind in _CURVES]
-
-    figures = side.figures
-    headlines = {"gait_speed": Headline(figures.speed, "m/s", "speed over the ground")}
-    if figures.stride_length and figures.stance_share:
-        headlines["stride"] = Headline(figures.stride_length, "m", f"{name} stride")
-        headlines["stance"] = Headline(
-            100 * figures.stance_share, "%", f"of the {name} cycle in stance"
-        )
     methods = "Stances were divided at the other foot's lift-off and strike, and midway between."
     if "braking" in side.forces:
         methods = (
             "Stances were divided where the forward ground force turned from braking to propelling."
         )
     return Section(
-        headlines=headlines,
-        notes={"Ground": answer, "Cycles": basis},
+        headlines=_headlines(name, side),
+        notes={"Ground": by_phase.replace("In ", f"In the {name} foot's ", 1), "Cycles": basis},
         methods=methods,
-        panels=panels,
+        panels=[phases, *curves],
     )
+
+
+def _headlines(name: str, side: Side) -> dict[str, Headline]:
+    figures = side.figures
+    foot = f"{name} foot"
+    stance_time = fmean([end - start for start, end in side.stances])
+    headlines = {"gait_speed": Headline(figures.speed, "m/s", "speed over the ground", "phases")}
+    if figures.stride_length and figures.stance_share:
+        share = 100 * figures.stance_share
+        headlines["stride"] = Headline(figures.stride_length, "m", "stride length", "feet", foot)
+        headlines["stance"] = Headline(share, "%", "of the cycle in stance", "feet", foot)
+    headlines["stance_time"] = Headline(stance_time, "s", "stance time", "feet", foot)
+    return headlines
+
+
+def _phase_table(name: str, side: Side, told: Narration) -> Table:
+    rows = [
+        [_phase_words(phase), *_leaders(side, phase, told), fixed(own["total"][1], 2, signed=True)]
+        for phase, own in side.forces.items()
+    ]
+    return Table(
+        ["Phase", "Supports most", "Brakes most", "Propels most", "Net forward"],
+        rows,
+        f"The {name} foot's stance, with mean forces in body weights",
+    )
+
+
+def _answer(name: str, side: Side, told: Narration) -> str:
+    """Say in which phases the body is braked and propelled most, and by what."""
+    forward = {phase: forces["total"][1] for phase, forces in side.forces.items()}
+    clauses = []
+    for verb, sign in (("braked", -1), ("propelled", 1)):
+        _, phase = max((sign * force, phase) for phase, force in forward.items())
+        if sign * forward[phase] > 0:
+            leader, _ = _leader(side, phase, told, 1, sign)
+            clauses.append(f"{verb} most in {_phase_words(phase)}, chiefly by {leader}")
+    if not clauses:
+        return "The body is neither braked nor propelled."
+    return f"On the {name} foot, the body is {', and '.join(clauses)}."
 
 
 def _phase_words(phase: str) -> str:
@@ -94,7 +133,10 @@ def _leader(side: Side, phase: str, told: Narration, axis: int, sign: int) -> tu
 
 def _leaders(side: Side, phase: str, told: Narration) -> list[str]:
     found = [_leader(side, phase, told, axis, sign) for axis, sign in ((0, 1), (1, -1), (1, 1))]
-    return [f"{words.removeprefix('the ')}, {max(force, 0):.2f}" for words, force in found]
+    return [
+        f"{words.removeprefix('the ')}, {force:.2f}" if force >= _LEAST_FORCE else "none"
+        for words, force in found
+    ]
 
 
 def _sentence(side: Side, phase: str, told: Narration) -> str:
@@ -126,9 +168,9 @@ def _curve_panel(sides: Mapping[str, Side], kind: str, basis: str) -> Panel:
             for label, side in sides.items()
             if name in side.curves[kind]
         ]
-        plots.append(Plot(name.replace("_", " "), unit, lines))
+        plots.append(Plot(stem_words(name), unit, lines))
     note = f"{basis} Each runs from its own foot's strike. Signs are those of the model's joints."
-    question: Question = "motion" if kind == "angle" else "ground"
+    question = _QUESTIONS[kind]
     return Panel(
         f"cycle_{kind}", f"{title}, left against right", note, plots, x="percent", question=question
     )

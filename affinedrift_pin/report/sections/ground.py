@@ -10,7 +10,8 @@ from ...analysis.sampled.balance import Balance
 from ...analysis.sampled.ground import CONTACT_MODELS, GroundForces
 from ...core.arrays import norm
 from ...core.errors import listed
-from ..presentation import Headline, Mark, Panel, Plot, Series, Table
+from ..numbers import fixed
+from ..presentation import Mark, Panel, Plot, Series, Table
 from .section import Narration, Section
 
 if TYPE_CHECKING:
@@ -19,8 +20,8 @@ if TYPE_CHECKING:
 _MOST_ROWS = 8  # sources in the table
 _MOST_MARKS = 200  # more would hide the clock
 _RUNNER_UP = 0.2  # of the largest share, for a second source to be named beside it
-# What the field calls these events on a force plate.
-_PLATE_WORDS = {"touch-down": "strike", "lift-off": "toe-off"}
+# What the field calls these events in a walk or a run.
+_GAIT_WORDS = {"touch-down": "strike", "lift-off": "toe-off"}
 _ESTIMATE_METHODS = {
     "shared_plate": "Two feet on one plate shared its load with the least forces within friction.",
     "no_plates": (
@@ -34,17 +35,15 @@ _ESTIMATE_METHODS = {
 }
 
 
-def ground_section(found: GroundForces, told: Narration, leads: bool, is_by_phase: bool) -> Section:
-    """Say who supports, brakes and propels. If it `leads` the report, it has a headline.
+def ground_section(found: GroundForces, told: Narration) -> Section:
+    """Say which sources the ground's force comes from.
 
-    A gait is answered `is_by_phase` elsewhere, since over a whole trial its pushes cancel.
+    A gait is answered by phase elsewhere, since over a whole trial its pushes cancel.
     """
-    answer = "" if is_by_phase else _answer(found, told)
+    answer = "" if told.is_gait else _answer(found, told)
     residual = _residual(found)
     evidence = found.record.stances_from or {}
-    headline = Headline(found.figures.peak_force, "N", "peak ground force")
     return Section(
-        headlines={"ground": headline} if leads else {},
         notes={
             **({"Ground": answer} if answer else {}),
             "Plates": "; ".join(found.record.plates or ()),
@@ -53,21 +52,21 @@ def ground_section(found: GroundForces, told: Narration, leads: bool, is_by_phas
             "Residual": residual,
         },
         methods=" ".join(filter(None, [_methods(found), _estimate_methods(found)])),
-        marks=contact_marks(found.events, found.origin == "loads"),
-        panels=[_panel(found, answer, residual)],
+        marks=contact_marks(found.events, found.origin == "loads" and told.is_gait),
+        panels=[_panel(found, told, answer, residual)],
     )
 
 
-def contact_marks(events: Sequence["Event"], is_on_plates: bool) -> list[Mark]:
+def contact_marks(events: Sequence["Event"], is_a_gait: bool) -> list[Mark]:
     """Mark each instant once. Where a foot lands as another leaves, the landing names it."""
-    words = _PLATE_WORDS if is_on_plates else {}
+    words = _GAIT_WORDS if is_a_gait else {}
     marks: dict[float, Mark] = {}
     for event in events[:_MOST_MARKS]:
         is_onset = event.kind not in ("lift-off", "slip")
         earlier = marks.get(event.time)
         if earlier is None or (is_onset and not earlier.is_onset):
             label = f"{event.contact} {words.get(event.kind, event.kind)}"
-            marks[event.time] = Mark(event.time, label, is_onset)
+            marks[event.time] = Mark(event.time, label, is_onset, event.contact)
     return list(marks.values())
 
 
@@ -104,11 +103,12 @@ def _answer(found: GroundForces, told: Narration) -> str:
         named = [told.called(name) for name in ranked[:2] if shares[name] > least]
         return " and ".join(named) or "nothing"
 
-    return (
-        f"With {figures.contact} contact, support comes most from "
-        f"{leaders(figures.support[figures.contact])}, braking from {leaders(figures.braking)}, "
-        f"and propulsion from {leaders(figures.propulsion)}.{told.sharing_caveat}"
-    )
+    answer = f"With {figures.contact} contact, support comes most from "
+    answer += leaders(figures.support[figures.contact])
+    if found.takes_steps and not told.events:
+        answer += f", braking from {leaders(figures.braking)}"
+        answer += f", and propulsion from {leaders(figures.propulsion)}"
+    return f"{answer}.{told.sharing_caveat}"
 
 
 def _residual(found: GroundForces) -> str:
@@ -173,8 +173,18 @@ def _stance_methods(found: GroundForces) -> str:
     return f"{when} No ground load was measured, so it followed from the motion and the inputs."
 
 
-def _panel(found: GroundForces, answer: str, residual: str) -> Panel:
+def _panel(found: GroundForces, told: Narration, answer: str, residual: str) -> Panel:
     figures = found.figures
+    axes = {"Upward ground force": found.up}
+    level = {}
+    title = "Where does the ground's force come from?"
+    if told.events:
+        axes["Ground force towards the target"] = found.forwards
+        level = {"From the target": figures.braking, "To the target": figures.propulsion}
+    elif found.takes_steps:
+        axes["Forward ground force"] = found.forwards
+        level = {"Braking": figures.braking, "Propulsion": figures.propulsion}
+        title = title if told.is_gait else "Who supports, brakes and propels?"
     lines = found.forces | {"total": found.net[:, :3]}
     plots = [
         Plot(
@@ -182,10 +192,7 @@ def _panel(found: GroundForces, answer: str, residual: str) -> Panel:
             "N",
             [Series(name, found.time, force @ axis, name) for name, force in lines.items()],
         )
-        for label, axis in (
-            ("Upward ground force", found.up),
-            ("Forward ground force", found.forwards),
-        )
+        for label, axis in axes.items()
     ]
     largest = sorted(found.forces, key=lambda name: -norm(found.forces[name]).mean())[:_MOST_ROWS]
     impacts = [name for name in figures.braking if name not in found.forces]
@@ -194,25 +201,23 @@ def _panel(found: GroundForces, answer: str, residual: str) -> Panel:
         for model in CONTACT_MODELS
         if model in figures.support
     }
-    note = "Mean ground forces over the weight."
+    note = "The table has means over the whole motion, as shares of the weight."
     if len(columns) > 1:
         note += " Support is given under each contact model, since that can change it severalfold."
     if residual:
         note += f" The residual force is {residual}"
     if estimates := _estimates(found):
         note += f" These loads are estimated, and not measured: {estimates}."
-    columns |= {"Braking": figures.braking, "Propulsion": figures.propulsion}
+    columns |= level
     rows = [
-        [name, *(f"{round(100 * shares[name])}%" for shares in columns.values())]
+        [name, *(f"{fixed(100 * shares[name], 0)}%" for shares in columns.values())]
         for name in largest + impacts
     ]
     table = Table(["Source", *columns], rows)
     return Panel(
         "ground",
-        "Who supports, brakes and propels?"
-        if answer
-        else "The ground's force over the whole trial",
-        note,
+        title,
+        note + told.allocation_caveat,
         plots,
         answer=answer,
         table=table,
@@ -254,5 +259,5 @@ def balance_section(found: Balance, ground: GroundForces) -> Section:
         lines.append(Series("outside the feet", time, 1000 * pressure.outside, "inputs"))
         plots.append(Plot("Centre of pressure", "mm", lines))
     note = " ".join(f"{title}: {text}" for title, text in notes.items())
-    panel = Panel("balance", "Does the ground force make sense?", note, plots, question="ground")
+    panel = Panel("balance", "Does the ground force make sense?", note, plots, question="trust")
     return Section(notes=notes, panels=[panel])

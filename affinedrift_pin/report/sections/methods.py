@@ -142,10 +142,10 @@ def _split(plant: PlantSummary) -> str:
 
 def page_titles(summary: Summary) -> tuple[str, str]:
     """Return the title of an analysis's page, and the line under it."""
-    subtitle = "How much of the motion is the mechanism's own drift, and how much each input adds."
+    subtitle = ""
     name = "Motion"
     if summary.motion.simulated:
-        subtitle = f"{SIMULATED} {subtitle}"
+        subtitle = SIMULATED
         name = "Simulated motion"
     if "motion" in summary.inputs:
         name = summary.inputs["motion"].name

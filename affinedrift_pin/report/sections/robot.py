@@ -1,6 +1,6 @@
 """Where does each joint's torque go, what pushed the robot, and what if a motor cut out?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,10 +8,11 @@ import numpy as np
 from ...analysis.external import ExternalLoad
 from ...analysis.sampled.inputs import TorqueUses
 from ...analysis.what_if.cut_outs import CutOut
-from ...core.arrays import norm
+from ...core.arrays import Array, norm
 from ...core.errors import listed
-from ..presentation import Headline, Panel, Plot, Series, Table
-from .section import Narration, Section, rounded
+from ..numbers import NOISE, decimals_for, fixed, rounded
+from ..presentation import CursorTable, Headline, Panel, Plot, Series, Table
+from .section import Narration, Section
 
 # What a column's heading, and a sentence, call each part of a torque.
 _USES = {
@@ -32,7 +33,7 @@ def residual_section(found: TorqueUses, told: Narration, leads: bool) -> Section
         return Section(notes=notes)
     notes["Unexplained"] = f"the residual is {_share(found)} of the inputs' load, as an RMS."
     label = "of the inputs' load is left unexplained, as the residual (RMS)"
-    headline = Headline(100 * found.residual_share, "%", label)
+    headline = Headline(100 * found.residual_share, "%", label, "torques")
     return Section(headlines={"residual": headline} if leads else {}, notes=notes)
 
 
@@ -47,45 +48,66 @@ def _held(found: TorqueUses) -> str:
     return f"{listed(spans)}. No source accelerates a joint while it is held." if spans else ""
 
 
-def torque_section(found: TorqueUses, told: Narration) -> Section:
-    """Plot and tabulate, for each joint that an input loads, what its torque is spent on."""
+def torque_section(
+    found: TorqueUses, told: Narration, time: Array, shown: Mapping[str, Array]
+) -> Section:
+    """Plot and tabulate, for each joint that an input loads, what its torque is spent on.
+
+    `shown` has the parts (N, nv) at the times (N,) of the 3D view, for the table at the cursor.
+    """
     rms = found.rms
-    parts = [name for name in _USES if name in rms]
-    plots = []
-    rows = []
-    loaded = np.flatnonzero(rms["total"])
+    loaded = np.flatnonzero(rms["total"] > NOISE).tolist()
+    if not loaded:
+        return Section()
     joints = list(told.coordinate_units)
     units = ["N" if unit == "m" else "N·m" for unit in told.coordinate_units.values()]
-    for column in loaded.tolist():
+    decimals = [decimals_for([size]) for size in np.max(list(rms.values()), axis=0)]
+    parts = [name for name in _USES if name in rms and rms[name][loaded].max() > NOISE]
+    columns = ["total", *parts]
+    plots = []
+    rows = []
+    for k in loaded:
         lines = [
             replace(line, name=_USES.get(line.name, line.name))
-            for line in told.series(found.lines, column)
+            for line in told.series(found.lines, k)
         ]
-        plots.append(Plot(joints[column], units[column], lines))
-        sizes = [rounded(rms[name][column]) for name in ("total", *parts)]
-        rows.append([joints[column], units[column], *sizes])
-    if not rows:
-        return Section()
+        plots.append(Plot(joints[k], units[k], lines))
+        sizes = [fixed(rms[name][k], decimals[k]) for name in columns]
+        rows.append([f"{joints[k]} ({units[k]})", *sizes])
+
     hardest = int(rms["total"].argmax())
     use = max(parts, key=lambda name: rms[name][hardest])
+    size, part = (fixed(rms[name][hardest], decimals[hardest]) for name in ("total", use))
+    unit = units[hardest]
     answer = (
-        f"The joint {joints[hardest]} works hardest, at "
-        f"{rounded(rms['total'][hardest], units[hardest])} RMS, and the largest part of that is "
-        f"{_USES[use]}, at {rounded(rms[use][hardest], units[hardest])}."
+        f"Of the joints, {told.called(joints[hardest])} works hardest, at {size} {unit} RMS. Its "
+        f"largest part is {_USES[use]}, at {part} {unit}"
     )
-    if "residual" in rms:
+    answer += ", which the others partly cancel." if float(part) > float(size) else "."
+    if "residual" in parts:
         answer += f" Over all the joints, the model leaves {_share(found)} unexplained."
-    headings = ["Joint", "Unit", "Torque", *(_USES[name].capitalize() for name in parts)]
+    headings = ["Joint", "Torque", *(_USES[name].capitalize() for name in parts)]
+    at_cursor = CursorTable(
+        headings=headings,
+        rows=[row[0] for row in rows],
+        decimals=[decimals[k] for k in loaded],
+        time=time,
+        values=np.stack([shown[name][:, loaded] for name in columns], axis=2),
+    )
     panel = Panel(
         "torques",
         "Where does each joint's torque go?",
-        "At each instant the parts add up to the applied torque. Their RMS values do not.",
+        "At each instant the parts add up to the applied torque. Their RMS values do not."
+        + told.allocation_caveat,
         plots,
         answer=answer,
-        table=Table(headings, rows, "RMS over the whole motion."),
+        table=Table(headings, rows, "RMS over the whole motion"),
+        at_cursor=at_cursor,
         question="effort",
     )
-    return Section(panels=[panel])
+    label = f"largest RMS {'force' if unit == 'N' else 'torque'} of a joint"
+    headline = Headline(float(rms["total"][hardest]), unit, label, "torques", joints[hardest])
+    return Section(headlines={"torque": headline}, panels=[panel])
 
 
 def cut_out_section(found: Sequence[CutOut], told: Narration) -> Section:
@@ -93,8 +115,8 @@ def cut_out_section(found: Sequence[CutOut], told: Narration) -> Section:
 
     def departure(item: CutOut) -> str:
         if told.coordinate_units.get(item.joint) == "rad":
-            return f"{item.joint} {np.degrees(item.departure):+.1f}°"
-        return f"{item.joint} {1000 * item.departure:+.0f} mm"
+            return f"{item.joint} {fixed(np.degrees(item.departure), 1, signed=True)}°"
+        return f"{item.joint} {fixed(1000 * item.departure, 0, signed=True)} mm"
 
     rows = [
         [
@@ -103,19 +125,26 @@ def cut_out_section(found: Sequence[CutOut], told: Narration) -> Section:
             rounded(item.load, told.input_units[item.motor]),
             f"{item.duration:.2f}",
             departure(item),
-            f"{1000 * item.distance:.0f}",
+            rounded(item.distance, "m"),
         ]
         for item in found
     ]
     worst = max(found, key=lambda item: item.distance)
+    headings = [
+        "Motor",
+        "Cut at (s)",
+        "Its load",
+        "After (s)",
+        "Moves most",
+        f"{told.frame} off by",
+    ]
     answer = (
         f"Losing {worst.motor} matters most: cut at {worst.start:.3f} s, it leaves the "
-        f"{told.frame} {1000 * worst.distance:.0f} mm from its place after {worst.duration:.2f} s."
+        f"{told.frame} {rounded(worst.distance, 'm')} from its place after {worst.duration:.2f} s."
     )
-    headings = ["Motor", "Cut at (s)", "Its load", "After (s)", "Moves most", f"{told.frame} (mm)"]
     note = (
         "Each motor is cut where its mean load is greatest. The others keep their logged torques, "
-        "so no controller reacts and no brake closes."
+        "so no controller reacts and no brake closes. The menu under the 3D view plays each."
     )
     panel = Panel(
         "cut_outs",
@@ -126,7 +155,10 @@ def cut_out_section(found: Sequence[CutOut], told: Narration) -> Section:
         table=Table(headings, rows),
         question="what-if",
     )
-    return Section(notes={"Cut-out": answer}, panels=[panel])
+    label = f"farthest that the {told.frame} strays if a motor cuts out"
+    remark = f"{worst.motor}, after {worst.duration:.2f} s"
+    headline = Headline(worst.distance, "m", label, "cut_outs", remark)
+    return Section(headlines={"cut_out": headline}, notes={"Cut-out": answer}, panels=[panel])
 
 
 def external_section(found: ExternalLoad) -> Section:
@@ -136,7 +168,7 @@ def external_section(found: ExternalLoad) -> Section:
         Plot(label, unit, [Series(axis, found.time, values[:, k]) for k, axis in enumerate("xyz")])
         for label, unit, values in (("Force", "N", force), ("Moment", "N·m", moment))
     ]
-    mean = ", ".join(f"{round(value, 1) + 0.0:.1f}" for value in force.mean(axis=0))
+    mean = ", ".join(fixed(value, 1) for value in force.mean(axis=0))
     peak = int(norm(force).argmax())
     answer = (
         f"A push on the {found.frame} that explains the residual averages ({mean}) N, and peaks "

@@ -2,25 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from ...core.arrays import Array
 from ...core.thinning import Lines
+from ...results.summary import Figure, UnreliableSpan
+from ..names import body_words
 from ..presentation import Headline, Mark, Panel, Series
 from ..wording import SOURCE_WORDS
-
-# The muscles that OpenSim's leg models abbreviate, and that are too few to form a group.
-_MUSCLE_WORDS = {
-    "med_gas": "medial gastrocnemius",
-    "tib_ant": "tibialis anterior",
-    "tib_post": "tibialis posterior",
-    "vas_int": "vastus intermedius",
-    "rect_fem": "rectus femoris",
-    "recfem": "rectus femoris",
-    "bifemlh": "long head of biceps femoris",
-    "bifemsh": "short head of biceps femoris",
-    "bfsh": "short head of biceps femoris",
-    "ercspn": "erector spinae",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +40,8 @@ class Narration:
     groups: Mapping[str, tuple[str, ...]]
     #: Each group, and each input that is in none.
     families: Sequence[str]
+    #: The model's links and joints.
+    parts: Sequence[str]
     #: The domain's plain words for the model's names and sources.
     own_words: Mapping[str, str]
     #: Named times (s), and the span (s) that the analyses over time cover.
@@ -61,20 +52,22 @@ class Narration:
     is_alive: bool
     #: Whether each foot's part of the ground's load was chosen and not measured.
     is_load_shared: bool = False
-    #: Whether other inputs than the recovered ones would give the same motion.
-    has_a_choice: bool = False
+    #: The allocation that was used, if other inputs would give the same motion.
+    allocation: str = ""
+    #: Whether it is a walk or a run, whose last instant is only where the file happens to end.
+    is_gait: bool = False
 
     @property
     def frame(self) -> str:
         return self.frames[0]
 
-    @property
+    @cached_property
     def words(self) -> dict[str, str]:
         """Plain words for names. An input or a group that has a source's name keeps it."""
         taken = {*self.input_units, *self.groups}
         usual = {name: words for name, words in SOURCE_WORDS.items() if name not in taken}
-        sided = {name: words for name in taken if (words := _side_first(name))}
-        return usual | sided | dict(self.own_words)
+        names = [*self.input_units, *self.groups, *self.coordinate_units, *self.parts]
+        return usual | body_words(names) | dict(self.own_words)
 
     @property
     def span(self) -> str:
@@ -88,6 +81,16 @@ class Narration:
             " No plate was used, so each leg's own part is an estimate."
             if self.is_load_shared
             else ""
+        )
+
+    @property
+    def allocation_caveat(self) -> str:
+        """A sentence to follow the note of any plot that shows each input's own part."""
+        if not self.allocation:
+            return ""
+        return (
+            " The motion does not fix how the inputs share a load, and the lines are those of "
+            f"the {self.allocation} allocation."
         )
 
     def time_in_words(self, time: float, digits: str = ".4g") -> str:
@@ -117,20 +120,32 @@ class Narration:
         ]
 
 
-def _side_first(name: str) -> str:
-    """Turn OpenSim's knee_angle_r into "right knee". A name without such a side gives nothing."""
-    stem, _, side = name.rpartition("_")
-    if side not in ("l", "r"):
-        return ""
-    words = _MUSCLE_WORDS.get(stem) or stem.removesuffix("_angle").replace("_", " ")
-    return f"{'left' if side == 'l' else 'right'} {words}"
+def headlines_of(
+    sections: Sequence[Section], unreliable: UnreliableSpan | None
+) -> dict[str, Figure]:
+    """Return the sections' headlines by key, with a caution on any that is read in that span."""
+    by_key: dict[str, Headline] = {}
+    for section in sections:
+        by_key |= section.headlines
+    if "work" in by_key:
+        by_key["work"] = by_key.pop("work")  # speeds come first
+    figures = {}
+    for key, line in by_key.items():
+        stated = {
+            name: getattr(line, name) for name in ("label", "value", "unit", "remark", "panel")
+        }
+        figures[key] = Figure(figure=line.figure, **stated)
+        read_at = line.accelerations_at
+        if unreliable and read_at is not None and unreliable.start <= read_at <= unreliable.end:
+            figures[key] = figures[key].updated(caution=unreliable.reason)
+    return figures
+
+
+def in_a_sentence(parts: Sequence[str]) -> str:
+    """Join parts as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def recoloured(series: Sequence[Series], *colours: str) -> list[Series]:
     """Give lines, in turn, the colours of these sources."""
     return [replace(line, colour=colour) for line, colour in zip(series, colours, strict=False)]
-
-
-def rounded(value: float, unit: str = "") -> str:
-    """Write a figure as a headline does."""
-    return Headline(value, unit, "").figure

@@ -1,20 +1,17 @@
-"""Where does the motion come from? The energy, the acceleration and the origins of speed."""
+"""Where does the motion come from? The energy and the acceleration, by source."""
 
-from collections.abc import Collection, Mapping
-
-import numpy as np
+from collections.abc import Collection, Iterable, Sequence
 
 from ...analysis.energy.flow import EnergyFlow
 from ...analysis.sampled.accelerations import Accelerations
-from ...analysis.sampled.speed_origins import SpeedOrigins
 from ...description.spec import WORLD
+from ..numbers import decimals_for, rounded, span_of
 from ..plots.panels import MOST_SOURCES
 from ..presentation import EnergyTransfer, Headline, Panel, Plot, Series, Table
-from .section import Narration, Section, rounded
+from .section import Narration, Section, in_a_sentence
 
-_AT_REST = (
-    0.05  # of the body's peak kinetic energy; whose such a remnant is says little about the motion
-)
+# Of the body's peak kinetic energy. Whose such a remnant is says little about the motion.
+_AT_REST = 0.05
 _MOST_DRAWN = 20  # joints in a flow diagram that can still be read
 _NAMED_SOURCES = 3  # in a sentence
 _LEAST_NAMED_SHARE = 0.005  # a smaller one would read as 0%
@@ -23,72 +20,148 @@ _FRAME_PLOTS = {
     **dict.fromkeys(("x", "y", "z"), "m/s²"),
     **dict.fromkeys(("about x", "about y", "about z"), "rad/s²"),
 }
+ORIGINS_METHODS = (
+    "Speed was traced to its origins along the actual motion, with the velocity terms in "
+    "Christoffel form."
+)
 
 
-def energy_section(flows: EnergyFlow, told: Narration, body: str, legs: Collection[str]) -> Section:
+class _Ranges:
+    """Writes each figure of an energy flow as its range over the allocations.
+
+    The sentence and the table both take their figures from here.
+    """
+
+    def __init__(self, by_allocation: Sequence[EnergyFlow]) -> None:
+        self._flows = by_allocation
+        rows = by_allocation[0].by_source.values()
+        self._decimals = decimals_for(max(row.generated, row.absorbed) for row in rows)
+
+    def _sums(self, column: str, sources: Iterable[str]) -> list[float]:
+        # One allocation may leave a residual where another has none.
+        return [
+            sum(getattr(flows.by_source[name], column) for name in sources if name in flows.shares)
+            for flows in self._flows
+        ]
+
+    def share(self, *sources: str) -> str:
+        return span_of([100 * share for share in self._sums("share", sources)], "%", 0) + "%"
+
+    def joules(self, column: str, *sources: str) -> str:
+        return span_of(self._sums(column, sources), "J", self._decimals)
+
+    def row(self, name: str, *sources: str) -> list[str]:
+        works = [self.joules(column, *sources) for column in ("work", "generated", "absorbed")]
+        return [name, self.share(*sources), *works]
+
+
+def energy_section(
+    by_allocation: Sequence[EnergyFlow],
+    told: Narration,
+    body: str,
+    leg_joints: Collection[str],
+    leg_inputs: Sequence[str],
+) -> Section:
     """Say who generated the energy, and how it got to the leading body.
 
     Args:
-        flows, told: The energy flow, and how to speak of it.
+        by_allocation: The motion's own energy flow, and then those of any other allocations.
+        told: How to speak of it.
         body: What to call the traced body.
-        legs: The joints that lead to the ground.
+        leg_joints, leg_inputs: The joints that lead to the ground, and the sources that drive them.
     """
-    answer = _energy_answer(flows, told, body) + told.sharing_caveat
-    doers = "the inputs"
-    if told.prescribed:
-        doers += f" and of {told.called('prescribed')}"
-    work = sum(flows.work.get(name, 0.0) for name in ("prescribed", *told.families))
+    flows = by_allocation[0]
+    ranges = _Ranges(by_allocation)
+    # Where every input is a leg's, their sum says nothing.
+    legs = leg_inputs if len(leg_inputs) < len(told.families) else ()
+    is_at_rest = flows.energy < _AT_REST * flows.energies[flows.body].max()
+    if told.is_gait:
+        answer = ""
+    elif is_at_rest:
+        answer = _work_answer(flows, ranges, told, body) + told.sharing_caveat
+    else:
+        answer = _share_answer(flows, ranges, told, body, legs) + told.sharing_caveat
 
     work_lines = [
         Series(name, flows.time, values, name) for name, values in flows.work_so_far.items()
     ]
     energy_lines = [Series(name, flows.time, values) for name, values in flows.energies.items()]
-    transfers = _transfers(flows, body, legs)
+    transfers = _transfers(flows, body, leg_joints)
     panel = Panel(
         "energy",
-        "What built the speed?",
-        f"{_work_caveat(told)} The shares need a convention: {flows.convention}. Each segment's "
-        f"balance closes to within {max(flows.closure, 1e-4):.2%} of the work. In the "
-        "diagram, a joint's springs and friction count with it.",
+        "Who did the work?" if is_at_rest or told.is_gait else "Who built the speed?",
+        _energy_note(by_allocation, told),
         [
             Plot("Work so far", "J", work_lines, is_split=True),
             Plot("Kinetic energy", "J", energy_lines, is_split=True),
         ],
         answer=answer,
-        table=_energy_table(flows),
+        table=_energy_table(flows, ranges, legs),
         flow=transfers if len(transfers) <= _MOST_DRAWN else (),
+        read_over=[(told.start, told.end)],
     )
     return Section(
-        headlines={"work": Headline(work, "J", f"net work of {doers}, {told.span}")},
+        headlines={} if told.is_gait else {"work": _work_headline(flows, told)},
         notes={"Energy": answer},
         methods=f"Kinetic energy was traced to its sources on the rule that {flows.convention}.",
         panels=[panel],
     )
 
 
-def _work_caveat(told: Narration) -> str:
-    if told.has_a_choice:
-        return "The motion fixes the inputs' work in all, but not how redundant inputs share it."
-    return "Work needs no convention."
+def _work_headline(flows: EnergyFlow, told: Narration) -> Headline:
+    doers = "the inputs"
+    if told.prescribed:
+        doers += f" and of {told.called('prescribed')}"
+    work = sum(flows.work.get(name, 0.0) for name in ("prescribed", *told.families))
+    return Headline(work, "J", f"net work of {doers}, {told.span}", "energy")
 
 
-def _energy_answer(flows: EnergyFlow, told: Narration, body: str) -> str:
-    if flows.energy < _AT_REST * flows.energies[flows.body].max():
-        work = flows.work
-        ranked = sorted(work, key=lambda name: -abs(work[name]))[:_NAMED_SOURCES]
-        parts = [f"{told.called(name)} {rounded(work[name], 'J')}" for name in ranked]
-        return f"The {body} ends nearly at rest. The most work {told.span}: {', '.join(parts)}."
+def _energy_note(by_allocation: Sequence[EnergyFlow], told: Narration) -> str:
+    flows = by_allocation[0]
+    sentences = [f"The shares need a convention: {flows.convention}."]
+    if told.allocation:
+        sentences.append("The motion fixes the inputs' work in all, but not how they share it.")
+        shown = "Everything here is"
+        if len(by_allocation) > 1:
+            sentences.append("A range covers the allocations.")
+            shown = "The diagram and the plots are"
+        sentences.append(f"{shown} for the {told.allocation} allocation.")
+    sentences += [
+        "In the diagram, a joint's springs and friction count with it.",
+        f"Each segment's balance closes to within {max(flows.closure, 1e-4):.2%} of the work.",
+    ]
+    return " ".join(sentences)
+
+
+def _work_answer(flows: EnergyFlow, ranges: _Ranges, told: Narration, body: str) -> str:
+    work = flows.work
+    ranked = sorted(work, key=lambda name: -abs(work[name]))[:_NAMED_SOURCES]
+    amounts = {name: ranges.joules("work", name) for name in ranked}
+    parts = [f"{told.called(name)} {text} J" for name, text in amounts.items() if text.strip("0.")]
+    if not parts:
+        return f"The {body} ends nearly at rest, and no source does any net work."
+    return f"The {body} ends nearly at rest. The most net work {told.span}: {in_a_sentence(parts)}."
+
+
+def _share_answer(
+    flows: EnergyFlow, ranges: _Ranges, told: Narration, body: str, legs: Sequence[str]
+) -> str:
     shares = flows.shares
     ranked = sorted(shares, key=lambda name: -shares[name])[:_NAMED_SOURCES]
     parts = [
-        f"{shares[name]:.0%} from {told.called(name)}"
+        f"{ranges.share(name)} from {told.called(name)}"
         for name in ranked
         if shares[name] > _LEAST_NAMED_SHARE
     ]
-    return (
+    answer = (
         f"The final kinetic energy of the {body} is {rounded(flows.energy, 'J')}. Traced "
-        f"{told.span}, it came {', '.join(parts)}."
+        f"{told.span}, it came {in_a_sentence(parts)}."
     )
+    if legs:
+        answer += f" The legs gave {ranges.share(*legs)} in all."
+    if " to " in "".join(ranges.share(name) for name in ranked):
+        answer += " A range covers the ways in which the inputs may share a load."
+    return answer
 
 
 def _transfers(flows: EnergyFlow, body: str, legs: Collection[str]) -> list[EnergyTransfer]:
@@ -111,23 +184,25 @@ def _transfers(flows: EnergyFlow, body: str, legs: Collection[str]) -> list[Ener
     return transfers
 
 
-def _energy_table(flows: EnergyFlow) -> Table:
-    """List the largest sources, and the rest added up. energy.csv has them all."""
-    ranked = sorted(flows.by_source.items(), key=lambda item: -item[1].share)
-    values = {
-        name: np.array([row.share, row.work, row.generated, row.absorbed]) for name, row in ranked
-    }
-    rest = list(values)[MOST_SOURCES:]
-    if len(rest) > 1:
-        values[f"the other {len(rest)}"] = np.sum([values.pop(name) for name in rest], axis=0)
-    rows = [
-        [name, f"{share:.0%}", *map(rounded, works)] for name, (share, *works) in values.items()
-    ]
-    return Table(["Source", "Share", "Work (J)", "Generated", "Absorbed"], rows)
+def _energy_table(flows: EnergyFlow, ranges: _Ranges, legs: Sequence[str]) -> Table:
+    """List the sources of most share and of most work, and the rest added up."""
+    shares = flows.shares
+    work = flows.work
+    ranked = sorted(shares, key=lambda name: -shares[name])
+    hardest = sorted(work, key=lambda name: -abs(work[name]))[:_NAMED_SOURCES]
+    rest = [name for name in ranked[MOST_SOURCES:] if name not in hardest]
+    if len(rest) < 2:
+        rest = []
+    rows = [ranges.row(name, name) for name in ranked if name not in rest]
+    if rest:
+        rows.append(ranges.row(f"the other {len(rest)}", *rest))
+    if legs:
+        rows.append(ranges.row("the legs in all", *legs))
+    return Table(["Source", "Share", "Net work (J)", "Generated (J)", "Absorbed (J)"], rows)
 
 
-def acceleration_section(found: Accelerations, told: Narration, change: str) -> Section:
-    """Plot the speed, and each acceleration by source. `change` is any ghost's, in words."""
+def acceleration_section(found: Accelerations, told: Narration, has_ghosts: bool) -> Section:
+    """Plot the speed, and each acceleration by source."""
     plots = []
     for frame, lines in found.at_frames.items():
         for column, (axis, unit) in enumerate(_FRAME_PLOTS.items()):
@@ -135,65 +210,19 @@ def acceleration_section(found: Accelerations, told: Narration, change: str) -> 
     for column, (name, unit) in enumerate(told.coordinate_units.items()):
         if name not in told.prescribed:
             plots.append(Plot(f"joint {name}", f"{unit}/s²", told.series(found.at_joints, column)))
-    ghost_note = (
-        f"The dashed line is what the {told.frame} would have done with {change} from the branch "
-        "on."
-    )
     speed = Panel(
         "speed",
         "Speed",
-        ghost_note if change else "",
+        "The dashed line is the ghost of the 3D view." if has_ghosts else "",
         [Plot(told.frame, "m/s", [Series("actual", found.time, found.speed, "total")])],
-        question="what-if",
+        question="motion",
     )
     note = (
         "At each instant the sources add up to the total. They do not say what removing one "
-        "would lead to."
+        f"would lead to.{told.allocation_caveat}"
     )
+    peak = Headline(float(found.speed.max()), "m/s", f"peak speed of the {told.frame}", "speed")
     return Section(
-        headlines={
-            "speed": Headline(float(found.speed.max()), "m/s", f"peak speed of the {told.frame}")
-        },
+        headlines={} if told.is_gait else {"speed": peak},
         panels=[speed, Panel("acceleration", "Acceleration by source", note, plots)],
     )
-
-
-def origins_section(found: SpeedOrigins, told: Narration) -> Section:
-    """Plot the speed that each source built, and say how far other choices would move that."""
-    plots = []
-    span = found.span
-    if span and found.is_span_late:
-        lines = [told.source_line(name, span.time, share) for name, share in span.shares.items()]
-        plots.append(Plot(f"{told.frame}, from {told.start:.4g} s", "m/s", lines))
-    for column, frame in enumerate(told.frames):
-        plots.append(Plot(f"{frame}, from the start", "m/s", told.series(found.lines, column)))
-    sentences = [
-        "Accounting along the actual motion: each line is the speed built so far by one source, "
-        "with the velocity terms traced back to their causes.",
-        "They depend on which joints are prescribed, and on how redundant inputs share a load.",
-    ]
-    if span:
-        own = span.quoted.by_source
-        sentences += [
-            _moved_shares(choice, own, other, told) for choice, other in span.by_choice.items()
-        ]
-    return Section(
-        methods=(
-            "Speed was traced to its origins along the actual motion, with the velocity terms in "
-            "Christoffel form."
-        ),
-        panels=[Panel("origins", "Origins of speed", " ".join(sentences), plots)],
-    )
-
-
-def _moved_shares(
-    choice: str, own: Mapping[str, float], other: Mapping[str, float], told: Narration
-) -> str:
-    """Name the inputs whose shares fall most and rise most under another choice."""
-    moves = {name: other[name] - own[name] for name in told.families}
-    extremes = dict.fromkeys([min(moves, key=moves.__getitem__), max(moves, key=moves.__getitem__)])
-    changes = [
-        f"{told.called(name)} goes from {own[name]:.1f} m/s to {other[name]:.1f} m/s"
-        for name in extremes
-    ]
-    return f"With {choice}, {' and '.join(changes)}."

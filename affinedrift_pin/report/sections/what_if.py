@@ -1,4 +1,4 @@
-"""What if the inputs were different? The branches, the sensitivity and the responses."""
+"""What if the inputs were different? The branches."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -6,20 +6,14 @@ import numpy as np
 
 from ...analysis.sampled.accelerations import Accelerations
 from ...analysis.what_if.ghosts import GhostRules, Ghosts
-from ...analysis.what_if.responses import MORE, STIFFNESSES, LateSensitivity, Responses
-from ...analysis.what_if.sensitivity import Sensitivity
 from ...analysis.what_if.sweep_rows import SweepRow
 from ...analysis.what_if.sweeps import SWEEP_TOLERANCE
-from ...core.arrays import Array, norm
 from ...core.errors import listed
-from ..presentation import Headline, Panel, Plot, Series, Table
+from ..numbers import SPEED_UNIT, decimals_for, rounded, span_of, speed
+from ..presentation import Headline, Panel, Plot, Series
 from ..wording import Wording
-from .section import Narration, Section, rounded
+from .section import Narration, Section
 
-_OUTCOME_UNITS = {"speed": "m/s", "x": "m", "y": "m", "z": "m"}
-# Lines that a plot of sizes, and one with signs, can hold and still be read.
-_MOST_LINES = 12
-_MOST_SIGNED_LINES = 8
 _GROUND_RULES = {
     "coulomb": "Its contacts land, slip and lift off by Coulomb's law.",
     "kept": "It keeps the feet that it starts on, and ends when one would lift off or touch down.",
@@ -94,43 +88,40 @@ def _rules(rules: GhostRules, told: Narration) -> Iterator[str]:
 
 
 def branch_section(
-    plain: Ghosts, stopped: Ghosts | None, actual: Accelerations, told: Narration, change: str
+    kinds: Sequence[Sequence[Ghosts]], actual: Accelerations, told: Narration, change: str
 ) -> Section:
     """Say what would have happened from each start.
 
     Args:
-        plain: The branches that were asked for.
-        stopped: For a living body, the same with joint stops. They take the headline.
+        kinds: Each kind of branch, led by the one that the page opens on. A kind has the motion's
+            own sweep, and then those of any other allocations.
         actual: For the speed that the frame really had.
         told: How to speak of them.
         change: From `change_words`.
     """
-    opening = stopped or plain
+    opening = kinds[0][0]
+    plain = kinds[-1][0]
     headlines = {}
-    for ghosts in (plain, opening):
-        if ghosts.shown:
-            headlines["branch"] = _headline(ghosts.shown, ghosts.rules, actual, told, change)
     answer = ""
-    if row := opening.shown:
-        held = ", but with joint stops," if opening.rules.restraints.stops else ""
-        answer = (
-            f"With {change}{held} from {row.start:.3f} s on, the {told.frame} would move at "
-            f"{rounded(row.speed, 'm/s')} at {told.time_in_words(row.time, '.3f')}, instead of "
-            f"{rounded(_speed_at(actual, row.time), 'm/s')}. It would be "
-            f"{rounded(row.distance, 'm')} from its real place."
-        )
+    read_over = []
+    for by_allocation in reversed(kinds):
+        if row := by_allocation[0].shown:
+            headlines["branch"] = _headline(row, by_allocation, actual, told, change)
+            answer = branch_answer(row.start, by_allocation, actual, told, change)
+            read_over = [(row.start, row.time)]
     note = (
         f"Each point is one simulation with {change} from that time on. Adding up same-state "
         "terms (dashed) gives another answer. Click a point to show its branch."
     )
     panel = Panel(
         "sweep",
-        "What if, from each moment",
+        "What if the torques stopped?" if change == NO_TORQUE else "What if the inputs changed?",
         note,
-        _sweep_plots(plain, stopped),
+        _sweep_plots([by_allocation[0] for by_allocation in kinds], change),
         x="start",
         answer=answer,
         question="what-if",
+        read_over=read_over,
     )
 
     kind = "Zero-torque counterfactuals" if change == NO_TORQUE else "Counterfactuals"
@@ -143,152 +134,94 @@ def branch_section(
     return Section(headlines=headlines, methods=methods, panels=[panel])
 
 
+def branch_answer(
+    start: float,
+    by_allocation: Sequence[Ghosts],
+    actual: Accelerations,
+    told: Narration,
+    change: str,
+) -> str:
+    """Say what the branch from `start` (s) leads to. It has a range if the allocation matters."""
+    row = by_allocation[0].last_row(start)
+    held = ", but with joint stops," if by_allocation[0].rules.restraints.stops else ""
+    opening = f"With {change}{held} {_from_when(row, told)}"
+    if not np.isfinite(row.speed):
+        return f"{opening}, there is no outcome. {row.message}"
+    speeds, distances = _outcomes(start, by_allocation)
+    return (
+        f"{opening}, the {told.frame} would move at {speeds} at "
+        f"{told.time_in_words(row.time, '.3f')}, instead of {speed(_speed_at(actual, row.time))}. "
+        f"It would be {distances} from its real place."
+    )
+
+
+def _outcomes(start: float, by_allocation: Sequence[Ghosts]) -> tuple[str, str]:
+    """Write a branch's final speed and its distance from the real motion, with their units."""
+    rows = [ghosts.last_row(start) for ghosts in by_allocation]
+    speeds = [row.speed for row in rows if np.isfinite(row.speed)]
+    distances = [row.distance for row in rows if np.isfinite(row.speed)]
+    if len(speeds) == 1:
+        return speed(speeds[0]), rounded(round(distances[0], 6), "m")
+    return (
+        f"{span_of(speeds, 'm/s', decimals_for(speeds))} {SPEED_UNIT}",
+        f"{span_of(distances, 'm', decimals_for([*distances, 1e-3]))} m",
+    )
+
+
+def _from_when(row: SweepRow, told: Narration) -> str:
+    if told.events and row.time == told.end:
+        return f"for the last {1000 * (row.time - row.start):.0f} ms before {list(told.events)[-1]}"
+    return f"from {row.start:.3f} s on"
+
+
 def _speed_at(actual: Accelerations, time: float) -> float:
     return float(np.interp(time, actual.time, actual.speed))
 
 
 def _headline(
-    row: SweepRow, rules: GhostRules, actual: Accelerations, told: Narration, change: str
+    row: SweepRow,
+    by_allocation: Sequence[Ghosts],
+    actual: Accelerations,
+    told: Narration,
+    change: str,
 ) -> Headline:
-    if told.events and row.time == told.end:
-        when = f"for the last {1000 * (row.time - row.start):.0f} ms before {list(told.events)[-1]}"
-    else:
-        speed = round(_speed_at(actual, row.time), 4)
-        when = f"from {row.start:.4g} s on, at {row.time:.4g} s (actual: {speed:.3g} m/s)"
-    label = f"its speed with {change} {when}"
+    rules = by_allocation[0].rules
+    speeds, distances = _outcomes(row.start, by_allocation)
+    label = f"its speed with {change} {_from_when(row, told)}"
+    remarks = [f"{distances} from its real place"]
+    if not told.events or row.time != told.end:
+        label += f", at {row.time:.3f} s"
+        remarks.insert(0, f"really {speed(_speed_at(actual, row.time))}")
+    if len(by_allocation) > 1:
+        remarks.insert(0, f"{speeds} over the allocations")
     if rules.restraints.stops:
         label += ", with joint stops"
     if rules.legs == "followed":
         label += " and the legs on their path"
-    return Headline(row.speed, "m/s", label)
+    return Headline(row.speed, "m/s", label, "sweep", "; ".join(remarks))
 
 
-def _sweep_plots(plain: Ghosts, stopped: Ghosts | None) -> list[Plot]:
+def _sweep_plots(kinds: Sequence[Ghosts], change: str) -> list[Plot]:
+    """Plot the outcomes by start. The page gives the ghost's colour to the kind that it shows."""
+    plain = kinds[-1]
     starts = plain.last_rows("start")
-    # The ghost's colour goes to the kind of branch that the page opens on.
-    colour = "drift" if stopped else "ghost"
-    speed = [
-        Series("simulated change", starts, plain.last_rows("speed_change"), colour),
-        Series(
-            "same-state terms added up",
-            starts,
-            plain.last_rows("accounting_speed_change"),
-            "damping",
-            dashed=True,
-        ),
-    ]
-    if stopped:
-        speed.insert(0, Series("with stops", starts, stopped.last_rows("speed_change"), "ghost"))
-    distance = Series("distance", starts, (stopped or plain).last_rows("distance"), "ghost")
+
+    def lines(column: str) -> list[Series]:
+        return [
+            Series(
+                ghost_label(change, ghosts.rules.restraints.stops),
+                starts,
+                ghosts.last_rows(column),
+                "ghost" if ghosts is kinds[0] else "drift",
+            )
+            for ghosts in kinds
+        ]
+
+    added_up = plain.last_rows("accounting_speed_change")
+    accounting = Series("same-state terms added up", starts, added_up, "damping", dashed=True)
     error = Series("distance", starts, 1000 * plain.last_rows("replay_position_error"), "total")
     return [
-        Plot("Change in final speed", "m/s", speed),
-        Plot("Change in final position", "m", [distance]),
+        Plot("Change in final speed", "m/s", [*lines("speed_change"), accounting]),
+        Plot("Change in final position", "m", lines("distance")),
         Plot("Error of the replay", "mm", [error]),
     ]
-
-
-def sensitivity_section(
-    found: LateSensitivity, told: Narration, more_units: Mapping[str, str]
-) -> Section:
-    """Plot how each outcome responds to each input. `more_units` are those of further outcomes."""
-    first = found.sensitivity.time[0]
-    note = (
-        "What a tiny extra push at each time does to the outcome. A steep rise to the left means "
-        "that fixed inputs are unstable; large pushes do not scale from it."
-    )
-    span = told.span
-    extent = ""
-    if first > told.start:
-        span = f"from {first:.4g} s on"
-        extent = f"starts at {first:.4g} s."
-        if found.stops_at_a_change:
-            extent = f"stops at the last change of contact, so it {extent}"
-        note += f" It {extent}"
-    plots: list[Plot] = []
-    for outcome, unit in {**_OUTCOME_UNITS, **more_units}.items():
-        plots += _sensitivity_plots(found.sensitivity, outcome, unit, told)
-    panels = [_responses_panel(found.responses, span)] if found.responses else []
-    panels.append(Panel("sensitivity", "Sensitivity", note, plots, question="what-if"))
-    return Section(notes={"Sensitivity": extent}, panels=panels)
-
-
-def _sensitivity_plots(
-    found: Sensitivity, outcome: str, unit: str, told: Narration
-) -> Iterator[Plot]:
-    gradient = found[outcome]
-    if np.abs(gradient).max() < 1e-12:
-        return
-    name = outcome.replace("_", " ")
-    by_input = dict(zip(found.inputs, gradient.T, strict=True))
-    strongest = _largest(
-        {source: float(norm(values)) for source, values in by_input.items()}, _MOST_SIGNED_LINES
-    )
-    input_units = dict.fromkeys(told.input_units[source] or "unit" for source in strongest)
-    gradient_unit = f"{unit} per {' or '.join(input_units)}·s"
-
-    sizes = {}
-    for family in told.families:
-        members = told.groups.get(family, (family,))
-        sizes[family] = norm(np.column_stack([by_input[member] for member in members]))
-    largest = _largest({family: size.max() for family, size in sizes.items()}, _MOST_LINES)
-    lines = [_on_log_axis(family, found.time, sizes[family], family) for family in largest]
-    yield Plot(f"Final {name}: size", gradient_unit, lines, log=True)
-
-    lines = [Series(source, found.time, by_input[source], source) for source in strongest]
-    yield Plot(f"Final {name}: with sign", gradient_unit, lines)
-
-    down, up = np.abs(found.correction[:, found.outcomes.index(outcome)]).T
-    if np.isfinite([down, up]).all():
-        lines = [
-            _on_log_axis("down", found.time, down, "drift"),
-            _on_log_axis("up", found.time, up, "inputs"),
-        ]
-        yield Plot(f"Room left to correct {name}", unit, lines, log=True)
-
-
-def _largest(sizes: Mapping[str, float], count: int) -> list[str]:
-    """Return the names of the largest, in their own order."""
-    chosen = sorted(sizes, key=lambda name: -sizes[name])[:count]
-    return [name for name in sizes if name in chosen]
-
-
-def _on_log_axis(name: str, time: Array, size: Array, colour: str) -> Series:
-    """Leave out what is only rounding, which would stretch the axis by many decades."""
-    return Series(name, time, np.where(size > 1e-9 * size.max(), size, np.nan), colour)
-
-
-def _responses_panel(found: Responses, span: str) -> Panel:
-    def cells(outcome: str, factor: float, digits: int) -> list[str]:
-        texts = []
-        for changes, keeps_sign in zip(
-            found.signed[outcome], found.keeps_its_sign(outcome), strict=True
-        ):
-            text = " ".join(f"{factor * change:+.{digits}f}" for change in changes)
-            texts.append(text if keeps_sign else f"{text} ⚠")
-        return texts
-
-    speed, *angles = found.signed
-    columns = {
-        "Speed (m/s)": cells(speed, 1.0, 2),
-        "Position (mm)": [
-            " ".join(f"{1000 * distance:.0f}" for distance in row) for row in found.distances
-        ],
-    }
-    for name in angles:
-        columns[f"{name.replace('_', ' ').capitalize()} (°)"] = cells(name, np.degrees(1.0), 1)
-    levels = ", ".join(f"{stiffness:g}" for stiffness in STIFFNESSES)
-    note = (
-        f"The first-order effect of {MORE:.0%} more torque {span}, while every control pulls "
-        f"towards the measured motion with an impedance K. Each cell has K = {levels}. ⚠ marks an "
-        "effect whose sign depends on K."
-    )
-    table = Table(["Group", *columns], list(zip(found.groups, *columns.values(), strict=True)))
-    return Panel(
-        "responses",
-        f"What if a group gave {MORE:.0%} more?",
-        note,
-        [],
-        table=table,
-        question="what-if",
-    )

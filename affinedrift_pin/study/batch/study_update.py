@@ -11,14 +11,14 @@ from ...core.parallel import Failure
 from ...core.result import Columns, as_columns
 from ...core.version import __version__
 from ...report.page import study_page_bytes
-from ...report.study_page import study_notices, study_view
+from ...report.study_page import study_notices, study_view, ungrouped_view
 from ...results.folder import Folder
 from ...results.groups import TABLES
 from ...results.privacy import relative_path, withheld, without_folders
 from ...results.summary import readable_summary
 from ...results.table_files import Tables
 from ..groups.comparison import compared_groups
-from ..groups.trials import reason_to_leave_out
+from ..groups.trials import reason_to_leave_out, trials_of
 from ..options import with_files
 from .manifest import Entry
 from .naming import is_same_path, motion_hash, path_identity
@@ -137,7 +137,7 @@ def with_manifest(index: StudyIndex, study: Path, manifest: Path, listed: list[s
 
 
 def write_study(folder: Folder, index: StudyIndex) -> Columns:
-    """Write the index, the study's table and any comparison of groups, and return the table."""
+    """Write the study's index, tables and page, and return its own table."""
     columns = _study_table(folder.path, index)
     tables = {"study": columns}
     groups = compared_groups(index, folder.path, index.group_by) if index.group_by else None
@@ -150,9 +150,12 @@ def write_study(folder: Folder, index: StudyIndex) -> Columns:
         with Tables(draft, index.table_format) as writer:
             for stem, content in tables.items():
                 writer.append(stem, content)
+        name = folder.path.resolve().name
         if groups:
-            view = study_view(groups, folder.path.resolve().name)
-            (draft / PAGE).write_bytes(study_page_bytes(view))
+            view = study_view(groups, name)
+        else:
+            view = ungrouped_view(trials_of(index, folder.path, None), name)
+        (draft / PAGE).write_bytes(study_page_bytes(view))
         folder.commit(draft, index, keep=kept)
     if groups:
         issue(study_notices(groups))

@@ -16,7 +16,7 @@ from ..domain import domain_of
 from ..options import Options, checked_options
 from ..subject import Sources, loaded_plant
 from .manifest import Entry, headings_of
-from .study_table import Row
+from .study_table import PAGE, Row
 
 # These parts of a summary would add a column to the study's table for every marker or input.
 _TOO_FINE = ("by_marker", "model_minus_measured_rms")
@@ -70,7 +70,7 @@ class TrialRun:
         reused = is_whole and read_summary(self.out).fingerprint == fingerprint
         if not reused:
             with self._naming_columns():
-                write_results(self.model, self.entry.motion, self.out, options, executor=1)
+                write_results(self.model, self.entry.motion, self.out, options, 1, f"../{PAGE}")
         return Done(reused, _figures(read_summary(self.out), plant))
 
     def has_outdated_results(self) -> bool:

@@ -156,8 +156,7 @@ def figures_of(summary: Summary) -> dict[Quantity, float]:
     """Return a trial's headline figures, and each source's work and share of the energy."""
     figures = {}
     for headline in summary.headlines:
-        label = _OWN_TIMES.sub("", headline.label)
-        label = label.replace("its speed", f"speed of the {summary.frames[0]}")
+        label = summary.whole_label(_OWN_TIMES.sub("", headline.label))
         if headline.value is not None:
             figures[Quantity("headline", label, headline.unit)] = headline.value
     energy = summary.stored().get("energy", {})

@@ -73,18 +73,18 @@ def reason_to_leave_out(index: StudyIndex, name: str, summary: Summary | None) -
     return without_folders(" ".join(severe))
 
 
-def trials_of(index: StudyIndex, study: Path, group_by: str) -> list[Trial]:
+def trials_of(index: StudyIndex, study: Path, group_by: str | None) -> list[Trial]:
     """Return every trial of a study. Without a column of subjects, each is a subject of its own."""
     by_subject = subject_heading(index)
-    groups = _column(index, group_by)
+    groups = _column(index, group_by or "")
     subjects = _column(index, by_subject) if by_subject else {name: name for name in index.rows}
     trials = []
     for name in index.rows:
         summary = readable_summary(study / name)
         reasons = [reason_to_leave_out(index, name, summary)]
-        if not groups[name]:
+        if group_by and not groups[name]:
             reasons.append(f"Its cell under '{group_by}' is empty.")
-        if not subjects[name]:
+        if group_by and not subjects[name]:
             reasons.append(f"Its cell under '{by_subject}' is empty.")
         trial = Trial(
             folder=study / name,

@@ -1,0 +1,228 @@
+"""What differs between two runs, and by how much. Each difference is the second less the first."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from ..results.summary import Figure, Summary
+from .numbers import decimals_for, figure, fixed, in_si, number, unit_text, with_unit
+from .presentation import Panel, Table
+from .sections.section import in_a_sentence
+
+_MOST_FIGURES = 5
+_MOST_NAMED = 2  # in a sentence
+_MOST_ROWS = 12
+
+#: A figure's unit, and its value in each run.
+_Pair = tuple[str, float, float]
+
+
+def differences(
+    summaries: Sequence[Summary],
+    names: Sequence[str],
+    words: Mapping[str, str],
+    leading: Collection[str],
+) -> tuple[list[Figure], list[Panel]]:
+    """Return the figures and the answers of a comparison's first screen.
+
+    Args:
+        summaries, names: Of the two runs.
+        words: Plain words for the models' names.
+        leading: The labels of the headlines to prefer.
+    """
+    first, second = (_headlines(summary) for summary in summaries)
+    # A label holds a figure's span of time, so figures over unlike spans are never subtracted.
+    pairs = {label: (*first[label], second[label][1]) for label in first if label in second}
+    wanted = [summaries[0].whole_label(label) for label in leading]
+    cards = [_card(label, pairs[label], names) for label in wanted if label in pairs]
+    panels = [
+        _figures_panel(pairs, [first, second], names),
+        _energy_panel(summaries, names, words),
+        _inputs_panel(summaries, names, words),
+        _settings_panel(summaries, names),
+    ]
+    return cards[:_MOST_FIGURES], [panel for panel in panels if panel]
+
+
+def _headlines(summary: Summary) -> dict[str, tuple[str, float]]:
+    """Return each headline's unit and value, by its whole label."""
+    return {
+        summary.whole_label(line.label): (line.unit, line.value)
+        for line in summary.headlines
+        if line.value is not None
+    }
+
+
+def _decimals(pair: _Pair) -> int:
+    return decimals_for(pair[1:])
+
+
+def _change(pair: _Pair) -> str:
+    unit, first, second = pair
+    return number(second - first, unit, _decimals(pair), signed=True)
+
+
+def _is_alike(pair: _Pair) -> bool:
+    return float(in_si(_change(pair))) == 0
+
+
+def _values(pair: _Pair) -> list[str]:
+    unit, *_ = pair
+    return [figure(value, unit, _decimals(pair)) for value in pair[1:]]
+
+
+def _card(label: str, pair: _Pair, names: Sequence[str]) -> Figure:
+    first, second = _values(pair)
+    return Figure(
+        figure=with_unit(_change(pair), unit_text(pair[0])),
+        label=label,
+        remark=f"{second} in {names[1]}, {first} in {names[0]}",
+        panel="figures_difference",
+    )
+
+
+def _table(heading: str, pairs: Mapping[str, _Pair], names: Sequence[str]) -> Table:
+    rows = [
+        [name, *_values(pair), with_unit(_change(pair), unit_text(pair[0]))]
+        for name, pair in pairs.items()
+    ]
+    return Table([heading, *names, "Difference"], rows)
+
+
+def _against(pairs: Mapping[str, _Pair]) -> str:
+    """List the first few pairs that differ, each as the second run's value against the first's."""
+    unlike = [(name, pair) for name, pair in pairs.items() if not _is_alike(pair)]
+    clauses = []
+    for name, pair in unlike[:_MOST_NAMED]:
+        first, second = _values(pair)
+        clauses.append(f"{name} ({second} against {first})")
+    return in_a_sentence(clauses)
+
+
+def _figures_panel(
+    pairs: Mapping[str, _Pair],
+    runs: Sequence[Mapping[str, tuple[str, float]]],
+    names: Sequence[str],
+) -> Panel:
+    answer = f"{names[1]} and {names[0]} agree in all the figures that they share."
+    if not pairs:
+        answer = "The two runs have no figure in common."
+    elif unlike := _against(pairs):
+        answer = f"{names[1]} differs from {names[0]} in {unlike}."
+        if (more := sum(not _is_alike(pair) for pair in pairs.values()) - _MOST_NAMED) > 0:
+            answer += f" The table has {more} more."
+    table = _table("Figure", pairs, names)
+    rows = list(table.rows)
+    for column, run in enumerate(runs):
+        for label in (label for label in run if label not in pairs):
+            unit, value = run[label]
+            cells = ["", "", ""]
+            cells[column] = figure(value, unit)
+            rows.append([label, *cells])
+    note = f"Each difference is {names[1]} less {names[0]}."
+    if len(rows) > len(pairs):
+        note += (
+            " There is none for a figure that only one has, or that covers another span of time."
+        )
+    table = Table(table.headings, rows)
+    return Panel("figures_difference", "What differs?", note, [], answer=answer, table=table)
+
+
+def _largest_first(pairs: Mapping[str, _Pair]) -> dict[str, _Pair]:
+    ranked = sorted(pairs, key=lambda name: -abs(pairs[name][2] - pairs[name][1]))
+    return {name: pairs[name] for name in ranked[:_MOST_ROWS]}
+
+
+def _energy_panel(
+    summaries: Sequence[Summary], names: Sequence[str], words: Mapping[str, str]
+) -> Panel | None:
+    """Compare each source's work, where both runs sum it between the same events or times."""
+    labels = [
+        [line.label for line in summary.headlines if line.label.startswith("net work")]
+        for summary in summaries
+    ]
+    first, second = (summary.stored().get("energy", {}).get("work", {}) for summary in summaries)
+    if not labels[0] or labels[0] != labels[1]:
+        return None
+    pairs = _largest_first(
+        {
+            words.get(name, name): ("J", first[name], second[name])
+            for name in first
+            if name in second
+        }
+    )
+    unlike = _against(pairs)
+    answer = f"Work differs most for {unlike}." if unlike else "Each source does the same work."
+    return Panel(
+        "energy_difference",
+        "Who worked differently?",
+        _allocation_note(summaries),
+        [],
+        answer=answer,
+        table=_table("Source", pairs, names),
+    )
+
+
+def _inputs_panel(
+    summaries: Sequence[Summary], names: Sequence[str], words: Mapping[str, str]
+) -> Panel | None:
+    """Compare the peaks of the inputs in the commonest unit, leaving out measured loads."""
+    first, second = (summary.stored()["results"].get("peak_inputs", {}) for summary in summaries)
+    plant = summaries[0].plant
+    loads = {
+        item["name"]
+        for item in plant.stored().get("input", ())
+        if item.get("role") == "disturbance"
+    }
+    units = {name: unit for name, unit in plant.input_units.items() if name not in loads}
+    shared = [name for name in units if name in first and name in second]
+    if not shared:
+        return None
+    unit = max(units.values(), key=list(units.values()).count)
+    pairs = _largest_first(
+        {
+            words.get(name, name): (unit, first[name], second[name])
+            for name in shared
+            if units[name] == unit
+        }
+    )
+    unlike = _against(pairs)
+    answer = f"The peaks differ most for {unlike}." if unlike else "Each input has the same peak."
+    return Panel(
+        "inputs_difference",
+        "Which inputs differ?",
+        _allocation_note(summaries),
+        [],
+        answer=answer,
+        table=_table("Peak input", pairs, names),
+    )
+
+
+def _allocation_note(summaries: Sequence[Summary]) -> str:
+    recoveries = [summary.inverse_dynamics for summary in summaries]
+    if not any(recovery and recovery.nullity for recovery in recoveries):
+        return ""
+    return "These are for each run's own allocation. Its report gives the range over the others."
+
+
+def _settings_panel(summaries: Sequence[Summary], names: Sequence[str]) -> Panel | None:
+    """Name the settings that differ, since those change the figures as the motion does."""
+    first, second = (
+        {
+            "model": summary.plant.name,
+            "mass": f"{fixed(summary.plant.mass, 1)} kg",
+            "version": summary.version,
+            **{name.replace("_", " "): str(value) for name, value in summary.options.items()},
+        }
+        for summary in summaries
+    )
+    rows = [
+        [name, first.get(name, "default"), second.get(name, "default")]
+        for name in first | second
+        if first.get(name) != second.get(name)
+    ]
+    if not rows:
+        return None
+    answer = f"No. They differ in: {', '.join(name for name, *_ in rows)}."
+    table = Table(["Setting", *names], rows)
+    return Panel(
+        "settings_difference", "Were they analysed alike?", "", [], answer=answer, table=table
+    )
