@@ -19,6 +19,7 @@ def browser():
         flags = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
         # Without a graphics card, only the 3D view should go through the slow emulation of one.
         flags += ["--disable-gpu-compositing", "--disable-gpu-rasterization"]
+        flags += ["--webgl-antialiasing-mode=none"]
         yield driver.chromium.launch(executable_path=executable, args=flags)
 
 
