@@ -1,13 +1,13 @@
 import argparse
 
 from .against_opensim import arm26
-from .against_pinocchio import arm, golfer, tree
+from .against_pinocchio import arm, feet, loop, tree
 from .on_the_ground import commands, drop, muscles, walk
 from .pipeline import capture, log, scale
 
 PARTS = {
     part.__name__: part
-    for part in (arm, tree, golfer, arm26, walk, muscles, drop, commands, capture, log, scale)
+    for part in (arm, loop, feet, tree, arm26, walk, muscles, drop, commands, capture, log, scale)
 }
 
 if __name__ == "__main__":

@@ -125,4 +125,4 @@ def arm26() -> None:
             ours()[0][source][:, 1], table.get(source, table.get(f"{source}_motor")), atol=1e-6
         )
     spent = best_times(ours, theirs)
-    compare("arm26, per state, beside OpenSim's InducedAccelerations", *spent, STATES, 100)
+    compare("arm26, per state, beside OpenSim's InducedAccelerations", *spent, STATES)

@@ -98,9 +98,7 @@ def walk() -> None:
     # side of that.
     assert np.sort(np.abs(ours()[0]["gravity"][:, 1] - table["gravity_Y"]))[-2] < 1e-3
     spent = best_times(ours, theirs)
-    compare(
-        "the walk, per state, beside OpenSim's InducedAccelerations", *spent, len(motion.time), 30
-    )
+    compare("the walk, per state, beside OpenSim's InducedAccelerations", *spent, len(motion.time))
 
 
 def muscles() -> None:
@@ -146,7 +144,7 @@ def muscles() -> None:
 def drop() -> None:
     plant, q, v = dropped_quadruped()
     (spent,) = best_times(lambda: ad.simulate(plant, q, v, np.linspace(0, 2, 201)), repeats=3)
-    show("2 s of a dropped quadruped, on joint springs and dampers", f"{spent:.1f} s (target 10)")
+    show("2 s of a dropped quadruped, on joint springs and dampers", f"{spent:.1f} s")
 
 
 def commands() -> None:

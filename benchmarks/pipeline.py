@@ -16,7 +16,7 @@ from scipy.interpolate import make_interp_spline
 import affinedrift_pin as ad
 from affinedrift_pin.golf.demo import demo_swing
 
-from .against_pinocchio import seven_joint_arm
+from .plants import chains
 from .timing import SHARED, show
 
 
@@ -97,8 +97,8 @@ def log() -> None:
     pace = rng.uniform(0.5, 2, 7)
     phases = np.outer(times, pace)
     with tempfile.TemporaryDirectory() as folder:
-        model = seven_joint_arm(Path(folder))
-        robot = ad.load(model, payload=[{"frame": "l7", "mass": 0.1}])
+        model = chains(1, 7)
+        robot = ad.load(model, payload=[{"frame": "l0_7", "mass": 0.1}])
         state = np.sin(phases), pace * np.cos(phases), -(pace**2) * np.sin(phases)
         torques = ad.inverse_dynamics(robot, *state).u + rng.normal(0, 0.05, phases.shape)
         angles = state[0] + rng.normal(0, 1e-5, phases.shape)

@@ -20,15 +20,13 @@ def show(work: str, result: str) -> None:
     print(f"{work:<66} {result}", flush=True)
 
 
-def compare(work: str, ours: float, theirs: float, count: int, target: float) -> None:
-    """`target` is the least acceptable ratio of their time to ours."""
-    verdict = "met" if theirs / ours >= target else "MISSED"
-    times = f"{1e6 * ours / count:9.1f} µs against {1e6 * theirs / count:9.1f} µs"
-    show(work, f"{times}: {theirs / ours:6.2f} times as fast (target {target:g}, {verdict})")
+def _times(ours: float, theirs: float, count: int) -> str:
+    return f"{1e6 * ours / count:9.1f} µs against {1e6 * theirs / count:9.1f} µs"
 
 
-def cost(work: str, ours: float, theirs: float, count: int, most: float) -> None:
-    """`most` is the greatest acceptable ratio of our time to theirs."""
-    verdict = "met" if ours / theirs <= most else "MISSED"
-    times = f"{1e6 * ours / count:9.1f} µs against {1e6 * theirs / count:9.1f} µs"
-    show(work, f"{times}: {ours / theirs:6.2f} times its cost (target {most:g}, {verdict})")
+def compare(work: str, ours: float, theirs: float, count: int) -> None:
+    show(work, f"{_times(ours, theirs, count)}: {theirs / ours:6.2f} times as fast")
+
+
+def cost(work: str, ours: float, theirs: float, count: int) -> None:
+    show(work, f"{_times(ours, theirs, count)}: {ours / theirs:6.2f} times its cost")

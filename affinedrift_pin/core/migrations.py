@@ -151,7 +151,12 @@ def _view_3_to_4(view: Content) -> Content:
     answers = [panel["key"] for panel in view["panels"] if panel.get("answer")]
     moved = ("ghostLabel", "ghostNote", "ghostAssumes", "branches", "otherGhosts")
     kept = {key: value for key, value in view.items() if key not in moved}
-    return kept | {"ghosts": kinds, "answers": answers}
+    # A page converts only the speeds that are marked, as report/numbers.py does.
+    headlines = [
+        line | {"figure": f"⟦{line['value']:.9g}⟧ ⟦m/s⟧"} if line.get("unit") == "m/s" else line
+        for line in view["headlines"]
+    ]
+    return kept | {"ghosts": kinds, "answers": answers, "headlines": headlines}
 
 
 def _study_1_to_2(study: Content, helpers: StudyHelpers) -> Content:

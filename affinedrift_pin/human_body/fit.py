@@ -17,7 +17,7 @@ from ..core.notices import collected_warnings
 from ..core.schema import Stored
 from ..measurement.axes import turn_upright
 from ..measurement.cutoff import AUTOMATIC_ORDER
-from ..measurement.ground.grounding import with_named_loads, with_own_plates
+from ..measurement.ground.grounding import has_plates, with_named_loads, with_own_plates
 from ..measurement.ground.loads import weighed_mass
 from ..measurement.ground.plates import LoadAxes
 from ..measurement.markers.cleaning import interpolated, without_leaps
@@ -31,7 +31,7 @@ from ..recordings.options import ReadOptions
 from .builder import BALL, Person, checked_person, described_human
 from .calibration import calibrated_human, first_posture, rebuilt, targets_of
 from .chains import SIDES
-from .mass import HEAVIEST, LIGHTEST, loads_to_weigh_on, stated_mass
+from .mass import HEAVIEST, LIGHTEST, loads_to_weigh_on, stated_mass, warn_of_another_mass
 from .options import HumanOptions
 from .trial import Trial, estimated_height, labelled_trial, upright, vertical_of
 
@@ -45,6 +45,7 @@ _LANDING_CUTOFF = 12.0
 _SPEED_CUTOFF = 20.0  # Hz, at which the speeds are judged
 _SLOWEST_THROW = 3.0  # m/s of the hand about the pelvis; a walker's reaches half of it
 _HOPELESS = 0.08  # of the typical length, which makes about 60 mm
+_PLATES = "the force plates"
 
 
 class Capture(Stored):
@@ -171,6 +172,9 @@ def fitted_human(path: Path, options: HumanOptions, reading: ReadOptions) -> Mar
                 turned = partial(with_named_loads, reading, axes=axes, aliases={})
                 recording = replace(recording, with_loads=turned)
             fit = recording.fit(filters, reading.allocation)
+            if mass_source != _PLATES and has_plates(reading):
+                weighed = weighed_mass(fit.motion, loads_to_weigh_on(reading.loads, axes))
+                warn_of_another_mass(mass, mass_source, weighed)
     capture = _record(trial, up, person, mass_source)
     return replace(fit, motion=fit.motion.with_provenance(capture=capture).warned(notices))
 
@@ -275,7 +279,7 @@ def _mass(
     if loads:
         weighed = weighed_mass(recording.kinematic_fit(filters).motion, loads)
         if weighed and LIGHTEST < weighed < HEAVIEST:
-            return round(weighed - (options.ball or 0.0), 1), "the force plates"
+            return round(weighed - (options.ball or 0.0), 1), _PLATES
         reason = "its plates never carry the whole body for long enough"
     raise AffineDriftError(
         "the person's mass is needed, since every force scales with it. The capture does not "

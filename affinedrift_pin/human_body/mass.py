@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..core.files import user_path
+from ..core.notices import warn
 from ..measurement.ground.plates import LoadAxes, has_loaded_plates, plate_loads
 from ..recordings.c3d import read_capture
 from ..recordings.external_loads import MeasuredLoad, read_loads
@@ -16,6 +17,7 @@ _MASS_PARAMETERS = ("PROCESSING:BODYMASS", "SUBJECT:MASS", "SUBJECTS:MASS", "SUB
 # Beyond these masses (kg), a value is a placeholder or is in another unit.
 LIGHTEST = 15.0
 HEAVIEST = 250.0
+_UNLIKE = 0.08  # of the mass, which is three times what plates miss on real captures
 
 
 def stated_mass(path: Path) -> tuple[float, str] | None:
@@ -38,3 +40,14 @@ def loads_to_weigh_on(file: object, axes: LoadAxes) -> list[MeasuredLoad]:
     return [
         axes.of_load(replace(load, values=np.nan_to_num(load.values))) for load in read_loads(path)
     ]
+
+
+def warn_of_another_mass(mass: float, source: str, weighed: float | None) -> None:
+    """Warn if the plates weigh the person far from the mass (kg) that `source` gave."""
+    if weighed and abs(weighed - mass) > _UNLIKE * mass:
+        message = (
+            f"The plates weigh the person at {weighed:.1f} kg, but the mass from {source} is "
+            f"{mass:.4g} kg, and every torque scales with it. Correct --body-mass, or check the "
+            "plates' calibration."
+        )
+        warn("mass_mismatch", message, severe=True, mass=mass, weighed=weighed)

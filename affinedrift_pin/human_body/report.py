@@ -61,8 +61,9 @@ def person_report(motion: Motion, throw: Throw | None) -> Section:
     figures = throw.figures
     varus = figures.peaks["elbow_varus_moment"]
     label = "speed of the throwing hand at release"
+    remark = f"{figures.hand} hand; a ball leaves the fingers faster"
     headlines = {
-        "speed": Headline(figures.hand_speed, "m/s", label, "speed", f"{figures.hand} hand"),
+        "speed": Headline(figures.hand_speed, "m/s", label, "speed", remark),
         "varus": Headline(varus.value, "N·m", "peak varus moment at the elbow", "arm"),
     }
     panel = _arm_panel(throw)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from ..results.summary import Figure, Summary
-from .numbers import decimals_for, figure, fixed, in_si, number, unit_text, with_unit
+from .numbers import decimals_for, figure, fixed, in_si, number, rounded, unit_text, with_unit
 from .presentation import Panel, Table
 from .sections.section import in_a_sentence
 
@@ -70,11 +70,10 @@ def _values(pair: _Pair) -> list[str]:
 
 
 def _card(label: str, pair: _Pair, names: Sequence[str]) -> Figure:
-    first, second = _values(pair)
     return Figure(
         figure=with_unit(_change(pair), unit_text(pair[0])),
         label=label,
-        remark=f"{second} in {names[1]}, {first} in {names[0]}",
+        remark=_both(_values(pair), names),
         panel="figures_difference",
     )
 
@@ -87,14 +86,21 @@ def _table(heading: str, pairs: Mapping[str, _Pair], names: Sequence[str]) -> Ta
     return Table([heading, *names, "Difference"], rows)
 
 
-def _against(pairs: Mapping[str, _Pair]) -> str:
-    """List the first few pairs that differ, each as the second run's value against the first's."""
+def _against(pairs: Mapping[str, _Pair], names: Sequence[str]) -> str:
+    """List the first few pairs that differ, each with both of its values."""
     unlike = [(name, pair) for name, pair in pairs.items() if not _is_alike(pair)]
-    clauses = []
-    for name, pair in unlike[:_MOST_NAMED]:
-        first, second = _values(pair)
-        clauses.append(f"{name} ({second} against {first})")
-    return in_a_sentence(clauses)
+    return in_a_sentence(
+        [f"{name} ({_both(_values(pair), names)})" for name, pair in unlike[:_MOST_NAMED]]
+    )
+
+
+def _both(values: Sequence[str], names: Sequence[str]) -> str:
+    return ", ".join(f"{value} in {name}" for value, name in zip(values, names, strict=True))
+
+
+def _relative_change(pair: _Pair) -> float:
+    _, first, second = pair
+    return abs(second - first) / (max(abs(first), abs(second)) or 1.0)
 
 
 def _figures_panel(
@@ -102,13 +108,12 @@ def _figures_panel(
     runs: Sequence[Mapping[str, tuple[str, float]]],
     names: Sequence[str],
 ) -> Panel:
-    answer = f"{names[1]} and {names[0]} agree in all the figures that they share."
+    ranked = dict(sorted(pairs.items(), key=lambda item: -_relative_change(item[1])))
+    answer = f"{names[0]} and {names[1]} agree in all the figures that they share."
     if not pairs:
         answer = "The two runs have no figure in common."
-    elif unlike := _against(pairs):
-        answer = f"{names[1]} differs from {names[0]} in {unlike}."
-        if (more := sum(not _is_alike(pair) for pair in pairs.values()) - _MOST_NAMED) > 0:
-            answer += f" The table has {more} more."
+    elif unlike := _against(ranked, names):
+        answer = f"For their size, the figures differ most in {unlike}."
     table = _table("Figure", pairs, names)
     rows = list(table.rows)
     for column, run in enumerate(runs):
@@ -117,7 +122,7 @@ def _figures_panel(
             cells = ["", "", ""]
             cells[column] = figure(value, unit)
             rows.append([label, *cells])
-    note = f"Each difference is {names[1]} less {names[0]}."
+    note = f"Each difference is {names[1]} less {names[0]}, before rounding."
     if len(rows) > len(pairs):
         note += (
             " There is none for a figure that only one has, or that covers another span of time."
@@ -149,7 +154,7 @@ def _energy_panel(
             if name in second
         }
     )
-    unlike = _against(pairs)
+    unlike = _against(pairs, names)
     answer = f"Work differs most for {unlike}." if unlike else "Each source does the same work."
     return Panel(
         "energy_difference",
@@ -184,7 +189,7 @@ def _inputs_panel(
             if units[name] == unit
         }
     )
-    unlike = _against(pairs)
+    unlike = _against(pairs, names)
     answer = f"The peaks differ most for {unlike}." if unlike else "Each input has the same peak."
     return Panel(
         "inputs_difference",
@@ -203,6 +208,11 @@ def _allocation_note(summaries: Sequence[Summary]) -> str:
     return "These are for each run's own allocation. Its report gives the range over the others."
 
 
+def _cutoffs(summary: Summary) -> str:
+    cutoffs = summary.filter.cutoffs if summary.filter else []
+    return f"{' and '.join(map(rounded, cutoffs))} Hz" if cutoffs else "none"
+
+
 def _settings_panel(summaries: Sequence[Summary], names: Sequence[str]) -> Panel | None:
     """Name the settings that differ, since those change the figures as the motion does."""
     first, second = (
@@ -210,7 +220,12 @@ def _settings_panel(summaries: Sequence[Summary], names: Sequence[str]) -> Panel
             "model": summary.plant.name,
             "mass": f"{fixed(summary.plant.mass, 1)} kg",
             "version": summary.version,
-            **{name.replace("_", " "): str(value) for name, value in summary.options.items()},
+            "cut-off": _cutoffs(summary),
+            **{
+                name.replace("_", " "): str(value)
+                for name, value in summary.options.items()
+                if name not in ("lowpass", "body_mass")  # the two above say more
+            },
         }
         for summary in summaries
     )
@@ -221,7 +236,10 @@ def _settings_panel(summaries: Sequence[Summary], names: Sequence[str]) -> Panel
     ]
     if not rows:
         return None
-    answer = f"No. They differ in: {', '.join(name for name, *_ in rows)}."
+    named = [f"{name} ({_both(values, names)})" for name, *values in rows[:_MOST_NAMED]]
+    answer = (
+        f"No. They differ in {in_a_sentence(named + [name for name, *_ in rows[_MOST_NAMED:]])}."
+    )
     table = Table(["Setting", *names], rows)
     return Panel(
         "settings_difference", "Were they analysed alike?", "", [], answer=answer, table=table

@@ -22,7 +22,7 @@ class FirstScreen:
 
 
 GAIT = FirstScreen(
-    figures=("gait_speed", "stride", "stance", "stance_time", "ground"),
+    figures=("gait_speed", "stride", "stance", "stance_time", "foot"),
     answers=("phases", "feet"),
 )
 ROBOT_LOG = FirstScreen(

@@ -36,6 +36,15 @@ _WORDS = {
     "bifemsh": "short head of biceps femoris",
     "bfsh": "short head of biceps femoris",
     "ercspn": "erector spinae",
+    "intobl": "internal oblique",
+    "extobl": "external oblique",
+    "quad_fem": "quadratus femoris",
+    "gem": "gemellus",
+    "peri": "piriformis",
+    "sar": "sartorius",
+    "tfl": "tensor fasciae latae",
+    "pect": "pectineus",
+    "grac": "gracilis",
 }
 
 

@@ -89,3 +89,8 @@ def in_si(text: str) -> str:
         return number(float(value), "", None if places is None else int(places), bool(sign))
 
     return _MARKED_SPEED.sub(written, text).replace(SPEED_UNIT, "m/s")
+
+
+def counted(count: int, noun: str) -> str:
+    """Write a count with its noun, as in "1 input" or "2 inputs"."""
+    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .cautions import cautions_of
-from .numbers import speed
 from .plots.panels import with_folds
 from .presentation import QUESTIONS
 from .view import PageData, StudyView, View
@@ -44,11 +43,7 @@ _BREAKS_SCRIPT = re.compile(r"<(?=/script|!--)", re.IGNORECASE)
 
 def as_shown(view: View) -> View:
     """Return a stored view as a reader sees it, with its warnings placed and in plain words."""
-    headlines = [
-        line.updated(figure=speed(line.value)) if line.value and line.unit == "m/s" else line
-        for line in view.headlines
-    ]
-    placed = view.updated(headlines=headlines, cautions=cautions_of(view))
+    placed = view.updated(cautions=cautions_of(view))
     return in_plain_words(with_folds(placed))
 
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 from ..core.arrays import Array
 from ..description.robot import Robot
-from .numbers import figure, in_si
+from .numbers import figure
 
 #: The questions under which a page groups its panels, in their usual order.
 QUESTIONS = {
@@ -118,8 +118,8 @@ class Mark:
     time: float
     label: str
     is_onset: bool
-    #: Whose event it is. The marks of one contact share a colour.
-    contact: str = ""
+    #: That of its contact's line in the plot of the feet.
+    colour: str = "#59636e"
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,10 +135,12 @@ class Headline:
     remark: str = ""
     #: The instant (s) at which it is read, if it depends on the accelerations there.
     accelerations_at: float | None = None
+    #: What to show in place of the value, such as its range.
+    text: str = ""
 
     @property
     def figure(self) -> str:
-        return in_si(figure(self.value, self.unit))
+        return self.text or figure(self.value, self.unit)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ from ..core.schema import Stored
 from ..results.folder import plain
 from ..results.summary import Figure, Summary, read_summary
 from .encoding import Packed
+from .numbers import counted
 from .presentation import EnergyTransfer, Mark, Table
 
 VIEW_FORMAT = newest_format("view")
@@ -252,7 +253,8 @@ def settings_of(summary: Summary) -> list[tuple[str, str]]:
     """Return the rows of the page's table of what was assumed, each a title and a text."""
     plant = summary.plant
     motion = summary.motion
-    sizes = f"{len(plant.coordinates)} coordinates, {len(plant.inputs)} inputs, {plant.mass:.4g} kg"
+    coordinates = counted(len(plant.coordinates), "coordinate")
+    sizes = f"{coordinates}, {counted(len(plant.inputs), 'input')}, {plant.mass:.4g} kg"
     gravity = plant.stored().get("gravity", _DEFAULT_GRAVITY)
     components = ", ".join(f"{component:.4g}" for component in gravity)
     samples = "simulated samples" if motion.simulated else "samples"

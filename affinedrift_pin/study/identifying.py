@@ -26,6 +26,7 @@ from ..report.identification_page import (
     parameter_panel,
     rows_of,
 )
+from ..report.numbers import counted
 from ..report.page import page_bytes
 from ..report.results import REPORT
 from ..results.folder import Folder, sealed
@@ -109,7 +110,7 @@ def write_identification(
     shown_log = held_out_logs[0] if held_out else fitted_logs[0]
     panels = [cause_panel(found), parameter_panel(found)]
     view = quick_view(on_plant(found.plant, shown_log), panels=panels).updated(
-        title=f"{plant.name}, fitted to {len(files)} log{'s' * (len(files) > 1)}",
+        title=f"{plant.name}, fitted to {counted(len(files), 'log')}",
         headlines=identification_figures(found),
         answers=["cause"],
         notices=public_notices,

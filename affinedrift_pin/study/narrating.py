@@ -45,8 +45,8 @@ def sections_of(setup: Setup, scene: Scene, found: Findings, of_domain: Section)
     if left_out := setup.too_long_for:
         reason = f"the log has over {LONG_LOG:,} samples. Choose a movement with --start and --end."
         sections.append(Section(notes={"Left out": f"{listed(left_out)}, since {reason}"}))
-    if found.gait:
-        sections.append(gait_section(found.gait, told))
+    if found.gait and found.ground:
+        sections.append(gait_section(found.gait, found.ground, found.accelerations, told))
     if found.ground:
         sections.append(feet_section(found.ground, told, setup.trusted_until))
         sections.append(ground_section(found.ground, told))
@@ -57,7 +57,7 @@ def sections_of(setup: Setup, scene: Scene, found: Findings, of_domain: Section)
     if found.energy:
         flows = [found.energy, *(other.energy for other in others if other.energy)]
         body = context.body_name if setup.traced_body == context.body else found.energy.body
-        legs = leg_inputs(motion.plant, motion.ground) if motion.ground else []
+        legs = leg_inputs(motion)
         sections.append(energy_section(flows, told, body, leg_joints(motion, found.energy), legs))
     sections.append(acceleration_section(found.accelerations, told, bool(found.ghosts)))
     if kinds := found.ghost_kinds:

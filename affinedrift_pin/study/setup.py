@@ -132,6 +132,7 @@ class Setup:
             end=self.timing.moment,
             is_alive=self.context.is_alive,
             is_load_shared=is_load_shared(self.motion),
+            has_no_plates=self.motion.provenance.has_no_plates,
             allocation=recovery.allocation if recovery and recovery.nullity else "",
         )
 

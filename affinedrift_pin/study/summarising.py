@@ -67,7 +67,10 @@ def summary_of(
         frames=list(setup.frames),
         events=dict(context.events),
         results=plain(_results(setup, found)),
-        headlines=[line.updated(remark=in_si(line.remark)) for line in headlines.values()],
+        headlines=[
+            line.updated(figure=in_si(line.figure), remark=in_si(line.remark))
+            for line in headlines.values()
+        ],
         fingerprint=sources.fingerprint(setup.options),
         notices=[public_notice(item, sources.paths.values()) for item in notices],
     ).updated(**plain(_further_parts(setup, found) | dict(of_domain)))

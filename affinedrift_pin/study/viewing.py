@@ -107,6 +107,7 @@ def with_summary(view: View, summary: Summary) -> View:
     return view.updated(
         title=title,
         subtitle=subtitle,
+        headlines=[line.updated(label=summary.whole_label(line.label)) for line in view.headlines],
         notices=summary.notices,
         settings=settings_of(summary),
         methods=[summary.methods],
@@ -196,6 +197,7 @@ def quick_view(motion: Motion, ghost: Motion | None = None, panels: Sequence[Pan
             )
             panels = [Panel("speed", "Speed", "", [Plot(setup.frame, "m/s", [speed])])]
         view = _bare_view(setup, scene.data(setup.context.views), panels)
+    contacts = motion.ground.names if motion.ground else ()
     ghosts = []
     if ghost:
         branch = scene.ghost(float(ghost.time[0]), ghost)
@@ -203,6 +205,6 @@ def quick_view(motion: Motion, ghost: Motion | None = None, panels: Sequence[Pan
     return view.updated(
         subtitle=SIMULATED if motion.provenance.simulated else "",
         notices=[item for item in motion.provenance.notices if item.is_severe],
-        marks=contact_marks(motion.events, is_a_gait=False),
+        marks=contact_marks(motion.events, contacts, is_a_gait=False),
         ghosts=ghosts,
     )

@@ -97,6 +97,11 @@ def test_a_wrong_mass_stays_a_residual(fitted):
     assert "large_residual" in [notice["code"] for notice in light.motion.record["notices"]]
 
 
+def test_a_mass_that_the_plates_contradict_is_named(people):
+    with pytest.warns(ad.AffineDriftWarning, match=r"Severe: The plates weigh the person at 9\d"):
+        ad.fit_human(people / "walk.c3d", mass=78, fit="kinematic")
+
+
 def test_the_walk_has_ordinary_angles_and_moments(fitted):
     motion = fitted("walk").motion
     plant = motion.plant

@@ -13,7 +13,6 @@ from ...measurement.ground.feet import distance_outside
 from ...motion.motion import Motion
 from ...motion.recovery import needed_ground_force
 from ...plant.constraints.ground import OPEN, ContactState
-from ...plant.plant import Plant
 from .chunks import TableWriter, labelled_rows
 from .ground import GroundForces
 
@@ -96,7 +95,7 @@ def balance(
             rms = np.sqrt((difference[is_measured] ** 2).mean(axis=0))
             figures = figures.updated(predicted_minus_measured_rms=rms.tolist())
     if forces.is_load_shared:
-        figures = figures.updated(depends_on_sharing=[*ground.names, *leg_inputs(plant, ground)])
+        figures = figures.updated(depends_on_sharing=[*ground.names, *leg_inputs(motion)])
     withheld = np.zeros(motion.u.shape, dtype=bool)
     # Feet that step have each load tested against its own sole, since their floor may not be level.
     if plant.feet and (ground.model == "weld" or not ground.has_measured_loads):
@@ -109,23 +108,22 @@ def balance(
             farthest_outside_feet=distance, farthest_outside_at=time if distance else None
         )
         if forces.is_load_shared:
-            withheld[:, plant.input_indices(leg_inputs(plant, ground))] = (
-                trusted[:, None] > _OUTSIDE
-            )
+            withheld[:, plant.input_indices(leg_inputs(motion))] = trusted[:, None] > _OUTSIDE
         if distance > _OUTSIDE:
             _warn_of_excursions(motion.time[trusted > _OUTSIDE], distance, time)
     return Balance(figures, net_force, pressure, withheld)
 
 
-def leg_inputs(plant: Plant, ground: ContactState) -> list[str]:
-    """Name the inputs and groups whose joints carry a contact."""
-    is_carrying = np.any([plant.tree.moved_by(frame) for frame in ground.frames], axis=0)
-    legs = []
-    for family in plant.input_families():
-        members = [plant.channels[index] for index in plant.input_indices(family)]
-        if any(is_carrying[column] for channel in members for column in channel.ratios):
-            legs.append(family)
-    return legs
+def leg_inputs(motion: Motion) -> list[str]:
+    """Name the controls and groups, muscles too, that mainly load the joints above a contact."""
+    plant = motion.plant
+    if motion.ground is None:
+        return []
+    tree = plant.tree
+    is_carrying = np.any([tree.moved_by(frame) for frame in motion.ground.frames], axis=0)
+    unit_loads = plant.terms(motion.q[:1], motion.v[:1]).unit_loads[0]
+    is_a_legs = plant.is_control & is_carrying[tree.map.own_columns][abs(unit_loads).argmax(axis=1)]
+    return [name for name in plant.input_families() if is_a_legs[plant.input_indices(name)].all()]
 
 
 def _pressure(motion: Motion, ground: ContactState, net: Array) -> Pressure:

@@ -67,6 +67,8 @@ class GroundForces:
     by_source: dict[str, Array]
     #: By contact, (N, 3): its whole force, which is not filtered if it was measured.
     by_contact: dict[str, Array]
+    #: By contact, (N,): the samples from which its peak is best read.
+    is_telling: dict[str, Array]
     #: N.
     weight: float
     #: (3,) each.
@@ -162,6 +164,7 @@ def ground_forces(
         forces=forces,
         by_source=_joined_forces(singles),
         by_contact=dict(zip(ground.names, unfiltered.swapaxes(0, 1), strict=True)),
+        is_telling={name: _telling_samples(motion, ground, name) for name in ground.names},
         weight=_weight(motion),
         up=plant.up,
         forwards=forwards,
@@ -235,6 +238,27 @@ def _with_loads_whole(split: Split, ground: ContactState) -> BySource:
     return BySource(
         split.plant, names, split.columns, np.stack([split[name] for name in names], axis=1)
     )
+
+
+def _telling_samples(motion: Motion, ground: ContactState, name: str) -> Array:
+    """Mark a contact's loaded samples (N,), preferring measured ones, and then whole stances.
+
+    An estimate is least sure at the ends of a record, where a stance is cut short.
+    """
+    is_telling = ground.modes[:, ground.names.index(name)] != OPEN
+    has_been_open = np.maximum.accumulate(~is_telling)
+    will_be_open = np.maximum.accumulate(~is_telling[::-1])[::-1]
+    is_measured = ~motion.provenance.is_estimated(motion.time, name, shared=False)
+    for is_preferred in (is_measured, has_been_open & will_be_open & _takes_turns(ground)):
+        if (is_telling & is_preferred).any():
+            is_telling = is_telling & is_preferred
+    return np.asarray(is_telling)
+
+
+def _takes_turns(ground: ContactState) -> bool:
+    """Tell whether every contact both lands and leaves, as the feet of a gait do."""
+    changes = np.diff((ground.modes != OPEN).astype(int), axis=0)
+    return bool(((changes > 0).any(axis=0) & (changes < 0).any(axis=0)).all())
 
 
 def _weight(motion: Motion) -> float:

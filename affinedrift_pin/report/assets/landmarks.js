@@ -1,13 +1,6 @@
 // What a plot over time shows besides its lines. Their names go above it or into its legend, never among the data.
 
 const SHADE = "#e69f0038";
-const MARK_COLOURS = ["#117733", "#AA4499", "#999933", "#882255", "#44AA99", "#332288"];
-
-function markColour({ contact }) {
-  const contacts = [...new Set(view.marks.map((mark) => mark.contact))];
-  return MARK_COLOURS[contacts.indexOf(contact) % MARK_COLOURS.length];
-}
-
 const markSymbol = (mark) => (mark.is_onset ? "▼" : "△");
 
 /** The events, the changes of contact and the warnings' spans between two times, for Plotly and for a legend. */
@@ -23,7 +16,7 @@ function landmarks(first, last) {
     annotations.push({ ...above, x, xanchor, yshift: marks.length ? 11 : 1, text: plainText(name), font: { color: "#59636e" } });
   }
   for (const mark of marks) {
-    const [x, colour, symbol] = [mark.time, markColour(mark), markSymbol(mark)];
+    const [x, colour, symbol] = [mark.time, mark.colour, markSymbol(mark)];
     shapes.push({ ...upright, type: "line", x0: x, x1: x, line: { color: "#dde1e6", width: 1 } });
     annotations.push({ ...above, x, text: symbol, font: { color: colour, size: 9 } });
     keys.set(mark.label, { symbol, colour });

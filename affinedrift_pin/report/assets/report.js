@@ -75,7 +75,7 @@ class Report {
       const title = `${mark.label} at ${this.seconds(mark.time)}`;
       const button = element("button", { className: "contact", title, ariaLabel: title }, markSymbol(mark));
       button.onclick = () => this.scrub(mark.time);
-      button.style.color = markColour(mark);
+      button.style.color = mark.colour;
       add(button, mark.time);
     }
     for (const [name, time] of Object.entries(view.events)) {

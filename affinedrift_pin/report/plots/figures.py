@@ -18,7 +18,6 @@ from ...results.folder import TOOL, write_sealed
 from ..encoding import unpacked
 from ..page import as_shown
 from ..view import PanelData, PlotData, SeriesData, View
-from .colours import numbered_style
 
 _DASHES = {"solid": "-", "dash": "--", "dot": ":", "dashdot": "-.", "longdash": (0, (8, 3))}
 # By image format, what marks a file as ours. Without a date, the same plot gives the same bytes.
@@ -168,12 +167,12 @@ def _mark_times(axes: Axes, view: View) -> None:
             axes.axvline(time, color="0.6", linewidth=0.8, zorder=0)
             axes.text(time, 1.04, name, transform=transform, ha="center", fontsize="small")
     marks = [mark for mark in view.marks if low <= mark.time <= high]
-    contacts = list(dict.fromkeys(mark.contact for mark in view.marks))
     for label, kind in {mark.label: mark for mark in marks}.items():
         times = [mark.time for mark in marks if mark.label == label]
-        colour, _ = numbered_style(contacts.index(kind.contact))
         symbol = "v" if kind.is_onset else "^"
-        (line,) = axes.plot(times, [1.02] * len(times), symbol, color=colour, transform=transform)
+        (line,) = axes.plot(
+            times, [1.02] * len(times), symbol, color=kind.colour, transform=transform
+        )
         line.set(label=f" {label}", clip_on=False, markersize=4)
         line.set_fillstyle("full" if kind.is_onset else "none")
         for time in times:

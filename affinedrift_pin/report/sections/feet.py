@@ -16,7 +16,10 @@ def feet_section(found: GroundForces, told: Narration, trusted_until: float) -> 
     time = found.time
     forces = dict(found.by_contact)
     is_trusted = (time <= trusted_until) | (time == time[0])
-    peaks = {name: int((norm(force) * is_trusted).argmax()) for name, force in forces.items()}
+    peaks = {
+        name: int((norm(force) * (is_trusted & found.is_telling[name])).argmax())
+        for name, force in forces.items()
+    }
     sizes = {name: float(norm(forces[name][row])) for name, row in peaks.items()}
     axes = _axes(found, told)
 
@@ -28,7 +31,7 @@ def feet_section(found: GroundForces, told: Narration, trusted_until: float) -> 
     headings = ["Foot", "Peak (N)", "Body weights", "At (s)", *(f"{name} (N)" for name in axes)]
     loaded = [name for name in peaks if sizes[name] > NOISE]
     parts = [
-        f"the {name} with up to {rounded(sizes[name], 'N')} "
+        f"{told.called(name)} with up to {rounded(sizes[name], 'N')} "
         f"({fixed(sizes[name] / found.weight, 2)} body weights)"
         for name in sorted(loaded, key=lambda name: -sizes[name])[:_MOST_NAMED]
     ]
@@ -41,10 +44,11 @@ def feet_section(found: GroundForces, told: Narration, trusted_until: float) -> 
     def lines(values: dict[str, Array]) -> list[Series]:
         return [Series(name, time, own, colours.get(name, "")) for name, own in values.items()]
 
-    plots = [Plot("Size", "N", lines({name: norm(force) for name, force in forces.items()}))]
+    plots = [Plot("Whole force", "N", lines({name: norm(force) for name, force in forces.items()}))]
     for label, axis in axes.items():
         plots.append(Plot(label, "N", lines({name: own @ axis for name, own in forces.items()})))
     note = "The ground's force on each foot. The foot pushes back with its opposite."
+    note += " A peak is read from measured and whole stances, where a foot has any."
     if found.record.load_cutoff_hz:
         note += " Measured forces are shown as they were before filtering."
     panel = Panel(
@@ -59,7 +63,14 @@ def feet_section(found: GroundForces, told: Narration, trusted_until: float) -> 
     )
     remark = "all the feet together" if len(peaks) > 1 else ""
     peak = Headline(found.figures.peak_force, "N", "peak ground force", "feet", remark)
-    return Section(headlines={} if told.events else {"ground": peak}, panels=[panel])
+    headlines = {} if told.events else {"ground": peak}
+    if told.is_gait:
+        hardest = max(sizes, key=sizes.__getitem__)
+        label = "peak force on one foot"
+        headlines["foot"] = Headline(
+            sizes[hardest], "N", label, "feet", told.words.get(hardest, "")
+        )
+    return Section(headlines=headlines, panels=[panel])
 
 
 def _axes(found: GroundForces, told: Narration) -> dict[str, Array]:

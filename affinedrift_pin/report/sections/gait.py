@@ -1,16 +1,18 @@
 """Who supports, brakes and propels in each phase of a gait?"""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
 
 from ...analysis.gait.phases import PERCENT, Side
+from ...analysis.sampled.accelerations import Accelerations
+from ...analysis.sampled.ground import GroundForces
 from ...core.errors import listed
 from ..names import stem_words
 from ..numbers import fixed
 from ..presentation import Headline, Panel, Plot, Question, Series, Table
+from .ground import source_plots
 from .section import Narration, Section
 
 _PHASE_WORDS = {"pre_swing": "pre-swing", "mid_stance": "mid-stance"}
@@ -27,10 +29,13 @@ _QUESTIONS: dict[str, Question] = {
     "angle": "motion",
 }
 _COLOURS = {"left": "drift", "right": "inputs"}
+_ON_THE_SPOT = 0.5  # of the speed over the ground. A body that is slower than that is on a belt.
 _LEAST_FORCE = 0.005  # body weights; a smaller one would read as 0.00
 
 
-def gait_section(sides: Mapping[str, Side], told: Narration) -> Section:
+def gait_section(
+    sides: Mapping[str, Side], ground: GroundForces, actual: Accelerations, told: Narration
+) -> Section:
     """Answer by phase for the side that is best known, and set left against right."""
     name = max(
         sides, key=lambda name: (not sides[name].figures.estimated, sides[name].figures.count, name)
@@ -39,13 +44,13 @@ def gait_section(sides: Mapping[str, Side], told: Narration) -> Section:
     by_phase = " ".join(_sentence(side, phase, told) for phase in side.forces)
     basis = _basis(sides)
     tables = {own_name: _phase_table(own_name, own, told) for own_name, own in sides.items()}
-    ground, *curves = (_curve_panel(sides, kind, basis) for kind in _CURVES)
-    phases = replace(
-        ground,
-        key="phases",
-        title="Who supports, brakes and propels in each phase?",
-        note=f"{basis} The force is that on the whole body, so the other leg's sources count too.",
-        answer=_answer(name, side, told),
+    phases = Panel(
+        "phases",
+        "Who supports, brakes and propels in each phase?",
+        f"{basis} The force is that on the whole body, so the other leg's sources count too.",
+        source_plots(ground, told),
+        answer=_answer(name, side, told) + told.sharing_caveat,
+        question="ground",
         glance=tables.pop(name),
         table=next(iter(tables.values()), None),
         read_over=side.stances,
@@ -56,18 +61,20 @@ def gait_section(sides: Mapping[str, Side], told: Narration) -> Section:
             "Stances were divided where the forward ground force turned from braking to propelling."
         )
     return Section(
-        headlines=_headlines(name, side),
+        headlines=_headlines(name, side, actual),
         notes={"Ground": by_phase.replace("In ", f"In the {name} foot's ", 1), "Cycles": basis},
         methods=methods,
-        panels=[phases, *curves],
+        panels=[phases, *(_curve_panel(sides, kind, basis) for kind in _CURVES)],
     )
 
 
-def _headlines(name: str, side: Side) -> dict[str, Headline]:
+def _headlines(name: str, side: Side, actual: Accelerations) -> dict[str, Headline]:
     figures = side.figures
     foot = f"{name} foot"
     stance_time = fmean([end - start for start, end in side.stances])
-    headlines = {"gait_speed": Headline(figures.speed, "m/s", "speed over the ground", "phases")}
+    belt = "a treadmill's belt" if actual.speed.mean() < _ON_THE_SPOT * figures.speed else ""
+    speed = Headline(figures.speed, "m/s", "speed over the ground", "phases", belt)
+    headlines = {"gait_speed": speed}
     if figures.stride_length and figures.stance_share:
         share = 100 * figures.stance_share
         headlines["stride"] = Headline(figures.stride_length, "m", "stride length", "feet", foot)

@@ -11,6 +11,7 @@ from ...analysis.sampled.ground import CONTACT_MODELS, GroundForces
 from ...core.arrays import norm
 from ...core.errors import listed
 from ..numbers import fixed
+from ..plots.colours import numbered_style
 from ..presentation import Mark, Panel, Plot, Series, Table
 from .section import Narration, Section
 
@@ -52,12 +53,14 @@ def ground_section(found: GroundForces, told: Narration) -> Section:
             "Residual": residual,
         },
         methods=" ".join(filter(None, [_methods(found), _estimate_methods(found)])),
-        marks=contact_marks(found.events, found.origin == "loads" and told.is_gait),
+        marks=contact_marks(found.events, list(found.by_contact), told.is_gait),
         panels=[_panel(found, told, answer, residual)],
     )
 
 
-def contact_marks(events: Sequence["Event"], is_a_gait: bool) -> list[Mark]:
+def contact_marks(
+    events: Sequence["Event"], contacts: Sequence[str], is_a_gait: bool
+) -> list[Mark]:
     """Mark each instant once. Where a foot lands as another leaves, the landing names it."""
     words = _GAIT_WORDS if is_a_gait else {}
     marks: dict[float, Mark] = {}
@@ -66,7 +69,8 @@ def contact_marks(events: Sequence["Event"], is_a_gait: bool) -> list[Mark]:
         earlier = marks.get(event.time)
         if earlier is None or (is_onset and not earlier.is_onset):
             label = f"{event.contact} {words.get(event.kind, event.kind)}"
-            marks[event.time] = Mark(event.time, label, is_onset, event.contact)
+            colour, _ = numbered_style(contacts.index(event.contact))
+            marks[event.time] = Mark(event.time, label, is_onset, colour)
     return list(marks.values())
 
 
@@ -173,27 +177,31 @@ def _stance_methods(found: GroundForces) -> str:
     return f"{when} No ground load was measured, so it followed from the motion and the inputs."
 
 
-def _panel(found: GroundForces, told: Narration, answer: str, residual: str) -> Panel:
-    figures = found.figures
+def source_plots(found: GroundForces, told: Narration) -> list[Plot]:
+    """Plot the ground's force by source, upwards and along any way that the body goes or aims."""
     axes = {"Upward ground force": found.up}
-    level = {}
-    title = "Where does the ground's force come from?"
     if told.events:
         axes["Ground force towards the target"] = found.forwards
-        level = {"From the target": figures.braking, "To the target": figures.propulsion}
     elif found.takes_steps:
         axes["Forward ground force"] = found.forwards
-        level = {"Braking": figures.braking, "Propulsion": figures.propulsion}
-        title = title if told.is_gait else "Who supports, brakes and propels?"
-    lines = found.forces | {"total": found.net[:, :3]}
-    plots = [
+    forces = found.forces | {"total": found.net[:, :3]}
+    return [
         Plot(
-            label,
-            "N",
-            [Series(name, found.time, force @ axis, name) for name, force in lines.items()],
+            label, "N", [Series(name, found.time, own @ axis, name) for name, own in forces.items()]
         )
         for label, axis in axes.items()
     ]
+
+
+def _panel(found: GroundForces, told: Narration, answer: str, residual: str) -> Panel:
+    figures = found.figures
+    level = {}
+    title = "Where does the ground's force come from?"
+    if told.events:
+        level = {"From the target": figures.braking, "To the target": figures.propulsion}
+    elif found.takes_steps:
+        level = {"Braking": figures.braking, "Propulsion": figures.propulsion}
+        title = title if told.is_gait else "Who supports, brakes and propels?"
     largest = sorted(found.forces, key=lambda name: -norm(found.forces[name]).mean())[:_MOST_ROWS]
     impacts = [name for name in figures.braking if name not in found.forces]
     columns = {
@@ -218,7 +226,7 @@ def _panel(found: GroundForces, told: Narration, answer: str, residual: str) -> 
         "ground",
         title,
         note + told.allocation_caveat,
-        plots,
+        source_plots(found, told),
         answer=answer,
         table=table,
         question="ground",

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from ...core.errors import listed
 from ...measurement.markers.fit import MarkerFit
 from ...results.summary import PlantSummary, Summary
+from ..numbers import counted
 from .section import Section
 
 SIMULATED = "Simulated, not measured."
@@ -84,7 +85,8 @@ def methods_paragraph(
     sentences = [
         f"{kind} of {summary.motion.samples} samples{sampled} was analysed with affinedrift_pin "
         f"{summary.version} and {engine}, using a rigid-body model of {plant.mass:.3g} kg with "
-        f"{len(plant.coordinates)} coordinates and {len(plant.inputs)} inputs.",
+        f"{counted(len(plant.coordinates), 'coordinate')} and "
+        f"{counted(len(plant.inputs), 'input')}.",
         model,
         _smoothing(summary),
     ]

@@ -21,7 +21,7 @@ _USES = {
     "velocity": "velocity terms",
     "friction": "friction",
     "elastic": "springs and offsets",
-    "constraints": "constraints",
+    "constraints": "ground or loops",
     "residual": "residual",
 }
 

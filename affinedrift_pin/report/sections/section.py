@@ -52,6 +52,8 @@ class Narration:
     is_alive: bool
     #: Whether each foot's part of the ground's load was chosen and not measured.
     is_load_shared: bool = False
+    #: Whether all of the ground's load was estimated from the motion.
+    has_no_plates: bool = False
     #: The allocation that was used, if other inputs would give the same motion.
     allocation: str = ""
     #: Whether it is a walk or a run, whose last instant is only where the file happens to end.
@@ -77,11 +79,11 @@ class Narration:
     @property
     def sharing_caveat(self) -> str:
         """A sentence to follow any that names a leg's part."""
-        return (
-            " No plate was used, so each leg's own part is an estimate."
-            if self.is_load_shared
-            else ""
-        )
+        if self.has_no_plates:
+            return " No plate was used, so the ground's forces are estimates."
+        if self.is_load_shared:
+            return " No plate was used, so each leg's own part is an estimate."
+        return ""
 
     @property
     def allocation_caveat(self) -> str:

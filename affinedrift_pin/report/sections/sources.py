@@ -75,6 +75,8 @@ def energy_section(
     # Where every input is a leg's, their sum says nothing.
     legs = leg_inputs if len(leg_inputs) < len(told.families) else ()
     is_at_rest = flows.energy < _AT_REST * flows.energies[flows.body].max()
+    # The last instant's energy says nothing of a gait, or of a body that has stopped.
+    has_shares = not (is_at_rest or told.is_gait)
     if told.is_gait:
         answer = ""
     elif is_at_rest:
@@ -89,14 +91,14 @@ def energy_section(
     transfers = _transfers(flows, body, leg_joints)
     panel = Panel(
         "energy",
-        "Who did the work?" if is_at_rest or told.is_gait else "Who built the speed?",
-        _energy_note(by_allocation, told),
+        "Who built the speed?" if has_shares else "Who did the work?",
+        _energy_note(by_allocation, told, has_shares),
         [
             Plot("Work so far", "J", work_lines, is_split=True),
             Plot("Kinetic energy", "J", energy_lines, is_split=True),
         ],
         answer=answer,
-        table=_energy_table(flows, ranges, legs),
+        table=_energy_table(flows, ranges, legs, has_shares),
         flow=transfers if len(transfers) <= _MOST_DRAWN else (),
         read_over=[(told.start, told.end)],
     )
@@ -116,9 +118,11 @@ def _work_headline(flows: EnergyFlow, told: Narration) -> Headline:
     return Headline(work, "J", f"net work of {doers}, {told.span}", "energy")
 
 
-def _energy_note(by_allocation: Sequence[EnergyFlow], told: Narration) -> str:
+def _energy_note(by_allocation: Sequence[EnergyFlow], told: Narration, has_shares: bool) -> str:
     flows = by_allocation[0]
-    sentences = [f"The shares need a convention: {flows.convention}."]
+    sentences = []
+    if has_shares:
+        sentences.append(f"A share is of the final energy, on the rule that {flows.convention}.")
     if told.allocation:
         sentences.append("The motion fixes the inputs' work in all, but not how they share it.")
         shown = "Everything here is"
@@ -184,21 +188,22 @@ def _transfers(flows: EnergyFlow, body: str, legs: Collection[str]) -> list[Ener
     return transfers
 
 
-def _energy_table(flows: EnergyFlow, ranges: _Ranges, legs: Sequence[str]) -> Table:
-    """List the sources of most share and of most work, and the rest added up."""
-    shares = flows.shares
-    work = flows.work
-    ranked = sorted(shares, key=lambda name: -shares[name])
-    hardest = sorted(work, key=lambda name: -abs(work[name]))[:_NAMED_SOURCES]
-    rest = [name for name in ranked[MOST_SOURCES:] if name not in hardest]
-    if len(rest) < 2:
-        rest = []
+def _energy_table(
+    flows: EnergyFlow, ranges: _Ranges, legs: Sequence[str], has_shares: bool
+) -> Table:
+    """List the sources of most share, or else of most work, and the rest added up."""
+    sizes = flows.shares if has_shares else {name: abs(work) for name, work in flows.work.items()}
+    ranked = sorted(sizes, key=lambda name: -sizes[name])
+    rest = ranked[MOST_SOURCES:] if len(ranked) > MOST_SOURCES + 1 else []
     rows = [ranges.row(name, name) for name in ranked if name not in rest]
     if rest:
-        rows.append(ranges.row(f"the other {len(rest)}", *rest))
+        rows.append(ranges.row("all the others", *rest))
     if legs:
         rows.append(ranges.row("the legs in all", *legs))
-    return Table(["Source", "Share", "Net work (J)", "Generated (J)", "Absorbed (J)"], rows)
+    headings = ["Source", "Share", "Net work (J)", "Generated (J)", "Absorbed (J)"]
+    if not has_shares:
+        headings, *rows = ([name, *works] for name, _, *works in (headings, *rows))
+    return Table(headings, rows)
 
 
 def acceleration_section(found: Accelerations, told: Narration, has_ghosts: bool) -> Section:

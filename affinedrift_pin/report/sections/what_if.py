@@ -113,6 +113,8 @@ def branch_section(
         f"Each point is one simulation with {change} from that time on. Adding up same-state "
         "terms (dashed) gives another answer. Click a point to show its branch."
     )
+    if np.isnan(opening.last_rows("speed")).any():
+        note += " A point is missing where its branch ended early, as when a foot would land."
     panel = Panel(
         "sweep",
         "What if the torques stopped?" if change == NO_TORQUE else "What if the inputs changed?",
@@ -143,8 +145,7 @@ def branch_answer(
 ) -> str:
     """Say what the branch from `start` (s) leads to. It has a range if the allocation matters."""
     row = by_allocation[0].last_row(start)
-    held = ", but with joint stops," if by_allocation[0].rules.restraints.stops else ""
-    opening = f"With {change}{held} {_from_when(row, told)}"
+    opening = f"With {change} {_from_when(row, told)}{_holds(by_allocation[0].rules, 'but ')}"
     if not np.isfinite(row.speed):
         return f"{opening}, there is no outcome. {row.message}"
     speeds, distances = _outcomes(start, by_allocation)
@@ -153,6 +154,13 @@ def branch_answer(
         f"{told.time_in_words(row.time, '.3f')}, instead of {speed(_speed_at(actual, row.time))}. "
         f"It would be {distances} from its real place."
     )
+
+
+def _holds(rules: GhostRules, lead: str = "") -> str:
+    """Say, as a clause after a comma, what keeps a branch a body."""
+    holds = ["joint stops"] * rules.restraints.stops
+    holds += ["the legs on their path"] * (rules.legs == "followed")
+    return f", {lead}with {' and '.join(holds)}" if holds else ""
 
 
 def _outcomes(start: float, by_allocation: Sequence[Ghosts]) -> tuple[str, str]:
@@ -192,13 +200,8 @@ def _headline(
     if not told.events or row.time != told.end:
         label += f", at {row.time:.3f} s"
         remarks.insert(0, f"really {speed(_speed_at(actual, row.time))}")
-    if len(by_allocation) > 1:
-        remarks.insert(0, f"{speeds} over the allocations")
-    if rules.restraints.stops:
-        label += ", with joint stops"
-    if rules.legs == "followed":
-        label += " and the legs on their path"
-    return Headline(row.speed, "m/s", label, "sweep", "; ".join(remarks))
+    label += _holds(rules)
+    return Headline(row.speed, "m/s", label, "sweep", "; ".join(remarks), text=speeds)
 
 
 def _sweep_plots(kinds: Sequence[Ghosts], change: str) -> list[Plot]:
