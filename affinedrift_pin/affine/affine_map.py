@@ -9,12 +9,14 @@ import numpy as np
 
 from ..core.arrays import Array, apply, chunks, frozen
 from ..core.result import Result, long_table
+from ..plant.one_state.routine import OneState
+from ..plant.one_state.rows import HeldPoints
 from ..plant.plant import Plant, Terms
 from .inputs.allocation import InputSpace
 from .inspection import Inspection
 from .solve import Response, summed_rows
 from .split import MOTION_COLUMNS
-from .states import States
+from .states import States, unpacked_state
 from .status import ConstraintStatus, constraint_status
 
 if TYPE_CHECKING:
@@ -174,6 +176,32 @@ class AffineMap(Result):
     def to_dataframe(self) -> "pd.DataFrame":
         """Return, per state, a row for the drift and one for each input's column of H."""
         return _table(self.drift, self.H, self._plant.inputs, self._plant.coordinates)
+
+
+def one_affine_map(
+    plant: Plant, routine: OneState, x: Array, held: HeldPoints | None
+) -> AffineMap | None:
+    """Return the map at one packed state, unless the short routine leaves it to the general one."""
+    found = routine.drift_and_mobility(x, held)
+    if found is None:
+        return None
+    drift, mobility = found
+    packing = routine.packing
+    per_input = routine.loads.unit_loads.T
+    # H is the lower part of G, so the two cost no more than one.
+    gains = np.zeros((packing.v.stop, per_input.shape[1]))
+    gain = mobility.dot(per_input, gains[packing.v])
+    attributes: dict[str, object] = {
+        "drift": frozen(drift),
+        "W": frozen(mobility),
+        "H": frozen(gain),
+        "G": frozen(gains),
+        "_plant": plant,
+        "_states": unpacked_state(packing, x, held.ground if held else None),
+    }
+    if packing.q.stop == len(drift):  # without a quaternion, q' is v
+        attributes["f"] = frozen(np.concatenate((x[packing.v], drift)))
+    return AffineMap.assembled(attributes)
 
 
 def affine_map_at(plant: Plant, states: States) -> AffineMap:

@@ -12,6 +12,7 @@ from ..core.arrays import Array, chunks, frozen, increasing_times, rows, selecti
 from ..core.errors import AffineDriftError, unknown_name
 from ..core.notices import warn
 from ..plant.constraints.ground import MODE_NAMES, HeldRows
+from ..plant.one_state.routine import OneState
 from ..plant.plant import Plant, Terms
 from . import wrenches
 from .inspection import Inspection
@@ -25,7 +26,7 @@ from .outputs import (
 )
 from .solve import Response, source_drift_loads, source_right_sides
 from .split import MOTION_COLUMNS, WRENCH_COLUMNS, Split, accumulated
-from .states import States
+from .states import States, unpacked_state
 from .status import ConstraintStatus, constraint_status, contact_margins, contact_verdicts
 
 
@@ -313,6 +314,24 @@ class Decomposition(Split):
 def _called_at_rest(parts: Decomposition, method: str, *arguments: object) -> Split:
     output: Split = getattr(parts.at_rest, method)(*arguments)
     return output
+
+
+def one_decomposition(plant: Plant, routine: OneState, x: Array) -> Decomposition | None:
+    """Solve at one packed state, unless the short routine leaves it to the general one."""
+    found = routine.by_source(x)
+    if found is None:
+        return None
+    accelerations, multipliers = found
+    attributes = {
+        "plant": plant,
+        "sources": plant.sources,
+        "columns": plant.coordinates,
+        "values": frozen(accelerations)[None],
+        "single": True,
+        "states": unpacked_state(routine.packing, x),
+        "multipliers": frozen(multipliers)[None],
+    }
+    return Decomposition.assembled(attributes)
 
 
 def decompose_states(plant: Plant, states: States, contacts: bool = True) -> Decomposition:

@@ -11,7 +11,7 @@ every product is the transpose of the one in the docs.
 import numpy as np
 
 from ..core.arrays import Array, norm
-from ..plant.constraints.constraint_set import NEAR_SINGULAR, RANK_TOLERANCE
+from ..plant.constraints.constraint_set import RANK_TOLERANCE, clearly_independent
 from ..plant.constraints.kinds import Rows
 from ..plant.plant import Plant, Terms
 from ..plant.tree import IMMOVABLE
@@ -58,7 +58,7 @@ class Response:
         self._row_response = rows.jacobian @ self.inverse_mass
         delassus = self._row_response @ rows.jacobian.mT
         full_rank = constraints.rank == constraints.count
-        if full_rank and (steady or _clearly_independent(rows.jacobian * plant.tree.free_step)):
+        if full_rank and (steady or clearly_independent(rows.jacobian * plant.tree.free_step)):
             self._compliance_inverse = np.linalg.inv(delassus)
             return
         # Rank is read from the geometry alone. A would mix in the masses and square the condition
@@ -108,15 +108,6 @@ def least_inverse(compliance: Array, plant: Plant) -> Array:
     scale = np.maximum(values[..., :1], plant.tree.least_mobility)
     kept = values > GROUND_RANK_TOLERANCE * scale
     return np.asarray(right.mT * (kept / np.where(kept, values, 1.0))[..., None, :] @ left.mT)
-
-
-def _clearly_independent(jacobian: Array) -> bool:
-    """Whether every singular value is above NEAR_SINGULAR, at a small part of an SVD's cost."""
-    try:
-        np.linalg.cholesky(jacobian @ jacobian.mT - NEAR_SINGULAR**2 * np.eye(jacobian.shape[1]))
-    except np.linalg.LinAlgError:
-        return False
-    return True
 
 
 def rank_revealed(plant: Plant, jacobian: Array) -> tuple[Array, Array]:

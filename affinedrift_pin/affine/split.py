@@ -46,6 +46,12 @@ class BySource(Result):
         return frozen(np.asarray(summed[0] if self.single else summed))
 
     def __getitem__(self, name: str) -> Array:
+        if isinstance(name, str) and name in self.sources:
+            # The values are read-only, so a source's part needs no copy.
+            part: Array = self.values[
+                0 if self.single else slice(None), self.sources.index(name), ...
+            ]
+            return part
         groups = self.plant.groups
         absent = {*DRIFT_SOURCES, RESIDUAL} - {*self.plant.sources, *self.sources}
         if not isinstance(name, str) or name not in (*self.sources, *groups, *absent):

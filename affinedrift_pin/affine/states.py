@@ -3,24 +3,21 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg.blas import dasum
 
-from ..core.arrays import LARGEST_VALUE, Array, apply, in_order, numbers, rows
+from ..core.arrays import Array, apply, in_order, numbers, rows
 from ..core.errors import AffineDriftError, listed, unknown_name
 from ..core.labels import by_label, labels_of
 from ..core.notices import warn
 from ..plant.constraints.ground import ContactState
-from ..plant.coordinate_map import UNIT_TOLERANCE
 from ..plant.loads.friction import Holding
+from ..plant.one_state.packing import Packing
 from ..plant.plant import Plant, Terms
 
 ByName = Mapping[str, ArrayLike]
 Groups = Mapping[str, tuple[str, ...]]
-_PLAIN = frozenset((np.ndarray, list, tuple))
 _NO_ACTIVATION = np.zeros((1, 0))
 
 
@@ -271,52 +268,10 @@ def prescribed_accelerations(plant: Plant, value: ArrayLike | ByName | None, cou
     return _as_table(_given_accelerations(plant, value, count), plant.prescribed, count)
 
 
-#: q, v, u and the prescribed accelerations of one state, each a vector.
-PlainState = tuple[Array, Array, Array, Array]
-
-
-def plain_state(
-    plant: Plant, q: object, v: object, u: object, prescribed: object
-) -> PlainState | None:
-    """A checked copy of one state that was given as plain vectors.
-
-    For anything else, use `checked_states`.
-    """
-    nq = len(plant.positions)
-    nv = len(plant.coordinates)
-    nu = len(plant.inputs)
-    driven = len(plant.prescribed)
-    u = np.zeros(nu) if u is None else u
-    if prescribed is None and driven:
-        return None  # whether those joints are at rest has to be checked
-    prescribed = () if prescribed is None else prescribed
-    given: Any = (q, v, u, prescribed)
-    if not _PLAIN.issuperset(map(type, given)):
-        return None
-    try:
-        values = np.concatenate(given, dtype=np.float64)
-    except (TypeError, ValueError):
-        return None
-    if values.ndim > 1 or (len(given[0]), len(given[1]), len(given[2])) != (nq, nv, nu):
-        return None
-    if not dasum(values) < LARGEST_VALUE:
-        return None
-    accelerations = values[nq + nv + nu :]
-    if driven and len(accelerations) == nv:
-        accelerations = accelerations.take(plant.tree.prescribed)
-    elif len(accelerations) != driven or not plant.prescribed_in_order:
-        return None
-    for start, _ in plant.tree.coordinates.floating:
-        quaternion = values[start + 3 : start + 7]
-        length = quaternion.dot(quaternion) ** 0.5
-        if abs(length - 1) > UNIT_TOLERANCE:
-            return None
-        quaternion /= length
-        if plant.tree.map.looks_w_first(quaternion):
-            return None
-    return values[:nq], values[nq : nq + nv], values[nq + nv : nq + nv + nu], accelerations
-
-
-def as_states(state: PlainState) -> States:
-    q, v, u, prescribed = state
-    return States(q[None], v[None], u[None], prescribed[None], _NO_ACTIVATION, True)
+def unpacked_state(packing: Packing, x: Array, ground: ContactState | None = None) -> States:
+    """Return the one state that is packed as x."""
+    q = x[None, packing.q]
+    v = x[None, packing.v]
+    return States(
+        q, v, x[None, packing.u], x[None, packing.prescribed], _NO_ACTIVATION, True, 0, ground
+    )

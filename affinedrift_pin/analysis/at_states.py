@@ -10,18 +10,20 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..affine.affine_map import AffineMap, affine_map_at
-from ..affine.decomposition import Decomposition, decompose_states
+from ..affine.affine_map import AffineMap, affine_map_at, one_affine_map
+from ..affine.decomposition import Decomposition, decompose_states, one_decomposition
 from ..affine.derivatives import Derivatives, derivatives_at
 from ..affine.inputs.authority import MOST_INPUTS, Authority, Space, authority_at
 from ..affine.inputs.inverse import TORQUE_PARTS, InverseDynamics
-from ..affine.states import ByName, States, as_states, checked_states, given_columns, plain_state
+from ..affine.states import ByName, States, checked_states, given_columns, unpacked_state
 from ..contact.holding import with_friction_holding
 from ..contact.modes import as_they_touch, in_their_modes, on_named_contacts
 from ..contact.sharing import inputs_on_the_ground
-from ..core.arrays import rows
+from ..core.arrays import Array, rows
 from ..core.choices import Allocation
 from ..core.errors import AffineDriftError
+from ..plant.one_state.routine import OneState
+from ..plant.one_state.rows import HeldPoints
 from ..plant.plant import Plant, checked_plant
 
 
@@ -60,13 +62,11 @@ def decompose(
     plant = checked_plant(plant)
     # One plain state takes a quicker route, where nothing needs a mode or a warning.
     has_modes = plant.one_sided or plant.contacts or contacts is not None
-    if activation is None and not has_modes and plant.one_state:
-        state = plain_state(plant, q, v, u, prescribed)
-        if state and (found := plant.one_state.by_source(*state)):
-            accelerations, multipliers = found
-            return Decomposition.solved(
-                plant, as_states(state), accelerations[None], multipliers[None]
-            )
+    routine = plant.one_state if activation is None and not has_modes else None
+    if routine and (x := routine.packing.packed(q, v, u, prescribed)) is not None:
+        parts = one_decomposition(plant, routine, x)
+        if parts is not None:
+            return parts
     states = _states_in_their_modes(plant, q, v, u, prescribed, activation, contacts)
     return decompose_states(plant, with_friction_holding(plant, states))
 
@@ -89,12 +89,14 @@ def affine_map(
         The drift, H, and the terms that they are made from. Each has a leading axis N if q has.
     """
     plant = checked_plant(plant)
-    has_modes = plant.contacts or contacts is not None
-    routine = plant.one_state if activation is None and not has_modes else None
-    if routine and (state := plain_state(plant, q, v, None, prescribed)):
-        position, velocity, _, accelerations = state
-        if found := routine.drift_and_mobility(position, velocity, accelerations):
-            return AffineMap(*found, found[1].dot(routine.unit_loads.T), plant, as_states(state))
+    routine = plant.one_state if activation is None else None
+    if routine and (x := routine.packing.packed(q, v, None, prescribed)) is not None:
+        held = None
+        if isinstance(contacts, (list, tuple)):
+            held = _held_points(plant, routine, x, contacts)
+        has_no_ground = contacts is None and not plant.contacts
+        if (held or has_no_ground) and (found := one_affine_map(plant, routine, x, held)):
+            return found
     return affine_map_at(
         plant, _states_in_their_modes(plant, q, v, None, prescribed, activation, contacts)
     )
@@ -203,6 +205,22 @@ def authority(
         )
     states = _states_in_their_modes(plant, q, v, u, prescribed, activation, contacts)
     return authority_at(plant, states, Space(plant, frame, part, coordinates), reference)
+
+
+def _held_points(
+    plant: Plant, routine: OneState, x: Array, contacts: Sequence[str]
+) -> HeldPoints | None:
+    """Return the named contacts for the short routine, if they are points and it can hold them."""
+    try:
+        return routine.held[tuple(contacts)]
+    except (KeyError, TypeError):
+        # This refuses what is no list of names.
+        ground = on_named_contacts(plant, unpacked_state(routine.packing, x), contacts).ground
+    held = None
+    if ground and ground.model == "point" and routine.can_hold_points:
+        held = HeldPoints(plant.tree, ground)
+    routine.held[tuple(contacts)] = held
+    return held
 
 
 def _states_in_their_modes(

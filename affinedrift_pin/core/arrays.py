@@ -120,7 +120,7 @@ def increasing_times(value: ArrayLike, name: str) -> Array:
 
 def frozen(array: Array) -> Array:
     """Make an array that the caller owns read-only."""
-    array.flags.writeable = False
+    array.setflags(False)  # type: ignore[call-arg]  # a keyword would double the cost
     return array
 
 

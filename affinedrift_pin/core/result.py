@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -30,6 +30,16 @@ class Result:
         for value in vars(self).values():
             if isinstance(value, np.ndarray):
                 frozen(value)
+
+    @classmethod
+    def assembled(cls, attributes: dict[str, object]) -> Self:
+        """Make one quickly, from arrays that are read-only already.
+
+        `attributes` may also hold the values of cached properties.
+        """
+        made = object.__new__(cls)
+        object.__setattr__(made, "__dict__", attributes)
+        return made
 
     def __setstate__(self, state: Mapping[str, object]) -> None:
         # Unpickled arrays come back writeable.

@@ -10,7 +10,7 @@ from scipy.interpolate import CubicSpline, PPoly
 
 from ..affine.states import States
 from ..contact.support import explained_states
-from ..core.arrays import Array
+from ..core.arrays import Array, frozen
 from ..core.errors import unknown_name
 from ..plant.constraints.ground import ContactState
 from .motion import Motion
@@ -75,19 +75,22 @@ class Signal:
             inner[2] = np.diff(values, axis=0) / np.diff(time)[:, None]
         elif interpolation == "hold":
             steps = np.diff(values, axis=0) != 0
-        elif len(time) > 1 and values.size:
+        elif np.ptp(values, axis=0).any():
             inner[:] = CubicSpline(time, values).c
             for column in np.flatnonzero(steps.any(axis=0)):
                 cuts = np.flatnonzero(steps[:, column])
                 inner[:, :, column] = _cut_spline(time, values[:, column], cuts)
         self._pieces = _Pieces(coefficients, np.r_[time[0] - 1, time, time[-1] + 1])
         self._width = values.shape[1]
+        self._constant = None if np.ptp(values, axis=0).any() else frozen(values[0].copy())
         #: The times at which an integrator should restart.
         self.breaks: Array = time[1:][steps.any(axis=1)]
         if interpolation == "linear":
             self.breaks = time[1:-1]
 
     def __call__(self, time: float | Array) -> Array:
+        if self._constant is not None and isinstance(time, float):
+            return self._constant
         return self._pieces(time) if self._width else np.zeros((*np.shape(time), 0))
 
     def integral(self, time: float | Array) -> Array:

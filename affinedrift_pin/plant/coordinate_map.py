@@ -92,6 +92,11 @@ class CoordinateMap:
             if joint.kind == "continuous":
                 self._cosine_by_joint[joint.name] = in_model.idx_q
         self._cosines = np.array(list(self._cosine_by_joint.values()), dtype=int)
+        #: For each entry of the tree's q, where it stands in q, its cosines and its sines together.
+        self._from_angles = np.zeros(model.nq, dtype=int)
+        self._from_angles[self._own_places] = np.arange(coordinates.nq)
+        self._from_angles[self._cosines] += coordinates.nq
+        self._from_angles[self._cosines + 1] = self._from_angles[self._cosines] + coordinates.nq
         self._follower_places = [follower.tree_q for follower in self.followers]
         self._follower_columns = [follower.tree_v for follower in self.followers]
         self._leader_columns = [follower.leader_v for follower in self.followers]
@@ -123,6 +128,12 @@ class CoordinateMap:
         posture[:, self._cosines] = np.cos(angles)
         posture[:, self._cosines + 1] = np.sin(angles)
         return posture
+
+    def one_posture(self, q: Array) -> Array:
+        """Return `posture` for one q (nq,), in fewer calls."""
+        if self.followers:
+            return np.asarray(self.posture(q[None])[0])
+        return np.concatenate((q, np.cos(q), np.sin(q))).take(self._from_angles)
 
     def joint_positions(self, q: Array) -> Array:
         """Return each joint's angle or travel (N, model nv), with zero for floating joints."""

@@ -29,7 +29,7 @@ from .loads.fitted_muscles import FittedMuscles
 from .loads.load import Element, Load
 from .loads.muscles import Muscle
 from .loads.stops import JointStops, Stop, settled_stops
-from .one_state import OneState
+from .one_state.routine import OneState
 from .tree import Tree
 
 #: In place of a joint's name, this stands for every driven joint that carries a foot.

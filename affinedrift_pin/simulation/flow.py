@@ -11,14 +11,10 @@ from ..affine.states import States
 from ..contact.modes import changes_mode
 from ..core.arrays import Array, apply, chunks
 from ..motion.signals import JointPath
+from ..plant.constraints.constraint_set import RESTORING
 from ..plant.constraints.ground import OPEN, STICKING, Contact, ContactState
+from ..plant.one_state.packing import ONE
 from ..plant.plant import Plant, Terms
-
-# Loop errors decay at this rate (1/s). It is slow enough to add no stiffness, since they start at
-# rounding.
-_RESTORING_RATE = 20.0
-# The weights of an error, its rate and its acceleration, whose sum is held at zero.
-_RESTORING = np.array([_RESTORING_RATE**2, 2 * _RESTORING_RATE, 1.0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +99,8 @@ class Flow:
         if isinstance(drive.prescribed, JointPath) and plant.prescribed:
             self._path = drive.prescribed
             self._imposed = np.r_[self._driven_q, layout.nq + self._driven_v]
+        #: Where the prescribed joints' accelerations stand in the path's (q, v, a).
+        self._path_accelerations = self._v.stop + self._driven_v
 
     def states(self, time: Array, x: Array) -> States:
         """Return the states, with their inputs and their ground, at times (N,) and x (N, nx)."""
@@ -162,31 +160,34 @@ class Flow:
         routine = self.plant.one_state
         if routine is None or (self.contact_rule and not self.contact_rule.is_airborne):
             return self.rates(np.array([time]), x[None]).ravel()
-        x = x.copy()
-        q = x[: self._v.start]
-        v = x[self._v]
-        position_rates = v
-        if self._layout.floating:
-            self._layout.normalised(q[None])
-        prescribed = x[:0]
-        if self._path:
-            path = self._path.at(time)
-            x.put(self._imposed, path.take(self._imposed))
-            prescribed = path[len(x) :].take(self._driven_v)
-        elif not isinstance(self.drive.prescribed, JointPath):
-            prescribed = self.drive.prescribed(time)
-        applied = self.drive.inputs(time, q, v).dot(routine.unit_loads)
-        if self.drive.residual:
-            applied += self.drive.residual(time)
-        acceleration = routine.total(q, v, applied, prescribed, _RESTORING)
+        drive = self.drive
+        q, v, prescribed = self.one_state(time, x)
+        packed = np.concatenate((q, v, drive.inputs(time, q, v), prescribed, ONE))
+        acceleration = routine.total(packed, q, v, drive.residual(time) if drive.residual else None)
         if acceleration is None:
             return self.rates(np.array([time]), x[None]).ravel()
         self.evaluations += 1
         if self._layout.floating:
-            position_rates = self._layout.position_rates(q[None], v[None])[0]
-        rates = np.concatenate((position_rates, acceleration))
-        rates.put(self._imposed, 0.0)
+            v = self._layout.position_rates(q[None], v[None])[0]
+        rates = np.concatenate((v, acceleration))
+        if self._path:
+            rates.put(self._imposed, 0.0)
         return rates
+
+    def one_state(self, time: float, x: Array) -> tuple[Array, Array, Array]:
+        """Return q, v and the prescribed accelerations at one time, as `states` has them."""
+        if self._path or self._layout.floating:
+            x = x.copy()
+        q = x[: self._v.start]
+        if self._layout.floating:
+            self._layout.normalised(q[None])
+        if self._path:
+            path = self._path.at(time)
+            x.put(self._imposed, path.take(self._imposed))
+            return q, x[self._v], path.take(self._path_accelerations)
+        if isinstance(self.drive.prescribed, JointPath):
+            return q, x[self._v], x[:0]
+        return q, x[self._v], self.drive.prescribed(time)
 
     def jacobian(self, time: float, x: Array) -> Array:
         """Return ∂F/∂x (nx, nx) by forward differences, for implicit steps and the stiffness."""
@@ -199,4 +200,4 @@ class Flow:
 
 def _restoring(error: Array, error_rate: Array) -> Array:
     """Return the acceleration with which a constraint's error decays, critically damped."""
-    return np.asarray(-_RESTORING[0] * error - _RESTORING[1] * error_rate)
+    return np.asarray(-RESTORING[0] * error - RESTORING[1] * error_rate)

@@ -65,7 +65,9 @@ def simulate(
         raise AffineDriftError(f"q0 holds {len(first)} states; simulate starts from one.")
     inputs, input_steps = _inputs(plant, u, times, interpolation)
     path, path_steps = _prescribed(plant, prescribed, times, interpolation)
-    largest_step = _largest_step(times, _may_vary(u) or _may_vary(prescribed))
+    may_vary = _may_vary(u) or _may_vary(prescribed)
+    may_switch = until or plant.contacts or plant.one_sided or plant.stops or plant.laws
+    largest_step = _largest_step(times, may_vary) if may_vary or may_switch else np.inf
     if isinstance(prescribed, Motion):
         largest_step = min(largest_step, _largest_step(prescribed.time, may_vary=True))
     restarts = np.concatenate([numbers(breaks, "breaks").ravel(), input_steps, path_steps])

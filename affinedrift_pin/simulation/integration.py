@@ -42,6 +42,8 @@ _CUT_SHORT = (
 _FAR = 0.05
 # 1/s. A passive motion that decays faster would hold an explicit method to steps of about 2 ms.
 _STIFF_RATE = 1500.0
+_CLOSED = 1e-9  # scaled; a tenth of what the manual promises
+_NEARLY_CLOSED = 1e-5  # Newton's step leaves its square
 _DIVERGED = 1e12  # no state of a mechanism is this large
 
 
@@ -133,7 +135,11 @@ def on_the_loops(flow: Flow, start: float, initial: Array) -> Array:
     states = flow.states(np.array([start]), initial[None])
     q = states.q
     v = states.v
-    moved, slowed, _ = close_in_place(flow.plant, q, v, 0 * v)
+    given_q = q.copy()
+    given_v = v.copy()
+    _put_on_the_loops(flow.plant, q, v)
+    moved = float(np.abs(q - given_q).max())
+    slowed = float(np.abs(v - given_v).max())
     if (share := max(moved, slowed / (1 + float(np.abs(v).max())))) > RANK_TOLERANCE:
         message = (
             f"The initial state was off the constraints. It was moved by {moved:.3g} in q and "
@@ -256,12 +262,23 @@ def _sampled(flow: Flow, times: Array, samples: Array) -> tuple[States, Array]:
     states = flow.states(times, samples)
     accelerations = np.empty_like(states.v)
     for part in chunks(len(times)):
-        q = states.q[part]
-        v = states.v[part]
-        if flow.plant.constraints.count:
-            rows = flow.plant.constraints.rows_at(q)
-            if np.abs(np.hstack([rows.residual, apply(rows.jacobian, v)])).max() > 1e-9:
-                close_in_place(flow.plant, q, v, np.zeros_like(v))
+        _put_on_the_loops(flow.plant, states.q[part], states.v[part])
         accelerations[part] = flow.solved(states[part])[1]
     q, v, activation = map(np.ascontiguousarray, (states.q, states.v, states.activation))
     return replace(states, q=q, v=v, u=np.array(states.u), activation=activation), accelerations
+
+
+def _put_on_the_loops(plant: Plant, q: Array, v: Array) -> None:
+    """Close the loops in place. An integrator leaves so small a gap that one step is usual."""
+    constraints = plant.constraints
+    if not constraints.count:
+        return
+    rows = constraints.rows_at(q)
+    if _CLOSED < np.abs(rows.residual).max() < _NEARLY_CLOSED:
+        step = constraints.correction(rows.jacobian, rows.residual)
+        q[:] = plant.tree.coordinates.moved(q, step)
+        rows = constraints.rows_at(q)
+    if np.abs(rows.residual).max() > _CLOSED:
+        close_in_place(plant, q, v, np.zeros_like(v))
+    else:
+        v += constraints.correction(rows.jacobian, apply(rows.jacobian, v))

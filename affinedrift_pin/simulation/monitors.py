@@ -9,7 +9,7 @@ from scipy.optimize import brentq, minimize_scalar
 from ..affine.states import States
 from ..affine.status import contact_margins, contact_verdicts
 from ..core.arrays import Array, scalar
-from ..plant.constraints.constraint_set import NEAR_SINGULAR
+from ..plant.constraints.constraint_set import NEAR_SINGULAR, clearly_independent
 from .flow import Ending, Flow, Trace
 
 Until = Callable[[float, Array, Array], float]
@@ -28,6 +28,15 @@ def _root(function: Callable[[float], float], start: float, end: float) -> float
     return float(brentq(function, start, end, xtol=1e-13))
 
 
+def _turned_over(before: Array, after: Array, rank: int) -> bool:
+    """Tell whether a Jacobian (m, nv) has changed its orientation within its independent rows."""
+    overlap = after @ before.T
+    if rank < len(before):
+        independent = np.linalg.svd(before, full_matrices=False)[0][:, :rank]
+        overlap = independent.T @ overlap @ independent
+    return bool(np.linalg.det(overlap) < 0)
+
+
 class Monitors:
     """`ranges` (2, nq) are the joint ranges whose first breach is noted; that ends nothing."""
 
@@ -41,7 +50,7 @@ class Monitors:
         self.left_range: tuple[float, str] | None = None
         self._last_speeds: Array | float = 0.0
         self._last_event = np.inf
-        self._last_basis: tuple[Array, Array] | None = None
+        self._last_jacobian: Array | None = None
 
     def after(
         self, start: float, end: float, x: Array, trace: Trace, samples: Array
@@ -77,12 +86,12 @@ class Monitors:
         def state_at(time: float) -> States:
             return self._flow.states(np.array([time]), (x if time == end else trace(time))[None])
 
-        now = state_at(end)
-        ending = self._singularity(start, end, now, state_at) if self._watches_rank else None
+        q, v, _ = self._flow.one_state(float(end), x)
+        ending = self._singularity(start, end, q, state_at) if self._watches_rank else None
         if self._plant.one_sided and ending is None:
-            ending = self._failed_loop(start, end, now, state_at)
+            ending = self._failed_loop(start, end, state_at(end), state_at)
         if until := self._until:
-            value = event_value(until, end, now)
+            value = event_value(until, end, state_at(end))
             if self._last_event < 0 <= value:
                 time = _root(lambda time: event_value(until, time, state_at(time)), start, end)
                 if ending is None or time < ending.time:
@@ -90,7 +99,7 @@ class Monitors:
             self._last_event = value
         if self._watches_range and ending:
             self._note_a_breach(start, ending.time, trace)
-        elif self._watches_range and self._may_reach_a_limit(now, end - start):
+        elif self._watches_range and self._may_reach_a_limit(q, v, end - start):
             self._note_a_breach(start, end, trace)
         return ending
 
@@ -113,13 +122,13 @@ class Monitors:
         name = self._plant.one_sided[failing].loop.name
         return Ending(time, "contact", f"the contact '{name}' would {verdicts[failing]}")
 
-    def _may_reach_a_limit(self, now: States, span: float) -> bool:
+    def _may_reach_a_limit(self, q: Array, v: Array, span: float) -> bool:
         """Return whether a joint is so near a limit that it may have passed it within a step."""
         layout = self._plant.tree.coordinates
-        speeds = np.abs(now.v[0, layout.scalar_v])
+        speeds = np.abs(v[layout.scalar_v])
         reach = (speeds + self._last_speeds) * span
         self._last_speeds = speeds
-        return bool((self._room(now.q[0])[layout.scalar_q] <= reach).any())
+        return bool((self._room(q)[layout.scalar_q] <= reach).any())
 
     def _note_a_breach(self, start: float, end: float, trace: Trace) -> None:
         """Note the first breach of a range, even if the joint is back in it by `end`."""
@@ -150,23 +159,19 @@ class Monitors:
         )
 
     def _singularity(
-        self, start: float, end: float, now: States, state_at: Callable[[float], States]
+        self, start: float, end: float, q: Array, state_at: Callable[[float], States]
     ) -> Ending | None:
         constraints = self._plant.constraints
         rank = self._plant.constraints.rank
         routine = self._plant.one_state
-        jacobian = (
-            routine.loop_jacobian(now.q[0]) if routine else constraints.rows_at(now.q).jacobian[0]
-        )
+        jacobian = routine.loop_jacobian(q) if routine else constraints.rows_at(q[None]).jacobian[0]
         jacobian = jacobian * self._plant.tree.free_step
-        left, values, right = np.linalg.svd(jacobian, full_matrices=False)
         time = end
-        margin = values[rank - 1]
+        margin = np.inf
+        if rank < constraints.count or not clearly_independent(jacobian):
+            margin = np.linalg.svd(jacobian, compute_uv=False)[rank - 1]
         # A step can pass clean through a singularity. The Jacobian then turns inside out.
-        if (
-            self._last_basis
-            and np.linalg.det(self._last_basis[0].T @ jacobian @ self._last_basis[1].T) < 0
-        ):
+        if self._last_jacobian is not None and _turned_over(self._last_jacobian, jacobian, rank):
             lowest = minimize_scalar(
                 lambda t: constraints.singular_values(state_at(t).q)[0, rank - 1],
                 bounds=(start, end),
@@ -174,7 +179,7 @@ class Monitors:
             )
             time = float(lowest.x)
             margin = lowest.fun
-        self._last_basis = (left[:, :rank], right[:rank])
+        self._last_jacobian = jacobian
         if margin < NEAR_SINGULAR:
             return Ending(
                 time,

@@ -104,7 +104,8 @@ def test_one_state_agrees_with_a_batch_of_one(tmp_path, kind, seed):
     for name in ("drift", "W", "H", "f", "G"):
         close(getattr(one, name), getattr(many, name)[0])
 
-    # An integrator's trial states lie off the loops.
+    # An integrator's trial states lie off the loops. Pinocchio's solver measures a loop's error
+    # otherwise than ours does, to second order, so they lie only as far off as real ones.
     flow = Flow(
         plant,
         Drive(
@@ -114,7 +115,7 @@ def test_one_state_agrees_with_a_batch_of_one(tmp_path, kind, seed):
         ),
     )
     x = np.r_[q, v, more.get("activation", [])]
-    x += rng.normal(0, 1e-3, len(x))
+    x += rng.normal(0, 1e-6, len(x))
     close(flow.rates_at(0.0, x), flow.rates(np.zeros(1), x[None])[0])
 
 

@@ -202,7 +202,11 @@ def test_a_walks_table_names_the_leaders_of_its_phases(show, walk):
     assert re.findall(r"\w+_\w+", text) == []
     assert not re.search("branch|ghost|ZTCF", page.inner_text("main"), re.I), "none was made"
     assert "treadmill" in page.inner_text("#headlines")
-    lines = drawn(page, "feet").locator(".graph").evaluate("(g) => g.data.map((x) => [x.name, x.line.color])")
+    lines = (
+        drawn(page, "feet")
+        .locator(".graph")
+        .evaluate("(g) => g.data.map((x) => [x.name, x.line.color])")
+    )
     colours = dict(lines)
     for mark in page.evaluate("view.marks"):
         assert mark["colour"] == colours[mark["label"].rpartition(" ")[0]]

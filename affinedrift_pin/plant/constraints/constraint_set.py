@@ -22,6 +22,11 @@ _SETTLED = 2e-13
 _MOST_ITERATIONS = 80
 # A posture whose scaled residuals are below this is closed to within rounding.
 _EXACTLY_CLOSED = 1e-9
+# In a simulation, a constraint's error decays at this rate (1/s). It is slow enough to add no
+# stiffness, since errors start at rounding.
+_RESTORING_RATE = 20.0
+#: The weights of an error, its rate and its acceleration, whose sum is held at zero.
+RESTORING = np.array([_RESTORING_RATE**2, 2 * _RESTORING_RATE, 1.0])
 
 
 class ConstraintSet:
@@ -108,7 +113,12 @@ class ConstraintSet:
         """
         step = self._tree.free_step if hold_prescribed else self._tree.step
         rank = self.count if self.overdetermined and not hold_prescribed else self.rank
-        left, values, right = np.linalg.svd(jacobian * step, full_matrices=False)
+        scaled = jacobian * step
+        if rank == self.count and clearly_independent(scaled):
+            lift = np.square(damping)[..., None] * np.eye(scaled.shape[1])
+            weights = np.linalg.solve(scaled @ scaled.mT + lift, error[..., None])
+            return np.asarray(-(scaled.mT @ weights)[..., 0] * step)
+        left, values, right = np.linalg.svd(scaled, full_matrices=False)
         is_kept = values > RANK_TOLERANCE
         # Off the constraint, a redundant row looks as independent as the state is far from it.
         is_kept[:, rank:] = False
@@ -180,3 +190,12 @@ class ConstraintSet:
     def name_of_row(self, row: int) -> str:
         """Return the name of the constraint that a row belongs to."""
         return next(name for name, span in self.spans.items() if row < span.stop)
+
+
+def clearly_independent(jacobian: Array) -> bool:
+    """Whether every singular value is above NEAR_SINGULAR, at a small part of an SVD's cost."""
+    try:
+        np.linalg.cholesky(jacobian @ jacobian.mT - NEAR_SINGULAR**2 * np.eye(jacobian.shape[-2]))
+    except np.linalg.LinAlgError:
+        return False
+    return True
