@@ -1,11 +1,11 @@
-"""The smallest solution of linear equations within linear limits, by a quadratic program."""
+"""The smallest solutions of linear equations within limits, by quadratic programs."""
 
 from functools import partial
 
 import numpy as np
 from scipy.sparse import csc_matrix
 
-from .arrays import Array
+from .arrays import Array, apply, dot
 from .errors import SingularStateError
 
 # Where the equations cannot be met, a miss of this size costs as much as a unit of the unknowns.
@@ -14,6 +14,8 @@ _MISS = 1e-4
 # Of the targets' size, by which a limit may be passed. With much less, the solver fails where many
 # limits meet in a point.
 _TOLERANCE = 1e-8
+_MOST_NEWTON_STEPS = 200  # twenty are usual
+_STEP_SHARES = 0.5 ** np.arange(30.0)
 
 
 def least_norm(equations: Array, targets: Array, limits: Array, room: Array) -> Array:
@@ -57,3 +59,37 @@ def least_norm(equations: Array, targets: Array, limits: Array, room: Array) -> 
             "and the friction."
         )
     return np.asarray(scale * found)
+
+
+def least_pushes(effects: Array, wanted: Array) -> Array:
+    """Find the f ≥ 0 (N, n) that makes |effects f - wanted|² + |f|² least, for N problems at once.
+
+    With few equations and many unknowns the dual is far smaller. Its unknown is the miss r (N, k),
+    with f = max(effects' r, 0), and Newton's method ends as soon as the set of pushes is right.
+
+    Args:
+        effects: (N, k, n).
+        wanted: (N, k).
+    """
+    identity = np.eye(wanted.shape[1])
+    misses = np.zeros_like(wanted)
+    open_rows = np.arange(len(wanted))
+    for _ in range(_MOST_NEWTON_STEPS):
+        own = effects[open_rows]
+        start = misses[open_rows]
+        before = apply(own.mT, start)
+        active = own * (before >= 0)[:, None]
+        goal = np.linalg.solve(identity + active @ active.mT, wanted[open_rows, :, None])[..., 0]
+        after = apply(own.mT, goal)
+        is_open = ((after >= 0) != (before >= 0)).any(axis=1)
+
+        # A full step can overshoot, so each takes the share of it that costs least.
+        shares = _STEP_SHARES[:, None, None]
+        tried = start + shares * (goal - start)
+        pushes = np.maximum(before + shares * (after - before), 0)
+        costs = dot(tried, tried - 2 * wanted[open_rows]) + dot(pushes, pushes)
+        misses[open_rows] = tried[costs.argmin(axis=0) * is_open, np.arange(len(start))]
+        open_rows = open_rows[is_open]
+        if not open_rows.size:
+            break
+    return np.asarray(np.maximum(apply(effects.mT, misses), 0))

@@ -50,7 +50,7 @@ class _Mountings:
     carrier_of: Array
     #: (frames, 4, 4): each frame's pose on its joint.
     offsets: Array
-    #: (frames, 1, model nv): one for each coordinate that moves the frame.
+    #: (6 × frames, model nv): in each frame's six rows, one for each coordinate that moves it.
     moved_by: Array
 
 
@@ -399,9 +399,11 @@ class Tree:
         positions = placements[..., :3, 3]
 
         # Pinocchio's columns are velocities at the world's origin. Move them to each frame's.
-        of_tree = stacked(joint_jacobians, (1, 6, model.nv)) * mountings.moved_by
-        of_tree[:, :, :3] -= skew(positions) @ of_tree[:, :, 3:]
-        rows = self.map.at(q).reduced(of_tree.reshape(count, -1, model.nv))
+        shifts = np.tile(np.eye(6), (count, len(names), 1, 1))
+        shifts[:, :, :3, 3:] = -skew(positions)
+        of_tree = shifts.reshape(count, -1, 6) @ stacked(joint_jacobians, (6, model.nv))
+        of_tree *= mountings.moved_by
+        rows = self.map.at(q).reduced(of_tree)
         jacobians = rows.reshape(count, len(names), 6, -1)
         still = np.zeros((count, 6))
         frames = {
@@ -419,7 +421,7 @@ class Tree:
                 carriers=carriers.tolist(),
                 carrier_of=carrier_of,
                 offsets=np.array([frame.placement.homogeneous for frame in frames]),
-                moved_by=np.array([self.moved_by(name) for name in names])[:, None],
+                moved_by=np.repeat([self.moved_by(name) for name in names], 6, axis=0),
             )
         return self._known_mountings[names]
 

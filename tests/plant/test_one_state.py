@@ -1,5 +1,6 @@
 """The short routine for one state gives what the general solve gives, on every kind of plant."""
 
+import pickle
 from functools import partial
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.testing import assert_allclose
 
 import affinedrift_pin as ad
 from affinedrift_pin.simulation.flow import Drive, Flow
+from tests.grounded import LEGS, quadruped
 from tests.mechanisms import four_bar, random_loop, random_tree
 from tests.references import with_warnings
 from tests.validation.plants import every_joint_urdf, every_load
@@ -117,6 +119,47 @@ def test_one_state_agrees_with_a_batch_of_one(tmp_path, kind, seed):
     x = np.r_[q, v, more.get("activation", [])]
     x += rng.normal(0, 1e-6, len(x))
     close(flow.rates_at(0.0, x), flow.rates(np.zeros(1), x[None])[0])
+
+
+LEGGED = {
+    "declared": lambda *x: (quadruped(), list(LEGS)),
+    "frames of a tree": lambda *x: (tree(*x, floating_base=True), ["tip", "l1"]),
+    "fixed base": lambda *x: (tree(*x, prescribed=["j0"]), ["tip"]),
+    "mimics": lambda *x: (joints_only(*x, floating_base=True), ["base"]),
+}
+
+
+@pytest.mark.parametrize("kind", LEGGED)
+@settings(max_examples=4)
+@given(seed=st.integers(0, 10_000))
+def test_named_contacts_at_one_state_agree_with_a_batch_of_one(tmp_path, kind, seed):
+    rng = np.random.default_rng(seed)
+    plant, feet = LEGGED[kind](tmp_path, rng)
+    v = rng.normal(size=len(plant.coordinates))
+    a = rng.normal(size=len(plant.prescribed))
+    # At the neutral posture a quadruped's legs are straight, so its rows are redundant.
+    for q in (plant.tree.coordinates.random(rng, 1, 0.3)[0], plant.tree.coordinates.neutral()):
+        for count in range(len(feet) + 1):
+            one = ad.affine_map(plant, q, v, a, contacts=feet[:count])
+            many = ad.affine_map(plant, q[None], v, a, contacts=feet[:count])
+            for name in ("drift", "W", "H", "f", "G", "Jc"):
+                close(getattr(one, name), getattr(many, name)[0])
+    assert bool(plant.one_state.held[tuple(feet)]) == (kind != "mimics")
+    with pytest.raises(ad.UnknownNameError):
+        ad.affine_map(plant, q, v, a, contacts=[["nested"]])
+
+
+def test_a_quick_result_is_read_only_and_pickles_with_its_plant(demo):
+    plant, swing = demo
+    ad.ztcf(plant, swing, 1.05)  # this makes the workspace of Pinocchio's solver
+    state = (plant, swing.q[9], swing.v[9])
+    parts = ad.decompose(*state, swing.u[9], swing.a[9])
+    found = ad.affine_map(*state, swing.a[9])
+    for array in (parts.values, parts["gravity"], found.drift, found.W, found.H, found.f, found.G):
+        assert not array.flags.writeable
+    copied = pickle.loads(pickle.dumps(parts))
+    assert_allclose(ad.ztcf(copied.plant, swing, 1.05).q, ad.ztcf(plant, swing, 1.05).q)
+    assert_allclose(copied.zvcf, parts.zvcf)
 
 
 @pytest.mark.parametrize("call", [ad.decompose, ad.affine_map])

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import nnls
 
 from ...affine.wrenches import moved_wrench
 from ...contact.stances import declared_stances
 from ...core.arrays import Array, apply, cross, norm, skew, unit
+from ...core.least_norm import least_pushes
 from ...motion.motion import Motion
 from ...plant.constraints.ground import OPEN, Contact
 from ..ground.footwork import Footwork
@@ -65,8 +65,14 @@ class Ground:
             self._may_push = declared_stances(self._plant, loaded.q, loaded.v)[0].modes != OPEN
         else:
             self._may_push = footwork.readiness > 0
-        #: For each foot, the wrenches (N, edges, 6) of a newton along each edge at each corner.
-        self._pushes = [_pushes(foot, footwork) for foot in footwork.feet]
+        #: (N, edges, 6): the wrench of a newton along each edge at each corner of each foot. It is
+        #: zero where that foot may not push.
+        self._pushes = np.hstack(
+            [
+                _pushes(foot, footwork) * may_push[:, None, None]
+                for foot, may_push in zip(footwork.feet, self._may_push.T, strict=True)
+            ]
+        )
         motion = footwork.motion
         self._of_markers, _ = self._needed(motion)
         self._projector = _free_directions(footwork)
@@ -103,19 +109,14 @@ class Ground:
 
         scales = self._projector * _WEIGHTS / errors[:, None, None]
         unmet = lacking.copy()
-        for row in np.flatnonzero(self._may_push.any(axis=1)):
-            about_origin = np.vstack(
-                [self._pushes[k][row] for k in np.flatnonzero(self._may_push[row])]
-            )
-            pushes = moved_wrench(about_origin[None], -centres[row : row + 1])[0]
-            effects = scales[row] @ pushes.T
-            system = np.vstack([effects, np.eye(len(pushes)) / _LARGE_PUSH])
-            forces, _ = nnls(system, np.pad(scales[row] @ lacking[row], (0, len(pushes))))
-            unmet[row] -= forces @ pushes
+        if not self.is_all_measured:
+            pushes = moved_wrench(self._pushes, -centres)
+            effects = _LARGE_PUSH * scales @ pushes.mT
+            forces = least_pushes(effects, apply(scales, lacking))
+            unmet -= _LARGE_PUSH * apply(pushes.mT, forces)
             # What the edges that push can take up costs only as much as their pushing.
-            active = _LARGE_PUSH * effects[:, forces > 0]
-            give = np.linalg.cholesky(np.eye(6) + active @ active.T)
-            scales[row] = np.linalg.solve(give, scales[row])
+            active = effects * (forces > 0)[:, None]
+            scales = np.linalg.solve(np.linalg.cholesky(np.eye(6) + active @ active.mT), scales)
         unmet = apply(self._projector, unmet * _WEIGHTS) / _WEIGHTS
         # Where no plate says otherwise, the markers' own wrench is still the best estimate.
         keeping = np.multiply.outer(self._may_push.any(axis=1), np.diag(_WEIGHTS / _MARKERS_ERROR))

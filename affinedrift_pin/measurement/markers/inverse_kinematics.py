@@ -14,7 +14,11 @@ from ...plant.plant import Plant
 # projected away afterwards.
 _LOOP_WEIGHT = 300.0
 _LARGEST_STEP = 0.4  # rad; longer steps can land a full turn away
-_SETTLED = 1e-9  # rad: a posture whose step is smaller is left alone
+# Last steps (rad): of a fit that is differentiated twice, of one that only has to show where the
+# markers are, and of one that another fit starts from.
+_SETTLED = 1e-9
+_TRACKED = 1e-5
+_NEAR = 0.01
 _DAMPING = 1e-8  # keeps the normal matrix invertible where the targets leave an angle open
 _LEAST_TRACKING_PULL = 1e-3  # typical lengths per radian
 
@@ -94,8 +98,11 @@ def fitted(
     q: Array,
     iterations: int = 40,
     loop_weight: float = _LOOP_WEIGHT,
+    settled: float = _SETTLED,
 ) -> tuple[Array, Array]:
     """Fit each instant on its own by Gauss-Newton, starting from the postures q (N, nq).
+
+    A posture is left alone once its step is under `settled` (rad).
 
     Returns:
         The postures (N, nq), and the cost (N,) of each before its last step.
@@ -116,7 +123,7 @@ def fitted(
             costs[active] = dot(residual, residual)
 
             # Steps are in radians and typical lengths, so that their sizes can be compared.
-            jacobian = jacobian * tree.step
+            jacobian *= tree.step
             gradient = apply(jacobian.mT, residual)
             step = -np.linalg.solve(jacobian.mT @ jacobian + damping, gradient[..., None])[..., 0]
 
@@ -127,7 +134,7 @@ def fitted(
             fraction = np.minimum(stride, _LARGEST_STEP / np.maximum(size, 1e-300))
             q[active] = tree.coordinates.moved(q[active], step * fraction[:, None] * tree.step)
 
-            moving = size > _SETTLED
+            moving = size > settled
             active = active[moving]
             stride = stride[moving]
             previous = step[moving]
@@ -184,7 +191,7 @@ def tracked(
     layout = plant.tree.coordinates
     postures = layout.continuous(np.vstack([keys[index] for index in order]))
     guesses = layout.normalised(resampled(time, time[order], postures))
-    return fitted(plant, targets, guesses, iterations=4)[0]
+    return fitted(plant, targets, guesses, iterations=4, settled=_TRACKED)[0]
 
 
 def _next_posture(plant: Plant, instant: Targets, previous: Array) -> Array:
@@ -195,4 +202,4 @@ def _next_posture(plant: Plant, instant: Targets, previous: Array) -> Array:
         posture=(instant.posture + previous) / 2,
         pull=np.maximum(instant.pull, _LEAST_TRACKING_PULL * plant.tree.length),
     )
-    return fitted(plant, instant, previous, iterations=4)[0]
+    return fitted(plant, instant, previous, iterations=4, settled=_NEAR)[0]
