@@ -1,6 +1,7 @@
 """The `affinedrift` command. Each command imports its heavy packages only when it runs."""
 
 import argparse
+import gc
 import os
 import re
 import signal
@@ -76,6 +77,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None and threading.current_thread() is threading.main_thread():
         # A job that is terminated cleans up as it does after Ctrl-C.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # Arrays are freed by their counts, so searching for cycles as often as usual only costs.
+        gc.set_threshold(100_000)
     try:
         with collected_warnings() as warnings:
             status: int = _COMMANDS[arguments.command].run(arguments)

@@ -3,6 +3,7 @@
 A task that fails does not lose the others.
 """
 
+import importlib
 import multiprocessing
 import os
 import signal
@@ -24,11 +25,23 @@ from .notices import collected_warnings
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Helpers:
+    """Local processes that have been started ahead, so that even brief tasks are worth sharing."""
+
+    count: int
+
+
 #: An executor, a number of local processes, or None to use processes only where they pay.
-Workers = Executor | int | None
+Workers = Executor | Helpers | int | None
 
 # Starting worker processes takes over a second, so less work than this (s) is done in place.
 _WORTH_A_POOL = 2.0
+# A report has about ten tasks at a time, and each helper takes 200 MB. More tasks get every core.
+_MOST_HELPERS = 3
+_MOST_HELPED_TASKS = 24
 _WAIT_FOR_WORKERS = 10  # s: long enough for a local cluster's first worker to start
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
@@ -50,7 +63,9 @@ def run_all(
 
     `label` names the progress bar.
     """
-    is_count = isinstance(executor, int) and executor > 0
+    if isinstance(executor, Helpers) and len(tasks) > _MOST_HELPED_TASKS:
+        executor = None
+    is_count = isinstance(executor, Helpers) or (isinstance(executor, int) and executor > 0)
     if not (executor is None or is_count or hasattr(executor, "submit")):
         raise AffineDriftError(
             "executor must be a concurrent.futures executor or a number of processes."
@@ -58,12 +73,29 @@ def run_all(
     if hasattr(executor, "get_executor"):
         executor = _dask_executor(executor)
     queue = _TaskQueue(work, dict(enumerate(tasks)))
-    if executor is None or isinstance(executor, int):
+    if executor is None or isinstance(executor, int | Helpers):
         finished = queue.run_locally(executor)
     else:
         finished = queue.run_on(executor)
     outcomes = dict(progress(finished, label, len(tasks)))
     return [outcomes.get(index, _WORKER_DIED) for index in range(len(tasks))]
+
+
+def with_helpers(executor: Workers, module: str) -> Workers:
+    """Start local processes now, to import a module while this one works, unless the user chose."""
+    import loky
+
+    count = min(loky.cpu_count() - 1, _MOST_HELPERS)
+    if executor is not None or _is_worker() or not count:
+        return executor
+    with _local_pool(count) as pool:
+        for _ in range(count):
+            pool.submit(_import, module)
+    return Helpers(count)
+
+
+def _import(module: str) -> None:
+    importlib.import_module(module)
 
 
 def guarded(work: Callable[[Task], Outcome], task: Task) -> Outcome | Failure:
@@ -112,19 +144,22 @@ class _TaskQueue(Generic[Task, Outcome]):
     work: Callable[[Task], Outcome]
     pending: dict[int, Task]
 
-    def run_locally(self, processes: int | None) -> Iterator[tuple[int, Outcome | Failure]]:
+    def run_locally(
+        self, processes: Helpers | int | None
+    ) -> Iterator[tuple[int, Outcome | Failure]]:
         """Use this many processes or, with None, as many as are worth starting."""
         import loky
 
-        is_automatic = processes is None
         if processes is None:
-            processes = 1 if _is_worker() else loky.cpu_count()
-        if is_automatic or processes == 1:
-            yield from self._run_here(until_pool_pays=processes > 1)
-        if self.pending and is_automatic:
-            with _local_pool(processes - 1) as pool:
-                yield from self._share_with(pool, processes - 1)
-        elif self.pending:
+            spare = 0 if _is_worker() else loky.cpu_count() - 1
+            yield from self._run_here(until_pool_pays=spare > 0)
+            processes = Helpers(spare)
+        elif processes == 1:
+            yield from self._run_here(until_pool_pays=False)
+        if self.pending and isinstance(processes, Helpers):
+            with _local_pool(processes.count) as pool:
+                yield from self._share_with(pool, processes.count)
+        elif self.pending and isinstance(processes, int):
             with _local_pool(processes) as pool:
                 yield from self.run_on(pool, cancels=False)
         # A crash breaks the whole pool. Alone, each task that was left can take only itself down.

@@ -39,6 +39,8 @@ _PNG_END = 12  # the last chunk's length in bytes
 
 def plain(value: Any) -> Any:
     """Return a value as JSON can hold it. Infinity and NaN become null, and a function its name."""
+    if value is None or type(value) in (str, int, bool):
+        return value
     if isinstance(value, np.ndarray | np.generic):
         return plain(value.tolist())
     if isinstance(value, Stored):
@@ -49,7 +51,7 @@ def plain(value: Any) -> Any:
         return [plain(item) for item in value]
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    if value is None or isinstance(value, str | int):
+    if isinstance(value, str | int):
         return value
     return getattr(value, "__name__", str(value))
 

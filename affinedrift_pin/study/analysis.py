@@ -7,10 +7,11 @@ from ..analysis.sampled.chunks import Chunks, TableWriter
 from ..core.errors import FileError
 from ..core.files import Location, user_path
 from ..core.notices import collected_warnings, issue, one_a_subject
-from ..core.parallel import Workers
+from ..core.parallel import Workers, with_helpers
 from ..description.meshes import with_meshes_from
 from ..description.plant_file import file_texts
 from ..plant.plant import Plant
+from ..recordings.limits import MARKER_SUFFIXES
 from ..report.page import page_bytes
 from ..report.results import REPORT, Results
 from ..report.view import VIEW
@@ -76,6 +77,10 @@ def write_results(
         plant = loaded_plant(model, options)
         sources = Sources.of(plant, measurement, options)
         _refuse_to_replace_the_motion(sources.paths.get("motion"), out)
+        is_capture = sources.paths.get("motion", Path()).suffix.lower() in MARKER_SUFFIXES
+        if is_capture and options.branches != 0 and "branches" not in options.skip:
+            # A fit to markers takes about as long as the other processes need to start.
+            executor = with_helpers(executor, findings.__module__)
         subject = read_subject(plant, measurement, options)
         setup = Setup.of(
             subject.motion, subject.fit, subject.domain.context(subject.motion), options

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import zip_longest
 
 import numpy as np
 
@@ -28,7 +30,7 @@ from ..analysis.what_if.sweeps import Schedule
 from ..core.arrays import Array
 from ..core.errors import listed
 from ..core.notices import collected_warnings, warn
-from ..core.parallel import Workers
+from ..core.parallel import Failure, Workers, run_all
 from ..core.result import Columns, named_columns
 from ..motion.motion import Motion
 from .setup import Setup
@@ -125,6 +127,9 @@ def findings(setup: Setup, samples: Chunks, write: TableWriter, executor: Worker
             "marker_errors",
             [("time", setup.motion.time), *named_columns(fit.errors, fit.markers).items()],
         )
+    alternatives = list(under_other_allocations(setup.motion).values())
+    sensitivity, *other_sensitivities = _sensitivities(setup, alternatives, skip, executor)
+    _write_sensitivity(sensitivity, write)
     found = Findings(
         accelerations=split,
         authority=authority,
@@ -138,7 +143,7 @@ def findings(setup: Setup, samples: Chunks, write: TableWriter, executor: Worker
         cut_outs=_cut_outs(setup, write, executor) if plain else [],
         external=external,
         ghosts_with_stops=_with_stops(plain, setup, write, executor) if plain else None,
-        sensitivity=None if "sensitivity" in skip else _sensitivity(setup, write),
+        sensitivity=sensitivity,
         origins=None if "origins" in skip else _origins(setup, samples, write),
         inputs=applied_inputs(samples, write, _is_trusted(setup), _published(setup, tested)),
         constraints={} if "reactions" in skip else reactions(samples, write, options.joint),
@@ -146,14 +151,18 @@ def findings(setup: Setup, samples: Chunks, write: TableWriter, executor: Worker
         bands=_bands(setup, write, executor) if options.members else None,
     )
     others = [
-        _other_allocation(replace(setup, motion=motion), found, write, executor)
-        for motion in under_other_allocations(setup.motion).values()
+        _other_allocation(replace(setup, motion=motion), found, late, write, executor)
+        for motion, late in zip_longest(alternatives, other_sensitivities)
     ]
     return replace(found, other_allocations=others)
 
 
 def _other_allocation(
-    setup: Setup, own: Findings, write: TableWriter, executor: Workers
+    setup: Setup,
+    own: Findings,
+    sensitivity: LateSensitivity | None,
+    write: TableWriter,
+    executor: Workers,
 ) -> OtherAllocation:
     """Repeat those of the analyses `own` that give each input a figure of its own."""
     motion = setup.motion
@@ -167,7 +176,7 @@ def _other_allocation(
     named = named_columns(inputs, motion.plant.inputs)
     write_apart("inputs", [("time", motion.time), *named.items()])
     peaks = trusted_sizes(inputs, _is_trusted(setup)).max(axis=0)
-    has_responses = own.sensitivity and own.sensitivity.responses
+    _write_sensitivity(sensitivity, write_apart)
     with collected_warnings():  # they would repeat those of the motion's own allocation
         plain = None
         if own.ghosts and not setup.options.is_ztcf:
@@ -175,7 +184,7 @@ def _other_allocation(
         return OtherAllocation(
             peaks=dict(zip(motion.plant.inputs, peaks.tolist(), strict=True)),
             energy=_energy(setup, write_apart) if own.energy else None,
-            sensitivity=_sensitivity(setup, write_apart) if has_responses else None,
+            sensitivity=sensitivity,
             ghosts=plain,
             ghosts_with_stops=_with_stops(plain, setup, write_apart, executor) if plain else None,
         )
@@ -279,25 +288,35 @@ def _with_stops(
     return found
 
 
-def _sensitivity(setup: Setup, write: TableWriter) -> LateSensitivity | None:
-    plant = setup.motion.plant
+def _sensitivities(
+    setup: Setup, alternatives: Sequence[Motion], skip: Sequence[str], executor: Workers
+) -> list[LateSensitivity | None]:
+    """Find the motion's own sensitivity and then, if it has responses, each alternative's."""
     timing = setup.timing
-    if timing.recent >= timing.moment or not plant.inputs:
-        return None
+    if "sensitivity" in skip or timing.recent >= timing.moment or not setup.motion.plant.inputs:
+        return [None]
     wants_responses = setup.context.is_alive or bool(setup.options.impedance)
-    found = late_sensitivity(
-        setup.motion,
-        timing.recent,
-        timing.moment,
-        setup.restraints,
-        setup.outcomes,
-        wants_responses,
+    find = partial(
+        late_sensitivity,
+        start=timing.recent,
+        end=timing.moment,
+        restraints=setup.restraints,
+        outcomes=setup.outcomes,
+        wants_responses=wants_responses,
     )
+    motions = [setup.motion, *(alternatives if wants_responses else ())]
+    workers = executor if len(motions) > 1 else 1
+    found = run_all(find, motions, workers, "Sensitivity")
+    if isinstance(found[0], Failure):
+        warn("no_sensitivity", found[0].cause)
+    return [None if isinstance(own, Failure) else own for own in found]
+
+
+def _write_sensitivity(found: LateSensitivity | None, write: TableWriter) -> None:
     if found:
         write("sensitivity", sensitivity_table(found.sensitivity))
     if found and found.responses:
         write("responses", found.responses.columns())
-    return found
 
 
 def _bands(setup: Setup, write: TableWriter, executor: Workers) -> Bands:

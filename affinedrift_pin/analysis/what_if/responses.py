@@ -8,7 +8,6 @@ import numpy as np
 from ...affine.split import MOTION_COLUMNS, accumulated
 from ...core.arrays import Array, norm
 from ...core.errors import AffineDriftError
-from ...core.notices import warn
 from ...core.result import Columns, named_columns
 from ...motion.motion import Motion
 from .branches import Intervention, Restraints
@@ -99,32 +98,21 @@ def late_sensitivity(
     restraints: Restraints,
     outcomes: Outcomes,
     wants_responses: bool,
-) -> LateSensitivity | None:
-    """Find the sensitivity from `start`, or from the last change of contact, up to `end` (s).
-
-    Returns:
-        None, with a warning that says why, where there is none.
-    """
+) -> LateSensitivity:
+    """Find the sensitivity from `start`, or from the last change of contact, up to `end` (s)."""
     plant = motion.plant
     if (count := len(plant.coordinates)) > _MOST_COORDINATES:
-        warn(
-            "no_sensitivity",
+        raise AffineDriftError(
             f"There is no sensitivity table, because the plant has {count} coordinates and "
-            f"analyze makes one for up to {_MOST_COORDINATES}. Call sensitivity(...) for it.",
-            coordinates=count,
+            f"analyze makes one for up to {_MOST_COORDINATES}. Call sensitivity(...) for it."
         )
-        return None
-    try:
-        asked = motion.between(start, end)
-        window = since_last_change(asked)
-        held = Intervention.of(plant).held_by(restraints, motion)
-        reacts = can_react(plant)
-        gains = []
-        if wants_responses and reacts.any():
-            gains = [impedance_gains(plant, stiffness, reacts) for stiffness in STIFFNESSES]
-        own, *by_stiffness = sensitivities_along(window, held, outcomes, gains)
-    except AffineDriftError as error:
-        warn("no_sensitivity", str(error))
-        return None
+    asked = motion.between(start, end)
+    window = since_last_change(asked)
+    held = Intervention.of(plant).held_by(restraints, motion)
+    reacts = can_react(plant)
+    gains = []
+    if wants_responses and reacts.any():
+        gains = [impedance_gains(plant, stiffness, reacts) for stiffness in STIFFNESSES]
+    own, *by_stiffness = sensitivities_along(window, held, outcomes, gains)
     responses = Responses.of(window, by_stiffness) if by_stiffness else None
     return LateSensitivity(own, responses, bool(window.time[0] > asked.time[0]))

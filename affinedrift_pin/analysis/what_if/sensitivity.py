@@ -1,6 +1,7 @@
 """How an outcome responds to each input at each earlier time, in one backward pass."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ from scipy.integrate import cumulative_trapezoid
 from scipy.interpolate import CubicHermiteSpline
 
 from ...affine.derivatives import derivatives_at
-from ...core.arrays import Array, chunks
+from ...core.arrays import Array, chunks, norm
 from ...core.errors import AffineDriftError, unknown_name
 from ...core.notices import warn
 from ...core.result import Columns, Result, long_columns, table
@@ -25,6 +26,10 @@ if TYPE_CHECKING:
 
 # In units of the friction velocity: the speeds at which a reversal of friction is sampled.
 _REVERSAL_SPEEDS = (-5, -3, -2, -1.2, -0.6, 0, 0.6, 1.2, 2, 3, 5)
+# Of the plant's quickest time constant. A step of fourth order then errs by 2e-5 at most.
+_ACCURATE_STEP = 0.3
+_MOST_STEPS = 16  # between two samples
+_SETTLED = 1e-4  # of a costate, from halving the steps. The finer result errs by a fifteenth of it.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -152,7 +157,7 @@ def _backward_pass(plant: Plant, motion: Motion, feedbacks: list[Array], final: 
     Returns:
         (feedbacks, N, outcomes, nu): the costate times B at each sample.
     """
-    costates = [final] * len(feedbacks)
+    costates = np.array([final] * len(feedbacks))
     grid = np.union1d(motion.time, _around_reversals(motion))
     gradients: dict[float, Array] = {}
     measured = MeasuredStates(motion, grid[0], grid[-1])
@@ -167,13 +172,10 @@ def _backward_pass(plant: Plant, motion: Motion, feedbacks: list[Array], final: 
         nodes, order = np.unique(times, return_inverse=True)
         slopes = derivatives_at(plant, measured(nodes), through_reversals=True)
         entry = slopes.B[order]
-        systems = [slopes.A[order] - entry @ feedback for feedback in feedbacks]
+        systems = slopes.A[:, None] - slopes.B[:, None] @ np.array(feedbacks)
         gradients.setdefault(grid[-1], costates @ entry[-1, -1])
         for k in reversed(range(len(starts))):
-            costates = [
-                _carried_back(costate, system[k], ends[k] - starts[k])
-                for costate, system in zip(costates, systems, strict=True)
-            ]
+            costates = _carried_back(costates, systems[order[k]], ends[k] - starts[k])
             gradients[starts[k]] = costates @ entry[k, 0]
     return np.stack([gradients[time] for time in motion.time], axis=1)
 
@@ -193,23 +195,65 @@ def _around_reversals(motion: Motion) -> Array:
     return np.asarray(times[(times > motion.time[0]) & (times < motion.time[-1])])
 
 
-def _carried_back(costate: Array, system: Array, span: float) -> Array:
-    """Carry the costate back over `span` (s), given A (3, nx, nx) at its start, middle and end."""
+def _carried_back(costates: Array, systems: Array, span: float) -> Array:
+    """Carry costates (k, outcomes, nx) back over `span` (s).
+
+    `systems` (3, k, nx, nx) has each one's A at the start, the middle and the end of that span.
+    """
     # The blocks of A differ in unit, so the norm of A² is a far tighter bound on its fastest rate.
-    fastest = np.linalg.norm(system[1] @ system[1], 1) ** 0.5
-    steps = int(np.clip(np.ceil(fastest * span / 0.3), 1, 16))
-    # In between, A follows the parabola through those three.
-    s = np.linspace(0, 1, 2 * steps + 1)
+    fastest = np.abs(systems[1] @ systems[1]).sum(axis=1).max() ** 0.5
+    steps = max(1, math.ceil(fastest * span / _ACCURATE_STEP))
+    if steps <= _MOST_STEPS:
+        return _in_steps(_explicit_step, costates, systems, span, steps)
+    # A stiff spring's own ringing seldom matters, so the steps are halved only while that tells.
+    steps = 1
+    carried = _in_steps(_implicit_step, costates, systems, span, steps)
+    while steps < _MOST_STEPS:
+        steps *= 2
+        coarse = carried
+        carried = _in_steps(_implicit_step, costates, systems, span, steps)
+        if (norm(carried - coarse) <= _SETTLED * norm(carried)).all():
+            break
+    return carried
+
+
+def _in_steps(
+    step: Callable[[Array, Array, Array], Array],
+    costates: Array,
+    systems: Array,
+    span: float,
+    count: int,
+) -> Array:
+    """Take `count` equal steps back, while A follows the parabola through its three values."""
+    s = np.linspace(0, 1, 2 * count + 1)
     weights = np.column_stack([(1 - s) * (1 - 2 * s), 4 * s * (1 - s), s * (2 * s - 1)])
-    nodes = span / steps * np.tensordot(weights, system, 1)
-    identity = np.eye(system.shape[1])
-    for first in reversed(range(0, 2 * steps, 2)):
-        # Hermite-Simpson collocation: fourth order, and stable however stiff the springs are.
-        early, middle, late = nodes[first : first + 3]
-        implicit = identity - late / 6 - middle / 3 + middle @ late / 12
-        costate = np.linalg.solve(implicit.T, costate.T).T
-        costate = costate + costate @ (early / 6 + middle / 3) + costate @ middle @ early / 12
-    return costate
+    for first in reversed(range(0, 2 * count, 2)):
+        costates = step(costates, systems, span / count * weights[first : first + 3])
+    return costates
+
+
+def _explicit_step(costates: Array, systems: Array, weights: Array) -> Array:
+    """Take one classical Runge-Kutta step back. `weights` (3, 3) give h A at its three nodes."""
+
+    def change(values: Array, node: Array) -> Array:
+        return np.asarray(node.dot((values @ systems).reshape(3, -1)).reshape(values.shape))
+
+    early, middle, late = weights
+    first = change(costates, late)
+    second = change(costates + first / 2, middle)
+    third = change(costates + second / 2, middle)
+    fourth = change(costates + third, early)
+    return np.asarray(costates + (first + fourth) / 6 + (second + third) / 3)
+
+
+def _implicit_step(costates: Array, systems: Array, weights: Array) -> Array:
+    """Take one Hermite-Simpson step back, which is stable however stiff the springs are."""
+    early, middle, late = np.tensordot(weights, systems, 1)
+    implicit = np.eye(early.shape[-1]) - late / 6 - middle / 3 + middle @ late / 12
+    costates = np.linalg.solve(implicit.mT, costates.mT).mT
+    return np.asarray(
+        costates + costates @ (early / 6 + middle / 3) + costates @ middle @ early / 12
+    )
 
 
 def _final_gradient(motion: Motion, outcomes: Outcomes) -> Array:

@@ -86,6 +86,8 @@ def _cursor_data(table: CursorTable | None) -> CursorTableData | None:
 def _kept_rows(values: Array, most: int) -> Array:
     """Return about `most` rows of a line (N,) at most, which hold its ends and its peaks."""
     count = len(values)
+    if count <= most:
+        return np.arange(count)
     bucket = math.ceil(2 * count / most)  # each bucket keeps two rows
     rows = peak_rows(values, bucket)
     if len(rows) < count:
