@@ -2,13 +2,14 @@ import argparse
 
 from .against_opensim import arm26
 from .against_pinocchio import arm, feet, loop, tree
+from .growth import coordinates, length, many_muscles
 from .on_the_ground import commands, drop, muscles, walk
-from .pipeline import capture, log, scale
+from .pipeline import capture
 
-PARTS = {
-    part.__name__: part
-    for part in (arm, loop, feet, tree, arm26, walk, muscles, drop, commands, capture, log, scale)
-}
+PAIRS = (arm, loop, feet, tree, arm26, walk, muscles)
+TASKS = (drop, commands, capture)
+GROWTH = (length, coordinates, many_muscles)
+PARTS = {part.__name__: part for part in (*PAIRS, *TASKS, *GROWTH)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks")

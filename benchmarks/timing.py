@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -30,3 +32,27 @@ def compare(work: str, ours: float, theirs: float, count: int) -> None:
 
 def cost(work: str, ours: float, theirs: float, count: int) -> None:
     show(work, f"{_times(ours, theirs, count)}: {ours / theirs:6.2f} times its cost")
+
+
+def command(work: str, *arguments: object) -> None:
+    """Show the wall time and the peak memory of one `affinedrift` command."""
+    # A fresh process reports the peak: a child of this one would inherit this one's.
+    measure = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, "
+        "stdout=subprocess.DEVNULL); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    started = time.perf_counter()
+    peak = subprocess.check_output(
+        [
+            sys.executable,
+            "-c",
+            measure,
+            sys.executable,
+            "-m",
+            "affinedrift_pin",
+            *map(str, arguments),
+        ]
+    )
+    megabytes = int(peak) / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    show(work, f"{time.perf_counter() - started:.2f} s, {megabytes:.0f} MB")
