@@ -4,6 +4,7 @@ import copy
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import repeat
 from typing import Any
 
@@ -33,7 +34,12 @@ class _Workspace(threading.local):
 
     def __init__(self, model: Any) -> None:
         self.model = model
-        self.data = model.createData()
+
+    @cached_property
+    def data(self) -> Any:
+        # Made on first use: it takes 250 MB at 200 joints, and each branch that a worker sends
+        # back brings a plant of its own.
+        return self.model.createData()
 
     def __reduce__(self) -> tuple[type, tuple[Any]]:
         # The data grows with the cube of the joint count and holds nothing worth sending.

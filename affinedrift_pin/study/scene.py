@@ -119,13 +119,14 @@ class Scene:
             return []
         spread = list(made)[:: math.ceil(len(made) / _MOST_GHOSTS)]
         kept = [start for start in made if start in spread or start == self._setup.timing.shown]
-        most = min(_MOST_INSTANTS, 2 * _MOST_POSES // (len(self._carried) * len(kept)))
-        return [self.ghost(start, made[start], most) for start in kept]
+        return [self.ghost(start, made[start], len(kept)) for start in kept]
 
-    def ghost(
-        self, start: float, branch: Motion, most_instants: int = _MOST_INSTANTS
-    ) -> BranchData:
-        """Return one branch, which began at `start` (s), for as long as it is above the floor."""
+    def ghost(self, start: float, branch: Motion, among: int) -> BranchData:
+        """Return one branch, which began at `start` (s), for as long as it is above the floor.
+
+        `among` is how many branches share the page's room.
+        """
+        most_instants = min(_MOST_INSTANTS, 2 * _MOST_POSES // (len(self._carried) * among))
         track = self._track(branch.part(spread_rows(len(branch.time), most_instants)))
         stopped = "" if branch.ended in ("completed", "event") else branch.message
         if sunk := self._first_into_the_floor(track):

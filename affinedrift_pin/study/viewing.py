@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..analysis.sampled.ground import GroundForces
+from ..analysis.what_if.cut_outs import farthest
 from ..analysis.what_if.outcomes import frame_speed
 from ..core.arrays import Array, apply, cross, norm, unit
 from ..core.errors import AffineDriftError, listed
@@ -130,9 +131,10 @@ def _ghost_kinds(setup: Setup, scene: Scene, found: Findings) -> list[GhostKind]
         kinds.append(
             GhostKind(label=label, assumes=ghost_assumptions(rules, told), branches=branches)
         )
-    for item in found.cut_outs:
+    played = farthest(found.cut_outs)
+    for item in played:
         assumes = "The other motors keep their logged torques, and the residual still acts."
-        branches = [scene.ghost(item.start, item.branch)]
+        branches = [scene.ghost(item.start, item.branch, len(played))]
         kinds.append(GhostKind(label=f"{item.motor} cut out", assumes=assumes, branches=branches))
     return [kind for kind in kinds if kind.branches]
 
@@ -200,7 +202,7 @@ def quick_view(motion: Motion, ghost: Motion | None = None, panels: Sequence[Pan
     contacts = motion.ground.names if motion.ground else ()
     ghosts = []
     if ghost:
-        branch = scene.ghost(float(ghost.time[0]), ghost)
+        branch = scene.ghost(float(ghost.time[0]), ghost, among=1)
         ghosts.append(GhostKind(label="the other motion", assumes="", branches=[branch]))
     return view.updated(
         subtitle=SIMULATED if motion.provenance.simulated else "",

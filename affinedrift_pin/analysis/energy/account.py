@@ -12,7 +12,10 @@ from .exchanges import IMPACT, SLIDING_FRICTION, Powers, loss_name, powers_of, p
 from .segments import GROUND_SEGMENT, Segments
 
 CONVENTION = "each segment is a well-mixed tank of kinetic energy, tagged by who generated it"
-_BLOCK = 512  # intervals at a time, which bounds the memory used
+# Intervals are taken a block at a time. A block's arrays hold segments × sources values for each,
+# and these bound the memory used.
+_LONGEST_BLOCK = 512
+_VALUES_PER_BLOCK = 4_000_000
 _TRACE = 1e-12  # J that an empty tank is taken to hold, so that its mix is defined
 # Through an impact the powers are linear, so the work is exact with any number of steps. The mixing
 # needs a few.
@@ -42,12 +45,14 @@ class Account:
         self._clocks: list[Array] = []
         self._blocks: list[list[Array]] = []
         self.sample_rows: list[int] = []
+        widest = max(self.mix.size, len(self.mix) ** 2)
+        block_length = min(_LONGEST_BLOCK, max(1, _VALUES_PER_BLOCK // widest))
         for stretch in stretches(motion):
             clock = stretch.motion.time
             first = sum(map(len, self._clocks))
             self.sample_rows += range(first, first + len(clock))[stretch.samples]
             self._clocks.append(clock)
-            for block in chunks(max(len(clock) - 1, 1), _BLOCK):
+            for block in chunks(max(len(clock) - 1, 1), block_length):
                 part = stretch.motion.part(slice(block.start, block.stop + 1))
                 powers = powers_of(part, segments)
                 self._add(part.time, powers, overlap=min(block.start, 1))

@@ -17,6 +17,8 @@ from .sweep_rows import QUICK
 
 #: s. About as long as a brake takes to close.
 CUT_OUT_SPAN = 0.3
+#: Branches that a page plays. Each holds every body's poses, so all would grow with joints².
+MOST_PLAYED = 12
 # The departures are quoted to three digits.
 _TOLERANCE = 1e-6
 
@@ -82,15 +84,21 @@ def _cut_out(frame: str, task: _Task) -> CutOut:
     last = np.array([branch.q[-1], motion.q[np.abs(motion.time - branch.time[-1]).argmin()]])
     places = tree.placements(last, [frame])[:, 0, :3, 3]
     departures = last[0] - last[1]
-    farthest = int(np.abs(departures / tree.position_steps).argmax())
+    joint = int(np.abs(departures / tree.position_steps).argmax())
     return CutOut(
         motor=task.motor,
         load=task.load,
         branch=branch,
-        joint=motion.plant.positions[farthest],
-        departure=float(departures[farthest]),
+        joint=motion.plant.positions[joint],
+        departure=float(departures[joint]),
         distance=float(norm(places[0] - places[1])),
     )
+
+
+def farthest(found: list[CutOut]) -> list[CutOut]:
+    """Return the `MOST_PLAYED` that stray the most, in their own order."""
+    kept = sorted(found, key=lambda item: item.distance)[-MOST_PLAYED:]
+    return [item for item in found if item in kept]
 
 
 def cut_out_table(found: list[CutOut]) -> Columns:

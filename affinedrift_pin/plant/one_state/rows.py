@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -117,8 +118,14 @@ class LoopSolver(threading.local):
             rows.m_baumgarte_parameters.Kp, rows.m_baumgarte_parameters.Kd = restoring[:2]
             self.rows.append(rows)
             self.row_data.append(rows.createData())
-        self.data = model.createData()
-        pin.initConstraintDynamics(model, self.data, self.rows, self.row_data)
+
+    @cached_property
+    def data(self) -> Any:
+        """Pinocchio's scratch data, which is large and so is made on first use."""
+        model = self._recipe[1]
+        data = model.createData()
+        pin.initConstraintDynamics(model, data, self.rows, self.row_data)
+        return data
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return LoopSolver, self._recipe

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...analysis.external import ExternalLoad
 from ...analysis.sampled.inputs import TorqueUses
-from ...analysis.what_if.cut_outs import CutOut
+from ...analysis.what_if.cut_outs import MOST_PLAYED, CutOut
 from ...core.arrays import Array, norm
 from ...core.errors import listed
 from ..numbers import NOISE, decimals_for, fixed, rounded
@@ -142,9 +142,10 @@ def cut_out_section(found: Sequence[CutOut], told: Narration) -> Section:
         f"Losing {worst.motor} matters most: cut at {worst.start:.3f} s, it leaves the "
         f"{told.frame} {rounded(worst.distance, 'm')} from its place after {worst.duration:.2f} s."
     )
+    played = "each" if len(found) <= MOST_PLAYED else f"the {MOST_PLAYED} that stray the most"
     note = (
         "Each motor is cut where its mean load is greatest. The others keep their logged torques, "
-        "so no controller reacts and no brake closes. The menu under the 3D view plays each."
+        f"so no controller reacts and no brake closes. The menu under the 3D view plays {played}."
     )
     panel = Panel(
         "cut_outs",
