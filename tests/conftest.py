@@ -1,8 +1,10 @@
 import os
 
-# before NumPy loads: the tests run one process a core
+# The tests run one process a core, so more threads or processes only queue. NumPy has yet to load.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
 
+import gc
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +34,16 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"A skip is a failure in CI: {report.longrepr}"
     return report
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every search for cycles goes through all the modules and tests again
+
+
+@pytest.fixture
+def every_core(monkeypatch):
+    """Let the package start as many processes as it would for a user."""
+    monkeypatch.delenv("LOKY_MAX_CPU_COUNT")
 
 
 @pytest.fixture(scope="session")

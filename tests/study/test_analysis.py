@@ -283,6 +283,7 @@ def test_a_long_motion_gives_a_small_page_that_keeps_its_peaks(tmp_path):
     )
 
 
+@pytest.mark.usefixtures("every_core")
 def test_a_real_capture_in_one_command_and_again_from_its_files(tmp_path, command, driver):
     out, again = tmp_path / "out", tmp_path / "again"
     assert (
