@@ -106,8 +106,7 @@ def test_one_state_agrees_with_a_batch_of_one(tmp_path, kind, seed):
     for name in ("drift", "W", "H", "f", "G"):
         close(getattr(one, name), getattr(many, name)[0])
 
-    # An integrator's trial states lie off the loops. Pinocchio's solver measures a loop's error
-    # otherwise than ours does, to second order, so they lie only as far off as real ones.
+    # An integrator's trial states lie off the loops.
     flow = Flow(
         plant,
         Drive(
@@ -117,7 +116,9 @@ def test_one_state_agrees_with_a_batch_of_one(tmp_path, kind, seed):
         ),
     )
     x = np.r_[q, v, more.get("activation", [])]
-    x += rng.normal(0, 1e-6, len(x))
+    # Welds go to Pinocchio's solver, whose measure of a loop's error is ours only to first order.
+    is_welded = kind in ("weld", "weld to the world", "golfer")
+    x += rng.normal(0, 1e-6 if is_welded else 1e-3, len(x))
     close(flow.rates_at(0.0, x), flow.rates(np.zeros(1), x[None])[0])
 
 
