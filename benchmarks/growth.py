@@ -11,9 +11,7 @@ import pandas as pd
 import affinedrift_pin as ad
 
 from .plants import chains
-from .timing import SHARED, command, show
-
-GAIT = SHARED / "reference/gait"
+from .timing import GAIT, command, show
 
 
 def length() -> None:

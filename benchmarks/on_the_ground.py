@@ -13,9 +13,8 @@ import affinedrift_pin as ad
 from tests.grounded import dropped_quadruped
 
 from .against_opensim import installed_opensim, printed_table
-from .timing import SHARED, best_times, command, compare, show
+from .timing import GAIT, SHARED, best_times, command, compare, show
 
-GAIT = SHARED / "reference/gait"
 FEET = {"right": "calcn_r", "left": "calcn_l"}
 
 

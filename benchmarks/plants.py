@@ -21,9 +21,9 @@ def real_robot(path: str) -> Path:
     return next(folder for folder in folders if folder.is_dir()) / path
 
 
-def chains(count: int, length: int, seed: int = 0, damping: float = 0.5) -> Path:
+def chains(count: int, length: int, damping: float = 0.5) -> Path:
     """Random chains of hinges on one base. Chain c ends in the link `l{c}_{length}`."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     parts = [random_link("base", rng)]
     dynamics = f'<dynamics damping="{damping}"/>'
     for chain in range(count):
@@ -32,7 +32,7 @@ def chains(count: int, length: int, seed: int = 0, damping: float = 0.5) -> Path
             place = (rng.uniform(-0.2, 0.2, 3), rng.uniform(-2, 2, 3), (0, 0, 1))
             parts.append(random_link(links[k + 1], rng))
             parts.append(joint(f"j{chain}_{k}", "revolute", *links[k : k + 2], *place, dynamics))
-    return write_urdf(_HERE, *parts, name=f"chains_{count}_{length}_{seed}")
+    return write_urdf(_HERE, *parts, name=f"chains_{count}_{length}")
 
 
 def arms() -> dict[str, ad.Plant]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+GAIT = SHARED / "reference/gait"
 
 
 def best_times(*runs: Callable[[], object], repeats: int = 7) -> list[float]:

@@ -54,7 +54,7 @@ def declared_stances(
     logged = logged or ContactColumns()
     contacts = _on_their_floor(plant, q)
     heights = clearances(plant.tree, contacts, q)
-    weight = plant.tree.moving_mass * float(norm(plant.gravity))
+    weight = plant.weight
     least_force = min(LEAST_HELD_FORCE, _LIGHT_LOAD * weight)
 
     is_held = np.empty(heights.shape, dtype=bool)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..analysis.sampled.inputs import TOLERATED_MISS
 from ..core.arrays import Array, norm
 from ..core.result import Columns, Result, table
 from ..plant.plant import Plant
@@ -14,8 +15,6 @@ from .equations import Equations, rms
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_SOUND_MODEL = 0.1  # of the torques. `analyze` does not warn of a model that misses less than this.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,7 +89,7 @@ class Identification(Result):
         before, _ = self.error_shares
         if self.is_kept:
             kept = "The given model is kept, since a fit does no better on the held-out data."
-            if self.is_sound and before < _SOUND_MODEL:
+            if self.is_sound and before < TOLERATED_MISS:
                 return f"{kept} Nothing was found wrong with it."
             return f"{kept} What it misses is not an error of the parameters that were fitted."
         if not self.is_sound:

@@ -204,7 +204,7 @@ class Motion(Result):
             return trial
         tree = self.plant.tree
         usual_load = np.abs(self.a * tree.usual_inertia * tree.free_step).max()
-        usual_load += tree.moving_mass * norm(self.plant.gravity) * tree.length
+        usual_load += self.plant.weight * tree.length
         if np.abs(trial.residual * tree.step).max() > _ROUNDING * usual_load + 1e-12:
             return trial
         return replace(self, has_residual=False)

@@ -71,18 +71,19 @@ class Signal:
         coefficients[3] = np.vstack([values[0], values])
         inner = coefficients[:, 1:-1]
         steps = step_intervals(time, values) & (interpolation == "auto")
+        varies = np.ptp(values, axis=0).any()
         if interpolation == "linear":
             inner[2] = np.diff(values, axis=0) / np.diff(time)[:, None]
         elif interpolation == "hold":
             steps = np.diff(values, axis=0) != 0
-        elif np.ptp(values, axis=0).any():
+        elif varies:
             inner[:] = CubicSpline(time, values).c
             for column in np.flatnonzero(steps.any(axis=0)):
                 cuts = np.flatnonzero(steps[:, column])
                 inner[:, :, column] = _cut_spline(time, values[:, column], cuts)
         self._pieces = _Pieces(coefficients, np.r_[time[0] - 1, time, time[-1] + 1])
         self._width = values.shape[1]
-        self._constant = None if np.ptp(values, axis=0).any() else frozen(values[0].copy())
+        self._constant = None if varies else frozen(values[0].copy())
         #: The times at which an integrator should restart.
         self.breaks: Array = time[1:][steps.any(axis=1)]
         if interpolation == "linear":

@@ -125,6 +125,11 @@ class Plant:
         """The model's own name."""
         return self.robot.name
 
+    @property
+    def weight(self) -> float:
+        """The weight (N) of all that moves."""
+        return self.tree.moving_mass * float(norm(self.gravity))
+
     @cached_property
     def model(self) -> Any:
         """The `pinocchio.Model`, with mimic joints independent.

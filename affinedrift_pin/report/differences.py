@@ -131,9 +131,17 @@ def _figures_panel(
     return Panel("figures_difference", "What differs?", note, [], answer=answer, table=table)
 
 
-def _largest_first(pairs: Mapping[str, _Pair]) -> dict[str, _Pair]:
-    ranked = sorted(pairs, key=lambda name: -abs(pairs[name][2] - pairs[name][1]))
-    return {name: pairs[name] for name in ranked[:_MOST_ROWS]}
+def _ranked(
+    pairs: Mapping[str, _Pair], names: Sequence[str], heading: str, unlike: str, alike: str
+) -> tuple[str, Table]:
+    """Return the answer and the table of the pairs that differ most, which lead both.
+
+    The answer is `unlike` and then those pairs, or else `alike`.
+    """
+    order = sorted(pairs, key=lambda name: -abs(pairs[name][2] - pairs[name][1]))
+    largest = {name: pairs[name] for name in order[:_MOST_ROWS]}
+    named = _against(largest, names)
+    return f"{unlike} {named}." if named else alike, _table(heading, largest, names)
 
 
 def _energy_panel(
@@ -147,23 +155,15 @@ def _energy_panel(
     first, second = (summary.stored().get("energy", {}).get("work", {}) for summary in summaries)
     if not labels[0] or labels[0] != labels[1]:
         return None
-    pairs = _largest_first(
-        {
-            words.get(name, name): ("J", first[name], second[name])
-            for name in first
-            if name in second
-        }
+    pairs = {
+        words.get(name, name): ("J", first[name], second[name]) for name in first if name in second
+    }
+    answer, table = _ranked(
+        pairs, names, "Source", "Work differs most for", "Each source does the same work."
     )
-    unlike = _against(pairs, names)
-    answer = f"Work differs most for {unlike}." if unlike else "Each source does the same work."
-    return Panel(
-        "energy_difference",
-        "Who worked differently?",
-        _allocation_note(summaries),
-        [],
-        answer=answer,
-        table=_table("Source", pairs, names),
-    )
+    note = _allocation_note(summaries)
+    title = "Who worked differently?"
+    return Panel("energy_difference", title, note, [], answer=answer, table=table)
 
 
 def _inputs_panel(
@@ -182,23 +182,16 @@ def _inputs_panel(
     if not shared:
         return None
     unit = max(units.values(), key=list(units.values()).count)
-    pairs = _largest_first(
-        {
-            words.get(name, name): (unit, first[name], second[name])
-            for name in shared
-            if units[name] == unit
-        }
+    pairs = {
+        words.get(name, name): (unit, first[name], second[name])
+        for name in shared
+        if units[name] == unit
+    }
+    answer, table = _ranked(
+        pairs, names, "Peak input", "The peaks differ most for", "Each input has the same peak."
     )
-    unlike = _against(pairs, names)
-    answer = f"The peaks differ most for {unlike}." if unlike else "Each input has the same peak."
-    return Panel(
-        "inputs_difference",
-        "Which inputs differ?",
-        _allocation_note(summaries),
-        [],
-        answer=answer,
-        table=_table("Peak input", pairs, names),
-    )
+    note = _allocation_note(summaries)
+    return Panel("inputs_difference", "Which inputs differ?", note, [], answer=answer, table=table)
 
 
 def _allocation_note(summaries: Sequence[Summary]) -> str:

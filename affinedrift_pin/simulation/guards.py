@@ -163,7 +163,7 @@ class Mode:
             # Redundant contacts may be able to share the load better than the smallest forces do.
             for row in np.flatnonzero(margins.min(axis=1) < 0):
                 margins[row, closed] = self._best_margins(plant, states[row : row + 1], closed)
-        weight = plant.tree.moving_mass * float(norm(plant.gravity))
+        weight = plant.weight
         scale = weight + np.abs(forces).max(axis=(1, 2)) + 1e-12
         return np.asarray(margins / scale[:, None])
 

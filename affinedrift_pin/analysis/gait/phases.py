@@ -99,7 +99,7 @@ def _means(time: Array, values: Array, spans: Sequence[tuple[float, float]]) -> 
 
 def _side(motion: Motion, ground: GroundForces, moments: Array, cycles: list[Cycle]) -> Side:
     plant = motion.plant
-    weight = plant.tree.moving_mass * float(norm(plant.gravity))
+    weight = plant.weight
     by_source = ground.by_source | ground.forces | {"total": ground.net[:, :3]}
     stacked = np.hstack(list(by_source.values())) / weight
     axes = np.array([cycle.axes for cycle in cycles])

@@ -95,7 +95,8 @@ def balance(
             rms = np.sqrt((difference[is_measured] ** 2).mean(axis=0))
             figures = figures.updated(predicted_minus_measured_rms=rms.tolist())
     if forces.is_load_shared:
-        figures = figures.updated(depends_on_sharing=[*ground.names, *leg_inputs(motion)])
+        legs = leg_inputs(motion)
+        figures = figures.updated(depends_on_sharing=[*ground.names, *legs])
     withheld = np.zeros(motion.u.shape, dtype=bool)
     # Feet that step have each load tested against its own sole, since their floor may not be level.
     if plant.feet and (ground.model == "weld" or not ground.has_measured_loads):
@@ -108,7 +109,7 @@ def balance(
             farthest_outside_feet=distance, farthest_outside_at=time if distance else None
         )
         if forces.is_load_shared:
-            withheld[:, plant.input_indices(leg_inputs(motion))] = trusted[:, None] > _OUTSIDE
+            withheld[:, plant.input_indices(legs)] = trusted[:, None] > _OUTSIDE
         if distance > _OUTSIDE:
             _warn_of_excursions(motion.time[trusted > _OUTSIDE], distance, time)
     return Balance(figures, net_force, pressure, withheld)

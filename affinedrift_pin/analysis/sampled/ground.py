@@ -263,7 +263,7 @@ def _takes_turns(ground: ContactState) -> bool:
 
 def _weight(motion: Motion) -> float:
     """Return the weight (N) of all that moves, or one newton where there is no gravity."""
-    return motion.plant.tree.moving_mass * float(norm(motion.plant.gravity)) or 1.0
+    return motion.plant.weight or 1.0
 
 
 def _travel(motion: Motion, ground: ContactState) -> Array:

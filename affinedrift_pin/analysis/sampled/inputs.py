@@ -15,7 +15,8 @@ from ...motion.motion import Motion
 from ...motion.recovery import warn_of_bounds
 from .chunks import Chunk, Chunks, TableWriter, labelled_rows
 
-_TOLERATED = 0.1  # of the RMS of the torque that the motion needs
+#: Of the RMS torque. A model that misses less than this is sound.
+TOLERATED_MISS = 0.1
 # The parts of a torque that overcome drift, and the sources of each.
 _OVERCOME = {
     "velocity": ("velocity",),
@@ -178,7 +179,7 @@ def _warn_if_the_model_misses(motion: Motion, needed: Array, missing: Array) -> 
     """Judge measured torques, by the RMS (nv,) of what the motion needs and of what they leave."""
     plant = motion.plant
     weights = plant.tree.free_step
-    is_close = norm(missing * weights) <= _TOLERATED * norm(needed * weights) + 1e-9
+    is_close = norm(missing * weights) <= TOLERATED_MISS * norm(needed * weights) + 1e-9
     if is_close or not motion.has_measured_controls:
         return
     worst = int(np.argmax(missing * weights))

@@ -100,7 +100,7 @@ def missed_stances(
     wanted = _unexplained(footwork, measured)[:, root] / errors
     readiness = footwork.readiness * lacks_a_plate(measured, outlines, footwork)
 
-    least = _MISSED_STANCE * plant.tree.moving_mass * norm(plant.gravity)
+    least = _MISSED_STANCE * plant.weight
     width = max(1, int(np.searchsorted(motion.time, motion.time[0] + _LASTING)))
     is_missed = np.zeros(readiness.shape, dtype=bool)
     for k, trial in enumerate(soles.loads(effects, wanted, readiness)):

@@ -101,7 +101,7 @@ class OneState:
         loops = self._declared_loops
         if not LoopSolver.covers(loops):
             return None
-        return LoopSolver(self._tree, self._weighted_model, loops, RESTORING)
+        return LoopSolver(self._tree, self._weighted_model, loops)
 
     def total(self, x: Array, q: Array, v: Array, residual: Array | None) -> Array | None:
         """Return the total acceleration (nv,), for an integrator. q and v are those of x.

@@ -10,6 +10,7 @@ import pinocchio as pin
 
 from ...core.arrays import Array
 from ...description.spec import ROWS
+from ..constraints.constraint_set import RESTORING
 from ..constraints.ground import OPEN, ContactState
 from ..constraints.kinds import Loop
 from ..tree import Tree
@@ -102,12 +103,12 @@ class HeldPoints:
 class LoopSolver(threading.local):
     """Pinocchio's own solver, for loops that are welds. Each thread gets its own workspace.
 
-    It gives only the total acceleration, which is all that an integrator needs. `restoring` are
-    the weights of a loop's error and of its rate, with which those are made to decay.
+    It gives only the total acceleration, which is all that an integrator needs. A loop's error
+    decays as `RESTORING` says.
     """
 
-    def __init__(self, tree: Tree, model: Any, loops: Sequence[Loop], restoring: Array) -> None:
-        self._recipe = (tree, model, loops, restoring)
+    def __init__(self, tree: Tree, model: Any, loops: Sequence[Loop]) -> None:
+        self._recipe = (tree, model, loops)
         self.rows = pin.StdVec_RigidConstraintModel()
         self.row_data = pin.StdVec_RigidConstraintData()
         for loop in loops:
@@ -115,7 +116,7 @@ class LoopSolver(threading.local):
             frames = [model.frames[tree.frame_id(name)] for name in reversed(loop.frames)]
             ends = [part for frame in frames for part in (frame.parentJoint, frame.placement)]
             rows = pin.RigidConstraintModel(pin.ContactType.CONTACT_6D, model, *ends, pin.LOCAL)
-            rows.m_baumgarte_parameters.Kp, rows.m_baumgarte_parameters.Kd = restoring[:2]
+            rows.m_baumgarte_parameters.Kp, rows.m_baumgarte_parameters.Kd = RESTORING[:2]
             self.rows.append(rows)
             self.row_data.append(rows.createData())
 
